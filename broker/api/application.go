@@ -1,0 +1,109 @@
+package api
+
+import (
+	"io/fs"
+
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Application is what a user submits: the work, a budget and a deadline.
+type Application struct {
+	Name string `json:"name"`
+	// Budget caps what is spent and held. Nil is no cap.
+	Budget   *units.Credits `json:"budget,omitempty"`
+	Deadline units.Deadline `json:"deadline,omitzero"`
+	// Optimize defaults to cost with a deadline, and to time without.
+	Optimize Objective `json:"optimize,omitempty"`
+	Stage
+}
+
+// Objective says what a plan should make least.
+type Objective string
+
+const (
+	OptimizeCost     Objective = "cost"
+	OptimizeTime     Objective = "time"
+	OptimizeBalanced Objective = "balanced"
+)
+
+// Stage is a set of like tasks.
+type Stage struct {
+	// Command is the words of a program. {{name}} is replaced inside each word.
+	Command []string `json:"command,omitempty"`
+	// Script is text for sh, instead of Command. It reads $PARAM_name.
+	Script  string   `json:"script,omitempty"`
+	Sweep   Sweep    `json:"sweep,omitzero"`
+	Inputs  []Input  `json:"inputs,omitempty"`
+	Outputs []string `json:"outputs,omitempty"`
+	// Estimate is the time of one task at speed 1. Zero is unknown.
+	Estimate units.Seconds `json:"estimate_s,omitempty"`
+	// Walltime is the longest that one attempt may run. Zero is no limit.
+	Walltime units.Seconds `json:"walltime_s,omitempty"`
+	Retries  int           `json:"retries,omitempty"`
+	// MaxFailures is how many tasks may fail; one more stops the application.
+	// Nil stops it only when its first few tasks all fail.
+	MaxFailures *int `json:"max_failures,omitempty"`
+	// Resources is what one task needs. No cores means one.
+	Resources units.Resources `json:"resources,omitzero"`
+}
+
+// Input is a file or an empty folder that each task finds in its working folder.
+type Input struct {
+	// Path is relative to the working folder, with forward slashes.
+	Path string `json:"path"`
+	// Mode holds the permission bits, and fs.ModeDir for a folder.
+	Mode fs.FileMode `json:"mode"`
+	Size units.Bytes `json:"size,omitempty"`
+	// Checksum is the SHA-256 of a file's content, in lower-case hex.
+	Checksum string `json:"checksum,omitempty"`
+}
+
+// Sweep gives each task its parameters: a table with a task per row, or a
+// product with a task per combination. The zero value is a single task.
+type Sweep struct {
+	Columns []string   `json:"columns,omitempty"`
+	Rows    [][]string `json:"rows,omitempty"`
+	// Product lists its slowest-changing parameter first.
+	Product []Axis `json:"product,omitempty"`
+}
+
+// Axis is one parameter of a product: a list of values, or a range.
+type Axis struct {
+	Name   string   `json:"name"`
+	Values []string `json:"values,omitempty"`
+	Range  *Range   `json:"range,omitempty"`
+}
+
+// Range is Count whole numbers that start at From and differ by Step.
+type Range struct {
+	From  int64 `json:"from"`
+	Step  int64 `json:"step"`
+	Count int   `json:"count"`
+	// Width pads the numbers with leading zeros, as in 001..100.
+	Width int `json:"width,omitempty"`
+}
+
+// Submission asks for a quote on an application, or for it to be run.
+type Submission struct {
+	Application Application `json:"application"`
+	// Grid is the id of the grid to run on. Empty is the broker's own sites.
+	Grid string `json:"grid,omitempty"`
+	// Algorithm names the planner. Empty is "ga".
+	Algorithm string `json:"algorithm,omitempty"`
+	// Out is where the submitter keeps the results. The broker only remembers it.
+	Out string `json:"out,omitempty"`
+	// Key makes a submission safe to repeat: the same key gives the same application.
+	Key string `json:"key,omitempty"`
+}
+
+// Amendment changes the limits of an application. What is left out stays.
+type Amendment struct {
+	Budget   *units.Credits `json:"budget,omitempty"`
+	Deadline units.Deadline `json:"deadline,omitzero"`
+}
+
+// Resumption continues an application. What is left out stays.
+type Resumption struct {
+	Grid string `json:"grid,omitempty"`
+	Out  string `json:"out,omitempty"`
+}

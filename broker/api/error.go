@@ -1,0 +1,28 @@
+package api
+
+// Error is the body of every refusal.
+type Error struct {
+	Code    ErrorCode `json:"code"`
+	Message string    `json:"message"`
+	// Quote comes with CodeInfeasible.
+	Quote *Quote `json:"quote,omitempty"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// ErrorCode is the kind of a refusal.
+type ErrorCode string
+
+const (
+	// CodeInvalid is bad input. Nothing was changed.
+	CodeInvalid  ErrorCode = "invalid"
+	CodeNotFound ErrorCode = "not_found"
+	// CodeConflict is a request that the present state does not allow.
+	CodeConflict ErrorCode = "conflict"
+	// CodeInfeasible is a budget or a deadline that cannot be kept.
+	CodeInfeasible ErrorCode = "infeasible"
+	CodeTooLarge   ErrorCode = "too_large"
+	// CodeUnavailable is a broker that cannot serve now, such as one whose disk is full.
+	CodeUnavailable ErrorCode = "unavailable"
+	CodeInternal    ErrorCode = "internal"
+)

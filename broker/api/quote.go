@@ -1,0 +1,67 @@
+package api
+
+import (
+	"time"
+
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Quote is the cost and the end of the best plans for an application.
+type Quote struct {
+	// Feasible is false when even the expected times miss the budget or the deadline.
+	Feasible bool           `json:"feasible"`
+	Tasks    int            `json:"tasks"`
+	Budget   *units.Credits `json:"budget"`
+	Deadline time.Time      `json:"deadline,omitzero"`
+	Optimize Objective      `json:"optimize"`
+
+	// Basis is what the task times rest on. With BasisUnknown there are no plans.
+	Basis Basis `json:"basis"`
+	// Note says the same in plain words.
+	Note string `json:"note"`
+	// Plans go from the cheapest to the fastest.
+	Plans []Plan `json:"plans"`
+
+	// Reason says which limit cannot be kept, and what to pass instead.
+	Reason string `json:"reason,omitempty"`
+	// NearestBudget and NearestDeadline are given when the quote is not feasible.
+	// The two together always work; Reason says when one alone does.
+	NearestBudget   *units.Credits `json:"nearest_budget,omitempty"`
+	NearestDeadline units.Seconds  `json:"nearest_deadline_s,omitempty"`
+
+	// Unusable lists the clusters that cannot take the tasks at all.
+	Unusable []Verdict `json:"unusable,omitempty"`
+}
+
+// Basis names the source of a prediction.
+type Basis string
+
+const (
+	BasisUnknown  Basis = "unknown"
+	BasisEstimate Basis = "estimate"
+	BasisHistory  Basis = "history"
+	BasisMeasured Basis = "measured"
+)
+
+// Plan is one way to run an application. The upper figures hold if tasks
+// take as long as the predictor's upper bound.
+type Plan struct {
+	Cost          units.Credits `json:"cost"`
+	CostUpper     units.Credits `json:"cost_upper"`
+	Duration      units.Seconds `json:"duration_s"`
+	DurationUpper units.Seconds `json:"duration_upper_s"`
+	// WithinLimits says that the plan keeps both the budget and the deadline.
+	WithinLimits bool `json:"within_limits"`
+	// Chosen marks the plan that a run would start with.
+	Chosen   bool        `json:"chosen"`
+	Clusters []PlanShare `json:"clusters"`
+}
+
+// PlanShare is the part of a plan that goes to one cluster.
+type PlanShare struct {
+	Site    string        `json:"site"`
+	Cluster string        `json:"cluster"`
+	Tasks   int           `json:"tasks"`
+	Cores   int           `json:"cores"`
+	Cost    units.Credits `json:"cost"`
+}

@@ -1,0 +1,28 @@
+package api
+
+import "github.com/gridbroker/gridbroker/units"
+
+// Site is a site as its agent last described it.
+type Site struct {
+	Name    string `json:"name"`
+	Manager string `json:"manager"`
+	// Health is "up", "failing" (see Problem) or "away" (its agent is silent).
+	Health   string    `json:"health"`
+	Problem  string    `json:"problem,omitempty"`
+	Clusters []Cluster `json:"clusters"`
+}
+
+// Cluster is the size, price and load of one cluster.
+type Cluster struct {
+	Name         string      `json:"name"`
+	Nodes        int         `json:"nodes"`
+	CoresPerNode int         `json:"cores_per_node"`
+	Memory       units.Bytes `json:"memory"`
+	Speed        float64     `json:"speed"`
+	// Price is in credits per core-hour.
+	Price units.Credits `json:"price"`
+	// BusyCores counts the cores in use, by leases or by the site's own users.
+	BusyCores int `json:"busy_cores"`
+	// MaxLease is the longest lease that it sells. Zero is no limit.
+	MaxLease units.Seconds `json:"max_lease_s,omitempty"`
+}

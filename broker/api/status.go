@@ -1,0 +1,133 @@
+package api
+
+import (
+	"time"
+
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// State is where an application stands.
+type State string
+
+const (
+	Waiting     State = "waiting"
+	Running     State = "running"
+	Done        State = "done"
+	Failed      State = "failed"
+	Cancelled   State = "cancelled"
+	OutOfBudget State = "out_of_budget"
+)
+
+// Ended reports whether nothing more will be bought in this state.
+func (s State) Ended() bool { return s != Waiting && s != Running }
+
+// Status is the progress and the money of one application.
+type Status struct {
+	ID    string     `json:"id"`
+	Name  string     `json:"name"`
+	State State      `json:"state"`
+	Tasks TaskCounts `json:"tasks"`
+
+	Budget *units.Credits `json:"budget"`
+	Spent  units.Credits  `json:"spent"`
+	Held   units.Credits  `json:"held"`
+	// Accrued is the part of Held that running leases have used so far.
+	Accrued units.Credits `json:"accrued"`
+	// ExpectedCost is what the latest plan expects the whole application to cost.
+	ExpectedCost *units.Credits `json:"expected_cost,omitempty"`
+
+	Submitted   time.Time `json:"submitted"`
+	Deadline    time.Time `json:"deadline,omitzero"`
+	ExpectedEnd time.Time `json:"expected_end,omitzero"`
+	Ended       time.Time `json:"ended,omitzero"`
+	// DeadlineMet is nil without a deadline, and while it may still go either way.
+	DeadlineMet *bool `json:"deadline_met"`
+
+	Sites []SiteShare `json:"sites"`
+	// OpenLeases counts the leases that are not settled yet.
+	OpenLeases int `json:"open_leases"`
+	// Paused says that no process is buying leases for it: it needs a resume.
+	Paused bool `json:"paused,omitempty"`
+	// Reason says in plain words why it waits, or why it ended short of done.
+	Reason string `json:"reason,omitempty"`
+
+	Out string `json:"out,omitempty"`
+	// Origin tells this application from those of other brokers with the same ID.
+	Origin string `json:"origin"`
+}
+
+// AtRest reports whether nothing more will happen to the application unless
+// somebody acts: it has ended or is paused, and all its leases are settled.
+func (s Status) AtRest() bool { return (s.State.Ended() || s.Paused) && s.OpenLeases == 0 }
+
+// TaskCounts counts tasks by state. The rest of Total waits.
+type TaskCounts struct {
+	Total   int `json:"total"`
+	Done    int `json:"done"`
+	Failed  int `json:"failed"`
+	Running int `json:"running"`
+}
+
+// SiteShare is what one site did for an application.
+type SiteShare struct {
+	Name string `json:"name"`
+	// Tasks counts the tasks whose result came from this site.
+	Tasks int           `json:"tasks"`
+	Spent units.Credits `json:"spent"`
+}
+
+// StatusPage is a page of applications, oldest first.
+type StatusPage struct {
+	Applications []Status `json:"applications"`
+	// Next is the "after" of the next page, and empty on the last.
+	Next string `json:"next,omitempty"`
+}
+
+// Explanation says what an application is waiting for.
+type Explanation struct {
+	ID     string `json:"id"`
+	State  State  `json:"state"`
+	Reason string `json:"reason"`
+	// Leases lists the open leases, each with its own reason.
+	Leases []Lease `json:"leases"`
+	// Clusters says what the latest plan made of each cluster.
+	Clusters []Verdict `json:"clusters"`
+}
+
+// Verdict says why a plan uses a cluster, or does not.
+type Verdict struct {
+	Site    string `json:"site"`
+	Cluster string `json:"cluster"`
+	Reason  string `json:"reason"`
+}
+
+// Lease is one purchase: resources of one cluster for at most a paid time.
+type Lease struct {
+	ID      string `json:"id"`
+	Site    string `json:"site"`
+	Cluster string `json:"cluster"`
+	// State is "queued", "running" or "settled".
+	State string `json:"state"`
+	// Job is the local manager's name for the lease.
+	Job   string `json:"job,omitempty"`
+	Cores int    `json:"cores"`
+	// BilledCores is above Cores where the lease takes a larger share of a node's memory.
+	BilledCores float64 `json:"billed_cores"`
+	// Price is in credits per core-hour.
+	Price    units.Credits `json:"price"`
+	Paid     units.Seconds `json:"paid_s"`
+	Elapsed  units.Seconds `json:"elapsed_s"`
+	Hold     units.Credits `json:"hold"`
+	Charge   units.Credits `json:"charge"`
+	Refund   units.Credits `json:"refund,omitempty"`
+	Attempts int           `json:"attempts"`
+	Bought   time.Time     `json:"bought"`
+	// Reason says why it waits, or how it ended.
+	Reason string `json:"reason,omitempty"`
+}
+
+// Receipt is the bill of an application, lease by lease.
+type Receipt struct {
+	Status
+	Leases []Lease `json:"leases"`
+}

@@ -1,0 +1,54 @@
+package api
+
+import "github.com/gridbroker/gridbroker/units"
+
+// TaskState is where a task stands.
+type TaskState string
+
+const (
+	TaskWaiting   TaskState = "waiting"
+	TaskRunning   TaskState = "running"
+	TaskDone      TaskState = "done"
+	TaskFailed    TaskState = "failed"
+	TaskCancelled TaskState = "cancelled"
+)
+
+// Task is one task with what its latest attempt left.
+type Task struct {
+	// Index counts from 1.
+	Index int `json:"index"`
+	// Values are its parameters, in the order of the page's Columns.
+	Values []string  `json:"values"`
+	State  TaskState `json:"state"`
+	// ExitCode is nil until it is done or failed. A signal gives 128 + its number.
+	ExitCode *int          `json:"exit_code"`
+	Site     string        `json:"site,omitempty"`
+	Cluster  string        `json:"cluster,omitempty"`
+	Runtime  units.Seconds `json:"runtime_s"`
+	// Cost is its share, by runtime, of the charges of the leases that ran it.
+	Cost     units.Credits `json:"cost"`
+	Attempts int           `json:"attempts"`
+	// Reason says why the latest attempt did not succeed.
+	Reason string `json:"reason,omitempty"`
+	// Files holds "stdout" and "stderr", unless empty, and the outputs.
+	Files []File `json:"files,omitempty"`
+}
+
+// File is a file that an attempt left. A small one comes with its Content;
+// a large one is fetched by its Checksum.
+type File struct {
+	// Path is relative, with forward slashes.
+	Path       string      `json:"path"`
+	Size       units.Bytes `json:"size"`
+	Executable bool        `json:"executable,omitempty"`
+	Content    []byte      `json:"content,omitempty"`
+	Checksum   string      `json:"checksum,omitempty"`
+}
+
+// TaskPage is a page of an application's tasks, in order of index.
+type TaskPage struct {
+	Columns []string `json:"columns"`
+	Tasks   []Task   `json:"tasks"`
+	// Next is the "after" of the next page, and zero on the last.
+	Next int `json:"next,omitempty"`
+}

@@ -1,0 +1,82 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Tag names a lease among those of all brokers. It is made of lower-case
+// letters, digits and hyphens, so it is safe as a folder's or a job's name.
+type Tag string
+
+// Ticket numbers the tasks handed to one lease, from 1 and without gaps.
+type Ticket int
+
+// Orders is the broker's answer to a Report. The agent drops an answer that is
+// older than one that it has applied.
+type Orders struct {
+	// Answers is the stamp of the report that this answers.
+	Answers Stamp `json:"answers"`
+	// Leases lists every lease that the site should have. One that was in the
+	// report and is not here is settled: the agent ends and forgets it.
+	Leases []Order `json:"leases,omitempty"`
+}
+
+// Order is the state that one lease should be in.
+type Order struct {
+	Tag Tag `json:"tag"`
+	// Terms are sent while the agent's report does not list the lease. They are
+	// not sent for a lease that has started: an agent that has no record of such
+	// a lease reports it as EndDied, and never runs it again.
+	Terms *Terms `json:"terms,omitempty"`
+	// Tasks continue from the report's Fed. Only a started lease gets tasks.
+	Tasks []Task `json:"tasks,omitempty"`
+	// Recall takes back every task up to this ticket that has not started.
+	Recall Ticket `json:"recall,omitempty"`
+	// Stop ends the lease now, with whatever runs in it.
+	Stop bool `json:"stop,omitempty"`
+	// Stored counts the lease's events that the broker has stored.
+	Stored int `json:"stored,omitempty"`
+}
+
+// Terms are the part of a lease that never changes.
+type Terms struct {
+	Account string `json:"account"`
+	Cluster string `json:"cluster"`
+	// Price is the locked price, in credits per core-hour.
+	Price units.Credits `json:"price"`
+	// Slots is how many tasks run at once. The lease takes Slots times the
+	// program's Resources, on one node.
+	Slots int `json:"slots"`
+	// Paid is the longest that the worker may stay, by its own clock.
+	Paid time.Duration `json:"paid"`
+	// StartWithin is what is left until the lease's start_by as the orders are
+	// made. The agent turns it into a moment on the site's clock.
+	StartWithin time.Duration `json:"start_within"`
+	Program     Program       `json:"program"`
+}
+
+// Program is what all the tasks of a lease have in common.
+type Program struct {
+	Command []string `json:"command,omitempty"`
+	Script  string   `json:"script,omitempty"`
+	// Parameters names the Values of each task.
+	Parameters []string    `json:"parameters,omitempty"`
+	Inputs     []api.Input `json:"inputs,omitempty"`
+	Outputs    []string    `json:"outputs,omitempty"`
+	// Walltime is the longest that one attempt may run. Zero is no limit.
+	Walltime  time.Duration   `json:"walltime,omitempty"`
+	Resources units.Resources `json:"resources"`
+}
+
+// Task is a task in a lease's stock. Tasks start in the order of their tickets.
+type Task struct {
+	Ticket  Ticket   `json:"t"`
+	Index   int      `json:"i"`
+	Attempt int      `json:"a"`
+	Values  []string `json:"v,omitempty"`
+	// Needs is the paid time that must be left for it to start.
+	Needs time.Duration `json:"n,omitempty"`
+}

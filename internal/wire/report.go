@@ -1,0 +1,130 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/market"
+)
+
+// MaxEvents is the most events of one lease in one report.
+const MaxEvents = 4096
+
+// Stamp puts an agent's reports in order.
+type Stamp struct {
+	// Life is new each time that the agent starts.
+	Life     string `json:"life"`
+	Sequence int64  `json:"sequence"`
+}
+
+// Report is what a site has.
+type Report struct {
+	Stamp Stamp `json:"stamp"`
+	// Catalogue comes with the first report, when it changes, and well before
+	// its offers expire; and again until a report that carried it is answered.
+	Catalogue *Catalogue `json:"catalogue,omitempty"`
+	// Problem says why the site cannot take leases now, such as a full disk.
+	Problem string `json:"problem,omitempty"`
+	// Leases lists every lease in the spool, ended or not.
+	Leases []LeaseReport `json:"leases,omitempty"`
+}
+
+// Catalogue is what a site sells.
+type Catalogue struct {
+	Manager string `json:"manager"`
+	// MaxCores caps the cores of all the site's leases together. Zero is no cap.
+	MaxCores int `json:"max_cores,omitempty"`
+	// MaxQueued caps the leases that wait in the site's queue. Zero is no cap.
+	MaxQueued int            `json:"max_queued,omitempty"`
+	Offers    []market.Offer `json:"offers"`
+}
+
+// LeaseReport is the state of one lease at its site.
+type LeaseReport struct {
+	Tag Tag `json:"tag"`
+	// Job is the local manager's name for it, once known.
+	Job string `json:"job,omitempty"`
+	// Nodes names where it runs, once known, as the offer names them.
+	Nodes []string `json:"nodes,omitempty"`
+	// Waits says in plain words why it has not started.
+	Waits string `json:"waits,omitempty"`
+	// Started says that a worker has claimed it.
+	Started bool `json:"started,omitempty"`
+	// Elapsed is the worker's clock at its latest record.
+	Elapsed time.Duration `json:"elapsed,omitempty"`
+	// Fed is the highest ticket that is in the spool.
+	Fed Ticket `json:"fed,omitempty"`
+	// After counts the worker's events before the first of Events. It is never
+	// above the latest Stored, and is zero again after the agent restarts.
+	After  int     `json:"after,omitempty"`
+	Events []Event `json:"events,omitempty"`
+	// End is set only when Events reaches the worker's last event, and no
+	// process or job of the lease is left or can still start work.
+	End *End `json:"end,omitempty"`
+}
+
+// Event is something that happened to a task in a lease. A ticket has either
+// EventStarted and then one outcome, or else EventRecalled or EventNoTime.
+// Whatever is still open when the lease ends goes back to the queue.
+type Event struct {
+	Kind   EventKind `json:"k"`
+	Ticket Ticket    `json:"t"`
+	// At is the worker's clock: the time since it claimed the lease.
+	At time.Duration `json:"at"`
+	// ExitCode is 128 + the number of a fatal signal, 127 for a program that
+	// is not found, and 126 for one that cannot be run.
+	ExitCode int `json:"x,omitempty"`
+	// Reason says in plain words why an attempt failed.
+	Reason string `json:"r,omitempty"`
+	// Files holds stdout, stderr and the outputs. The agent sends those with a
+	// checksum to the broker before it reports the event.
+	Files []api.File `json:"f,omitempty"`
+}
+
+// EventKind says what happened to a task.
+type EventKind string
+
+const (
+	EventStarted   EventKind = "started"
+	EventSucceeded EventKind = "succeeded"
+	// EventFailed is the task's own fault: its exit code, or a missing output.
+	EventFailed EventKind = "failed"
+	// EventTimedOut is a task that passed its own walltime. It counts as a failure.
+	EventTimedOut EventKind = "timed_out"
+	// EventCut is a task that was running when the lease's paid time ended.
+	EventCut EventKind = "cut"
+	// EventInterrupted is a task that was running when the worker was told to
+	// stop, or could not go on. It is no fault of the task.
+	EventInterrupted EventKind = "interrupted"
+	// EventRecalled is a task given back, unstarted, on the broker's request.
+	EventRecalled EventKind = "recalled"
+	// EventNoTime is a task given back, unstarted, for lack of paid time.
+	EventNoTime EventKind = "no_time"
+)
+
+// End is how a lease ended.
+type End struct {
+	Cause  Cause  `json:"cause"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Cause is the kind of a lease's end.
+type Cause string
+
+const (
+	// EndStopped is an end on the broker's order, started or not.
+	EndStopped Cause = "stopped"
+	// EndIdle is a worker that left because no work came.
+	EndIdle Cause = "idle"
+	// EndPaidTime is a lease that used all its paid time.
+	EndPaidTime Cause = "paid_time"
+	// EndExpired is a lease that had not started by its start_by.
+	EndExpired Cause = "expired"
+	// EndRefused is a lease that the site would not or could not start.
+	EndRefused Cause = "refused"
+	// EndDied is a worker that was killed, or vanished without a last word.
+	EndDied Cause = "died"
+	// EndSiteFault is a lost node, a preemption, or a spool that cannot be
+	// written. The attempts that it destroyed are refunded.
+	EndSiteFault Cause = "site_fault"
+)

@@ -1,0 +1,81 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Driver is the agent's way to a local manager. It sees and touches only the
+// jobs that were submitted through it, in this life of the agent or an earlier one.
+// Its methods may be slow, and are called from one goroutine at a time.
+type Driver interface {
+	// Describe tells what each cluster has and what others are using of it.
+	Describe(ctx context.Context) ([]Capacity, error)
+	// Submit queues a job. An error means that it is unknown whether the job
+	// was queued, unless the error wraps ErrRefused.
+	Submit(ctx context.Context, job Job) error
+	// List gives the state of the jobs with these tags, in one call to the
+	// manager. A job that the manager does not know, or no longer knows, is
+	// left out. An error means that nothing is known of any.
+	List(ctx context.Context, tags []string) ([]JobStatus, error)
+	// Cancel ends a job, as List described it. One that has ended is no error.
+	Cancel(ctx context.Context, job JobStatus) error
+}
+
+// ErrRefused marks a submission that the manager has certainly not queued.
+var ErrRefused = errors.New("the local manager refused the job")
+
+// Capacity is one cluster as its manager sees it.
+type Capacity struct {
+	Cluster  string
+	NodeSize units.Resources
+	// Nodes lists the nodes that are up, with the use that others make of them.
+	Nodes []market.Node
+	// StartDelay is the usual time from a submission on free nodes to its start.
+	StartDelay time.Duration
+	// MaxWalltime is the queue's limit. Zero is none.
+	MaxWalltime time.Duration
+}
+
+// Job is the local job of one lease.
+type Job struct {
+	// Tag is unique, and made of lower-case letters, digits and hyphens.
+	Tag     string
+	Cluster string
+	// Resources lie on one node.
+	Resources units.Resources
+	Walltime  time.Duration
+	// Command is the worker's words. It needs no environment of the agent's.
+	Command []string
+	// Folder exists, is the job's working folder, and takes its own output.
+	Folder string
+}
+
+// JobStatus is what the manager knows of a job.
+type JobStatus struct {
+	Tag string
+	// ID is the manager's name for it.
+	ID    string
+	State JobState
+	Nodes []string
+	// Reason says in plain words why it waits, or how it ended.
+	Reason string
+}
+
+// JobState is where a job stands.
+type JobState string
+
+const (
+	JobQueued  JobState = "queued"
+	JobRunning JobState = "running"
+	// JobEnded is a job of which no process is left.
+	JobEnded JobState = "ended"
+	// JobLost is a job that ended by the site's own fault: a lost node, a preemption.
+	JobLost JobState = "lost"
+	// JobUnknown is a state that the driver does not know. The job may still run.
+	JobUnknown JobState = "unknown"
+)

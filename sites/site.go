@@ -1,0 +1,45 @@
+package sites
+
+import "github.com/gridbroker/gridbroker/units"
+
+// Grid is a set of sites.
+type Grid struct {
+	Sites []Site `json:"sites"`
+}
+
+// Site has one owner, one agent and one local manager.
+type Site struct {
+	Name     string    `json:"name"`
+	Manager  Manager   `json:"manager"`
+	Limits   Limits    `json:"limits,omitzero"`
+	Clusters []Cluster `json:"clusters"`
+}
+
+// Manager names a kind of local manager.
+type Manager string
+
+// Builtin runs leases as processes on the agent's host.
+const Builtin Manager = "builtin"
+
+// Limits caps what a site sells, whatever the broker asks. Zero is no cap.
+type Limits struct {
+	// Cores caps all the site's leases together, queued or running.
+	Cores int `json:"cores,omitempty"`
+	// Walltime caps the length of one lease.
+	Walltime units.Seconds `json:"walltime_s,omitempty"`
+	// QueuedLeases caps the leases that wait in the local manager's queue.
+	QueuedLeases int `json:"queued_leases,omitempty"`
+}
+
+// Cluster is a set of like nodes.
+type Cluster struct {
+	Name         string `json:"name"`
+	Nodes        int    `json:"nodes,omitempty"`
+	CoresPerNode int    `json:"cores_per_node,omitempty"`
+	// Memory is per node. Zero on a built-in site is the memory of the host.
+	Memory units.Bytes `json:"memory,omitempty"`
+	// Speed is against a reference of 1.
+	Speed float64 `json:"speed"`
+	// Price is in credits per core-hour.
+	Price units.Credits `json:"price"`
+}
