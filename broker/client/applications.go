@@ -1,0 +1,99 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"net/http"
+	"net/url"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+)
+
+// Quote gives the best plans for a submission. It spends nothing and needs no Upload.
+func (c *Client) Quote(ctx context.Context, submission api.Submission) (api.Quote, error) {
+	return post[api.Quote](ctx, c, "/quotes", submission)
+}
+
+// Submit starts an application whose inputs have been uploaded. A refusal
+// with api.CodeInfeasible carries the quote.
+func (c *Client) Submit(ctx context.Context, submission api.Submission) (api.Status, error) {
+	return post[api.Status](ctx, c, "/applications", submission)
+}
+
+// Applications gives every application, oldest first. It stops after an error.
+func (c *Client) Applications(ctx context.Context) iter.Seq2[api.Status, error] {
+	return func(yield func(api.Status, error) bool) {
+		query := url.Values{}
+		for {
+			page, err := get[api.StatusPage](ctx, c, withQuery("/applications", query))
+			if err != nil {
+				yield(api.Status{}, err)
+				return
+			}
+			for _, status := range page.Applications {
+				if !yield(status, nil) {
+					return
+				}
+			}
+			if page.Next == "" {
+				return
+			}
+			query.Set("after", page.Next)
+		}
+	}
+}
+
+// Status gives the progress and the money of an application.
+func (c *Client) Status(ctx context.Context, id string) (api.Status, error) {
+	return get[api.Status](ctx, c, applicationPath(id))
+}
+
+// Explain says what an application is waiting for.
+func (c *Client) Explain(ctx context.Context, id string) (api.Explanation, error) {
+	return get[api.Explanation](ctx, c, applicationPath(id)+"/explanation")
+}
+
+// Receipt gives the bill of an application, lease by lease.
+func (c *Client) Receipt(ctx context.Context, id string) (api.Receipt, error) {
+	return get[api.Receipt](ctx, c, applicationPath(id)+"/receipt")
+}
+
+// TaskQuery picks a page of tasks. The zero value is the first page of all.
+type TaskQuery struct {
+	// After is the index that the page starts after: the Next of the page before.
+	After int
+	// Limit is the most tasks that the page may hold. Zero is the broker's default.
+	Limit int
+	// State keeps only the tasks in that state. Empty keeps all.
+	State api.TaskState
+}
+
+// Tasks gives a page of an application's tasks. A page that is filtered by
+// state may be empty and still have a Next.
+func (c *Client) Tasks(ctx context.Context, id string, pick TaskQuery) (api.TaskPage, error) {
+	query := url.Values{}
+	setNumber(query, "after", pick.After)
+	setNumber(query, "limit", pick.Limit)
+	setText(query, "state", string(pick.State))
+	return get[api.TaskPage](ctx, c, withQuery(applicationPath(id)+"/tasks", query))
+}
+
+// Resume goes on with an application that is paused or out of budget.
+func (c *Client) Resume(ctx context.Context, id string, resumption api.Resumption) (api.Status, error) {
+	return post[api.Status](ctx, c, applicationPath(id)+"/resume", resumption)
+}
+
+// Retry is Resume, with the failed tasks run again.
+func (c *Client) Retry(ctx context.Context, id string, resumption api.Resumption) (api.Status, error) {
+	return post[api.Status](ctx, c, applicationPath(id)+"/retry", resumption)
+}
+
+// Amend changes the budget or the deadline of an application.
+func (c *Client) Amend(ctx context.Context, id string, amendment api.Amendment) (api.Status, error) {
+	return post[api.Status](ctx, c, applicationPath(id)+"/amend", amendment)
+}
+
+// Cancel stops an application. Its leases may still be open when Cancel returns.
+func (c *Client) Cancel(ctx context.Context, id string) (api.Status, error) {
+	return exchange[api.Status](ctx, c, http.MethodPost, applicationPath(id)+"/cancel", nil)
+}

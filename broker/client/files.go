@@ -1,0 +1,63 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"os"
+	"slices"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+)
+
+const checksumsPerQuestion = 1000
+
+// Upload sends the input files that the broker does not have yet.
+// The keys of sources are checksums, and its values are local paths.
+func (c *Client) Upload(ctx context.Context, sources map[string]string) error {
+	for asked := range slices.Chunk(slices.Sorted(maps.Keys(sources)), checksumsPerQuestion) {
+		missing, err := post[api.Checksums](ctx, c, "/files/missing", api.Checksums{Checksums: asked})
+		if err != nil {
+			return err
+		}
+		for _, checksum := range missing.Checksums {
+			path, offered := sources[checksum]
+			if !offered {
+				return fmt.Errorf("the broker asked for the file %q, which is not an input", checksum)
+			}
+			if err := c.uploadFile(ctx, checksum, path); err != nil {
+				return fmt.Errorf("sending %s: %w", path, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Client) uploadFile(ctx context.Context, checksum, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPut, c.url+"/files/"+segment(checksum), file)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/octet-stream")
+	answer, err := c.send(request)
+	if err != nil {
+		return err
+	}
+	return answer.Close()
+}
+
+// Download streams a file that a task of an application left. The caller must close it.
+func (c *Client) Download(ctx context.Context, id, checksum string) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.url+applicationPath(id)+"/files/"+segment(checksum), nil)
+	if err != nil {
+		return nil, err
+	}
+	return c.send(request)
+}
