@@ -1,0 +1,39 @@
+package process
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// ownProcesses lists this user's processes, other than the caller.
+func ownProcesses() ([]int, error) {
+	table, err := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Geteuid())
+	if err != nil {
+		return nil, fmt.Errorf("list processes: %w", err)
+	}
+	var pids []int
+	for _, entry := range table {
+		if pid := int(entry.Proc.P_pid); pid != os.Getpid() {
+			pids = append(pids, pid)
+		}
+	}
+	return pids, nil
+}
+
+// environmentOf gives the variables that a process started with. macOS puts its
+// arguments in the same list, so one that reads as a variable counts as one.
+func environmentOf(pid int) []string {
+	content, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return strings.Split(string(content), "\x00")
+}
+
+// killIf kills a process if it is still the one meant. With no pidfd, its pid
+// could be used again between the check and the signal.
+func killIf(pid int, meant func(pid int) bool) {
+	if meant(pid) {
+		_ = unix.Kill(pid, unix.SIGKILL) // The caller looks again for survivors.
+	}
+}

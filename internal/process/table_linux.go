@@ -1,0 +1,103 @@
+package process
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// allProcesses lists the host's processes.
+func allProcesses() ([]int, error) {
+	proc, err := os.Open("/proc")
+	if err != nil {
+		return nil, fmt.Errorf("list processes: %w", err)
+	}
+	defer proc.Close()
+	names, err := proc.Readdirnames(0)
+	if err != nil {
+		return nil, fmt.Errorf("list processes: %w", err)
+	}
+	return pidsAmong(names), nil
+}
+
+func pidsAmong(words []string) []int {
+	var pids []int
+	for _, word := range words {
+		if pid, err := strconv.Atoi(word); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// ownProcesses lists this user's processes, other than the caller.
+func ownProcesses() ([]int, error) {
+	pids, err := allProcesses()
+	self, user := os.Getpid(), os.Geteuid()
+	return slices.DeleteFunc(pids, func(pid int) bool {
+		var folder unix.Stat_t
+		return pid == self || unix.Stat(procPath(pid, ""), &folder) != nil || int(folder.Uid) != user
+	}), err
+}
+
+// environmentOf gives the variables that a process started with, and none for
+// one that has ended.
+func environmentOf(pid int) []string {
+	content, err := os.ReadFile(procPath(pid, "environ"))
+	if err == nil && len(content) == 0 {
+		// It reads as empty in the middle of an exec, as just after a start.
+		for patience := 1000; patience > 0 && statusOf(pid).loading; patience-- {
+			time.Sleep(time.Millisecond)
+		}
+		content, _ = os.ReadFile(procPath(pid, "environ"))
+	}
+	return strings.Split(string(content), "\x00")
+}
+
+// status is a part of /proc/PID/stat. It is zero for a process that is gone.
+type status struct {
+	parent  int
+	session int
+	// loading says that it has memory but no code yet: an exec is under way.
+	loading bool
+}
+
+func statusOf(pid int) status {
+	// The numbers of the fields in proc(5), where the state is the third.
+	const state, parent, session, memorySize, codeStart = 3, 4, 6, 23, 26
+	content, _ := os.ReadFile(procPath(pid, "stat"))
+	fields := strings.Fields(string(content[bytes.LastIndexByte(content, ')')+1:]))
+	if len(fields) <= codeStart-state {
+		return status{}
+	}
+	field := func(number int) int {
+		value, _ := strconv.Atoi(fields[number-state])
+		return value
+	}
+	return status{
+		parent:  field(parent),
+		session: field(session),
+		loading: field(memorySize) != 0 && field(codeStart) == 0,
+	}
+}
+
+// killIf kills a process if it is still the one meant. The pidfd pins it while
+// that is checked; kernels before 5.3 have none, and os.Process then uses the pid.
+func killIf(pid int, meant func(pid int) bool) {
+	pinned, err := os.FindProcess(pid)
+	if err != nil {
+		return
+	}
+	defer pinned.Release()
+	if meant(pid) {
+		_ = pinned.Kill() // The caller looks again for survivors.
+	}
+}
+
+func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }

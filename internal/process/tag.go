@@ -1,0 +1,82 @@
+package process
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// LeaseVariable holds the lease's tag in the environment of its keeper, its
+	// worker and its tasks. Whoever starts a keeper and means to find it sets it.
+	LeaseVariable = "GRIDBROKER_LEASE"
+	// TaskVariable is set for a task and whatever it forks, and must not be set
+	// for a keeper or a worker.
+	TaskVariable = "GRIDBROKER_TASK"
+)
+
+// killPatience bounds the wait for killed processes, which a hung file system can keep alive.
+const killPatience = 5 * time.Second
+
+// Alive looks up this user's processes of the leases with these tags. A tag maps
+// to true while its keeper or its worker lives, to false when only strays of its
+// tasks do, and is left out when no process is left.
+func Alive(tags []string) (map[string]bool, error) {
+	wanted := make(map[string]bool, len(tags))
+	for _, tag := range tags {
+		wanted[tag] = true
+	}
+	pids, err := ownProcesses()
+	if err != nil {
+		return nil, err
+	}
+	alive := make(map[string]bool)
+	for _, pid := range pids {
+		environment := environmentOf(pid)
+		if tag, tagged := lookup(environment, LeaseVariable); tagged && wanted[tag] {
+			_, ofTask := lookup(environment, TaskVariable)
+			alive[tag] = alive[tag] || !ofTask
+		}
+	}
+	return alive, nil
+}
+
+// Kill kills every process of this user that bears the tag, other than the
+// caller, and returns when none is left.
+func Kill(tag string) error {
+	bearsTag := func(pid int) bool {
+		return slices.Contains(environmentOf(pid), LeaseVariable+"="+tag)
+	}
+	deadline := time.Now().Add(killPatience)
+	// One look can miss a process that forks and exits meanwhile, so it takes two.
+	for emptyLooks := 0; emptyLooks < 2; {
+		pids, err := ownProcesses()
+		if err != nil {
+			return err
+		}
+		pids = slices.DeleteFunc(pids, func(pid int) bool { return !bearsTag(pid) })
+		if len(pids) == 0 {
+			emptyLooks++
+			continue
+		}
+		emptyLooks = 0
+		for _, pid := range pids {
+			killIf(pid, bearsTag)
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("processes %v of lease %s outlive a KILL; a file system may be hung", pids, tag)
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
+	return nil
+}
+
+func lookup(environment []string, name string) (value string, found bool) {
+	for _, variable := range environment {
+		if value, found := strings.CutPrefix(variable, name+"="); found {
+			return value, true
+		}
+	}
+	return "", false
+}

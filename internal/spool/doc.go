@@ -1,0 +1,18 @@
+// Package spool is the folder through which an agent and its workers talk.
+//
+// It lies on the site's shared file system, which may be NFS: nothing here
+// needs a lock or a notification, and each file has one writer.
+//
+//	inputs/SHA256          the site's input cache
+//	staging/               what the agent is making or removing
+//	leases/TAG/contract    written once, before the lease appears
+//	          /feed        the agent's records: tasks, recalls, a stop
+//	          /attempted   the agent has tried to submit the job
+//	          /claim       a folder if a worker took it, a file if the agent did
+//	          /journal     the worker's records: events, heartbeats, its end
+//	          /files/      the outputs that are too large for an event
+//	          /end         the agent's word for a lease whose worker left none
+//
+// The agent uses a [Spool] and its [Lease] values; a worker uses a [Claim].
+// Package record declares what they say.
+package spool
