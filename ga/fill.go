@@ -1,0 +1,157 @@
+package ga
+
+import (
+	"math"
+	"slices"
+)
+
+// A filler makes greedy plans: each kind in turn fills the pools that it
+// prefers, up to a horizon. With one kind that prefers the cheapest pools, no
+// plan that ends by the horizon has a lower running cost.
+type filler struct {
+	*planner
+	order     []int   // of the kinds
+	preferred [][]int // by kind, the pools in order
+}
+
+// seeds are the plans that the GA starts from.
+func (p *planner) seeds() []*placement {
+	mct := p.mct()
+	p.overhead = balancedOverhead * mct.running
+	seeds := []*placement{mct, p.met(), p.mect()}
+	for _, f := range p.fillers() {
+		seeds = append(seeds, f.candidates()...)
+	}
+	return seeds
+}
+
+// fillers lists the ways to fill that differ on this problem.
+func (p *planner) fillers() []filler {
+	cheapest, quickest := make([][]int, len(p.Kinds)), make([][]int, len(p.Kinds))
+	for _, kind := range p.wanted {
+		cheapest[kind], quickest[kind] = p.cheapest(kind), p.quickest(kind)
+	}
+	longest := sortedBy(p.wanted, func(kind int) float64 { return -p.time(kind, quickest[kind][0]) })
+	choosiest := sortedBy(longest, func(kind int) float64 { return float64(len(p.hosts[kind])) })
+	fillers := []filler{{p, choosiest, cheapest}}
+	if !slices.Equal(longest, choosiest) {
+		fillers = append(fillers, filler{p, longest, cheapest})
+	}
+	if len(p.wanted) > 1 && !slices.EqualFunc(cheapest, quickest, slices.Equal) {
+		fillers = append(fillers, filler{p, choosiest, quickest})
+	}
+	return fillers
+}
+
+// fill returns nil if the tasks do not all fit by the horizon.
+func (f filler) fill(horizon float64) *placement {
+	horizon *= 1 + rounding/2
+	return f.build(f.order, func(kind int, place func(pool, tasks int)) {
+		f.fillInOrder(kind, f.preferred[kind], horizon, place)
+	})
+}
+
+// candidates are the fills that suit the goal.
+func (f filler) candidates() []*placement {
+	unhurried := f.fill(math.Inf(1))
+	if f.goal.Objective == Time {
+		if f.goal.inBudget(unhurried.outcome) {
+			return []*placement{f.hasten(unhurried, f.goal.inBudget)}
+		}
+		return []*placement{f.economise(f.hastenForFree(unhurried)), f.economise(unhurried)}
+	}
+	timely := f.fill(f.goal.Deadline)
+	if timely == nil {
+		return []*placement{f.economise(f.hasten(unhurried, func(outcome) bool { return true }))}
+	}
+	cheapest := f.hastenForFree(timely)
+	if !f.goal.inBudget(cheapest.outcome) {
+		return []*placement{f.economise(cheapest), f.economise(timely)}
+	}
+	if f.goal.Objective == Balanced {
+		return []*placement{f.balance(f.hasten(cheapest, f.goal.inBudget), cheapest)}
+	}
+	return []*placement{cheapest}
+}
+
+// hasten bisects the horizon for the earliest fill that is acceptable, given one that is.
+func (f filler) hasten(best *placement, acceptable func(outcome) bool) *placement {
+	return f.bisect(best, func(horizon float64) *placement {
+		if placed := f.fill(horizon); placed != nil && acceptable(placed.outcome) {
+			return placed
+		}
+		return nil
+	})
+}
+
+// hastenForFree ends the work sooner where pools of the same price allow it.
+func (f filler) hastenForFree(placed *placement) *placement {
+	return f.hasten(placed, func(o outcome) bool { return within(o.running, placed.running) })
+}
+
+// balance scans the horizons between two fills, ever more closely around the best.
+func (f filler) balance(earliest, cheapest *placement) *placement {
+	const rounds, steps = 4, 6
+	best := f.fittest(earliest, cheapest)
+	low, high := earliest.end, cheapest.end
+	for round := 0; round < rounds && 0 < low && low < high; round++ {
+		ratio := math.Pow(high/low, 1.0/steps)
+		for step := 1.0; step < steps; step++ {
+			if placed := f.fill(low * math.Pow(ratio, step)); placed != nil {
+				best = f.fittest(best, placed)
+			}
+		}
+		low, high = max(low, best.end/ratio), min(high, best.end*ratio)
+	}
+	return best
+}
+
+// bisect returns the earliest placement that try gives, or best if it gives
+// none earlier. Try returns nil when a horizon is too early.
+func (p *planner) bisect(best *placement, try func(horizon float64) *placement) *placement {
+	// Fills of several kinds are not exact, so a finer search would be wasted on them.
+	precision := 1e-4
+	if len(p.wanted) == 1 {
+		precision = 1e-10
+	}
+	const maxSteps = 100
+	low, high := 0.0, best.end
+	horizon := high * (1 - precision) // often nothing is earlier, and one try shows it
+	for step := 0; step < maxSteps && high-low > 1.5*precision*high; step++ {
+		if placed := try(horizon); placed != nil {
+			best, high = placed, min(horizon, placed.end)
+		} else {
+			low = horizon
+		}
+		horizon = (low + high) / 2
+	}
+	return best
+}
+
+// economise rescues a placement that only its start-ups put over the budget: it
+// runs the same tasks on fewer slots, and ends as early as the budget allows.
+func (p *planner) economise(placed *placement) *placement {
+	if p.goal.inBudget(placed.outcome) || placed.running > p.goal.Budget {
+		return placed
+	}
+	try := func(horizon float64) *placement {
+		loads := slices.Clone(placed.loads)
+		for pool, l := range loads {
+			if packed, ok := p.pack(pool, l.counts, horizon); ok && packed.cost < l.cost {
+				loads[pool] = packed
+			}
+		}
+		if narrow := newPlacement(loads); p.goal.inBudget(narrow.outcome) {
+			return narrow
+		}
+		return nil
+	}
+	narrowest := try(p.goal.Deadline * (1 + rounding/2))
+	if narrowest == nil && p.goal.Objective == Time {
+		narrowest = try(math.Inf(1))
+	}
+	if narrowest == nil {
+		return placed
+	}
+	return p.bisect(narrowest, try)
+}
