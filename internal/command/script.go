@@ -1,0 +1,89 @@
+package command
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gridbroker/gridbroker/internal/command/spelling"
+)
+
+var (
+	// mention matches PARAM_name, with the $ or ${ before it and the operator after it.
+	mention     = regexp.MustCompile(`(\\?\$\{?)?\b` + variablePrefix + `(\w+)(:?[-=+])?`)
+	commentLine = regexp.MustCompile(`(?m)^[ \t]*#.*`)
+	bracedName  = regexp.MustCompile(`\{\{([^{}\n]+)\}\}`)
+)
+
+// ScriptNames lists the parameters that a script needs: the names of the
+// $PARAM_name that it reads, but neither sets nor gives a default.
+func ScriptNames(script string) []string {
+	var names []string
+	optional := map[string]bool{}
+	for _, match := range mention.FindAllStringSubmatch(commentLine.ReplaceAllString(script, ""), -1) {
+		switch before, name, after := match[1], match[2], match[3]; {
+		case before == "", before == "${" && after != "":
+			optional[name] = true
+		case before[0] == '$':
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return optional[name] })
+}
+
+// Respell gives the parameters, each in the case that the script reads it in,
+// where Environment would not set that variable otherwise.
+func Respell(parameters []string, script string) []string {
+	respelt := slices.Clone(parameters)
+	slots, set := slotsByName(parameters), variableNames(parameters)
+	for _, match := range mention.FindAllStringSubmatch(commentLine.ReplaceAllString(script, ""), -1) {
+		name := match[2]
+		if slot, known := slots[strings.ToLower(name)]; known && slot >= 0 && !slices.Contains(set, name) {
+			respelt[slot] = name
+		}
+	}
+	return respelt
+}
+
+// CheckScript refuses a script that would run without the values that it
+// means to use: one that has a {{name}}, or reads a variable that is not set.
+func CheckScript(script string, parameters []string) error {
+	slots, set := slotsByName(parameters), variableNames(parameters)
+	for _, match := range bracedName.FindAllStringSubmatch(commentLine.ReplaceAllString(script, ""), -1) {
+		slot, known := slots[spelling.Fold(match[1])]
+		if !known {
+			continue
+		}
+		instead := "GRIDBROKER_TASK"
+		if slot != indexSlot {
+			instead = variablePrefix + strings.ToLower(identifier(parameters[slot]))
+		}
+		return fmt.Errorf(`nothing is replaced in a script, so %s would stay as it is; write "$%s"`, match[0], instead)
+	}
+	for _, name := range ScriptNames(script) {
+		if !slices.Contains(set, name) {
+			return fmt.Errorf("$%s%s is not set for the tasks; %s", variablePrefix, name, variableAdvice(name, set))
+		}
+	}
+	return nil
+}
+
+func variableAdvice(name string, set []string) string {
+	switch {
+	case strings.EqualFold(name, Index):
+		return "the task's number is $GRIDBROKER_TASK"
+	case len(set) == 0:
+		return "add a sweep that has " + name
+	}
+	return spelling.Suggest(name, set, "$"+variablePrefix+"%s")
+}
+
+func variableNames(parameters []string) []string {
+	var names []string
+	for _, variable := range variables(parameters) {
+		names = append(names, variable.name)
+	}
+	return names
+}

@@ -1,0 +1,74 @@
+package spelling
+
+import (
+	"fmt"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// listed is how many known names a suggestion shows.
+const listed = 16
+
+// Tidy removes the padding of a name, and makes each run of white space in it one space.
+func Tidy(name string) string { return strings.Join(strings.Fields(name), " ") }
+
+// Fold gives the same text for names that differ only in case, in padding or
+// in the way that their accents are encoded.
+func Fold(name string) string { return strings.ToLower(norm.NFC.String(Tidy(name))) }
+
+// Nearest gives the known name that a few slips of the fingers would turn into
+// name, and whether there is one.
+func Nearest(name string, known []string) (nearest string, found bool) {
+	typed := []rune(Fold(name))
+	fewest := min(len(typed)/3+1, 3) + 1
+	for _, candidate := range known {
+		meant := []rune(Fold(candidate))
+		if max(len(typed)-len(meant), len(meant)-len(typed)) >= fewest {
+			continue
+		}
+		if slips := distance(typed, meant); slips < min(fewest, max(len(typed), len(meant))) {
+			nearest, found, fewest = candidate, true, slips
+		}
+	}
+	return nearest, found
+}
+
+// Suggest ends a message about an unknown name: it offers the nearest known
+// name, or else lists them. Each is written with format, such as "%q".
+func Suggest(name string, known []string, format string) string {
+	if nearest, found := Nearest(name, known); found {
+		return "did you mean " + fmt.Sprintf(format, nearest) + "?"
+	}
+	var shown []string
+	for _, candidate := range known[:min(len(known), listed)] {
+		shown = append(shown, fmt.Sprintf(format, candidate))
+	}
+	if len(known) > listed {
+		shown = append(shown, "...")
+	}
+	return "choose from " + strings.Join(shown, ", ")
+}
+
+// distance counts the insertions, deletions, replacements and swaps of
+// neighbours that turn a into b.
+func distance(a, b []rune) int {
+	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := 1; i <= len(a); i++ {
+		older, previous, row = previous, row, older
+		row[0] = i
+		for j := 1; j <= len(b); j++ {
+			row[j] = min(previous[j], row[j-1], previous[j-1]) + 1
+			if a[i-1] == b[j-1] {
+				row[j] = min(row[j], previous[j-1])
+			}
+			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
+				row[j] = min(row[j], older[j-2]+1)
+			}
+		}
+	}
+	return row[len(b)]
+}

@@ -1,0 +1,58 @@
+package sweep
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+)
+
+// Len counts the tasks of a sweep. Past MaxTasks it gives MaxTasks + 1.
+func Len(s api.Sweep) int {
+	if len(s.Columns) > 0 {
+		return min(len(s.Rows), MaxTasks+1)
+	}
+	tasks := 1
+	for _, axis := range s.Product {
+		tasks = min(tasks*min(axisLen(axis), MaxTasks+1), MaxTasks+1)
+	}
+	return tasks
+}
+
+// Columns names the parameters, in the order of Values.
+func Columns(s api.Sweep) []string {
+	columns := slices.Clone(s.Columns)
+	for _, axis := range s.Product {
+		columns = append(columns, axis.Name)
+	}
+	return columns
+}
+
+// Values gives the parameters of the task at index, from 1 to Len, in a sweep
+// that passes Check. The result may share memory with the sweep.
+func Values(s api.Sweep, index int) []string {
+	if len(s.Columns) > 0 {
+		return slices.Clip(s.Rows[index-1])
+	}
+	values := make([]string, len(s.Product))
+	rest := index - 1
+	for i, axis := range slices.Backward(s.Product) {
+		values[i] = axisValue(axis, rest%axisLen(axis))
+		rest /= axisLen(axis)
+	}
+	return values
+}
+
+func axisLen(axis api.Axis) int {
+	if axis.Range != nil {
+		return max(axis.Range.Count, 0)
+	}
+	return len(axis.Values)
+}
+
+func axisValue(axis api.Axis, position int) string {
+	if r := axis.Range; r != nil {
+		return fmt.Sprintf("%0*d", r.Width, r.From+r.Step*int64(position))
+	}
+	return axis.Values[position]
+}
