@@ -1,0 +1,93 @@
+package results
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/broker/client"
+)
+
+const tasksPerPage = 1000
+
+// Broker is the part of a client that a fetch needs.
+type Broker interface {
+	Receipt(ctx context.Context, id string) (api.Receipt, error)
+	Tasks(ctx context.Context, id string, pick client.TaskQuery) (api.TaskPage, error)
+	Download(ctx context.Context, id, checksum string) (io.ReadCloser, error)
+}
+
+// fetch is one pass over the tasks of an application.
+type fetch struct {
+	broker Broker
+	id     string
+	root   *os.Root
+	// mayBeStale is false until some fetch has written a provisional file.
+	mayBeStale bool
+}
+
+// Fetch claims folder and brings it up to date with an application, in
+// whatever state that is. It returns the receipt that it wrote.
+func Fetch(ctx context.Context, broker Broker, id, folder string) (api.Receipt, error) {
+	receipt, err := broker.Receipt(ctx, id)
+	if err != nil {
+		return receipt, err
+	}
+	if err := Claim(folder, receipt.Status); err != nil {
+		return receipt, err
+	}
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return receipt, err
+	}
+	defer root.Close()
+	_, err = root.Lstat(provisionalFolder)
+	f := fetch{broker: broker, id: id, root: root, mayBeStale: err == nil}
+	if err := f.writeAll(ctx, receipt); err != nil {
+		return receipt, fmt.Errorf("fetching the results into %s: %w", folder, err)
+	}
+	return receipt, nil
+}
+
+func (f fetch) writeAll(ctx context.Context, receipt api.Receipt) error {
+	err := replace(f.root, csvFile, 0o666, func(csv io.Writer) error {
+		return replace(f.root, jsonlFile, 0o666, func(jsonl io.Writer) error {
+			return f.writeTasks(ctx, csv, jsonl)
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return replace(f.root, receiptFile, 0o666, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(receipt)
+	})
+}
+
+func (f fetch) writeTasks(ctx context.Context, csv, jsonl io.Writer) error {
+	var rows *tables
+	for after := 0; ; {
+		page, err := f.broker.Tasks(ctx, f.id, client.TaskQuery{After: after, Limit: tasksPerPage})
+		if err != nil {
+			return err
+		}
+		if rows == nil {
+			rows = newTables(csv, jsonl, page.Columns)
+		}
+		for _, task := range page.Tasks {
+			if err := f.writeFiles(ctx, task); err != nil {
+				return fmt.Errorf("task %d: %w", task.Index, err)
+			}
+			if err := rows.add(task); err != nil {
+				return err
+			}
+		}
+		if after = page.Next; after == 0 {
+			return rows.flush()
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package results
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"strconv"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+)
+
+// The files of a task that is not done are provisional: another attempt may
+// leave others. A note lists them before they are written, so that a later
+// fetch can tell them from what the user has put beside them.
+
+func notePath(task api.Task) string { return path.Join(provisionalFolder, strconv.Itoa(task.Index)) }
+
+func (f fetch) noteProvisional(task api.Task) error {
+	var names []string
+	for _, file := range task.Files {
+		names = append(names, file.Path)
+	}
+	if err := f.root.MkdirAll(provisionalFolder, 0o777); err != nil {
+		return err
+	}
+	return replace(f.root, notePath(task), 0o666, func(w io.Writer) error { return json.NewEncoder(w).Encode(names) })
+}
+
+// removeStale removes the files of an earlier attempt that the latest did not leave.
+func (f fetch) removeStale(task api.Task) error {
+	note, err := f.root.ReadFile(notePath(task))
+	if err != nil {
+		return unlessAbsent(err)
+	}
+	var earlier []string
+	_ = json.Unmarshal(note, &earlier) // A damaged note lists nothing.
+	latest := make(map[string]bool, len(task.Files))
+	for _, file := range task.Files {
+		latest[file.Path] = true
+	}
+	for _, name := range earlier {
+		if latest[name] || !isInside(name) {
+			continue
+		}
+		if err := f.removeWithEmptyParents(path.Join(taskFolder(task), name)); err != nil {
+			return err
+		}
+	}
+	if task.State != api.TaskDone && len(task.Files) > 0 {
+		return nil // The next note takes its place, with no moment in between.
+	}
+	return unlessAbsent(f.root.Remove(notePath(task)))
+}
+
+func (f fetch) removeWithEmptyParents(name string) error {
+	if err := unlessAbsent(f.root.Remove(name)); err != nil {
+		return err
+	}
+	parent := path.Dir(name)
+	for parent != "." && f.root.Remove(parent) == nil {
+		parent = path.Dir(parent)
+	}
+	return nil
+}
+
+func unlessAbsent(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
