@@ -1,0 +1,178 @@
+package application
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/command"
+	"github.com/gridbroker/gridbroker/internal/command/spelling"
+	"github.com/gridbroker/gridbroker/internal/sweep"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+const (
+	maxNameLength = 200
+	maxRetries    = 100
+	maxCores      = 65536
+	// maxProgramSize keeps a command or a script within what Linux takes as one argument.
+	maxProgramSize = 120 * units.KiB
+	// maxNames bounds what a command can grow to once its {{names}} are replaced.
+	maxNames = 1000
+)
+
+// Check finds whatever is wrong with an application, wherever it came from.
+// Its error starts with the key at fault. It reads no file and no clock.
+func Check(app api.Application) error {
+	if key, err := checkSettings(app); err != nil {
+		return fmt.Errorf("%s: %w", key, err)
+	}
+	if err := checkInputs(app.Inputs); err != nil {
+		return fmt.Errorf("inputs: %w", err)
+	}
+	return nil
+}
+
+// checkSettings checks all but the inputs, and names the key at fault.
+func checkSettings(app api.Application) (key string, err error) {
+	if err := sweep.Check(app.Sweep); err != nil {
+		return "sweep", err
+	}
+	parameters := sweep.Columns(app.Sweep)
+	for _, result := range []struct {
+		key string
+		err error
+	}{
+		{"name", checkName(app.Name)},
+		{"budget", checkOptional(app.Budget, units.MaxCredits)},
+		{"deadline", checkDeadline(app.Deadline)},
+		{"optimize", checkObjective(app.Optimize)},
+		{"script", checkScript(app.Stage, parameters)},
+		{"command", checkCommand(app.Stage, parameters)},
+		{"outputs", checkOutputs(app.Outputs)},
+		{"estimate", checkDuration(app.Estimate)},
+		{"walltime", checkDuration(app.Walltime)},
+		{"retries", checkAmount(app.Retries, maxRetries)},
+		{"max_failures", checkOptional(app.MaxFailures, sweep.MaxTasks)},
+		{"resources.cores", checkAmount(app.Resources.Cores, maxCores)},
+		{"resources.memory", checkAmount(app.Resources.Memory, units.MaxBytes)},
+	} {
+		if result.err != nil {
+			return result.key, result.err
+		}
+	}
+	return "", nil
+}
+
+func checkName(name string) error {
+	if utf8.RuneCountInString(name) > maxNameLength {
+		return fmt.Errorf("%.20q... is longer than the limit of %d characters", name, maxNameLength)
+	}
+	return checkPrintable(name)
+}
+
+// checkPrintable refuses what could change the look of a terminal or a log.
+func checkPrintable(text string) error {
+	isUnsafe := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) }
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, isUnsafe) {
+		return fmt.Errorf("%q has a character that cannot be printed; remove it", text)
+	}
+	return nil
+}
+
+func checkAmount[T ~int | ~int64](amount, most T) error {
+	if amount < 0 || amount > most {
+		return fmt.Errorf("%v is out of range; give from 0 to %v", amount, most)
+	}
+	return nil
+}
+
+func checkOptional[T ~int | ~int64](amount *T, most T) error {
+	if amount == nil {
+		return nil
+	}
+	return checkAmount(*amount, most)
+}
+
+func checkDuration(s units.Seconds) error {
+	if d := s.Duration(); d < 0 || d > units.MaxDuration {
+		return fmt.Errorf("%s is out of range; give from 0s to %s", units.FormatDuration(d), units.FormatDuration(units.MaxDuration))
+	}
+	return nil
+}
+
+func checkDeadline(deadline units.Deadline) error {
+	switch year := deadline.At.Year(); {
+	case deadline.At.IsZero():
+		return checkDuration(deadline.After)
+	case deadline.After != 0:
+		return errors.New("it is both a moment and a duration; keep one")
+	case year < 1970 || year > 2200: // beyond, nanoseconds since 1970 overflow
+		return fmt.Errorf("the year %d is out of range", year)
+	}
+	return nil
+}
+
+func checkObjective(objective api.Objective) error {
+	known := []string{string(api.OptimizeCost), string(api.OptimizeTime), string(api.OptimizeBalanced)}
+	if objective == "" || slices.Contains(known, string(objective)) {
+		return nil
+	}
+	return fmt.Errorf("%.40q is not an objective; %s", objective, spelling.Suggest(string(objective), known, "%q"))
+}
+
+func checkScript(stage api.Stage, parameters []string) error {
+	switch {
+	case stage.Script == "":
+		return nil
+	case len(stage.Command) > 0:
+		return errors.New("there is a command as well; keep one of the two")
+	case strings.TrimSpace(stage.Script) == "":
+		return errors.New("it is empty")
+	}
+	if err := checkProgramText(stage.Script); err != nil {
+		return err
+	}
+	return command.CheckScript(stage.Script, parameters)
+}
+
+func checkCommand(stage api.Stage, parameters []string) error {
+	switch {
+	case stage.Script != "":
+		return nil
+	case len(stage.Command) == 0:
+		return errors.New("there is nothing to run; give a command or a script")
+	case strings.TrimSpace(stage.Command[0]) == "":
+		return errors.New("its first word is empty; that word names the program")
+	}
+	if err := checkProgramText(strings.Join(stage.Command, " ")); err != nil {
+		return err
+	}
+	names := command.Names(stage.Command)
+	if len(names) > maxNames {
+		return fmt.Errorf("it has more than the limit of %d {{names}}", maxNames)
+	}
+	for _, name := range command.Lacks(parameters, names) {
+		if strings.HasPrefix(spelling.Fold(name), "data.") {
+			return fmt.Errorf("{{%s}} would be a site's data set, and those are not built yet; write its path", spelling.Tidy(name))
+		}
+	}
+	_, err := command.Compile(stage.Command, parameters)
+	return err
+}
+
+func checkProgramText(text string) error {
+	switch {
+	case units.Bytes(len(text)) > maxProgramSize:
+		return fmt.Errorf("it is longer than the limit of %s; put it in a file, and list that in inputs", maxProgramSize)
+	case strings.IndexByte(text, 0) >= 0:
+		return errors.New("it has a NUL character, which no program can receive")
+	case !utf8.ValidString(text):
+		return errors.New("it is not UTF-8 text")
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package sweep
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// noDelimiter reads each line as one cell. No text holds this byte.
+const noDelimiter = 0
+
+// maxCells is the width of a spreadsheet, whose empty columns may all be saved.
+const maxCells = 16384
+
+var (
+	errOpenQuote  = errors.New(`a cell starts with " and does not end with one; put the whole cell in quotes, and double each " inside it`)
+	errLineLength = fmt.Errorf("this line has more than the limit of %d cells", maxCells)
+)
+
+// A record is one row of a CSV file.
+type record struct {
+	line  int
+	cells []string
+	// afterGap says that an empty row comes just before it.
+	afterGap bool
+	err      error
+}
+
+// scanner cuts text into records. Unlike encoding/csv, it takes a quote inside
+// an unquoted cell as text while it stays strict on quoted cells, and it can go
+// on after a malformed line, as a title may be.
+type scanner struct {
+	rest string
+	// line is the number of the line that rest starts.
+	line      int
+	delimiter byte
+	cells     []string
+}
+
+// next gives the next record that is not empty. Its cells last until the next call.
+func (s *scanner) next() (record, bool) {
+	for afterGap := false; s.rest != ""; afterGap = true {
+		start, line := s.rest, s.line
+		filled, err := s.scanCells()
+		if err != nil {
+			s.rest, s.line, s.cells = start, line, s.cells[:0]
+			s.cells = append(s.cells, s.cutBefore(noDelimiter))
+		}
+		s.rest, s.line = s.rest[min(1, len(s.rest)):], s.line+1
+		if filled || err != nil {
+			return record{line: line, cells: s.cells, afterGap: afterGap, err: err}, true
+		}
+	}
+	return record{}, false
+}
+
+// scanCells reads up to the end of a record, and reports whether it holds anything.
+func (s *scanner) scanCells() (filled bool, err error) {
+	for s.cells = s.cells[:0]; len(s.cells) < maxCells; s.rest = s.rest[1:] {
+		var cell string
+		if strings.HasPrefix(s.rest, `"`) {
+			if cell, err = s.cutQuoted(); err != nil {
+				return false, err
+			}
+			filled = filled || cell != ""
+		} else {
+			cell = s.cutBefore(s.delimiter)
+			filled = filled || !isBlank(cell)
+		}
+		s.cells = append(s.cells, cell)
+		if s.rest == "" || s.rest[0] != s.delimiter {
+			return filled, nil
+		}
+	}
+	return false, errLineLength
+}
+
+// cutBefore takes the text up to a delimiter or the end of the line.
+func (s *scanner) cutBefore(delimiter byte) string {
+	end := 0
+	for end < len(s.rest) && s.rest[end] != delimiter && s.rest[end] != '\n' && s.rest[end] != '\r' {
+		end++
+	}
+	cell := s.rest[:end]
+	s.rest = s.rest[end:]
+	return cell
+}
+
+func (s *scanner) cutQuoted() (string, error) {
+	for end := 1; ; end += 2 {
+		quote := strings.IndexByte(s.rest[end:], '"')
+		if quote < 0 {
+			return "", errOpenQuote
+		}
+		if end += quote; strings.HasPrefix(s.rest[end:], `""`) {
+			continue
+		}
+		cell := s.rest[1:end]
+		s.rest, s.line = s.rest[end+1:], s.line+strings.Count(cell, "\n")
+		if !isBlank(s.cutBefore(s.delimiter)) {
+			return "", errOpenQuote
+		}
+		return strings.ReplaceAll(cell, `""`, `"`), nil
+	}
+}
+
+func isBlank(cell string) bool { return strings.TrimSpace(cell) == "" }
+
+// width counts the cells up to the last one that holds something.
+func (r record) width() int {
+	width := len(r.cells)
+	for width > 0 && isBlank(r.cells[width-1]) {
+		width--
+	}
+	return width
+}
+
+// count gives how many cells are of a kind.
+func (r record) count(kind func(string) bool) int {
+	count := 0
+	for _, cell := range r.cells {
+		if kind(cell) {
+			count++
+		}
+	}
+	return count
+}
+
+func (r record) filled() int { return len(r.cells) - r.count(isBlank) }
+
+// fits reports whether r has a cell for each of a header's names, and nothing beyond.
+func (r record) fits(headerWidth int) bool {
+	return r.err == nil && len(r.cells) >= headerWidth && r.width() <= headerWidth
+}

@@ -1,0 +1,86 @@
+package yamlfile
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gridbroker/gridbroker/internal/command/spelling"
+)
+
+// Reader takes in the value of one key.
+type Reader func(*Node) error
+
+// Keys describes a map.
+type Keys struct {
+	Readers  map[string]Reader
+	Required []string
+	// NotBuilt are the keys that a later release will read.
+	NotBuilt []string
+}
+
+// Decode passes each value of a map to the reader of its key.
+func (n *Node) Decode(keys Keys) error {
+	entries, err := n.Entries()
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		read, known := keys.Readers[entry.key]
+		if !known {
+			return entry.atKey().Wrap(keys.refuse(entry.key))
+		}
+		if err := read(entry); err != nil {
+			return err
+		}
+	}
+	for _, key := range keys.Required {
+		if n.Find(key) == n {
+			return n.Errorf("%q is missing; add it", key)
+		}
+	}
+	return nil
+}
+
+func (k Keys) refuse(key string) error {
+	if slices.Contains(k.NotBuilt, key) {
+		return fmt.Errorf("%q is not built yet; remove it", key)
+	}
+	return fmt.Errorf("unknown key %q; %s", key, spelling.Suggest(key, slices.Sorted(maps.Keys(k.Readers)), "%q"))
+}
+
+// Into gives a Reader that parses a single value and stores it in target.
+func Into[T any](target *T, parse func(string) (T, error)) Reader {
+	return func(n *Node) error {
+		text, err := n.Text()
+		if err != nil {
+			return err
+		}
+		*target, err = parse(text)
+		return n.Wrap(err)
+	}
+}
+
+// AsTyped is the parser of a value that is text.
+func AsTyped[T ~string](text string) (T, error) { return T(text), nil }
+
+var wholeNumber = regexp.MustCompile(`^[+-]?(0|[1-9]\d*)$`)
+
+// Between gives the parser of a whole number from least to most. It refuses
+// leading zeros, which other readers of YAML take for octal.
+func Between(least, most int) func(string) (int, error) {
+	return func(text string) (int, error) {
+		text = strings.TrimSpace(text)
+		if !wholeNumber.MatchString(text) {
+			return 0, fmt.Errorf("%q is not a whole number; write it in digits alone, with no leading zero", text)
+		}
+		number, err := strconv.Atoi(text)
+		if err != nil || number < least || number > most {
+			return 0, fmt.Errorf("%s is out of range; give a number from %d to %d", text, least, most)
+		}
+		return number, nil
+	}
+}

@@ -1,0 +1,120 @@
+package sites
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gridbroker/gridbroker/internal/command/spelling"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+const (
+	maxSites    = 1000
+	maxClusters = 100     // of one site
+	maxNodes    = 100_000 // of one cluster
+	maxAllNodes = 1_000_000
+	// A whole node at maxPrice for units.MaxDuration still fits in units.Credits.
+	maxCoresPerNode = 4096
+	maxPrice        = 10_000 * units.Credit
+	minSpeed        = 0.001
+	maxSpeed        = 1000.0
+	// maxLimit bounds the counts in Limits.
+	maxLimit = 1_000_000_000
+)
+
+// safeName is safe as the name of a folder, and as an argument.
+var safeName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+
+// Check finds whatever is wrong with a grid, wherever it came from.
+// It fills in no default.
+func (g Grid) Check() error {
+	if err := checkRange("the number of sites", len(g.Sites), 1, maxSites); err != nil {
+		return err
+	}
+	nodes, taken := 0, names{}
+	for _, site := range g.Sites {
+		if err := cmp.Or(taken.claim(site.Name), site.check()); err != nil {
+			return fmt.Errorf("site %.64q: %w", site.Name, err)
+		}
+		for _, cluster := range site.Clusters {
+			nodes += cluster.Nodes
+		}
+	}
+	return checkRange("the number of nodes in the grid", nodes, 1, maxAllNodes)
+}
+
+func (s Site) check() error {
+	err := cmp.Or(
+		checkManager(s.Manager),
+		checkRange("limits.cores", s.Limits.Cores, 0, maxLimit),
+		checkRange("limits.walltime", s.Limits.Walltime.Duration(), 0, units.MaxDuration),
+		checkRange("limits.queued_leases", s.Limits.QueuedLeases, 0, maxLimit),
+		checkRange("the number of clusters", len(s.Clusters), 1, maxClusters),
+	)
+	if err != nil {
+		return err
+	}
+	taken := names{}
+	for _, cluster := range s.Clusters {
+		if err := cmp.Or(taken.claim(cluster.Name), cluster.check()); err != nil {
+			return fmt.Errorf("cluster %.64q: %w", cluster.Name, err)
+		}
+	}
+	return nil
+}
+
+func (c Cluster) check() error {
+	return cmp.Or(
+		checkRange("nodes", c.Nodes, 1, maxNodes),
+		checkRange("cores_per_node", c.CoresPerNode, 1, maxCoresPerNode),
+		checkRange("memory", c.Memory, 0, units.MaxBytes),
+		checkSpeed(c.Speed),
+		checkPrice(c.Price),
+	)
+}
+
+func checkSpeed(speed float64) error       { return checkRange("the speed", speed, minSpeed, maxSpeed) }
+func checkPrice(price units.Credits) error { return checkRange("the price", price, 0, maxPrice) }
+
+func checkRange[T cmp.Ordered](what string, value, least, most T) error {
+	if least <= value && value <= most { // false for NaN
+		return nil
+	}
+	return fmt.Errorf("%s must be from %v to %v, not %v", what, least, most, value)
+}
+
+func checkManager(manager Manager) error {
+	return checkChoice(string(manager), string(Builtin), "oar", "slurm")
+}
+
+// checkChoice accepts the one value that is built.
+func checkChoice(value, built string, notBuilt ...string) error {
+	switch {
+	case value == built:
+		return nil
+	case slices.Contains(notBuilt, value):
+		return fmt.Errorf("%q is not built yet; use %q", value, built)
+	}
+	if _, near := spelling.Nearest(value, []string{built}); near {
+		return fmt.Errorf("%q is unknown; did you mean %q?", value, built)
+	}
+	return fmt.Errorf("%.64q is unknown or not built yet; use %q", value, built)
+}
+
+// names holds the names in use, by their lower case, since some file systems ignore case.
+type names map[string]string
+
+func (n names) claim(name string) error {
+	if !safeName.MatchString(name) {
+		return errors.New("a name is 1 to 64 of the characters A-Z a-z 0-9 . _ -, and starts with a letter or a digit")
+	}
+	if earlier, taken := n[strings.ToLower(name)]; taken {
+		return fmt.Errorf("the name %q is used twice; rename one", earlier)
+	}
+	n[strings.ToLower(name)] = name
+	return nil
+}
