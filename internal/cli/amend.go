@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/broker/client"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+func (c *cli) amendCommand() *cobra.Command {
+	var typed overrides
+	cmd := &cobra.Command{
+		Use:   "amend ID [--budget N] [--deadline WHEN]",
+		Short: "Change the budget or the deadline of an application",
+		Long: `Change the budget or the deadline of an application, running or not.
+The budget is the new total, and cannot go below what is spent and held.`,
+		Example: `  gridbroker amend 7 --budget 800
+  gridbroker amend 7 --deadline "mon 09:00"`,
+		Args:              takesID(0),
+		ValidArgsFunction: c.completeID,
+		RunE:              c.action(func(ctx context.Context, args []string) error { return c.amend(ctx, args[0], typed) }),
+	}
+	cmd.Flags().StringVar(&typed.budget, "budget", "", "spend at most `N` credits in all")
+	cmd.Flags().StringVar(&typed.deadline, "deadline", "", "end by `WHEN`; a duration counts from now")
+	return cmd
+}
+
+func (c *cli) amend(ctx context.Context, id string, typed overrides) error {
+	if typed == (overrides{}) {
+		return usagef("there is nothing to amend; pass --budget N, --deadline WHEN, or both")
+	}
+	var limits api.Application
+	now := c.now()
+	if err := typed.apply(&limits, now); err != nil {
+		return err
+	}
+	amendment := api.Amendment{Budget: limits.Budget, Deadline: units.Deadline{At: limits.Deadline.From(now)}}
+	status, err := look(ctx, c, func(broker *client.Client) (api.Status, error) { return broker.Amend(ctx, id, amendment) })
+	if err != nil {
+		return err
+	}
+	// Whether the new budget is enough shows only when it goes on.
+	advised := status
+	if status.State == api.OutOfBudget && amendment.Budget != nil {
+		advised.State, advised.Paused = api.Waiting, true
+	}
+	return c.answer(status, c.statusText(status)+c.nextSteps(advised))
+}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/broker/client"
+	"github.com/gridbroker/gridbroker/internal/cli/display"
+)
+
+const cancelPatience = 30 * time.Second
+
+func (c *cli) cancelCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "cancel ID",
+		Short: "Stop an application for good",
+		Long: `Stop an application for good, and wait up to 30 seconds for its leases to be settled.
+The results of finished tasks are kept.`,
+		Example:           "  gridbroker cancel 7",
+		Args:              takesID(0),
+		ValidArgsFunction: c.completeID,
+		RunE:              c.action(func(ctx context.Context, args []string) error { return c.cancel(ctx, args[0]) }),
+	}
+}
+
+func (c *cli) cancel(ctx context.Context, id string) error {
+	giveUp, accepted := c.now().Add(cancelPatience), false
+	// The broker stays open for the wait, as it may be the one that settles the leases.
+	status, err := look(ctx, c, func(broker *client.Client) (api.Status, error) {
+		ask := broker.Cancel
+		if accepted {
+			ask = broker.Status
+		}
+		status, err := ask(ctx, id)
+		accepted = accepted || err == nil
+		for err == nil && !status.AtRest() && c.now().Before(giveUp) {
+			if err = sleep(ctx, quickestPoll); err == nil {
+				status, err = broker.Status(ctx, id)
+			}
+		}
+		return status, err
+	})
+	if err != nil {
+		return err
+	}
+	if !status.AtRest() {
+		c.notef("Still to be settled: %s. `%s` shows when that is done.",
+			display.Count(status.OpenLeases, "lease"), c.commandLine("status", id, "--watch"))
+	}
+	return c.answerStatus(status)
+}

@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+
+	"github.com/gridbroker/gridbroker/internal/cli/display"
+	"github.com/gridbroker/gridbroker/internal/worker"
+)
+
+// Streams is where a command writes. No command reads stdin.
+type Streams struct {
+	Stdout, Stderr io.Writer
+}
+
+// Run carries out a command line, given without the program's name. It has
+// told the user of any error that it returns; see ExitCode.
+func Run(ctx context.Context, args []string, streams Streams) error {
+	if len(args) > 0 && args[0] == "worker" {
+		return runWorker(ctx, args[1:], streams)
+	}
+	ctx, stop := catchSignals(ctx, streams.Stderr)
+	defer stop()
+	c := &cli{Streams: streams, open: openBroker, now: time.Now}
+	return c.execute(ctx, args)
+}
+
+// runWorker is the hidden command of a lease's job. It runs on compute nodes,
+// so it reads no settings and no state.
+func runWorker(ctx context.Context, args []string, streams Streams) error {
+	err := worker.Main(ctx, args)
+	if err != nil {
+		fmt.Fprintln(streams.Stderr, "gridbroker worker:", display.Text(err.Error()))
+	}
+	return err
+}
+
+// cli is one command line being carried out.
+type cli struct {
+	Streams
+	open opener
+	now  func() time.Time
+
+	settings settings
+	log      zerolog.Logger
+	// started is false while any error can only be one of usage.
+	started bool
+	// answered says that stdout has its JSON document.
+	answered bool
+}
+
+func (c *cli) execute(ctx context.Context, args []string) error {
+	// A command line that cannot be parsed must still get its JSON document.
+	c.settings.json = wantsJSON(args)
+	root := c.rootCommand()
+	root.SetArgs(append([]string{}, args...)) // Given nil, cobra reads os.Args.
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return nil
+	}
+	if !c.started {
+		err = usagef("%w\nSee `%s --help`.", err, cmd.CommandPath())
+	} else if ctx.Err() != nil && isCancellation(err) {
+		err = &exitError{exitFailure, errInterrupted}
+	}
+	c.explain(err)
+	return err
+}
+
+func (c *cli) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "gridbroker",
+		Short: "Run many tasks across clusters, within a budget and by a deadline",
+		Long: `gridbroker runs many tasks across clusters, within a budget and by a deadline.
+
+Exit codes: 0 success; 1 tasks failed, or another run-time error; 2 bad usage or
+input, nothing spent; 3 the budget or the deadline cannot be kept.`,
+		Example: `  gridbroker quote app.yaml --grid grid.yaml
+  gridbroker run app.yaml --grid grid.yaml --budget 500 --deadline "fri 09:00" --out results
+  gridbroker run --sweep cases.csv -- ./simulate --case {{case}}`,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	root.SetOut(c.Stdout)
+	root.SetErr(c.Stderr)
+	addSettingFlags(root)
+	addGroup(root, "Start:", c.runCommand(), c.quoteCommand(), c.sitesCommand())
+	addGroup(root, "Look:", c.statusCommand(), c.whyCommand(), c.logsCommand(), c.receiptCommand(), c.fetchCommand())
+	addGroup(root, "Steer:", c.resumeCommand(), c.retryCommand(), c.amendCommand(), c.cancelCommand())
+	root.AddCommand(c.completionCommand())
+	root.SetHelpCommand(helpCommand())
+	c.addUnbuilt(root)
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
+}
+
+// action makes the body of a command, which starts once the settings are read.
+func (c *cli) action(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		c.started = true
+		if err := c.settings.load(cmd); err != nil {
+			return badInput(err)
+		}
+		console := zerolog.ConsoleWriter{Out: zerolog.SyncWriter(c.Stderr), NoColor: true, TimeFormat: time.TimeOnly}
+		c.log = zerolog.New(console).Level(c.settings.logLevel).With().Timestamp().Logger()
+		return run(cmd.Context(), args)
+	}
+}
+
+// takesID checks that a command has an id, and at most this many more arguments.
+func takesID(more int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 || args[0] == "" {
+			return fmt.Errorf("%s needs the id of an application; `gridbroker status` lists them", cmd.Name())
+		}
+		return takesAtMost(1+more)(cmd, args)
+	}
+}
+
+func takesAtMost(count int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > count {
+			return fmt.Errorf("unexpected argument %q; the usage is: %s", args[count], cmd.UseLine())
+		}
+		return nil
+	}
+}

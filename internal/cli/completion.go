@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+
+	"github.com/gridbroker/gridbroker/internal/cli/display"
+)
+
+func (c *cli) completionCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "completion (bash | zsh | fish)",
+		Short: "Print a script that completes commands, flags and ids in a shell",
+		Example: `  source <(gridbroker completion bash)
+  gridbroker completion fish > ~/.config/fish/completions/gridbroker.fish`,
+		Args:      takesAtMost(1),
+		ValidArgs: []string{"bash", "zsh", "fish"},
+	}
+	cmd.RunE = c.action(func(_ context.Context, args []string) (err error) {
+		var script strings.Builder
+		switch strings.Join(args, "") {
+		case "bash":
+			err = cmd.Root().GenBashCompletionV2(&script, true)
+		case "zsh":
+			err = cmd.Root().GenZshCompletion(&script)
+		case "fish":
+			err = cmd.Root().GenFishCompletion(&script, true)
+		default:
+			err = usagef("completion needs the name of a shell: bash, zsh or fish")
+		}
+		if err != nil {
+			return err
+		}
+		return c.answer(map[string]string{"script": script.String()}, script.String())
+	})
+	return cmd
+}
+
+// completeID offers the ids of the state folder. A shell has no place for an error.
+func (c *cli) completeID(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	if len(args) > 0 || c.settings.load(cmd) != nil {
+		return nil, directive
+	}
+	if _, err := os.Stat(c.settings.state); err != nil {
+		return nil, directive
+	}
+	c.log = zerolog.Nop()
+	all, _ := c.lookAtAll(cmd.Context())
+	var ids []string
+	for _, status := range all {
+		if strings.HasPrefix(status.ID, typed) {
+			ids = append(ids, fmt.Sprintf("%s\t%s, %s", status.ID, display.Line(status.Name), display.State(status)))
+		}
+	}
+	return ids, directive
+}

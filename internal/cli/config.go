@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/viper"
+)
+
+// configKeys leaves out the limits of an application: a forgotten config file
+// must not raise the budget that an application's own file states.
+func configKeys() []string {
+	return []string{"state", "grid", "local", "json", "log-level", "algorithm"}
+}
+
+// readConfig gives the settings of a YAML file. With no path it reads the
+// default file, if there is one.
+func readConfig(path string) (map[string]any, error) {
+	if path == "" {
+		folder, noHome := userFolder("XDG_CONFIG_HOME", ".config")
+		path = filepath.Join(folder, "config.yaml")
+		if _, unseen := os.Stat(path); noHome != nil || unseen != nil {
+			return nil, nil
+		}
+	}
+	file := viper.New()
+	file.SetConfigFile(path)
+	file.SetConfigType("yaml")
+	if err := file.ReadInConfig(); err != nil {
+		return nil, fmt.Errorf("config file %s: %w", path, err)
+	}
+	config := map[string]any{}
+	for _, written := range slices.Sorted(slices.Values(file.AllKeys())) {
+		key := strings.ReplaceAll(written, "_", "-")
+		value, err := configValue(key, file.Get(written), filepath.Dir(path))
+		if err != nil {
+			return nil, fmt.Errorf("config file %s: %w", path, err)
+		}
+		config[key] = value
+	}
+	return config, nil
+}
+
+func configValue(key string, value any, folder string) (string, error) {
+	if slices.Contains(unbuiltFlags(), key) {
+		return "", notBuilt("the key " + key)
+	}
+	if !slices.Contains(configKeys(), key) {
+		return "", fmt.Errorf("unknown key %q; the keys are %s", key, strings.Join(configKeys(), ", "))
+	}
+	if key == "local" || key == "json" {
+		return fmt.Sprint(value), nil
+	}
+	text, isText := value.(string)
+	if !isText || text == "" {
+		return "", fmt.Errorf("%s needs one piece of text; put it in quotes if it looks like a number", key)
+	}
+	if key == "state" || key == "grid" {
+		return resolvePath(text, folder)
+	}
+	return text, nil
+}
+
+// resolvePath reads a path that no shell has seen, and that was written in folder.
+func resolvePath(path, folder string) (string, error) {
+	if inHome, ok := strings.CutPrefix(path, "~/"); ok {
+		home, err := os.UserHomeDir()
+		return filepath.Join(home, inHome), err
+	}
+	if filepath.IsAbs(path) {
+		return path, nil
+	}
+	return filepath.Abs(filepath.Join(folder, path))
+}

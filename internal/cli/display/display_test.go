@@ -1,0 +1,118 @@
+package display
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+func testNow() time.Time { return time.Date(2027, 1, 15, 9, 0, 0, 0, time.FixedZone("CET", 3600)) }
+
+func wantEqual(t *testing.T, got, want string) {
+	t.Helper()
+	if got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}
+
+func TestEscapes(t *testing.T) {
+	wantEqual(t, Line("é 語 'a'\n\x1b[0m\u202e"), `é 語 'a'\n\x1b[0m\u202e`)
+	wantEqual(t, Text("a\n\tb\r"), "a\n\tb\\r")
+}
+
+func TestRoughAmounts(t *testing.T) {
+	for amount, want := range map[units.Credits]string{0: "0", 7: "0.000007", 5_556: "0.00556", 999_999: "1", 1234_567_891: "1234.57"} {
+		wantEqual(t, rough(amount), want)
+	}
+}
+
+func TestColumnsLineUpWithWideLetters(t *testing.T) {
+	table := newTable("lr", "SITE", "N")
+	table.add("東京", "10")
+	wantEqual(t, table.String(), "  SITE   N\n  東京  10\n")
+}
+
+func TestQuote(t *testing.T) {
+	minute := units.Seconds(time.Minute)
+	quote := api.Quote{
+		Feasible: true, Tasks: 1200, Budget: new(5 * units.Credit), Deadline: testNow().Add(10 * time.Minute).UTC(),
+		Optimize: api.OptimizeCost, Basis: api.BasisEstimate, Note: "It rests on your estimate.",
+		Plans: []api.Plan{
+			{Cost: 400_000, CostUpper: 800_000, Duration: 12 * minute, DurationUpper: 24 * minute,
+				Clusters: []api.PlanShare{{Site: "lyon", Tasks: 1000}, {Site: "lyon", Tasks: 200}}},
+			{Cost: 1_234_567, CostUpper: 2_500_000, Duration: 3 * minute, DurationUpper: 6 * minute, WithinLimits: true, Chosen: true,
+				Clusters: []api.PlanShare{{Site: "lyon", Tasks: 300}, {Site: "nancy", Tasks: 900}}},
+		},
+	}
+	wantEqual(t, Quote("primes", quote, testNow()), `Quote for primes: 1,200 tasks
+  budget    5 credits
+  deadline  Fri 2027-01-15 09:10:00 CET (in 10m)
+  optimize  cost
+
+  PLAN      CREDITS  UP TO  TIME  UP TO  TASKS BY SITE
+  cheapest      0.4    0.8   12m    24m  lyon 1200            too late
+  fastest      1.23    2.5    3m     6m  lyon 300, nancy 900  <- chosen
+
+It rests on your estimate.
+`)
+}
+
+func TestQuoteWithNothingToRestOn(t *testing.T) {
+	got := Quote("x", api.Quote{Basis: api.BasisUnknown, Note: "A few tasks run first."}, testNow())
+	if !strings.HasSuffix(got, "\n\nThe cost and the end are unknown.\nA few tasks run first.\n") {
+		t.Fatal(got)
+	}
+}
+
+func running() api.Status {
+	return api.Status{
+		ID: "7", Name: "primes", State: api.Running, Tasks: api.TaskCounts{Total: 200, Done: 50, Running: 4},
+		Budget: new(5 * units.Credit), Spent: 120_000, Held: 900_000, Accrued: 300_000, OpenLeases: 2,
+		Submitted: testNow().Add(-time.Minute), Deadline: testNow().Add(time.Minute), ExpectedEnd: testNow().Add(90 * time.Second),
+		Sites: []api.SiteShare{{Name: "lyon", Tasks: 45, Spent: 100_000}, {Name: "nancy", Tasks: 5, Spent: 20_000}},
+	}
+}
+
+func TestStatus(t *testing.T) {
+	wantEqual(t, Status(running(), testNow()), `Application 7 (primes): running
+  tasks         50 of 200 done, 4 running
+  spent         0.12 of 5 credits
+  held          0.9 credits for 2 leases, of which 0.3 are used
+  expected end  Fri 2027-01-15 09:01:30 CET (in 1m30s)
+  deadline      Fri 2027-01-15 09:01:00 CET (in 1m), in danger
+
+  SITE   TASKS   CREDITS
+  lyon      45  0.100000
+  nancy      5  0.020000
+  total     50  0.120000
+`)
+	wantEqual(t, Summary(running(), testNow()), "50 of 200 done, 4 running; 0.42 of 5 credits; ends in 1m30s, 30s after the deadline")
+}
+
+func TestPlainProgressIsSparseAndGivesAReasonOnce(t *testing.T) {
+	var out strings.Builder
+	progress, status := NewProgress(&out, false, testNow()), running()
+	status.Reason = "lyon is full"
+	for second := range 3600 {
+		progress.Show(status, testNow().Add(time.Duration(second)*time.Second))
+	}
+	if lines := strings.Count(out.String(), "\n"); lines < 10 || lines > 40 || strings.Count(out.String(), "lyon is full") != 1 {
+		t.Fatalf("an hour gave:\n%s", &out)
+	}
+}
+
+func TestFailuresKeepABoundedNumberOfReasons(t *testing.T) {
+	var failures Failures
+	for i := range 100 {
+		failures.Add(api.Task{Index: i + 1, Reason: fmt.Sprint("reason ", i)}, nil)
+	}
+	failures.Add(api.Task{Index: 101, Reason: "reason 3"}, nil)
+	got := failures.String()
+	if !strings.HasPrefix(got, "2 tasks failed: reason 3\n  such as task 4\n") || !strings.HasSuffix(got, "92 tasks failed for other reasons\n") {
+		t.Fatal(got)
+	}
+}

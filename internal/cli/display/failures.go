@@ -1,0 +1,87 @@
+package display
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+)
+
+const (
+	mostReasons      = 8
+	mostExampleRunes = 200
+)
+
+// Failures groups failed tasks by their reason. The zero value is empty.
+type Failures struct {
+	groups []failureGroup
+	// others counts the tasks whose reason came after the first mostReasons.
+	others int
+}
+
+type failureGroup struct {
+	reason  string
+	count   int
+	example string
+	stderr  string
+}
+
+// Add counts a failed task, whose values have these columns.
+func (f *Failures) Add(task api.Task, columns []string) {
+	reason := cmp.Or(task.Reason, "no reason given")
+	switch i := slices.IndexFunc(f.groups, func(g failureGroup) bool { return g.reason == reason }); {
+	case i >= 0:
+		f.groups[i].count++
+	case len(f.groups) == mostReasons:
+		f.others++
+	default:
+		f.groups = append(f.groups, failureGroup{reason, 1, TaskName(task, columns), lastStderrLine(task)})
+	}
+}
+
+// String shows each reason once, the commonest first, with an example.
+func (f *Failures) String() string {
+	var out strings.Builder
+	commonestFirst := func(a, b failureGroup) int { return b.count - a.count }
+	for _, group := range slices.SortedStableFunc(slices.Values(f.groups), commonestFirst) {
+		fmt.Fprintf(&out, "%s failed: %s\n  such as %s\n", Count(group.count, "task"), Line(group.reason), group.example)
+		if !strings.Contains(group.reason, group.stderr) {
+			fmt.Fprintf(&out, "  whose stderr ends: %s\n", Line(shorten(group.stderr)))
+		}
+	}
+	if f.others > 0 {
+		fmt.Fprintf(&out, "%s failed for other reasons\n", Count(f.others, "task"))
+	}
+	return out.String()
+}
+
+// TaskName gives a task's index and parameters, such as "task 3 (from=1 to=9)".
+func TaskName(task api.Task, columns []string) string {
+	var pairs []string
+	for i := range min(len(columns), len(task.Values)) {
+		pairs = append(pairs, columns[i]+"="+task.Values[i])
+	}
+	if len(pairs) == 0 {
+		return fmt.Sprintf("task %d", task.Index)
+	}
+	return fmt.Sprintf("task %d (%s)", task.Index, Line(shorten(strings.Join(pairs, " "))))
+}
+
+func lastStderrLine(task api.Task) string {
+	for _, file := range task.Files {
+		if file.Path == "stderr" {
+			text := strings.TrimSpace(string(file.Content))
+			return text[strings.LastIndexByte(text, '\n')+1:]
+		}
+	}
+	return ""
+}
+
+func shorten(text string) string {
+	if runes := []rune(text); len(runes) > mostExampleRunes {
+		return string(runes[:mostExampleRunes]) + "..."
+	}
+	return text
+}

@@ -1,0 +1,62 @@
+package display
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+)
+
+// Receipt shows the bill of an application, by site and then by lease.
+func Receipt(receipt api.Receipt, now time.Time) string {
+	if len(receipt.Leases) == 0 {
+		return paragraphs(Status(receipt.Status, now), "No lease was bought.")
+	}
+	t := newTable("llrrrrrrl", "LEASE", "CLUSTER", "CORES", "PRICE", "TIME", "ATTEMPTS", "HOLD", "CHARGE", "NOTE")
+	for _, lease := range receipt.Leases {
+		t.add(lease.ID, lease.Site+"/"+lease.Cluster, cores(lease), lease.Price.String(), seconds(lease.Elapsed),
+			number(lease.Attempts), billed(lease.Hold), charge(lease), leaseNote(lease))
+	}
+	return paragraphs(Status(receipt.Status, now), t.String(), "Prices are in credits per core-hour.")
+}
+
+func cores(lease api.Lease) string {
+	if lease.BilledCores > float64(lease.Cores) {
+		return fmt.Sprintf("%d (billed %.2f)", lease.Cores, lease.BilledCores)
+	}
+	return number(lease.Cores)
+}
+
+func charge(lease api.Lease) string {
+	if lease.State != "settled" {
+		return lease.State
+	}
+	return billed(lease.Charge)
+}
+
+func leaseNote(lease api.Lease) string {
+	if lease.Refund > 0 {
+		return fmt.Sprintf("%s (refund: %s)", lease.Reason, lease.Refund)
+	}
+	return lease.Reason
+}
+
+// Explanation shows what an application is waiting for.
+func Explanation(why api.Explanation) string {
+	leases, clusters := "", ""
+	if len(why.Leases) > 0 {
+		t := newTable("lllrrrl", "LEASE", "CLUSTER", "STATE", "CORES", "USED", "PAID", "REASON")
+		for _, lease := range why.Leases {
+			t.add(lease.ID, lease.Site+"/"+lease.Cluster, lease.State, cores(lease), seconds(lease.Elapsed), seconds(lease.Paid), lease.Reason)
+		}
+		leases = "Open leases:\n" + t.String()
+	}
+	if len(why.Clusters) > 0 {
+		clusters = "In the latest plan:\n" + verdicts(why.Clusters)
+	}
+	heading := fmt.Sprintf("Application %s: %s\n", Line(why.ID), Line(string(why.State)))
+	if why.Reason != "" {
+		heading += "  " + Line(why.Reason)
+	}
+	return paragraphs(heading, leases, clusters)
+}

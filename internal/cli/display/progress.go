@@ -1,0 +1,99 @@
+package display
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+const (
+	firstLineAfter = 500 * time.Millisecond
+	// Plain lines come further apart as a run goes on, between these gaps.
+	shortestGap = 2 * time.Second
+	longestGap  = 10 * time.Minute
+)
+
+// Progress shows an application as it runs: with bars, or in sparse plain lines.
+type Progress struct {
+	out  io.Writer
+	bars *bars
+
+	started, nextLine, nextReason time.Time
+	reason                        string
+}
+
+// NewProgress starts to show progress on out, which must be a terminal for bars.
+func NewProgress(out io.Writer, withBars bool, now time.Time) *Progress {
+	p := &Progress{out: out, started: now, nextLine: now.Add(firstLineAfter)}
+	if withBars {
+		p.bars = newBars(out)
+		p.out = p.bars.container
+	}
+	return p
+}
+
+// Show takes the latest status. It may be called at any rate.
+func (p *Progress) Show(status api.Status, now time.Time) {
+	// The reason for an end belongs to the report that follows.
+	if status.State.Ended() || status.AtRest() {
+		return
+	}
+	if status.Reason != "" && status.Reason != p.reason && !now.Before(p.nextReason) {
+		p.reason, p.nextReason = status.Reason, now.Add(shortestGap)
+		p.line(now, status.Reason)
+	}
+	if p.bars != nil {
+		p.bars.show(status, now)
+	} else if !now.Before(p.nextLine) {
+		p.nextLine = now.Add(min(max(now.Sub(p.started)/4, shortestGap), longestGap))
+		p.line(now, Summary(status, now))
+	}
+}
+
+func (p *Progress) line(now time.Time, text string) {
+	fmt.Fprintf(p.out, "  %s  %s\n", now.Format(time.TimeOnly), Line(text))
+}
+
+// Close takes the bars off the screen.
+func (p *Progress) Close() {
+	if p.bars != nil {
+		p.bars.close()
+	}
+}
+
+// Summary gives the tasks, the spend and the expected end of an application in one line.
+func Summary(status api.Status, now time.Time) string {
+	return fmt.Sprintf("%s; %s; %s", taskCounts(status.Tasks), spendSoFar(status), outlook(status, now))
+}
+
+func spendSoFar(status api.Status) string {
+	used := rough(status.Spent + status.Accrued)
+	if status.Budget == nil {
+		return used + " credits"
+	}
+	return used + " of " + Credits(*status.Budget)
+}
+
+func outlook(status api.Status, now time.Time) string {
+	text := "end not known yet"
+	switch {
+	case status.State.Ended() || status.Paused:
+		return State(status)
+	case expectsEnd(status) && status.ExpectedEnd.Sub(now) < time.Second:
+		text = "ends any moment"
+	case expectsEnd(status):
+		text = "ends in " + units.FormatDuration(status.ExpectedEnd.Sub(now).Round(time.Second))
+	}
+	switch {
+	case status.Deadline.IsZero():
+		return text
+	case expectedLateness(status) > 0:
+		return text + ", " + units.FormatDuration(expectedLateness(status)) + " after the deadline"
+	case status.Deadline.Before(now):
+		return text + ", past the deadline"
+	}
+	return text + ", deadline in " + units.FormatDuration(status.Deadline.Sub(now).Round(time.Second))
+}

@@ -1,0 +1,38 @@
+package display
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+)
+
+// Sites lists clusters with their prices, load and health.
+func Sites(sites []api.Site) string {
+	t := newTable("lllrrrrrrrl", "SITE", "CLUSTER", "MANAGER", "NODES", "CORES", "BUSY", "MEMORY", "SPEED", "PRICE", "MAX LEASE", "HEALTH")
+	for _, site := range sites {
+		health := site.Health
+		if site.Problem != "" {
+			health += ": " + site.Problem
+		}
+		for _, cluster := range site.Clusters {
+			t.add(slices.Concat([]string{site.Name, cluster.Name, site.Manager}, clusterFigures(cluster), []string{health})...)
+		}
+		if len(site.Clusters) == 0 {
+			t.add(slices.Concat([]string{site.Name, "-", site.Manager}, make([]string, 7), []string{health})...)
+		}
+	}
+	return paragraphs(t.String(), "Memory is per node. Prices are in credits per core-hour.")
+}
+
+func clusterFigures(cluster api.Cluster) []string {
+	memory, maxLease := "-", "-"
+	if cluster.Memory > 0 {
+		memory = cluster.Memory.String()
+	}
+	if cluster.MaxLease > 0 {
+		maxLease = seconds(cluster.MaxLease)
+	}
+	return []string{number(cluster.Nodes), number(cluster.Nodes * cluster.CoresPerNode), number(cluster.BusyCores),
+		memory, fmt.Sprintf("%.2f", cluster.Speed), cluster.Price.String(), maxLease}
+}

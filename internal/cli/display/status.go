@@ -1,0 +1,123 @@
+package display
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// State gives the state of an application, or "paused" if nothing runs it.
+func State(status api.Status) string {
+	if status.Paused && !status.State.Ended() {
+		return "paused"
+	}
+	return string(status.State)
+}
+
+// Status shows where one application stands, and what each site did for it.
+func Status(status api.Status, now time.Time) string {
+	t := newTable("ll")
+	t.add("tasks", taskCounts(status.Tasks))
+	t.add("spent", spent(status))
+	if status.Held > 0 {
+		t.add("held", fmt.Sprintf("%s for %s, of which %s are used", Credits(status.Held), Count(status.OpenLeases, "lease"), rough(status.Accrued)))
+	}
+	switch {
+	case status.State.Ended() && !status.Ended.IsZero():
+		t.add("took", units.FormatDuration(status.Ended.Sub(status.Submitted)))
+	case expectsEnd(status):
+		t.add("expected end", Moment(status.ExpectedEnd, now))
+	}
+	if !status.Deadline.IsZero() {
+		t.add("deadline", Moment(status.Deadline, now)+deadlineVerdict(status))
+	}
+	if status.Reason != "" {
+		t.add("reason", status.Reason)
+	}
+	if status.Out != "" {
+		t.add("results", status.Out)
+	}
+	heading := fmt.Sprintf("Application %s (%s): %s\n", Line(status.ID), Line(status.Name), Line(State(status)))
+	return paragraphs(heading+t.String(), siteShares(status))
+}
+
+func taskCounts(tasks api.TaskCounts) string {
+	parts := []string{fmt.Sprintf("%s of %s done", number(tasks.Done), number(tasks.Total))}
+	if tasks.Failed > 0 {
+		parts = append(parts, number(tasks.Failed)+" failed")
+	}
+	if tasks.Running > 0 {
+		parts = append(parts, number(tasks.Running)+" running")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func spent(status api.Status) string {
+	text := Credits(status.Spent)
+	if status.Budget != nil {
+		text = fmt.Sprintf("%s of %s", status.Spent, Credits(*status.Budget))
+	}
+	if status.ExpectedCost != nil && !status.State.Ended() {
+		text += fmt.Sprintf("; about %s expected in all", rough(*status.ExpectedCost))
+	}
+	return text
+}
+
+func expectsEnd(status api.Status) bool {
+	return !status.ExpectedEnd.IsZero() && !status.State.Ended() && !status.Paused
+}
+
+func expectedLateness(status api.Status) time.Duration {
+	if !expectsEnd(status) || status.Deadline.IsZero() {
+		return 0
+	}
+	return max(status.ExpectedEnd.Sub(status.Deadline), 0)
+}
+
+func deadlineVerdict(status api.Status) string {
+	switch {
+	case status.DeadlineMet == nil && expectedLateness(status) > 0:
+		return ", in danger"
+	case status.DeadlineMet == nil:
+		return ""
+	case *status.DeadlineMet:
+		return ", met"
+	case status.State == api.Done && status.Ended.After(status.Deadline):
+		return ", missed: it ended " + units.FormatDuration(status.Ended.Sub(status.Deadline)) + " late"
+	}
+	return ", missed"
+}
+
+func siteShares(status api.Status) string {
+	if len(status.Sites) == 0 {
+		return ""
+	}
+	t := newTable("lrr", "SITE", "TASKS", "CREDITS")
+	tasks := 0
+	for _, site := range status.Sites {
+		t.add(site.Name, number(site.Tasks), billed(site.Spent))
+		tasks += site.Tasks
+	}
+	if len(status.Sites) > 1 {
+		t.add("total", number(tasks), billed(status.Spent))
+	}
+	return t.String()
+}
+
+// Statuses lists applications, one to a line.
+func Statuses(list []api.Status, now time.Time) string {
+	t := newTable("rllrrrrrl", "ID", "NAME", "STATE", "TASKS", "DONE", "FAILED", "SPENT", "BUDGET", "SUBMITTED")
+	for _, status := range list {
+		limit := "-"
+		if status.Budget != nil {
+			limit = status.Budget.String()
+		}
+		t.add(status.ID, status.Name, State(status),
+			number(status.Tasks.Total), number(status.Tasks.Done), number(status.Tasks.Failed),
+			billed(status.Spent+status.Accrued), limit, status.Submitted.In(now.Location()).Format("2006-01-02 15:04 MST"))
+	}
+	return t.String()
+}

@@ -1,0 +1,65 @@
+package display
+
+import (
+	"strings"
+
+	"github.com/jedib0t/go-pretty/v6/text"
+)
+
+// table is rows of cells, set in columns with no rules between them.
+type table struct {
+	// alignment has an l or an r for each column.
+	alignment string
+	rows      [][]string
+}
+
+func newTable(alignment string, header ...string) *table {
+	t := &table{alignment: alignment}
+	if len(header) > 0 {
+		t.add(header...)
+	}
+	return t
+}
+
+func (t *table) add(cells ...string) {
+	row := make([]string, len(t.alignment))
+	for i, cell := range cells {
+		row[i] = Line(cell)
+	}
+	t.rows = append(t.rows, row)
+}
+
+func (t *table) String() string {
+	widths := make([]int, len(t.alignment))
+	for _, row := range t.rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], text.StringWidth(cell))
+		}
+	}
+	var out strings.Builder
+	for _, row := range t.rows {
+		line := ""
+		for i, cell := range row {
+			padding := strings.Repeat(" ", widths[i]-text.StringWidth(cell))
+			if t.alignment[i] == 'r' {
+				line += "  " + padding + cell
+			} else {
+				line += "  " + cell + padding
+			}
+		}
+		out.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+	return out.String()
+}
+
+// Step is a command that the user may want next, and what it would do.
+type Step struct{ Command, Purpose string }
+
+// Steps lists commands so that a whole line can be pasted into a shell.
+func Steps(steps ...Step) string {
+	t := newTable("ll")
+	for _, step := range steps {
+		t.add(step.Command, "# "+step.Purpose)
+	}
+	return t.String()
+}

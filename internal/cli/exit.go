@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/results"
+)
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+	exitLimit   = 3
+)
+
+var errInterrupted = errors.New("interrupted")
+
+// exitError is an error that has its own exit code.
+type exitError struct {
+	code int
+	error
+}
+
+func (e *exitError) Unwrap() error { return e.error }
+
+// badInput marks an error, if there is one, as the user's to mend.
+func badInput(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &exitError{exitUsage, err}
+}
+
+func usagef(format string, args ...any) error { return badInput(fmt.Errorf(format, args...)) }
+
+// ExitCode gives the exit code for the result of Run.
+func ExitCode(err error) int {
+	if err == nil {
+		return 0
+	}
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		return exit.code
+	}
+	if _, ok := errors.AsType[*results.UnusableError](err); ok {
+		return exitUsage
+	}
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		switch refusal.Code {
+		case api.CodeInvalid, api.CodeNotFound, api.CodeConflict, api.CodeTooLarge:
+			return exitUsage
+		case api.CodeInfeasible:
+			return exitLimit
+		}
+	}
+	return exitFailure
+}
+
+// isCancellation knows a cancelled request also by its cause, which is what net/http reports.
+func isCancellation(err error) bool {
+	return errors.Is(err, context.Canceled) || errors.Is(err, errInterrupted)
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/broker/client"
+	"github.com/gridbroker/gridbroker/internal/cli/display"
+	"github.com/gridbroker/gridbroker/internal/results"
+)
+
+func (c *cli) fetchCommand() *cobra.Command {
+	var out string
+	cmd := &cobra.Command{
+		Use:   "fetch ID",
+		Short: "Write the results of an application to a folder",
+		Long: `Write the results that an application has so far: results.csv, results.jsonl, receipt.json
+and tasks/INDEX/. Fetching again brings only what has changed.`,
+		Example:           "  gridbroker fetch 7 --out results",
+		Args:              takesID(0),
+		ValidArgsFunction: c.completeID,
+		RunE:              c.action(func(ctx context.Context, args []string) error { return c.fetch(ctx, args[0], out) }),
+	}
+	addOutFlag(cmd, &out, "where they went before")
+	return cmd
+}
+
+func (c *cli) fetch(ctx context.Context, id, out string) error {
+	status, err := look(ctx, c, func(broker *client.Client) (api.Status, error) {
+		status, err := broker.Status(ctx, id)
+		if err != nil {
+			return status, err
+		}
+		folder, err := outFolder(out, status)
+		if err != nil {
+			return status, err
+		}
+		if err := results.Check(folder, status); err != nil {
+			return status, err
+		}
+		receipt, err := results.Fetch(ctx, broker, id, folder)
+		receipt.Out = folder
+		return receipt.Status, err
+	})
+	if err != nil {
+		return err
+	}
+	return c.answer(status, fmt.Sprintf("Fetched application %s into %s: %s\n",
+		display.Line(status.ID), display.Line(nearby(status.Out)), display.Line(display.Summary(status, c.now()))))
+}
+
+// outFolder gives the absolute path of --out, or else of the remembered folder, or else of a free one.
+func outFolder(out string, status api.Status) (string, error) {
+	if chosen := cmp.Or(out, status.Out); chosen != "" {
+		return filepath.Abs(chosen)
+	}
+	return filepath.Abs(results.DefaultFolder(".", status))
+}
+
+// nearby shortens a path that lies below the working folder.
+func nearby(path string) string {
+	here, _ := os.Getwd()
+	if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
+}

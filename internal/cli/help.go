@@ -1,0 +1,24 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+// helpCommand stands in for cobra's, which succeeds on a command that does not exist.
+func helpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "help [COMMAND]",
+		Short:   "Explain a command",
+		Example: "  gridbroker help run",
+		Args:    takesAtMost(1),
+		RunE: func(help *cobra.Command, args []string) error {
+			cmd, _, err := help.Root().Find(args)
+			switch {
+			case err != nil:
+				return err
+			case cmd.Hidden:
+				return notBuilt("the command " + cmd.Name())
+			}
+			cmd.InitDefaultHelpFlag()
+			return cmd.Help()
+		},
+	}
+}

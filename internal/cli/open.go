@@ -1,0 +1,21 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/rs/zerolog"
+
+	"github.com/gridbroker/gridbroker/broker"
+)
+
+func openBroker(ctx context.Context, state string, buy bool, log zerolog.Logger) (openedBroker, error) {
+	opened, err := broker.Open(ctx, broker.Options{State: state, Buy: buy, Log: log})
+	switch {
+	case errors.Is(err, broker.ErrOwned):
+		return nil, badInput(err)
+	case err != nil:
+		return nil, err
+	}
+	return opened, nil
+}

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/rs/zerolog"
+	"golang.org/x/term"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/cli/display"
+)
+
+// answer prints the outcome of a command: the document with --json, or else the text.
+func (c *cli) answer(document any, text string) error {
+	if !c.settings.json {
+		_, err := io.WriteString(c.Stdout, text)
+		return unlessReaderLeft(err)
+	}
+	c.answered = true
+	encoder := json.NewEncoder(c.Stdout)
+	encoder.SetIndent("", "  ")
+	return unlessReaderLeft(encoder.Encode(document))
+}
+
+// unlessReaderLeft forgives a pipe to a program, such as head, that has read enough.
+func unlessReaderLeft(err error) error {
+	if errors.Is(err, syscall.EPIPE) {
+		return nil
+	}
+	return err
+}
+
+// prose is where text for people goes on the way to the answer.
+func (c *cli) prose() io.Writer {
+	if c.settings.json {
+		return c.Stderr
+	}
+	return c.Stdout
+}
+
+// notef puts a line on stderr.
+func (c *cli) notef(format string, args ...any) {
+	fmt.Fprintln(c.Stderr, display.Text(fmt.Sprintf(format, args...)))
+}
+
+// errorDocument is the answer of a command that has no better one.
+type errorDocument struct {
+	Error    string `json:"error"`
+	ExitCode int    `json:"exit_code"`
+}
+
+// explain tells the user of the error that ends a command.
+func (c *cli) explain(err error) {
+	c.notef("gridbroker: %v", err)
+	if !c.settings.json || c.answered {
+		return
+	}
+	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Quote != nil {
+		_ = c.answer(refusal.Quote, "")
+	} else {
+		_ = c.answer(errorDocument{err.Error(), ExitCode(err)}, "")
+	}
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func (c *cli) newProgress() *display.Progress {
+	// Log lines would tear the bars.
+	withBars := isTerminal(c.Stderr) && os.Getenv("TERM") != "dumb" && c.settings.logLevel >= zerolog.ErrorLevel
+	return display.NewProgress(c.Stderr, withBars, c.now())
+}
+
+// commandLine gives a command, ready to paste, that reaches the same state folder.
+func (c *cli) commandLine(words ...string) string {
+	line := append([]string{"gridbroker"}, words...)
+	if !c.settings.stateIsDefault {
+		line = append(line, "--state", c.settings.state)
+	}
+	return shellescape.QuoteCommand(line)
+}
+
+// nextSteps says what the user can do about an application that needs them.
+func (c *cli) nextSteps(status api.Status) string {
+	var steps []display.Step
+	add := func(purpose, command string, flags ...string) {
+		line := c.commandLine(append([]string{command, status.ID}, flags...)...)
+		steps = append(steps, display.Step{Command: line, Purpose: purpose})
+	}
+	if status.Tasks.Failed > 0 {
+		add("see what the failed tasks printed", "logs", "--failed")
+	}
+	switch {
+	case status.State == api.OutOfBudget:
+		add("raise the budget to N credits in all", "amend", "--budget", "N")
+		add("then go on; finished tasks are kept", "resume")
+	case status.State == api.Failed:
+		add("run again what did not succeed", "retry")
+	case status.Paused && !status.State.Ended():
+		add("go on; finished tasks are kept", "resume")
+	case status.Paused && status.OpenLeases > 0:
+		add("settle the open leases", "resume")
+	case status.State == api.Waiting:
+		add("see what it waits for", "why")
+	}
+	if len(steps) == 0 {
+		return ""
+	}
+	return "\nNext:\n" + display.Steps(steps...)
+}

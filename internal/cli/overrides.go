@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// overrides replace keys of an application. They are text as typed; empty changes nothing.
+type overrides struct {
+	budget, deadline, optimize, estimate string
+}
+
+func (o overrides) apply(app *api.Application, now time.Time) error {
+	if o.budget != "" {
+		budget, err := units.ParseCredits(o.budget)
+		if err != nil {
+			return usagef("--budget: %w", err)
+		}
+		app.Budget = &budget
+	}
+	if o.deadline != "" {
+		deadline, err := units.ParseDeadline(o.deadline, now)
+		if err != nil {
+			return usagef("--deadline: %w", err)
+		}
+		app.Deadline = deadline
+	}
+	if o.estimate != "" {
+		estimate, err := units.ParseDuration(o.estimate)
+		if err != nil {
+			return usagef("--estimate: %w", err)
+		}
+		if estimate <= 0 {
+			return usagef("--estimate must be above zero; leave it out to have a few tasks measured first")
+		}
+		app.Estimate = units.Seconds(estimate)
+	}
+	switch objective := api.Objective(o.optimize); objective {
+	case "":
+	case api.OptimizeCost, api.OptimizeTime, api.OptimizeBalanced:
+		app.Optimize = objective
+	default:
+		return usagef("--optimize: %q is not cost, time or balanced", o.optimize)
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/broker/client"
+	"github.com/gridbroker/gridbroker/internal/application"
+	"github.com/gridbroker/gridbroker/sites"
+)
+
+// applicationArgs is how run and quote are told of an application.
+type applicationArgs struct {
+	file    string
+	command []string
+	sweep   string
+}
+
+func (a *applicationArgs) addTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&a.sweep, "sweep", "", "run COMMAND once per row of this CSV `FILE`")
+	flags.String("budget", "", "spend at most `N` credits")
+	flags.String("deadline", "", "end by `WHEN`: 10m, 2d, \"fri 09:00\" or \"2027-01-15 09:00\"")
+	flags.String("optimize", "", "make this `GOAL` least: cost, time or balanced (default: cost with a deadline, else time)")
+	flags.String("estimate", "", "expect a task to take this `DURATION` at speed 1")
+	flags.String("algorithm", "", "plan with the algorithm of this `NAME` (default ga)")
+	goals := cobra.FixedCompletions([]string{"cost", "time", "balanced"}, cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc("optimize", goals)
+	cmd.Args = a.parse
+}
+
+func (a *applicationArgs) parse(cmd *cobra.Command, args []string) error {
+	switch dash := cmd.ArgsLenAtDash(); {
+	case len(args) == 0:
+		return fmt.Errorf("%s needs an application file, or a command after --", cmd.Name())
+	case dash == 0:
+		a.command = args
+	case dash > 0 && dash < len(args):
+		return errors.New("give an application file or a command after --, not both")
+	case len(args) > 1:
+		return fmt.Errorf("%s takes one application file; to run a command, put -- before it", cmd.Name())
+	case a.sweep != "":
+		return errors.New("--sweep goes with a command after --; an application file has its own sweep key")
+	default:
+		a.file = args[0]
+	}
+	return nil
+}
+
+// request is everything that is read from the user's files before a broker is asked.
+type request struct {
+	submission api.Submission
+	sources    map[string]string
+	grid       sites.Grid
+}
+
+func (c *cli) loadRequest(args applicationArgs) (*request, error) {
+	var loaded application.Loaded
+	var err error
+	if args.command != nil {
+		loaded, err = application.FromCommand(args.command, args.sweep)
+	} else {
+		loaded, err = application.Load(args.file, c.now())
+	}
+	if err != nil {
+		return nil, badInput(err)
+	}
+	if err := c.settings.overrides.apply(&loaded.Application, c.now()); err != nil {
+		return nil, err
+	}
+	if err := c.refuseLoginNode(); err != nil {
+		return nil, err
+	}
+	grid, err := c.chosenGrid()
+	submission := api.Submission{Application: loaded.Application, Algorithm: c.settings.algorithm}
+	return &request{submission: submission, sources: loaded.Sources, grid: grid}, err
+}
+
+// quote gives the broker the grid, and asks what the application would cost on it.
+func (r *request) quote(ctx context.Context, broker *client.Client) (_ api.Quote, err error) {
+	if r.submission.Grid, err = broker.AddGrid(ctx, r.grid); err != nil {
+		return api.Quote{}, err
+	}
+	return broker.Quote(ctx, r.submission)
+}
+
+// infeasible gives the refusal of a quote that misses a limit, or else nil.
+func infeasible(quote api.Quote) error {
+	if quote.Feasible {
+		return nil
+	}
+	return &api.Error{Code: api.CodeInfeasible, Message: quote.Reason, Quote: &quote}
+}

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/broker/client"
+	"github.com/gridbroker/gridbroker/internal/results"
+	"github.com/gridbroker/gridbroker/sites"
+)
+
+func (c *cli) resumeCommand() *cobra.Command {
+	var out string
+	cmd := &cobra.Command{
+		Use:   "resume ID",
+		Short: "Go on with an application that was stopped or ran out of budget",
+		Long: `Go on with an application, follow it and fetch its results. Finished tasks do not run again.
+It stays on its grid unless you pass --grid or --local. For one that is over, only fetch and report.`,
+		Example:           "  gridbroker resume 7",
+		Args:              takesID(0),
+		ValidArgsFunction: c.completeID,
+		RunE: c.action(func(ctx context.Context, args []string) error {
+			return c.goOn(ctx, args[0], out, resumeUnlessOver)
+		}),
+	}
+	addOutFlag(cmd, &out, "where they went before")
+	return cmd
+}
+
+// continuation asks the broker to go on with an application, if there is anything to go on with.
+type continuation func(context.Context, *client.Client, api.Status, api.Resumption) (api.Status, error)
+
+func resumeUnlessOver(ctx context.Context, broker *client.Client, status api.Status, how api.Resumption) (api.Status, error) {
+	if status.AtRest() && status.State.Ended() && status.State != api.OutOfBudget {
+		return status, nil
+	}
+	return broker.Resume(ctx, status.ID, how)
+}
+
+func (c *cli) goOn(ctx context.Context, id, out string, proceed continuation) error {
+	var newGrid *sites.Grid
+	if c.settings.gridOnCommandLine {
+		grid, err := c.chosenGrid()
+		if err != nil {
+			return err
+		}
+		newGrid = &grid
+	}
+	return c.drive(ctx, func(broker *client.Client) (api.Status, error) {
+		status, err := broker.Status(ctx, id)
+		if err != nil {
+			return status, err
+		}
+		var how api.Resumption
+		if how.Out, err = outFolder(out, status); err != nil {
+			return status, err
+		}
+		if err := results.Check(how.Out, status); err != nil {
+			return status, err
+		}
+		if newGrid != nil {
+			if how.Grid, err = broker.AddGrid(ctx, *newGrid); err != nil {
+				return status, err
+			}
+		}
+		status, err = proceed(context.WithoutCancel(ctx), broker, status, how)
+		status.Out = how.Out
+		return status, err
+	})
+}

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+// echoWindow is how soon a signal may come again and still be the same one:
+// wrappers such as timeout send it to the process and then to its group.
+const echoWindow = 100 * time.Millisecond
+
+// catchSignals ends the context at Ctrl-C, TERM or a hang-up, and ends the
+// process at a second Ctrl-C.
+func catchSignals(ctx context.Context, stderr io.Writer) (_ context.Context, stop func()) {
+	stops := make(chan os.Signal, 2)
+	signal.Notify(stops, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // As it is under nohup.
+		signal.Notify(stops, syscall.SIGHUP)
+	}
+	// Caught, a closed stdout is only a failed write. Ignored, it would be so for tasks too.
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
+
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		<-stops
+		cancel()
+		first := time.Now()
+		for received := range stops {
+			if received == os.Interrupt && time.Since(first) > echoWindow {
+				fmt.Fprintln(stderr, "\ngridbroker: left at once; `gridbroker resume` settles what was open")
+				os.Exit(exitFailure)
+			}
+		}
+	}()
+	return ctx, func() {
+		signal.Stop(brokenPipes)
+		signal.Stop(stops)
+		close(stops)
+	}
+}
