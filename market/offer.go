@@ -1,6 +1,9 @@
 package market
 
 import (
+	"errors"
+	"fmt"
+	"math"
 	"time"
 
 	"github.com/gridbroker/gridbroker/units"
@@ -38,4 +41,27 @@ type Node struct {
 type Use struct {
 	units.Resources
 	For time.Duration `json:"for"`
+}
+
+// Check reports an offer that cannot be priced or planned with.
+func (o Offer) Check() error {
+	const maxCores = 1 << 20
+	switch {
+	case o.NodeSize.Cores < 1 || o.NodeSize.Cores > maxCores || o.NodeSize.Memory < 0:
+		return fmt.Errorf("a node cannot have %d cores and %d bytes", o.NodeSize.Cores, o.NodeSize.Memory)
+	case o.Price < 0 || o.Price > math.MaxInt64/maxCores:
+		return fmt.Errorf("the price %s is out of range", o.Price)
+	case !(o.Speed >= 1e-6 && o.Speed <= 1e6):
+		return fmt.Errorf("the speed %v is out of range", o.Speed)
+	case min(o.StartDelay, o.MaxPaid, o.Lifetime) < 0 || o.StartDelay > units.MaxDuration:
+		return errors.New("a time is out of range")
+	}
+	for _, node := range o.Nodes {
+		for _, use := range node.Busy {
+			if use.Cores < 0 || use.Memory < 0 || use.For < 0 {
+				return fmt.Errorf("the use of node %q is negative", node.Name)
+			}
+		}
+	}
+	return nil
 }

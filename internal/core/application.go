@@ -1,0 +1,110 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// firstFew is how many tasks must all fail before a run with no max_failures stops.
+const firstFew = 5
+
+// application is an Application with what the core knows beyond the store.
+type application struct {
+	Application
+	unsaved bool
+	// attended says that somebody has asked this process to buy leases for it.
+	attended bool
+	// leases has the open ones, in order of ID.
+	leases []*lease
+	// work is nil once the application has an outcome and no open lease.
+	work *work
+	plan plan
+}
+
+// buying reports whether leases are bought and fed for the application.
+func (a *application) buying() bool { return a.attended && a.Outcome == "" }
+
+func (a *application) held() units.Credits {
+	var held units.Credits
+	for _, l := range a.leases {
+		held += l.Hold
+	}
+	return held
+}
+
+func (a *application) objective() api.Objective {
+	switch {
+	case a.Optimize != "":
+		return a.Optimize
+	case a.Deadline.IsZero():
+		return api.OptimizeTime
+	}
+	return api.OptimizeCost
+}
+
+// share gives the application's entry for a site, making it if need be.
+func (a *application) share(site string) *api.SiteShare {
+	at := slices.IndexFunc(a.Sites, func(s api.SiteShare) bool { return s.Name == site })
+	if at < 0 {
+		at, a.Sites = len(a.Sites), append(a.Sites, api.SiteShare{Name: site})
+	}
+	return &a.Sites[at]
+}
+
+// free gives the money that an application can still hold, and whether anything caps it.
+func (c *Core) free(app *application) (money units.Credits, capped bool) {
+	if app.Budget == nil {
+		return units.MaxCredits - app.held(), false
+	}
+	return *app.Budget - app.Spent - app.held(), true
+}
+
+// judge ends an application whose tasks have all ended, or have failed too often.
+func (c *Core) judge(now time.Time, app *application) {
+	if app.Outcome != "" {
+		return
+	}
+	switch limit := app.work.stage.MaxFailures; {
+	case app.Done == app.Total:
+		c.end(app.LastResult, app, api.Done, "")
+	case app.Done+app.Failed == app.Total:
+		c.end(app.LastResult, app, api.Failed, fmt.Sprintf("%d of %d tasks failed", app.Failed, app.Total))
+	case limit != nil && app.Failed > *limit:
+		c.end(now, app, api.Failed, fmt.Sprintf("stopped, as more tasks failed than max_failures (%d) allows", *limit))
+	case limit == nil && app.Done == 0 && app.work.openingFailures >= firstFew:
+		c.end(now, app, api.Failed, fmt.Sprintf("stopped, as the first %d tasks all failed; set max_failures to go on regardless", firstFew))
+	}
+}
+
+// end gives an application its outcome, and stops its leases.
+func (c *Core) end(at time.Time, app *application, outcome api.State, reason string) {
+	app.Outcome, app.Ended, app.Reason = outcome, at, reason
+	c.saveApplication(app)
+	c.stopLeases(app)
+	c.retire(app)
+}
+
+// pause stops buying for an application until it is resumed.
+func (c *Core) pause(app *application, reason string) {
+	app.attended, app.Reason = false, reason
+	c.saveApplication(app)
+	c.stopLeases(app)
+}
+
+func (c *Core) stopLeases(app *application) {
+	for _, l := range app.leases {
+		c.stop(l)
+	}
+}
+
+// retire lets go of the tasks of an application to which nothing more can happen.
+func (c *Core) retire(app *application) {
+	if app.Outcome != "" && len(app.leases) == 0 {
+		app.work, app.plan = nil, plan{}
+		c.active = slices.DeleteFunc(c.active, func(other *application) bool { return other == app })
+	}
+}

@@ -1,0 +1,149 @@
+package core
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/core/planning"
+	"github.com/gridbroker/gridbroker/internal/wire"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// maxDeaths is how many workers may die under one task before it is taken for the cause.
+const maxDeaths = 10
+
+// returned marks a handout that is about to leave the stock.
+const returned = 0
+
+// applyEvents takes in events of a lease's worker that are new to the core.
+func (c *Core) applyEvents(now time.Time, l *lease, events []wire.Event) {
+	for _, event := range events {
+		c.advance(now, l, event.At)
+		at, found := l.findHandout(event.Ticket)
+		if !found || l.Stock[at].Task == returned {
+			continue
+		}
+		switch handout := &l.Stock[at]; {
+		case event.Kind == wire.EventStarted:
+			handout.Since = min(max(event.At, 1), l.Paid)
+		case !handout.running():
+			// A recall is a plan's own doing. Anything else departs from the plan.
+			l.app.plan.stale = l.app.plan.stale || event.Kind != wire.EventRecalled
+			l.app.work.waiting.Add(handout.Task)
+			handout.Task = returned
+		default:
+			c.record(now, l, c.attemptOf(l, *handout, event))
+			handout.Task = returned
+		}
+	}
+	l.Stock = slices.DeleteFunc(l.Stock, func(h Handout) bool { return h.Task == returned })
+	l.Events, l.asked = l.Events+len(events), false
+	c.saveLease(l)
+	c.judge(now, l.app)
+}
+
+// attemptOf judges the event that ended a running task.
+func (c *Core) attemptOf(l *lease, handout Handout, event wire.Event) Attempt {
+	attempt := Attempt{
+		Task: handout.Task, Runtime: max(min(event.At, l.Paid)-handout.Since, 0),
+		ExitCode: event.ExitCode, Reason: brief(event.Reason), Files: event.Files,
+	}
+	w := l.app.work
+	switch event.Kind {
+	case wire.EventSucceeded:
+		attempt.Outcome, attempt.Final = Succeeded, true
+	case wire.EventFailed:
+		attempt.Outcome, attempt.Final = Failed, w.trials[handout.Task].failures >= w.stage.Retries
+	case wire.EventTimedOut:
+		attempt.Outcome, attempt.Final = TimedOut, w.trials[handout.Task].failures >= w.stage.Retries
+	case wire.EventCut:
+		attempt.Outcome, attempt.Reason = Cut, "its lease's paid time ran out"
+		if l.AtLimit && l.firstWave(handout.Ticket) {
+			attempt.Outcome, attempt.Final = Outlived, !c.sellsLongerThan(l.app, l.Paid)
+			attempt.Reason = fmt.Sprintf("it needs more than %s, the longest lease on sale", units.FormatDuration(l.Paid))
+		}
+	default:
+		attempt.Outcome, attempt.Reason = Lost, "its lease was stopped"
+	}
+	return attempt
+}
+
+// lose records a task that was running when its lease ended without a word about it.
+func (c *Core) lose(now time.Time, l *lease, handout Handout, end wire.End) {
+	attempt := Attempt{Task: handout.Task, Outcome: Lost, Runtime: max(l.Elapsed-handout.Since, 0), Reason: describeEnd(end)}
+	if w := l.app.work; end.Cause == wire.EndDied {
+		t := w.trials[handout.Task]
+		t.deaths++
+		w.trials[handout.Task] = t
+		if t.deaths >= maxDeaths {
+			attempt.Final = true
+			attempt.Reason = fmt.Sprintf("%d workers died while it ran; it may be killing them, or exhausting the node's memory", t.deaths)
+		}
+	}
+	c.record(now, l, attempt)
+}
+
+// record stores an attempt, and gives its task a result or puts it back in the queue.
+func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
+	app, w := l.app, l.app.work
+	attempt.Application, attempt.Lease, attempt.Round = app.ID, l.ID, app.Round
+	attempt.Number, attempt.Before = w.trials[attempt.Task].attempts+1, l.Worked
+	if attempt.Final && attempt.Outcome != Succeeded && attempt.Outcome != Failed && attempt.ExitCode == 0 {
+		attempt.ExitCode = killedExitCode
+	}
+	l.Attempts, l.Worked = l.Attempts+1, l.Worked+attempt.weight()
+	if attempt.Outcome == Lost {
+		l.Destroyed += attempt.Runtime
+	}
+	c.unsaved.attempts = append(c.unsaved.attempts, attempt)
+	if run, teaches := w.note(attempt, &l.Lease, app.Round); teaches {
+		w.history.Add(run)
+	}
+	if !attempt.Final {
+		w.waiting.Add(attempt.Task)
+		if attempt.Outcome == Failed || attempt.Outcome == TimedOut {
+			l.allowOneMore(attempt.Task)
+		}
+		return
+	}
+	app.share(l.site.id.Name).Tasks++
+	if at := earlier(now, l.Started.Add(l.Elapsed)); at.After(app.LastResult) {
+		app.LastResult = at
+	}
+	if attempt.Outcome == Succeeded {
+		app.Done++
+		// Each doubling of the evidence may change the estimates.
+		app.plan.stale = app.plan.stale || bits.OnesCount(uint(app.Done)) == 1
+	} else {
+		app.Failed++
+		if slices.Contains(w.opening, attempt.Task) {
+			w.openingFailures++
+		}
+	}
+	c.saveApplication(app)
+}
+
+// killedExitCode is what a shell reports for a process that was killed.
+const killedExitCode = 128 + 9
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
+}
+
+// sellsLongerThan reports whether some cluster would give an application's tasks a longer lease.
+func (c *Core) sellsLongerThan(app *application, length time.Duration) bool {
+	for _, s := range c.grids[app.Grid] {
+		for _, offer := range s.catalogue.Offers {
+			longer := offer.MaxPaid == 0 || offer.MaxPaid > length
+			if longer && planning.Misfit(app.work.stage, offer, s.catalogue.MaxCores) == "" {
+				return true
+			}
+		}
+	}
+	return false
+}

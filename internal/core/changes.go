@@ -1,0 +1,72 @@
+package core
+
+import (
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/predict"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Changes is what must be stored, in one transaction. It points into the core,
+// and so is good only until the core is next used.
+type Changes struct {
+	Applications []*Application
+	Leases       []*Lease
+	Attempts     []Attempt
+	Transfers    []market.Transfer
+	// Balances has the new balance of each account that Transfers names.
+	Balances  map[market.Account]units.Credits
+	Histories map[Program]*predict.History
+}
+
+// Empty reports whether there is nothing to store.
+func (c Changes) Empty() bool {
+	return len(c.Applications)+len(c.Leases)+len(c.Attempts)+len(c.Transfers)+len(c.Histories) == 0
+}
+
+// unsaved gathers what has changed since TakeChanges.
+type unsaved struct {
+	applications []*application
+	leases       []*lease
+	attempts     []Attempt
+	histories    map[Program]*predict.History
+}
+
+func (c *Core) saveApplication(app *application) {
+	if !app.unsaved {
+		app.unsaved, c.unsaved.applications = true, append(c.unsaved.applications, app)
+	}
+}
+
+func (c *Core) saveLease(l *lease) {
+	if !l.unsaved {
+		l.unsaved, c.unsaved.leases = true, append(c.unsaved.leases, l)
+	}
+}
+
+func (c *Core) saveHistory(app *application) {
+	if c.unsaved.histories == nil {
+		c.unsaved.histories = map[Program]*predict.History{}
+	}
+	c.unsaved.histories[app.Program] = app.work.history
+}
+
+// TakeChanges gives what has changed since the last call. After an error, or a
+// failure to store the changes, the core must be opened anew from the store.
+func (c *Core) TakeChanges() (Changes, error) {
+	changes := Changes{Attempts: c.unsaved.attempts, Histories: c.unsaved.histories, Transfers: c.ledger.TakeTransfers()}
+	for _, app := range c.unsaved.applications {
+		app.unsaved, changes.Applications = false, append(changes.Applications, &app.Application)
+	}
+	for _, l := range c.unsaved.leases {
+		l.unsaved, changes.Leases = false, append(changes.Leases, &l.Lease)
+	}
+	if len(changes.Transfers) > 0 {
+		changes.Balances = map[market.Account]units.Credits{}
+	}
+	for _, transfer := range changes.Transfers {
+		changes.Balances[transfer.From] = c.ledger.Balance(transfer.From)
+		changes.Balances[transfer.To] = c.ledger.Balance(transfer.To)
+	}
+	c.unsaved = unsaved{}
+	return changes, c.broken
+}

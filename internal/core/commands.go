@@ -1,0 +1,181 @@
+package core
+
+import (
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/internal/core/planning"
+	"github.com/gridbroker/gridbroker/internal/sweep"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/predict"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Submission is a checked application, with what the shell has worked out about it.
+type Submission struct {
+	api.Application
+	Account    market.Account
+	Grid       GridID
+	Algorithm  ga.Algorithm
+	Key, Out   string
+	Definition string
+	Program    Program
+	Past       *predict.History
+	// At is when it was submitted. A relative deadline counts from then.
+	At time.Time
+}
+
+func (s *Submission) record() Application {
+	return Application{
+		Account: s.Account, Name: s.Name, Key: s.Key, Grid: s.Grid, Out: s.Out, Algorithm: s.Algorithm,
+		Definition: s.Definition, Program: s.Program, Optimize: s.Optimize, Budget: s.Budget,
+		Deadline: s.Deadline.From(s.At), Submitted: s.At, Total: sweep.Len(s.Sweep),
+	}
+}
+
+// Preview gives the snapshot that a submission is quoted on. It changes nothing.
+func (c *Core) Preview(s *Submission) planning.Snapshot {
+	app := &application{Application: s.record()}
+	app.work = newWork(Work{Stage: &s.Stage}, app.Total, c.history(s.Program, s.Past))
+	return c.snapshot(s.At, app)
+}
+
+// Submitted gives the application that an account has submitted under a key.
+func (c *Core) Submitted(account market.Account, key string) (ApplicationID, bool) {
+	app, found := c.byKey[submissionKey{account, key}]
+	if !found {
+		return 0, false
+	}
+	return app.ID, true
+}
+
+// Submit admits an application. One whose key is known is not admitted again.
+func (c *Core) Submit(s *Submission) (ApplicationID, error) {
+	if id, found := c.Submitted(s.Account, s.Key); found {
+		return id, nil
+	}
+	app := &application{Application: s.record()}
+	app.ID = 1
+	if n := len(c.applications); n > 0 {
+		app.ID = c.applications[n-1].ID + 1
+	}
+	if err := c.activate(app, Work{Stage: &s.Stage, Past: s.Past}); err != nil {
+		return 0, err
+	}
+	c.enrol(app)
+	c.attend(app)
+	return app.ID, nil
+}
+
+func (c *Core) attend(app *application) {
+	app.attended, app.Outcome, app.Ended, app.Reason = true, "", time.Time{}, ""
+	app.plan.stale, app.plan.unsuppliedSince = true, time.Time{}
+	c.saveApplication(app)
+}
+
+// Resumption is a request to go on with an application.
+type Resumption struct {
+	ID ApplicationID
+	// Retry runs the failed tasks again too.
+	Retry bool
+	// Grid and Out replace the application's, unless they are empty.
+	Grid GridID
+	Out  string
+	// Load reads the application's tasks. It is called only if they are not in memory.
+	Load func(Application) (Work, error)
+}
+
+// Resume buys leases for an application again. On one that has nothing left to run it does nothing.
+func (c *Core) Resume(now time.Time, r Resumption) error {
+	app, err := c.find(r.ID)
+	if err != nil {
+		return err
+	}
+	if app.Outcome == api.Cancelled && !r.Retry {
+		return refuse(api.CodeConflict, "application %s was cancelled; `gridbroker retry %[1]s` runs what is left of it", app.ID)
+	}
+	if r.Out != "" && r.Out != app.Out {
+		app.Out = r.Out
+		c.saveApplication(app)
+	}
+	if app.Outcome == api.Done || app.Outcome == api.Failed && !r.Retry {
+		return nil
+	}
+	if app.work == nil {
+		source, err := r.Load(app.Application)
+		if err == nil {
+			err = c.activate(app, source)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if r.Grid != "" && r.Grid != app.Grid {
+		app.Grid = r.Grid
+		c.stopLeases(app)
+	}
+	if r.Retry {
+		app.Round, app.Failed = app.Round+1, 0
+		app.work.forgive()
+	}
+	c.attend(app)
+	c.judge(now, app)
+	return nil
+}
+
+// Cancel ends an application. Its leases are stopped, and settled as their sites report.
+func (c *Core) Cancel(now time.Time, id ApplicationID) error {
+	app, err := c.find(id)
+	if err == nil && (app.Outcome == "" || app.Outcome == api.OutOfBudget) {
+		c.end(now, app, api.Cancelled, "cancelled on request")
+	}
+	return err
+}
+
+// Amend changes an application's budget or deadline.
+func (c *Core) Amend(now time.Time, id ApplicationID, change api.Amendment) error {
+	app, err := c.find(id)
+	if err != nil {
+		return err
+	}
+	deadline := change.Deadline.From(now)
+	switch budget := change.Budget; {
+	case app.Outcome == api.Done:
+		return refuse(api.CodeConflict, "application %s is done; there is nothing left to amend", id)
+	case budget == nil && deadline.IsZero():
+		return refuse(api.CodeInvalid, "an amendment needs a budget or a deadline")
+	case budget != nil && *budget > units.MaxCredits:
+		return refuse(api.CodeInvalid, "a budget is at most %s credits", units.MaxCredits)
+	case budget != nil && *budget < app.Spent+app.held():
+		return refuse(api.CodeInvalid, "a budget of %s is below the %s credits that are already spent (%s) or held (%s)",
+			*budget, app.Spent+app.held(), app.Spent, app.held())
+	case !deadline.IsZero() && (!deadline.After(now) || deadline.Sub(now) > units.MaxDuration):
+		return refuse(api.CodeInvalid, "the deadline %s has passed, or is more than ten years away", deadline.Format(time.RFC3339))
+	}
+	if change.Budget != nil {
+		app.Budget = change.Budget
+		if app.Outcome == api.OutOfBudget {
+			app.Reason = "it ran out of budget, and has been amended since"
+		}
+	}
+	if !deadline.IsZero() {
+		app.Deadline = deadline
+	}
+	app.plan.stale = true
+	c.saveApplication(app)
+	return nil
+}
+
+// Pause stops every application that this process buys for, and gives their IDs.
+func (c *Core) Pause() (paused []ApplicationID) {
+	for _, app := range c.active {
+		if app.attended {
+			paused = append(paused, app.ID)
+		}
+		if app.buying() {
+			c.pause(app, "the run was interrupted")
+		}
+	}
+	return paused
+}

@@ -1,0 +1,132 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/predict"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Options are the facts that a core cannot make up itself.
+type Options struct {
+	// Broker tells this broker's state from every other's.
+	Broker string
+	// Life is new each time that the state is opened, and goes into lease tags,
+	// so that none is used twice even after a restore from a backup.
+	Life string
+}
+
+// Stored is what a core is opened on.
+type Stored struct {
+	// Applications lists them all, and Leases the open ones, in order of ID.
+	Applications []Application
+	Leases       []Lease
+	// Work has an entry for each application that has no outcome, or has open leases.
+	Work      map[ApplicationID]Work
+	Balances  map[market.Account]units.Credits
+	LastLease market.LeaseID
+}
+
+// Core is the state of one broker. It is not safe for concurrent use.
+type Core struct {
+	Options
+	ledger *market.Ledger
+	// applications is in order of ID; active has those whose tasks are in memory.
+	applications []*application
+	active       []*application
+	byKey        map[submissionKey]*application
+	sites        map[SiteID]*site
+	// grids lists the sites of each grid, in order of name.
+	grids     map[GridID][]*site
+	lastLease market.LeaseID
+	unsaved   unsaved
+	// broken is a rule of the ledger that the core has tried to break.
+	broken error
+}
+
+type submissionKey struct {
+	account market.Account
+	key     string
+}
+
+// Open builds a core on what was stored.
+func Open(options Options, stored Stored) (*Core, error) {
+	c := &Core{
+		Options: options, lastLease: stored.LastLease,
+		byKey: map[submissionKey]*application{}, sites: map[SiteID]*site{}, grids: map[GridID][]*site{},
+	}
+	for _, record := range stored.Applications {
+		c.enrol(&application{Application: record})
+	}
+	var holds []market.Hold
+	for _, record := range stored.Leases {
+		app, err := c.find(record.Application)
+		if err != nil {
+			return nil, fmt.Errorf("lease %d: %w", record.ID, err)
+		}
+		c.attach(&lease{Lease: record, app: app})
+		holds = append(holds, market.Hold{Lease: record.ID, Payer: app.Account, Amount: record.Hold})
+	}
+	c.ledger = market.NewLedger(stored.Balances, holds)
+	for _, app := range c.applications {
+		if work, open := stored.Work[app.ID]; open {
+			if err := c.activate(app, work); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return c, c.Check()
+}
+
+func (c *Core) enrol(app *application) {
+	c.applications = append(c.applications, app)
+	if app.Key != "" {
+		c.byKey[submissionKey{app.Account, app.Key}] = app
+	}
+}
+
+// place gives where an ID is, or would be, among the applications.
+func (c *Core) place(id ApplicationID) (int, bool) {
+	return slices.BinarySearchFunc(c.applications, id, func(app *application, id ApplicationID) int {
+		return cmp.Compare(app.ID, id)
+	})
+}
+
+func (c *Core) find(id ApplicationID) (*application, error) {
+	at, found := c.place(id)
+	if !found {
+		return nil, NotFound(id.String())
+	}
+	return c.applications[at], nil
+}
+
+// NotFound is the answer for an application that does not exist.
+func NotFound(id string) error {
+	return refuse(api.CodeNotFound, "there is no application %q; `gridbroker status` lists them", id)
+}
+
+func refuse(code api.ErrorCode, format string, args ...any) error {
+	return &api.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// mustPost notes a refusal by the ledger. The core checks before it asks, so
+// one is a defect, and nothing that follows from it may be stored.
+func (c *Core) mustPost(err error) {
+	if c.broken == nil {
+		c.broken = err
+	}
+}
+
+// history gives the runs of a program, shared among the active applications that run it.
+func (c *Core) history(program Program, stored *predict.History) *predict.History {
+	for _, app := range c.active {
+		if app.Program == program {
+			return app.work.history
+		}
+	}
+	return cmp.Or(stored, &predict.History{})
+}

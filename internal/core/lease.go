@@ -1,0 +1,177 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/core/planning"
+	"github.com/gridbroker/gridbroker/internal/wire"
+	"github.com/gridbroker/gridbroker/market"
+)
+
+// queuePatience is how long past twice its expected wait a lease may stay in a queue.
+const queuePatience = 30 * time.Minute
+
+// lease is a Lease with what the core knows beyond the store.
+type lease struct {
+	Lease
+	unsaved bool
+	app     *application
+	site    *site
+	// ticked is when Elapsed last advanced.
+	ticked time.Time
+	// quotas has what is left to hand it of each kind of the latest plan.
+	quotas                     []planning.Quota
+	expectedStart, expectedEnd time.Time
+	// asked says that it has had a plan made since its stock last changed.
+	asked bool
+	// dismissed says that a plan was made while it had nothing to run.
+	dismissed bool
+}
+
+func (l *lease) started() bool { return !l.Started.IsZero() }
+
+// elapsed gives the worker's clock now, as well as it can be told.
+func (l *lease) elapsed(now time.Time) time.Duration {
+	if l.ticked.IsZero() {
+		return l.Elapsed
+	}
+	return min(l.Elapsed+min(max(now.Sub(l.ticked), 0), awayAfter), l.Paid)
+}
+
+func (l *lease) node() string {
+	if len(l.Nodes) == 0 {
+		return ""
+	}
+	return l.Nodes[0]
+}
+
+func (l *lease) running() int {
+	count := 0
+	for _, handout := range l.Stock {
+		if handout.running() {
+			count++
+		}
+	}
+	return count
+}
+
+// attach enters an open lease with its application and its site.
+func (c *Core) attach(l *lease) {
+	l.site = c.site(l.Lease.Site)
+	l.site.leases, l.app.leases = append(l.site.leases, l), append(l.app.leases, l)
+}
+
+func (c *Core) detach(l *lease) {
+	same := func(other *lease) bool { return other == l }
+	l.site.leases, l.app.leases = slices.DeleteFunc(l.site.leases, same), slices.DeleteFunc(l.app.leases, same)
+}
+
+// buy holds the money for a purchase and opens its lease. It reports false,
+// and does nothing, if the money is not there.
+func (c *Core) buy(now time.Time, app *application, purchase planning.Purchase) bool {
+	use := app.work.stage.Resources.Times(purchase.Slots)
+	rate := purchase.Offer.Rate(use)
+	hold := rate.Cost(purchase.Paid)
+	if free, _ := c.free(app); hold > free {
+		return false
+	}
+	if shortfall := hold - c.ledger.Balance(app.Account); shortfall > 0 && app.Account == Owner {
+		c.mustPost(c.ledger.Issue(Owner, shortfall))
+	}
+	c.lastLease++
+	c.mustPost(c.ledger.Hold(market.Hold{Lease: c.lastLease, Payer: app.Account, Amount: hold}))
+	l := &lease{
+		Lease: Lease{
+			ID: c.lastLease, Tag: wire.Tag(fmt.Sprintf("gb-%s-%d", c.Life, c.lastLease)), Application: app.ID,
+			Site: SiteID{app.Grid, purchase.Site}, Cluster: purchase.Offer.Cluster, Speed: purchase.Offer.Speed,
+			Slots: purchase.Slots, Cores: use.Cores, BilledCores: purchase.Offer.BilledCores(use), Terms: purchase.Terms,
+			Payee: market.Account("@site:" + purchase.Site), Price: purchase.Offer.Price, Rate: rate,
+			Paid: purchase.Paid, Hold: hold, Bought: now, StartBy: now.Add(2*purchase.StartsIn + queuePatience),
+			Reason: "on its way to the site",
+		},
+		app: app, quotas: purchase.Quotas,
+		expectedStart: now.Add(purchase.StartsIn + purchase.Offer.StartDelay), expectedEnd: now.Add(purchase.End),
+	}
+	c.attach(l)
+	l.site.purchases++
+	c.saveLease(l)
+	return true
+}
+
+func (c *Core) stop(l *lease) {
+	if !l.Stop {
+		l.Stop = true
+		c.saveLease(l)
+	}
+}
+
+// settle charges a lease that has ended, and takes back its tasks.
+func (c *Core) settle(now time.Time, l *lease, end wire.End) {
+	app := l.app
+	c.avoidIfFailing(now, l, end)
+	for _, handout := range l.Stock {
+		if handout.running() {
+			c.lose(now, l, handout, end)
+		} else {
+			app.work.waiting.Add(handout.Task)
+		}
+	}
+	l.Stock, l.Settled, l.Reason = nil, true, describeEnd(end)
+	l.Charge = l.Rate.Cost(l.Elapsed)
+	if end.Cause == wire.EndSiteFault {
+		l.Refund = min(l.Rate.Cost(l.Destroyed/time.Duration(l.Slots)), l.Charge)
+		l.Charge -= l.Refund
+	}
+	c.mustPost(c.ledger.Settle(l.ID, l.Payee, l.Charge))
+	app.Spent += l.Charge
+	if l.Charge > 0 {
+		app.share(l.site.id.Name).Spent += l.Charge
+	}
+	if l.Worked == 0 {
+		app.Unshared += l.Charge
+	}
+	c.detach(l)
+	c.saveLease(l)
+	c.saveApplication(app)
+	if l.Attempts > 0 {
+		c.saveHistory(app)
+	}
+	c.judge(now, app)
+	c.retire(app)
+	c.replanGrid(l.site.id.Grid, func(other *application) bool { return other == app || len(other.leases) == 0 })
+	app.plan.stale = true
+}
+
+// avoidIfFailing blames the cluster for a lease that it could not run.
+// One that reaches the end of its paid time is no fault of anybody's.
+func (c *Core) avoidIfFailing(now time.Time, l *lease, end wire.End) {
+	idle := l.Attempts == 0 && l.running() == 0
+	switch {
+	case end.Cause == wire.EndRefused, end.Cause == wire.EndSiteFault, end.Cause == wire.EndDied && idle:
+		l.site.avoid(now, l.Cluster, describeEnd(end))
+	case !idle:
+		delete(l.site.troubles, l.Cluster)
+	}
+}
+
+func describeEnd(end wire.End) string {
+	text := cmp.Or(map[wire.Cause]string{
+		wire.EndStopped:   "released",
+		wire.EndIdle:      "its worker left, as no work came",
+		wire.EndPaidTime:  "its paid time ran out",
+		wire.EndExpired:   "it did not start in time",
+		wire.EndRefused:   "the site did not start it",
+		wire.EndDied:      "its worker died",
+		wire.EndSiteFault: "the site lost it",
+	}[end.Cause], "it ended")
+	if end.Detail != "" && end.Cause != wire.EndStopped {
+		text += ": " + brief(end.Detail)
+	}
+	return text
+}
+
+// brief bounds text that comes from a site, as it is stored and shown.
+func brief(text string) string { return fmt.Sprintf("%.500s", text) }

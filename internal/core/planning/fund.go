@@ -1,0 +1,157 @@
+package planning
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// cushion is added to a lease where money is plentiful. Unused time is not
+// charged, whereas a task that is cut is paid for twice.
+const cushion = time.Minute
+
+// order is a draft with the paid time that it will be bought for.
+type order struct {
+	draft
+	paid time.Duration
+}
+
+// lengthRule gives the paid time that a draft should have.
+type lengthRule func(draft) time.Duration
+
+// fund decides how long each wanted lease is, and how many of them the free
+// money buys. It reports whether some had to wait for refunds.
+func (p *planner) fund(s schedule, proposal *Proposal) (short bool) {
+	wanted := slices.DeleteFunc(slices.Clone(s.wanted), func(d draft) bool { return d.later })
+	slices.SortStableFunc(wanted, func(a, b draft) int {
+		return cmp.Compare(p.pools[a.pool].workPrice(), p.pools[b.pool].workPrice())
+	})
+	rule, coversWalltime := p.shortestSafeLength(s, wanted)
+	orders, left, short := p.buy(wanted, rule)
+	if !short {
+		left -= p.stretch(orders, left, func(o order) time.Duration { return o.upper + p.walltimeIf(coversWalltime) })
+		p.stretch(orders, left/4, func(o order) time.Duration { return o.paid + cushion })
+	}
+	if short && len(orders) == 0 && len(p.Leases) == 0 {
+		orders, coversWalltime = p.lastResort(), false
+		proposal.OutOfBudget = len(orders) == 0
+	}
+	for _, o := range orders {
+		pl := p.pools[o.pool]
+		terms := Terms{CoversWalltime: coversWalltime, AtLimit: o.paid == pl.MaxPaid}
+		proposal.Purchases = append(proposal.Purchases, Purchase{
+			Site: pl.site, Offer: pl.Offer, Slots: o.slots, Paid: o.paid, StartsIn: o.ready,
+			Terms: terms, Share: p.share(o.draft, o.paid, terms),
+		})
+	}
+	if short {
+		proposal.Reason = "the money left holds fewer cores than the plan could use; more are bought as holds return"
+	}
+	return short
+}
+
+func (p *planner) walltimeIf(covered bool) time.Duration {
+	if covered {
+		return p.Stage.Walltime.Duration()
+	}
+	return 0
+}
+
+// shortestSafeLength picks the most careful rule that the money can hold. With
+// little money that means fewer cores, unless fewer would miss the deadline.
+func (p *planner) shortestSafeLength(s schedule, wanted []draft) (rule lengthRule, coversWalltime bool) {
+	startup := func(d draft) time.Duration { return p.pools[d.pool].startup() }
+	expected := func(d draft) time.Duration { return max(d.length, startup(d)+d.longestTask.least) }
+	oneUpper := func(d draft) time.Duration { return max(d.length, startup(d)+d.longestTask.upper) }
+	walltime := func(d draft) time.Duration { return oneUpper(d) + p.Stage.Walltime.Duration() }
+
+	affordable := func(rule lengthRule) bool {
+		var hold float64
+		for _, d := range wanted {
+			hold += p.rate(d.pool, d.slots).Cost(p.capped(d, rule(d))).Float()
+		}
+		if hold <= p.Free.Float() {
+			return true
+		}
+		oneSlot := p.rate(wanted[0].pool, 1).Cost(p.capped(wanted[0], rule(wanted[0])))
+		waves := 1 + hold/p.Free.Float()
+		return oneSlot <= p.Free && scale(s.end, waves) <= p.limits().time
+	}
+	switch {
+	case p.Stage.Walltime > 0 && affordable(walltime):
+		return walltime, true
+	case affordable(oneUpper):
+		return oneUpper, false
+	}
+	return expected, false
+}
+
+func (p *planner) capped(d draft, length time.Duration) time.Duration {
+	return min(length, p.pools[d.pool].longest())
+}
+
+// buy takes the drafts in order, with as many of their slots as the money holds.
+func (p *planner) buy(wanted []draft, rule lengthRule) (orders []order, left units.Credits, short bool) {
+	left = p.Free
+	for _, d := range wanted {
+		paid, slots := p.capped(d, rule(d)), d.slots
+		for d.slots > 0 && p.rate(d.pool, d.slots).Cost(paid) > left {
+			d.slots--
+		}
+		short = short || d.slots < slots
+		if d.slots > 0 {
+			left -= p.rate(d.pool, d.slots).Cost(paid)
+			orders = append(orders, order{d, paid})
+		}
+	}
+	return orders, left, short
+}
+
+// stretch lengthens all orders by the same part of the way to their goal, as
+// far as the money goes, and gives what that took.
+func (p *planner) stretch(orders []order, money units.Credits, goal func(order) time.Duration) (used units.Credits) {
+	extra := make([]time.Duration, len(orders))
+	var price float64
+	for i, o := range orders {
+		extra[i] = max(p.capped(o.draft, goal(o))-o.paid, 0)
+		price += p.rate(o.pool, o.slots).Cost(extra[i]).Float()
+	}
+	for i := range orders {
+		o, rate := &orders[i], p.rate(orders[i].pool, orders[i].slots)
+		if price > money.Float() {
+			extra[i] = scale(extra[i], money.Float()/price)
+		}
+		before := rate.Cost(o.paid)
+		o.paid = max(o.paid, min(o.paid+extra[i], rate.Time(before+money-used)))
+		used += rate.Cost(o.paid) - before
+	}
+	return used
+}
+
+// lastResort spends all the free money on one slot, where it buys the most of
+// the cheapest kind. It gives nothing if it cannot buy one task anywhere.
+func (p *planner) lastResort() []order {
+	var best []order
+	var bestCost units.Credits
+	for i, pl := range p.pools {
+		if len(pl.groups) == 0 {
+			continue
+		}
+		paid := min(pl.slotRate.Time(p.Free), pl.longest())
+		d := draft{pool: i, slots: 1, counts: make([]int, len(p.kinds)), ready: pl.groups[0].ready, length: paid}
+		d.end = d.ready + paid
+		cheapest := noBudget
+		for k := range p.kinds {
+			task := p.times[k][i]
+			if task.fits && p.kinds[k].unstarted > 0 && paid >= min(pl.startup()+task.least, pl.longest()) {
+				d.counts[k], cheapest = p.kinds[k].unstarted, min(cheapest, pl.slotRate.Cost(task.expected))
+			}
+		}
+		if cheapest != noBudget && (best == nil || cheapest < bestCost) {
+			best, bestCost = []order{{d, paid}}, cheapest
+		}
+	}
+	return best
+}

@@ -1,0 +1,136 @@
+package planning
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/sweep"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/predict"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// planner is a snapshot with what has been worked out from it.
+type planner struct {
+	Snapshot
+	model *predict.Model
+	pools []*pool
+	// unusable lists the clusters that the tasks do not fit.
+	unusable []api.Verdict
+	kinds    []kind
+	// times is indexed by kind, then pool.
+	times [][]taskTime
+	// tails gives, for each lease, the time until its running tasks have ended.
+	tails []time.Duration
+}
+
+func newPlanner(snapshot Snapshot) *planner {
+	p := &planner{Snapshot: snapshot, model: predict.Fit(snapshot.Evidence)}
+	p.findSupply()
+	return p
+}
+
+func (p *planner) predict(index int) predict.Prediction {
+	return p.model.Predict(sweep.Values(p.Stage.Sweep, index))
+}
+
+// Misfit says why the tasks of a stage cannot run on a cluster, or nothing if they can.
+func Misfit(stage *api.Stage, offer market.Offer, maxCores int) string {
+	task, walltime := stage.Resources, stage.Walltime.Duration()
+	switch {
+	case task.Cores > offer.NodeSize.Cores:
+		return fmt.Sprintf("a task needs %d cores, and a node has %d", task.Cores, offer.NodeSize.Cores)
+	case task.Memory > offer.NodeSize.Memory:
+		return fmt.Sprintf("a task needs %s of memory, and a node has %s", task.Memory, offer.NodeSize.Memory)
+	case maxCores > 0 && task.Cores > maxCores:
+		return fmt.Sprintf("a task needs %d cores, and the site sells %d at a time", task.Cores, maxCores)
+	case offer.MaxPaid > 0 && walltime > offer.MaxPaid:
+		return fmt.Sprintf("a task's walltime is %s, and a lease ends after %s",
+			units.FormatDuration(walltime), units.FormatDuration(offer.MaxPaid))
+	}
+	return ""
+}
+
+// verdicts says what a schedule makes of each cluster.
+func (p *planner) verdicts(s schedule) []api.Verdict {
+	var verdicts []api.Verdict
+	for i, pool := range p.pools {
+		reason := p.whyUnused(i)
+		if tasks := s.byPool[i].Tasks; tasks > 0 {
+			reason = fmt.Sprintf("planned for %d of the tasks that have not started", tasks)
+		}
+		verdicts = append(verdicts, pool.verdict(reason))
+	}
+	return append(verdicts, p.unusable...)
+}
+
+func (p *planner) whyUnused(i int) string {
+	if reason := p.whyUnfit(i); reason != "" {
+		return reason
+	}
+	switch {
+	case p.Unstarted.Len() == 0:
+		return "every task has started"
+	case p.Optimize == api.OptimizeCost:
+		return "not needed: it would make the plan no cheaper, and the deadline does not call for it"
+	case p.Capped:
+		return "not needed: within the budget, it would not bring the end nearer at a worthwhile price"
+	}
+	return "not needed: it would not bring the end nearer at a worthwhile price"
+}
+
+// whyUnfit says why a pool can take none of the tasks now, or nothing if it can take some.
+func (p *planner) whyUnfit(i int) string {
+	pool := p.pools[i]
+	switch {
+	case pool.Shut != "":
+		return pool.Shut
+	case len(pool.groups) == 0:
+		return "none of its nodes is up, or the site's limit on cores is used up"
+	}
+	var shortest time.Duration
+	for k := range p.kinds {
+		if p.times[k][i].fits {
+			return ""
+		}
+		shortest = p.times[k][i].expected
+	}
+	if shortest == 0 {
+		return ""
+	}
+	return pool.tooShortFor(shortest)
+}
+
+func (p *planner) whyUnsupplied() string {
+	var verdicts []api.Verdict
+	for i, pool := range p.pools {
+		if reason := p.whyUnfit(i); reason != "" {
+			verdicts = append(verdicts, pool.verdict(reason))
+		}
+	}
+	if verdicts = append(verdicts, p.unusable...); len(verdicts) == 0 {
+		return "no site has made an offer yet"
+	}
+	return "no cluster can take the tasks: " + listVerdicts(verdicts)
+}
+
+func listVerdicts(verdicts []api.Verdict) string {
+	const most = 5
+	var lines []string
+	for _, v := range verdicts[:min(len(verdicts), most)] {
+		lines = append(lines, fmt.Sprintf("on %s, %s", ClusterName(v.Site, v.Cluster), v.Reason))
+	}
+	if len(verdicts) > most {
+		lines = append(lines, fmt.Sprintf("and so on for %d more", len(verdicts)-most))
+	}
+	return strings.Join(lines, "; ")
+}
+
+// scale multiplies a duration, and keeps the result in a range where sums are safe.
+func scale(d time.Duration, factor float64) time.Duration {
+	return time.Duration(min(float64(d)*factor, float64(10*units.MaxDuration)))
+}
+
+func fromSeconds(seconds float64) time.Duration { return scale(time.Second, seconds) }

@@ -1,0 +1,114 @@
+package planning
+
+import (
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/taskset"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/predict"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Proposal is a plan as the committer takes it. Its times count from the snapshot.
+type Proposal struct {
+	// Kinds share out the unfinished tasks, longest first.
+	Kinds []taskset.Set
+	// Shares has an entry for each lease of the snapshot.
+	Shares    []Share
+	Purchases []Purchase
+	// Outlook is nil when nothing can be said of the end.
+	Outlook *Outlook
+	// OutOfBudget says that the free money cannot buy one more task anywhere.
+	OutOfBudget bool
+	// Unsupplied says that no cluster will take the tasks now.
+	Unsupplied bool
+	// Reason says why work is held back. It is empty when none is.
+	Reason   string
+	Verdicts []api.Verdict
+}
+
+// Outlook is what is left to go.
+type Outlook struct {
+	Cost units.Credits
+	End  time.Duration
+}
+
+// Share is the work meant for one lease.
+type Share struct {
+	// Quotas has an entry for each kind, or none for a lease with nothing to do.
+	Quotas []Quota
+	End    time.Duration
+}
+
+// Quota is how many tasks of a kind a lease may start.
+type Quota struct {
+	Tasks int
+	// Needs is the paid time that must be left for one to start.
+	Needs time.Duration
+}
+
+// Purchase is a lease to buy.
+type Purchase struct {
+	Site     string
+	Offer    market.Offer
+	Slots    int
+	Paid     time.Duration
+	StartsIn time.Duration
+	Terms
+	Share
+}
+
+// Propose plans the rest of an application.
+func Propose(snapshot Snapshot) (Proposal, error) {
+	p := newPlanner(snapshot)
+	if p.model.Basis() == predict.Unknown {
+		return p.pilot(), nil
+	}
+	p.sortTasks()
+	p.tryLongestLeases()
+	chosen, err := p.choose()
+	if err != nil {
+		return Proposal{}, err
+	}
+	proposal := Proposal{Shares: make([]Share, len(p.Leases)), Verdicts: p.verdicts(chosen)}
+	for _, k := range p.kinds {
+		proposal.Kinds = append(proposal.Kinds, k.members)
+	}
+	if p.placeable() == p.Unstarted.Len() {
+		proposal.Outlook = &Outlook{Cost: chosen.cost, End: chosen.end}
+	} else {
+		proposal.Unsupplied, proposal.Reason = true, p.whyUnsupplied()
+	}
+	short := p.fund(chosen, &proposal)
+	for i, lease := range p.Leases {
+		d := chosen.leases[i]
+		proposal.Shares[i] = p.share(d, lease.Left, lease.Terms)
+		// A pilot's length was a guess. Ending it frees money that the plan needs.
+		if short && lease.Pilot && lease.Left > 2*d.upper {
+			proposal.Shares[i].Quotas = nil
+		}
+	}
+	return proposal, nil
+}
+
+// share gives the quotas of a draft that has so much paid time to run them in.
+func (p *planner) share(d draft, paid time.Duration, terms Terms) Share {
+	share := Share{End: d.end}
+	if d.tasks() == 0 {
+		return share
+	}
+	for k, count := range d.counts {
+		task := p.times[k][d.pool]
+		needs := task.upper
+		if spare := paid - d.length; spare >= 0 {
+			// With a thin margin, insisting on the upper bound would strand the last tasks.
+			needs = min(needs, task.expected+spare/2)
+		}
+		if terms.CoversWalltime {
+			needs = max(needs, p.Stage.Walltime.Duration())
+		}
+		share.Quotas = append(share.Quotas, Quota{Tasks: count, Needs: min(needs, max(paid, task.expected))})
+	}
+	return share
+}

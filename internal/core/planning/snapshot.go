@@ -1,0 +1,107 @@
+package planning
+
+import (
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/internal/taskset"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/predict"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Snapshot is all that a plan depends on. It shares nothing that the core changes.
+type Snapshot struct {
+	Now       time.Time
+	Deadline  time.Time
+	Optimize  api.Objective
+	Algorithm ga.Algorithm
+	// Free is the money that is neither spent nor held.
+	Free units.Credits
+	// Capped is false when there is no budget, and Free is only the largest amount.
+	Capped bool
+
+	Stage *api.Stage
+	// Unfinished has the running tasks too. Unstarted has those that a plan can place.
+	Unfinished, Unstarted taskset.Set
+	// Cut lists the unfinished tasks that a lease's end has cut, in order.
+	Cut      []CutTask
+	Evidence predict.Evidence
+
+	Sites []Site
+	// Leases are the application's own open leases.
+	Leases []Lease
+}
+
+// CutTask is a task that ran for a while and did not finish.
+type CutTask struct {
+	Index int
+	Ran   time.Duration
+	// Outlived is the longest site limit that it has had to itself.
+	Outlived time.Duration
+}
+
+// Needs is the time that must be left for the task to start again.
+func (c CutTask) Needs() time.Duration { return 2 * c.Ran }
+
+// Site is what one site sells.
+type Site struct {
+	Name     string
+	MaxCores int
+	Clusters []Cluster
+}
+
+// Cluster is an offer, and what other applications have taken of it.
+type Cluster struct {
+	market.Offer
+	// Age is the time since the offer was made.
+	Age time.Duration
+	// Shut says why it sells no new lease now. It is empty when it does.
+	Shut  string
+	Taken []Taken
+}
+
+// Taken is a lease of another application.
+type Taken struct {
+	// Node is empty until the lease starts.
+	Node string
+	market.Use
+}
+
+// Lease is an open lease of the application.
+type Lease struct {
+	Site, Cluster, Node string
+	Slots               int
+	Rate                market.Rate
+	// Left is the paid time that it has not used.
+	Left    time.Duration
+	Started bool
+	// StartsIn is the expected wait of a lease that has not started.
+	StartsIn time.Duration
+	// Overdue says that it should have started by now.
+	Overdue bool
+	// Closed says that it takes no more tasks.
+	Closed bool
+	Terms
+	Running []RunningTask
+}
+
+// Terms is how the length of a lease was chosen.
+type Terms struct {
+	// Pilot is a lease bought before anything was known of the tasks.
+	Pilot bool `json:"pilot,omitempty"`
+	// CoversWalltime is a lease whose tasks start only with their walltime left.
+	CoversWalltime bool `json:"covers_walltime,omitempty"`
+	// AtLimit is a lease as long as its cluster sells.
+	AtLimit bool `json:"at_limit,omitempty"`
+}
+
+// RunningTask is a task that has been running for a while.
+type RunningTask struct {
+	Index int
+	For   time.Duration
+}
+
+// ClusterName names a cluster among those of all sites, for the predictor.
+func ClusterName(site, cluster string) string { return site + "/" + cluster }

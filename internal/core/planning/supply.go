@@ -1,0 +1,267 @@
+package planning
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// pool is the slots that one cluster can give the application.
+type pool struct {
+	site string
+	Cluster
+	// speed is what the predictor makes of the site's claim.
+	speed float64
+	// slotRate is the price of one slot.
+	slotRate market.Rate
+	groups   []group
+}
+
+const noLease = -1
+
+// group is slots that are ready at the same time and in the same way.
+type group struct {
+	// ready is when a lease could start on them, or when their own lease has them free.
+	ready time.Duration
+	// lease is the index of the open lease that they belong to, or noLease.
+	lease int
+	// later marks slots that can be bought only once a lease of ours has left them.
+	later bool
+	seats []seat
+}
+
+// seat is slots on one node.
+type seat struct{ node, slots int }
+
+func (g group) slots() int {
+	total := 0
+	for _, s := range g.seats {
+		total += s.slots
+	}
+	return total
+}
+
+// startup is the paid time that passes before a lease's first task starts.
+func (pl *pool) startup() time.Duration { return min(pl.StartDelay, time.Second) }
+
+// longest is the most paid time that one lease can have.
+func (pl *pool) longest() time.Duration {
+	return min(cmp.Or(pl.MaxPaid, units.MaxDuration), units.MaxDuration)
+}
+
+// workPrice orders pools by what the same work costs on them.
+func (pl *pool) workPrice() float64 { return float64(pl.slotRate) / pl.speed }
+
+func (pl *pool) verdict(reason string) api.Verdict {
+	return api.Verdict{Site: pl.site, Cluster: pl.Offer.Cluster, Reason: reason}
+}
+
+func (pl *pool) tooShortFor(task time.Duration) string {
+	return fmt.Sprintf("a task would take %s, and a lease ends after %s",
+		units.FormatDuration(task), units.FormatDuration(pl.longest()))
+}
+
+// add puts slots in the last group if they are like it, or else in a new one.
+func (pl *pool) add(like group, s seat) {
+	if last := len(pl.groups) - 1; last >= 0 {
+		if g := &pl.groups[last]; g.ready == like.ready && g.lease == like.lease && g.later == like.later {
+			g.seats = append(g.seats, s)
+			return
+		}
+	}
+	like.seats = []seat{s}
+	pl.groups = append(pl.groups, like)
+}
+
+// vacancy is slots that no lease of ours is on.
+type vacancy struct {
+	pool  *pool
+	ready time.Duration
+	seat
+}
+
+// findSupply makes a pool of each cluster that the tasks fit.
+func (p *planner) findSupply() {
+	p.tails = make([]time.Duration, len(p.Leases))
+	for _, site := range p.Sites {
+		var vacancies []vacancy
+		for _, cluster := range site.Clusters {
+			pl := &pool{site: site.Name, Cluster: cluster, slotRate: cluster.Rate(p.Stage.Resources)}
+			if reason := Misfit(p.Stage, cluster.Offer, site.MaxCores); reason != "" {
+				p.unusable = append(p.unusable, pl.verdict(reason))
+				continue
+			}
+			pl.speed = p.model.Speed(ClusterName(site.Name, cluster.Cluster), cluster.Speed)
+			p.pools = append(p.pools, pl)
+			p.addLeases(pl)
+			if pl.Shut == "" {
+				vacancies = append(vacancies, p.vacancies(pl)...)
+			}
+		}
+		slices.SortStableFunc(vacancies, func(a, b vacancy) int {
+			return cmp.Or(cmp.Compare(a.ready, b.ready), cmp.Compare(a.pool.workPrice(), b.pool.workPrice()))
+		})
+		for _, v := range p.withinCoreLimit(site, vacancies) {
+			v.pool.add(group{ready: v.ready + v.pool.StartDelay - v.pool.startup(), lease: noLease}, v.seat)
+		}
+	}
+}
+
+func (l Lease) in(pl *pool) bool { return l.Site == pl.site && l.Cluster == pl.Offer.Cluster }
+
+// addLeases adds the slots of our own open leases, each ready when its task should end.
+func (p *planner) addLeases(pl *pool) {
+	for i, lease := range p.Leases {
+		if !lease.in(pl) {
+			continue
+		}
+		ready := slices.Repeat([]time.Duration{lease.StartsIn}, max(lease.Slots-len(lease.Running), 0))
+		for _, task := range lease.Running {
+			expected := scale(p.predict(task.Index).Expected, 1/pl.speed)
+			overdue := (task.For-expected)/2 + task.For/20
+			ready = append(ready, min(coarse(max(expected-task.For, overdue)), lease.Left))
+			p.tails[i] = max(p.tails[i], ready[len(ready)-1])
+		}
+		slices.Sort(ready)
+		for _, at := range ready {
+			switch {
+			case !lease.Closed:
+				pl.add(group{ready: at, lease: i}, seat{node: -1, slots: 1})
+			case pl.Shut == "":
+				pl.add(group{ready: p.tails[i] + pl.StartDelay, lease: noLease, later: true}, seat{node: -1 - i, slots: 1})
+			}
+		}
+	}
+}
+
+// coarse rounds a time up by at most 2%, so that like slots fall into one group.
+func coarse(d time.Duration) time.Duration {
+	if d <= 0 {
+		return 0
+	}
+	const step = 1.02
+	return scale(1, math.Pow(step, math.Ceil(math.Log(float64(d))/math.Log(step))))
+}
+
+// node is what is free on a node now, and the uses that will end.
+type node struct {
+	free   units.Resources
+	ending []market.Use
+}
+
+// vacancies gives the slots of a pool that are free now, or will be when others are done.
+func (p *planner) vacancies(pl *pool) []vacancy {
+	// A new lease would start no sooner than one of ours that is late in the same queue.
+	var queue time.Duration
+	for _, lease := range p.Leases {
+		if lease.in(pl) && !lease.Started && lease.Overdue {
+			queue = max(queue, lease.StartsIn)
+		}
+	}
+	var found []vacancy
+	for i, n := range p.occupy(pl) {
+		slices.SortStableFunc(n.ending, func(a, b market.Use) int { return cmp.Compare(a.For, b.For) })
+		counted := 0
+		for _, ended := range slices.Insert(n.ending, 0, market.Use{}) {
+			n.free = n.free.Plus(ended.Resources)
+			if slots := n.free.Count(p.Stage.Resources); slots > counted {
+				found = append(found, vacancy{pl, coarse(max(ended.For, queue)), seat{i, slots - counted}})
+				counted = slots
+			}
+		}
+	}
+	return found
+}
+
+// occupy lays the site's own users and the broker's leases on a pool's nodes.
+func (p *planner) occupy(pl *pool) []node {
+	nodes, byName := make([]node, len(pl.Nodes)), map[string]int{}
+	for i, offered := range pl.Nodes {
+		byName[offered.Name], nodes[i].free = i, pl.NodeSize
+		for _, use := range offered.Busy {
+			use.For = max(use.For-pl.Age, 0)
+			nodes[i].free, nodes[i].ending = nodes[i].free.Minus(use.Resources), append(nodes[i].ending, use)
+		}
+	}
+	if len(nodes) == 0 {
+		return nil
+	}
+	const stays = -1
+	leases := slices.Clone(pl.Taken)
+	for _, lease := range p.Leases {
+		if lease.in(pl) {
+			leases = append(leases, Taken{lease.Node, market.Use{Resources: p.Stage.Resources.Times(lease.Slots), For: stays}})
+		}
+	}
+	// Those whose node is known go first; the others go where a manager would put them.
+	slices.SortStableFunc(leases, func(a, b Taken) int { return cmp.Compare(b.Node, a.Node) })
+	for _, lease := range leases {
+		at, known := byName[lease.Node]
+		if !known {
+			at = likelyNode(nodes, lease.Resources)
+		}
+		nodes[at].free = nodes[at].free.Minus(lease.Resources)
+		if lease.For != stays {
+			nodes[at].ending = append(nodes[at].ending, lease.Use)
+		}
+	}
+	return nodes
+}
+
+// likelyNode gives the first node with room, or else the one with the least overbooking.
+func likelyNode(nodes []node, use units.Resources) int {
+	best := 0
+	for i, n := range nodes {
+		if n.free.Holds(use) {
+			return i
+		}
+		if n.free.Cores > nodes[best].free.Cores {
+			best = i
+		}
+	}
+	return best
+}
+
+// withinCoreLimit keeps the first vacancies that a site's limit on cores allows,
+// and delays those that must wait for another application to give cores back.
+func (p *planner) withinCoreLimit(site Site, vacancies []vacancy) []vacancy {
+	if site.MaxCores == 0 {
+		return vacancies
+	}
+	cores, perSlot := site.MaxCores, p.Stage.Resources.Cores
+	for _, lease := range p.Leases {
+		if lease.Site == site.Name {
+			cores -= lease.Slots * perSlot
+		}
+	}
+	var returning []Taken
+	for _, cluster := range site.Clusters {
+		for _, taken := range cluster.Taken {
+			cores, returning = cores-taken.Cores, append(returning, taken)
+		}
+	}
+	slices.SortStableFunc(returning, func(a, b Taken) int { return cmp.Compare(a.For, b.For) })
+
+	var allowed []vacancy
+	var from time.Duration
+	for _, v := range vacancies {
+		for v.slots > 0 {
+			for ; cores < perSlot && len(returning) > 0; returning = returning[1:] {
+				cores, from = cores+returning[0].Cores, coarse(returning[0].For)
+			}
+			if cores < perSlot {
+				return allowed
+			}
+			slots := min(v.slots, cores/perSlot)
+			allowed = append(allowed, vacancy{v.pool, max(v.ready, from), seat{v.node, slots}})
+			cores, v.slots = cores-slots*perSlot, v.slots-slots
+		}
+	}
+	return allowed
+}

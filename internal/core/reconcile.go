@@ -1,0 +1,115 @@
+package core
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/sweep"
+	"github.com/gridbroker/gridbroker/internal/wire"
+)
+
+// Reconcile takes in what a site has, and answers with what it should have.
+// A report may be late or repeated; one about another site's lease is ignored.
+func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.Orders, error) {
+	if err := checkCatalogue(report.Catalogue); err != nil {
+		return wire.Orders{}, refuse(api.CodeInvalid, "%v", err)
+	}
+	s := c.site(from)
+	reopened, latest := s.hear(now, report)
+	if reopened {
+		c.replanGrid(from.Grid, func(*application) bool { return true })
+	}
+	reported := make(map[wire.Tag]*wire.LeaseReport, len(report.Leases))
+	for i := range report.Leases {
+		reported[report.Leases[i].Tag] = &report.Leases[i]
+	}
+	for _, l := range slices.Clone(s.leases) {
+		if state := reported[l.Tag]; state != nil {
+			c.absorb(now, l, state, latest)
+		}
+	}
+	orders := wire.Orders{Answers: report.Stamp}
+	for _, l := range s.leases {
+		c.restock(now, l)
+		orders.Leases = append(orders.Leases, l.order(now, reported[l.Tag]))
+	}
+	return orders, nil
+}
+
+// absorb moves a lease forward to what its site reports.
+func (c *Core) absorb(now time.Time, l *lease, state *wire.LeaseReport, latest bool) {
+	if latest {
+		c.locate(l, state)
+	}
+	if state.Started && !l.started() {
+		l.Started, l.ticked, l.Reason = now.Add(-min(max(state.Elapsed, 0), now.Sub(l.Bought))), now, ""
+		c.saveLease(l)
+	}
+	c.advance(now, l, state.Elapsed)
+	if state.After < 0 || state.After > l.Events {
+		return
+	}
+	if known := l.Events - state.After; known < len(state.Events) {
+		c.applyEvents(now, l, state.Events[known:])
+	}
+	if state.End != nil {
+		c.settle(now, l, *state.End)
+	}
+}
+
+// locate notes where a lease is, and why it waits.
+func (c *Core) locate(l *lease, state *wire.LeaseReport) {
+	job, reason := cmp.Or(brief(state.Job), l.Job), l.Reason
+	if !l.started() {
+		reason = cmp.Or(brief(state.Waits), "about to start")
+	}
+	placed := len(l.Nodes) == 0 && len(state.Nodes) > 0
+	if job != l.Job || reason != l.Reason || placed {
+		l.Job, l.Reason = job, reason
+		if placed {
+			l.Nodes = state.Nodes
+		}
+		c.saveLease(l)
+	}
+}
+
+// advance moves a lease's clock, but never back or past the paid time: that caps the charge.
+func (c *Core) advance(now time.Time, l *lease, elapsed time.Duration) {
+	if elapsed = min(elapsed, l.Paid); elapsed > l.Elapsed && l.started() {
+		l.Elapsed, l.ticked = elapsed, now
+		c.saveLease(l)
+	}
+}
+
+// order gives the state that a lease should be in. reported is nil if its site does not have it.
+func (l *lease) order(now time.Time, reported *wire.LeaseReport) wire.Order {
+	order := wire.Order{Tag: l.Tag, Recall: l.Recall, Stop: l.Stop, Stored: l.Events}
+	stage := l.app.work.stage
+	if reported == nil && !l.started() {
+		order.Terms = &wire.Terms{
+			Account: string(l.app.Account), Cluster: l.Cluster, Price: l.Price, Slots: l.Slots,
+			Paid: l.Paid, StartWithin: l.StartBy.Sub(now),
+			Program: wire.Program{
+				Command: stage.Command, Script: stage.Script, Parameters: sweep.Columns(stage.Sweep),
+				Inputs: stage.Inputs, Outputs: stage.Outputs, Walltime: stage.Walltime.Duration(), Resources: stage.Resources,
+			},
+		}
+	}
+	if reported == nil || l.Stop {
+		return order
+	}
+	next, _ := l.findHandout(reported.Fed + 1)
+	for _, handout := range l.Stock[next:] {
+		order.Tasks = append(order.Tasks, wire.Task{
+			Ticket: handout.Ticket, Index: handout.Task, Attempt: l.app.work.trials[handout.Task].attempts + 1,
+			Values: sweep.Values(stage.Sweep, handout.Task), Needs: handout.Needs,
+		})
+	}
+	return order
+}
+
+func (l *lease) findHandout(ticket wire.Ticket) (int, bool) {
+	return slices.BinarySearchFunc(l.Stock, ticket, func(h Handout, ticket wire.Ticket) int { return cmp.Compare(h.Ticket, ticket) })
+}

@@ -1,0 +1,169 @@
+package core
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/internal/core/planning"
+	"github.com/gridbroker/gridbroker/internal/wire"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// The types in this file are stored, some as JSON. What was stored must open in
+// every later version: add fields, and never rename one or change its meaning.
+
+// ApplicationID numbers applications from 1.
+type ApplicationID int64
+
+func (id ApplicationID) String() string { return strconv.FormatInt(int64(id), 10) }
+
+// GridID names a grid that a user brought along. SharedGrid is the broker's own sites.
+type GridID string
+
+const SharedGrid GridID = ""
+
+// SiteID names a site. Two grids may use one name for different sites.
+type SiteID struct {
+	Grid GridID `json:"grid,omitempty"`
+	Name string `json:"name"`
+}
+
+// Program identifies what tasks run, so that the runs of one application can predict another's.
+type Program string
+
+// Owner is the account of whoever owns the state folder. It is issued what it needs.
+const Owner market.Account = "@owner"
+
+// Application is the stored state of an application. Its size does not grow with its tasks.
+type Application struct {
+	ID        ApplicationID  `json:"id"`
+	Account   market.Account `json:"account"`
+	Name      string         `json:"name"`
+	Key       string         `json:"key,omitempty"`
+	Grid      GridID         `json:"grid,omitempty"`
+	Out       string         `json:"out,omitempty"`
+	Algorithm ga.Algorithm   `json:"algorithm"`
+	// Definition is the checksum of the file that holds what was submitted.
+	Definition string  `json:"definition"`
+	Program    Program `json:"program"`
+
+	// Optimize is empty when the user left it to the default.
+	Optimize  api.Objective  `json:"optimize,omitempty"`
+	Budget    *units.Credits `json:"budget,omitempty"`
+	Deadline  time.Time      `json:"deadline,omitzero"`
+	Submitted time.Time      `json:"submitted"`
+
+	// Outcome is empty until the application stops buying leases for good.
+	Outcome api.State `json:"outcome,omitempty"`
+	Ended   time.Time `json:"ended,omitzero"`
+	Reason  string    `json:"reason,omitempty"`
+	// Round counts the retry commands. A failure of an earlier round is forgiven.
+	Round int `json:"round,omitempty"`
+
+	Total      int       `json:"total"`
+	Done       int       `json:"done"`
+	Failed     int       `json:"failed"`
+	LastResult time.Time `json:"last_result,omitzero"`
+
+	Spent units.Credits `json:"spent"`
+	// Unshared is the part of Spent that went on leases with no attempt to bear it.
+	Unshared units.Credits   `json:"unshared,omitempty"`
+	Sites    []api.SiteShare `json:"sites,omitempty"`
+}
+
+// Lease is the stored state of a lease.
+type Lease struct {
+	ID          market.LeaseID `json:"id"`
+	Tag         wire.Tag       `json:"tag"`
+	Application ApplicationID  `json:"application"`
+	Site        SiteID         `json:"site"`
+	Cluster     string         `json:"cluster"`
+	Speed       float64        `json:"speed"`
+	Slots       int            `json:"slots"`
+	Cores       int            `json:"cores"`
+	BilledCores float64        `json:"billed_cores"`
+	planning.Terms
+
+	Payee   market.Account `json:"payee"`
+	Price   units.Credits  `json:"price"`
+	Rate    market.Rate    `json:"rate"`
+	Paid    time.Duration  `json:"paid"`
+	Hold    units.Credits  `json:"hold"`
+	Bought  time.Time      `json:"bought"`
+	StartBy time.Time      `json:"start_by"`
+
+	Job    string   `json:"job,omitempty"`
+	Nodes  []string `json:"nodes,omitempty"`
+	Reason string   `json:"reason,omitempty"`
+	// Started is by the broker's clock, and Elapsed by the worker's.
+	Started time.Time     `json:"started,omitzero"`
+	Elapsed time.Duration `json:"elapsed,omitempty"`
+
+	// Stock has the tasks handed to it that have not come back, in order of ticket.
+	Stock  []Handout   `json:"stock,omitempty"`
+	Handed wire.Ticket `json:"handed,omitempty"`
+	Recall wire.Ticket `json:"recall,omitempty"`
+	Stop   bool        `json:"stop,omitempty"`
+	// Events counts the worker's events that have been applied.
+	Events int `json:"events,omitempty"`
+	// Attempts counts those that ended in it, and Worked adds up those that bear its charge.
+	Attempts int           `json:"attempts,omitempty"`
+	Worked   time.Duration `json:"worked,omitempty"`
+	// Destroyed adds up the attempts that a fault cut short, should it prove the site's.
+	Destroyed time.Duration `json:"destroyed,omitempty"`
+
+	Settled bool          `json:"settled,omitempty"`
+	Charge  units.Credits `json:"charge,omitempty"`
+	Refund  units.Credits `json:"refund,omitempty"`
+}
+
+// Handout is a task in the stock of a lease. Its names are short, as there are many.
+type Handout struct {
+	Ticket wire.Ticket   `json:"t"`
+	Task   int           `json:"i"`
+	Needs  time.Duration `json:"n,omitempty"`
+	// Since is when it started, by the worker's clock. It is zero until then.
+	Since time.Duration `json:"s,omitempty"`
+}
+
+func (h Handout) running() bool { return h.Since > 0 }
+
+// Attempt is one try at a task. It is stored once, when it ends.
+type Attempt struct {
+	Application ApplicationID
+	Task        int
+	Number      int
+	Round       int
+	Lease       market.LeaseID
+	Outcome     Outcome
+	// Final marks the attempt that gives the task its result.
+	Final    bool
+	ExitCode int
+	Runtime  time.Duration
+	// Before is the lease's Worked before this attempt. It makes the shares of
+	// a charge add up exactly, in whatever order they are read.
+	Before time.Duration
+	Reason string
+	Files  []api.File
+}
+
+// Outcome is how an attempt ended.
+type Outcome string
+
+const (
+	Succeeded Outcome = "succeeded"
+	Failed    Outcome = "failed"
+	TimedOut  Outcome = "timed_out"
+	// Cut is an attempt that its lease's paid time ended. It uses no retry.
+	Cut Outcome = "cut"
+	// Outlived is an attempt that was cut although it had a whole lease of the site's longest.
+	Outlived Outcome = "outlived"
+	// Lost is an attempt that a stop or a fault ended. It uses no retry.
+	Lost Outcome = "lost"
+)
+
+// weight is an attempt's part in its lease's charge. Even an instant one has a part.
+func (a Attempt) weight() time.Duration { return max(a.Runtime, 1) }

@@ -1,0 +1,95 @@
+package core
+
+import (
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/core/planning"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/predict"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// snapshot copies out all that a plan for an application depends on.
+func (c *Core) snapshot(now time.Time, app *application) planning.Snapshot {
+	w := app.work
+	s := planning.Snapshot{
+		Now: now, Deadline: app.Deadline, Optimize: app.objective(), Algorithm: app.Algorithm,
+		Stage: w.stage, Unfinished: w.unfinished.Clone(), Unstarted: w.waiting.Clone(), Cut: w.cutTasks(),
+		Evidence: predict.Evidence{Own: w.own.Clone(), Past: w.past, Estimate: w.stage.Estimate.Duration()},
+	}
+	s.Free, s.Capped = c.free(app)
+	for _, l := range app.leases {
+		view := l.view(now)
+		for _, task := range view.Running {
+			run := w.run(task.Index, &l.Lease, task.For)
+			run.Cut = true
+			s.Evidence.Running = append(s.Evidence.Running, run)
+		}
+		// Stock at a site that is away cannot be taken back, so no plan can place it.
+		for _, handout := range l.Stock {
+			if !handout.running() && !l.site.away(now) {
+				s.Unstarted.Add(handout.Task)
+			}
+		}
+		s.Leases = append(s.Leases, view)
+	}
+	for _, site := range c.grids[app.Grid] {
+		s.Sites = append(s.Sites, site.view(now, app))
+	}
+	return s
+}
+
+func (l *lease) view(now time.Time) planning.Lease {
+	elapsed := l.elapsed(now)
+	view := planning.Lease{
+		Site: l.site.id.Name, Cluster: l.Cluster, Node: l.node(), Slots: l.Slots, Rate: l.Rate,
+		Left: l.Paid - elapsed, Started: l.started(), Closed: l.Stop || l.site.away(now), Terms: l.Terms,
+	}
+	if !view.Started {
+		view.StartsIn = l.expectedStart.Sub(now)
+		// A lease that is late is expected to be as late again.
+		if view.Overdue = view.StartsIn < 0; view.Overdue {
+			view.StartsIn = min(-view.StartsIn, now.Sub(l.Bought))
+		}
+	}
+	for _, handout := range l.Stock {
+		if handout.running() {
+			// Only what the worker has confirmed counts: the task may have ended since.
+			view.Running = append(view.Running, planning.RunningTask{Index: handout.Task, For: max(l.Elapsed-handout.Since, 0)})
+		}
+	}
+	return view
+}
+
+// view gives what a site has on sale for an application.
+func (s *site) view(now time.Time, app *application) planning.Site {
+	view := planning.Site{Name: s.id.Name, MaxCores: s.catalogue.MaxCores}
+	for _, offer := range s.catalogue.Offers {
+		cluster := planning.Cluster{Offer: offer, Age: now.Sub(s.offered), Shut: s.shut(now, offer)}
+		for _, l := range s.leases {
+			if l.app != app && l.Cluster == offer.Cluster {
+				cluster.Taken = append(cluster.Taken, planning.Taken{Node: l.node(), Use: l.use(now)})
+			}
+		}
+		view.Clusters = append(view.Clusters, cluster)
+	}
+	return view
+}
+
+// use gives what a lease takes of its node, and for how long it is expected to.
+func (l *lease) use(now time.Time) market.Use {
+	use := market.Use{Resources: l.app.work.stage.Resources.Times(l.Slots)}
+	if !l.Stop {
+		use.For = max(l.expectedEnd.Sub(now), 0)
+	}
+	return use
+}
+
+// accrued gives what an application's open leases have used of their holds.
+func (a *application) accrued(now time.Time) units.Credits {
+	var accrued units.Credits
+	for _, l := range a.leases {
+		accrued += l.Rate.Cost(l.elapsed(now))
+	}
+	return accrued
+}

@@ -1,0 +1,125 @@
+package core
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/wire"
+)
+
+const (
+	// stockHorizon is how much work a lease has in stock beyond what it runs.
+	// It bridges the time between two reports, and is all that a slow lease can hold back.
+	stockHorizon = 2 * time.Second
+	// maxLookahead keeps the stock of very short tasks within one report.
+	maxLookahead = wire.MaxEvents / 2
+)
+
+// restock hands tasks to a lease, asks for a plan when it runs short, and stops it when it is of no more use.
+func (c *Core) restock(now time.Time, l *lease) {
+	app := l.app
+	switch {
+	case l.Stop:
+		return
+	case !app.buying():
+		// It was left by an earlier process. It may finish what it has.
+		if len(l.Stock) == 0 {
+			c.stop(l)
+		}
+		return
+	case !l.started():
+		if !app.hasUnstarted() {
+			c.stop(l)
+		}
+		return
+	}
+	c.handOut(now, l, l.Slots+l.lookahead()-len(l.Stock))
+	switch idle := len(l.Stock) == 0; {
+	case len(l.Stock) >= l.Slots:
+	case !app.hasUnstarted(), idle && l.dismissed && !(l.hasQuota() && app.recalling()):
+		if idle {
+			c.stop(l)
+		}
+	case !l.asked:
+		l.asked, app.plan.stale = true, true
+	}
+}
+
+// lookahead gives how many tasks a lease should have beyond one a slot. It grows
+// with the results seen, so that a stop for failures catches few tasks in stock.
+func (l *lease) lookahead() int {
+	if l.Attempts == 0 {
+		return 0
+	}
+	app := l.app
+	perSlot := 1 + int(stockHorizon/max(l.Worked/time.Duration(l.Attempts), 1))
+	count := min(min(perSlot, maxLookahead)*l.Slots, maxLookahead, 2*app.Done+app.Failed)
+	if limit := app.work.stage.MaxFailures; limit != nil && app.Failed > 0 {
+		count = min(count, max(*limit-app.Failed, 0)*(app.Done+app.Failed)/app.Failed)
+	}
+	return count
+}
+
+// firstWave reports whether a ticket starts as the lease does, with all its paid time ahead.
+func (l *lease) firstWave(ticket wire.Ticket) bool { return int(ticket) <= l.Slots }
+
+// handOut moves up to count waiting tasks into a lease's stock, within its quotas.
+func (c *Core) handOut(now time.Time, l *lease, count int) {
+	w, left := l.app.work, l.Paid-l.elapsed(now)
+	for k := range l.quotas {
+		quota := &l.quotas[k]
+		if count <= 0 || quota.Tasks == 0 || quota.Needs > left && !l.firstWave(l.Handed+1) {
+			continue
+		}
+		for task := range w.waiting.Intersect(l.app.plan.kinds[k]).All() {
+			needs := max(quota.Needs, w.trials[task].cut.Needs())
+			if l.firstWave(l.Handed+1) && (needs <= l.Paid || l.AtLimit) {
+				needs = 0
+			}
+			if count == 0 || quota.Tasks == 0 || needs > left && needs == quota.Needs {
+				break
+			}
+			if needs > left || l.Paid <= w.trials[task].cut.Outlived {
+				continue
+			}
+			w.waiting.Remove(task)
+			if len(w.opening) < firstFew && !slices.Contains(w.opening, task) {
+				w.opening = append(w.opening, task)
+			}
+			l.Handed, l.dismissed, count, quota.Tasks = l.Handed+1, false, count-1, quota.Tasks-1
+			l.Stock = append(l.Stock, Handout{Ticket: l.Handed, Task: task, Needs: needs})
+			c.saveLease(l)
+		}
+	}
+}
+
+// allowOneMore makes room in a lease's quotas for the retry of a task.
+func (l *lease) allowOneMore(task int) {
+	if k := l.app.plan.kindOf(task); k >= 0 && k < len(l.quotas) {
+		l.quotas[k].Tasks++
+	}
+}
+
+func (l *lease) hasQuota() bool {
+	for _, quota := range l.quotas {
+		if quota.Tasks > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// hasUnstarted reports whether some task waits, in the queue or in a stock.
+func (a *application) hasUnstarted() bool {
+	return a.work.waiting.Len() > 0 || slices.ContainsFunc(a.leases, func(l *lease) bool { return l.running() < len(l.Stock) })
+}
+
+// recalling reports whether tasks are on their way back from some lease's stock.
+func (a *application) recalling() bool {
+	for _, l := range a.leases {
+		if slices.ContainsFunc(l.Stock, func(h Handout) bool { return h.Ticket <= l.Recall && !h.running() }) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,56 @@
+package core
+
+import (
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// RunningTasks gives the tasks of an application that are running.
+func (c *Core) RunningTasks(id ApplicationID) map[int]bool {
+	running := map[int]bool{}
+	if app, err := c.find(id); err == nil {
+		for _, l := range app.leases {
+			for _, handout := range l.Stock {
+				if handout.running() {
+					running[handout.Task] = true
+				}
+			}
+		}
+	}
+	return running
+}
+
+// DescribeTask gives a task as users see it, but for its values, from its
+// attempts in order and the leases that they name. Over all tasks, costs add up to Spent.
+func (a *Application) DescribeTask(index int, attempts []Attempt, leases map[market.LeaseID]Lease, running bool) api.Task {
+	task := api.Task{Index: index, State: api.TaskWaiting, Attempts: len(attempts)}
+	task.Cost = slice(a.Unshared, int64(index-1), int64(index), int64(a.Total))
+	switch {
+	case running:
+		task.State = api.TaskRunning
+	case a.Outcome == api.Cancelled:
+		task.State = api.TaskCancelled
+	}
+	for _, attempt := range attempts {
+		lease := leases[attempt.Lease]
+		if lease.Settled && attempt.Before < lease.Worked {
+			task.Cost += slice(lease.Charge, int64(attempt.Before), int64(attempt.Before+attempt.weight()), int64(lease.Worked))
+		}
+		task.Site, task.Cluster, task.Runtime = lease.Site.Name, lease.Cluster, units.Seconds(attempt.Runtime)
+		task.Reason, task.Files = attempt.Reason, attempt.Files
+		switch {
+		case attempt.Outcome == Succeeded:
+			task.State, task.ExitCode = api.TaskDone, &attempt.ExitCode
+		case attempt.Final && attempt.Round == a.Round:
+			task.State, task.ExitCode = api.TaskFailed, &attempt.ExitCode
+		}
+	}
+	return task
+}
+
+// slice gives the part of an amount between two marks out of whole. Slices that
+// lie end to end add up to the amount, with nothing lost to rounding.
+func slice(amount units.Credits, from, to, whole int64) units.Credits {
+	return amount.Share(to, whole) - amount.Share(from, whole)
+}

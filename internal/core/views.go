@@ -1,0 +1,198 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/core/planning"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Record gives a copy of an application's stored state.
+func (c *Core) Record(id ApplicationID) (Application, error) {
+	app, err := c.find(id)
+	if err != nil {
+		return Application{}, err
+	}
+	record := app.Application
+	record.Sites = slices.Clone(record.Sites)
+	return record, nil
+}
+
+// Status gives the progress and the money of an application.
+func (c *Core) Status(now time.Time, id ApplicationID) (api.Status, error) {
+	app, err := c.find(id)
+	if err != nil {
+		return api.Status{}, err
+	}
+	return c.status(now, app), nil
+}
+
+// Statuses gives up to limit applications that come after an ID.
+func (c *Core) Statuses(now time.Time, after ApplicationID, limit int) api.StatusPage {
+	page := api.StatusPage{Applications: []api.Status{}}
+	first, _ := c.place(after + 1)
+	for _, app := range c.applications[first:] {
+		if len(page.Applications) == limit {
+			page.Next = page.Applications[limit-1].ID
+			break
+		}
+		page.Applications = append(page.Applications, c.status(now, app))
+	}
+	return page
+}
+
+func (c *Core) status(now time.Time, app *application) api.Status {
+	status := api.Status{
+		ID: app.ID.String(), Name: app.Name, State: app.state(),
+		Tasks:  api.TaskCounts{Total: app.Total, Done: app.Done, Failed: app.Failed},
+		Budget: app.Budget, Spent: app.Spent, Held: app.held(), Accrued: app.accrued(now),
+		Submitted: app.Submitted, Deadline: app.Deadline, Ended: app.Ended,
+		Sites: append([]api.SiteShare{}, app.Sites...), OpenLeases: len(app.leases),
+		Paused: !app.attended && app.Outcome == "", Reason: app.reason(now), Out: app.Out,
+		Origin: fmt.Sprintf("%s-%s-%d", c.Broker, app.ID, app.Submitted.Unix()),
+	}
+	for _, l := range app.leases {
+		status.Tasks.Running += l.running()
+	}
+	if app.buying() {
+		status.ExpectedEnd, status.ExpectedCost = app.plan.expectedEnd, app.plan.expectedCost
+	}
+	switch {
+	case app.Deadline.IsZero():
+	case app.Outcome != "":
+		status.DeadlineMet = new(app.Done+app.Failed == app.Total && !app.Ended.After(app.Deadline))
+	case now.After(app.Deadline):
+		status.DeadlineMet = new(false)
+	}
+	return status
+}
+
+// state holds an outcome back until the bill is final, unless the user asked for it.
+func (a *application) state() api.State {
+	switch {
+	case a.Outcome == api.Cancelled, a.Outcome != "" && len(a.leases) == 0:
+		return a.Outcome
+	case a.Outcome != "", a.attended && slices.ContainsFunc(a.leases, (*lease).started):
+		return api.Running
+	}
+	return api.Waiting
+}
+
+// reason says what, if anything, keeps an application from going as fast as planned.
+func (a *application) reason(now time.Time) string {
+	for _, l := range a.leases {
+		if !l.site.heard.IsZero() && l.site.away(now) {
+			return fmt.Sprintf("the agent of %s is away; its leases may still run, so their holds stay", l.site.id.Name)
+		}
+	}
+	switch {
+	case a.Outcome != "":
+		return a.Reason
+	case !a.attended:
+		return cmp.Or(a.Reason, "no process is running it")
+	case a.plan.reason != "":
+		return a.plan.reason
+	case !a.Deadline.IsZero() && a.plan.expectedEnd.After(a.Deadline):
+		return "no plan within the budget meets the deadline any more; it goes on as fast as the money allows"
+	case len(a.leases) > 0 && a.state() == api.Waiting && now.Sub(a.leases[0].Bought) > time.Second:
+		return fmt.Sprintf("its first lease, on %s, waits: %s", planning.ClusterName(a.leases[0].site.id.Name, a.leases[0].Cluster), a.leases[0].Reason)
+	}
+	return ""
+}
+
+// Explain says what an application is waiting for.
+func (c *Core) Explain(now time.Time, id ApplicationID) (api.Explanation, error) {
+	app, err := c.find(id)
+	if err != nil {
+		return api.Explanation{}, err
+	}
+	usual := map[api.State]string{
+		api.Waiting: "its leases are about to start",
+		api.Running: "it runs as planned; tasks that have not started wait for a free slot in its leases",
+		api.Done:    "every task has succeeded",
+	}
+	explanation := api.Explanation{
+		ID: id.String(), State: app.state(), Reason: cmp.Or(app.reason(now), usual[app.state()]),
+		Leases: []api.Lease{}, Clusters: append([]api.Verdict{}, app.plan.verdicts...),
+	}
+	for _, l := range app.leases {
+		described := l.Describe()
+		if l.started() {
+			described.Reason = fmt.Sprintf("%d of its %d slots are busy", l.running(), l.Slots)
+		}
+		explanation.Leases = append(explanation.Leases, described)
+	}
+	return explanation, nil
+}
+
+// Describe gives a lease as users see it.
+func (l *Lease) Describe() api.Lease {
+	state := "queued"
+	if l.Settled {
+		state = "settled"
+	} else if !l.Started.IsZero() {
+		state = "running"
+	}
+	return api.Lease{
+		ID: strconv.FormatInt(int64(l.ID), 10), Site: l.Site.Name, Cluster: l.Cluster, State: state, Job: l.Job,
+		Cores: l.Cores, BilledCores: l.BilledCores, Price: l.Price, Paid: units.Seconds(l.Paid), Elapsed: units.Seconds(l.Elapsed),
+		Hold: l.Hold, Charge: l.Charge, Refund: l.Refund, Attempts: l.Attempts, Bought: l.Bought, Reason: l.Reason,
+	}
+}
+
+// Sites describes the sites of a grid that have been heard from.
+func (c *Core) Sites(now time.Time, grid GridID) []api.Site {
+	described := []api.Site{}
+	for _, s := range c.grids[grid] {
+		if !s.heard.IsZero() {
+			described = append(described, s.describe(now))
+		}
+	}
+	return described
+}
+
+func (s *site) describe(now time.Time) api.Site {
+	site := api.Site{Name: s.id.Name, Manager: s.catalogue.Manager, Health: "up", Problem: s.problem, Clusters: []api.Cluster{}}
+	for _, offer := range s.catalogue.Offers {
+		cluster := api.Cluster{
+			Name: offer.Cluster, Nodes: len(offer.Nodes), CoresPerNode: offer.NodeSize.Cores, Memory: offer.NodeSize.Memory,
+			Speed: offer.Speed, Price: offer.Price, MaxLease: units.Seconds(offer.MaxPaid),
+		}
+		for _, node := range offer.Nodes {
+			busy := 0
+			for _, use := range node.Busy {
+				busy += use.Cores
+			}
+			cluster.BusyCores += min(busy, offer.NodeSize.Cores)
+		}
+		for _, l := range s.leases {
+			if l.Cluster == offer.Cluster && l.started() {
+				cluster.BusyCores += l.Cores
+			}
+		}
+		site.Clusters, site.Problem = append(site.Clusters, cluster), cmp.Or(site.Problem, s.shut(now, offer))
+	}
+	if s.away(now) {
+		site.Health = "away"
+	} else if site.Problem != "" {
+		site.Health = "failing"
+	}
+	return site
+}
+
+// GridsWithLeases lists the grids on which an application has open leases.
+func (c *Core) GridsWithLeases(id ApplicationID) (grids []GridID) {
+	if app, err := c.find(id); err == nil {
+		for _, l := range app.leases {
+			if !slices.Contains(grids, l.site.id.Grid) {
+				grids = append(grids, l.site.id.Grid)
+			}
+		}
+	}
+	return grids
+}

@@ -1,0 +1,144 @@
+package core
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/core/planning"
+	"github.com/gridbroker/gridbroker/internal/sweep"
+	"github.com/gridbroker/gridbroker/internal/taskset"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/predict"
+)
+
+// Work is what the core needs to run an application's tasks.
+type Work struct {
+	Stage *api.Stage
+	// Past is the stored history of the program, if there is one.
+	Past *predict.History
+	// Attempts yields the stored ones by task, then number; Leases has those that they name.
+	// Both are nil for a new application.
+	Attempts iter.Seq2[Attempt, error]
+	Leases   map[market.LeaseID]Lease
+}
+
+// work is the state of an application's tasks. A task that has no result is
+// either in waiting or in the stock of one lease.
+type work struct {
+	stage *api.Stage
+	// unfinished has the tasks with no result, waiting or not.
+	unfinished, waiting taskset.Set
+	// trials has an entry for each task that has had attempts and no success.
+	trials map[int]trial
+	// own has this application's runs, past those before it, and history both.
+	own, past, history *predict.History
+	// opening lists the first few tasks handed out, and openingFailures counts those that failed.
+	opening         []int
+	openingFailures int
+}
+
+// trial is what the attempts at a task have come to.
+type trial struct {
+	attempts, failures int
+	// deaths counts the workers that died under it since the state was opened.
+	deaths int
+	cut    planning.CutTask
+}
+
+func newWork(source Work, total int, history *predict.History) *work {
+	stage := *source.Stage
+	stage.Resources.Cores = max(stage.Resources.Cores, 1)
+	return &work{
+		stage: &stage, unfinished: taskset.Upto(total), waiting: taskset.Upto(total), trials: map[int]trial{},
+		own: &predict.History{}, past: history.Clone(), history: history,
+	}
+}
+
+// activate brings an application's tasks into memory.
+func (c *Core) activate(app *application, source Work) error {
+	w := newWork(source, app.Total, c.history(app.Program, source.Past))
+	if source.Attempts != nil {
+		for attempt, err := range source.Attempts {
+			if err != nil {
+				return fmt.Errorf("reading the attempts of application %s: %w", app.ID, err)
+			}
+			lease := source.Leases[attempt.Lease]
+			w.note(attempt, &lease, app.Round)
+		}
+	}
+	w.waiting = w.unfinished.Clone()
+	for _, l := range app.leases {
+		for _, handout := range l.Stock {
+			w.waiting.Remove(handout.Task)
+		}
+	}
+	app.work, c.active = w, append(c.active, app)
+	return nil
+}
+
+// note takes in an attempt, new or stored, and gives what it teaches the predictor, if anything.
+func (w *work) note(attempt Attempt, lease *Lease, round int) (run predict.Run, teaches bool) {
+	t, current := w.trials[attempt.Task], attempt.Round == round
+	t.attempts = attempt.Number
+	switch attempt.Outcome {
+	case Failed, TimedOut:
+		if current {
+			t.failures++
+		}
+	case Cut, Outlived:
+		t.cut.Index, t.cut.Ran = attempt.Task, max(t.cut.Ran, attempt.weight())
+		if attempt.Outcome == Outlived && current {
+			t.cut.Outlived = max(t.cut.Outlived, lease.Paid)
+		}
+	}
+	if attempt.Outcome == Succeeded {
+		delete(w.trials, attempt.Task)
+	} else {
+		w.trials[attempt.Task] = t
+	}
+	if attempt.Outcome == Succeeded || attempt.Final && current {
+		w.unfinished.Remove(attempt.Task)
+	}
+	if attempt.Outcome == Failed || attempt.Outcome == Lost {
+		return predict.Run{}, false
+	}
+	run = w.run(attempt.Task, lease, attempt.Runtime)
+	run.Cut = attempt.Outcome != Succeeded
+	w.own.Add(run)
+	return run, true
+}
+
+func (w *work) run(task int, lease *Lease, runtime time.Duration) predict.Run {
+	return predict.Run{
+		Parameters: sweep.Values(w.stage.Sweep, task), Runtime: runtime,
+		Cluster: planning.ClusterName(lease.Site.Name, lease.Cluster), Speed: lease.Speed,
+	}
+}
+
+// forgive puts the failed tasks back in the queue, with all their retries.
+func (w *work) forgive() {
+	for task, t := range w.trials {
+		t.failures, t.deaths, t.cut.Outlived = 0, 0, 0
+		w.trials[task] = t
+		if !w.unfinished.Has(task) {
+			w.unfinished.Add(task)
+			w.waiting.Add(task)
+		}
+	}
+	w.opening, w.openingFailures = nil, 0
+}
+
+// cutTasks lists the unfinished tasks that have been cut, in order.
+func (w *work) cutTasks() []planning.CutTask {
+	var cut []planning.CutTask
+	for task, t := range w.trials {
+		if t.cut.Ran > 0 && w.unfinished.Has(task) {
+			cut = append(cut, t.cut)
+		}
+	}
+	slices.SortFunc(cut, func(a, b planning.CutTask) int { return a.Index - b.Index })
+	return cut
+}
