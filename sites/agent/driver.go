@@ -11,17 +11,22 @@ import (
 
 // Driver is the agent's way to a local manager. It sees and touches only the
 // jobs that were submitted through it, in this life of the agent or an earlier one.
-// Its methods may be slow, and are called from one goroutine at a time.
+// Its methods may be slow, but return when ctx ends. They are called from one
+// goroutine at a time.
 type Driver interface {
 	// Describe tells what each cluster has and what others are using of it.
 	Describe(ctx context.Context) ([]Capacity, error)
 	// Submit queues a job. An error means that it is unknown whether the job
 	// was queued, unless the error wraps ErrRefused.
 	Submit(ctx context.Context, job Job) error
-	// List gives the state of the jobs with these tags, in one call to the
-	// manager. A job that the manager does not know, or no longer knows, is
-	// left out. An error means that nothing is known of any.
-	List(ctx context.Context, tags []string) ([]JobStatus, error)
+	// List gives the state of these jobs, in one call to the manager. A job that
+	// the manager does not know, or no longer knows, is left out, and one that
+	// was queued twice is listed twice. An error means that nothing is known of
+	// any. The agent calls it at a steady pace, with all its jobs that may be left.
+	//
+	// The jobs are as Submit got them, except that only the Tag is known of one
+	// whose lease is missing from the spool.
+	List(ctx context.Context, jobs []Job) ([]JobStatus, error)
 	// Cancel ends a job, as List described it. One that has ended is no error.
 	Cancel(ctx context.Context, job JobStatus) error
 }
@@ -51,8 +56,10 @@ type Job struct {
 	Walltime  time.Duration
 	// Command is the worker's words. It needs no environment of the agent's.
 	Command []string
-	// Folder exists, is the job's working folder, and takes its own output.
+	// Folder is the job's working folder. It exists for as long as the lease does.
 	Folder string
+	// Output is the file, in Folder, to which the job's stdout and stderr are appended.
+	Output string
 }
 
 // JobStatus is what the manager knows of a job.

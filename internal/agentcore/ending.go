@@ -1,0 +1,80 @@
+package agentcore
+
+import (
+	"fmt"
+
+	"github.com/gridbroker/gridbroker/internal/wire"
+	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/sites/agent"
+)
+
+// judge decides whether a lease must end, or has ended.
+func (a *Agent) judge(l *lease) {
+	if l.wanted() {
+		a.judgeUnstarted(l)
+	}
+	if l.claim != claimedByWorker {
+		return
+	}
+	if l.job.leaveBy.IsZero() && (l.stop || l.lastWord != nil) {
+		l.job.leaveBy = a.now.Add(a.pace.Linger)
+	}
+	if l.folder.drained && l.lastWord == nil && l.verdict == nil {
+		l.verdict = l.silentEnd()
+	}
+}
+
+func (a *Agent) judgeUnstarted(l *lease) {
+	switch {
+	case l.stop:
+		l.withdraw(wire.EndStopped, "")
+	case a.due(l.contract.StartBy):
+		l.withdraw(wire.EndExpired, explain("it did not start in time", a.waits(l)))
+	case l.admitted || l.job.mayExist():
+	case l.job.seen:
+		l.withdraw(wire.EndRefused, explain("its job ended before a worker started", l.job.status.Reason))
+	case l.job.tries >= maxSubmissions:
+		l.withdraw(wire.EndRefused, explain(fmt.Sprintf("no job appeared after %d submissions", l.job.tries), l.job.submitError))
+	default:
+		if reason := a.refusal(l.contract.Terms); reason != "" {
+			l.withdraw(wire.EndRefused, reason)
+		}
+	}
+}
+
+// silentEnd is the end of a started lease whose worker left no last word.
+func (l *lease) silentEnd() *wire.End {
+	status := l.job.status
+	switch {
+	case l.fault != nil:
+		return &wire.End{Cause: wire.EndSiteFault, Detail: l.fault.Error()}
+	case status.State == agent.JobLost:
+		return &wire.End{Cause: wire.EndSiteFault, Detail: explain("the site lost its job", status.Reason)}
+	case l.stop && l.job.cancelled:
+		return &wire.End{Cause: wire.EndStopped, Detail: "its worker did not leave, so its job was cancelled"}
+	}
+	return &wire.End{Cause: wire.EndDied, Detail: explain("its worker vanished without a last word", status.Reason)}
+}
+
+// end gives how the lease ended, once every event is read and nothing can run in it.
+func (a *Agent) end(l *lease) *wire.End {
+	// A built-in site's jobs are the user's own processes, and cheap to ask about.
+	awaitsJob := a.site.Manager == sites.Builtin || l.claim == claimLost
+	switch {
+	case awaitsJob && l.job.mayExist():
+		return nil
+	case l.verdict == nil:
+		return l.lastWord
+	case !l.folder.endRecorded, l.claim == claimedByWorker && !l.folder.drained:
+		return nil
+	}
+	return l.verdict
+}
+
+// explain adds a reason to a statement, if there is one.
+func explain(statement, reason string) string {
+	if reason == "" {
+		return statement
+	}
+	return statement + ": " + reason
+}

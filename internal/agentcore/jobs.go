@@ -1,0 +1,189 @@
+package agentcore
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/wire"
+	"github.com/gridbroker/gridbroker/sites/agent"
+)
+
+const (
+	// doubtListings is how many listings must show nothing of a submitted job
+	// before it is taken not to exist.
+	doubtListings  = 3
+	maxSubmissions = 3
+)
+
+// managerState paces the calls to the driver.
+type managerState struct {
+	busy         bool
+	nextList     time.Time
+	nextDescribe time.Time
+}
+
+// jobState is what the agent knows of a lease's job. A submission that is
+// repeated can make that several jobs.
+type jobState struct {
+	submitting  bool
+	tries       int
+	submitError string
+	// doubt counts down the listings in which a submitted job may yet appear.
+	doubt int
+	// unlisted says that there may be a job that the listings so far have missed.
+	unlisted bool
+	// inListing says that the listing under way counts for this lease.
+	inListing bool
+
+	// live holds the jobs that have not ended, and status the most telling of all.
+	live   []agent.JobStatus
+	status agent.JobStatus
+	seen   bool
+	// workerGone says that the job which took the claim has ended.
+	workerGone bool
+
+	// leaveBy is when a started lease's job is cancelled, once it is expected to leave.
+	leaveBy   time.Time
+	doomed    []agent.JobStatus
+	cancelled bool
+}
+
+func (j *jobState) mayExist() bool {
+	return j.submitting || j.doubt > 0 || j.unlisted || len(j.live) > 0
+}
+
+// callManager makes the most urgent call to the driver, if that is free.
+func (a *Agent) callManager() {
+	if a.manager.busy {
+		return
+	}
+	if call := a.nextCall(); call != nil {
+		a.manager.busy = true
+		a.do(call)
+	}
+}
+
+// nextCall puts the periodic calls first, so that a run of submissions cannot
+// starve them. Each is timed from its last end, so they cannot starve the rest.
+func (a *Agent) nextCall() Action {
+	if a.due(a.manager.nextDescribe) {
+		return Describe{}
+	}
+	hasJob := func(l *lease) bool { return l.job.mayExist() }
+	if slices.ContainsFunc(a.leases, hasJob) && a.due(a.manager.nextList) {
+		return a.listing()
+	}
+	for _, l := range a.leases {
+		if job := &l.job; len(job.doomed) > 0 {
+			cancel := Cancel{Job: job.doomed[0]}
+			job.doomed, job.cancelled = job.doomed[1:], true
+			return cancel
+		}
+	}
+	for _, l := range a.leases {
+		if l.admitted && l.folder.attempted {
+			l.admitted, l.job.submitting = false, true
+			l.job.tries++
+			return Submit{Job: a.jobOf(l)}
+		}
+	}
+	return nil
+}
+
+func (a *Agent) listing() List {
+	var list List
+	for _, l := range a.leases {
+		if l.job.inListing = l.job.mayExist(); l.job.inListing {
+			list.Jobs = append(list.Jobs, a.jobOf(l))
+		}
+	}
+	return list
+}
+
+func (a *Agent) jobOf(l *lease) Job {
+	terms := l.contract.Terms
+	walltime := terms.Paid + margin(a.catalogue.capacities[terms.Cluster])
+	return Job{Tag: l.tag, Cluster: terms.Cluster, Resources: l.resources(), Walltime: walltime}
+}
+
+func (a *Agent) submitted(l *lease, err error) {
+	a.manager.busy, l.job.submitting = false, false
+	if errors.Is(err, agent.ErrRefused) {
+		l.withdraw(wire.EndRefused, err.Error())
+		return
+	}
+	// Even a job that was acknowledged can be lost, so only a listing is proof.
+	l.job.doubt, l.job.submitError = doubtListings, ""
+	if err != nil {
+		l.job.submitError = err.Error()
+	}
+}
+
+func (a *Agent) listed(statuses []agent.JobStatus) {
+	byTag := make(map[wire.Tag][]agent.JobStatus, len(statuses))
+	for _, status := range statuses {
+		byTag[wire.Tag(status.Tag)] = append(byTag[wire.Tag(status.Tag)], status)
+	}
+	for _, l := range a.leases {
+		if !l.job.inListing {
+			continue
+		}
+		l.job.update(byTag[l.tag])
+		if l.claim == claimedByWorker && len(l.job.live) == 0 {
+			l.job.workerGone = true
+		}
+		if a.overstays(l) {
+			l.job.doomed = l.job.live
+		}
+	}
+	a.listingEnded()
+}
+
+func (a *Agent) listingEnded() {
+	a.manager.busy, a.manager.nextList = false, a.now.Add(a.pace.ManagerPoll)
+}
+
+// overstays reports whether any job that the lease has should be gone by now.
+func (a *Agent) overstays(l *lease) bool {
+	if l.claim != claimedByWorker {
+		return l.claim != claimOpen
+	}
+	late := !l.job.leaveBy.IsZero() && !a.now.Before(l.job.leaveBy)
+	return late || l.job.workerGone || l.fault != nil
+}
+
+func (j *jobState) update(statuses []agent.JobStatus) {
+	j.unlisted, j.live, j.doomed = false, nil, nil
+	j.doubt = max(j.doubt-1, 0)
+	// The reason for a state that has passed explains nothing.
+	if !ended(j.status) {
+		j.status.Reason = ""
+	}
+	if len(statuses) == 0 {
+		return
+	}
+	if len(statuses) >= j.tries {
+		j.doubt = 0
+	}
+	j.seen = true
+	j.status = slices.MaxFunc(statuses, func(a, b agent.JobStatus) int { return weight(a) - weight(b) })
+	j.live = slices.DeleteFunc(statuses, ended)
+}
+
+func ended(job agent.JobStatus) bool {
+	return job.State == agent.JobEnded || job.State == agent.JobLost
+}
+
+// weight ranks the jobs of one lease by how much each tells about it.
+func weight(job agent.JobStatus) int {
+	switch job.State {
+	case agent.JobEnded:
+		return 0
+	case agent.JobLost:
+		return 1
+	case agent.JobRunning:
+		return 3
+	}
+	return 2
+}

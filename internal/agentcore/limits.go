@@ -1,0 +1,119 @@
+package agentcore
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gridbroker/gridbroker/internal/wire"
+	"github.com/gridbroker/gridbroker/sites/agent"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// refusal says why the site will not run a lease on these terms, if it will not.
+func (a *Agent) refusal(terms wire.Terms) string {
+	cluster, known := a.cluster(terms.Cluster)
+	task, limits := terms.Program.Resources, a.site.Limits
+	switch {
+	case !known:
+		return fmt.Sprintf("the site has no cluster %.80q", terms.Cluster)
+	case terms.Slots < 1 || task.Cores < 1 || task.Memory < 0 || terms.Paid <= 0 || terms.Paid > units.MaxDuration:
+		return "its slots, resources or paid time are out of range"
+	case terms.Price < cluster.Price:
+		return fmt.Sprintf("its price of %v is under the cluster's %v credits per core-hour", terms.Price, cluster.Price)
+	case limits.Cores > 0 && terms.Slots > limits.Cores/task.Cores:
+		return fmt.Sprintf("it is larger than the site's limit of %d cores", limits.Cores)
+	}
+	capacity, described := a.catalogue.capacities[cluster.Name]
+	if longest := a.maxPaid(capacity); longest > 0 && terms.Paid > longest {
+		return fmt.Sprintf("its paid time of %s is past the site's limit of %s", units.FormatDuration(terms.Paid), units.FormatDuration(longest))
+	}
+	if node := capacity.NodeSize; described && node.Count(task) < terms.Slots {
+		return fmt.Sprintf("it is larger than a node of %s, which has %d cores and %v", cluster.Name, node.Cores, node.Memory)
+	}
+	return ""
+}
+
+// admit lets leases through to the local manager, oldest first, as far as the
+// site's limits have room.
+func (a *Agent) admit() {
+	var taken load
+	for _, l := range a.leases {
+		if l.admitted = l.admitted && l.wanted(); l.admitted || l.job.mayExist() {
+			taken.add(l)
+		}
+	}
+	for _, l := range a.leases {
+		if l.held = ""; !a.ready(l) {
+			continue
+		}
+		if l.held = a.holdingLimit(taken, l); l.held == "" {
+			l.admitted = true
+			taken.add(l)
+		}
+	}
+}
+
+// ready reports whether the lease lacks nothing but room. One from an earlier
+// life waits for the broker's word, since it may have been settled meanwhile.
+func (a *Agent) ready(l *lease) bool {
+	if !l.wanted() || l.admitted || l.job.mayExist() {
+		return false
+	}
+	_, described := a.catalogue.capacities[l.contract.Terms.Cluster]
+	return described && l.ordered && l.folder.created && len(l.inputs.missing) == 0
+}
+
+func (a *Agent) holdingLimit(taken load, l *lease) string {
+	limits := a.site.Limits
+	switch {
+	case limits.Cores > 0 && taken.cores+l.resources().Cores > limits.Cores:
+		return fmt.Sprintf("other leases leave no room under the site's limit on cores (%d)", limits.Cores)
+	case limits.QueuedLeases > 0 && taken.queued >= limits.QueuedLeases:
+		return fmt.Sprintf("the site's limit on queued leases (%d) is reached", limits.QueuedLeases)
+	}
+	return ""
+}
+
+// load is what counts against the site's limits.
+type load struct{ cores, queued int }
+
+func (t *load) add(l *lease) {
+	t.cores += l.resources().Cores
+	runs := func(job agent.JobStatus) bool { return job.State == agent.JobRunning }
+	if l.claim != claimedByWorker && !slices.ContainsFunc(l.job.live, runs) {
+		t.queued++
+	}
+}
+
+// waits says in plain words why a lease has not started.
+func (a *Agent) waits(l *lease) string {
+	switch {
+	case !l.wanted():
+		return ""
+	case l.held != "":
+		return l.held
+	case len(l.job.live) > 0:
+		return jobWaits(l.job.status)
+	case l.job.doubt > 0 && l.job.submitError != "":
+		return "its submission failed, and its job may yet appear: " + l.job.submitError
+	case l.admitted || l.job.mayExist():
+		return "it is on its way to the local manager"
+	case len(l.inputs.missing) > 0:
+		return explain("its inputs are on their way to the site", l.inputs.lastError)
+	case l.ordered && l.folder.created:
+		return "the local manager has not described its cluster"
+	}
+	return "it is on its way to the local manager"
+}
+
+func jobWaits(job agent.JobStatus) string {
+	switch {
+	case job.State == agent.JobRunning:
+		return "its worker is starting"
+	case job.State != agent.JobQueued:
+		return explain("its job is in a state that the agent does not know", job.Reason)
+	case job.Reason != "":
+		return job.Reason
+	}
+	return "its job is in the local manager's queue"
+}

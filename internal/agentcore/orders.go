@@ -1,0 +1,85 @@
+package agentcore
+
+import (
+	"strings"
+
+	"github.com/gridbroker/gridbroker/internal/spool/record"
+	"github.com/gridbroker/gridbroker/internal/wire"
+)
+
+// maxTagLength is where OAR cuts a job's name.
+const maxTagLength = 100
+
+func (a *Agent) answered(orders wire.Orders) {
+	link, answers := &a.link, orders.Answers
+	if answers.Life != link.stamp.Life || answers.Sequence <= link.applied || answers.Sequence > link.stamp.Sequence {
+		return
+	}
+	link.applied = answers.Sequence
+	if answers == link.stamp {
+		link.busy, link.retry = false, retry{}
+	}
+	listed := make(map[wire.Tag]bool, len(orders.Leases))
+	for _, order := range orders.Leases {
+		if safe(order.Tag) {
+			listed[order.Tag] = true
+			a.apply(order)
+		}
+	}
+	for _, l := range a.leases {
+		if reported := l.firstReport > 0 && l.firstReport <= answers.Sequence; reported && !listed[l.tag] {
+			l.settle()
+		}
+	}
+}
+
+// safe reports whether a tag can name a folder and a job, and be no command's option.
+func safe(tag wire.Tag) bool {
+	const letters = "abcdefghijklmnopqrstuvwxyz0123456789-"
+	return tag != "" && len(tag) <= maxTagLength && tag[0] != '-' && strings.Trim(string(tag), letters) == ""
+}
+
+func (a *Agent) apply(order wire.Order) {
+	l := a.byTag[order.Tag]
+	if l == nil {
+		l = a.leaseFor(order)
+		a.add(l)
+	}
+	if l.settled {
+		return
+	}
+	l.ordered, l.stop = true, l.stop || order.Stop
+	l.unfed.Add(record.Feed{Tasks: order.Tasks, Recall: order.Recall, Stop: order.Stop})
+	l.unfed = l.folder.fed.News(l.unfed)
+
+	before := l.backlog.stored
+	l.backlog.store(order.Stored)
+	if l.claim == claimLost && len(l.backlog.events) == 0 {
+		l.backlog.after = l.backlog.stored // It has no journal to catch up with.
+	}
+	if l.backlog.stored > before && l.backlog.unsent() {
+		a.link.news = true
+	}
+}
+
+func (a *Agent) leaseFor(order wire.Order) *lease {
+	if order.Terms == nil {
+		return lostLease(order.Tag, wire.End{Cause: wire.EndDied, Detail: "the site's spool has no record of it"})
+	}
+	return newLease(order.Tag, record.Contract{
+		Site:     a.site.Name,
+		Terms:    *order.Terms,
+		StartBy:  a.now.Add(order.Terms.StartWithin),
+		Patience: a.pace.WorkerPatience,
+	})
+}
+
+// settle ends a lease that the broker has finished with.
+func (l *lease) settle() {
+	if l.settled {
+		return
+	}
+	l.settled, l.stop = true, true
+	l.unfed = l.folder.fed.News(record.Feed{Stop: true})
+	l.backlog = backlog{after: l.backlog.after, stored: l.backlog.after}
+}

@@ -1,0 +1,34 @@
+package agentcore
+
+import "time"
+
+// Pace holds an agent's intervals. All must be above zero.
+type Pace struct {
+	// SpoolPoll is the time between looks at the journals of open leases.
+	SpoolPoll time.Duration
+	// ManagerPoll is the time between listings of the jobs, while there are any.
+	ManagerPoll time.Duration
+	// Describe is the time between descriptions of the clusters.
+	Describe time.Duration
+	// OpenReport is the longest time between reports while the site has a lease,
+	// and IdleReport while it has none. News is reported at once.
+	OpenReport time.Duration
+	IdleReport time.Duration
+	// WorkerPatience is how long a worker waits with nothing to run before it leaves.
+	WorkerPatience time.Duration
+	// Linger is how long a job may outlast its stop, or its worker's last word,
+	// before it is cancelled.
+	Linger time.Duration
+}
+
+// retry spaces out the tries of something that keeps failing.
+type retry struct {
+	failures int
+	at       time.Time
+}
+
+func (r *retry) fail(now time.Time) {
+	const first, longest = 100 * time.Millisecond, 10 * time.Second
+	r.at = now.Add(min(first<<min(r.failures, 10), longest))
+	r.failures++
+}
