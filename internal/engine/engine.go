@@ -1,0 +1,84 @@
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+
+	"github.com/rs/zerolog"
+
+	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/files"
+	"github.com/gridbroker/gridbroker/internal/store"
+)
+
+// Options are the parts that an engine works with. It closes none of them.
+type Options struct {
+	Store *store.Store
+	Files files.Store
+	Log   zerolog.Logger
+}
+
+// Engine is a running broker. It is safe for concurrent use.
+type Engine struct {
+	Options
+	calls       chan *call
+	stop        context.CancelFunc
+	stopped     chan struct{}
+	definitions definitionCache
+}
+
+// Start opens the core on the store, and starts the committer.
+func Start(ctx context.Context, options Options) (*Engine, error) {
+	e := &Engine{Options: options, calls: make(chan *call, maxBatch), stopped: make(chan struct{})}
+	opened, err := e.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ctx, e.stop = context.WithCancel(context.WithoutCancel(ctx))
+	go func() {
+		defer close(e.stopped)
+		(&committer{Engine: e, core: opened, plans: make(chan planned, 1)}).run(ctx)
+	}()
+	return e, nil
+}
+
+// Close stops the committer, after the batch that it is on.
+func (e *Engine) Close() {
+	e.stop()
+	<-e.stopped
+}
+
+// load opens a core on what is stored.
+func (e *Engine) load(ctx context.Context) (*core.Core, error) {
+	stored, err := e.Store.Load(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading the state: %w", err)
+	}
+	leasing := map[core.ApplicationID]bool{}
+	for _, lease := range stored.Leases {
+		leasing[lease.Application] = true
+	}
+	stored.Work = map[core.ApplicationID]core.Work{}
+	for _, app := range stored.Applications {
+		if app.Outcome == "" || leasing[app.ID] {
+			if stored.Work[app.ID], err = e.loadWork(ctx, app); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return core.Open(core.Options{Broker: e.Store.Broker, Life: strings.ToLower(rand.Text()[:8])}, stored)
+}
+
+func (e *Engine) loadWork(ctx context.Context, app core.Application) (work core.Work, err error) {
+	if work.Stage, err = e.definition(app.Definition); err != nil {
+		return work, fmt.Errorf("reading application %s: %w", app.ID, err)
+	}
+	if work.Past, err = e.Store.History(ctx, app.Program); err != nil {
+		return work, err
+	}
+	work.Attempts = e.Store.Attempts(ctx, store.AttemptQuery{Application: app.ID, Last: app.Total})
+	work.Leases, err = e.leasesByID(ctx, app.ID)
+	return work, err
+}

@@ -1,0 +1,42 @@
+package engine
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/wire"
+)
+
+// Link is the broker as one site's agent sees it: only its own leases, and their files.
+type Link struct {
+	engine *Engine
+	site   core.SiteID
+}
+
+// Link gives the broker's end of a site's link.
+func (e *Engine) Link(site core.SiteID) Link { return Link{e, site} }
+
+// Exchange answers a report, once what it changed is stored.
+func (l Link) Exchange(ctx context.Context, report wire.Report) (wire.Orders, error) {
+	return ask(ctx, l.engine, func(c *core.Core, now time.Time) (wire.Orders, error) { return c.Reconcile(now, l.site, report) })
+}
+
+// Download gives an input of an open lease.
+func (l Link) Download(ctx context.Context, tag wire.Tag, checksum string) (io.ReadCloser, error) {
+	app, err := ask(ctx, l.engine, func(c *core.Core, _ time.Time) (core.Application, error) { return c.InputOwner(l.site, tag, checksum) })
+	if err != nil {
+		return nil, err
+	}
+	return l.engine.Files.Inputs(string(app.Account)).Open(checksum)
+}
+
+// Upload takes an output of an open lease.
+func (l Link) Upload(ctx context.Context, tag wire.Tag, checksum string, content io.Reader) error {
+	id, err := ask(ctx, l.engine, func(c *core.Core, _ time.Time) (core.ApplicationID, error) { return c.Lessee(l.site, tag) })
+	if err != nil {
+		return err
+	}
+	return l.engine.Files.Outputs(id.String()).Put(checksum, content)
+}

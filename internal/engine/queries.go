@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/market"
+)
+
+// Record gives an application's stored state.
+func (e *Engine) Record(ctx context.Context, id core.ApplicationID) (core.Application, error) {
+	return ask(ctx, e, func(c *core.Core, _ time.Time) (core.Application, error) { return c.Record(id) })
+}
+
+// Status gives an application's progress and money.
+func (e *Engine) Status(ctx context.Context, id core.ApplicationID) (api.Status, error) {
+	return ask(ctx, e, func(c *core.Core, now time.Time) (api.Status, error) { return c.Status(now, id) })
+}
+
+// Statuses gives a page of applications.
+func (e *Engine) Statuses(ctx context.Context, after core.ApplicationID, limit int) (api.StatusPage, error) {
+	return ask(ctx, e, func(c *core.Core, now time.Time) (api.StatusPage, error) { return c.Statuses(now, after, limit), nil })
+}
+
+// Explain says what an application waits for.
+func (e *Engine) Explain(ctx context.Context, id core.ApplicationID) (api.Explanation, error) {
+	return ask(ctx, e, func(c *core.Core, now time.Time) (api.Explanation, error) { return c.Explain(now, id) })
+}
+
+// Sites describes the sites of a grid.
+func (e *Engine) Sites(ctx context.Context, grid core.GridID) ([]api.Site, error) {
+	return ask(ctx, e, func(c *core.Core, now time.Time) ([]api.Site, error) { return c.Sites(now, grid), nil })
+}
+
+// GridsWithLeases lists the grids whose agents are needed to settle an application's leases.
+func (e *Engine) GridsWithLeases(ctx context.Context, id core.ApplicationID) ([]core.GridID, error) {
+	return ask(ctx, e, func(c *core.Core, _ time.Time) ([]core.GridID, error) { return c.GridsWithLeases(id), nil })
+}
+
+// Receipt gives an application's bill.
+func (e *Engine) Receipt(ctx context.Context, id core.ApplicationID) (api.Receipt, error) {
+	status, err := e.Status(ctx, id)
+	if err != nil {
+		return api.Receipt{}, err
+	}
+	leases, err := e.Store.Leases(ctx, id)
+	receipt := api.Receipt{Status: status, Leases: make([]api.Lease, len(leases))}
+	for i := range leases {
+		receipt.Leases[i] = leases[i].Describe()
+	}
+	return receipt, err
+}
+
+func (e *Engine) leasesByID(ctx context.Context, id core.ApplicationID) (map[market.LeaseID]core.Lease, error) {
+	leases, err := e.Store.Leases(ctx, id)
+	byID := make(map[market.LeaseID]core.Lease, len(leases))
+	for _, lease := range leases {
+		byID[lease.ID] = lease
+	}
+	return byID, err
+}

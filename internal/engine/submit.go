@@ -1,0 +1,123 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/internal/application"
+	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/core/planning"
+	"github.com/gridbroker/gridbroker/internal/files"
+	"github.com/gridbroker/gridbroker/internal/sweep"
+	"github.com/gridbroker/gridbroker/market"
+)
+
+// Quote prices an application, and spends nothing.
+func (e *Engine) Quote(ctx context.Context, account market.Account, request api.Submission) (api.Quote, error) {
+	submission, err := e.prepare(ctx, account, request)
+	if err != nil {
+		return api.Quote{}, err
+	}
+	return e.quote(ctx, submission)
+}
+
+// Submit admits an application whose inputs have been uploaded, unless its limits cannot be kept.
+func (e *Engine) Submit(ctx context.Context, account market.Account, request api.Submission) (api.Status, error) {
+	earlier, err := ask(ctx, e, func(c *core.Core, _ time.Time) (core.ApplicationID, error) {
+		id, _ := c.Submitted(account, request.Key)
+		return id, nil
+	})
+	if err != nil {
+		return api.Status{}, err
+	}
+	if earlier != 0 {
+		return e.Status(ctx, earlier)
+	}
+	submission, err := e.prepare(ctx, account, request)
+	if err != nil {
+		return api.Status{}, err
+	}
+	if err := e.admit(ctx, submission); err != nil {
+		return api.Status{}, err
+	}
+	if submission.Definition, err = e.keepDefinition(&submission.Application); err != nil {
+		return api.Status{}, err
+	}
+	return ask(ctx, e, func(c *core.Core, now time.Time) (api.Status, error) {
+		id, err := c.Submit(submission)
+		if err != nil {
+			return api.Status{}, err
+		}
+		return c.Status(now, id)
+	})
+}
+
+func invalid(err error) error { return &api.Error{Code: api.CodeInvalid, Message: err.Error()} }
+
+// prepare checks a request, and looks up what is known of its program.
+func (e *Engine) prepare(ctx context.Context, account market.Account, request api.Submission) (*core.Submission, error) {
+	if err := application.Check(request.Application); err != nil {
+		return nil, invalid(err)
+	}
+	algorithm, err := ga.ParseAlgorithm(request.Algorithm)
+	if err != nil {
+		return nil, invalid(err)
+	}
+	s := &core.Submission{
+		Application: request.Application, Account: account, Grid: core.GridID(request.Grid),
+		Algorithm: algorithm, Key: request.Key, Out: request.Out, At: now(),
+	}
+	if deadline := s.Deadline.From(s.At); !deadline.IsZero() && !deadline.After(s.At) {
+		return nil, invalid(fmt.Errorf("the deadline %s has passed", deadline.Format(time.RFC3339)))
+	}
+	if s.Program, err = programOf(account, &s.Stage); err != nil {
+		return nil, err
+	}
+	s.Past, err = e.Store.History(ctx, s.Program)
+	return s, err
+}
+
+// programOf names all that decides how long a task takes, but for its values and its cluster.
+// The account is part of it: one account's parameters are no business of another's.
+func programOf(account market.Account, stage *api.Stage) (core.Program, error) {
+	text, err := json.Marshal(struct {
+		Account    market.Account
+		Command    []string
+		Script     string
+		Parameters []string
+		Inputs     []api.Input
+		Cores      int
+	}{account, stage.Command, stage.Script, sweep.Columns(stage.Sweep), stage.Inputs, max(stage.Resources.Cores, 1)})
+	return core.Program(files.Checksum(text)), err
+}
+
+func (e *Engine) quote(ctx context.Context, s *core.Submission) (api.Quote, error) {
+	snapshot, err := ask(ctx, e, func(c *core.Core, _ time.Time) (planning.Snapshot, error) { return c.Preview(s), nil })
+	if err != nil {
+		return api.Quote{}, err
+	}
+	quote, err := planning.Quote(snapshot)
+	quote.Budget = s.Budget
+	return quote, err
+}
+
+func (e *Engine) admit(ctx context.Context, s *core.Submission) error {
+	quote, err := e.quote(ctx, s)
+	if err != nil {
+		return err
+	}
+	if !quote.Feasible {
+		return &api.Error{Code: api.CodeInfeasible, Message: quote.Reason, Quote: &quote}
+	}
+	shelf := e.Files.Inputs(string(s.Account))
+	for _, input := range s.Inputs {
+		if size, there := shelf.Size(input.Checksum); !input.Mode.IsDir() && (!there || size != input.Size) {
+			return invalid(fmt.Errorf("the input %q has not been uploaded, or has another size", input.Path))
+		}
+	}
+	return nil
+}

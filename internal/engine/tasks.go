@@ -1,0 +1,60 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/store"
+	"github.com/gridbroker/gridbroker/internal/sweep"
+)
+
+// TaskQuery selects among the Limit tasks after an index those in a state, or all.
+type TaskQuery struct {
+	After, Limit int
+	State        api.TaskState
+}
+
+// Tasks gives a page of an application's tasks, with their results.
+func (e *Engine) Tasks(ctx context.Context, id core.ApplicationID, q TaskQuery) (api.TaskPage, error) {
+	var app core.Application
+	var running map[int]bool
+	if err := e.do(ctx, func(c *core.Core, _ time.Time) (err error) {
+		app, err = c.Record(id)
+		running = c.RunningTasks(id)
+		return err
+	}); err != nil {
+		return api.TaskPage{}, err
+	}
+	stage, err := e.definition(app.Definition)
+	if err != nil {
+		return api.TaskPage{}, err
+	}
+	after := min(q.After, app.Total)
+	last := min(after+q.Limit, app.Total)
+	attempts := make([][]core.Attempt, last-after)
+	for attempt, err := range e.Store.Attempts(ctx, store.AttemptQuery{Application: id, After: after, Last: last, WithFiles: true}) {
+		if err != nil {
+			return api.TaskPage{}, err
+		}
+		attempts[attempt.Task-after-1] = append(attempts[attempt.Task-after-1], attempt)
+	}
+	leases, err := e.leasesByID(ctx, id)
+	if err != nil {
+		return api.TaskPage{}, err
+	}
+
+	page := api.TaskPage{Columns: append([]string{}, sweep.Columns(stage.Sweep)...), Tasks: []api.Task{}}
+	for i := range attempts {
+		index := after + 1 + i
+		if task := app.DescribeTask(index, attempts[i], leases, running[index]); q.State == "" || q.State == task.State {
+			task.Values = append([]string{}, sweep.Values(stage.Sweep, index)...)
+			page.Tasks = append(page.Tasks, task)
+		}
+	}
+	if last < app.Total {
+		page.Next = last
+	}
+	return page, nil
+}

@@ -1,0 +1,4 @@
+// Package files keeps files in the state folder under the SHA-256 of their
+// content. A file is whole and synced before it has a name, so a row that names
+// it is never left pointing at nothing.
+package files

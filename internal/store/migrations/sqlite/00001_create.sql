@@ -1,0 +1,61 @@
+-- +goose Up
+CREATE TABLE broker (
+    singleton INTEGER PRIMARY KEY CHECK (singleton = 1),
+    id        TEXT    NOT NULL
+);
+
+CREATE TABLE grids (
+    id     TEXT PRIMARY KEY,
+    record TEXT NOT NULL
+);
+
+CREATE TABLE applications (
+    id     INTEGER PRIMARY KEY,
+    record TEXT NOT NULL
+);
+
+CREATE TABLE leases (
+    id          INTEGER PRIMARY KEY,
+    application INTEGER NOT NULL,
+    is_open     INTEGER NOT NULL,
+    record      TEXT    NOT NULL
+);
+CREATE INDEX leases_by_application ON leases (application);
+CREATE INDEX open_leases ON leases (is_open);
+
+-- A task has no row until an attempt at it ends, and a row never changes.
+CREATE TABLE attempts (
+    application INTEGER NOT NULL,
+    task        INTEGER NOT NULL,
+    number      INTEGER NOT NULL,
+    round       INTEGER NOT NULL,
+    lease       INTEGER NOT NULL,
+    outcome     TEXT    NOT NULL,
+    is_final    INTEGER NOT NULL,
+    exit_code   INTEGER NOT NULL,
+    runtime_ns  INTEGER NOT NULL,
+    before_ns   INTEGER NOT NULL,
+    reason      TEXT    NOT NULL,
+    files       TEXT    NOT NULL,
+    PRIMARY KEY (application, task, number)
+) WITHOUT ROWID;
+
+CREATE TABLE transfers (
+    id            INTEGER PRIMARY KEY,
+    at_ns         INTEGER NOT NULL,
+    kind          TEXT    NOT NULL,
+    debited       TEXT    NOT NULL,
+    credited      TEXT    NOT NULL,
+    micro_credits INTEGER NOT NULL,
+    lease         INTEGER NOT NULL
+);
+
+CREATE TABLE balances (
+    account       TEXT PRIMARY KEY,
+    micro_credits INTEGER NOT NULL
+);
+
+CREATE TABLE histories (
+    program TEXT PRIMARY KEY,
+    record  TEXT NOT NULL
+);

@@ -1,0 +1,91 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"iter"
+
+	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/predict"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Load reads what a core is opened on, but for its Work.
+func (s *Store) Load(ctx context.Context) (stored core.Stored, err error) {
+	if stored.Applications, err = readRecords[core.Application](ctx, s.db, `SELECT record FROM applications ORDER BY id`); err != nil {
+		return stored, err
+	}
+	if stored.Leases, err = readRecords[core.Lease](ctx, s.db, `SELECT record FROM leases WHERE is_open = 1 ORDER BY id`); err != nil {
+		return stored, err
+	}
+	if err = s.db.QueryRowContext(ctx, `SELECT COALESCE(MAX(id), 0) FROM leases`).Scan(&stored.LastLease); err != nil {
+		return stored, err
+	}
+	stored.Balances = map[market.Account]units.Credits{}
+	err = eachRow(ctx, s.db, `SELECT account, micro_credits FROM balances`, nil, func(rows *sql.Rows) error {
+		var account market.Account
+		var balance units.Credits
+		err := rows.Scan(&account, &balance)
+		stored.Balances[account] = balance
+		return err
+	})
+	return stored, err
+}
+
+// Leases gives all the leases of an application, in order.
+func (s *Store) Leases(ctx context.Context, app core.ApplicationID) ([]core.Lease, error) {
+	return readRecords[core.Lease](ctx, s.db, `SELECT record FROM leases WHERE application = ? ORDER BY id`, int64(app))
+}
+
+// History gives the past runs of a program, or nil.
+func (s *Store) History(ctx context.Context, program core.Program) (*predict.History, error) {
+	found, err := readRecords[*predict.History](ctx, s.db, `SELECT record FROM histories WHERE program = ?`, string(program))
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	return found[0], nil
+}
+
+// AttemptQuery selects the attempts at the tasks above After, up to and with Last.
+type AttemptQuery struct {
+	Application core.ApplicationID
+	After, Last int
+	WithFiles   bool
+}
+
+var errEnough = errors.New("the reader has stopped")
+
+// Attempts yields attempts by task, then number.
+func (s *Store) Attempts(ctx context.Context, q AttemptQuery) iter.Seq2[core.Attempt, error] {
+	files := `''`
+	if q.WithFiles {
+		files = `files`
+	}
+	query := `SELECT ` + attemptColumns + `, ` + files +
+		` FROM attempts WHERE application = ? AND task > ? AND task <= ? ORDER BY task, number`
+	return func(yield func(core.Attempt, error) bool) {
+		err := eachRow(ctx, s.db, query, []any{int64(q.Application), q.After, q.Last}, func(rows *sql.Rows) error {
+			attempt, err := scanAttempt(rows)
+			if err == nil && !yield(attempt, nil) {
+				return errEnough
+			}
+			return err
+		})
+		if err != nil && err != errEnough {
+			yield(core.Attempt{}, err)
+		}
+	}
+}
+
+func scanAttempt(rows *sql.Rows) (a core.Attempt, err error) {
+	var files sql.RawBytes
+	err = rows.Scan((*int64)(&a.Application), &a.Task, &a.Number, &a.Round, (*int64)(&a.Lease), (*string)(&a.Outcome),
+		&a.Final, &a.ExitCode, (*int64)(&a.Runtime), (*int64)(&a.Before), &a.Reason, &files)
+	if err == nil && len(files) > 0 {
+		err = json.Unmarshal(files, &a.Files)
+	}
+	return a, err
+}
