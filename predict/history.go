@@ -1,7 +1,6 @@
 package predict
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -117,8 +116,9 @@ func (h *History) keptShare() float64 {
 
 // claim makes a claimed speed usable.
 func claim(speed float64) float64 {
-	if speed > 0 && !math.IsInf(speed, 1) {
-		return speed
+	const slowest, fastest = 1e-6, 1e6
+	if speed > 0 {
+		return min(max(speed, slowest), fastest)
 	}
 	return 1
 }

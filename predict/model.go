@@ -1,13 +1,19 @@
 package predict
 
-import "time"
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+)
 
 // Evidence is what is known about the tasks of one application.
 type Evidence struct {
 	// Own holds this application's runs, and Past those of earlier applications
 	// of the same program. Either may be nil.
 	Own, Past *History
-	// Running holds lower bounds from the tasks that still run.
+	// Running holds the tasks that still run, with their time so far. All are
+	// lower bounds, whatever their Cut says.
 	Running []Run
 	// Estimate is the user's, at speed 1. Zero is none.
 	Estimate time.Duration
@@ -16,57 +22,172 @@ type Evidence struct {
 // A Basis is what a model rests on.
 type Basis string
 
-// The bases, from the weakest.
 const (
-	Unknown      Basis = "unknown"
+	// Unknown means that no run has finished and there is no estimate.
+	Unknown Basis = "unknown"
+	// FromEstimate means the user's estimate, raised if tasks have outlasted it.
 	FromEstimate Basis = "estimate"
-	FromHistory  Basis = "history"
-	Measured     Basis = "measured"
+	// FromHistory means the runs of earlier applications.
+	FromHistory Basis = "history"
+	// Measured means that tasks of this application have finished.
+	Measured Basis = "measured"
 )
 
 // A Prediction is one task's time at speed 1.
-type Prediction struct{ Expected, Upper time.Duration }
-
-// A Model predicts the mean of the finished runs.
-type Model struct {
-	basis Basis
-	runs  int
-	mean  time.Duration
+type Prediction struct {
+	// Expected is the mean, so it can be summed.
+	Expected time.Duration
+	// Upper covers about 90% of tasks, and is never less than Expected.
+	Upper time.Duration
 }
 
-// Fit makes a model.
-func Fit(e Evidence) *Model {
-	mean := func(h *History, basis Basis) *Model {
-		m, sum := &Model{basis: Unknown}, 0.0
-		for _, run := range h.runs() {
-			if !run.Cut {
-				m.runs++
-				sum += float64(run.Runtime) * run.Speed
-				m.basis, m.mean = basis, max(1, time.Duration(sum/float64(m.runs)))
-			}
-		}
-		return m
+// A Model predicts the runtimes of one application. It never changes, so it is
+// safe for concurrent use.
+type Model struct {
+	basis  Basis
+	runs   int
+	layers []*layer // the past, and on top of it what the own runs correct
+	speeds map[string]float64
+	spread spread
+	margin float64
+}
+
+const (
+	// bareMargin is the margin of an estimate, or of one or two runs.
+	bareMargin = 0.3
+	// pastMargin is the least margin until tasks of this application have finished.
+	pastMargin = 0.15
+	// bareHeadroom is Upper over Expected for an estimate.
+	bareHeadroom = 1.5
+)
+
+// Fit makes a model. It keeps no reference to the evidence.
+func Fit(evidence Evidence) *Model {
+	past := observe(evidence.Past, nil)
+	own := observe(evidence.Own, evidence.Running)
+	m := &Model{speeds: map[string]float64{}, margin: bareMargin}
+	if finished(past) > 0 {
+		m.learn(past)
+		m.basis, m.margin = FromHistory, max(m.margin, pastMargin)
 	}
-	if m := mean(e.Own, Measured); m.runs > 0 {
-		return m
+	switch {
+	case finished(own) > 0:
+		m.learn(own)
+		m.basis = Measured
+	case evidence.Estimate > 0:
+		m.basis, m.runs, m.margin = FromEstimate, 0, bareMargin
+		m.layers = []*layer{{level: math.Log(evidence.Estimate.Seconds())}}
+		m.spread = spread{upper: math.Log(bareHeadroom)}
+		m.outlast(own)
+	case m.basis == FromHistory:
+		m.outlast(own)
 	}
-	if e.Estimate > 0 {
-		return &Model{basis: FromEstimate, mean: e.Estimate}
-	}
-	return mean(e.Past, FromHistory)
+	return m
 }
 
 // Basis says what the model rests on.
-func (m *Model) Basis() Basis { return m.basis }
+func (m *Model) Basis() Basis { return cmp.Or(m.basis, Unknown) }
 
-// Runs is the number of finished runs that the model rests on.
+// Runs is the number of finished runs, own and past, that the model rests on.
+// It counts only those that the histories keep, and is zero for an estimate.
 func (m *Model) Runs() int { return m.runs }
 
-// Predict gives a task's time at speed 1.
-func (m *Model) Predict(parameters []string) Prediction { return Prediction{m.mean, m.mean * 3 / 2} }
+// Margin is the fraction by which the summed time of many tasks may exceed the
+// sum of their Expected times, about nine times in ten.
+func (m *Model) Margin() float64 { return m.margin }
 
-// Speed is the cluster's speed.
-func (m *Model) Speed(cluster string, claimed float64) float64 { return claim(claimed) }
+// Predict gives one task's time at speed 1: zero if the basis is Unknown, and
+// otherwise positive.
+func (m *Model) Predict(parameters []string) Prediction {
+	if m.Basis() == Unknown {
+		return Prediction{}
+	}
+	typical := m.typical(parameters)
+	expected := typical.value + m.spread.mean
+	upper := typical.value + math.Hypot(m.spread.upper, z90*math.Sqrt(typical.doubt))
+	return Prediction{Expected: duration(expected), Upper: duration(max(expected, upper))}
+}
 
-// Margin is by what fraction a sum may exceed its expectation.
-func (m *Model) Margin() float64 { return 0.3 }
+// Speed is how fast the cluster runs this program: a task takes its prediction
+// divided by Speed. It is the claim until the cluster has run something.
+func (m *Model) Speed(cluster string, claimed float64) float64 {
+	if speed, ok := m.speeds[cluster]; ok {
+		return speed
+	}
+	return claim(claimed)
+}
+
+// typical is the logarithm of the usual runtime at speed 1, in seconds.
+func (m *Model) typical(parameters []string) effect {
+	var sum effect
+	for _, l := range m.layers {
+		sum = sum.plus(l.at(parameters))
+	}
+	return sum
+}
+
+// learn adds a layer that explains what the model so far gets wrong about the runs.
+func (m *Model) learn(runs []observation) {
+	f := newFitting(m, runs)
+	m.layers = append(m.layers, f.fit())
+	for cluster, speed := range f.speeds() {
+		m.speeds[cluster] = speed
+	}
+	m.spread, m.margin = f.spread(), f.margin()
+	m.runs += finished(runs)
+}
+
+// outlast raises the model when no task has finished and some have run for
+// longer than it allows. Once they are far past it, they may be only half done.
+func (m *Model) outlast(bounds []observation) {
+	raise := func(overrun float64) float64 { return max(1, overrun*min(overrun, 2)) }
+	worst := m.overruns(bounds)
+	factor := 1.0
+	for _, w := range worst {
+		// A cluster may be slower than it claims, and that must not count against the others.
+		factor = max(factor, raise(w.overrun/max(1, w.speed)))
+	}
+	m.layers = append(m.layers, &layer{level: math.Log(factor)})
+	for _, w := range worst {
+		if needed := raise(w.overrun); needed > factor {
+			m.speeds[w.cluster] = w.speed * factor / needed
+		}
+	}
+}
+
+type clusterOverrun struct {
+	cluster        string
+	speed, overrun float64
+}
+
+// overruns gives for each cluster how many times longer its tasks have run
+// than the model allows. A history also allows for the longest of so many
+// tasks being far above the usual.
+func (m *Model) overruns(bounds []observation) []clusterOverrun {
+	allowance := 0.0
+	if m.basis == FromHistory {
+		allowance = max(m.spread.mean, m.spread.deviation*math.Sqrt(2*math.Log(float64(1+len(bounds)))))
+	}
+	var worst []clusterOverrun
+	for _, bound := range bounds {
+		at := slices.IndexFunc(worst, func(w clusterOverrun) bool { return w.cluster == bound.Cluster })
+		if at < 0 {
+			at = len(worst)
+			worst = append(worst, clusterOverrun{cluster: bound.Cluster, speed: m.Speed(bound.Cluster, bound.Speed)})
+		}
+		allowed := math.Exp(m.typical(bound.Parameters).value+allowance) / worst[at].speed
+		worst[at].overrun = max(worst[at].overrun, bound.Runtime.Seconds()/allowed)
+	}
+	return worst
+}
+
+// Predictions stay within these, so that they are never zero and never overflow.
+const (
+	shortest = time.Microsecond
+	longest  = 10 * 365 * 24 * time.Hour
+)
+
+func duration(logSeconds float64) time.Duration {
+	nanoseconds := math.Exp(logSeconds) * float64(time.Second)
+	return time.Duration(math.Round(min(max(nanoseconds, float64(shortest)), float64(longest))))
+}

@@ -1,0 +1,257 @@
+package predict
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// A fitting learns one layer. The logarithm of a runtime is a level, plus a
+// term for each parameter that matters, plus one for the cluster, plus noise.
+// Each is fitted in turn to what the others leave, until they agree.
+type fitting struct {
+	runs    []observation
+	below   spread    // of the layer below
+	refines bool      // there is a layer below
+	base    []float64 // by run, the log seconds that the layers below and the speeds so far predict
+	misses  []float64 // by run, the log seconds that are still unexplained
+	sample  sample    // scratch
+
+	level      float64
+	parts      []*part
+	clusters   clusterPart
+	deviation  float64 // of the noise
+	flattering float64 // how much of the squared error the parts hide by fitting noise
+}
+
+// A part is a smoother with its present share in explaining each run.
+type part struct {
+	smoother
+	fitted     []float64
+	matters    bool
+	flattering float64
+}
+
+type clusterPart struct {
+	groups
+	priors []float64 // by group, the speed believed before this layer
+	doubt  float64   // the standard deviation of the logarithm of a prior
+	fitted []float64
+}
+
+const (
+	passes = 6
+	// mostParameters bounds the work of a fit. It counts only parameters that vary.
+	mostParameters = 16
+	// How far, as a logarithm, a claimed speed, a learned speed and a past level may be off.
+	claimDoubt, learnedDoubt, pastDoubt = 0.5, 0.25, 0.7
+)
+
+func newFitting(m *Model, runs []observation) *fitting {
+	floats := func() []float64 { return make([]float64, len(runs)) }
+	f := &fitting{
+		runs: runs, below: m.spread, refines: len(m.layers) > 0,
+		base: floats(), misses: floats(), sample: sample{floats(), floats()},
+		parts: newParts(runs), clusters: newClusterPart(m, runs),
+	}
+	for i, run := range runs {
+		f.base[i] = m.typical(run.Parameters).value - math.Log(f.clusters.priors[f.clusters.of[i]])
+		f.misses[i] = math.Log(run.Runtime.Seconds()) - f.base[i]
+	}
+	return f
+}
+
+// newParts lists the ways in which the parameters might matter.
+func newParts(runs []observation) []*part {
+	positions := 0
+	for _, run := range runs {
+		positions = max(positions, len(run.Parameters))
+	}
+	var curves, others []*part
+	for position, varying := 0, 0; position < positions && varying < mostParameters; position++ {
+		curve, categories := newCurve(runs, position), newCategories(runs, position)
+		if curve != nil {
+			curves = append(curves, &part{smoother: curve, fitted: make([]float64, len(runs))})
+		}
+		if categories != nil {
+			others = append(others, &part{smoother: categories, fitted: make([]float64, len(runs))})
+		}
+		if curve != nil || categories != nil {
+			varying++
+		}
+	}
+	// Curves go first, because what they explain carries over to values not yet seen.
+	return append(curves, others...)
+}
+
+func newClusterPart(m *Model, runs []observation) clusterPart {
+	c := clusterPart{
+		groups: newGroups(runs, func(run Run) string { return run.Cluster }),
+		doubt:  learnedDoubt,
+		fitted: make([]float64, len(runs)),
+	}
+	c.priors = make([]float64, len(c.index))
+	for i, run := range runs {
+		c.priors[c.of[i]] = m.Speed(run.Cluster, run.Speed) // the latest claim stands
+		if _, learned := m.speeds[run.Cluster]; !learned {
+			c.doubt = claimDoubt
+		}
+	}
+	return c
+}
+
+func (f *fitting) fit() *layer {
+	f.start()
+	for range passes {
+		f.fitLevel()
+		for _, p := range f.parts {
+			f.fitPart(p)
+		}
+		f.fitClusters()
+	}
+	f.fitTogether()
+	f.fitLevel()
+	l := &layer{level: f.level + f.anchor()}
+	for _, p := range f.parts {
+		if p.matters {
+			l.terms = append(l.terms, p.smoother)
+		}
+	}
+	return l
+}
+
+// start sets the level to the mean of the finished runs.
+func (f *fitting) start() {
+	sum := 0.0
+	for i, run := range f.runs {
+		if !run.Cut {
+			sum += f.misses[i]
+		}
+	}
+	f.shift(sum / float64(finished(f.runs)))
+}
+
+func (f *fitting) shift(by float64) {
+	f.level += by
+	for i := range f.misses {
+		f.misses[i] -= by
+	}
+}
+
+// fitLevel fits the level and the noise. Lower bounds tie each to the other, so it takes rounds.
+func (f *fitting) fitLevel() {
+	const mostRounds, settled = 12, 0.002
+	for range mostRounds {
+		f.fitDeviation()
+		weight, sum := 0.0, 0.0
+		if f.refines {
+			weight = square(f.deviation / pastDoubt)
+			sum = -weight * f.level
+		}
+		for i := range f.runs {
+			miss, w := f.evidence(i)
+			weight, sum = weight+w, sum+w*miss
+		}
+		if f.shift(sum / weight); math.Abs(sum/weight) < settled {
+			return
+		}
+	}
+}
+
+// leftFor is what the level and the other parts leave for one part to explain,
+// less its mean.
+func (f *fitting) leftFor(fitted []float64) sample {
+	s, mean, total := f.sample, 0.0, 0.0
+	for i := range f.runs {
+		miss, weight := f.evidence(i)
+		s.values[i], s.weights[i] = miss+fitted[i], weight
+		mean, total = mean+weight*s.values[i], total+weight
+	}
+	mean /= total
+	for i := range s.values {
+		s.values[i] -= mean
+	}
+	return s
+}
+
+// explain adds a part's fit to the model, or with a sign of -1 takes it out.
+func (f *fitting) explain(fitted []float64, sign float64) {
+	for i, value := range fitted {
+		f.misses[i] -= sign * value
+	}
+}
+
+func (f *fitting) fitPart(p *part) {
+	s := f.leftFor(p.fitted)
+	f.explain(p.fitted, -1)
+	heldOut := p.smooth(s, p.fitted)
+	f.flattering -= p.flattering
+	p.flattering = 0
+	if p.matters = significant(s, heldOut); !p.matters {
+		clear(p.fitted)
+		return
+	}
+	f.explain(p.fitted, +1)
+	inSample := 0.0
+	for i, value := range s.values {
+		inSample += s.weights[i] * square(value-p.fitted[i])
+	}
+	p.flattering = max(0, heldOut-inSample)
+	f.flattering += p.flattering
+}
+
+// fitClusters comes after the parameters, so a cluster is compared with others
+// on like tasks. If it alone ran some kind of task, the tasks take the blame.
+func (f *fitting) fitClusters() {
+	c := &f.clusters
+	s := f.leftFor(c.fitted)
+	f.explain(c.fitted, -1)
+	c.tally(s)
+	c.shrink(square(f.deviation / c.doubt))
+	for i, group := range c.of {
+		c.fitted[i] = c.effects[group]
+	}
+	f.explain(c.fitted, +1)
+}
+
+// fitTogether looks for what the parameters that matter do only in combination.
+func (f *fitting) fitTogether() {
+	var axes []axis
+	var positions []int
+	for _, p := range f.parts {
+		if a, ok := p.smoother.(axis); ok && p.matters && !slices.Contains(positions, a.parameter()) {
+			axes, positions = append(axes, a), append(positions, a.parameter())
+		}
+	}
+	if len(axes) > 1 {
+		together := &part{smoother: newNeighbours(f.runs, axes), fitted: make([]float64, len(f.runs))}
+		f.parts = append(f.parts, together)
+		f.fitPart(together)
+	}
+}
+
+// anchor is the effect of the cluster that defines speed 1 by being as fast as
+// it was believed to be. It is the median one, so that one wrong claim cannot
+// move it; of two, that whose speed was believed nearer to 1.
+func (f *fitting) anchor() float64 {
+	c := f.clusters
+	order := make([]int, len(c.effects))
+	for group := range order {
+		order[group] = group
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(c.effects[a], c.effects[b]) })
+	low, high := order[(len(order)-1)/2], order[len(order)/2]
+	if math.Abs(math.Log(c.priors[high])) < math.Abs(math.Log(c.priors[low])) {
+		return c.effects[high]
+	}
+	return c.effects[low]
+}
+
+func (f *fitting) speeds() map[string]float64 {
+	c, anchor := f.clusters, f.anchor()
+	speeds := make(map[string]float64, len(c.index))
+	for cluster, group := range c.index {
+		speeds[cluster] = claim(c.priors[group] * math.Exp(anchor-c.effects[group]))
+	}
+	return speeds
+}
