@@ -1,6 +1,9 @@
 package agentcore
 
-import "time"
+import (
+	"errors"
+	"time"
+)
 
 // Pace holds an agent's intervals. All must be above zero.
 type Pace struct {
@@ -19,6 +22,14 @@ type Pace struct {
 	// Linger is how long a job may outlast its stop, or its worker's last word,
 	// before it is cancelled.
 	Linger time.Duration
+}
+
+// Check reports a pace at which an agent would spin.
+func (p Pace) Check() error {
+	if min(p.SpoolPoll, p.ManagerPoll, p.Describe, p.OpenReport, p.IdleReport, p.WorkerPatience, p.Linger) <= 0 {
+		return errors.New("every interval of an agent's pace must be above zero")
+	}
+	return nil
 }
 
 // retry spaces out the tries of something that keeps failing.

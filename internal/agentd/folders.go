@@ -1,0 +1,126 @@
+package agentd
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/gridbroker/gridbroker/internal/agentcore"
+	"github.com/gridbroker/gridbroker/internal/spool"
+	"github.com/gridbroker/gridbroker/internal/spool/record"
+	"github.com/gridbroker/gridbroker/internal/wire"
+)
+
+const (
+	// outputName is the file, in a lease's folder, that takes what its job prints.
+	outputName = "output"
+	probeName  = "probe"
+	tailBytes  = 500
+)
+
+// folders holds the spool's open leases. The core gives each one action at a
+// time, so only the map needs a lock.
+type folders struct {
+	root  string
+	spool *spool.Spool
+
+	mutex sync.Mutex
+	byTag map[wire.Tag]*folder
+}
+
+type folder struct {
+	*spool.Lease
+	// transfers ends when the lease is removed.
+	transfers    context.Context
+	endTransfers context.CancelFunc
+}
+
+// openFolders opens a spool, and tells what an earlier agent left in it.
+func openFolders(ctx context.Context, root string) (*folders, []agentcore.Found, error) {
+	opened, err := spool.Open(root)
+	if err != nil {
+		return nil, nil, err
+	}
+	tags, err := opened.Tags()
+	if err != nil {
+		return nil, nil, err
+	}
+	f := &folders{root: root, spool: opened, byTag: map[wire.Tag]*folder{}}
+	found := make([]agentcore.Found, len(tags))
+	for i, tag := range tags {
+		lease, err := opened.Lease(tag)
+		if err != nil {
+			found[i] = agentcore.Found{Tag: tag, Err: err}
+			continue
+		}
+		f.add(ctx, lease)
+		found[i] = agentcore.Found{
+			Tag: tag, Contract: lease.Contract(), Fed: lease.Fed(),
+			Attempted: lease.Attempted(), Revoked: lease.Revoked(), End: lease.End(),
+		}
+	}
+	return f, found, nil
+}
+
+func (f *folders) close() {
+	for _, folder := range f.byTag {
+		folder.endTransfers()
+	}
+}
+
+// of gives a lease's folder, or nil if that is missing or cannot be read.
+func (f *folders) of(tag wire.Tag) *folder {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return f.byTag[tag]
+}
+
+func (f *folders) add(ctx context.Context, lease *spool.Lease) {
+	transfers, end := context.WithCancel(ctx)
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.byTag[lease.Tag()] = &folder{Lease: lease, transfers: transfers, endTransfers: end}
+}
+
+func (f *folders) create(ctx context.Context, tag wire.Tag, contract record.Contract) error {
+	lease, err := f.spool.Create(tag, contract)
+	if err == nil {
+		f.add(ctx, lease)
+	}
+	return err
+}
+
+func (f *folders) remove(tag wire.Tag) error {
+	if folder := f.of(tag); folder != nil {
+		folder.endTransfers()
+	}
+	if err := f.spool.Remove(tag); err != nil {
+		return err
+	}
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	delete(f.byTag, tag)
+	return nil
+}
+
+// probe writes a file, since a full disk may still take an empty one.
+func (f *folders) probe() error {
+	path := filepath.Join(f.root, probeName)
+	return cmp.Or(os.WriteFile(path, make([]byte, 64<<10), 0o600), os.Remove(path))
+}
+
+// outputTail gives the end of what the lease's job has printed, if it has.
+func (f *folder) outputTail() string {
+	file, err := os.Open(filepath.Join(f.Folder(), outputName))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	_, _ = file.Seek(-tailBytes, io.SeekEnd) // A shorter file is read from its start.
+	tail, _ := io.ReadAll(io.LimitReader(file, tailBytes))
+	return strings.TrimSpace(strings.ToValidUTF8(string(tail), ""))
+}

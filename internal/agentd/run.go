@@ -1,0 +1,100 @@
+package agentd
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/agentcore"
+)
+
+// shell carries out the actions of one life of an agent.
+type shell struct {
+	Options
+	folders *folders
+	events  chan agentcore.Event
+	// lastFailure keeps an error that repeats from filling the log.
+	lastFailure string
+}
+
+// Run is one life of a site's agent. It fails only if it cannot start, and
+// otherwise returns nil when ctx ends. Running leases go on, and the next Run
+// on the same spool takes them over.
+func Run(ctx context.Context, options Options) error {
+	if err := options.Pace.Check(); err != nil {
+		return fmt.Errorf("site %s: %w", options.Site.Name, err)
+	}
+	folders, found, err := openFolders(ctx, options.Spool)
+	if err != nil {
+		return fmt.Errorf("site %s: %w", options.Site.Name, err)
+	}
+	defer folders.close()
+	options.Log = options.Log.With().Str("site", options.Site.Name).Logger()
+	options.Log.Debug().Int("leases", len(found)).Msg("the agent starts")
+
+	s := &shell{Options: options, folders: folders, events: make(chan agentcore.Event)}
+	s.drive(ctx, agentcore.New(time.Now(), agentcore.Options{Site: s.Site, Life: rand.Text(), Pace: s.Pace, Found: found}))
+	return nil
+}
+
+func (s *shell) drive(ctx context.Context, core *agentcore.Agent) {
+	var underWay sync.WaitGroup
+	defer underWay.Wait()
+	var events []agentcore.Event
+	for ctx.Err() == nil {
+		s.logFailures(events)
+		for _, action := range core.Handle(time.Now(), events...) {
+			underWay.Go(func() {
+				select {
+				case s.events <- s.outcome(ctx, action):
+				case <-ctx.Done():
+				}
+			})
+		}
+		events = s.await(ctx, core.Wake())
+	}
+}
+
+// await waits for an event or for a moment, and gives all the events that are ready.
+func (s *shell) await(ctx context.Context, wake time.Time) (events []agentcore.Event) {
+	var alarm <-chan time.Time
+	if !wake.IsZero() {
+		alarm = time.After(time.Until(wake))
+	}
+	select {
+	case event := <-s.events:
+		events = append(events, event)
+	case <-alarm:
+	case <-ctx.Done():
+	}
+	for {
+		select {
+		case event := <-s.events:
+			events = append(events, event)
+		default:
+			return events
+		}
+	}
+}
+
+func (s *shell) outcome(ctx context.Context, action agentcore.Action) agentcore.Event {
+	event, err := s.perform(ctx, action)
+	switch {
+	case err != nil:
+		return agentcore.Failed{Action: action, Err: err}
+	case event == nil:
+		return agentcore.Done{Action: action}
+	}
+	return event
+}
+
+func (s *shell) logFailures(events []agentcore.Event) {
+	for _, event := range events {
+		if failed, is := event.(agentcore.Failed); is && failed.Err.Error() != s.lastFailure {
+			s.lastFailure = failed.Err.Error()
+			s.Log.Warn().Err(failed.Err).Type("action", failed.Action).Msg("an action of the agent failed")
+		}
+	}
+}

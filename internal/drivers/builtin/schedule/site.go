@@ -1,0 +1,183 @@
+package schedule
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/oar"
+	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/sites/agent"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Options describes a site.
+type Options struct {
+	Clusters []sites.Cluster
+	// Memory is that of a node whose cluster names none.
+	Memory units.Bytes
+	// StartDelay is what the site promises for a job on free nodes.
+	StartDelay time.Duration
+}
+
+// Site holds the jobs of a site's clusters. A job's ID is its tag, so a lease
+// has one job at most. It is not safe for concurrent use.
+type Site struct {
+	capacities []agent.Capacity
+	managers   map[string]*oar.Manager
+	jobs       map[string]*job
+	// explained says that the reasons of the queued jobs are up to date.
+	explained bool
+}
+
+type job struct {
+	agent.Job
+	status agent.JobStatus
+	start  time.Time
+}
+
+// Start is a job that must be started now.
+type Start struct {
+	Job  agent.Job
+	Node string
+}
+
+// New returns a site with no job.
+func New(options Options) (*Site, error) {
+	s := &Site{managers: map[string]*oar.Manager{}, jobs: map[string]*job{}}
+	for _, cluster := range options.Clusters {
+		size := units.Resources{Cores: cluster.CoresPerNode, Memory: cluster.Memory}
+		if size.Memory == 0 {
+			size.Memory = options.Memory
+		}
+		capacity := agent.Capacity{Cluster: cluster.Name, NodeSize: size, StartDelay: options.StartDelay}
+		var nodes []oar.Node
+		for i := range cluster.Nodes {
+			name := fmt.Sprintf("%s-%d", cluster.Name, i+1)
+			nodes = append(nodes, oar.Node{Name: name, Size: size})
+			capacity.Nodes = append(capacity.Nodes, market.Node{Name: name})
+		}
+		manager, err := oar.New(oar.Options{Nodes: nodes, Policy: oar.EASY, Selector: oar.FirstFit})
+		if err != nil {
+			return nil, fmt.Errorf("cluster %s: %w", cluster.Name, err)
+		}
+		s.capacities, s.managers[cluster.Name] = append(s.capacities, capacity), manager
+	}
+	return s, nil
+}
+
+// Capacities describes the clusters. The caller must not change the result.
+func (s *Site) Capacities() []agent.Capacity { return s.capacities }
+
+// Submit queues a job, unless its tag waits or runs already. An error wraps [agent.ErrRefused].
+func (s *Site) Submit(asked agent.Job) error {
+	if s.Live(asked.Tag) {
+		return nil
+	}
+	manager, known := s.managers[asked.Cluster]
+	if !known {
+		return fmt.Errorf("%w: there is no cluster %q", agent.ErrRefused, asked.Cluster)
+	}
+	if err := manager.Submit(request(asked)); err != nil {
+		return fmt.Errorf("%w: %w", agent.ErrRefused, err)
+	}
+	s.add(asked)
+	return nil
+}
+
+// Adopt records a job that is found running. Its walltime counts from now.
+func (s *Site) Adopt(now time.Time, found agent.Job, node string) {
+	adopted := s.add(found)
+	adopted.status.State, adopted.start = agent.JobRunning, now
+	// One whose node is unknown, or no longer exists, takes no room.
+	booking := oar.Booking{Job: request(found), Start: now, Nodes: []string{node}}
+	if manager := s.managers[found.Cluster]; manager != nil && manager.Adopt(booking) == nil {
+		adopted.status.Nodes = booking.Nodes
+	}
+}
+
+// Schedule gives the jobs that start now. Call it after each submission or end.
+func (s *Site) Schedule(now time.Time) []Start {
+	var starts []Start
+	for _, capacity := range s.capacities {
+		for _, booking := range s.managers[capacity.Cluster].Schedule(now) {
+			started := s.jobs[booking.Job.ID]
+			started.status.State, started.status.Nodes, started.status.Reason = agent.JobRunning, booking.Nodes, ""
+			started.start, s.explained = now, false
+			starts = append(starts, Start{Job: started.Job, Node: booking.Nodes[0]})
+		}
+	}
+	return starts
+}
+
+// End takes a job off its queue or its node, if it is there.
+func (s *Site) End(tag, reason string) {
+	if !s.Live(tag) {
+		return
+	}
+	ended := s.jobs[tag]
+	ended.status.State, ended.status.Reason, s.explained = agent.JobEnded, reason, false
+	if manager := s.managers[ended.Cluster]; manager != nil {
+		manager.End(tag)
+	}
+}
+
+// Knows reports whether a job has this tag, even one that has ended.
+func (s *Site) Knows(tag string) bool { return s.jobs[tag] != nil }
+
+// Live reports whether a job with this tag waits or runs.
+func (s *Site) Live(tag string) bool {
+	return s.Knows(tag) && s.jobs[tag].status.State != agent.JobEnded
+}
+
+// Overdue gives the tags of the jobs that run past their walltime, sorted.
+func (s *Site) Overdue(now time.Time) []string {
+	var tags []string
+	for tag, j := range s.jobs {
+		if j.status.State == agent.JobRunning && j.Walltime > 0 && now.Sub(j.start) > j.Walltime {
+			tags = append(tags, tag)
+		}
+	}
+	slices.Sort(tags)
+	return tags
+}
+
+// List is [agent.Driver.List]. It forgets the ended jobs that are no longer asked about.
+func (s *Site) List(now time.Time, asked []agent.Job) []agent.JobStatus {
+	s.explain(now)
+	var statuses []agent.JobStatus
+	wanted := make(map[string]bool, len(asked))
+	for _, job := range asked {
+		if wanted[job.Tag] = true; s.Knows(job.Tag) {
+			statuses = append(statuses, s.jobs[job.Tag].status)
+		}
+	}
+	maps.DeleteFunc(s.jobs, func(tag string, _ *job) bool { return !wanted[tag] && !s.Live(tag) })
+	return statuses
+}
+
+// explain says why each queued job waits. That takes a pass over the whole
+// future, so it is done only after a change.
+func (s *Site) explain(now time.Time) {
+	if s.explained {
+		return
+	}
+	s.explained = true
+	for _, manager := range s.managers {
+		for _, wait := range manager.Waiting(now) {
+			s.jobs[wait.Job.ID].status.Reason = wait.Reason
+		}
+	}
+}
+
+func (s *Site) add(asked agent.Job) *job {
+	added := &job{Job: asked, status: agent.JobStatus{Tag: asked.Tag, ID: asked.Tag, State: agent.JobQueued}}
+	s.jobs[asked.Tag], s.explained = added, false
+	return added
+}
+
+func request(job agent.Job) oar.Job {
+	return oar.Job{ID: job.Tag, Nodes: 1, PerNode: job.Resources, Walltime: job.Walltime}
+}

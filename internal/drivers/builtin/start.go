@@ -1,0 +1,63 @@
+package builtin
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/drivers/builtin/schedule"
+	"github.com/gridbroker/gridbroker/internal/process"
+)
+
+// nodeName is the file, in a job's folder, that tells a later driver its node.
+const nodeName = "node"
+
+// startJobs starts every job that has room.
+func (d *Driver) startJobs() {
+	for again := !d.closed; again; {
+		again = false
+		for _, start := range d.site.Schedule(time.Now()) {
+			tag := start.Job.Tag
+			command, err := launch(start)
+			if err != nil {
+				d.site.End(tag, "it could not be started: "+err.Error())
+				again = true
+				continue
+			}
+			d.running[tag] = &run{}
+			go d.reap(tag, d.running[tag], command)
+		}
+	}
+}
+
+func launch(start schedule.Start) (*exec.Cmd, error) {
+	job := start.Job
+	if err := os.WriteFile(filepath.Join(job.Folder, nodeName), []byte(start.Node), 0o600); err != nil {
+		return nil, err
+	}
+	output, err := os.OpenFile(job.Output, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer output.Close()
+	command := exec.Command(job.Command[0], job.Command[1:]...)
+	command.Dir, command.Stdout, command.Stderr = job.Folder, output, output
+	command.Env = append(slices.DeleteFunc(os.Environ(), private), process.LeaseVariable+"="+job.Tag)
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return command, command.Start()
+}
+
+// private reports whether a variable of the agent is kept from its jobs. Any
+// but those that describe the account may hold a secret.
+func private(variable string) bool {
+	switch name, _, _ := strings.Cut(variable, "="); name {
+	case "PATH", "HOME", "USER", "LOGNAME", "TMPDIR", "TZ", "LANG", "LANGUAGE":
+		return false
+	default:
+		return !strings.HasPrefix(name, "LC_")
+	}
+}
