@@ -15,7 +15,9 @@ type curve struct {
 	of       []int     // by run, its knot; -1 if its value is no number
 	before   []moments // by knot, the sums over the knots before it
 	values   []float64 // by knot
+	weights  []float64 // by knot
 
+	least, most  float64 // of the values, unscaled
 	below, above tangent
 }
 
@@ -31,7 +33,7 @@ func newCurve(runs []observation, position int) *curve {
 		return nil
 	}
 	slices.Sort(numbers)
-	c := &curve{position: position, scale: newScale(numbers)}
+	c := &curve{position: position, scale: newScale(numbers), least: numbers[0], most: numbers[len(numbers)-1]}
 	for i, x := range numbers {
 		numbers[i] = c.scale.apply(x)
 	}
@@ -45,7 +47,8 @@ func newCurve(runs []observation, position int) *curve {
 			c.of[i], _ = slices.BinarySearch(c.knots, x)
 		}
 	}
-	c.before, c.values = make([]moments, len(c.knots)+1), make([]float64, len(c.knots))
+	c.before = make([]moments, len(c.knots)+1)
+	c.values, c.weights = make([]float64, len(c.knots)), make([]float64, len(c.knots))
 	return c
 }
 
@@ -62,7 +65,7 @@ func (c *curve) at(parameters []string) effect {
 	case !ok:
 		return effect{}
 	case x < 0:
-		return c.below.at(-x)
+		return c.below.at(x)
 	case x > 1:
 		return c.above.at(x - 1)
 	}
@@ -94,7 +97,7 @@ func (c *curve) smooth(s sample, fitted []float64) (heldOut float64) {
 			fitted[i] = c.values[knot]
 		}
 	}
-	c.fitTangents(heldOut / weight)
+	c.fitTangents(width, heldOut/weight)
 	return heldOut
 }
 
@@ -106,6 +109,7 @@ func (c *curve) tally(s sample) {
 		}
 	}
 	for knot := range c.knots {
+		c.weights[knot] = c.before[knot+1].weight
 		c.before[knot+1] = c.before[knot+1].plus(c.before[knot])
 	}
 }
@@ -126,41 +130,4 @@ func (c *curve) heldOut(s sample, width int) (sum float64) {
 		sum += s.weights[i] * miss * miss
 	}
 	return sum
-}
-
-// fitTangents prepares for values beyond those seen, from the outer quarter of
-// the range on each side. The last few runs alone would mislead: of the latest
-// tasks to start, only the short ones have finished.
-func (c *curve) fitTangents(noise float64) {
-	const fewest = 3
-	count := len(c.knots)
-	low, _ := slices.BinarySearch(c.knots, 0.25)
-	high, _ := slices.BinarySearch(c.knots, 0.75)
-	c.below = newTangent(c.near(0, max(low, fewest)).line(), 0, -1, noise)
-	c.above = newTangent(c.near(count-1, max(count-high, fewest)).line(), 1, +1, noise)
-}
-
-// A tangent continues a curve beyond one of its ends.
-type tangent struct {
-	value, slope float64
-	slopeDoubt   float64
-}
-
-// newTangent keeps only as much of the slope as stands out from the noise.
-func newTangent(l line, end, direction, noise float64) tangent {
-	doubt := noise / l.breadth
-	if square(l.slope) <= 2*doubt {
-		return tangent{value: l.y}
-	}
-	l.slope *= 1 - 2*doubt/square(l.slope)
-	return tangent{value: l.at(end), slope: direction * l.slope, slopeDoubt: doubt}
-}
-
-// at takes a distance in widths of the range seen. It goes on only as far as the slope is sure.
-func (t tangent) at(distance float64) effect {
-	const farthest, mostDoubt = 4, 0.25
-	distance = min(distance, farthest, math.Sqrt(mostDoubt/t.slopeDoubt))
-	const bend = 0.1 // the share of the rise that may be wrong because the law changes
-	rise := t.slope * distance
-	return effect{t.value + rise, t.slopeDoubt*square(distance) + square(bend*rise)}
 }

@@ -1,7 +1,6 @@
 package predict
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
@@ -32,15 +31,9 @@ type part struct {
 	flattering float64
 }
 
-type clusterPart struct {
-	groups
-	priors []float64 // by group, the speed believed before this layer
-	doubt  float64   // the standard deviation of the logarithm of a prior
-	fitted []float64
-}
-
 const (
-	passes = 6
+	// Passes end when one changes the squared error by less than settledShare.
+	mostPasses, settledShare = 8, 0.005
 	// mostParameters bounds the work of a fit. It counts only parameters that vary.
 	mostParameters = 16
 	// How far, as a logarithm, a claimed speed, a learned speed and a past level may be off.
@@ -61,53 +54,50 @@ func newFitting(m *Model, runs []observation) *fitting {
 	return f
 }
 
-// newParts lists the ways in which the parameters might matter.
-func newParts(runs []observation) []*part {
+// newParts lists the ways in which the parameters might matter. The first to
+// explain something keeps it, so the order is that of the widest reach: curves,
+// which carry over to values not yet seen, then categories from the coarsest.
+func newParts(runs []observation) (parts []*part) {
 	positions := 0
 	for _, run := range runs {
 		positions = max(positions, len(run.Parameters))
 	}
-	var curves, others []*part
+	var repeating []*categories
 	for position, varying := 0, 0; position < positions && varying < mostParameters; position++ {
 		curve, categories := newCurve(runs, position), newCategories(runs, position)
 		if curve != nil {
-			curves = append(curves, &part{smoother: curve, fitted: make([]float64, len(runs))})
+			parts = append(parts, newPart(curve, runs))
 		}
 		if categories != nil {
-			others = append(others, &part{smoother: categories, fitted: make([]float64, len(runs))})
+			repeating = append(repeating, categories)
 		}
 		if curve != nil || categories != nil {
 			varying++
 		}
 	}
-	// Curves go first, because what they explain carries over to values not yet seen.
-	return append(curves, others...)
+	slices.SortStableFunc(repeating, func(a, b *categories) int { return len(a.index) - len(b.index) })
+	for _, categories := range repeating {
+		parts = append(parts, newPart(categories, runs))
+	}
+	return parts
 }
 
-func newClusterPart(m *Model, runs []observation) clusterPart {
-	c := clusterPart{
-		groups: newGroups(runs, func(run Run) string { return run.Cluster }),
-		doubt:  learnedDoubt,
-		fitted: make([]float64, len(runs)),
-	}
-	c.priors = make([]float64, len(c.index))
-	for i, run := range runs {
-		c.priors[c.of[i]] = m.Speed(run.Cluster, run.Speed) // the latest claim stands
-		if _, learned := m.speeds[run.Cluster]; !learned {
-			c.doubt = claimDoubt
-		}
-	}
-	return c
+func newPart(s smoother, runs []observation) *part {
+	return &part{smoother: s, fitted: make([]float64, len(runs))}
 }
 
 func (f *fitting) fit() *layer {
 	f.start()
-	for range passes {
+	for range mostPasses {
+		before := f.unexplained()
 		f.fitLevel()
 		for _, p := range f.parts {
 			f.fitPart(p)
 		}
 		f.fitClusters()
+		if math.Abs(f.unexplained()-before) <= settledShare*before {
+			break
+		}
 	}
 	f.fitTogether()
 	f.fitLevel()
@@ -129,6 +119,13 @@ func (f *fitting) start() {
 		}
 	}
 	f.shift(sum / float64(finished(f.runs)))
+}
+
+func (f *fitting) unexplained() (squares float64) {
+	for _, miss := range f.misses {
+		squares += square(miss)
+	}
+	return squares
 }
 
 func (f *fitting) shift(by float64) {
@@ -200,20 +197,6 @@ func (f *fitting) fitPart(p *part) {
 	f.flattering += p.flattering
 }
 
-// fitClusters comes after the parameters, so a cluster is compared with others
-// on like tasks. If it alone ran some kind of task, the tasks take the blame.
-func (f *fitting) fitClusters() {
-	c := &f.clusters
-	s := f.leftFor(c.fitted)
-	f.explain(c.fitted, -1)
-	c.tally(s)
-	c.shrink(square(f.deviation / c.doubt))
-	for i, group := range c.of {
-		c.fitted[i] = c.effects[group]
-	}
-	f.explain(c.fitted, +1)
-}
-
 // fitTogether looks for what the parameters that matter do only in combination.
 func (f *fitting) fitTogether() {
 	var axes []axis
@@ -224,34 +207,11 @@ func (f *fitting) fitTogether() {
 		}
 	}
 	if len(axes) > 1 {
-		together := &part{smoother: newNeighbours(f.runs, axes), fitted: make([]float64, len(f.runs))}
+		together := newPart(newNeighbours(f.runs, axes), f.runs)
 		f.parts = append(f.parts, together)
-		f.fitPart(together)
+		before := f.unexplained()
+		if f.fitPart(together); together.matters {
+			f.flattering *= f.unexplained() / before // much of what looked like noise was not
+		}
 	}
-}
-
-// anchor is the effect of the cluster that defines speed 1 by being as fast as
-// it was believed to be. It is the median one, so that one wrong claim cannot
-// move it; of two, that whose speed was believed nearer to 1.
-func (f *fitting) anchor() float64 {
-	c := f.clusters
-	order := make([]int, len(c.effects))
-	for group := range order {
-		order[group] = group
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(c.effects[a], c.effects[b]) })
-	low, high := order[(len(order)-1)/2], order[len(order)/2]
-	if math.Abs(math.Log(c.priors[high])) < math.Abs(math.Log(c.priors[low])) {
-		return c.effects[high]
-	}
-	return c.effects[low]
-}
-
-func (f *fitting) speeds() map[string]float64 {
-	c, anchor := f.clusters, f.anchor()
-	speeds := make(map[string]float64, len(c.index))
-	for cluster, group := range c.index {
-		speeds[cluster] = claim(c.priors[group] * math.Exp(anchor-c.effects[group]))
-	}
-	return speeds
 }

@@ -1,7 +1,5 @@
 package predict
 
-import "math"
-
 // groups sorts runs by some text, such as a cluster or a parameter's value.
 type groups struct {
 	index   map[string]int
@@ -84,13 +82,7 @@ func (c *categories) smooth(s sample, fitted []float64) (heldOut float64) {
 		others := (c.sums[group] - weight*value + pull*middle) / (c.weights[group] - weight + pull)
 		heldOut += weight * square(value-others)
 	}
-	// A new value may be like any of those seen.
-	mean, doubt := 0.0, 0.0
-	for _, e := range c.effects {
-		mean += math.Exp(e) / float64(len(c.effects))
-		doubt += square(e-middle) / float64(len(c.effects))
-	}
-	c.unseen = effect{math.Log(mean), doubt}
+	c.unseen = likeAnyOf(sample{c.effects, c.weights})
 	return heldOut
 }
 

@@ -1,6 +1,8 @@
 package predict
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -38,7 +40,10 @@ type History struct {
 
 // Add records a run, in constant time.
 func (h *History) Add(run Run) {
-	run.Parameters = append([]string(nil), run.Parameters...)
+	run.Parameters = slices.Clone(run.Parameters)
+	for i, value := range run.Parameters {
+		run.Parameters[i] = abridge(value)
+	}
 	run.Speed = claim(run.Speed)
 	run.Runtime = max(0, run.Runtime)
 	at := h.added % latestRuns
@@ -112,6 +117,15 @@ func (h *History) keptShare() float64 {
 		return 1
 	}
 	return float64(h.Len()) / float64(h.added)
+}
+
+// abridge replaces a long value by its checksum, which is as good for telling equal values.
+func abridge(value string) string {
+	const longest = 80
+	if len(value) <= longest {
+		return value
+	}
+	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(value)))
 }
 
 // claim makes a claimed speed usable.

@@ -12,6 +12,18 @@ func (e effect) plus(other effect) effect {
 	return effect{e.value + other.value, e.doubt + other.doubt}
 }
 
+// likeAnyOf is the effect of something new that may turn out like any of those seen.
+func likeAnyOf(seen sample) effect {
+	weight, squares := seen.totals()
+	var factor, mean float64
+	for i, value := range seen.values {
+		share := seen.weights[i] / weight
+		factor += share * math.Exp(value)
+		mean += share * value
+	}
+	return effect{math.Log(factor), max(0, squares/weight-square(mean))}
+}
+
 // A term is what some of the parameters do to the runtime.
 type term interface {
 	at(parameters []string) effect
@@ -31,7 +43,16 @@ func (l *layer) at(parameters []string) effect {
 	return sum
 }
 
-// A sample is values to explain, by run. Their weighted mean is zero.
+// deferTo leaves to an earlier layer the values that only it has seen.
+func (l *layer) deferTo(earlier *layer) {
+	for _, t := range l.terms {
+		if c, ok := t.(*curve); ok {
+			c.deferTo(earlier)
+		}
+	}
+}
+
+// A sample is values, and how much each counts.
 type sample struct {
 	values, weights []float64
 }
@@ -47,8 +68,9 @@ func (s sample) totals() (weight, squares float64) {
 // A smoother explains each run by the runs that are like it in some way.
 type smoother interface {
 	term
-	// smooth learns the term, and writes its value for each run into fitted. It
-	// returns the squared error of predicting each run from the others alone.
+	// smooth learns the term from a value for each run, whose mean is zero, and
+	// writes its own values into fitted. It returns the squared error of
+	// predicting each run from the others alone.
 	smooth(s sample, fitted []float64) (heldOut float64)
 }
 

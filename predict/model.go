@@ -2,8 +2,8 @@ package predict
 
 import (
 	"cmp"
+	"maps"
 	"math"
-	"slices"
 	"time"
 )
 
@@ -129,56 +129,14 @@ func (m *Model) typical(parameters []string) effect {
 // learn adds a layer that explains what the model so far gets wrong about the runs.
 func (m *Model) learn(runs []observation) {
 	f := newFitting(m, runs)
-	m.layers = append(m.layers, f.fit())
-	for cluster, speed := range f.speeds() {
-		m.speeds[cluster] = speed
+	l := f.fit()
+	for _, earlier := range m.layers {
+		l.deferTo(earlier)
 	}
+	m.layers = append(m.layers, l)
+	maps.Copy(m.speeds, f.speeds())
 	m.spread, m.margin = f.spread(), f.margin()
 	m.runs += finished(runs)
-}
-
-// outlast raises the model when no task has finished and some have run for
-// longer than it allows. Once they are far past it, they may be only half done.
-func (m *Model) outlast(bounds []observation) {
-	raise := func(overrun float64) float64 { return max(1, overrun*min(overrun, 2)) }
-	worst := m.overruns(bounds)
-	factor := 1.0
-	for _, w := range worst {
-		// A cluster may be slower than it claims, and that must not count against the others.
-		factor = max(factor, raise(w.overrun/max(1, w.speed)))
-	}
-	m.layers = append(m.layers, &layer{level: math.Log(factor)})
-	for _, w := range worst {
-		if needed := raise(w.overrun); needed > factor {
-			m.speeds[w.cluster] = w.speed * factor / needed
-		}
-	}
-}
-
-type clusterOverrun struct {
-	cluster        string
-	speed, overrun float64
-}
-
-// overruns gives for each cluster how many times longer its tasks have run
-// than the model allows. A history also allows for the longest of so many
-// tasks being far above the usual.
-func (m *Model) overruns(bounds []observation) []clusterOverrun {
-	allowance := 0.0
-	if m.basis == FromHistory {
-		allowance = max(m.spread.mean, m.spread.deviation*math.Sqrt(2*math.Log(float64(1+len(bounds)))))
-	}
-	var worst []clusterOverrun
-	for _, bound := range bounds {
-		at := slices.IndexFunc(worst, func(w clusterOverrun) bool { return w.cluster == bound.Cluster })
-		if at < 0 {
-			at = len(worst)
-			worst = append(worst, clusterOverrun{cluster: bound.Cluster, speed: m.Speed(bound.Cluster, bound.Speed)})
-		}
-		allowed := math.Exp(m.typical(bound.Parameters).value+allowance) / worst[at].speed
-		worst[at].overrun = max(worst[at].overrun, bound.Runtime.Seconds()/allowed)
-	}
-	return worst
 }
 
 // Predictions stay within these, so that they are never zero and never overflow.

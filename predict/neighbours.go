@@ -1,6 +1,11 @@
 package predict
 
-import "math"
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+)
 
 // neighbours explains a run by those nearest in several parameters at once. It
 // finds what the parameters do together, such as one method growing faster
@@ -8,6 +13,7 @@ import "math"
 type neighbours struct {
 	axes   []axis
 	places [][]float64 // by run
+	order  []int       // the runs along the first axis, and of equals the newest first
 	sample sample
 }
 
@@ -39,9 +45,10 @@ func (c *curve) place(parameters []string) float64 {
 
 func newNeighbours(runs []observation, axes []axis) *neighbours {
 	n := &neighbours{axes: axes}
-	for _, run := range runs {
-		n.places = append(n.places, n.locate(run.Parameters))
+	for i, run := range runs {
+		n.places, n.order = append(n.places, n.locate(run.Parameters)), append(n.order, i)
 	}
+	slices.SortFunc(n.order, func(a, b int) int { return cmp.Or(cmp.Compare(n.places[a][0], n.places[b][0]), b-a) })
 	return n
 }
 
@@ -59,7 +66,7 @@ func (n *neighbours) at(parameters []string) effect {
 
 // smooth fits every run from the others alone, so its fit is its held-out fit.
 func (n *neighbours) smooth(s sample, fitted []float64) (heldOut float64) {
-	n.sample = sample{append([]float64(nil), s.values...), append([]float64(nil), s.weights...)}
+	n.sample = sample{slices.Clone(s.values), slices.Clone(s.weights)}
 	for i, place := range n.places {
 		fitted[i] = n.mean(place, i)
 		heldOut += s.weights[i] * square(s.values[i]-fitted[i])
@@ -67,39 +74,65 @@ func (n *neighbours) smooth(s sample, fitted []float64) (heldOut float64) {
 	return heldOut
 }
 
-// mean is the value of the runs nearest to a place, leaving one out. Of runs
-// equally near it takes the newest.
+// mean is the value of the runs nearest to a place, leaving one out.
 func (n *neighbours) mean(place []float64, without int) float64 {
-	type neighbour struct {
-		distance float64
-		run      int
-	}
-	const wanted = 6
-	var nearest [wanted]neighbour
-	for i := range nearest {
-		nearest[i] = neighbour{distance: square(apart), run: -1}
-	}
-	for run := len(n.places) - 1; run >= 0; run-- {
-		distance := 0.0
-		for i, x := range n.places[run] {
-			distance += square(x - place[i])
-		}
-		if distance >= nearest[wanted-1].distance || run == without {
-			continue
-		}
-		at := wanted - 1
-		for ; at > 0 && nearest[at-1].distance > distance; at-- {
-			nearest[at] = nearest[at-1]
-		}
-		nearest[at] = neighbour{distance, run}
-	}
 	const touching = 0.02  // nearer than this, runs count about alike
 	sum, total := 0.0, 0.5 // with no run near, the answer is zero
-	for _, near := range nearest {
+	for _, near := range n.nearest(place, without) {
 		if near.run >= 0 {
 			weight := n.sample.weights[near.run] / (touching + math.Sqrt(near.distance))
 			sum, total = sum+weight*n.sample.values[near.run], total+weight
 		}
 	}
 	return sum / total
+}
+
+// nearest walks both ways along the first axis, until that alone puts runs too far.
+func (n *neighbours) nearest(place []float64, without int) (found shortlist) {
+	for i := range found {
+		found[i] = neighbour{distance: square(apart), run: -1}
+	}
+	start := sort.Search(len(n.order), func(i int) bool { return n.places[n.order[i]][0] >= place[0] })
+	walk := func(from, step int) {
+		for i := from; i >= 0 && i < len(n.order); i += step {
+			run := n.order[i]
+			if square(n.places[run][0]-place[0]) >= found.farthest() {
+				return
+			}
+			if run != without {
+				found.offer(neighbour{squaredDistance(place, n.places[run]), run})
+			}
+		}
+	}
+	walk(start, +1)
+	walk(start-1, -1)
+	return found
+}
+
+func squaredDistance(a, b []float64) (sum float64) {
+	for i := range a {
+		sum += square(a[i] - b[i])
+	}
+	return sum
+}
+
+type neighbour struct {
+	distance float64 // squared
+	run      int
+}
+
+// A shortlist holds the nearest neighbours so far, the nearest first.
+type shortlist [6]neighbour
+
+func (s *shortlist) farthest() float64 { return s[len(s)-1].distance }
+
+func (s *shortlist) offer(n neighbour) {
+	if n.distance >= s.farthest() {
+		return
+	}
+	at := len(s) - 1
+	for ; at > 0 && s[at-1].distance > n.distance; at-- {
+		s[at] = s[at-1]
+	}
+	s[at] = n
 }

@@ -48,7 +48,7 @@ func finished(runs []observation) int {
 // parameter is a task's value at one position, or "" if it has none there.
 func parameter(parameters []string, position int) string {
 	if position < len(parameters) {
-		return parameters[position]
+		return abridge(parameters[position])
 	}
 	return ""
 }

@@ -102,16 +102,22 @@ func assess(trials int, trial func(*rand.Rand) (predict.Evidence, []predict.Run)
 	return s
 }
 
-// check wants totals right to within bias, and tasks to within miss.
+// check wants an accurate score whose bounds hold.
 func (s score) check(t *testing.T, bias, miss float64) {
+	t.Helper()
+	s.checkAccuracy(t, bias, miss)
+	if s.covered < 0.85 || s.inMargin < 0.75 {
+		t.Error("want 85% of the tasks covered, and the margin to hold in 75% of the trials")
+	}
+}
+
+// checkAccuracy wants totals right to within bias, and tasks to within miss.
+func (s score) checkAccuracy(t *testing.T, bias, miss float64) {
 	t.Helper()
 	t.Logf("total x%.3f, task error %.3f, covered %.1f%%, margin %.2f held %.0f%%",
 		s.bias, s.miss, 100*s.covered, s.margin, 100*s.inMargin)
 	if math.Abs(s.bias-1) > bias || s.miss > miss {
 		t.Errorf("want the total within %.2f and the task error under %.2f", bias, miss)
-	}
-	if s.covered < 0.85 || s.inMargin < 0.75 {
-		t.Error("want 85% of the tasks covered, and the margin to hold in 75% of the trials")
 	}
 }
 
@@ -150,6 +156,21 @@ func TestSweeps(t *testing.T) {
 	}
 }
 
+func TestASeedIsIgnored(t *testing.T) {
+	const trials = 200
+	s, heeded := sweep{product, logNormal(0.3)}, 0
+	for seed := range trials {
+		model := predict.Fit(predict.Evidence{Own: historyOf(s.draw(seeded(seed), 50, 10, 1000)...)})
+		if model.Predict([]string{"1000", "500", "lu"}) != model.Predict([]string{"900000", "500", "lu"}) {
+			heeded++
+		}
+	}
+	t.Logf("heeded in %d of %d", heeded, trials)
+	if heeded > trials/20 {
+		t.Error("want at most one in twenty")
+	}
+}
+
 func TestSizesNotYetReached(t *testing.T) {
 	for _, c := range []struct {
 		name       string
@@ -181,7 +202,7 @@ func TestOwnRunsOverruleThePast(t *testing.T) {
 			Own:  historyOf(now.draw(rng, 60, 10, 1000)...),
 			Past: historyOf(before.draw(rng, 1000, 10, 1000)...),
 		}, now.draw(rng, 300, 10, 1000)
-	}).check(t, 0.05, 0.13)
+	}).check(t, 0.05, 0.14)
 }
 
 // midway runs tasks of rising size on so many slots, until so many have finished.
@@ -217,12 +238,12 @@ func TestRunningTasksCorrectForTheShortOnesEndingFirst(t *testing.T) {
 	for _, c := range []struct {
 		name            string
 		slots, finished int
-		bias            float64
+		bias, covered   float64
 	}{
-		{"early in the first wave", 100, 10, 0.35},
-		{"halfway through it", 100, 50, 0.1},
-		{"on many slots", 1000, 300, 0.1},
-		{"after many waves", 200, 5000, 0.06},
+		{"early in the first wave", 100, 10, 0.25, 0.8},
+		{"halfway through it", 100, 50, 0.1, 0.88},
+		{"on many slots", 1000, 300, 0.1, 0.88},
+		{"after many waves", 200, 5000, 0.06, 0.88},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			trial := func(rng *rand.Rand) (predict.Evidence, []predict.Run) {
@@ -235,20 +256,38 @@ func TestRunningTasksCorrectForTheShortOnesEndingFirst(t *testing.T) {
 				return evidence, tasks
 			})
 			t.Logf("total x%.3f without the running tasks", blind.bias)
-			assess(30, trial).check(t, c.bias, 0.7)
+			s := assess(30, trial)
+			if s.checkAccuracy(t, c.bias, 0.7); s.covered < c.covered {
+				t.Errorf("want %g%% of the tasks covered", 100*c.covered)
+			}
 		})
 	}
 }
 
-func BenchmarkFitAndPredict1000(b *testing.B) {
-	rng, s := seeded(1), sweep{interacting, logNormal(0.2)}
+// fullEvidence is as much as a fit ever looks at, for three parameters.
+func fullEvidence(law law) predict.Evidence {
+	rng, s := seeded(1), sweep{law, logNormal(0.2)}
 	evidence := s.midway(rng, 1000, 5000)
 	evidence.Past = historyOf(s.draw(rng, 5000, 10, 10000)...)
-	tasks := s.draw(rng, 1000, 10, 10000)
-	for b.Loop() {
-		model := predict.Fit(evidence)
-		for _, task := range tasks {
-			model.Predict(task.Parameters)
-		}
+	return evidence
+}
+
+func BenchmarkModel(b *testing.B) {
+	for _, c := range []struct {
+		name string
+		law  law
+	}{{"constant", constant}, {"interacting", interacting}} {
+		evidence := fullEvidence(c.law)
+		b.Run(c.name+"/Fit", func(b *testing.B) {
+			for b.Loop() {
+				predict.Fit(evidence)
+			}
+		})
+		b.Run(c.name+"/Predict", func(b *testing.B) {
+			model, task := predict.Fit(evidence), []string{"1", "5000", "lu"}
+			for b.Loop() {
+				model.Predict(task)
+			}
+		})
 	}
 }

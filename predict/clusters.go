@@ -1,0 +1,71 @@
+package predict
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// A clusterPart is the clusters' share in explaining each run.
+type clusterPart struct {
+	groups
+	priors []float64 // by group, the speed believed before this layer
+	doubt  float64   // the standard deviation of the logarithm of a prior
+	fitted []float64
+}
+
+func newClusterPart(m *Model, runs []observation) clusterPart {
+	c := clusterPart{
+		groups: newGroups(runs, func(run Run) string { return run.Cluster }),
+		doubt:  learnedDoubt,
+		fitted: make([]float64, len(runs)),
+	}
+	c.priors = make([]float64, len(c.index))
+	for i, run := range runs {
+		c.priors[c.of[i]] = m.Speed(run.Cluster, run.Speed) // the latest claim stands
+		if _, learned := m.speeds[run.Cluster]; !learned {
+			c.doubt = claimDoubt
+		}
+	}
+	return c
+}
+
+// fitClusters comes after the parameters, so a cluster is compared with others
+// on like tasks. If it alone ran some kind of task, the tasks take the blame.
+func (f *fitting) fitClusters() {
+	c := &f.clusters
+	s := f.leftFor(c.fitted)
+	f.explain(c.fitted, -1)
+	c.tally(s)
+	c.shrink(square(f.deviation / c.doubt))
+	for i, group := range c.of {
+		c.fitted[i] = c.effects[group]
+	}
+	f.explain(c.fitted, +1)
+}
+
+// anchor is the effect of the cluster that defines speed 1 by being as fast as
+// it was believed to be. It is the median one, so that one wrong claim cannot
+// move it; of two, that whose speed was believed nearer to 1.
+func (f *fitting) anchor() float64 {
+	c := f.clusters
+	order := make([]int, len(c.effects))
+	for group := range order {
+		order[group] = group
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(c.effects[a], c.effects[b]) })
+	low, high := order[(len(order)-1)/2], order[len(order)/2]
+	if math.Abs(math.Log(c.priors[high])) < math.Abs(math.Log(c.priors[low])) {
+		return c.effects[high]
+	}
+	return c.effects[low]
+}
+
+func (f *fitting) speeds() map[string]float64 {
+	c, anchor := f.clusters, f.anchor()
+	speeds := make(map[string]float64, len(c.index))
+	for cluster, group := range c.index {
+		speeds[cluster] = claim(c.priors[group] * math.Exp(anchor-c.effects[group]))
+	}
+	return speeds
+}
