@@ -1,0 +1,135 @@
+package localagents
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/agentd"
+	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/drivers/builtin"
+	"github.com/gridbroker/gridbroker/internal/engine"
+	"github.com/gridbroker/gridbroker/sites"
+)
+
+// tidyPatience is how long Close waits for settled leases to leave the spools.
+const tidyPatience = time.Second
+
+// Options are what the agents work with.
+type Options struct {
+	Engine *engine.Engine
+	// Spools is the folder for their spools.
+	Spools string
+	// Executable is the program that runs as a worker.
+	Executable string
+	Log        zerolog.Logger
+}
+
+// Agents starts each grid's agents when the grid is first needed. It is safe for concurrent use.
+type Agents struct {
+	Options
+	life context.Context
+	stop context.CancelFunc
+
+	mu      sync.Mutex
+	running map[core.SiteID]*agent
+}
+
+// agent is one running agent.
+type agent struct {
+	link *watchedLink
+	// err is set when ended is closed.
+	ended chan struct{}
+	err   error
+}
+
+// New makes a set with no agent yet.
+func New(options Options) *Agents {
+	life, stop := context.WithCancel(context.Background())
+	return &Agents{Options: options, life: life, stop: stop, running: map[core.SiteID]*agent{}}
+}
+
+// Start runs the agents of a stored grid, and returns once each has described its site.
+func (a *Agents) Start(ctx context.Context, id core.GridID) error {
+	if id == core.SharedGrid {
+		return nil
+	}
+	grid, known, err := a.Engine.Store.Grid(ctx, id)
+	if err != nil {
+		return err
+	}
+	if !known {
+		return &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf("there is no grid %q", id)}
+	}
+	agents := make([]*agent, len(grid.Sites))
+	for i, site := range grid.Sites {
+		agents[i] = a.launch(core.SiteID{Grid: id, Name: site.Name}, site)
+	}
+	for i, agent := range agents {
+		select {
+		case <-agent.link.heard:
+		case <-agent.ended:
+			return fmt.Errorf("site %s: %w", grid.Sites[i].Name, agent.err)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// launch gives the agent of a site, starting it if it does not run.
+func (a *Agents) launch(id core.SiteID, site sites.Site) *agent {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if running, found := a.running[id]; found {
+		return running
+	}
+	started := &agent{link: watch(a.Engine.Link(id)), ended: make(chan struct{})}
+	a.running[id] = started
+	go func() {
+		defer close(started.ended)
+		if started.err = a.run(id, site, started.link); started.err == nil {
+			started.err = context.Canceled
+		}
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		delete(a.running, id)
+	}()
+	return started
+}
+
+func (a *Agents) run(id core.SiteID, site sites.Site, link agentd.Link) error {
+	driver, err := builtin.New(site)
+	if err != nil {
+		return err
+	}
+	defer driver.Close()
+	return agentd.Run(a.life, agentd.Options{
+		Site: site, Spool: filepath.Join(a.Spools, string(id.Grid), site.Name), Driver: driver, Link: link,
+		Executable: a.Executable, Pace: agentd.LocalPace(), Log: a.Log.With().Str("site", site.Name).Logger(),
+	})
+}
+
+// Close stops the agents. Leases that are open go on, within their paid time.
+func (a *Agents) Close() {
+	a.mu.Lock()
+	agents := slices.Collect(maps.Values(a.running))
+	a.mu.Unlock()
+	giveUp := time.Now().Add(tidyPatience)
+	for _, agent := range agents {
+		for agent.link.tidying.Load() && time.Now().Before(giveUp) {
+			time.Sleep(5 * time.Millisecond)
+		}
+	}
+	a.stop()
+	for _, agent := range agents {
+		<-agent.ended
+	}
+}

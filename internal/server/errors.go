@@ -1,0 +1,64 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+)
+
+// refusal is an api.Error that huma can send.
+type refusal api.Error
+
+func (r *refusal) Error() string { return r.Message }
+
+func (r *refusal) GetStatus() int {
+	return cmp.Or(map[api.ErrorCode]int{
+		api.CodeInvalid:     http.StatusBadRequest,
+		api.CodeNotFound:    http.StatusNotFound,
+		api.CodeConflict:    http.StatusConflict,
+		api.CodeInfeasible:  http.StatusUnprocessableEntity,
+		api.CodeTooLarge:    http.StatusRequestEntityTooLarge,
+		api.CodeUnavailable: http.StatusServiceUnavailable,
+	}[r.Code], http.StatusInternalServerError)
+}
+
+func refuse(code api.ErrorCode, format string, args ...any) error {
+	return &api.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+func (s *server) refusal(r route, err error) *refusal {
+	if known, ok := errors.AsType[*api.Error](err); ok {
+		return (*refusal)(known)
+	}
+	if !errors.Is(err, context.Canceled) {
+		s.Log.Warn().Err(err).Str("route", r.pattern).Msg("a request failed")
+	}
+	return &refusal{Code: api.CodeInternal, Message: err.Error()}
+}
+
+// restateRefusal gives huma's own refusals the form of ours.
+func restateRefusal(_ huma.Context, _ string, answer any) (any, error) {
+	problem, ok := answer.(*huma.ErrorModel)
+	if !ok {
+		return answer, nil
+	}
+	restated := api.Error{Code: api.CodeInvalid, Message: problem.Detail}
+	switch {
+	case problem.Status == http.StatusRequestEntityTooLarge:
+		restated.Code = api.CodeTooLarge
+	case problem.Status >= http.StatusInternalServerError:
+		restated.Code = api.CodeInternal
+	}
+	for _, detail := range problem.Errors {
+		if detail != nil {
+			restated.Message += fmt.Sprintf("; %s: %s", cmp.Or(detail.Location, "request"), detail.Message)
+		}
+	}
+	return restated, nil
+}

@@ -1,0 +1,62 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+const (
+	smallBody = units.MiB
+	// largeBody has room for the largest sweep table, as JSON.
+	largeBody = 512 * units.MiB
+)
+
+// route is one operation of the API.
+type route struct {
+	// pattern is a method and a path under /v1.
+	pattern string
+	id      string
+	summary string
+	// maxBody is smallBody unless it is set.
+	maxBody units.Bytes
+}
+
+// body is a request or an answer that is only a JSON document.
+type body[Document any] struct{ Body Document }
+
+// handle serves a route that answers with a JSON document.
+func handle[Request, Answer any](s *server, r route, answer func(context.Context, *Request) (Answer, error)) {
+	register(s, r, func(ctx context.Context, request *Request) (*body[Answer], error) {
+		document, err := answer(ctx, request)
+		return &body[Answer]{document}, err
+	})
+}
+
+func register[Request, Response any](s *server, r route, respond func(context.Context, *Request) (*Response, error)) {
+	method, path, _ := strings.Cut(r.pattern, " ")
+	refusal := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[api.Error](), true, "")
+	operation := huma.Operation{
+		OperationID: r.id, Method: method, Path: "/v1" + path, Summary: r.summary,
+		MaxBodyBytes: int64(cmp.Or(r.maxBody, smallBody)), BodyReadTimeout: time.Minute,
+		// The engine checks what a body says. A pass against the schema would double the memory of a large one.
+		SkipValidateBody: true,
+		Responses: map[string]*huma.Response{
+			"default": {Description: "A refusal", Content: map[string]*huma.MediaType{"application/json": {Schema: refusal}}},
+		},
+	}
+	huma.Register(s.api, operation, func(ctx context.Context, request *Request) (*Response, error) {
+		response, err := respond(ctx, request)
+		if err != nil {
+			return nil, s.refusal(r, err)
+		}
+		return response, nil
+	})
+}

@@ -1,0 +1,63 @@
+package server
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/core"
+)
+
+func (s *server) routeSteering() {
+	handle(s, route{pattern: "POST /applications/{id}/resume", id: "resume", summary: "Go on after a pause, or with a larger budget"}, s.resume(false))
+	handle(s, route{pattern: "POST /applications/{id}/retry", id: "retry", summary: "Go on, and run the failed tasks again"}, s.resume(true))
+	handle(s, route{pattern: "POST /applications/{id}/amend", id: "amend", summary: "Change the budget or the deadline"}, s.amend)
+	handle(s, route{pattern: "POST /applications/{id}/cancel", id: "cancel", summary: "Stop an application"}, about(s, s.cancel))
+}
+
+// change is a request with a document about one application.
+type change[Document any] struct {
+	ApplicationPath
+	Body Document
+}
+
+func (s *server) resume(retry bool) func(context.Context, *change[api.Resumption]) (api.Status, error) {
+	return func(ctx context.Context, request *change[api.Resumption]) (api.Status, error) {
+		app, err := s.find(ctx, request.ApplicationPath)
+		if err == nil {
+			err = s.startGridsWithLeases(ctx, app.ID)
+		}
+		if err == nil {
+			err = s.StartGrid(ctx, cmp.Or(core.GridID(request.Body.Grid), app.Grid))
+		}
+		if err != nil {
+			return api.Status{}, err
+		}
+		return s.Engine.Resume(ctx, app.ID, request.Body, retry)
+	}
+}
+
+func (s *server) amend(ctx context.Context, request *change[api.Amendment]) (api.Status, error) {
+	app, err := s.find(ctx, request.ApplicationPath)
+	if err != nil {
+		return api.Status{}, err
+	}
+	return s.Engine.Amend(ctx, app.ID, request.Body)
+}
+
+func (s *server) cancel(ctx context.Context, id core.ApplicationID) (api.Status, error) {
+	status, err := s.Engine.Cancel(ctx, id)
+	if err != nil {
+		return status, err
+	}
+	return status, s.startGridsWithLeases(ctx, id)
+}
+
+// startGridsWithLeases starts the agents that can settle what an earlier process left open.
+func (s *server) startGridsWithLeases(ctx context.Context, id core.ApplicationID) error {
+	grids, err := s.Engine.GridsWithLeases(ctx, id)
+	for i := 0; err == nil && i < len(grids); i++ {
+		err = s.StartGrid(ctx, grids[i])
+	}
+	return err
+}

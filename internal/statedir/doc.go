@@ -1,0 +1,8 @@
+// Package statedir lays out a state folder, and makes one process its owner.
+//
+//	gridbroker.db   the store
+//	files/          inputs, outputs and definitions, by checksum
+//	spool/          the spools of the sites that run in the owner's process
+//	owner/lock      locked by the owner, and names it
+//	owner/socket    the owner's API, for other commands of the same user
+package statedir

@@ -1,0 +1,88 @@
+package statedir
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// Owner is the process that holds a state folder.
+type Owner struct {
+	Host string `json:"host"`
+	PID  int    `json:"pid"`
+	// Socket is where it serves other commands. It is empty for one that only looks, and soon leaves.
+	Socket string `json:"socket,omitempty"`
+}
+
+// Lock is the ownership of a state folder. It ends with its process, however that ends.
+type Lock struct {
+	dir  Dir
+	file *os.File
+	// shortcut is a temporary folder for a socket that the state folder could not take.
+	shortcut string
+}
+
+// TryLock takes the folder, or else gives a nil Lock and what is known of its owner.
+func (d Dir) TryLock() (*Lock, Owner, error) {
+	file, err := os.OpenFile(d.lockFile(), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, Owner{}, err
+	}
+	if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
+		defer file.Close()
+		if !errors.Is(err, unix.EWOULDBLOCK) {
+			return nil, Owner{}, fmt.Errorf("%s cannot be locked: %w; pass --state with a folder on another file system", d, err)
+		}
+		var owner Owner
+		// An owner that has not named itself yet is simply unknown.
+		_ = json.NewDecoder(file).Decode(&owner)
+		return nil, owner, nil
+	}
+	lock := &Lock{dir: d, file: file}
+	if err := lock.Announce(""); err != nil {
+		return nil, Owner{}, errors.Join(err, lock.Release())
+	}
+	return lock, Owner{}, nil
+}
+
+// Announce names this process as the owner, with the socket that others may use.
+func (l *Lock) Announce(socket string) error {
+	host, err := os.Hostname()
+	if err != nil {
+		return err
+	}
+	// Written over what was there, it needs no new room on a full disk.
+	text, err := json.Marshal(Owner{Host: host, PID: os.Getpid(), Socket: socket})
+	if err == nil {
+		_, err = l.file.WriteAt(text, 0)
+	}
+	if err != nil {
+		return err
+	}
+	return l.file.Truncate(int64(len(text)))
+}
+
+// Listen opens the owner's socket, which only this user can reach.
+func (l *Lock) Listen() (net.Listener, error) {
+	path := filepath.Join(l.dir.owner(), "socket")
+	_ = os.Remove(path)
+	listener, err := net.Listen("unix", path)
+	if err == nil {
+		return listener, nil
+	}
+	// A socket's path has room for about 100 bytes, and some file systems take no sockets.
+	if l.shortcut, err = os.MkdirTemp("/tmp", "gridbroker-"); err != nil {
+		return nil, err
+	}
+	return net.Listen("unix", filepath.Join(l.shortcut, "socket"))
+}
+
+// Release lets another process have the folder.
+func (l *Lock) Release() error {
+	return errors.Join(os.RemoveAll(l.shortcut), l.file.Close())
+}
