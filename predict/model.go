@@ -93,7 +93,7 @@ func (m *Model) Basis() Basis { return cmp.Or(m.basis, Unknown) }
 func (m *Model) Runs() int { return m.runs }
 
 // Margin is the fraction by which the summed time of many tasks may exceed the
-// sum of their Expected times, about nine times in ten.
+// sum of their Expected times. It aims to hold nine times in ten.
 func (m *Model) Margin() float64 { return m.margin }
 
 // Predict gives one task's time at speed 1: zero if the basis is Unknown, and
