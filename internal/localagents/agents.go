@@ -113,7 +113,7 @@ func (a *Agents) run(id core.SiteID, site sites.Site, link agentd.Link) error {
 	defer driver.Close()
 	return agentd.Run(a.life, agentd.Options{
 		Site: site, Spool: filepath.Join(a.Spools, string(id.Grid), site.Name), Driver: driver, Link: link,
-		Executable: a.Executable, Pace: agentd.LocalPace(), Log: a.Log.With().Str("site", site.Name).Logger(),
+		Executable: a.Executable, Pace: agentd.LocalPace(), Log: a.Log,
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/internal/core"
 	"github.com/gridbroker/gridbroker/internal/engine"
+	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -47,10 +48,20 @@ func config() huma.Config {
 	config.Transformers = []huma.Transformer{restateRefusal}
 	strict := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshalStrictly}
 	config.Formats = map[string]huma.Format{"application/json": strict, "json": strict}
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	for _, number := range []reflect.Type{reflect.TypeFor[units.Credits](), reflect.TypeFor[units.Seconds]()} {
 		config.Components.Schemas.RegisterTypeAlias(number, reflect.TypeFor[float64]())
 	}
 	return config
+}
+
+// schemaName tells a site as a grid describes it from a site as the broker sees it.
+func schemaName(t reflect.Type, hint string) string {
+	name := huma.DefaultSchemaNamer(t, hint)
+	if t.PkgPath() == reflect.TypeFor[sites.Grid]().PkgPath() {
+		return name + "Description"
+	}
+	return name
 }
 
 // unmarshalStrictly refuses unknown keys: a misspelt budget must not mean no budget.
