@@ -1,6 +1,7 @@
 package units
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -9,8 +10,8 @@ import (
 )
 
 var (
-	// dayTimeZone splits "fri 9am" or "2027-01-15T09:00:00+01:00".
-	dayTimeZone = regexp.MustCompile(`(?i)^(\d{4}[-/]\d\d?[-/]\d\d?|[a-z]+)` +
+	// dayTimeZone splits "fri 9am", "15 Jan 2027 09:00" or "2027-01-15T09:00:00+01:00".
+	dayTimeZone = regexp.MustCompile(`(?i)^(\d{4}[-/]\d\d?[-/]\d\d?|(?:\d\d? [a-z]+|[a-z]+ \d\d?,?) \d{4}|[a-z]+)` +
 		`(?:(?:t|,? (?:at )?)(\d\d?(?::\d\d){0,2}(?:\.\d+)?(?: ?[ap]m)?))?` +
 		`(?: ?(z|[+-]\d\d(?::?\d\d)?)| ([a-z][\w/+-]*))?$`)
 	dayOrMonthFirst = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d{2,4}\b`)
@@ -53,7 +54,7 @@ func parseMoment(text string, now time.Time) (time.Time, error) {
 		return time.Time{}, fmt.Errorf(`is ambiguous; write "today %[1]s" or "tomorrow %[1]s" for a time of day, or %[2]sh%[3]sm for a duration`, text, match[1], match[2])
 	}
 	if dayOrMonthFirst.MatchString(text) {
-		return time.Time{}, errors.New(`is ambiguous; write the date as year-month-day, like "2027-01-15 09:00"`)
+		return time.Time{}, errors.New(`has day and month in an order that differs between countries; write the date as year-month-day, like "2027-01-15 09:00"`)
 	}
 	match := dayTimeZone.FindStringSubmatch(text)
 	if match == nil {
@@ -63,58 +64,35 @@ func parseMoment(text string, now time.Time) (time.Time, error) {
 	if zoneErr == nil {
 		now = now.In(zone)
 	}
-	date, weekly, err := parseDay(strings.ToLower(match[1]), now)
-	if err != nil {
+	date, weekly, dayErr := parseDay(strings.ToLower(match[1]), now)
+	clock, clockErr := parseClock(match[2])
+	if err := cmp.Or(dayErr, clockErr, zoneErr); err != nil {
 		return time.Time{}, err
 	}
-	clock, err := parseClock(match[2])
-	if err := errors.Join(err, zoneErr); err != nil {
-		return time.Time{}, err
+	daysLater := func(days int) time.Time {
+		return time.Date(date.Year(), date.Month(), date.Day()+days, clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), zone)
 	}
-	if weekly && !date.Add(clock).After(wallClock(now)) {
-		date = date.AddDate(0, 0, 7)
+	moment := daysLater(0)
+	if weekly && !moment.After(now) {
+		moment = daysLater(7)
 	}
-	return whenClocksShow(date.Add(clock), now)
-}
-
-// wallClock gives what the clocks show at t, as a time in UTC, where
-// arithmetic meets no summer time.
-func wallClock(t time.Time) time.Time {
-	_, offset := t.Zone()
-	return t.UTC().Add(time.Duration(offset) * time.Second)
-}
-
-// whenClocksShow is the inverse of wallClock, in now's location. Of an hour
-// that the end of summer time repeats, it takes the first that is to come.
-func whenClocksShow(wall, now time.Time) (time.Time, error) {
-	var moment time.Time
-	for _, around := range []time.Duration{-day, day} {
-		_, offset := wall.Add(around).In(now.Location()).Zone()
-		candidate := wall.Add(-time.Duration(offset) * time.Second).In(now.Location())
-		if !wallClock(candidate).Equal(wall) {
-			continue
-		}
-		if moment = candidate; moment.After(now) {
-			return moment, nil
-		}
-	}
-	if wall.After(wallClock(now)) && moment.IsZero() {
-		return moment, errors.New("does not exist here, as the clocks go forward then; give an hour earlier or later")
+	if moment.Hour() != clock.Hour() {
+		return time.Time{}, errors.New("does not exist, as the clocks go forward then; give an hour earlier or later")
 	}
 	return moment, nil
 }
 
-// parseDay gives the midnight that starts a day, as a wall clock, and whether
-// the day comes again each week.
+// parseDay gives a date, and whether its name comes again each week.
 func parseDay(name string, now time.Time) (date time.Time, weekly bool, err error) {
-	today := wallClock(now).Truncate(day)
+	today := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, time.UTC) // where no day is short
 	switch {
 	case name == "today":
 		return today, false, nil
 	case name == "tomorrow":
 		return today.Add(day), false, nil
-	case name[0] <= '9':
-		if date, err = time.Parse("2006-1-2", strings.ReplaceAll(name, "/", "-")); err != nil {
+	case strings.ContainsAny(name, "0123456789"):
+		date, found := parseTime(strings.ReplaceAll(name, ",", ""), "2006-1-2", "2006/1/2", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006")
+		if !found {
 			return date, false, errors.New("is not a date of the calendar; write it as year-month-day")
 		}
 		return date, false, nil
@@ -128,18 +106,23 @@ func parseDay(name string, now time.Time) (date time.Time, weekly bool, err erro
 	return date, false, errNotDeadline
 }
 
-// parseClock gives a time of day as the time since midnight.
-func parseClock(text string) (time.Duration, error) {
-	if text == "" {
-		return day - time.Second, nil
+// parseClock gives a time of day. None is the last second of the day.
+func parseClock(text string) (time.Time, error) {
+	text = strings.ToLower(strings.ReplaceAll(cmp.Or(text, "23:59:59"), " ", ""))
+	clock, found := parseTime(text, "15:04", "15:04:05", "3pm", "3:04pm", "3:04:05pm")
+	if !found {
+		return clock, errors.New("has no valid time of day; write it like 09:00, 17:30 or 5pm")
 	}
-	text = strings.ToLower(strings.ReplaceAll(text, " ", ""))
-	for _, layout := range []string{"15:04", "15:04:05", "3pm", "3:04pm", "3:04:05pm"} {
-		if clock, err := time.Parse(layout, text); err == nil {
-			return clock.Sub(clock.Truncate(day)), nil
+	return clock, nil
+}
+
+func parseTime(text string, layouts ...string) (time.Time, bool) {
+	for _, layout := range layouts {
+		if parsed, err := time.Parse(layout, text); err == nil {
+			return parsed, true
 		}
 	}
-	return 0, errors.New("has no valid time of day; write it like 09:00, 17:30 or 5pm")
+	return time.Time{}, false
 }
 
 // parseZone reads an offset, UTC or a name such as Europe/Paris. It refuses
@@ -153,11 +136,9 @@ func parseZone(name string, now time.Time) (*time.Location, error) {
 	case "AOE": // anywhere on Earth, as calls for papers have it
 		return time.FixedZone("AoE", -12*60*60), nil
 	}
-	for _, layout := range []string{"-07:00", "-0700", "-07"} {
-		if parsed, err := time.Parse(layout, name); err == nil {
-			_, offset := parsed.Zone()
-			return time.FixedZone(name, offset), nil
-		}
+	if parsed, found := parseTime(name, "-07:00", "-0700", "-07"); found {
+		_, offset := parsed.Zone()
+		return time.FixedZone(name, offset), nil
 	}
 	if strings.Contains(name, "/") {
 		if zone, err := time.LoadLocation(name); err == nil {
