@@ -2,13 +2,11 @@ package sites
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/gridbroker/gridbroker/internal/command/spelling"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -99,10 +97,7 @@ func checkChoice(value, built string, notBuilt ...string) error {
 	case slices.Contains(notBuilt, value):
 		return fmt.Errorf("%q is not built yet; use %q", value, built)
 	}
-	if _, near := spelling.Nearest(value, []string{built}); near {
-		return fmt.Errorf("%q is unknown; did you mean %q?", value, built)
-	}
-	return fmt.Errorf("%.64q is unknown or not built yet; use %q", value, built)
+	return fmt.Errorf("%.64q is unknown; use %q", value, built)
 }
 
 // names holds the names in use, by their lower case, since some file systems ignore case.
@@ -110,7 +105,7 @@ type names map[string]string
 
 func (n names) claim(name string) error {
 	if !safeName.MatchString(name) {
-		return errors.New("a name is 1 to 64 of the characters A-Z a-z 0-9 . _ -, and starts with a letter or a digit")
+		return fmt.Errorf("%.64q cannot be a name; use 1 to 64 of the characters A-Z a-z 0-9 . _ -, starting with a letter or a digit", name)
 	}
 	if earlier, taken := n[strings.ToLower(name)]; taken {
 		return fmt.Errorf("the name %q is used twice; rename one", earlier)

@@ -100,12 +100,15 @@ func (c *Cluster) readPrice(n *yamlfile.Node) error {
 
 // only gives the Reader of a key that has one value so far.
 func only(built string, notBuilt ...string) yamlfile.Reader {
-	return yamlfile.Into(new(string), func(text string) (string, error) { return text, checkChoice(text, built, notBuilt...) })
+	return yamlfile.Into(new(string), func(text string) (string, error) { return text, checkChoice(strings.ToLower(text), built, notBuilt...) })
 }
 
 func (n names) parse(text string) (string, error) { return text, n.claim(text) }
 
-func parseManager(text string) (Manager, error) { return Manager(text), checkManager(Manager(text)) }
+func parseManager(text string) (Manager, error) {
+	manager := Manager(strings.ToLower(text))
+	return manager, checkManager(manager)
+}
 
 func parsePrice(text string) (units.Credits, error) {
 	price, err := units.ParseCredits(text)

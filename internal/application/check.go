@@ -10,7 +10,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/command"
-	"github.com/gridbroker/gridbroker/internal/command/spelling"
+	"github.com/gridbroker/gridbroker/internal/spelling"
 	"github.com/gridbroker/gridbroker/internal/sweep"
 	"github.com/gridbroker/gridbroker/units"
 )

@@ -32,7 +32,7 @@ func (f *file) decode(now time.Time) error {
 			"name":         yamlfile.Into(&app.Name, yamlfile.AsTyped),
 			"budget":       yamlfile.Into(&app.Budget, parseBudget),
 			"deadline":     yamlfile.Into(&app.Deadline, func(text string) (units.Deadline, error) { return units.ParseDeadline(text, now) }),
-			"optimize":     yamlfile.Into(&app.Optimize, yamlfile.AsTyped),
+			"optimize":     yamlfile.Into(&app.Optimize, yamlfile.InLowerCase),
 			"command":      f.readCommand,
 			"script":       yamlfile.Into(&app.Script, yamlfile.AsTyped),
 			"sweep":        keep(&sweepNode),

@@ -16,8 +16,8 @@ import (
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/command/spelling"
-	"github.com/gridbroker/gridbroker/internal/yamlfile/textfile"
+	"github.com/gridbroker/gridbroker/internal/spelling"
+	"github.com/gridbroker/gridbroker/internal/textfile"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -71,10 +71,10 @@ func (c *collector) match(pattern string) ([]string, error) {
 	if err != nil || len(names) == 0 {
 		return nil, notFound(c.folder, pattern)
 	}
+	if filepath.IsAbs(expandHome(pattern)) {
+		return names, nil
+	}
 	for i := range names {
-		if filepath.IsAbs(expandHome(pattern)) {
-			break
-		}
 		if names[i], err = filepath.Rel(c.folder, names[i]); err != nil {
 			return nil, err
 		}

@@ -34,6 +34,7 @@ func Load(path string, now time.Time) (Loaded, error) {
 	if key, err := checkSettings(f.Application); err != nil {
 		return Loaded{}, root.Find(key).Wrap(err)
 	}
+	f.Notes = append(f.Notes, command.ScriptNotes(f.Application.Script, sweep.Columns(f.Application.Sweep))...)
 	if err := f.loadInputs(); err != nil {
 		return Loaded{}, err
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gridbroker/gridbroker/internal/command/spelling"
+	"github.com/gridbroker/gridbroker/internal/spelling"
 )
 
 var (
@@ -21,7 +21,7 @@ var (
 func ScriptNames(script string) []string {
 	var names []string
 	optional := map[string]bool{}
-	for _, match := range mention.FindAllStringSubmatch(commentLine.ReplaceAllString(script, ""), -1) {
+	for _, match := range mention.FindAllStringSubmatch(withoutComments(script), -1) {
 		switch before, name, after := match[1], match[2], match[3]; {
 		case before == "", before == "${" && after != "":
 			optional[name] = true
@@ -38,7 +38,7 @@ func ScriptNames(script string) []string {
 func Respell(parameters []string, script string) []string {
 	respelt := slices.Clone(parameters)
 	slots, set := slotsByName(parameters), variableNames(parameters)
-	for _, match := range mention.FindAllStringSubmatch(commentLine.ReplaceAllString(script, ""), -1) {
+	for _, match := range mention.FindAllStringSubmatch(withoutComments(script), -1) {
 		name := match[2]
 		if slot, known := slots[strings.ToLower(name)]; known && slot >= 0 && !slices.Contains(set, name) {
 			respelt[slot] = name
@@ -47,21 +47,31 @@ func Respell(parameters []string, script string) []string {
 	return respelt
 }
 
-// CheckScript refuses a script that would run without the values that it
-// means to use: one that has a {{name}}, or reads a variable that is not set.
-func CheckScript(script string, parameters []string) error {
-	slots, set := slotsByName(parameters), variableNames(parameters)
-	for _, match := range bracedName.FindAllStringSubmatch(commentLine.ReplaceAllString(script, ""), -1) {
+// ScriptNotes warns of each {{name}} that a script seems to expect replaced:
+// that of a parameter whose variable it does not read.
+func ScriptNotes(script string, parameters []string) []string {
+	var notes []string
+	slots := slotsByName(parameters)
+	for _, match := range bracedName.FindAllStringSubmatch(withoutComments(script), -1) {
 		slot, known := slots[spelling.Fold(match[1])]
 		if !known {
 			continue
 		}
+		delete(slots, spelling.Fold(match[1]))
 		instead := "GRIDBROKER_TASK"
 		if slot != indexSlot {
 			instead = variablePrefix + strings.ToLower(identifier(parameters[slot]))
 		}
-		return fmt.Errorf(`nothing is replaced in a script, so %s would stay as it is; write "$%s"`, match[0], instead)
+		if !strings.Contains(strings.ToLower(script), strings.ToLower(instead)) {
+			notes = append(notes, fmt.Sprintf(`nothing is replaced in a script, so %s stays as it is; for the value, write "$%s"`, match[0], instead))
+		}
 	}
+	return notes
+}
+
+// CheckScript refuses a script that reads a $PARAM_name that is not set.
+func CheckScript(script string, parameters []string) error {
+	set := variableNames(parameters)
 	for _, name := range ScriptNames(script) {
 		if !slices.Contains(set, name) {
 			return fmt.Errorf("$%s%s is not set for the tasks; %s", variablePrefix, name, variableAdvice(name, set))
@@ -87,3 +97,5 @@ func variableNames(parameters []string) []string {
 	}
 	return names
 }
+
+func withoutComments(script string) string { return commentLine.ReplaceAllString(script, "") }

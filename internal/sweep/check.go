@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/command/spelling"
+	"github.com/gridbroker/gridbroker/internal/spelling"
 	"github.com/gridbroker/gridbroker/units"
 )
 

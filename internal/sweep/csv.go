@@ -10,16 +10,16 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/command"
-	"github.com/gridbroker/gridbroker/internal/command/spelling"
-	"github.com/gridbroker/gridbroker/internal/yamlfile/textfile"
+	"github.com/gridbroker/gridbroker/internal/spelling"
+	"github.com/gridbroker/gridbroker/internal/textfile"
 	"github.com/gridbroker/gridbroker/units"
 )
 
 const (
 	maxFileSize = 64 * units.MiB
 	// maxValues bounds the memory of a table whose cells are nearly all empty.
-	maxValues  = 30_000_000
-	delimiters = ",;\t|"
+	maxValues = 30_000_000
+	marks     = ",;\t|"
 )
 
 // separatorLine is how Excel is told the delimiter.
@@ -37,7 +37,7 @@ func ReadCSV(path string, wanted []string) (s api.Sweep, notes []string, err err
 }
 
 func parseCSV(path, text string, wanted []string) (api.Sweep, []string, error) {
-	rows, candidates := scanner{rest: text, line: 1}, delimiters+string(rune(noDelimiter))
+	rows, candidates := scanner{rest: text, line: 1}, marks+string(rune(noMark))
 	if match := separatorLine.FindStringSubmatch(text); match != nil {
 		rows, candidates = scanner{rest: text[len(match[0]):], line: 2}, match[1]+match[2]
 	}
@@ -62,8 +62,8 @@ func parseCSV(path, text string, wanted []string) (api.Sweep, []string, error) {
 
 func findLayout(rows scanner, candidates string, wanted []string) (layout, bool) {
 	var samples []layout
-	for _, delimiter := range []byte(candidates) {
-		l := sample(rows, delimiter)
+	for _, mark := range []byte(candidates) {
+		l := sample(rows, delimiterIn(rows.rest, mark))
 		if len(l.top) == 0 {
 			return l, false
 		}
@@ -133,7 +133,7 @@ func (t table) checkRecord(row record) error {
 	case len(row.cells) < t.width:
 		return fmt.Errorf("this row has %s, but the header on line %d has %d; complete the row, or delete it", plural(len(row.cells), "cell"), t.header().line, t.width)
 	case row.width() > t.width:
-		return fmt.Errorf("this row has %s, but the header on line %d has %d; put a value that holds %q in quotes, or name the column", plural(row.width(), "cell"), t.header().line, t.width, t.delimiter)
+		return fmt.Errorf("this row has %s, but the header on line %d has %d; put a value that holds %q in quotes, or name the column", plural(row.width(), "cell"), t.header().line, t.width, t.delimiter.mark)
 	case t.repeatsHeader(row):
 		return errors.New("this row repeats the header; delete it")
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gridbroker/gridbroker/internal/command"
-	"github.com/gridbroker/gridbroker/internal/command/spelling"
+	"github.com/gridbroker/gridbroker/internal/spelling"
 )
 
 // sampleSize is how many rows are looked at to find the header.
@@ -18,7 +18,7 @@ var number = regexp.MustCompile(`^\s*[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?\s*$`)
 
 // A layout is one way to read the top of a file: a delimiter, and a row as the header.
 type layout struct {
-	delimiter byte
+	delimiter delimiter
 	top       []record
 	at        int
 	// doubt says why the file could as well be read in another way.
@@ -26,9 +26,9 @@ type layout struct {
 }
 
 // sample reads the top of the scanner's text with a delimiter.
-func sample(s scanner, delimiter byte) layout {
-	s.delimiter, s.cells = delimiter, nil
-	l := layout{delimiter: delimiter}
+func sample(s scanner, d delimiter) layout {
+	s.delimiter, s.cells = d, nil
+	l := layout{delimiter: d}
 	for len(l.top) < sampleSize {
 		row, found := s.next()
 		if !found {
@@ -79,7 +79,7 @@ func findByNames(samples []layout, wanted []string) (best layout, found bool) {
 	for _, l := range samples {
 		for l.at = range l.top {
 			names := len(wanted) - len(command.Lacks(l.header().cells, wanted))
-			if names == 0 || len(samples) > 1 && !l.suitsDelimiter(wanted) {
+			if names == 0 || l.continuesTable() || len(samples) > 1 && !l.suitsDelimiter(wanted) {
 				continue
 			}
 			if names > most || names == most && l.displaces(best) {
@@ -90,14 +90,20 @@ func findByNames(samples []layout, wanted []string) (best layout, found bool) {
 	return best, most > 0
 }
 
+// continuesTable reports whether the header is rather a row of values, one of which happens to be a name.
+func (l layout) continuesTable() bool {
+	header := l.header()
+	return l.at > 0 && !header.afterGap && hasNumber(header) && l.top[l.at-1].filled() == header.filled()
+}
+
 // suitsDelimiter reports whether the header has the delimiter. With none, it
 // must hold no other, unless that is part of a wanted name.
 func (l layout) suitsDelimiter(wanted []string) bool {
 	cells := l.header().cells
-	if l.delimiter != noDelimiter {
+	if l.delimiter.mark != noMark {
 		return len(cells) > 1
 	}
-	return !strings.ContainsAny(cells[0], delimiters) || spelling.Fold(cells[0]) == spelling.Fold(wanted[0])
+	return !strings.ContainsAny(cells[0], marks) || spelling.Fold(cells[0]) == spelling.Fold(wanted[0])
 }
 
 // displaces reports whether other, which has the same names, is only a title.
@@ -129,7 +135,7 @@ func findByShape(samples []layout) layout {
 		return tables[0]
 	}
 	if len(sound) > 1 && sound[0].header().line == sound[1].header().line {
-		sound[0].doubt = fmt.Errorf("the columns could be separated by %q or by %q; add a first line that says which, such as sep=%[2]c", sound[0].delimiter, sound[1].delimiter)
+		sound[0].doubt = fmt.Errorf("the columns could be separated by %q or by %q; add a first line that says which, such as sep=%[2]c", sound[0].delimiter.mark, sound[1].delimiter.mark)
 	}
 	return sound[0]
 }
@@ -142,7 +148,7 @@ func (l layout) firstWideRow() (layout, bool) {
 		return l, false
 	}
 	if l.at > 0 && !l.header().afterGap && l.namedNumbers() == 0 && !isTitle(l.top[0]) {
-		l.doubt = fmt.Errorf("this could be the header, or a value in a single column named on line %d; delete the lines above the header, or put each value that holds %q in quotes", l.top[0].line, l.delimiter)
+		l.doubt = fmt.Errorf("this could be the header, or a value in a single column named on line %d; delete the lines above the header, or put each value that holds %q in quotes", l.top[0].line, l.delimiter.mark)
 	}
 	return l.pastTitles(), true
 }

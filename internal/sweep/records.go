@@ -6,8 +6,23 @@ import (
 	"strings"
 )
 
-// noDelimiter reads each line as one cell. No text holds this byte.
-const noDelimiter = 0
+// A delimiter is what stands between two cells.
+type delimiter struct {
+	mark byte
+	// padding is what to trim from a cell: a space in a table typed like "a, b", and else nothing.
+	padding string
+}
+
+// noMark reads each line as one cell. No text holds this byte.
+const noMark = 0
+
+// delimiterIn takes spaces for padding only if text never has the mark without one after it.
+func delimiterIn(text string, mark byte) delimiter {
+	if all := strings.Count(text, string(mark)); all > 0 && all == strings.Count(text, string(mark)+" ") {
+		return delimiter{mark: mark, padding: " "}
+	}
+	return delimiter{mark: mark}
+}
 
 // maxCells is the width of a spreadsheet, whose empty columns may all be saved.
 const maxCells = 16384
@@ -33,7 +48,7 @@ type scanner struct {
 	rest string
 	// line is the number of the line that rest starts.
 	line      int
-	delimiter byte
+	delimiter delimiter
 	cells     []string
 }
 
@@ -44,7 +59,7 @@ func (s *scanner) next() (record, bool) {
 		filled, err := s.scanCells()
 		if err != nil {
 			s.rest, s.line, s.cells = start, line, s.cells[:0]
-			s.cells = append(s.cells, s.cutBefore(noDelimiter))
+			s.cells = append(s.cells, s.cutBefore(noMark))
 		}
 		s.rest, s.line = s.rest[min(1, len(s.rest)):], s.line+1
 		if filled || err != nil {
@@ -57,6 +72,7 @@ func (s *scanner) next() (record, bool) {
 // scanCells reads up to the end of a record, and reports whether it holds anything.
 func (s *scanner) scanCells() (filled bool, err error) {
 	for s.cells = s.cells[:0]; len(s.cells) < maxCells; s.rest = s.rest[1:] {
+		s.rest = strings.TrimLeft(s.rest, s.delimiter.padding)
 		var cell string
 		if strings.HasPrefix(s.rest, `"`) {
 			if cell, err = s.cutQuoted(); err != nil {
@@ -64,21 +80,21 @@ func (s *scanner) scanCells() (filled bool, err error) {
 			}
 			filled = filled || cell != ""
 		} else {
-			cell = s.cutBefore(s.delimiter)
+			cell = strings.TrimRight(s.cutBefore(s.delimiter.mark), s.delimiter.padding)
 			filled = filled || !isBlank(cell)
 		}
 		s.cells = append(s.cells, cell)
-		if s.rest == "" || s.rest[0] != s.delimiter {
+		if s.rest == "" || s.rest[0] != s.delimiter.mark {
 			return filled, nil
 		}
 	}
 	return false, errLineLength
 }
 
-// cutBefore takes the text up to a delimiter or the end of the line.
-func (s *scanner) cutBefore(delimiter byte) string {
+// cutBefore takes the text up to a mark or the end of the line.
+func (s *scanner) cutBefore(mark byte) string {
 	end := 0
-	for end < len(s.rest) && s.rest[end] != delimiter && s.rest[end] != '\n' && s.rest[end] != '\r' {
+	for end < len(s.rest) && s.rest[end] != mark && s.rest[end] != '\n' && s.rest[end] != '\r' {
 		end++
 	}
 	cell := s.rest[:end]
@@ -97,7 +113,7 @@ func (s *scanner) cutQuoted() (string, error) {
 		}
 		cell := s.rest[1:end]
 		s.rest, s.line = s.rest[end+1:], s.line+strings.Count(cell, "\n")
-		if !isBlank(s.cutBefore(s.delimiter)) {
+		if !isBlank(s.cutBefore(s.delimiter.mark)) {
 			return "", errOpenQuote
 		}
 		return strings.ReplaceAll(cell, `""`, `"`), nil

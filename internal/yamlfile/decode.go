@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gridbroker/gridbroker/internal/command/spelling"
+	"github.com/gridbroker/gridbroker/internal/spelling"
 )
 
 // Reader takes in the value of one key.
@@ -66,6 +66,9 @@ func Into[T any](target *T, parse func(string) (T, error)) Reader {
 
 // AsTyped is the parser of a value that is text.
 func AsTyped[T ~string](text string) (T, error) { return T(text), nil }
+
+// InLowerCase is the parser of a word from a fixed list, whose case says nothing.
+func InLowerCase[T ~string](text string) (T, error) { return T(spelling.Fold(text)), nil }
 
 var wholeNumber = regexp.MustCompile(`^[+-]?(0|[1-9]\d*)$`)
 

@@ -3,7 +3,7 @@ package yamlfile
 import (
 	"fmt"
 
-	"github.com/gridbroker/gridbroker/internal/yamlfile/textfile"
+	"github.com/gridbroker/gridbroker/internal/textfile"
 )
 
 // Node is a value in a file: a text, a list or a map.

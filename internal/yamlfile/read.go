@@ -11,7 +11,7 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 
-	"github.com/gridbroker/gridbroker/internal/yamlfile/textfile"
+	"github.com/gridbroker/gridbroker/internal/textfile"
 )
 
 // Two Unicode noncharacters stand in for the braces of {{name}} while the parser runs.
@@ -88,8 +88,13 @@ func syntaxError(path, text string, err error) error {
 	}
 	lines := strings.Split(text, "\n")
 	line := min(max(syntax.GetToken().Position.Line, 1), len(lines))
-	if strings.HasPrefix(strings.TrimLeft(lines[line-1], " "), "\t") {
+	switch culprit := lines[line-1]; {
+	case strings.HasPrefix(strings.TrimLeft(culprit, " "), "\t"):
 		return textfile.Errorf(path, line, "this line is indented with a tab, which YAML forbids; use spaces")
+	case strings.Contains(culprit, ":\u00a0") || strings.HasPrefix(culprit, "\u00a0"):
+		return textfile.Errorf(path, line, "this line has a no-break space, as text copied from a web page may; type a plain space instead")
+	case strings.HasPrefix(culprit, "```"):
+		return textfile.Errorf(path, line, "``` belongs to Markdown, not to YAML; delete the line")
 	}
 	return textfile.Errorf(path, line, `this is not valid YAML (%s); check the indentation, the brackets and the space after each key's colon, and put in quotes the whole of a value that holds ": " or starts with a quote or a symbol`,
 		showBraces(syntax.GetMessage()))

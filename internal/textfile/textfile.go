@@ -36,18 +36,14 @@ func Read(path string, limit units.Bytes) (string, error) {
 }
 
 func readAtMost(path string, limit units.Bytes) ([]byte, error) {
-	tooLarge := fmt.Errorf("the file is larger than the limit of %s", limit)
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && units.Bytes(info.Size()) > limit {
-		return nil, tooLarge
-	}
-	content, err := io.ReadAll(io.LimitReader(file, int64(limit)+1)) // a pipe has no size
+	content, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
 	if units.Bytes(len(content)) > limit {
-		return nil, tooLarge
+		return nil, fmt.Errorf("the file is larger than the limit of %s; split it", limit)
 	}
 	return content, err
 }
