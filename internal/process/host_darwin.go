@@ -17,5 +17,5 @@ func HostMemory() (units.Bytes, error) {
 	return units.Bytes(size), nil
 }
 
-// BecomeSubreaper does nothing: macOS gives every orphan to its first process.
-func BecomeSubreaper() error { return nil }
+// becomeSubreaper does nothing: macOS gives every orphan to its first process.
+func becomeSubreaper() error { return nil }

@@ -17,8 +17,8 @@ func HostMemory() (units.Bytes, error) {
 	return units.Bytes(info.Totalram) * units.Bytes(info.Unit), nil
 }
 
-// BecomeSubreaper makes the caller the parent of its orphaned descendants.
-func BecomeSubreaper() error {
+// becomeSubreaper makes the caller the parent of its orphaned descendants.
+func becomeSubreaper() error {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("become a subreaper: %w", err)
 	}

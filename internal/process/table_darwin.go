@@ -23,6 +23,9 @@ func ownProcesses() ([]int, error) {
 	return pids, nil
 }
 
+// orphans lists nothing: macOS lets no process adopt another.
+func orphans() []int { return nil }
+
 // environmentOf gives the variables that a process started with. macOS puts its
 // arguments in the same list, so one that reads as a variable counts as one.
 func environmentOf(pid int) []string {

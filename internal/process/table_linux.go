@@ -46,6 +46,18 @@ func ownProcesses() ([]int, error) {
 	}), err
 }
 
+// orphans lists the processes that the caller has adopted, and maybe some of its
+// own children. The kernel gives orphans to the first thread.
+func orphans() []int {
+	self := os.Getpid()
+	if content, err := os.ReadFile(procPath(self, "task/"+strconv.Itoa(self)+"/children")); err == nil {
+		return pidsAmong(strings.Fields(string(content)))
+	}
+	// A kernel may be built without that file.
+	pids, _ := allProcesses()
+	return slices.DeleteFunc(pids, func(pid int) bool { return statusOf(pid).parent != self })
+}
+
 // environmentOf gives the variables that a process started with, and none for
 // one that has ended.
 func environmentOf(pid int) []string {
@@ -62,15 +74,14 @@ func environmentOf(pid int) []string {
 
 // status is a part of /proc/PID/stat. It is zero for a process that is gone.
 type status struct {
-	parent  int
-	session int
+	parent int
 	// loading says that it has memory but no code yet: an exec is under way.
 	loading bool
 }
 
 func statusOf(pid int) status {
 	// The numbers of the fields in proc(5), where the state is the third.
-	const state, parent, session, memorySize, codeStart = 3, 4, 6, 23, 26
+	const state, parent, memorySize, codeStart = 3, 4, 23, 26
 	content, _ := os.ReadFile(procPath(pid, "stat"))
 	fields := strings.Fields(string(content[bytes.LastIndexByte(content, ')')+1:]))
 	if len(fields) <= codeStart-state {
@@ -82,7 +93,6 @@ func statusOf(pid int) status {
 	}
 	return status{
 		parent:  field(parent),
-		session: field(session),
 		loading: field(memorySize) != 0 && field(codeStart) == 0,
 	}
 }

@@ -34,8 +34,8 @@ func Alive(tags []string) (map[string]bool, error) {
 	alive := make(map[string]bool)
 	for _, pid := range pids {
 		environment := environmentOf(pid)
-		if tag, tagged := lookup(environment, LeaseVariable); tagged && wanted[tag] {
-			_, ofTask := lookup(environment, TaskVariable)
+		if tag, tagged := Lookup(environment, LeaseVariable); tagged && wanted[tag] {
+			_, ofTask := Lookup(environment, TaskVariable)
 			alive[tag] = alive[tag] || !ofTask
 		}
 	}
@@ -72,7 +72,8 @@ func Kill(tag string) error {
 	return nil
 }
 
-func lookup(environment []string, name string) (value string, found bool) {
+// Lookup gives the value of a variable in a list such as [os.Environ] gives.
+func Lookup(environment []string, name string) (value string, found bool) {
 	for _, variable := range environment {
 		if value, found := strings.CutPrefix(variable, name+"="); found {
 			return value, true

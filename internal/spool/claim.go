@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/gridbroker/gridbroker/internal/spool/record"
 	"github.com/gridbroker/gridbroker/internal/wire"
@@ -27,8 +28,9 @@ type Claim struct {
 	contract record.Contract
 	feedEnd  cursor[record.Feed]
 
-	journal syncedFile
-	entries int64
+	journal   syncedFile
+	entries   int64
+	unwritten []record.Entry
 	// torn says that the journal ends in half a line.
 	torn bool
 }
@@ -99,8 +101,10 @@ func (c *Claim) ReadFeed() (record.Feed, error) {
 }
 
 // Append adds entries to the journal in one write, so that they outlive this
-// process. After an error the first few may be there, and more may be appended.
+// process. Those that an error keeps out go first in the next call, so the
+// journal never has a gap.
 func (c *Claim) Append(entries ...record.Entry) (err error) {
+	entries = append(c.unwritten, entries...)
 	var lines []byte
 	if c.torn {
 		lines = []byte(seal)
@@ -113,11 +117,8 @@ func (c *Claim) Append(entries ...record.Entry) (err error) {
 		ends[i] = len(lines)
 	}
 	written, err := c.journal.Write(lines)
-	for _, end := range ends {
-		if end <= written {
-			c.entries++
-		}
-	}
+	whole, _ := slices.BinarySearch(ends, written+1)
+	c.entries, c.unwritten = c.entries+int64(whole), entries[whole:]
 	if written > 0 {
 		c.torn = lines[written-1] != '\n'
 	}
@@ -140,5 +141,6 @@ func (c *Claim) PutFile(content io.Reader) (checksum string, err error) {
 	return checksum, nil
 }
 
-// Close syncs and closes the journal. The lease stays claimed.
-func (c *Claim) Close() error { return cmp.Or(c.journal.Sync(), c.journal.Close()) }
+// Close writes what is still unwritten, then syncs and closes the journal.
+// The lease stays claimed.
+func (c *Claim) Close() error { return cmp.Or(c.Append(), c.journal.Sync(), c.journal.Close()) }

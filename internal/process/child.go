@@ -1,0 +1,100 @@
+package process
+
+import (
+	"runtime"
+	"sync"
+	"syscall"
+)
+
+// Command is what a [Family] starts.
+type Command struct {
+	// Path is the program's file. If relative, it counts from Folder.
+	Path   string
+	Args   []string
+	Folder string
+	// Environment should set [TaskVariable], by which the family knows the
+	// child's descendants once they have left its group.
+	Environment []string
+	// Files are the descriptors of its stdin, stdout and stderr.
+	Files [3]uintptr
+}
+
+// Child is a process that a [Family] started, with all that it forks.
+type Child struct {
+	family *Family
+	pid    int
+	task   string
+	// birth counts the family's children up to this one.
+	birth int64
+
+	mu sync.Mutex
+	// exited is set before the pid is reaped, and so free to be used again.
+	exited bool
+}
+
+// Start starts a child in a process group of its own. Its error is a
+// [syscall.Errno]. The same goroutine must then call [Child.Wait].
+func (f *Family) Start(command Command) (*Child, error) {
+	// The child is killed when the thread that started it ends.
+	runtime.LockOSThread()
+	f.sweeping.RLock()
+	defer f.sweeping.RUnlock()
+	pid, err := syscall.ForkExec(command.Path, command.Args, &syscall.ProcAttr{
+		Dir: command.Folder, Env: command.Environment, Files: command.Files[:], Sys: childAttributes(),
+	})
+	if err != nil {
+		runtime.UnlockOSThread()
+		return nil, err
+	}
+	child := &Child{family: f, pid: pid}
+	child.task, _ = Lookup(command.Environment, TaskVariable)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.births++
+	child.birth, f.children[pid] = f.births, child
+	return child, nil
+}
+
+// Signal sends a signal to the child's group, and reports whether the child was
+// still running. It is safe for concurrent use.
+func (c *Child) Signal(signal syscall.Signal) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.exited || hasExited(c.pid) {
+		return false
+	}
+	// Either can fail only for a process that has changed its user.
+	_ = syscall.Kill(-c.pid, signal)
+	if group, _ := syscall.Getpgid(c.pid); group != c.pid {
+		_ = syscall.Kill(c.pid, signal)
+	}
+	return true
+}
+
+// Exited reports whether Wait would find the child ended.
+func (c *Child) Exited() bool { return hasExited(c.pid) }
+
+// Wait waits for the child to exit, then kills whatever it leaves behind.
+func (c *Child) Wait() syscall.WaitStatus {
+	awaitExit(c.pid)
+	runtime.UnlockOSThread()
+	c.mu.Lock()
+	c.exited = true
+	c.mu.Unlock()
+	// Until it is reaped, its pid can name no other group.
+	_ = syscall.Kill(-c.pid, syscall.SIGKILL)
+	status := c.reap()
+	c.family.sweep(c.pid)
+	return status
+}
+
+func (c *Child) reap() (status syscall.WaitStatus) {
+	f := c.family
+	f.sweeping.RLock()
+	defer f.sweeping.RUnlock()
+	f.mu.Lock()
+	delete(f.children, c.pid)
+	f.mu.Unlock()
+	_, _ = syscall.Wait4(c.pid, &status, 0, nil) // It has exited, so this cannot block or fail.
+	return status
+}

@@ -1,0 +1,120 @@
+package process
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// Family is all the descendants of this process. It adopts their orphans, and
+// kills each when the child that it came from has ended. It reaps whatever it
+// did not start, so a process that has a family must start nothing else.
+// It is safe for concurrent use.
+type Family struct {
+	// sweeping keeps a child that is being started or reaped from passing for an orphan.
+	sweeping sync.RWMutex
+	adopted  map[int]*orphan
+
+	mu       sync.Mutex
+	children map[int]*Child
+	births   int64
+}
+
+// orphan is what is known of an adopted process.
+type orphan struct {
+	// births counts the children that had been started when it was first seen.
+	births int64
+	killed time.Time
+}
+
+// NewFamily makes this process the parent of its orphaned descendants.
+func NewFamily() (*Family, error) {
+	return &Family{adopted: map[int]*orphan{}, children: map[int]*Child{}}, becomeSubreaper()
+}
+
+// Sweep reaps the orphans that have exited. Call it now and then, or a long
+// task can fill the process table with them.
+func (f *Family) Sweep() { f.sweep(0) }
+
+// sweep kills the orphans that no running child accounts for, such as those of
+// the group that has just ended, and waits for them.
+func (f *Family) sweep(endedGroup int) {
+	for len(f.strays()) > 0 && f.sweepOnce(endedGroup) {
+		time.Sleep(200 * time.Microsecond)
+	}
+}
+
+func (f *Family) strays() []int {
+	pids := orphans()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return slices.DeleteFunc(pids, func(pid int) bool { return f.children[pid] != nil })
+}
+
+// sweepOnce reports whether to look again: a process that ends leaves its own orphans.
+func (f *Family) sweepOnce(endedGroup int) (again bool) {
+	f.sweeping.Lock()
+	defer f.sweeping.Unlock()
+	for _, pid := range f.strays() {
+		if reaped, _ := syscall.Wait4(pid, nil, syscall.WNOHANG, nil); reaped != 0 {
+			delete(f.adopted, pid)
+			again = again || reaped == pid
+			continue
+		}
+		o := f.adopted[pid]
+		if o == nil {
+			o = &orphan{births: f.births}
+			f.adopted[pid] = o
+		}
+		// Only a sweep reaps an orphan, so the pid is still its own.
+		if o.killed.IsZero() && !f.accountsFor(pid, o, endedGroup) && syscall.Kill(pid, syscall.SIGKILL) == nil {
+			o.killed = time.Now()
+		}
+		again = again || time.Since(o.killed) < killPatience
+	}
+	return again
+}
+
+// accountsFor reports whether an orphan may be the work of a running child. One
+// that has left its group and dropped its environment could be that of any
+// child older than itself.
+func (f *Family) accountsFor(pid int, o *orphan, endedGroup int) bool {
+	group, _ := syscall.Getpgid(pid)
+	if group == endedGroup {
+		return false
+	}
+	if f.children[group] != nil {
+		return true
+	}
+	task, marked := Lookup(environmentOf(pid), TaskVariable)
+	for _, child := range f.children {
+		if marked && child.task == task || !marked && child.birth <= o.births {
+			return true
+		}
+	}
+	return false
+}
+
+// KillAll kills every descendant, and returns when none is left. The family is
+// of no use afterwards.
+func (f *Family) KillAll() error {
+	f.sweeping.Lock() // For good: nothing may start or be reaped from now on.
+	for pid := range f.children {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
+	for deadline := time.Now().Add(killPatience); time.Now().Before(deadline); {
+		switch reaped, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil); {
+		case err == syscall.ECHILD:
+			return nil
+		case reaped > 0:
+			continue
+		}
+		for _, pid := range orphans() {
+			_ = syscall.Kill(pid, syscall.SIGKILL) // The next look shows survivors.
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return fmt.Errorf("processes %v outlive a KILL; a file system may be hung", orphans())
+}

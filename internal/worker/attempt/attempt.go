@@ -1,0 +1,165 @@
+package attempt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"syscall"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/process"
+	"github.com/gridbroker/gridbroker/internal/spool"
+	"github.com/gridbroker/gridbroker/internal/wire"
+)
+
+// Attempt is one try at a task.
+type Attempt struct {
+	runner *Runner
+	task   wire.Task
+	folder string
+
+	mu    sync.Mutex
+	child *process.Child
+	// halted says that a signal reached the task, or kept it from starting.
+	halted bool
+}
+
+// Outcome is how an attempt ended.
+type Outcome struct {
+	ExitCode int
+	// Failure says in plain words why it failed. It is empty for a success.
+	Failure string
+	// Files holds stdout and stderr, unless empty, and then the outputs.
+	Files []api.File
+	// Halted says that [Attempt.Signal], or the end of its context, cut it short.
+	Halted bool
+}
+
+// taskFailure is an error that is the task's own doing, in words for its owner.
+type taskFailure struct {
+	exitCode int
+	reason   string
+}
+
+func (f *taskFailure) Error() string { return f.reason }
+
+func failf(format string, args ...any) error {
+	return &taskFailure{reason: fmt.Sprintf(format, args...)}
+}
+
+// Attempt returns an attempt that has yet to be run.
+func (r *Runner) Attempt(task wire.Task) *Attempt {
+	folder := filepath.Join(r.claim.Scratch(), "task-"+strconv.Itoa(int(task.Ticket)))
+	return &Attempt{runner: r, task: task, folder: folder}
+}
+
+// Signal sends a signal to the task's processes, or keeps them from starting.
+// It is safe to call during Run.
+func (a *Attempt) Signal(signal syscall.Signal) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.child == nil || a.child.Signal(signal) {
+		a.halted = true
+	}
+}
+
+// Run runs the task, and leaves neither a process nor its folder behind.
+// The end of ctx kills it. An error is never the task's fault.
+func (a *Attempt) Run(ctx context.Context) (Outcome, error) {
+	defer context.AfterFunc(ctx, func() { a.Signal(syscall.SIGKILL) })()
+	var outcome Outcome
+	err := a.run(ctx, &outcome)
+	if syscall.Rmdir(a.folder) != nil {
+		// What cannot go now, as on NFS, goes with the lease.
+		_ = spool.RemoveAll(a.folder)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	outcome.Halted = a.halted
+	if failure, ofTask := errors.AsType[*taskFailure](err); ofTask {
+		// The first cause is the one to mend: a task that crashes leaves no outputs.
+		outcome.ExitCode, outcome.Failure = cmp.Or(outcome.ExitCode, failure.exitCode), cmp.Or(outcome.Failure, failure.reason)
+	} else if err != nil && ctx.Err() != nil {
+		outcome.Halted = true
+	} else if err != nil {
+		return Outcome{}, fmt.Errorf("task %d: %w", a.task.Index, err)
+	}
+	return outcome, nil
+}
+
+func (a *Attempt) run(ctx context.Context, outcome *Outcome) error {
+	r := a.runner
+	if err := os.Mkdir(a.folder, folderMode); err != nil {
+		return err
+	}
+	if err := r.inputs.place(ctx, a.folder); err != nil {
+		return err
+	}
+	// Opened now, it stays this folder whatever the task does to the path.
+	var root *os.Root
+	if len(r.program.Outputs) > 0 {
+		var err error
+		if root, err = os.OpenRoot(a.folder); err != nil {
+			return err
+		}
+		defer root.Close()
+	}
+	if err := a.execute(outcome); err != nil {
+		return err
+	}
+	if path, found := r.inputs.spoilt(); found {
+		return failf("the input %s was changed while it ran; tasks share large inputs, so work on a copy", path)
+	}
+	if root == nil {
+		return nil
+	}
+	outputs, err := r.collect(ctx, root)
+	outcome.Files = append(outcome.Files, outputs...)
+	return err
+}
+
+// execute runs the task's process, and keeps what it prints.
+func (a *Attempt) execute(outcome *Outcome) error {
+	streams, err := openStreams(a.runner.claim.Scratch())
+	if err != nil {
+		return err
+	}
+	defer streams.close()
+	child, err := a.start(streams)
+	if child == nil {
+		return err
+	}
+	if streams.follow(child.Exited) != nil {
+		child.Signal(syscall.SIGKILL)
+	}
+	status := child.Wait()
+	if outcome.Files, err = streams.finish(a.runner.claim); err != nil {
+		return err
+	}
+	outcome.ExitCode, outcome.Failure = describeExit(status, streams.lastErrorLine())
+	return nil
+}
+
+// start gives neither a child nor an error for an attempt that is halted already.
+func (a *Attempt) start(streams *streams) (*process.Child, error) {
+	defer streams.closeWriteEnds()
+	command, err := a.command()
+	if err != nil {
+		return nil, err
+	}
+	command.Files = [...]uintptr{a.runner.nullDevice.Fd(), uintptr(streams.stdout.writeEnd), uintptr(streams.stderr.writeEnd)}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.halted {
+		return nil, nil
+	}
+	if a.child, err = a.runner.family.Start(command); err != nil {
+		return nil, explainStart(command, err)
+	}
+	return a.child, nil
+}

@@ -1,0 +1,149 @@
+package attempt
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/spool"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+const (
+	// maxCopiedSize is the largest input that each task gets a copy of. Larger
+	// ones are hard links to the site's cache.
+	maxCopiedSize = 256 * units.KiB
+	folderMode    = 0o755
+)
+
+// inputs are what a task finds in its folder.
+type inputs struct {
+	all    []input
+	byPath map[string]input
+}
+
+type input struct {
+	path string
+	// mode is the one that was submitted, read-only for a file and writable for a folder.
+	mode fs.FileMode
+	// source is a file of the site's cache, which has sourceMode.
+	source     string
+	sourceMode fs.FileMode
+	stamp      time.Time
+	linked     bool
+}
+
+func newInputs(claim *spool.Claim) (inputs, error) {
+	found := inputs{byPath: map[string]input{}}
+	for _, wanted := range claim.Contract().Terms.Program.Inputs {
+		in, err := findInput(claim, wanted)
+		if err != nil {
+			return inputs{}, fmt.Errorf("input %s: %w", wanted.Path, err)
+		}
+		found.all, found.byPath[in.path] = append(found.all, in), in
+	}
+	return found, nil
+}
+
+func findInput(claim *spool.Claim, wanted api.Input) (_ input, err error) {
+	if !filepath.IsLocal(wanted.Path) {
+		return input{}, fs.ErrInvalid
+	}
+	if wanted.Mode.IsDir() {
+		return input{path: wanted.Path, mode: wanted.Mode | 0o700}, nil
+	}
+	in := input{path: wanted.Path, mode: wanted.Mode.Perm()&^0o222 | 0o400, linked: wanted.Size > maxCopiedSize}
+	if in.linked {
+		in.source, err = claim.InputWithMode(wanted.Checksum, in.mode)
+	} else {
+		in.source, err = claim.Input(wanted.Checksum)
+	}
+	if err != nil {
+		return input{}, err
+	}
+	info, err := os.Lstat(in.source)
+	if err != nil {
+		return input{}, err
+	}
+	in.sourceMode, in.stamp = info.Mode(), info.ModTime()
+	return in, nil
+}
+
+// place puts the inputs in an empty folder.
+func (ins inputs) place(ctx context.Context, folder string) error {
+	made := folder
+	for _, in := range ins.all {
+		target := filepath.Join(folder, in.path)
+		if parent := filepath.Dir(target); parent != made {
+			if err := os.MkdirAll(parent, folderMode); err != nil {
+				return err
+			}
+			made = parent
+		}
+		if err := cmp.Or(ctx.Err(), in.place(ctx, target)); err != nil {
+			return fmt.Errorf("input %s: %w", in.path, err)
+		}
+	}
+	return nil
+}
+
+func (in input) place(ctx context.Context, target string) error {
+	switch {
+	case in.mode.IsDir():
+		return cmp.Or(os.MkdirAll(target, folderMode), os.Chmod(target, in.mode))
+	case !spool.Intact(in.source, in.sourceMode):
+		return fmt.Errorf("%s is missing from the site's cache, or was altered", in.source)
+	case in.linked && os.Link(in.source, target) == nil:
+		return nil
+	}
+	// This also serves a file system that has no hard links.
+	return in.copy(ctx, target)
+}
+
+func (in input) copy(ctx context.Context, target string) error {
+	if in.mode&0o111 != 0 {
+		// A process forked meanwhile would hold the copy open for writing until
+		// its own exec, and running the copy would fail with ETXTBSY.
+		syscall.ForkLock.RLock()
+		defer syscall.ForkLock.RUnlock()
+	}
+	source, err := os.Open(in.source)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	defer context.AfterFunc(ctx, func() { source.Close() })()
+	file, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, in.mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, source)
+	// With the cache's stamp, a copy too shows whether it has been written to.
+	return cmp.Or(err, file.Chmod(in.mode), file.Close(), os.Chtimes(target, time.Time{}, in.stamp))
+}
+
+// spoilt names a linked input that has been changed, for this task and for all others.
+func (ins inputs) spoilt() (path string, found bool) {
+	for _, in := range ins.all {
+		if !in.linked || spool.Intact(in.source, in.sourceMode) {
+			continue
+		}
+		if _, err := os.Lstat(in.source); err == nil {
+			return in.path, true
+		}
+	}
+	return "", false
+}
+
+// untouched reports whether a file of a task's folder is an input, as it was placed.
+func (ins inputs) untouched(path string, info fs.FileInfo) bool {
+	in, found := ins.byPath[path]
+	return found && info.Mode().IsRegular() && info.ModTime().Equal(in.stamp)
+}

@@ -1,0 +1,178 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/process"
+	"github.com/gridbroker/gridbroker/internal/spool"
+	"github.com/gridbroker/gridbroker/internal/wire"
+	"github.com/gridbroker/gridbroker/internal/worker/attempt"
+	"github.com/gridbroker/gridbroker/internal/workercore"
+)
+
+// choreInterval is the time between syncs of the journal, and between sweeps for orphans.
+const choreInterval = 200 * time.Millisecond
+
+// shell carries out the decisions of a [workercore.Worker]. Whichever goroutine
+// has an event also takes the step, so a slot goes from one task to the next
+// without waking another thread.
+type shell struct {
+	claim   *spool.Claim
+	journal *journal
+	family  *process.Family
+	claimed time.Time
+	// tasks ends when the core abandons them.
+	tasks   context.Context
+	abandon context.CancelFunc
+	left    chan wire.End
+
+	mu     sync.Mutex
+	core   *workercore.Worker
+	alarm  *time.Timer
+	wake   time.Duration
+	runner *attempt.Runner
+	slots  []slot
+}
+
+// slot is a goroutine that runs one attempt after another.
+type slot struct {
+	next    chan *attempt.Attempt
+	current *attempt.Attempt
+}
+
+// work claims a lease and runs it to its end.
+func work(ctx context.Context, family *process.Family, folder string) error {
+	claim, err := spool.Take(folder)
+	if errors.Is(err, spool.ErrTaken) || errors.Is(err, spool.ErrGone) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s := &shell{claim: claim, journal: &journal{claim: claim}, family: family, claimed: time.Now(), left: make(chan wire.End, 1)}
+	s.core = workercore.New(claim.Contract(), s.claimed)
+	s.slots = make([]slot, claim.Contract().Terms.Slots)
+	s.tasks, s.abandon = context.WithCancel(context.WithoutCancel(ctx))
+	defer s.abandon()
+
+	end := s.run(whileKept(ctx))
+	err = s.journal.close()
+	if end.Cause == wire.EndSiteFault || end.Cause == wire.EndDied {
+		return errors.Join(errors.New(end.Detail), err)
+	}
+	return err
+}
+
+func (s *shell) run(ctx context.Context) wire.End {
+	s.handle()
+	defer context.AfterFunc(ctx, func() { s.handle(workercore.Dismissed{Reason: context.Cause(ctx).Error()}) })()
+	for chores := time.Tick(choreInterval); ; {
+		select {
+		case end := <-s.left:
+			return end
+		case <-chores:
+			s.family.Sweep()
+			if err := s.journal.sync(); err != nil {
+				s.handle(workercore.Failed{Err: err})
+			}
+		}
+	}
+}
+
+// handle takes steps until no action has an answer ready.
+func (s *shell) handle(events ...workercore.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for again := true; again; again = len(events) > 0 {
+		actions := s.core.Handle(time.Since(s.claimed), events...)
+		events = nil
+		for _, action := range actions {
+			if event := s.do(action); event != nil {
+				events = append(events, event)
+			}
+		}
+	}
+	s.setAlarm(s.core.Wake())
+}
+
+func (s *shell) setAlarm(wake time.Duration) {
+	if wake == s.wake {
+		return
+	}
+	if s.wake = wake; s.alarm == nil {
+		s.alarm = time.AfterFunc(wake-time.Since(s.claimed), func() { s.handle() })
+	} else {
+		s.alarm.Reset(wake - time.Since(s.claimed))
+	}
+}
+
+// do carries out an action, and gives its answer if that is known at once.
+func (s *shell) do(action workercore.Action) workercore.Event {
+	switch action := action.(type) {
+	case workercore.Prepare:
+		go s.prepare()
+	case workercore.ReadFeed:
+		return s.readFeed()
+	case workercore.Write:
+		if err := s.journal.append(action.Entries); err != nil {
+			return workercore.Failed{Err: err}
+		}
+	case workercore.Start:
+		s.start(action.Slot, action.Task)
+	case workercore.Terminate:
+		s.slots[action.Slot].current.Signal(syscall.SIGTERM)
+	case workercore.Kill:
+		s.slots[action.Slot].current.Signal(syscall.SIGKILL)
+	case workercore.Abandon:
+		s.abandon()
+	case workercore.Leave:
+		s.left <- action.End
+	}
+	return nil
+}
+
+func (s *shell) prepare() {
+	err := s.journal.reserve()
+	if err == nil {
+		s.runner, err = attempt.NewRunner(s.claim, s.family, os.Environ())
+	}
+	if err != nil {
+		s.handle(workercore.Failed{Err: err})
+		return
+	}
+	s.handle(workercore.Prepared{})
+}
+
+func (s *shell) readFeed() workercore.Event {
+	switch feed, err := s.claim.ReadFeed(); {
+	case errors.Is(err, spool.ErrGone):
+		return workercore.Vanished{}
+	case err != nil:
+		return workercore.Failed{Err: err}
+	default:
+		return workercore.FeedRead{Feed: feed}
+	}
+}
+
+func (s *shell) start(number int, task wire.Task) {
+	slot := &s.slots[number]
+	if slot.next == nil {
+		slot.next = make(chan *attempt.Attempt, 1)
+		go s.serve(number, slot.next)
+	}
+	slot.current = s.runner.Attempt(task)
+	slot.next <- slot.current
+}
+
+func (s *shell) serve(slot int, attempts <-chan *attempt.Attempt) {
+	for next := range attempts {
+		outcome, err := next.Run(s.tasks)
+		s.handle(workercore.Ended{
+			Slot: slot, ExitCode: outcome.ExitCode, Failure: outcome.Failure, Files: outcome.Files, Halted: outcome.Halted, Err: err,
+		})
+	}
+}

@@ -1,0 +1,43 @@
+package workercore
+
+import (
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/spool/record"
+)
+
+// Event is the outcome of an [Action], or news from outside.
+type Event interface{ event() }
+
+type (
+	// Prepared answers [Prepare]: tasks may start.
+	Prepared struct{}
+	// FeedRead answers [ReadFeed] with what is new, which may be nothing.
+	// It may also come unasked.
+	FeedRead struct{ Feed record.Feed }
+	// Ended answers [Start]: the attempt is over, and no process of it is left.
+	Ended struct {
+		Slot     int
+		ExitCode int
+		// Failure says in plain words why it failed. It is empty for a success.
+		Failure string
+		Files   []api.File
+		// Halted says that a [Terminate], a [Kill] or an [Abandon] reached the
+		// attempt before it was complete.
+		Halted bool
+		// Err is the worker's own failure to run the task or to keep its files.
+		Err error
+	}
+	// Dismissed is a signal to leave that did not come through the feed.
+	Dismissed struct{ Reason string }
+	// Failed is the failure of any action but [Start].
+	Failed struct{ Err error }
+	// Vanished says that the lease's folder is gone.
+	Vanished struct{}
+)
+
+func (Prepared) event()  {}
+func (FeedRead) event()  {}
+func (Ended) event()     {}
+func (Dismissed) event() {}
+func (Failed) event()    {}
+func (Vanished) event()  {}
