@@ -31,6 +31,8 @@ type (
 	ReadJournal struct {
 		Tag   wire.Tag
 		Limit int
+		// Last says that the worker is gone, and asks for its job's output too.
+		Last bool
 	}
 	// Revoke tries to take the claim. It comes back as [Revoked].
 	Revoke struct{ Tag wire.Tag }

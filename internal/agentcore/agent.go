@@ -86,7 +86,7 @@ func (a *Agent) take(event Event) {
 	case Failed:
 		a.finish(event.Action, event.Err)
 	case JournalRead:
-		a.journalRead(a.byTag[event.Tag], event.Journal)
+		a.journalRead(a.byTag[event.Tag], event)
 	case Revoked:
 		a.revoked(a.byTag[event.Tag], event)
 	case Described:
@@ -124,7 +124,7 @@ func (a *Agent) finish(action Action, err error) {
 	case List:
 		a.listingEnded()
 	case Cancel:
-		a.manager.busy = false // The next listing shows whether it worked.
+		a.cancelled(a.byTag[wire.Tag(action.Job.Tag)], err)
 	case Exchange:
 		a.exchangeFailed(action.Report.Stamp)
 	case Fetch:

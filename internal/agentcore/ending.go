@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/gridbroker/gridbroker/internal/wire"
-	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
 )
 
@@ -53,15 +52,22 @@ func (l *lease) silentEnd() *wire.End {
 	case l.stop && l.job.cancelled:
 		return &wire.End{Cause: wire.EndStopped, Detail: "its worker did not leave, so its job was cancelled"}
 	}
-	return &wire.End{Cause: wire.EndDied, Detail: explain("its worker vanished without a last word", status.Reason)}
+	detail := explain("its worker vanished without a last word", status.Reason)
+	return &wire.End{Cause: wire.EndDied, Detail: withOutput(detail, l.job.output)}
 }
 
-// end gives how the lease ended, once every event is read and nothing can run in it.
-func (a *Agent) end(l *lease) *wire.End {
-	// A built-in site's jobs are the user's own processes, and cheap to ask about.
-	awaitsJob := a.site.Manager == sites.Builtin || l.claim == claimLost
+func withOutput(detail, output string) string {
+	if output == "" {
+		return detail
+	}
+	return detail + "; the job's output ends with: " + output
+}
+
+// end gives how the lease ended, once every event is read and no job is left:
+// an embedded run exits on its last settlement, and must leave nothing behind.
+func (l *lease) end() *wire.End {
 	switch {
-	case awaitsJob && l.job.mayExist():
+	case l.job.mayExist():
 		return nil
 	case l.verdict == nil:
 		return l.lastWord

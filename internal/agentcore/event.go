@@ -26,6 +26,8 @@ type (
 	JournalRead struct {
 		Tag     wire.Tag
 		Journal record.Journal
+		// Output is the tail of what the lease's job has printed, if it was asked for.
+		Output string
 	}
 	// Revoked says who has the claim: the agent if it Won, or else a worker.
 	Revoked struct {

@@ -110,18 +110,18 @@ func (a *Agent) nextRead(l *lease) Action {
 		return nil
 	}
 	f.stale, f.lastRead = false, l.job.workerGone
-	return ReadJournal{Tag: l.tag, Limit: readStretch}
+	return ReadJournal{Tag: l.tag, Limit: readStretch, Last: f.lastRead}
 }
 
-func (a *Agent) journalRead(l *lease, journal record.Journal) {
-	f := &l.folder
+func (a *Agent) journalRead(l *lease, read JournalRead) {
+	f, journal := &l.folder, read.Journal
 	f.busy, f.unread, f.reads = false, false, retry{}
 	if !journal.Claimed {
 		f.drained = f.lastRead
 		return
 	}
 	l.start()
-	l.elapsed, l.lastWord = journal.Elapsed, journal.End
+	l.elapsed, l.lastWord, l.job.output = journal.Elapsed, journal.End, read.Output
 	if !l.settled {
 		l.backlog.add(journal.Events)
 	}
@@ -191,8 +191,8 @@ func (a *Agent) revoked(l *lease, outcome Revoked) {
 		return
 	}
 	l.claim, l.verdict = claimedByAgent, l.withdrawal
-	if l.verdict.Cause == wire.EndRefused && outcome.Output != "" {
-		l.verdict.Detail += "; the job's output ends with: " + outcome.Output
+	if l.verdict.Cause == wire.EndRefused {
+		l.verdict.Detail = withOutput(l.verdict.Detail, outcome.Output)
 	}
 	l.job.doomed = l.job.live
 }

@@ -42,11 +42,15 @@ type jobState struct {
 	seen   bool
 	// workerGone says that the job which took the claim has ended.
 	workerGone bool
+	// output is the tail of what it printed.
+	output string
 
 	// leaveBy is when a started lease's job is cancelled, once it is expected to leave.
 	leaveBy   time.Time
 	doomed    []agent.JobStatus
 	cancelled bool
+	// nextCancel keeps jobs that are slow to go from using up the calls to the manager.
+	nextCancel time.Time
 }
 
 func (j *jobState) mayExist() bool {
@@ -120,6 +124,13 @@ func (a *Agent) submitted(l *lease, err error) {
 	}
 }
 
+// cancelled ends a call to cancel a job. The listings show whether it worked.
+func (a *Agent) cancelled(l *lease, err error) {
+	if a.manager.busy = false; err == nil {
+		l.job.nextCancel = a.now.Add(a.pace.Linger)
+	}
+}
+
 func (a *Agent) listed(statuses []agent.JobStatus) {
 	byTag := make(map[wire.Tag][]agent.JobStatus, len(statuses))
 	for _, status := range statuses {
@@ -130,10 +141,11 @@ func (a *Agent) listed(statuses []agent.JobStatus) {
 			continue
 		}
 		l.job.update(byTag[l.tag])
-		if l.claim == claimedByWorker && len(l.job.live) == 0 {
+		// A job that waits is a second copy, or was requeued; it holds no worker.
+		if l.claim == claimedByWorker && !slices.ContainsFunc(l.job.live, mayRun) {
 			l.job.workerGone = true
 		}
-		if a.overstays(l) {
+		if a.overstays(l) && !a.now.Before(l.job.nextCancel) {
 			l.job.doomed = l.job.live
 		}
 	}
@@ -174,6 +186,8 @@ func (j *jobState) update(statuses []agent.JobStatus) {
 func ended(job agent.JobStatus) bool {
 	return job.State == agent.JobEnded || job.State == agent.JobLost
 }
+
+func mayRun(job agent.JobStatus) bool { return job.State != agent.JobQueued }
 
 // weight ranks the jobs of one lease by how much each tells about it.
 func weight(job agent.JobStatus) int {

@@ -89,7 +89,7 @@ func (a *Agent) headline(l *lease) headline {
 		job:     l.job.status.ID,
 		waits:   a.waits(l),
 		started: l.claim == claimedByWorker,
-		ended:   a.end(l) != nil,
+		ended:   l.end() != nil,
 		events:  max(l.backlog.after+l.backlog.ready, l.backlog.stored),
 	}
 }
@@ -111,7 +111,7 @@ func (a *Agent) reportLease(l *lease, room int) (wire.LeaseReport, int) {
 	}
 	report.Events, room = l.backlog.take(room)
 	if len(report.Events) == len(l.backlog.events) && !l.settled {
-		report.End = a.end(l)
+		report.End = l.end()
 	}
 	return report, room
 }

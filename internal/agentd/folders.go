@@ -113,6 +113,20 @@ func (f *folders) probe() error {
 	return cmp.Or(os.WriteFile(path, make([]byte, 64<<10), 0o600), os.Remove(path))
 }
 
+func (f *folder) read(action agentcore.ReadJournal) (agentcore.JournalRead, error) {
+	journal, err := f.ReadJournal(action.Limit)
+	read := agentcore.JournalRead{Tag: f.Tag(), Journal: journal}
+	if action.Last {
+		read.Output = f.outputTail()
+	}
+	return read, err
+}
+
+func (f *folder) revoke() (agentcore.Revoked, error) {
+	won, err := f.Revoke()
+	return agentcore.Revoked{Tag: f.Tag(), Won: won, Output: f.outputTail()}, err
+}
+
 // outputTail gives the end of what the lease's job has printed, if it has.
 func (f *folder) outputTail() string {
 	file, err := os.Open(filepath.Join(f.Folder(), outputName))

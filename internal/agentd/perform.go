@@ -17,12 +17,9 @@ func (s *shell) perform(ctx context.Context, action agentcore.Action) (agentcore
 	case agentcore.Feed:
 		return nil, s.folders.of(action.Tag).Feed(action.Feed)
 	case agentcore.ReadJournal:
-		journal, err := s.folders.of(action.Tag).ReadJournal(action.Limit)
-		return agentcore.JournalRead{Tag: action.Tag, Journal: journal}, err
+		return s.folders.of(action.Tag).read(action)
 	case agentcore.Revoke:
-		folder := s.folders.of(action.Tag)
-		won, err := folder.Revoke()
-		return agentcore.Revoked{Tag: action.Tag, Won: won, Output: folder.outputTail()}, err
+		return s.folders.of(action.Tag).revoke()
 	case agentcore.SetEnd:
 		return nil, s.folders.of(action.Tag).SetEnd(action.End)
 	case agentcore.Remove:

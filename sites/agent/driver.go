@@ -77,6 +77,7 @@ type JobStatus struct {
 type JobState string
 
 const (
+	// JobQueued is a job that certainly has no process. One that is being launched is running.
 	JobQueued  JobState = "queued"
 	JobRunning JobState = "running"
 	// JobEnded is a job of which no process is left.
