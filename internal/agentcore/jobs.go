@@ -85,14 +85,14 @@ func (a *Agent) nextCall() Action {
 			return cancel
 		}
 	}
-	for _, l := range a.leases {
-		if l.admitted && l.folder.attempted {
-			l.admitted, l.job.submitting = false, true
-			l.job.tries++
-			return Submit{Job: a.jobOf(l)}
-		}
+	first := slices.IndexFunc(a.leases, func(l *lease) bool { return l.admitted })
+	if first < 0 || !a.leases[first].folder.attempted {
+		return nil
 	}
-	return nil
+	l := a.leases[first]
+	l.admitted, l.job.submitting = false, true
+	l.job.tries++
+	return Submit{Job: a.jobOf(l)}
 }
 
 func (a *Agent) listing() List {

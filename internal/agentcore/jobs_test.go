@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/wire"
 	"github.com/gridbroker/gridbroker/sites"
 )
@@ -16,6 +17,23 @@ func TestAFailedSubmissionIsUnknown(t *testing.T) {
 		d := w.buy(5)
 		if w.wantEnd(d, wire.EndStopped, ""); asked[Submit](w) != submits || len(d.events) != 10 {
 			t.Errorf("queued anyway %v: %d submissions and %d events, want %d and 10", queuedAnyway, asked[Submit](w), len(d.events), submits)
+		}
+	}
+}
+
+func TestLeasesAreSubmittedInTheBrokersOrder(t *testing.T) {
+	for seed := range uint64(20) {
+		w := newWorld(t, seed, sites.Limits{})
+		w.queueWait = time.Hour
+		w.delay = func(Action) time.Duration { return time.Duration(w.random.IntN(10)) * tick }
+		for range 5 {
+			w.buy(1).terms.Program.Inputs = []api.Input{{Checksum: "a"}}[:seed%2]
+		}
+		w.until("all are queued", func() bool { return len(w.jobs) == 5 })
+		for i, job := range w.jobs {
+			if job.Tag != w.deals[i].tag {
+				t.Fatalf("seed %d: job %d is %s", seed, i, job.Tag)
+			}
 		}
 	}
 }

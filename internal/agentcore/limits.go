@@ -43,6 +43,10 @@ func (a *Agent) admit() {
 		}
 	}
 	for _, l := range a.leases {
+		// The broker planned them in this order, which a race of writes must not undo.
+		if l.wanted() && !l.folder.created && len(l.inputs.missing) == 0 {
+			return
+		}
 		if l.held = ""; !a.ready(l) {
 			continue
 		}

@@ -71,12 +71,15 @@ func (a *Agent) fetchInputs(l *lease) {
 		a.fetching[checksum] = true
 	}
 	inputs.fetching = true
-	a.do(Fetch{Tag: l.tag, Checksums: inputs.missing})
+	a.do(Fetch{Tag: l.tag, Checksums: slices.Clone(inputs.missing)})
 }
 
 func (a *Agent) fetched(fetch Fetch, err error) {
 	for _, checksum := range fetch.Checksums {
 		delete(a.fetching, checksum)
+	}
+	if err == nil {
+		a.cached(fetch.Checksums)
 	}
 	l := a.byTag[fetch.Tag]
 	if l == nil || !l.inputs.fetching {
@@ -93,6 +96,16 @@ func (a *Agent) fetched(fetch Fetch, err error) {
 		if l.inputs.retry.fail(a.now); l.inputs.retry.failures >= maxTransferFailures {
 			l.withdraw(wire.EndRefused, "its inputs could not be fetched: "+err.Error())
 		}
+	}
+}
+
+// cached takes these inputs, which are sorted, off every lease's list.
+func (a *Agent) cached(checksums []string) {
+	for _, l := range a.leases {
+		l.inputs.missing = slices.DeleteFunc(l.inputs.missing, func(checksum string) bool {
+			_, found := slices.BinarySearch(checksums, checksum)
+			return found
+		})
 	}
 }
 
