@@ -52,12 +52,13 @@ func checkColumns(names []string) error {
 	}
 	seen := make(map[string]string, len(names))
 	for _, name := range names {
+		if isLongName(name) {
+			return fmt.Errorf("the name %.20q... is longer than the limit of %d characters", name, maxNameLength)
+		}
 		folded := spelling.Fold(name)
 		switch earlier, repeated := seen[folded]; {
 		case folded == "":
 			return errors.New("a parameter has no name")
-		case utf8.RuneCountInString(name) > maxNameLength:
-			return fmt.Errorf("the name %.20q... is longer than the limit of %d characters", name, maxNameLength)
 		case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
 			return fmt.Errorf("the name %q has a character that cannot be printed; remove it", name)
 		case isReserved(folded):
@@ -69,6 +70,8 @@ func checkColumns(names []string) error {
 	}
 	return nil
 }
+
+func isLongName(name string) bool { return utf8.RuneCountInString(name) > maxNameLength }
 
 // isReserved knows the columns that results.csv has beside those of the sweep.
 func isReserved(folded string) bool {

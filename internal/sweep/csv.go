@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/command"
 	"github.com/gridbroker/gridbroker/internal/spelling"
 	"github.com/gridbroker/gridbroker/internal/textfile"
 	"github.com/gridbroker/gridbroker/units"
@@ -98,12 +97,15 @@ func newTable(l layout) (table, error) {
 			t.names, t.positions = append(t.names, spelling.Tidy(cell)), append(t.positions, position)
 		}
 	}
+	if err := checkColumns(t.names); err != nil {
+		return t, err
+	}
 	if below := l.below(); len(t.names) == 1 && len(below) > 0 && below[0].fits(t.width) {
-		if first := below[0].cells[t.positions[0]]; spelling.Fold(first) != command.Index && len(command.Lacks(t.names, []string{first})) == 0 {
+		if spelling.Fold(below[0].cells[t.positions[0]]) == spelling.Fold(t.names[0]) {
 			return t, fmt.Errorf("the header could be this line or line %d; delete one of them, or rename the column", below[0].line)
 		}
 	}
-	return t, checkColumns(t.names)
+	return t, nil
 }
 
 // countRows checks all the rows, before any memory is spent on them.

@@ -14,7 +14,8 @@ import (
 // sampleSize is how many rows are looked at to find the header.
 const sampleSize = 100
 
-var number = regexp.MustCompile(`^\s*[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?\s*$`)
+// number allows for the empty cells after it, which a wrong delimiter leaves attached.
+var number = regexp.MustCompile(`^\s*[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?[\s;]*$`)
 
 // A layout is one way to read the top of a file: a delimiter, and a row as the header.
 type layout struct {
@@ -78,6 +79,9 @@ func findByNames(samples []layout, wanted []string) (best layout, found bool) {
 	most := 0
 	for _, l := range samples {
 		for l.at = range l.top {
+			if l.header().isTooLargeForHeader() {
+				continue
+			}
 			names := len(wanted) - len(command.Lacks(l.header().cells, wanted))
 			if names == 0 || l.continuesTable() || len(samples) > 1 && !l.suitsDelimiter(wanted) {
 				continue

@@ -144,6 +144,11 @@ func (r record) count(kind func(string) bool) int {
 
 func (r record) filled() int { return len(r.cells) - r.count(isBlank) }
 
+// isTooLargeForHeader spares the search for names a row that checkColumns would refuse.
+func (r record) isTooLargeForHeader() bool {
+	return r.filled() > maxColumns || r.count(isLongName) > 0
+}
+
 // fits reports whether r has a cell for each of a header's names, and nothing beyond.
 func (r record) fits(headerWidth int) bool {
 	return r.err == nil && len(r.cells) >= headerWidth && r.width() <= headerWidth

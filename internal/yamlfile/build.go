@@ -3,6 +3,8 @@ package yamlfile
 import (
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
+
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // builder turns the parser's tree into Nodes, and resolves aliases and merges.
@@ -12,7 +14,7 @@ type builder struct {
 }
 
 func (b builder) build(source ast.Node) (*Node, error) {
-	node := &Node{path: b.path, line: lineOf(source), size: 1}
+	node := &Node{path: b.path, line: lineOf(source), values: 1}
 	switch source := source.(type) {
 	case *ast.MappingNode:
 		node.kind = mapKind
@@ -127,8 +129,13 @@ func (n *Node) adopt(child *Node) error {
 }
 
 func (n *Node) grow(by *Node) error {
-	if n.size += by.size; n.size > maxValues {
+	n.values += by.values
+	n.innerText += by.innerText + units.Bytes(len(by.text))
+	switch {
+	case n.values > maxValues:
 		return by.Errorf("%w", errTooManyValues)
+	case n.innerText > maxTextSize:
+		return by.Errorf("%w", errTooMuchText)
 	}
 	return nil
 }

@@ -16,12 +16,14 @@ const (
 	maxDepth    = 16
 	maxKeys     = 1000 // in one map
 	maxKeySize  = 256
-	// maxValues counts an alias as all that it stands for.
-	maxValues = 100_000
+	// These two count an alias as all that it stands for.
+	maxValues   = 100_000
+	maxTextSize = 16 * units.MiB
 )
 
 var (
 	errTooManyValues  = errors.New("the file has more than the limit of 100,000 values, with its aliases written out")
+	errTooMuchText    = fmt.Errorf("the file has more than the limit of %s of text, with its aliases written out", maxTextSize)
 	errSecondDocument = errors.New("a second document starts here; keep one to a file")
 )
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gridbroker/gridbroker/internal/textfile"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // Node is a value in a file: a text, a list or a map.
@@ -16,8 +17,9 @@ type Node struct {
 	text     string
 	quoted   bool
 	children []*Node
-	// size counts the values in it, with aliases written out.
-	size int
+	// values and innerText measure all that is in it, with aliases written out.
+	values    int
+	innerText units.Bytes
 }
 
 type kind int
