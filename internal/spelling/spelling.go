@@ -7,8 +7,12 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// listed is how many known names a suggestion shows.
-const listed = 16
+const (
+	// listed is how many known names a suggestion shows.
+	listed = 16
+	// maxSlips is how far a name may be from the one that was meant.
+	maxSlips = 3
+)
 
 // Tidy removes the padding of a name, and makes each run of white space in it one space.
 func Tidy(name string) string { return strings.Join(strings.Fields(name), " ") }
@@ -21,13 +25,14 @@ func Fold(name string) string { return strings.ToLower(norm.NFC.String(Tidy(name
 // name, and whether there is one.
 func Nearest(name string, known []string) (nearest string, found bool) {
 	typed := []rune(Fold(name))
-	fewest := min(len(typed)/3+1, 3) + 1
+	fewest := maxSlips + 1
 	for _, candidate := range known {
 		meant := []rune(Fold(candidate))
-		if max(len(typed)-len(meant), len(meant)-len(typed)) >= fewest {
+		longer, shorter := max(len(typed), len(meant)), min(len(typed), len(meant))
+		if longer-shorter >= fewest {
 			continue
 		}
-		if slips := distance(typed, meant); slips < min(fewest, max(len(typed), len(meant))) {
+		if slips := distance(typed, meant); slips < fewest && slips <= longer/2 {
 			nearest, found, fewest = candidate, true, slips
 		}
 	}

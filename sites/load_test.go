@@ -1,0 +1,104 @@
+package sites
+
+import (
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gridbroker/gridbroker/units"
+)
+
+func load(t *testing.T, text string) (Grid, error) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("grid.yaml", []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return LoadGrid("grid.yaml")
+}
+
+func wantError(t *testing.T, input string, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("%q: got the error %v, want one with %q", input, err, want)
+	}
+}
+
+func TestLoadGridReadsEveryKeyAndFillsInDefaults(t *testing.T) {
+	got, err := load(t, `
+sites:
+  - name: Lyon.fr
+    manager: Builtin
+    policy: EASY
+    selection: first-fit
+    limits: {cores: 256, walltime: 12h, queued_leases: 20}
+    clusters:
+      - &old {name: capricorne, nodes: 2, cores_per_node: 4, speed: 1.5, memory: 8G, price: 0.10}
+      - {<<: *old, name: free, price: 0}
+  - name: nancy
+    clusters: [{name: capricorne, cores_per_node: 8}]
+`)
+	want := Grid{Sites: []Site{
+		{Name: "Lyon.fr", Manager: Builtin, Limits: Limits{Cores: 256, Walltime: units.Seconds(12 * time.Hour), QueuedLeases: 20}, Clusters: []Cluster{
+			{Name: "capricorne", Nodes: 2, CoresPerNode: 4, Speed: 1.5, Memory: 8 * units.GiB, Price: units.Credit / 10},
+			{Name: "free", Nodes: 2, CoresPerNode: 4, Speed: 1.5, Memory: 8 * units.GiB},
+		}},
+		{Name: "nancy", Manager: Builtin, Clusters: []Cluster{{Name: "capricorne", Nodes: 1, CoresPerNode: 8, Speed: 1, Price: units.Credit}}},
+	}}
+	if !reflect.DeepEqual(got, want) || err != nil {
+		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
+	}
+}
+
+// oneCluster ends on line 5.
+const oneCluster = "sites:\n- name: a\n  clusters:\n  - name: b\n    cores_per_node: 1\n"
+
+func TestABadGridNamesLineCauseAndCure(t *testing.T) {
+	for text, want := range map[string]string{
+		"name: a":                                `grid.yaml:1: unknown key "name"; choose from "sites"`,
+		"sites: []":                              "grid.yaml:1: sites: expected a list of at least one",
+		"sites:\n  name: a":                      `grid.yaml:1: sites: expected a list of at least one; start each item with "- name:"`,
+		"sites:\n- name: a":                      `grid.yaml:2: sites: "clusters" is missing`,
+		"sites:\n- name: ../a":                   `grid.yaml:2: name: "../a" cannot be a name; use`,
+		oneCluster + "- name: A":                 `grid.yaml:6: name: the name "a" is used twice`,
+		oneCluster + "  - name: b":               `grid.yaml:6: name: the name "b" is used twice`,
+		oneCluster + "  - name: c":               `grid.yaml:6: clusters: "cores_per_node" is missing`,
+		oneCluster + "  manager: pbs":            `grid.yaml:6: manager: "pbs" is unknown; use "builtin"`,
+		oneCluster + "  limits: {core: 1}":       `grid.yaml:6: unknown key "core"; did you mean "cores"?`,
+		oneCluster + "  limits: {cores: 0}":      "grid.yaml:6: cores: 0 is out of range",
+		oneCluster + "  limits: {walltime: 12}":  `grid.yaml:6: walltime: "12" has no unit`,
+		oneCluster + "  limits: {walltime: 0s}":  "grid.yaml:6: walltime: \"0s\" would let nothing run",
+		oneCluster + "    prise: 1":              `grid.yaml:6: unknown key "prise"; did you mean "price"?`,
+		oneCluster + "    price: -1":             `grid.yaml:6: price: "-1" is negative`,
+		oneCluster + "    price: 0,5":            "with a decimal point",
+		oneCluster + "    price: 10001":          "grid.yaml:6: price: the price must be from 0 to 10000",
+		oneCluster + "    speed: 0":              "grid.yaml:6: speed: the speed must be from 0.001 to 1000",
+		oneCluster + "    speed: NaN":            "grid.yaml:6: speed: the speed must be from",
+		oneCluster + "    speed: fast":           `grid.yaml:6: speed: "fast" is not a number`,
+		oneCluster + "    memory: 8":             `grid.yaml:6: memory: "8" has no unit`,
+		oneCluster + "    nodes: 1.5":            `grid.yaml:6: nodes: "1.5" is not a whole number`,
+		oneCluster + "    nodes: 1000000000000":  "grid.yaml:6: nodes: 1000000000000 is out of range; give a number from 1 to 100000",
+		oneCluster + "    price: {day: 2}":       "grid.yaml:6: price: tariffs are not built yet",
+		oneCluster + "  manager: slurm":          `grid.yaml:6: manager: "slurm" is not built yet`,
+		oneCluster + "  manager: oar":            `grid.yaml:6: manager: "oar" is not built yet`,
+		oneCluster + "  policy: fcfs":            `grid.yaml:6: policy: "fcfs" is not built yet`,
+		oneCluster + "  selection: less-consume": `grid.yaml:6: selection: "less-consume" is not built yet`,
+	} {
+		_, err := load(t, text)
+		wantError(t, text, err, want)
+	}
+}
+
+func TestKeysThatAreNotBuiltAreRefusedByName(t *testing.T) {
+	for indent, keys := range map[string]string{
+		"  ":   "allow owner setup data spool submit_args ssh ssh_args",
+		"    ": "mem_bandwidth topology labels gpus_per_node gpu_price whole_nodes queue partition properties submit_args",
+	} {
+		for key := range strings.FieldsSeq(keys) {
+			_, err := load(t, oneCluster+indent+key+": x")
+			wantError(t, key, err, `grid.yaml:6: "`+key+`" is not built yet`)
+		}
+	}
+}
