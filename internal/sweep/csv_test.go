@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/spelling"
 )
@@ -27,7 +29,7 @@ func read(t *testing.T, content string, wanted ...string) (api.Sweep, []string, 
 // wantTable compares content with a header and rows, whatever the case of the header.
 func wantTable(t *testing.T, content string, wanted []string, want ...[]string) {
 	t.Helper()
-	s, _, err := read(t, content, wanted...)
+	s, _, err := parseCSV("s.csv", content, wanted)
 	for i, column := range s.Columns {
 		s.Columns[i] = spelling.Fold(column)
 	}
@@ -71,13 +73,13 @@ func TestEveryWayOfSavingGivesTheSameTasks(t *testing.T) {
 		above("Author|Zoé|\nDate|2027-01-13|\n||\n"),
 		above("sep=|\n"),
 	}
-	encodings := []saving{swap(), func(text string) string { return "\ufeff" + swap("\n", "\r\n")(text) }, swap("\n", "\r")}
+	lineEnds := []string{"\n", "\r"}
 	for _, mark := range []string{",", ";", "\t"} {
 		for _, header := range headers {
 			for _, layout := range layouts {
 				for _, top := range tops {
-					for _, encode := range encodings {
-						content := encode(swap("|", mark)(top(layout(header + "\n1|0.10|Zoé\n002|-1e3|b c\n"))))
+					for _, lineEnd := range lineEnds {
+						content := swap("|", mark, "\n", lineEnd)(top(layout(header + "\n1|0.10|Zoé\n002|-1e3|b c\n")))
 						for _, wanted := range [][]string{{"seed", "label"}, {"seed"}, nil} {
 							wantTable(t, content, wanted, []string{"seed", "alpha", "label"}, []string{"1", "0.10", "Zoé"}, []string{"002", "-1e3", "b c"})
 						}
@@ -91,14 +93,28 @@ func TestEveryWayOfSavingGivesTheSameTasks(t *testing.T) {
 	}
 }
 
+func TestTheFilesOfExcel(t *testing.T) {
+	unicodeText, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("n\tv\r\n0,5\t\"é\nb\"\r\n")
+	want := api.Sweep{Columns: []string{"n", "v"}, Rows: [][]string{{"0,5", "é\nb"}}}
+	for _, content := range []string{
+		"\ufeffn,v\r\n\"0,5\",\"é\nb\"\r\n",
+		"\ufeffsep=;\r\nRuns;;\r\n;;\r\nn;v;\r\n0,5;\"é\r\nb\";\r\n;;\r\n",
+		unicodeText,
+	} {
+		if got, _, err := read(t, content); !reflect.DeepEqual(got, want) || err != nil {
+			t.Errorf("%q: got %q and %q, %v", content, got.Columns, got.Rows, err)
+		}
+	}
+}
+
 func TestCellsStayAsTyped(t *testing.T) {
 	for typed, want := range map[string]string{
 		`0,5`: "0,5", `1.234,50`: "1.234,50", `007`: "007", `1E-03`: "1E-03", `01/02/2027`: "01/02/2027",
 		` padded `: " padded ", ``: "", `=A1`: "=A1", `#N/A`: "#N/A", `$(id)`: "$(id)", `5" disk`: `5" disk`, `C:\x\`: `C:\x\`,
-		`"a;b"`: "a;b", `"say ""hi"""`: `say "hi"`, "\"a\r\n\r\nb\"": "a\n\nb",
+		`"a;b"`: "a;b", `"say ""hi"""`: `say "hi"`, "\"a\n\nb\"": "a\n\nb",
 	} {
 		for _, wanted := range [][]string{{"v"}, nil} {
-			wantTable(t, "n;v\r\n1;"+typed+"\r\n2;x\r\n", wanted, []string{"n", "v"}, []string{"1", want}, []string{"2", "x"})
+			wantTable(t, "n;v\n1;"+typed+"\n2;x\n", wanted, []string{"n", "v"}, []string{"1", want}, []string{"2", "x"})
 		}
 	}
 }
