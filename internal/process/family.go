@@ -9,8 +9,8 @@ import (
 )
 
 // Family is all the descendants of this process. It adopts their orphans, and
-// kills each when the child that it came from has ended. It reaps whatever it
-// did not start, so a process that has a family must start nothing else.
+// kills each when the child that it came from has ended. A child that was
+// started some other way passes for an orphan.
 // It is safe for concurrent use.
 type Family struct {
 	// sweeping keeps a child that is being started or reaped from passing for an orphan.

@@ -20,7 +20,7 @@ import (
 const leavePatience = 10 * time.Second
 
 // keep runs the worker proper, and returns when it has ended, however it did.
-func keep(ctx context.Context, _ *process.Family, folder string) error {
+func keep(ctx context.Context, folder string) error {
 	executable, err := os.Executable()
 	if err != nil {
 		return err

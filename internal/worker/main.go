@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/gridbroker/gridbroker/internal/process"
@@ -25,13 +26,8 @@ func Args(leaseFolder string) []string { return []string{commandName, leaseFolde
 //
 // A lease that is taken, or gone, is no error: its job was queued twice, or came late.
 func Main(ctx context.Context, args []string) error {
-	var role func(context.Context, *process.Family, string) error
-	switch {
-	case len(args) == 1:
-		role = keep
-	case len(args) == 2 && args[0] == keptFlag:
-		role = work
-	default:
+	kept := len(args) == 2 && args[0] == keptFlag
+	if !kept && (len(args) != 1 || strings.HasPrefix(args[0], "-")) {
 		return errors.New("the usage is: gridbroker worker LEASE-FOLDER; a site's agent runs it, as the command of a job")
 	}
 	ctx, stop := catchSignals(ctx)
@@ -40,7 +36,12 @@ func Main(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(role(ctx, family, args[len(args)-1]), family.KillAll())
+	if kept {
+		err = work(ctx, family, args[1])
+	} else {
+		err = keep(ctx, args[0])
+	}
+	return errors.Join(err, family.KillAll())
 }
 
 // catchSignals ends the context at a signal that ends jobs, with its name as the cause.

@@ -94,10 +94,13 @@ func (w *Worker) conclude(ended Ended) {
 
 func (w *Worker) judge(s *slot, ended Ended) wire.EventKind {
 	switch {
-	case ended.Err != nil, s.doubted != nil && w.ending.end.Cause == wire.EndDied:
+	case ended.Err != nil:
 		return wire.EventInterrupted
 	case !ended.Halted && ended.Failure == "":
 		return wire.EventSucceeded
+	case !ended.Halted && w.ending.end.Cause == wire.EndDied:
+		// The signal that ends the worker may have reached the task too.
+		return wire.EventInterrupted
 	case !ended.Halted:
 		return wire.EventFailed
 	case s.overdue:

@@ -62,12 +62,9 @@ func (t *transcript) store(claim *spool.Claim) (_ api.File, err error) {
 		mark = fmt.Sprintf("\n[gridbroker: %s is cut here, at %s; the task printed %s]\n", t.name, maxStreamSize, t.size)
 	}
 	file := api.File{Path: t.name, Size: kept + units.Bytes(len(mark))}
-	// Asking for the sync shows a write that NFS has refused since.
-	err = t.file.Sync()
-	if err == nil {
-		file.Checksum, err = claim.PutFile(io.MultiReader(io.NewSectionReader(t.file, 0, int64(kept)), strings.NewReader(mark)))
-	}
-	if err != nil {
+	file.Checksum, err = claim.PutFile(io.MultiReader(io.NewSectionReader(t.file, 0, int64(kept)), strings.NewReader(mark)))
+	// NFS may refuse a write as late as the close.
+	if err := cmp.Or(err, t.file.Close()); err != nil {
 		return api.File{}, fmt.Errorf("keep %s: %w", t.name, err)
 	}
 	return file, nil
