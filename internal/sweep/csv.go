@@ -26,7 +26,7 @@ var separatorLine = regexp.MustCompile(`^(?i:sep=([[:punct:]\t ])|"sep=([[:punct
 
 // ReadCSV reads a table with a task per row, as people and spreadsheets save
 // one. The wanted names, those that the tasks use, point at the header and so
-// at the delimiter. Cells stay as typed. The notes say what was left out.
+// at the delimiter. Cells stay as typed. The notes say what may surprise.
 func ReadCSV(path string, wanted []string) (s api.Sweep, notes []string, err error) {
 	text, err := textfile.Read(path, maxFileSize)
 	if err != nil {
@@ -172,6 +172,9 @@ func (t table) notes(path string) []string {
 	var notes []string
 	if t.at > 0 {
 		notes = append(notes, fmt.Sprintf("%s: the header is on line %d; what is above it is left out", path, t.header().line))
+	}
+	if below := t.below(); len(below) > 0 && t.moved(t.at+1).namedNumbers() > 0 {
+		notes = append(notes, fmt.Sprintf("%s:%d: this row is a task, but unlike those below it has no number; if it holds units, delete it", path, below[0].line))
 	}
 	// pandas and R save their row labels so.
 	if t.positions[0] > 0 && slices.ContainsFunc(t.below(), func(row record) bool { return !isBlank(row.cells[0]) }) {

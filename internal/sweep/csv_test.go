@@ -133,6 +133,7 @@ func TestDecimalCommasAreNoDelimiter(t *testing.T) {
 func TestSpacesAreLayoutOnlyIfEveryDelimiterHasOne(t *testing.T) {
 	header := []string{"a", "b"}
 	wantTable(t, "a, b\n1,   2\n3, \" x, y\"\n", nil, header, []string{"1", "2"}, []string{"3", " x, y"})
+	wantTable(t, "a, b\n1,\"x\"\n3, 4\n", nil, header, []string{"1", "x"}, []string{"3", "4"})
 	wantTable(t, "a  | b\n10 | 2\n", nil, header, []string{"10", "2"})
 	wantTable(t, "a,b\n1, 2\n", nil, header, []string{"1", " 2"})
 	wantTable(t, "a, b\n1, 2\n3,4\n", nil, header, []string{"1", " 2"}, []string{"3", "4"})
@@ -149,10 +150,11 @@ func TestARowOfValuesIsNotTakenForTheHeader(t *testing.T) {
 	wantTable(t, "kind,n\ntoy,1\nmodel,2\nreal,3\n", []string{"model"}, []string{"kind", "n"}, []string{"toy", "1"}, []string{"model", "2"}, []string{"real", "3"})
 }
 
-func TestWhatIsLeftOutIsNoted(t *testing.T) {
+func TestWhatMaySurpriseIsNoted(t *testing.T) {
 	for content, want := range map[string]string{
 		"a,b\n1,2\n":          "",
 		"Title\n\na,b\n1,2\n": "the header is on line 3; what is above it is left out",
+		"a,b\ns,kg\n1,2\n":    "s.csv:2: this row is a task, but unlike those below it has no number; if it holds units, delete it",
 		",a,b\n0,1,2\n":       "the first column has no name, and is left out",
 	} {
 		_, notes, err := read(t, content, "a")

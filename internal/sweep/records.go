@@ -16,9 +16,12 @@ type delimiter struct {
 // noMark reads each line as one cell. No text holds this byte.
 const noMark = 0
 
-// delimiterIn takes spaces for padding only if text never has the mark without one after it.
+// delimiterIn takes spaces for padding only if one follows the first mark of
+// text, and every other mark that no quote follows.
 func delimiterIn(text string, mark byte) delimiter {
-	if all := strings.Count(text, string(mark)); all > 0 && all == strings.Count(text, string(mark)+" ") {
+	m := string(mark)
+	_, after, _ := strings.Cut(text, m)
+	if strings.HasPrefix(after, " ") && strings.Count(after, m) == strings.Count(after, m+" ")+strings.Count(after, m+`"`) {
 		return delimiter{mark: mark, padding: " "}
 	}
 	return delimiter{mark: mark}
