@@ -38,6 +38,11 @@ func TestEndsOfStartedLeases(t *testing.T) {
 		{"in an unknown state", func(w *world, _ *deal) { w.jobs[0].state = agent.JobUnknown }, wire.EndPaidTime, ""},
 		{"spool wiped", func(w *world, _ *deal) { clear(w.folders); w.restart() }, wire.EndDied, "no record"},
 		{"journal unreadable", func(w *world, _ *deal) { fail[ReadJournal](w, always, fault{err: errInjected}) }, wire.EndSiteFault, "injected"},
+		{"journal unreadable after a recorded end", func(w *world, d *deal) {
+			w.jobs, w.folders[d.tag].end = nil, &wire.End{Cause: wire.EndDied}
+			fail[ReadJournal](w, always, fault{err: errInjected})
+			w.restart()
+		}, wire.EndSiteFault, "injected"},
 		{"feed unwritable", func(w *world, d *deal) { d.tasks = 1; fail[Feed](w, always, fault{err: errInjected}) }, wire.EndSiteFault, "injected"},
 		{"settled by the broker", func(_ *world, d *deal) { d.end = &wire.End{Cause: wire.EndDied} }, wire.EndDied, ""},
 	} {

@@ -144,7 +144,8 @@ func (a *Agent) giveUp(l *lease, err error) {
 	a.spoolFailed(err)
 	l.withdraw(wire.EndRefused, err.Error())
 	if l.claim == claimedByWorker {
-		l.fault = err
+		// An earlier life's verdict would hide that events are lost.
+		l.fault, l.verdict = err, nil
 	}
 }
 

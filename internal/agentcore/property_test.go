@@ -15,19 +15,21 @@ import (
 
 // The world checks its rules at every step; once the faults end, all must settle.
 func TestAnyFaultsLeaveNothingBehind(t *testing.T) {
-	causes := map[wire.Cause]bool{}
-	for seed := range uint64(300) {
+	const seeds = 300
+	causes, ran := map[wire.Cause]bool{}, 0
+	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			w := storm(t, seed)
 			w.heal()
 			w.finish()
+			ran++
 			for _, d := range w.deals {
 				causes[d.end.Cause] = true
 			}
 		})
 	}
 	for _, cause := range []wire.Cause{wire.EndStopped, wire.EndPaidTime, wire.EndExpired, wire.EndRefused, wire.EndDied, wire.EndSiteFault} {
-		if !causes[cause] {
+		if ran == seeds && !causes[cause] {
 			t.Errorf("no seed ends a lease as %s", cause)
 		}
 	}

@@ -73,6 +73,7 @@ func TestLeasesThatDoNotStart(t *testing.T) {
 	s.wantSuccess(held)
 }
 
+// It is not parallel: a fork while the script is being written would make that unrunnable.
 func TestAJobThatStartsNoWorkerIsQuoted(t *testing.T) {
 	s := newSite(t)
 	s.options.Executable = filepath.Join(s.shared, "broken")
@@ -80,7 +81,7 @@ func TestAJobThatStartsNoWorkerIsQuoted(t *testing.T) {
 	s.wantEnd(s.startAgent().buy(1, "true"), wire.EndRefused, "9999\nwrong architecture")
 }
 
-func TestALeaseThatTheSpoolLostIsKilledAndNeverRunAgain(t *testing.T) {
+func TestALeaseThatTheSpoolLostIsNeverRunAgain(t *testing.T) {
 	t.Parallel()
 	s := newSite(t).startAgent()
 	l := s.buy(1, gated)

@@ -11,7 +11,7 @@ func TestKilledWorkersLeaveNoProcess(t *testing.T) {
 	t.Parallel()
 	// A task's parent is the worker, and the worker's is the keeper.
 	const script = `(trap '' HUP TERM; sleep 600) &
-keeper=$(ps -o ppid= -p $PPID)
+keeper=$(cut -d' ' -f4 /proc/$PPID/stat)
 echo ready > "$S/ran"; until [ -e "$S/gate" ]; do sleep 0.02; done
 `
 	for name, kill := range map[string]string{
