@@ -69,6 +69,9 @@ func (c *cli) loadRequest(args applicationArgs) (*request, error) {
 	if err != nil {
 		return nil, badInput(err)
 	}
+	for _, note := range loaded.Notes {
+		c.notef("%s", note)
+	}
 	if err := c.settings.overrides.apply(&loaded.Application, c.now()); err != nil {
 		return nil, err
 	}

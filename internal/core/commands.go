@@ -103,11 +103,7 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 		return nil
 	}
 	if app.work == nil {
-		source, err := r.Load(app.Application)
-		if err == nil {
-			err = c.activate(app, source)
-		}
-		if err != nil {
+		if err := c.load(app, r.Load); err != nil {
 			return err
 		}
 	}

@@ -25,8 +25,8 @@ type Stored struct {
 	// Applications lists them all, and Leases the open ones, in order of ID.
 	Applications []Application
 	Leases       []Lease
-	// Work has an entry for each application that has no outcome, or has open leases.
-	Work      map[ApplicationID]Work
+	// Load reads the tasks of an application that has no outcome, or has open leases.
+	Load      func(Application) (Work, error)
 	Balances  map[market.Account]units.Credits
 	LastLease market.LeaseID
 }
@@ -73,8 +73,8 @@ func Open(options Options, stored Stored) (*Core, error) {
 	}
 	c.ledger = market.NewLedger(stored.Balances, holds)
 	for _, app := range c.applications {
-		if work, open := stored.Work[app.ID]; open {
-			if err := c.activate(app, work); err != nil {
+		if app.Outcome == "" || len(app.leases) > 0 {
+			if err := c.load(app, stored.Load); err != nil {
 				return nil, err
 			}
 		}

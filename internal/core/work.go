@@ -57,6 +57,14 @@ func newWork(source Work, total int, history *predict.History) *work {
 	}
 }
 
+func (c *Core) load(app *application, read func(Application) (Work, error)) error {
+	source, err := read(app.Application)
+	if err != nil {
+		return err
+	}
+	return c.activate(app, source)
+}
+
 // activate brings an application's tasks into memory.
 func (c *Core) activate(app *application, source Work) error {
 	w := newWork(source, app.Total, c.history(app.Program, source.Past))

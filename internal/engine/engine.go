@@ -56,18 +56,7 @@ func (e *Engine) load(ctx context.Context) (*core.Core, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the state: %w", err)
 	}
-	leasing := map[core.ApplicationID]bool{}
-	for _, lease := range stored.Leases {
-		leasing[lease.Application] = true
-	}
-	stored.Work = map[core.ApplicationID]core.Work{}
-	for _, app := range stored.Applications {
-		if app.Outcome == "" || leasing[app.ID] {
-			if stored.Work[app.ID], err = e.loadWork(ctx, app); err != nil {
-				return nil, err
-			}
-		}
-	}
+	stored.Load = func(app core.Application) (core.Work, error) { return e.loadWork(ctx, app) }
 	return core.Open(core.Options{Broker: e.Store.Broker, Life: strings.ToLower(rand.Text()[:8])}, stored)
 }
 

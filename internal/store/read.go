@@ -13,7 +13,7 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// Load reads what a core is opened on, but for its Work.
+// Load reads what a core is opened on, but for its Load.
 func (s *Store) Load(ctx context.Context) (stored core.Stored, err error) {
 	if stored.Applications, err = readRecords[core.Application](ctx, s.db, `SELECT record FROM applications ORDER BY id`); err != nil {
 		return stored, err
