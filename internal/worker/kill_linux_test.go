@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -106,10 +107,15 @@ func TestKillBoth(t *testing.T) {
 	l, home, _ := startForks(t)
 	worker := l.pinned(home, "worker")["worker"]
 	// Stopped first, neither can act on the death of the other.
-	for _, signal := range []syscall.Signal{syscall.SIGSTOP, syscall.SIGKILL} {
-		l.must(l.job.Process.Signal(signal))
-		l.must(worker.Signal(signal))
+	for _, each := range []*os.Process{l.job.Process, worker} {
+		l.must(each.Signal(syscall.SIGSTOP))
+		l.await("a stop", func() bool {
+			status, err := os.ReadFile("/proc/" + strconv.Itoa(each.Pid) + "/status")
+			l.must(err)
+			return strings.Contains(string(status), "(stopped)")
+		})
 	}
+	l.must(errors.Join(l.job.Process.Kill(), worker.Kill()))
 	l.await("only strays to be left", func() bool {
 		alive, err := process.Alive([]string{l.tag()})
 		l.must(err)
