@@ -12,7 +12,7 @@ import (
 )
 
 // queuePatience is how long past twice its expected wait a lease may stay in a queue.
-const queuePatience = 30 * time.Minute
+const queuePatience = 2 * time.Hour
 
 // lease is a Lease with what the core knows beyond the store.
 type lease struct {
@@ -25,6 +25,8 @@ type lease struct {
 	// quotas has what is left to hand it of each kind of the latest plan.
 	quotas                     []planning.Quota
 	expectedStart, expectedEnd time.Time
+	// queueKnown is the part of its expected wait that the offer did not show.
+	queueKnown time.Duration
 	// asked says that it has had a plan made since its stock last changed.
 	asked bool
 	// dismissed says that a plan was made while it had nothing to run.
@@ -39,6 +41,12 @@ func (l *lease) elapsed(now time.Time) time.Duration {
 		return l.Elapsed
 	}
 	return min(l.Elapsed+min(max(now.Sub(l.ticked), 0), awayAfter), l.Paid)
+}
+
+// lateness is how far a lease that has not started is past its expected start, beyond the usual.
+func (l *lease) lateness(now time.Time) time.Duration {
+	offer, _ := l.site.offer(l.Cluster)
+	return now.Sub(cmp.Or(l.expectedStart, l.Bought)) - offer.StartDelay
 }
 
 func (l *lease) node() string {
@@ -93,9 +101,10 @@ func (c *Core) buy(now time.Time, app *application, purchase planning.Purchase) 
 			Reason: "on its way to the site",
 		},
 		app: app, quotas: purchase.Quotas,
-		expectedStart: now.Add(purchase.StartsIn + purchase.Offer.StartDelay), expectedEnd: now.Add(purchase.End),
+		expectedStart: now.Add(purchase.StartsIn), expectedEnd: now.Add(purchase.End),
 	}
 	c.attach(l)
+	l.queueKnown = l.site.queue(now, l.Cluster)
 	l.site.purchases++
 	c.saveLease(l)
 	return true
@@ -112,6 +121,9 @@ func (c *Core) stop(l *lease) {
 func (c *Core) settle(now time.Time, l *lease, end wire.End) {
 	app := l.app
 	c.avoidIfFailing(now, l, end)
+	if late := l.lateness(now); late > 0 && (end.Cause == wire.EndExpired || !l.started() && end.Cause == wire.EndStopped) {
+		l.site.noteQueue(now, l.Cluster, l.queueKnown+late)
+	}
 	for _, handout := range l.Stock {
 		if handout.running() {
 			c.lose(now, l, handout, end)

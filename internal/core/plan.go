@@ -151,7 +151,7 @@ func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Prop
 func (c *Core) allot(planned time.Time, l *lease, share planning.Share, wasIdle bool) {
 	l.quotas, l.expectedEnd = slices.Clone(share.Quotas), planned.Add(share.End)
 	l.dismissed = wasIdle && len(l.Stock) == 0
-	if !l.started() && !l.hasQuota() {
+	if share.Drop && !l.started() {
 		c.stop(l)
 	}
 	for _, handout := range l.Stock {

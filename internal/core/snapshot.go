@@ -46,11 +46,9 @@ func (l *lease) view(now time.Time) planning.Lease {
 		Left: l.Paid - elapsed, Started: l.started(), Closed: l.Stop || l.site.away(now), Terms: l.Terms,
 	}
 	if !view.Started {
-		view.StartsIn = l.expectedStart.Sub(now)
 		// A lease that is late is expected to be as late again.
-		if view.Overdue = view.StartsIn < 0; view.Overdue {
-			view.StartsIn = min(-view.StartsIn, now.Sub(l.Bought))
-		}
+		late := l.lateness(now)
+		view.StartsIn, view.Overdue = max(l.expectedStart.Sub(now), late, 0), late > 0
 	}
 	for _, handout := range l.Stock {
 		if handout.running() {
@@ -65,7 +63,7 @@ func (l *lease) view(now time.Time) planning.Lease {
 func (s *site) view(now time.Time, app *application) planning.Site {
 	view := planning.Site{Name: s.id.Name, MaxCores: s.catalogue.MaxCores}
 	for _, offer := range s.catalogue.Offers {
-		cluster := planning.Cluster{Offer: offer, Age: now.Sub(s.offered), Shut: s.shut(now, offer)}
+		cluster := planning.Cluster{Offer: offer, Age: now.Sub(s.offered), Shut: s.shut(now, offer), Queue: s.queue(now, offer.Cluster)}
 		for _, l := range s.leases {
 			if l.app != app && l.Cluster == offer.Cluster {
 				cluster.Taken = append(cluster.Taken, planning.Taken{Node: l.node(), Use: l.use(now)})

@@ -34,13 +34,14 @@ func (p *planner) fund(s schedule, proposal *Proposal) (short bool) {
 		left -= p.stretch(orders, left, func(o order) time.Duration { return o.upper + p.walltimeIf(coversWalltime) })
 		p.stretch(orders, left/4, func(o order) time.Duration { return o.paid + cushion })
 	}
-	if short && len(orders) == 0 && len(p.Leases) == 0 {
+	lastResort := short && len(orders) == 0 && len(p.Leases) == 0
+	if lastResort {
 		orders, coversWalltime = p.lastResort(), false
 		proposal.OutOfBudget = len(orders) == 0
 	}
 	for _, o := range orders {
 		pl := p.pools[o.pool]
-		terms := Terms{CoversWalltime: coversWalltime, AtLimit: o.paid == pl.MaxPaid}
+		terms := Terms{CoversWalltime: coversWalltime, LastResort: lastResort, AtLimit: o.paid == pl.MaxPaid}
 		proposal.Purchases = append(proposal.Purchases, Purchase{
 			Site: pl.site, Offer: pl.Offer, Slots: o.slots, Paid: o.paid, StartsIn: o.ready,
 			Terms: terms, Share: p.share(o.draft, o.paid, terms),
@@ -140,13 +141,10 @@ func (p *planner) lastResort() []order {
 			continue
 		}
 		paid := min(pl.slotRate.Time(p.Free), pl.longest())
-		d := draft{pool: i, slots: 1, counts: make([]int, len(p.kinds)), ready: pl.groups[0].ready, length: paid}
-		d.end = d.ready + paid
-		cheapest := noBudget
-		for k := range p.kinds {
-			task := p.times[k][i]
-			if task.fits && p.kinds[k].unstarted > 0 && paid >= min(pl.startup()+task.least, pl.longest()) {
-				d.counts[k], cheapest = p.kinds[k].unstarted, min(cheapest, pl.slotRate.Cost(task.expected))
+		d, cheapest := p.whateverFits(i, pl.groups[0].ready, paid, pl.startup()), noBudget
+		for k, count := range d.counts {
+			if count > 0 {
+				cheapest = min(cheapest, pl.slotRate.Cost(p.times[k][i].expected))
 			}
 		}
 		if cheapest != noBudget && (best == nil || cheapest < bestCost) {
@@ -154,4 +152,15 @@ func (p *planner) lastResort() []order {
 		}
 	}
 	return best
+}
+
+// whateverFits offers one slot every task that it has the time for.
+func (p *planner) whateverFits(pool int, ready, paid, startup time.Duration) draft {
+	d := draft{pool: pool, slots: 1, counts: make([]int, len(p.kinds)), ready: ready, length: paid, end: ready + paid}
+	for k := range p.kinds {
+		if task := p.times[k][pool]; task.fits && paid >= min(startup+task.least, p.pools[pool].longest()) {
+			d.counts[k] = p.kinds[k].unstarted
+		}
+	}
+	return d
 }

@@ -1,6 +1,7 @@
 package planning
 
 import (
+	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -39,6 +40,8 @@ type Share struct {
 	// Quotas has an entry for each kind, or none for a lease with nothing to do.
 	Quotas []Quota
 	End    time.Duration
+	// Drop takes a lease off its queue.
+	Drop bool
 }
 
 // Quota is how many tasks of a kind a lease may start.
@@ -83,13 +86,31 @@ func Propose(snapshot Snapshot) (Proposal, error) {
 	short := p.fund(chosen, &proposal)
 	for i, lease := range p.Leases {
 		d := chosen.leases[i]
+		if pool := slices.IndexFunc(p.pools, lease.in); short && lease.LastResort && pool >= 0 {
+			d = p.whateverFits(pool, lease.StartsIn, lease.Left, 0)
+		}
 		proposal.Shares[i] = p.share(d, lease.Left, lease.Terms)
 		// A pilot's length was a guess. Ending it frees money that the plan needs.
 		if short && lease.Pilot && lease.Left > 2*d.upper {
 			proposal.Shares[i].Quotas = nil
 		}
 	}
+	p.dropQueued(chosen, proposal.Shares, short)
 	return proposal, nil
+}
+
+// dropQueued gives up queued leases that have no work. One keeps its place while
+// the plan leans on another that has not started, which may prove no quicker;
+// unless it is stuck, and holds money that the plan needs.
+func (p *planner) dropQueued(s schedule, shares []Share, short bool) {
+	leansOnQueue := len(s.wanted) > 0
+	for i, lease := range p.Leases {
+		leansOnQueue = leansOnQueue || !lease.Started && shares[i].Quotas != nil
+	}
+	for i, lease := range p.Leases {
+		stuck := lease.Overdue && lease.StartsIn > soon
+		shares[i].Drop = !lease.Started && shares[i].Quotas == nil && (!leansOnQueue || short && stuck)
+	}
 }
 
 // share gives the quotas of a draft that has so much paid time to run them in.

@@ -58,7 +58,9 @@ type Cluster struct {
 	// Age is the time since the offer was made.
 	Age time.Duration
 	// Shut says why it sells no new lease now. It is empty when it does.
-	Shut  string
+	Shut string
+	// Queue is the wait that recent leases have met beyond what the offer shows.
+	Queue time.Duration
 	Taken []Taken
 }
 
@@ -93,6 +95,8 @@ type Terms struct {
 	Pilot bool `json:"pilot,omitempty"`
 	// CoversWalltime is a lease whose tasks start only with their walltime left.
 	CoversWalltime bool `json:"covers_walltime,omitempty"`
+	// LastResort is a lease that took all the money, as no plan could be paid for.
+	LastResort bool `json:"last_resort,omitempty"`
 	// AtLimit is a lease as long as its cluster sells.
 	AtLimit bool `json:"at_limit,omitempty"`
 }

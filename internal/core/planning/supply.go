@@ -99,6 +99,12 @@ func (p *planner) findSupply() {
 			}
 			pl.speed = p.model.Speed(ClusterName(site.Name, cluster.Cluster), cluster.Speed)
 			p.pools = append(p.pools, pl)
+			for _, lease := range p.Leases {
+				// A new lease would start no sooner than one of ours that is late in the same queue.
+				if lease.in(pl) && lease.Overdue {
+					pl.Queue = max(pl.Queue, lease.StartsIn)
+				}
+			}
 			p.addLeases(pl)
 			if pl.Shut == "" {
 				vacancies = append(vacancies, p.vacancies(pl)...)
@@ -134,7 +140,7 @@ func (p *planner) addLeases(pl *pool) {
 			case !lease.Closed:
 				pl.add(group{ready: at, lease: i}, seat{node: -1, slots: 1})
 			case pl.Shut == "":
-				pl.add(group{ready: p.tails[i] + pl.StartDelay, lease: noLease, later: true}, seat{node: -1 - i, slots: 1})
+				pl.add(group{ready: max(p.tails[i], pl.Queue) + pl.StartDelay, lease: noLease, later: true}, seat{node: -1 - i, slots: 1})
 			}
 		}
 	}
@@ -157,13 +163,6 @@ type node struct {
 
 // vacancies gives the slots of a pool that are free now, or will be when others are done.
 func (p *planner) vacancies(pl *pool) []vacancy {
-	// A new lease would start no sooner than one of ours that is late in the same queue.
-	var queue time.Duration
-	for _, lease := range p.Leases {
-		if lease.in(pl) && !lease.Started && lease.Overdue {
-			queue = max(queue, lease.StartsIn)
-		}
-	}
 	var found []vacancy
 	for i, n := range p.occupy(pl) {
 		slices.SortStableFunc(n.ending, func(a, b market.Use) int { return cmp.Compare(a.For, b.For) })
@@ -171,7 +170,7 @@ func (p *planner) vacancies(pl *pool) []vacancy {
 		for _, ended := range slices.Insert(n.ending, 0, market.Use{}) {
 			n.free = n.free.Plus(ended.Resources)
 			if slots := n.free.Count(p.Stage.Resources); slots > counted {
-				found = append(found, vacancy{pl, coarse(max(ended.For, queue)), seat{i, slots - counted}})
+				found = append(found, vacancy{pl, coarse(max(ended.For, pl.Queue)), seat{i, slots - counted}})
 				counted = slots
 			}
 		}

@@ -1,0 +1,194 @@
+package world
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/wire"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// More leases than these allow are a broker that goes round in circles.
+const mostFruitless, mostLeasesPerTask = 200, 5
+
+// auditor keeps books of its own on what is stored, and compares them with what really ran.
+type auditor struct {
+	world    *World
+	store    *store
+	balances map[market.Account]units.Credits
+	// escrowed has what each lease has put in escrow and not taken out.
+	escrowed map[market.LeaseID]units.Credits
+	settled  map[market.LeaseID]bool
+	tasks    map[taskKey]taskBook
+	workers  map[wire.Tag]*worker
+	// successes counts the stored ones of each lease.
+	successes map[market.LeaseID]int
+}
+
+type taskKey struct {
+	application core.ApplicationID
+	task        int
+}
+
+type taskBook struct {
+	attempts int
+	// result is the attempt that gave it one, if any has.
+	result *core.Attempt
+}
+
+func newAuditor(w *World) *auditor {
+	return &auditor{
+		world: w, store: w.Broker.store, balances: map[market.Account]units.Credits{}, escrowed: map[market.LeaseID]units.Credits{},
+		settled: map[market.LeaseID]bool{}, tasks: map[taskKey]taskBook{}, workers: map[wire.Tag]*worker{}, successes: map[market.LeaseID]int{},
+	}
+}
+
+func (a *auditor) started(tag wire.Tag, w *worker) error {
+	if a.workers[tag] != nil {
+		return fmt.Errorf("lease %s runs twice", tag)
+	}
+	a.workers[tag] = w
+	return nil
+}
+
+// witness checks a commit by itself.
+func (a *auditor) witness(changes core.Changes) (err error) {
+	for _, transfer := range changes.Transfers {
+		err = errors.Join(err, a.post(transfer))
+	}
+	for _, lease := range changes.Leases {
+		if lease.Settled {
+			err = errors.Join(err, a.settle(lease))
+		}
+	}
+	for _, attempt := range changes.Attempts {
+		err = errors.Join(err, a.record(attempt))
+	}
+	return err
+}
+
+func (a *auditor) post(t market.Transfer) error {
+	a.balances[t.From] -= t.Amount
+	a.balances[t.To] += t.Amount
+	if t.To == market.Escrow {
+		a.escrowed[t.Lease] += t.Amount
+	}
+	if t.From == market.Escrow {
+		a.escrowed[t.Lease] -= t.Amount
+	}
+	switch {
+	case a.settled[t.Lease] || a.escrowed[t.Lease] < 0:
+		return fmt.Errorf("lease %d is settled twice", t.Lease)
+	case t.Amount <= 0 || t.From != market.Mint && a.balances[t.From] < 0:
+		return fmt.Errorf("%+v overdraws an account", t)
+	}
+	return nil
+}
+
+func (a *auditor) settle(lease *core.Lease) error {
+	var ran time.Duration
+	if w := a.workers[lease.Tag]; w != nil {
+		if w.left.IsZero() {
+			return fmt.Errorf("lease %d is settled while its worker runs", lease.ID)
+		}
+		ran = w.left.Sub(w.claimed)
+	}
+	a.settled[lease.ID] = true
+	switch price := lease.Price.Float() * lease.BilledCores * ran.Hours(); {
+	case a.escrowed[lease.ID] != 0:
+		return fmt.Errorf("lease %d is settled, but still holds %s", lease.ID, a.escrowed[lease.ID])
+	case lease.Charge > lease.Hold || lease.Charge.Float() > price+1e-6:
+		return fmt.Errorf("lease %d is charged %s, on a hold of %s, for %s that are worth %f", lease.ID, lease.Charge, lease.Hold, ran, price)
+	}
+	return nil
+}
+
+func (a *auditor) record(attempt core.Attempt) error {
+	key := taskKey{attempt.Application, attempt.Task}
+	book := a.tasks[key]
+	if book.attempts++; attempt.Number != book.attempts {
+		return fmt.Errorf("attempt %d at task %v is numbered %d", book.attempts, key, attempt.Number)
+	}
+	if earlier := book.result; earlier != nil && (earlier.Outcome == core.Succeeded || earlier.Round == attempt.Round) {
+		return fmt.Errorf("task %v has a result, and another attempt after it", key)
+	}
+	if attempt.Final {
+		book.result = &attempt
+	}
+	if a.tasks[key] = book; attempt.Outcome == core.Succeeded {
+		a.successes[attempt.Lease]++
+	}
+	return nil
+}
+
+// check compares the whole store with the books.
+func (a *auditor) check() error {
+	if !maps.Equal(a.balances, a.store.balances) {
+		return fmt.Errorf("the balances are %v, but the transfers add up to %v", a.store.balances, a.balances)
+	}
+	if len(a.store.leases) > mostFruitless+len(a.tasks)*mostLeasesPerTask {
+		return fmt.Errorf("leases are bought without end; the latest were:\n%s", describeLeases(a.store.leases[len(a.store.leases)-12:]))
+	}
+	spent, held := make([]units.Credits, len(a.store.applications)), make([]units.Credits, len(a.store.applications))
+	for _, lease := range a.store.leases {
+		spent[lease.Application-1] += lease.Charge
+		held[lease.Application-1] += a.escrowed[lease.ID]
+	}
+	for i, app := range a.store.applications {
+		if app.Spent != spent[i] || app.Budget != nil && spent[i]+held[i] > *app.Budget {
+			return fmt.Errorf("application %s shows %s spent; it was charged %s and holds %s, on a budget of %v", app.ID, app.Spent, spent[i], held[i], app.Budget)
+		}
+	}
+	return nil
+}
+
+// final checks what must hold once all is at rest.
+func (a *auditor) final() error {
+	if escrow := a.balances[market.Escrow]; escrow != 0 {
+		return fmt.Errorf("%s credits are still held", escrow)
+	}
+	for _, lease := range a.store.leases {
+		if w := a.workers[lease.Tag]; w != nil && w.successes() != a.successes[lease.ID] {
+			return fmt.Errorf("lease %d had %d successes, and %d are stored", lease.ID, w.successes(), a.successes[lease.ID])
+		}
+	}
+	for _, app := range a.store.applications {
+		if err := a.checkRows(app); err != nil {
+			return fmt.Errorf("application %s: %w", app.ID, err)
+		}
+	}
+	return nil
+}
+
+// checkRows compares an application's results, as a user gets them, with its totals.
+func (a *auditor) checkRows(app core.Application) error {
+	attempts, leases := map[int][]core.Attempt{}, a.store.leasesOf(app.ID)
+	for _, attempt := range a.store.attempts[app.ID] {
+		attempts[attempt.Task] = append(attempts[attempt.Task], attempt)
+	}
+	var cost units.Credits
+	counts := map[api.TaskState]int{}
+	for index := 1; index <= app.Total; index++ {
+		task := app.DescribeTask(index, attempts[index], leases, false)
+		cost += task.Cost
+		counts[task.State]++
+	}
+	if cost != app.Spent || counts[api.TaskDone] != app.Done || counts[api.TaskFailed] != app.Failed {
+		return fmt.Errorf("its rows are %v and cost %s, but it shows %d done, %d failed and %s spent", counts, cost, app.Done, app.Failed, app.Spent)
+	}
+	return nil
+}
+
+func (w *worker) successes() (count int) {
+	for _, entry := range w.folder.journal {
+		if entry.Event != nil && entry.Event.Kind == wire.EventSucceeded {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,175 @@
+package world
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/core/planning"
+	"github.com/gridbroker/gridbroker/internal/wire"
+)
+
+// planningTime is the longest that a plan takes. The world moves on meanwhile.
+const planningTime = 100 * time.Millisecond
+
+// ErrDown is the answer of a broker that has crashed.
+var ErrDown = errors.New("the broker is down")
+
+// Broker is the shell of the core.
+type Broker struct {
+	world *World
+	store *store
+	// core is nil while the broker is down.
+	core     *core.Core
+	lives    int
+	planning bool
+	planDue  alarm
+	// doomed has the broker crash in its next commit, before or after the store takes it.
+	doomed bool
+	// Tamper, if set, may alter changes on their way to the store. It is for proving the auditor.
+	Tamper func(*core.Changes)
+}
+
+func newBroker(w *World) *Broker {
+	b := &Broker{world: w, store: newStore()}
+	b.planDue = alarm{clock: &w.clock, ring: b.plan}
+	return b
+}
+
+// Start opens a core on the store, unless one runs, and goes on with what was under way.
+func (b *Broker) Start() {
+	if b.doomed = false; b.core != nil {
+		return
+	}
+	b.lives++
+	opened, err := core.Open(core.Options{Broker: "testbed", Life: fmt.Sprint(b.lives)}, b.store.load())
+	if err != nil {
+		b.world.fail(err)
+		return
+	}
+	b.core, b.planning = opened, false
+	for _, app := range b.store.applications {
+		if app.Outcome == "" {
+			b.world.fail(b.Resume(app.ID, false))
+		}
+	}
+}
+
+// Crash loses all that is not stored.
+func (b *Broker) Crash() { b.core = nil }
+
+// CrashInCommit has the broker crash in the middle of its next commit.
+func (b *Broker) CrashInCommit() { b.doomed = true }
+
+// Do applies a function to the core, and stores what it changed.
+func (b *Broker) Do(apply func(*core.Core, time.Time) error) error {
+	if b.core == nil {
+		return ErrDown
+	}
+	refusal := apply(b.core, b.world.now)
+	changes, err := b.core.TakeChanges()
+	b.world.fail(err)
+	if !changes.Empty() {
+		b.commit(changes)
+	}
+	if b.core == nil {
+		return ErrDown
+	}
+	if at, some := b.core.NextPlanAt(); some && !b.planning {
+		b.planDue.set(at.Sub(b.world.now))
+	}
+	return refusal
+}
+
+func (b *Broker) commit(changes core.Changes) {
+	b.world.fail(b.core.Check())
+	if b.Tamper != nil {
+		b.Tamper(&changes)
+	}
+	if !b.doomed || b.world.chance(0.5) {
+		b.world.fail(b.world.auditor.witness(changes))
+		b.store.commit(changes)
+		b.world.fail(b.world.auditor.check())
+	}
+	if b.doomed {
+		b.Crash()
+	}
+}
+
+func (b *Broker) reconcile(from core.SiteID, report wire.Report) (orders wire.Orders, err error) {
+	err = b.Do(func(c *core.Core, now time.Time) (err error) {
+		orders, err = c.Reconcile(now, from, report)
+		return err
+	})
+	return orders, err
+}
+
+func (b *Broker) plan() {
+	_ = b.Do(func(c *core.Core, now time.Time) error {
+		if b.planning {
+			return nil
+		}
+		request := c.NextPlan(now)
+		if b.planning = request != nil; b.planning {
+			b.world.After(b.world.UpTo(planningTime), func() { b.adopt(c, request) })
+		}
+		return nil
+	})
+}
+
+func (b *Broker) adopt(asker *core.Core, request *core.PlanRequest) {
+	if asker != b.core {
+		return
+	}
+	proposal, err := planning.Propose(request.Snapshot)
+	b.world.fail(err)
+	b.planning = false
+	_ = b.Do(func(c *core.Core, now time.Time) error {
+		c.Commit(now, request, proposal, err)
+		return nil
+	})
+}
+
+func (b *Broker) atRest() bool {
+	return b.core != nil && !slices.ContainsFunc(b.store.applications, func(app core.Application) bool { return !b.Status(app.ID).AtRest() })
+}
+
+// describe says what every application waits for.
+func (b *Broker) describe() string {
+	if b.core == nil {
+		return ErrDown.Error()
+	}
+	var text strings.Builder
+	for _, app := range b.store.applications {
+		explanation, _ := b.core.Explain(b.world.now, app.ID)
+		fmt.Fprintf(&text, "%+v\n%+v\n", b.Status(app.ID), explanation)
+	}
+	return text.String()
+}
+
+func describeLeases(leases []core.Lease) string {
+	var text strings.Builder
+	for _, l := range leases {
+		fmt.Fprintf(&text, "%s lease %d of application %s: %d slots of %s/%s for %s, used %s, %d of %d tasks tried: %s\n",
+			l.Bought.Format("15:04:05.0"), l.ID, l.Application, l.Slots, l.Site.Name, l.Cluster, l.Paid, l.Elapsed, l.Attempts, l.Handed, l.Reason)
+	}
+	return text.String()
+}
+
+// Status gives an application's progress, or nothing while the broker is down.
+func (b *Broker) Status(id core.ApplicationID) (status api.Status) {
+	if b.core != nil {
+		status, _ = b.core.Status(b.world.now, id)
+	}
+	return status
+}
+
+// Leases gives the stored leases, in order.
+func (b *Broker) Leases() []core.Lease { return b.store.leases }
+
+// Attempts gives the stored attempts of an application, in the order that they ended.
+func (b *Broker) Attempts(id core.ApplicationID) []core.Attempt { return b.store.attempts[id] }

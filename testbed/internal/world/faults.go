@@ -1,0 +1,127 @@
+package world
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+const (
+	// stormLength is how long faults and users' commands keep coming.
+	stormLength = 4 * time.Minute
+	// calmPatience is how long the work may take after that.
+	calmPatience = 12 * time.Hour
+)
+
+// Storm makes a random world from a seed, with applications, faults and users' commands to come.
+func Storm(seed uint64) (*World, error) {
+	w, err := New(randomOptions(seed))
+	if err != nil {
+		return nil, err
+	}
+	w.Network = Network{Lost: w.Random.Float64() / 5, Late: w.Random.Float64() / 5, Repeated: w.Random.Float64() / 5, Lateness: w.UpTo(time.Minute)}
+	w.After(stormLength, func() { w.Network = Network{} })
+	applications := 1 + w.Random.IntN(3)
+	for i := range applications {
+		submission := w.randomSubmission(fmt.Sprint("app-", i+1))
+		w.After(w.UpTo(time.Duration(i)*stormLength/4), func() { w.tolerate(second(w.Broker.Submit(submission))) })
+	}
+	for range w.Random.IntN(16) {
+		w.After(w.UpTo(stormLength), w.fault)
+	}
+	for range w.Random.IntN(4) {
+		w.After(w.UpTo(stormLength), func() { w.tolerate(w.command(core.ApplicationID(1 + w.Random.IntN(applications)))) })
+	}
+	return w, nil
+}
+
+// Weather runs a storm to its end. Once it is calm, whatever is out of budget
+// gets the money that it needs, and then all the work must get done.
+func (w *World) Weather() error {
+	if err := w.RunFor(stormLength + longestFault); err != nil {
+		return err
+	}
+	if err := w.RunToRest(calmPatience); err != nil {
+		return err
+	}
+	for _, app := range w.Broker.store.applications {
+		if app.Outcome == api.OutOfBudget {
+			w.fail(w.Broker.Amend(app.ID, api.Amendment{Budget: new(1_000_000 * units.Credit)}))
+			w.fail(w.Broker.Resume(app.ID, false))
+		}
+	}
+	if err := w.RunToRest(calmPatience); err != nil {
+		return err
+	}
+	for _, app := range w.Broker.store.applications {
+		if app.Outcome == "" || app.Outcome == api.OutOfBudget {
+			return fmt.Errorf("application %s is stranded:\n%s", app.ID, w.Broker.describe())
+		}
+	}
+	return nil
+}
+
+const longestFault = 90 * time.Second
+
+// fault breaks something at random, and has it mended later.
+func (w *World) fault() {
+	site := w.Sites[w.Random.IntN(len(w.Sites))]
+	forAWhile := func(broken *bool) func() {
+		*broken = true
+		return func() { *broken = false }
+	}
+	mend := func() {}
+	switch w.Random.IntN(9) {
+	case 0:
+		w.Broker.Crash()
+		mend = w.Broker.Start
+	case 1:
+		w.Broker.CrashInCommit()
+		mend = w.Broker.Start
+	case 2:
+		site.CrashAgent()
+		mend = site.StartAgent
+	case 3:
+		mend = forAWhile(&site.CutOff)
+	case 4:
+		mend = forAWhile(&site.ManagerDown)
+	case 5:
+		mend = forAWhile(&site.DiskFull)
+	case 6:
+		// An agent's own clock never jumps, but the next one may find another time.
+		site.CrashAgent()
+		site.Skew = w.UpTo(2*time.Hour) - time.Hour
+		mend = site.StartAgent
+	case 7:
+		site.KillJob(false)
+	case 8:
+		site.KillJob(true)
+	}
+	w.After(w.UpTo(longestFault), mend)
+}
+
+// command does what a user might.
+func (w *World) command(id core.ApplicationID) error {
+	switch w.Random.IntN(5) {
+	case 0:
+		return w.Broker.Cancel(id)
+	case 1:
+		return w.Broker.Amend(id, api.Amendment{Budget: new(units.Credits(w.Random.Int64N(int64(5 * units.Credit))))})
+	case 2:
+		return w.Broker.Amend(id, api.Amendment{Deadline: units.Deadline{After: units.Seconds(w.UpTo(stormLength))}})
+	}
+	return w.Broker.Resume(id, w.chance(0.5))
+}
+
+// tolerate lets a command be refused, but not fail in any other way.
+func (w *World) tolerate(err error) {
+	if _, refused := errors.AsType[*api.Error](err); !refused && !errors.Is(err, ErrDown) {
+		w.fail(err)
+	}
+}
+
+func second[First any](_ First, err error) error { return err }

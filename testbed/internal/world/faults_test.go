@@ -1,0 +1,74 @@
+package world
+
+import (
+	"flag"
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/market"
+)
+
+var (
+	storms    = flag.Uint64("storms", 300, "how many fault schedules to run")
+	firstSeed = flag.Uint64("seed", 1, "the seed of the first fault schedule")
+)
+
+func weather(t *testing.T, seed uint64, tamper func(*core.Changes)) (*World, error) {
+	t.Helper()
+	w, err := Storm(seed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.Broker.Tamper = tamper
+	return w, w.Weather()
+}
+
+func TestNoFaultScheduleBreaksAPromise(t *testing.T) {
+	const lanes = 4
+	for lane := range uint64(lanes) {
+		t.Run(fmt.Sprint("lane ", lane), func(t *testing.T) {
+			t.Parallel()
+			for seed := *firstSeed + lane; seed < *firstSeed+*storms; seed += lanes {
+				if _, err := weather(t, seed, nil); err != nil {
+					t.Errorf("%v\nreplay: go test ./testbed/internal/world -run NoFault -storms 1 -seed %d", err, seed)
+				}
+			}
+		})
+	}
+}
+
+func TestAuditorCatchesADoubleSettlement(t *testing.T) {
+	for seed, caught := uint64(1), 0; caught < 5; seed++ {
+		var charge *market.Transfer
+		repeated := false
+		_, err := weather(t, seed, func(changes *core.Changes) {
+			if charge != nil {
+				changes.Transfers, repeated = append(changes.Transfers, *charge), true
+			}
+			for _, transfer := range changes.Transfers {
+				if transfer.Kind == market.TransferCharge {
+					charge = &transfer
+				}
+			}
+		})
+		if !repeated {
+			continue
+		}
+		if caught++; err == nil || !strings.Contains(err.Error(), "settled twice") {
+			t.Errorf("seed %d gave %v", seed, err)
+		}
+	}
+}
+
+func TestOneSeedGivesOneHistory(t *testing.T) {
+	for seed := range uint64(10) {
+		first, _ := weather(t, seed, nil)
+		again, _ := weather(t, seed, nil)
+		if !reflect.DeepEqual(first.Broker.Leases(), again.Broker.Leases()) || !first.Now().Equal(again.Now()) {
+			t.Errorf("seed %d gave two histories", seed)
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package world
+
+import (
+	"errors"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/agentcore"
+	"github.com/gridbroker/gridbroker/internal/core"
+)
+
+const (
+	usualLatency = 20 * time.Millisecond
+	// answerPatience is how long an agent waits before it takes an answer for lost.
+	answerPatience = 5 * time.Second
+)
+
+var errNoAnswer = errors.New("no answer")
+
+// Network says what befalls messages. The zero value delivers each once, and soon.
+type Network struct {
+	// Lost, Late and Repeated are the chances for each message.
+	Lost, Late, Repeated float64
+	// Lateness is the longest delay of a late message, or of a repeat.
+	Lateness time.Duration
+}
+
+// carry delivers a message between a site and the broker any number of times.
+func (s *Site) carry(deliver func()) {
+	network := s.world.Network
+	if s.CutOff || s.world.chance(network.Lost) {
+		return
+	}
+	delay := s.world.UpTo(usualLatency)
+	if s.world.chance(network.Late) {
+		delay += s.world.UpTo(network.Lateness)
+	}
+	s.world.After(delay, deliver)
+	if s.world.chance(network.Repeated) {
+		s.world.After(s.world.UpTo(network.Lateness), deliver)
+	}
+}
+
+// exchange sends a report to the broker, and its answer back to the agent that sent it.
+func (a *agent) exchange(exchange agentcore.Exchange) {
+	site, answered := a.site, false
+	site.carry(func() {
+		orders, err := site.world.Broker.reconcile(core.SiteID{Name: site.Name}, exchange.Report)
+		if err != nil {
+			return
+		}
+		site.carry(func() {
+			answered = true
+			a.handle(agentcore.Answered{Orders: orders})
+		})
+	})
+	site.world.After(answerPatience, func() {
+		if !answered {
+			a.handle(agentcore.Failed{Action: exchange, Err: errNoAnswer})
+		}
+	})
+}

@@ -1,0 +1,60 @@
+package world
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
+
+func randomOptions(seed uint64) Options {
+	random := rand.New(rand.NewPCG(seed, 1))
+	options := Options{Seed: seed, StartDelay: oneOf(random, 0, time.Second, 10*time.Second)}
+	for s := range 1 + random.IntN(3) {
+		site := sites.Site{Name: fmt.Sprint("site-", s+1), Manager: sites.Builtin, Limits: sites.Limits{
+			Cores: oneOf(random, 0, 0, 2, 6), QueuedLeases: oneOf(random, 0, 0, 1),
+			Walltime: units.Seconds(oneOf(random, 0, 0, time.Minute, 10*time.Minute)),
+		}}
+		for c := range 1 + random.IntN(2) {
+			site.Clusters = append(site.Clusters, sites.Cluster{
+				Name: fmt.Sprint("cluster-", c+1), Nodes: 1 + random.IntN(2), CoresPerNode: oneOf(random, 1, 2, 4), Memory: 8 * units.GiB,
+				Speed: oneOf(random, 0.5, 1, 1, 2), Price: oneOf[units.Credits](random, 0, 1, 1, 3, 10) * units.Credit,
+			})
+		}
+		options.Grid.Sites = append(options.Grid.Sites, site)
+	}
+	return options
+}
+
+func (w *World) randomSubmission(name string) Submission {
+	random := w.Random
+	typical, spread := oneOf(random, 200*time.Millisecond, 5*time.Second, 20*time.Second), oneOf(random, 0, 0.5, 1.9)
+	failing, salt := oneOf(random, 0, 0, 0, 0.1, 1), random.Uint64()
+	s := Submission{
+		Tasks: 1 + random.IntN(40), Algorithm: oneOf(random, ga.MET, ga.MCT, ga.MECT, ga.GA),
+		Program: func(task, attempt int) (time.Duration, int) {
+			runtime := time.Duration(float64(typical) * (1 + spread*(rand.New(rand.NewPCG(salt, uint64(task))).Float64()-0.5)))
+			if rand.New(rand.NewPCG(salt+uint64(attempt), uint64(task))).Float64() < failing {
+				return runtime, 1
+			}
+			return runtime, 0
+		},
+	}
+	s.Name, s.Optimize = name, oneOf(random, api.OptimizeCost, api.OptimizeTime, api.OptimizeBalanced)
+	s.Estimate = units.Seconds(oneOf(random, 0, typical, typical, typical/10, typical*3))
+	s.Walltime = units.Seconds(oneOf(random, 0, 0, 0, typical*3/2, time.Minute))
+	s.Retries, s.MaxFailures = random.IntN(3), oneOf(random, nil, nil, new(2), new(1000))
+	s.Resources = units.Resources{Cores: oneOf(random, 1, 1, 2), Memory: oneOf(random, 0, 0, 3*units.GiB)}
+	s.Deadline.After = units.Seconds(oneOf(random, 0, 3*time.Minute, time.Hour))
+	if w.chance(0.7) {
+		work := (typical * time.Duration(s.Tasks)).Hours()
+		s.Budget = new(units.Credits(work * oneOf(random, 0.5, 1.5, 5, 100) * float64(units.Credit)))
+	}
+	return s
+}

@@ -1,0 +1,130 @@
+package world
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/agentcore"
+	"github.com/gridbroker/gridbroker/sites"
+)
+
+// actionTime is the longest that a look at the spool, or a call to the manager, takes.
+const actionTime = 10 * time.Millisecond
+
+// Site is an agent, its spool and its local manager. Its exported fields are faults.
+type Site struct {
+	sites.Site
+	// CutOff loses every message to and from the broker.
+	CutOff bool
+	// Skew is how far the site's clock is ahead of the broker's.
+	Skew time.Duration
+	// DiskFull fails the writes to the spool.
+	DiskFull bool
+	// ManagerDown fails the calls to the local manager. A submission that fails may still be queued.
+	ManagerDown bool
+	// QueueWait is added to the wait of each job, unknown to the offers.
+	QueueWait time.Duration
+
+	world   *World
+	spool   spool
+	manager *manager
+	// agent is nil while it is down.
+	agent *agent
+	lives int
+}
+
+func newSite(w *World, description sites.Site) (site *Site, err error) {
+	site = &Site{Site: description, world: w, spool: spool{}}
+	site.manager, err = newManager(site)
+	return site, err
+}
+
+func (s *Site) now() time.Time { return s.world.now.Add(s.Skew) }
+
+// busy reports whether anything of a lease is left.
+func (s *Site) busy() bool { return len(s.spool) > 0 || len(s.manager.jobs) > 0 }
+
+// agent is the shell of one life of a site's agent.
+type agent struct {
+	site *Site
+	core *agentcore.Agent
+	wake alarm
+	// read counts the entries that this life has read of each folder's journal.
+	read map[*folder]int
+}
+
+// StartAgent starts an agent on the spool, unless one runs.
+func (s *Site) StartAgent() {
+	if s.agent != nil {
+		return
+	}
+	s.lives++
+	options := agentcore.Options{Site: s.Site, Life: fmt.Sprint(s.lives), Pace: pace, Found: s.spool.found()}
+	a := &agent{site: s, core: agentcore.New(s.now(), options), read: map[*folder]int{}}
+	a.wake = alarm{clock: &s.world.clock, ring: func() { a.handle() }}
+	s.agent = a
+	a.handle()
+}
+
+// CrashAgent kills the agent. Its jobs go on.
+func (s *Site) CrashAgent() { s.agent = nil }
+
+func (a *agent) alive() bool { return a.site.agent == a }
+
+func (a *agent) handle(events ...agentcore.Event) {
+	if !a.alive() {
+		return
+	}
+	w := a.site.world
+	for _, action := range a.core.Handle(a.site.now(), events...) {
+		if exchange, is := action.(agentcore.Exchange); is {
+			a.exchange(exchange)
+			continue
+		}
+		w.After(w.UpTo(actionTime), func() {
+			if a.alive() {
+				a.handle(a.outcome(action))
+			}
+		})
+	}
+	if wake := a.core.Wake(); !wake.IsZero() {
+		a.wake.set(wake.Sub(a.site.now()))
+	}
+}
+
+func (a *agent) outcome(action agentcore.Action) agentcore.Event {
+	event, err := a.perform(action)
+	if err != nil {
+		return agentcore.Failed{Action: action, Err: err}
+	}
+	return cmp.Or[agentcore.Event](event, agentcore.Done{Action: action})
+}
+
+var errManagerDown = errors.New("the manager does not answer")
+
+// perform gives no event for an action that has nothing to tell.
+func (a *agent) perform(action agentcore.Action) (agentcore.Event, error) {
+	m, down := a.site.manager, error(nil)
+	if a.site.ManagerDown {
+		down = errManagerDown
+	}
+	switch action := action.(type) {
+	case agentcore.Describe:
+		return agentcore.Described{Capacities: m.schedule.Capacities()}, down
+	case agentcore.List:
+		return agentcore.Listed{Jobs: m.list(action.Jobs)}, down
+	case agentcore.Submit:
+		if down == nil || a.site.world.chance(0.5) {
+			m.submit(action.Job)
+		}
+		return nil, down
+	case agentcore.Cancel:
+		if down == nil {
+			m.cancel(action.Job.ID)
+		}
+		return nil, down
+	}
+	return a.useSpool(action)
+}

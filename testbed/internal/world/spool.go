@@ -1,0 +1,80 @@
+package world
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/gridbroker/gridbroker/internal/agentcore"
+	"github.com/gridbroker/gridbroker/internal/spool/record"
+	"github.com/gridbroker/gridbroker/internal/wire"
+)
+
+var errDiskFull = errors.New("no space left on device")
+
+// spool has a folder for each lease of a site.
+type spool map[wire.Tag]*folder
+
+type folder struct {
+	agentcore.Found
+	claimed bool
+	// unread is what the worker has not read of its feed.
+	unread  record.Feed
+	journal []record.Entry
+}
+
+func (s spool) found() (found []agentcore.Found) {
+	for _, tag := range slices.Sorted(maps.Keys(s)) {
+		found = append(found, s[tag].Found)
+	}
+	return found
+}
+
+func (a *agent) useSpool(action agentcore.Action) (agentcore.Event, error) {
+	spool := a.site.spool
+	switch action := action.(type) {
+	case agentcore.ReadJournal:
+		return agentcore.JournalRead{Tag: action.Tag, Journal: a.readJournal(spool[action.Tag], action.Limit)}, nil
+	case agentcore.Remove:
+		delete(a.read, spool[action.Tag])
+		delete(spool, action.Tag)
+		return nil, nil
+	}
+	if a.site.DiskFull {
+		return nil, errDiskFull
+	}
+	switch action := action.(type) {
+	case agentcore.Create:
+		spool[action.Tag] = &folder{Found: agentcore.Found{Tag: action.Tag, Contract: action.Contract}}
+	case agentcore.MarkAttempted:
+		spool[action.Tag].Attempted = true
+	case agentcore.Feed:
+		f := spool[action.Tag]
+		news := f.Fed.News(action.Feed)
+		f.Fed.Add(news)
+		f.unread.Add(news)
+	case agentcore.Revoke:
+		f := spool[action.Tag]
+		f.Revoked = !f.claimed
+		return agentcore.Revoked{Tag: action.Tag, Won: f.Revoked}, nil
+	case agentcore.SetEnd:
+		spool[action.Tag].End = &action.End
+	case agentcore.Probe, agentcore.Fetch, agentcore.Upload:
+	default:
+		return nil, fmt.Errorf("unknown action %T", action)
+	}
+	return nil, nil
+}
+
+func (a *agent) readJournal(f *folder, limit int) record.Journal {
+	journal, next := record.Journal{Claimed: f.claimed}, a.read[f]
+	if next > 0 {
+		journal.Elapsed, journal.End = f.journal[next-1].At, f.journal[next-1].End
+	}
+	for ; next < len(f.journal) && len(journal.Events) < limit; next++ {
+		journal.Add(f.journal[next])
+	}
+	a.read[f], journal.More = next, next < len(f.journal)
+	return journal
+}

@@ -1,0 +1,72 @@
+package world
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/core/planning"
+	"github.com/gridbroker/gridbroker/market"
+)
+
+// Submission is an application whose tasks are modelled. Its name must be its own.
+type Submission struct {
+	api.Application
+	Tasks     int
+	Program   Program
+	Account   market.Account
+	Algorithm ga.Algorithm
+}
+
+func (b *Broker) prepare(s Submission) *core.Submission {
+	s.Command = []string{s.Name}
+	s.Sweep = api.Sweep{Product: []api.Axis{{Name: "n", Range: &api.Range{From: 1, Step: 1, Count: s.Tasks}}}}
+	b.world.programs[s.Name], b.store.stages[s.Name] = s.Program, &s.Stage
+	return &core.Submission{
+		Application: s.Application, Account: cmp.Or(s.Account, core.Owner), Algorithm: s.Algorithm, Key: s.Name,
+		Definition: s.Name, Program: core.Program(s.Name), Past: b.store.history(core.Program(s.Name)), At: b.world.now,
+	}
+}
+
+// Quote prices an application.
+func (b *Broker) Quote(s Submission) (api.Quote, error) {
+	if b.core == nil {
+		return api.Quote{}, ErrDown
+	}
+	return planning.Quote(b.core.Preview(b.prepare(s)))
+}
+
+// Submit starts an application, unless its limits cannot be kept.
+func (b *Broker) Submit(s Submission) (id core.ApplicationID, err error) {
+	quote, err := b.Quote(s)
+	if err != nil {
+		return 0, err
+	}
+	if !quote.Feasible {
+		return 0, &api.Error{Code: api.CodeInfeasible, Message: quote.Reason, Quote: &quote}
+	}
+	err = b.Do(func(c *core.Core, _ time.Time) (err error) {
+		id, err = c.Submit(b.prepare(s))
+		return err
+	})
+	return id, err
+}
+
+// Resume goes on with an application, and with retry runs its failed tasks again.
+func (b *Broker) Resume(id core.ApplicationID, retry bool) error {
+	return b.Do(func(c *core.Core, now time.Time) error {
+		return c.Resume(now, core.Resumption{ID: id, Retry: retry, Load: b.store.work})
+	})
+}
+
+// Amend changes an application's limits.
+func (b *Broker) Amend(id core.ApplicationID, change api.Amendment) error {
+	return b.Do(func(c *core.Core, now time.Time) error { return c.Amend(now, id, change) })
+}
+
+// Cancel ends an application.
+func (b *Broker) Cancel(id core.ApplicationID) error {
+	return b.Do(func(c *core.Core, now time.Time) error { return c.Cancel(now, id) })
+}

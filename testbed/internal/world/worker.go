@@ -1,0 +1,126 @@
+package world
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/spool/record"
+	"github.com/gridbroker/gridbroker/internal/wire"
+	"github.com/gridbroker/gridbroker/internal/workercore"
+	"github.com/gridbroker/gridbroker/sites"
+)
+
+const killedExitCode = 128 + 9
+
+// worker is the shell of one lease's worker.
+type worker struct {
+	site    *Site
+	folder  *folder
+	core    *workercore.Worker
+	claimed time.Time
+	// left is zero while it lives.
+	left time.Time
+	wake alarm
+	exit func()
+	// running has the ticket in each slot, or zero.
+	running []wire.Ticket
+}
+
+// startWorker runs a job's command. exit is called when that leaves by itself.
+func (s *Site) startWorker(tag wire.Tag, exit func()) *worker {
+	f := s.spool[tag]
+	if f == nil || f.claimed || f.Revoked || s.DiskFull {
+		s.world.After(0, exit)
+		return nil
+	}
+	f.claimed = true
+	w := &worker{
+		site: s, folder: f, core: workercore.New(f.Contract, s.now()), claimed: s.world.now, exit: exit,
+		running: make([]wire.Ticket, f.Contract.Terms.Slots),
+	}
+	w.wake = alarm{clock: &s.world.clock, ring: func() { w.handle() }}
+	s.world.fail(s.world.auditor.started(tag, w))
+	w.wake.set(0)
+	return w
+}
+
+func (w *worker) die() {
+	if w.left.IsZero() {
+		w.left = w.site.world.now
+	}
+}
+
+func (w *worker) dismiss() { w.tell(workercore.Dismissed{Reason: "it was told to leave"}) }
+
+func (w *worker) tell(event workercore.Event) { w.site.world.After(0, func() { w.handle(event) }) }
+
+func (w *worker) handle(events ...workercore.Event) {
+	if !w.left.IsZero() {
+		return
+	}
+	age := w.site.world.now.Sub(w.claimed)
+	for _, action := range w.core.Handle(age, events...) {
+		w.perform(action)
+	}
+	w.wake.set(min(w.core.Wake()-age, time.Hour))
+}
+
+func (w *worker) perform(action workercore.Action) {
+	switch action := action.(type) {
+	case workercore.Prepare:
+		w.tell(workercore.Prepared{})
+	case workercore.ReadFeed:
+		if w.site.spool[w.folder.Tag] != w.folder {
+			w.tell(workercore.Vanished{})
+			return
+		}
+		w.tell(workercore.FeedRead{Feed: w.folder.unread})
+		w.folder.unread = record.Feed{}
+	case workercore.Write:
+		if !w.site.DiskFull {
+			w.folder.journal = append(w.folder.journal, action.Entries...)
+			return
+		}
+		// A journal with a gap is worse than none, so the worker goes without a word.
+		w.die()
+		w.site.world.After(0, w.exit)
+	case workercore.Start:
+		w.start(action.Slot, action.Task)
+	case workercore.Terminate:
+		w.halt(action.Slot)
+	case workercore.Kill:
+		w.halt(action.Slot)
+	case workercore.Abandon:
+		for slot := range w.running {
+			w.halt(slot)
+		}
+	case workercore.Leave:
+		w.die()
+		w.site.world.After(0, w.exit)
+	}
+}
+
+func (w *worker) start(slot int, task wire.Task) {
+	terms := w.folder.Contract.Terms
+	cluster := w.site.Clusters[slices.IndexFunc(w.site.Clusters, func(c sites.Cluster) bool { return c.Name == terms.Cluster })]
+	runtime, exitCode := w.site.world.programs[terms.Program.Command[0]](task.Index, task.Attempt)
+	ended := workercore.Ended{Slot: slot, ExitCode: exitCode}
+	if exitCode != 0 {
+		ended.Failure = fmt.Sprint("exit code ", exitCode)
+	}
+	w.running[slot] = task.Ticket
+	w.site.world.After(time.Duration(float64(runtime)/cluster.Speed), func() {
+		if w.running[slot] == task.Ticket {
+			w.running[slot] = 0
+			w.handle(ended)
+		}
+	})
+}
+
+func (w *worker) halt(slot int) {
+	if w.running[slot] != 0 {
+		w.running[slot] = 0
+		w.tell(workercore.Ended{Slot: slot, ExitCode: killedExitCode, Failure: "killed", Halted: true})
+	}
+}

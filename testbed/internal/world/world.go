@@ -1,0 +1,101 @@
+package world
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/agentcore"
+	"github.com/gridbroker/gridbroker/sites"
+)
+
+// Options describes a world.
+type Options struct {
+	Seed uint64
+	Grid sites.Grid
+	// StartDelay is the time from a job's place in the queue to its worker.
+	StartDelay time.Duration
+}
+
+// World is a broker and its sites.
+type World struct {
+	clock
+	Random  *rand.Rand
+	Network Network
+	Broker  *Broker
+	Sites   []*Site
+
+	options Options
+	// programs models the tasks of each application, by its command.
+	programs map[string]Program
+	auditor  *auditor
+	broken   error
+}
+
+// Program gives the time at speed 1, and the exit code, of an attempt at a task.
+type Program func(task, attempt int) (runtime time.Duration, exitCode int)
+
+// pace is that of agents which are far from their broker.
+var pace = agentcore.Pace{
+	SpoolPoll: 500 * time.Millisecond, ManagerPoll: 2 * time.Second, Describe: 30 * time.Second,
+	OpenReport: 2 * time.Second, IdleReport: 2 * time.Second, WorkerPatience: 20 * time.Second, Linger: 15 * time.Second,
+}
+
+// New makes a world whose broker has heard from every site.
+func New(options Options) (*World, error) {
+	w := &World{
+		clock:  clock{now: time.Date(2027, 1, 4, 9, 0, 0, 0, time.UTC)},
+		Random: rand.New(rand.NewPCG(options.Seed, 0)), options: options, programs: map[string]Program{},
+	}
+	w.Broker = newBroker(w)
+	w.auditor = newAuditor(w)
+	w.Broker.Start()
+	for _, description := range options.Grid.Sites {
+		site, err := newSite(w, description)
+		if err != nil {
+			return nil, err
+		}
+		w.Sites = append(w.Sites, site)
+		site.StartAgent()
+	}
+	return w, w.RunFor(time.Second)
+}
+
+// RunFor lets time pass. It gives the first promise that is broken.
+func (w *World) RunFor(duration time.Duration) error {
+	over := false
+	w.After(duration, func() { over = true })
+	for !over && w.broken == nil && w.step() {
+	}
+	return w.broken
+}
+
+// RunToRest lets time pass until every application is at rest and every site
+// is empty, and then checks all that must hold at the end.
+func (w *World) RunToRest(patience time.Duration) error {
+	for giveUp := w.now.Add(patience); !w.Broker.atRest() || slices.ContainsFunc(w.Sites, (*Site).busy); {
+		if err := w.RunFor(5 * time.Second); err != nil {
+			return err
+		}
+		if w.now.After(giveUp) {
+			return fmt.Errorf("nothing is at rest after %s:\n%s", patience, w.Broker.describe())
+		}
+	}
+	return w.auditor.final()
+}
+
+// fail notes a broken promise, which stops the world.
+func (w *World) fail(err error) {
+	if err != nil {
+		w.broken = cmp.Or(w.broken, fmt.Errorf("at %s: %w", w.now.Format(time.TimeOnly), err))
+	}
+}
+
+// UpTo gives a random duration below a limit.
+func (w *World) UpTo(limit time.Duration) time.Duration {
+	return time.Duration(w.Random.Int64N(max(int64(limit), 1)))
+}
+
+func (w *World) chance(probability float64) bool { return w.Random.Float64() < probability }
