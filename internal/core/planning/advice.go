@@ -44,9 +44,12 @@ func (p *planner) advise(quote *api.Quote) error {
 	return nil
 }
 
-// roundUpCredits adds a hair, as the next plan may differ by one, and keeps three digits.
+// One part in slack is added to a nearest limit: a run with none misses it by a hair.
+const slack = 25
+
+// roundUpCredits adds slack, and keeps three digits.
 func roundUpCredits(amount units.Credits) units.Credits {
-	amount += amount / 100
+	amount += amount / slack
 	step := units.MicroCredit
 	for amount/step >= 1000 {
 		step *= 10
@@ -54,9 +57,9 @@ func roundUpCredits(amount units.Credits) units.Credits {
 	return (amount + step - 1) / step * step
 }
 
-// roundUpTime adds a hair, and rounds up to a figure that is printed exactly.
+// roundUpTime adds slack, and rounds up to a figure that is printed exactly.
 func roundUpTime(d time.Duration) time.Duration {
-	d += d / 100
+	d += d / slack
 	step := time.Second
 	switch {
 	case d >= 24*time.Hour:

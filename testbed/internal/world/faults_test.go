@@ -54,11 +54,11 @@ func TestAuditorCatchesADoubleSettlement(t *testing.T) {
 				}
 			}
 		})
-		if !repeated {
-			continue
+		if repeated && err == nil || seed > 50 {
+			t.Fatalf("seed %d passes the audit", seed)
 		}
-		if caught++; err == nil || !strings.Contains(err.Error(), "settled twice") {
-			t.Errorf("seed %d gave %v", seed, err)
+		if repeated && strings.Contains(err.Error(), "settled twice") {
+			caught++
 		}
 	}
 }

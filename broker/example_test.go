@@ -1,0 +1,65 @@
+package broker_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker"
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/broker/client"
+	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// A program that embeds the broker starts its main like this.
+func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == "worker" {
+		check(broker.RunWorker(context.Background(), os.Args[2:]))
+		os.Exit(0)
+	}
+	m.Run()
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func Example() {
+	ctx := context.Background()
+	state, err := os.MkdirTemp("", "state")
+	check(err)
+	defer os.RemoveAll(state)
+	embedded, err := broker.Open(ctx, broker.Options{State: state, Buy: true})
+	check(err)
+	defer embedded.Close()
+
+	grid, err := embedded.Client().AddGrid(ctx, sites.Local())
+	check(err)
+	status, err := embedded.Client().Submit(ctx, api.Submission{Grid: grid, Application: api.Application{
+		Name: "greetings", Budget: new(units.Credit),
+		Stage: api.Stage{
+			Command: []string{"echo", "hello", "{{city}}"},
+			Sweep:   api.Sweep{Product: []api.Axis{{Name: "city", Values: []string{"Lyon", "Nancy"}}}},
+		},
+	}})
+	for err == nil && !status.AtRest() {
+		time.Sleep(50 * time.Millisecond)
+		status, err = embedded.Client().Status(ctx, status.ID)
+	}
+	check(err)
+
+	page, err := embedded.Client().Tasks(ctx, status.ID, client.TaskQuery{})
+	check(err)
+	for _, task := range page.Tasks {
+		fmt.Printf("%s: %s", task.State, task.Files[0].Content)
+	}
+	// Output:
+	// done: hello Lyon
+	// done: hello Nancy
+}

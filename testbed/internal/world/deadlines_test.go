@@ -1,0 +1,186 @@
+package world
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+func site(name string, nodes, cores int, price units.Credits) sites.Site {
+	cluster := sites.Cluster{Name: "main", Nodes: nodes, CoresPerNode: cores, Speed: 1, Price: price * units.Credit}
+	return sites.Site{Name: name, Manager: sites.Builtin, Clusters: []sites.Cluster{cluster}}
+}
+
+// scene is a world with no faults.
+type scene struct {
+	*testing.T
+	*World
+}
+
+func newScene(t *testing.T, grid ...sites.Site) scene {
+	w, err := New(Options{Seed: 1, Grid: sites.Grid{Sites: grid}, StartDelay: 2 * time.Second})
+	s := scene{t, w}
+	s.must(err)
+	return s
+}
+
+func cheapAndDear(t *testing.T) scene {
+	return newScene(t, site("cheap", 1, 4, 1), site("dear", 4, 4, 5))
+}
+
+func (s scene) must(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+// sweep is tasks that all take the same time, which is estimated right.
+func sweep(tasks int, runtime, deadline time.Duration) Submission {
+	s := Submission{Tasks: tasks, Program: func(int, int) (time.Duration, int) { return runtime, 0 }}
+	s.Name, s.Estimate, s.Deadline.After = "sweep", units.Seconds(runtime), units.Seconds(deadline)
+	return s
+}
+
+func (s scene) run(submission Submission) api.Status {
+	s.Helper()
+	id, err := s.Broker.Submit(submission)
+	s.must(err)
+	return s.rest(id)
+}
+
+func (s scene) rest(id core.ApplicationID) api.Status {
+	s.Helper()
+	s.must(s.RunToRest(72 * time.Hour))
+	return s.Broker.Status(id)
+}
+
+func (s scene) expect(holds bool, status api.Status) {
+	s.Helper()
+	if !holds {
+		s.Errorf("unexpected after %s: %+v\n%s", status.Ended.Sub(status.Submitted), status, describeLeases(s.Broker.Leases()))
+	}
+}
+
+func inTime(status api.Status) bool { return status.State == api.Done && *status.DeadlineMet }
+
+func within(got units.Credits, want, tolerance float64) bool {
+	return math.Abs(got.Float()/want-1) <= tolerance
+}
+
+func TestLooseDeadlineBuysOnlyTheCheapSite(t *testing.T) {
+	s := cheapAndDear(t)
+	status := s.run(sweep(120, time.Minute, 2*time.Hour))
+	s.expect(inTime(status) && len(status.Sites) == 1 && status.Sites[0].Name == "cheap" && within(status.Spent, 2, 0.02), status)
+}
+
+func TestTightDeadlineBuysWhatItNeedsOfTheDearSite(t *testing.T) {
+	s := cheapAndDear(t)
+	// The cheap site can run 56 tasks in time, so the least cost is 6.27.
+	status := s.run(sweep(120, time.Minute, 15*time.Minute))
+	s.expect(inTime(status) && len(status.Sites) == 2 && within(status.Spent, 6.27, 0.12), status)
+}
+
+func TestNearestLimitsOfARefusalAreKept(t *testing.T) {
+	for _, budget := range []units.Credits{1, 3, 100} {
+		s, submission := cheapAndDear(t), sweep(120, time.Minute, 5*time.Minute)
+		submission.Budget = new(budget * units.Credit)
+		_, err := s.Broker.Submit(submission)
+		refusal, refused := errors.AsType[*api.Error](err)
+		if !refused || refusal.Code != api.CodeInfeasible || len(s.Broker.Leases()) > 0 {
+			t.Fatalf("a budget of %d gave %v", budget, err)
+		}
+		submission.Budget, submission.Deadline.After = refusal.Quote.NearestBudget, refusal.Quote.NearestDeadline
+		status := s.run(submission)
+		s.expect(inTime(status), status)
+	}
+}
+
+func TestEstimateTenTimesTooLow(t *testing.T) {
+	s, submission := cheapAndDear(t), sweep(120, time.Minute, 24*time.Hour)
+	submission.Estimate, submission.Budget = submission.Estimate/10, new(units.Credit)
+	status := s.run(submission)
+	// The budget pays for 60 tasks, of which learning their length wastes a few.
+	s.expect(status.State == api.OutOfBudget && status.Tasks.Done >= 50 && within(status.Spent, 1, 0.04), status)
+	s.must(s.Broker.Amend(1, api.Amendment{Budget: new(3 * units.Credit)}))
+	s.must(s.Broker.Resume(1, false))
+	status = s.rest(1)
+	s.expect(status.State == api.Done && within(status.Spent, 2, 0.1), status)
+}
+
+func TestPilotsThenAPlanMeetTheDeadline(t *testing.T) {
+	s, submission := cheapAndDear(t), sweep(120, time.Minute, 15*time.Minute)
+	submission.Estimate, submission.Budget = 0, new(20*units.Credit)
+	status := s.run(submission)
+	s.expect(inTime(status) && status.Spent < 8*units.Credit, status)
+}
+
+func TestTimeInTheQueueIsFreeHoweverLateItIsReported(t *testing.T) {
+	s := newScene(t, site("busy", 1, 1, 60))
+	busy := s.Sites[0]
+	busy.QueueWait = time.Hour
+	s.After(time.Hour+30*time.Second, func() { busy.CutOff = true })
+	s.After(3*time.Hour, func() { busy.CutOff = false })
+	status := s.run(sweep(1, time.Minute, 0))
+	// A minute of running, and the worker's wait for more before it leaves.
+	s.expect(status.State == api.Done && status.Spent >= units.Credit && status.Spent.Float() < 1.05+pace.WorkerPatience.Minutes(), status)
+}
+
+func TestQueueLongerThanALeasesPatienceIsWaitedOut(t *testing.T) {
+	s := newScene(t, site("busy", 1, 1, 1))
+	s.Sites[0].QueueWait = 3 * time.Hour
+	status := s.run(sweep(1, time.Minute, 0))
+	s.expect(status.State == api.Done && len(s.Broker.Leases()) == 2, status)
+}
+
+func TestStuckQueueHoldsNothingHostage(t *testing.T) {
+	s := cheapAndDear(t)
+	s.Sites[0].QueueWait = 24 * time.Hour
+	status := s.run(sweep(120, time.Minute, 30*time.Minute))
+	s.expect(inTime(status), status)
+}
+
+func TestLeasesAtTheSitesLimitFollowEachOther(t *testing.T) {
+	brief := site("brief", 1, 4, 1)
+	brief.Limits.Walltime = units.Seconds(10 * time.Minute)
+	s := newScene(t, brief, site("dear", 4, 4, 5))
+	status := s.run(sweep(120, time.Minute, 2*time.Hour))
+	s.expect(inTime(status) && len(status.Sites) == 1 && within(status.Spent, 2, 0.03) && len(s.Broker.Leases()) <= 8, status)
+}
+
+func TestLostNodeRefundsTheAttemptsThatItDestroyed(t *testing.T) {
+	s := newScene(t, site("frail", 1, 1, 6))
+	s.After(15*time.Minute, func() { s.Sites[0].KillJob(true) })
+	status := s.run(sweep(2, 10*time.Minute, 0))
+	s.expect(status.State == api.Done && within(s.Broker.Leases()[0].Refund, 0.5, 0.03) && within(status.Spent, 2, 0.02), status)
+}
+
+func TestQuotesHoldForUnevenTasks(t *testing.T) {
+	const trials = 40
+	late := 0
+	for seed := range uint64(trials) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		s, submission := cheapAndDear(t), sweep(50+random.IntN(100), 20*time.Second, 0)
+		submission.Program = func(task, _ int) (time.Duration, int) {
+			return 10*time.Second + time.Duration(rand.New(rand.NewPCG(seed, uint64(task))).Int64N(int64(20*time.Second))), 0
+		}
+		quote, err := s.Broker.Quote(submission)
+		s.must(err)
+		plan := oneOf(random, quote.Plans...)
+		submission.Budget, submission.Deadline.After = &plan.CostUpper, plan.DurationUpper
+		status := s.run(submission)
+		if s.expect(status.State == api.Done, status); !inTime(status) {
+			late++
+		}
+	}
+	if late > trials/10 {
+		t.Errorf("%d of %d applications missed the upper end of their quote", late, trials)
+	}
+}
