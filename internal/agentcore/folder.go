@@ -45,16 +45,29 @@ type folderState struct {
 	reads, writes retry
 }
 
+// Each look that finds events costs the broker a commit. While every worker has
+// plenty of tasks for each slot, looks are relaxedPoll times as far apart.
+const plenty, relaxedPoll = 256, 4
+
+func (l *lease) wellStocked() bool {
+	const eventsPerTask = 2
+	begun := (l.backlog.after + len(l.backlog.events)) / eventsPerTask
+	return !l.stop && int(l.folder.fed.Ticket)-begun > plenty*l.contract.Terms.Slots
+}
+
 // tendSpool gives each lease's folder its next action.
 func (a *Agent) tendSpool() {
-	buffered, watched := 0, false
+	buffered, watched, interval := 0, false, relaxedPoll*a.pace.SpoolPoll
 	for _, l := range a.leases {
 		buffered += l.backlog.bytes
 		watched = watched || l.watched()
+		if l.watched() && !l.wellStocked() {
+			interval = a.pace.SpoolPoll
+		}
 	}
 	poll := watched && a.due(a.spool.nextPoll)
 	if poll {
-		a.spool.nextPoll = a.now.Add(a.pace.SpoolPoll)
+		a.spool.nextPoll = a.now.Add(interval)
 		a.due(a.spool.nextPoll)
 	}
 	for _, l := range a.leases {
