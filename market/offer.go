@@ -24,6 +24,8 @@ type Offer struct {
 	StartDelay time.Duration `json:"start_delay"`
 	// MaxPaid is the longest lease on sale. Zero is no limit.
 	MaxPaid time.Duration `json:"max_paid,omitempty"`
+	// MaxNodes is the most nodes of one lease. Zero is no limit.
+	MaxNodes int `json:"max_nodes,omitempty"`
 	// Lifetime is how long the offer stands once it is received. Times in an
 	// offer are relative, so that a site's clock need not agree with the broker's.
 	Lifetime time.Duration `json:"lifetime"`

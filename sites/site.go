@@ -9,17 +9,34 @@ type Grid struct {
 
 // Site has one owner, one agent and one local manager.
 type Site struct {
-	Name     string    `json:"name"`
-	Manager  Manager   `json:"manager"`
-	Limits   Limits    `json:"limits,omitzero"`
-	Clusters []Cluster `json:"clusters"`
+	Name    string  `json:"name"`
+	Manager Manager `json:"manager"`
+	Limits  Limits  `json:"limits,omitzero"`
+	// Allow lists the accounts whose tasks may run here. Everyone stands for all.
+	Allow []string `json:"allow,omitempty"`
+	// Owner is the account that its revenue goes to.
+	Owner string `json:"owner,omitempty"`
+	// Setup is text for a shell, run before each lease's tasks. They get the environment that it leaves.
+	Setup string `json:"setup,omitempty"`
+	// Spool is the absolute path of a folder that the agent and all nodes share. A built-in site needs none.
+	Spool string `json:"spool,omitempty"`
+	// SubmitArgs is added to each submission to OAR or Slurm.
+	SubmitArgs []string  `json:"submit_args,omitempty"`
+	Clusters   []Cluster `json:"clusters"`
 }
 
 // Manager names a kind of local manager.
 type Manager string
 
-// Builtin runs leases as processes on the agent's host.
-const Builtin Manager = "builtin"
+const (
+	// Builtin runs leases as processes on the agent's host.
+	Builtin Manager = "builtin"
+	OAR     Manager = "oar"
+	Slurm   Manager = "slurm"
+)
+
+// Everyone, in a site's Allow, admits every account.
+const Everyone = "*"
 
 // Limits caps what a site sells, whatever the broker asks. Zero is no cap.
 type Limits struct {
@@ -42,4 +59,10 @@ type Cluster struct {
 	Speed float64 `json:"speed"`
 	// Price is in credits per core-hour.
 	Price units.Credits `json:"price"`
+	// Queue is OAR's queue or Slurm's partition. Empty is the manager's default.
+	Queue string `json:"queue,omitempty"`
+	// Properties picks its nodes: an OAR property expression, or a Slurm constraint.
+	Properties string `json:"properties,omitempty"`
+	// SubmitArgs comes after the site's.
+	SubmitArgs []string `json:"submit_args,omitempty"`
 }

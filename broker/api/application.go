@@ -43,8 +43,20 @@ type Stage struct {
 	// MaxFailures is how many tasks may fail; one more stops the application.
 	// Nil stops it only when its first few tasks all fail.
 	MaxFailures *int `json:"max_failures,omitempty"`
-	// Resources is what one task needs. No cores means one.
+	// Resources is what one task needs of each of its nodes. No cores means one,
+	// or as many as Spread makes of it.
 	Resources units.Resources `json:"resources,omitzero"`
+	Spread    Spread          `json:"spread,omitzero"`
+}
+
+// Spread lays a task over nodes. The zero value is a part of one node.
+type Spread struct {
+	// Nodes is how many nodes it takes. Zero is one, or as few as Ranks needs.
+	Nodes int `json:"nodes,omitempty"`
+	// Ranks is how many cores it takes in all, in even shares.
+	Ranks int `json:"ranks,omitempty"`
+	// Exclusive takes whole nodes. With no cores and no ranks, the task gets all their cores.
+	Exclusive bool `json:"exclusive,omitempty"`
 }
 
 // Input is a file or an empty folder that each task finds in its working folder.

@@ -17,6 +17,10 @@ const (
 	// CodeInvalid is bad input. Nothing was changed.
 	CodeInvalid  ErrorCode = "invalid"
 	CodeNotFound ErrorCode = "not_found"
+	// CodeUnauthorized is a token that is missing, unknown or revoked.
+	CodeUnauthorized ErrorCode = "unauthorized"
+	// CodeForbidden is a request that the token's role does not allow.
+	CodeForbidden ErrorCode = "forbidden"
 	// CodeConflict is a request that the present state does not allow.
 	CodeConflict ErrorCode = "conflict"
 	// CodeInfeasible is a budget or a deadline that cannot be kept.
@@ -26,3 +30,7 @@ const (
 	CodeUnavailable ErrorCode = "unavailable"
 	CodeInternal    ErrorCode = "internal"
 )
+
+// StandbyHeader is set on the refusals of a broker that does not lead. It has
+// done nothing, so the request may be sent to another.
+const StandbyHeader = "Gridbroker-Standby"

@@ -23,10 +23,11 @@ func (s State) Ended() bool { return s != Waiting && s != Running }
 
 // Status is the progress and the money of one application.
 type Status struct {
-	ID    string     `json:"id"`
-	Name  string     `json:"name"`
-	State State      `json:"state"`
-	Tasks TaskCounts `json:"tasks"`
+	ID      string     `json:"id"`
+	Name    string     `json:"name"`
+	Account string     `json:"account"`
+	State   State      `json:"state"`
+	Tasks   TaskCounts `json:"tasks"`
 
 	Budget *units.Credits `json:"budget"`
 	Spent  units.Credits  `json:"spent"`

@@ -36,7 +36,7 @@ func (w *world) buy(tasks int) *deal {
 		tag: wire.Tag(fmt.Sprint("gb-", len(w.deals))), tasks: tasks, startBy: w.now.Add(5 * time.Minute), files: map[string]bool{},
 		terms: wire.Terms{
 			Cluster: "c", Price: units.Credit, Slots: 2, Paid: 10 * time.Minute,
-			Program: wire.Program{Command: []string{"true"}, Resources: units.Resources{Cores: 1}},
+			Program: wire.Program{Command: []string{"true"}, Shape: wire.Shape{Resources: units.Resources{Cores: 1}}},
 		},
 	}
 	w.deals = append(w.deals, d)

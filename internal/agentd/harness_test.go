@@ -90,7 +90,7 @@ func (s *site) startAgent() *site {
 func (s *site) buy(tasks int, script string, changes ...func(*wire.Terms)) *lease {
 	l := &lease{tag: wire.Tag("test-" + strings.ToLower(rand.Text())), tasks: tasks, terms: wire.Terms{
 		Cluster: "c", Slots: 2, Paid: time.Hour, StartWithin: time.Hour,
-		Program: wire.Program{Script: fmt.Sprintf("S='%s'\n%s", s.shared, script), Resources: units.Resources{Cores: 1}},
+		Program: wire.Program{Script: fmt.Sprintf("S='%s'\n%s", s.shared, script), Shape: wire.Shape{Resources: units.Resources{Cores: 1}}},
 	}}
 	for _, change := range changes {
 		change(&l.terms)

@@ -94,7 +94,7 @@ func (l *lease) order(now time.Time, reported *wire.LeaseReport) wire.Order {
 			Paid: l.Paid, StartWithin: l.StartBy.Sub(now),
 			Program: wire.Program{
 				Command: stage.Command, Script: stage.Script, Parameters: sweep.Columns(stage.Sweep),
-				Inputs: stage.Inputs, Outputs: stage.Outputs, Walltime: stage.Walltime.Duration(), Resources: stage.Resources,
+				Inputs: stage.Inputs, Outputs: stage.Outputs, Walltime: stage.Walltime.Duration(), Shape: wire.Shape{Resources: stage.Resources},
 			},
 		}
 	}

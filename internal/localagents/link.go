@@ -19,7 +19,9 @@ type watchedLink struct {
 	tidying atomic.Bool
 }
 
-func watch(link engine.Link) *watchedLink { return &watchedLink{Link: link, heard: make(chan struct{})} }
+func watch(link engine.Link) *watchedLink {
+	return &watchedLink{Link: link, heard: make(chan struct{})}
+}
 
 func (l *watchedLink) Exchange(ctx context.Context, report wire.Report) (wire.Orders, error) {
 	// The broker may tell a user of a settlement before the agent has its answer.

@@ -22,6 +22,8 @@ type Orders struct {
 	// Leases lists every lease that the site should have. One that was in the
 	// report and is not here is settled: the agent ends and forgets it.
 	Leases []Order `json:"leases,omitempty"`
+	// WantsCatalogue asks for it in the next report: the broker has restarted.
+	WantsCatalogue bool `json:"wants_catalogue,omitempty"`
 }
 
 // Order is the state that one lease should be in.
@@ -48,7 +50,7 @@ type Terms struct {
 	// Price is the locked price, in credits per core-hour.
 	Price units.Credits `json:"price"`
 	// Slots is how many tasks run at once. The lease takes Slots times the
-	// program's Resources, on one node.
+	// program's Resources, on each of its nodes. With several nodes, or whole ones, it is 1.
 	Slots int `json:"slots"`
 	// Paid is the longest that the worker may stay, by its own clock.
 	Paid time.Duration `json:"paid"`
@@ -67,8 +69,22 @@ type Program struct {
 	Inputs     []api.Input `json:"inputs,omitempty"`
 	Outputs    []string    `json:"outputs,omitempty"`
 	// Walltime is the longest that one attempt may run. Zero is no limit.
-	Walltime  time.Duration   `json:"walltime,omitempty"`
+	Walltime time.Duration `json:"walltime,omitempty"`
+	Shape
+}
+
+// Shape is how one task lies on a cluster.
+type Shape struct {
+	// Resources is what it takes of each node. With Exclusive that is all of it.
 	Resources units.Resources `json:"resources"`
+	// Nodes is zero for one.
+	Nodes     int  `json:"nodes,omitempty"`
+	Exclusive bool `json:"exclusive,omitempty"`
+	// Ranks is the cores that the task is told it has, and the lines of its node
+	// file, shared evenly among its nodes. Zero is all that it takes.
+	Ranks int `json:"ranks,omitempty"`
+	// Threads is its OMP_NUM_THREADS. Zero is its cores on one node.
+	Threads int `json:"threads,omitempty"`
 }
 
 // Task is a task in a lease's stock. Tasks start in the order of their tickets.

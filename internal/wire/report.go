@@ -32,6 +32,10 @@ type Report struct {
 // Catalogue is what a site sells.
 type Catalogue struct {
 	Manager string `json:"manager"`
+	// Allow lists the accounts that it sells to. "*" stands for all.
+	Allow []string `json:"allow,omitempty"`
+	// Owner is the account that its revenue goes to.
+	Owner string `json:"owner,omitempty"`
 	// MaxCores caps the cores of all the site's leases together. Zero is no cap.
 	MaxCores int `json:"max_cores,omitempty"`
 	// MaxQueued caps the leases that wait in the site's queue. Zero is no cap.

@@ -44,17 +44,26 @@ type Capacity struct {
 	StartDelay time.Duration
 	// MaxWalltime is the queue's limit. Zero is none.
 	MaxWalltime time.Duration
+	// MaxNodes is the queue's limit on one job. Zero is none.
+	MaxNodes int
 }
+
+// HostsVariable tells a job's command the host of each of its nodes, with spaces between.
+const HostsVariable = "GRIDBROKER_HOSTS"
 
 // Job is the local job of one lease.
 type Job struct {
 	// Tag is unique, and made of lower-case letters, digits and hyphens.
 	Tag     string
 	Cluster string
-	// Resources lie on one node.
+	// Resources is what it takes of each node. Nodes is zero for one.
 	Resources units.Resources
+	Nodes     int
+	// Exclusive asks for whole nodes.
+	Exclusive bool
 	Walltime  time.Duration
-	// Command is the worker's words. It needs no environment of the agent's.
+	// Command is the worker's words. It starts once, on the first node, with
+	// HostsVariable set. It needs no environment of the agent's.
 	Command []string
 	// Folder is the job's working folder. It exists for as long as the lease does.
 	Folder string

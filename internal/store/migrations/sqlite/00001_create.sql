@@ -59,3 +59,8 @@ CREATE TABLE histories (
     program TEXT PRIMARY KEY,
     record  TEXT NOT NULL
 );
+
+CREATE TABLE tokens (
+    id     TEXT PRIMARY KEY,
+    record TEXT NOT NULL
+);

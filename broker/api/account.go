@@ -1,0 +1,47 @@
+package api
+
+import (
+	"time"
+
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Account is who pays for applications, or is paid for a site.
+type Account struct {
+	Name string `json:"name"`
+	// Balance is what it can still spend. Held is already taken off.
+	Balance units.Credits `json:"balance"`
+	Held    units.Credits `json:"held"`
+}
+
+// NewAccount asks for an account with no credits.
+type NewAccount struct {
+	Name string `json:"name"`
+}
+
+// Grant issues new credits to an account.
+type Grant struct {
+	Amount units.Credits `json:"amount"`
+}
+
+// StatementPage is a page of an account's ledger entries, oldest first.
+type StatementPage struct {
+	Account Account `json:"account"`
+	Entries []Entry `json:"entries"`
+	// Next is the "after" of the next page, and zero on the last.
+	Next int64 `json:"next,omitempty"`
+}
+
+// Entry is one movement of an account's money.
+type Entry struct {
+	ID int64     `json:"id"`
+	At time.Time `json:"at"`
+	// Kind is "issue" (a grant), "hold", "release" (what a hold did not use) or "charge" (a site's revenue).
+	Kind string `json:"kind"`
+	// Amount is negative for money that leaves the account.
+	Amount units.Credits `json:"amount"`
+	Lease  string        `json:"lease,omitempty"`
+	Site   string        `json:"site,omitempty"`
+	// Application is given only to the account that it belongs to.
+	Application string `json:"application,omitempty"`
+}
