@@ -1,0 +1,35 @@
+package needs
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
+
+// Variable gives the value of a variable that a script in .ci/services exports.
+func Variable(t testing.TB, name string) string {
+	t.Helper()
+	value := os.Getenv(name)
+	if value == "" {
+		missing(t, name+" is not set; the scripts in .ci/services start the service and print it")
+	}
+	return value
+}
+
+// Program gives the path of a program.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		missing(t, name+" is not installed")
+	}
+	return path
+}
+
+func missing(t testing.TB, why string) {
+	t.Helper()
+	if os.Getenv("GRIDBROKER_TEST_ALL") != "" {
+		t.Fatal(why)
+	}
+	t.Skip(why)
+}
