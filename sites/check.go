@@ -15,6 +15,7 @@ const (
 	maxClusters = 100     // of one site
 	maxNodes    = 100_000 // of one cluster
 	maxAllNodes = 1_000_000
+	maxAllowed  = 10_000
 	// A whole node at maxPrice for units.MaxDuration still fits in units.Credits.
 	maxCoresPerNode = 4096
 	maxPrice        = 10_000 * units.Credit
@@ -33,21 +34,27 @@ func (g Grid) Check() error {
 	if err := checkRange("the number of sites", len(g.Sites), 1, maxSites); err != nil {
 		return err
 	}
-	nodes, taken := 0, names{}
+	nodes, taken, spools := 0, names{}, map[string]string{}
 	for _, site := range g.Sites {
 		if err := cmp.Or(taken.claim(site.Name), site.check()); err != nil {
 			return fmt.Errorf("site %.64q: %w", site.Name, err)
 		}
+		if other, shared := spools[site.Spool]; shared && site.Spool != "" {
+			return fmt.Errorf("the sites %q and %q have the same spool; give each its own", other, site.Name)
+		}
+		spools[site.Spool] = site.Name
 		for _, cluster := range site.Clusters {
 			nodes += cluster.Nodes
 		}
 	}
-	return checkRange("the number of nodes in the grid", nodes, 1, maxAllNodes)
+	return checkRange("the number of nodes in the grid", nodes, 0, maxAllNodes)
 }
 
 func (s Site) check() error {
 	err := cmp.Or(
 		checkManager(s.Manager),
+		s.checkAccounts(),
+		s.checkSubmission(),
 		checkRange("limits.cores", s.Limits.Cores, 0, maxLimit),
 		checkRange("limits.walltime", s.Limits.Walltime.Duration(), 0, units.MaxDuration),
 		checkRange("limits.queued_leases", s.Limits.QueuedLeases, 0, maxLimit),
@@ -58,17 +65,40 @@ func (s Site) check() error {
 	}
 	taken := names{}
 	for _, cluster := range s.Clusters {
-		if err := cmp.Or(taken.claim(cluster.Name), cluster.check()); err != nil {
+		if err := cmp.Or(taken.claim(cluster.Name), cluster.check(s.Manager)); err != nil {
 			return fmt.Errorf("cluster %.64q: %w", cluster.Name, err)
 		}
 	}
 	return nil
 }
 
-func (c Cluster) check() error {
+func (s Site) checkAccounts() error {
+	err := checkRange("the number of allowed accounts", len(s.Allow), 0, maxAllowed)
+	for _, account := range s.Allow {
+		err = cmp.Or(err, checkAllowed(account))
+	}
+	if s.Owner != "" {
+		err = cmp.Or(err, CheckName(s.Owner))
+	}
+	return err
+}
+
+func checkAllowed(account string) error {
+	if account == Everyone {
+		return nil
+	}
+	return CheckName(account)
+}
+
+func (c Cluster) check(manager Manager) error {
+	least := 0
+	if manager == Builtin {
+		least = 1
+	}
 	return cmp.Or(
-		checkRange("nodes", c.Nodes, 1, maxNodes),
-		checkRange("cores_per_node", c.CoresPerNode, 1, maxCoresPerNode),
+		c.checkSubmission(manager),
+		checkRange("nodes", c.Nodes, least, maxNodes),
+		checkRange("cores_per_node", c.CoresPerNode, least, maxCoresPerNode),
 		checkRange("memory", c.Memory, 0, units.MaxBytes),
 		checkSpeed(c.Speed),
 		checkPrice(c.Price),
@@ -86,7 +116,10 @@ func checkRange[T cmp.Ordered](what string, value, least, most T) error {
 }
 
 func checkManager(manager Manager) error {
-	return checkChoice(string(manager), string(Builtin), "oar", "slurm")
+	if manager == Builtin || manager == OAR || manager == Slurm {
+		return nil
+	}
+	return fmt.Errorf("%.64q is unknown; use %q, %q or %q", manager, Builtin, OAR, Slurm)
 }
 
 // checkChoice accepts the one value that is built.
@@ -100,12 +133,20 @@ func checkChoice(value, built string, notBuilt ...string) error {
 	return fmt.Errorf("%.64q is unknown; use %q", value, built)
 }
 
+// CheckName reports what cannot be the name of a site, a cluster or an account.
+func CheckName(name string) error {
+	if !safeName.MatchString(name) {
+		return fmt.Errorf("%.64q cannot be a name; use 1 to 64 of the characters A-Z a-z 0-9 . _ -, starting with a letter or a digit", name)
+	}
+	return nil
+}
+
 // names holds the names in use, by their lower case, since some file systems ignore case.
 type names map[string]string
 
 func (n names) claim(name string) error {
-	if !safeName.MatchString(name) {
-		return fmt.Errorf("%.64q cannot be a name; use 1 to 64 of the characters A-Z a-z 0-9 . _ -, starting with a letter or a digit", name)
+	if err := CheckName(name); err != nil {
+		return err
 	}
 	if earlier, taken := n[strings.ToLower(name)]; taken {
 		return fmt.Errorf("the name %q is used twice; rename one", earlier)

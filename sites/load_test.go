@@ -81,8 +81,6 @@ func TestABadGridNamesLineCauseAndCure(t *testing.T) {
 		oneCluster + "    nodes: 1.5":            `grid.yaml:6: nodes: "1.5" is not a whole number`,
 		oneCluster + "    nodes: 1000000000000":  "grid.yaml:6: nodes: 1000000000000 is out of range; give a number from 1 to 100000",
 		oneCluster + "    price: {day: 2}":       "grid.yaml:6: price: tariffs are not built yet",
-		oneCluster + "  manager: slurm":          `grid.yaml:6: manager: "slurm" is not built yet`,
-		oneCluster + "  manager: oar":            `grid.yaml:6: manager: "oar" is not built yet`,
 		oneCluster + "  policy: fcfs":            `grid.yaml:6: policy: "fcfs" is not built yet`,
 		oneCluster + "  selection: less-consume": `grid.yaml:6: selection: "less-consume" is not built yet`,
 	} {
@@ -93,8 +91,8 @@ func TestABadGridNamesLineCauseAndCure(t *testing.T) {
 
 func TestKeysThatAreNotBuiltAreRefusedByName(t *testing.T) {
 	for indent, keys := range map[string]string{
-		"  ":   "allow owner setup data spool submit_args ssh ssh_args",
-		"    ": "mem_bandwidth topology labels gpus_per_node gpu_price whole_nodes queue partition properties submit_args",
+		"  ":   "data ssh ssh_args",
+		"    ": "mem_bandwidth topology labels gpus_per_node gpu_price whole_nodes",
 	} {
 		for key := range strings.FieldsSeq(keys) {
 			_, err := load(t, oneCluster+indent+key+": x")

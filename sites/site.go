@@ -1,6 +1,10 @@
 package sites
 
-import "github.com/gridbroker/gridbroker/units"
+import (
+	"slices"
+
+	"github.com/gridbroker/gridbroker/units"
+)
 
 // Grid is a set of sites.
 type Grid struct {
@@ -23,6 +27,11 @@ type Site struct {
 	// SubmitArgs is added to each submission to OAR or Slurm.
 	SubmitArgs []string  `json:"submit_args,omitempty"`
 	Clusters   []Cluster `json:"clusters"`
+}
+
+// Admits reports whether an account's tasks may run here. An empty Allow admits nobody.
+func (s Site) Admits(account string) bool {
+	return slices.Contains(s.Allow, Everyone) || slices.Contains(s.Allow, account)
 }
 
 // Manager names a kind of local manager.
@@ -48,7 +57,8 @@ type Limits struct {
 	QueuedLeases int `json:"queued_leases,omitempty"`
 }
 
-// Cluster is a set of like nodes.
+// Cluster is a set of like nodes. OAR and Slurm discover them, so there Nodes,
+// CoresPerNode and Memory only cap what is sold, and zero is no cap.
 type Cluster struct {
 	Name         string `json:"name"`
 	Nodes        int    `json:"nodes,omitempty"`

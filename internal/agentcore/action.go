@@ -62,9 +62,12 @@ type (
 
 // Job is what a lease asks of the local manager.
 type Job struct {
-	Tag       wire.Tag
-	Cluster   string
+	Tag     wire.Tag
+	Cluster string
+	// Resources is what it takes of each node. Nodes is zero for one.
 	Resources units.Resources
+	Nodes     int
+	Exclusive bool
 	Walltime  time.Duration
 }
 

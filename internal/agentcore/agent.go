@@ -47,6 +47,7 @@ func New(now time.Time, options Options) *Agent {
 		byTag:    map[wire.Tag]*lease{},
 		fetching: map[string]bool{},
 		link:     linkState{stamp: wire.Stamp{Life: options.Life}, born: now},
+		manager:  managerState{stirredAt: now},
 		now:      now,
 	}
 	for _, found := range options.Found {

@@ -62,19 +62,23 @@ func (a *Agent) owedCatalogue() *wire.Catalogue {
 	c.owed, c.sentAt = false, a.now
 	catalogue := &wire.Catalogue{
 		Manager:   string(a.site.Manager),
+		Allow:     a.site.Allow,
+		Owner:     a.site.Owner,
 		MaxCores:  a.site.Limits.Cores,
 		MaxQueued: a.site.Limits.QueuedLeases,
 	}
 	for _, cluster := range a.site.Clusters {
 		if capacity, described := c.capacities[cluster.Name]; described {
 			catalogue.Offers = append(catalogue.Offers, market.Offer{
-				Cluster:    cluster.Name,
-				Price:      cluster.Price,
-				Speed:      cluster.Speed,
-				NodeSize:   capacity.NodeSize,
-				Nodes:      capacity.Nodes,
-				StartDelay: capacity.StartDelay,
+				Cluster:  cluster.Name,
+				Price:    cluster.Price,
+				Speed:    cluster.Speed,
+				NodeSize: capacity.NodeSize,
+				Nodes:    capacity.Nodes,
+				// A lease reaches the agent only in the answer to its next report.
+				StartDelay: a.pace.IdleReport + capacity.StartDelay,
 				MaxPaid:    a.maxPaid(capacity),
+				MaxNodes:   capacity.MaxNodes,
 				Lifetime:   a.offersLeft(),
 			})
 		}

@@ -17,6 +17,7 @@ func (a *Agent) judge(l *lease) {
 	}
 	if l.job.leaveBy.IsZero() && (l.stop || l.lastWord != nil) {
 		l.job.leaveBy = a.now.Add(a.pace.Linger)
+		a.stir()
 	}
 	if l.folder.drained && l.lastWord == nil && l.verdict == nil {
 		l.verdict = l.silentEnd()

@@ -133,6 +133,9 @@ func (a *Agent) journalRead(l *lease, read JournalRead) {
 		f.drained = f.lastRead
 		return
 	}
+	if l.claim == claimOpen || journal.End != nil {
+		a.stir()
+	}
 	l.start()
 	l.elapsed, l.lastWord, l.job.output = journal.Elapsed, journal.End, read.Output
 	if !l.settled {
@@ -199,6 +202,7 @@ func (a *Agent) revoked(l *lease, outcome Revoked) {
 	if a.wrote(l, nil); l.claim != claimOpen {
 		return
 	}
+	a.stir()
 	if !outcome.Won {
 		l.start()
 		l.folder.stale = true

@@ -19,9 +19,21 @@ const (
 // managerState paces the calls to the driver.
 type managerState struct {
 	busy         bool
-	nextList     time.Time
 	nextDescribe time.Time
+	listedAt     time.Time
+	// stirredAt is the latest sign that a job is starting or ending.
+	stirredAt time.Time
 }
+
+// nextList spaces listings by a share of the time for which nothing has
+// happened, so the delay in noticing a change stays small beside that time.
+func (a *Agent) nextList() time.Time {
+	const share = 4
+	quiet := a.manager.listedAt.Sub(a.manager.stirredAt)
+	return a.manager.listedAt.Add(max(a.pace.ManagerPoll, min(quiet/share, a.pace.QuietPoll)))
+}
+
+func (a *Agent) stir() { a.manager.stirredAt = a.now }
 
 // jobState is what the agent knows of a lease's job. A submission that is
 // repeated can make that several jobs.
@@ -75,7 +87,7 @@ func (a *Agent) nextCall() Action {
 		return Describe{}
 	}
 	hasJob := func(l *lease) bool { return l.job.mayExist() }
-	if slices.ContainsFunc(a.leases, hasJob) && a.due(a.manager.nextList) {
+	if slices.ContainsFunc(a.leases, hasJob) && a.due(a.nextList()) {
 		return a.listing()
 	}
 	for _, l := range a.leases {
@@ -108,11 +120,12 @@ func (a *Agent) listing() List {
 func (a *Agent) jobOf(l *lease) Job {
 	terms := l.contract.Terms
 	walltime := terms.Paid + margin(a.catalogue.capacities[terms.Cluster])
-	return Job{Tag: l.tag, Cluster: terms.Cluster, Resources: l.resources(), Walltime: walltime}
+	return Job{Tag: l.tag, Cluster: terms.Cluster, Resources: l.resources(), Nodes: terms.Program.Nodes, Exclusive: terms.Program.Exclusive, Walltime: walltime}
 }
 
 func (a *Agent) submitted(l *lease, err error) {
 	a.manager.busy, l.job.submitting = false, false
+	a.stir()
 	if errors.Is(err, agent.ErrRefused) {
 		l.withdraw(wire.EndRefused, err.Error())
 		return
@@ -127,6 +140,9 @@ func (a *Agent) submitted(l *lease, err error) {
 // cancelled ends a call to cancel a job. The listings show whether it worked.
 func (a *Agent) cancelled(l *lease, err error) {
 	if a.manager.busy = false; err == nil {
+		if l.job.nextCancel.IsZero() {
+			a.stir()
+		}
 		l.job.nextCancel = a.now.Add(a.pace.Linger)
 	}
 }
@@ -140,7 +156,10 @@ func (a *Agent) listed(statuses []agent.JobStatus) {
 		if !l.job.inListing {
 			continue
 		}
-		l.job.update(byTag[l.tag])
+		before := l.job.status.State
+		if l.job.update(byTag[l.tag]); l.job.status.State != before {
+			a.stir()
+		}
 		// A job that waits is a second copy, or was requeued; it holds no worker.
 		if l.claim == claimedByWorker && !slices.ContainsFunc(l.job.live, mayRun) {
 			l.job.workerGone = true
@@ -153,7 +172,7 @@ func (a *Agent) listed(statuses []agent.JobStatus) {
 }
 
 func (a *Agent) listingEnded() {
-	a.manager.busy, a.manager.nextList = false, a.now.Add(a.pace.ManagerPoll)
+	a.manager.busy, a.manager.listedAt = false, a.now
 }
 
 // overstays reports whether any job that the lease has should be gone by now.

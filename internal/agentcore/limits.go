@@ -12,25 +12,53 @@ import (
 // refusal says why the site will not run a lease on these terms, if it will not.
 func (a *Agent) refusal(terms wire.Terms) string {
 	cluster, known := a.cluster(terms.Cluster)
-	task, limits := terms.Program.Resources, a.site.Limits
+	shape, limits := terms.Program.Shape, a.site.Limits
 	switch {
+	case !a.site.Admits(terms.Account):
+		return fmt.Sprintf("the account %.80q is not on the site's allow list", terms.Account)
 	case !known:
 		return fmt.Sprintf("the site has no cluster %.80q", terms.Cluster)
-	case terms.Slots < 1 || task.Cores < 1 || task.Memory < 0 || terms.Paid <= 0 || terms.Paid > units.MaxDuration:
+	case !inRange(terms):
 		return "its slots, resources or paid time are out of range"
 	case terms.Price < cluster.Price:
 		return fmt.Sprintf("its price of %v is under the cluster's %v credits per core-hour", terms.Price, cluster.Price)
-	case limits.Cores > 0 && terms.Slots > limits.Cores/task.Cores:
+	case limits.Cores > 0 && cores(terms) > limits.Cores:
 		return fmt.Sprintf("it is larger than the site's limit of %d cores", limits.Cores)
+	case cluster.Nodes > 0 && shape.Nodes > cluster.Nodes:
+		return fmt.Sprintf("it needs %d nodes, and the site sells %d of %s", shape.Nodes, cluster.Nodes, cluster.Name)
 	}
 	capacity, described := a.catalogue.capacities[cluster.Name]
-	if longest := a.maxPaid(capacity); longest > 0 && terms.Paid > longest {
+	switch node, longest := capacity.NodeSize, a.maxPaid(capacity); {
+	case longest > 0 && terms.Paid > longest:
 		return fmt.Sprintf("its paid time of %s is past the site's limit of %s", units.FormatDuration(terms.Paid), units.FormatDuration(longest))
-	}
-	if node := capacity.NodeSize; described && node.Count(task) < terms.Slots {
+	case !described:
+	case node.Count(shape.Resources) < terms.Slots:
 		return fmt.Sprintf("it is larger than a node of %s, which has %d cores and %v", cluster.Name, node.Cores, node.Memory)
+	case capacity.MaxNodes > 0 && shape.Nodes > capacity.MaxNodes:
+		return fmt.Sprintf("it needs %d nodes, and the queue of %s gives a job at most %d", shape.Nodes, cluster.Name, capacity.MaxNodes)
+	case shape.Exclusive && shape.Resources.Cores < node.Cores:
+		return fmt.Sprintf("it takes whole nodes of %d cores, and pays for %d", node.Cores, shape.Resources.Cores)
 	}
 	return ""
+}
+
+// inRange reports whether terms make sense, and can be multiplied with no overflow.
+func inRange(terms wire.Terms) bool {
+	const most = 1 << 20
+	shape := terms.Program.Shape
+	switch {
+	case min(terms.Slots, shape.Resources.Cores) < 1 || min(shape.Nodes, shape.Ranks, shape.Threads) < 0 || shape.Resources.Memory < 0:
+		return false
+	case max(terms.Slots, shape.Resources.Cores, shape.Nodes) > most || terms.Paid <= 0 || terms.Paid > units.MaxDuration:
+		return false
+	}
+	alone := shape.Nodes > 1 || shape.Exclusive
+	return shape.Ranks <= max(shape.Nodes, 1)*shape.Resources.Cores && (terms.Slots == 1 || !alone)
+}
+
+// cores is what a lease takes on all its nodes together.
+func cores(terms wire.Terms) int {
+	return max(terms.Program.Nodes, 1) * terms.Slots * terms.Program.Resources.Cores
 }
 
 // admit lets leases through to the local manager, oldest first, as far as the
@@ -70,7 +98,7 @@ func (a *Agent) ready(l *lease) bool {
 func (a *Agent) holdingLimit(taken load, l *lease) string {
 	limits := a.site.Limits
 	switch {
-	case limits.Cores > 0 && taken.cores+l.resources().Cores > limits.Cores:
+	case limits.Cores > 0 && taken.cores+cores(l.contract.Terms) > limits.Cores:
 		return fmt.Sprintf("other leases leave no room under the site's limit on cores (%d)", limits.Cores)
 	case limits.QueuedLeases > 0 && taken.queued >= limits.QueuedLeases:
 		return fmt.Sprintf("the site's limit on queued leases (%d) is reached", limits.QueuedLeases)
@@ -82,7 +110,7 @@ func (a *Agent) holdingLimit(taken load, l *lease) string {
 type load struct{ cores, queued int }
 
 func (t *load) add(l *lease) {
-	t.cores += l.resources().Cores
+	t.cores += cores(l.contract.Terms)
 	runs := func(job agent.JobStatus) bool { return job.State == agent.JobRunning }
 	if l.claim != claimedByWorker && !slices.ContainsFunc(l.job.live, runs) {
 		t.queued++

@@ -19,6 +19,11 @@ func (a *Agent) answered(orders wire.Orders) {
 	if answers == link.stamp {
 		link.busy, link.retry = false, retry{}
 	}
+	if orders.WantsCatalogue {
+		// With nothing to send, a report at once would only bring the same answer.
+		a.catalogue.owed = true
+		link.news = link.news || a.offersLeft() > 0
+	}
 	listed := make(map[wire.Tag]bool, len(orders.Leases))
 	for _, order := range orders.Leases {
 		if safe(order.Tag) {
@@ -68,6 +73,7 @@ func (a *Agent) leaseFor(order wire.Order) *lease {
 	}
 	return newLease(order.Tag, record.Contract{
 		Site:     a.site.Name,
+		Setup:    a.site.Setup,
 		Terms:    *order.Terms,
 		StartBy:  a.now.Add(order.Terms.StartWithin),
 		Patience: a.pace.WorkerPatience,

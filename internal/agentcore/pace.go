@@ -10,7 +10,9 @@ type Pace struct {
 	// SpoolPoll is the time between looks at the journals of open leases.
 	SpoolPoll time.Duration
 	// ManagerPoll is the time between listings of the jobs, while there are any.
+	// It grows to QuietPoll while no lease starts or ends.
 	ManagerPoll time.Duration
+	QuietPoll   time.Duration
 	// Describe is the time between descriptions of the clusters.
 	Describe time.Duration
 	// OpenReport is the longest time between reports while the site has a lease,
@@ -26,7 +28,7 @@ type Pace struct {
 
 // Check reports a pace at which an agent would spin.
 func (p Pace) Check() error {
-	if min(p.SpoolPoll, p.ManagerPoll, p.Describe, p.OpenReport, p.IdleReport, p.WorkerPatience, p.Linger) <= 0 {
+	if min(p.SpoolPoll, p.ManagerPoll, p.QuietPoll, p.Describe, p.OpenReport, p.IdleReport, p.WorkerPatience, p.Linger) <= 0 {
 		return errors.New("every interval of an agent's pace must be above zero")
 	}
 	return nil

@@ -67,7 +67,7 @@ type fault struct {
 
 func testPace() Pace {
 	return Pace{
-		SpoolPoll: 100 * time.Millisecond, ManagerPoll: time.Second, Describe: 10 * time.Second,
+		SpoolPoll: 100 * time.Millisecond, ManagerPoll: time.Second, QuietPoll: time.Second, Describe: 10 * time.Second,
 		OpenReport: time.Second, IdleReport: 2 * time.Second, WorkerPatience: time.Minute, Linger: 20 * time.Second,
 	}
 }
@@ -75,7 +75,7 @@ func testPace() Pace {
 func newWorld(t *testing.T, seed uint64, limits sites.Limits) *world {
 	w := &world{
 		t: t, random: rand.New(rand.NewPCG(seed, 0)), now: time.Unix(1_800_000_000, 0),
-		site:  sites.Site{Name: "lyon", Manager: "slurm", Limits: limits, Clusters: []sites.Cluster{{Name: "c", Speed: 1, Price: units.Credit}}},
+		site:  sites.Site{Name: "lyon", Manager: sites.Slurm, Allow: []string{sites.Everyone}, Limits: limits, Clusters: []sites.Cluster{{Name: "c", Speed: 1, Price: units.Credit}}},
 		asked: map[string]int{}, folders: map[wire.Tag]*fakeFolder{}, cache: map[string]bool{},
 	}
 	w.heal()

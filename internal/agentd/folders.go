@@ -1,11 +1,11 @@
 package agentd
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -18,18 +18,20 @@ import (
 const (
 	// outputName is the file, in a lease's folder, that takes what its job prints.
 	outputName = "output"
-	probeName  = "probe"
 	tailBytes  = 500
 )
 
 // folders holds the spool's open leases. The core gives each one action at a
 // time, so only the map needs a lock.
 type folders struct {
-	root  string
 	spool *spool.Spool
 
 	mutex sync.Mutex
 	byTag map[wire.Tag]*folder
+	// worker is the spool's copy of the program, if there is one. The jobs of
+	// inherited leases, which an earlier agent left, may need an older copy.
+	worker    string
+	inherited []wire.Tag
 }
 
 type folder struct {
@@ -49,7 +51,7 @@ func openFolders(ctx context.Context, root string) (*folders, []agentcore.Found,
 	if err != nil {
 		return nil, nil, err
 	}
-	f := &folders{root: root, spool: opened, byTag: map[wire.Tag]*folder{}}
+	f := &folders{spool: opened, byTag: map[wire.Tag]*folder{}, inherited: tags}
 	found := make([]agentcore.Found, len(tags))
 	for i, tag := range tags {
 		lease, err := opened.Lease(tag)
@@ -104,13 +106,24 @@ func (f *folders) remove(tag wire.Tag) error {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	delete(f.byTag, tag)
+	if i := slices.Index(f.inherited, tag); i >= 0 {
+		f.inherited = slices.Delete(f.inherited, i, i+1)
+		f.tidyWorkers()
+	}
 	return nil
 }
 
-// probe writes a file, since a full disk may still take an empty one.
-func (f *folders) probe() error {
-	path := filepath.Join(f.root, probeName)
-	return cmp.Or(os.WriteFile(path, make([]byte, 64<<10), 0o600), os.Remove(path))
+// putWorker gives the path by which the nodes reach the program.
+func (f *folders) putWorker(executable string) (path string, err error) {
+	f.worker, err = f.spool.PutWorker(executable)
+	f.tidyWorkers()
+	return f.worker, err
+}
+
+func (f *folders) tidyWorkers() {
+	if f.worker != "" && len(f.inherited) == 0 {
+		f.spool.RemoveOtherWorkers(f.worker)
+	}
 }
 
 func (f *folder) read(action agentcore.ReadJournal) (agentcore.JournalRead, error) {

@@ -50,9 +50,9 @@ func newSite(t testing.TB) *site {
 	must(t, err)
 	s := &site{broker: &broker{files: map[string][]byte{}}, t: t, shared: t.TempDir(), wrap: func(d agent.Driver) agent.Driver { return d }}
 	s.options = agentd.Options{
-		Site:  sites.Site{Name: "lyon", Manager: sites.Builtin, Clusters: []sites.Cluster{{Name: "c", Nodes: 1, CoresPerNode: 2, Speed: 1}}},
+		Site:  sites.Site{Name: "lyon", Manager: sites.Builtin, Allow: []string{sites.Everyone}, Clusters: []sites.Cluster{{Name: "c", Nodes: 1, CoresPerNode: 2, Speed: 1}}},
 		Spool: filepath.Join(t.TempDir(), "spool"), Link: s.broker, Executable: executable,
-		Pace: agentd.LocalPace(), Log: zerolog.New(zerolog.NewTestWriter(t)).Level(zerolog.WarnLevel),
+		Pace: agentd.PaceFor(sites.Builtin, false), Log: zerolog.New(zerolog.NewTestWriter(t)).Level(zerolog.WarnLevel),
 	}
 	s.options.Pace.WorkerPatience = time.Hour
 	t.Cleanup(func() {

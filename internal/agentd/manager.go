@@ -54,6 +54,8 @@ func (s *shell) driverJob(job agentcore.Job) agent.Job {
 		Tag:       string(job.Tag),
 		Cluster:   job.Cluster,
 		Resources: job.Resources,
+		Nodes:     job.Nodes,
+		Exclusive: job.Exclusive,
 		Walltime:  job.Walltime,
 		Command:   append([]string{s.Executable}, worker.Args(folder.Folder())...),
 		Folder:    folder.Folder(),

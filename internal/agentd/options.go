@@ -3,11 +3,9 @@ package agentd
 import (
 	"context"
 	"io"
-	"time"
 
 	"github.com/rs/zerolog"
 
-	"github.com/gridbroker/gridbroker/internal/agentcore"
 	"github.com/gridbroker/gridbroker/internal/wire"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
@@ -16,11 +14,12 @@ import (
 // Options describes an agent.
 type Options struct {
 	Site sites.Site
-	// Spool is the site's spool folder. It serves one agent at a time.
+	// Spool is the spool folder of a site that names none.
 	Spool  string
 	Driver agent.Driver
 	Link   Link
-	// Executable is the absolute path of the program that runs workers.
+	// Executable is the absolute path of the program that runs workers. The
+	// nodes of OAR and Slurm run a copy of it in the spool.
 	Executable string
 	Pace       Pace
 	Log        zerolog.Logger
@@ -36,20 +35,4 @@ type Link interface {
 	Download(ctx context.Context, tag wire.Tag, checksum string) (io.ReadCloser, error)
 	// Upload sends an output of a lease. It may be repeated.
 	Upload(ctx context.Context, tag wire.Tag, checksum string, content io.Reader) error
-}
-
-// Pace holds an agent's intervals.
-type Pace = agentcore.Pace
-
-// LocalPace suits a built-in site in the broker's own process, where every call is cheap.
-func LocalPace() Pace {
-	return Pace{
-		SpoolPoll:      25 * time.Millisecond,
-		ManagerPoll:    50 * time.Millisecond,
-		Describe:       10 * time.Second,
-		OpenReport:     100 * time.Millisecond,
-		IdleReport:     100 * time.Millisecond,
-		WorkerPatience: 3 * time.Second,
-		Linger:         15 * time.Second,
-	}
 }

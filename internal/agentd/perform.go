@@ -25,7 +25,7 @@ func (s *shell) perform(ctx context.Context, action agentcore.Action) (agentcore
 	case agentcore.Remove:
 		return nil, s.folders.remove(action.Tag)
 	case agentcore.Probe:
-		return nil, s.folders.probe()
+		return nil, s.folders.spool.Probe()
 	case agentcore.Describe:
 		return s.describe(ctx)
 	case agentcore.Submit:

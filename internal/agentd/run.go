@@ -1,6 +1,7 @@
 package agentd
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -8,6 +9,8 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/agentcore"
+	"github.com/gridbroker/gridbroker/internal/spool"
+	"github.com/gridbroker/gridbroker/sites"
 )
 
 // shell carries out the actions of one life of an agent.
@@ -23,14 +26,32 @@ type shell struct {
 // otherwise returns nil when ctx ends. Running leases go on, and the next Run
 // on the same spool takes them over.
 func Run(ctx context.Context, options Options) error {
-	if err := options.Pace.Check(); err != nil {
+	if err := run(ctx, options); err != nil {
 		return fmt.Errorf("site %s: %w", options.Site.Name, err)
 	}
-	folders, found, err := openFolders(ctx, options.Spool)
+	return nil
+}
+
+func run(ctx context.Context, options Options) error {
+	if err := options.Pace.Check(); err != nil {
+		return err
+	}
+	root := cmp.Or(options.Site.Spool, options.Spool)
+	lock, err := spool.TryLock(root)
 	if err != nil {
-		return fmt.Errorf("site %s: %w", options.Site.Name, err)
+		return err
+	}
+	defer lock.Release()
+	folders, found, err := openFolders(ctx, root)
+	if err != nil {
+		return err
 	}
 	defer folders.close()
+	if options.Site.Manager != sites.Builtin {
+		if options.Executable, err = folders.putWorker(options.Executable); err != nil {
+			return err
+		}
+	}
 	options.Log = options.Log.With().Str("site", options.Site.Name).Logger()
 	options.Log.Debug().Int("leases", len(found)).Msg("the agent starts")
 

@@ -106,6 +106,7 @@ func (a *Agents) launch(id core.SiteID, site sites.Site) *agent {
 }
 
 func (a *Agents) run(id core.SiteID, site sites.Site, link agentd.Link) error {
+	site.Allow = []string{sites.Everyone}
 	driver, err := builtin.New(site)
 	if err != nil {
 		return err
@@ -113,7 +114,7 @@ func (a *Agents) run(id core.SiteID, site sites.Site, link agentd.Link) error {
 	defer driver.Close()
 	return agentd.Run(a.life, agentd.Options{
 		Site: site, Spool: filepath.Join(a.Spools, string(id.Grid), site.Name), Driver: driver, Link: link,
-		Executable: a.Executable, Pace: agentd.LocalPace(), Log: a.Log,
+		Executable: a.Executable, Pace: agentd.PaceFor(site.Manager, false), Log: a.Log,
 	})
 }
 

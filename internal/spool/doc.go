@@ -3,6 +3,8 @@
 // It lies on the site's shared file system, which may be NFS: nothing here
 // needs a lock or a notification, and each file has one writer.
 //
+//	lock                   names the agent, and keeps out a second where locks work
+//	workers/               the program that the nodes run, by checksum
 //	inputs/SHA256          the site's input cache
 //	staging/               what the agent is making or removing
 //	leases/TAG/contract    written once, before the lease appears

@@ -14,6 +14,9 @@ import (
 )
 
 const (
+	lockName      = "lock"
+	probeName     = "probe"
+	workersName   = "workers"
 	inputsName    = "inputs"
 	stagingName   = "staging"
 	leasesName    = "leases"
@@ -32,7 +35,7 @@ type Spool struct {
 }
 
 // Open opens the spool at root, making it if need be. It clears away what an
-// earlier agent left half made, so a spool serves one agent at a time.
+// earlier agent left half made, so an agent takes the [Lock] first.
 func Open(root string) (*Spool, error) {
 	root, err := filepath.Abs(root)
 	if err != nil {
@@ -41,7 +44,7 @@ func Open(root string) (*Spool, error) {
 	s := &Spool{root: root}
 	// NFS keeps a file that some process still has open; a later Open gets it.
 	_ = RemoveAll(s.staging())
-	for _, name := range []string{inputsName, stagingName, leasesName} {
+	for _, name := range []string{leasesName, inputsName, stagingName, workersName} {
 		if err := os.MkdirAll(filepath.Join(root, name), folderMode); err != nil {
 			return nil, fmt.Errorf("open the spool: %w", err)
 		}
@@ -125,6 +128,12 @@ func (s *Spool) Remove(tag wire.Tag) error {
 	// The lease is gone already; the next Open clears what cannot go now.
 	_ = RemoveAll(doomed)
 	return err
+}
+
+// Probe tries whether the spool can be written. A full disk may still take an empty file.
+func (s *Spool) Probe() error {
+	path := filepath.Join(s.root, probeName)
+	return cmp.Or(os.WriteFile(path, make([]byte, 64<<10), fileMode), os.Remove(path))
 }
 
 func (s *Spool) staging() string { return filepath.Join(s.root, stagingName) }

@@ -11,6 +11,8 @@ type Contract struct {
 	// Site is the site's name, which tasks read in GRIDBROKER_SITE.
 	Site  string     `json:"site"`
 	Terms wire.Terms `json:"terms"`
+	// Setup is the site's text for a shell, which runs before the first task.
+	Setup string `json:"setup,omitempty"`
 	// StartBy is the last moment, on the site's clock, at which a worker may start.
 	StartBy time.Time `json:"start_by"`
 	// Patience is how long a worker waits with nothing to run before it leaves.

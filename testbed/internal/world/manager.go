@@ -30,12 +30,12 @@ type job struct {
 }
 
 func newManager(site *Site) (*manager, error) {
-	scheduled, err := schedule.New(schedule.Options{Clusters: site.Clusters, Memory: 64 * units.GiB, StartDelay: site.world.options.StartDelay + pace.IdleReport})
+	scheduled, err := schedule.New(schedule.Options{Clusters: site.Clusters, Memory: 64 * units.GiB, StartDelay: site.world.options.StartDelay})
 	return &manager{site: site, schedule: scheduled}, err
 }
 
 func (j *job) asked() driver.Job {
-	return driver.Job{Tag: j.id, Cluster: j.Cluster, Resources: j.Resources, Walltime: j.Walltime}
+	return driver.Job{Tag: j.id, Cluster: j.Cluster, Resources: j.Resources, Nodes: j.Nodes, Exclusive: j.Exclusive, Walltime: j.Walltime}
 }
 
 func (m *manager) submit(asked agentcore.Job) {

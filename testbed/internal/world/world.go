@@ -39,7 +39,7 @@ type Program func(task, attempt int) (runtime time.Duration, exitCode int)
 
 // pace is that of agents which are far from their broker.
 var pace = agentcore.Pace{
-	SpoolPoll: 500 * time.Millisecond, ManagerPoll: 2 * time.Second, Describe: 30 * time.Second,
+	SpoolPoll: 500 * time.Millisecond, ManagerPoll: 2 * time.Second, QuietPoll: 2 * time.Second, Describe: 30 * time.Second,
 	OpenReport: 2 * time.Second, IdleReport: 2 * time.Second, WorkerPatience: 20 * time.Second, Linger: 15 * time.Second,
 }
 
@@ -53,6 +53,9 @@ func New(options Options) (*World, error) {
 	w.auditor = newAuditor(w)
 	w.Broker.Start()
 	for _, description := range options.Grid.Sites {
+		if len(description.Allow) == 0 {
+			description.Allow = []string{sites.Everyone}
+		}
 		site, err := newSite(w, description)
 		if err != nil {
 			return nil, err

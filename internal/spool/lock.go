@@ -1,0 +1,63 @@
+package spool
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// Lock keeps a spool to one agent. It ends with its process, however that ends.
+type Lock struct{ file *os.File }
+
+// TryLock takes the spool at root, making it if need be, or else says who has
+// it. On a file system without locks it always succeeds.
+func TryLock(root string) (*Lock, error) {
+	if err := establish(root); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(filepath.Join(root, lockName), os.O_RDWR|os.O_CREATE, fileMode)
+	if err != nil {
+		return nil, fmt.Errorf("lock the spool: %w", err)
+	}
+	if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
+		defer file.Close()
+		holder, _ := io.ReadAll(io.LimitReader(file, 300))
+		return nil, fmt.Errorf("the spool %s is in use by another agent%s; stop that one, or name another spool", root, holder)
+	}
+	// The name only serves that message, and a full disk must not keep an agent from settling leases.
+	host, _ := os.Hostname()
+	_ = file.Truncate(0)
+	_, _ = fmt.Fprintf(file, " (process %d on %s)", os.Getpid(), host)
+	_ = file.Sync()
+	return &Lock{file: file}, nil
+}
+
+// Release lets another agent have the spool.
+func (l *Lock) Release() {
+	// Closing is not enough while a child that is being started shares the file.
+	_ = unix.Flock(int(l.file.Fd()), unix.LOCK_UN)
+	l.file.Close()
+}
+
+// establish makes a folder a spool, unless that would overwrite something of its owner's.
+func establish(root string) error {
+	leases := filepath.Join(root, leasesName)
+	for _, name := range []string{lockName, probeName, inputsName, stagingName, workersName} {
+		if exists(filepath.Join(root, name)) && !exists(leases) {
+			return fmt.Errorf("%s is no spool, and already has a %q; name a new folder", root, name)
+		}
+	}
+	if err := os.MkdirAll(leases, folderMode); err != nil {
+		return fmt.Errorf("make the spool: %w", err)
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

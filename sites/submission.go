@@ -1,0 +1,100 @@
+package sites
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+const (
+	maxSetupSize  = 64 << 10
+	maxWordSize   = 4096
+	maxSubmitArgs = 100
+)
+
+var (
+	errNoSpool = errors.New(`"spool" is missing; name a folder that this machine and all the nodes share, such as ~/gridbroker-spool`)
+
+	// A manager would take all of "-A abc" or "--qos=long --account=abc" for one option.
+	joinedWords = regexp.MustCompile(`^-[^\s=]*\s|^-\S*\s+--?[A-Za-z]`)
+)
+
+// needsBatch refuses a key that a built-in site has no use for.
+func needsBatch(key string) error {
+	return fmt.Errorf(`%q is for the managers oar and slurm, and this site's is builtin; remove it, or set "manager"`, key)
+}
+
+func (s Site) checkSubmission() error {
+	switch {
+	case s.Manager == Builtin && len(s.SubmitArgs) > 0:
+		return needsBatch("submit_args")
+	case s.Manager != Builtin && s.Spool == "":
+		return errNoSpool
+	}
+	return cmp.Or(checkSpool(s.Spool), checkSetup(s.Setup), checkSubmitArgs(s.SubmitArgs))
+}
+
+func (c Cluster) checkSubmission(manager Manager) error {
+	switch {
+	case manager != Builtin:
+		return cmp.Or(checkQueue(c.Queue), checkWord(c.Properties), checkSubmitArgs(c.SubmitArgs))
+	case c.Queue != "":
+		return needsBatch("queue")
+	case c.Properties != "":
+		return needsBatch("properties")
+	case len(c.SubmitArgs) > 0:
+		return needsBatch("submit_args")
+	}
+	return nil
+}
+
+func checkSpool(path string) error {
+	if path != "" && !filepath.IsAbs(path) {
+		return fmt.Errorf("the spool %.80q is not an absolute path", path)
+	}
+	return checkWord(path)
+}
+
+func checkSetup(text string) error {
+	if len(text) > maxSetupSize || strings.ContainsRune(text, 0) {
+		return fmt.Errorf("the setup must be text of at most %d bytes; put it in a file on the site, and source that", maxSetupSize)
+	}
+	return nil
+}
+
+func checkQueue(name string) error {
+	if strings.HasPrefix(name, "-") || strings.ContainsAny(name, ", ") {
+		return fmt.Errorf("%.64q is not the name of one queue; give each queue a cluster of its own", name)
+	}
+	return checkWord(name)
+}
+
+func checkSubmitArgs(args []string) error {
+	if len(args) > maxSubmitArgs {
+		return fmt.Errorf("there are more than the limit of %d arguments", maxSubmitArgs)
+	}
+	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
+		return fmt.Errorf("%.64q is no option; write a list like [--account=abc, --qos=long]", args[0])
+	}
+	for _, arg := range args {
+		if joinedWords.MatchString(arg) {
+			return fmt.Errorf("%.64q would be passed as one argument; write a list with an item for each, like [-A, abc, --qos=long]", arg)
+		}
+		if err := checkWord(arg); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkWord checks what becomes an argument of the manager's commands.
+func checkWord(word string) error {
+	if len(word) > maxWordSize || strings.ContainsFunc(word, unicode.IsControl) {
+		return fmt.Errorf("%.64q must be one line of at most %d bytes", word, maxWordSize)
+	}
+	return nil
+}
