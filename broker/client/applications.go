@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"iter"
-	"net/http"
 	"net/url"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -11,12 +10,15 @@ import (
 
 // Quote gives the best plans for a submission. It spends nothing and needs no Upload.
 func (c *Client) Quote(ctx context.Context, submission api.Submission) (api.Quote, error) {
-	return post[api.Quote](ctx, c, "/quotes", submission)
+	return postRepeatable[api.Quote](ctx, c, "/quotes", submission)
 }
 
 // Submit starts an application whose inputs have been uploaded. A refusal
-// with api.CodeInfeasible carries the quote.
+// with api.CodeInfeasible carries the quote. With a Key it is safe to repeat.
 func (c *Client) Submit(ctx context.Context, submission api.Submission) (api.Status, error) {
+	if submission.Key != "" {
+		return postRepeatable[api.Status](ctx, c, "/applications", submission)
+	}
 	return post[api.Status](ctx, c, "/applications", submission)
 }
 
@@ -95,5 +97,5 @@ func (c *Client) Amend(ctx context.Context, id string, amendment api.Amendment) 
 
 // Cancel stops an application. Its leases may still be open when Cancel returns.
 func (c *Client) Cancel(ctx context.Context, id string) (api.Status, error) {
-	return exchange[api.Status](ctx, c, http.MethodPost, applicationPath(id)+"/cancel", nil)
+	return post[api.Status](ctx, c, applicationPath(id)+"/cancel", nil)
 }

@@ -1,94 +1,59 @@
 package client
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/remote"
 )
-
-// maxRefusalBytes bounds what is read of an answer that is not a success.
-const maxRefusalBytes = 4 << 20
 
 // Options says how to reach a broker.
 type Options struct {
 	// URL is the broker's address, without /v1.
 	URL string
-	// HTTP carries the requests. Nil is http.DefaultClient.
+	// Token is the secret of an account's token, or an admin's.
+	Token string
+	// HTTP carries the requests. Nil is http.DefaultClient. No redirect is followed.
 	HTTP *http.Client
 }
 
 // Client talks to one broker. It is safe for concurrent use.
 type Client struct {
-	url  string
-	http *http.Client
+	endpoint remote.Endpoint
 }
 
 // New makes a client. It sends nothing yet.
 func New(options Options) *Client {
-	return &Client{
-		url:  strings.TrimRight(options.URL, "/") + "/v1",
-		http: cmp.Or(options.HTTP, http.DefaultClient),
-	}
+	return &Client{remote.Endpoint{
+		URL:   strings.TrimRight(options.URL, "/"),
+		Token: options.Token,
+		HTTP:  cmp.Or(options.HTTP, http.DefaultClient),
+	}}
+}
+
+// Health succeeds if the broker leads and its store works. It needs no token.
+func (c *Client) Health(ctx context.Context) (api.Health, error) {
+	return get[api.Health](ctx, c, "/health")
+}
+
+// Backup streams an archive of the broker's state to an admin. The caller must close it.
+func (c *Client) Backup(ctx context.Context) (io.ReadCloser, error) {
+	return c.endpoint.Download(ctx, "/backup")
 }
 
 func get[Answer any](ctx context.Context, c *Client, path string) (Answer, error) {
-	return exchange[Answer](ctx, c, http.MethodGet, path, nil)
+	return remote.Get[Answer](ctx, c.endpoint, path)
 }
 
-func post[Answer, Body any](ctx context.Context, c *Client, path string, body Body) (Answer, error) {
-	encoded, err := json.Marshal(body)
-	if err != nil {
-		var none Answer
-		return none, err
-	}
-	return exchange[Answer](ctx, c, http.MethodPost, path, bytes.NewReader(encoded))
+// post is for a request that must not arrive twice.
+func post[Answer any](ctx context.Context, c *Client, path string, document any) (Answer, error) {
+	return remote.Call[Answer](ctx, c.endpoint, remote.Request{Method: http.MethodPost, Path: path, Document: document})
 }
 
-// exchange sends a JSON body, or none, and reads a JSON answer.
-func exchange[Answer any](ctx context.Context, c *Client, method, path string, body io.Reader) (Answer, error) {
-	var answer Answer
-	request, err := http.NewRequestWithContext(ctx, method, c.url+path, body)
-	if err != nil {
-		return answer, err
-	}
-	request.Header.Set("Accept", "application/json")
-	if body != nil {
-		request.Header.Set("Content-Type", "application/json")
-	}
-	content, err := c.send(request)
-	if err != nil {
-		return answer, err
-	}
-	defer content.Close()
-	if err := json.NewDecoder(content).Decode(&answer); err != nil {
-		return answer, fmt.Errorf("reading the broker's answer to %s %s: %w", method, request.URL.Path, err)
-	}
-	// A connection is used again only once its body has been read to the end.
-	_, _ = io.Copy(io.Discard, content)
-	return answer, nil
-}
-
-// send gives the body of a successful answer, which the caller must close.
-func (c *Client) send(request *http.Request) (io.ReadCloser, error) {
-	response, err := c.http.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	if response.StatusCode/100 == 2 {
-		return response.Body, nil
-	}
-	defer response.Body.Close()
-	var refusal api.Error
-	err = json.NewDecoder(io.LimitReader(response.Body, maxRefusalBytes)).Decode(&refusal)
-	if err != nil || refusal.Code == "" {
-		return nil, fmt.Errorf("%s %s: the answer was %q, and not from a broker", request.Method, request.URL.Path, response.Status)
-	}
-	return nil, &refusal
+func postRepeatable[Answer any](ctx context.Context, c *Client, path string, document any) (Answer, error) {
+	return remote.Call[Answer](ctx, c.endpoint, remote.Request{Method: http.MethodPost, Path: path, Document: document, Repeatable: true})
 }

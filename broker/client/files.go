@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net/http"
 	"os"
 	"slices"
 
@@ -18,7 +17,7 @@ const checksumsPerQuestion = 1000
 // The keys of sources are checksums, and its values are local paths.
 func (c *Client) Upload(ctx context.Context, sources map[string]string) error {
 	for asked := range slices.Chunk(slices.Sorted(maps.Keys(sources)), checksumsPerQuestion) {
-		missing, err := post[api.Checksums](ctx, c, "/files/missing", api.Checksums{Checksums: asked})
+		missing, err := postRepeatable[api.Checksums](ctx, c, "/files/missing", api.Checksums{Checksums: asked})
 		if err != nil {
 			return err
 		}
@@ -41,23 +40,10 @@ func (c *Client) uploadFile(ctx context.Context, checksum, path string) error {
 		return err
 	}
 	defer file.Close()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPut, c.url+"/files/"+segment(checksum), file)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Content-Type", "application/octet-stream")
-	answer, err := c.send(request)
-	if err != nil {
-		return err
-	}
-	return answer.Close()
+	return c.endpoint.Upload(ctx, "/files/"+segment(checksum), file)
 }
 
 // Download streams a file that a task of an application left. The caller must close it.
 func (c *Client) Download(ctx context.Context, id, checksum string) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.url+applicationPath(id)+"/files/"+segment(checksum), nil)
-	if err != nil {
-		return nil, err
-	}
-	return c.send(request)
+	return c.endpoint.Download(ctx, applicationPath(id)+"/files/"+segment(checksum))
 }

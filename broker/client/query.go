@@ -27,8 +27,8 @@ func setText(query url.Values, key, value string) {
 	}
 }
 
-func setNumber(query url.Values, key string, value int) {
+func setNumber[Number int | int64](query url.Values, key string, value Number) {
 	if value != 0 {
-		query.Set(key, strconv.Itoa(value))
+		query.Set(key, strconv.FormatInt(int64(value), 10))
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // AddGrid gives the broker a grid, and returns the id to submit with.
 func (c *Client) AddGrid(ctx context.Context, grid sites.Grid) (string, error) {
-	added, err := post[api.GridID](ctx, c, "/grids", grid)
+	added, err := postRepeatable[api.GridID](ctx, c, "/grids", grid)
 	return added.ID, err
 }
 

@@ -1,0 +1,39 @@
+package client
+
+import (
+	"context"
+	"net/url"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+)
+
+// AddAccount opens an account with no credits. Only an admin may.
+func (c *Client) AddAccount(ctx context.Context, account api.NewAccount) (api.Account, error) {
+	return post[api.Account](ctx, c, "/accounts", account)
+}
+
+// Accounts lists all accounts for an admin, and its own for an account.
+func (c *Client) Accounts(ctx context.Context) ([]api.Account, error) {
+	return get[[]api.Account](ctx, c, "/accounts")
+}
+
+// Grant issues new credits to an account. Only an admin may. Sent twice, it issues them twice.
+func (c *Client) Grant(ctx context.Context, account string, grant api.Grant) (api.Account, error) {
+	return post[api.Account](ctx, c, "/accounts/"+segment(account)+"/grants", grant)
+}
+
+// StatementQuery picks a page of a statement. The zero value is the first.
+type StatementQuery struct {
+	// After is the Next of the page before.
+	After int64
+	// Limit is the most entries that the page may hold. Zero is the broker's default.
+	Limit int
+}
+
+// Statement gives a page of the movements of an account's money.
+func (c *Client) Statement(ctx context.Context, account string, pick StatementQuery) (api.StatementPage, error) {
+	query := url.Values{}
+	setNumber(query, "after", pick.After)
+	setNumber(query, "limit", pick.Limit)
+	return get[api.StatementPage](ctx, c, withQuery("/accounts/"+segment(account)+"/statement", query))
+}

@@ -1,0 +1,121 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+)
+
+const (
+	// maxRefusalBytes bounds what is read of an answer that is not a success.
+	maxRefusalBytes = 4 << 20
+	// repeatableHeader, with no value, marks a request for net/http and for us, and is not sent.
+	repeatableHeader = "Idempotency-Key"
+)
+
+// Endpoint is a way to a broker. It is safe for concurrent use.
+type Endpoint struct {
+	// URL is the broker's address, without /v1 or a final slash.
+	URL   string
+	Token string
+	HTTP  *http.Client
+}
+
+// Get reads a document.
+func Get[Answer any](ctx context.Context, e Endpoint, path string) (Answer, error) {
+	return Call[Answer](ctx, e, Request{Method: http.MethodGet, Path: path, Repeatable: true})
+}
+
+// Request is one call of the API.
+type Request struct {
+	// Path comes after /v1, and is escaped.
+	Method, Path string
+	// Document is sent as JSON, unless it is nil.
+	Document any
+	// Repeatable says that the request does no harm if it arrives twice.
+	Repeatable bool
+}
+
+// Call sends a request, and reads the document that answers it.
+func Call[Answer any](ctx context.Context, e Endpoint, r Request) (answer Answer, _ error) {
+	var body io.Reader
+	if r.Document != nil {
+		encoded, err := json.Marshal(r.Document)
+		if err != nil {
+			return answer, err
+		}
+		body = bytes.NewReader(encoded)
+	}
+	content, err := e.send(ctx, r, "application/json", body)
+	if err != nil {
+		return answer, err
+	}
+	defer content.Close()
+	if err := json.NewDecoder(content).Decode(&answer); err != nil {
+		return answer, fmt.Errorf("reading the broker's answer to %s /v1%s: %w", r.Method, r.Path, err)
+	}
+	// A connection is used again only once its body has been read to the end.
+	_, _ = io.Copy(io.Discard, content)
+	return answer, nil
+}
+
+// Download streams a file. The caller must close it.
+func (e Endpoint) Download(ctx context.Context, path string) (io.ReadCloser, error) {
+	return e.send(ctx, Request{Method: http.MethodGet, Path: path, Repeatable: true}, "", nil)
+}
+
+// Upload streams a file to the broker.
+func (e Endpoint) Upload(ctx context.Context, path string, content io.Reader) error {
+	answer, err := e.send(ctx, Request{Method: http.MethodPut, Path: path, Repeatable: true}, "application/octet-stream", content)
+	if err != nil {
+		return err
+	}
+	return answer.Close()
+}
+
+// send gives the body of a successful answer. A refusal is an *api.Error.
+func (e Endpoint) send(ctx context.Context, r Request, contentType string, body io.Reader) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, r.Method, e.URL+"/v1"+r.Path, body)
+	if err != nil {
+		return nil, err
+	}
+	if body != nil {
+		request.Header.Set("Content-Type", contentType)
+	}
+	if e.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+e.Token)
+	}
+	if r.Repeatable {
+		request.Header[repeatableHeader] = nil
+	}
+	// A redirect could lead the token to another host, or off TLS.
+	direct := *e.HTTP
+	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	response, err := direct.Do(request)
+	if err != nil {
+		return nil, withoutURL(err)
+	}
+	if response.StatusCode/100 == 2 {
+		return response.Body, nil
+	}
+	defer response.Body.Close()
+	return nil, refusalOf(request, response)
+}
+
+func refusalOf(request *http.Request, response *http.Response) error {
+	if target := response.Header.Get("Location"); target != "" {
+		return fmt.Errorf("the answer was a redirect to %.200q, which is not followed; give the broker's own address", target)
+	}
+	var refusal api.Error
+	err := json.NewDecoder(io.LimitReader(response.Body, maxRefusalBytes)).Decode(&refusal)
+	if err != nil || refusal.Code == "" {
+		return fmt.Errorf("%s %s: the answer was %q, and not from a broker; check the address, and whether it takes http or https",
+			request.Method, request.URL.Path, response.Status)
+	}
+	return &refusal
+}
