@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"maps"
 	"slices"
 	"time"
@@ -10,31 +11,38 @@ import (
 	"github.com/gridbroker/gridbroker/internal/core"
 )
 
-// Commit stores changes in one transaction. After an error it is unknown whether they were stored.
+// Commit stores changes in one transaction. After an error other than ErrFenced
+// it is unknown whether they were stored, until Load has returned.
 func (s *Store) Commit(ctx context.Context, now time.Time, changes core.Changes) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback()
-	for _, table := range []struct {
-		statement string
-		write     func(*rowWriter, time.Time, core.Changes)
-	}{
-		{`REPLACE INTO applications (id, record)`, writeApplications},
-		{`REPLACE INTO leases (id, application, is_open, record)`, writeLeases},
-		{`INSERT INTO attempts (` + attemptColumns + `, files)`, writeAttempts},
-		{`INSERT INTO transfers (at_ns, kind, debited, credited, micro_credits, lease)`, writeTransfers},
-		{`REPLACE INTO balances (account, micro_credits)`, writeBalances},
-		{`REPLACE INTO histories (program, record)`, writeHistories},
-	} {
-		w := &rowWriter{ctx: ctx, tx: tx, statement: table.statement}
-		table.write(w, now, changes)
-		if err := w.flush(); err != nil {
-			return err
+	return s.write(ctx, func(tx *sql.Tx) error {
+		for _, part := range []struct {
+			table Table
+			write func(*rowWriter, time.Time, core.Changes)
+		}{
+			{applicationsTable(), writeApplications},
+			{leasesTable(), writeLeases},
+			{attemptsTable(), writeAttempts},
+			{transfersTable(), writeTransfers},
+			{balancesTable(), writeBalances},
+			{historiesTable(), writeHistories},
+		} {
+			w := s.rowWriter(ctx, tx, part.table)
+			part.write(w, now, changes)
+			if err := w.flush(); err != nil {
+				return err
+			}
 		}
-	}
-	return tx.Commit()
+		return nil
+	})
+}
+
+// putRecord stores one record, new or changed.
+func (s *Store) putRecord(ctx context.Context, table Table, id string, record any) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		w := s.rowWriter(ctx, tx, table)
+		w.add(id, w.json(record))
+		return w.flush()
+	})
 }
 
 func writeApplications(w *rowWriter, _ time.Time, changes core.Changes) {
@@ -48,8 +56,6 @@ func writeLeases(w *rowWriter, _ time.Time, changes core.Changes) {
 		w.add(int64(lease.ID), int64(lease.Application), !lease.Settled, w.json(lease))
 	}
 }
-
-const attemptColumns = `application, task, number, round, lease, outcome, is_final, exit_code, runtime_ns, before_ns, reason`
 
 func writeAttempts(w *rowWriter, _ time.Time, changes core.Changes) {
 	// In the order of the key, rows go in several times faster.
@@ -68,7 +74,8 @@ func writeAttempts(w *rowWriter, _ time.Time, changes core.Changes) {
 
 func writeTransfers(w *rowWriter, now time.Time, changes core.Changes) {
 	for _, t := range changes.Transfers {
-		w.add(now.UnixNano(), string(t.Kind), string(t.From), string(t.To), int64(t.Amount), int64(t.Lease))
+		// The database numbers it.
+		w.add(nil, now.UnixNano(), string(t.Kind), string(t.From), string(t.To), int64(t.Amount), int64(t.Lease))
 	}
 }
 

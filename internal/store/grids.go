@@ -16,11 +16,7 @@ func (s *Store) AddGrid(ctx context.Context, grid sites.Grid) (core.GridID, erro
 		return "", err
 	}
 	id := core.GridID(files.Checksum(record)[:12])
-	if _, known, err := s.Grid(ctx, id); err != nil || known {
-		return id, err
-	}
-	_, err = s.db.ExecContext(ctx, `REPLACE INTO grids (id, record) VALUES (?, ?)`, string(id), string(record))
-	return id, err
+	return id, s.putRecord(ctx, gridsTable(), string(id), grid)
 }
 
 // Grid gives a grid that was added.

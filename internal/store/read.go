@@ -13,8 +13,21 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// Load reads what a core is opened on, but for its Load.
-func (s *Store) Load(ctx context.Context) (stored core.Stored, err error) {
+// Load reads what a core is opened on, but for its Load. It first waits out
+// any commit that is in doubt. It gives ErrFenced unless this store may write.
+func (s *Store) Load(ctx context.Context) (core.Stored, error) {
+	if err := s.awaitWrites(ctx); err != nil {
+		return core.Stored{}, err
+	}
+	stored, err := s.load(ctx)
+	if err != nil {
+		return core.Stored{}, err
+	}
+	// Had another taken over meanwhile, the tables would not fit together.
+	return stored, s.awaitWrites(ctx)
+}
+
+func (s *Store) load(ctx context.Context) (stored core.Stored, err error) {
 	if stored.Applications, err = readRecords[core.Application](ctx, s.db, `SELECT record FROM applications ORDER BY id`); err != nil {
 		return stored, err
 	}
@@ -60,11 +73,11 @@ var errEnough = errors.New("the reader has stopped")
 
 // Attempts yields attempts by task, then number.
 func (s *Store) Attempts(ctx context.Context, q AttemptQuery) iter.Seq2[core.Attempt, error] {
-	files := `''`
-	if q.WithFiles {
-		files = `files`
+	columns := attemptsTable().Columns
+	if !q.WithFiles {
+		columns[len(columns)-1].Name = `''`
 	}
-	query := `SELECT ` + attemptColumns + `, ` + files +
+	query := `SELECT ` + columnList(columns) +
 		` FROM attempts WHERE application = ? AND task > ? AND task <= ? ORDER BY task, number`
 	return func(yield func(core.Attempt, error) bool) {
 		err := eachRow(ctx, s.db, query, []any{int64(q.Application), q.After, q.Last}, func(rows *sql.Rows) error {

@@ -3,16 +3,47 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // registers the "sqlite" driver
 )
 
+func sqliteDialect() dialect {
+	return dialect{
+		goose: goose.DialectSQLite3, migrations: "migrations/sqlite",
+		onConflict: " ON CONFLICT DO UPDATE SET ", assignment: "%[1]s = excluded.%[1]s",
+		rowsPerStatement: 16, prepares: true,
+	}
+}
+
 // OpenSQLite opens or makes the database at an absolute path.
 func OpenSQLite(ctx context.Context, path string) (*Store, error) {
+	db, err := sqlitePool(path, 4)
+	if err != nil {
+		return nil, err
+	}
+	// One connection writes, so its cache stays warm and writers queue instead of polling.
+	writer, err := sqlitePool(path, 1, "cache_size(-32768)")
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	s := newStore(sqliteDialect(), db, writer)
+	// A migration is one transaction here. Whoever loses a race for it finds it done on the next try.
+	_, err = backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, s.migrate(ctx) },
+		backoff.WithBackOff(backoff.NewConstantBackOff(50*time.Millisecond)), backoff.WithMaxTries(5))
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), s.Close())
+	}
+	return s, nil
+}
+
+func sqlitePool(path string, connections int, pragmas ...string) (*sql.DB, error) {
 	journal := "WAL"
 	if onNetworkFileSystem(filepath.Dir(path)) {
 		// WAL needs shared memory, which such a file system cannot be trusted with.
@@ -20,17 +51,13 @@ func OpenSQLite(ctx context.Context, path string) (*Store, error) {
 	}
 	options := url.Values{
 		"_txlock": {"immediate"},
-		"_pragma": {"busy_timeout(30000)", "journal_mode(" + journal + ")", "synchronous(FULL)"},
+		"_pragma": append([]string{"busy_timeout(30000)", "journal_mode(" + journal + ")", "synchronous(FULL)"}, pragmas...),
 	}
 	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: options.Encode()}).String())
 	if err != nil {
 		return nil, err
 	}
-	db.SetMaxOpenConns(4)
-	db.SetMaxIdleConns(4)
-	s, err := open(ctx, db, goose.DialectSQLite3, "sqlite")
-	if err != nil {
-		return nil, fmt.Errorf("opening %s: %w", path, err)
-	}
-	return s, nil
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	return db, nil
 }

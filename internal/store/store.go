@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/pressly/goose/v3"
 )
@@ -18,30 +20,45 @@ var migrations embed.FS
 
 // Store is an open database. It is safe for concurrent use, with one writer of Commits.
 type Store struct {
-	db *sql.DB
 	// Broker tells this database from every other.
 	Broker string
+
+	dialect dialect
+	// db serves reads. Writes have connections of their own, so that readers cannot starve them.
+	db, writer *sql.DB
+	// epoch is the one that this store last led in, and zero if it never has.
+	epoch atomic.Int64
+	// patience is how long another's heartbeat must stand still before Lead takes over.
+	patience time.Duration
 }
 
-// open brings a database up to this version, and learns or makes its identity.
-func open(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string) (*Store, error) {
-	s := &Store{db: db}
-	err := migrate(ctx, db, dialect, folder)
-	if err == nil {
-		err = s.identify(ctx)
-	}
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return s, nil
+// dialect is all that differs between the databases, once they are open.
+type dialect struct {
+	goose      goose.Dialect
+	migrations string
+	// shared says that several brokers may have the database open.
+	shared bool
+	// forUpdate makes a SELECT lock its rows until the transaction ends.
+	forUpdate string
+	// onConflict and assignment make an INSERT change the row that it collides with.
+	onConflict, assignment string
+	// rowsPerStatement is how many rows the database takes quickest in one INSERT.
+	rowsPerStatement int
+	// prepares says that a statement that is repeated is worth preparing.
+	prepares bool
 }
 
-func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder string) error {
-	scripts, err := fs.Sub(migrations, "migrations/"+folder)
+func newStore(dialect dialect, db, writer *sql.DB) *Store {
+	return &Store{dialect: dialect, db: db, writer: writer, patience: takeoverPatience}
+}
+
+// migrate brings the database up to this version, and learns or makes its identity.
+func (s *Store) migrate(ctx context.Context) error {
+	scripts, err := fs.Sub(migrations, s.dialect.migrations)
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, db, scripts, goose.WithDisableGlobalRegistry(true))
+	provider, err := goose.NewProvider(s.dialect.goose, s.db, scripts, goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err
 	}
@@ -53,19 +70,21 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder stri
 		return fmt.Errorf("it has format %d, and this gridbroker knows formats up to %d; use a newer gridbroker", stored, known)
 	}
 	if stored < known {
-		_, err = provider.Up(ctx)
+		if _, err = provider.Up(ctx); err != nil {
+			return err
+		}
 	}
-	return err
+	return s.identify(ctx)
 }
 
 func (s *Store) identify(ctx context.Context) error {
 	err := s.db.QueryRowContext(ctx, `SELECT id FROM broker`).Scan(&s.Broker)
 	if errors.Is(err, sql.ErrNoRows) {
 		s.Broker = strings.ToLower(rand.Text()[:12])
-		_, err = s.db.ExecContext(ctx, `INSERT INTO broker (singleton, id) VALUES (1, ?)`, s.Broker)
+		_, err = s.db.ExecContext(ctx, `INSERT INTO broker (singleton, id, epoch) VALUES (1, ?, 0)`, s.Broker)
 	}
 	return err
 }
 
-// Close closes the database.
-func (s *Store) Close() error { return s.db.Close() }
+// Close closes the database. It does not resign.
+func (s *Store) Close() error { return errors.Join(s.writer.Close(), s.db.Close()) }

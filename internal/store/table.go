@@ -4,28 +4,32 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"fmt"
 	"strings"
 )
 
-// A statement ends at whichever comes first. Databases are quickest with many rows to one.
-const (
-	rowsPerStatement  = 100
-	bytesPerStatement = 1 << 20
-)
+// bytesPerStatement ends a statement early, far below MySQL's max_allowed_packet.
+const bytesPerStatement = 512 << 10
 
 // rowWriter sends rows to one table, many to a statement. Its first error sticks.
 type rowWriter struct {
-	ctx       context.Context
-	tx        *sql.Tx
-	statement string
-	values    []any
-	rows      int
-	bytes     int
-	// full is the prepared statement for rowsPerStatement rows.
+	ctx     context.Context
+	tx      *sql.Tx
+	dialect dialect
+	table   Table
+	values  []any
+	rows    int
+	bytes   int
+	// full is the prepared statement for the dialect's rowsPerStatement.
 	full *sql.Stmt
 	err  error
 }
 
+func (s *Store) rowWriter(ctx context.Context, tx *sql.Tx, table Table) *rowWriter {
+	return &rowWriter{ctx: ctx, tx: tx, dialect: s.dialect, table: table}
+}
+
+// add takes a value for each of the table's columns.
 func (w *rowWriter) add(values ...any) {
 	for _, value := range values {
 		if text, isText := value.(string); isText {
@@ -33,7 +37,7 @@ func (w *rowWriter) add(values ...any) {
 		}
 	}
 	w.values, w.rows = append(w.values, values...), w.rows+1
-	if w.rows == rowsPerStatement || w.bytes >= bytesPerStatement {
+	if w.rows == w.dialect.rowsPerStatement || w.bytes >= bytesPerStatement {
 		w.flush()
 	}
 }
@@ -57,7 +61,7 @@ func (w *rowWriter) flush() error {
 }
 
 func (w *rowWriter) send() (err error) {
-	if w.rows < rowsPerStatement {
+	if !w.dialect.prepares || w.rows < w.dialect.rowsPerStatement {
 		_, err = w.tx.ExecContext(w.ctx, w.query(), w.values...)
 		return err
 	}
@@ -71,34 +75,11 @@ func (w *rowWriter) send() (err error) {
 }
 
 func (w *rowWriter) query() string {
-	row := "(?" + strings.Repeat(",?", len(w.values)/w.rows-1) + ")"
-	return w.statement + " VALUES " + row + strings.Repeat(","+row, w.rows-1)
-}
-
-// readRecords gives the JSON records that a query of one column finds.
-func readRecords[Record any](ctx context.Context, db *sql.DB, query string, args ...any) ([]Record, error) {
-	var records []Record
-	err := eachRow(ctx, db, query, args, func(rows *sql.Rows) error {
-		var text []byte
-		if err := rows.Scan(&text); err != nil {
-			return err
-		}
-		records = append(records, *new(Record))
-		return json.Unmarshal(text, &records[len(records)-1])
-	})
-	return records, err
-}
-
-func eachRow(ctx context.Context, db *sql.DB, query string, args []any, read func(*sql.Rows) error) error {
-	rows, err := db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
+	row := "(?" + strings.Repeat(",?", len(w.table.Columns)-1) + ")"
+	query := "INSERT INTO " + w.table.Name + " (" + columnList(w.table.Columns) + ") VALUES " + row + strings.Repeat(","+row, w.rows-1)
+	separator := w.dialect.onConflict
+	for _, column := range w.table.changes {
+		query, separator = query+separator+fmt.Sprintf(w.dialect.assignment, column), ", "
 	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := read(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
+	return query
 }

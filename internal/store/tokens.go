@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 )
@@ -16,11 +15,7 @@ type Token struct {
 
 // PutToken stores a token, new or changed.
 func (s *Store) PutToken(ctx context.Context, token Token) error {
-	record, err := json.Marshal(token)
-	if err == nil {
-		_, err = s.db.ExecContext(ctx, `REPLACE INTO tokens (id, record) VALUES (?, ?)`, token.ID, string(record))
-	}
-	return err
+	return s.putRecord(ctx, tokensTable(), token.ID, token)
 }
 
 // Tokens gives all tokens, revoked ones too.

@@ -1,8 +1,19 @@
 -- +goose Up
+-- Every write locks this row and checks its epoch.
 CREATE TABLE broker (
     singleton INTEGER PRIMARY KEY CHECK (singleton = 1),
-    id        TEXT    NOT NULL
+    id        TEXT    NOT NULL,
+    epoch     INTEGER NOT NULL
 );
+
+-- The heartbeat has a row of its own, so that it need not wait for that lock.
+CREATE TABLE leader (
+    singleton INTEGER PRIMARY KEY CHECK (singleton = 1),
+    epoch     INTEGER NOT NULL,
+    beats     INTEGER NOT NULL,
+    holder    TEXT    NOT NULL
+);
+INSERT INTO leader VALUES (1, 0, 0, '');
 
 CREATE TABLE grids (
     id     TEXT PRIMARY KEY,
@@ -49,6 +60,8 @@ CREATE TABLE transfers (
     micro_credits INTEGER NOT NULL,
     lease         INTEGER NOT NULL
 );
+CREATE INDEX debits ON transfers (debited, id);
+CREATE INDEX credits ON transfers (credited, id);
 
 CREATE TABLE balances (
     account       TEXT PRIMARY KEY,

@@ -1,0 +1,40 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+)
+
+// querier is a database or a transaction.
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// readRecords gives the JSON records that a query of one column finds.
+func readRecords[Record any](ctx context.Context, db querier, query string, args ...any) ([]Record, error) {
+	var records []Record
+	err := eachRow(ctx, db, query, args, func(rows *sql.Rows) error {
+		var text []byte
+		if err := rows.Scan(&text); err != nil {
+			return err
+		}
+		records = append(records, *new(Record))
+		return json.Unmarshal(text, &records[len(records)-1])
+	})
+	return records, err
+}
+
+func eachRow(ctx context.Context, db querier, query string, args []any, read func(*sql.Rows) error) error {
+	rows, err := db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := read(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}

@@ -1,0 +1,73 @@
+package store
+
+import "strings"
+
+// Table describes a table of the broker's state, alike on every database.
+type Table struct {
+	Name string
+	// Columns has the key first.
+	Columns []Column
+	// key is how many columns the key has.
+	key int
+	// changes names the columns that a later row of the same key overwrites. With none, rows never change.
+	changes []string
+}
+
+// Column holds either integers or any bytes.
+type Column struct {
+	Name    string
+	Integer bool
+}
+
+func integer(name string) Column { return Column{Name: name, Integer: true} }
+func text(name string) Column    { return Column{Name: name} }
+
+// Tables lists all that a broker has stored, but for its identity and who leads.
+func Tables() []Table {
+	return []Table{
+		gridsTable(), tokensTable(), applicationsTable(), leasesTable(),
+		attemptsTable(), transfersTable(), balancesTable(), historiesTable(),
+	}
+}
+
+func recordTable(name string, key Column) Table {
+	return Table{Name: name, Columns: []Column{key, text("record")}, key: 1, changes: []string{"record"}}
+}
+
+func gridsTable() Table        { return recordTable("grids", text("id")) }
+func tokensTable() Table       { return recordTable("tokens", text("id")) }
+func applicationsTable() Table { return recordTable("applications", integer("id")) }
+func historiesTable() Table    { return recordTable("histories", text("program")) }
+
+func leasesTable() Table {
+	return Table{Name: "leases", key: 1, changes: []string{"is_open", "record"}, Columns: []Column{
+		integer("id"), integer("application"), integer("is_open"), text("record"),
+	}}
+}
+
+func attemptsTable() Table {
+	return Table{Name: "attempts", key: 3, Columns: []Column{
+		integer("application"), integer("task"), integer("number"), integer("round"), integer("lease"), text("outcome"),
+		integer("is_final"), integer("exit_code"), integer("runtime_ns"), integer("before_ns"), text("reason"), text("files"),
+	}}
+}
+
+func transfersTable() Table {
+	return Table{Name: "transfers", key: 1, Columns: []Column{
+		integer("id"), integer("at_ns"), text("kind"), text("debited"), text("credited"), integer("micro_credits"), integer("lease"),
+	}}
+}
+
+func balancesTable() Table {
+	return Table{Name: "balances", key: 1, changes: []string{"micro_credits"}, Columns: []Column{
+		text("account"), integer("micro_credits"),
+	}}
+}
+
+func columnList(columns []Column) string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,76 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"strconv"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/market"
+)
+
+// statementQuery reads at most a page from each side's index, however long the ledger is.
+const statementQuery = `
+	SELECT t.id, t.at_ns, t.kind, t.debited, t.micro_credits, l.record, a.record
+	FROM (
+		SELECT id FROM (SELECT id FROM transfers WHERE debited = ? AND id > ? ORDER BY id LIMIT ?) AS debits
+		UNION
+		SELECT id FROM (SELECT id FROM transfers WHERE credited = ? AND id > ? ORDER BY id LIMIT ?) AS credits
+		ORDER BY id LIMIT ?
+	) AS page
+	JOIN transfers AS t ON t.id = page.id
+	LEFT JOIN leases AS l ON l.id = t.lease
+	LEFT JOIN applications AS a ON a.id = l.application
+	ORDER BY page.id`
+
+// Statement gives up to limit entries of an account's ledger, oldest first, with IDs above after.
+// Next is the after of the next page, and zero on the last.
+func (s *Store) Statement(ctx context.Context, account market.Account, after int64, limit int) (entries []api.Entry, next int64, err error) {
+	limit = max(limit, 1)
+	entries = []api.Entry{}
+	args := []any{string(account), after, limit + 1, string(account), after, limit + 1, limit + 1}
+	err = eachRow(ctx, s.db, statementQuery, args, func(rows *sql.Rows) error {
+		entry, err := scanEntry(rows, account)
+		entries = append(entries, entry)
+		return err
+	})
+	if err != nil {
+		return nil, 0, err
+	}
+	if len(entries) > limit {
+		return entries[:limit], entries[limit-1].ID, nil
+	}
+	return entries, 0, nil
+}
+
+func scanEntry(rows *sql.Rows, account market.Account) (entry api.Entry, err error) {
+	var at int64
+	var debited market.Account
+	var leaseRecord, appRecord []byte
+	if err := rows.Scan(&entry.ID, &at, &entry.Kind, &debited, (*int64)(&entry.Amount), &leaseRecord, &appRecord); err != nil {
+		return entry, err
+	}
+	entry.At = time.Unix(0, at).UTC()
+	if debited == account {
+		entry.Amount = -entry.Amount
+	}
+	if leaseRecord == nil {
+		return entry, nil
+	}
+	var lease core.Lease
+	if err := json.Unmarshal(leaseRecord, &lease); err != nil {
+		return entry, err
+	}
+	entry.Lease, entry.Site = strconv.FormatInt(int64(lease.ID), 10), lease.Site.Name
+	var app core.Application
+	if err := json.Unmarshal(appRecord, &app); err != nil {
+		return entry, err
+	}
+	if app.Account == account {
+		entry.Application = app.ID.String()
+	}
+	return entry, nil
+}
