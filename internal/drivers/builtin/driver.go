@@ -12,8 +12,8 @@ import (
 	"github.com/gridbroker/gridbroker/sites/agent"
 )
 
-// startDelay is the usual time from buying a lease to its first task.
-const startDelay = 150 * time.Millisecond
+// startDelay is the usual time from a job's submission to its first task.
+const startDelay = 50 * time.Millisecond
 
 // Driver is the [agent.Driver] of a built-in site.
 type Driver struct {

@@ -188,3 +188,22 @@ func TestALaterDriverCancelsByTagAlone(t *testing.T) {
 		t.Error("another job was killed too")
 	}
 }
+
+func TestAParallelJobKeepsAllItsNodesUnderALaterDriver(t *testing.T) {
+	earlier, wide := newDriver(t, 3), newJob(t, "echo $"+agent.HostsVariable+"; "+untilReleased)
+	wide.Nodes = 2
+	must(t, earlier.Submit(t.Context(), wide))
+	eventually(t, "it is told its hosts", func() bool { return output(wide) == "localhost localhost\n" })
+	earlier.Close()
+
+	d := newDriver(t, 3)
+	if got := await(t, d, wide, agent.JobRunning).Nodes; !slices.Equal(got, []string{"c-1", "c-2"}) {
+		t.Fatalf("it is found on %q", got)
+	}
+	await(t, d, submit(t, d, untilReleased), agent.JobRunning)
+	last := submit(t, d, untilReleased)
+	await(t, d, last, agent.JobQueued)
+	release(t, wide)
+	await(t, d, wide, agent.JobEnded)
+	await(t, d, last, agent.JobRunning)
+}

@@ -11,10 +11,11 @@ import (
 
 	"github.com/gridbroker/gridbroker/internal/drivers/builtin/schedule"
 	"github.com/gridbroker/gridbroker/internal/process"
+	"github.com/gridbroker/gridbroker/sites/agent"
 )
 
-// nodeName is the file, in a job's folder, that tells a later driver its node.
-const nodeName = "node"
+// nodesName is the file, in a job's folder, that tells a later driver its nodes.
+const nodesName = "nodes"
 
 // startJobs starts every job that has room.
 func (d *Driver) startJobs() {
@@ -36,7 +37,7 @@ func (d *Driver) startJobs() {
 
 func launch(start schedule.Start) (*exec.Cmd, error) {
 	job := start.Job
-	if err := os.WriteFile(filepath.Join(job.Folder, nodeName), []byte(start.Node), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(job.Folder, nodesName), []byte(strings.Join(start.Nodes, "\n")), 0o600); err != nil {
 		return nil, err
 	}
 	output, err := os.OpenFile(job.Output, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
@@ -46,7 +47,8 @@ func launch(start schedule.Start) (*exec.Cmd, error) {
 	defer output.Close()
 	command := exec.Command(job.Command[0], job.Command[1:]...)
 	command.Dir, command.Stdout, command.Stderr = job.Folder, output, output
-	command.Env = append(slices.DeleteFunc(os.Environ(), private), process.LeaseVariable+"="+job.Tag)
+	hosts := strings.Join(slices.Repeat([]string{"localhost"}, len(start.Nodes)), " ")
+	command.Env = append(slices.DeleteFunc(os.Environ(), private), process.LeaseVariable+"="+job.Tag, agent.HostsVariable+"="+hosts)
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return command, command.Start()
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/process"
@@ -59,7 +60,7 @@ func (d *Driver) sweep(now time.Time, asked []agent.Job) error {
 	d.nextSweep = now.Add(sweepInterval)
 	for _, job := range asked {
 		if _, found := alive[job.Tag]; found && !d.site.Knows(job.Tag) {
-			d.site.Adopt(now, job, nodeOf(job))
+			d.site.Adopt(now, job, nodesOf(job))
 			d.running[job.Tag] = &run{orphan: true}
 		}
 	}
@@ -71,13 +72,13 @@ func (d *Driver) sweep(now time.Time, asked []agent.Job) error {
 	return nil
 }
 
-// nodeOf gives the node on which an earlier driver started a job, if that is on record.
-func nodeOf(job agent.Job) string {
+// nodesOf gives the nodes on which an earlier driver started a job, if that is on record.
+func nodesOf(job agent.Job) []string {
 	if job.Folder == "" {
-		return ""
+		return nil
 	}
-	node, _ := os.ReadFile(filepath.Join(job.Folder, nodeName))
-	return string(node)
+	nodes, _ := os.ReadFile(filepath.Join(job.Folder, nodesName))
+	return strings.Fields(string(nodes))
 }
 
 // kill sets out to kill whatever is left of a running job, and ends the job when

@@ -40,8 +40,8 @@ type job struct {
 
 // Start is a job that must be started now.
 type Start struct {
-	Job  agent.Job
-	Node string
+	Job   agent.Job
+	Nodes []string
 }
 
 // New returns a site with no job.
@@ -80,7 +80,7 @@ func (s *Site) Submit(asked agent.Job) error {
 	if !known {
 		return fmt.Errorf("%w: there is no cluster %q", agent.ErrRefused, asked.Cluster)
 	}
-	if err := manager.Submit(request(asked)); err != nil {
+	if err := manager.Submit(s.request(asked)); err != nil {
 		return fmt.Errorf("%w: %w", agent.ErrRefused, err)
 	}
 	s.add(asked)
@@ -88,11 +88,11 @@ func (s *Site) Submit(asked agent.Job) error {
 }
 
 // Adopt records a job that is found running. Its walltime counts from now.
-func (s *Site) Adopt(now time.Time, found agent.Job, node string) {
+func (s *Site) Adopt(now time.Time, found agent.Job, nodes []string) {
 	adopted := s.add(found)
 	adopted.status.State, adopted.start = agent.JobRunning, now
-	// One whose node is unknown, or no longer exists, takes no room.
-	booking := oar.Booking{Job: request(found), Start: now, Nodes: []string{node}}
+	// One whose nodes are unknown, or no longer exist, takes no room.
+	booking := oar.Booking{Job: s.request(found), Start: now, Nodes: nodes}
 	if manager := s.managers[found.Cluster]; manager != nil && manager.Adopt(booking) == nil {
 		adopted.status.Nodes = booking.Nodes
 	}
@@ -106,13 +106,13 @@ func (s *Site) Schedule(now time.Time) []Start {
 			started := s.jobs[booking.Job.ID]
 			started.status.State, started.status.Nodes, started.status.Reason = agent.JobRunning, booking.Nodes, ""
 			started.start, s.explained = now, false
-			starts = append(starts, Start{Job: started.Job, Node: booking.Nodes[0]})
+			starts = append(starts, Start{Job: started.Job, Nodes: booking.Nodes})
 		}
 	}
 	return starts
 }
 
-// End takes a job off its queue or its node, if it is there.
+// End takes a job off its queue or its nodes, if it is there.
 func (s *Site) End(tag, reason string) {
 	if !s.Live(tag) {
 		return
@@ -178,6 +178,13 @@ func (s *Site) add(asked agent.Job) *job {
 	return added
 }
 
-func request(job agent.Job) oar.Job {
-	return oar.Job{ID: job.Tag, Nodes: 1, PerNode: job.Resources, Walltime: job.Walltime}
+func (s *Site) request(job agent.Job) oar.Job {
+	request := oar.Job{ID: job.Tag, Nodes: max(job.Nodes, 1), PerNode: job.Resources, Walltime: job.Walltime}
+	for _, capacity := range s.capacities {
+		// What is larger than a node stays so, and is refused.
+		if job.Exclusive && capacity.Cluster == job.Cluster && capacity.NodeSize.Count(job.Resources) > 0 {
+			request.PerNode = capacity.NodeSize
+		}
+	}
+	return request
 }

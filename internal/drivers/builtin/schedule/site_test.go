@@ -37,7 +37,7 @@ func wantStarts(t *testing.T, starts []Start, want ...string) {
 	t.Helper()
 	var got []string
 	for _, start := range starts {
-		got = append(got, start.Job.Tag+"@"+start.Node)
+		got = append(got, start.Job.Tag+"@"+strings.Join(start.Nodes, "+"))
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("%q start, want %q", got, want)
@@ -76,8 +76,8 @@ func TestATagHasOneJob(t *testing.T) {
 
 func TestAnAdoptedJobKeepsItsNode(t *testing.T) {
 	site := newSite(t, ask("a", "two", 4, 0, 1), ask("b", "two", 4, 0, 1))
-	site.Adopt(at(0), ask("old", "two", 4, 0, 5), "two-1")
-	site.Adopt(at(0), agent.Job{Tag: "nameless"}, "")
+	site.Adopt(at(0), ask("old", "two", 4, 0, 5), []string{"two-1"})
+	site.Adopt(at(0), agent.Job{Tag: "nameless"}, nil)
 	wantStarts(t, site.Schedule(at(0)), "a@two-2")
 	if got := site.Overdue(at(2)); !slices.Equal(got, []string{"a"}) {
 		t.Errorf("%q are overdue, want a", got)
@@ -98,5 +98,22 @@ func TestAnEndedJobIsKeptWhileItIsAskedAbout(t *testing.T) {
 	}
 	if site.List(at(0), nil); site.Knows("a") || !site.Knows("b") {
 		t.Error("it should forget the ended job, and only that")
+	}
+}
+
+func TestParallelAndExclusiveJobsWaitForTheirNodes(t *testing.T) {
+	wide, whole := ask("wide", "two", 1, 0, 10), ask("whole", "two", 1, 0, 10)
+	wide.Nodes, whole.Exclusive = 2, true
+	site := newSite(t, wide, whole, ask("a", "two", 4, 0, 20), ask("b", "two", 1, 0, 20))
+	wantStarts(t, site.Schedule(at(0)), "wide@two-1+two-2", "b@two-2")
+	site.End("wide", "")
+	site.End("b", "")
+	wantStarts(t, site.Schedule(at(1)), "whole@two-1", "a@two-2")
+	if err := site.Submit(ask("c", "two", 1, 0, 1)); err != nil {
+		t.Fatal(err)
+	}
+	wantStarts(t, site.Schedule(at(2)))
+	if wide.Nodes = 3; !errors.Is(site.Submit(wide), agent.ErrRefused) {
+		t.Error("a job of three nodes is taken by a cluster of two")
 	}
 }
