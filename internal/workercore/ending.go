@@ -26,6 +26,15 @@ func (w *Worker) end(cause wire.Cause, detail string) {
 	w.do(Abandon{})
 }
 
+// runOut ends the paid time. A site whose setup took all of it has sold nothing.
+func (w *Worker) runOut() {
+	if w.phase <= phasePreparing && w.contract.Setup != "" {
+		w.end(wire.EndSiteFault, "the paid time ended before the site's setup did")
+		return
+	}
+	w.end(wire.EndPaidTime, "")
+}
+
 func (w *Worker) fail(err error) { w.end(wire.EndSiteFault, err.Error()) }
 
 // leaveIfDone writes the last word once every task that started has its outcome.

@@ -57,7 +57,7 @@ func (w *Worker) Handle(now time.Duration, events ...Event) []Action {
 		w.take(event)
 	}
 	if w.phase < phaseEnding && w.due(w.contract.Terms.Paid) {
-		w.end(wire.EndPaidTime, "")
+		w.runOut()
 	}
 	for i := range w.slots {
 		w.tend(i)

@@ -1,6 +1,7 @@
 package attempt
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,34 +13,63 @@ import (
 	"github.com/gridbroker/gridbroker/internal/process"
 	"github.com/gridbroker/gridbroker/internal/spool"
 	"github.com/gridbroker/gridbroker/internal/wire"
+	"github.com/gridbroker/gridbroker/sites/agent"
 )
 
-// defaultPath serves a job that was started with no environment.
-const defaultPath = "/usr/local/bin:/usr/bin:/bin"
+const (
+	// defaultPath serves a job that was started with no environment.
+	defaultPath = "/usr/local/bin:/usr/bin:/bin"
+	ownPrefix   = "GRIDBROKER_"
+	// slurmToken holds the account's token for Slurm's API.
+	slurmToken = "SLURM_JWT"
+)
 
 // leaseEnvironment gives the variables that every task of a lease has.
 func leaseEnvironment(claim *spool.Claim, workerEnvironment []string) ([]string, error) {
 	contract := claim.Contract()
-	cores := max(contract.Terms.Program.Resources.Cores, 1)
+	shape := contract.Terms.Program.Shape
+	nodes, cores := max(shape.Nodes, 1), max(shape.Resources.Cores, 1)
+	ranks := cmp.Or(shape.Ranks, nodes*cores)
+	hosts, err := hostsOf(workerEnvironment, nodes)
+	if err != nil {
+		return nil, err
+	}
 	nodeFile := filepath.Join(claim.Scratch(), "nodes")
-	if err := writeNodeFile(nodeFile, cores); err != nil {
+	if err := os.WriteFile(nodeFile, nodeLines(hosts, ranks), 0o444); err != nil {
 		return nil, fmt.Errorf("write the node file: %w", err)
 	}
 	return append(inherited(workerEnvironment),
 		process.LeaseVariable+"="+string(claim.Tag()),
 		"GRIDBROKER_SITE="+contract.Site,
-		"GRIDBROKER_CORES="+strconv.Itoa(cores),
+		"GRIDBROKER_CORES="+strconv.Itoa(ranks),
 		"GRIDBROKER_NODEFILE="+nodeFile,
-		"OMP_NUM_THREADS="+strconv.Itoa(cores),
+		"OMP_NUM_THREADS="+strconv.Itoa(cmp.Or(shape.Threads, cores)),
 	), nil
 }
 
-func writeNodeFile(path string, cores int) error {
-	host, err := os.Hostname()
-	if err != nil {
-		return err
+// hostsOf gives the host of each of a lease's nodes.
+func hostsOf(workerEnvironment []string, nodes int) ([]string, error) {
+	given, _ := process.Lookup(workerEnvironment, agent.HostsVariable)
+	switch hosts := strings.Fields(given); {
+	case len(hosts) >= nodes:
+		return hosts[:nodes], nil
+	case nodes > 1:
+		return nil, fmt.Errorf("the lease has %d nodes, and the local manager gave its job the hosts %q", nodes, given)
 	}
-	return os.WriteFile(path, []byte(strings.Repeat(host+"\n", cores)), 0o444)
+	host, err := os.Hostname()
+	return []string{host}, err
+}
+
+// nodeLines shares ranks evenly among hosts, a line each. The first hosts take what is left over.
+func nodeLines(hosts []string, ranks int) (lines []byte) {
+	for i, host := range hosts {
+		share := ranks / len(hosts)
+		if i < ranks%len(hosts) {
+			share++
+		}
+		lines = append(lines, strings.Repeat(host+"\n", share)...)
+	}
+	return lines
 }
 
 // inherited picks what tasks may see of the worker's environment, which on a
@@ -63,7 +93,7 @@ func ofAccount(name string) bool {
 
 func ofBatchJob(name string) bool {
 	switch name {
-	case "SLURM_JWT": // The account's token for Slurm's API.
+	case slurmToken:
 		return false
 	case "TMPDIR", "OARDIR", "CUDA_VISIBLE_DEVICES":
 		return true

@@ -25,7 +25,7 @@ type Runner struct {
 	programs sync.Map
 }
 
-// NewRunner prepares for the tasks of a lease, which takes long if it has large inputs.
+// NewRunner prepares for the tasks of a lease, which takes long if it has large inputs or a slow setup.
 // Of the worker's own environment, tasks get only what is the site's or the batch job's.
 func NewRunner(claim *spool.Claim, family *process.Family, workerEnvironment []string) (_ *Runner, err error) {
 	program := claim.Contract().Terms.Program
@@ -36,12 +36,17 @@ func NewRunner(claim *spool.Claim, family *process.Family, workerEnvironment []s
 	if r.environment, err = leaseEnvironment(claim, workerEnvironment); err != nil {
 		return nil, err
 	}
-	r.searchPath = searchPath(r.environment)
 	if r.inputs, err = newInputs(claim); err != nil {
 		return nil, err
 	}
 	if r.nullDevice, err = os.Open(os.DevNull); err != nil {
 		return nil, err
 	}
+	if setup := claim.Contract().Setup; setup != "" {
+		if err := r.setUp(setup); err != nil {
+			return nil, fmt.Errorf("the site's setup failed: %w", err)
+		}
+	}
+	r.searchPath = searchPath(r.environment)
 	return r, nil
 }
