@@ -18,7 +18,6 @@ import (
 const (
 	maxNameLength = 200
 	maxRetries    = 100
-	maxCores      = 65536
 	// maxProgramSize keeps a command or a script within what Linux takes as one argument.
 	maxProgramSize = 120 * units.KiB
 	// maxNames bounds what a command can grow to once its {{names}} are replaced.
@@ -64,6 +63,9 @@ func checkSettings(app api.Application) (key string, err error) {
 		if result.err != nil {
 			return result.key, result.err
 		}
+	}
+	if key, err := checkSpread(app.Stage); err != nil {
+		return "resources." + key, err
 	}
 	return "", nil
 }

@@ -43,10 +43,15 @@ func (f *file) decode(now time.Time) error {
 			"retries":      yamlfile.Into(&app.Retries, yamlfile.Between(0, maxRetries)),
 			"max_failures": keep(&maxFailures),
 			"resources":    f.readResources,
+			"ranks":        f.readRanks,
+			"exclusive":    f.readExclusive,
 		},
 		NotBuilt: []string{"stages", "after", "allow_failed", "each", "keep", "class", "not_before",
-			"speculate", "co_allocate", "sites", "env", "setup", "exclusive", "ranks"},
+			"speculate", "co_allocate", "sites", "env", "setup"},
 	})
+	if err == nil {
+		err = f.checkResourceKeys()
+	}
 	if err == nil && sweepNode != nil {
 		err = f.readSweep(sweepNode)
 	}
@@ -86,17 +91,6 @@ func (f *file) readOutputs(n *yamlfile.Node) error {
 		f.Application.Outputs = append(f.Application.Outputs, pattern)
 	}
 	return nil
-}
-
-func (f *file) readResources(n *yamlfile.Node) error {
-	resources := &f.Application.Resources
-	return n.Decode(yamlfile.Keys{
-		Readers: map[string]yamlfile.Reader{
-			"cores":  yamlfile.Into(&resources.Cores, yamlfile.Between(1, maxCores)),
-			"memory": yamlfile.Into(&resources.Memory, units.ParseBytes),
-		},
-		NotBuilt: []string{"nodes", "cores_per_node", "ranks", "exclusive", "labels", "mem_bandwidth", "lc_threshold", "disk", "gpus"},
-	})
 }
 
 func (f *file) readSweep(n *yamlfile.Node) error {

@@ -231,7 +231,7 @@ func TestKeysThatAreNotBuiltAreRefusedByName(t *testing.T) {
 	inProject(t)
 	for within, keys := range map[string]string{
 		"KEY: x":              "stages after allow_failed each keep class not_before speculate co_allocate sites env setup",
-		"resources: {KEY: x}": "nodes cores_per_node ranks exclusive labels mem_bandwidth lc_threshold disk gpus",
+		"resources: {KEY: x}": "labels mem_bandwidth lc_threshold disk gpus",
 	} {
 		for key := range strings.FieldsSeq(keys) {
 			_, err := load(t, "command: echo\n"+strings.Replace(within, "KEY", key, 1))

@@ -1,0 +1,102 @@
+package application
+
+import (
+	"fmt"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/spelling"
+	"github.com/gridbroker/gridbroker/internal/sweep"
+	"github.com/gridbroker/gridbroker/internal/yamlfile"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+const (
+	maxCores    = 65536 // of one node
+	maxNodes    = 65536
+	maxAllCores = 1 << 20 // of one task
+)
+
+func (f *file) readResources(n *yamlfile.Node) error {
+	resources := &f.Application.Resources
+	readCores := yamlfile.Into(&resources.Cores, yamlfile.Between(1, maxCores))
+	return n.Decode(yamlfile.Keys{
+		Readers: map[string]yamlfile.Reader{
+			"cores":          readCores,
+			"cores_per_node": readCores,
+			"memory":         yamlfile.Into(&resources.Memory, units.ParseBytes),
+			"nodes":          yamlfile.Into(&f.Application.Spread.Nodes, yamlfile.Between(1, maxNodes)),
+			"ranks":          f.readRanks,
+			"exclusive":      f.readExclusive,
+		},
+		NotBuilt: []string{"labels", "mem_bandwidth", "lc_threshold", "disk", "gpus"},
+	})
+}
+
+func (f *file) readRanks(n *yamlfile.Node) error {
+	if text, _ := n.Text(); sweep.IsRange(text) {
+		return n.Errorf("a range of ranks is not built yet; give one number")
+	}
+	return yamlfile.Into(&f.Application.Spread.Ranks, yamlfile.Between(1, maxAllCores))(n)
+}
+
+func (f *file) readExclusive(n *yamlfile.Node) error {
+	return yamlfile.Into(&f.Application.Spread.Exclusive, parseSwitch)(n)
+}
+
+func parseSwitch(text string) (bool, error) {
+	switch spelling.Fold(text) {
+	case "true", "yes":
+		return true, nil
+	case "false", "no":
+		return false, nil
+	}
+	return false, fmt.Errorf("%.40q is neither true nor false", text)
+}
+
+// checkResourceKeys refuses keys that contradict each other, at the line of one.
+func (f *file) checkResourceKeys() error {
+	given := map[string]*yamlfile.Node{}
+	top, _ := f.root.Entries()
+	for _, entry := range top {
+		if entry.Key() == "resources" {
+			inner, _ := entry.Entries()
+			top = append(top, inner...)
+		}
+	}
+	for _, entry := range top {
+		if given[entry.Key()] != nil {
+			return entry.Errorf("it is set both under resources and at the top level; keep one")
+		}
+		given[entry.Key()] = entry
+	}
+	switch cores := given["cores"]; {
+	case cores == nil:
+	case given["cores_per_node"] != nil:
+		return cores.Errorf("there is cores_per_node as well; keep one of the two")
+	case given["nodes"] != nil:
+		return cores.Errorf("with nodes, it could mean those of each node or of all; write cores_per_node, or ranks")
+	case given["ranks"] != nil:
+		return cores.Errorf("ranks already gives the task's cores; remove it, or write cores_per_node")
+	}
+	if key, err := checkSpread(f.Application.Stage); err != nil {
+		return given[key].Wrap(err)
+	}
+	return nil
+}
+
+// checkSpread checks how a task lies on nodes, and names the key at fault.
+func checkSpread(stage api.Stage) (key string, err error) {
+	nodes, ranks, cores := stage.Spread.Nodes, stage.Spread.Ranks, stage.Resources.Cores
+	if err := checkAmount(nodes, maxNodes); err != nil {
+		return "nodes", err
+	}
+	switch {
+	case nodes*cores > maxAllCores:
+		return "nodes", fmt.Errorf("%d nodes of %d cores are more than the limit of %d cores for a task", nodes, cores, maxAllCores)
+	case ranks > 0 && ranks < nodes:
+		return "ranks", fmt.Errorf("%d would leave some of the %d nodes empty; give more ranks, or fewer nodes", ranks, nodes)
+	case nodes > 0 && cores > 0 && ranks > nodes*cores:
+		return "ranks", fmt.Errorf("%d is more than the %d cores of nodes x cores_per_node; raise one of those, or leave it out", ranks, nodes*cores)
+	}
+	return "ranks", checkAmount(ranks, maxAllCores)
+}
