@@ -131,7 +131,7 @@ func (m Manager) ifBatch(read yamlfile.Reader) yamlfile.Reader {
 	if m != Builtin {
 		return read
 	}
-	return func(n *yamlfile.Node) error { return n.Wrap(needsBatch(n.Key())) }
+	return func(n *yamlfile.Node) error { return n.Wrap(errNeedsBatch) }
 }
 
 func (s *Site) readAllow(n *yamlfile.Node) error {

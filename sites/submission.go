@@ -17,21 +17,17 @@ const (
 )
 
 var (
-	errNoSpool = errors.New(`"spool" is missing; name a folder that this machine and all the nodes share, such as ~/gridbroker-spool`)
+	errNoSpool    = errors.New(`"spool" is missing; name a folder that this machine and all the nodes share, such as ~/gridbroker-spool`)
+	errNeedsBatch = errors.New(`it is for the managers oar and slurm, and this site's is builtin; remove it, or set "manager"`)
 
 	// A manager would take all of "-A abc" or "--qos=long --account=abc" for one option.
 	joinedWords = regexp.MustCompile(`^-[^\s=]*\s|^-\S*\s+--?[A-Za-z]`)
 )
 
-// needsBatch refuses a key that a built-in site has no use for.
-func needsBatch(key string) error {
-	return fmt.Errorf(`%q is for the managers oar and slurm, and this site's is builtin; remove it, or set "manager"`, key)
-}
-
 func (s Site) checkSubmission() error {
 	switch {
 	case s.Manager == Builtin && len(s.SubmitArgs) > 0:
-		return needsBatch("submit_args")
+		return fmt.Errorf("submit_args: %w", errNeedsBatch)
 	case s.Manager != Builtin && s.Spool == "":
 		return errNoSpool
 	}
@@ -43,11 +39,11 @@ func (c Cluster) checkSubmission(manager Manager) error {
 	case manager != Builtin:
 		return cmp.Or(checkQueue(c.Queue), checkWord(c.Properties), checkSubmitArgs(c.SubmitArgs))
 	case c.Queue != "":
-		return needsBatch("queue")
+		return fmt.Errorf("queue: %w", errNeedsBatch)
 	case c.Properties != "":
-		return needsBatch("properties")
+		return fmt.Errorf("properties: %w", errNeedsBatch)
 	case len(c.SubmitArgs) > 0:
-		return needsBatch("submit_args")
+		return fmt.Errorf("submit_args: %w", errNeedsBatch)
 	}
 	return nil
 }

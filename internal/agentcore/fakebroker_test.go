@@ -1,6 +1,7 @@
 package agentcore
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -56,7 +57,8 @@ func (w *world) deal(tag wire.Tag) *deal {
 
 func (w *world) reconcile(report wire.Report) wire.Orders {
 	w.report = report
-	orders := wire.Orders{Answers: report.Stamp}
+	w.catalogue = cmp.Or(report.Catalogue, w.catalogue)
+	orders := wire.Orders{Answers: report.Stamp, WantsCatalogue: w.catalogue == nil}
 	for _, d := range w.deals {
 		at := slices.IndexFunc(report.Leases, func(l wire.LeaseReport) bool { return l.Tag == d.tag })
 		if at >= 0 && d.end == nil {

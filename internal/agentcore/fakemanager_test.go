@@ -26,7 +26,8 @@ func (w *world) manage(action Action) Event {
 	switch action := action.(type) {
 	case Describe:
 		return Described{Capacities: []agent.Capacity{{
-			Cluster: "c", NodeSize: units.Resources{Cores: 8, Memory: 8 * units.GiB}, Nodes: []market.Node{{Name: "n"}}, MaxWalltime: 2 * time.Hour,
+			Cluster: "c", NodeSize: units.Resources{Cores: 8, Memory: 8 * units.GiB}, Nodes: []market.Node{{Name: "n"}},
+			MaxWalltime: 2 * time.Hour, MaxNodes: 4,
 		}}}
 	case List:
 		return w.list(action.Jobs)
@@ -116,7 +117,7 @@ func (w *world) checkLimits() {
 	cores, queued := 0, 0
 	for _, j := range w.jobs {
 		if j.state != agent.JobLost {
-			cores += j.Resources.Cores
+			cores += max(j.Nodes, 1) * j.Resources.Cores
 		}
 		if j.state == agent.JobQueued {
 			queued++

@@ -21,7 +21,12 @@ func TestTermsThatTheSiteRefuses(t *testing.T) {
 		{"under the cluster's", sites.Limits{}, func(t *wire.Terms) { t.Price-- }},
 		{"out of range", sites.Limits{}, func(t *wire.Terms) { t.Slots = -1 }},
 		{"limit of 4 cores", sites.Limits{Cores: 4}, func(t *wire.Terms) { t.Slots = 5 }},
-		{"limit of 4 cores", sites.Limits{Cores: 4}, func(t *wire.Terms) { t.Slots, t.Program.Resources.Cores = math.MaxInt/2+1, 4 }},
+		{"limit of 4 cores", sites.Limits{Cores: 4}, func(t *wire.Terms) { t.Slots, t.Program.Nodes, t.Program.Resources.Cores = 1, 3, 2 }},
+		{"at most 4", sites.Limits{}, func(t *wire.Terms) { t.Slots, t.Program.Nodes = 1, 5 }},
+		{"whole nodes of 8 cores, and pays for 1", sites.Limits{}, func(t *wire.Terms) { t.Slots, t.Program.Exclusive = 1, true }},
+		{"out of range", sites.Limits{}, func(t *wire.Terms) { t.Program.Nodes = 2 }},
+		{"out of range", sites.Limits{}, func(t *wire.Terms) { t.Program.Ranks = math.MaxInt }},
+		{"out of range", sites.Limits{Cores: 4}, func(t *wire.Terms) { t.Slots, t.Program.Resources.Cores = math.MaxInt/2+1, 4 }},
 		{"past the site's limit", sites.Limits{Walltime: units.Seconds(time.Minute)}, func(*wire.Terms) {}},
 		{"past the site's limit", sites.Limits{}, func(t *wire.Terms) { t.Paid = 2 * time.Hour }},
 		{"larger than a node", sites.Limits{}, func(t *wire.Terms) { t.Slots = 9 }},
@@ -61,4 +66,31 @@ func TestUnsafeTagsAreIgnored(t *testing.T) {
 			t.Errorf("a lease is made for the tag %q", tag)
 		}
 	}
+}
+
+func TestOnlyAllowedAccountsRun(t *testing.T) {
+	for _, allow := range [][]string{nil, {"lab-b"}, {"lab-b", "lab-a"}} {
+		w := newWorld(t, 1, sites.Limits{})
+		w.site.Allow = allow
+		w.restart()
+		d := w.buy(1)
+		if d.terms.Account = "lab-a"; len(allow) == 2 {
+			w.wantEnd(d, wire.EndStopped, "")
+		} else if w.wantEnd(d, wire.EndRefused, `"lab-a" is not on the site's allow list`); asked[Submit](w) > 0 {
+			t.Errorf("a site that allows %q submitted it", allow)
+		}
+	}
+}
+
+func TestEveryNodeOfALeaseCountsAgainstTheLimit(t *testing.T) {
+	w := newWorld(t, 1, sites.Limits{Cores: 17})
+	wide := w.buy(0)
+	wide.terms.Slots, wide.terms.Program.Shape = 1, wire.Shape{Resources: units.Resources{Cores: 8}, Nodes: 2, Exclusive: true}
+	small := w.buy(1)
+	w.until("the small one waits", func() bool { return wide.started && strings.Contains(small.waits, "limit on cores (17)") })
+	if job := w.jobs[0]; job.Nodes != 2 || !job.Exclusive || job.Resources.Cores != 8 {
+		t.Errorf("the manager is asked for %+v", job.Job)
+	}
+	wide.stop = true
+	w.wantEnd(small, wire.EndStopped, "")
 }

@@ -25,6 +25,7 @@ type world struct {
 	random *rand.Rand
 	now    time.Time
 	site   sites.Site
+	pace   Pace
 
 	agent *Agent
 	lives int
@@ -39,6 +40,8 @@ type world struct {
 	// downloads counts the inputs that were really fetched.
 	downloads int
 	report    wire.Report
+	// catalogue is the one that the broker has. With none, it asks.
+	catalogue *wire.Catalogue
 
 	// fault picks how an action goes, and delay how long each half of it takes.
 	fault func(Action) fault
@@ -74,7 +77,7 @@ func testPace() Pace {
 
 func newWorld(t *testing.T, seed uint64, limits sites.Limits) *world {
 	w := &world{
-		t: t, random: rand.New(rand.NewPCG(seed, 0)), now: time.Unix(1_800_000_000, 0),
+		t: t, random: rand.New(rand.NewPCG(seed, 0)), now: time.Unix(1_800_000_000, 0), pace: testPace(),
 		site:  sites.Site{Name: "lyon", Manager: sites.Slurm, Allow: []string{sites.Everyone}, Limits: limits, Clusters: []sites.Cluster{{Name: "c", Speed: 1, Price: units.Credit}}},
 		asked: map[string]int{}, folders: map[wire.Tag]*fakeFolder{}, cache: map[string]bool{},
 	}
@@ -120,7 +123,7 @@ func (w *world) restart() {
 		found = append(found, w.folders[tag].reopen(tag))
 	}
 	w.lives++
-	w.agent = New(w.now, Options{Site: w.site, Life: fmt.Sprint(w.lives), Pace: testPace(), Found: found})
+	w.agent = New(w.now, Options{Site: w.site, Life: fmt.Sprint(w.lives), Pace: w.pace, Found: found})
 	w.handle()
 }
 

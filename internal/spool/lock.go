@@ -52,7 +52,7 @@ func establish(root string) error {
 		}
 	}
 	if err := os.MkdirAll(leases, folderMode); err != nil {
-		return fmt.Errorf("make the spool: %w", err)
+		return fmt.Errorf("open the spool: %w", err)
 	}
 	return nil
 }

@@ -1,0 +1,32 @@
+package agentcore
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/gridbroker/gridbroker/sites"
+)
+
+func TestABrokerThatAsksGetsTheCatalogueAtOnce(t *testing.T) {
+	w := newWorld(t, 1, sites.Limits{})
+	w.site.Allow, w.site.Owner = []string{"lab-a"}, "lab-lyon"
+	w.restart()
+	w.pass(time.Second)
+	w.catalogue = nil
+	if w.pass(w.pace.IdleReport); w.catalogue == nil {
+		t.Fatal("the broker is left without a catalogue")
+	}
+	c, offer := w.catalogue, w.catalogue.Offers[0]
+	if !slices.Equal(c.Allow, w.site.Allow) || c.Owner != "lab-lyon" || offer.MaxNodes != 4 || offer.StartDelay != w.pace.IdleReport {
+		t.Errorf("the catalogue is %+v", c)
+	}
+}
+
+func TestAnAgentWithNothingToSellDoesNotPesterABrokerThatAsks(t *testing.T) {
+	w := newWorld(t, 1, sites.Limits{})
+	fail[Describe](w, always, fault{err: errInjected})
+	if w.pass(10 * w.pace.IdleReport); asked[Exchange](w) > 11 {
+		t.Errorf("%d reports in the time of 10", asked[Exchange](w))
+	}
+}
