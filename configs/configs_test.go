@@ -19,6 +19,17 @@ func TestDemoGridLoads(t *testing.T) {
 	}
 }
 
+func TestSiteFilesAndExamplesLoad(t *testing.T) {
+	for _, manager := range []sites.Manager{sites.OAR, sites.Slurm} {
+		if site, err := sites.LoadSite("sites/" + string(manager) + ".yaml"); err != nil || site.Manager != manager {
+			t.Errorf("got %+v, %v", site, err)
+		}
+	}
+	if _, err := application.Load("examples/mpi/app.yaml", time.Now()); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestRangesCoverTenMillionNumbersOnce(t *testing.T) {
 	loaded, err := application.Load("examples/primes/app.yaml", time.Now())
 	if err != nil {
