@@ -3,30 +3,22 @@ package broker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
-	"os"
-	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/gridbroker/gridbroker/broker/client"
+	"github.com/gridbroker/gridbroker/internal/instance"
 	"github.com/gridbroker/gridbroker/internal/statedir"
-)
-
-const (
-	lockPoll = 10 * time.Millisecond
-	// lockPatience is how long an owner that cannot be reached may hold the folder unremarked.
-	lockPatience = 2 * time.Second
 )
 
 // Options says which broker to open, and what for.
 type Options struct {
 	// State is the state folder. It is made if it is not there.
 	State string
-	// Buy is for submitting and resuming: it makes this process the folder's
-	// owner until Close. Without it, Open speaks to the owner if there is one.
+	// Buy is for submitting and resuming: it makes this process the folder's owner
+	// until Close, unless `gridbroker serve` is. Without it, Open speaks to any owner.
 	Buy bool
 	// Executable is the program that leases run as their worker. Empty is this one.
 	Executable string
@@ -34,14 +26,16 @@ type Options struct {
 }
 
 // ErrOwned is a state folder that another process runs applications in.
-var ErrOwned = errors.New("the state folder is in use")
+var ErrOwned = statedir.ErrOwned
 
 // Broker is the broker of a state folder, in this process or in the folder's owner.
 type Broker struct {
 	client    *client.Client
 	transport *http.Transport
-	// embedded is nil when the broker is another process.
-	embedded *embedded
+	shared    bool
+	// embedded and release are nil when the broker is another process.
+	embedded *instance.Instance
+	release  func() error
 }
 
 // Open gives the broker of a state folder. It waits for a process that only looks at the folder.
@@ -50,49 +44,54 @@ func Open(ctx context.Context, options Options) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	host, err := os.Hostname()
-	if err != nil {
+	switch lock, owner, err := dir.Acquire(ctx); {
+	case err != nil:
 		return nil, err
-	}
-	for began := time.Now(); ; {
-		lock, owner, err := dir.TryLock()
-		if err != nil {
-			return nil, err
-		}
-		switch serves := owner.Host == host && reachable(owner.Socket); {
-		case lock != nil:
-			return embed(ctx, options, dir, lock)
-		case serves && !options.Buy:
-			return connect(owner.Socket), nil
-		case serves:
-			return nil, fmt.Errorf("%w: process %d runs an application in %s. Pass another --state, or share the folder through `gridbroker serve`",
-				ErrOwned, owner.PID, dir)
-		case owner.Socket != "" && time.Since(began) > lockPatience:
-			return nil, fmt.Errorf("%w: process %d on %s owns %s, and cannot be reached from here. Run this on that host, pass another --state, or use `gridbroker serve`",
-				ErrOwned, owner.PID, owner.Host, dir)
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(lockPoll):
-		}
+	case lock != nil:
+		return embed(ctx, options, dir, lock)
+	case options.Buy && !owner.Serving:
+		return nil, owner.Refusal(dir)
+	default:
+		return connect(owner), nil
 	}
 }
 
-func reachable(socket string) bool {
-	conn, err := net.Dial("unix", socket)
-	return err == nil && conn.Close() == nil
+func embed(ctx context.Context, options Options, dir statedir.Dir, lock *statedir.Lock) (*Broker, error) {
+	database, err := dir.OpenStore(ctx, "")
+	if err != nil {
+		return nil, errors.Join(err, lock.Release())
+	}
+	release := func() error { return errors.Join(database.Close(), lock.Release()) }
+	embedded, err := instance.Start(ctx, instance.Options{Dir: dir, Store: database, Executable: options.Executable, Log: options.Log})
+	if err != nil {
+		return nil, errors.Join(err, release())
+	}
+	var self statedir.Owner
+	if self.Socket, err = embedded.Listen(lock); err == nil && options.Buy {
+		err = lock.Announce(self)
+	}
+	b := connect(self)
+	if b.embedded, b.release = embedded, release; err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	return b, nil
 }
 
-func connect(socket string) *Broker {
+func connect(owner statedir.Owner) *Broker {
 	transport := &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "unix", socket)
+		return new(net.Dialer).DialContext(ctx, "unix", owner.Socket)
 	}}
-	return &Broker{transport: transport, client: client.New(client.Options{URL: "http://broker", HTTP: &http.Client{Transport: transport}})}
+	return &Broker{
+		client:    client.New(client.Options{URL: "http://broker", HTTP: &http.Client{Transport: transport}}),
+		transport: transport, shared: owner.Serving,
+	}
 }
 
 // Client speaks to the broker until Close.
 func (b *Broker) Client() *client.Client { return b.client }
+
+// Shared reports whether the broker is `gridbroker serve`, which has sites of its own and outlives Close.
+func (b *Broker) Shared() bool { return b.shared }
 
 // Pause stops the applications that this process buys for, and waits until
 // their leases are settled. Resume goes on from there.
@@ -100,7 +99,7 @@ func (b *Broker) Pause(ctx context.Context) error {
 	if b.embedded == nil {
 		return nil
 	}
-	return b.embedded.engine.Pause(ctx)
+	return b.embedded.Engine.Pause(ctx)
 }
 
 // Close lets go of the state folder. Leases that are still open finish the
@@ -110,5 +109,7 @@ func (b *Broker) Close() error {
 	if b.embedded == nil {
 		return nil
 	}
-	return b.embedded.close()
+	b.embedded.Close()
+	b.embedded = nil
+	return b.release()
 }

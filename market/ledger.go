@@ -71,6 +71,28 @@ func NewLedger(balances map[Account]units.Credits, holds []Hold) *Ledger {
 // Balance gives what an account can still spend; its holds are already taken off.
 func (l *Ledger) Balance(account Account) units.Credits { return l.balances[account] }
 
+// Open makes an account with no money, unless it exists. A transfer opens its accounts too.
+func (l *Ledger) Open(account Account) { l.balances[account] += 0 }
+
+// Has reports whether an account exists.
+func (l *Ledger) Has(account Account) bool {
+	_, exists := l.balances[account]
+	return exists
+}
+
+// Accounts lists those that exist, in order.
+func (l *Ledger) Accounts() []Account { return slices.Sorted(maps.Keys(l.balances)) }
+
+// Held adds up an account's open holds.
+func (l *Ledger) Held(payer Account) (held units.Credits) {
+	for _, hold := range l.holds {
+		if hold.Payer == payer {
+			held += hold.Amount
+		}
+	}
+	return held
+}
+
 // Issue makes new money for an account.
 func (l *Ledger) Issue(to Account, amount units.Credits) error {
 	if amount < 0 || l.balances[Mint]-amount > l.balances[Mint] {
@@ -128,7 +150,7 @@ func (l *Ledger) TakeTransfers() []Transfer {
 // Check reports money that is not conserved, or an overdrawn account.
 func (l *Ledger) Check() error {
 	var total, held units.Credits
-	for _, account := range slices.Sorted(maps.Keys(l.balances)) {
+	for _, account := range l.Accounts() {
 		balance := l.balances[account]
 		if balance < 0 && account != Mint {
 			return fmt.Errorf("account %s is overdrawn: %s", account, balance)

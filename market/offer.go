@@ -9,6 +9,9 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
+// MaxCores bounds the cores of one lease, so that no price can overflow.
+const MaxCores = 1 << 20
+
 // Offer is what one cluster sells now.
 type Offer struct {
 	Cluster string `json:"cluster"`
@@ -47,11 +50,10 @@ type Use struct {
 
 // Check reports an offer that cannot be priced or planned with.
 func (o Offer) Check() error {
-	const maxCores = 1 << 20
 	switch {
-	case o.NodeSize.Cores < 1 || o.NodeSize.Cores > maxCores || o.NodeSize.Memory < 0:
+	case o.NodeSize.Cores < 1 || o.NodeSize.Cores > MaxCores || o.NodeSize.Memory < 0:
 		return fmt.Errorf("a node cannot have %d cores and %d bytes", o.NodeSize.Cores, o.NodeSize.Memory)
-	case o.Price < 0 || o.Price > math.MaxInt64/maxCores:
+	case o.Price < 0 || o.Price > math.MaxInt64/MaxCores:
 		return fmt.Errorf("the price %s is out of range", o.Price)
 	case !(o.Speed >= 1e-6 && o.Speed <= 1e6):
 		return fmt.Errorf("the speed %v is out of range", o.Speed)

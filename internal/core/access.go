@@ -10,8 +10,10 @@ import (
 // leaseAt gives an open lease, but only to the site that sold it.
 func (c *Core) leaseAt(from SiteID, tag wire.Tag) (*lease, error) {
 	if s, known := c.sites[from]; known {
-		if at := slices.IndexFunc(s.leases, func(l *lease) bool { return l.Tag == tag }); at >= 0 {
-			return s.leases[at], nil
+		for _, l := range slices.Concat(s.leases, s.writtenOff) {
+			if l.Tag == tag && l.app.work != nil {
+				return l, nil
+			}
 		}
 	}
 	return nil, refuse(api.CodeNotFound, "site %s has no open lease %q", from.Name, tag)

@@ -55,14 +55,6 @@ func (a *application) share(site string) *api.SiteShare {
 	return &a.Sites[at]
 }
 
-// free gives the money that an application can still hold, and whether anything caps it.
-func (c *Core) free(app *application) (money units.Credits, capped bool) {
-	if app.Budget == nil {
-		return units.MaxCredits - app.held(), false
-	}
-	return *app.Budget - app.Spent - app.held(), true
-}
-
 // judge ends an application whose tasks have all ended, or have failed too often.
 func (c *Core) judge(now time.Time, app *application) {
 	if app.Outcome != "" {

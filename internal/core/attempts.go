@@ -140,7 +140,7 @@ func (c *Core) sellsLongerThan(app *application, length time.Duration) bool {
 	for _, s := range c.grids[app.Grid] {
 		for _, offer := range s.catalogue.Offers {
 			longer := offer.MaxPaid == 0 || offer.MaxPaid > length
-			if longer && planning.Misfit(app.work.stage, offer, s.catalogue.MaxCores) == "" {
+			if longer && s.admits(app.Account) && planning.Misfit(app.work.stage, offer, s.catalogue.MaxCores) == "" {
 				return true
 			}
 		}

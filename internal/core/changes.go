@@ -13,14 +13,14 @@ type Changes struct {
 	Leases       []*Lease
 	Attempts     []Attempt
 	Transfers    []market.Transfer
-	// Balances has the new balance of each account that Transfers names.
+	// Balances has the new balance of each account that is new, or that Transfers names.
 	Balances  map[market.Account]units.Credits
 	Histories map[Program]*predict.History
 }
 
 // Empty reports whether there is nothing to store.
 func (c Changes) Empty() bool {
-	return len(c.Applications)+len(c.Leases)+len(c.Attempts)+len(c.Transfers)+len(c.Histories) == 0
+	return len(c.Applications)+len(c.Leases)+len(c.Attempts)+len(c.Balances)+len(c.Histories) == 0
 }
 
 // unsaved gathers what has changed since TakeChanges.
@@ -28,6 +28,7 @@ type unsaved struct {
 	applications []*application
 	leases       []*lease
 	attempts     []Attempt
+	accounts     []market.Account
 	histories    map[Program]*predict.History
 }
 
@@ -50,6 +51,9 @@ func (c *Core) saveHistory(app *application) {
 	c.unsaved.histories[app.Program] = app.work.history
 }
 
+// UnsavedAttempts tells how large the next commit is.
+func (c *Core) UnsavedAttempts() int { return len(c.unsaved.attempts) }
+
 // TakeChanges gives what has changed since the last call. After an error, or a
 // failure to store the changes, the core must be opened anew from the store.
 func (c *Core) TakeChanges() (Changes, error) {
@@ -60,12 +64,12 @@ func (c *Core) TakeChanges() (Changes, error) {
 	for _, l := range c.unsaved.leases {
 		l.unsaved, changes.Leases = false, append(changes.Leases, &l.Lease)
 	}
-	if len(changes.Transfers) > 0 {
-		changes.Balances = map[market.Account]units.Credits{}
-	}
 	for _, transfer := range changes.Transfers {
-		changes.Balances[transfer.From] = c.ledger.Balance(transfer.From)
-		changes.Balances[transfer.To] = c.ledger.Balance(transfer.To)
+		c.unsaved.accounts = append(c.unsaved.accounts, transfer.From, transfer.To)
+	}
+	changes.Balances = map[market.Account]units.Credits{}
+	for _, account := range c.unsaved.accounts {
+		changes.Balances[account] = c.ledger.Balance(account)
 	}
 	c.unsaved = unsaved{}
 	return changes, c.broken

@@ -41,19 +41,22 @@ func (c *Core) Preview(s *Submission) planning.Snapshot {
 	return c.snapshot(s.At, app)
 }
 
-// Submitted gives the application that an account has submitted under a key.
-func (c *Core) Submitted(account market.Account, key string) (ApplicationID, bool) {
-	app, found := c.byKey[submissionKey{account, key}]
-	if !found {
-		return 0, false
+// Repeats gives the application that was admitted under a submission's key, or zero.
+func (c *Core) Repeats(s *Submission) (ApplicationID, error) {
+	switch app := c.byKey[submissionKey{s.Account, s.Key}]; {
+	case app == nil:
+		return 0, nil
+	case app.Definition != s.Definition:
+		return 0, refuse(api.CodeConflict, "the key %q was used for application %s, which is not this one; use another key", s.Key, app.ID)
+	default:
+		return app.ID, nil
 	}
-	return app.ID, true
 }
 
 // Submit admits an application. One whose key is known is not admitted again.
 func (c *Core) Submit(s *Submission) (ApplicationID, error) {
-	if id, found := c.Submitted(s.Account, s.Key); found {
-		return id, nil
+	if id, err := c.Repeats(s); id != 0 || err != nil {
+		return id, err
 	}
 	app := &application{Application: s.record()}
 	app.ID = 1

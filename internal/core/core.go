@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/market"
@@ -18,6 +19,8 @@ type Options struct {
 	// Life is new each time that the state is opened, and goes into lease tags,
 	// so that none is used twice even after a restore from a backup.
 	Life string
+	// Serving is for a broker that stays up: it goes on with applications unasked.
+	Serving bool
 }
 
 // Stored is what a core is opened on.
@@ -44,6 +47,7 @@ type Core struct {
 	grids     map[GridID][]*site
 	lastLease market.LeaseID
 	unsaved   unsaved
+	firstTick time.Time
 	// broken is a rule of the ledger that the core has tried to break.
 	broken error
 }
@@ -60,7 +64,8 @@ func Open(options Options, stored Stored) (*Core, error) {
 		byKey: map[submissionKey]*application{}, sites: map[SiteID]*site{}, grids: map[GridID][]*site{},
 	}
 	for _, record := range stored.Applications {
-		c.enrol(&application{Application: record})
+		// One that has a reason and no outcome was paused on purpose.
+		c.enrol(&application{Application: record, attended: options.Serving && record.Outcome == "" && record.Reason == ""})
 	}
 	var holds []market.Hold
 	for _, record := range stored.Leases {

@@ -49,13 +49,6 @@ func (l *lease) lateness(now time.Time) time.Duration {
 	return now.Sub(cmp.Or(l.expectedStart, l.Bought)) - offer.StartDelay
 }
 
-func (l *lease) node() string {
-	if len(l.Nodes) == 0 {
-		return ""
-	}
-	return l.Nodes[0]
-}
-
 func (l *lease) running() int {
 	count := 0
 	for _, handout := range l.Stock {
@@ -80,10 +73,10 @@ func (c *Core) detach(l *lease) {
 // buy holds the money for a purchase and opens its lease. It reports false,
 // and does nothing, if the money is not there.
 func (c *Core) buy(now time.Time, app *application, purchase planning.Purchase) bool {
-	use := app.work.stage.Resources.Times(purchase.Slots)
-	rate := purchase.Offer.Rate(use)
-	hold := rate.Cost(purchase.Paid)
-	if free, _ := c.free(app); hold > free {
+	use, nodes := purchase.Shape.Resources.Times(purchase.Slots), purchase.Shape.Nodes
+	rate := planning.LeaseRate(purchase.Offer, purchase.Shape, purchase.Slots)
+	hold, seller := rate.Cost(purchase.Paid), c.site(SiteID{app.Grid, purchase.Site})
+	if hold > c.purse(app).free {
 		return false
 	}
 	if shortfall := hold - c.ledger.Balance(app.Account); shortfall > 0 && app.Account == Owner {
@@ -94,9 +87,9 @@ func (c *Core) buy(now time.Time, app *application, purchase planning.Purchase) 
 	l := &lease{
 		Lease: Lease{
 			ID: c.lastLease, Tag: wire.Tag(fmt.Sprintf("gb-%s-%d", c.Life, c.lastLease)), Application: app.ID,
-			Site: SiteID{app.Grid, purchase.Site}, Cluster: purchase.Offer.Cluster, Speed: purchase.Offer.Speed,
-			Slots: purchase.Slots, Cores: use.Cores, BilledCores: purchase.Offer.BilledCores(use), Terms: purchase.Terms,
-			Payee: market.Account("@site:" + purchase.Site), Price: purchase.Offer.Price, Rate: rate,
+			Site: seller.id, Cluster: purchase.Offer.Cluster, Speed: purchase.Offer.Speed,
+			Slots: purchase.Slots, Shape: purchase.Shape, Cores: nodes * use.Cores, BilledCores: float64(nodes) * purchase.Offer.BilledCores(use),
+			Terms: purchase.Terms, Payee: seller.payee(), Price: purchase.Offer.Price, Rate: rate,
 			Paid: purchase.Paid, Hold: hold, Bought: now, StartBy: now.Add(2*purchase.StartsIn + queuePatience),
 			Reason: "on its way to the site",
 		},
@@ -178,6 +171,7 @@ func describeEnd(end wire.End) string {
 		wire.EndRefused:   "the site did not start it",
 		wire.EndDied:      "its worker died",
 		wire.EndSiteFault: "the site lost it",
+		endWrittenOff:     "written off, as its site has not reported its end",
 	}[end.Cause], "it ended")
 	if end.Detail != "" && end.Cause != wire.EndStopped {
 		text += ": " + brief(end.Detail)

@@ -127,11 +127,23 @@ func (c *Core) Commit(now time.Time, request *PlanRequest, proposal planning.Pro
 	}
 	c.purchase(now, request, proposal.Purchases)
 	if proposal.OutOfBudget && !app.plan.stale && len(app.leases) == 0 {
-		free, _ := c.free(app)
-		c.end(now, app, api.OutOfBudget, fmt.Sprintf("the %s credits that are left cannot buy a lease long enough for one more task", free))
+		c.runOutOfMoney(now, app)
 		return
 	}
 	c.giveUpIfUnsupplied(now, app, proposal.Unsupplied)
+}
+
+// runOutOfMoney ends an application that can buy nothing, unless refunds are due to its account.
+func (c *Core) runOutOfMoney(now time.Time, app *application) {
+	const tooLittle = "cannot buy a lease long enough for one more task"
+	switch purse := c.purse(app); {
+	case !purse.byBalance:
+		c.end(now, app, api.OutOfBudget, fmt.Sprintf("the %s credits that are left %s", purse.free, tooLittle))
+	case c.ledger.Held(app.Account) == 0:
+		c.end(now, app, api.OutOfBudget, fmt.Sprintf("the %s credits of account %s %s; it needs a grant", purse.free, app.Account, tooLittle))
+	default:
+		app.plan.reason = "the account's other applications hold its credits; it goes on as their holds return"
+	}
 }
 
 func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Proposal) {
@@ -180,7 +192,7 @@ func (c *Core) purchase(now time.Time, request *PlanRequest, purchases []plannin
 	for _, purchase := range purchases {
 		s := c.site(SiteID{app.Grid, purchase.Site})
 		offer, offered := s.offer(purchase.Offer.Cluster)
-		stands := unchanged[s] && offered && offer.Price == purchase.Offer.Price && s.shut(now, offer) == ""
+		stands := unchanged[s] && offered && s.admits(app.Account) && offer.Price == purchase.Offer.Price && s.shut(now, offer) == ""
 		if !stands || !c.buy(now, app, purchase) {
 			app.plan.stale = true
 		}

@@ -30,7 +30,15 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 			c.absorb(now, l, state, latest)
 		}
 	}
-	orders := wire.Orders{Answers: report.Stamp}
+	orders := wire.Orders{Answers: report.Stamp, WantsCatalogue: s.offered.IsZero()}
+	s.writtenOff = slices.DeleteFunc(s.writtenOff, func(l *lease) bool {
+		state := reported[l.Tag]
+		if state == nil || !c.hearLate(now, l, state) {
+			return true
+		}
+		orders.Leases = append(orders.Leases, wire.Order{Tag: l.Tag, Stop: true, Stored: l.Events})
+		return false
+	})
 	for _, l := range s.leases {
 		c.restock(now, l)
 		orders.Leases = append(orders.Leases, l.order(now, reported[l.Tag]))
@@ -49,10 +57,10 @@ func (c *Core) absorb(now time.Time, l *lease, state *wire.LeaseReport, latest b
 		c.saveLease(l)
 	}
 	c.advance(now, l, state.Elapsed)
-	if state.After < 0 || state.After > l.Events {
-		return
-	}
-	if known := l.Events - state.After; known < len(state.Events) {
+	if state.After < 0 || state.After > l.Events || state.Fed > l.Handed {
+		// The site knows more than the store, which must have been restored from a backup.
+		c.stop(l)
+	} else if known := l.Events - state.After; known < len(state.Events) {
 		c.applyEvents(now, l, state.Events[known:])
 	}
 	if state.End != nil {
@@ -70,7 +78,7 @@ func (c *Core) locate(l *lease, state *wire.LeaseReport) {
 	if job != l.Job || reason != l.Reason || placed {
 		l.Job, l.Reason = job, reason
 		if placed {
-			l.Nodes = state.Nodes
+			l.Nodes = state.Nodes[:min(len(state.Nodes), l.Shape.Nodes)]
 		}
 		c.saveLease(l)
 	}
@@ -94,7 +102,7 @@ func (l *lease) order(now time.Time, reported *wire.LeaseReport) wire.Order {
 			Paid: l.Paid, StartWithin: l.StartBy.Sub(now),
 			Program: wire.Program{
 				Command: stage.Command, Script: stage.Script, Parameters: sweep.Columns(stage.Sweep),
-				Inputs: stage.Inputs, Outputs: stage.Outputs, Walltime: stage.Walltime.Duration(), Shape: wire.Shape{Resources: stage.Resources},
+				Inputs: stage.Inputs, Outputs: stage.Outputs, Walltime: stage.Walltime.Duration(), Shape: l.Shape,
 			},
 		}
 	}

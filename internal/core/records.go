@@ -34,8 +34,8 @@ type SiteID struct {
 // Program identifies what tasks run, so that the runs of one application can predict another's.
 type Program string
 
-// Owner is the account of whoever owns the state folder. It is issued what it needs.
-const Owner market.Account = "@owner"
+// Owner is the account of whoever owns the state folder, or an admin's token. It is issued what it needs.
+const Owner market.Account = "admin"
 
 // Application is the stored state of an application. Its size does not grow with its tasks.
 type Application struct {
@@ -83,6 +83,7 @@ type Lease struct {
 	Cluster     string         `json:"cluster"`
 	Speed       float64        `json:"speed"`
 	Slots       int            `json:"slots"`
+	Shape       wire.Shape     `json:"shape"`
 	Cores       int            `json:"cores"`
 	BilledCores float64        `json:"billed_cores"`
 	planning.Terms
@@ -115,9 +116,11 @@ type Lease struct {
 	// Destroyed adds up the attempts that a fault cut short, should it prove the site's.
 	Destroyed time.Duration `json:"destroyed,omitempty"`
 
-	Settled bool          `json:"settled,omitempty"`
-	Charge  units.Credits `json:"charge,omitempty"`
-	Refund  units.Credits `json:"refund,omitempty"`
+	Settled bool `json:"settled,omitempty"`
+	// WrittenOff says that it was settled with no word from its site.
+	WrittenOff bool          `json:"written_off,omitempty"`
+	Charge     units.Credits `json:"charge,omitempty"`
+	Refund     units.Credits `json:"refund,omitempty"`
 }
 
 // Handout is a task in the stock of a lease. Its names are short, as there are many.

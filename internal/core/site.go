@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/internal/wire"
 	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/sites"
 )
 
 const (
@@ -22,6 +24,8 @@ type site struct {
 	id SiteID
 	// leases has the open ones, in order of ID.
 	leases []*lease
+	// writtenOff has those that may yet bring results. It is not stored.
+	writtenOff []*lease
 	// purchases counts the leases bought, so that a plan can tell that capacity has gone since.
 	purchases int
 
@@ -120,10 +124,13 @@ func checkCatalogue(catalogue *wire.Catalogue) error {
 	if catalogue == nil {
 		return nil
 	}
+	if err := sites.CheckName(catalogue.Owner); err != nil && catalogue.Owner != "" {
+		return fmt.Errorf("the owner %.64q: %w", catalogue.Owner, err)
+	}
 	names := map[string]bool{}
 	for _, offer := range catalogue.Offers {
-		if err := offer.Check(); err != nil {
-			return fmt.Errorf("the offer of cluster %q: %w", offer.Cluster, err)
+		if err := cmp.Or(sites.CheckName(offer.Cluster), offer.Check()); err != nil {
+			return fmt.Errorf("the offer of cluster %.64q: %w", offer.Cluster, err)
 		}
 		if names[offer.Cluster] {
 			return fmt.Errorf("cluster %q is offered twice", offer.Cluster)

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/core/planning"
@@ -17,7 +18,8 @@ func (c *Core) snapshot(now time.Time, app *application) planning.Snapshot {
 		Stage: w.stage, Unfinished: w.unfinished.Clone(), Unstarted: w.waiting.Clone(), Cut: w.cutTasks(),
 		Evidence: predict.Evidence{Own: w.own.Clone(), Past: w.past, Estimate: w.stage.Estimate.Duration()},
 	}
-	s.Free, s.Capped = c.free(app)
+	purse := c.purse(app)
+	s.Free, s.Capped, s.ByBalance = purse.free, purse.capped, purse.byBalance
 	for _, l := range app.leases {
 		view := l.view(now)
 		for _, task := range view.Running {
@@ -42,7 +44,7 @@ func (c *Core) snapshot(now time.Time, app *application) planning.Snapshot {
 func (l *lease) view(now time.Time) planning.Lease {
 	elapsed := l.elapsed(now)
 	view := planning.Lease{
-		Site: l.site.id.Name, Cluster: l.Cluster, Node: l.node(), Slots: l.Slots, Rate: l.Rate,
+		Site: l.site.id.Name, Cluster: l.Cluster, Slots: l.Slots, Rate: l.Rate,
 		Left: l.Paid - elapsed, Started: l.started(), Closed: l.Stop || l.site.away(now), Terms: l.Terms,
 	}
 	if !view.Started {
@@ -62,11 +64,14 @@ func (l *lease) view(now time.Time) planning.Lease {
 // view gives what a site has on sale for an application.
 func (s *site) view(now time.Time, app *application) planning.Site {
 	view := planning.Site{Name: s.id.Name, MaxCores: s.catalogue.MaxCores}
+	if !s.admits(app.Account) {
+		view.Bar = fmt.Sprintf("the account %s is not on the site's allow list", app.Account)
+	}
 	for _, offer := range s.catalogue.Offers {
 		cluster := planning.Cluster{Offer: offer, Age: now.Sub(s.offered), Shut: s.shut(now, offer), Queue: s.queue(now, offer.Cluster)}
 		for _, l := range s.leases {
-			if l.app != app && l.Cluster == offer.Cluster {
-				cluster.Taken = append(cluster.Taken, planning.Taken{Node: l.node(), Use: l.use(now)})
+			if l.Cluster == offer.Cluster {
+				cluster.Taken = append(cluster.Taken, l.takes(now, l.app == app)...)
 			}
 		}
 		view.Clusters = append(view.Clusters, cluster)
@@ -74,13 +79,19 @@ func (s *site) view(now time.Time, app *application) planning.Site {
 	return view
 }
 
-// use gives what a lease takes of its node, and for how long it is expected to.
-func (l *lease) use(now time.Time) market.Use {
-	use := market.Use{Resources: l.app.work.stage.Resources.Times(l.Slots)}
+// takes gives what a lease takes of each of its nodes, and for how long it is expected to.
+func (l *lease) takes(now time.Time, ours bool) []planning.Taken {
+	use := market.Use{Resources: l.Shape.Resources.Times(l.Slots)}
 	if !l.Stop {
 		use.For = max(l.expectedEnd.Sub(now), 0)
 	}
-	return use
+	taken := make([]planning.Taken, l.Shape.Nodes)
+	for i := range taken {
+		if taken[i].Ours, taken[i].Use = ours, use; i < len(l.Nodes) {
+			taken[i].Node = l.Nodes[i]
+		}
+	}
+	return taken
 }
 
 // accrued gives what an application's open leases have used of their holds.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/core/planning"
+	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -32,11 +33,14 @@ func (c *Core) Status(now time.Time, id ApplicationID) (api.Status, error) {
 	return c.status(now, app), nil
 }
 
-// Statuses gives up to limit applications that come after an ID.
-func (c *Core) Statuses(now time.Time, after ApplicationID, limit int) api.StatusPage {
+// Statuses gives up to limit applications that come after an ID. An empty account is every account.
+func (c *Core) Statuses(now time.Time, account market.Account, after ApplicationID, limit int) api.StatusPage {
 	page := api.StatusPage{Applications: []api.Status{}}
 	first, _ := c.place(after + 1)
 	for _, app := range c.applications[first:] {
+		if account != "" && app.Account != account {
+			continue
+		}
 		if len(page.Applications) == limit {
 			page.Next = page.Applications[limit-1].ID
 			break
@@ -48,7 +52,7 @@ func (c *Core) Statuses(now time.Time, after ApplicationID, limit int) api.Statu
 
 func (c *Core) status(now time.Time, app *application) api.Status {
 	status := api.Status{
-		ID: app.ID.String(), Name: app.Name, State: app.state(),
+		ID: app.ID.String(), Name: app.Name, Account: string(app.Account), State: app.state(now),
 		Tasks:  api.TaskCounts{Total: app.Total, Done: app.Done, Failed: app.Failed},
 		Budget: app.Budget, Spent: app.Spent, Held: app.held(), Accrued: app.accrued(now),
 		Submitted: app.Submitted, Deadline: app.Deadline, Ended: app.Ended,
@@ -72,10 +76,12 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 	return status
 }
 
-// state holds an outcome back until the bill is final, unless the user asked for it.
-func (a *application) state() api.State {
+// state holds an outcome back until the bill is final, unless the user asked
+// for it, or only shared sites that are away could make it final.
+func (a *application) state(now time.Time) api.State {
+	settling := func(l *lease) bool { return l.site.id.Grid != SharedGrid || !l.site.away(now) }
 	switch {
-	case a.Outcome == api.Cancelled, a.Outcome != "" && len(a.leases) == 0:
+	case a.Outcome == api.Cancelled, a.Outcome != "" && !slices.ContainsFunc(a.leases, settling):
 		return a.Outcome
 	case a.Outcome != "", a.attended && slices.ContainsFunc(a.leases, (*lease).started):
 		return api.Running
@@ -99,7 +105,7 @@ func (a *application) reason(now time.Time) string {
 		return a.plan.reason
 	case !a.Deadline.IsZero() && a.plan.expectedEnd.After(a.Deadline):
 		return "no plan within the budget meets the deadline any more; it goes on as fast as the money allows"
-	case len(a.leases) > 0 && a.state() == api.Waiting && now.Sub(a.leases[0].Bought) > time.Second:
+	case len(a.leases) > 0 && a.state(now) == api.Waiting && now.Sub(a.leases[0].Bought) > time.Second:
 		return fmt.Sprintf("its first lease, on %s, waits: %s", planning.ClusterName(a.leases[0].site.id.Name, a.leases[0].Cluster), a.leases[0].Reason)
 	}
 	return ""
@@ -117,7 +123,7 @@ func (c *Core) Explain(now time.Time, id ApplicationID) (api.Explanation, error)
 		api.Done:    "every task has succeeded",
 	}
 	explanation := api.Explanation{
-		ID: id.String(), State: app.state(), Reason: cmp.Or(app.reason(now), usual[app.state()]),
+		ID: id.String(), State: app.state(now), Reason: cmp.Or(app.reason(now), usual[app.state(now)]),
 		Leases: []api.Lease{}, Clusters: append([]api.Verdict{}, app.plan.verdicts...),
 	}
 	for _, l := range app.leases {
@@ -183,6 +189,16 @@ func (s *site) describe(now time.Time) api.Site {
 		site.Health = "failing"
 	}
 	return site
+}
+
+// AttendedGrids lists the grids that leases are bought or open on, some more than once.
+func (c *Core) AttendedGrids() (grids []GridID) {
+	for _, app := range c.active {
+		if app.attended || len(app.leases) > 0 {
+			grids = append(grids, app.Grid)
+		}
+	}
+	return grids
 }
 
 // GridsWithLeases lists the grids on which an application has open leases.

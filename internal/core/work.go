@@ -49,10 +49,8 @@ type trial struct {
 }
 
 func newWork(source Work, total int, history *predict.History) *work {
-	stage := *source.Stage
-	stage.Resources.Cores = max(stage.Resources.Cores, 1)
 	return &work{
-		stage: &stage, unfinished: taskset.Upto(total), waiting: taskset.Upto(total), trials: map[int]trial{},
+		stage: source.Stage, unfinished: taskset.Upto(total), waiting: taskset.Upto(total), trials: map[int]trial{},
 		own: &predict.History{}, past: history.Clone(), history: history,
 	}
 }

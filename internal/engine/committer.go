@@ -9,53 +9,12 @@ import (
 	"github.com/gridbroker/gridbroker/internal/core/planning"
 )
 
-// maxBatch bounds the calls of one transaction, and so how long the first of them waits.
-const maxBatch = 256
-
-// call is one use of the core.
-type call struct {
-	apply func(c *core.Core, now time.Time) error
-	// readsStore says that all earlier changes must be stored before it is applied.
-	readsStore bool
-	err        error
-	done       chan struct{}
-}
-
-var errClosed = &api.Error{Code: api.CodeUnavailable, Message: "the broker is shutting down"}
-
-// do applies a function to the core, and returns once what it changed, and all that it saw, is stored.
-func (e *Engine) do(ctx context.Context, apply func(*core.Core, time.Time) error) error {
-	return e.send(ctx, &call{apply: apply})
-}
-
-// ask is do for a function that has an answer.
-func ask[Answer any](ctx context.Context, e *Engine, question func(*core.Core, time.Time) (Answer, error)) (Answer, error) {
-	var answer, none Answer
-	if err := e.do(ctx, func(c *core.Core, now time.Time) (err error) {
-		answer, err = question(c, now)
-		return err
-	}); err != nil {
-		return none, err
-	}
-	return answer, nil
-}
-
-func (e *Engine) send(ctx context.Context, c *call) error {
-	c.done = make(chan struct{})
-	select {
-	case e.calls <- c:
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-e.stopped:
-		return errClosed
-	}
-	select {
-	case <-c.done:
-		return c.err
-	case <-e.stopped:
-		return errClosed
-	}
-}
+const (
+	// These bound a transaction, and so how long a user waits behind it.
+	maxBatch, maxBatchAttempts = 256, 4000
+	// tickInterval is how often a broker that serves looks for silent leases, or tries its store again.
+	tickInterval = time.Second
+)
 
 // now has no monotonic reading: deadlines go on while a laptop sleeps.
 func now() time.Time { return time.Now().Round(0) }
@@ -80,24 +39,51 @@ type planned struct {
 }
 
 func (m *committer) run(ctx context.Context) {
+	var ticks <-chan time.Time
+	if m.Serving {
+		ticks = time.Tick(tickInterval)
+	}
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case c := <-m.calls:
 			m.apply(ctx, c)
-			for len(m.calls) > 0 && len(m.batch) < maxBatch {
-				m.apply(ctx, <-m.calls)
-			}
+		case c := <-m.reports:
+			m.apply(ctx, c)
+			m.gather(ctx, m.reports)
 		case p := <-m.plans:
 			m.planning = false
 			if p.core == m.core {
 				m.core.Commit(now(), p.request, p.proposal, p.err)
 			}
 		case <-m.planDue():
+		case <-ticks:
+			m.tick(ctx)
 		}
 		m.startPlan()
 		m.commit(ctx)
+		m.gather(ctx, m.calls)
+		m.commit(ctx)
+	}
+}
+
+// gather adds to the batch the calls that are waiting in a queue.
+func (m *committer) gather(ctx context.Context, queue <-chan *call) {
+	for len(queue) > 0 && len(m.batch) < maxBatch && (m.core == nil || m.core.UnsavedAttempts() < maxBatchAttempts) {
+		m.apply(ctx, <-queue)
+	}
+}
+
+func (m *committer) tick(ctx context.Context) {
+	if m.core != nil {
+		m.core.Tick(now())
+		return
+	}
+	// Only the store knows whether the commit that failed went through.
+	if reopened, err := m.load(ctx); err == nil {
+		m.Log.Info().Msg("the store works again")
+		m.core, m.failure = reopened, nil
 	}
 }
 
@@ -116,7 +102,10 @@ func (m *committer) commit(ctx context.Context) {
 	if m.core != nil {
 		changes, err := m.core.TakeChanges()
 		if err == nil && !changes.Empty() {
-			err = m.Store.Commit(context.WithoutCancel(ctx), now(), changes)
+			began := time.Now()
+			if err = m.Store.Commit(context.WithoutCancel(ctx), now(), changes); m.Committed != nil {
+				m.Committed(time.Since(began), len(changes.Attempts), err)
+			}
 		}
 		if err != nil {
 			m.Log.Error().Err(err).Msg("the state cannot be stored")

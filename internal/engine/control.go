@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -10,6 +11,9 @@ import (
 
 // Resume goes on with an application, and with retry runs its failed tasks again.
 func (e *Engine) Resume(ctx context.Context, id core.ApplicationID, request api.Resumption, retry bool) (api.Status, error) {
+	if len(request.Out) > maxPath {
+		return api.Status{}, invalid(fmt.Errorf("a path has at most %d bytes", maxPath))
+	}
 	resumption := core.Resumption{
 		ID: id, Retry: retry, Grid: core.GridID(request.Grid), Out: request.Out,
 		Load: func(app core.Application) (core.Work, error) { return e.loadWork(ctx, app) },
@@ -29,7 +33,7 @@ func (e *Engine) Amend(ctx context.Context, id core.ApplicationID, change api.Am
 }
 
 func (e *Engine) change(ctx context.Context, id core.ApplicationID, c *call) (api.Status, error) {
-	if err := e.send(ctx, c); err != nil {
+	if err := e.send(ctx, e.calls, c); err != nil {
 		return api.Status{}, err
 	}
 	return e.Status(ctx, id)

@@ -5,9 +5,12 @@ import (
 	"crypto/rand"
 	"fmt"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/core"
 	"github.com/gridbroker/gridbroker/internal/files"
 	"github.com/gridbroker/gridbroker/internal/store"
@@ -18,20 +21,28 @@ type Options struct {
 	Store *store.Store
 	Files files.Store
 	Log   zerolog.Logger
+	// Serving is for a broker that stays up. It goes on with applications unasked,
+	// writes off silent leases, and opens the store again after a failure.
+	Serving bool
+	// Committed, if set, hears of each transaction.
+	Committed func(took time.Duration, attempts int, err error)
 }
 
 // Engine is a running broker. It is safe for concurrent use.
 type Engine struct {
 	Options
-	calls       chan *call
-	stop        context.CancelFunc
-	stopped     chan struct{}
-	definitions definitionCache
+	// calls go before reports, so that no user waits behind a crowd of agents.
+	calls, reports chan *call
+	stop           context.CancelFunc
+	stopped        chan struct{}
+	definitions    definitionCache
+	// beatFailed says that the store did not take the latest heartbeat.
+	beatFailed atomic.Bool
 }
 
 // Start opens the core on the store, and starts the committer.
 func Start(ctx context.Context, options Options) (*Engine, error) {
-	e := &Engine{Options: options, calls: make(chan *call, maxBatch), stopped: make(chan struct{})}
+	e := &Engine{Options: options, calls: make(chan *call, maxBatch), reports: make(chan *call, maxBatch), stopped: make(chan struct{})}
 	opened, err := e.load(ctx)
 	if err != nil {
 		return nil, err
@@ -50,6 +61,21 @@ func (e *Engine) Close() {
 	<-e.stopped
 }
 
+// NoteBeat takes the outcome of a heartbeat, by which an idle broker knows whether its store works.
+func (e *Engine) NoteBeat(err error) {
+	if failedBefore := e.beatFailed.Swap(err != nil); err != nil && !failedBefore {
+		e.Log.Error().Err(err).Msg("the store does not answer")
+	}
+}
+
+// Health gives nil if the store works.
+func (e *Engine) Health(ctx context.Context) error {
+	if e.beatFailed.Load() {
+		return &api.Error{Code: api.CodeUnavailable, Message: "the store does not answer"}
+	}
+	return e.do(ctx, func(*core.Core, time.Time) error { return nil })
+}
+
 // load opens a core on what is stored.
 func (e *Engine) load(ctx context.Context) (*core.Core, error) {
 	stored, err := e.Store.Load(ctx)
@@ -57,7 +83,7 @@ func (e *Engine) load(ctx context.Context) (*core.Core, error) {
 		return nil, fmt.Errorf("reading the state: %w", err)
 	}
 	stored.Load = func(app core.Application) (core.Work, error) { return e.loadWork(ctx, app) }
-	return core.Open(core.Options{Broker: e.Store.Broker, Life: strings.ToLower(rand.Text()[:8])}, stored)
+	return core.Open(core.Options{Broker: e.Store.Broker, Life: strings.ToLower(rand.Text()[:8]), Serving: e.Serving}, stored)
 }
 
 func (e *Engine) loadWork(ctx context.Context, app core.Application) (work core.Work, err error) {

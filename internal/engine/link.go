@@ -20,7 +20,14 @@ func (e *Engine) Link(site core.SiteID) Link { return Link{e, site} }
 
 // Exchange answers a report, once what it changed is stored.
 func (l Link) Exchange(ctx context.Context, report wire.Report) (wire.Orders, error) {
-	return ask(ctx, l.engine, func(c *core.Core, now time.Time) (wire.Orders, error) { return c.Reconcile(now, l.site, report) })
+	orders := new(wire.Orders)
+	if err := l.engine.send(ctx, l.engine.reports, &call{apply: func(c *core.Core, now time.Time) (err error) {
+		*orders, err = c.Reconcile(now, l.site, report)
+		return err
+	}}); err != nil {
+		return wire.Orders{}, err
+	}
+	return *orders, nil
 }
 
 // Download gives an input of an open lease.

@@ -19,9 +19,11 @@ func (e *Engine) Status(ctx context.Context, id core.ApplicationID) (api.Status,
 	return ask(ctx, e, func(c *core.Core, now time.Time) (api.Status, error) { return c.Status(now, id) })
 }
 
-// Statuses gives a page of applications.
-func (e *Engine) Statuses(ctx context.Context, after core.ApplicationID, limit int) (api.StatusPage, error) {
-	return ask(ctx, e, func(c *core.Core, now time.Time) (api.StatusPage, error) { return c.Statuses(now, after, limit), nil })
+// Statuses gives a page of applications. An empty account is every account.
+func (e *Engine) Statuses(ctx context.Context, account market.Account, after core.ApplicationID, limit int) (api.StatusPage, error) {
+	return ask(ctx, e, func(c *core.Core, now time.Time) (api.StatusPage, error) {
+		return c.Statuses(now, account, after, limit), nil
+	})
 }
 
 // Explain says what an application waits for.
@@ -37,6 +39,16 @@ func (e *Engine) Sites(ctx context.Context, grid core.GridID) ([]api.Site, error
 // GridsWithLeases lists the grids whose agents are needed to settle an application's leases.
 func (e *Engine) GridsWithLeases(ctx context.Context, id core.ApplicationID) ([]core.GridID, error) {
 	return ask(ctx, e, func(c *core.Core, _ time.Time) ([]core.GridID, error) { return c.GridsWithLeases(id), nil })
+}
+
+// AttendedGrids lists the grids whose agents a broker that serves needs from its start.
+func (e *Engine) AttendedGrids(ctx context.Context) ([]core.GridID, error) {
+	return ask(ctx, e, func(c *core.Core, _ time.Time) ([]core.GridID, error) { return c.AttendedGrids(), nil })
+}
+
+// Totals gives the whole broker in a few figures.
+func (e *Engine) Totals(ctx context.Context) (core.Totals, error) {
+	return ask(ctx, e, func(c *core.Core, now time.Time) (core.Totals, error) { return c.Totals(now), nil })
 }
 
 // Receipt gives an application's bill.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -16,6 +17,9 @@ import (
 	"github.com/gridbroker/gridbroker/market"
 )
 
+// These bound the text that an application's record takes from a request.
+const maxKey, maxPath = 200, 4096
+
 // Quote prices an application, and spends nothing.
 func (e *Engine) Quote(ctx context.Context, account market.Account, request api.Submission) (api.Quote, error) {
 	submission, err := e.prepare(ctx, account, request)
@@ -27,24 +31,23 @@ func (e *Engine) Quote(ctx context.Context, account market.Account, request api.
 
 // Submit admits an application whose inputs have been uploaded, unless its limits cannot be kept.
 func (e *Engine) Submit(ctx context.Context, account market.Account, request api.Submission) (api.Status, error) {
-	earlier, err := ask(ctx, e, func(c *core.Core, _ time.Time) (core.ApplicationID, error) {
-		id, _ := c.Submitted(account, request.Key)
-		return id, nil
-	})
-	if err != nil {
-		return api.Status{}, err
-	}
-	if earlier != 0 {
-		return e.Status(ctx, earlier)
-	}
 	submission, err := e.prepare(ctx, account, request)
 	if err != nil {
 		return api.Status{}, err
 	}
-	if err := e.admit(ctx, submission); err != nil {
+	// The application is kept as a file, since a sweep may be too large for a row.
+	definition, err := json.Marshal(submission.Application)
+	if err != nil {
 		return api.Status{}, err
 	}
-	if submission.Definition, err = e.keepDefinition(&submission.Application); err != nil {
+	submission.Definition = files.Checksum(definition)
+	earlier, err := ask(ctx, e, func(c *core.Core, _ time.Time) (core.ApplicationID, error) { return c.Repeats(submission) })
+	if err == nil && earlier == 0 {
+		if err = e.admit(ctx, submission); err == nil {
+			err = e.Files.Definitions().Put(submission.Definition, bytes.NewReader(definition))
+		}
+	}
+	if err != nil {
 		return api.Status{}, err
 	}
 	return ask(ctx, e, func(c *core.Core, now time.Time) (api.Status, error) {
@@ -63,6 +66,9 @@ func (e *Engine) prepare(ctx context.Context, account market.Account, request ap
 	if err := application.Check(request.Application); err != nil {
 		return nil, invalid(err)
 	}
+	if len(request.Key) > maxKey || len(request.Out) > maxPath {
+		return nil, invalid(fmt.Errorf("a key has at most %d bytes, and a path %d", maxKey, maxPath))
+	}
 	algorithm, err := ga.ParseAlgorithm(request.Algorithm)
 	if err != nil {
 		return nil, invalid(err)
@@ -70,9 +76,6 @@ func (e *Engine) prepare(ctx context.Context, account market.Account, request ap
 	s := &core.Submission{
 		Application: request.Application, Account: account, Grid: core.GridID(request.Grid),
 		Algorithm: algorithm, Key: request.Key, Out: request.Out, At: now(),
-	}
-	if deadline := s.Deadline.From(s.At); !deadline.IsZero() && !deadline.After(s.At) {
-		return nil, invalid(fmt.Errorf("the deadline %s has passed", deadline.Format(time.RFC3339)))
 	}
 	if s.Program, err = programOf(account, &s.Stage); err != nil {
 		return nil, err
@@ -91,11 +94,15 @@ func programOf(account market.Account, stage *api.Stage) (core.Program, error) {
 		Parameters []string
 		Inputs     []api.Input
 		Cores      int
-	}{account, stage.Command, stage.Script, sweep.Columns(stage.Sweep), stage.Inputs, max(stage.Resources.Cores, 1)})
+		Spread     api.Spread `json:",omitzero"`
+	}{account, stage.Command, stage.Script, sweep.Columns(stage.Sweep), stage.Inputs, max(stage.Resources.Cores, 1), stage.Spread})
 	return core.Program(files.Checksum(text)), err
 }
 
 func (e *Engine) quote(ctx context.Context, s *core.Submission) (api.Quote, error) {
+	if deadline := s.Deadline.From(s.At); !deadline.IsZero() && !deadline.After(s.At) {
+		return api.Quote{}, invalid(fmt.Errorf("the deadline %s has passed", deadline.Format(time.RFC3339)))
+	}
 	snapshot, err := ask(ctx, e, func(c *core.Core, _ time.Time) (planning.Snapshot, error) { return c.Preview(s), nil })
 	if err != nil {
 		return api.Quote{}, err

@@ -1,6 +1,7 @@
 package localagents
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -14,7 +15,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/agentd"
 	"github.com/gridbroker/gridbroker/internal/core"
-	"github.com/gridbroker/gridbroker/internal/drivers/builtin"
+	"github.com/gridbroker/gridbroker/internal/drivers"
 	"github.com/gridbroker/gridbroker/internal/engine"
 	"github.com/gridbroker/gridbroker/sites"
 )
@@ -68,15 +69,31 @@ func (a *Agents) Start(ctx context.Context, id core.GridID) error {
 	if !known {
 		return &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf("there is no grid %q", id)}
 	}
+	return a.start(ctx, id, grid)
+}
+
+// StartShared does the same for sites that every account sees.
+func (a *Agents) StartShared(ctx context.Context, grid sites.Grid) error {
+	return a.start(ctx, core.SharedGrid, grid)
+}
+
+// Runs reports whether a site's agent is one of these.
+func (a *Agents) Runs(id core.SiteID) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.running[id] != nil
+}
+
+func (a *Agents) start(ctx context.Context, id core.GridID, grid sites.Grid) error {
 	agents := make([]*agent, len(grid.Sites))
 	for i, site := range grid.Sites {
 		agents[i] = a.launch(core.SiteID{Grid: id, Name: site.Name}, site)
 	}
-	for i, agent := range agents {
+	for _, agent := range agents {
 		select {
 		case <-agent.link.heard:
 		case <-agent.ended:
-			return fmt.Errorf("site %s: %w", grid.Sites[i].Name, agent.err)
+			return agent.err
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -106,16 +123,25 @@ func (a *Agents) launch(id core.SiteID, site sites.Site) *agent {
 }
 
 func (a *Agents) run(id core.SiteID, site sites.Site, link agentd.Link) error {
-	site.Allow = []string{sites.Everyone}
-	driver, err := builtin.New(site)
+	// Whoever starts the broker has chosen these sites, so they need no list to admit anyone.
+	if len(site.Allow) == 0 {
+		site.Allow = []string{sites.Everyone}
+	}
+	site.Allow = append(slices.Clone(site.Allow), string(core.Owner))
+	driver, err := drivers.Open(site)
 	if err != nil {
 		return err
 	}
 	defer driver.Close()
 	return agentd.Run(a.life, agentd.Options{
-		Site: site, Spool: filepath.Join(a.Spools, string(id.Grid), site.Name), Driver: driver, Link: link,
+		Site: site, Spool: a.spool(id, site), Driver: driver, Link: link,
 		Executable: a.Executable, Pace: agentd.PaceFor(site.Manager, false), Log: a.Log,
 	})
+}
+
+// spool keeps apart the brokers and the grids that use one site's folder: an agent ends whatever lease its broker does not know.
+func (a *Agents) spool(id core.SiteID, site sites.Site) string {
+	return filepath.Join(cmp.Or(site.Spool, a.Spools), a.Engine.Store.Broker+"-"+cmp.Or(string(id.Grid), "shared"), site.Name)
 }
 
 // Close stops the agents. Leases that are open go on, within their paid time.

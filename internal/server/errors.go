@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // refusal is an api.Error that huma can send.
@@ -19,13 +21,30 @@ func (r *refusal) Error() string { return r.Message }
 
 func (r *refusal) GetStatus() int {
 	return cmp.Or(map[api.ErrorCode]int{
-		api.CodeInvalid:     http.StatusBadRequest,
-		api.CodeNotFound:    http.StatusNotFound,
-		api.CodeConflict:    http.StatusConflict,
-		api.CodeInfeasible:  http.StatusUnprocessableEntity,
-		api.CodeTooLarge:    http.StatusRequestEntityTooLarge,
-		api.CodeUnavailable: http.StatusServiceUnavailable,
+		api.CodeInvalid:      http.StatusBadRequest,
+		api.CodeNotFound:     http.StatusNotFound,
+		api.CodeUnauthorized: http.StatusUnauthorized,
+		api.CodeForbidden:    http.StatusForbidden,
+		api.CodeConflict:     http.StatusConflict,
+		api.CodeInfeasible:   http.StatusUnprocessableEntity,
+		api.CodeTooLarge:     http.StatusRequestEntityTooLarge,
+		api.CodeUnavailable:  http.StatusServiceUnavailable,
 	}[r.Code], http.StatusInternalServerError)
+}
+
+func (r *refusal) write(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "application/json")
+	// Closing spares the wait for a body that will not be read.
+	w.Header().Set("Connection", "close")
+	if r.Code == api.CodeUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	w.WriteHeader(r.GetStatus())
+	_ = json.NewEncoder(w).Encode(r)
+}
+
+func tooLarge(limit units.Bytes) error {
+	return refuse(api.CodeTooLarge, "the request is too large: this route takes at most %s", limit)
 }
 
 func refuse(code api.ErrorCode, format string, args ...any) error {

@@ -5,23 +5,31 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"strconv"
+	"net/http"
+	"os"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/core"
 	"github.com/gridbroker/gridbroker/internal/files"
+	"github.com/gridbroker/gridbroker/units"
 )
 
+// largestFile is as large as all the inputs of an application, or all the outputs of a task.
+const largestFile = 64 * units.GiB
+
 func (s *server) routeFiles() {
-	handle(s, route{pattern: "POST /files/missing", id: "find-missing-files", summary: "Ask which inputs must still be sent"}, s.missingFiles)
-	register(s, route{pattern: "PUT /files/{checksum}", id: "upload-input", summary: "Send an input"}, s.uploadInput)
-	register(s, route{pattern: "GET /applications/{id}/files/{checksum}", id: "download-output", summary: "Fetch a file that a task left"}, s.downloadOutput)
+	handle(s, route{pattern: "POST /v1/files/missing", id: "find-missing-files", summary: "Ask which inputs must still be sent", audience: users}, s.missingFiles)
+	register(s, route{pattern: "PUT /v1/files/{checksum}", id: "upload-input", summary: "Send an input", audience: users, maxBody: largestFile}, s.uploadInput)
+	register(s, route{pattern: "GET /v1/applications/{id}/files/{checksum}", id: "download-output", summary: "Fetch a file that a task left", audience: users}, s.downloadOutput)
 }
 
-func (s *server) missingFiles(_ context.Context, request *body[api.Checksums]) (api.Checksums, error) {
-	shelf, missing := s.Engine.Files.Inputs(string(core.Owner)), []string{}
+func (s *server) inputs(ctx context.Context) files.Shelf {
+	return s.Engine.Files.Inputs(string(accountOf(ctx)))
+}
+
+func (s *server) missingFiles(ctx context.Context, request *body[api.Checksums]) (api.Checksums, error) {
+	shelf, missing := s.inputs(ctx), []string{}
 	for _, checksum := range request.Body.Checksums {
 		if _, there := shelf.Size(checksum); !there {
 			missing = append(missing, checksum)
@@ -35,23 +43,33 @@ type FilePath struct {
 	Checksum string `path:"checksum" pattern:"^[0-9a-f]{64}$" doc:"The SHA-256 of the content"`
 }
 
-// upload is a request whose body is streamed, not gathered in memory.
-type upload struct {
-	FilePath
-	content io.Reader
-}
+// Content is the body of a request that is streamed, not gathered in memory.
+type Content struct{ reader io.Reader }
 
-func (u *upload) Resolve(ctx huma.Context) []error {
-	u.content = ctx.BodyReader()
+// Resolve is called by huma before the handler.
+func (c *Content) Resolve(ctx huma.Context) []error {
+	c.reader = http.MaxBytesReader(nil, io.NopCloser(ctx.BodyReader()), int64(largestFile))
 	return nil
 }
 
-func (s *server) uploadInput(_ context.Context, request *upload) (*struct{}, error) {
-	err := s.Engine.Files.Inputs(string(core.Owner)).Put(request.Checksum, request.content)
-	if errors.Is(err, files.ErrMismatch) {
-		err = refuse(api.CodeInvalid, "%v", err)
+type inputUpload struct {
+	FilePath
+	Content
+}
+
+func (s *server) uploadInput(ctx context.Context, request *inputUpload) (*struct{}, error) {
+	return nil, uploadFault(s.inputs(ctx).Put(request.Checksum, request.reader))
+}
+
+// uploadFault lays an upload's failure at the sender's door, where it belongs there.
+func uploadFault(err error) error {
+	if _, exceeded := errors.AsType[*http.MaxBytesError](err); exceeded {
+		return tooLarge(largestFile)
 	}
-	return nil, err
+	if errors.Is(err, files.ErrMismatch) || errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return refuse(api.CodeInvalid, "%v", err)
+	}
+	return err
 }
 
 type outputRequest struct {
@@ -64,20 +82,24 @@ func (s *server) downloadOutput(ctx context.Context, request *outputRequest) (*h
 	if err != nil {
 		return nil, err
 	}
-	shelf := s.Engine.Files.Outputs(app.ID.String())
-	file, err := shelf.Open(request.Checksum)
+	file, err := s.Engine.Files.Outputs(app.ID.String()).Open(request.Checksum)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = refuse(api.CodeNotFound, "application %s has no file %s", app.ID, request.Checksum)
 	}
 	if err != nil {
 		return nil, err
 	}
-	size, _ := shelf.Size(request.Checksum)
+	return streamFile(file), nil
+}
+
+func streamFile(content io.ReadCloser) *huma.StreamResponse {
 	return &huma.StreamResponse{Body: func(ctx huma.Context) {
-		defer file.Close()
+		defer content.Close()
 		ctx.SetHeader("Content-Type", "application/octet-stream")
-		// With the length known, a client can tell a cut from the end.
-		ctx.SetHeader("Content-Length", strconv.FormatInt(int64(size), 10))
-		_, _ = io.Copy(ctx.BodyWriter(), file)
-	}}, nil
+		ctx.SetHeader("X-Content-Type-Options", "nosniff")
+		if _, err := io.Copy(ctx.BodyWriter(), content); err != nil {
+			// A broken connection tells the client that this is not the end.
+			panic(http.ErrAbortHandler)
+		}
+	}}
 }

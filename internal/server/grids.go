@@ -10,8 +10,8 @@ import (
 )
 
 func (s *server) routeGrids() {
-	handle(s, route{pattern: "POST /grids", id: "add-grid", summary: "Store a grid of sites that this broker runs itself", maxBody: 32 * units.MiB}, s.addGrid)
-	handle(s, route{pattern: "GET /sites", id: "list-sites", summary: "List clusters, prices, load and health"}, s.listSites)
+	handle(s, route{pattern: "POST /v1/grids", id: "add-grid", summary: "Store a grid of sites that this broker runs itself", maxBody: 32 * units.MiB}, s.addGrid)
+	handle(s, route{pattern: "GET /v1/sites", id: "list-sites", summary: "List clusters, prices, load and health", audience: users}, s.listSites)
 }
 
 func (s *server) addGrid(ctx context.Context, request *body[sites.Grid]) (api.GridID, error) {
@@ -27,8 +27,17 @@ type sitesRequest struct {
 }
 
 func (s *server) listSites(ctx context.Context, request *sitesRequest) ([]api.Site, error) {
-	if err := s.StartGrid(ctx, request.Grid); err != nil {
+	if err := s.startGrid(ctx, request.Grid); err != nil {
 		return nil, err
 	}
 	return s.Engine.Sites(ctx, request.Grid)
+}
+
+// startGrid returns once the sites of a stored grid have made their offers.
+// Such a grid runs commands on the broker's host, so it is for admins alone.
+func (s *server) startGrid(ctx context.Context, id core.GridID) error {
+	if id != core.SharedGrid && !isAdmin(ctx) {
+		return refuse(api.CodeForbidden, "only an admin may bring a grid along; an account uses the broker's sites")
+	}
+	return s.Agents.Start(ctx, id)
 }

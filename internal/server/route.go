@@ -5,7 +5,6 @@ import (
 	"context"
 	"reflect"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -21,10 +20,11 @@ const (
 
 // route is one operation of the API.
 type route struct {
-	// pattern is a method and a path under /v1.
-	pattern string
-	id      string
-	summary string
+	// pattern is a method and a path.
+	pattern  string
+	id       string
+	summary  string
+	audience audience
 	// maxBody is smallBody unless it is set.
 	maxBody units.Bytes
 }
@@ -42,15 +42,21 @@ func handle[Request, Answer any](s *server, r route, answer func(context.Context
 
 func register[Request, Response any](s *server, r route, respond func(context.Context, *Request) (*Response, error)) {
 	method, path, _ := strings.Cut(r.pattern, " ")
+	r.maxBody = cmp.Or(r.maxBody, smallBody)
 	refusal := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[api.Error](), true, "")
 	operation := huma.Operation{
-		OperationID: r.id, Method: method, Path: "/v1" + path, Summary: r.summary,
-		MaxBodyBytes: int64(cmp.Or(r.maxBody, smallBody)), BodyReadTimeout: time.Minute,
+		OperationID: r.id, Method: method, Path: path, Summary: r.summary,
+		Middlewares: huma.Middlewares{s.guard(r)}, MaxBodyBytes: int64(r.maxBody),
+		// Paced limits the time of a body instead.
+		BodyReadTimeout: -1,
 		// The engine checks what a body says. A pass against the schema would double the memory of a large one.
 		SkipValidateBody: true,
 		Responses: map[string]*huma.Response{
 			"default": {Description: "A refusal", Content: map[string]*huma.MediaType{"application/json": {Schema: refusal}}},
 		},
+	}
+	for _, role := range r.audience.roles() {
+		operation.Security = append(operation.Security, map[string][]string{"token": {string(role)}})
 	}
 	huma.Register(s.api, operation, func(ctx context.Context, request *Request) (*Response, error) {
 		response, err := respond(ctx, request)

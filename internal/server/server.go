@@ -2,27 +2,28 @@ package server
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"net/http"
+	"path"
 	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/rs/zerolog"
 
-	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/access"
 	"github.com/gridbroker/gridbroker/internal/engine"
-	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/internal/localagents"
 	"github.com/gridbroker/gridbroker/units"
 )
 
 // Options are the parts behind the API.
 type Options struct {
-	Engine *engine.Engine
-	// StartGrid returns once the agents of a user's own grid have made their offers.
-	StartGrid func(context.Context, core.GridID) error
-	Log       zerolog.Logger
+	Engine  *engine.Engine
+	Agents  *localagents.Agents
+	Tokens  *access.Tokens
+	Metrics http.Handler
+	Log     zerolog.Logger
 }
 
 type server struct {
@@ -30,7 +31,7 @@ type server struct {
 	api huma.API
 }
 
-// New gives the handler of the API, for callers that own the state folder.
+// New gives the handler of the API. Its OpenAPI document is at /openapi.json.
 func New(options Options) http.Handler {
 	mux := http.NewServeMux()
 	s := &server{Options: options, api: humago.New(mux, config())}
@@ -38,6 +39,10 @@ func New(options Options) http.Handler {
 	s.routeFiles()
 	s.routeApplications()
 	s.routeSteering()
+	s.routeAccounts()
+	s.routeTokens()
+	s.routeAgents()
+	s.routeOperations()
 	return mux
 }
 
@@ -45,6 +50,7 @@ func config() huma.Config {
 	config := huma.DefaultConfig("gridbroker", "1")
 	// The docs page loads a script from elsewhere, and the hooks add a key to every answer.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Transformers = []huma.Transformer{restateRefusal}
 	strict := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshalStrictly}
 	config.Formats = map[string]huma.Format{"application/json": strict, "json": strict}
@@ -55,11 +61,14 @@ func config() huma.Config {
 	return config
 }
 
-// schemaName tells a site as a grid describes it from a site as the broker sees it.
+// schemaName puts the package before the names of all but the API's own documents, as several have a Site or a Task.
 func schemaName(t reflect.Type, hint string) string {
 	name := huma.DefaultSchemaNamer(t, hint)
-	if t.PkgPath() == reflect.TypeFor[sites.Grid]().PkgPath() {
-		return name + "Description"
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if pkg := path.Base(t.PkgPath()); pkg != "api" {
+		return pkg + "." + name
 	}
 	return name
 }

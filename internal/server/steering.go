@@ -9,10 +9,10 @@ import (
 )
 
 func (s *server) routeSteering() {
-	handle(s, route{pattern: "POST /applications/{id}/resume", id: "resume", summary: "Go on after a pause, or with a larger budget"}, s.resume(false))
-	handle(s, route{pattern: "POST /applications/{id}/retry", id: "retry", summary: "Go on, and run the failed tasks again"}, s.resume(true))
-	handle(s, route{pattern: "POST /applications/{id}/amend", id: "amend", summary: "Change the budget or the deadline"}, s.amend)
-	handle(s, route{pattern: "POST /applications/{id}/cancel", id: "cancel", summary: "Stop an application"}, about(s, s.cancel))
+	handle(s, route{pattern: "POST /v1/applications/{id}/resume", id: "resume", summary: "Go on after a pause, or with a larger budget", audience: users}, s.resume(false))
+	handle(s, route{pattern: "POST /v1/applications/{id}/retry", id: "retry", summary: "Go on, and run the failed tasks again", audience: users}, s.resume(true))
+	handle(s, route{pattern: "POST /v1/applications/{id}/amend", id: "amend", summary: "Change the budget or the deadline", audience: users}, s.amend)
+	handle(s, route{pattern: "POST /v1/applications/{id}/cancel", id: "cancel", summary: "Stop an application", audience: users}, about(s, s.cancel))
 }
 
 // change is a request with a document about one application.
@@ -28,7 +28,7 @@ func (s *server) resume(retry bool) func(context.Context, *change[api.Resumption
 			err = s.startGridsWithLeases(ctx, app.ID)
 		}
 		if err == nil {
-			err = s.StartGrid(ctx, cmp.Or(core.GridID(request.Body.Grid), app.Grid))
+			err = s.startGrid(ctx, cmp.Or(core.GridID(request.Body.Grid), app.Grid))
 		}
 		if err != nil {
 			return api.Status{}, err
@@ -57,7 +57,7 @@ func (s *server) cancel(ctx context.Context, id core.ApplicationID) (api.Status,
 func (s *server) startGridsWithLeases(ctx context.Context, id core.ApplicationID) error {
 	grids, err := s.Engine.GridsWithLeases(ctx, id)
 	for i := 0; err == nil && i < len(grids); i++ {
-		err = s.StartGrid(ctx, grids[i])
+		err = s.Agents.Start(ctx, grids[i])
 	}
 	return err
 }

@@ -23,8 +23,8 @@ func Prepare(path string) (Dir, error) {
 	return Dir(absolute), nil
 }
 
-// Database is the path of the SQLite store.
-func (d Dir) Database() string { return filepath.Join(string(d), "gridbroker.db") }
+// AdminToken is the file that the first admin token is written to.
+func (d Dir) AdminToken() string { return filepath.Join(string(d), "admin.token") }
 
 // Files is where files lie by checksum.
 func (d Dir) Files() files.Store { return files.Store(filepath.Join(string(d), "files")) }

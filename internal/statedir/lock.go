@@ -17,6 +17,8 @@ type Owner struct {
 	PID  int    `json:"pid"`
 	// Socket is where it serves other commands. It is empty for one that only looks, and soon leaves.
 	Socket string `json:"socket,omitempty"`
+	// Serving says that it is a daemon, which takes applications from other commands.
+	Serving bool `json:"serving,omitempty"`
 }
 
 // Lock is the ownership of a state folder. It ends with its process, however that ends.
@@ -44,20 +46,20 @@ func (d Dir) TryLock() (*Lock, Owner, error) {
 		return nil, owner, nil
 	}
 	lock := &Lock{dir: d, file: file}
-	if err := lock.Announce(""); err != nil {
+	if err := lock.Announce(Owner{}); err != nil {
 		return nil, Owner{}, errors.Join(err, lock.Release())
 	}
 	return lock, Owner{}, nil
 }
 
-// Announce names this process as the owner, with the socket that others may use.
-func (l *Lock) Announce(socket string) error {
-	host, err := os.Hostname()
-	if err != nil {
+// Announce names this process as the owner, and tells others how to use it.
+func (l *Lock) Announce(self Owner) (err error) {
+	self.PID = os.Getpid()
+	if self.Host, err = os.Hostname(); err != nil {
 		return err
 	}
 	// Written over what was there, it needs no new room on a full disk.
-	text, err := json.Marshal(Owner{Host: host, PID: os.Getpid(), Socket: socket})
+	text, err := json.Marshal(self)
 	if err == nil {
 		_, err = l.file.WriteAt(text, 0)
 	}

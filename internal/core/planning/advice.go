@@ -40,8 +40,18 @@ func (p *planner) advise(quote *api.Quote) error {
 		quote.Reason = fmt.Sprintf("no plan keeps the budget, and none ends by the deadline. It would work with --budget %s and --deadline %s",
 			budget, units.FormatDuration(deadline))
 	}
+	if budget > hard.money {
+		quote.Reason += p.grantAdvice()
+	}
 	quote.NearestBudget, quote.NearestDeadline = &budget, units.Seconds(deadline)
 	return nil
+}
+
+func (p *planner) grantAdvice() string {
+	if !p.ByBalance {
+		return ""
+	}
+	return fmt.Sprintf(". The account has only %s credits free, so a larger budget needs a grant", p.Free)
 }
 
 // One part in slack is added to a nearest limit: a run with none misses it by a hair.

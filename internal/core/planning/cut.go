@@ -59,9 +59,7 @@ func (d *draft) join(other draft) {
 	d.longestTask.least = max(d.longestTask.least, other.longestTask.least)
 }
 
-func (p *planner) rate(pool, slots int) market.Rate {
-	return p.pools[pool].Rate(p.Stage.Resources.Times(slots))
-}
+func (p *planner) rate(pool, slots int) market.Rate { return p.pools[pool].rate(slots) }
 
 // cut turns the lanes of a plan into leases, and prices them.
 func (p *planner) cut(lanesByPool [][]ga.Lane) schedule {
@@ -73,21 +71,21 @@ func (p *planner) cut(lanesByPool [][]ga.Lane) schedule {
 		s.wanted = append(s.wanted, p.pack(p.seatLanes(i, lanes, s.leases))...)
 	}
 	for i, d := range s.leases {
-		s.count(d, p.Leases[i].Rate, p.Stage.Resources.Cores)
+		p.count(&s, d, p.Leases[i].Rate)
 	}
 	for _, d := range s.wanted {
-		s.count(d, p.rate(d.pool, d.slots), p.Stage.Resources.Cores)
+		p.count(&s, d, p.rate(d.pool, d.slots))
 	}
 	return s
 }
 
-func (s *schedule) count(d draft, rate market.Rate, coresPerSlot int) {
+func (p *planner) count(s *schedule, d draft, rate market.Rate) {
 	cost := min(rate.Cost(d.length), units.MaxCredits)
 	s.cost = min(s.cost+cost, 2*units.MaxCredits)
 	s.end, s.upperEnd = max(s.end, d.end), max(s.upperEnd, d.end+d.upper-d.length)
 	if d.tasks() > 0 {
 		share := &s.byPool[d.pool]
-		share.Tasks, share.Cores, share.Cost = share.Tasks+d.tasks(), share.Cores+d.slots*coresPerSlot, share.Cost+cost
+		share.Tasks, share.Cores, share.Cost = share.Tasks+d.tasks(), share.Cores+d.slots*p.pools[d.pool].slotCores(), share.Cost+cost
 	}
 }
 

@@ -43,7 +43,7 @@ func (p *planner) fund(s schedule, proposal *Proposal) (short bool) {
 		pl := p.pools[o.pool]
 		terms := Terms{CoversWalltime: coversWalltime, LastResort: lastResort, AtLimit: o.paid == pl.MaxPaid}
 		proposal.Purchases = append(proposal.Purchases, Purchase{
-			Site: pl.site, Offer: pl.Offer, Slots: o.slots, Paid: o.paid, StartsIn: o.ready,
+			Site: pl.site, Offer: pl.Offer, Shape: pl.shape, Slots: o.slots, Paid: o.paid, StartsIn: o.ready,
 			Terms: terms, Share: p.share(o.draft, o.paid, terms),
 		})
 	}

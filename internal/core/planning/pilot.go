@@ -100,7 +100,7 @@ func (p *planner) pilotWidth(atLeast time.Duration) int {
 	for _, g := range first.groups {
 		slots += g.slots()
 	}
-	width := min(slots, max(fewPilots, first.NodeSize.Count(p.Stage.Resources)))
+	width := min(slots, max(fewPilots, first.NodeSize.Count(first.shape.Resources)/first.shape.Nodes))
 	if p.Optimize != api.OptimizeCost {
 		width *= 1 + int(atLeast/wideningPeriod)
 	}
@@ -121,15 +121,15 @@ func (p *planner) buyPilots(vacancies []vacancy, wanted int, worst CutTask) (pur
 		}
 		paid, terms, ok := p.pilotTerms(v.pool, wanted, worst)
 		slots := min(v.slots, wanted)
-		for slots > 0 && v.pool.Rate(p.Stage.Resources.Times(slots)).Cost(paid) > left {
+		for slots > 0 && v.pool.rate(slots).Cost(paid) > left {
 			slots--
 		}
 		if !ok || slots == 0 {
 			continue
 		}
-		left, wanted = left-v.pool.Rate(p.Stage.Resources.Times(slots)).Cost(paid), wanted-min(v.slots, wanted)
+		left, wanted = left-v.pool.rate(slots).Cost(paid), wanted-min(v.slots, wanted)
 		purchases = append(purchases, Purchase{
-			Site: v.pool.site, Offer: v.pool.Offer, Slots: slots, Paid: paid, StartsIn: v.ready,
+			Site: v.pool.site, Offer: v.pool.Offer, Shape: v.pool.shape, Slots: slots, Paid: paid, StartsIn: v.ready,
 			Terms: terms, Share: Share{Quotas: p.pilotQuotas(terms), End: v.ready + paid},
 		})
 	}

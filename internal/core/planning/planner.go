@@ -7,7 +7,6 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/sweep"
-	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/predict"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -34,23 +33,6 @@ func newPlanner(snapshot Snapshot) *planner {
 
 func (p *planner) predict(index int) predict.Prediction {
 	return p.model.Predict(sweep.Values(p.Stage.Sweep, index))
-}
-
-// Misfit says why the tasks of a stage cannot run on a cluster, or nothing if they can.
-func Misfit(stage *api.Stage, offer market.Offer, maxCores int) string {
-	task, walltime := stage.Resources, stage.Walltime.Duration()
-	switch {
-	case task.Cores > offer.NodeSize.Cores:
-		return fmt.Sprintf("a task needs %d cores, and a node has %d", task.Cores, offer.NodeSize.Cores)
-	case task.Memory > offer.NodeSize.Memory:
-		return fmt.Sprintf("a task needs %s of memory, and a node has %s", task.Memory, offer.NodeSize.Memory)
-	case maxCores > 0 && task.Cores > maxCores:
-		return fmt.Sprintf("a task needs %d cores, and the site sells %d at a time", task.Cores, maxCores)
-	case offer.MaxPaid > 0 && walltime > offer.MaxPaid:
-		return fmt.Sprintf("a task's walltime is %s, and a lease ends after %s",
-			units.FormatDuration(walltime), units.FormatDuration(offer.MaxPaid))
-	}
-	return ""
 }
 
 // verdicts says what a schedule makes of each cluster.

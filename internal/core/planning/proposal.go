@@ -6,6 +6,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/taskset"
+	"github.com/gridbroker/gridbroker/internal/wire"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/predict"
 	"github.com/gridbroker/gridbroker/units"
@@ -55,6 +56,7 @@ type Quota struct {
 type Purchase struct {
 	Site     string
 	Offer    market.Offer
+	Shape    wire.Shape
 	Slots    int
 	Paid     time.Duration
 	StartsIn time.Duration

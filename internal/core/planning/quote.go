@@ -33,7 +33,7 @@ func Quote(snapshot Snapshot) (api.Quote, error) {
 	if quote.Basis == api.BasisUnknown {
 		if p.pilot().OutOfBudget {
 			quote.Feasible = false
-			quote.Reason = fmt.Sprintf("%s credits cannot pay for the start of a lease on any cluster; raise the budget", p.Free)
+			quote.Reason = fmt.Sprintf("%s credits cannot pay for the start of a lease on any cluster; raise the budget", p.Free) + p.grantAdvice()
 		}
 		return quote, nil
 	}
@@ -63,7 +63,7 @@ func (p *planner) basis() (api.Basis, string) {
 // refusal explains why some task can run nowhere, if that is so.
 func (p *planner) refusal() error {
 	if len(p.pools) == 0 && len(p.unusable) > 0 {
-		return &api.Error{Code: api.CodeInvalid, Message: p.whyUnsupplied() + ". Ask for less, or add a cluster that has it"}
+		return &api.Error{Code: api.CodeInvalid, Message: p.whyUnsupplied()}
 	}
 	for _, times := range p.times {
 		if len(times) == 0 || slices.ContainsFunc(times, func(t taskTime) bool { return t.fits }) {

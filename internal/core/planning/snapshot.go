@@ -21,6 +21,8 @@ type Snapshot struct {
 	Free units.Credits
 	// Capped is false when there is no budget, and Free is only the largest amount.
 	Capped bool
+	// ByBalance says that Free is all that the account has.
+	ByBalance bool
 
 	Stage *api.Stage
 	// Unfinished has the running tasks too. Unstarted has those that a plan can place.
@@ -49,10 +51,12 @@ func (c CutTask) Needs() time.Duration { return 2 * c.Ran }
 type Site struct {
 	Name     string
 	MaxCores int
+	// Bar says why it will not sell to this application. It is empty if it will.
+	Bar      string
 	Clusters []Cluster
 }
 
-// Cluster is an offer, and what other applications have taken of it.
+// Cluster is an offer, and what leases have taken of it.
 type Cluster struct {
 	market.Offer
 	// Age is the time since the offer was made.
@@ -64,8 +68,10 @@ type Cluster struct {
 	Taken []Taken
 }
 
-// Taken is a lease of another application.
+// Taken is what a lease takes of one node.
 type Taken struct {
+	// Ours is a lease of this application. Its slots are planned with, and so never fall vacant.
+	Ours bool
 	// Node is empty until the lease starts.
 	Node string
 	market.Use
@@ -73,9 +79,9 @@ type Taken struct {
 
 // Lease is an open lease of the application.
 type Lease struct {
-	Site, Cluster, Node string
-	Slots               int
-	Rate                market.Rate
+	Site, Cluster string
+	Slots         int
+	Rate          market.Rate
 	// Left is the paid time that it has not used.
 	Left    time.Duration
 	Started bool

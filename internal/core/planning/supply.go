@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/wire"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -18,6 +19,7 @@ type pool struct {
 	Cluster
 	// speed is what the predictor makes of the site's claim.
 	speed float64
+	shape wire.Shape
 	// slotRate is the price of one slot.
 	slotRate market.Rate
 	groups   []group
@@ -46,6 +48,10 @@ func (g group) slots() int {
 	}
 	return total
 }
+
+func (pl *pool) rate(slots int) market.Rate { return LeaseRate(pl.Offer, pl.shape, slots) }
+
+func (pl *pool) slotCores() int { return pl.shape.Nodes * pl.shape.Resources.Cores }
 
 // startup is the paid time that passes before a lease's first task starts.
 func (pl *pool) startup() time.Duration { return min(pl.StartDelay, time.Second) }
@@ -79,24 +85,18 @@ func (pl *pool) add(like group, s seat) {
 	pl.groups = append(pl.groups, like)
 }
 
-// vacancy is slots that no lease of ours is on.
-type vacancy struct {
-	pool  *pool
-	ready time.Duration
-	seat
-}
-
 // findSupply makes a pool of each cluster that the tasks fit.
 func (p *planner) findSupply() {
 	p.tails = make([]time.Duration, len(p.Leases))
 	for _, site := range p.Sites {
 		var vacancies []vacancy
 		for _, cluster := range site.Clusters {
-			pl := &pool{site: site.Name, Cluster: cluster, slotRate: cluster.Rate(p.Stage.Resources)}
-			if reason := Misfit(p.Stage, cluster.Offer, site.MaxCores); reason != "" {
+			pl := &pool{site: site.Name, Cluster: cluster, shape: shapeOn(p.Stage, cluster.Offer)}
+			if reason := cmp.Or(site.Bar, Misfit(p.Stage, cluster.Offer, site.MaxCores)); reason != "" {
 				p.unusable = append(p.unusable, pl.verdict(reason))
 				continue
 			}
+			pl.slotRate = pl.rate(1)
 			pl.speed = p.model.Speed(ClusterName(site.Name, cluster.Cluster), cluster.Speed)
 			p.pools = append(p.pools, pl)
 			for _, lease := range p.Leases {
@@ -113,7 +113,7 @@ func (p *planner) findSupply() {
 		slices.SortStableFunc(vacancies, func(a, b vacancy) int {
 			return cmp.Or(cmp.Compare(a.ready, b.ready), cmp.Compare(a.pool.workPrice(), b.pool.workPrice()))
 		})
-		for _, v := range p.withinCoreLimit(site, vacancies) {
+		for _, v := range withinCoreLimit(site, vacancies) {
 			v.pool.add(group{ready: v.ready + v.pool.StartDelay - v.pool.startup(), lease: noLease}, v.seat)
 		}
 	}
@@ -153,114 +153,4 @@ func coarse(d time.Duration) time.Duration {
 	}
 	const step = 1.02
 	return scale(1, math.Pow(step, math.Ceil(math.Log(float64(d))/math.Log(step))))
-}
-
-// node is what is free on a node now, and the uses that will end.
-type node struct {
-	free   units.Resources
-	ending []market.Use
-}
-
-// vacancies gives the slots of a pool that are free now, or will be when others are done.
-func (p *planner) vacancies(pl *pool) []vacancy {
-	var found []vacancy
-	for i, n := range p.occupy(pl) {
-		slices.SortStableFunc(n.ending, func(a, b market.Use) int { return cmp.Compare(a.For, b.For) })
-		counted := 0
-		for _, ended := range slices.Insert(n.ending, 0, market.Use{}) {
-			n.free = n.free.Plus(ended.Resources)
-			if slots := n.free.Count(p.Stage.Resources); slots > counted {
-				found = append(found, vacancy{pl, coarse(max(ended.For, pl.Queue)), seat{i, slots - counted}})
-				counted = slots
-			}
-		}
-	}
-	return found
-}
-
-// occupy lays the site's own users and the broker's leases on a pool's nodes.
-func (p *planner) occupy(pl *pool) []node {
-	nodes, byName := make([]node, len(pl.Nodes)), map[string]int{}
-	for i, offered := range pl.Nodes {
-		byName[offered.Name], nodes[i].free = i, pl.NodeSize
-		for _, use := range offered.Busy {
-			use.For = max(use.For-pl.Age, 0)
-			nodes[i].free, nodes[i].ending = nodes[i].free.Minus(use.Resources), append(nodes[i].ending, use)
-		}
-	}
-	if len(nodes) == 0 {
-		return nil
-	}
-	const stays = -1
-	leases := slices.Clone(pl.Taken)
-	for _, lease := range p.Leases {
-		if lease.in(pl) {
-			leases = append(leases, Taken{lease.Node, market.Use{Resources: p.Stage.Resources.Times(lease.Slots), For: stays}})
-		}
-	}
-	// Those whose node is known go first; the others go where a manager would put them.
-	slices.SortStableFunc(leases, func(a, b Taken) int { return cmp.Compare(b.Node, a.Node) })
-	for _, lease := range leases {
-		at, known := byName[lease.Node]
-		if !known {
-			at = likelyNode(nodes, lease.Resources)
-		}
-		nodes[at].free = nodes[at].free.Minus(lease.Resources)
-		if lease.For != stays {
-			nodes[at].ending = append(nodes[at].ending, lease.Use)
-		}
-	}
-	return nodes
-}
-
-// likelyNode gives the first node with room, or else the one with the least overbooking.
-func likelyNode(nodes []node, use units.Resources) int {
-	best := 0
-	for i, n := range nodes {
-		if n.free.Holds(use) {
-			return i
-		}
-		if n.free.Cores > nodes[best].free.Cores {
-			best = i
-		}
-	}
-	return best
-}
-
-// withinCoreLimit keeps the first vacancies that a site's limit on cores allows,
-// and delays those that must wait for another application to give cores back.
-func (p *planner) withinCoreLimit(site Site, vacancies []vacancy) []vacancy {
-	if site.MaxCores == 0 {
-		return vacancies
-	}
-	cores, perSlot := site.MaxCores, p.Stage.Resources.Cores
-	for _, lease := range p.Leases {
-		if lease.Site == site.Name {
-			cores -= lease.Slots * perSlot
-		}
-	}
-	var returning []Taken
-	for _, cluster := range site.Clusters {
-		for _, taken := range cluster.Taken {
-			cores, returning = cores-taken.Cores, append(returning, taken)
-		}
-	}
-	slices.SortStableFunc(returning, func(a, b Taken) int { return cmp.Compare(a.For, b.For) })
-
-	var allowed []vacancy
-	var from time.Duration
-	for _, v := range vacancies {
-		for v.slots > 0 {
-			for ; cores < perSlot && len(returning) > 0; returning = returning[1:] {
-				cores, from = cores+returning[0].Cores, coarse(returning[0].For)
-			}
-			if cores < perSlot {
-				return allowed
-			}
-			slots := min(v.slots, cores/perSlot)
-			allowed = append(allowed, vacancy{v.pool, max(v.ready, from), seat{v.node, slots}})
-			cores, v.slots = cores-slots*perSlot, v.slots-slots
-		}
-	}
-	return allowed
 }

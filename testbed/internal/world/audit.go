@@ -128,6 +128,9 @@ func (a *auditor) record(attempt core.Attempt) error {
 
 // check compares the whole store with the books.
 func (a *auditor) check() error {
+	for account := range a.store.balances {
+		a.balances[account] += 0 // An account is opened with no transfer.
+	}
 	if !maps.Equal(a.balances, a.store.balances) {
 		return fmt.Errorf("the balances are %v, but the transfers add up to %v", a.store.balances, a.balances)
 	}
@@ -153,7 +156,7 @@ func (a *auditor) final() error {
 		return fmt.Errorf("%s credits are still held", escrow)
 	}
 	for _, lease := range a.store.leases {
-		if w := a.workers[lease.Tag]; w != nil && w.successes() != a.successes[lease.ID] {
+		if w := a.workers[lease.Tag]; w != nil && !lease.WrittenOff && w.successes() != a.successes[lease.ID] {
 			return fmt.Errorf("lease %d had %d successes, and %d are stored", lease.ID, w.successes(), a.successes[lease.ID])
 		}
 	}

@@ -40,23 +40,27 @@ func newBroker(w *World) *Broker {
 	return b
 }
 
-// Start opens a core on the store, unless one runs, and goes on with what was under way.
+// Start opens a core on the store, unless one runs.
 func (b *Broker) Start() {
 	if b.doomed = false; b.core != nil {
 		return
 	}
 	b.lives++
-	opened, err := core.Open(core.Options{Broker: "testbed", Life: fmt.Sprint(b.lives)}, b.store.load())
+	opened, err := core.Open(core.Options{Broker: "testbed", Life: fmt.Sprint(b.lives), Serving: true}, b.store.load())
 	if err != nil {
 		b.world.fail(err)
 		return
 	}
 	b.core, b.planning = opened, false
-	for _, app := range b.store.applications {
-		if app.Outcome == "" {
-			b.world.fail(b.Resume(app.ID, false))
-		}
-	}
+}
+
+func (b *Broker) tick() {
+	const interval = 5 * time.Second
+	b.world.After(interval, b.tick)
+	_ = b.Do(func(c *core.Core, now time.Time) error {
+		c.Tick(now)
+		return nil
+	})
 }
 
 // Crash loses all that is not stored.

@@ -15,6 +15,8 @@ const (
 	stormLength = 4 * time.Minute
 	// calmPatience is how long the work may take after that.
 	calmPatience = 12 * time.Hour
+	// sharedAccount pays for some of the applications, which then compete for its credits.
+	sharedAccount = "lab"
 )
 
 // Storm makes a random world from a seed, with applications, faults and users' commands to come.
@@ -25,6 +27,7 @@ func Storm(seed uint64) (*World, error) {
 	}
 	w.Network = Network{Lost: w.Random.Float64() / 5, Late: w.Random.Float64() / 5, Repeated: w.Random.Float64() / 5, Lateness: w.UpTo(time.Minute)}
 	w.After(stormLength, func() { w.Network = Network{} })
+	w.fail(w.Broker.Grant(sharedAccount, units.Credits(1+w.Random.Int64N(int64(units.Credit)))))
 	applications := 1 + w.Random.IntN(3)
 	for i := range applications {
 		submission := w.randomSubmission(fmt.Sprint("app-", i+1))
@@ -51,6 +54,7 @@ func (w *World) Weather() error {
 	for _, app := range w.Broker.store.applications {
 		if app.Outcome == api.OutOfBudget {
 			w.fail(w.Broker.Amend(app.ID, api.Amendment{Budget: new(1_000_000 * units.Credit)}))
+			w.fail(w.Broker.Grant(sharedAccount, 1_000_000*units.Credit))
 			w.fail(w.Broker.Resume(app.ID, false))
 		}
 	}
@@ -74,8 +78,8 @@ func (w *World) fault() {
 		*broken = true
 		return func() { *broken = false }
 	}
-	mend := func() {}
-	switch w.Random.IntN(9) {
+	mend, lasts := func() {}, w.UpTo(longestFault)
+	switch w.Random.IntN(10) {
 	case 0:
 		w.Broker.Crash()
 		mend = w.Broker.Start
@@ -100,8 +104,11 @@ func (w *World) fault() {
 		site.KillJob(false)
 	case 8:
 		site.KillJob(true)
+	case 9:
+		// This is long enough for leases to be written off.
+		mend, lasts = forAWhile(&site.CutOff), w.UpTo(15*time.Minute)
 	}
-	w.After(w.UpTo(longestFault), mend)
+	w.After(lasts, mend)
 }
 
 // command does what a user might.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/internal/core"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -17,13 +18,13 @@ func randomOptions(seed uint64) Options {
 	random := rand.New(rand.NewPCG(seed, 1))
 	options := Options{Seed: seed, StartDelay: oneOf(random, 0, time.Second, 10*time.Second)}
 	for s := range 1 + random.IntN(3) {
-		site := sites.Site{Name: fmt.Sprint("site-", s+1), Manager: sites.Builtin, Limits: sites.Limits{
+		site := sites.Site{Name: fmt.Sprint("site-", s+1), Manager: sites.Builtin, Owner: oneOf(random, "", sharedAccount), Limits: sites.Limits{
 			Cores: oneOf(random, 0, 0, 2, 6), QueuedLeases: oneOf(random, 0, 0, 1),
 			Walltime: units.Seconds(oneOf(random, 0, 0, time.Minute, 10*time.Minute)),
 		}}
 		for c := range 1 + random.IntN(2) {
 			site.Clusters = append(site.Clusters, sites.Cluster{
-				Name: fmt.Sprint("cluster-", c+1), Nodes: 1 + random.IntN(2), CoresPerNode: oneOf(random, 1, 2, 4), Memory: 8 * units.GiB,
+				Name: fmt.Sprint("cluster-", c+1), Nodes: 1 + random.IntN(3), CoresPerNode: oneOf(random, 1, 2, 4), Memory: 8 * units.GiB,
 				Speed: oneOf(random, 0.5, 1, 1, 2), Price: oneOf[units.Credits](random, 0, 1, 1, 3, 10) * units.Credit,
 			})
 		}
@@ -51,6 +52,8 @@ func (w *World) randomSubmission(name string) Submission {
 	s.Walltime = units.Seconds(oneOf(random, 0, 0, 0, typical*3/2, time.Minute))
 	s.Retries, s.MaxFailures = random.IntN(3), oneOf(random, nil, nil, new(2), new(1000))
 	s.Resources = units.Resources{Cores: oneOf(random, 1, 1, 2), Memory: oneOf(random, 0, 0, 3*units.GiB)}
+	s.Spread = oneOf(random, api.Spread{}, api.Spread{}, api.Spread{}, api.Spread{Nodes: 2}, api.Spread{Ranks: 3}, api.Spread{Exclusive: true})
+	s.Account = oneOf(random, core.Owner, sharedAccount)
 	s.Deadline.After = units.Seconds(oneOf(random, 0, 3*time.Minute, time.Hour))
 	if w.chance(0.7) {
 		work := (typical * time.Duration(s.Tasks)).Hours()

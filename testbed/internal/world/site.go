@@ -36,6 +36,9 @@ type Site struct {
 }
 
 func newSite(w *World, description sites.Site) (site *Site, err error) {
+	if len(description.Allow) == 0 {
+		description.Allow = []string{sites.Everyone}
+	}
 	site = &Site{Site: description, world: w, spool: spool{}}
 	site.manager, err = newManager(site)
 	return site, err

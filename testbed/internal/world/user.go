@@ -9,6 +9,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/core"
 	"github.com/gridbroker/gridbroker/internal/core/planning"
 	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // Submission is an application whose tasks are modelled. Its name must be its own.
@@ -69,4 +70,12 @@ func (b *Broker) Amend(id core.ApplicationID, change api.Amendment) error {
 // Cancel ends an application.
 func (b *Broker) Cancel(id core.ApplicationID) error {
 	return b.Do(func(c *core.Core, now time.Time) error { return c.Cancel(now, id) })
+}
+
+// Grant issues credits to an account, which is opened if need be.
+func (b *Broker) Grant(account market.Account, amount units.Credits) error {
+	return b.Do(func(c *core.Core, _ time.Time) error {
+		_ = c.OpenAccount(account)
+		return c.Grant(account, amount)
+	})
 }

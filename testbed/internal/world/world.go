@@ -52,6 +52,7 @@ func New(options Options) (*World, error) {
 	w.Broker = newBroker(w)
 	w.auditor = newAuditor(w)
 	w.Broker.Start()
+	w.Broker.tick()
 	for _, description := range options.Grid.Sites {
 		if len(description.Allow) == 0 {
 			description.Allow = []string{sites.Everyone}

@@ -1,0 +1,104 @@
+package core
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// unownedSite starts the name of the account of a site that names no owner.
+const unownedSite = "@site:"
+
+// OpenAccount makes an account with no credits.
+func (c *Core) OpenAccount(name market.Account) error {
+	if err := sites.CheckName(string(name)); err != nil {
+		return refuse(api.CodeInvalid, "account %.64q: %v", name, err)
+	}
+	for _, other := range append(c.ledger.Accounts(), Owner) {
+		// Accounts name folders, and some file systems ignore case.
+		if strings.EqualFold(string(name), string(other)) {
+			return refuse(api.CodeConflict, "there is already an account %q", other)
+		}
+	}
+	c.ledger.Open(name)
+	c.unsaved.accounts = append(c.unsaved.accounts, name)
+	return nil
+}
+
+// Grant issues credits to an account.
+func (c *Core) Grant(name market.Account, amount units.Credits) error {
+	if _, err := c.Account(name); err != nil {
+		return err
+	}
+	if room := units.MaxCredits - c.ledger.Balance(name); amount <= 0 || amount > room {
+		return refuse(api.CodeInvalid, "a grant must be above 0, and at most %s credits", room)
+	}
+	if err := c.ledger.Issue(name, amount); err != nil {
+		return refuse(api.CodeInvalid, "%v", err)
+	}
+	for _, app := range c.active {
+		app.plan.stale = app.plan.stale || app.Account == name
+	}
+	return nil
+}
+
+// listed reports whether an account is somebody's, rather than the ledger's own.
+func listed(name market.Account) bool { return name != market.Mint && name != market.Escrow }
+
+// Account gives the money of an account.
+func (c *Core) Account(name market.Account) (api.Account, error) {
+	if !listed(name) || !c.ledger.Has(name) {
+		return api.Account{}, NoAccount(name)
+	}
+	return api.Account{Name: string(name), Balance: c.ledger.Balance(name), Held: c.ledger.Held(name)}, nil
+}
+
+// NoAccount is the answer for an account that does not exist.
+func NoAccount(name market.Account) error {
+	return refuse(api.CodeNotFound, "there is no account %.64q; `gridbroker account add` makes one", name)
+}
+
+// Accounts lists them all, in order of name.
+func (c *Core) Accounts() []api.Account {
+	accounts := []api.Account{}
+	for _, name := range c.ledger.Accounts() {
+		if account, err := c.Account(name); err == nil {
+			accounts = append(accounts, account)
+		}
+	}
+	return accounts
+}
+
+// purse is the money that an application can still hold.
+type purse struct {
+	free units.Credits
+	// capped is false when nothing limits it, and byBalance true when its account does, before its budget.
+	capped, byBalance bool
+}
+
+func (c *Core) purse(app *application) purse {
+	p := purse{free: units.MaxCredits - app.held()}
+	if app.Budget != nil {
+		p = purse{free: *app.Budget - app.Spent - app.held(), capped: true}
+	}
+	if balance := c.ledger.Balance(app.Account); app.Account != Owner && balance < p.free {
+		p = purse{free: balance, capped: true, byBalance: true}
+	}
+	return p
+}
+
+func (s *site) admits(account market.Account) bool {
+	return slices.Contains(s.catalogue.Allow, string(account)) || slices.Contains(s.catalogue.Allow, sites.Everyone)
+}
+
+// payee is the account that a site's revenue goes to.
+func (s *site) payee() market.Account {
+	if s.catalogue.Owner == "" {
+		return market.Account(unownedSite + s.id.Name)
+	}
+	return market.Account(s.catalogue.Owner)
+}

@@ -1,0 +1,143 @@
+package planning
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// vacancy is slots that no lease of ours is on.
+type vacancy struct {
+	pool  *pool
+	ready time.Duration
+	seat
+}
+
+// node is what is free on a node now, and the uses that will end.
+type node struct {
+	free   units.Resources
+	ending []market.Use
+}
+
+// vacancies gives the slots of a pool that are free now, or will be when others are done.
+func (p *planner) vacancies(pl *pool) []vacancy {
+	var found []vacancy
+	for i, n := range p.occupy(pl) {
+		slices.SortStableFunc(n.ending, func(a, b market.Use) int { return cmp.Compare(a.For, b.For) })
+		counted := 0
+		for _, ended := range slices.Insert(n.ending, 0, market.Use{}) {
+			n.free = n.free.Plus(ended.Resources)
+			if slots := n.free.Count(pl.shape.Resources); slots > counted {
+				found = append(found, vacancy{pl, coarse(max(ended.For, pl.Queue)), seat{i, slots - counted}})
+				counted = slots
+			}
+		}
+	}
+	if pl.shape.Nodes > 1 {
+		return gangs(found, pl.shape.Nodes)
+	}
+	return found
+}
+
+// gangs joins parts of different nodes into slots for tasks that span nodes.
+// The nth part of each node is in layer n, so a gang from one layer has no node twice.
+func gangs(parts []vacancy, nodes int) (joined []vacancy) {
+	var layers [][]vacancy
+	taken := map[int]int{}
+	for _, part := range parts {
+		for range part.slots {
+			if taken[part.node] == len(layers) {
+				layers = append(layers, nil)
+			}
+			layers[taken[part.node]] = append(layers[taken[part.node]], part)
+			taken[part.node]++
+		}
+	}
+	for _, layer := range layers {
+		slices.SortStableFunc(layer, func(a, b vacancy) int { return cmp.Compare(a.ready, b.ready) })
+		for last := nodes - 1; last < len(layer); last += nodes {
+			// A seat of its own keeps each gang in a lease of its own.
+			joined = append(joined, vacancy{layer[last].pool, layer[last].ready, seat{len(joined), 1}})
+		}
+	}
+	return joined
+}
+
+// occupy lays the site's own users and the broker's leases on a pool's nodes.
+func (p *planner) occupy(pl *pool) []node {
+	nodes, byName := make([]node, len(pl.Nodes)), map[string]int{}
+	for i, offered := range pl.Nodes {
+		byName[offered.Name], nodes[i].free = i, pl.NodeSize
+		for _, use := range offered.Busy {
+			use.For = max(use.For-pl.Age, 0)
+			nodes[i].free, nodes[i].ending = nodes[i].free.Minus(use.Resources), append(nodes[i].ending, use)
+		}
+	}
+	if len(nodes) == 0 {
+		return nil
+	}
+	// Those whose node is known go first; the others go where a manager would put them.
+	for _, lease := range slices.SortedStableFunc(slices.Values(pl.Taken), func(a, b Taken) int { return cmp.Compare(b.Node, a.Node) }) {
+		at, known := byName[lease.Node]
+		if !known {
+			at = likelyNode(nodes, lease.Resources)
+		}
+		nodes[at].free = nodes[at].free.Minus(lease.Resources)
+		if !lease.Ours {
+			nodes[at].ending = append(nodes[at].ending, lease.Use)
+		}
+	}
+	return nodes
+}
+
+// likelyNode gives the first node with room, or else the one with the least overbooking.
+func likelyNode(nodes []node, use units.Resources) int {
+	best := 0
+	for i, n := range nodes {
+		if n.free.Holds(use) {
+			return i
+		}
+		if n.free.Cores > nodes[best].free.Cores {
+			best = i
+		}
+	}
+	return best
+}
+
+// withinCoreLimit keeps the first vacancies that a site's limit on cores allows,
+// and delays those that must wait for another application to give cores back.
+func withinCoreLimit(site Site, vacancies []vacancy) []vacancy {
+	if site.MaxCores == 0 {
+		return vacancies
+	}
+	cores := site.MaxCores
+	var returning []Taken
+	for _, cluster := range site.Clusters {
+		for _, taken := range cluster.Taken {
+			if cores -= taken.Cores; !taken.Ours {
+				returning = append(returning, taken)
+			}
+		}
+	}
+	slices.SortStableFunc(returning, func(a, b Taken) int { return cmp.Compare(a.For, b.For) })
+
+	var allowed []vacancy
+	var from time.Duration
+	for _, v := range vacancies {
+		for perSlot := v.pool.slotCores(); v.slots > 0; {
+			for ; cores < perSlot && len(returning) > 0; returning = returning[1:] {
+				cores, from = cores+returning[0].Cores, coarse(returning[0].For)
+			}
+			if cores < perSlot {
+				break
+			}
+			slots := min(v.slots, cores/perSlot)
+			allowed = append(allowed, vacancy{v.pool, max(v.ready, from), seat{v.node, slots}})
+			cores, v.slots = cores-slots*perSlot, v.slots-slots
+		}
+	}
+	return allowed
+}

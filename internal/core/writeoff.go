@@ -1,0 +1,74 @@
+package core
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/wire"
+)
+
+// writeOffGrace is how long past its last possible moment a lease is waited for.
+const writeOffGrace = 5 * time.Minute
+
+// endWrittenOff is the broker's own word for the end of a lease. No site sends it.
+const endWrittenOff wire.Cause = "written_off"
+
+// Tick writes off the leases that cannot be running any more, and of whose end
+// no word has come. It is for a broker that serves; call it every few seconds.
+func (c *Core) Tick(now time.Time) {
+	if c.firstTick.IsZero() {
+		c.firstTick = now
+	}
+	// Silence tells nothing until the agents have had time to find the broker again.
+	if now.Sub(c.firstTick) < writeOffGrace {
+		return
+	}
+	for _, s := range c.grids[SharedGrid] {
+		for _, l := range slices.Clone(s.leases) {
+			if now.After(l.lastStart(now).Add(l.Paid + writeOffGrace)) {
+				c.writeOff(now, l)
+			}
+		}
+		s.writtenOff = slices.DeleteFunc(s.writtenOff, func(l *lease) bool { return l.app.work == nil })
+	}
+}
+
+// lastStart is the moment from which a lease's paid time is counted for a
+// write-off. An agent that reports has longer, as it may be sending outputs.
+func (l *lease) lastStart(now time.Time) time.Time {
+	if l.started() && l.site.away(now) {
+		return l.Started
+	}
+	return l.StartBy
+}
+
+// writeOff settles a lease at its last known heartbeat, and keeps a copy that late results can be read against.
+func (c *Core) writeOff(now time.Time, l *lease) {
+	stock := slices.Clone(l.Stock)
+	l.WrittenOff = true
+	c.settle(now, l, wire.End{Cause: endWrittenOff})
+	l.site.writtenOff = append(l.site.writtenOff, &lease{Lease: l.Lease, app: l.app, site: l.site})
+	l.site.writtenOff[len(l.site.writtenOff)-1].Stock = stock
+}
+
+// hearLate takes the successes of a written-off lease whose tasks still wait.
+// They add results, never charges. It reports whether more may come.
+func (c *Core) hearLate(now time.Time, l *lease, state *wire.LeaseReport) (more bool) {
+	w := l.app.work
+	if w == nil || state.After < 0 || state.After > l.Events {
+		return false
+	}
+	for _, event := range state.Events[min(l.Events-state.After, len(state.Events)):] {
+		l.Events++
+		at, found := l.findHandout(event.Ticket)
+		switch {
+		case found && event.Kind == wire.EventStarted:
+			l.Stock[at].Since = max(event.At, 1)
+		case found && event.Kind == wire.EventSucceeded && w.waiting.Has(l.Stock[at].Task):
+			w.waiting.Remove(l.Stock[at].Task)
+			c.record(now, l, c.attemptOf(l, l.Stock[at], event))
+		}
+	}
+	c.judge(now, l.app)
+	return state.End == nil
+}

@@ -1,0 +1,52 @@
+package server
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/market"
+)
+
+func (s *server) routeAccounts() {
+	handle(s, route{pattern: "POST /v1/accounts", id: "add-account", summary: "Open an account"}, s.addAccount)
+	handle(s, route{pattern: "POST /v1/accounts/{name}/grants", id: "grant", summary: "Issue credits to an account"}, s.grant)
+	handle(s, route{pattern: "GET /v1/accounts", id: "list-accounts", summary: "List accounts", audience: users}, s.listAccounts)
+	handle(s, route{pattern: "GET /v1/accounts/{name}/statement", id: "statement", summary: "List an account's ledger entries", audience: users}, s.statement)
+}
+
+// AccountPath names an account in a route.
+type AccountPath struct {
+	Name market.Account `path:"name"`
+}
+
+func (s *server) addAccount(ctx context.Context, request *body[api.NewAccount]) (api.Account, error) {
+	return s.Engine.OpenAccount(ctx, market.Account(request.Body.Name))
+}
+
+type grantRequest struct {
+	AccountPath
+	Body api.Grant
+}
+
+func (s *server) grant(ctx context.Context, request *grantRequest) (api.Account, error) {
+	return s.Engine.Grant(ctx, request.Name, request.Body.Amount)
+}
+
+func (s *server) listAccounts(ctx context.Context, _ *struct{}) ([]api.Account, error) {
+	accounts, err := s.Engine.Accounts(ctx)
+	return slices.DeleteFunc(accounts, func(account api.Account) bool { return !mayLookAt(ctx, market.Account(account.Name)) }), err
+}
+
+type statementRequest struct {
+	AccountPath
+	Page
+}
+
+func (s *server) statement(ctx context.Context, request *statementRequest) (api.StatementPage, error) {
+	if !mayLookAt(ctx, request.Name) {
+		return api.StatementPage{}, core.NoAccount(request.Name)
+	}
+	return s.Engine.Statement(ctx, request.Name, request.After, request.Limit)
+}

@@ -1,0 +1,56 @@
+package statedir
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"time"
+)
+
+const (
+	lockPoll = 10 * time.Millisecond
+	// lockPatience is how long an owner may be out of reach while it starts or stops.
+	lockPatience = 5 * time.Second
+)
+
+// ErrOwned is a state folder that another process runs applications in.
+var ErrOwned = errors.New("the state folder is in use")
+
+// Acquire takes the folder, or else gives a nil Lock and an owner whose socket
+// answers. It waits for an owner that only looks.
+func (d Dir) Acquire(ctx context.Context) (*Lock, Owner, error) {
+	host, err := os.Hostname()
+	if err != nil {
+		return nil, Owner{}, err
+	}
+	for began := time.Now(); ; {
+		lock, owner, err := d.TryLock()
+		switch {
+		case err != nil, lock != nil, owner.Host == host && answers(owner.Socket):
+			return lock, owner, err
+		case owner.Socket != "" && time.Since(began) > lockPatience:
+			return nil, owner, fmt.Errorf("%w: process %d on %s owns %s, and cannot be reached from here. Run this on that host, pass another --state, or use `gridbroker serve` and --broker",
+				ErrOwned, owner.PID, owner.Host, d)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, owner, ctx.Err()
+		case <-time.After(lockPoll):
+		}
+	}
+}
+
+func answers(socket string) bool {
+	conn, err := net.Dial("unix", socket)
+	return err == nil && conn.Close() == nil
+}
+
+// Refusal is the error for one who needs a folder that this owner has.
+func (o Owner) Refusal(d Dir) error {
+	if o.Serving {
+		return fmt.Errorf("%w: `gridbroker serve` runs on %s, as process %d. Stop it, or pass another --state", ErrOwned, d, o.PID)
+	}
+	return fmt.Errorf("%w: process %d runs an application in %s. Pass another --state, or share the folder through `gridbroker serve`", ErrOwned, o.PID, d)
+}
