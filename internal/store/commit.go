@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -63,12 +64,19 @@ func writeAttempts(w *rowWriter, _ time.Time, changes core.Changes) {
 		return cmp.Or(cmp.Compare(a.Application, b.Application), cmp.Compare(a.Task, b.Task))
 	})
 	for _, a := range changes.Attempts {
-		files := ""
-		if len(a.Files) > 0 {
-			files = w.json(a.Files)
-		}
-		w.add(int64(a.Application), int64(a.Task), int64(a.Number), int64(a.Round), int64(a.Lease), string(a.Outcome),
-			a.Final, int64(a.ExitCode), int64(a.Runtime), int64(a.Before), a.Reason, files)
+		w.add(AttemptRow(a)...)
+	}
+}
+
+// AttemptRow gives an attempt as its table holds it.
+func AttemptRow(a core.Attempt) Row {
+	var files []byte
+	if len(a.Files) > 0 {
+		files, _ = json.Marshal(a.Files) // No value of a file can fail.
+	}
+	return Row{
+		int64(a.Application), int64(a.Task), int64(a.Number), int64(a.Round), int64(a.Lease), string(a.Outcome),
+		a.Final, int64(a.ExitCode), int64(a.Runtime), int64(a.Before), a.Reason, string(files),
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	"errors"
 )
 
-// Row has an int64 or a string for each column of a table.
+// Row has a value for each column of a table. Read from one, each is an int64 or a string.
 type Row []any
 
 // Snapshot is the whole store at one instant.

@@ -12,6 +12,10 @@ var ErrFenced = errors.New("this broker does not lead the database")
 // locked runs a transaction that first locks the epoch. So all writers take turns: none can
 // deadlock, none overlaps a takeover, and each starts after the last has ended, one way or the other.
 func (s *Store) locked(ctx context.Context, db *sql.DB, work func(tx *sql.Tx, epoch int64) error) error {
+	if err := s.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.turn.Release(1)
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err

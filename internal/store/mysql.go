@@ -46,7 +46,8 @@ func OpenMySQL(ctx context.Context, dsn string) (*Store, error) {
 		return nil, err
 	}
 	silence := strconv.Itoa(int(writerSilence.Seconds()))
-	writer, err := mysqlPool(config, 4, map[string]string{
+	// One connection is for the write whose turn it is, and one for the heartbeat.
+	writer, err := mysqlPool(config, 2, map[string]string{
 		"wait_timeout": silence, "net_read_timeout": silence, "net_write_timeout": silence,
 	})
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/pressly/goose/v3"
+	"golang.org/x/sync/semaphore"
 )
 
 //go:embed migrations
@@ -26,6 +27,9 @@ type Store struct {
 	dialect dialect
 	// db serves reads. Writes have connections of their own, so that readers cannot starve them.
 	db, writer *sql.DB
+	// turn keeps waiting writes in this process. Were it to freeze with them queued
+	// at the server, each would get the lock and hold up a takeover in its turn.
+	turn *semaphore.Weighted
 	// epoch is the one that this store last led in, and zero if it never has.
 	epoch atomic.Int64
 	// patience is how long another's heartbeat must stand still before Lead takes over.
@@ -49,7 +53,7 @@ type dialect struct {
 }
 
 func newStore(dialect dialect, db, writer *sql.DB) *Store {
-	return &Store{dialect: dialect, db: db, writer: writer, patience: takeoverPatience}
+	return &Store{dialect: dialect, db: db, writer: writer, turn: semaphore.NewWeighted(1), patience: takeoverPatience}
 }
 
 // migrate brings the database up to this version, and learns or makes its identity.

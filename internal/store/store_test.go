@@ -1,14 +1,18 @@
 package store
 
 import (
+	"bytes"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/store/mysqltest"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/predict"
 	"github.com/gridbroker/gridbroker/sites"
@@ -24,6 +28,11 @@ func onEachDatabase(t *testing.T, test func(*testing.T, opener)) {
 		path := filepath.Join(t.TempDir(), "odd ?#% name.db")
 		test(t, func() (*Store, error) { return OpenSQLite(t.Context(), path) })
 	})
+	t.Run("mysql", func(t *testing.T) { test(t, mysqlAt(t, mysqltest.Database(t))) })
+}
+
+func mysqlAt(t *testing.T, dsn string) opener {
+	return func() (*Store, error) { return OpenMySQL(t.Context(), dsn) }
 }
 
 func (open opener) must(t *testing.T) *Store {
@@ -31,6 +40,14 @@ func (open opener) must(t *testing.T) *Store {
 	s, err := open()
 	check(t, err)
 	t.Cleanup(func() { s.Close() })
+	s.patience = time.Second
+	return s
+}
+
+func (open opener) leading(t *testing.T) *Store {
+	t.Helper()
+	s := open.must(t)
+	check(t, s.Lead(t.Context(), "first", nil))
 	return s
 }
 
@@ -59,6 +76,8 @@ func attemptsOf(t *testing.T, s *Store, query AttemptQuery) (found []core.Attemp
 
 const oddText = "é'\"; DROP TABLE leases; -- 🙂\n\\ "
 
+const anyBytes = "\x00\xff\xbf\x27\xbf\x5c?\x1a\xf0\x9f"
+
 func TestWhatIsCommittedIsThereAfterReopening(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, open opener) {
 		at := time.Date(2027, 1, 15, 9, 0, 0, 123, time.UTC)
@@ -67,21 +86,22 @@ func TestWhatIsCommittedIsThereAfterReopening(t *testing.T) {
 		running := core.Lease{ID: 2, Application: 1, Hold: 3, Stock: []core.Handout{{Ticket: 1, Task: 2, Since: 5}}}
 		attempt := core.Attempt{
 			Application: 1, Task: 1, Number: 1, Lease: 1, Outcome: core.Failed, Final: true, ExitCode: 3, Runtime: time.Hour,
-			Reason: oddText, Files: []api.File{{Path: "stdout", Size: 2, Content: []byte{0, 255}}},
+			Reason: oddText + anyBytes, Files: []api.File{{Path: "stdout", Size: 2, Content: []byte{0, 255}}},
 		}
 		history := &predict.History{}
 		history.Add(predict.Run{Parameters: []string{oddText}, Cluster: "a/b", Speed: 1, Runtime: time.Minute})
-		balances := map[market.Account]units.Credits{market.Mint: -10, "lab": 3, "Lab": 7}
+		balances := map[market.Account]units.Credits{market.Mint: -10, "lab": 3, "Lab": 6, "lab ": 1}
 
-		first := open.must(t)
+		first := open.leading(t)
 		check(t, first.Commit(t.Context(), at, core.Changes{
 			Applications: []*core.Application{&app}, Leases: []*core.Lease{&settled, &running}, Attempts: []core.Attempt{attempt},
 			Transfers: []market.Transfer{{Kind: market.TransferIssue, From: market.Mint, To: "lab", Amount: 10}},
 			Balances:  balances, Histories: map[core.Program]*predict.History{"p": history},
 		}))
+		check(t, first.Resign(t.Context()))
 		check(t, first.Close())
 
-		second := open.must(t)
+		second := open.leading(t)
 		same(t, "identity", second.Broker, first.Broker)
 		stored, err := second.Load(t.Context())
 		check(t, err)
@@ -101,7 +121,7 @@ func TestWhatIsCommittedIsThereAfterReopening(t *testing.T) {
 
 func TestFailedCommitStoresNothing(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, open opener) {
-		s, attempt := open.must(t), core.Attempt{Application: 1, Task: 1, Number: 1}
+		s, attempt := open.leading(t), core.Attempt{Application: 1, Task: 1, Number: 1}
 		err := s.Commit(t.Context(), time.Now(), core.Changes{
 			Applications: []*core.Application{{ID: 1}}, Attempts: []core.Attempt{attempt, attempt},
 		})
@@ -123,7 +143,7 @@ func TestAttemptsComeInOrderWithinTheirRange(t *testing.T) {
 				core.Attempt{Application: 1, Task: task, Number: 2}, core.Attempt{Application: 1, Task: task, Number: 1},
 				core.Attempt{Application: 2, Task: task, Number: 1})
 		}
-		s := open.must(t)
+		s := open.leading(t)
 		check(t, s.Commit(t.Context(), time.Now(), changes))
 		same(t, "count", len(attemptsOf(t, s, AttemptQuery{Application: 1, Last: tasks})), 2*tasks)
 		same(t, "page", attemptsOf(t, s, AttemptQuery{Application: 1, After: 99, Last: 100}),
@@ -133,7 +153,7 @@ func TestAttemptsComeInOrderWithinTheirRange(t *testing.T) {
 
 func TestEqualGridsShareAnID(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, open opener) {
-		s := open.must(t)
+		s := open.leading(t)
 		id, err := s.AddGrid(t.Context(), sites.Local())
 		check(t, err)
 		again, err := s.AddGrid(t.Context(), sites.Local())
@@ -153,5 +173,65 @@ func TestNewerFormatIsRefused(t *testing.T) {
 		if _, err := open(); err == nil || !strings.Contains(err.Error(), "use a newer gridbroker") {
 			t.Fatalf("opening gave %v", err)
 		}
+	})
+}
+
+func TestLaterRecordsReplaceEarlierOnes(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, open opener) {
+		s := open.leading(t)
+		for _, settled := range []bool{false, true, true} {
+			lease := core.Lease{ID: 1, Application: 1, Settled: settled}
+			check(t, s.Commit(t.Context(), time.Now(), core.Changes{Leases: []*core.Lease{&lease}}))
+			stored, err := s.Load(t.Context())
+			check(t, err)
+			same(t, "open", len(stored.Leases) == 1, !settled)
+			leases, err := s.Leases(t.Context(), 1)
+			check(t, err)
+			same(t, "leases", leases, []core.Lease{lease})
+		}
+		token := Token{Token: api.Token{ID: "t"}, Hash: "new"}
+		check(t, s.PutToken(t.Context(), Token{Token: token.Token, Hash: "old"}))
+		check(t, s.PutToken(t.Context(), token))
+		tokens, err := s.Tokens(t.Context())
+		check(t, err)
+		same(t, "tokens", tokens, []Token{token})
+	})
+}
+
+func TestOneCommitHoldsMoreThanAPacketOfLargeRows(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, open opener) {
+		const tasks = 12
+		var changes core.Changes
+		for task := 1; task <= tasks; task++ {
+			content := bytes.Repeat([]byte{0, byte(task), 255}, 512<<10)
+			changes.Attempts = append(changes.Attempts,
+				core.Attempt{Application: 1, Task: task, Number: 1, Files: []api.File{{Path: "stdout", Content: content}}})
+		}
+		s := open.leading(t)
+		check(t, s.Commit(t.Context(), time.Now(), changes))
+		if !reflect.DeepEqual(attemptsOf(t, s, AttemptQuery{Application: 1, Last: tasks, WithFiles: true}), changes.Attempts) {
+			t.Error("the files came back changed")
+		}
+		same(t, "without files", attemptsOf(t, s, AttemptQuery{Application: 1, Last: 1}), []core.Attempt{{Application: 1, Task: 1, Number: 1}})
+	})
+}
+
+func TestBrokersThatStartAtOnceAgree(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, open opener) {
+		var group errgroup.Group
+		identities := make([]string, 3)
+		for i := range identities {
+			group.Go(func() error {
+				s, err := open()
+				if err != nil {
+					return err
+				}
+				identities[i] = s.Broker
+				return s.Close()
+			})
+		}
+		check(t, group.Wait())
+		stored := open.must(t).Broker
+		same(t, "identities", identities, []string{stored, stored, stored})
 	})
 }
