@@ -73,10 +73,14 @@ func checkSubmitArgs(args []string) error {
 	if len(args) > maxSubmitArgs {
 		return fmt.Errorf("there are more than the limit of %d arguments", maxSubmitArgs)
 	}
-	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
-		return fmt.Errorf("%.64q is no option; write a list like [--account=abc, --qos=long]", args[0])
-	}
+	takesValue := false
 	for _, arg := range args {
+		isOption := strings.HasPrefix(arg, "-")
+		// The manager would take a stray word for the job's command.
+		if !isOption && !takesValue {
+			return fmt.Errorf(`%.64q is no option; write a list like [-A, abc, "--exclude=n1,n2"], with quotes around an item that has a comma`, arg)
+		}
+		takesValue = isOption && !strings.Contains(arg, "=")
 		if joinedWords.MatchString(arg) {
 			return fmt.Errorf("%.64q would be passed as one argument; write a list with an item for each, like [-A, abc, --qos=long]", arg)
 		}
