@@ -3,61 +3,109 @@ package cli
 import (
 	"context"
 	"errors"
-	"io"
-	"net"
-	"net/url"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
+	"github.com/gridbroker/gridbroker/internal/remote"
 )
 
-// openedBroker is the broker of a state folder: its owner, or one in this process.
+// openedBroker is the broker of --broker, or that of a state folder: its owner, or one in this process.
 type openedBroker interface {
 	Client() *client.Client
+	// Shared says that it is a `serve`, which goes on without this process.
+	Shared() bool
 	// Pause stops this process's leases, and waits until they are settled.
 	Pause(ctx context.Context) error
 	Close() error
 }
 
-// opener reaches a broker. Only with buy may it buy leases.
+// opener reaches the broker of a state folder. Only with buy may it buy leases.
 type opener func(ctx context.Context, state string, buy bool, log zerolog.Logger) (openedBroker, error)
 
-const (
-	mostLooks = 6
-	lookAgain = 100 * time.Millisecond
-)
+// connection is what a command knows of its broker.
+type connection struct {
+	// held stays open for all looks. With none, each look opens the broker anew.
+	held   openedBroker
+	shared bool
+	// heard says that it has answered once, if only as a standby.
+	heard bool
+}
 
-// look opens the broker only for the time of ask, because an open broker may
-// keep a run from starting. If the folder's owner leaves meanwhile, it asks
-// again, so ask must be safe to repeat.
-func look[Answer any](ctx context.Context, c *cli, ask func(*client.Client) (Answer, error)) (Answer, error) {
-	for looks := 1; ; looks++ {
-		var answer Answer
-		opened, err := c.open(ctx, c.settings.state, false, c.log)
-		if err == nil {
-			answer, err = ask(opened.Client())
-			err = errors.Join(err, opened.Close())
+func (c *cli) connect(ctx context.Context, buy bool) (openedBroker, error) {
+	if c.settings.remote.urls != "" {
+		endpoint, err := c.settings.remote.endpoint()
+		if err != nil {
+			return nil, err
 		}
-		if looks == mostLooks || !brokerLeft(err) {
+		c.held, c.shared = remoteBroker{client.New(client.Options(endpoint))}, true
+		return c.held, nil
+	}
+	opened, err := c.open(ctx, c.settings.state, buy, c.log)
+	if err == nil && opened.Shared() {
+		// Opened anew while `serve` restarts, the folder would seem to have nobody running it.
+		c.held, c.shared = opened, true
+	}
+	return opened, err
+}
+
+// hold keeps the broker open until release.
+func (c *cli) hold(ctx context.Context, buy bool) (err error) {
+	c.held, err = c.connect(ctx, buy)
+	return err
+}
+
+func (c *cli) release() error {
+	held := c.held
+	if c.held = nil; held == nil {
+		return nil
+	}
+	return held.Close()
+}
+
+// once asks the broker one time. Unless it is held, it is open only for the
+// time of ask, because an open broker may keep a run from starting.
+func once[Answer any](ctx context.Context, c *cli, ask func(*client.Client) (Answer, error)) (answer Answer, err error) {
+	opened := c.held
+	if opened == nil {
+		if opened, err = c.connect(ctx, false); err != nil {
 			return answer, err
 		}
-		c.log.Debug().Err(err).Msg("the broker left; asking again")
-		if err := sleep(ctx, time.Duration(looks)*lookAgain); err != nil {
+	}
+	answer, err = ask(opened.Client())
+	c.heard = c.heard || !brokerLeft(err) || errors.Is(err, remote.ErrStandby)
+	if c.held == nil {
+		err = errors.Join(err, opened.Close())
+	}
+	return answer, err
+}
+
+// look asks again while the broker is away, so ask must be safe to repeat.
+func look[Answer any](ctx context.Context, c *cli, ask func(*client.Client) (Answer, error)) (Answer, error) {
+	for away := (absence{}); ; {
+		asked := time.Now()
+		answer, err := once(ctx, c, ask)
+		if !brokerLeft(err) || ctx.Err() != nil || !away.mayEnd(c, asked, err) {
+			return answer, err
+		}
+		if err := sleep(ctx, away.pause()); err != nil {
 			return answer, err
 		}
 	}
 }
 
-func brokerLeft(err error) bool {
-	if refusal, ok := errors.AsType[*api.Error](err); ok {
-		return refusal.Code == api.CodeUnavailable
+// change sends a request that must not arrive twice, once the broker is there.
+func change[Answer any](ctx context.Context, c *cli, ask func(*client.Client) (Answer, error)) (answer Answer, _ error) {
+	if _, err := c.lookAtCaller(ctx); err != nil {
+		return answer, err
 	}
-	_, noAnswer := errors.AsType[*url.Error](err)
-	_, cutOff := errors.AsType[*net.OpError](err)
-	return noAnswer || cutOff || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+	return once(ctx, c, ask)
+}
+
+func (c *cli) lookAtCaller(ctx context.Context) (api.Caller, error) {
+	return look(ctx, c, func(broker *client.Client) (api.Caller, error) { return broker.Caller(ctx) })
 }
 
 func (c *cli) lookAtStatus(ctx context.Context, id string) (api.Status, error) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
-	"github.com/gridbroker/gridbroker/internal/cli/display"
 )
 
 const cancelPatience = 30 * time.Second
@@ -47,8 +46,7 @@ func (c *cli) cancel(ctx context.Context, id string) error {
 		return err
 	}
 	if !status.AtRest() {
-		c.notef("Still to be settled: %s. `%s` shows when that is done.",
-			display.Count(status.OpenLeases, "lease"), c.commandLine("status", id, "--watch"))
+		c.noteUnsettled(status)
 	}
 	return c.answerStatus(status)
 }

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -46,8 +48,11 @@ type cli struct {
 	open opener
 	now  func() time.Time
 
+	// args is the command line, without the program's name.
+	args     []string
 	settings settings
-	log      zerolog.Logger
+	connection
+	log zerolog.Logger
 	// started is false while any error can only be one of usage.
 	started bool
 	// answered says that stdout has its JSON document.
@@ -55,6 +60,7 @@ type cli struct {
 }
 
 func (c *cli) execute(ctx context.Context, args []string) error {
+	c.args = args
 	// A command line that cannot be parsed must still get its JSON document.
 	c.settings.json = wantsJSON(args)
 	root := c.rootCommand()
@@ -90,9 +96,10 @@ input, nothing spent; 3 the budget or the deadline cannot be kept.`,
 	root.SetOut(c.Stdout)
 	root.SetErr(c.Stderr)
 	addSettingFlags(root)
-	addGroup(root, "Start:", c.runCommand(), c.quoteCommand(), c.sitesCommand())
+	addGroup(root, "Start:", c.runCommand(), c.submitCommand(), c.quoteCommand(), c.sitesCommand())
 	addGroup(root, "Look:", c.statusCommand(), c.whyCommand(), c.logsCommand(), c.receiptCommand(), c.fetchCommand())
 	addGroup(root, "Steer:", c.resumeCommand(), c.retryCommand(), c.amendCommand(), c.cancelCommand())
+	addGroup(root, "Share:", c.serveCommand(), c.agentCommand(), c.accountCommand(), c.tokenCommand(), c.backupCommand(), c.restoreCommand())
 	root.AddCommand(c.completionCommand())
 	root.SetHelpCommand(helpCommand())
 	c.addUnbuilt(root)
@@ -115,8 +122,43 @@ func (c *cli) action(run func(ctx context.Context, args []string) error) func(*c
 			return badInput(err)
 		}
 		console := zerolog.ConsoleWriter{Out: zerolog.SyncWriter(c.Stderr), NoColor: true, TimeFormat: time.TimeOnly}
+		if isDaemon(cmd) {
+			console.TimeFormat = time.DateTime
+		}
 		c.log = zerolog.New(console).Level(c.settings.logLevel).With().Timestamp().Logger()
-		return run(cmd.Context(), args)
+		err := run(cmd.Context(), args)
+		return errors.Join(err, c.release())
+	}
+}
+
+// isDaemon knows the commands that run for months, and have only a log to speak through.
+func isDaemon(cmd *cobra.Command) bool { return cmd.Name() == "serve" || cmd.Name() == "agent" }
+
+// parentCommand makes a command that only holds others. Cobra's own would succeed on any word.
+func parentCommand(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
+	var names []string
+	for _, child := range children {
+		names = append(names, child.Name())
+	}
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return fmt.Errorf("%s has no command %q; it has %s", cmd.Name(), args[0], strings.Join(names, ", "))
+		}
+		return fmt.Errorf("%s needs one of: %s", cmd.Name(), strings.Join(names, ", "))
+	}
+	cmd.AddCommand(children...)
+	return cmd
+}
+
+// takes checks that a command has just these arguments, and none empty.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		for i, name := range names {
+			if i >= len(args) || args[i] == "" {
+				return fmt.Errorf("%s is missing; the usage is: %s", name, cmd.UseLine())
+			}
+		}
+		return takesAtMost(len(names))(cmd, args)
 	}
 }
 

@@ -3,14 +3,18 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"github.com/gridbroker/gridbroker/internal/cli/display"
 )
+
+const completionPatience = 5 * time.Second
 
 func (c *cli) completionCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -41,17 +45,19 @@ func (c *cli) completionCommand() *cobra.Command {
 	return cmd
 }
 
-// completeID offers the ids of the state folder. A shell has no place for an error.
+// completeID offers the ids of the broker. A shell has no place for an error.
 func (c *cli) completeID(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 	if len(args) > 0 || c.settings.load(cmd) != nil {
 		return nil, directive
 	}
-	if _, err := os.Stat(c.settings.state); err != nil {
+	if _, err := os.Stat(c.settings.state); err != nil && c.settings.remote.urls == "" {
 		return nil, directive
 	}
-	c.log = zerolog.Nop()
-	all, _ := c.lookAtAll(cmd.Context())
+	c.log, c.Stderr = zerolog.Nop(), io.Discard
+	ctx, stop := context.WithTimeout(cmd.Context(), completionPatience)
+	defer stop()
+	all, _ := c.lookAtAll(ctx)
 	var ids []string
 	for _, status := range all {
 		if strings.HasPrefix(status.ID, typed) {

@@ -13,7 +13,8 @@ import (
 // configKeys leaves out the limits of an application: a forgotten config file
 // must not raise the budget that an application's own file states.
 func configKeys() []string {
-	return []string{"state", "grid", "local", "json", "log-level", "algorithm"}
+	return []string{"state", "grid", "local", "json", "log-level", "algorithm",
+		"broker", "token-file", "ca-file", "site", "listen", "db", "tls-cert", "tls-key", "insecure"}
 }
 
 // readConfig gives the settings of a YAML file. With no path it reads the
@@ -45,20 +46,17 @@ func readConfig(path string) (map[string]any, error) {
 }
 
 func configValue(key string, value any, folder string) (string, error) {
-	if slices.Contains(unbuiltFlags(), key) {
-		return "", notBuilt("the key " + key)
-	}
 	if !slices.Contains(configKeys(), key) {
 		return "", fmt.Errorf("unknown key %q; the keys are %s", key, strings.Join(configKeys(), ", "))
 	}
-	if key == "local" || key == "json" {
+	if key == "local" || key == "json" || key == "insecure" {
 		return fmt.Sprint(value), nil
 	}
 	text, isText := value.(string)
 	if !isText || text == "" {
 		return "", fmt.Errorf("%s needs one piece of text; put it in quotes if it looks like a number", key)
 	}
-	if key == "state" || key == "grid" {
+	if slices.Contains([]string{"state", "grid", "token-file", "ca-file", "site", "tls-cert", "tls-key"}, key) {
 		return resolvePath(text, folder)
 	}
 	return text, nil

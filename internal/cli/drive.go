@@ -4,17 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
+	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
 	"github.com/gridbroker/gridbroker/internal/results"
-)
-
-const (
-	quickestPoll = 50 * time.Millisecond
-	slowestPoll  = 500 * time.Millisecond
 )
 
 // ending is what there is to report when a run is over.
@@ -23,20 +18,27 @@ type ending struct {
 	failures display.Failures
 }
 
-// drive is the course that run, resume and retry share: own the state folder,
-// start an application, follow it until it is at rest, fetch and report.
-func (c *cli) drive(ctx context.Context, start func(*client.Client) (api.Status, error)) error {
+// drive is the course that run, resume and retry share: own the state folder
+// or reach a shared broker, start an application, follow it, fetch and report.
+func (c *cli) drive(ctx context.Context, start func() (api.Status, error)) error {
 	// The broker must outlive a Ctrl-C, to settle its leases.
-	opened, err := c.open(context.WithoutCancel(ctx), c.settings.state, true, c.log)
+	if err := c.hold(context.WithoutCancel(ctx), true); err != nil {
+		return err
+	}
+	status, err := start()
 	if err != nil {
 		return err
 	}
-	status, err := start(opened.Client())
-	if err != nil {
-		return errors.Join(err, opened.Close())
+	return c.finish(ctx, status)
+}
+
+func (c *cli) finish(ctx context.Context, status api.Status) error {
+	seeThrough := c.seeOwnThrough
+	if c.shared {
+		seeThrough = c.seeSharedThrough
 	}
-	end, err := c.seeThrough(ctx, opened, status)
-	err = errors.Join(err, opened.Close())
+	end, err := seeThrough(ctx, status)
+	err = errors.Join(err, c.release())
 	err = errors.Join(err, c.answer(end.status, c.report(end)))
 	if err != nil {
 		// Money may have been spent by now, so this is no longer bad input.
@@ -45,49 +47,53 @@ func (c *cli) drive(ctx context.Context, start func(*client.Client) (api.Status,
 	return c.verdict(end.status)
 }
 
-// seeThrough follows a started application and fetches its results. Even with
-// an error, it gives the latest status that it knows.
-func (c *cli) seeThrough(ctx context.Context, opened openedBroker, status api.Status) (ending, error) {
-	broker, steady := opened.Client(), context.WithoutCancel(ctx)
-	out, err := outFolder("", status)
-	if err == nil {
-		err = results.Claim(out, status)
-	}
-	if err == nil && !status.AtRest() {
-		c.notef("Running application %s. Ctrl-C stops it cleanly.", status.ID)
-		status, err = c.follow(ctx, status, quickestPoll, broker.Status)
-		c.notef("")
-	}
+// seeOwnThrough follows an application that this process runs, and fetches its
+// results. Even with an error, it gives the latest status that it knows.
+func (c *cli) seeOwnThrough(ctx context.Context, status api.Status) (ending, error) {
+	steady := context.WithoutCancel(ctx)
+	status, out, err := c.claimAndFollow(ctx, status, "Ctrl-C stops it cleanly.")
 	if isCancellation(err) {
 		c.notef("Stopping and settling the leases. Ctrl-C again leaves at once.\n")
-		err = opened.Pause(steady)
+		err = c.held.Pause(steady)
 	} else if err != nil {
-		err = errors.Join(err, opened.Pause(steady))
+		err = errors.Join(err, c.held.Pause(steady))
 	}
-	end, fetchErr := collect(steady, broker, status, out)
+	end, fetchErr := collect(steady, c.held.Client(), status, out)
 	if fetchErr != nil {
 		fetchErr = fmt.Errorf("%w\nThe results are kept: `%s` gets them", fetchErr, c.commandLine("fetch", status.ID, "--out", "DIR"))
 	}
 	return end, errors.Join(err, fetchErr)
 }
 
-// follow shows progress until the application is at rest. It asks often at
-// first, so that a short run ends promptly.
-func (c *cli) follow(ctx context.Context, status api.Status, quickest time.Duration, ask func(context.Context, string) (api.Status, error)) (api.Status, error) {
-	progress, began := c.newProgress(), c.now()
-	defer progress.Close()
-	for !status.AtRest() {
-		progress.Show(status, c.now())
-		if err := sleep(ctx, max(min(c.now().Sub(began)/100, slowestPoll), quickest)); err != nil {
-			return status, err
-		}
-		latest, err := ask(ctx, status.ID)
-		if err != nil {
-			return status, err
-		}
-		status = latest
+// seeSharedThrough is seeOwnThrough for an application that goes on whatever happens here.
+func (c *cli) seeSharedThrough(ctx context.Context, status api.Status) (ending, error) {
+	status, out, err := c.claimAndFollow(ctx, status, "Ctrl-C only detaches.")
+	end := ending{status: status}
+	if err == nil {
+		end, err = look(ctx, c, func(broker *client.Client) (ending, error) { return collect(ctx, broker, status, out) })
 	}
-	return status, nil
+	if err == nil {
+		return end, nil
+	}
+	if ctx.Err() != nil {
+		err = errors.New("detached")
+	}
+	end.status.Out = ""
+	return end, fmt.Errorf("%w; application %s goes on at the broker\n%s", err, status.ID, strings.TrimRight(display.Steps(
+		display.Step{Command: c.commandLine("resume", status.ID), Purpose: "follow it again, and fetch its results"},
+		display.Step{Command: c.commandLine("cancel", status.ID), Purpose: "stop it"}), "\n"))
+}
+
+func (c *cli) claimAndFollow(ctx context.Context, status api.Status, howToLeave string) (_ api.Status, out string, err error) {
+	if out, err = outFolder("", status); err == nil {
+		err = results.Claim(out, status)
+	}
+	if err == nil && !status.AtRest() {
+		c.notef("Running application %s. %s", status.ID, howToLeave)
+		status, err = c.follow(ctx, status, quickestPoll)
+		c.notef("")
+	}
+	return status, out, err
 }
 
 // collect fetches the results into out, and learns why tasks failed.

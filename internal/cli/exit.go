@@ -48,7 +48,7 @@ func ExitCode(err error) int {
 	}
 	if refusal, ok := errors.AsType[*api.Error](err); ok {
 		switch refusal.Code {
-		case api.CodeInvalid, api.CodeNotFound, api.CodeConflict, api.CodeTooLarge:
+		case api.CodeInvalid, api.CodeNotFound, api.CodeConflict, api.CodeTooLarge, api.CodeUnauthorized, api.CodeForbidden:
 			return exitUsage
 		case api.CodeInfeasible:
 			return exitLimit

@@ -37,11 +37,8 @@ func (c *cli) fetch(ctx context.Context, id, out string) error {
 		if err != nil {
 			return status, err
 		}
-		folder, err := outFolder(out, status)
+		folder, _, err := c.resultsFolder(ctx, broker, out, status)
 		if err != nil {
-			return status, err
-		}
-		if err := results.Check(folder, status); err != nil {
 			return status, err
 		}
 		receipt, err := results.Fetch(ctx, broker, id, folder)
@@ -53,6 +50,25 @@ func (c *cli) fetch(ctx context.Context, id, out string) error {
 	}
 	return c.answer(status, fmt.Sprintf("Fetched application %s into %s: %s\n",
 		display.Line(status.ID), display.Line(nearby(status.Out)), display.Line(display.Summary(status, c.now()))))
+}
+
+// resultsFolder gives a folder that can take the results, and says whether the application is
+// the caller's own. If not, its remembered folder is passed over: nobody chooses where an admin writes.
+func (c *cli) resultsFolder(ctx context.Context, broker *client.Client, out string, status api.Status) (folder string, mine bool, err error) {
+	if mine = !c.shared; c.shared {
+		caller, err := broker.Caller(ctx)
+		if err != nil {
+			return "", false, err
+		}
+		mine = status.Account == accountOf(caller)
+	}
+	if !mine {
+		status.Out = ""
+	}
+	if folder, err = outFolder(out, status); err != nil {
+		return "", false, err
+	}
+	return folder, mine, results.Check(folder, status)
 }
 
 // outFolder gives the absolute path of --out, or else of the remembered folder, or else of a free one.

@@ -36,7 +36,7 @@ type fakeBroker struct {
 
 	state          string
 	bought, paused bool
-	isOpen         bool
+	isOpen, shared bool
 }
 
 func (b *fakeBroker) open(_ context.Context, state string, buy bool, _ zerolog.Logger) (openedBroker, error) {
@@ -47,6 +47,8 @@ func (b *fakeBroker) open(_ context.Context, state string, buy bool, _ zerolog.L
 func (b *fakeBroker) Client() *client.Client {
 	return client.New(client.Options{URL: "http://broker", HTTP: &http.Client{Transport: b}})
 }
+
+func (b *fakeBroker) Shared() bool { return b.shared }
 
 func (b *fakeBroker) Pause(context.Context) error {
 	b.paused, b.status.Paused, b.status.OpenLeases = true, true, 0
@@ -84,6 +86,8 @@ func (b *fakeBroker) documentFor(request string, r *http.Request) any {
 		return api.GridID{ID: "g"}
 	case "GET /sites":
 		return []api.Site{{Name: "lyon", Health: "up", Clusters: []api.Cluster{{Name: "c", Nodes: 1, CoresPerNode: 2}}}}
+	case "GET /caller":
+		return api.Caller{Role: api.RoleAdmin}
 	case "POST /quotes":
 		return b.quote
 	case "POST /files/missing":
@@ -146,7 +150,7 @@ func newBroker(t *testing.T) *fakeBroker {
 	write(t, "grid.yaml", "sites:\n  - {name: lyon, manager: builtin, clusters: [{name: c, nodes: 1, cores_per_node: 1, price: 2}]}\n")
 	return &fakeBroker{
 		quote:  api.Quote{Feasible: true, Tasks: 2},
-		status: api.Status{ID: "7", Name: "demo", Origin: "fake", State: api.Done, Tasks: api.TaskCounts{Total: 2, Done: 2}},
+		status: api.Status{ID: "7", Name: "demo", Account: "admin", Origin: "fake", State: api.Done, Tasks: api.TaskCounts{Total: 2, Done: 2}},
 		tasks:  []api.Task{task(1, api.TaskDone, "stdout", "one"), task(2, api.TaskDone, "stdout", "two\n")},
 		bodies: map[string][]byte{},
 	}

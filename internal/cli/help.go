@@ -8,14 +8,14 @@ func helpCommand() *cobra.Command {
 		Use:     "help [COMMAND]",
 		Short:   "Explain a command",
 		Example: "  gridbroker help run",
-		Args:    takesAtMost(1),
+		Args:    takesAtMost(2),
 		RunE: func(help *cobra.Command, args []string) error {
 			cmd, _, err := help.Root().Find(args)
 			switch {
 			case err != nil:
 				return err
 			case cmd.Hidden:
-				return notBuilt("the command " + cmd.Name())
+				return notBuilt(cmd.Name())
 			}
 			cmd.InitDefaultHelpFlag()
 			return cmd.Help()

@@ -68,7 +68,7 @@ func (c *cli) logsOfOne(ctx context.Context, query logQuery, index int) error {
 		switch {
 		case err != nil:
 			return err
-		case query.follow && !hasFinished(log.task) && !status.AtRest():
+		case query.follow && !hasFinished(log.task) && c.goesOn(status):
 			if err := sleep(ctx, watchPoll); err != nil {
 				return err
 			}
@@ -119,7 +119,7 @@ func (c *cli) followLogs(ctx context.Context, query logQuery, printer *logPrinte
 				return err
 			}
 		}
-		if !query.follow || status.AtRest() {
+		if !query.follow || !c.goesOn(status) {
 			return nil
 		}
 		if err := sleep(ctx, watchPoll); err != nil {

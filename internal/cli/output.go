@@ -57,7 +57,13 @@ type errorDocument struct {
 
 // explain tells the user of the error that ends a command.
 func (c *cli) explain(err error) {
+	if _, told := errors.AsType[toldError](err); told {
+		return
+	}
 	c.notef("gridbroker: %v", err)
+	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeUnauthorized {
+		c.notef("Pass a token as --token-file FILE or %s. The broker's admin makes one with `gridbroker token create`.", tokenVariable)
+	}
 	if !c.settings.json || c.answered {
 		return
 	}
@@ -79,13 +85,13 @@ func (c *cli) newProgress() *display.Progress {
 	return display.NewProgress(c.Stderr, withBars, c.now())
 }
 
-// commandLine gives a command, ready to paste, that reaches the same state folder.
+// commandLine gives a command, ready to paste, that reaches the same broker.
 func (c *cli) commandLine(words ...string) string {
 	line := append([]string{"gridbroker"}, words...)
-	if !c.settings.stateIsDefault {
+	if !c.settings.stateIsDefault && c.settings.remote.urls == "" {
 		line = append(line, "--state", c.settings.state)
 	}
-	return shellescape.QuoteCommand(line)
+	return shellescape.QuoteCommand(append(line, c.settings.remote.flags...))
 }
 
 // nextSteps says what the user can do about an application that needs them.

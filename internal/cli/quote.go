@@ -6,8 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/broker/client"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
 )
 
@@ -32,7 +30,7 @@ func (c *cli) quote(ctx context.Context, args applicationArgs) error {
 	if err != nil {
 		return err
 	}
-	quote, err := look(ctx, c, func(broker *client.Client) (api.Quote, error) { return request.quote(ctx, broker) })
+	quote, err := c.lookAtQuote(ctx, request)
 	if err != nil {
 		return err
 	}

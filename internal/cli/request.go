@@ -13,7 +13,7 @@ import (
 	"github.com/gridbroker/gridbroker/sites"
 )
 
-// applicationArgs is how run and quote are told of an application.
+// applicationArgs is how run, submit and quote are told of an application.
 type applicationArgs struct {
 	file    string
 	command []string
@@ -75,20 +75,27 @@ func (c *cli) loadRequest(args applicationArgs) (*request, error) {
 	if err := c.settings.overrides.apply(&loaded.Application, c.now()); err != nil {
 		return nil, err
 	}
-	if err := c.refuseLoginNode(); err != nil {
-		return nil, err
-	}
 	grid, err := c.chosenGrid()
 	submission := api.Submission{Application: loaded.Application, Algorithm: c.settings.algorithm}
 	return &request{submission: submission, sources: loaded.Sources, grid: grid}, err
 }
 
-// quote gives the broker the grid, and asks what the application would cost on it.
-func (r *request) quote(ctx context.Context, broker *client.Client) (_ api.Quote, err error) {
-	if r.submission.Grid, err = broker.AddGrid(ctx, r.grid); err != nil {
-		return api.Quote{}, err
+// locate says in the request which sites it is for.
+func (c *cli) locate(ctx context.Context, broker *client.Client, r *request) (err error) {
+	if err := c.refuseLoginNode(); err != nil {
+		return err
 	}
-	return broker.Quote(ctx, r.submission)
+	r.submission.Grid, err = c.addGrid(ctx, broker, r.grid)
+	return err
+}
+
+func (c *cli) lookAtQuote(ctx context.Context, r *request) (api.Quote, error) {
+	return look(ctx, c, func(broker *client.Client) (api.Quote, error) {
+		if err := c.locate(ctx, broker, r); err != nil {
+			return api.Quote{}, err
+		}
+		return broker.Quote(ctx, r.submission)
+	})
 }
 
 // infeasible gives the refusal of a quote that misses a limit, or else nil.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
-	"github.com/gridbroker/gridbroker/internal/results"
 	"github.com/gridbroker/gridbroker/sites"
 )
 
@@ -40,33 +39,34 @@ func resumeUnlessOver(ctx context.Context, broker *client.Client, status api.Sta
 }
 
 func (c *cli) goOn(ctx context.Context, id, out string, proceed continuation) error {
-	var newGrid *sites.Grid
+	var newGrid sites.Grid
 	if c.settings.gridOnCommandLine {
-		grid, err := c.chosenGrid()
-		if err != nil {
+		var err error
+		if newGrid, err = c.chosenGrid(); err != nil {
 			return err
 		}
-		newGrid = &grid
 	}
-	return c.drive(ctx, func(broker *client.Client) (api.Status, error) {
-		status, err := broker.Status(ctx, id)
+	return c.drive(ctx, func() (api.Status, error) {
+		status, err := c.lookAtStatus(ctx, id)
+		if err != nil {
+			return status, err
+		}
+		broker := c.held.Client()
+		folder, mine, err := c.resultsFolder(ctx, broker, out, status)
 		if err != nil {
 			return status, err
 		}
 		var how api.Resumption
-		if how.Out, err = outFolder(out, status); err != nil {
-			return status, err
+		if mine {
+			how.Out = folder
 		}
-		if err := results.Check(how.Out, status); err != nil {
-			return status, err
-		}
-		if newGrid != nil {
-			if how.Grid, err = broker.AddGrid(ctx, *newGrid); err != nil {
+		if c.settings.gridOnCommandLine {
+			if how.Grid, err = c.addGrid(ctx, broker, newGrid); err != nil {
 				return status, err
 			}
 		}
 		status, err = proceed(context.WithoutCancel(ctx), broker, status, how)
-		status.Out = how.Out
+		status.Out = folder
 		return status, err
 	})
 }

@@ -2,31 +2,32 @@ package cli
 
 import (
 	"context"
-	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/broker/client"
-	"github.com/gridbroker/gridbroker/internal/cli/display"
 	"github.com/gridbroker/gridbroker/internal/results"
 )
 
 func (c *cli) runCommand() *cobra.Command {
 	var args applicationArgs
 	var out string
+	var detach bool
 	cmd := &cobra.Command{
 		Use:   "run [flags] (APP.yaml | [--sweep FILE.csv] -- COMMAND...)",
 		Short: "Quote an application, run it, and fetch its results",
 		Long: `Quote an application, run it, and fetch its results. It never spends more than the budget.
-Flags override the application's file. Ctrl-C stops cleanly; resume goes on from there.`,
+Flags override the application's file. Ctrl-C stops cleanly; resume goes on from there.
+Against a shared broker Ctrl-C only detaches.`,
 		Example: `  gridbroker run app.yaml --grid grid.yaml --out results
   gridbroker run --sweep cases.csv --budget 50 --deadline 2h -- ./simulate {{case}}`,
-		RunE: c.action(func(ctx context.Context, _ []string) error { return c.run(ctx, args, out) }),
+		RunE: c.action(func(ctx context.Context, _ []string) error { return c.run(ctx, args, out, detach) }),
 	}
 	args.addTo(cmd)
 	addOutFlag(cmd, &out, "results-ID")
+	cmd.Flags().BoolVar(&detach, "detach", false, "print the id once it is submitted, and go on in the background")
 	return cmd
 }
 
@@ -35,7 +36,10 @@ func addOutFlag(cmd *cobra.Command, out *string, fallback string) {
 	_ = cmd.MarkFlagDirname("out")
 }
 
-func (c *cli) run(ctx context.Context, args applicationArgs, out string) error {
+func (c *cli) run(ctx context.Context, args applicationArgs, out string, detach bool) error {
+	if detach && os.Getenv(backgroundVariable) == "" {
+		return c.startInBackground(ctx)
+	}
 	request, err := c.loadRequest(args)
 	if err != nil {
 		return err
@@ -43,7 +47,10 @@ func (c *cli) run(ctx context.Context, args applicationArgs, out string) error {
 	if request.submission.Out, err = checkNewOut(out); err != nil {
 		return err
 	}
-	return c.drive(ctx, func(broker *client.Client) (api.Status, error) { return c.submit(ctx, broker, request) })
+	if detach {
+		return c.runInBackground(ctx, request)
+	}
+	return c.drive(ctx, func() (api.Status, error) { return c.quoteAndSend(ctx, request, c.prose()) })
 }
 
 // checkNewOut gives the absolute path of a new application's --out, if it has one.
@@ -60,23 +67,4 @@ func checkNewOut(out string) (string, error) {
 		return "", err
 	}
 	return out, results.Check(out, api.Status{})
-}
-
-func (c *cli) submit(ctx context.Context, broker *client.Client, request *request) (api.Status, error) {
-	quote, err := request.quote(ctx, broker)
-	if err != nil {
-		return api.Status{}, err
-	}
-	fmt.Fprintln(c.prose(), display.Quote(request.submission.Application.Name, quote, c.now()))
-	if err := infeasible(quote); err != nil {
-		return api.Status{}, err
-	}
-	if err := broker.Upload(ctx, request.sources); err != nil {
-		return api.Status{}, err
-	}
-	if err := ctx.Err(); err != nil {
-		return api.Status{}, err
-	}
-	// Once it is sent, wait for the id: without it the user could not resume.
-	return broker.Submit(context.WithoutCancel(ctx), request.submission)
 }

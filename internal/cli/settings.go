@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -28,6 +29,11 @@ type settings struct {
 
 	algorithm string
 	overrides overrides
+
+	remote remoteSettings
+	serve  serveSettings
+	// site is the path of an agent's site file.
+	site string
 }
 
 func addSettingFlags(root *cobra.Command) {
@@ -35,8 +41,11 @@ func addSettingFlags(root *cobra.Command) {
 	flags.String("state", "", "keep applications in this `DIR` (default $XDG_STATE_HOME/gridbroker)")
 	flags.String("grid", "", "use the sites of this `FILE` (default: this machine)")
 	flags.Bool("local", false, "use this machine, even if it looks like a login node")
+	flags.String("broker", "", "use the broker at this `URL`; its standbys follow after commas")
+	flags.String("token-file", "", "read the token for --broker from this `FILE` (default: $GRIDBROKER_TOKEN)")
+	flags.String("ca-file", "", "trust the certificates in this `FILE` for --broker (default: the system's)")
 	flags.Bool("json", false, "put exactly one JSON document on stdout")
-	flags.String("log-level", "error", "log from this `LEVEL` up: trace, debug, info, warn, error or disabled")
+	flags.String("log-level", "", "log from this `LEVEL` up: trace, debug, info, warn, error or disabled (default error; info for serve and agent)")
 	flags.String("config", "", "read settings from this `FILE` (default $XDG_CONFIG_HOME/gridbroker/config.yaml)")
 	_ = root.MarkPersistentFlagDirname("state")
 	_ = root.MarkPersistentFlagFilename("grid", "yaml", "yml")
@@ -76,6 +85,10 @@ func (s *settings) load(cmd *cobra.Command) error {
 	if err := s.loadGrid(cmd, source); err != nil {
 		return err
 	}
+	if err := cmp.Or(s.loadRemote(cmd, source), s.serve.load(source)); err != nil {
+		return err
+	}
+	s.site = source.GetString("site")
 	level := source.GetString("log-level")
 	if !slices.Contains([]string{"trace", "debug", "info", "warn", "error", "disabled"}, level) {
 		return fmt.Errorf("%q is not a log level; use trace, debug, info, warn, error or disabled", level)
@@ -112,10 +125,9 @@ func settingSources(cmd *cobra.Command) (*viper.Viper, error) {
 			return nil, fmt.Errorf("--%s is empty; give it a value, or leave it out", key)
 		}
 	}
-	for _, key := range unbuiltFlags() {
-		if os.Getenv(variableName(key)) != "" {
-			return nil, notBuilt(fmt.Sprintf("%s (--%s)", variableName(key), key))
-		}
+	source.SetDefault("insecure", false)
+	if source.SetDefault("log-level", "error"); isDaemon(cmd) {
+		source.SetDefault("log-level", "info")
 	}
 	config, err := readConfig(source.GetString("config"))
 	if err != nil {

@@ -35,7 +35,8 @@ func TestBadConfigIsRefused(t *testing.T) {
 		"state: 010":     "quotes",
 		"grid: [a, b]":   "one piece of text",
 		"json: maybe":    "true or false",
-		"broker: remote": "not built",
+		"broker: remote": "not a broker's address",
+		"token: secret":  `unknown key "token"`,
 		"state: [":       "config.yaml",
 	} {
 		write(t, "config.yaml", content)
@@ -50,6 +51,7 @@ func TestVariables(t *testing.T) {
 	t.Setenv("GRIDBROKER_BUDGET", "0.25")
 	oneDocument[any](t, b.run(t, 0, "quote app.yaml").stdout)
 	wantText(t, string(b.bodies["POST /quotes"]), `"budget":0.25`)
-	t.Setenv("GRIDBROKER_BROKER", "http://broker")
-	wantText(t, b.run(t, exitUsage, "status").stderr, "GRIDBROKER_BROKER")
+	t.Setenv("GRIDBROKER_BROKER", "nowhere")
+	wantText(t, b.run(t, exitUsage, "status").stderr, `"nowhere"`)
+	b.run(t, 0, "status --local")
 }

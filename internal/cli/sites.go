@@ -13,7 +13,7 @@ import (
 func (c *cli) sitesCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "sites",
-		Short:   "List the clusters of a grid, with their prices, load and health",
+		Short:   "List the clusters of a grid or a broker, with their prices, load and health",
 		Example: "  gridbroker sites --grid grid.yaml",
 		Args:    takesAtMost(0),
 		RunE:    c.action(func(ctx context.Context, _ []string) error { return c.sites(ctx) }),
@@ -26,7 +26,7 @@ func (c *cli) sites(ctx context.Context) error {
 		return err
 	}
 	list, err := look(ctx, c, func(broker *client.Client) ([]api.Site, error) {
-		id, err := broker.AddGrid(ctx, grid)
+		id, err := c.addGrid(ctx, broker, grid)
 		if err != nil {
 			return nil, err
 		}
@@ -34,6 +34,9 @@ func (c *cli) sites(ctx context.Context) error {
 	})
 	if err != nil {
 		return err
+	}
+	if len(list) == 0 {
+		return c.answer(list, "The broker has no sites yet. `gridbroker agent --help` shows how to add one.\n")
 	}
 	return c.answer(list, display.Sites(list))
 }

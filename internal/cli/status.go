@@ -44,7 +44,7 @@ func (c *cli) statusOfOne(ctx context.Context, id string, watch bool) error {
 		return err
 	}
 	if watch {
-		status, err = c.follow(ctx, status, watchPoll, c.lookAtStatus)
+		status, err = c.follow(ctx, status, watchPoll)
 	}
 	return errors.Join(err, c.answerStatus(status))
 }
@@ -75,9 +75,9 @@ func (c *cli) statusOfAll(ctx context.Context, watch bool) error {
 // watchAll puts a line on stderr for each application that moves on, until all are at rest.
 func (c *cli) watchAll(ctx context.Context, all []api.Status) (_ []api.Status, err error) {
 	shown := map[string]api.TaskCounts{}
-	for err == nil && slices.ContainsFunc(all, func(status api.Status) bool { return !status.AtRest() }) {
+	for err == nil && slices.ContainsFunc(all, c.goesOn) {
 		for _, status := range all {
-			if !status.AtRest() && shown[status.ID] != status.Tasks {
+			if c.goesOn(status) && shown[status.ID] != status.Tasks {
 				shown[status.ID] = status.Tasks
 				c.notef("  %s (%s): %s", status.ID, display.Line(status.Name), display.Summary(status, c.now()))
 			}

@@ -2,6 +2,7 @@ package display
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -107,17 +108,20 @@ func siteShares(status api.Status) string {
 	return t.String()
 }
 
-// Statuses lists applications, one to a line.
+// Statuses lists applications, one to a line, with their accounts if those differ.
 func Statuses(list []api.Status, now time.Time) string {
-	t := newTable("rllrrrrrl", "ID", "NAME", "STATE", "TASKS", "DONE", "FAILED", "SPENT", "BUDGET", "SUBMITTED")
+	t := newTable("rlllrrrrrl", "ID", "ACCOUNT", "NAME", "STATE", "TASKS", "DONE", "FAILED", "SPENT", "BUDGET", "SUBMITTED")
 	for _, status := range list {
 		limit := "-"
 		if status.Budget != nil {
 			limit = status.Budget.String()
 		}
-		t.add(status.ID, status.Name, State(status),
+		t.add(status.ID, status.Account, status.Name, State(status),
 			number(status.Tasks.Total), number(status.Tasks.Done), number(status.Tasks.Failed),
-			billed(status.Spent+status.Accrued), limit, status.Submitted.In(now.Location()).Format("2006-01-02 15:04 MST"))
+			billed(status.Spent+status.Accrued), limit, stamp(status.Submitted, now))
+	}
+	if !slices.ContainsFunc(list, func(status api.Status) bool { return status.Account != list[0].Account }) {
+		t.dropColumn(1)
 	}
 	return t.String()
 }

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/jedib0t/go-pretty/v6/text"
@@ -27,6 +28,13 @@ func (t *table) add(cells ...string) {
 		row[i] = Line(cell)
 	}
 	t.rows = append(t.rows, row)
+}
+
+func (t *table) dropColumn(at int) {
+	t.alignment = t.alignment[:at] + t.alignment[at+1:]
+	for i, row := range t.rows {
+		t.rows[i] = slices.Delete(row, at, at+1)
+	}
 }
 
 func (t *table) String() string {

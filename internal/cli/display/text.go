@@ -78,6 +78,9 @@ func Moment(at, now time.Time) string {
 	return fmt.Sprintf("%s (%s)", at.In(now.Location()).Format("Mon 2006-01-02 15:04:05 MST"), distance)
 }
 
+// stamp gives a time for a column, in the zone of now.
+func stamp(at, now time.Time) string { return at.In(now.Location()).Format("2006-01-02 15:04 MST") }
+
 // paragraphs sets apart, by an empty line, those parts that are not empty.
 func paragraphs(parts ...string) string {
 	var kept []string

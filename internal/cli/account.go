@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/broker/client"
+	"github.com/gridbroker/gridbroker/internal/cli/display"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// adminAccount is the account under which an admin, or the owner of a state folder, submits.
+const adminAccount = "admin"
+
+func accountOf(caller api.Caller) string {
+	if caller.Role == api.RoleAdmin {
+		return adminAccount
+	}
+	return caller.Name
+}
+
+func (c *cli) accountCommand() *cobra.Command {
+	return parentCommand(&cobra.Command{
+		Use:   "account",
+		Short: "Add accounts, grant them credits, and read their statements",
+		Example: `  gridbroker account add lab-a
+  gridbroker account grant lab-a 500`,
+	}, &cobra.Command{
+		Use:     "add NAME",
+		Short:   "Open an account, with no credits",
+		Example: "  gridbroker account add lab-a",
+		Args:    takes("NAME"),
+		RunE:    c.action(func(ctx context.Context, args []string) error { return c.addAccount(ctx, args[0]) }),
+	}, &cobra.Command{
+		Use:     "grant NAME CREDITS",
+		Short:   "Issue new credits to an account",
+		Example: "  gridbroker account grant lab-a 500",
+		Args:    takes("NAME", "CREDITS"),
+		RunE:    c.action(func(ctx context.Context, args []string) error { return c.grant(ctx, args[0], args[1]) }),
+	}, &cobra.Command{
+		Use:     "list",
+		Short:   "List the accounts with their balances",
+		Example: "  gridbroker account list",
+		Args:    takes(),
+		RunE:    c.action(func(ctx context.Context, _ []string) error { return c.listAccounts(ctx) }),
+	}, &cobra.Command{
+		Use:     "statement [NAME]",
+		Short:   "List the movements of an account's money; by default, of your own",
+		Example: "  gridbroker account statement lab-a",
+		Args:    takesAtMost(1),
+		RunE:    c.action(c.statement),
+	})
+}
+
+func (c *cli) addAccount(ctx context.Context, name string) error {
+	account, err := change(ctx, c, func(broker *client.Client) (api.Account, error) {
+		return broker.AddAccount(ctx, api.NewAccount{Name: name})
+	})
+	if err != nil {
+		return err
+	}
+	return c.answer(account, fmt.Sprintf("Added the account %s.\n\nNext:\n%s", display.Line(account.Name), display.Steps(
+		display.Step{Command: c.commandLine("account", "grant", account.Name, "N"), Purpose: "give it N credits"},
+		display.Step{Command: c.commandLine("token", "create", "--account", account.Name), Purpose: "make a token for its users"})))
+}
+
+func (c *cli) grant(ctx context.Context, name, typed string) error {
+	amount, err := units.ParseCredits(typed)
+	if err != nil {
+		return badInput(err)
+	}
+	account, err := change(ctx, c, func(broker *client.Client) (api.Account, error) {
+		return broker.Grant(ctx, name, api.Grant{Amount: amount})
+	})
+	if err != nil {
+		return err
+	}
+	return c.answer(account, fmt.Sprintf("Granted %s to %s, which now has %s.\n",
+		display.Credits(amount), display.Line(account.Name), display.Credits(account.Balance)))
+}
+
+func (c *cli) listAccounts(ctx context.Context) error {
+	accounts, err := look(ctx, c, func(broker *client.Client) ([]api.Account, error) { return broker.Accounts(ctx) })
+	if err != nil {
+		return err
+	}
+	if len(accounts) == 0 {
+		return c.answer(accounts, "There are no accounts yet. `gridbroker account add NAME` opens one.\n")
+	}
+	return c.answer(accounts, display.Accounts(accounts))
+}
+
+func (c *cli) statement(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		caller, err := c.lookAtCaller(ctx)
+		if err != nil {
+			return err
+		}
+		names = []string{accountOf(caller)}
+	} else if names[0] == "" {
+		return usagef("the name is empty; leave it out for your own account")
+	}
+	whole, err := look(ctx, c, func(broker *client.Client) (api.StatementPage, error) {
+		whole := api.StatementPage{Entries: []api.Entry{}}
+		for pick := (client.StatementQuery{}); ; {
+			page, err := broker.Statement(ctx, names[0], pick)
+			whole.Account, whole.Entries = page.Account, append(whole.Entries, page.Entries...)
+			if pick.After = page.Next; err != nil || page.Next == 0 {
+				return whole, err
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return c.answer(whole, display.Statement(whole, c.now()))
+}

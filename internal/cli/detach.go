@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// `run --detach` starts the same command line again, in a session of its own, and
+// passes on what that prints until it has submitted the application, or has ended.
+
+const (
+	// backgroundVariable marks that second process.
+	backgroundVariable = "GRIDBROKER_BACKGROUND"
+	// submittedPipe is the descriptor to which it writes a byte when it goes on alone.
+	submittedPipe = 3
+	backgroundLog = "detached.log"
+)
+
+// toldError is the exit code of a process that has explained itself already.
+type toldError struct{ *exitError }
+
+func (e toldError) Unwrap() error { return e.exitError }
+
+func (c *cli) startInBackground(ctx context.Context) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	submitted, tell, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer submitted.Close()
+	child := exec.Command(self, c.args...)
+	child.Env = append(os.Environ(), backgroundVariable+"=1")
+	child.Stdin, child.ExtraFiles = os.Stdin, []*os.File{tell}
+	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	stdout, stdoutErr := child.StdoutPipe()
+	stderr, stderrErr := child.StderrPipe()
+	if err = errors.Join(stdoutErr, stderrErr); err == nil {
+		err = child.Start()
+	}
+	if tell.Close(); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { _ = child.Process.Signal(os.Interrupt) })()
+	var relays sync.WaitGroup
+	relays.Go(func() { _, _ = io.Copy(c.Stdout, stdout) })
+	relays.Go(func() { _, _ = io.Copy(c.Stderr, stderr) })
+	relays.Wait()
+	if count, _ := submitted.Read(make([]byte, 1)); count == 1 {
+		return nil
+	}
+	if err = child.Wait(); child.ProcessState.ExitCode() > 0 {
+		return toldError{&exitError{child.ProcessState.ExitCode(), err}}
+	}
+	return err
+}
+
+func (c *cli) runInBackground(ctx context.Context, request *request) error {
+	syscall.CloseOnExec(submittedPipe)
+	if err := c.hold(context.WithoutCancel(ctx), true); err != nil {
+		return err
+	}
+	if c.shared {
+		status, err := c.quoteAndSend(ctx, request, c.Stderr)
+		if err != nil {
+			return err
+		}
+		return c.answerID(status)
+	}
+	log, err := os.OpenFile(filepath.Join(c.settings.state, backgroundLog), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	status, err := c.quoteAndSend(ctx, request, c.Stderr)
+	if err != nil {
+		return err
+	}
+	c.notef("Process %d goes on in the background, and fetches the results. Its log is %s.", os.Getpid(), log.Name())
+	if err := errors.Join(c.answerID(status), leaveTerminal(log)); err != nil {
+		return errors.Join(fmt.Errorf("going into the background: %w", err), c.held.Pause(context.WithoutCancel(ctx)))
+	}
+	return c.finish(ctx, status)
+}
+
+// leaveTerminal lets the first process go, by closing all that this one has of it.
+func leaveTerminal(log *os.File) error {
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return err
+	}
+	defer null.Close()
+	_, _ = unix.Write(submittedPipe, []byte{1}) // The first process may have been killed.
+	return errors.Join(unix.Close(submittedPipe),
+		unix.Dup2(int(null.Fd()), unix.Stdin), unix.Dup2(int(log.Fd()), unix.Stdout), unix.Dup2(int(log.Fd()), unix.Stderr))
+}

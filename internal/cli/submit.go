@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/broker/client"
+	"github.com/gridbroker/gridbroker/internal/cli/display"
+)
+
+func (c *cli) submitCommand() *cobra.Command {
+	var args applicationArgs
+	var out, key string
+	cmd := &cobra.Command{
+		Use:   "submit [flags] (APP.yaml | [--sweep FILE.csv] -- COMMAND...)",
+		Short: "Hand an application to a shared broker, and print its id",
+		Long: `Hand an application to the broker of --broker, or to the ` + "`serve`" + ` of the state folder,
+and print its id. Submitting again with the same --key gives the same application.`,
+		Example: `  gridbroker submit app.yaml --broker https://broker.example.org:8470 --token-file ~/lab-a.token
+  id=$(gridbroker submit app.yaml --key nightly-2027-01-15)`,
+		RunE: c.action(func(ctx context.Context, _ []string) error { return c.submit(ctx, args, out, key) }),
+	}
+	args.addTo(cmd)
+	addOutFlag(cmd, &out, "results-ID, once they are fetched")
+	cmd.Flags().StringVar(&key, "key", "", "submit only if the account has not yet done so under this `KEY`")
+	return cmd
+}
+
+func (c *cli) submit(ctx context.Context, args applicationArgs, out, key string) error {
+	request, err := c.loadRequest(args)
+	if err != nil {
+		return err
+	}
+	// Under a key of the user's this may be a repeat, which has its folder and its money already.
+	repeatable := key != ""
+	if request.submission.Key = key; out != "" && repeatable {
+		request.submission.Out, err = outFolder(out, api.Status{})
+	} else if out != "" {
+		request.submission.Out, err = checkNewOut(out)
+	}
+	if err != nil {
+		return err
+	}
+	if err := c.hold(ctx, false); err != nil {
+		return err
+	}
+	if !c.shared {
+		return usagef("submit needs a broker that goes on without it: start `%s`, or pass --broker URL, or use `gridbroker run --detach`", c.commandLine("serve"))
+	}
+	var status api.Status
+	if repeatable {
+		status, err = c.locateAndSend(ctx, request)
+	} else {
+		status, err = c.quoteAndSend(ctx, request, c.Stderr)
+	}
+	if err != nil {
+		return err
+	}
+	return c.answerID(status)
+}
+
+// answerID puts the id alone on stdout, for a script to take.
+func (c *cli) answerID(status api.Status) error {
+	steps := []display.Step{{Command: c.commandLine("status", status.ID, "--watch"), Purpose: "follow it"}}
+	if c.shared {
+		steps = append(steps, display.Step{Command: c.commandLine("fetch", status.ID), Purpose: "get its results"})
+	}
+	steps = append(steps, display.Step{Command: c.commandLine("cancel", status.ID), Purpose: "stop it"})
+	fmt.Fprintf(c.Stderr, "Application %s is submitted.\n%s", display.Line(status.ID), display.Steps(steps...))
+	return c.answer(status, display.Line(status.ID)+"\n")
+}
+
+// quoteAndSend shows the quote on prose, and submits to the held broker if it is feasible.
+func (c *cli) quoteAndSend(ctx context.Context, request *request, prose io.Writer) (api.Status, error) {
+	quote, err := c.lookAtQuote(ctx, request)
+	if err != nil {
+		return api.Status{}, err
+	}
+	fmt.Fprintln(prose, display.Quote(request.submission.Application.Name, quote, c.now()))
+	if err := infeasible(quote); err != nil {
+		return api.Status{}, err
+	}
+	request.submission.Key = rand.Text()
+	return c.send(ctx, request)
+}
+
+func (c *cli) locateAndSend(ctx context.Context, request *request) (api.Status, error) {
+	if err := c.locate(ctx, c.held.Client(), request); err != nil {
+		return api.Status{}, err
+	}
+	return c.send(ctx, request)
+}
+
+func (c *cli) send(ctx context.Context, request *request) (api.Status, error) {
+	sent := false
+	status, err := look(ctx, c, func(broker *client.Client) (api.Status, error) {
+		if err := broker.Upload(ctx, request.sources); err != nil {
+			return api.Status{}, err
+		}
+		if err := ctx.Err(); err != nil {
+			return api.Status{}, err
+		}
+		// Once it is sent, wait for the id: without it the user could not resume.
+		sent = true
+		return broker.Submit(context.WithoutCancel(ctx), request.submission)
+	})
+	if sent && c.shared && (brokerLeft(err) || isCancellation(err)) {
+		c.notef("The application may have been submitted. To submit it at most once, use `gridbroker submit --key %s`.", request.submission.Key)
+	}
+	return status, err
+}
