@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/gridbroker/gridbroker/internal/drivers/builtin"
+	"github.com/gridbroker/gridbroker/internal/drivers/oar"
+	"github.com/gridbroker/gridbroker/internal/drivers/slurm"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
 )
@@ -20,6 +22,10 @@ func Open(site sites.Site) (Driver, error) {
 	switch site.Manager {
 	case sites.Builtin:
 		return opened(builtin.New(site))
+	case sites.OAR:
+		return opened(oar.New(site))
+	case sites.Slurm:
+		return opened(slurm.New(site))
 	}
 	return nil, fmt.Errorf("site %s: there is no driver for the manager %q", site.Name, site.Manager)
 }

@@ -1,0 +1,103 @@
+package batch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/sites/agent"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+const (
+	// UnknownTimeLeft is assumed of a job whose end the manager does not tell.
+	UnknownTimeLeft = time.Hour
+	// leastTimeLeft is given to a job that is past its limit, and still there.
+	leastTimeLeft = 10 * time.Second
+)
+
+// ErrClosed marks a cluster that takes no jobs now, and may again later.
+var ErrClosed = errors.New("it takes no jobs now")
+
+// Node is a node that is up. A Size with no memory is one whose memory is not known.
+type Node struct {
+	Name string
+	Size units.Resources
+	Busy []market.Use
+}
+
+// DescribeAll describes each cluster. A closed one is left out while another
+// is open, so that one queue's maintenance does not stop the whole site.
+func DescribeAll(clusters []sites.Cluster, describe func(sites.Cluster) (agent.Capacity, error)) ([]agent.Capacity, error) {
+	var capacities []agent.Capacity
+	var closed []error
+	for _, cluster := range clusters {
+		capacity, err := describe(cluster)
+		if err == nil {
+			capacities = append(capacities, capacity)
+			continue
+		}
+		if err = fmt.Errorf("cluster %s: %w", cluster.Name, err); !errors.Is(err, ErrClosed) {
+			return nil, err
+		}
+		closed = append(closed, err)
+	}
+	if len(capacities) == 0 {
+		return nil, errors.Join(closed...)
+	}
+	return capacities, nil
+}
+
+// Offer gives nodes as like ones, within the cluster's caps. The manager
+// chooses where a job runs, so only the size of the smallest is safe to sell.
+func Offer(cluster sites.Cluster, nodes []Node) (agent.Capacity, error) {
+	if len(nodes) == 0 {
+		return agent.Capacity{}, fmt.Errorf("%w: none of its nodes is up", ErrClosed)
+	}
+	size := units.Resources{Cores: cluster.CoresPerNode, Memory: cluster.Memory}
+	for _, node := range nodes {
+		size = units.Resources{Cores: Least(size.Cores, node.Size.Cores), Memory: Least(size.Memory, node.Size.Memory)}
+	}
+	capacity := agent.Capacity{Cluster: cluster.Name, NodeSize: size}
+	for _, node := range nodes[:Least(cluster.Nodes, len(nodes))] {
+		capacity.Nodes = append(capacity.Nodes, market.Node{Name: node.Name, Busy: node.busyWithin(size)})
+	}
+	return capacity, nil
+}
+
+// Least gives the lower of two limits, where zero is no limit.
+func Least[N ~int | ~int64](a, b N) N {
+	if a == 0 || b == 0 {
+		return max(a, b)
+	}
+	return min(a, b)
+}
+
+// busyWithin gives the use of the part of a node that is offered. The rest of
+// the node absorbs the uses that last longest, so what is free is right at all times.
+func (n Node) busyWithin(offered units.Resources) []market.Use {
+	spare := units.Resources{Cores: n.Size.Cores - offered.Cores, Memory: max(n.Size.Memory-offered.Memory, 0)}
+	room := offered
+	var busy []market.Use
+	for _, use := range slices.SortedStableFunc(slices.Values(n.Busy), func(a, b market.Use) int { return cmp.Compare(b.For, a.For) }) {
+		taken := take(&room, use.Minus(take(&spare, use.Resources)))
+		if taken != (units.Resources{}) {
+			busy = append(busy, market.Use{Resources: taken, For: max(use.For, leastTimeLeft)})
+		}
+	}
+	return busy
+}
+
+// take takes from a stock as much of a want as it has.
+func take(stock *units.Resources, want units.Resources) units.Resources {
+	taken := units.Resources{Cores: min(stock.Cores, want.Cores), Memory: min(stock.Memory, want.Memory)}
+	*stock = stock.Minus(taken)
+	return taken
+}
+
+// RoundUp counts the whole units that hold an amount, and at least one: to a manager, zero may mean no limit.
+func RoundUp[N ~int | ~int64](amount, unit N) int64 { return max(int64((amount+unit-1)/unit), 1) }

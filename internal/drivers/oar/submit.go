@@ -1,0 +1,86 @@
+package oar
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/gridbroker/gridbroker/internal/drivers/batch"
+	"github.com/gridbroker/gridbroker/sites/agent"
+)
+
+var (
+	receipt = regexp.MustCompile(`(?m)^OAR_JOB_ID=([1-9][0-9]*)\s*$`)
+	// refusal is what oarsub says when it has stored no job. It also says "Job is
+	// killed" when its server is down, and yet that job runs later.
+	refusal = regexp.MustCompile(`(?m)^OAR_JOB_ID=(0|-[0-9]+)\s*$|\[ADMISSION RULE\] (?i:error)|The queue \S+ does not exist|` +
+		`Unknown option|No such option|^Usage: |(?i:not enough resources|admission rule .*failed)`)
+)
+
+// launcher sets the hosts, in the order of OAR's node file, and the key with
+// which oarsh reaches them on a site without cpusets. It is one line with no
+// "!", because the account's login shell, which may be csh, reads it first.
+const launcher = `export ` + agent.HostsVariable + `="$(awk 'seen[$0]++ == 0' "$OAR_NODEFILE" | paste -s -d ' ' -)"; ` +
+	`if [ -s "` + keyPrefix + `$OAR_JOB_ID" ]; then export OAR_JOB_KEY_FILE="$PWD/` + keyPrefix + `$OAR_JOB_ID"; fi; ` +
+	`exec "$@"`
+
+const keyPrefix = "oar-key."
+
+// Submit queues a job with oarsub.
+func (d *Driver) Submit(ctx context.Context, job agent.Job) error {
+	// OAR 2.5 gives these statuses to what an admission rule refuses, whatever the rule prints.
+	const byRule, unknownQueue = 254, 248
+	words, err := d.oarsub(job)
+	if err != nil {
+		return batch.Refuse(err)
+	}
+	// oarsub hands the key's path to a shell unquoted, so that is relative to where it runs.
+	err = d.jobs.Submit(ctx, job.Tag, batch.Command{Words: words, Folder: job.Folder}, receipt)
+	failure := batch.AsFailure(err)
+	said := failure.Stdout + "\n" + failure.Stderr
+	if !receipt.MatchString(said) && (refusal.MatchString(said) || failure.Status == byRule || failure.Status == unknownQueue) {
+		return batch.Refuse(err)
+	}
+	return err
+}
+
+func (d *Driver) oarsub(job agent.Job) ([]string, error) {
+	cluster, err := batch.Cluster(d.site, job.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	// OAR accepts such a folder, pastes it into Perl and shell text, fails, and takes the node out of service.
+	if strings.ContainsAny(job.Folder, "'\"\\$`\n") {
+		return nil, fmt.Errorf("OAR cannot run a job in %q: choose a spool with no quote, backslash, $ or line break in its path", job.Folder)
+	}
+	// OAR allows few characters in the path of an output file, so it gets only the name.
+	output := filepath.Base(job.Output)
+	words := slices.Concat([]string{"oarsub"}, cluster.SubmitArgs,
+		[]string{"--name", job.Tag, "-l", request(job), "-d", job.Folder, "-O", output, "-E", output})
+	if cluster.Queue != "" {
+		words = append(words, "-q", cluster.Queue)
+	}
+	if cluster.Properties != "" {
+		words = append(words, "-p", cluster.Properties)
+	}
+	if job.Nodes > 1 {
+		words = append(words, "-k", "-e", keyPrefix+"%jobid%")
+	}
+	return append(words, "exec "+shellescape.QuoteCommand(append([]string{"/bin/sh", "-c", launcher, "sh"}, job.Command...))), nil
+}
+
+// request uses the two properties that every OAR has; "host" and "core" are a site's own.
+func request(job agent.Job) string {
+	shape := fmt.Sprint("/network_address=", max(job.Nodes, 1))
+	if !job.Exclusive {
+		shape += fmt.Sprint("/resource_id=", job.Resources.Cores)
+	}
+	seconds := batch.RoundUp(job.Walltime, time.Second)
+	return fmt.Sprintf("%s,walltime=%d:%02d:%02d", shape, seconds/3600, seconds/60%60, seconds%60)
+}

@@ -1,0 +1,128 @@
+package slurm
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// record is the Key=Value words of one line of scontrol.
+type record map[string]string
+
+// records reads the lines that start with this key. The first value of a key
+// stands, because free text, such as the reason for a drain, comes last.
+func records(output, key string) []record {
+	var found []record
+	for line := range strings.Lines(output) {
+		if !strings.HasPrefix(line, key+"=") {
+			continue
+		}
+		r := record{}
+		for word := range strings.FieldsSeq(line) {
+			name, value, _ := strings.Cut(word, "=")
+			r[name] = cmp.Or(r[name], value)
+		}
+		found = append(found, r)
+	}
+	return found
+}
+
+// count reads a whole number. UNLIMITED and the other placeholders give zero.
+func count(text string) int {
+	n, err := strconv.ParseUint(text, 10, 31)
+	if err != nil {
+		return 0
+	}
+	return int(n)
+}
+
+func mebibytes(text string) units.Bytes { return units.Bytes(count(text)) * units.MiB }
+
+// table reads the rows of squeue, whose first column is the job's id. Only its
+// header tells an empty queue from an answer that is not squeue's.
+func table(output string, columns int) ([][]string, error) {
+	var rows [][]string
+	headed := false
+	for line := range strings.Lines(output) {
+		switch row := strings.SplitN(strings.TrimSpace(line), "|", columns); {
+		case row[0] == "JOBID":
+			headed = true
+		case !headed || count(row[0]) == 0:
+		case len(row) < columns:
+			return nil, fmt.Errorf("squeue printed a line that is cut short: %.80q", line)
+		default:
+			rows = append(rows, row)
+		}
+	}
+	if !headed {
+		return nil, fmt.Errorf("squeue printed no list of jobs, but %.80q", output)
+	}
+	return rows, nil
+}
+
+var durationForm = regexp.MustCompile(`^(?:(?:(\d{1,4})-)?(\d{1,2}):)?(\d{1,2}):(\d\d)$`)
+
+// duration reads [[D-]H:]M:SS, and no placeholder.
+func duration(text string) (time.Duration, bool) {
+	parts := durationForm.FindStringSubmatch(text)
+	if parts == nil {
+		return 0, false
+	}
+	var sum time.Duration
+	for i, unit := range []time.Duration{24 * time.Hour, time.Hour, time.Minute, time.Second} {
+		sum += time.Duration(count(parts[i+1])) * unit
+	}
+	return sum, true
+}
+
+// maxHosts is far above the largest machine. It keeps a garbled list from filling the memory.
+const maxHosts = 1 << 18
+
+var (
+	hostPattern = regexp.MustCompile(`(?:[^,\[\]]|\[[^\[\]]*\])+`)
+	hostRange   = regexp.MustCompile(`^(\d{1,9})(?:-(\d{1,9}))?$`)
+)
+
+// hosts expands a list such as "login,r[1-2]n[01,03-05]".
+func hosts(list string) ([]string, error) {
+	if list == "(null)" {
+		return nil, nil
+	}
+	var names []string
+	for _, pattern := range hostPattern.FindAllString(list, -1) {
+		var ok bool
+		if names, ok = expand(names, "", pattern); !ok {
+			return nil, fmt.Errorf("%.80q is not a list of nodes", list)
+		}
+	}
+	return names, nil
+}
+
+func expand(names []string, prefix, pattern string) (_ []string, ok bool) {
+	text, rest, ranged := strings.Cut(pattern, "[")
+	if !ranged {
+		return append(names, prefix+text), len(names) < maxHosts
+	}
+	ranges, rest, _ := strings.Cut(rest, "]")
+	for span := range strings.SplitSeq(ranges, ",") {
+		ends := hostRange.FindStringSubmatch(span)
+		if ends == nil {
+			return nil, false
+		}
+		first, last := count(ends[1]), count(cmp.Or(ends[2], ends[1]))
+		if last < first {
+			return nil, false
+		}
+		for n := first; n <= last; n++ {
+			if names, ok = expand(names, fmt.Sprintf("%s%s%0*d", prefix, text, len(ends[1]), n), rest); !ok {
+				return nil, false
+			}
+		}
+	}
+	return names, true
+}
