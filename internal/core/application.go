@@ -65,10 +65,10 @@ func (c *Core) judge(now time.Time, app *application) {
 		c.end(app.LastResult, app, api.Done, "")
 	case app.Done+app.Failed == app.Total:
 		c.end(app.LastResult, app, api.Failed, fmt.Sprintf("%d of %d tasks failed", app.Failed, app.Total))
-	case limit != nil && app.Failed > *limit:
+	case limit != nil && app.Failed-app.Overlooked > *limit:
 		c.end(now, app, api.Failed, fmt.Sprintf("stopped, as more tasks failed than max_failures (%d) allows", *limit))
 	case limit == nil && app.Done == 0 && app.work.openingFailures >= firstFew:
-		c.end(now, app, api.Failed, fmt.Sprintf("stopped, as the first %d tasks all failed; set max_failures to go on regardless", firstFew))
+		c.end(now, app, api.Failed, fmt.Sprintf("stopped, as the first %d tasks all failed", firstFew))
 	}
 }
 

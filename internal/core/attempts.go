@@ -27,7 +27,9 @@ func (c *Core) applyEvents(now time.Time, l *lease, events []wire.Event) {
 		}
 		switch handout := &l.Stock[at]; {
 		case event.Kind == wire.EventStarted:
-			handout.Since = min(max(event.At, 1), l.Paid)
+			if handout.Since = min(max(event.At, 1), l.Paid); event.Ticket == 1 {
+				l.site.startups.note(now, l.Cluster, handout.Since)
+			}
 		case !handout.running():
 			// A recall is a plan's own doing. Anything else departs from the plan.
 			l.app.plan.stale = l.app.plan.stale || event.Kind != wire.EventRecalled

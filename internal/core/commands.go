@@ -102,7 +102,9 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 		app.Out = r.Out
 		c.saveApplication(app)
 	}
-	if app.Outcome == api.Done || app.Outcome == api.Failed && !r.Retry {
+	// A failure whose leases are still open has not been seen by the user yet.
+	nothingLeft := app.Done+app.Failed == app.Total || len(app.leases) > 0
+	if app.Outcome == api.Done || app.Outcome == api.Failed && !r.Retry && nothingLeft {
 		return nil
 	}
 	if app.work == nil {
@@ -117,6 +119,9 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 	if r.Retry {
 		app.Round, app.Failed = app.Round+1, 0
 		app.work.forgive()
+	}
+	if app.Outcome == api.Failed || r.Retry {
+		app.Overlooked = app.Failed
 	}
 	c.attend(app)
 	c.judge(now, app)

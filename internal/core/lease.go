@@ -97,7 +97,7 @@ func (c *Core) buy(now time.Time, app *application, purchase planning.Purchase) 
 		expectedStart: now.Add(purchase.StartsIn), expectedEnd: now.Add(purchase.End),
 	}
 	c.attach(l)
-	l.queueKnown = l.site.queue(now, l.Cluster)
+	l.queueKnown = l.site.queues.expect(now, l.Cluster)
 	l.site.purchases++
 	c.saveLease(l)
 	return true
@@ -115,7 +115,10 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End) {
 	app := l.app
 	c.avoidIfFailing(now, l, end)
 	if late := l.lateness(now); late > 0 && (end.Cause == wire.EndExpired || !l.started() && end.Cause == wire.EndStopped) {
-		l.site.noteQueue(now, l.Cluster, l.queueKnown+late)
+		l.site.queues.note(now, l.Cluster, l.queueKnown+late)
+	}
+	if end.Cause == wire.EndSiteFault && l.Events == 0 && l.Elapsed == l.Paid {
+		l.site.startups.note(now, l.Cluster, 2*l.Paid)
 	}
 	for _, handout := range l.Stock {
 		if handout.running() {
@@ -128,6 +131,9 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End) {
 	l.Charge = l.Rate.Cost(l.Elapsed)
 	if end.Cause == wire.EndSiteFault {
 		l.Refund = min(l.Rate.Cost(l.Destroyed/time.Duration(l.Slots)), l.Charge)
+		if l.Attempts == 0 {
+			l.Refund = l.Charge
+		}
 		l.Charge -= l.Refund
 	}
 	c.mustPost(c.ledger.Settle(l.ID, l.Payee, l.Charge))

@@ -53,7 +53,7 @@ func (c *Core) absorb(now time.Time, l *lease, state *wire.LeaseReport, latest b
 	}
 	if state.Started && !l.started() {
 		l.Started, l.ticked, l.Reason = now.Add(-min(max(state.Elapsed, 0), now.Sub(l.Bought))), now, ""
-		l.site.noteQueue(now, l.Cluster, l.queueKnown+l.lateness(l.Started))
+		l.site.queues.note(now, l.Cluster, l.queueKnown+l.lateness(l.Started))
 		c.saveLease(l)
 	}
 	c.advance(now, l, state.Elapsed)

@@ -63,9 +63,11 @@ type Application struct {
 	// Round counts the retry commands. A failure of an earlier round is forgiven.
 	Round int `json:"round,omitempty"`
 
-	Total      int       `json:"total"`
-	Done       int       `json:"done"`
-	Failed     int       `json:"failed"`
+	Total  int `json:"total"`
+	Done   int `json:"done"`
+	Failed int `json:"failed"`
+	// Overlooked counts the failures that a resume has gone on in spite of.
+	Overlooked int       `json:"overlooked,omitempty"`
 	LastResult time.Time `json:"last_result,omitzero"`
 
 	Spent units.Credits `json:"spent"`

@@ -35,25 +35,8 @@ type site struct {
 	catalogue wire.Catalogue
 	offered   time.Time
 	troubles  map[string]trouble
-	queues    map[string]queueWait
-}
-
-// queueWait is how long a cluster's latest lease waited, beyond what the offer showed.
-type queueWait struct {
-	length time.Duration
-	seen   time.Time
-}
-
-func (s *site) noteQueue(now time.Time, cluster string, length time.Duration) {
-	s.queues[cluster] = queueWait{max(length, 0), now}
-}
-
-// queue gives the wait to expect. An old one is forgotten, so that the cluster is tried again.
-func (s *site) queue(now time.Time, cluster string) time.Duration {
-	if wait := s.queues[cluster]; now.Sub(wait.seen) < 10*wait.length {
-		return wait.length
-	}
-	return 0
+	// queues has the waits that the offers did not show, and startups the paid time before a first task.
+	queues, startups delays
 }
 
 // trouble is a run of leases on one cluster that failed before doing anything.
@@ -66,7 +49,7 @@ type trouble struct {
 func (c *Core) site(id SiteID) *site {
 	s, known := c.sites[id]
 	if !known {
-		s = &site{id: id, troubles: map[string]trouble{}, queues: map[string]queueWait{}}
+		s = &site{id: id, troubles: map[string]trouble{}, queues: delays{}, startups: delays{}}
 		c.sites[id] = s
 		c.grids[id.Grid] = append(c.grids[id.Grid], s)
 		slices.SortFunc(c.grids[id.Grid], func(a, b *site) int { return strings.Compare(a.id.Name, b.id.Name) })

@@ -68,7 +68,10 @@ func (s *site) view(now time.Time, app *application) planning.Site {
 		view.Bar = fmt.Sprintf("the account %s is not on the site's allow list", app.Account)
 	}
 	for _, offer := range s.catalogue.Offers {
-		cluster := planning.Cluster{Offer: offer, Age: now.Sub(s.offered), Shut: s.shut(now, offer), Queue: s.queue(now, offer.Cluster)}
+		cluster := planning.Cluster{
+			Offer: offer, Age: now.Sub(s.offered), Shut: s.shut(now, offer),
+			Queue: s.queues.expect(now, offer.Cluster), Startup: s.startups.expect(now, offer.Cluster),
+		}
 		for _, l := range s.leases {
 			if l.Cluster == offer.Cluster {
 				cluster.Taken = append(cluster.Taken, l.takes(now, l.app == app)...)

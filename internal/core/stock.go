@@ -55,7 +55,7 @@ func (l *lease) lookahead() int {
 	perSlot := 1 + int(stockHorizon/max(l.Worked/time.Duration(l.Attempts), 1))
 	count := min(min(perSlot, maxLookahead)*l.Slots, maxLookahead, 2*app.Done+app.Failed)
 	if limit := app.work.stage.MaxFailures; limit != nil && app.Failed > 0 {
-		count = min(count, max(*limit-app.Failed, 0)*(app.Done+app.Failed)/app.Failed)
+		count = min(count, max(*limit-app.Failed+app.Overlooked, 0)*(app.Done+app.Failed)/app.Failed)
 	}
 	return count
 }
@@ -83,7 +83,7 @@ func (c *Core) handOut(now time.Time, l *lease, count int) {
 				continue
 			}
 			w.waiting.Remove(task)
-			if len(w.opening) < firstFew && !slices.Contains(w.opening, task) {
+			if len(w.opening) < firstFew && w.trials[task].attempts == 0 && !slices.Contains(w.opening, task) {
 				w.opening = append(w.opening, task)
 			}
 			l.Handed, l.dismissed, count, quota.Tasks = l.Handed+1, false, count-1, quota.Tasks-1

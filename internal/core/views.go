@@ -68,7 +68,7 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 	}
 	switch {
 	case app.Deadline.IsZero():
-	case app.Outcome != "":
+	case app.Outcome != "" && app.Outcome != api.OutOfBudget:
 		status.DeadlineMet = new(app.Done+app.Failed == app.Total && !app.Ended.After(app.Deadline))
 	case now.After(app.Deadline):
 		status.DeadlineMet = new(false)
@@ -104,7 +104,7 @@ func (a *application) reason(now time.Time) string {
 	case a.plan.reason != "":
 		return a.plan.reason
 	case !a.Deadline.IsZero() && a.plan.expectedEnd.After(a.Deadline):
-		return "no plan within the budget meets the deadline any more; it goes on as fast as the money allows"
+		return "no plan meets the deadline any more; it goes on as fast as the sites and the money allow"
 	case len(a.leases) > 0 && a.state(now) == api.Waiting && now.Sub(a.leases[0].Bought) > time.Second:
 		return fmt.Sprintf("its first lease, on %s, waits: %s", planning.ClusterName(a.leases[0].site.id.Name, a.leases[0].Cluster), a.leases[0].Reason)
 	}

@@ -23,14 +23,17 @@ func (p *planner) advise(quote *api.Quote) error {
 		return err
 	}
 	moneyHelps, timeHelps := inTime.end <= hard.time, inBudget.cost <= hard.money
-	budget, deadline := roundUpCredits(inBudget.cost), roundUpTime(inBudget.end)
+	budget, deadline := p.budgetFor(inBudget), roundUpTime(inBudget.end)
 	switch {
+	case deadline > units.MaxDuration && !moneyHelps:
+		quote.Reason = "the work would take more than ten years on this grid; cut it down, or add sites"
+		return nil
 	case moneyHelps && timeHelps:
-		budget = roundUpCredits(inTime.cost)
+		budget = p.budgetFor(inTime)
 		quote.Reason = fmt.Sprintf("%s credits cannot meet the deadline. It would work with --budget %s, or with --deadline %s",
 			hard.money, budget, units.FormatDuration(deadline))
 	case moneyHelps:
-		budget, deadline = roundUpCredits(inTime.cost), roundUpTime(inTime.end)
+		budget, deadline = p.budgetFor(inTime), roundUpTime(inTime.end)
 		quote.Reason = fmt.Sprintf("%s credits cannot pay for the work, whatever the deadline. It would work with --budget %s, and end within %s",
 			hard.money, budget, units.FormatDuration(deadline))
 	case timeHelps:
@@ -42,6 +45,9 @@ func (p *planner) advise(quote *api.Quote) error {
 	}
 	if budget > hard.money {
 		quote.Reason += p.grantAdvice()
+	}
+	if quote.Basis == api.BasisHistory {
+		quote.Reason += ". This rests on " + quote.Note + "; if these tasks differ, pass --estimate"
 	}
 	quote.NearestBudget, quote.NearestDeadline = &budget, units.Seconds(deadline)
 	return nil
@@ -57,9 +63,12 @@ func (p *planner) grantAdvice() string {
 // One part in slack is added to a nearest limit: a run with none misses it by a hair.
 const slack = 25
 
-// roundUpCredits adds slack, and keeps three digits.
-func roundUpCredits(amount units.Credits) units.Credits {
-	amount += amount / slack
+// budgetFor adds slack to a schedule's cost, also for slow starts, and keeps three digits.
+func (p *planner) budgetFor(s schedule) units.Credits {
+	amount := s.cost + s.cost/slack
+	for _, d := range s.wanted {
+		amount += p.rate(d.pool, d.slots).Cost(3 * p.pools[d.pool].startup())
+	}
 	step := units.MicroCredit
 	for amount/step >= 1000 {
 		step *= 10

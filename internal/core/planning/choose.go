@@ -47,7 +47,7 @@ func (p *planner) withMargin(l limits) limits {
 		for _, pl := range p.pools {
 			restart = max(restart, pl.StartDelay)
 		}
-		l.time = scale(l.time-min(lastTask+restart, l.time/4), factor)
+		l.time = scale(max(l.time-min(lastTask+restart, l.time/4)-2*p.overrun, 0), factor)
 	}
 	if l.money != noBudget {
 		l.money = units.Credits(float64(l.money) * factor)

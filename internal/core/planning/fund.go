@@ -29,7 +29,18 @@ func (p *planner) fund(s schedule, proposal *Proposal) (short bool) {
 		return cmp.Compare(p.pools[a.pool].workPrice(), p.pools[b.pool].workPrice())
 	})
 	rule, coversWalltime := p.shortestSafeLength(s, wanted)
-	orders, left, short := p.buy(wanted, rule)
+	orders, left, short := p.buy(wanted, rule, p.Free)
+	guessed := false
+	if long, money, possible := p.cautious(s, wanted, rule); possible && !coversWalltime {
+		few, rest, fewer := p.buy(wanted, long, money)
+		if fewer {
+			few, rest, _ = p.buy(p.onCheapest(wanted), long, money)
+		}
+		// If half the money buys nothing, and no lease will tell more, all of it is needed.
+		if len(few) > 0 || slices.ContainsFunc(p.Leases, Lease.working) {
+			orders, left, short, guessed = few, rest, fewer, true
+		}
+	}
 	if !short {
 		left -= p.stretch(orders, left, func(o order) time.Duration { return o.upper + p.walltimeIf(coversWalltime) })
 		p.stretch(orders, left/4, func(o order) time.Duration { return o.paid + cushion })
@@ -41,7 +52,7 @@ func (p *planner) fund(s schedule, proposal *Proposal) (short bool) {
 	}
 	for _, o := range orders {
 		pl := p.pools[o.pool]
-		terms := Terms{CoversWalltime: coversWalltime, LastResort: lastResort, AtLimit: o.paid == pl.MaxPaid}
+		terms := Terms{Pilot: guessed && !lastResort, CoversWalltime: coversWalltime, LastResort: lastResort, AtLimit: o.paid == pl.MaxPaid}
 		proposal.Purchases = append(proposal.Purchases, Purchase{
 			Site: pl.site, Offer: pl.Offer, Shape: pl.shape, Slots: o.slots, Paid: o.paid, StartsIn: o.ready,
 			Terms: terms, Share: p.share(o.draft, o.paid, terms),
@@ -49,6 +60,9 @@ func (p *planner) fund(s schedule, proposal *Proposal) (short bool) {
 	}
 	if short {
 		proposal.Reason = "the money left holds fewer cores than the plan could use; more are bought as holds return"
+		if guessed {
+			proposal.Reason = "the tasks' times are in doubt and money is tight, so few cores are bought until more is known"
+		}
 	}
 	return short
 }
@@ -94,8 +108,8 @@ func (p *planner) capped(d draft, length time.Duration) time.Duration {
 }
 
 // buy takes the drafts in order, with as many of their slots as the money holds.
-func (p *planner) buy(wanted []draft, rule lengthRule) (orders []order, left units.Credits, short bool) {
-	left = p.Free
+func (p *planner) buy(wanted []draft, rule lengthRule, money units.Credits) (orders []order, left units.Credits, short bool) {
+	left = money
 	for _, d := range wanted {
 		paid, slots := p.capped(d, rule(d)), d.slots
 		for d.slots > 0 && p.rate(d.pool, d.slots).Cost(paid) > left {

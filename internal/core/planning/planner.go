@@ -23,11 +23,14 @@ type planner struct {
 	times [][]taskTime
 	// tails gives, for each lease, the time until its running tasks have ended.
 	tails []time.Duration
+	// overrun is how long tasks have run that should have ended long ago, or zero.
+	overrun time.Duration
 }
 
 func newPlanner(snapshot Snapshot) *planner {
 	p := &planner{Snapshot: snapshot, model: predict.Fit(snapshot.Evidence)}
 	p.findSupply()
+	p.noteOverruns()
 	return p
 }
 

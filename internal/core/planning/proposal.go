@@ -93,7 +93,7 @@ func Propose(snapshot Snapshot) (Proposal, error) {
 		}
 		proposal.Shares[i] = p.share(d, lease.Left, lease.Terms)
 		// A pilot's length was a guess. Ending it frees money that the plan needs.
-		if short && lease.Pilot && lease.Left > 2*d.upper {
+		if short && lease.Pilot && !p.inDoubt() && lease.Left > 2*d.upper {
 			proposal.Shares[i].Quotas = nil
 		}
 	}

@@ -51,7 +51,11 @@ func Quote(snapshot Snapshot) (api.Quote, error) {
 func (p *planner) basis() (api.Basis, string) {
 	switch p.model.Basis() {
 	case predict.FromEstimate:
-		return api.BasisEstimate, fmt.Sprintf("your estimate of %s a task at speed 1", units.FormatDuration(p.Evidence.Estimate))
+		note := fmt.Sprintf("your estimate of %s a task at speed 1", units.FormatDuration(p.Evidence.Estimate))
+		if walltime := p.Stage.Walltime.Duration(); walltime > 0 && walltime < p.Evidence.Estimate {
+			note += fmt.Sprintf("; but the walltime kills a task after %s", units.FormatDuration(walltime))
+		}
+		return api.BasisEstimate, note
 	case predict.FromHistory:
 		return api.BasisHistory, fmt.Sprintf("past runs of this program (%d kept)", p.model.Runs())
 	case predict.Measured:

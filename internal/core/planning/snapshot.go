@@ -65,7 +65,9 @@ type Cluster struct {
 	Shut string
 	// Queue is the wait that recent leases have met beyond what the offer shows.
 	Queue time.Duration
-	Taken []Taken
+	// Startup is the paid time that they took to start a task, as a site's setup may be slow.
+	Startup time.Duration
+	Taken   []Taken
 }
 
 // Taken is what a lease takes of one node.
@@ -95,9 +97,11 @@ type Lease struct {
 	Running []RunningTask
 }
 
+func (l Lease) working() bool { return !l.Closed && (len(l.Running) > 0 || !l.Overdue) }
+
 // Terms is how the length of a lease was chosen.
 type Terms struct {
-	// Pilot is a lease bought before anything was known of the tasks.
+	// Pilot is a lease whose length was a guess.
 	Pilot bool `json:"pilot,omitempty"`
 	// CoversWalltime is a lease whose tasks start only with their walltime left.
 	CoversWalltime bool `json:"covers_walltime,omitempty"`

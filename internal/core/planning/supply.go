@@ -54,7 +54,12 @@ func (pl *pool) rate(slots int) market.Rate { return LeaseRate(pl.Offer, pl.shap
 func (pl *pool) slotCores() int { return pl.shape.Nodes * pl.shape.Resources.Cores }
 
 // startup is the paid time that passes before a lease's first task starts.
-func (pl *pool) startup() time.Duration { return min(pl.StartDelay, time.Second) }
+func (pl *pool) startup() time.Duration {
+	return max(pl.usualStartup(), min(pl.Startup, pl.longest()/2))
+}
+
+// usualStartup is the part of the offer's StartDelay that is paid for.
+func (pl *pool) usualStartup() time.Duration { return min(pl.StartDelay, time.Second) }
 
 // longest is the most paid time that one lease can have.
 func (pl *pool) longest() time.Duration {
@@ -114,7 +119,7 @@ func (p *planner) findSupply() {
 			return cmp.Or(cmp.Compare(a.ready, b.ready), cmp.Compare(a.pool.workPrice(), b.pool.workPrice()))
 		})
 		for _, v := range withinCoreLimit(site, vacancies) {
-			v.pool.add(group{ready: v.ready + v.pool.StartDelay - v.pool.startup(), lease: noLease}, v.seat)
+			v.pool.add(group{ready: v.ready + v.pool.StartDelay - v.pool.usualStartup(), lease: noLease}, v.seat)
 		}
 	}
 }
@@ -130,7 +135,7 @@ func (p *planner) addLeases(pl *pool) {
 		ready := slices.Repeat([]time.Duration{lease.StartsIn}, max(lease.Slots-len(lease.Running), 0))
 		for _, task := range lease.Running {
 			expected := scale(p.predict(task.Index).Expected, 1/pl.speed)
-			overdue := (task.For-expected)/2 + task.For/20
+			overdue := task.For - expected + task.For/20
 			ready = append(ready, min(coarse(max(expected-task.For, overdue)), lease.Left))
 			p.tails[i] = max(p.tails[i], ready[len(ready)-1])
 		}

@@ -127,7 +127,7 @@ func TestTimeInTheQueueIsFreeHoweverLateItIsReported(t *testing.T) {
 	busy := s.Sites[0]
 	busy.QueueWait = time.Hour
 	s.After(time.Hour+30*time.Second, func() { busy.CutOff = true })
-	s.After(3*time.Hour, func() { busy.CutOff = false })
+	s.After(time.Hour+5*time.Minute, func() { busy.CutOff = false })
 	status := s.run(sweep(1, time.Minute, 0))
 	// A minute of running, and the worker's wait for more before it leaves.
 	s.expect(status.State == api.Done && status.Spent >= units.Credit && status.Spent.Float() < 1.05+pace.WorkerPatience.Minutes(), status)
@@ -183,4 +183,60 @@ func TestQuotesHoldForUnevenTasks(t *testing.T) {
 	if late > trials/10 {
 		t.Errorf("%d of %d applications missed the upper end of their quote", late, trials)
 	}
+}
+
+func TestSilentLeaseIsWrittenOffAndItsLateResultKept(t *testing.T) {
+	s := newScene(t, site("far", 1, 1, 60))
+	s.After(30*time.Second, func() { s.Sites[0].CutOff = true })
+	id, err := s.Broker.Submit(sweep(1, time.Minute, 0))
+	s.must(errors.Join(err, s.RunFor(3*time.Minute)))
+	s.expect(s.Broker.Status(id).Held > 0, s.Broker.Status(id))
+	s.must(s.RunFor(time.Hour))
+	writtenOff := s.Broker.Status(id)
+	s.expect(writtenOff.Held == 0 && writtenOff.Spent < units.Credit/2, writtenOff)
+	s.Sites[0].CutOff = false
+	status := s.rest(id)
+	s.expect(status.State == api.Done && status.Spent == writtenOff.Spent && len(s.Broker.Leases()) == 1, status)
+}
+
+func TestUnconfirmedEstimateDoesNotBurnATightBudget(t *testing.T) {
+	s, submission := cheapAndDear(t), sweep(20, 6*time.Minute, 0)
+	submission.Estimate, submission.Budget = submission.Estimate/10, new(units.Credit*5/2)
+	status := s.run(submission)
+	s.expect(status.State == api.Done, status)
+}
+
+// lateLongTasks has tasks of a second, and then eight of five minutes that nothing foretells.
+func lateLongTasks(deadline time.Duration) Submission {
+	submission := sweep(40, 0, deadline)
+	submission.Program = func(task, _ int) (time.Duration, int) {
+		if task > 32 {
+			return 5 * time.Minute, 0
+		}
+		return time.Second, 0
+	}
+	return submission
+}
+
+func TestTasksThatOverrunDoNotBurnATightBudget(t *testing.T) {
+	s, submission := cheapAndDear(t), lateLongTasks(0)
+	submission.Budget = new(units.Credit * 11 / 10)
+	status := s.run(submission)
+	s.expect(status.State == api.Done, status)
+}
+
+func TestTasksThatOverrunBringTheRestForward(t *testing.T) {
+	s := cheapAndDear(t)
+	status := s.run(lateLongTasks(9 * time.Minute))
+	s.expect(inTime(status), status)
+}
+
+func TestResumeGoesPastBadFirstTasks(t *testing.T) {
+	s, submission := newScene(t, site("small", 1, 1, 1)), sweep(50, time.Second, 0)
+	submission.Program = func(task, _ int) (time.Duration, int) { return time.Second, max(9-task, 0) }
+	status := s.run(submission)
+	s.expect(status.State == api.Failed && status.Tasks.Done == 0, status)
+	s.must(s.Broker.Resume(1, false))
+	status = s.rest(1)
+	s.expect(status.Tasks.Done == 42 && status.Tasks.Failed == 8, status)
 }

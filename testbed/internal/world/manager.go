@@ -19,8 +19,8 @@ type manager struct {
 	// jobs has those that wait or run. A lease that is submitted twice has two.
 	jobs []*job
 	// lost has the jobs that ended by the site's fault.
-	lost      []driver.JobStatus
-	submitted int
+	lost             []driver.JobStatus
+	submitted, calls int
 }
 
 type job struct {
@@ -40,6 +40,7 @@ func (j *job) asked() driver.Job {
 
 func (m *manager) submit(asked agentcore.Job) {
 	m.submitted++
+	m.calls++
 	j := &job{Job: asked, id: fmt.Sprint(m.submitted)}
 	m.jobs = append(m.jobs, j)
 	m.site.world.After(m.site.QueueWait, func() {
@@ -72,6 +73,7 @@ func (m *manager) startJobs() {
 
 // list forgets a job as soon as it ends, as a manager with no accounting does.
 func (m *manager) list(asked []agentcore.Job) (statuses []driver.JobStatus) {
+	m.calls++
 	wanted := func(tag wire.Tag) bool {
 		return slices.ContainsFunc(asked, func(j agentcore.Job) bool { return j.Tag == tag })
 	}
