@@ -48,7 +48,7 @@ func brokenLimit(reason string) string {
 	case reason == "PartitionNodeLimit":
 		why = "the partition does not allow its number of nodes"
 	case reason == "PartitionConfig", reason == "BadConstraints":
-		why = "the partition has no nodes that could run it"
+		why = "the partition's limits or nodes do not allow it"
 	case reason == "InvalidAccount", reason == "InvalidQOS", reason == "AccountNotAllowed", reason == "QOSNotAllowed":
 		why = "its account or QOS may not be used there"
 	case strings.HasPrefix(reason, "QOSMin"), ofAccount(reason) && (strings.Contains(reason, "PerJob") || strings.Contains(reason, "PerNode")):

@@ -71,6 +71,8 @@ func (q queue) admits(job agent.Job) error {
 		return fmt.Errorf("it needs %v, and the partition %s allows %v", job.Walltime, q.partition, q.MaxWalltime)
 	case q.MaxNodes > 0 && job.Nodes > q.MaxNodes:
 		return fmt.Errorf("it needs %d nodes, and the partition %s allows %d", job.Nodes, q.partition, q.MaxNodes)
+	case job.Resources.Cores > q.NodeSize.Cores:
+		return fmt.Errorf("it needs %d cores of a node, and the partition %s offers %d", job.Resources.Cores, q.partition, q.NodeSize.Cores)
 	case job.Nodes > len(q.Nodes):
 		return fmt.Errorf("it needs %d nodes, and the partition %s has %d to offer", job.Nodes, q.partition, len(q.Nodes))
 	}
