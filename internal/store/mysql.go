@@ -28,9 +28,10 @@ var urlForm = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+:]*://`)
 
 func mysqlDialect() dialect {
 	return dialect{
-		goose: goose.DialectMySQL, migrations: "migrations/mysql", shared: true, forUpdate: " FOR UPDATE",
+		goose: goose.DialectMySQL, migrations: "migrations/mysql", shared: true,
+		forUpdate: " FOR UPDATE", useIndex: "FORCE INDEX (%s)",
 		onConflict: " ON DUPLICATE KEY UPDATE ", assignment: "%[1]s = VALUES(%[1]s)",
-		rowsPerStatement: 2000,
+		rowsPerStatement: 250,
 	}
 }
 

@@ -16,9 +16,9 @@ import (
 
 func sqliteDialect() dialect {
 	return dialect{
-		goose: goose.DialectSQLite3, migrations: "migrations/sqlite",
+		goose: goose.DialectSQLite3, migrations: "migrations/sqlite", useIndex: "INDEXED BY %s",
 		onConflict: " ON CONFLICT DO UPDATE SET ", assignment: "%[1]s = excluded.%[1]s",
-		rowsPerStatement: 16, prepares: true,
+		rowsPerStatement: 16,
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -13,12 +14,13 @@ import (
 )
 
 // statementQuery reads at most a page from each side's index, however long the ledger is.
+// Unless it is told the index, MariaDB starts at the account's first entry.
 const statementQuery = `
 	SELECT t.id, t.at_ns, t.kind, t.debited, t.micro_credits, l.record, a.record
 	FROM (
-		SELECT id FROM (SELECT id FROM transfers WHERE debited = ? AND id > ? ORDER BY id LIMIT ?) AS debits
+		SELECT id FROM (SELECT id FROM transfers %s WHERE debited = ? AND id > ? ORDER BY id LIMIT ?) AS debits
 		UNION
-		SELECT id FROM (SELECT id FROM transfers WHERE credited = ? AND id > ? ORDER BY id LIMIT ?) AS credits
+		SELECT id FROM (SELECT id FROM transfers %s WHERE credited = ? AND id > ? ORDER BY id LIMIT ?) AS credits
 		ORDER BY id LIMIT ?
 	) AS page
 	JOIN transfers AS t ON t.id = page.id
@@ -31,8 +33,9 @@ const statementQuery = `
 func (s *Store) Statement(ctx context.Context, account market.Account, after int64, limit int) (entries []api.Entry, next int64, err error) {
 	limit = max(limit, 1)
 	entries = []api.Entry{}
+	query := fmt.Sprintf(statementQuery, fmt.Sprintf(s.dialect.useIndex, "debits"), fmt.Sprintf(s.dialect.useIndex, "credits"))
 	args := []any{string(account), after, limit + 1, string(account), after, limit + 1, limit + 1}
-	err = eachRow(ctx, s.db, statementQuery, args, func(rows *sql.Rows) error {
+	err = eachRow(ctx, s.db, query, args, func(rows *sql.Rows) error {
 		entry, err := scanEntry(rows, account)
 		entries = append(entries, entry)
 		return err

@@ -44,12 +44,12 @@ type dialect struct {
 	shared bool
 	// forUpdate makes a SELECT lock its rows until the transaction ends.
 	forUpdate string
+	// useIndex makes a SELECT use the index that it names.
+	useIndex string
 	// onConflict and assignment make an INSERT change the row that it collides with.
 	onConflict, assignment string
-	// rowsPerStatement is how many rows the database takes quickest in one INSERT.
+	// rowsPerStatement is how many rows the database takes quickest in one prepared INSERT.
 	rowsPerStatement int
-	// prepares says that a statement that is repeated is worth preparing.
-	prepares bool
 }
 
 func newStore(dialect dialect, db, writer *sql.DB) *Store {

@@ -151,6 +151,19 @@ func TestAttemptsComeInOrderWithinTheirRange(t *testing.T) {
 	})
 }
 
+func TestAnyBytesSurviveInALargeCommit(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, open opener) {
+		var changes core.Changes
+		for value := range 256 {
+			reason := anyBytes + string([]byte{byte(value)})
+			changes.Attempts = append(changes.Attempts, core.Attempt{Application: 1, Task: value + 1, Reason: reason})
+		}
+		s := open.leading(t)
+		check(t, s.Commit(t.Context(), time.Now(), changes))
+		same(t, "attempts", attemptsOf(t, s, AttemptQuery{Application: 1, Last: 256}), changes.Attempts)
+	})
+}
+
 func TestEqualGridsShareAnID(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, open opener) {
 		s := open.leading(t)

@@ -61,7 +61,7 @@ func (w *rowWriter) flush() error {
 }
 
 func (w *rowWriter) send() (err error) {
-	if !w.dialect.prepares || w.rows < w.dialect.rowsPerStatement {
+	if w.rows < w.dialect.rowsPerStatement {
 		_, err = w.tx.ExecContext(w.ctx, w.query(), w.values...)
 		return err
 	}
