@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/predict"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -34,34 +35,52 @@ func (p *planner) noteOverruns() {
 	}
 }
 
-// cautious gives a rule for long leases, and the money to buy them with: half
-// stays free for when more is known. It reports false if there is no doubt, or
-// if the deadline cannot wait for one round of tasks.
-func (p *planner) cautious(s schedule, wanted []draft, shortest lengthRule) (rule lengthRule, money units.Credits, possible bool) {
-	if len(wanted) == 0 || !p.inDoubt() {
-		return nil, 0, false
+// canWait reports whether there is doubt, and the deadline leaves time for a round of tasks to settle it.
+func (p *planner) canWait(s schedule) bool {
+	var round time.Duration
+	for _, d := range slices.Concat(s.leases, s.wanted) {
+		if d.tasks() > 0 {
+			round = max(round, d.longestTask.least+p.pools[d.pool].StartDelay)
+		}
 	}
-	first := p.pools[wanted[0].pool]
-	if s.upperEnd+wanted[0].longestTask.least+first.StartDelay > p.limits().time {
-		return nil, 0, false
+	return p.inDoubt() && s.upperEnd+round <= p.limits().time
+}
+
+// gambles reports whether a schedule's first tasks could use up half the money, should they prove as long as is feared.
+func (p *planner) gambles(s schedule) bool {
+	var atStake float64
+	for _, d := range slices.Concat(s.leases, s.wanted) {
+		if d.tasks() > 0 {
+			atStake += p.rate(d.pool, d.slots).Cost(scale(d.longestTask.least, doubtFactor)).Float()
+		}
 	}
-	money, longest := max(p.Free-p.limits().money/2, 0), units.MaxDuration
+	return atStake > p.limits().money.Float()/2
+}
+
+// chooseWithCare is choose, but takes the cheapest plan while a quicker one would be a gamble.
+func (p *planner) chooseWithCare() (schedule, error) {
+	s, err := p.choose()
+	if err != nil || p.Optimize == api.OptimizeCost || !p.canWait(s) || !p.gambles(s) {
+		return s, err
+	}
+	p.Optimize = api.OptimizeCost
+	if cheapest, err := p.choose(); err != nil || p.canWait(cheapest) {
+		return cheapest, err
+	}
+	return s, nil
+}
+
+// cautious gives a rule for leases that are long enough for tasks in doubt, and
+// the money to buy them with. In a gamble, half stays free for when more is known.
+func (p *planner) cautious(s schedule, cheapest *pool, shortest lengthRule) (rule lengthRule, money units.Credits) {
+	money, longest := p.Free, units.MaxDuration
+	if p.gambles(s) {
+		money = max(p.Free-p.limits().money/2, 0)
+	}
 	if len(p.Leases) == 0 {
-		longest = first.slotRate.Time(money)
+		longest = cheapest.slotRate.Time(money)
 	}
 	return func(d draft) time.Duration {
 		return max(shortest(d), min(p.pools[d.pool].startup()+scale(d.longestTask.least, doubtFactor), longest))
-	}, money, true
-}
-
-// onCheapest keeps the drafts on pools that cost little more than the cheapest that could take them.
-func (p *planner) onCheapest(wanted []draft) []draft {
-	const littleMore = 1.25
-	least := p.pools[wanted[0].pool].workPrice()
-	for i, pl := range p.pools {
-		if p.whyUnfit(i) == "" {
-			least = min(least, pl.workPrice())
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(wanted), func(d draft) bool { return p.pools[d.pool].workPrice() > littleMore*least })
+	}, money
 }

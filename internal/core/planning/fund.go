@@ -31,11 +31,9 @@ func (p *planner) fund(s schedule, proposal *Proposal) (short bool) {
 	rule, coversWalltime := p.shortestSafeLength(s, wanted)
 	orders, left, short := p.buy(wanted, rule, p.Free)
 	guessed := false
-	if long, money, possible := p.cautious(s, wanted, rule); possible && !coversWalltime {
+	if len(wanted) > 0 && !coversWalltime && p.canWait(s) {
+		long, money := p.cautious(s, p.pools[wanted[0].pool], rule)
 		few, rest, fewer := p.buy(wanted, long, money)
-		if fewer {
-			few, rest, _ = p.buy(p.onCheapest(wanted), long, money)
-		}
 		// If half the money buys nothing, and no lease will tell more, all of it is needed.
 		if len(few) > 0 || slices.ContainsFunc(p.Leases, Lease.working) {
 			orders, left, short, guessed = few, rest, fewer, true

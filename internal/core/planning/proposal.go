@@ -72,7 +72,7 @@ func Propose(snapshot Snapshot) (Proposal, error) {
 	}
 	p.sortTasks()
 	p.tryLongestLeases()
-	chosen, err := p.choose()
+	chosen, err := p.chooseWithCare()
 	if err != nil {
 		return Proposal{}, err
 	}
