@@ -17,8 +17,8 @@ import (
 
 const (
 	beatInterval = 2 * time.Second
-	// resignPatience keeps a database that is down from holding up a shutdown.
-	resignPatience = 3 * time.Second
+	// storePatience keeps a database that hangs from holding up the next beat, or a shutdown.
+	storePatience = 3 * time.Second
 )
 
 // lead waits for its turn, and then serves until ctx ends or another broker takes over.
@@ -50,7 +50,9 @@ func (d *daemon) beat(ctx context.Context, depose context.CancelCauseFunc, start
 			return
 		case broker = <-started:
 		case <-ticks:
-			err := d.store.Beat(ctx)
+			beat, cancel := context.WithTimeout(ctx, storePatience)
+			err := d.store.Beat(beat)
+			cancel()
 			if errors.Is(err, store.ErrFenced) {
 				depose(err)
 			} else if broker != nil {
@@ -61,7 +63,7 @@ func (d *daemon) beat(ctx context.Context, depose context.CancelCauseFunc, start
 }
 
 func (d *daemon) resign() {
-	ctx, cancel := context.WithTimeout(context.Background(), resignPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), storePatience)
 	defer cancel()
 	// If this fails, the next broker waits out the heartbeat instead.
 	_ = d.store.Resign(ctx)

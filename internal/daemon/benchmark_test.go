@@ -1,0 +1,186 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/store/bareloop"
+	"github.com/gridbroker/gridbroker/internal/store/mysqltest"
+	"github.com/gridbroker/gridbroker/internal/wire"
+)
+
+const (
+	agents, coresEach = 100, 16
+	// reportGap is the least time between an agent's reports, and so between its polls of the spool.
+	reportGap = 250 * time.Millisecond
+)
+
+// instantAgent speaks an agent's messages over HTTP, for a site whose tasks all end as they arrive.
+type instantAgent struct {
+	*running
+	token  string
+	report wire.Report
+	leases map[wire.Tag]*instantLease
+}
+
+type instantLease struct {
+	wire.LeaseReport
+	started time.Time
+}
+
+func (a *instantAgent) exchange() error {
+	a.report.Stamp.Sequence++
+	a.report.Leases = a.report.Leases[:0]
+	for _, l := range a.leases {
+		a.report.Leases = append(a.report.Leases, l.LeaseReport)
+	}
+	status, answer, err := a.send(a.token, "POST /v1/agent/reports", a.report)
+	var orders wire.Orders
+	if err != nil || status != 200 || json.Unmarshal(answer, &orders) != nil {
+		return fmt.Errorf("%v: %d %s", err, status, answer)
+	}
+	kept := map[wire.Tag]*instantLease{}
+	for _, order := range orders.Leases {
+		if kept[order.Tag] = a.leases[order.Tag]; kept[order.Tag] == nil {
+			kept[order.Tag] = &instantLease{wire.LeaseReport{Tag: order.Tag, Started: true}, time.Now()}
+		}
+		kept[order.Tag].obey(order)
+	}
+	a.leases, a.report.Catalogue = kept, nil
+	return nil
+}
+
+func (l *instantLease) obey(order wire.Order) {
+	const runtime = time.Millisecond
+	l.Events, l.After, l.Elapsed = l.Events[order.Stored-l.After:], order.Stored, time.Since(l.started)+2*runtime
+	for _, task := range order.Tasks {
+		l.Fed = task.Ticket
+		l.Events = append(l.Events,
+			wire.Event{Kind: wire.EventStarted, Ticket: task.Ticket, At: l.Elapsed - runtime},
+			wire.Event{Kind: wire.EventSucceeded, Ticket: task.Ticket, At: l.Elapsed})
+	}
+	if order.Stop {
+		l.End = &wire.End{Cause: wire.EndStopped}
+	}
+}
+
+func (b *running) startAgents() {
+	ctx, stop := context.WithCancel(context.Background())
+	var all sync.WaitGroup
+	b.Cleanup(func() { stop(); all.Wait() })
+	for i := range agents {
+		a := &instantAgent{running: b, token: b.token(api.RoleSite, fmt.Sprint("site-", i)).Secret}
+		a.report = wire.Report{Stamp: wire.Stamp{Life: "1"}, Catalogue: catalogue(coresEach)}
+		b.must(a.exchange())
+		all.Go(func() {
+			time.Sleep(reportGap * time.Duration(i) / agents)
+			for ticks := time.Tick(reportGap); ctx.Err() == nil; <-ticks {
+				if err := a.exchange(); err != nil {
+					b.Error(err)
+					return
+				}
+			}
+		})
+	}
+}
+
+func (b *running) timeStatus(token, id string) (api.Status, time.Duration) {
+	began := time.Now()
+	status := ask[api.Status](b, token, "GET /v1/applications/"+id, nil)
+	return status, time.Since(began)
+}
+
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
+}
+
+// follow asks for an application's status until it is done. It gives the usual
+// time of that while it runs, and once the broker has nothing else to do.
+func (b *running) follow(token, id string) (busy, quiet time.Duration) {
+	var times []time.Duration
+	for status := (api.Status{State: api.Waiting}); !status.AtRest(); time.Sleep(50 * time.Millisecond) {
+		var took time.Duration
+		status, took = b.timeStatus(token, id)
+		if times = append(times, took); status.AtRest() && status.State != api.Done {
+			b.Fatalf("%+v", status)
+		}
+	}
+	busy = median(times)
+	times = make([]time.Duration, 500)
+	for i := range times {
+		_, times[i] = b.timeStatus(token, id)
+	}
+	return busy, median(times)
+}
+
+// tableOf is a sweep that comes as a table, which is the largest form of one.
+func tableOf(tasks int) api.Submission {
+	submission := sweepOf(tasks)
+	submission.Application.Sweep = api.Sweep{Columns: []string{"seed", "alpha"}}
+	for task := range tasks {
+		submission.Application.Sweep.Rows = append(submission.Application.Sweep.Rows, []string{fmt.Sprint(task), fmt.Sprint(task % 7)})
+	}
+	return submission
+}
+
+// submitBeside submits an application while another user asks for a status, and gives the longest that that one waited.
+func (b *running) submitBeside(token string, submission api.Submission) (took, longestWait time.Duration) {
+	body, err := json.Marshal(submission)
+	b.must(err)
+	began, submitted := time.Now(), make(chan error)
+	go func() {
+		_, _, err := b.send(token, "POST /v1/applications", body)
+		submitted <- err
+	}()
+	for {
+		select {
+		case err := <-submitted:
+			b.must(err)
+			return time.Since(began), longestWait
+		case <-time.After(10 * time.Millisecond):
+			_, wait := b.timeStatus(token, "1")
+			longestWait = max(longestWait, wait)
+		}
+	}
+}
+
+// BenchmarkMillionTasks has the broker, its 100 agents and their user in one process, so its memory is that of all.
+func BenchmarkMillionTasks(b *testing.B) {
+	const tasks = 1_000_000
+	result := func(task int) core.Attempt {
+		return core.Attempt{Application: 1, Task: task, Number: 1, Lease: 1, Outcome: core.Succeeded, Final: true, Runtime: time.Millisecond}
+	}
+	milliseconds := func(d time.Duration) float64 { return d.Seconds() * 1000 }
+	measure := func(b *testing.B, db string, bareRate float64) {
+		broker := start(b, db)
+		user := broker.member("lab")
+		broker.startAgents()
+		ask[api.Status](broker, user, "POST /v1/applications", sweepOf(10_000))
+		_, quietFew := broker.follow(user, "1")
+		submitting, longestWait := broker.submitBeside(user, tableOf(tasks))
+		busy, quietMany := broker.follow(user, "2")
+		status, _ := broker.timeStatus(user, "2")
+		rate := tasks / status.Ended.Sub(status.Submitted).Seconds()
+		var memory runtime.MemStats
+		runtime.ReadMemStats(&memory)
+
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(rate, "results/s")
+		b.ReportMetric(rate/bareRate, "x-bare-loop")
+		b.ReportMetric(submitting.Seconds(), "submit-s")
+		b.ReportMetric(milliseconds(longestWait), "stall-ms")
+		b.ReportMetric(milliseconds(busy), "busy-status-ms")
+		b.ReportMetric(float64(quietMany)/float64(quietFew), "x-status-at-10000")
+		b.ReportMetric(float64(memory.Sys>>20), "peak-MiB")
+	}
+	b.Run("sqlite", func(b *testing.B) { measure(b, "", bareloop.SQLite(b, tasks, result)) })
+	b.Run("mysql", func(b *testing.B) { measure(b, mysqltest.Database(b), bareloop.MySQL(b, tasks, result)) })
+}
