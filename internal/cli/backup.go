@@ -15,6 +15,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/backup"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
 	"github.com/gridbroker/gridbroker/internal/daemon"
+	"github.com/gridbroker/gridbroker/internal/store"
 	"github.com/gridbroker/gridbroker/internal/textfile"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -120,7 +121,7 @@ func (c *cli) restore(ctx context.Context, path string) error {
 	switch err := daemon.Restore(ctx, c.settings.state, c.settings.serve.db, archive); {
 	case errors.Is(err, backup.ErrBadArchive):
 		return usagef("%s: %w", path, err)
-	case errors.Is(err, daemon.ErrSettings):
+	case errors.Is(err, daemon.ErrSettings), errors.Is(err, store.ErrNotEmpty):
 		return badInput(err)
 	case err != nil:
 		return err

@@ -25,15 +25,23 @@ func (c *cli) goesOn(status api.Status) bool {
 }
 
 // follow shows progress until the application is at rest, or has ended and waits only for
-// a site that is away. It asks often at first, so that a short run ends promptly.
+// a site that is away.
 func (c *cli) follow(ctx context.Context, status api.Status, quickest time.Duration) (api.Status, error) {
+	status, err := c.showProgress(ctx, status, quickest)
+	if err == nil && !status.AtRest() {
+		c.noteUnsettled(status)
+	}
+	return status, err
+}
+
+// showProgress asks often at first, so that a short run ends promptly.
+func (c *cli) showProgress(ctx context.Context, status api.Status, quickest time.Duration) (api.Status, error) {
 	progress, began := c.newProgress(), c.now()
 	defer progress.Close()
 	for lastGoing := began; !status.AtRest(); {
 		if c.goesOn(status) {
 			lastGoing = c.now()
 		} else if waited := c.now().Sub(lastGoing); waited > settlePatience || waited > settleQuickly && c.waitsForAbsentSites(ctx, status.ID) {
-			c.noteUnsettled(status)
 			break
 		}
 		progress.Show(status, c.now())

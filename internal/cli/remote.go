@@ -33,9 +33,10 @@ func (s *settings) loadRemote(cmd *cobra.Command, source *viper.Viper) error {
 		r.tokenFile = "" // It is the config file's, which a variable beats.
 	}
 	if r.urls != "" && s.gridOnCommandLine {
-		if flags.Changed("broker") {
-			return usagef("--broker runs on that broker's own sites, which `gridbroker sites` lists; leave out --grid and --local, or else --broker")
+		if flags.Changed("broker") || os.Getenv(variableName("broker")) != "" {
+			return usagef("--broker runs on that broker's own sites, which `gridbroker sites` lists; leave out --grid and --local, or else --broker (%s)", variableName("broker"))
 		}
+		// The config file's broker is only a default.
 		r = remoteSettings{flags: []string{"--local"}}
 		if s.grid != "" {
 			r.flags = []string{"--grid", s.grid}

@@ -53,5 +53,5 @@ func TestVariables(t *testing.T) {
 	wantText(t, string(b.bodies["POST /quotes"]), `"budget":0.25`)
 	t.Setenv("GRIDBROKER_BROKER", "nowhere")
 	wantText(t, b.run(t, exitUsage, "status").stderr, `"nowhere"`)
-	b.run(t, 0, "status --local")
+	wantText(t, b.run(t, exitUsage, "quote app.yaml --grid grid.yaml").stderr, "GRIDBROKER_BROKER")
 }
