@@ -38,11 +38,11 @@ func (a *absence) mayEnd(c *cli, asked time.Time, err error) bool {
 	a.looks++
 	c.log.Debug().Err(err).Msg("the broker is away")
 	length := time.Since(a.since)
-	switch {
+	switch outage, isOutage := errors.AsType[*remote.Outage](err); {
 	case !c.shared:
 		return length < ownerPatience
-	case !c.heard:
-		return length < firstPatience
+	case isOutage && !outage.Heard:
+		return max(length, time.Since(asked)) < firstPatience
 	case !a.told && length > time.Second:
 		a.told = true
 		c.notef("Waiting up to %s for the broker (%v).", units.FormatDuration(sharedPatience), err)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
-	"github.com/gridbroker/gridbroker/internal/remote"
 )
 
 // openedBroker is the broker of --broker, or that of a state folder: its owner, or one in this process.
@@ -30,8 +29,6 @@ type connection struct {
 	// held stays open for all looks. With none, each look opens the broker anew.
 	held   openedBroker
 	shared bool
-	// heard says that it has answered once, if only as a standby.
-	heard bool
 }
 
 func (c *cli) connect(ctx context.Context, buy bool) (openedBroker, error) {
@@ -75,7 +72,6 @@ func once[Answer any](ctx context.Context, c *cli, ask func(*client.Client) (Ans
 		}
 	}
 	answer, err = ask(opened.Client())
-	c.heard = c.heard || !brokerLeft(err) || errors.Is(err, remote.ErrStandby)
 	if c.held == nil {
 		err = errors.Join(err, opened.Close())
 	}

@@ -7,12 +7,13 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/gridbroker/gridbroker/broker"
+	"github.com/gridbroker/gridbroker/internal/statedir"
 )
 
 func openBroker(ctx context.Context, state string, buy bool, log zerolog.Logger) (openedBroker, error) {
 	opened, err := broker.Open(ctx, broker.Options{State: state, Buy: buy, Log: log})
 	switch {
-	case errors.Is(err, broker.ErrOwned):
+	case errors.Is(err, broker.ErrOwned), errors.Is(err, statedir.ErrOtherStore):
 		return nil, badInput(err)
 	case err != nil:
 		return nil, err

@@ -62,7 +62,7 @@ func (c *cli) explain(err error) {
 	}
 	c.notef("gridbroker: %v", err)
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeUnauthorized {
-		c.notef("Pass a token as --token-file FILE or %s. The broker's admin makes one with `gridbroker token create`.", tokenVariable)
+		c.notef("The broker's admin makes a token with `gridbroker token create`. It goes in --token-file or %s.", tokenVariable)
 	}
 	if !c.settings.json || c.answered {
 		return

@@ -68,6 +68,7 @@ func (c *cli) serve(ctx context.Context) error {
 		Grid: grid, Log: c.log,
 		Notify: func(line string) { c.notef("%s", line) },
 		Listening: func(url string) {
+			c.notef("Listening on %s", url)
 			_ = c.answer(map[string]string{"url": url}, "")
 		},
 	})

@@ -33,7 +33,7 @@ func catchSignals(ctx context.Context, stderr io.Writer) (_ context.Context, sto
 		first := time.Now()
 		for received := range stops {
 			if received == os.Interrupt && time.Since(first) > echoWindow {
-				fmt.Fprintln(stderr, "\ngridbroker: left at once; `gridbroker resume` settles what was open")
+				fmt.Fprintln(stderr, "\ngridbroker: left at once; after a run, `gridbroker resume` settles what was open")
 				os.Exit(exitFailure)
 			}
 		}

@@ -26,7 +26,7 @@ func (c *cli) tokenCommand() *cobra.Command {
 	}, &cobra.Command{
 		Use:     "revoke ID",
 		Short:   "End a token for good, by the id that list shows",
-		Example: "  gridbroker token revoke 3f9a1c20",
+		Example: "  gridbroker token revoke e5uvgcev",
 		Args:    takes("ID"),
 		RunE:    c.action(func(ctx context.Context, args []string) error { return c.revokeToken(ctx, args[0]) }),
 	})

@@ -22,6 +22,7 @@ type failover struct {
 	brokers  []*url.URL
 	watchdog *watchdog
 	latest   atomic.Pointer[lead]
+	heard    atomic.Bool
 }
 
 // lead is the broker to try first, and when it last answered.
@@ -52,6 +53,9 @@ func (f *failover) RoundTrip(request *http.Request) (*http.Response, error) {
 	for turn := range f.brokers {
 		index := (first + turn) % len(f.brokers)
 		response, sent, err := f.try(request, f.brokers[index])
+		if err == nil || err == errStandby {
+			f.heard.Store(true)
+		}
 		if err == nil {
 			f.latest.Store(&lead{index, time.Now()})
 			return response, nil
@@ -59,12 +63,16 @@ func (f *failover) RoundTrip(request *http.Request) (*http.Response, error) {
 		if errors.Is(request.Context().Err(), context.Canceled) {
 			return nil, context.Cause(request.Context())
 		}
-		f.latest.Store(&lead{index: (index + 1) % len(f.brokers)})
+		// One that had only the end of the request's time is not to blame.
+		if turn == 0 || request.Context().Err() == nil {
+			f.latest.Store(&lead{index: (index + 1) % len(f.brokers)})
+		}
 		outage.add(f.brokers[index], err)
 		if outage.Doubtful = sent && !repeatable; outage.Doubtful || !rewinds || request.Context().Err() != nil {
 			break
 		}
 	}
+	outage.Heard = f.heard.Load()
 	return nil, outage
 }
 
@@ -108,7 +116,7 @@ func (f *failover) try(original *http.Request, broker *url.URL) (_ *http.Respons
 		return nil, connected.Load(), err
 	case response.Header.Get(api.StandbyHeader) != "":
 		response.Body.Close()
-		return nil, false, ErrStandby
+		return nil, false, errStandby
 	case response.StatusCode == http.StatusBadGateway || response.StatusCode == http.StatusGatewayTimeout:
 		response.Body.Close()
 		return nil, true, fmt.Errorf("a proxy answered %q", response.Status)

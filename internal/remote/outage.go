@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// ErrStandby is the answer of a broker that does not lead. It has done nothing.
-var ErrStandby = errors.New("it is a standby, and does not lead yet")
+// errStandby is the answer of a broker that does not lead. It has done nothing.
+var errStandby = errors.New("it is a standby, and does not lead yet")
 
 // Outage is a request that no broker has answered.
 type Outage struct {
@@ -17,6 +17,8 @@ type Outage struct {
 	Causes []error
 	// Doubtful marks a request that may have taken effect, and is not safe to repeat.
 	Doubtful bool
+	// Heard says that a broker has answered at some time, if only as a standby, so the addresses are right.
+	Heard bool
 }
 
 func (o *Outage) Error() string {

@@ -103,6 +103,15 @@ func TestOnlyAHarmlessRequestIsRepeated(t *testing.T) {
 	}
 }
 
+func TestOutageTellsAWrongAddressFromATakeover(t *testing.T) {
+	for heard, handler := range map[bool]http.HandlerFunc{false: die, true: standBy} {
+		_, err := post(t, connect(t, remote.Options{}, serve(t, handler, handler)), false)
+		if outage, ok := errors.AsType[*remote.Outage](err); !ok || outage.Heard != heard || outage.Doubtful {
+			t.Errorf("got %#v, want Heard to be %v", err, heard)
+		}
+	}
+}
+
 func TestRedirectIsNotFollowed(t *testing.T) {
 	elsewhere := serve(t, echo, echo)
 	redirect := http.RedirectHandler(elsewhere.URL+"/v1/x", http.StatusTemporaryRedirect).ServeHTTP
