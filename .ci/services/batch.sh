@@ -61,6 +61,7 @@ install_packages() {
 # name_address ADDRESS NAME makes that the name's only address. It writes in
 # place, because a container's /etc/hosts is a mount point.
 name_address() {
+	grep -qxF "$1 $2" /etc/hosts && [ "$(getent ahostsv4 "$2" | awk '{print $1}' | sort -u)" = "$1" ] && return
 	local others
 	others=$(awk -v name="$2" '{for (i = 2; i <= NF; i++) if ($i == name) $i = ""} NF > 1 && /[ \t][^ \t]/' /etc/hosts)
 	printf '%s\n%s %s\n' "$others" "$1" "$2" >/etc/hosts

@@ -31,6 +31,7 @@ func TestRealManagers(t *testing.T) {
 			"shows only the load of others":   showsLoadOfOthers,
 			"lists a double submission twice": listsBothCopies,
 			"starts a process on each core":   startsProcessPerCore,
+			"lets mpirun reach every node":    runsMPI,
 			"takes whole nodes":               takesWholeNodes,
 			"passes submit_args":              passesSubmitArgs,
 			"refuses what it would choke on":  refusesAwkwardJobs,
@@ -120,6 +121,14 @@ func startsProcessPerCore(t *testing.T, manager sites.Manager) {
 		if strings.Count(output(job), "on "+node+"\n") != 2 {
 			t.Errorf("on %v it printed %q", status.Nodes, output(job))
 		}
+	}
+}
+
+func runsMPI(t *testing.T, manager sites.Manager) {
+	job := newJob(t, `"$1" ${OAR_NODEFILE:+-machinefile "$OAR_NODEFILE"} echo rank`, needs.Program(t, "mpirun"))
+	job.Nodes, job.Resources.Cores = 2, 2
+	if got := open(t, site(manager, sites.Cluster{})).run(job); strings.Count(got, "rank\n") != 4 {
+		t.Errorf("it printed %q", got)
 	}
 }
 

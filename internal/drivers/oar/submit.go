@@ -23,12 +23,12 @@ var (
 		`Unknown option|No such option|^Usage: |(?i:not enough resources|admission rule .*failed)`)
 )
 
-// launcher sets the hosts, in the order of OAR's node file, and the key with
-// which oarsh reaches them on a site without cpusets. It is one line with no
-// "!", because the account's login shell, which may be csh, reads it first.
+// launcher sets the hosts, in the order of OAR's node file, and the key with which
+// oarsh reaches them on a site without cpusets, and has mpirun use oarsh. It is one
+// line with no "!", because the account's login shell, which may be csh, reads it first.
 const launcher = `export ` + agent.HostsVariable + `="$(awk 'seen[$0]++ == 0' "$OAR_NODEFILE" | paste -s -d ' ' -)"; ` +
 	`if [ -s "` + keyPrefix + `$OAR_JOB_ID" ]; then export OAR_JOB_KEY_FILE="$PWD/` + keyPrefix + `$OAR_JOB_ID"; fi; ` +
-	`exec "$@"`
+	`export HYDRA_LAUNCHER=ssh HYDRA_LAUNCHER_EXEC=oarsh OMPI_MCA_plm_rsh_agent=oarsh; exec "$@"`
 
 const keyPrefix = "oar-key."
 
