@@ -14,7 +14,29 @@ type Application struct {
 	Deadline units.Deadline `json:"deadline,omitzero"`
 	// Optimize defaults to cost with a deadline, and to time without.
 	Optimize Objective `json:"optimize,omitempty"`
+	// NotBefore is the earliest start.
+	NotBefore units.Deadline `json:"not_before,omitzero"`
+	// Stage is the work of an application that has no Stages, and is otherwise empty.
 	Stage
+	Stages []NamedStage `json:"stages,omitempty"`
+}
+
+// NamedStage is a stage among others.
+type NamedStage struct {
+	Name string `json:"name"`
+	// After names the stages whose tasks must all succeed first. It finds what they left under inputs/STAGE/INDEX/.
+	After []string `json:"after,omitempty"`
+	// AllowFailed lets it start once those tasks have ended, however they did.
+	AllowFailed bool `json:"allow_failed,omitempty"`
+	Stage
+}
+
+// AllStages gives the stages in order. An application with no Stages has one, with no name.
+func (a Application) AllStages() []NamedStage {
+	if len(a.Stages) == 0 {
+		return []NamedStage{{Stage: a.Stage}}
+	}
+	return a.Stages
 }
 
 // Objective says what a plan should make least.
@@ -55,8 +77,21 @@ type Spread struct {
 	Nodes int `json:"nodes,omitempty"`
 	// Ranks is how many cores it takes in all, in even shares.
 	Ranks int `json:"ranks,omitempty"`
+	// MaxRanks makes it moldable: the planner picks from Ranks up to this. An estimate is for Ranks.
+	MaxRanks int     `json:"max_ranks,omitempty"`
+	Speedup  Speedup `json:"speedup,omitzero"`
 	// Exclusive takes whole nodes. With no cores and no ranks, the task gets all their cores.
 	Exclusive bool `json:"exclusive,omitempty"`
+}
+
+// Speedup says how a moldable task gains from more ranks: by Downey's model if
+// Parallelism is set, and otherwise by Amdahl's law.
+type Speedup struct {
+	// Serial is the part of the work, from 0 to 1, that one rank does alone.
+	Serial float64 `json:"serial,omitempty"`
+	// Parallelism is the task's average, from 1 up, and Variance Downey's sigma.
+	Parallelism float64 `json:"parallelism,omitempty"`
+	Variance    float64 `json:"variance,omitempty"`
 }
 
 // Input is a file or an empty folder that each task finds in its working folder.

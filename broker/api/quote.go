@@ -50,6 +50,15 @@ type Plan struct {
 	CostUpper     units.Credits `json:"cost_upper"`
 	Duration      units.Seconds `json:"duration_s"`
 	DurationUpper units.Seconds `json:"duration_upper_s"`
+	// Budget and Deadline buy this plan: they are its cost and duration, with a little to spare.
+	Budget   units.Credits `json:"budget"`
+	Deadline units.Seconds `json:"deadline_s"`
+	// Gap is the most, as a fraction, by which any plan could beat this one in
+	// GapIn, "cost" or "time", under the same limit and predicted times.
+	Gap   float64   `json:"gap"`
+	GapIn Objective `json:"gap_in"`
+	// Ranks is what it gives each moldable task of an application with one stage.
+	Ranks int `json:"ranks,omitempty"`
 	// WithinLimits says that the plan keeps both the budget and the deadline.
 	WithinLimits bool `json:"within_limits"`
 	// Chosen marks the plan that a run would start with.

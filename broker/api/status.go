@@ -45,6 +45,8 @@ type Status struct {
 	DeadlineMet *bool `json:"deadline_met"`
 
 	Sites []SiteShare `json:"sites"`
+	// Stages is empty for an application that names none.
+	Stages []StageStatus `json:"stages,omitempty"`
 	// OpenLeases counts the leases that are not settled yet.
 	OpenLeases int `json:"open_leases"`
 	// Paused says that no process is buying leases for it: it needs a resume.
@@ -67,6 +69,14 @@ type TaskCounts struct {
 	Done    int `json:"done"`
 	Failed  int `json:"failed"`
 	Running int `json:"running"`
+}
+
+// StageStatus is the progress of one stage.
+type StageStatus struct {
+	Name  string     `json:"name"`
+	Tasks TaskCounts `json:"tasks"`
+	// Offset counts the tasks of the stages before it. It is the "after" of its first page of tasks.
+	Offset int `json:"offset"`
 }
 
 // SiteShare is what one site did for an application.
@@ -105,6 +115,7 @@ type Verdict struct {
 // Lease is one purchase: resources of one cluster for at most a paid time.
 type Lease struct {
 	ID      string `json:"id"`
+	Stage   string `json:"stage,omitempty"`
 	Site    string `json:"site"`
 	Cluster string `json:"cluster"`
 	// State is "queued", "running" or "settled".

@@ -15,7 +15,8 @@ const (
 
 // Task is one task with what its latest attempt left.
 type Task struct {
-	// Index counts from 1.
+	Stage string `json:"stage,omitempty"`
+	// Index counts from 1 in each stage.
 	Index int `json:"index"`
 	// Values are its parameters, in the order of the page's Columns.
 	Values []string  `json:"values"`
@@ -45,7 +46,7 @@ type File struct {
 	Checksum   string      `json:"checksum,omitempty"`
 }
 
-// TaskPage is a page of an application's tasks, in order of index.
+// TaskPage is a page of an application's tasks, in order of index. Its tasks and Columns are those of one stage.
 type TaskPage struct {
 	Columns []string `json:"columns"`
 	Tasks   []Task   `json:"tasks"`

@@ -67,7 +67,10 @@ type Program struct {
 	// Parameters names the Values of each task.
 	Parameters []string    `json:"parameters,omitempty"`
 	Inputs     []api.Input `json:"inputs,omitempty"`
-	Outputs    []string    `json:"outputs,omitempty"`
+	// Archives names, by checksum, tar files of small files and folders. They travel
+	// as Inputs do, and each task finds what is in them among its inputs.
+	Archives []string `json:"archives,omitempty"`
+	Outputs  []string `json:"outputs,omitempty"`
 	// Walltime is the longest that one attempt may run. Zero is no limit.
 	Walltime time.Duration `json:"walltime,omitempty"`
 	Shape

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // MaxEvents is the most events of one lease in one report.
@@ -36,6 +37,8 @@ type Catalogue struct {
 	Allow []string `json:"allow,omitempty"`
 	// Owner is the account that its revenue goes to.
 	Owner string `json:"owner,omitempty"`
+	// Bandwidth is what inputs reach it at, each second. Zero is not stated.
+	Bandwidth units.Bytes `json:"bandwidth,omitempty"`
 	// MaxCores caps the cores of all the site's leases together. Zero is no cap.
 	MaxCores int `json:"max_cores,omitempty"`
 	// MaxQueued caps the leases that wait in the site's queue. Zero is no cap.
