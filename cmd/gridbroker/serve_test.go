@@ -114,18 +114,20 @@ func TestAnAccountPaysForItsRunAndSeesNoOther(t *testing.T) {
 
 func TestWithNoGridThisMachineIsForTheAdminOnly(t *testing.T) {
 	u := newUser(t)
-	u.write("app.yaml", "command: hostname\nestimate: 1s\n")
+	t.Setenv("PATH", u.home)
+	u.write("app.yaml", "command: /bin/echo\nestimate: 1s\n")
 	u.run(2, "submit", "app.yaml").says("gridbroker serve")
 	u.run(2, "serve", "--listen", "0.0.0.0:0").says("--insecure")
 	broker := u.serve("--local=false")
-	guest := broker.member("lab-a")
-	if guest.start("quote", u.path("app.yaml")).end() == 0 {
-		t.Error("an account may use the broker's machine")
-	}
+	u.run(0, "run", "app.yaml")
+	broker.member("lab-a").run(2, "quote", u.path("app.yaml")).says("lab-a")
 	u.run(2, "serve", "--listen", "127.0.0.1:0").says("in use")
-	if !strings.Contains(broker.output(), "login node") {
-		u.run(0, "run", "app.yaml")
-	}
+	broker.terminate(0)
+
+	u.must(os.WriteFile(u.path("sbatch"), nil, 0o755))
+	u.serve("--local=false").waitToHear("login node")
+	u.run(0, "sites").says("no sites")
+	u.run(1, "quote", "app.yaml").says("no site")
 }
 
 func TestSubmitWithAKeyIsHarmlessToRepeat(t *testing.T) {
@@ -156,7 +158,7 @@ func TestRunRidesOutARestartAndCtrlCOnlyDetaches(t *testing.T) {
 	run.waitToHear("Running application 1")
 	ada.must(broker.Process.Kill())
 	broker.end()
-	run.waitToHear("Waiting up to")
+	run.waitToHear("Waiting for the broker")
 	broker.again()
 	ada.write("go", "")
 	ada.settled(decode[api.Status](run.exits(0)))

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/remote"
-	"github.com/gridbroker/gridbroker/units"
 )
 
 // How long a broker that is away is waited for.
@@ -18,6 +18,8 @@ const (
 	ownerPatience = 1500 * time.Millisecond
 	// firstPatience is for a shared broker that has not answered yet: its address may be wrong.
 	firstPatience = 5 * time.Second
+	// refusalPatience is for a healthy broker that cannot serve: enough for agents to find it after a restart.
+	refusalPatience = 15 * time.Second
 	// sharedPatience is enough for a restart, or for a standby to take over.
 	sharedPatience = 2 * time.Minute
 )
@@ -27,10 +29,12 @@ type absence struct {
 	since time.Time
 	looks int
 	told  bool
+	// healthy says that the broker was well before the latest look.
+	healthy bool
 }
 
 // mayEnd takes note of a look that has failed, and reports whether another is worth it.
-func (a *absence) mayEnd(c *cli, asked time.Time, err error) bool {
+func (a *absence) mayEnd(ctx context.Context, c *cli, asked time.Time, err error) bool {
 	// A look that worked for so long, as a large fetch does, has met a new absence.
 	if a.looks == 0 || time.Since(asked) > sharedPatience {
 		*a = absence{since: time.Now()}
@@ -43,9 +47,16 @@ func (a *absence) mayEnd(c *cli, asked time.Time, err error) bool {
 		return length < ownerPatience
 	case isOutage && !outage.Heard:
 		return max(length, time.Since(asked)) < firstPatience
+	case !isOutage && length > refusalPatience:
+		_, refused := errors.AsType[*api.Error](err)
+		if refused && a.healthy {
+			return false
+		}
+		_, unwell := c.held.Client().Health(ctx)
+		a.healthy = unwell == nil
 	case !a.told && length > time.Second:
 		a.told = true
-		c.notef("Waiting up to %s for the broker (%v).", units.FormatDuration(sharedPatience), err)
+		c.notef("Waiting for the broker (%v).", err)
 	}
 	return length < sharedPatience
 }

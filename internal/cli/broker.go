@@ -83,7 +83,7 @@ func look[Answer any](ctx context.Context, c *cli, ask func(*client.Client) (Ans
 	for away := (absence{}); ; {
 		asked := time.Now()
 		answer, err := once(ctx, c, ask)
-		if !brokerLeft(err) || ctx.Err() != nil || !away.mayEnd(c, asked, err) {
+		if !brokerLeft(err) || ctx.Err() != nil || !away.mayEnd(ctx, c, asked, err) {
 			return answer, err
 		}
 		if err := sleep(ctx, away.pause()); err != nil {
