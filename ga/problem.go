@@ -22,6 +22,8 @@ type Kind struct {
 	Tasks int
 	// Times holds one task's time on each pool, or +Inf where it cannot run.
 	Times []float64
+	// Memory is what one task uses, or 0 if that is unknown. Only MemoryQoS reads it.
+	Memory float64
 }
 
 // A Pool is slots of one speed and price. A slot runs one task at a time.
@@ -29,6 +31,9 @@ type Pool struct {
 	// Price is per slot and unit of time.
 	Price float64
 	Slots []Slots
+	// Memory is that of the whole pool, or 0 if it is unknown, and MemoryUsed is
+	// the part that other work holds. Only MemoryQoS reads them.
+	Memory, MemoryUsed float64
 }
 
 // Slots is a group of like slots. One that is used starts its first task at
