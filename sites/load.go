@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -105,6 +106,7 @@ func (f file) readSite(n *yamlfile.Node, taken names) (Site, error) {
 			"owner":       yamlfile.Into(&site.Owner, checked(CheckName)),
 			"limits":      site.Limits.read,
 			"setup":       yamlfile.Into(&site.Setup, checked(checkSetup)),
+			"bandwidth":   yamlfile.Into(&site.Bandwidth, parseBandwidth),
 			"spool":       yamlfile.Into(&site.Spool, f.parseSpool),
 			"submit_args": m.ifBatch(submitArgs(&site.SubmitArgs)),
 			"clusters":    namedList(&site.Clusters, m.readCluster),
@@ -203,7 +205,7 @@ func (m Manager) readCluster(n *yamlfile.Node, taken names) (Cluster, error) {
 			"name":           yamlfile.Into(&cluster.Name, taken.parse),
 			"nodes":          yamlfile.Into(&cluster.Nodes, yamlfile.Between(1, maxNodes)),
 			"cores_per_node": yamlfile.Into(&cluster.CoresPerNode, yamlfile.Between(1, maxCoresPerNode)),
-			"memory":         yamlfile.Into(&cluster.Memory, parseMemory),
+			"memory":         yamlfile.Into(&cluster.Memory, parseSize),
 			"speed":          yamlfile.Into(&cluster.Speed, parseSpeed),
 			"price":          cluster.readPrice,
 			"queue":          readQueue,
@@ -260,9 +262,23 @@ func parseSpeed(text string) (float64, error) {
 	return speed, checkSpeed(speed)
 }
 
-func parseMemory(text string) (units.Bytes, error) {
-	memory, err := units.ParseBytes(text)
-	return memory, cmp.Or(err, refuseZero(memory, text))
+func parseSize(text string) (units.Bytes, error) {
+	size, err := units.ParseBytes(text)
+	return size, cmp.Or(err, refuseZero(size, text))
+}
+
+// inBits matches rates such as 100Mb/s, 1Gbit/s and 10Gbps.
+var inBits = regexp.MustCompile(`([KMGT]i?b|(?i:bits?))/s$|bps$`)
+
+func parseBandwidth(text string) (units.Bytes, error) {
+	size, isRate := strings.CutSuffix(strings.TrimSpace(text), "/s")
+	switch {
+	case inBits.MatchString(text):
+		return 0, fmt.Errorf("%.40q looks like bits; divide by 8, and write it like 100MB/s", text)
+	case !isRate:
+		return 0, fmt.Errorf("%.40q is not a rate; write it like 100MB/s", text)
+	}
+	return parseSize(size)
 }
 
 func parseWalltime(text string) (units.Seconds, error) {

@@ -32,6 +32,7 @@ sites:
   - name: Lyon.fr
     manager: Builtin
     policy: EASY
+    bandwidth: 100MB/s
     selection: first-fit
     limits: {cores: 256, walltime: 12h, queued_leases: 20}
     clusters:
@@ -41,7 +42,7 @@ sites:
     clusters: [{name: capricorne, cores_per_node: 8}]
 `)
 	want := Grid{Sites: []Site{
-		{Name: "Lyon.fr", Manager: Builtin, Limits: Limits{Cores: 256, Walltime: units.Seconds(12 * time.Hour), QueuedLeases: 20}, Clusters: []Cluster{
+		{Name: "Lyon.fr", Manager: Builtin, Bandwidth: 100 * units.MiB, Limits: Limits{Cores: 256, Walltime: units.Seconds(12 * time.Hour), QueuedLeases: 20}, Clusters: []Cluster{
 			{Name: "capricorne", Nodes: 2, CoresPerNode: 4, Speed: 1.5, Memory: 8 * units.GiB, Price: units.Credit / 10},
 			{Name: "free", Nodes: 2, CoresPerNode: 4, Speed: 1.5, Memory: 8 * units.GiB},
 		}},
@@ -81,6 +82,8 @@ func TestABadGridNamesLineCauseAndCure(t *testing.T) {
 		oneCluster + "    nodes: 1.5":            `grid.yaml:6: nodes: "1.5" is not a whole number`,
 		oneCluster + "    nodes: 1000000000000":  "grid.yaml:6: nodes: 1000000000000 is out of range; give a number from 1 to 100000",
 		oneCluster + "    price: {day: 2}":       "grid.yaml:6: price: tariffs are not built yet",
+		oneCluster + "  bandwidth: 1Gb/s":        `grid.yaml:6: bandwidth: "1Gb/s" looks like bits`,
+		oneCluster + "  bandwidth: 100M":         `grid.yaml:6: bandwidth: "100M" is not a rate`,
 		oneCluster + "  policy: fcfs":            `grid.yaml:6: policy: "fcfs" is not built yet`,
 		oneCluster + "  selection: less-consume": `grid.yaml:6: selection: "less-consume" is not built yet`,
 	} {

@@ -64,6 +64,7 @@ func (a *Agent) owedCatalogue() *wire.Catalogue {
 		Manager:   string(a.site.Manager),
 		Allow:     a.site.Allow,
 		Owner:     a.site.Owner,
+		Bandwidth: a.site.Bandwidth,
 		MaxCores:  a.site.Limits.Cores,
 		MaxQueued: a.site.Limits.QueuedLeases,
 	}

@@ -10,7 +10,7 @@ import (
 
 func TestABrokerThatAsksGetsTheCatalogueAtOnce(t *testing.T) {
 	w := newWorld(t, 1, sites.Limits{})
-	w.site.Allow, w.site.Owner = []string{"lab-a"}, "lab-lyon"
+	w.site.Allow, w.site.Owner, w.site.Bandwidth = []string{"lab-a"}, "lab-lyon", 1000
 	w.restart()
 	w.pass(time.Second)
 	w.catalogue = nil
@@ -18,7 +18,7 @@ func TestABrokerThatAsksGetsTheCatalogueAtOnce(t *testing.T) {
 		t.Fatal("the broker is left without a catalogue")
 	}
 	c, offer := w.catalogue, w.catalogue.Offers[0]
-	if !slices.Equal(c.Allow, w.site.Allow) || c.Owner != "lab-lyon" || offer.MaxNodes != 4 || offer.StartDelay != w.pace.IdleReport {
+	if !slices.Equal(c.Allow, w.site.Allow) || c.Owner != "lab-lyon" || c.Bandwidth != 1000 || offer.MaxNodes != 4 || offer.StartDelay != w.pace.IdleReport {
 		t.Errorf("the catalogue is %+v", c)
 	}
 }

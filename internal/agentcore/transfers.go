@@ -38,7 +38,7 @@ type upload struct {
 }
 
 func inputChecksums(program wire.Program) []string {
-	var checksums []string
+	checksums := slices.Clone(program.Archives)
 	for _, input := range program.Inputs {
 		if !input.Mode.IsDir() {
 			checksums = append(checksums, input.Checksum)

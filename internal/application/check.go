@@ -1,10 +1,13 @@
 package application
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -30,44 +33,99 @@ func Check(app api.Application) error {
 	if key, err := checkSettings(app); err != nil {
 		return fmt.Errorf("%s: %w", key, err)
 	}
-	if err := checkInputs(app.Inputs); err != nil {
+	if len(app.Stages) == 0 {
+		return checkWork(app.Stage, nil)
+	}
+	if !reflect.ValueOf(app.Stage).IsZero() {
+		return errors.New("stages: there is work outside them as well; give each stage all of its own keys")
+	}
+	if fault := checkGraph(app.Stages); fault != nil {
+		return fmt.Errorf("stages: number %d: %s: %w", fault.stage+1, fault.key, fault.err)
+	}
+	for _, stage := range app.Stages {
+		err := checkWork(stage.Stage, stage.After)
+		if err == nil && stage.AllowFailed && len(stage.After) == 0 {
+			err = errors.New("allow_failed: it waits for no stage; set it on the stages that wait for this one")
+		}
+		if err != nil {
+			return fmt.Errorf("stages: %s: %w", stage.Name, err)
+		}
+	}
+	return nil
+}
+
+// checkWork checks a stage that comes after these others.
+func checkWork(stage api.Stage, after []string) error {
+	if key, err := checkStage(stage); err != nil {
+		return fmt.Errorf("%s: %w", key, err)
+	}
+	if err := cmp.Or(checkInputs(stage.Inputs), checkRoomForOutputs(stage.Inputs, after)); err != nil {
 		return fmt.Errorf("inputs: %w", err)
 	}
 	return nil
 }
 
-// checkSettings checks all but the inputs, and names the key at fault.
-func checkSettings(app api.Application) (key string, err error) {
-	if err := sweep.Check(app.Sweep); err != nil {
-		return "sweep", err
-	}
-	parameters := sweep.Columns(app.Sweep)
-	for _, result := range []struct {
-		key string
-		err error
-	}{
-		{"name", checkName(app.Name)},
-		{"budget", checkOptional(app.Budget, units.MaxCredits)},
-		{"deadline", checkDeadline(app.Deadline)},
-		{"optimize", checkObjective(app.Optimize)},
-		{"script", checkScript(app.Stage, parameters)},
-		{"command", checkCommand(app.Stage, parameters)},
-		{"outputs", checkOutputs(app.Outputs)},
-		{"estimate", checkDuration(app.Estimate)},
-		{"walltime", checkDuration(app.Walltime)},
-		{"retries", checkAmount(app.Retries, maxRetries)},
-		{"max_failures", checkOptional(app.MaxFailures, sweep.MaxTasks)},
-		{"resources.cores", checkAmount(app.Resources.Cores, maxCores)},
-		{"resources.memory", checkAmount(app.Resources.Memory, units.MaxBytes)},
-	} {
-		if result.err != nil {
-			return result.key, result.err
+// finding is what is wrong with a key, or nil.
+type finding struct {
+	key string
+	err error
+}
+
+func firstFault(findings ...finding) (key string, err error) {
+	for _, found := range findings {
+		if found.err != nil {
+			return found.key, found.err
 		}
 	}
-	if key, err := checkSpread(app.Stage); err != nil {
-		return "resources." + key, err
-	}
 	return "", nil
+}
+
+// checkSettings checks what all stages share, and names the key at fault.
+func checkSettings(app api.Application) (key string, err error) {
+	return firstFault(
+		finding{"name", checkName(app.Name)},
+		finding{"budget", checkOptional(app.Budget, units.MaxCredits)},
+		finding{"deadline", checkDeadline(app.Deadline)},
+		finding{"not_before", cmp.Or(checkDeadline(app.NotBefore), checkStart(app))},
+		finding{"optimize", checkObjective(app.Optimize)},
+	)
+}
+
+// checkStage checks all of a stage but its inputs, and names the key at fault.
+func checkStage(stage api.Stage) (key string, err error) {
+	if err := sweep.Check(stage.Sweep); err != nil {
+		return "sweep", err
+	}
+	parameters := sweep.Columns(stage.Sweep)
+	spreadKey, spreadErr := checkSpread(stage)
+	return firstFault(
+		finding{"script", checkScript(stage, parameters)},
+		finding{"command", checkCommand(stage, parameters)},
+		finding{"outputs", checkOutputs(stage.Outputs)},
+		finding{"estimate", checkDuration(stage.Estimate)},
+		finding{"walltime", checkDuration(stage.Walltime)},
+		finding{"retries", checkAmount(stage.Retries, maxRetries)},
+		finding{"max_failures", checkOptional(stage.MaxFailures, sweep.MaxTasks)},
+		finding{"resources.cores", checkAmount(stage.Resources.Cores, maxCores)},
+		finding{"resources.memory", checkAmount(stage.Resources.Memory, units.MaxBytes)},
+		finding{"resources." + spreadKey, spreadErr},
+	)
+}
+
+// checkStart compares two moments or two durations. One of each would take a clock.
+func checkStart(app api.Application) error {
+	if app.NotBefore.At.IsZero() != app.Deadline.At.IsZero() {
+		return nil
+	}
+	return checkStartFrom(time.Unix(0, 0), app)
+}
+
+func checkStartFrom(now time.Time, app api.Application) error {
+	start, end := app.NotBefore.From(now), app.Deadline.From(now)
+	if !start.IsZero() && !end.IsZero() && !start.Before(end) {
+		return errors.New("it is not before the deadline, so nothing could run in time; give an earlier start, or a later deadline")
+	}
+	return nil
 }
 
 func checkName(name string) error {

@@ -143,28 +143,48 @@ func (c *collector) take(destination string, s source) error {
 	return checkPath(destination)
 }
 
-// freeze gives loaded the inputs, in the order of their paths, with their checksums.
-func (c *collector) freeze(loaded *Loaded) error {
+// freeze gives the inputs, in the order of their paths, with their checksums.
+func (c *collector) freeze(contents *contents) ([]api.Input, error) {
 	var inputs []api.Input
-	loaded.Sources = map[string]string{}
 	for _, destination := range slices.Sorted(maps.Keys(c.found)) {
 		s := c.found[destination]
-		input := api.Input{Path: destination, Mode: s.info.Mode() & (fs.ModePerm | fs.ModeDir)}
+		var input api.Input
 		if !s.info.IsDir() {
 			var err error
-			if input.Checksum, input.Size, err = hash(s.path); err != nil {
-				return textfile.PathError(s.path, err)
-			}
-			if loaded.Sources[input.Checksum], err = filepath.Abs(s.path); err != nil {
-				return err
+			if input, err = contents.measure(s.path); err != nil {
+				return nil, err
 			}
 		} else if !s.empty {
 			continue
 		}
+		input.Path, input.Mode = destination, s.info.Mode()&(fs.ModePerm|fs.ModeDir)
 		inputs = append(inputs, input)
 	}
-	loaded.Application.Inputs = inputs
-	return checkInputs(inputs)
+	return inputs, checkInputs(inputs)
+}
+
+// contents knows the files that have been read, so that one of several stages is read once.
+type contents struct {
+	byPath map[string]api.Input
+	// sources gives the absolute path of each file, by checksum.
+	sources map[string]string
+}
+
+func newContents() *contents {
+	return &contents{byPath: map[string]api.Input{}, sources: map[string]string{}}
+}
+
+// measure gives the size and the checksum of a local file.
+func (c *contents) measure(local string) (input api.Input, err error) {
+	if known, read := c.byPath[local]; read {
+		return known, nil
+	}
+	if input.Checksum, input.Size, err = hash(local); err != nil {
+		return input, textfile.PathError(local, err)
+	}
+	c.byPath[local] = input
+	c.sources[input.Checksum], err = filepath.Abs(local)
+	return input, err
 }
 
 func hash(local string) (checksum string, size units.Bytes, err error) {

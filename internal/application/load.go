@@ -6,9 +6,8 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/command"
-	"github.com/gridbroker/gridbroker/internal/sweep"
 	"github.com/gridbroker/gridbroker/internal/yamlfile"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // Loaded is an application that passes Check, with what it takes to submit it.
@@ -22,41 +21,19 @@ type Loaded struct {
 
 // Load reads an application file. A deadline such as "fri 09:00" counts from now.
 func Load(path string, now time.Time) (Loaded, error) {
+	return LoadWithDeadline(path, now, units.Deadline{})
+}
+
+// LoadWithDeadline is Load with a deadline in place of the file's own, which may then have passed. Zero is none.
+func LoadWithDeadline(path string, now time.Time, deadline units.Deadline) (Loaded, error) {
 	root, err := yamlfile.Read(path)
 	if err != nil {
 		return Loaded{}, err
 	}
-	f := file{root: root, folder: filepath.Dir(path)}
-	f.Application.Name = nameAfter(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
-	if err := f.decode(now); err != nil {
-		return Loaded{}, err
-	}
-	if key, err := checkSettings(f.Application); err != nil {
-		return Loaded{}, root.Find(key).Wrap(err)
-	}
-	f.Notes = append(f.Notes, command.ScriptNotes(f.Application.Script, sweep.Columns(f.Application.Sweep))...)
-	if err := f.loadInputs(); err != nil {
-		return Loaded{}, err
-	}
-	return f.Loaded, nil
-}
-
-// loadInputs comes last, as only it may take long.
-func (f *file) loadInputs() error {
-	inputs := newCollector(f.folder)
-	for _, item := range f.inputs {
-		pattern, err := item.Text()
-		if err != nil {
-			return err
-		}
-		if err := inputs.add(pattern); err != nil {
-			return item.Wrap(err)
-		}
-	}
-	if err := checkProgram(f.Application.Command, inputs); err != nil {
-		return f.root.Find("command").Wrap(err)
-	}
-	return f.root.Find("inputs").Wrap(inputs.freeze(&f.Loaded))
+	f := file{top: stageFile{node: root, folder: filepath.Dir(path)}, now: now}
+	f.app.Name = nameAfter(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
+	f.app.Deadline = deadline
+	return f.load()
 }
 
 // FromCommand makes an application of a command line, with a task for each row
@@ -66,7 +43,8 @@ func FromCommand(words []string, sweepFile string) (Loaded, error) {
 	var loaded Loaded
 	loaded.Application.Command = words
 	if sweepFile != "" {
-		if err := loaded.readTable(sweepFile); err != nil {
+		var err error
+		if loaded.Notes, err = readTable(&loaded.Application.Stage, sweepFile); err != nil {
 			return Loaded{}, err
 		}
 	}
@@ -80,19 +58,12 @@ func FromCommand(words []string, sweepFile string) (Loaded, error) {
 	}
 	loaded.Application.Name, loaded.Application.Command = nameAfter(filepath.Base(words[0])), words
 	loaded.Notes = append(loaded.Notes, unseenFiles(words, inputs)...)
-	if err := inputs.freeze(&loaded); err != nil {
+	contents := newContents()
+	if loaded.Application.Inputs, err = inputs.freeze(contents); err != nil {
 		return Loaded{}, err
 	}
+	loaded.Sources = contents.sources
 	return loaded, nil
-}
-
-// readTable reads the sweep of a command or script that is already set.
-func (l *Loaded) readTable(path string) (err error) {
-	stage := &l.Application.Stage
-	wanted := append(command.Names(stage.Command), command.ScriptNames(stage.Script)...)
-	stage.Sweep, l.Notes, err = sweep.ReadCSV(path, wanted)
-	stage.Sweep.Columns = command.Respell(stage.Sweep.Columns, stage.Script)
-	return err
 }
 
 // nameAfter names an application after a file, if that makes a valid name.

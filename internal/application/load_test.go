@@ -230,7 +230,7 @@ func TestAFaultInTheTableNamesTheTable(t *testing.T) {
 func TestKeysThatAreNotBuiltAreRefusedByName(t *testing.T) {
 	inProject(t)
 	for within, keys := range map[string]string{
-		"KEY: x":              "stages after allow_failed each keep class not_before speculate co_allocate sites env setup",
+		"KEY: x":              "each keep class speculate co_allocate sites env setup",
 		"resources: {KEY: x}": "labels mem_bandwidth lc_threshold disk gpus",
 	} {
 		for key := range strings.FieldsSeq(keys) {

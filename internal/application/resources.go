@@ -2,10 +2,11 @@ package application
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/spelling"
-	"github.com/gridbroker/gridbroker/internal/sweep"
 	"github.com/gridbroker/gridbroker/internal/yamlfile"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -16,31 +17,32 @@ const (
 	maxAllCores = 1 << 20 // of one task
 )
 
-func (f *file) readResources(n *yamlfile.Node) error {
-	resources := &f.Application.Resources
+func (f *stageFile) readResources(n *yamlfile.Node) error {
+	resources := &f.Resources
 	readCores := yamlfile.Into(&resources.Cores, yamlfile.Between(1, maxCores))
 	return n.Decode(yamlfile.Keys{
 		Readers: map[string]yamlfile.Reader{
 			"cores":          readCores,
 			"cores_per_node": readCores,
 			"memory":         yamlfile.Into(&resources.Memory, units.ParseBytes),
-			"nodes":          yamlfile.Into(&f.Application.Spread.Nodes, yamlfile.Between(1, maxNodes)),
+			"nodes":          yamlfile.Into(&f.Spread.Nodes, yamlfile.Between(1, maxNodes)),
 			"ranks":          f.readRanks,
+			"speedup":        f.readSpeedup,
 			"exclusive":      f.readExclusive,
 		},
 		NotBuilt: []string{"labels", "mem_bandwidth", "lc_threshold", "disk", "gpus"},
 	})
 }
 
-func (f *file) readRanks(n *yamlfile.Node) error {
-	if text, _ := n.Text(); sweep.IsRange(text) {
-		return n.Errorf("a range of ranks is not built yet; give one number")
+func (f *stageFile) readRanks(n *yamlfile.Node) error {
+	if text, _ := n.Text(); strings.Contains(text, "..") {
+		return n.Wrap(f.readRangeOfRanks(text))
 	}
-	return yamlfile.Into(&f.Application.Spread.Ranks, yamlfile.Between(1, maxAllCores))(n)
+	return yamlfile.Into(&f.Spread.Ranks, yamlfile.Between(1, maxAllCores))(n)
 }
 
-func (f *file) readExclusive(n *yamlfile.Node) error {
-	return yamlfile.Into(&f.Application.Spread.Exclusive, parseSwitch)(n)
+func (f *stageFile) readExclusive(n *yamlfile.Node) error {
+	return yamlfile.Into(&f.Spread.Exclusive, parseSwitch)(n)
 }
 
 func parseSwitch(text string) (bool, error) {
@@ -53,10 +55,11 @@ func parseSwitch(text string) (bool, error) {
 	return false, fmt.Errorf("%.40q is neither true nor false", text)
 }
 
-// checkResourceKeys refuses keys that contradict each other, at the line of one.
-func (f *file) checkResourceKeys() error {
+// settleResources refuses keys that contradict each other, at the line of one, and gives a range of ranks its speed-up.
+func (f *stageFile) settleResources() error {
 	given := map[string]*yamlfile.Node{}
-	top, _ := f.root.Entries()
+	top, _ := f.node.Entries()
+	top = slices.Clone(top)
 	for _, entry := range top {
 		if entry.Key() == "resources" {
 			inner, _ := entry.Entries()
@@ -78,7 +81,10 @@ func (f *file) checkResourceKeys() error {
 	case given["ranks"] != nil:
 		return cores.Errorf("ranks already gives the task's cores; remove it, or write cores_per_node")
 	}
-	if key, err := checkSpread(f.Application.Stage); err != nil {
+	if given["speedup"] == nil && f.Spread.MaxRanks > 0 {
+		f.Spread.Speedup.Serial = usualSerial
+	}
+	if key, err := checkSpread(f.Stage); err != nil {
 		return given[key].Wrap(err)
 	}
 	return nil
@@ -98,5 +104,9 @@ func checkSpread(stage api.Stage) (key string, err error) {
 	case nodes > 0 && cores > 0 && ranks > nodes*cores:
 		return "ranks", fmt.Errorf("%d is more than the %d cores of nodes x cores_per_node; raise one of those, or leave it out", ranks, nodes*cores)
 	}
-	return "ranks", checkAmount(ranks, maxAllCores)
+	return firstFault(
+		finding{"ranks", checkAmount(ranks, maxAllCores)},
+		finding{"ranks", checkRangeOfRanks(stage)},
+		finding{"speedup", checkSpeedup(stage.Spread)},
+	)
 }

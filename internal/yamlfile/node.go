@@ -111,6 +111,11 @@ func (n *Node) Entries() ([]*Node, error) {
 	return n.children, nil
 }
 
+// WithEntries gives a map of these entries, which may come from other maps, at the place of n.
+func (n *Node) WithEntries(entries []*Node) *Node {
+	return &Node{path: n.path, line: n.line, key: n.key, kind: mapKind, children: entries}
+}
+
 // Find gives the value under key, or else n, as the best place for an error.
 func (n *Node) Find(key string) *Node {
 	for _, child := range n.children {
