@@ -26,7 +26,8 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
-	if filepath.Base(os.Args[0]) == "gridbroker" {
+	// A spool's copy has a checksum after the name.
+	if name, _, _ := strings.Cut(filepath.Base(os.Args[0]), "-"); name == "gridbroker" {
 		main()
 	}
 	folder, err := install()
@@ -190,17 +191,19 @@ type process struct {
 func (p process) isWorker() bool { return len(p.args) > 1 && p.args[1] == "worker" }
 
 // processes finds them by their HOME, which every one of them inherits.
-func (u *user) processes() (found []process) {
+func (u *user) processes() []process {
+	return slices.DeleteFunc(allProcesses(), func(p process) bool { return !slices.Contains(p.environment, "HOME="+u.home) })
+}
+
+func allProcesses() (found []process) {
 	paths, _ := filepath.Glob("/proc/[0-9]*")
 	for _, path := range paths {
 		words := func(name string) []string {
 			text, _ := os.ReadFile(filepath.Join(path, name))
 			return strings.Split(string(text), "\x00")
 		}
-		if environment := words("environ"); slices.Contains(environment, "HOME="+u.home) {
-			pid, _ := strconv.Atoi(filepath.Base(path))
-			found = append(found, process{pid, words("cmdline"), environment})
-		}
+		pid, _ := strconv.Atoi(filepath.Base(path))
+		found = append(found, process{pid, words("cmdline"), words("environ")})
 	}
 	return found
 }
