@@ -11,7 +11,7 @@ func Variable(t testing.TB, name string) string {
 	t.Helper()
 	value := os.Getenv(name)
 	if value == "" {
-		missing(t, name+" is not set; the scripts in .ci/services start the service and print it")
+		Missing(t, name+" is not set; the scripts in .ci/services start the service and print it")
 	}
 	return value
 }
@@ -21,12 +21,13 @@ func Program(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
 	if err != nil {
-		missing(t, name+" is not installed")
+		Missing(t, name+" is not installed")
 	}
 	return path
 }
 
-func missing(t testing.TB, why string) {
+// Missing ends a test that this machine cannot run.
+func Missing(t testing.TB, why string) {
 	t.Helper()
 	if os.Getenv("GRIDBROKER_TEST_ALL") != "" {
 		t.Fatal(why)

@@ -94,7 +94,7 @@ func FuzzJournal(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, reason string, content, rooms []byte) {
 		if !utf8.ValidString(reason) || len(content) == 0 || len(rooms) > 100 {
-			t.Skip()
+			return
 		}
 		file := &fillingFile{rooms: rooms}
 		claim := &Claim{journal: file}

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/gridbroker/gridbroker/internal/needs"
 	"github.com/gridbroker/gridbroker/internal/wire"
 )
 
@@ -18,7 +19,7 @@ func smallDisk(t *testing.T) (folder string) {
 	const variable = "WORKER_TEST_DISK"
 	if folder = os.Getenv(variable); folder != "" {
 		if err := syscall.Mount("none", folder, "tmpfs", 0, "size=1m"); err != nil {
-			t.Skip("cannot mount a small disk:", err)
+			needs.Missing(t, "cannot mount a small disk: "+err.Error())
 		}
 		return folder
 	}
@@ -32,11 +33,11 @@ func smallDisk(t *testing.T) (folder string) {
 	output, err := again.CombinedOutput()
 	switch {
 	case again.ProcessState == nil:
-		t.Skip("cannot make a namespace:", err)
+		needs.Missing(t, "cannot make a namespace: "+err.Error())
 	case err != nil:
 		t.Fatalf("%s", output)
 	case bytes.Contains(output, []byte("--- SKIP")):
-		t.Skipf("%s", output)
+		needs.Missing(t, string(output))
 	}
 	return ""
 }
