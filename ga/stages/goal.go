@@ -1,0 +1,58 @@
+package stages
+
+import (
+	"math"
+
+	"github.com/gridbroker/gridbroker/ga"
+)
+
+// rounding is the relative error that sums of floats are forgiven.
+const rounding = 1e-12
+
+func within(x, limit float64) bool { return x <= limit*(1+rounding) }
+
+// An outcome is what a goal sees of a schedule, or of one stage's part in it.
+type outcome struct {
+	end     float64
+	running float64 // the cost without start-ups
+	cost    float64
+}
+
+// suits says that o is better than other for a stage that is due at some time.
+func (o outcome) suits(due float64, other outcome) bool {
+	if o.end != other.end && (max(o.end, other.end) > due || o.running == other.running) {
+		return o.end < other.end
+	}
+	return o.running < other.running
+}
+
+// A judge ranks outcomes as ga.Goal describes.
+type judge struct {
+	ga.Goal
+	// overhead is what ga.Balanced adds to every running cost.
+	overhead float64
+}
+
+func newJudge(goal ga.Goal, heft outcome) judge { return judge{goal, heft.running / 20} }
+
+func keeps(goal ga.Goal, o outcome) bool {
+	return within(o.end, goal.Deadline) && within(o.cost, goal.Budget)
+}
+
+// fitness is less for the better outcome.
+func (j judge) fitness(o outcome) float64 {
+	tier, first, second := 0.0, o.running, o.end
+	switch {
+	case j.Objective != ga.Time && !within(o.end, j.Deadline):
+		tier, first, second = 2, o.end, o.running
+	case !within(o.cost, j.Budget):
+		tier = 1
+	case j.Objective == ga.Time:
+		first, second = o.end, o.cost
+	case j.Objective == ga.Balanced:
+		first = (o.running + j.overhead) * o.end
+	}
+	// eaopt takes one finite number. No logarithm spans a tier, and the second only breaks ties.
+	const nothing = 1e-60
+	return 1000*tier + math.Log(first+nothing) + 1e-8*math.Log(second+nothing)
+}

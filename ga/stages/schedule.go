@@ -1,0 +1,99 @@
+package stages
+
+// A choice says how to place one stage. The zero choice is HEFT's.
+type choice struct {
+	// form is nil to try them all, and take the cheapest that ends when it is
+	// due or else the earliest.
+	form *form
+	// due is how long the stage may save. One that is overdue hurries.
+	due float64
+	// home is a pool to fill before the cheapest, counted from 1.
+	home int
+	// narrow takes as few slots as the due time allows. That leaves cores to
+	// other stages and saves start-ups, but ends later.
+	narrow bool
+}
+
+// A placement is where and when one stage runs. It never changes, so schedules share it.
+type placement struct {
+	outcome
+	form     *form
+	release  float64 // when the stage could start
+	bookings []booking
+	runs     []run
+}
+
+// A booking is slots that a stage holds, from their start-up to their last task's end.
+type booking struct {
+	pool, slots int
+	start, end  float64
+}
+
+// A schedule places every stage.
+type schedule struct {
+	outcome
+	order  []int // in which the stages were placed
+	stages []*placement
+}
+
+// priced fills in the outcome of a placement.
+func (p *planner) priced(placed *placement) *placement {
+	f := placed.form
+	for _, r := range placed.runs {
+		placed.running += float64(r.slots*r.each) * f.Kinds[r.kind].Times[r.pool] * p.slotPrice(f, r.pool)
+	}
+	placed.end, placed.cost = placed.release, placed.running
+	for _, b := range placed.bookings {
+		placed.end = max(placed.end, b.end)
+		placed.cost += float64(b.slots) * f.Startups[b.pool] * p.slotPrice(f, b.pool)
+	}
+	return placed
+}
+
+// build books the stages in order, each where place puts it among the cores that are left.
+func (p *planner) build(order []int, place func(stage int, release float64) *placement) *schedule {
+	s := &schedule{order: order, stages: make([]*placement, len(order))}
+	p.clearGantts()
+	for _, stage := range order {
+		release := p.Stages[stage].NotBefore
+		for _, before := range p.Stages[stage].After {
+			release = max(release, s.stages[before].end)
+		}
+		placed := place(stage, release)
+		for _, b := range placed.bookings {
+			p.gantts[b.pool].book(b.slots*placed.form.Widths[b.pool], b.start, b.end)
+		}
+		p.steps += 4 * (1 + len(placed.bookings))
+		s.stages[stage] = placed
+		s.outcome = outcome{max(s.end, placed.end), s.running + placed.running, s.cost + placed.cost}
+	}
+	return s
+}
+
+func (p *planner) clearGantts() {
+	for pool, idle := range p.idle {
+		p.gantts[pool] = append(p.gantts[pool][:0], idle...)
+	}
+}
+
+// place lays one stage on the gantts as they are, and books nothing.
+func (p *planner) place(stage int, release float64, c choice) *placement {
+	var best *placement
+	for _, f := range p.forms[stage] {
+		if c.form != nil && c.form != f {
+			continue
+		}
+		p.clear(f, release)
+		p.lay(c)
+		if placed := p.placement(p); best == nil || placed.suits(c.due, best.outcome) {
+			best = placed
+		}
+	}
+	return best
+}
+
+// heft takes the stages by upward rank, sends each task where it would end
+// first, gaps included, and gives a moldable stage the shape that ends first.
+func (p *planner) heft() *schedule {
+	return p.build(p.ranked, func(stage int, release float64) *placement { return p.place(stage, release, choice{}) })
+}

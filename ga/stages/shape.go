@@ -1,0 +1,98 @@
+package stages
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// A form is a Shape that can run, with what the planner often asks of it.
+type form struct {
+	Shape
+	index int     // in Stage.Shapes
+	bags  []bag   // the longest tasks first
+	hosts []int   // the pools that can run any of them
+	cheap float64 // the least running cost
+}
+
+// A bag is a kind that has tasks.
+type bag struct {
+	kind, tasks int
+	times       []float64 // +Inf on a pool that is too narrow, too
+	hosts       []int
+	tiers       [][]int // the hosts, grouped by what a task costs, cheapest first
+	// mean is the time of a task over all slots, with the delay and the start-up.
+	mean float64
+}
+
+// newForm reports false if some task fits no pool.
+func (p *planner) newForm(shape Shape, index int) (*form, bool) {
+	pools := len(p.Pools)
+	shape.Widths = orAll(shape.Widths, 1, pools)
+	shape.Delays, shape.Startups = orAll(shape.Delays, 0, pools), orAll(shape.Startups, 0, pools)
+	f := &form{Shape: shape, index: index}
+	for kind := range shape.Kinds {
+		if shape.Kinds[kind].Tasks == 0 {
+			continue
+		}
+		b := p.newBag(f, kind)
+		if len(b.hosts) == 0 {
+			return nil, false
+		}
+		f.bags, f.hosts = append(f.bags, b), append(f.hosts, b.hosts...)
+		f.cheap += float64(b.tasks) * p.taskCost(f, &b, b.tiers[0][0])
+	}
+	slices.SortStableFunc(f.bags, func(a, b bag) int { return cmp.Compare(b.mean, a.mean) })
+	slices.Sort(f.hosts)
+	f.hosts = slices.Compact(f.hosts)
+	return f, true
+}
+
+func orAll[T any](given []T, usual T, pools int) []T {
+	if len(given) > 0 {
+		return given
+	}
+	return slices.Repeat([]T{usual}, pools)
+}
+
+func (p *planner) newBag(f *form, kind int) bag {
+	b := bag{kind: kind, tasks: f.Kinds[kind].Tasks, times: slices.Clone(f.Kinds[kind].Times)}
+	allSlots := 0.0
+	for pool, time := range b.times {
+		if math.IsInf(time, 1) || p.idle[pool].cores() < f.Widths[pool] {
+			b.times[pool] = math.Inf(1)
+			continue
+		}
+		slots := float64(p.idle[pool].cores() / f.Widths[pool])
+		b.hosts = append(b.hosts, pool)
+		b.mean += slots * (f.Delays[pool] + f.Startups[pool] + time)
+		allSlots += slots
+	}
+	b.mean /= allSlots
+	byCost := slices.Clone(b.hosts)
+	slices.SortStableFunc(byCost, func(x, y int) int { return cmp.Compare(p.taskCost(f, &b, x), p.taskCost(f, &b, y)) })
+	for len(byCost) > 0 {
+		alike := 1
+		for alike < len(byCost) && within(p.taskCost(f, &b, byCost[alike]), p.taskCost(f, &b, byCost[0])) {
+			alike++
+		}
+		b.tiers, byCost = append(b.tiers, byCost[:alike]), byCost[alike:]
+	}
+	return b
+}
+
+func (p *planner) slotPrice(f *form, pool int) float64 {
+	return p.Pools[pool].Price * float64(f.Widths[pool])
+}
+
+func (p *planner) taskCost(f *form, b *bag, pool int) float64 {
+	return p.slotPrice(f, pool) * b.times[pool]
+}
+
+// longest is the mean time of the longest task.
+func (f *form) longest() float64 {
+	if len(f.bags) == 0 {
+		return 0
+	}
+	return f.bags[0].mean
+}
