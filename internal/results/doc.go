@@ -4,6 +4,7 @@
 //	results.jsonl   the same values, unaltered
 //	receipt.json    the bill, lease by lease
 //	tasks/INDEX/    stdout, stderr and the outputs of a task that left any
+//	tasks/STAGE/INDEX/ the same, with stages
 //	.gridbroker/    whose folder this is, and what a later fetch may remove
 //
 // A fetch works page by page, replaces each file atomically, and never removes

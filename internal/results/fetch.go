@@ -9,6 +9,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
+	"github.com/gridbroker/gridbroker/internal/spelling"
 )
 
 const tasksPerPage = 1000
@@ -55,7 +56,7 @@ func Fetch(ctx context.Context, broker Broker, id, folder string) (api.Receipt, 
 func (f fetch) writeAll(ctx context.Context, receipt api.Receipt) error {
 	err := replace(f.root, csvFile, 0o666, func(csv io.Writer) error {
 		return replace(f.root, jsonlFile, 0o666, func(jsonl io.Writer) error {
-			return f.writeTasks(ctx, csv, jsonl)
+			return f.writeTasks(ctx, receipt.Stages, csv, jsonl)
 		})
 	})
 	if err != nil {
@@ -68,19 +69,42 @@ func (f fetch) writeAll(ctx context.Context, receipt api.Receipt) error {
 	})
 }
 
-func (f fetch) writeTasks(ctx context.Context, csv, jsonl io.Writer) error {
-	var rows *tables
+// sweepColumns gives the columns of all stages, each once, whatever its case.
+func (f fetch) sweepColumns(ctx context.Context, stages []api.StageStatus) ([]string, error) {
+	if len(stages) == 0 {
+		stages = []api.StageStatus{{}}
+	}
+	var columns []string
+	seen := map[string]bool{}
+	for _, stage := range stages {
+		page, err := f.broker.Tasks(ctx, f.id, client.TaskQuery{After: stage.Offset, Limit: 1})
+		if err != nil {
+			return nil, err
+		}
+		for _, column := range page.Columns {
+			if folded := spelling.Fold(column); !seen[folded] {
+				columns, seen[folded] = append(columns, column), true
+			}
+		}
+	}
+	return columns, nil
+}
+
+func (f fetch) writeTasks(ctx context.Context, stages []api.StageStatus, csv, jsonl io.Writer) error {
+	columns, err := f.sweepColumns(ctx, stages)
+	if err != nil {
+		return err
+	}
+	rows := newTables(csv, jsonl, len(stages) > 1, columns)
 	for after := 0; ; {
 		page, err := f.broker.Tasks(ctx, f.id, client.TaskQuery{After: after, Limit: tasksPerPage})
 		if err != nil {
 			return err
 		}
-		if rows == nil {
-			rows = newTables(csv, jsonl, page.Columns)
-		}
+		rows.expect(page.Columns)
 		for _, task := range page.Tasks {
 			if err := f.writeFiles(ctx, task); err != nil {
-				return fmt.Errorf("task %d: %w", task.Index, err)
+				return fmt.Errorf("task %s: %w", taskPath(task), err)
 			}
 			if err := rows.add(task); err != nil {
 				return err

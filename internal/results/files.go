@@ -14,10 +14,16 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 )
 
-func taskFolder(task api.Task) string { return path.Join(tasksFolder, strconv.Itoa(task.Index)) }
+// taskPath gives INDEX, or STAGE/INDEX.
+func taskPath(task api.Task) string { return path.Join(task.Stage, strconv.Itoa(task.Index)) }
+
+func taskFolder(task api.Task) string { return path.Join(tasksFolder, taskPath(task)) }
 
 // writeFiles makes a task's folder hold what its latest attempt left.
 func (f fetch) writeFiles(ctx context.Context, task api.Task) error {
+	if task.Stage != "" && !isInside(task.Stage) {
+		return fmt.Errorf("the stage %q leaves the folder of tasks", task.Stage)
+	}
 	for _, file := range task.Files {
 		if !isInside(file.Path) {
 			return fmt.Errorf("the path %q leaves the task's folder", file.Path)

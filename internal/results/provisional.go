@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"strconv"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 )
@@ -15,14 +14,14 @@ import (
 // leave others. A note lists them before they are written, so that a later
 // fetch can tell them from what the user has put beside them.
 
-func notePath(task api.Task) string { return path.Join(provisionalFolder, strconv.Itoa(task.Index)) }
+func notePath(task api.Task) string { return path.Join(provisionalFolder, taskPath(task)) }
 
 func (f fetch) noteProvisional(task api.Task) error {
 	var names []string
 	for _, file := range task.Files {
 		names = append(names, file.Path)
 	}
-	if err := f.root.MkdirAll(provisionalFolder, 0o777); err != nil {
+	if err := f.root.MkdirAll(path.Dir(notePath(task)), 0o777); err != nil {
 		return err
 	}
 	return replace(f.root, notePath(task), 0o666, func(w io.Writer) error { return json.NewEncoder(w).Encode(names) })

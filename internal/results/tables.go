@@ -10,9 +10,10 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/spelling"
 )
 
-// cell is one value of a row. A number that is not known yet has no text.
+// cell is one value of a row. A number that is not known yet has no text, nor has a parameter of another stage.
 type cell struct {
 	text   string
 	number bool
@@ -22,11 +23,18 @@ func ownColumns() []string {
 	return []string{"index", "state", "exit_code", "site", "cluster", "runtime_s", "cost", "attempts"}
 }
 
-// cells gives the row of a task: its parameters, then ownColumns.
-func cells(task api.Task) []cell {
-	var row []cell
-	for _, value := range task.Values {
-		row = append(row, cell{text: value})
+// cells gives the row of a task: its stage, the parameters, then ownColumns.
+func (t *tables) cells(task api.Task) []cell {
+	row := make([]cell, 0, len(t.keys))
+	if t.withStage {
+		row = append(row, cell{text: task.Stage})
+	}
+	for _, position := range t.positions {
+		if position < 0 {
+			row = append(row, cell{number: true})
+		} else {
+			row = append(row, cell{text: task.Values[position]})
+		}
 	}
 	exitCode := ""
 	if task.ExitCode != nil {
@@ -61,12 +69,21 @@ type tables struct {
 	csv   *csv.Writer
 	jsonl io.Writer
 	keys  [][]byte
+
+	withStage    bool
+	sweepColumns []string
+	// positions gives the place of each of sweepColumns among the values of a task of this page, or -1.
+	positions []int
+	values    int
 }
 
-func newTables(csvFile, jsonlFile io.Writer, sweepColumns []string) *tables {
-	t := &tables{csv: csv.NewWriter(csvFile), jsonl: jsonlFile}
-	var header []string
-	for _, column := range slices.Concat(sweepColumns, ownColumns()) {
+func newTables(csvFile, jsonlFile io.Writer, withStage bool, sweepColumns []string) *tables {
+	t := &tables{csv: csv.NewWriter(csvFile), jsonl: jsonlFile, withStage: withStage, sweepColumns: sweepColumns}
+	var leading, header []string
+	if withStage {
+		leading = []string{"stage"}
+	}
+	for _, column := range slices.Concat(leading, sweepColumns, ownColumns()) {
 		header = append(header, guard(column))
 		t.keys = append(t.keys, cell{text: column}.json())
 	}
@@ -74,11 +91,23 @@ func newTables(csvFile, jsonlFile io.Writer, sweepColumns []string) *tables {
 	return t
 }
 
-func (t *tables) add(task api.Task) error {
-	row := cells(task)
-	if len(row) != len(t.keys) {
-		return fmt.Errorf("task %d has %d values for %d columns", task.Index, len(row), len(t.keys))
+// expect says which columns the values of the next tasks are in.
+func (t *tables) expect(columns []string) {
+	var folded []string
+	for _, column := range columns {
+		folded = append(folded, spelling.Fold(column))
 	}
+	t.positions, t.values = nil, len(columns)
+	for _, column := range t.sweepColumns {
+		t.positions = append(t.positions, slices.Index(folded, spelling.Fold(column)))
+	}
+}
+
+func (t *tables) add(task api.Task) error {
+	if len(task.Values) != t.values {
+		return fmt.Errorf("task %s has %d values for %d columns", taskPath(task), len(task.Values), t.values)
+	}
+	row := t.cells(task)
 	record := make([]string, len(row))
 	// The object is put together here because a map would lose the order of the columns.
 	object := []byte{'{'}

@@ -113,7 +113,7 @@ func (a *Attempt) run(ctx context.Context, outcome *Outcome) error {
 		return err
 	}
 	if path, found := r.inputs.spoilt(); found {
-		return failf("the input %s was changed while it ran; tasks share large inputs, so work on a copy", path)
+		return failf("the input %s was changed while it ran; tasks share large inputs and those of earlier stages, so work on a copy", path)
 	}
 	if root == nil {
 		return nil

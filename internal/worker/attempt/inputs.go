@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -25,15 +26,19 @@ const (
 
 // inputs are what a task finds in its folder.
 type inputs struct {
-	all    []input
-	byPath map[string]input
+	all []input
+	// byPath gives positions in all.
+	byPath map[string]int
+	// unpackedFolders are those of the archives, each after its parent.
+	unpackedFolders  []string
+	isUnpackedFolder map[string]bool
 }
 
 type input struct {
 	path string
 	// mode is the one that was submitted, read-only for a file and writable for a folder.
 	mode fs.FileMode
-	// source is a file of the site's cache, which has sourceMode.
+	// source is a file of the site's cache, or one unpacked from it, which has sourceMode.
 	source     string
 	sourceMode fs.FileMode
 	stamp      time.Time
@@ -41,16 +46,24 @@ type input struct {
 }
 
 func newInputs(claim *spool.Claim) (inputs, error) {
-	found := inputs{byPath: map[string]input{}}
+	found := inputs{byPath: map[string]int{}, isUnpackedFolder: map[string]bool{}}
 	for _, wanted := range claim.Contract().Terms.Program.Inputs {
 		in, err := findInput(claim, wanted)
 		if err != nil {
 			return inputs{}, fmt.Errorf("input %s: %w", wanted.Path, err)
 		}
-		found.all, found.byPath[in.path] = append(found.all, in), in
+		found.add(in)
 	}
-	return found, nil
+	err := found.addArchives(claim)
+	return found, err
 }
+
+func (ins *inputs) add(in input) {
+	ins.byPath[in.path] = len(ins.all)
+	ins.all = append(ins.all, in)
+}
+
+func readOnly(mode fs.FileMode) fs.FileMode { return mode.Perm()&^0o222 | 0o400 }
 
 func findInput(claim *spool.Claim, wanted api.Input) (_ input, err error) {
 	if !filepath.IsLocal(wanted.Path) {
@@ -59,7 +72,7 @@ func findInput(claim *spool.Claim, wanted api.Input) (_ input, err error) {
 	if wanted.Mode.IsDir() {
 		return input{path: wanted.Path, mode: wanted.Mode | 0o700}, nil
 	}
-	in := input{path: wanted.Path, mode: wanted.Mode.Perm()&^0o222 | 0o400, linked: wanted.Size > maxCopiedSize}
+	in := input{path: wanted.Path, mode: readOnly(wanted.Mode), linked: wanted.Size > maxCopiedSize}
 	if in.linked {
 		in.source, err = claim.InputWithMode(wanted.Checksum, in.mode)
 	} else {
@@ -78,10 +91,15 @@ func findInput(claim *spool.Claim, wanted api.Input) (_ input, err error) {
 
 // place puts the inputs in an empty folder.
 func (ins inputs) place(ctx context.Context, folder string) error {
+	for _, name := range ins.unpackedFolders {
+		if err := cmp.Or(ctx.Err(), os.Mkdir(filepath.Join(folder, name), folderMode)); err != nil {
+			return err
+		}
+	}
 	made := folder
 	for _, in := range ins.all {
 		target := filepath.Join(folder, in.path)
-		if parent := filepath.Dir(target); parent != made {
+		if parent := filepath.Dir(target); parent != made && !ins.isUnpackedFolder[filepath.Dir(in.path)] {
 			if err := os.MkdirAll(parent, folderMode); err != nil {
 				return err
 			}
@@ -143,7 +161,11 @@ func (ins inputs) spoilt() (path string, found bool) {
 }
 
 // untouched reports whether a file of a task's folder is an input, as it was placed.
+// The folder of an earlier stage, below inputs/, counts as such whole, and so is never searched.
 func (ins inputs) untouched(path string, info fs.FileInfo) bool {
-	in, found := ins.byPath[path]
-	return found && info.Mode().IsRegular() && info.ModTime().Equal(in.stamp)
+	if info.IsDir() {
+		return ins.isUnpackedFolder[path] && strings.Contains(path, "/")
+	}
+	at, found := ins.byPath[path]
+	return found && info.Mode().IsRegular() && info.ModTime().Equal(ins.all[at].stamp)
 }
