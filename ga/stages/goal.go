@@ -33,7 +33,8 @@ type judge struct {
 	overhead float64
 }
 
-func newJudge(goal ga.Goal, heft outcome) judge { return judge{goal, heft.running / 20} }
+// balancedOverhead is the share of the running cost of HEFT's plan that makes the overhead.
+const balancedOverhead = 0.05
 
 func keeps(goal ga.Goal, o outcome) bool {
 	return within(o.end, goal.Deadline) && within(o.cost, goal.Budget)

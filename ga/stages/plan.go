@@ -14,8 +14,11 @@ type Plan struct {
 	Cost, Makespan float64
 	// Feasible says that both limits of the goal are kept, to a part in 10¹².
 	Feasible bool
-	// Bound is what no plan can beat, and Gap how far above it this one is, as
-	// a share of Bound. See ga.Plan.
+	// Bound is a lower bound on what the goal minimises. That is the makespan for
+	// ga.Time, and the running cost under the deadline for ga.Cost; or the other
+	// one, when the plan falls back on it. For ga.Balanced it is the running cost
+	// of ending no later than this plan. Gap is the plan's value over Bound, less
+	// 1, or 0 if Bound is 0.
 	Bound, Gap float64
 }
 
@@ -36,8 +39,12 @@ type StagePlan struct {
 	Latest float64
 }
 
-func (p *planner) plan(s *schedule, goal ga.Goal) Plan {
+func (p *planner) plan(s *schedule, goal ga.Goal, r *relaxation) Plan {
 	plan := Plan{Cost: s.cost, Makespan: s.end, Feasible: keeps(goal, s.outcome)}
+	value, bound := r.bound(goal, s.outcome)
+	if plan.Bound = bound; bound > 0 && value > bound {
+		plan.Gap = value/bound - 1
+	}
 	for _, placed := range s.stages {
 		plan.Stages = append(plan.Stages, p.stagePlan(placed))
 	}

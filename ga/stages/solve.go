@@ -1,12 +1,20 @@
 package stages
 
 import (
-	"math"
+	"fmt"
 
 	"github.com/gridbroker/gridbroker/ga"
 )
 
 // Solve plans the graph. The same arguments always give the same plan.
+//
+// With ga.GA the plan is never worse for the goal than with ga.HEFT. Any other
+// heuristic places one stage after another, in HEFT's order. Options.Effort is
+// how many plans the GA breeds; the default grows with the number of stages.
+// The search runs on one thread and does not read Options.Start.
+//
+// A goal that cannot be met is no error: the plan falls back as ga.Goal
+// describes. Malformed input, a cycle and tasks that fit no pool are errors.
 func Solve(graph Graph, goal ga.Goal, options ga.Options) (Plan, error) {
 	p, err := newPlanner(graph)
 	if err != nil {
@@ -16,19 +24,24 @@ func Solve(graph Graph, goal ga.Goal, options ga.Options) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	return p.plan(s, goal), nil
+	return p.plan(s, goal, p.relax()), nil
 }
 
 func (p *planner) solve(goal ga.Goal, options ga.Options) (*schedule, error) {
-	switch options.Algorithm {
-	case "heft", "", ga.GA:
-		return p.heft(), nil
+	// Package ga alone knows which goals and options are valid.
+	plain := ga.Options{Algorithm: options.Algorithm, Effort: options.Effort, Threads: options.Threads}
+	if _, err := ga.Solve(ga.Problem{}, goal, plain); err != nil {
+		return nil, err
 	}
-	return p.stageByStage(goal, options)
-}
-
-// Front gives up to so many plans that trade cost for time, cheapest first.
-func Front(graph Graph, points int, options ga.Options) ([]Plan, error) {
-	plan, err := Solve(graph, ga.Goal{Deadline: math.Inf(1), Budget: math.Inf(1)}, options)
-	return []Plan{plan}, err
+	switch options.Algorithm {
+	case ga.HEFT:
+		return p.heft(), nil
+	case ga.GA, "":
+		best, err := p.evolve(goal, options, usualBreeding())
+		if err != nil {
+			return nil, fmt.Errorf("evolving a plan: %w", err)
+		}
+		return best.schedule, nil
+	}
+	return p.stageByStage(goal, plain)
 }
