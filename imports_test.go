@@ -53,7 +53,8 @@ func under(pkg string, roots ...string) bool {
 
 func TestImportsPointOneWay(t *testing.T) {
 	brokerSide := []string{"internal/core", "internal/engine", "internal/store", "internal/server", "ga", "predict"}
-	siteSide := []string{"sites", "internal/agentcore", "internal/agentd", "internal/drivers", "internal/spool", "internal/worker", "internal/workercore"}
+	siteSide := []string{"sites", "internal/agentcore", "internal/agentd", "internal/drivers", "internal/spool", "internal/worker", "internal/workercore",
+		"internal/siteagent", "internal/remote"}
 	all := readImports(t)
 	for pkg := range all {
 		for _, dependency := range all.reach(pkg) {

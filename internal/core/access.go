@@ -5,13 +5,14 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/wire"
+	"github.com/gridbroker/gridbroker/market"
 )
 
 // leaseAt gives an open lease, but only to the site that sold it.
 func (c *Core) leaseAt(from SiteID, tag wire.Tag) (*lease, error) {
 	if s, known := c.sites[from]; known {
 		for _, l := range slices.Concat(s.leases, s.writtenOff) {
-			if l.Tag == tag && l.app.work != nil {
+			if l.Tag == tag && !l.outdated() {
 				return l, nil
 			}
 		}
@@ -28,14 +29,22 @@ func (c *Core) Lessee(from SiteID, tag wire.Tag) (ApplicationID, error) {
 	return l.app.ID, nil
 }
 
-// InputOwner gives the application of a site's open lease, if the checksum is one of its inputs.
-func (c *Core) InputOwner(from SiteID, tag wire.Tag, checksum string) (Application, error) {
+// InputSource says where an input lies: among the outputs of an application if it is Carried, or else with its account.
+type InputSource struct {
+	Application ApplicationID
+	Account     market.Account
+	Carried     bool
+}
+
+// FindInput gives the source of a checksum, if that is an input of a site's open lease.
+func (c *Core) FindInput(from SiteID, tag wire.Tag, checksum string) (InputSource, error) {
 	l, err := c.leaseAt(from, tag)
 	if err != nil {
-		return Application{}, err
+		return InputSource{}, err
 	}
-	if !slices.ContainsFunc(l.app.work.stage.Inputs, func(input api.Input) bool { return input.Checksum == checksum }) {
-		return Application{}, refuse(api.CodeNotFound, "lease %s has no input %q", tag, checksum)
+	own := hasInput(l.stage.spec.Inputs, checksum)
+	if !own && !l.stage.carrying.has(checksum) {
+		return InputSource{}, refuse(api.CodeNotFound, "lease %s has no input %q", tag, checksum)
 	}
-	return c.Record(l.app.ID)
+	return InputSource{l.app.ID, l.app.Account, !own}, nil
 }

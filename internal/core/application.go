@@ -20,9 +20,9 @@ type application struct {
 	attended bool
 	// leases has the open ones, in order of ID.
 	leases []*lease
-	// work is nil once the application has an outcome and no open lease.
-	work *work
-	plan plan
+	// stages is nil once the application has an outcome and no open lease.
+	stages []*stage
+	plan   plan
 }
 
 // buying reports whether leases are bought and fed for the application.
@@ -60,15 +60,23 @@ func (c *Core) judge(now time.Time, app *application) {
 	if app.Outcome != "" {
 		return
 	}
-	switch limit := app.work.stage.MaxFailures; {
-	case app.Done == app.Total:
+	if app.Done == app.Total {
 		c.end(app.LastResult, app, api.Done, "")
-	case app.Done+app.Failed == app.Total:
-		c.end(app.LastResult, app, api.Failed, fmt.Sprintf("%d of %d tasks failed", app.Failed, app.Total))
-	case limit != nil && app.Failed-app.Overlooked > *limit:
-		c.end(now, app, api.Failed, fmt.Sprintf("stopped, as more tasks failed than max_failures (%d) allows", *limit))
-	case limit == nil && app.Done == 0 && app.work.openingFailures >= firstFew:
-		c.end(now, app, api.Failed, fmt.Sprintf("stopped, as the first %d tasks all failed", firstFew))
+		return
+	}
+	if !slices.ContainsFunc(app.stages, (*stage).open) {
+		reason := fmt.Sprintf("%d of %d tasks failed", app.Failed, app.Total)
+		if left := app.unfinishedStages(); len(left) > 0 {
+			reason += fmt.Sprintf("; stage %s waits for all of %s to succeed, as it has no allow_failed", left[0].Name, left[0].obstacle().Name)
+		}
+		c.end(app.LastResult, app, api.Failed, reason)
+		return
+	}
+	for _, s := range app.stages {
+		if reason := s.tooManyFailures(); reason != "" {
+			c.end(now, app, api.Failed, reason)
+			return
+		}
 	}
 }
 
@@ -96,7 +104,7 @@ func (c *Core) stopLeases(app *application) {
 // retire lets go of the tasks of an application to which nothing more can happen.
 func (c *Core) retire(app *application) {
 	if app.Outcome != "" && len(app.leases) == 0 {
-		app.work, app.plan = nil, plan{}
+		app.stages, app.plan = nil, plan{}
 		c.active = slices.DeleteFunc(c.active, func(other *application) bool { return other == app })
 	}
 }

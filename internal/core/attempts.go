@@ -33,7 +33,7 @@ func (c *Core) applyEvents(now time.Time, l *lease, events []wire.Event) {
 		case !handout.running():
 			// A recall is a plan's own doing. Anything else departs from the plan.
 			l.app.plan.stale = l.app.plan.stale || event.Kind != wire.EventRecalled
-			l.app.work.waiting.Add(handout.Task)
+			l.stage.waiting.Add(handout.Task)
 			handout.Task = returned
 		default:
 			c.record(now, l, c.attemptOf(l, *handout, event))
@@ -52,18 +52,18 @@ func (c *Core) attemptOf(l *lease, handout Handout, event wire.Event) Attempt {
 		Task: handout.Task, Runtime: max(min(event.At, l.Paid)-handout.Since, 0),
 		ExitCode: event.ExitCode, Reason: brief(event.Reason), Files: event.Files,
 	}
-	w := l.app.work
+	s := l.stage
 	switch event.Kind {
 	case wire.EventSucceeded:
 		attempt.Outcome, attempt.Final = Succeeded, true
 	case wire.EventFailed:
-		attempt.Outcome, attempt.Final = Failed, w.trials[handout.Task].failures >= w.stage.Retries
+		attempt.Outcome, attempt.Final = Failed, s.trials[handout.Task].failures >= s.spec.Retries
 	case wire.EventTimedOut:
-		attempt.Outcome, attempt.Final = TimedOut, w.trials[handout.Task].failures >= w.stage.Retries
+		attempt.Outcome, attempt.Final = TimedOut, s.trials[handout.Task].failures >= s.spec.Retries
 	case wire.EventCut:
 		attempt.Outcome, attempt.Reason = Cut, "its lease's paid time ran out"
 		if l.AtLimit && l.firstWave(handout.Ticket) {
-			attempt.Outcome, attempt.Final = Outlived, !c.sellsLongerThan(l.app, l.Paid)
+			attempt.Outcome, attempt.Final = Outlived, !c.sellsLongerThan(l.stage, l.Paid)
 			attempt.Reason = fmt.Sprintf("it needs more than %s, the longest lease on sale", units.FormatDuration(l.Paid))
 		}
 	default:
@@ -75,10 +75,10 @@ func (c *Core) attemptOf(l *lease, handout Handout, event wire.Event) Attempt {
 // lose records a task that was running when its lease ended without a word about it.
 func (c *Core) lose(now time.Time, l *lease, handout Handout, end wire.End) {
 	attempt := Attempt{Task: handout.Task, Outcome: Lost, Runtime: max(l.Elapsed-handout.Since, 0), Reason: describeEnd(end)}
-	if w := l.app.work; end.Cause == wire.EndDied {
-		t := w.trials[handout.Task]
+	if s := l.stage; end.Cause == wire.EndDied {
+		t := s.trials[handout.Task]
 		t.deaths++
-		w.trials[handout.Task] = t
+		s.trials[handout.Task] = t
 		if t.deaths >= maxDeaths {
 			attempt.Final = true
 			attempt.Reason = fmt.Sprintf("%d workers died while it ran; it may be killing them, or exhausting the node's memory", t.deaths)
@@ -89,9 +89,9 @@ func (c *Core) lose(now time.Time, l *lease, handout Handout, end wire.End) {
 
 // record stores an attempt, and gives its task a result or puts it back in the queue.
 func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
-	app, w := l.app, l.app.work
+	app, s := l.app, l.stage
 	attempt.Application, attempt.Lease, attempt.Round = app.ID, l.ID, app.Round
-	attempt.Number, attempt.Before = w.trials[attempt.Task].attempts+1, l.Worked
+	attempt.Number, attempt.Before = s.trials[attempt.Task].attempts+1, l.Worked
 	if attempt.Final && attempt.Outcome != Succeeded && attempt.Outcome != Failed && attempt.ExitCode == 0 {
 		attempt.ExitCode = killedExitCode
 	}
@@ -99,12 +99,14 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 	if attempt.Outcome == Lost {
 		l.Destroyed += attempt.Runtime
 	}
-	c.unsaved.attempts = append(c.unsaved.attempts, attempt)
-	if run, teaches := w.note(attempt, &l.Lease, app.Round); teaches {
-		w.history.Add(run)
+	stored := attempt
+	stored.Task += s.Offset
+	c.unsaved.attempts = append(c.unsaved.attempts, stored)
+	if run, teaches := s.note(attempt, &l.Lease, app.Round); teaches {
+		s.history.Add(run)
 	}
 	if !attempt.Final {
-		w.waiting.Add(attempt.Task)
+		s.waiting.Add(attempt.Task)
 		if attempt.Outcome == Failed || attempt.Outcome == TimedOut {
 			l.allowOneMore(attempt.Task)
 		}
@@ -115,13 +117,13 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 		app.LastResult = at
 	}
 	if attempt.Outcome == Succeeded {
-		app.Done++
+		app.Done, s.Done = app.Done+1, s.Done+1
 		// Each doubling of the evidence may change the estimates.
-		app.plan.stale = app.plan.stale || bits.OnesCount(uint(app.Done)) == 1
+		app.plan.stale = app.plan.stale || bits.OnesCount(uint(s.Done)) == 1
 	} else {
-		app.Failed++
-		if slices.Contains(w.opening, attempt.Task) {
-			w.openingFailures++
+		app.Failed, s.Failed = app.Failed+1, s.Failed+1
+		if slices.Contains(s.opening, attempt.Task) {
+			s.openingFailures++
 		}
 	}
 	c.saveApplication(app)
@@ -137,12 +139,13 @@ func earlier(a, b time.Time) time.Time {
 	return b
 }
 
-// sellsLongerThan reports whether some cluster would give an application's tasks a longer lease.
-func (c *Core) sellsLongerThan(app *application, length time.Duration) bool {
+// sellsLongerThan reports whether some cluster would give a stage's tasks a longer lease.
+func (c *Core) sellsLongerThan(stage *stage, length time.Duration) bool {
+	app := stage.app
 	for _, s := range c.grids[app.Grid] {
 		for _, offer := range s.catalogue.Offers {
 			longer := offer.MaxPaid == 0 || offer.MaxPaid > length
-			if longer && s.admits(app.Account) && planning.Misfit(app.work.stage, offer, s.catalogue.MaxCores) == "" {
+			if longer && s.admits(app.Account) && planning.Misfit(stage.spec, offer, s.catalogue.MaxCores) == "" {
 				return true
 			}
 		}

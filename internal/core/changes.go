@@ -44,11 +44,11 @@ func (c *Core) saveLease(l *lease) {
 	}
 }
 
-func (c *Core) saveHistory(app *application) {
+func (c *Core) saveHistory(s *stage) {
 	if c.unsaved.histories == nil {
 		c.unsaved.histories = map[Program]*predict.History{}
 	}
-	c.unsaved.histories[app.Program] = app.work.history
+	c.unsaved.histories[s.Program] = s.history
 }
 
 // UnsavedAttempts tells how large the next commit is.

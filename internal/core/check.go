@@ -1,6 +1,7 @@
 package core
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/gridbroker/gridbroker/market"
@@ -52,15 +53,23 @@ func (a *application) checkMoney() error {
 }
 
 func (a *application) checkTasks() error {
-	w := a.work
-	if w == nil {
-		if a.Outcome == "" || len(a.leases) > 0 {
-			return fmt.Errorf("it has not ended, but its tasks are not in memory")
-		}
-		return nil
+	if a.stages == nil && (a.Outcome == "" || len(a.leases) > 0) {
+		return errors.New("it has not ended, but its tasks are not in memory")
 	}
-	placed := w.waiting.Clone()
-	for _, l := range a.leases {
+	for _, s := range a.stages {
+		if err := s.checkTasks(); err != nil {
+			return fmt.Errorf("stage %q: %w", s.Name, err)
+		}
+	}
+	return nil
+}
+
+func (s *stage) checkTasks() error {
+	placed := s.waiting.Clone()
+	for _, l := range s.leases() {
+		if !l.Stop && s.obstacle() != nil {
+			return fmt.Errorf("lease %d is open, but the stage cannot start", l.ID)
+		}
 		for _, handout := range l.Stock {
 			if placed.Has(handout.Task) {
 				return fmt.Errorf("task %d is in lease %d and somewhere else", handout.Task, l.ID)
@@ -68,11 +77,11 @@ func (a *application) checkTasks() error {
 			placed.Add(handout.Task)
 		}
 	}
-	if placed.Len() != w.unfinished.Len() || placed.Intersect(w.unfinished).Len() != placed.Len() {
-		return fmt.Errorf("the %d tasks that wait or run are not the %d that have no result", placed.Len(), w.unfinished.Len())
+	if placed.Len() != s.unfinished.Len() || placed.Intersect(s.unfinished).Len() != placed.Len() {
+		return fmt.Errorf("the %d tasks that wait or run are not the %d that have no result", placed.Len(), s.unfinished.Len())
 	}
-	if a.Done+a.Failed+w.unfinished.Len() != a.Total {
-		return fmt.Errorf("%d done, %d failed and %d unfinished are not its %d tasks", a.Done, a.Failed, w.unfinished.Len(), a.Total)
+	if s.Done+s.Failed+s.unfinished.Len() != s.Total {
+		return fmt.Errorf("%d done, %d failed and %d unfinished are not its %d tasks", s.Done, s.Failed, s.unfinished.Len(), s.Total)
 	}
 	return nil
 }

@@ -20,25 +20,33 @@ type Submission struct {
 	Algorithm  ga.Algorithm
 	Key, Out   string
 	Definition string
-	Program    Program
-	Past       *predict.History
+	// Programs goes with the stages, and Past has the stored history of each that has one.
+	Programs []Program
+	Past     map[Program]*predict.History
 	// At is when it was submitted. A relative deadline counts from then.
 	At time.Time
 }
 
 func (s *Submission) record() Application {
-	return Application{
+	app := Application{
 		Account: s.Account, Name: s.Name, Key: s.Key, Grid: s.Grid, Out: s.Out, Algorithm: s.Algorithm,
-		Definition: s.Definition, Program: s.Program, Optimize: s.Optimize, Budget: s.Budget,
-		Deadline: s.Deadline.From(s.At), Submitted: s.At, Total: sweep.Len(s.Sweep),
+		Definition: s.Definition, Optimize: s.Optimize, Budget: s.Budget,
+		Deadline: s.Deadline.From(s.At), NotBefore: s.NotBefore.From(s.At), Submitted: s.At,
 	}
+	for i, stage := range s.AllStages() {
+		app.Stages = append(app.Stages, Stage{Name: stage.Name, Program: s.Programs[i], Offset: app.Total, Total: sweep.Len(stage.Sweep)})
+		app.Total += app.Stages[i].Total
+	}
+	return app
 }
+
+func (s *Submission) work() Work { return Work{Definition: &s.Application, Past: s.Past} }
 
 // Preview gives the snapshot that a submission is quoted on. It changes nothing.
 func (c *Core) Preview(s *Submission) planning.Snapshot {
 	app := &application{Application: s.record()}
-	app.work = newWork(Work{Stage: &s.Stage}, app.Total, c.history(s.Program, s.Past))
-	return c.snapshot(s.At, app)
+	app.stages = c.newStages(app, s.work())
+	return c.snapshot(s.At, app, app.unfinishedStages())
 }
 
 // Repeats gives the application that was admitted under a submission's key, or zero.
@@ -63,7 +71,7 @@ func (c *Core) Submit(s *Submission) (ApplicationID, error) {
 	if n := len(c.applications); n > 0 {
 		app.ID = c.applications[n-1].ID + 1
 	}
-	if err := c.activate(app, Work{Stage: &s.Stage, Past: s.Past}); err != nil {
+	if err := c.activate(app, s.work()); err != nil {
 		return 0, err
 	}
 	c.enrol(app)
@@ -107,7 +115,7 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 	if app.Outcome == api.Done || app.Outcome == api.Failed && !r.Retry && nothingLeft {
 		return nil
 	}
-	if app.work == nil {
+	if app.stages == nil {
 		if err := c.load(app, r.Load); err != nil {
 			return err
 		}
@@ -117,15 +125,33 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 		c.stopLeases(app)
 	}
 	if r.Retry {
-		app.Round, app.Failed = app.Round+1, 0
-		app.work.forgive()
+		c.forgive(app)
 	}
-	if app.Outcome == api.Failed || r.Retry {
-		app.Overlooked = app.Failed
+	for _, s := range app.stages {
+		if app.Outcome == api.Failed || r.Retry {
+			s.Overlooked, s.opening, s.openingFailures = s.Failed, nil, 0
+		}
 	}
 	c.attend(app)
 	c.judge(now, app)
 	return nil
+}
+
+// forgive puts the failed tasks back in the queue. A stage that had gone on in spite of them waits again.
+func (c *Core) forgive(app *application) {
+	app.Round, app.Failed = app.Round+1, 0
+	for _, s := range app.stages {
+		s.Failed = 0
+		s.forgive()
+	}
+	for _, s := range app.stages {
+		if s.obstacle() != nil {
+			s.carrying, s.stocked = carrying{}, nil
+			for _, l := range s.leases() {
+				c.stop(l)
+			}
+		}
+	}
 }
 
 // Cancel ends an application. Its leases are stopped, and settled as their sites report.

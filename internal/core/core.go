@@ -8,7 +8,6 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/market"
-	"github.com/gridbroker/gridbroker/predict"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -65,6 +64,7 @@ func Open(options Options, stored Stored) (*Core, error) {
 	}
 	for _, record := range stored.Applications {
 		// One that has a reason and no outcome was paused on purpose.
+		record.Stages = slices.Clone(record.Stages)
 		c.enrol(&application{Application: record, attended: options.Serving && record.Outcome == "" && record.Reason == ""})
 	}
 	var holds []market.Hold
@@ -124,14 +124,4 @@ func (c *Core) mustPost(err error) {
 	if c.broken == nil {
 		c.broken = err
 	}
-}
-
-// history gives the runs of a program, shared among the active applications that run it.
-func (c *Core) history(program Program, stored *predict.History) *predict.History {
-	for _, app := range c.active {
-		if app.Program == program {
-			return app.work.history
-		}
-	}
-	return cmp.Or(stored, &predict.History{})
 }

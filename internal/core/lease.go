@@ -19,6 +19,7 @@ type lease struct {
 	Lease
 	unsaved bool
 	app     *application
+	stage   *stage
 	site    *site
 	// ticked is when Elapsed last advanced.
 	ticked time.Time
@@ -72,7 +73,8 @@ func (c *Core) detach(l *lease) {
 
 // buy holds the money for a purchase and opens its lease. It reports false,
 // and does nothing, if the money is not there.
-func (c *Core) buy(now time.Time, app *application, purchase planning.Purchase) bool {
+func (c *Core) buy(now time.Time, stage *stage, purchase planning.Purchase) bool {
+	app := stage.app
 	use, nodes := purchase.Shape.Resources.Times(purchase.Slots), purchase.Shape.Nodes
 	rate := planning.LeaseRate(purchase.Offer, purchase.Shape, purchase.Slots)
 	hold, seller := rate.Cost(purchase.Paid), c.site(SiteID{app.Grid, purchase.Site})
@@ -87,13 +89,13 @@ func (c *Core) buy(now time.Time, app *application, purchase planning.Purchase) 
 	l := &lease{
 		Lease: Lease{
 			ID: c.lastLease, Tag: wire.Tag(fmt.Sprintf("gb-%s-%d", c.Life, c.lastLease)), Application: app.ID,
-			Site: seller.id, Cluster: purchase.Offer.Cluster, Speed: purchase.Offer.Speed,
+			Stage: stage.number, StageName: stage.Name, Site: seller.id, Cluster: purchase.Offer.Cluster, Speed: purchase.Offer.Speed,
 			Slots: purchase.Slots, Shape: purchase.Shape, Cores: nodes * use.Cores, BilledCores: float64(nodes) * purchase.Offer.BilledCores(use),
 			Terms: purchase.Terms, Payee: seller.payee(), Price: purchase.Offer.Price, Rate: rate,
 			Paid: purchase.Paid, Hold: hold, Bought: now, StartBy: now.Add(2*purchase.StartsIn + queuePatience),
 			Reason: "on its way to the site",
 		},
-		app: app, quotas: purchase.Quotas,
+		app: app, stage: stage, quotas: purchase.Quotas,
 		expectedStart: now.Add(purchase.StartsIn), expectedEnd: now.Add(purchase.End),
 	}
 	c.attach(l)
@@ -124,7 +126,7 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End) {
 		if handout.running() {
 			c.lose(now, l, handout, end)
 		} else {
-			app.work.waiting.Add(handout.Task)
+			l.stage.waiting.Add(handout.Task)
 		}
 	}
 	l.Stock, l.Settled, l.Reason = nil, true, describeEnd(end)
@@ -148,7 +150,7 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End) {
 	c.saveLease(l)
 	c.saveApplication(app)
 	if l.Attempts > 0 {
-		c.saveHistory(app)
+		c.saveHistory(l.stage)
 	}
 	c.judge(now, app)
 	c.retire(app)

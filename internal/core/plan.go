@@ -7,7 +7,6 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/core/planning"
-	"github.com/gridbroker/gridbroker/internal/taskset"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -28,17 +27,12 @@ type plan struct {
 	// pending says that a snapshot is with the planner.
 	pending     bool
 	taken, due  time.Time
-	kinds       []taskset.Set
 	expectedEnd time.Time
 	// expectedCost is for the whole application, or nil.
 	expectedCost    *units.Credits
 	reason          string
 	verdicts        []api.Verdict
 	unsuppliedSince time.Time
-}
-
-func (p *plan) kindOf(task int) int {
-	return slices.IndexFunc(p.kinds, func(kind taskset.Set) bool { return kind.Has(task) })
 }
 
 func (c *Core) replanGrid(grid GridID, concerned func(*application) bool) {
@@ -53,9 +47,10 @@ func (c *Core) replanGrid(grid GridID, concerned func(*application) bool) {
 type PlanRequest struct {
 	Snapshot planning.Snapshot
 	app      *application
-	// leases and idle go with the snapshot's leases.
-	leases    []*lease
-	idle      []bool
+	// stages and leases go with the snapshot's Works, and idle has the leases that had nothing to run.
+	stages    []*stage
+	leases    [][]*lease
+	idle      map[*lease]bool
 	purchases map[*site]int
 	// used is what had been spent or run up at the snapshot.
 	used units.Credits
@@ -94,11 +89,14 @@ func (c *Core) NextPlan(now time.Time) *PlanRequest {
 	}
 	app.plan.stale, app.plan.pending, app.plan.taken = false, true, now
 	request := &PlanRequest{
-		Snapshot: c.snapshot(now, app), app: app, leases: slices.Clone(app.leases),
-		purchases: map[*site]int{}, used: app.Spent + app.accrued(now),
+		app: app, stages: app.unfinishedStages(), idle: map[*lease]bool{}, purchases: map[*site]int{}, used: app.Spent + app.accrued(now),
+	}
+	request.Snapshot = c.snapshot(now, app, request.stages)
+	for _, s := range request.stages {
+		request.leases = append(request.leases, s.leases())
 	}
 	for _, l := range app.leases {
-		request.idle = append(request.idle, l.started() && len(l.Stock) == 0)
+		request.idle[l] = l.started() && len(l.Stock) == 0
 	}
 	for _, s := range c.grids[app.Grid] {
 		request.purchases[s] = s.purchases
@@ -120,12 +118,20 @@ func (c *Core) Commit(now time.Time, request *PlanRequest, proposal planning.Pro
 		return
 	}
 	app.plan.adopt(now, request, proposal)
-	for i, l := range request.leases {
-		if !l.Settled {
-			c.allot(request.Snapshot.Now, l, proposal.Shares[i], request.idle[i])
+	unchanged := map[*site]bool{}
+	for s, count := range request.purchases {
+		unchanged[s] = s.purchases == count
+	}
+	for i, part := range proposal.Parts {
+		// A retry since the snapshot may have loaded the stages anew, or made this one wait again.
+		if s := request.stages[i]; part.Kinds != nil && app.stages[s.number] == s && s.open() && s.supplied() {
+			s.kinds, s.placement = part.Kinds, part.Placement
+			for j, l := range request.leases[i] {
+				c.allot(request.Snapshot.Now, l, part.Shares[j], request.idle[l])
+			}
+			c.purchase(now, s, part.Purchases, unchanged)
 		}
 	}
-	c.purchase(now, request, proposal.Purchases)
 	if proposal.OutOfBudget && !app.plan.stale && len(app.leases) == 0 {
 		c.runOutOfMoney(now, app)
 		return
@@ -147,7 +153,7 @@ func (c *Core) runOutOfMoney(now time.Time, app *application) {
 }
 
 func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Proposal) {
-	p.kinds, p.reason, p.verdicts = proposal.Kinds, proposal.Reason, proposal.Verdicts
+	p.reason, p.verdicts = proposal.Reason, proposal.Clusters
 	p.expectedEnd, p.expectedCost = time.Time{}, nil
 	life := now.Sub(request.app.Submitted) / 20
 	if outlook := proposal.Outlook; outlook != nil {
@@ -157,10 +163,16 @@ func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Prop
 	if !proposal.Unsupplied {
 		p.due = now.Add(min(max(life, shortestPlanLife), longestPlanLife))
 	}
+	if start := request.app.NotBefore; start.After(request.Snapshot.Now) {
+		p.due = earlier(p.due, start)
+	}
 }
 
 // allot gives a lease its share of a plan, and takes back stock that is meant for others.
 func (c *Core) allot(planned time.Time, l *lease, share planning.Share, wasIdle bool) {
+	if l.Settled {
+		return
+	}
 	l.quotas, l.expectedEnd = slices.Clone(share.Quotas), planned.Add(share.End)
 	l.dismissed = wasIdle && len(l.Stock) == 0
 	if share.Drop && !l.started() {
@@ -170,7 +182,7 @@ func (c *Core) allot(planned time.Time, l *lease, share planning.Share, wasIdle 
 		if handout.running() || handout.Ticket <= l.Recall {
 			continue
 		}
-		k := l.app.plan.kindOf(handout.Task)
+		k := l.stage.kindOf(handout.Task)
 		if k < 0 || k >= len(l.quotas) || l.quotas[k].Tasks == 0 {
 			l.quotas, l.Recall = slices.Clone(share.Quotas), l.Handed
 			c.saveLease(l)
@@ -180,20 +192,17 @@ func (c *Core) allot(planned time.Time, l *lease, share planning.Share, wasIdle 
 	}
 }
 
-func (c *Core) purchase(now time.Time, request *PlanRequest, purchases []planning.Purchase) {
-	app := request.app
-	if !app.hasUnstarted() {
+// purchase buys what still stands, at the sites where nobody has bought since the snapshot.
+func (c *Core) purchase(now time.Time, stage *stage, purchases []planning.Purchase, unchanged map[*site]bool) {
+	app := stage.app
+	if !stage.hasUnstarted() {
 		return
-	}
-	unchanged := map[*site]bool{}
-	for s, count := range request.purchases {
-		unchanged[s] = s.purchases == count
 	}
 	for _, purchase := range purchases {
 		s := c.site(SiteID{app.Grid, purchase.Site})
 		offer, offered := s.offer(purchase.Offer.Cluster)
 		stands := unchanged[s] && offered && s.admits(app.Account) && offer.Price == purchase.Offer.Price && s.shut(now, offer) == ""
-		if !stands || !c.buy(now, app, purchase) {
+		if !stands || !c.buy(now, stage, purchase) {
 			app.plan.stale = true
 		}
 	}

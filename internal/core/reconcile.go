@@ -41,7 +41,10 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 	})
 	for _, l := range s.leases {
 		c.restock(now, l)
-		orders.Leases = append(orders.Leases, l.order(now, reported[l.Tag]))
+		// After a restart, a lease's terms are whole only once its stage has its inputs again.
+		if reported[l.Tag] != nil || l.started() || l.Stop || l.stage.supplied() {
+			orders.Leases = append(orders.Leases, l.order(now, reported[l.Tag]))
+		}
 	}
 	return orders, nil
 }
@@ -54,6 +57,9 @@ func (c *Core) absorb(now time.Time, l *lease, state *wire.LeaseReport, latest b
 	if state.Started && !l.started() {
 		l.Started, l.ticked, l.Reason = now.Add(-min(max(state.Elapsed, 0), now.Sub(l.Bought))), now, ""
 		l.site.queues.note(now, l.Cluster, l.queueKnown+l.lateness(l.Started))
+		if !slices.Contains(l.stage.stocked, l.site.id.Name) {
+			l.stage.stocked = append(l.stage.stocked, l.site.id.Name)
+		}
 		c.saveLease(l)
 	}
 	c.advance(now, l, state.Elapsed)
@@ -95,14 +101,15 @@ func (c *Core) advance(now time.Time, l *lease, elapsed time.Duration) {
 // order gives the state that a lease should be in. reported is nil if its site does not have it.
 func (l *lease) order(now time.Time, reported *wire.LeaseReport) wire.Order {
 	order := wire.Order{Tag: l.Tag, Recall: l.Recall, Stop: l.Stop, Stored: l.Events}
-	stage := l.app.work.stage
+	stage, carried := l.stage.spec, l.stage.carrying.Carried
 	if reported == nil && !l.started() {
 		order.Terms = &wire.Terms{
 			Account: string(l.app.Account), Cluster: l.Cluster, Price: l.Price, Slots: l.Slots,
 			Paid: l.Paid, StartWithin: l.StartBy.Sub(now),
 			Program: wire.Program{
 				Command: stage.Command, Script: stage.Script, Parameters: sweep.Columns(stage.Sweep),
-				Inputs: stage.Inputs, Outputs: stage.Outputs, Walltime: stage.Walltime.Duration(), Shape: l.Shape,
+				Inputs: slices.Concat(stage.Inputs, carried.Files), Archives: carried.Archives,
+				Outputs: stage.Outputs, Walltime: stage.Walltime.Duration(), Shape: l.Shape,
 			},
 		}
 	}
@@ -112,7 +119,7 @@ func (l *lease) order(now time.Time, reported *wire.LeaseReport) wire.Order {
 	next, _ := l.findHandout(reported.Fed + 1)
 	for _, handout := range l.Stock[next:] {
 		order.Tasks = append(order.Tasks, wire.Task{
-			Ticket: handout.Ticket, Index: handout.Task, Attempt: l.app.work.trials[handout.Task].attempts + 1,
+			Ticket: handout.Ticket, Index: handout.Task, Attempt: l.stage.trials[handout.Task].attempts + 1,
 			Values: sweep.Values(stage.Sweep, handout.Task), Needs: handout.Needs,
 		})
 	}

@@ -48,12 +48,13 @@ type Application struct {
 	Algorithm ga.Algorithm   `json:"algorithm"`
 	// Definition is the checksum of the file that holds what was submitted.
 	Definition string  `json:"definition"`
-	Program    Program `json:"program"`
+	Stages     []Stage `json:"stages"`
 
 	// Optimize is empty when the user left it to the default.
 	Optimize  api.Objective  `json:"optimize,omitempty"`
 	Budget    *units.Credits `json:"budget,omitempty"`
 	Deadline  time.Time      `json:"deadline,omitzero"`
+	NotBefore time.Time      `json:"not_before,omitzero"`
 	Submitted time.Time      `json:"submitted"`
 
 	// Outcome is empty until the application stops buying leases for good.
@@ -63,11 +64,9 @@ type Application struct {
 	// Round counts the retry commands. A failure of an earlier round is forgiven.
 	Round int `json:"round,omitempty"`
 
-	Total  int `json:"total"`
-	Done   int `json:"done"`
-	Failed int `json:"failed"`
-	// Overlooked counts the failures that a resume has gone on in spite of.
-	Overlooked int       `json:"overlooked,omitempty"`
+	Total      int       `json:"total"`
+	Done       int       `json:"done"`
+	Failed     int       `json:"failed"`
 	LastResult time.Time `json:"last_result,omitzero"`
 
 	Spent units.Credits `json:"spent"`
@@ -76,18 +75,34 @@ type Application struct {
 	Sites    []api.SiteShare `json:"sites,omitempty"`
 }
 
+// Stage is the stored state of one stage. An application that names none has one, with no name.
+type Stage struct {
+	Name    string  `json:"name,omitempty"`
+	Program Program `json:"program"`
+	// Offset counts the tasks of the stages before it.
+	Offset int `json:"offset,omitempty"`
+	Total  int `json:"total"`
+	Done   int `json:"done"`
+	Failed int `json:"failed"`
+	// Overlooked counts the failures that a resume has gone on in spite of.
+	Overlooked int `json:"overlooked,omitempty"`
+}
+
 // Lease is the stored state of a lease.
 type Lease struct {
 	ID          market.LeaseID `json:"id"`
 	Tag         wire.Tag       `json:"tag"`
 	Application ApplicationID  `json:"application"`
-	Site        SiteID         `json:"site"`
-	Cluster     string         `json:"cluster"`
-	Speed       float64        `json:"speed"`
-	Slots       int            `json:"slots"`
-	Shape       wire.Shape     `json:"shape"`
-	Cores       int            `json:"cores"`
-	BilledCores float64        `json:"billed_cores"`
+	// Stage is a place among the application's Stages.
+	Stage       int        `json:"stage,omitempty"`
+	StageName   string     `json:"stage_name,omitempty"`
+	Site        SiteID     `json:"site"`
+	Cluster     string     `json:"cluster"`
+	Speed       float64    `json:"speed"`
+	Slots       int        `json:"slots"`
+	Shape       wire.Shape `json:"shape"`
+	Cores       int        `json:"cores"`
+	BilledCores float64    `json:"billed_cores"`
 	planning.Terms
 
 	Payee   market.Account `json:"payee"`
@@ -139,11 +154,12 @@ func (h Handout) running() bool { return h.Since > 0 }
 // Attempt is one try at a task. It is stored once, when it ends.
 type Attempt struct {
 	Application ApplicationID
-	Task        int
-	Number      int
-	Round       int
-	Lease       market.LeaseID
-	Outcome     Outcome
+	// Task counts through all the stages, from 1.
+	Task    int
+	Number  int
+	Round   int
+	Lease   market.LeaseID
+	Outcome Outcome
 	// Final marks the attempt that gives the task its result.
 	Final    bool
 	ExitCode int

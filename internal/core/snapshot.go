@@ -2,6 +2,7 @@ package core
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/core/planning"
@@ -10,41 +11,62 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// snapshot copies out all that a plan for an application depends on.
-func (c *Core) snapshot(now time.Time, app *application) planning.Snapshot {
-	w := app.work
-	s := planning.Snapshot{
-		Now: now, Deadline: app.Deadline, Optimize: app.objective(), Algorithm: app.Algorithm,
-		Stage: w.stage, Unfinished: w.unfinished.Clone(), Unstarted: w.waiting.Clone(), Cut: w.cutTasks(),
-		Evidence: predict.Evidence{Own: w.own.Clone(), Past: w.past, Estimate: w.stage.Estimate.Duration()},
-	}
+// snapshot copies out all that a plan for some stages of an application depends on.
+func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planning.Snapshot {
 	purse := c.purse(app)
-	s.Free, s.Capped, s.ByBalance = purse.free, purse.capped, purse.byBalance
+	snapshot := planning.Snapshot{
+		Now: now, NotBefore: app.NotBefore, Deadline: app.Deadline, Optimize: app.objective(), Algorithm: app.Algorithm,
+		Running: app.attended, Free: purse.free, Capped: purse.capped, ByBalance: purse.byBalance,
+	}
+	for _, s := range stages {
+		snapshot.Works = append(snapshot.Works, s.view(now, stages))
+	}
+	// The leases of a stage that has ended are about to return their holds.
 	for _, l := range app.leases {
+		if l.stage.ended() {
+			snapshot.Returning += l.Hold - l.Rate.Cost(l.elapsed(now))
+		}
+	}
+	for _, site := range c.grids[app.Grid] {
+		snapshot.Sites = append(snapshot.Sites, site.view(now, app, stages))
+	}
+	return snapshot
+}
+
+func (s *stage) view(now time.Time, planned []*stage) planning.Work {
+	work := planning.Work{
+		Name: s.Name, Stage: s.spec, Ready: s.open() && s.supplied(),
+		Unfinished: s.unfinished.Clone(), Unstarted: s.waiting.Clone(), Cut: s.cutTasks(),
+		Evidence:  predict.Evidence{Own: s.own.Clone(), Past: s.past, Estimate: s.spec.Estimate.Duration()},
+		InputSize: s.inputSize(), Stocked: slices.Clone(s.stocked), LastPlan: s.placement,
+	}
+	for _, before := range s.after {
+		if at := slices.Index(planned, before); at >= 0 {
+			work.After = append(work.After, at)
+		}
+	}
+	for _, l := range s.leases() {
 		view := l.view(now)
 		for _, task := range view.Running {
-			run := w.run(task.Index, &l.Lease, task.For)
+			run := s.run(task.Index, &l.Lease, task.For)
 			run.Cut = true
-			s.Evidence.Running = append(s.Evidence.Running, run)
+			work.Evidence.Running = append(work.Evidence.Running, run)
 		}
 		// Stock at a site that is away cannot be taken back, so no plan can place it.
 		for _, handout := range l.Stock {
 			if !handout.running() && !l.site.away(now) {
-				s.Unstarted.Add(handout.Task)
+				work.Unstarted.Add(handout.Task)
 			}
 		}
-		s.Leases = append(s.Leases, view)
+		work.Leases = append(work.Leases, view)
 	}
-	for _, site := range c.grids[app.Grid] {
-		s.Sites = append(s.Sites, site.view(now, app))
-	}
-	return s
+	return work
 }
 
 func (l *lease) view(now time.Time) planning.Lease {
 	elapsed := l.elapsed(now)
 	view := planning.Lease{
-		Site: l.site.id.Name, Cluster: l.Cluster, Slots: l.Slots, Rate: l.Rate,
+		Site: l.site.id.Name, Cluster: l.Cluster, Slots: l.Slots, Cores: l.Cores, Ranks: l.Shape.Ranks, Rate: l.Rate,
 		Left: l.Paid - elapsed, Started: l.started(), Closed: l.Stop || l.site.away(now), Terms: l.Terms,
 	}
 	if !view.Started {
@@ -62,8 +84,8 @@ func (l *lease) view(now time.Time) planning.Lease {
 }
 
 // view gives what a site has on sale for an application.
-func (s *site) view(now time.Time, app *application) planning.Site {
-	view := planning.Site{Name: s.id.Name, MaxCores: s.catalogue.MaxCores}
+func (s *site) view(now time.Time, app *application, planned []*stage) planning.Site {
+	view := planning.Site{Name: s.id.Name, MaxCores: s.catalogue.MaxCores, Bandwidth: max(s.catalogue.Bandwidth, 0)}
 	if !s.admits(app.Account) {
 		view.Bar = fmt.Sprintf("the account %s is not on the site's allow list", app.Account)
 	}
@@ -74,7 +96,7 @@ func (s *site) view(now time.Time, app *application) planning.Site {
 		}
 		for _, l := range s.leases {
 			if l.Cluster == offer.Cluster {
-				cluster.Taken = append(cluster.Taken, l.takes(now, l.app == app)...)
+				cluster.Taken = append(cluster.Taken, l.takes(now, slices.Index(planned, l.stage)+1)...)
 			}
 		}
 		view.Clusters = append(view.Clusters, cluster)
@@ -83,14 +105,14 @@ func (s *site) view(now time.Time, app *application) planning.Site {
 }
 
 // takes gives what a lease takes of each of its nodes, and for how long it is expected to.
-func (l *lease) takes(now time.Time, ours bool) []planning.Taken {
+func (l *lease) takes(now time.Time, work int) []planning.Taken {
 	use := market.Use{Resources: l.Shape.Resources.Times(l.Slots)}
-	if !l.Stop {
+	if !l.Stop && !l.stage.ended() {
 		use.For = max(l.expectedEnd.Sub(now), 0)
 	}
 	taken := make([]planning.Taken, l.Shape.Nodes)
 	for i := range taken {
-		if taken[i].Ours, taken[i].Use = ours, use; i < len(l.Nodes) {
+		if taken[i].Work, taken[i].Use = work, use; i < len(l.Nodes) {
 			taken[i].Node = l.Nodes[i]
 		}
 	}

@@ -17,7 +17,7 @@ const (
 
 // restock hands tasks to a lease, asks for a plan when it runs short, and stops it when it is of no more use.
 func (c *Core) restock(now time.Time, l *lease) {
-	app := l.app
+	app, stage := l.app, l.stage
 	switch {
 	case l.Stop:
 		return
@@ -28,7 +28,7 @@ func (c *Core) restock(now time.Time, l *lease) {
 		}
 		return
 	case !l.started():
-		if !app.hasUnstarted() {
+		if !stage.hasUnstarted() {
 			c.stop(l)
 		}
 		return
@@ -36,7 +36,7 @@ func (c *Core) restock(now time.Time, l *lease) {
 	c.handOut(now, l, l.Slots+l.lookahead()-len(l.Stock))
 	switch idle := len(l.Stock) == 0; {
 	case len(l.Stock) >= l.Slots:
-	case !app.hasUnstarted(), idle && l.dismissed && !(l.hasQuota() && app.recalling()):
+	case !stage.hasUnstarted(), idle && l.dismissed && !(l.hasQuota() && stage.recalling()):
 		if idle {
 			c.stop(l)
 		}
@@ -51,11 +51,11 @@ func (l *lease) lookahead() int {
 	if l.Attempts == 0 {
 		return 0
 	}
-	app := l.app
+	s := l.stage
 	perSlot := 1 + int(stockHorizon/max(l.Worked/time.Duration(l.Attempts), 1))
-	count := min(min(perSlot, maxLookahead)*l.Slots, maxLookahead, 2*app.Done+app.Failed)
-	if limit := app.work.stage.MaxFailures; limit != nil && app.Failed > 0 {
-		count = min(count, max(*limit-app.Failed+app.Overlooked, 0)*(app.Done+app.Failed)/app.Failed)
+	count := min(min(perSlot, maxLookahead)*l.Slots, maxLookahead, 2*s.Done+s.Failed)
+	if limit := s.spec.MaxFailures; limit != nil && s.Failed > 0 {
+		count = min(count, max(*limit-s.Failed+s.Overlooked, 0)*(s.Done+s.Failed)/s.Failed)
 	}
 	return count
 }
@@ -65,13 +65,13 @@ func (l *lease) firstWave(ticket wire.Ticket) bool { return int(ticket) <= l.Slo
 
 // handOut moves up to count waiting tasks into a lease's stock, within its quotas.
 func (c *Core) handOut(now time.Time, l *lease, count int) {
-	w, left := l.app.work, l.Paid-l.elapsed(now)
+	w, left := l.stage.work, l.Paid-l.elapsed(now)
 	for k := range l.quotas {
 		quota := &l.quotas[k]
 		if count <= 0 || quota.Tasks == 0 || quota.Needs > left && !l.firstWave(l.Handed+1) {
 			continue
 		}
-		for task := range w.waiting.Intersect(l.app.plan.kinds[k]).All() {
+		for task := range w.waiting.Intersect(l.stage.kinds[k]).All() {
 			needs := max(quota.Needs, w.trials[task].cut.Needs())
 			if l.firstWave(l.Handed+1) && (needs <= l.Paid || l.AtLimit) {
 				needs = 0
@@ -95,7 +95,7 @@ func (c *Core) handOut(now time.Time, l *lease, count int) {
 
 // allowOneMore makes room in a lease's quotas for the retry of a task.
 func (l *lease) allowOneMore(task int) {
-	if k := l.app.plan.kindOf(task); k >= 0 && k < len(l.quotas) {
+	if k := l.stage.kindOf(task); k >= 0 && k < len(l.quotas) {
 		l.quotas[k].Tasks++
 	}
 }
@@ -110,13 +110,13 @@ func (l *lease) hasQuota() bool {
 }
 
 // hasUnstarted reports whether some task waits, in the queue or in a stock.
-func (a *application) hasUnstarted() bool {
-	return a.work.waiting.Len() > 0 || slices.ContainsFunc(a.leases, func(l *lease) bool { return l.running() < len(l.Stock) })
+func (s *stage) hasUnstarted() bool {
+	return s.waiting.Len() > 0 || slices.ContainsFunc(s.app.leases, func(l *lease) bool { return l.stage == s && l.running() < len(l.Stock) })
 }
 
 // recalling reports whether tasks are on their way back from some lease's stock.
-func (a *application) recalling() bool {
-	for _, l := range a.leases {
+func (s *stage) recalling() bool {
+	for _, l := range s.leases() {
 		if slices.ContainsFunc(l.Stock, func(h Handout) bool { return h.Ticket <= l.Recall && !h.running() }) {
 			return true
 		}

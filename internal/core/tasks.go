@@ -1,6 +1,8 @@
 package core
 
 import (
+	"sort"
+
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
@@ -13,7 +15,7 @@ func (c *Core) RunningTasks(id ApplicationID) map[int]bool {
 		for _, l := range app.leases {
 			for _, handout := range l.Stock {
 				if handout.running() {
-					running[handout.Task] = true
+					running[l.stage.Offset+handout.Task] = true
 				}
 			}
 		}
@@ -21,10 +23,16 @@ func (c *Core) RunningTasks(id ApplicationID) map[int]bool {
 	return running
 }
 
+// StageOf gives the place of the stage that a task is in, counting through them all from 1.
+func (a *Application) StageOf(task int) int {
+	return sort.Search(len(a.Stages)-1, func(i int) bool { return task <= a.Stages[i].Offset+a.Stages[i].Total })
+}
+
 // DescribeTask gives a task as users see it, but for its values, from its
 // attempts in order and the leases that they name. Over all tasks, costs add up to Spent.
 func (a *Application) DescribeTask(index int, attempts []Attempt, leases map[market.LeaseID]Lease, running bool) api.Task {
-	task := api.Task{Index: index, State: api.TaskWaiting, Attempts: len(attempts)}
+	stage := a.Stages[a.StageOf(index)]
+	task := api.Task{Stage: stage.Name, Index: index - stage.Offset, State: api.TaskWaiting, Attempts: len(attempts)}
 	task.Cost = slice(a.Unshared, int64(index-1), int64(index), int64(a.Total))
 	switch {
 	case running:

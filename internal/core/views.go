@@ -20,7 +20,7 @@ func (c *Core) Record(id ApplicationID) (Application, error) {
 		return Application{}, err
 	}
 	record := app.Application
-	record.Sites = slices.Clone(record.Sites)
+	record.Sites, record.Stages = slices.Clone(record.Sites), slices.Clone(record.Stages)
 	return record, nil
 }
 
@@ -60,8 +60,15 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 		Paused: !app.attended && app.Outcome == "", Reason: app.reason(now), Out: app.Out,
 		Origin: fmt.Sprintf("%s-%s-%d", c.Broker, app.ID, app.Submitted.Unix()),
 	}
+	for _, s := range app.Stages {
+		if s.Name != "" {
+			status.Stages = append(status.Stages, api.StageStatus{Name: s.Name, Offset: s.Offset, Tasks: api.TaskCounts{Total: s.Total, Done: s.Done, Failed: s.Failed}})
+		}
+	}
 	for _, l := range app.leases {
-		status.Tasks.Running += l.running()
+		if status.Tasks.Running += l.running(); l.StageName != "" {
+			status.Stages[l.Stage].Tasks.Running += l.running()
+		}
 	}
 	if app.buying() {
 		status.ExpectedEnd, status.ExpectedCost = app.plan.expectedEnd, app.plan.expectedCost
@@ -96,6 +103,11 @@ func (a *application) reason(now time.Time) string {
 			return fmt.Sprintf("the agent of %s is away; its leases may still run, so their holds stay", l.site.id.Name)
 		}
 	}
+	for _, s := range a.stages {
+		if s.carrying.failure != "" && a.buying() {
+			return fmt.Sprintf("the inputs of stage %s cannot be gathered: %s", s.Name, s.carrying.failure)
+		}
+	}
 	switch {
 	case a.Outcome != "":
 		return a.Reason
@@ -126,6 +138,12 @@ func (c *Core) Explain(now time.Time, id ApplicationID) (api.Explanation, error)
 		ID: id.String(), State: app.state(now), Reason: cmp.Or(app.reason(now), usual[app.state(now)]),
 		Leases: []api.Lease{}, Clusters: append([]api.Verdict{}, app.plan.verdicts...),
 	}
+	for _, s := range app.unfinishedStages() {
+		if before := s.obstacle(); before != nil && app.Outcome == "" {
+			explanation.Reason += fmt.Sprintf("; stage %s waits for %s", s.Name, before.Name)
+			break
+		}
+	}
 	for _, l := range app.leases {
 		described := l.Describe()
 		if l.started() {
@@ -145,7 +163,7 @@ func (l *Lease) Describe() api.Lease {
 		state = "running"
 	}
 	return api.Lease{
-		ID: strconv.FormatInt(int64(l.ID), 10), Site: l.Site.Name, Cluster: l.Cluster, State: state, Job: l.Job,
+		ID: strconv.FormatInt(int64(l.ID), 10), Stage: l.StageName, Site: l.Site.Name, Cluster: l.Cluster, State: state, Job: l.Job,
 		Cores: l.Cores, BilledCores: l.BilledCores, Price: l.Price, Paid: units.Seconds(l.Paid), Elapsed: units.Seconds(l.Elapsed),
 		Hold: l.Hold, Charge: l.Charge, Refund: l.Refund, Attempts: l.Attempts, Bought: l.Bought, Reason: l.Reason,
 	}

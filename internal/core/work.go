@@ -1,8 +1,6 @@
 package core
 
 import (
-	"fmt"
-	"iter"
 	"slices"
 	"time"
 
@@ -10,25 +8,13 @@ import (
 	"github.com/gridbroker/gridbroker/internal/core/planning"
 	"github.com/gridbroker/gridbroker/internal/sweep"
 	"github.com/gridbroker/gridbroker/internal/taskset"
-	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/predict"
 )
 
-// Work is what the core needs to run an application's tasks.
-type Work struct {
-	Stage *api.Stage
-	// Past is the stored history of the program, if there is one.
-	Past *predict.History
-	// Attempts yields the stored ones by task, then number; Leases has those that they name.
-	// Both are nil for a new application.
-	Attempts iter.Seq2[Attempt, error]
-	Leases   map[market.LeaseID]Lease
-}
-
-// work is the state of an application's tasks. A task that has no result is
+// work is the state of a stage's tasks. A task that has no result is
 // either in waiting or in the stock of one lease.
 type work struct {
-	stage *api.Stage
+	spec *api.Stage
 	// unfinished has the tasks with no result, waiting or not.
 	unfinished, waiting taskset.Set
 	// trials has an entry for each task that has had attempts and no success.
@@ -48,41 +34,11 @@ type trial struct {
 	cut    planning.CutTask
 }
 
-func newWork(source Work, total int, history *predict.History) *work {
+func newWork(spec *api.Stage, total int, history *predict.History) *work {
 	return &work{
-		stage: source.Stage, unfinished: taskset.Upto(total), waiting: taskset.Upto(total), trials: map[int]trial{},
+		spec: spec, unfinished: taskset.Upto(total), waiting: taskset.Upto(total), trials: map[int]trial{},
 		own: &predict.History{}, past: history.Clone(), history: history,
 	}
-}
-
-func (c *Core) load(app *application, read func(Application) (Work, error)) error {
-	source, err := read(app.Application)
-	if err != nil {
-		return err
-	}
-	return c.activate(app, source)
-}
-
-// activate brings an application's tasks into memory.
-func (c *Core) activate(app *application, source Work) error {
-	w := newWork(source, app.Total, c.history(app.Program, source.Past))
-	if source.Attempts != nil {
-		for attempt, err := range source.Attempts {
-			if err != nil {
-				return fmt.Errorf("reading the attempts of application %s: %w", app.ID, err)
-			}
-			lease := source.Leases[attempt.Lease]
-			w.note(attempt, &lease, app.Round)
-		}
-	}
-	w.waiting = w.unfinished.Clone()
-	for _, l := range app.leases {
-		for _, handout := range l.Stock {
-			w.waiting.Remove(handout.Task)
-		}
-	}
-	app.work, c.active = w, append(c.active, app)
-	return nil
 }
 
 // note takes in an attempt, new or stored, and gives what it teaches the predictor, if anything.
@@ -117,9 +73,10 @@ func (w *work) note(attempt Attempt, lease *Lease, round int) (run predict.Run, 
 	return run, true
 }
 
+// run states a runtime as if the task had had its fewest ranks.
 func (w *work) run(task int, lease *Lease, runtime time.Duration) predict.Run {
 	return predict.Run{
-		Parameters: sweep.Values(w.stage.Sweep, task), Runtime: runtime,
+		Parameters: sweep.Values(w.spec.Sweep, task), Runtime: time.Duration(float64(runtime) * planning.Gain(w.spec.Spread, lease.Shape.Ranks)),
 		Cluster: planning.ClusterName(lease.Site.Name, lease.Cluster), Speed: lease.Speed,
 	}
 }
@@ -134,7 +91,6 @@ func (w *work) forgive() {
 			w.waiting.Add(task)
 		}
 	}
-	w.opening, w.openingFailures = nil, 0
 }
 
 // cutTasks lists the unfinished tasks that have been cut, in order.

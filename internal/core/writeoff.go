@@ -29,7 +29,7 @@ func (c *Core) Tick(now time.Time) {
 				c.writeOff(now, l)
 			}
 		}
-		s.writtenOff = slices.DeleteFunc(s.writtenOff, func(l *lease) bool { return l.app.work == nil })
+		s.writtenOff = slices.DeleteFunc(s.writtenOff, (*lease).outdated)
 	}
 }
 
@@ -47,15 +47,18 @@ func (c *Core) writeOff(now time.Time, l *lease) {
 	stock := slices.Clone(l.Stock)
 	l.WrittenOff = true
 	c.settle(now, l, wire.End{Cause: endWrittenOff})
-	l.site.writtenOff = append(l.site.writtenOff, &lease{Lease: l.Lease, app: l.app, site: l.site})
+	l.site.writtenOff = append(l.site.writtenOff, &lease{Lease: l.Lease, app: l.app, stage: l.stage, site: l.site})
 	l.site.writtenOff[len(l.site.writtenOff)-1].Stock = stock
 }
+
+// outdated reports whether the tasks that a lease knows have left memory since.
+func (l *lease) outdated() bool { return l.app.stages == nil || l.app.stages[l.Stage] != l.stage }
 
 // hearLate takes the successes of a written-off lease whose tasks still wait.
 // They add results, never charges. It reports whether more may come.
 func (c *Core) hearLate(now time.Time, l *lease, state *wire.LeaseReport) (more bool) {
-	w := l.app.work
-	if w == nil || state.After < 0 || state.After > l.Events {
+	w := l.stage
+	if l.outdated() || state.After < 0 || state.After > l.Events {
 		return false
 	}
 	for _, event := range state.Events[min(l.Events-state.After, len(state.Events)):] {

@@ -55,7 +55,7 @@ func (d *daemon) beat(ctx context.Context, depose context.CancelCauseFunc, start
 			cancel()
 			if errors.Is(err, store.ErrFenced) {
 				depose(err)
-			} else if broker != nil {
+			} else if broker != nil && ctx.Err() == nil {
 				broker.Engine.NoteBeat(err)
 			}
 		}

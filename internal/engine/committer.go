@@ -27,16 +27,11 @@ type committer struct {
 	failure  error
 	batch    []*call
 	planning bool
-	plans    chan planned
+	answers  chan answer
 }
 
-// planned is the planner's answer to a request of one core.
-type planned struct {
-	core     *core.Core
-	request  *core.PlanRequest
-	proposal planning.Proposal
-	err      error
-}
+// answer applies the outcome of work that was done beside the committer.
+type answer func()
 
 func (m *committer) run(ctx context.Context) {
 	var ticks <-chan time.Time
@@ -51,25 +46,23 @@ func (m *committer) run(ctx context.Context) {
 			m.apply(ctx, c)
 		case c := <-m.reports:
 			m.apply(ctx, c)
-			m.gather(ctx, m.reports)
-		case p := <-m.plans:
-			m.planning = false
-			if p.core == m.core {
-				m.core.Commit(now(), p.request, p.proposal, p.err)
-			}
+			m.drain(ctx, m.reports)
+		case apply := <-m.answers:
+			apply()
 		case <-m.planDue():
 		case <-ticks:
 			m.tick(ctx)
 		}
-		m.startPlan()
+		m.startPlan(ctx)
 		m.commit(ctx)
-		m.gather(ctx, m.calls)
+		m.drain(ctx, m.calls)
 		m.commit(ctx)
+		m.startGathering(ctx)
 	}
 }
 
-// gather adds to the batch the calls that are waiting in a queue.
-func (m *committer) gather(ctx context.Context, queue <-chan *call) {
+// drain adds to the batch the calls that are waiting in a queue.
+func (m *committer) drain(ctx context.Context, queue <-chan *call) {
 	for len(queue) > 0 && len(m.batch) < maxBatch && (m.core == nil || m.core.UnsavedAttempts() < maxBatchAttempts) {
 		m.apply(ctx, <-queue)
 	}
@@ -134,19 +127,44 @@ func (m *committer) planDue() <-chan time.Time {
 	return time.After(at.Sub(now()))
 }
 
-func (m *committer) startPlan() {
+// aside does some work on a goroutine of its own. Its answer goes to the core
+// that asked, which nothing reads any more if it has been replaced meanwhile.
+func (m *committer) aside(ctx context.Context, work func() answer) {
+	go func() {
+		select {
+		case m.answers <- work():
+		case <-ctx.Done():
+		}
+	}()
+}
+
+func (m *committer) startPlan(ctx context.Context) {
 	if m.planning || m.core == nil {
 		return
 	}
-	p := planned{core: m.core, request: m.core.NextPlan(now())}
-	if m.planning = p.request != nil; !m.planning {
+	asker, request := m.core, m.core.NextPlan(now())
+	if m.planning = request != nil; !m.planning {
 		return
 	}
-	go func() {
+	m.aside(ctx, func() answer {
 		began := time.Now()
-		p.proposal, p.err = planning.Propose(p.request.Snapshot)
-		m.Log.Debug().Err(p.err).Dur("took", time.Since(began)).Int("unstarted", p.request.Snapshot.Unstarted.Len()).
-			Int("kinds", len(p.proposal.Kinds)).Int("purchases", len(p.proposal.Purchases)).Msg("planned")
-		m.plans <- p
-	}()
+		proposal, err := planning.Propose(request.Snapshot)
+		m.Log.Debug().Err(err).Dur("took", time.Since(began)).Int("stages", len(proposal.Parts)).Msg("planned")
+		return func() {
+			m.planning = false
+			asker.Commit(now(), request, proposal, err)
+		}
+	})
+}
+
+func (m *committer) startGathering(ctx context.Context) {
+	if m.core == nil {
+		return
+	}
+	if asker, request := m.core, m.core.NextGathering(now()); request != nil {
+		m.aside(ctx, func() answer {
+			carried, err := m.gather(ctx, request)
+			return func() { asker.Gathered(now(), request, carried, err) }
+		})
+	}
 }

@@ -7,20 +7,20 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 )
 
-// definitionCache has the stage that was read last: results are fetched page after page.
+// definitionCache has the application that was read last: results are fetched page after page.
 type definitionCache struct {
 	sync.Mutex
 	checksum string
-	stage    *api.Stage
+	app      *api.Application
 }
 
-// definition gives the stage of a stored application. Callers must not change it.
-func (e *Engine) definition(checksum string) (*api.Stage, error) {
+// definition gives an application as it was submitted. Callers must not change it.
+func (e *Engine) definition(checksum string) (*api.Application, error) {
 	cache := &e.definitions
 	cache.Lock()
 	defer cache.Unlock()
 	if cache.checksum == checksum {
-		return cache.stage, nil
+		return cache.app, nil
 	}
 	file, err := e.Files.Definitions().Open(checksum)
 	if err != nil {
@@ -31,6 +31,6 @@ func (e *Engine) definition(checksum string) (*api.Stage, error) {
 	if err := json.NewDecoder(file).Decode(&app); err != nil {
 		return nil, err
 	}
-	cache.checksum, cache.stage = checksum, &app.Stage
-	return cache.stage, nil
+	cache.checksum, cache.app = checksum, &app
+	return cache.app, nil
 }

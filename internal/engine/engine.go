@@ -14,6 +14,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/core"
 	"github.com/gridbroker/gridbroker/internal/files"
 	"github.com/gridbroker/gridbroker/internal/store"
+	"github.com/gridbroker/gridbroker/predict"
 )
 
 // Options are the parts that an engine works with. It closes none of them.
@@ -50,7 +51,7 @@ func Start(ctx context.Context, options Options) (*Engine, error) {
 	ctx, e.stop = context.WithCancel(context.WithoutCancel(ctx))
 	go func() {
 		defer close(e.stopped)
-		(&committer{Engine: e, core: opened, plans: make(chan planned, 1)}).run(ctx)
+		(&committer{Engine: e, core: opened, answers: make(chan answer)}).run(ctx)
 	}()
 	return e, nil
 }
@@ -87,13 +88,25 @@ func (e *Engine) load(ctx context.Context) (*core.Core, error) {
 }
 
 func (e *Engine) loadWork(ctx context.Context, app core.Application) (work core.Work, err error) {
-	if work.Stage, err = e.definition(app.Definition); err != nil {
+	if work.Definition, err = e.definition(app.Definition); err != nil {
 		return work, fmt.Errorf("reading application %s: %w", app.ID, err)
 	}
-	if work.Past, err = e.Store.History(ctx, app.Program); err != nil {
+	var programs []core.Program
+	for _, stage := range app.Stages {
+		programs = append(programs, stage.Program)
+	}
+	if work.Past, err = e.histories(ctx, programs); err != nil {
 		return work, err
 	}
 	work.Attempts = e.Store.Attempts(ctx, store.AttemptQuery{Application: app.ID, Last: app.Total})
 	work.Leases, err = e.leasesByID(ctx, app.ID)
 	return work, err
+}
+
+func (e *Engine) histories(ctx context.Context, programs []core.Program) (found map[core.Program]*predict.History, err error) {
+	found = map[core.Program]*predict.History{}
+	for i := 0; err == nil && i < len(programs); i++ {
+		found[programs[i]], err = e.Store.History(ctx, programs[i])
+	}
+	return found, err
 }

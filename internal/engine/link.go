@@ -32,11 +32,14 @@ func (l Link) Exchange(ctx context.Context, report wire.Report) (wire.Orders, er
 
 // Download gives an input of an open lease.
 func (l Link) Download(ctx context.Context, tag wire.Tag, checksum string) (io.ReadCloser, error) {
-	app, err := ask(ctx, l.engine, func(c *core.Core, _ time.Time) (core.Application, error) { return c.InputOwner(l.site, tag, checksum) })
+	source, err := ask(ctx, l.engine, func(c *core.Core, _ time.Time) (core.InputSource, error) { return c.FindInput(l.site, tag, checksum) })
 	if err != nil {
 		return nil, err
 	}
-	return l.engine.Files.Inputs(string(app.Account)).Open(checksum)
+	if source.Carried {
+		return l.engine.Files.Outputs(source.Application.String()).Open(checksum)
+	}
+	return l.engine.Files.Inputs(string(source.Account)).Open(checksum)
 }
 
 // Upload takes an output of an open lease.

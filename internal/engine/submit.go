@@ -77,16 +77,20 @@ func (e *Engine) prepare(ctx context.Context, account market.Account, request ap
 		Application: request.Application, Account: account, Grid: core.GridID(request.Grid),
 		Algorithm: algorithm, Key: request.Key, Out: request.Out, At: now(),
 	}
-	if s.Program, err = programOf(account, &s.Stage); err != nil {
-		return nil, err
+	for _, stage := range s.AllStages() {
+		program, err := programOf(account, stage)
+		if err != nil {
+			return nil, err
+		}
+		s.Programs = append(s.Programs, program)
 	}
-	s.Past, err = e.Store.History(ctx, s.Program)
+	s.Past, err = e.histories(ctx, s.Programs)
 	return s, err
 }
 
 // programOf names all that decides how long a task takes, but for its values and its cluster.
 // The account is part of it: one account's parameters are no business of another's.
-func programOf(account market.Account, stage *api.Stage) (core.Program, error) {
+func programOf(account market.Account, stage api.NamedStage) (core.Program, error) {
 	text, err := json.Marshal(struct {
 		Account    market.Account
 		Command    []string
@@ -95,7 +99,8 @@ func programOf(account market.Account, stage *api.Stage) (core.Program, error) {
 		Inputs     []api.Input
 		Cores      int
 		Spread     api.Spread `json:",omitzero"`
-	}{account, stage.Command, stage.Script, sweep.Columns(stage.Sweep), stage.Inputs, max(stage.Resources.Cores, 1), stage.Spread})
+		After      []string   `json:",omitempty"`
+	}{account, stage.Command, stage.Script, sweep.Columns(stage.Sweep), stage.Inputs, max(stage.Resources.Cores, 1), stage.Spread, stage.After})
 	return core.Program(files.Checksum(text)), err
 }
 
@@ -121,9 +126,11 @@ func (e *Engine) admit(ctx context.Context, s *core.Submission) error {
 		return &api.Error{Code: api.CodeInfeasible, Message: quote.Reason, Quote: &quote}
 	}
 	shelf := e.Files.Inputs(string(s.Account))
-	for _, input := range s.Inputs {
-		if size, there := shelf.Size(input.Checksum); !input.Mode.IsDir() && (!there || size != input.Size) {
-			return invalid(fmt.Errorf("the input %q has not been uploaded, or has another size", input.Path))
+	for _, stage := range s.AllStages() {
+		for _, input := range stage.Inputs {
+			if size, there := shelf.Size(input.Checksum); !input.Mode.IsDir() && (!there || size != input.Size) {
+				return invalid(fmt.Errorf("the input %q has not been uploaded, or has another size", input.Path))
+			}
 		}
 	}
 	return nil

@@ -27,12 +27,13 @@ func (e *Engine) Tasks(ctx context.Context, id core.ApplicationID, q TaskQuery) 
 	}); err != nil {
 		return api.TaskPage{}, err
 	}
-	stage, err := e.definition(app.Definition)
+	definition, err := e.definition(app.Definition)
 	if err != nil {
 		return api.TaskPage{}, err
 	}
 	after := min(q.After, app.Total)
-	last := min(after+q.Limit, app.Total)
+	number := app.StageOf(after + 1)
+	stage, last := definition.AllStages()[number], min(after+q.Limit, app.Stages[number].Offset+app.Stages[number].Total)
 	attempts := make([][]core.Attempt, last-after)
 	for attempt, err := range e.Store.Attempts(ctx, store.AttemptQuery{Application: id, After: after, Last: last, WithFiles: true}) {
 		if err != nil {
@@ -49,7 +50,7 @@ func (e *Engine) Tasks(ctx context.Context, id core.ApplicationID, q TaskQuery) 
 	for i := range attempts {
 		index := after + 1 + i
 		if task := app.DescribeTask(index, attempts[i], leases, running[index]); q.State == "" || q.State == task.State {
-			task.Values = append([]string{}, sweep.Values(stage.Sweep, index)...)
+			task.Values = append([]string{}, sweep.Values(stage.Sweep, task.Index)...)
 			page.Tasks = append(page.Tasks, task)
 		}
 	}

@@ -1,6 +1,8 @@
 package files
 
 import (
+	"bufio"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -75,26 +77,39 @@ func (s Shelf) Size(checksum string) (units.Bytes, bool) {
 
 // Put streams in a file, which must have the given checksum.
 func (s Shelf) Put(checksum string, content io.Reader) error {
-	if err := errors.Join(os.MkdirAll(s.path, 0o700), os.MkdirAll(s.store.incoming(), 0o700)); err != nil {
+	_, err := s.keep(func(found string) bool { return found == checksum }, func(w io.Writer) error {
+		_, err := io.Copy(w, content)
 		return err
+	})
+	return err
+}
+
+// Make keeps what a function writes, and gives its checksum.
+func (s Shelf) Make(write func(io.Writer) error) (checksum string, err error) {
+	return s.keep(func(string) bool { return true }, write)
+}
+
+func (s Shelf) keep(expected func(checksum string) bool, write func(io.Writer) error) (checksum string, err error) {
+	if err := errors.Join(os.MkdirAll(s.path, 0o700), os.MkdirAll(s.store.incoming(), 0o700)); err != nil {
+		return "", err
 	}
 	partial, err := os.CreateTemp(s.store.incoming(), "")
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer os.Remove(partial.Name())
 	hash := sha256.New()
-	_, err = io.Copy(io.MultiWriter(partial, hash), content)
-	if err = errors.Join(err, partial.Sync(), partial.Close()); err != nil {
-		return fmt.Errorf("storing a file: %w", err)
+	buffered := bufio.NewWriterSize(io.MultiWriter(partial, hash), 64<<10)
+	if err = cmp.Or(write(buffered), buffered.Flush(), partial.Sync(), partial.Close()); err != nil {
+		return "", fmt.Errorf("storing a file: %w", err)
 	}
-	if hex.EncodeToString(hash.Sum(nil)) != checksum {
-		return ErrMismatch
+	if checksum = hex.EncodeToString(hash.Sum(nil)); !expected(checksum) {
+		return "", ErrMismatch
 	}
 	if err := os.Rename(partial.Name(), filepath.Join(s.path, checksum)); err != nil {
-		return err
+		return "", err
 	}
-	return errors.Join(syncFolder(s.path), syncFolder(filepath.Dir(s.path)))
+	return checksum, errors.Join(syncFolder(s.path), syncFolder(filepath.Dir(s.path)))
 }
 
 func syncFolder(path string) error {

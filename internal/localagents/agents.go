@@ -128,13 +128,14 @@ func (a *Agents) run(id core.SiteID, site sites.Site, link agentd.Link) error {
 		site.Allow = []string{sites.Everyone}
 	}
 	site.Allow = append(slices.Clone(site.Allow), string(core.Owner))
+	site.Spool = a.spool(id, site)
 	driver, err := drivers.Open(site)
 	if err != nil {
 		return err
 	}
 	defer driver.Close()
 	return agentd.Run(a.life, agentd.Options{
-		Site: site, Spool: a.spool(id, site), Driver: driver, Link: link,
+		Site: site, Spool: site.Spool, Driver: driver, Link: link,
 		Executable: a.Executable, Pace: agentd.PaceFor(site.Manager, false), Log: a.Log,
 	})
 }

@@ -7,20 +7,22 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/ga/stages"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
 )
 
 // schedule is a plan cut into leases.
 type schedule struct {
-	// leases has an entry for each open lease of the snapshot.
-	leases []draft
-	// wanted lists the leases that it would buy.
-	wanted []draft
-	byPool []api.PlanShare
-	cost   units.Credits
-	// end and upperEnd count from the snapshot.
-	end, upperEnd time.Duration
+	summary
+	// outline is set for a graph of stages, and all the rest for one stage.
+	outline stages.Plan
+
+	by *planner
+	// counts has the tasks by kind, then pool.
+	counts [][]int
+	// leases has an entry for each open lease of the stage, and wanted lists those that it would buy.
+	leases, wanted []draft
 }
 
 // draft is the work of one lease, open or to be bought.
@@ -62,26 +64,34 @@ func (d *draft) join(other draft) {
 func (p *planner) rate(pool, slots int) market.Rate { return p.pools[pool].rate(slots) }
 
 // cut turns the lanes of a plan into leases, and prices them.
-func (p *planner) cut(lanesByPool [][]ga.Lane) schedule {
-	s := schedule{leases: make([]draft, len(p.Leases)), byPool: make([]api.PlanShare, len(p.pools))}
+func (p *planner) cut(plan ga.Plan, objective ga.Objective) schedule {
+	s := schedule{by: p, counts: plan.Counts, leases: make([]draft, len(p.Leases))}
+	if s.quality = qualityOf(objective, plan.Bound, plan.Gap); p.Stage.Spread.MaxRanks > 0 {
+		s.ranks = p.Stage.Spread.Ranks
+	}
+	for _, pl := range p.pools {
+		s.byPool = append(s.byPool, api.PlanShare{Site: pl.site, Cluster: pl.Offer.Cluster})
+	}
 	for i, tail := range p.tails {
 		s.leases[i] = draft{end: tail, length: tail, upper: tail}
 	}
-	for i, lanes := range lanesByPool {
+	for i, lanes := range plan.Lanes {
 		s.wanted = append(s.wanted, p.pack(p.seatLanes(i, lanes, s.leases))...)
 	}
 	for i, d := range s.leases {
 		p.count(&s, d, p.Leases[i].Rate)
 	}
 	for _, d := range s.wanted {
-		p.count(&s, d, p.rate(d.pool, d.slots))
+		rate := p.rate(d.pool, d.slots)
+		p.count(&s, d, rate)
+		s.slowStarts += rate.Cost(3 * p.pools[d.pool].usualStartup())
 	}
 	return s
 }
 
 func (p *planner) count(s *schedule, d draft, rate market.Rate) {
 	cost := min(rate.Cost(d.length), units.MaxCredits)
-	s.cost = min(s.cost+cost, 2*units.MaxCredits)
+	s.cost, s.upperCost = addCredits(s.cost, cost), addCredits(s.upperCost, rate.Cost(d.upper))
 	s.end, s.upperEnd = max(s.end, d.end), max(s.upperEnd, d.end+d.upper-d.length)
 	if d.tasks() > 0 {
 		share := &s.byPool[d.pool]
@@ -137,6 +147,12 @@ func (p *planner) draftOf(pool int, lane ga.Lane, slots int) draft {
 	}
 	d.upper = d.length + scale(work, p.model.Margin()) + overrun
 	return d
+}
+
+// purchaseOf gives the lease that a draft needs, but for its length and its quotas.
+func (p *planner) purchaseOf(d draft) Purchase {
+	pl := p.pools[d.pool]
+	return Purchase{Site: pl.site, Offer: pl.Offer, Shape: pl.shape, Slots: d.slots, StartsIn: d.ready, Share: Share{End: d.end}}
 }
 
 // restarts gives one task's part of a loss that comes with each lease of the longest length.

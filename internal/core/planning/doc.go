@@ -4,5 +4,6 @@
 //
 // Both go the same way: find the slots that the clusters can supply, sort the
 // tasks into kinds by predicted time, have ga place the counts, and cut the
-// counts into leases. A quote is the price of those very leases.
+// counts into leases. Stages first get their parts of the limits from ga/stages.
+// A quote is the price of those very leases.
 package planning

@@ -43,7 +43,7 @@ func (p *planner) canWait(s schedule) bool {
 			round = max(round, d.longestTask.least+p.pools[d.pool].StartDelay)
 		}
 	}
-	return p.inDoubt() && s.upperEnd+round <= p.limits().time
+	return p.inDoubt() && s.upperEnd+round <= p.limit.time
 }
 
 // gambles reports whether a schedule's first tasks could use up half the money, should they prove as long as is feared.
@@ -54,17 +54,16 @@ func (p *planner) gambles(s schedule) bool {
 			atStake += p.rate(d.pool, d.slots).Cost(scale(d.longestTask.least, doubtFactor)).Float()
 		}
 	}
-	return atStake > p.limits().money.Float()/2
+	return atStake > p.limit.money.Float()/2
 }
 
 // chooseWithCare is choose, but takes the cheapest plan while a quicker one would be a gamble.
-func (p *planner) chooseWithCare() (schedule, error) {
-	s, err := p.choose()
-	if err != nil || p.Optimize == api.OptimizeCost || !p.canWait(s) || !p.gambles(s) {
+func (m molds) chooseWithCare() (schedule, error) {
+	s, err := choose(m, m[0].Optimize, m[0].limit)
+	if err != nil || m[0].Optimize == api.OptimizeCost || !s.by.canWait(s) || !s.by.gambles(s) {
 		return s, err
 	}
-	p.Optimize = api.OptimizeCost
-	if cheapest, err := p.choose(); err != nil || p.canWait(cheapest) {
+	if cheapest, err := choose(m, api.OptimizeCost, m[0].limit); err != nil || cheapest.by.canWait(cheapest) {
 		return cheapest, err
 	}
 	return s, nil
@@ -75,7 +74,7 @@ func (p *planner) chooseWithCare() (schedule, error) {
 func (p *planner) cautious(s schedule, cheapest *pool, shortest lengthRule) (rule lengthRule, money units.Credits) {
 	money, longest := p.Free, units.MaxDuration
 	if p.gambles(s) {
-		money = max(p.Free-p.limits().money/2, 0)
+		money = min(max(p.limit.money/2-p.held(), 0), p.Free)
 	}
 	if len(p.Leases) == 0 {
 		longest = cheapest.slotRate.Time(money)
@@ -83,4 +82,12 @@ func (p *planner) cautious(s schedule, cheapest *pool, shortest lengthRule) (rul
 	return func(d draft) time.Duration {
 		return max(shortest(d), min(p.pools[d.pool].startup()+scale(d.longestTask.least, doubtFactor), longest))
 	}, money
+}
+
+// held is what the stage's open leases have not used of their holds.
+func (p *planner) held() (held units.Credits) {
+	for _, lease := range p.Leases {
+		held += lease.Rate.Cost(lease.Left)
+	}
+	return held
 }

@@ -23,7 +23,7 @@ type lengthRule func(draft) time.Duration
 
 // fund decides how long each wanted lease is, and how many of them the free
 // money buys. It reports whether some had to wait for refunds.
-func (p *planner) fund(s schedule, proposal *Proposal) (short bool) {
+func (p *planner) fund(s schedule, part *Part) (short bool) {
 	wanted := slices.DeleteFunc(slices.Clone(s.wanted), func(d draft) bool { return d.later })
 	slices.SortStableFunc(wanted, func(a, b draft) int {
 		return cmp.Compare(p.pools[a.pool].workPrice(), p.pools[b.pool].workPrice())
@@ -43,23 +43,22 @@ func (p *planner) fund(s schedule, proposal *Proposal) (short bool) {
 		left -= p.stretch(orders, left, func(o order) time.Duration { return o.upper + p.walltimeIf(coversWalltime) })
 		p.stretch(orders, left/4, func(o order) time.Duration { return o.paid + cushion })
 	}
-	lastResort := short && len(orders) == 0 && len(p.Leases) == 0
+	lastResort := short && len(orders) == 0 && !p.holdsMoney()
 	if lastResort {
 		orders, coversWalltime = p.lastResort(), false
-		proposal.OutOfBudget = len(orders) == 0
+		part.OutOfBudget = len(orders) == 0
 	}
 	for _, o := range orders {
 		pl := p.pools[o.pool]
 		terms := Terms{Pilot: guessed && !lastResort, CoversWalltime: coversWalltime, LastResort: lastResort, AtLimit: o.paid == pl.MaxPaid}
-		proposal.Purchases = append(proposal.Purchases, Purchase{
-			Site: pl.site, Offer: pl.Offer, Shape: pl.shape, Slots: o.slots, Paid: o.paid, StartsIn: o.ready,
-			Terms: terms, Share: p.share(o.draft, o.paid, terms),
-		})
+		purchase := p.purchaseOf(o.draft)
+		purchase.Paid, purchase.Terms, purchase.Share = o.paid, terms, p.share(o.draft, o.paid, terms)
+		part.Purchases = append(part.Purchases, purchase)
 	}
 	if short {
-		proposal.Reason = "the money left holds fewer cores than the plan could use; more are bought as holds return"
+		part.Reason = "the money left holds fewer cores than the plan could use; more are bought as holds return"
 		if guessed {
-			proposal.Reason = "the tasks' times are in doubt and money is tight, so few cores are bought until more is known"
+			part.Reason = "the tasks' times are in doubt and money is tight, so few cores are bought until more is known"
 		}
 	}
 	return short
@@ -90,7 +89,7 @@ func (p *planner) shortestSafeLength(s schedule, wanted []draft) (rule lengthRul
 		}
 		oneSlot := p.rate(wanted[0].pool, 1).Cost(p.capped(wanted[0], rule(wanted[0])))
 		waves := 1 + hold/p.Free.Float()
-		return oneSlot <= p.Free && scale(s.end, waves) <= p.limits().time
+		return oneSlot <= p.Free && scale(s.end, waves) <= p.limit.time
 	}
 	switch {
 	case p.Stage.Walltime > 0 && affordable(walltime):

@@ -24,12 +24,10 @@ const (
 )
 
 // pilot proposes to measure: it runs a few tasks, and more if those prove long.
-func (p *planner) pilot() Proposal {
-	proposal := Proposal{
-		Kinds:    []taskset.Set{p.Unfinished},
-		Reason:   "nothing is known of these tasks yet; the first few are measured before the rest are planned",
-		Verdicts: p.unusable,
-	}
+func (p *planner) pilot() Part {
+	part := Part{Kinds: []taskset.Set{p.Unfinished}, Verdict: Verdict{
+		Reason: "nothing is known of these tasks yet; the first few are measured before the rest are planned", Clusters: p.unusable,
+	}}
 	var worst CutTask
 	for _, task := range p.Cut {
 		worst.Ran, worst.Outlived = max(worst.Ran, task.Ran), max(worst.Outlived, task.Outlived)
@@ -47,18 +45,18 @@ func (p *planner) pilot() Proposal {
 		for _, task := range lease.Running {
 			atLeast, busy = max(atLeast, task.For), busy+1
 		}
-		proposal.Shares = append(proposal.Shares, share)
+		part.Shares = append(part.Shares, share)
 	}
 	if len(vacancies) == 0 {
 		if len(p.Leases) == 0 {
-			proposal.Unsupplied, proposal.Reason = true, p.whyUnsupplied()
+			part.Unsupplied, part.Reason = true, p.whyUnsupplied()
 		}
-		return proposal
+		return part
 	}
 	wanted := min(p.pilotWidth(atLeast), busy+p.Unstarted.Len()) - open
-	proposal.Purchases = p.buyPilots(vacancies, wanted, worst)
-	proposal.OutOfBudget = wanted > 0 && len(proposal.Purchases) == 0 && len(p.Leases) == 0
-	return proposal
+	part.Purchases = p.buyPilots(vacancies, wanted, worst)
+	part.OutOfBudget = wanted > 0 && len(part.Purchases) == 0 && len(p.Leases) == 0
+	return part
 }
 
 func (p *planner) pilotQuotas(terms Terms) []Quota {
@@ -104,7 +102,7 @@ func (p *planner) pilotWidth(atLeast time.Duration) int {
 	if p.Optimize != api.OptimizeCost {
 		width *= 1 + int(atLeast/wideningPeriod)
 	}
-	if left := p.limits().time; left != noDeadline {
+	if left := p.limit.time; left != noDeadline {
 		// A task that has run for some time is expected to run as long again.
 		rounds := max(1, int(left/max(2*atLeast, leastTime)))
 		width = max(width, (p.Unfinished.Len()+rounds-1)/rounds)

@@ -2,6 +2,7 @@ package planning
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,9 +12,15 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// planner is a snapshot with what has been worked out from it.
+// planner is one stage of a snapshot, on one number of ranks, with what has been worked out about it.
 type planner struct {
 	Snapshot
+	Work
+	// number is the stage's place among the Works, and limit its part of the limits.
+	number int
+	limit  limits
+	// gain is how many times quicker its tasks are on these ranks than predicted.
+	gain  float64
 	model *predict.Model
 	pools []*pool
 	// unusable lists the clusters that the tasks do not fit.
@@ -27,12 +34,25 @@ type planner struct {
 	overrun time.Duration
 }
 
-func newPlanner(snapshot Snapshot) *planner {
-	p := &planner{Snapshot: snapshot, model: predict.Fit(snapshot.Evidence)}
+func newPlanner(snapshot Snapshot, number int, model *predict.Model, ranks int) *planner {
+	p := &planner{Snapshot: snapshot, Work: snapshot.Works[number], number: number, limit: snapshot.limits(), model: model}
+	p.gain = Gain(p.Stage.Spread, ranks)
+	if p.Stage.Spread.MaxRanks > 0 {
+		p.Stage, p.Leases = new(*p.Stage), slices.Clone(p.Leases)
+		p.Stage.Spread.Ranks = ranks
+		for i := range p.Leases {
+			p.Leases[i].Closed = p.Leases[i].Closed || p.Leases[i].Ranks != ranks
+		}
+	}
 	p.findSupply()
 	p.noteOverruns()
+	if p.known() {
+		p.sortTasks()
+	}
 	return p
 }
+
+func (p *planner) known() bool { return p.model.Basis() != predict.Unknown }
 
 func (p *planner) predict(index int) predict.Prediction {
 	return p.model.Predict(sweep.Values(p.Stage.Sweep, index))

@@ -8,17 +8,29 @@ import (
 	"github.com/gridbroker/gridbroker/internal/taskset"
 	"github.com/gridbroker/gridbroker/internal/wire"
 	"github.com/gridbroker/gridbroker/market"
-	"github.com/gridbroker/gridbroker/predict"
 	"github.com/gridbroker/gridbroker/units"
 )
 
 // Proposal is a plan as the committer takes it. Its times count from the snapshot.
 type Proposal struct {
+	// Parts goes with the snapshot's Works. That of a stage which is not Ready is empty.
+	Parts []Part
+	Verdict
+}
+
+// Part is the plan of one stage.
+type Part struct {
 	// Kinds share out the unfinished tasks, longest first.
-	Kinds []taskset.Set
-	// Shares has an entry for each lease of the snapshot.
+	Kinds     []taskset.Set
+	Placement Placement
+	// Shares has an entry for each of its leases.
 	Shares    []Share
 	Purchases []Purchase
+	Verdict
+}
+
+// Verdict is what a plan has to say of the work.
+type Verdict struct {
 	// Outlook is nil when nothing can be said of the end.
 	Outlook *Outlook
 	// OutOfBudget says that the free money cannot buy one more task anywhere.
@@ -27,7 +39,7 @@ type Proposal struct {
 	Unsupplied bool
 	// Reason says why work is held back. It is empty when none is.
 	Reason   string
-	Verdicts []api.Verdict
+	Clusters []api.Verdict
 }
 
 // Outlook is what is left to go.
@@ -64,41 +76,33 @@ type Purchase struct {
 	Share
 }
 
-// Propose plans the rest of an application.
-func Propose(snapshot Snapshot) (Proposal, error) {
-	p := newPlanner(snapshot)
-	if p.model.Basis() == predict.Unknown {
-		return p.pilot(), nil
-	}
-	p.sortTasks()
-	p.tryLongestLeases()
-	chosen, err := p.chooseWithCare()
-	if err != nil {
-		return Proposal{}, err
-	}
-	proposal := Proposal{Shares: make([]Share, len(p.Leases)), Verdicts: p.verdicts(chosen)}
+func (p Purchase) hold() units.Credits { return LeaseRate(p.Offer, p.Shape, p.Slots).Cost(p.Paid) }
+
+// part funds a schedule, and gives each open lease its share of it.
+func (p *planner) part(chosen schedule) Part {
+	part := Part{Placement: p.placement(chosen), Shares: make([]Share, len(p.Leases)), Verdict: Verdict{Clusters: p.verdicts(chosen)}}
 	for _, k := range p.kinds {
-		proposal.Kinds = append(proposal.Kinds, k.members)
+		part.Kinds = append(part.Kinds, k.members)
 	}
 	if p.placeable() == p.Unstarted.Len() {
-		proposal.Outlook = &Outlook{Cost: chosen.cost, End: chosen.end}
+		part.Outlook = &Outlook{Cost: chosen.cost, End: chosen.end}
 	} else {
-		proposal.Unsupplied, proposal.Reason = true, p.whyUnsupplied()
+		part.Unsupplied, part.Reason = true, p.whyUnsupplied()
 	}
-	short := p.fund(chosen, &proposal)
+	short := p.fund(chosen, &part)
 	for i, lease := range p.Leases {
 		d := chosen.leases[i]
 		if pool := slices.IndexFunc(p.pools, lease.in); short && lease.LastResort && pool >= 0 {
 			d = p.whateverFits(pool, lease.StartsIn, lease.Left, 0)
 		}
-		proposal.Shares[i] = p.share(d, lease.Left, lease.Terms)
+		part.Shares[i] = p.share(d, lease.Left, lease.Terms)
 		// A pilot's length was a guess. Ending it frees money that the plan needs.
 		if short && lease.Pilot && !p.inDoubt() && lease.Left > 2*d.upper {
-			proposal.Shares[i].Quotas = nil
+			part.Shares[i].Quotas = nil
 		}
 	}
-	p.dropQueued(chosen, proposal.Shares, short)
-	return proposal, nil
+	p.dropQueued(chosen, part.Shares, short)
+	return part
 }
 
 // dropQueued gives up queued leases that have no work. One keeps its place while

@@ -4,48 +4,77 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/ga"
 	"github.com/gridbroker/gridbroker/predict"
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// plansBetween is how many plans a quote tries between the cheapest and the fastest.
-const plansBetween = 3
-
 // Quote prices an application that has no leases yet. One that no cluster can
 // take gives an *api.Error that says why.
 func Quote(snapshot Snapshot) (api.Quote, error) {
-	p := newPlanner(snapshot)
-	quote := api.Quote{
-		Feasible: true, Tasks: p.Unfinished.Len(), Deadline: p.Deadline, Optimize: p.Optimize,
-		Plans: []api.Plan{}, Unusable: p.unusable,
+	wait, hard := snapshot.wait(), snapshot.limits()
+	g := newGraph(snapshot.after(wait))
+	quote := api.Quote{Feasible: true, Deadline: g.Deadline, Optimize: g.Optimize, Plans: []api.Plan{}}
+	for _, m := range g.stages {
+		if refusal := m[0].refusal(); refusal != nil {
+			refusal.Message = aboutStage(m[0].Name, refusal.Message)
+			return api.Quote{}, refusal
+		}
+		quote.Tasks, quote.Unusable = quote.Tasks+m[0].Unfinished.Len(), append(quote.Unusable, ofStage(m[0].Name, m[0].unusable)...)
 	}
-	quote.Basis, quote.Note = p.basis()
-	if quote.Basis != api.BasisUnknown {
-		p.sortTasks()
-	}
-	if err := p.refusal(); err != nil {
-		return api.Quote{}, err
-	}
-	if quote.Basis == api.BasisUnknown {
-		if p.pilot().OutOfBudget {
+	if quote.Basis, quote.Note = g.basis(); g.unknown != nil {
+		if g.unknown.pilot().OutOfBudget {
 			quote.Feasible = false
-			quote.Reason = fmt.Sprintf("%s credits cannot pay for the start of a lease on any cluster; raise the budget", p.Free) + p.grantAdvice()
+			quote.Reason = fmt.Sprintf("%s credits cannot pay for the start of a lease on any cluster; raise the budget", g.Free) + g.grantAdvice()
 		}
 		return quote, nil
 	}
-	chosen, err := p.choose()
+	from := delayed{g.solver(), wait}
+	chosen, err := choose(from, g.Optimize, hard)
 	if err != nil {
 		return api.Quote{}, err
 	}
-	quote.Feasible = p.limits().keptBy(chosen)
-	if quote.Plans, err = p.front(chosen); err != nil || quote.Feasible {
+	quote.Feasible = hard.keptBy(chosen)
+	if quote.Plans, err = plansAround(chosen, from, hard); err != nil || quote.Feasible {
 		return quote, err
 	}
-	return quote, p.advise(&quote)
+	return quote, snapshot.advise(&quote, from)
+}
+
+// plansAround gives the chosen plan among those of the front, cheapest first.
+func plansAround(chosen schedule, from solver, hard limits) ([]api.Plan, error) {
+	front, err := from.front()
+	byCost := func(a, b api.Plan) int {
+		return cmp.Or(cmp.Compare(a.Cost, b.Cost), cmp.Compare(a.Duration, b.Duration))
+	}
+	mine := chosen.describe(hard)
+	mine.Chosen = mine.WithinLimits
+	var candidates, plans []api.Plan
+	for _, s := range front {
+		candidates = append(candidates, s.describe(hard))
+	}
+	for _, plan := range slices.SortedStableFunc(slices.Values(candidates), byCost) {
+		beats := func(other api.Plan) bool { return other.Cost <= plan.Cost && other.Duration <= plan.Duration }
+		if !beats(mine) && !slices.ContainsFunc(plans, beats) {
+			plans = append(plans, plan)
+		}
+	}
+	return slices.SortedStableFunc(slices.Values(append(spaced(plans, frontPoints), mine)), byCost), err
+}
+
+// basis is that of the stage of which least is known.
+func (g *graph) basis() (weakest api.Basis, note string) {
+	strength := []api.Basis{api.BasisUnknown, api.BasisEstimate, api.BasisHistory, api.BasisMeasured}
+	for i, m := range g.stages {
+		if basis, own := m[0].basis(); i == 0 || slices.Index(strength, basis) < slices.Index(strength, weakest) {
+			weakest, note = basis, aboutStage(m[0].Name, own)
+		}
+	}
+	if len(g.stages) > 1 && weakest != api.BasisUnknown {
+		note += "; each other stage has its own estimate or past runs"
+	}
+	return weakest, note
 }
 
 func (p *planner) basis() (api.Basis, string) {
@@ -65,7 +94,7 @@ func (p *planner) basis() (api.Basis, string) {
 }
 
 // refusal explains why some task can run nowhere, if that is so.
-func (p *planner) refusal() error {
+func (p *planner) refusal() *api.Error {
 	if len(p.pools) == 0 && len(p.unusable) > 0 {
 		return &api.Error{Code: api.CodeInvalid, Message: p.whyUnsupplied()}
 	}
@@ -85,56 +114,4 @@ func (p *planner) refusal() error {
 		return &api.Error{Code: api.CodeUnavailable, Message: p.whyUnsupplied()}
 	}
 	return nil
-}
-
-// front gives the chosen plan among the cheapest, the fastest and some between.
-func (p *planner) front(chosen schedule) ([]api.Plan, error) {
-	cheapest, err := p.solve(ga.Cost, limits{noDeadline, noBudget})
-	if err != nil {
-		return nil, err
-	}
-	fastest, err := p.solve(ga.Time, limits{noDeadline, noBudget})
-	if err != nil {
-		return nil, err
-	}
-	candidates := []schedule{cheapest, fastest}
-	for step := 1; step <= plansBetween && fastest.end < cheapest.end; step++ {
-		deadline := fastest.end + (cheapest.end-fastest.end)/(plansBetween+1)*time.Duration(step)
-		between, err := p.solve(ga.Cost, limits{deadline, noBudget})
-		if err != nil {
-			return nil, err
-		}
-		candidates = append(candidates, between)
-	}
-	kept := []schedule{chosen}
-	plans := []api.Plan{p.describe(chosen)}
-	plans[0].Chosen = plans[0].WithinLimits
-	for _, s := range candidates {
-		if !slices.ContainsFunc(kept, func(other schedule) bool { return other.cost <= s.cost && other.end <= s.end }) {
-			kept, plans = append(kept, s), append(plans, p.describe(s))
-		}
-	}
-	slices.SortFunc(plans, func(a, b api.Plan) int {
-		return cmp.Or(cmp.Compare(a.Cost, b.Cost), cmp.Compare(a.Duration, b.Duration))
-	})
-	return plans, nil
-}
-
-func (p *planner) describe(s schedule) api.Plan {
-	plan := api.Plan{
-		Cost:          s.cost,
-		Duration:      units.Seconds(s.end.Round(time.Millisecond)),
-		DurationUpper: units.Seconds(s.upperEnd.Round(time.Millisecond)),
-		WithinLimits:  p.limits().keptBy(s),
-	}
-	for _, d := range s.wanted {
-		plan.CostUpper += min(p.rate(d.pool, d.slots).Cost(d.upper), units.MaxCredits)
-	}
-	for i, share := range s.byPool {
-		if share.Tasks > 0 {
-			share.Site, share.Cluster = p.pools[i].site, p.pools[i].Offer.Cluster
-			plan.Clusters = append(plan.Clusters, share)
-		}
-	}
-	return plan
 }

@@ -1,6 +1,7 @@
 package planning
 
 import (
+	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -13,10 +14,12 @@ import (
 
 // Snapshot is all that a plan depends on. It shares nothing that the core changes.
 type Snapshot struct {
-	Now       time.Time
-	Deadline  time.Time
-	Optimize  api.Objective
-	Algorithm ga.Algorithm
+	Now                 time.Time
+	NotBefore, Deadline time.Time
+	Optimize            api.Objective
+	Algorithm           ga.Algorithm
+	// Running is false for an application that is only quoted.
+	Running bool
 	// Free is the money that is neither spent nor held.
 	Free units.Credits
 	// Capped is false when there is no budget, and Free is only the largest amount.
@@ -24,17 +27,47 @@ type Snapshot struct {
 	// ByBalance says that Free is all that the account has.
 	ByBalance bool
 
+	// Returning is about to be free again, as the leases of a stage that has ended are settled.
+	Returning units.Credits
+	// refundsDue says that another stage has just bought leases.
+	refundsDue bool
+
+	Sites []Site
+	// Works has the stages that have not ended, each after those that it waits for.
+	Works []Work
+}
+
+// wait gives how long the application may not start yet.
+func (s Snapshot) wait() time.Duration { return max(s.NotBefore.Sub(s.Now), 0) }
+
+// holdsMoney reports whether some lease of the application will return a part of its hold.
+func (s Snapshot) holdsMoney() bool {
+	return s.refundsDue || s.Returning > 0 || slices.ContainsFunc(s.Works, func(w Work) bool { return len(w.Leases) > 0 })
+}
+
+// Work is what is left of one stage.
+type Work struct {
+	Name  string
 	Stage *api.Stage
+	// After lists the Works that it waits for.
+	After []int
+	// Ready says that leases may be bought for it.
+	Ready bool
 	// Unfinished has the running tasks too. Unstarted has those that a plan can place.
 	Unfinished, Unstarted taskset.Set
 	// Cut lists the unfinished tasks that a lease's end has cut, in order.
 	Cut      []CutTask
 	Evidence predict.Evidence
-
-	Sites []Site
-	// Leases are the application's own open leases.
-	Leases []Lease
+	// InputSize is what must be sent to each site but those in Stocked.
+	InputSize units.Bytes
+	Stocked   []string
+	// Leases are its open leases.
+	Leases   []Lease
+	LastPlan Placement
 }
+
+// Placement is the tasks of each kind that a plan gives each cluster.
+type Placement []map[string]int
 
 // CutTask is a task that ran for a while and did not finish.
 type CutTask struct {
@@ -51,6 +84,8 @@ func (c CutTask) Needs() time.Duration { return 2 * c.Ran }
 type Site struct {
 	Name     string
 	MaxCores int
+	// Bandwidth is per second, and zero if the site states none.
+	Bandwidth units.Bytes
 	// Bar says why it will not sell to this application. It is empty if it will.
 	Bar      string
 	Clusters []Cluster
@@ -72,8 +107,8 @@ type Cluster struct {
 
 // Taken is what a lease takes of one node.
 type Taken struct {
-	// Ours is a lease of this application. Its slots are planned with, and so never fall vacant.
-	Ours bool
+	// Work counts from 1 among the snapshot's Works, and is zero for a lease of none of them.
+	Work int
 	// Node is empty until the lease starts.
 	Node string
 	market.Use
@@ -81,9 +116,9 @@ type Taken struct {
 
 // Lease is an open lease of the application.
 type Lease struct {
-	Site, Cluster string
-	Slots         int
-	Rate          market.Rate
+	Site, Cluster       string
+	Slots, Cores, Ranks int
+	Rate                market.Rate
 	// Left is the paid time that it has not used.
 	Left    time.Duration
 	Started bool

@@ -49,6 +49,8 @@ func (g group) slots() int {
 	return total
 }
 
+func (pl *pool) name() string { return ClusterName(pl.site, pl.Offer.Cluster) }
+
 func (pl *pool) rate(slots int) market.Rate { return LeaseRate(pl.Offer, pl.shape, slots) }
 
 func (pl *pool) slotCores() int { return pl.shape.Nodes * pl.shape.Resources.Cores }
@@ -102,7 +104,8 @@ func (p *planner) findSupply() {
 				continue
 			}
 			pl.slotRate = pl.rate(1)
-			pl.speed = p.model.Speed(ClusterName(site.Name, cluster.Cluster), cluster.Speed)
+			pl.speed = p.model.Speed(pl.name(), cluster.Speed) * p.gain
+			pl.Queue += p.sendingTime(site)
 			p.pools = append(p.pools, pl)
 			for _, lease := range p.Leases {
 				// A new lease would start no sooner than one of ours that is late in the same queue.
@@ -118,10 +121,19 @@ func (p *planner) findSupply() {
 		slices.SortStableFunc(vacancies, func(a, b vacancy) int {
 			return cmp.Or(cmp.Compare(a.ready, b.ready), cmp.Compare(a.pool.workPrice(), b.pool.workPrice()))
 		})
-		for _, v := range withinCoreLimit(site, vacancies) {
+		for _, v := range p.withinCoreLimit(site, vacancies) {
 			v.pool.add(group{ready: v.ready + v.pool.StartDelay - v.pool.usualStartup(), lease: noLease}, v.seat)
 		}
 	}
+}
+
+// sendingTime is how long the inputs take to reach a site, which they must before a lease is queued.
+func (p *planner) sendingTime(site Site) time.Duration {
+	const usualBandwidth = 100 * units.MiB
+	if slices.Contains(p.Stocked, site.Name) {
+		return 0
+	}
+	return fromSeconds(float64(p.InputSize) / float64(cmp.Or(site.Bandwidth, usualBandwidth)))
 }
 
 func (l Lease) in(pl *pool) bool { return l.Site == pl.site && l.Cluster == pl.Offer.Cluster }

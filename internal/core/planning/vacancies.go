@@ -31,7 +31,7 @@ func (p *planner) vacancies(pl *pool) []vacancy {
 		for _, ended := range slices.Insert(n.ending, 0, market.Use{}) {
 			n.free = n.free.Plus(ended.Resources)
 			if slots := n.free.Count(pl.shape.Resources); slots > counted {
-				found = append(found, vacancy{pl, coarse(max(ended.For, pl.Queue)), seat{i, slots - counted}})
+				found = append(found, vacancy{pl, max(coarse(ended.For), pl.Queue), seat{i, slots - counted}})
 				counted = slots
 			}
 		}
@@ -66,6 +66,9 @@ func gangs(parts []vacancy, nodes int) (joined []vacancy) {
 	return joined
 }
 
+// owns reports whether a lease is of this stage. Its slots are planned with, and so never fall vacant.
+func (p *planner) owns(taken Taken) bool { return taken.Work == p.number+1 }
+
 // occupy lays the site's own users and the broker's leases on a pool's nodes.
 func (p *planner) occupy(pl *pool) []node {
 	nodes, byName := make([]node, len(pl.Nodes)), map[string]int{}
@@ -86,7 +89,7 @@ func (p *planner) occupy(pl *pool) []node {
 			at = likelyNode(nodes, lease.Resources)
 		}
 		nodes[at].free = nodes[at].free.Minus(lease.Resources)
-		if !lease.Ours {
+		if !p.owns(lease) {
 			nodes[at].ending = append(nodes[at].ending, lease.Use)
 		}
 	}
@@ -109,7 +112,7 @@ func likelyNode(nodes []node, use units.Resources) int {
 
 // withinCoreLimit keeps the first vacancies that a site's limit on cores allows,
 // and delays those that must wait for another application to give cores back.
-func withinCoreLimit(site Site, vacancies []vacancy) []vacancy {
+func (p *planner) withinCoreLimit(site Site, vacancies []vacancy) []vacancy {
 	if site.MaxCores == 0 {
 		return vacancies
 	}
@@ -117,7 +120,7 @@ func withinCoreLimit(site Site, vacancies []vacancy) []vacancy {
 	var returning []Taken
 	for _, cluster := range site.Clusters {
 		for _, taken := range cluster.Taken {
-			if cores -= taken.Cores; !taken.Ours {
+			if cores -= taken.Cores; !p.owns(taken) {
 				returning = append(returning, taken)
 			}
 		}

@@ -83,6 +83,14 @@ func (b *Broker) Do(apply func(*core.Core, time.Time) error) error {
 	if b.core == nil {
 		return ErrDown
 	}
+	if asker, request := b.core, b.core.NextGathering(b.world.now); request != nil {
+		b.world.After(b.world.UpTo(planningTime), func() {
+			_ = b.Do(func(_ *core.Core, now time.Time) error {
+				asker.Gathered(now, request, core.Carried{}, nil)
+				return nil
+			})
+		})
+	}
 	if at, some := b.core.NextPlanAt(); some && !b.planning {
 		b.planDue.set(at.Sub(b.world.now))
 	}

@@ -44,7 +44,7 @@ func (s scene) must(err error) {
 
 // sweep is tasks that all take the same time, which is estimated right.
 func sweep(tasks int, runtime, deadline time.Duration) Submission {
-	s := Submission{Tasks: tasks, Program: func(int, int) (time.Duration, int) { return runtime, 0 }}
+	s := Submission{Tasks: tasks, Program: func(_, _, _ int) (time.Duration, int) { return runtime, 0 }}
 	s.Name, s.Estimate, s.Deadline.After = "sweep", units.Seconds(runtime), units.Seconds(deadline)
 	return s
 }
@@ -168,7 +168,7 @@ func TestQuotesHoldForUnevenTasks(t *testing.T) {
 	for seed := range uint64(trials) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		s, submission := cheapAndDear(t), sweep(50+random.IntN(100), 20*time.Second, 0)
-		submission.Program = func(task, _ int) (time.Duration, int) {
+		submission.Program = func(task, _, _ int) (time.Duration, int) {
 			return 10*time.Second + time.Duration(rand.New(rand.NewPCG(seed, uint64(task))).Int64N(int64(20*time.Second))), 0
 		}
 		quote, err := s.Broker.Quote(submission)
@@ -209,7 +209,7 @@ func TestUnconfirmedEstimateDoesNotBurnATightBudget(t *testing.T) {
 // lateLongTasks has tasks of a second, and then eight of five minutes that nothing foretells.
 func lateLongTasks(deadline time.Duration) Submission {
 	submission := sweep(40, 0, deadline)
-	submission.Program = func(task, _ int) (time.Duration, int) {
+	submission.Program = func(task, _, _ int) (time.Duration, int) {
 		if task > 32 {
 			return 5 * time.Minute, 0
 		}
@@ -233,7 +233,7 @@ func TestTasksThatOverrunBringTheRestForward(t *testing.T) {
 
 func TestResumeGoesPastBadFirstTasks(t *testing.T) {
 	s, submission := newScene(t, site("small", 1, 1, 1)), sweep(50, time.Second, 0)
-	submission.Program = func(task, _ int) (time.Duration, int) { return time.Second, max(9-task, 0) }
+	submission.Program = func(task, _, _ int) (time.Duration, int) { return time.Second, max(9-task, 0) }
 	status := s.run(submission)
 	s.expect(status.State == api.Failed && status.Tasks.Done == 0, status)
 	s.must(s.Broker.Resume(1, false))

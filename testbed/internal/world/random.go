@@ -39,7 +39,7 @@ func (w *World) randomSubmission(name string) Submission {
 	failing, salt := oneOf(random, 0, 0, 0, 0.1, 1), random.Uint64()
 	s := Submission{
 		Tasks: 1 + random.IntN(40), Algorithm: oneOf(random, ga.MET, ga.MCT, ga.MECT, ga.GA),
-		Program: func(task, attempt int) (time.Duration, int) {
+		Program: func(task, attempt, _ int) (time.Duration, int) {
 			runtime := time.Duration(float64(typical) * (1 + spread*(rand.New(rand.NewPCG(salt, uint64(task))).Float64()-0.5)))
 			if rand.New(rand.NewPCG(salt+uint64(attempt), uint64(task))).Float64() < failing {
 				return runtime, 1
@@ -52,12 +52,35 @@ func (w *World) randomSubmission(name string) Submission {
 	s.Walltime = units.Seconds(oneOf(random, 0, 0, 0, typical*3/2, time.Minute))
 	s.Retries, s.MaxFailures = random.IntN(3), oneOf(random, nil, nil, new(2), new(1000))
 	s.Resources = units.Resources{Cores: oneOf(random, 1, 1, 2), Memory: oneOf(random, 0, 0, 3*units.GiB)}
-	s.Spread = oneOf(random, api.Spread{}, api.Spread{}, api.Spread{}, api.Spread{Nodes: 2}, api.Spread{Ranks: 3}, api.Spread{Exclusive: true})
+	s.Spread = oneOf(random, api.Spread{}, api.Spread{}, api.Spread{}, api.Spread{Nodes: 2}, api.Spread{Ranks: 3},
+		api.Spread{Ranks: 1, MaxRanks: 4, Speedup: api.Speedup{Serial: 0.2}}, api.Spread{Exclusive: true})
 	s.Account = oneOf(random, core.Owner, sharedAccount)
 	s.Deadline.After = units.Seconds(oneOf(random, 0, 3*time.Minute, time.Hour))
+	s.NotBefore.After = units.Seconds(oneOf(random, 0, 0, 0, 0, time.Minute))
+	if w.chance(0.3) {
+		s.Stages, s.Stage, s.Tasks = w.randomStages(s.Stage), api.Stage{}, 1+s.Tasks/3
+	}
 	if w.chance(0.7) {
-		work := (typical * time.Duration(s.Tasks)).Hours()
+		work := (typical * time.Duration(s.Tasks*len(s.AllStages()))).Hours()
 		s.Budget = new(units.Credits(work * oneOf(random, 0.5, 1.5, 5, 100) * float64(units.Credit)))
 	}
 	return s
+}
+
+// randomStages makes a graph of like stages, listed in no order.
+func (w *World) randomStages(like api.Stage) (stages []api.NamedStage) {
+	for i := range 2 + w.Random.IntN(3) {
+		stage := api.NamedStage{Name: fmt.Sprint("stage-", i+1), AllowFailed: w.chance(0.5), Stage: like}
+		for _, earlier := range stages {
+			if w.chance(0.6) {
+				stage.After = append(stage.After, earlier.Name)
+			}
+		}
+		if w.chance(0.2) {
+			stage.Estimate = 0
+		}
+		stages = append(stages, stage)
+	}
+	w.Random.Shuffle(len(stages), func(i, j int) { stages[i], stages[j] = stages[j], stages[i] })
+	return stages
 }

@@ -20,13 +20,13 @@ type store struct {
 	attempts     map[core.ApplicationID][]core.Attempt
 	balances     map[market.Account]units.Credits
 	histories    map[core.Program]*predict.History
-	stages       map[string]*api.Stage
+	definitions  map[string]*api.Application
 }
 
 func newStore() *store {
 	return &store{
 		attempts: map[core.ApplicationID][]core.Attempt{}, balances: map[market.Account]units.Credits{},
-		histories: map[core.Program]*predict.History{}, stages: map[string]*api.Stage{},
+		histories: map[core.Program]*predict.History{}, definitions: map[string]*api.Application{},
 	}
 }
 
@@ -39,7 +39,7 @@ func put[Record any](records []Record, id int64, record Record) []Record {
 }
 
 func copyApplication(app core.Application) core.Application {
-	app.Sites = slices.Clone(app.Sites)
+	app.Sites, app.Stages = slices.Clone(app.Sites), slices.Clone(app.Stages)
 	return app
 }
 
@@ -77,11 +77,12 @@ func (s *store) load() core.Stored {
 	return stored
 }
 
-func (s *store) history(program core.Program) *predict.History {
-	if history := s.histories[program]; history != nil {
-		return history.Clone()
+func (s *store) past() map[core.Program]*predict.History {
+	past := map[core.Program]*predict.History{}
+	for program, history := range s.histories {
+		past[program] = history.Clone()
 	}
-	return nil
+	return past
 }
 
 func (s *store) leasesOf(id core.ApplicationID) map[market.LeaseID]core.Lease {
@@ -99,7 +100,7 @@ func (s *store) work(app core.Application) (core.Work, error) {
 		return cmp.Or(a.Task-b.Task, a.Number-b.Number)
 	})
 	return core.Work{
-		Stage: s.stages[app.Definition], Past: s.history(app.Program), Leases: s.leasesOf(app.ID),
+		Definition: s.definitions[app.Definition], Past: s.past(), Leases: s.leasesOf(app.ID),
 		Attempts: func(yield func(core.Attempt, error) bool) {
 			for i := 0; i < len(attempts) && yield(attempts[i], nil); i++ {
 			}

@@ -2,6 +2,7 @@ package world
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -13,6 +14,7 @@ import (
 )
 
 // Submission is an application whose tasks are modelled. Its name must be its own.
+// If it has Stages, each has as many Tasks, and the same Program.
 type Submission struct {
 	api.Application
 	Tasks     int
@@ -22,12 +24,21 @@ type Submission struct {
 }
 
 func (b *Broker) prepare(s Submission) *core.Submission {
-	s.Command = []string{s.Name}
-	s.Sweep = api.Sweep{Product: []api.Axis{{Name: "n", Range: &api.Range{From: 1, Step: 1, Count: s.Tasks}}}}
-	b.world.programs[s.Name], b.store.stages[s.Name] = s.Program, &s.Stage
+	var programs []core.Program
+	model := func(name string, stage *api.Stage) {
+		stage.Command, b.world.programs[name], programs = []string{name}, s.Program, append(programs, core.Program(name))
+		stage.Sweep = api.Sweep{Product: []api.Axis{{Name: "n", Range: &api.Range{From: 1, Step: 1, Count: s.Tasks}}}}
+	}
+	if s.Stages = slices.Clone(s.Stages); len(s.Stages) == 0 {
+		model(s.Name, &s.Stage)
+	}
+	for i := range s.Stages {
+		model(s.Name+"/"+s.Stages[i].Name, &s.Stages[i].Stage)
+	}
+	b.store.definitions[s.Name] = &s.Application
 	return &core.Submission{
 		Application: s.Application, Account: cmp.Or(s.Account, core.Owner), Algorithm: s.Algorithm, Key: s.Name,
-		Definition: s.Name, Program: core.Program(s.Name), Past: b.store.history(core.Program(s.Name)), At: b.world.now,
+		Definition: s.Name, Programs: programs, Past: b.store.past(), At: b.world.now,
 	}
 }
 

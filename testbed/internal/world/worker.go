@@ -104,7 +104,7 @@ func (w *worker) perform(action workercore.Action) {
 func (w *worker) start(slot int, task wire.Task) {
 	terms := w.folder.Contract.Terms
 	cluster := w.site.Clusters[slices.IndexFunc(w.site.Clusters, func(c sites.Cluster) bool { return c.Name == terms.Cluster })]
-	runtime, exitCode := w.site.world.programs[terms.Program.Command[0]](task.Index, task.Attempt)
+	runtime, exitCode := w.site.world.programs[terms.Program.Command[0]](task.Index, task.Attempt, terms.Program.Ranks)
 	ended := workercore.Ended{Slot: slot, ExitCode: exitCode}
 	if exitCode != 0 {
 		ended.Failure = fmt.Sprint("exit code ", exitCode)

@@ -34,8 +34,8 @@ type World struct {
 	broken   error
 }
 
-// Program gives the time at speed 1, and the exit code, of an attempt at a task.
-type Program func(task, attempt int) (runtime time.Duration, exitCode int)
+// Program gives the time at speed 1, and the exit code, of an attempt at a task on so many ranks.
+type Program func(task, attempt, ranks int) (runtime time.Duration, exitCode int)
 
 // pace is that of agents which are far from their broker.
 var pace = agentcore.Pace{

@@ -1,0 +1,35 @@
+package planning
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/market"
+)
+
+// after gives the snapshot as it should be once some time has passed. Its sites are its own to change.
+func (s Snapshot) after(wait time.Duration) Snapshot {
+	s.Now, s.Sites = s.Now.Add(wait), slices.Clone(s.Sites)
+	for i := range s.Sites {
+		s.Sites[i].Clusters = slices.Clone(s.Sites[i].Clusters)
+		for j := range s.Sites[i].Clusters {
+			cluster := &s.Sites[i].Clusters[j]
+			cluster.Age, cluster.Taken = cluster.Age+wait, slices.Clone(cluster.Taken)
+			for k := range cluster.Taken {
+				cluster.Taken[k].For = max(cluster.Taken[k].For-wait, 0)
+			}
+		}
+	}
+	return s
+}
+
+// take counts a purchase of one stage against the others, for a while.
+func (s *Snapshot) take(purchase Purchase, until time.Duration) {
+	site := &s.Sites[slices.IndexFunc(s.Sites, func(site Site) bool { return site.Name == purchase.Site })]
+	cluster := &site.Clusters[slices.IndexFunc(site.Clusters, func(c Cluster) bool { return c.Cluster == purchase.Offer.Cluster })]
+	// What has ended by then must not crowd the nodes that this is laid on.
+	cluster.Taken = slices.DeleteFunc(cluster.Taken, func(t Taken) bool { return t.Work == 0 && t.For <= until-purchase.End })
+	for range purchase.Shape.Nodes {
+		cluster.Taken = append(cluster.Taken, Taken{Use: market.Use{Resources: purchase.Shape.Resources.Times(purchase.Slots), For: until}})
+	}
+}

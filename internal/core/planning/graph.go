@@ -1,0 +1,227 @@
+package planning
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/ga/stages"
+	"github.com/gridbroker/gridbroker/predict"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// graph is all the stages that are left. As a solver it gives outlines: plans
+// on bare cores, which share the time and the money among the stages.
+type graph struct {
+	Snapshot
+	// stages and models go with the snapshot's Works.
+	stages []molds
+	models []*predict.Model
+	// unknown is the first stage of which nothing is known, or nil.
+	unknown *planner
+	problem stages.Graph
+	// tails is what the running tasks will still cost.
+	tails units.Credits
+}
+
+func newGraph(snapshot Snapshot) *graph {
+	g := &graph{Snapshot: snapshot}
+	for i, work := range snapshot.Works {
+		g.models = append(g.models, predict.Fit(work.Evidence))
+		if g.stages = append(g.stages, newMolds(snapshot, i, g.models[i])); g.unknown == nil && !g.stages[i][0].known() {
+			g.unknown = g.stages[i][0]
+		}
+	}
+	return g
+}
+
+// solver gives the schedules of the whole application, lease by lease.
+func (g *graph) solver() solver {
+	if len(g.stages) == 1 {
+		return g.stages[0]
+	}
+	g.stateProblem()
+	return itemized{g}
+}
+
+// guess is the time of a task of which nothing is known: that of an average known one, if there is any.
+func (g *graph) guess() time.Duration {
+	var sum, count time.Duration
+	for _, m := range g.stages {
+		for _, k := range m[0].kinds {
+			sum, count = sum+k.Expected, count+1
+		}
+	}
+	return max(sum/max(count, 1), time.Second)
+}
+
+func (g *graph) stateProblem() {
+	index, guess := map[string]int{}, predict.Fit(predict.Evidence{Estimate: g.guess()})
+	for _, site := range g.Sites {
+		for _, cluster := range site.Clusters {
+			index[ClusterName(site.Name, cluster.Cluster)] = len(g.problem.Pools)
+			g.problem.Pools = append(g.problem.Pools, stages.Pool{Price: perSecond(cluster.Price), Cores: g.cores(site, cluster)})
+		}
+	}
+	for i, m := range g.stages {
+		if !m[0].known() {
+			m = newMolds(g.Snapshot, i, guess)
+		}
+		stage := stages.Stage{After: g.Works[i].After}
+		for _, p := range m.inUse() {
+			stage.Shapes = append(stage.Shapes, p.shapeAmong(g.problem.Pools, index))
+		}
+		for l, tail := range m[0].tails {
+			if g.tails += m[0].Leases[l].Rate.Cost(tail); m[0].Unstarted.Len() == 0 {
+				stage.NotBefore = max(stage.NotBefore, tail.Seconds())
+			}
+		}
+		g.problem.Stages = append(g.problem.Stages, stage)
+	}
+}
+
+// cores gives a cluster's cores by when they fall free. The application's own are free when their tasks end.
+func (g *graph) cores(site Site, cluster Cluster) []stages.Cores {
+	busy := map[time.Duration]int{}
+	for _, node := range cluster.Nodes {
+		for _, use := range node.Busy {
+			busy[coarse(use.For-cluster.Age)] += use.Cores
+		}
+	}
+	for _, taken := range cluster.Taken {
+		if taken.Work == 0 {
+			busy[coarse(taken.For)] += taken.Cores
+		}
+	}
+	for _, m := range g.stages {
+		for l, lease := range m[0].Leases {
+			if lease.Site == site.Name && lease.Cluster == cluster.Cluster {
+				busy[m[0].tails[l]] += lease.Cores * len(lease.Running) / lease.Slots
+			}
+		}
+	}
+	all := len(cluster.Nodes) * cluster.NodeSize.Cores
+	free := all
+	for _, count := range busy {
+		free -= count
+	}
+	busy[0] += max(free, 0)
+	var cores []stages.Cores
+	left := min(all, cmp.Or(site.MaxCores, all))
+	for _, ready := range slices.Sorted(maps.Keys(busy)) {
+		if count := min(busy[ready], left); count > 0 {
+			cores, left = append(cores, stages.Cores{Count: count, Ready: ready.Seconds()}), left-count
+		}
+	}
+	return cores
+}
+
+// shapeAmong states a stage's tasks on all the graph's pools, of which the planner has only those that fit.
+func (p *planner) shapeAmong(pools []stages.Pool, index map[string]int) stages.Shape {
+	shape := stages.Shape{
+		Kinds: p.timedKinds(), Widths: slices.Repeat([]int{1}, len(pools)),
+		Delays: make([]float64, len(pools)), Startups: make([]float64, len(pools)),
+	}
+	for _, pl := range p.pools {
+		at, cores := index[pl.name()], 0
+		for _, group := range pools[at].Cores {
+			cores += group.Count
+		}
+		shape.Widths[at] = max(min(int(math.Ceil(pl.BilledCores(pl.shape.Resources)))*pl.shape.Nodes, cores), 1)
+		if !slices.ContainsFunc(p.Leases, func(l Lease) bool { return l.in(pl) && l.Started && !l.Closed }) {
+			shape.Delays[at], shape.Startups[at] = (pl.Queue + pl.StartDelay - pl.usualStartup()).Seconds(), pl.startup().Seconds()
+		}
+	}
+	for k, kind := range shape.Kinds {
+		shape.Kinds[k].Times = slices.Repeat([]float64{math.Inf(1)}, len(pools))
+		for i, pl := range p.pools {
+			if len(pl.groups) > 0 && len(pools[index[pl.name()]].Cores) > 0 {
+				shape.Kinds[k].Times[index[pl.name()]] = kind.Times[i]
+			}
+		}
+		if slices.Min(append(shape.Kinds[k].Times, math.Inf(1))) == math.Inf(1) {
+			shape.Kinds[k].Tasks = 0
+		}
+	}
+	return shape
+}
+
+// margin is the widest of any stage, with the last tasks of the longest chain.
+func (g *graph) margin() (whole margin) {
+	chains := g.longestChains(func(i int) time.Duration { return g.stages[i].margin().lastTask })
+	for i, m := range g.stages {
+		own := m.margin()
+		whole = margin{max(whole.share, own.share), max(whole.lastTask, chains[i]), max(whole.overrun, own.overrun)}
+	}
+	return whole
+}
+
+// longestChains gives, for each stage, the longest sum of lengths along a chain that ends with it.
+func (g *graph) longestChains(length func(stage int) time.Duration) []time.Duration {
+	chains := make([]time.Duration, len(g.Works))
+	for i, work := range g.Works {
+		for _, before := range work.After {
+			chains[i] = max(chains[i], chains[before])
+		}
+		chains[i] += length(i)
+	}
+	return chains
+}
+
+func (g *graph) solve(objective ga.Objective, l limits) (schedule, error) {
+	if l.money != noBudget {
+		l.money -= g.tails
+	}
+	plan, err := stages.Solve(g.problem, l.goal(objective), ga.Options{Algorithm: g.Algorithm})
+	return g.outline(plan, objective), err
+}
+
+func (g *graph) front() (front []schedule, err error) {
+	plans, err := stages.Front(g.problem, frontPoints, ga.Options{Algorithm: g.Algorithm})
+	for _, plan := range plans {
+		front = append(front, g.outline(plan, ga.Cost))
+	}
+	return front, err
+}
+
+func (g *graph) outline(plan stages.Plan, objective ga.Objective) schedule {
+	return schedule{
+		summary: summary{cost: fromCredits(plan.Cost) + g.tails, end: fromSeconds(plan.Makespan), quality: qualityOf(objective, plan.Bound, plan.Gap)},
+		outline: plan,
+	}
+}
+
+// allot gives a stage its part of the limits: its end and its cost in an
+// outline, stretched as far as the whole outline could be.
+func (g *graph) allot(s schedule, stage int, whole limits) limits {
+	plan, own := s.outline.Stages[stage], limits{noDeadline, noBudget}
+	if whole.time != noDeadline {
+		own.time = whole.time
+		if s.outline.Makespan > 0 {
+			own.time = scale(whole.time, plan.End/s.outline.Makespan)
+		}
+	}
+	if whole.money != noBudget {
+		cost, first := fromCredits(plan.Cost), g.stages[stage][0]
+		for l, tail := range first.tails {
+			cost += first.Leases[l].Rate.Cost(tail)
+		}
+		if own.money = whole.money; s.cost > 0 {
+			own.money = whole.money.Share(int64(min(cost, s.cost)), int64(s.cost))
+		}
+	}
+	return own
+}
+
+// inOrder lists the stages as an outline starts them.
+func inOrder(outline stages.Plan) []int {
+	order := make([]int, len(outline.Stages))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(outline.Stages[a].Start, outline.Stages[b].Start) })
+	return order
+}

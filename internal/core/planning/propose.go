@@ -1,0 +1,112 @@
+package planning
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+)
+
+// Propose plans the rest of an application, and buys for the stages that can start.
+func Propose(snapshot Snapshot) (Proposal, error) {
+	if wait := snapshot.wait(); wait > 0 {
+		return proposeToWait(snapshot, wait)
+	}
+	g, proposal := newGraph(snapshot), Proposal{Parts: make([]Part, len(snapshot.Works))}
+	if len(g.stages) == 1 {
+		if !g.Works[0].Ready {
+			return proposal, nil
+		}
+		part, err := g.stages[0].propose(g.limits())
+		return Proposal{Parts: []Part{part}, Verdict: part.Verdict}, err
+	}
+	g.stateProblem()
+	outline, err := choose(g, g.Optimize, g.limits())
+	if err != nil {
+		return proposal, err
+	}
+	if g.unknown == nil {
+		proposal.Outlook = &Outlook{Cost: outline.cost, End: outline.end}
+	}
+	left, bought, broke := snapshot.after(0), false, false
+	for _, i := range inOrder(outline.outline) {
+		if !g.Works[i].Ready {
+			continue
+		}
+		// Each stage is planned on what the purchases of those before it have left.
+		part, err := newMolds(left, i, g.models[i]).propose(g.allot(outline, i, g.limits()))
+		if err != nil {
+			return proposal, err
+		}
+		for _, purchase := range part.Purchases {
+			left.take(purchase, purchase.End)
+			left.Free, left.refundsDue, bought = left.Free-purchase.hold(), true, true
+		}
+		proposal.Parts[i], broke = part, broke || part.OutOfBudget
+		proposal.include(g.Works[i].Name, part.Verdict)
+	}
+	proposal.OutOfBudget = broke && !bought
+	return proposal, nil
+}
+
+func proposeToWait(snapshot Snapshot, wait time.Duration) (Proposal, error) {
+	proposal := Proposal{Parts: make([]Part, len(snapshot.Works))}
+	proposal.Reason = "it may not start before " + snapshot.NotBefore.Format(time.DateTime+" MST")
+	g := newGraph(snapshot.after(wait))
+	if g.unknown != nil {
+		return proposal, nil
+	}
+	s, err := choose(delayed{g.solver(), wait}, g.Optimize, snapshot.limits())
+	proposal.Outlook = &Outlook{Cost: s.cost, End: s.end}
+	return proposal, err
+}
+
+// include adds what a stage has to say.
+func (v *Verdict) include(stage string, own Verdict) {
+	if own.Unsupplied && !v.Unsupplied {
+		v.Unsupplied, v.Outlook, v.Reason = true, nil, ""
+	}
+	if own.Reason != "" {
+		v.Reason = cmp.Or(v.Reason, aboutStage(stage, own.Reason))
+	}
+	v.Clusters = append(v.Clusters, ofStage(stage, own.Clusters)...)
+}
+
+func aboutStage(stage, text string) string {
+	if stage == "" {
+		return text
+	}
+	return fmt.Sprintf("stage %s: %s", stage, text)
+}
+
+func ofStage(stage string, verdicts []api.Verdict) []api.Verdict {
+	verdicts = slices.Clone(verdicts)
+	for i := range verdicts {
+		verdicts[i].Reason = aboutStage(stage, verdicts[i].Reason)
+	}
+	return verdicts
+}
+
+// propose plans one stage, within its part of the limits.
+func (m molds) propose(l limits) (Part, error) {
+	for _, p := range m {
+		p.limit = l
+	}
+	if !m[0].known() {
+		return m[0].pilot(), nil
+	}
+	// Leases of another mold are of no use, so it is changed only to keep the limits.
+	chosen, err := m.inUse().chooseWithCare()
+	if err == nil && !l.keptBy(chosen) && len(m.inUse()) < len(m) {
+		var other schedule
+		if other, err = m.chooseWithCare(); l.keptBy(other) {
+			chosen = other
+		}
+	}
+	if err != nil {
+		return Part{}, err
+	}
+	return chosen.by.part(chosen), nil
+}

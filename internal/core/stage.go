@@ -1,0 +1,171 @@
+package core
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/core/planning"
+	"github.com/gridbroker/gridbroker/internal/taskset"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/predict"
+)
+
+// Work is what the core needs to run an application's tasks.
+type Work struct {
+	Definition *api.Application
+	// Past has the stored history of each program that has one.
+	Past map[Program]*predict.History
+	// Attempts yields the stored ones by task, then number; Leases has those that they name.
+	// Both are nil for a new application.
+	Attempts iter.Seq2[Attempt, error]
+	Leases   map[market.LeaseID]Lease
+}
+
+// stage is a Stage with its tasks in memory. It numbers them from 1.
+type stage struct {
+	*Stage
+	*work
+	app    *application
+	number int
+	// after has the stages that it waits for, and allowFailed says that they need only end.
+	after       []*stage
+	allowFailed bool
+	carrying    carrying
+	// stocked names the sites that are known to have its inputs.
+	stocked []string
+	// kinds and placement are those of its latest plan.
+	kinds     []taskset.Set
+	placement planning.Placement
+}
+
+// newStages gives the stages of an application, with every task waiting.
+func (c *Core) newStages(app *application, source Work) []*stage {
+	var stages []*stage
+	named, all := map[string]*stage{}, source.Definition.AllStages()
+	for i := range all {
+		record := &app.Stages[i]
+		history := c.history(record.Program, stages, source.Past[record.Program])
+		named[record.Name] = &stage{Stage: record, work: newWork(&all[i].Stage, record.Total, history), app: app, number: i, allowFailed: all[i].AllowFailed}
+		stages = append(stages, named[record.Name])
+	}
+	for i, s := range stages {
+		for _, name := range all[i].After {
+			s.after = append(s.after, named[name])
+		}
+	}
+	return stages
+}
+
+// history gives the runs of a program, shared among all the stages in memory that run it.
+func (c *Core) history(program Program, siblings []*stage, stored *predict.History) *predict.History {
+	for _, app := range append(slices.Clip(c.active), &application{stages: siblings}) {
+		for _, s := range app.stages {
+			if s.Program == program {
+				return s.history
+			}
+		}
+	}
+	if stored == nil {
+		return &predict.History{}
+	}
+	return stored
+}
+
+func (c *Core) load(app *application, read func(Application) (Work, error)) error {
+	source, err := read(app.Application)
+	if err != nil {
+		return err
+	}
+	return c.activate(app, source)
+}
+
+// activate brings an application's tasks into memory.
+func (c *Core) activate(app *application, source Work) error {
+	stages := c.newStages(app, source)
+	if source.Attempts != nil {
+		for attempt, err := range source.Attempts {
+			if err != nil {
+				return fmt.Errorf("reading the attempts of application %s: %w", app.ID, err)
+			}
+			lease := source.Leases[attempt.Lease]
+			attempt.Task -= stages[lease.Stage].Offset
+			stages[lease.Stage].note(attempt, &lease, app.Round)
+		}
+	}
+	for _, s := range stages {
+		s.waiting = s.unfinished.Clone()
+	}
+	for _, l := range app.leases {
+		l.stage = stages[l.Stage]
+		for _, handout := range l.Stock {
+			l.stage.waiting.Remove(handout.Task)
+		}
+	}
+	app.stages, c.active = stages, append(c.active, app)
+	return nil
+}
+
+func (s *Stage) ended() bool { return s.Done+s.Failed == s.Total }
+
+// obstacle gives a stage that keeps this one from starting, or nil.
+func (s *stage) obstacle() *stage {
+	for _, before := range s.after {
+		if !before.ended() || before.Failed > 0 && !s.allowFailed {
+			return before
+		}
+	}
+	return nil
+}
+
+// open reports whether a stage has tasks left, and may run them.
+func (s *stage) open() bool { return !s.ended() && s.obstacle() == nil }
+
+func (s *stage) leases() (own []*lease) {
+	for _, l := range s.app.leases {
+		if l.stage == s {
+			own = append(own, l)
+		}
+	}
+	return own
+}
+
+func (s *stage) kindOf(task int) int {
+	return slices.IndexFunc(s.kinds, func(kind taskset.Set) bool { return kind.Has(task) })
+}
+
+// tooManyFailures says why a stage's failures must stop the application, or nothing.
+func (s *stage) tooManyFailures() string {
+	of := ""
+	if s.Name != "" {
+		of = " of stage " + s.Name
+	}
+	switch limit := s.spec.MaxFailures; {
+	case limit != nil && s.Failed-s.Overlooked > *limit:
+		return fmt.Sprintf("stopped, as more tasks%s failed than max_failures (%d) allows", of, *limit)
+	case limit == nil && s.Done == 0 && s.openingFailures >= firstFew && !s.ended():
+		return fmt.Sprintf("stopped, as the first %d tasks%s all failed", firstFew, of)
+	}
+	return ""
+}
+
+// unfinishedStages lists the stages that have not ended, each after those that it waits for.
+func (a *application) unfinishedStages() (order []*stage) {
+	seen := make([]bool, len(a.stages))
+	var visit func(*stage)
+	visit = func(s *stage) {
+		if seen[s.number] || s.ended() {
+			return
+		}
+		seen[s.number] = true
+		for _, before := range s.after {
+			visit(before)
+		}
+		order = append(order, s)
+	}
+	for _, s := range a.stages {
+		visit(s)
+	}
+	return order
+}
