@@ -70,6 +70,9 @@ func (l *lease) end() *wire.End {
 	switch {
 	case l.job.mayExist():
 		return nil
+	case l.verdict == nil && l.lastWord != nil && l.lastWord.Cause == wire.EndDied && l.job.status.State == agent.JobLost:
+		// The worker knows only that it was told to leave. The manager knows why.
+		return l.silentEnd()
 	case l.verdict == nil:
 		return l.lastWord
 	case !l.folder.endRecorded, l.claim == claimedByWorker && !l.folder.drained:

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/spool/record"
 	"github.com/gridbroker/gridbroker/internal/wire"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
@@ -32,6 +33,11 @@ func TestEndsOfStartedLeases(t *testing.T) {
 		{"killed", func(w *world, _ *deal) { w.jobs = nil }, wire.EndDied, "output ends with: last line"},
 		{"killed while the agent is away", func(w *world, _ *deal) { w.jobs = nil; w.restart() }, wire.EndDied, "vanished"},
 		{"node lost", func(w *world, _ *deal) { w.jobs[0].state = agent.JobLost }, wire.EndSiteFault, "lost its job"},
+		{"preempted, with time for a last word", func(w *world, d *deal) {
+			f := w.folders[d.tag]
+			f.entries = append(f.entries, record.Entry{At: w.now.Sub(w.jobs[0].start), End: &wire.End{Cause: wire.EndDied}})
+			w.jobs[0].state = agent.JobLost
+		}, wire.EndSiteFault, "lost its job"},
 		{"requeued for a day", func(w *world, _ *deal) {
 			w.jobs[0].state, w.jobs[0].start = agent.JobQueued, w.now.Add(24*time.Hour)
 		}, wire.EndDied, "vanished"},

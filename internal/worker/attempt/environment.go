@@ -95,7 +95,7 @@ func ofBatchJob(name string) bool {
 	switch name {
 	case slurmToken:
 		return false
-	case "TMPDIR", "OARDIR", "CUDA_VISIBLE_DEVICES":
+	case "TMPDIR", "OARDIR", "CUDA_VISIBLE_DEVICES", "HYDRA_LAUNCHER", "HYDRA_LAUNCHER_EXEC", "OMPI_MCA_plm_rsh_agent":
 		return true
 	}
 	return strings.HasPrefix(name, "SLURM_") || strings.HasPrefix(name, "SLURMD_") || strings.HasPrefix(name, "OAR_")
