@@ -21,7 +21,7 @@ func (c *cli) fetchCommand() *cobra.Command {
 		Use:   "fetch ID",
 		Short: "Write the results of an application to a folder",
 		Long: `Write the results that an application has so far: results.csv, results.jsonl, receipt.json
-and tasks/INDEX/. Fetching again brings only what has changed.`,
+and tasks/INDEX/ (tasks/STAGE/INDEX/ with stages). Fetching again brings only what has changed.`,
 		Example:           "  gridbroker fetch 7 --out results",
 		Args:              takesID(0),
 		ValidArgsFunction: c.completeID,

@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"strconv"
+	"math"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
+	"github.com/gridbroker/gridbroker/internal/cli/display"
 	"github.com/gridbroker/gridbroker/internal/results"
 )
 
@@ -23,28 +24,37 @@ const (
 type logQuery struct {
 	id             string
 	failed, follow bool
+	taskSpan
 }
 
 func (c *cli) logsCommand() *cobra.Command {
 	var query logQuery
 	cmd := &cobra.Command{
-		Use:   "logs ID [TASK]",
+		Use:   "logs ID [TASK | STAGE | STAGE/TASK]",
 		Short: "Print the stdout and stderr of finished tasks",
 		Long: `Print the stdout and stderr of finished tasks, each under a heading.
-Given the index of a TASK, print its stdout to stdout and its stderr to stderr, with nothing added.`,
+Given the index of a TASK, print its stdout to stdout and its stderr to stderr, with nothing added.
+Given a STAGE alone, print only its tasks.`,
 		Example: `  gridbroker logs 7 --failed
-  gridbroker logs 7 12 > task-12.txt`,
+  gridbroker logs 7 12 > task-12.txt
+  gridbroker logs 8 reduce/1`,
 		Args:              takesID(1),
 		ValidArgsFunction: c.completeID,
 		RunE: c.action(func(ctx context.Context, args []string) error {
-			if query.id = args[0]; len(args) == 1 {
-				return unlessReaderLeft(c.logsOfAll(ctx, query))
+			query.id, query.last = args[0], math.MaxInt
+			if len(args) > 1 {
+				status, err := c.lookAtStatus(ctx, query.id)
+				if err != nil {
+					return err
+				}
+				if query.taskSpan, err = pickTasks(status, args[1]); err != nil {
+					return err
+				}
 			}
-			index, err := strconv.Atoi(args[1])
-			if err != nil || index < 1 {
-				return usagef("%q is not the index of a task; they count from 1", args[1])
+			if query.single {
+				return unlessReaderLeft(c.logsOfOne(ctx, query))
 			}
-			return unlessReaderLeft(c.logsOfOne(ctx, query, index))
+			return unlessReaderLeft(c.logsOfAll(ctx, query))
 		}),
 	}
 	cmd.Flags().BoolVar(&query.failed, "failed", false, "print only failed tasks")
@@ -56,14 +66,14 @@ func hasFinished(task api.Task) bool {
 	return task.State == api.TaskDone || task.State == api.TaskFailed
 }
 
-func (c *cli) logsOfOne(ctx context.Context, query logQuery, index int) error {
+func (c *cli) logsOfOne(ctx context.Context, query logQuery) error {
 	for {
 		var status api.Status
 		log, err := look(ctx, c, func(broker *client.Client) (_ taskLog, err error) {
 			if status, err = broker.Status(ctx, query.id); err != nil {
 				return taskLog{}, err
 			}
-			return readOneLog(ctx, broker, status, index)
+			return readOneLog(ctx, broker, query)
 		})
 		switch {
 		case err != nil:
@@ -74,31 +84,28 @@ func (c *cli) logsOfOne(ctx context.Context, query logQuery, index int) error {
 			}
 			continue
 		case query.failed && log.task.State != api.TaskFailed:
-			c.notef("Task %d has not failed: its state is %s.", index, log.task.State)
+			c.notef("Task %s has not failed: its state is %s.", display.TaskID(log.task), log.task.State)
 			log.stdout, log.stderr = nil, nil
 		case !hasFinished(log.task):
-			c.notef("Task %d has not finished: its state is %s.", index, log.task.State)
+			c.notef("Task %s has not finished: its state is %s.", display.TaskID(log.task), log.task.State)
 		}
 		return c.printRawLog(log)
 	}
 }
 
-func readOneLog(ctx context.Context, broker *client.Client, status api.Status, index int) (taskLog, error) {
-	if index > status.Tasks.Total {
-		return taskLog{}, usagef("application %s has no task %d; its tasks go from 1 to %d", status.ID, index, status.Tasks.Total)
-	}
-	page, err := broker.Tasks(ctx, status.ID, client.TaskQuery{After: index - 1, Limit: 1})
+func readOneLog(ctx context.Context, broker *client.Client, query logQuery) (taskLog, error) {
+	page, err := broker.Tasks(ctx, query.id, client.TaskQuery{After: query.after, Limit: 1})
 	if err != nil {
 		return taskLog{}, err
 	}
 	if len(page.Tasks) == 0 {
 		return taskLog{}, errors.New("the broker did not list the task")
 	}
-	return readLog(ctx, broker, status.ID, page.Tasks[0], page.Columns)
+	return readLog(ctx, broker, query.id, page.Tasks[0], page.Columns)
 }
 
 func (c *cli) logsOfAll(ctx context.Context, query logQuery) error {
-	printer := logPrinter{cli: c, seen: map[int]bool{}}
+	printer := logPrinter{cli: c, seenUpTo: query.after, seen: map[int]bool{}}
 	err := c.followLogs(ctx, query, &printer)
 	if err != nil && !c.answered {
 		return err
@@ -115,11 +122,11 @@ func (c *cli) followLogs(ctx context.Context, query logQuery, printer *logPrinte
 		}
 		if latest := status.Tasks.Done + status.Tasks.Failed; latest != finished {
 			finished = latest
-			if err := c.printNewLogs(ctx, query, printer); err != nil {
+			if err := c.printNewLogs(ctx, status, query, printer); err != nil {
 				return err
 			}
 		}
-		if !query.follow || !c.goesOn(status) {
+		if !query.follow || !c.goesOn(status) || printer.seenUpTo >= query.last {
 			return nil
 		}
 		if err := sleep(ctx, watchPoll); err != nil {
@@ -129,20 +136,20 @@ func (c *cli) followLogs(ctx context.Context, query logQuery, printer *logPrinte
 }
 
 // printNewLogs prints between looks, never during one: a pager may block for hours.
-func (c *cli) printNewLogs(ctx context.Context, query logQuery, printer *logPrinter) error {
+func (c *cli) printNewLogs(ctx context.Context, status api.Status, query logQuery, printer *logPrinter) error {
 	for after := printer.seenUpTo; ; {
 		batch, err := look(ctx, c, func(broker *client.Client) (logBatch, error) {
-			return readLogs(ctx, broker, query, after, printer.hasSeen)
+			return readLogs(ctx, broker, status, query, after, printer.hasSeen)
 		})
 		if err != nil {
 			return err
 		}
 		for _, log := range batch.logs {
-			if err := printer.print(log); err != nil {
+			if err := printer.print(log, position(status, log.task)); err != nil {
 				return err
 			}
 		}
-		if after = batch.next; after == 0 {
+		if after = batch.next; after == 0 || after >= query.last {
 			return nil
 		}
 	}
@@ -154,7 +161,7 @@ type logBatch struct {
 	next int
 }
 
-func readLogs(ctx context.Context, broker *client.Client, query logQuery, after int, skip func(index int) bool) (logBatch, error) {
+func readLogs(ctx context.Context, broker *client.Client, status api.Status, query logQuery, after int, skip func(position int) bool) (logBatch, error) {
 	pick := client.TaskQuery{After: after, Limit: tasksPerPage}
 	if query.failed {
 		pick.State = api.TaskFailed
@@ -165,7 +172,8 @@ func readLogs(ctx context.Context, broker *client.Client, query logQuery, after 
 	}
 	batch, size := logBatch{next: page.Next}, 0
 	for _, task := range page.Tasks {
-		if !hasFinished(task) || skip(task.Index) {
+		at := position(status, task)
+		if !hasFinished(task) || skip(at) || at > query.last {
 			continue
 		}
 		log, err := readLog(ctx, broker, query.id, task, page.Columns)
@@ -174,7 +182,7 @@ func readLogs(ctx context.Context, broker *client.Client, query logQuery, after 
 		}
 		batch.logs = append(batch.logs, log)
 		if size += len(log.stdout) + len(log.stderr); size > logBytesPerLook {
-			batch.next = task.Index
+			batch.next = at
 			break
 		}
 	}

@@ -20,13 +20,14 @@ type taskLog struct {
 
 func (l taskLog) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
+		Stage    string        `json:"stage,omitempty"`
 		Index    int           `json:"index"`
 		State    api.TaskState `json:"state"`
 		ExitCode *int          `json:"exit_code"`
 		Reason   string        `json:"reason,omitempty"`
 		Stdout   string        `json:"stdout"`
 		Stderr   string        `json:"stderr"`
-	}{l.task.Index, l.task.State, l.task.ExitCode, l.task.Reason, string(l.stdout), string(l.stderr)})
+	}{l.task.Stage, l.task.Index, l.task.State, l.task.ExitCode, l.task.Reason, string(l.stdout), string(l.stderr)})
 }
 
 // text gives each stream under a heading. A task that succeeded in silence gives nothing.
@@ -60,15 +61,15 @@ func (c *cli) printRawLog(log taskLog) error {
 type logPrinter struct {
 	cli     *cli
 	printed bool
-	// Every task up to seenUpTo is seen; seen holds those beyond it.
+	// Every task up to the position seenUpTo is seen; seen holds those beyond it.
 	seenUpTo int
 	seen     map[int]bool
 }
 
-func (p *logPrinter) hasSeen(index int) bool { return index <= p.seenUpTo || p.seen[index] }
+func (p *logPrinter) hasSeen(position int) bool { return position <= p.seenUpTo || p.seen[position] }
 
-func (p *logPrinter) print(log taskLog) error {
-	p.seen[log.task.Index] = true
+func (p *logPrinter) print(log taskLog, position int) error {
+	p.seen[position] = true
 	for p.seen[p.seenUpTo+1] {
 		p.seenUpTo++
 		delete(p.seen, p.seenUpTo)

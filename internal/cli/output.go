@@ -110,6 +110,9 @@ func (c *cli) nextSteps(status api.Status) string {
 		add("then go on; finished tasks are kept", "resume")
 	case status.State == api.Failed:
 		add("run again what did not succeed", "retry")
+		if stoppedForFailures(status) {
+			add("or run only the tasks that have not run", "resume")
+		}
 	case status.Paused && !status.State.Ended():
 		add("go on; finished tasks are kept", "resume")
 	case status.Paused && status.OpenLeases > 0:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -12,6 +13,18 @@ type overrides struct {
 	budget, deadline, optimize, estimate string
 }
 
+// parseDeadline gives zero for none.
+func (o overrides) parseDeadline(now time.Time) (units.Deadline, error) {
+	if o.deadline == "" {
+		return units.Deadline{}, nil
+	}
+	deadline, err := units.ParseDeadline(o.deadline, now)
+	if err != nil {
+		return deadline, usagef("--deadline: %w", err)
+	}
+	return deadline, nil
+}
+
 func (o overrides) apply(app *api.Application, now time.Time) error {
 	if o.budget != "" {
 		budget, err := units.ParseCredits(o.budget)
@@ -20,13 +33,11 @@ func (o overrides) apply(app *api.Application, now time.Time) error {
 		}
 		app.Budget = &budget
 	}
-	if o.deadline != "" {
-		deadline, err := units.ParseDeadline(o.deadline, now)
-		if err != nil {
-			return usagef("--deadline: %w", err)
-		}
-		app.Deadline = deadline
+	deadline, err := o.parseDeadline(now)
+	if err != nil {
+		return err
 	}
+	app.Deadline = cmp.Or(deadline, app.Deadline)
 	if o.estimate != "" {
 		estimate, err := units.ParseDuration(o.estimate)
 		if err != nil {
@@ -35,7 +46,12 @@ func (o overrides) apply(app *api.Application, now time.Time) error {
 		if estimate <= 0 {
 			return usagef("--estimate must be above zero; leave it out to have a few tasks measured first")
 		}
-		app.Estimate = units.Seconds(estimate)
+		if len(app.Stages) == 0 {
+			app.Estimate = units.Seconds(estimate)
+		}
+		for i := range app.Stages {
+			app.Stages[i].Estimate = units.Seconds(estimate)
+		}
 	}
 	switch objective := api.Objective(o.optimize); objective {
 	case "":

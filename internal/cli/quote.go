@@ -1,31 +1,46 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/cli/chart"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
 )
 
 func (c *cli) quoteCommand() *cobra.Command {
 	var args applicationArgs
+	var plotFile string
 	cmd := &cobra.Command{
 		Use:   "quote [flags] (APP.yaml | [--sweep FILE.csv] -- COMMAND...)",
 		Short: "Say what an application would cost and when it would end",
 		Long: `Show the cheapest plan, the fastest, and the plans between. Nothing is spent.
+To buy one, pass the --budget and --deadline of its row to run.
 If no plan keeps both the budget and the deadline, exit 3 and name limits that would work.`,
-		Example: `  gridbroker quote app.yaml --grid grid.yaml --deadline 2h
+		Example: `  gridbroker quote app.yaml --grid grid.yaml --deadline 2h --plot front.svg
   gridbroker quote --sweep cases.csv --estimate 5m -- ./simulate {{case}}`,
-		RunE: c.action(func(ctx context.Context, _ []string) error { return c.quote(ctx, args) }),
+		RunE: c.action(func(ctx context.Context, _ []string) error { return c.quote(ctx, args, plotFile) }),
 	}
 	args.addTo(cmd)
 	cmd.Flags().String("out", "", "the `DIR` of run; a quote writes nothing there")
+	cmd.Flags().StringVar(&plotFile, "plot", "", "draw cost against time in this `FILE`, .svg or .png")
+	_ = cmd.MarkFlagFilename("plot", "svg", "png")
 	return cmd
 }
 
-func (c *cli) quote(ctx context.Context, args applicationArgs) error {
+func (c *cli) quote(ctx context.Context, args applicationArgs, plotFile string) error {
+	format := chart.Format(strings.ToLower(filepath.Ext(plotFile)))
+	if plotFile != "" && format != chart.SVG && format != chart.PNG {
+		return usagef("--plot: %q ends in neither .svg nor .png; those are the formats", plotFile)
+	}
 	request, err := c.loadRequest(args)
 	if err != nil {
 		return err
@@ -34,6 +49,28 @@ func (c *cli) quote(ctx context.Context, args applicationArgs) error {
 	if err != nil {
 		return err
 	}
-	text := display.Quote(request.submission.Application.Name, quote, c.now())
-	return errors.Join(c.answer(quote, text), infeasible(quote))
+	name := request.submission.Application.Name
+	err = c.answer(quote, display.Quote(name, quote, display.Plot(quote), c.now()))
+	if err == nil && plotFile != "" {
+		err = c.writePlot(plotFile, format, name, quote)
+	}
+	return errors.Join(err, infeasible(quote))
+}
+
+func (c *cli) writePlot(file string, format chart.Format, name string, quote api.Quote) error {
+	if len(quote.Plans) == 0 {
+		if !quote.Feasible {
+			return nil // The refusal says why.
+		}
+		return usagef("--plot: there is no plan to draw, as the time of a task is unknown; pass --estimate")
+	}
+	var image bytes.Buffer
+	title := fmt.Sprintf("%s: %s", display.Line(name), display.Count(quote.Tasks, "task"))
+	if err := chart.Front(&image, format, title, quote, c.now()); err != nil {
+		return err
+	}
+	if err := os.WriteFile(file, image.Bytes(), 0o666); err != nil {
+		return usagef("--plot: %w", err)
+	}
+	return nil
 }

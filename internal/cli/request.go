@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
+	"github.com/gridbroker/gridbroker/ga"
 	"github.com/gridbroker/gridbroker/internal/application"
 	"github.com/gridbroker/gridbroker/sites"
 )
@@ -26,11 +28,19 @@ func (a *applicationArgs) addTo(cmd *cobra.Command) {
 	flags.String("budget", "", "spend at most `N` credits")
 	flags.String("deadline", "", "end by `WHEN`: 10m, 2d, \"fri 09:00\" or \"2027-01-15 09:00\"")
 	flags.String("optimize", "", "make this `GOAL` least: cost, time or balanced (default: cost with a deadline, else time)")
-	flags.String("estimate", "", "expect a task to take this `DURATION` at speed 1")
-	flags.String("algorithm", "", "plan with the algorithm of this `NAME` (default ga)")
+	flags.String("estimate", "", "expect a task, of any stage, to take this `DURATION` at speed 1")
+	flags.String("algorithm", "", "plan with the algorithm of this `NAME`: "+strings.Join(algorithmNames(), ", ")+" (default ga)")
+	_ = cmd.RegisterFlagCompletionFunc("algorithm", cobra.FixedCompletions(algorithmNames(), cobra.ShellCompDirectiveNoFileComp))
 	goals := cobra.FixedCompletions([]string{"cost", "time", "balanced"}, cobra.ShellCompDirectiveNoFileComp)
 	_ = cmd.RegisterFlagCompletionFunc("optimize", goals)
 	cmd.Args = a.parse
+}
+
+func algorithmNames() (names []string) {
+	for _, algorithm := range []ga.Algorithm{ga.GA, ga.MET, ga.MCT, ga.MECT, ga.OLB, ga.MinMin, ga.MaxMin, ga.Sufferage, ga.DBC, ga.MemoryQoS, ga.HEFT} {
+		names = append(names, string(algorithm))
+	}
+	return names
 }
 
 func (a *applicationArgs) parse(cmd *cobra.Command, args []string) error {
@@ -59,12 +69,18 @@ type request struct {
 }
 
 func (c *cli) loadRequest(args applicationArgs) (*request, error) {
+	if _, err := ga.ParseAlgorithm(c.settings.algorithm); err != nil {
+		return nil, usagef("--algorithm: %w", err)
+	}
+	deadline, err := c.settings.overrides.parseDeadline(c.now())
+	if err != nil {
+		return nil, err
+	}
 	var loaded application.Loaded
-	var err error
 	if args.command != nil {
 		loaded, err = application.FromCommand(args.command, args.sweep)
 	} else {
-		loaded, err = application.Load(args.file, c.now())
+		loaded, err = application.LoadWithDeadline(args.file, c.now(), deadline)
 	}
 	if err != nil {
 		return nil, badInput(err)

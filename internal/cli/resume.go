@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -14,8 +15,9 @@ func (c *cli) resumeCommand() *cobra.Command {
 	var out string
 	cmd := &cobra.Command{
 		Use:   "resume ID",
-		Short: "Go on with an application that was stopped or ran out of budget",
+		Short: "Go on with an application that was stopped, ran out of budget or stopped for failures",
 		Long: `Go on with an application, follow it and fetch its results. Finished tasks do not run again.
+After a stop for failures, it runs the tasks that have not run; retry runs the failed ones too.
 It stays on its grid unless you pass --grid or --local. For one that is over, only fetch and report.`,
 		Example:           "  gridbroker resume 7",
 		Args:              takesID(0),
@@ -32,10 +34,24 @@ It stays on its grid unless you pass --grid or --local. For one that is over, on
 type continuation func(context.Context, *client.Client, api.Status, api.Resumption) (api.Status, error)
 
 func resumeUnlessOver(ctx context.Context, broker *client.Client, status api.Status, how api.Resumption) (api.Status, error) {
-	if status.AtRest() && status.State.Ended() && status.State != api.OutOfBudget {
+	stoppedShort := status.State == api.OutOfBudget || status.State == api.Failed && unfinished(status.Tasks) > 0
+	if status.AtRest() && status.State.Ended() && !stoppedShort {
 		return status, nil
 	}
 	return broker.Resume(ctx, status.ID, how)
+}
+
+func unfinished(tasks api.TaskCounts) int { return tasks.Total - tasks.Done - tasks.Failed }
+
+// stoppedForFailures reports whether a failed application has tasks that resume would run.
+// Those of a stage that has not begun may be held up by the failures, so they do not count.
+func stoppedForFailures(status api.Status) bool {
+	if len(status.Stages) == 0 {
+		return unfinished(status.Tasks) > 0
+	}
+	return slices.ContainsFunc(status.Stages, func(stage api.StageStatus) bool {
+		return unfinished(stage.Tasks) > 0 && unfinished(stage.Tasks) < stage.Tasks.Total
+	})
 }
 
 func (c *cli) goOn(ctx context.Context, id, out string, proceed continuation) error {

@@ -81,7 +81,7 @@ func (c *cli) quoteAndSend(ctx context.Context, request *request, prose io.Write
 	if err != nil {
 		return api.Status{}, err
 	}
-	fmt.Fprintln(prose, display.Quote(request.submission.Application.Name, quote, c.now()))
+	fmt.Fprintln(prose, display.Quote(request.submission.Application.Name, quote, "", c.now()))
 	if err := infeasible(quote); err != nil {
 		return api.Status{}, err
 	}

@@ -25,7 +25,7 @@ func newBars(terminal io.Writer) *bars {
 }
 
 func (b *bars) show(status api.Status, now time.Time) {
-	b.tasks.set(int64(status.Tasks.Done+status.Tasks.Failed), int64(status.Tasks.Total), taskCounts(status.Tasks))
+	b.tasks.set(int64(status.Tasks.Done+status.Tasks.Failed), int64(status.Tasks.Total), tasksSoFar(status))
 
 	// Without a limit, a bar fills towards what is expected.
 	var limit int64

@@ -42,27 +42,41 @@ func TestQuote(t *testing.T) {
 		Feasible: true, Tasks: 1200, Budget: new(5 * units.Credit), Deadline: testNow().Add(10 * time.Minute).UTC(),
 		Optimize: api.OptimizeCost, Basis: api.BasisEstimate, Note: "It rests on your estimate.",
 		Plans: []api.Plan{
-			{Cost: 400_000, CostUpper: 800_000, Duration: 12 * minute, DurationUpper: 24 * minute,
+			{Cost: 400_000, CostUpper: 800_000, Duration: 12 * minute, DurationUpper: 24 * minute, Budget: 410_000, Deadline: 13 * minute,
 				Clusters: []api.PlanShare{{Site: "lyon", Tasks: 1000}, {Site: "lyon", Tasks: 200}}},
 			{Cost: 1_234_567, CostUpper: 2_500_000, Duration: 3 * minute, DurationUpper: 6 * minute, WithinLimits: true, Chosen: true,
+				Budget: 1_250_000, Deadline: 3*minute + units.Seconds(1500*time.Millisecond), Gap: 0.01101, GapIn: api.OptimizeCost,
 				Clusters: []api.PlanShare{{Site: "lyon", Tasks: 300}, {Site: "nancy", Tasks: 900}}},
 		},
 	}
-	wantEqual(t, Quote("primes", quote, testNow()), `Quote for primes: 1,200 tasks
+	wantEqual(t, Quote("primes", quote, Plot(quote), testNow()), `Quote for primes: 1,200 tasks
   budget    5 credits
   deadline  Fri 2027-01-15 09:10:00 CET (in 10m)
   optimize  cost
 
-  PLAN      CREDITS  UP TO  TIME  UP TO  TASKS BY SITE
-  cheapest      0.4    0.8   12m    24m  lyon 1200            too late
-  fastest      1.23    2.5    3m     6m  lyon 300, nancy 900  <- chosen
+  PLAN      CREDITS  UP TO  TIME  UP TO  TO BUY IT                        TASKS BY SITE
+  cheapest      0.4    0.8   12m    24m  --budget 0.41 --deadline 13m     lyon 1200            too late
+  fastest      1.23    2.5    3m     6m  --budget 1.25 --deadline 3m1.5s  lyon 300, nancy 900  <- chosen
 
+     1.23 |*
+          |
+          |
+          |
+  credits |
+          |
+          |
+          |
+      0.4 |                                                       o
+          +--------------------------------------------------------
+           3m            o a plan, * the chosen one             12m
+
+The chosen plan is within 1.2% of the best possible cost.
 It rests on your estimate.
 `)
 }
 
 func TestQuoteWithNothingToRestOn(t *testing.T) {
-	got := Quote("x", api.Quote{Basis: api.BasisUnknown, Note: "A few tasks run first."}, testNow())
+	got := Quote("x", api.Quote{Basis: api.BasisUnknown, Note: "A few tasks run first."}, "", testNow())
 	if !strings.HasSuffix(got, "\n\nThe cost and the end are unknown.\nA few tasks run first.\n") {
 		t.Fatal(got)
 	}

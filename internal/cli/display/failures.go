@@ -3,7 +3,9 @@ package display
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -14,7 +16,7 @@ const (
 	mostExampleRunes = 200
 )
 
-// Failures groups failed tasks by their reason. The zero value is empty.
+// Failures groups failed tasks by their stage and reason. The zero value is empty.
 type Failures struct {
 	groups []failureGroup
 	// others counts the tasks whose reason came after the first mostReasons.
@@ -22,6 +24,7 @@ type Failures struct {
 }
 
 type failureGroup struct {
+	stage   string
 	reason  string
 	count   int
 	example string
@@ -31,13 +34,13 @@ type failureGroup struct {
 // Add counts a failed task, whose values have these columns.
 func (f *Failures) Add(task api.Task, columns []string) {
 	reason := cmp.Or(task.Reason, "no reason given")
-	switch i := slices.IndexFunc(f.groups, func(g failureGroup) bool { return g.reason == reason }); {
+	switch i := slices.IndexFunc(f.groups, func(g failureGroup) bool { return g.stage == task.Stage && g.reason == reason }); {
 	case i >= 0:
 		f.groups[i].count++
 	case len(f.groups) == mostReasons:
 		f.others++
 	default:
-		f.groups = append(f.groups, failureGroup{reason, 1, TaskName(task, columns), lastStderrLine(task)})
+		f.groups = append(f.groups, failureGroup{task.Stage, reason, 1, TaskName(task, columns), lastStderrLine(task)})
 	}
 }
 
@@ -46,7 +49,11 @@ func (f *Failures) String() string {
 	var out strings.Builder
 	commonestFirst := func(a, b failureGroup) int { return b.count - a.count }
 	for _, group := range slices.SortedStableFunc(slices.Values(f.groups), commonestFirst) {
-		fmt.Fprintf(&out, "%s failed: %s\n  such as %s\n", Count(group.count, "task"), Line(group.reason), group.example)
+		tasks := Count(group.count, "task")
+		if group.stage != "" {
+			tasks += " of " + Line(group.stage)
+		}
+		fmt.Fprintf(&out, "%s failed: %s\n  such as %s\n", tasks, Line(group.reason), group.example)
 		if !strings.Contains(group.reason, group.stderr) {
 			fmt.Fprintf(&out, "  whose stderr ends: %s\n", Line(shorten(group.stderr)))
 		}
@@ -57,16 +64,19 @@ func (f *Failures) String() string {
 	return out.String()
 }
 
-// TaskName gives a task's index and parameters, such as "task 3 (from=1 to=9)".
+// TaskID gives INDEX or STAGE/INDEX, as logs takes them.
+func TaskID(task api.Task) string { return path.Join(Line(task.Stage), strconv.Itoa(task.Index)) }
+
+// TaskName gives a task's id and parameters, such as "task 3 (from=1 to=9)".
 func TaskName(task api.Task, columns []string) string {
 	var pairs []string
 	for i := range min(len(columns), len(task.Values)) {
 		pairs = append(pairs, columns[i]+"="+task.Values[i])
 	}
 	if len(pairs) == 0 {
-		return fmt.Sprintf("task %d", task.Index)
+		return "task " + TaskID(task)
 	}
-	return fmt.Sprintf("task %d (%s)", task.Index, Line(shorten(strings.Join(pairs, " "))))
+	return fmt.Sprintf("task %s (%s)", TaskID(task), Line(shorten(strings.Join(pairs, " "))))
 }
 
 func lastStderrLine(task api.Task) string {

@@ -12,10 +12,13 @@ func Receipt(receipt api.Receipt, now time.Time) string {
 	if len(receipt.Leases) == 0 {
 		return paragraphs(Status(receipt.Status, now), "No lease was bought.")
 	}
-	t := newTable("llrrrrrrl", "LEASE", "CLUSTER", "CORES", "PRICE", "TIME", "ATTEMPTS", "HOLD", "CHARGE", "NOTE")
+	t := newTable("lllrrrrrrl", "LEASE", "STAGE", "CLUSTER", "CORES", "PRICE", "TIME", "ATTEMPTS", "HOLD", "CHARGE", "NOTE")
 	for _, lease := range receipt.Leases {
-		t.add(lease.ID, lease.Site+"/"+lease.Cluster, cores(lease), lease.Price.String(), seconds(lease.Elapsed),
+		t.add(lease.ID, lease.Stage, lease.Site+"/"+lease.Cluster, cores(lease), lease.Price.String(), seconds(lease.Elapsed),
 			number(lease.Attempts), billed(lease.Hold), charge(lease), leaseNote(lease))
+	}
+	if receipt.Leases[0].Stage == "" {
+		t.dropColumn(1)
 	}
 	return paragraphs(Status(receipt.Status, now), t.String(), "Prices are in credits per core-hour.")
 }
@@ -45,9 +48,12 @@ func leaseNote(lease api.Lease) string {
 func Explanation(why api.Explanation) string {
 	leases, clusters := "", ""
 	if len(why.Leases) > 0 {
-		t := newTable("lllrrrl", "LEASE", "CLUSTER", "STATE", "CORES", "USED", "PAID", "REASON")
+		t := newTable("llllrrrl", "LEASE", "STAGE", "CLUSTER", "STATE", "CORES", "USED", "PAID", "REASON")
 		for _, lease := range why.Leases {
-			t.add(lease.ID, lease.Site+"/"+lease.Cluster, lease.State, cores(lease), seconds(lease.Elapsed), seconds(lease.Paid), lease.Reason)
+			t.add(lease.ID, lease.Stage, lease.Site+"/"+lease.Cluster, lease.State, cores(lease), seconds(lease.Elapsed), seconds(lease.Paid), lease.Reason)
+		}
+		if why.Leases[0].Stage == "" {
+			t.dropColumn(1)
 		}
 		leases = "Open leases:\n" + t.String()
 	}

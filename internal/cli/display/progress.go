@@ -3,6 +3,7 @@ package display
 import (
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -66,7 +67,25 @@ func (p *Progress) Close() {
 
 // Summary gives the tasks, the spend and the expected end of an application in one line.
 func Summary(status api.Status, now time.Time) string {
-	return fmt.Sprintf("%s; %s; %s", taskCounts(status.Tasks), spendSoFar(status), outlook(status, now))
+	return fmt.Sprintf("%s; %s; %s", tasksSoFar(status), spendSoFar(status), outlook(status, now))
+}
+
+// tasksSoFar counts the tasks, and names the stages that run.
+func tasksSoFar(status api.Status) string {
+	const mostStages = 3
+	var running []string
+	for _, stage := range status.Stages {
+		if stage.Tasks.Running > 0 {
+			running = append(running, Line(stage.Name))
+		}
+	}
+	switch {
+	case len(running) == 0:
+		return taskCounts(status.Tasks)
+	case len(running) > mostStages:
+		running = []string{Count(len(running), "stage")}
+	}
+	return taskCounts(status.Tasks) + " in " + strings.Join(running, ", ")
 }
 
 func spendSoFar(status api.Status) string {

@@ -2,15 +2,19 @@ package display
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// Quote shows the limits of an application and the plans for it.
-func Quote(name string, quote api.Quote, now time.Time) string {
+// Quote shows the limits of an application and the plans for it, above a Plot of them, which may be empty.
+func Quote(name string, quote api.Quote, plot string, now time.Time) string {
 	limits := newTable("ll")
 	limits.add("budget", budget(quote.Budget))
 	limits.add("deadline", deadline(quote.Deadline, now))
@@ -25,7 +29,7 @@ func Quote(name string, quote api.Quote, now time.Time) string {
 	if len(quote.Unusable) > 0 {
 		unusable = "These clusters cannot take the tasks:\n" + verdicts(quote.Unusable)
 	}
-	return paragraphs(heading+limits.String(), plans(quote), note, unusable)
+	return paragraphs(heading+limits.String(), plans(quote), plot, gap(quote)+note, unusable)
 }
 
 func budget(amount *units.Credits) string {
@@ -46,12 +50,38 @@ func plans(quote api.Quote) string {
 	if len(quote.Plans) == 0 {
 		return ""
 	}
-	t := newTable("lrrrrll", "PLAN", "CREDITS", "UP TO", "TIME", "UP TO", "TASKS BY SITE")
+	t := newTable("lrrrrrlll", "PLAN", "RANKS", "CREDITS", "UP TO", "TIME", "UP TO", "TO BUY IT", "TASKS BY SITE")
 	for i, plan := range quote.Plans {
-		t.add(planName(i, len(quote.Plans)), rough(plan.Cost), rough(plan.CostUpper),
-			seconds(plan.Duration), seconds(plan.DurationUpper), tasksBySite(plan), planRemark(plan, quote))
+		t.add(planName(i, len(quote.Plans)), number(plan.Ranks), rough(plan.Cost), rough(plan.CostUpper),
+			seconds(plan.Duration), seconds(plan.DurationUpper), flagsToBuy(plan), tasksBySite(plan), planRemark(plan, quote))
+	}
+	if !slices.ContainsFunc(quote.Plans, func(plan api.Plan) bool { return plan.Ranks > 0 }) {
+		t.dropColumn(1)
 	}
 	return t.String()
+}
+
+// flagsToBuy rounds nothing, as another budget or deadline may buy another plan.
+func flagsToBuy(plan api.Plan) string {
+	deadline := seconds(plan.Deadline)
+	if read, _ := units.ParseDuration(deadline); read != plan.Deadline.Duration() {
+		deadline = plan.Deadline.Duration().String()
+	}
+	return fmt.Sprintf("--budget %s --deadline %s", plan.Budget, deadline)
+}
+
+// gap gives a line on how good the chosen plan is proved to be. It rounds up, to claim no more.
+func gap(quote api.Quote) string {
+	at := slices.IndexFunc(quote.Plans, func(plan api.Plan) bool { return plan.Chosen })
+	if at < 0 || !quote.Feasible || quote.Plans[at].GapIn == "" {
+		return ""
+	}
+	const noise = 1e-6
+	plan := quote.Plans[at]
+	if permille := math.Ceil(plan.Gap*1000 - noise); permille > 0 {
+		return fmt.Sprintf("The chosen plan is within %s%% of the best possible %s.\n", humanize.Ftoa(permille/10), Line(string(plan.GapIn)))
+	}
+	return fmt.Sprintf("The chosen plan has the best possible %s.\n", Line(string(plan.GapIn)))
 }
 
 func planName(i, count int) string {

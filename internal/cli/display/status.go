@@ -42,7 +42,7 @@ func Status(status api.Status, now time.Time) string {
 		t.add("results", status.Out)
 	}
 	heading := fmt.Sprintf("Application %s (%s): %s\n", Line(status.ID), Line(status.Name), Line(State(status)))
-	return paragraphs(heading+t.String(), siteShares(status))
+	return paragraphs(heading+t.String(), stageCounts(status), siteShares(status))
 }
 
 func taskCounts(tasks api.TaskCounts) string {
@@ -90,6 +90,20 @@ func deadlineVerdict(status api.Status) string {
 		return ", missed: it ended " + units.FormatDuration(status.Ended.Sub(status.Deadline)) + " late"
 	}
 	return ", missed"
+}
+
+func stageCounts(status api.Status) string {
+	if len(status.Stages) == 0 {
+		return ""
+	}
+	t := newTable("lrrrr", "STAGE", "TASKS", "DONE", "FAILED", "RUNNING")
+	for _, stage := range status.Stages {
+		t.add(stage.Name, number(stage.Tasks.Total), number(stage.Tasks.Done), number(stage.Tasks.Failed), number(stage.Tasks.Running))
+	}
+	if status.AtRest() {
+		t.dropColumn(4)
+	}
+	return t.String()
 }
 
 func siteShares(status api.Status) string {
