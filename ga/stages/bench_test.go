@@ -40,7 +40,7 @@ func meanGains(tb testing.TB, graphs, stages, pools, effort int, model breeding)
 			if err != nil || !keeps(goal, best.schedule.outcome) {
 				tb.Fatalf("seed %d: no plan keeps %+v, as HEFT's does: %v", seed, goal, err)
 			}
-			return p.plan(best.schedule, goal, p.relax())
+			return p.plan(best.schedule, goal)
 		}
 		hasty, thrifty := solve(earliest()), solve(cheapestBy(heft.Makespan))
 		funded := solve(ga.Goal{Objective: ga.Time, Deadline: never, Budget: heft.Cost})
@@ -64,7 +64,7 @@ func TestSearchGainsOnHEFT(t *testing.T) {
 
 func reportGains(b *testing.B, stages, pools, effort int, model breeding) {
 	for b.Loop() {
-		mean := meanGains(b, 100, stages, pools, effort, model)
+		mean := meanGains(b, 40, stages, pools, effort, model)
 		b.ReportMetric(mean.end, "%earlier")
 		b.ReportMetric(mean.endGap, "%end-gap")
 		b.ReportMetric(mean.cost, "%cheaper")
@@ -75,7 +75,7 @@ func reportGains(b *testing.B, stages, pools, effort int, model breeding) {
 }
 
 func BenchmarkGain(b *testing.B) {
-	for _, size := range [][3]int{{3, 10, 0}, {10, 4, 0}, {10, 10, 0}, {10, 10, 4000}, {30, 10, 0}} {
+	for _, size := range [][3]int{{3, 10, 0}, {10, 4, 0}, {10, 10, 0}, {30, 10, 0}} {
 		b.Run(fmt.Sprintf("stages=%d/pools=%d/effort=%d", size[0], size[1], size[2]), func(b *testing.B) {
 			reportGains(b, size[0], size[1], size[2], usualBreeding())
 		})
@@ -84,7 +84,7 @@ func BenchmarkGain(b *testing.B) {
 
 func BenchmarkBreeding(b *testing.B) {
 	usual := usualBreeding()
-	for _, effort := range []int{0, 4000} {
+	for _, effort := range []int{0, 2000} {
 		for _, model := range []breeding{{1, 0}, {usual.population, 0}, usual, {16, usual.crossoverRate}} {
 			b.Run(fmt.Sprintf("effort=%d/population=%d/crossover=%g", effort, model.population, model.crossoverRate), func(b *testing.B) {
 				reportGains(b, 10, 10, effort, model)

@@ -10,121 +10,87 @@ import (
 
 // A relaxation holds what is true of every schedule of a graph.
 type relaxation struct {
-	*planner
 	// No stage could start before its head, start a task before its first, or
 	// end less than its tail before the plan does.
 	heads, firsts, tails []float64
-	// speeds weighs a core of each pool. Any weights give a valid bound, and true speeds a close one.
-	speeds   []float64
-	works    []float64 // by stage, the least weighed core-time
-	end      float64   // before which no plan ends
-	arrivals []arrival // of all pools, earliest first
+	spans                []float64 // by stage, the least time from its start to its end
+	works                []float64 // by stage, the least weighed core-time
+	soonest              float64   // before which no plan ends
+	arrivals             []arrival // of all pools, earliest first
 }
 
 // bound gives the value of a schedule that the goal minimises, and a lower bound on it.
-func (r *relaxation) bound(goal ga.Goal, o outcome) (value, bound float64) {
+func (p *planner) bound(goal ga.Goal, o outcome) (value, bound float64) {
 	switch {
 	case goal.Objective == ga.Time && within(o.cost, goal.Budget):
-		return o.end, r.leastEnd(goal.Budget)
+		return o.end, p.leastEnd(goal.Budget)
 	case goal.Objective == ga.Time:
-		return o.running, r.leastCost(math.Inf(1))
+		return o.running, p.leastCost(math.Inf(1))
 	case !within(o.end, goal.Deadline):
-		return o.end, r.end
+		return o.end, p.soonest
 	case goal.Objective == ga.Balanced:
-		return o.running, r.leastCost(o.end)
+		return o.running, p.leastCost(o.end)
 	}
-	return o.running, r.leastCost(goal.Deadline)
+	return o.running, p.leastCost(goal.Deadline)
 }
 
-func (p *planner) relax() *relaxation {
+func (p *planner) relax() {
 	n := len(p.Stages)
-	r := &relaxation{planner: p, heads: make([]float64, n), firsts: make([]float64, n), tails: make([]float64, n)}
-	r.arrivals = arrivals(p.Pools)
-	r.findSpeeds()
+	p.heads, p.firsts, p.tails = make([]float64, n), make([]float64, n), make([]float64, n)
+	p.spans, p.arrivals = make([]float64, n), arrivals(p.Pools)
 	for stage := range n {
-		r.works = append(r.works, r.leastWork(stage, r.speeds, math.Inf(1)))
+		p.works = append(p.works, p.leastWork(stage, p.speeds, math.Inf(1)))
 	}
-	r.findTails()
-	r.findHeads()
+	p.findTails()
+	p.findHeads()
 	for pivot := range n {
 		var later, earlier []int
 		for stage := range n {
-			if r.firsts[stage] >= r.firsts[pivot] {
+			if p.firsts[stage] >= p.firsts[pivot] {
 				later = append(later, stage)
 			}
-			if r.tails[stage] >= r.tails[pivot] {
+			if p.tails[stage] >= p.tails[pivot] {
 				earlier = append(earlier, stage)
 			}
 		}
-		r.end = max(r.end, r.areaEnd(later), r.areaEnd(earlier)+r.tails[pivot])
+		p.soonest = max(p.soonest, p.areaEnd(later), p.areaEnd(earlier)+p.tails[pivot])
 	}
-	return r
-}
-
-// findSpeeds compares each pool's core-time with the least, over all the tasks that it can run.
-func (r *relaxation) findSpeeds() {
-	r.speeds = make([]float64, len(r.Pools))
-	spent := make([]float64, len(r.Pools))
-	for stage := range r.Stages {
-		f := r.cheapest(stage)
-		for _, b := range f.bags {
-			least := math.Inf(1)
-			for _, pool := range b.hosts {
-				least = min(least, b.coreTime(f, pool))
-			}
-			for _, pool := range b.hosts {
-				r.speeds[pool] += least
-				spent[pool] += b.coreTime(f, pool)
-			}
-		}
-	}
-	for pool := range r.speeds {
-		if spent[pool] > 0 {
-			r.speeds[pool] /= spent[pool]
-		}
-	}
-}
-
-func (b *bag) coreTime(f *form, pool int) float64 {
-	return float64(b.tasks) * float64(f.Widths[pool]) * b.times[pool]
 }
 
 // findTails follows the critical path backwards, with every core free at once.
-func (r *relaxation) findTails() {
-	for pool, idle := range r.idle {
-		r.gantts[pool] = append(r.gantts[pool][:0], step{free: idle.cores()})
+func (p *planner) findTails() {
+	for pool, idle := range p.idle {
+		p.gantts[pool] = append(p.gantts[pool][:0], step{free: idle.cores()})
 	}
-	for _, stage := range slices.Backward(r.ranked) {
-		if before := r.Stages[stage].After; len(before) > 0 {
-			tail := r.tails[stage] + r.endAlone(stage, 0)
-			for _, earlier := range before {
-				r.tails[earlier] = max(r.tails[earlier], tail)
-			}
+	for _, stage := range slices.Backward(p.ranked) {
+		p.spans[stage] = p.endAlone(stage, 0)
+		for _, before := range p.Stages[stage].After {
+			p.tails[before] = max(p.tails[before], p.tails[stage]+p.spans[stage])
 		}
 	}
 }
 
 // findHeads follows the critical path forwards. A stage also waits for the area of all before it.
-func (r *relaxation) findHeads() {
-	r.clearGantts()
-	ends, ancestors := make([]float64, len(r.Stages)), make([][]int, len(r.Stages))
-	for _, stage := range r.ranked {
-		head, all := r.Stages[stage].NotBefore, []int(nil)
-		for _, before := range r.Stages[stage].After {
+func (p *planner) findHeads() {
+	p.clearGantts()
+	ends, ancestors := make([]float64, len(p.Stages)), make([][]int, len(p.Stages))
+	for _, stage := range p.ranked {
+		head, all := p.Stages[stage].NotBefore, []int(nil)
+		for _, before := range p.Stages[stage].After {
 			head, all = max(head, ends[before]), append(append(all, before), ancestors[before]...)
 		}
 		slices.Sort(all)
 		ancestors[stage] = slices.Compact(all)
-		r.heads[stage] = max(head, r.areaEnd(ancestors[stage]))
-		r.firsts[stage] = r.heads[stage] + r.leastWait(stage)
-		ends[stage] = max(r.endAlone(stage, r.heads[stage]), r.areaEnd([]int{stage}))
-		r.end = max(r.end, ends[stage]+r.tails[stage])
+		p.heads[stage] = max(head, p.areaEnd(ancestors[stage]))
+		p.firsts[stage] = p.heads[stage] + p.leastWait(stage)
+		ends[stage] = max(p.endAlone(stage, p.heads[stage]), p.areaEnd([]int{stage}))
+		p.soonest = max(p.soonest, ends[stage]+p.tails[stage])
 	}
 }
 
-func (r *relaxation) leastWait(stage int) float64 {
+func (p *planner) leastWait(stage int) float64 {
 	wait := math.Inf(1)
-	for _, f := range r.forms[stage] {
+	for _, f := range p.forms[stage] {
 		if len(f.hosts) == 0 {
 			return 0
 		}
@@ -136,13 +102,13 @@ func (r *relaxation) leastWait(stage int) float64 {
 }
 
 // endAlone is the earliest end of a stage if each of its kinds had the gantts to itself.
-func (r *relaxation) endAlone(stage int, release float64) float64 {
+func (p *planner) endAlone(stage int, release float64) float64 {
 	earliest := math.Inf(1)
-	for _, f := range r.forms[stage] {
-		r.clear(f, release)
+	for _, f := range p.forms[stage] {
+		p.clear(f, release)
 		end := release
 		for i := range f.bags {
-			end = max(end, r.earliestEnd(&f.bags[i], f.bags[i].tasks, f.bags[i].hosts))
+			end = max(end, p.earliestEnd(&f.bags[i], f.bags[i].tasks, f.bags[i].hosts))
 		}
 		earliest = min(earliest, end)
 	}
@@ -150,21 +116,21 @@ func (r *relaxation) endAlone(stage int, release float64) float64 {
 }
 
 // areaEnd is the earliest end of some stages if their work could be cut anywhere.
-func (r *relaxation) areaEnd(stages []int) float64 {
+func (p *planner) areaEnd(stages []int) float64 {
 	from, work := math.Inf(1), 0.0
 	for _, stage := range stages {
-		from, work = min(from, r.firsts[stage]), work+r.works[stage]
+		from, work = min(from, p.firsts[stage]), work+p.works[stage]
 	}
-	return r.pour(work, r.speeds, from)
+	return p.pour(work, p.speeds, from)
 }
 
 // pour is when the idle pools, with their cores weighed, would have done some work.
-func (r *relaxation) pour(work float64, weights []float64, from float64) float64 {
+func (p *planner) pour(work float64, weights []float64, from float64) float64 {
 	if work <= 0 {
 		return 0
 	}
 	rate := 0.0
-	for _, a := range r.arrivals {
+	for _, a := range p.arrivals {
 		if a.Ready > from {
 			if rate*(a.Ready-from) >= work {
 				break
@@ -180,14 +146,14 @@ func (r *relaxation) pour(work float64, weights []float64, from float64) float64
 }
 
 // leastWork is a stage's least weighed core-time, on the pools that could end a task of it in time.
-func (r *relaxation) leastWork(stage int, weights []float64, deadline float64) float64 {
+func (p *planner) leastWork(stage int, weights []float64, deadline float64) float64 {
 	least := math.Inf(1)
-	for _, f := range r.forms[stage] {
+	for _, f := range p.forms[stage] {
 		work := 0.0
 		for i := range f.bags {
 			b, lightest := &f.bags[i], math.Inf(1)
 			for _, pool := range b.hosts {
-				if within(r.heads[stage]+f.Delays[pool]+f.Startups[pool]+b.times[pool]+r.tails[stage], deadline) {
+				if within(p.heads[stage]+f.Delays[pool]+f.Startups[pool]+b.times[pool]+p.tails[stage], deadline) {
 					lightest = min(lightest, weights[pool]*b.coreTime(f, pool))
 				}
 			}

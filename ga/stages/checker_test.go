@@ -25,7 +25,7 @@ func checked(t testing.TB, graph Graph, goal ga.Goal, options ga.Options) (Plan,
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan := p.plan(s, goal, p.relax())
+	plan := p.plan(s, goal)
 	running, err := check(graph, goal, plan, s.stages)
 	if err != nil {
 		t.Fatalf("%v\noptions %+v\ngoal %+v\ngraph %+v\nplan %+v", err, options, goal, graph, plan)
@@ -100,6 +100,9 @@ func check(graph Graph, goal ga.Goal, plan Plan, placements []*placement) (runni
 }
 
 func checkStage(pools []Pool, shape Shape, sp StagePlan, placed *placement) (uses []use, running float64, err error) {
+	zeros := make([]float64, len(pools))
+	shape.Widths = slices.Concat(shape.Widths, slices.Repeat([]int{1}, len(pools)))
+	shape.Delays, shape.Startups = slices.Concat(shape.Delays, zeros), slices.Concat(shape.Startups, zeros)
 	// Each run and each booking's end takes up slots where a start-up or a run left them.
 	type moment struct {
 		pool int

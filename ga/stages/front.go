@@ -25,9 +25,8 @@ func Front(graph Graph, points int, options ga.Options) ([]Plan, error) {
 		return nil, err
 	}
 	var front []Plan
-	r := p.relax()
 	for _, s := range undominated(found) {
-		front = append(front, p.plan(s, cheapestBy(s.end), r))
+		front = append(front, p.plan(s, cheapestBy(s.end)))
 	}
 	return front, nil
 }

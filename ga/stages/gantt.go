@@ -88,7 +88,11 @@ type window struct {
 func (g gantt) windows(from float64, width int, closed, open []window) (_, _ []window) {
 	height := 0
 	for _, s := range g[g.at(from):] {
-		slots, time := s.free/width, max(s.from, from)
+		// Counts fit in 32 bits, whose division is much the quicker.
+		slots, time := int(uint32(s.free)/uint32(width)), from
+		if s.from > from {
+			time = s.from
+		}
 		if slots > height {
 			open, height = append(open, window{slots - height, time, math.Inf(1)}), slots
 		}

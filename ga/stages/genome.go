@@ -93,7 +93,7 @@ func (g *genome) Mutate(rng *rand.Rand) {
 
 func (g *genome) move(stage int, rng *rand.Rand) {
 	c, placed, forms := &g.choices[stage], g.schedule.stages[stage], g.forms[stage]
-	switch draw := rng.Intn(20); {
+	switch draw := rng.Intn(22); {
 	case draw < 4 && g.reorder(stage, rng):
 	case draw < 8 && len(forms) > 1:
 		c.form = forms[(slices.Index(forms, c.form)+1+rng.Intn(len(forms)-1))%len(forms)]
@@ -110,6 +110,8 @@ func (g *genome) move(stage int, rng *rand.Rand) {
 		g.rescale(factor(rng))
 	case draw == 13:
 		c.form, c.due = nil, g.nextRelease(stage)
+	case draw == 14 || draw == 15:
+		c.scarcity, c.due = rng.Intn(scarcities), max(c.due, placed.end)
 	default:
 		g.stretch(stage, rng)
 	}

@@ -39,16 +39,16 @@ type StagePlan struct {
 	Latest float64
 }
 
-func (p *planner) plan(s *schedule, goal ga.Goal, r *relaxation) Plan {
+func (p *planner) plan(s *schedule, goal ga.Goal) Plan {
 	plan := Plan{Cost: s.cost, Makespan: s.end, Feasible: keeps(goal, s.outcome)}
-	value, bound := r.bound(goal, s.outcome)
+	value, bound := p.bound(goal, s.outcome)
 	if plan.Bound = bound; bound > 0 && value > bound {
 		plan.Gap = value/bound - 1
 	}
 	for _, placed := range s.stages {
 		plan.Stages = append(plan.Stages, p.stagePlan(placed))
 	}
-	for stage, slack := range p.slacks(s, plan.Stages, min(s.end, goal.Deadline)) {
+	for stage, slack := range p.slacks(s, plan.Stages, min(s.end, max(goal.Deadline, 0))) {
 		plan.Stages[stage].Latest = plan.Stages[stage].End + max(slack, 0)
 	}
 	return plan

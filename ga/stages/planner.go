@@ -11,11 +11,14 @@ type planner struct {
 	Graph
 	forms      [][]*form // by stage
 	successors [][]int
-	// ranks holds the upward rank of each stage: the mean time of the longest
-	// chain of tasks that begins with one of its own.
+	// ranked and ranks are those of HEFT.
+	ranked []int
 	ranks  []float64
-	ranked []int // the stages, highest rank first
 	idle   []gantt
+	// speeds weighs a core of each pool. Any weights give a valid bound, and true speeds a close one.
+	speeds []float64
+	levels []float64 // the prices of work, lowest first
+	relaxation
 	rack
 }
 
@@ -46,20 +49,26 @@ func newPlanner(graph Graph) (*planner, error) {
 			p.successors[before] = append(p.successors[before], i)
 		}
 	}
-	p.rankStages(sorted)
+	p.ranked, p.ranks = p.byRank(sorted, p.weight)
+	p.findSpeeds()
+	p.findLevels()
+	p.relax()
 	return p, nil
 }
 
-func (p *planner) rankStages(sorted []int) {
-	p.ranks = make([]float64, len(sorted))
+// byRank gives the stages in falling order of upward rank, and the ranks: the
+// weight of the heaviest chain that each begins. Ties keep the order given, which must respect precedence.
+func (p *planner) byRank(sorted []int, weight func(stage int) float64) (order []int, ranks []float64) {
+	ranks = make([]float64, len(sorted))
 	for _, stage := range slices.Backward(sorted) {
 		for _, next := range p.successors[stage] {
-			p.ranks[stage] = max(p.ranks[stage], p.ranks[next])
+			ranks[stage] = max(ranks[stage], ranks[next])
 		}
-		p.ranks[stage] += p.weight(stage)
+		ranks[stage] += weight(stage)
 	}
-	p.ranked = sorted
-	slices.SortStableFunc(p.ranked, func(a, b int) int { return cmp.Compare(p.ranks[b], p.ranks[a]) })
+	order = slices.Clone(sorted)
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(ranks[b], ranks[a]) })
+	return order, ranks
 }
 
 // weight is the mean time of a stage's longest task, over its shapes.

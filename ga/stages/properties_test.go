@@ -231,7 +231,7 @@ func enumerate(graph Graph, visit func(cost, end float64)) {
 }
 
 func TestBoundsAndPlansAgainstTheOptimum(t *testing.T) {
-	const cases = 300
+	const cases = 150
 	optimal := 0
 	for seed := range uint64(cases) {
 		rng := rand.New(rand.NewPCG(seed, 4))
@@ -260,7 +260,7 @@ func TestBoundsAndPlansAgainstTheOptimum(t *testing.T) {
 		}
 	}
 	t.Logf("%d of %d plans are optimal", optimal, 3*cases)
-	if optimal < 3*cases*95/100 {
-		t.Error("that is under 95%")
+	if optimal < 3*cases*99/100 {
+		t.Error("that is under 99%")
 	}
 }

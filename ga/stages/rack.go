@@ -2,7 +2,6 @@ package stages
 
 import (
 	"math"
-	"slices"
 )
 
 // A rack is the slots that one stage could use, while its tasks are laid on them.
@@ -107,6 +106,9 @@ func (r *rack) give(b *bag, pool, i, slots, each int) int {
 func (r *rack) pack(b *bag, tasks int, pools []int, horizon float64) int {
 	for _, used := range [...]bool{true, false} {
 		for _, pool := range pools {
+			if tasks == 0 {
+				return 0
+			}
 			r.lanesOf(pool)
 			for i := 0; i < len(r.lanes[pool]) && tasks > 0; i++ {
 				if l := &r.lanes[pool][i]; l.used == used {
@@ -193,24 +195,6 @@ func (r *rack) earliestEnd(b *bag, tasks int, pools []int) float64 {
 	return high
 }
 
-// lay places all the tasks. Each kind fills the pools that are cheapest for it
-// until the stage is due, and its other tasks go where they end first.
-func (r *rack) lay(c choice) {
-	for i := range r.form.bags {
-		b := &r.form.bags[i]
-		left := b.tasks
-		if c.due > r.release {
-			if c.home > 0 && !math.IsInf(b.times[c.home-1], 1) {
-				left = r.fill(b, left, []int{c.home - 1}, c)
-			}
-			for tier := 0; tier < len(b.tiers) && left > 0; tier++ {
-				left = r.fill(b, left, b.tiers[tier], c)
-			}
-		}
-		r.spread(b, left, b.hosts)
-	}
-}
-
 // fill gives the pools what they can end when it is due, and returns the number of tasks left.
 func (r *rack) fill(b *bag, tasks int, pools []int, c choice) int {
 	if c.narrow || r.survey(b, tasks, pools, c.due).room < tasks {
@@ -218,19 +202,4 @@ func (r *rack) fill(b *bag, tasks int, pools []int, c choice) int {
 	}
 	r.spread(b, tasks, pools)
 	return 0
-}
-
-// placement copies what has been laid.
-func (r *rack) placement(p *planner) *placement {
-	placed := &placement{form: r.form, release: r.release, runs: slices.Clone(r.runs)}
-	placed.bookings = make([]booking, 0, min(len(r.runs), 2*len(r.form.hosts)))
-	for _, pool := range r.form.hosts {
-		for i := range r.lanes[pool] {
-			if l := &r.lanes[pool][i]; l.used {
-				placed.bookings = append(placed.bookings, booking{pool, l.slots, l.start, l.free})
-			}
-		}
-	}
-	r.steps += 4 * len(r.runs)
-	return p.priced(placed)
 }

@@ -1,5 +1,10 @@
 package stages
 
+import (
+	"math"
+	"slices"
+)
+
 // A choice says how to place one stage. The zero choice is HEFT's.
 type choice struct {
 	// form is nil to try them all, and take the cheapest that ends when it is
@@ -7,6 +12,8 @@ type choice struct {
 	form *form
 	// due is how long the stage may save. One that is overdue hurries.
 	due float64
+	// scarcity is the price list by which it saves.
+	scarcity int
 	// home is a pool to fill before the cheapest, counted from 1.
 	home int
 	// narrow takes as few slots as the due time allows. That leaves cores to
@@ -85,11 +92,44 @@ func (p *planner) place(stage int, release float64, c choice) *placement {
 		}
 		p.clear(f, release)
 		p.lay(c)
-		if placed := p.placement(p); best == nil || placed.suits(c.due, best.outcome) {
+		if placed := p.laid(); best == nil || placed.suits(c.due, best.outcome) {
 			best = placed
 		}
 	}
 	return best
+}
+
+// lay places all the tasks. Each kind fills the pools that are cheapest for it
+// until the stage is due, and its other tasks go where they end first.
+func (p *planner) lay(c choice) {
+	for i := range p.form.bags {
+		b := &p.form.bags[i]
+		left := b.tasks
+		if c.due > p.release {
+			if c.home > 0 && !math.IsInf(b.times[c.home-1], 1) {
+				left = p.fill(b, left, []int{c.home - 1}, c)
+			}
+			for tiers := p.tiers(p.form, b, c.scarcity); len(tiers) > 0 && left > 0; tiers = tiers[1:] {
+				left = p.fill(b, left, tiers[0], c)
+			}
+		}
+		p.spread(b, left, b.hosts)
+	}
+}
+
+// laid copies what is on the rack.
+func (p *planner) laid() *placement {
+	placed := &placement{form: p.form, release: p.release, runs: slices.Clone(p.runs)}
+	placed.bookings = make([]booking, 0, len(p.runs))
+	for _, pool := range p.form.hosts {
+		for i := range p.lanes[pool] {
+			if l := &p.lanes[pool][i]; l.used {
+				placed.bookings = append(placed.bookings, booking{pool, l.slots, l.start, l.free})
+			}
+		}
+	}
+	p.steps += 4 * len(p.runs)
+	return p.priced(placed)
 }
 
 // heft takes the stages by upward rank, sends each task where it would end

@@ -13,10 +13,10 @@ import (
 
 const (
 	// The default effort is so many plans for each stage, or fewer if they take
-	// more than so many steps of the rack: a graph with many kinds and pools gets
-	// about the same time as a plain one, and the plan depends on no clock.
+	// more than so many steps for each stage after the first. So a graph with many
+	// kinds and pools takes about as long as a plain one, and no clock is read.
 	plansPerStage = 100
-	stepsPerStage = 100_000
+	stepsPerStage = 75_000
 
 	broodSize = 16 // children in a generation
 )
@@ -28,7 +28,7 @@ type breeding struct {
 	crossoverRate float64
 }
 
-func usualBreeding() breeding { return breeding{population: 6, crossoverRate: 0.15} }
+func usualBreeding() breeding { return breeding{population: 4, crossoverRate: 0.1} }
 
 // A search is one run of the genetic algorithm.
 type search struct {
@@ -46,7 +46,7 @@ func (p *planner) evolve(goal ga.Goal, options ga.Options, model breeding) (*gen
 	}
 	effort, steps := options.Effort, math.MaxInt
 	if effort == 0 {
-		effort, steps = plansPerStage*len(p.Stages), stepsPerStage*len(p.Stages)
+		effort, steps = plansPerStage*len(p.Stages), stepsPerStage*max(len(p.Stages)-1, 1)
 	}
 	engine, err := eaopt.GAConfig{
 		NPops:        1,

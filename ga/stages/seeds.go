@@ -10,16 +10,24 @@ import (
 
 // sow gives the genomes that the search starts from, HEFT's first.
 func (s *search) sow() []*genome {
-	heft := s.seed(func(int) choice { return choice{} })
+	heft := s.seed(s.ranked, func(int) choice { return choice{} })
 	s.overhead = balancedOverhead * heft.schedule.running
 	seeds := append([]*genome{heft}, s.rigidSeeds()...)
-	earliest := slices.MinFunc(seeds, func(a, b *genome) int { return cmp.Compare(a.schedule.end, b.schedule.end) }).schedule
-	cheapest := s.seed(func(int) choice { return choice{due: math.Inf(1)} })
+	byEnd := func(a, b *genome) int { return cmp.Compare(a.schedule.end, b.schedule.end) }
+	rigid := slices.MinFunc(seeds, byEnd)
+	// Unlike HEFT's weights, spans count all the tasks of a stage.
+	urgent, _ := s.byRank(s.ranked, func(stage int) float64 { return s.spans[stage] })
+	seeds = append(seeds, s.seed(urgent, func(stage int) choice { return rigid.choices[stage] }))
+	earliest := slices.MinFunc(seeds, byEnd).schedule
+	cheapest := s.seed(s.ranked, func(int) choice { return choice{due: math.Inf(1)} })
 	seeds = append(seeds, cheapest)
 
 	shares := s.shares(earliest)
-	paced := func(horizon float64, narrow bool) *genome {
-		g := s.seed(func(stage int) choice { return choice{due: shares[stage] * horizon, narrow: narrow} })
+	paced := func(horizon float64, c choice) *genome {
+		g := s.seed(earliest.order, func(stage int) choice {
+			c.due = shares[stage] * horizon
+			return c
+		})
 		seeds = append(seeds, g)
 		return g
 	}
@@ -31,18 +39,27 @@ func (s *search) sow() []*genome {
 		high = earliest.end
 	}
 	if low > 0 {
-		paced(s.scan(low, high, func(horizon float64) *genome { return paced(horizon, false) }), true)
+		horizon := s.scan(low, high, func(horizon float64) *genome { return paced(horizon, choice{}) })
+		for scarcity := 1; scarcity < scarcities; scarcity++ {
+			paced(horizon, choice{scarcity: scarcity})
+		}
+		paced(horizon, choice{narrow: true})
+		paced(horizon, choice{narrow: true, scarcity: scarcities - 1})
 	}
-	if !within(cheapest.schedule.cost, s.Budget) {
-		// Start-ups may be all that breaks the budget.
-		paced(high, true)
-		seeds = append(seeds, s.seed(func(int) choice { return choice{due: math.Inf(1), narrow: true} }))
+	if o := cheapest.schedule.outcome; within(o.running, s.Budget) && !within(o.cost, s.Budget) {
+		// Only start-ups break the budget, so fewer slots may keep it.
+		narrowest := s.seed(s.ranked, func(int) choice { return choice{due: math.Inf(1), narrow: true} })
+		seeds = append(seeds, narrowest)
+		if s.Objective == ga.Time || math.IsInf(s.Deadline, 1) {
+			high = max(high, narrowest.schedule.end)
+		}
+		s.scan(low, high, func(horizon float64) *genome { return paced(horizon, choice{narrow: true}) })
 	}
 	return seeds
 }
 
-func (s *search) seed(choose func(stage int) choice) *genome {
-	g := &genome{search: s, order: s.ranked, choices: make([]choice, len(s.Stages))}
+func (s *search) seed(order []int, choose func(stage int) choice) *genome {
+	g := &genome{search: s, order: order, choices: make([]choice, len(s.Stages))}
 	for stage := range g.choices {
 		g.choices[stage] = choose(stage)
 	}
@@ -64,20 +81,20 @@ func (s *search) rigidSeeds() []*genome {
 	seeds := make([]*genome, min(shapes, most))
 	for i := range seeds {
 		nth := i * (shapes - 1) / (len(seeds) - 1)
-		seeds[i] = s.seed(func(stage int) choice { return choice{form: s.forms[stage][min(nth, len(s.forms[stage])-1)]} })
+		held := func(stage int) *form { return s.forms[stage][min(nth, len(s.forms[stage])-1)] }
+		order, _ := s.byRank(s.ranked, func(stage int) float64 { return held(stage).longest() })
+		seeds[i] = s.seed(order, func(stage int) choice { return choice{form: held(stage)} })
 	}
 	return seeds
 }
 
 // shares says how far along its longest chain each stage of a schedule ends, from 0 to 1.
 func (s *search) shares(model *schedule) []float64 {
-	shares, tails := make([]float64, len(s.Stages)), make([]float64, len(s.Stages))
-	for _, stage := range slices.Backward(model.order) {
-		for _, next := range s.successors[stage] {
-			tails[stage] = max(tails[stage], tails[next]+model.stages[next].end-model.stages[next].release)
-		}
-		if end := model.stages[stage].end; end > 0 {
-			shares[stage] = end / (end + tails[stage])
+	_, chains := s.byRank(model.order, func(stage int) float64 { return model.stages[stage].end - model.stages[stage].release })
+	shares := make([]float64, len(s.Stages))
+	for stage, placed := range model.stages {
+		if placed.end > 0 {
+			shares[stage] = placed.end / (placed.release + chains[stage])
 		}
 	}
 	return shares

@@ -20,7 +20,7 @@ type bag struct {
 	kind, tasks int
 	times       []float64 // +Inf on a pool that is too narrow, too
 	hosts       []int
-	tiers       [][]int // the hosts, grouped by what a task costs, cheapest first
+	tiers       [scarcities][][]int // see planner.tiers
 	// mean is the time of a task over all slots, with the delay and the start-up.
 	mean float64
 }
@@ -40,7 +40,11 @@ func (p *planner) newForm(shape Shape, index int) (*form, bool) {
 			return nil, false
 		}
 		f.bags, f.hosts = append(f.bags, b), append(f.hosts, b.hosts...)
-		f.cheap += float64(b.tasks) * p.taskCost(f, &b, b.tiers[0][0])
+		cheapest := math.Inf(1)
+		for _, pool := range b.hosts {
+			cheapest = min(cheapest, p.Pools[pool].Price*b.coreTime(f, pool))
+		}
+		f.cheap += cheapest
 	}
 	slices.SortStableFunc(f.bags, func(a, b bag) int { return cmp.Compare(b.mean, a.mean) })
 	slices.Sort(f.hosts)
@@ -69,24 +73,11 @@ func (p *planner) newBag(f *form, kind int) bag {
 		allSlots += slots
 	}
 	b.mean /= allSlots
-	byCost := slices.Clone(b.hosts)
-	slices.SortStableFunc(byCost, func(x, y int) int { return cmp.Compare(p.taskCost(f, &b, x), p.taskCost(f, &b, y)) })
-	for len(byCost) > 0 {
-		alike := 1
-		for alike < len(byCost) && within(p.taskCost(f, &b, byCost[alike]), p.taskCost(f, &b, byCost[0])) {
-			alike++
-		}
-		b.tiers, byCost = append(b.tiers, byCost[:alike]), byCost[alike:]
-	}
 	return b
 }
 
 func (p *planner) slotPrice(f *form, pool int) float64 {
 	return p.Pools[pool].Price * float64(f.Widths[pool])
-}
-
-func (p *planner) taskCost(f *form, b *bag, pool int) float64 {
-	return p.slotPrice(f, pool) * b.times[pool]
 }
 
 // longest is the mean time of the longest task.

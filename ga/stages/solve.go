@@ -24,7 +24,7 @@ func Solve(graph Graph, goal ga.Goal, options ga.Options) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	return p.plan(s, goal, p.relax()), nil
+	return p.plan(s, goal), nil
 }
 
 func (p *planner) solve(goal ga.Goal, options ga.Options) (*schedule, error) {
