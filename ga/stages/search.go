@@ -16,7 +16,7 @@ const (
 	// more than so many steps for each stage after the first. So a graph with many
 	// kinds and pools takes about as long as a plain one, and no clock is read.
 	plansPerStage = 100
-	stepsPerStage = 75_000
+	stepsPerStage = 55_000
 
 	broodSize = 16 // children in a generation
 )

@@ -18,10 +18,13 @@ func (s *search) sow() []*genome {
 	// Unlike HEFT's weights, spans count all the tasks of a stage.
 	urgent, _ := s.byRank(s.ranked, func(stage int) float64 { return s.spans[stage] })
 	seeds = append(seeds, s.seed(urgent, func(stage int) choice { return rigid.choices[stage] }))
-	earliest := slices.MinFunc(seeds, byEnd).schedule
-	cheapest := s.seed(s.ranked, func(int) choice { return choice{due: math.Inf(1)} })
-	seeds = append(seeds, cheapest)
+	return append(seeds, s.thriftySeeds(slices.MinFunc(seeds, byEnd).schedule)...)
+}
 
+// thriftySeeds stretch the earliest schedule to several horizons, and let each stage save until it is due.
+func (s *search) thriftySeeds(earliest *schedule) []*genome {
+	cheapest := s.seed(s.ranked, func(int) choice { return choice{due: math.Inf(1)} })
+	seeds := []*genome{cheapest}
 	shares := s.shares(earliest)
 	paced := func(horizon float64, c choice) *genome {
 		g := s.seed(earliest.order, func(stage int) choice {
@@ -38,14 +41,12 @@ func (s *search) sow() []*genome {
 	case s.Objective == ga.Time && within(earliest.cost, s.Budget):
 		high = earliest.end
 	}
-	if low > 0 {
-		horizon := s.scan(low, high, func(horizon float64) *genome { return paced(horizon, choice{}) })
-		for scarcity := 1; scarcity < scarcities; scarcity++ {
-			paced(horizon, choice{scarcity: scarcity})
-		}
-		paced(horizon, choice{narrow: true})
-		paced(horizon, choice{narrow: true, scarcity: scarcities - 1})
+	horizon := s.scan(low, high, func(horizon float64) *genome { return paced(horizon, choice{}) })
+	for scarcity := 1; scarcity < scarcities; scarcity++ {
+		paced(horizon, choice{scarcity: scarcity})
 	}
+	paced(horizon, choice{narrow: true})
+	paced(horizon, choice{narrow: true, scarcity: scarcities - 1})
 	if o := cheapest.schedule.outcome; within(o.running, s.Budget) && !within(o.cost, s.Budget) {
 		// Only start-ups break the budget, so fewer slots may keep it.
 		narrowest := s.seed(s.ranked, func(int) choice { return choice{due: math.Inf(1), narrow: true} })
@@ -103,6 +104,9 @@ func (s *search) shares(model *schedule) []float64 {
 // scan tries horizons between two, ever more closely around the best, which it returns.
 func (s *search) scan(low, high float64, try func(horizon float64) *genome) float64 {
 	const steps, rounds = 3, 3
+	if low == 0 {
+		return high
+	}
 	best, record := high, math.Inf(1)
 	consider := func(horizon float64) {
 		if fitness := s.fitness(try(horizon).schedule.outcome); fitness < record {
