@@ -17,6 +17,8 @@ func TestBadUsageExits2AndSaysWhy(t *testing.T) {
 		"status 1 2":                            `"2"`,
 		"status 8":                              "no such application",
 		"why":                                   "needs the id",
+		"quote app.yaml --plot front.pdf":       "neither .svg nor .png",
+		"quote app.yaml --algorithm best":       "--algorithm: unknown algorithm",
 		"logs 7 x":                              "index",
 		"logs 7 3":                              "no task 3",
 		"amend 7":                               "nothing to amend",

@@ -2,12 +2,14 @@ package cli
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 func TestRunFetchesAndReports(t *testing.T) {
@@ -137,4 +139,18 @@ func TestLoginNodeNeedsLocal(t *testing.T) {
 	b.run(t, exitUsage, "quote app.yaml")
 	b.run(t, 0, "quote app.yaml --local")
 	b.run(t, 0, "quote app.yaml --grid grid.yaml")
+}
+
+func TestFlagsOverrideEveryStageAndADeadlineThatHasPassed(t *testing.T) {
+	b := newBroker(t)
+	const app = "command: echo\ndeadline: 2020-01-01\nstages: [{name: a, estimate: 1s}, {name: b}]"
+	if err := os.WriteFile("app.yaml", []byte(app), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, b.run(t, exitUsage, "run app.yaml").stderr, "is in the past")
+	b.run(t, 0, "run app.yaml --deadline 1h --estimate 1m")
+	got, minute := sent[api.Submission](t, b, "POST /applications").Application, units.Seconds(time.Minute)
+	if got.Deadline.After != 60*minute || got.Estimate != 0 || got.Stages[0].Estimate != minute || got.Stages[1].Estimate != minute {
+		t.Errorf("it sent %+v", got)
+	}
 }

@@ -87,10 +87,10 @@ func TestAnArchiveHoldsOnlyFilesAndFoldersOfTheTask(t *testing.T) {
 	}
 }
 
-// BenchmarkArchive gives two tasks 50,000 folders of a file each, side by side with tar and cp -al.
+// BenchmarkArchive gives two tasks 10,000 folders of a file each, side by side with tar and cp -al.
 func BenchmarkArchive(b *testing.B) {
 	var entries []tar.Header
-	for i := range 50_000 {
+	for i := range 10_000 {
 		entries = append(entries, plainFile(fmt.Sprintf("inputs/map/%d/stdout", i+1), 0o644))
 	}
 	var worker, tools time.Duration
