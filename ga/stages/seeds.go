@@ -25,10 +25,14 @@ func (s *search) sow() []*genome {
 func (s *search) thriftySeeds(earliest *schedule) []*genome {
 	cheapest := s.seed(s.ranked, func(int) choice { return choice{due: math.Inf(1)} })
 	seeds := []*genome{cheapest}
-	shares := s.shares(earliest)
+	tails := s.tailsOf(earliest)
 	paced := func(horizon float64, c choice) *genome {
 		g := s.seed(earliest.order, func(stage int) choice {
-			c.due = shares[stage] * horizon
+			// Each stage is as far along its longest chain as it was.
+			if c.due = horizon; tails[stage] > 0 {
+				end := earliest.stages[stage].end
+				c.due *= end / (end + tails[stage])
+			}
 			return c
 		})
 		seeds = append(seeds, g)
@@ -42,6 +46,9 @@ func (s *search) thriftySeeds(earliest *schedule) []*genome {
 		high = earliest.end
 	}
 	horizon := s.scan(low, high, func(horizon float64) *genome { return paced(horizon, choice{}) })
+	for _, stage := range s.spendthrifts(earliest) {
+		seeds = append(seeds, s.favouring(stage, earliest, tails, horizon))
+	}
 	for scarcity := 1; scarcity < scarcities; scarcity++ {
 		paced(horizon, choice{scarcity: scarcity})
 	}
@@ -89,16 +96,33 @@ func (s *search) rigidSeeds() []*genome {
 	return seeds
 }
 
-// shares says how far along its longest chain each stage of a schedule ends, from 0 to 1.
-func (s *search) shares(model *schedule) []float64 {
-	_, chains := s.byRank(model.order, func(stage int) float64 { return model.stages[stage].end - model.stages[stage].release })
-	shares := make([]float64, len(s.Stages))
-	for stage, placed := range model.stages {
-		if placed.end > 0 {
-			shares[stage] = placed.end / (placed.release + chains[stage])
-		}
+// tailsOf gives the longest chain after each stage of a schedule.
+func (s *search) tailsOf(model *schedule) []float64 {
+	span := func(stage int) float64 { return model.stages[stage].end - model.stages[stage].release }
+	_, tails := s.byRank(model.order, span)
+	for stage := range tails {
+		tails[stage] -= span(stage)
 	}
-	return shares
+	return tails
+}
+
+// spendthrifts are the two stages of a schedule that could save most.
+func (s *search) spendthrifts(model *schedule) []int {
+	waste := func(stage int) float64 { return model.stages[stage].running - s.cheapest(stage).cheap }
+	stages := slices.Clone(s.ranked)
+	slices.SortStableFunc(stages, func(a, b int) int { return cmp.Compare(waste(b), waste(a)) })
+	return stages[:min(len(stages), 2)]
+}
+
+// favouring offers one stage all the time that a horizon adds to a schedule. A
+// cheaper shape or pool may need more than the stage's even share.
+func (s *search) favouring(favoured int, model *schedule, tails []float64, horizon float64) *genome {
+	return s.seed(model.order, func(stage int) choice {
+		if end := model.stages[stage].end; stage != favoured && end <= model.stages[favoured].release {
+			return choice{due: end}
+		}
+		return choice{due: horizon - tails[stage]}
+	})
 }
 
 // scan tries horizons between two, ever more closely around the best, which it returns.
