@@ -19,6 +19,9 @@ var (
 	errNotDeadline = errors.New(`is not a deadline; write it like 2h, 3d, "fri 09:00", "tomorrow 09:00" or "2027-01-15 09:00"`)
 )
 
+// ErrPast marks a moment that has passed.
+var ErrPast = errors.New("in the past")
+
 // ParseDeadline reads a duration, which counts from submission, or a moment
 // after now: "2027-01-15 09:00", "fri 09:00", "tomorrow 9am" or RFC 3339.
 // A moment is in now's location unless it names a zone, and a day with no time
@@ -33,7 +36,7 @@ func ParseDeadline(text string, now time.Time) (Deadline, error) {
 	case err != nil:
 		return Deadline{}, fmt.Errorf("%q %w", text, err)
 	case !at.After(now):
-		return Deadline{}, fmt.Errorf("%q is in the past; it is now %s", text, now.Format("Mon 2006-01-02 15:04 MST"))
+		return Deadline{}, fmt.Errorf("%q is %w; it is now %s", text, ErrPast, now.Format("Mon 2006-01-02 15:04 MST"))
 	case at.Sub(now) > MaxDuration:
 		return Deadline{}, fmt.Errorf("%q is further away than the limit of %s", text, FormatDuration(MaxDuration))
 	}

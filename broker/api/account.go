@@ -6,6 +6,9 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
+// AdminAccount is the account of admins and of embedded runs. It is issued what it spends.
+const AdminAccount = "admin"
+
 // Account is who pays for applications, or is paid for a site.
 type Account struct {
 	Name string `json:"name"`

@@ -1,9 +1,8 @@
 package application
 
 import (
-	"fmt"
+	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -109,7 +108,7 @@ func (f *file) parseDeadline(text string) (units.Deadline, error) {
 // parseUnlessPast gives zero for a moment that has passed.
 func (f *file) parseUnlessPast(text string) (units.Deadline, error) {
 	when, err := units.ParseDeadline(text, f.now)
-	if err != nil && strings.HasPrefix(err.Error(), fmt.Sprintf("%q is in the past", text)) {
+	if errors.Is(err, units.ErrPast) {
 		return units.Deadline{}, nil
 	}
 	return when, err

@@ -12,12 +12,9 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// adminAccount is the account under which an admin, or the owner of a state folder, submits.
-const adminAccount = "admin"
-
 func accountOf(caller api.Caller) string {
 	if caller.Role == api.RoleAdmin {
-		return adminAccount
+		return api.AdminAccount
 	}
 	return caller.Name
 }

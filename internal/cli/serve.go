@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/viper"
 
+	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/daemon"
 	"github.com/gridbroker/gridbroker/sites"
 )
@@ -87,8 +88,8 @@ func (c *cli) servedGrid() (sites.Grid, error) {
 			c.notef("%s. The broker has no site until an agent connects; --grid FILE or --local would give it one.", sign)
 			return sites.Grid{}, nil
 		}
-		c.notef("This machine is a site for the account %s only; --local opens it to every account.", adminAccount)
-		admitted = adminAccount
+		c.notef("This machine is a site for the account %s only; --local opens it to every account.", api.AdminAccount)
+		admitted = api.AdminAccount
 	}
 	grid, err := c.chosenGrid()
 	for i, site := range grid.Sites {

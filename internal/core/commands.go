@@ -142,7 +142,7 @@ func (c *Core) forgive(app *application) {
 	app.Round, app.Failed = app.Round+1, 0
 	for _, s := range app.stages {
 		s.Failed = 0
-		s.forgive()
+		s.forgive(func(site string) { app.share(site).Tasks-- })
 	}
 	for _, s := range app.stages {
 		if s.obstacle() != nil {

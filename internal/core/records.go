@@ -35,7 +35,7 @@ type SiteID struct {
 type Program string
 
 // Owner is the account of whoever owns the state folder, or an admin's token. It is issued what it needs.
-const Owner market.Account = "admin"
+const Owner market.Account = api.AdminAccount
 
 // Application is the stored state of an application. Its size does not grow with its tasks.
 type Application struct {

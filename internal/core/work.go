@@ -32,6 +32,8 @@ type trial struct {
 	// deaths counts the workers that died under it since the state was opened.
 	deaths int
 	cut    planning.CutTask
+	// site is where its latest attempt ran.
+	site string
 }
 
 func newWork(spec *api.Stage, total int, history *predict.History) *work {
@@ -44,7 +46,7 @@ func newWork(spec *api.Stage, total int, history *predict.History) *work {
 // note takes in an attempt, new or stored, and gives what it teaches the predictor, if anything.
 func (w *work) note(attempt Attempt, lease *Lease, round int) (run predict.Run, teaches bool) {
 	t, current := w.trials[attempt.Task], attempt.Round == round
-	t.attempts = attempt.Number
+	t.attempts, t.site = attempt.Number, lease.Site.Name
 	switch attempt.Outcome {
 	case Failed, TimedOut:
 		if current {
@@ -81,14 +83,15 @@ func (w *work) run(task int, lease *Lease, runtime time.Duration) predict.Run {
 	}
 }
 
-// forgive puts the failed tasks back in the queue, with all their retries.
-func (w *work) forgive() {
+// forgive puts the failed tasks back in the queue, with all their retries, and tells where each failed.
+func (w *work) forgive(failedAt func(site string)) {
 	for task, t := range w.trials {
 		t.failures, t.deaths, t.cut.Outlived = 0, 0, 0
 		w.trials[task] = t
 		if !w.unfinished.Has(task) {
 			w.unfinished.Add(task)
 			w.waiting.Add(task)
+			failedAt(t.site)
 		}
 	}
 }

@@ -29,11 +29,11 @@ func (s Snapshot) advise(quote *api.Quote, from solver) error {
 		return nil
 	case moneyHelps && timeHelps:
 		budget = inTime.budget()
-		quote.Reason = fmt.Sprintf("%s credits cannot meet the deadline. It would work with --budget %s, or with --deadline %s",
+		quote.Reason = fmt.Sprintf("a budget of %s cannot meet the deadline. It would work with --budget %s, or with --deadline %s",
 			hard.money, budget, units.FormatDuration(deadline))
 	case moneyHelps:
 		budget, deadline = inTime.budget(), inTime.deadline()
-		quote.Reason = fmt.Sprintf("%s credits cannot pay for the work, whatever the deadline. It would work with --budget %s, and end within %s",
+		quote.Reason = fmt.Sprintf("a budget of %s cannot pay for the work, whatever the deadline. It would work with --budget %s, and end within %s",
 			hard.money, budget, units.FormatDuration(deadline))
 	case timeHelps:
 		quote.Reason = fmt.Sprintf("no plan ends by the deadline, whatever the budget. It would work with --deadline %s, on a budget of %s",

@@ -75,6 +75,8 @@ type margin struct {
 	lastTask time.Duration
 	// overrun is how long tasks have run that should have ended long ago.
 	overrun time.Duration
+	// wait comes before the first task, and so cannot stretch with them.
+	wait time.Duration
 }
 
 func (p *planner) margin() margin {
@@ -85,14 +87,15 @@ func (p *planner) margin() margin {
 	for _, pl := range p.pools {
 		restart = max(restart, pl.StartDelay)
 	}
-	return margin{p.model.Margin(), spread + restart, p.overrun}
+	return margin{share: p.model.Margin(), lastTask: spread + restart, overrun: p.overrun}
 }
 
 // less gives limits that would still be kept if the tasks ran to their upper bound.
 func (l limits) less(m margin) limits {
 	factor := 1 / (1 + m.share)
 	if l.time != noDeadline {
-		l.time = scale(max(l.time-min(m.lastTask, l.time/4)-2*m.overrun, 0), factor)
+		work := l.time - m.wait
+		l.time = m.wait + scale(max(work-min(m.lastTask, work/4)-2*m.overrun, 0), factor)
 	}
 	if l.money != noBudget {
 		l.money = units.Credits(float64(l.money) * factor)
@@ -131,6 +134,12 @@ type delayed struct {
 func (d delayed) solve(objective ga.Objective, l limits) (schedule, error) {
 	s, err := d.solver.solve(objective, l.after(d.wait))
 	return s.later(d.wait), err
+}
+
+func (d delayed) margin() margin {
+	m := d.solver.margin()
+	m.wait = d.wait
+	return m
 }
 
 func (d delayed) front() ([]schedule, error) {

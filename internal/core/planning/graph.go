@@ -154,7 +154,7 @@ func (g *graph) margin() (whole margin) {
 	chains := g.longestChains(func(i int) time.Duration { return g.stages[i].margin().lastTask })
 	for i, m := range g.stages {
 		own := m.margin()
-		whole = margin{max(whole.share, own.share), max(whole.lastTask, chains[i]), max(whole.overrun, own.overrun)}
+		whole.share, whole.lastTask, whole.overrun = max(whole.share, own.share), max(whole.lastTask, chains[i]), max(whole.overrun, own.overrun)
 	}
 	return whole
 }

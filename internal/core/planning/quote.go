@@ -26,7 +26,7 @@ func Quote(snapshot Snapshot) (api.Quote, error) {
 	if quote.Basis, quote.Note = g.basis(); g.unknown != nil {
 		if g.unknown.pilot().OutOfBudget {
 			quote.Feasible = false
-			quote.Reason = fmt.Sprintf("%s credits cannot pay for the start of a lease on any cluster; raise the budget", g.Free) + g.grantAdvice()
+			quote.Reason = fmt.Sprintf("a budget of %s cannot pay for the start of a lease on any cluster; raise the budget", g.Free) + g.grantAdvice()
 		}
 		return quote, nil
 	}

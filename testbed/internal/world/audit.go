@@ -181,7 +181,11 @@ func (a *auditor) checkRows(app core.Application) error {
 		cost += task.Cost
 		counts[task.State]++
 	}
-	if cost != app.Spent || counts[api.TaskDone] != app.Done || counts[api.TaskFailed] != app.Failed {
+	results := 0
+	for _, site := range app.Sites {
+		results += site.Tasks
+	}
+	if cost != app.Spent || results != app.Done+app.Failed || counts[api.TaskDone] != app.Done || counts[api.TaskFailed] != app.Failed {
 		return fmt.Errorf("its rows are %v and cost %s, but it shows %d done, %d failed and %s spent", counts, cost, app.Done, app.Failed, app.Spent)
 	}
 	return nil
