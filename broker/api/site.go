@@ -6,6 +6,8 @@ import "github.com/gridbroker/gridbroker/units"
 type Site struct {
 	Name    string `json:"name"`
 	Manager string `json:"manager"`
+	// MaxCores is the most that it sells at a time, of all its clusters. Zero is no limit.
+	MaxCores int `json:"max_cores,omitempty"`
 	// Health is "up", "failing" (see Problem) or "away" (its agent is silent).
 	Health   string    `json:"health"`
 	Problem  string    `json:"problem,omitempty"`

@@ -51,6 +51,8 @@ type Status struct {
 	OpenLeases int `json:"open_leases"`
 	// Paused says that no process is buying leases for it: it needs a resume.
 	Paused bool `json:"paused,omitempty"`
+	// NeedsGrant says that it is out of budget because its account is empty.
+	NeedsGrant bool `json:"needs_grant,omitempty"`
 	// Reason says in plain words why it waits, or why it ended short of done.
 	Reason string `json:"reason,omitempty"`
 

@@ -20,7 +20,11 @@ var errRemoved = errors.New("the lease has been removed")
 func (s *shell) exchange(ctx context.Context, report wire.Report) (agentcore.Event, error) {
 	ctx, stop := context.WithTimeout(ctx, exchangePatience)
 	defer stop()
+	report.Home = s.home
 	orders, err := s.Link.Exchange(ctx, report)
+	if err == nil {
+		s.logBadEnds(report)
+	}
 	if err == nil && orders.Answers != report.Stamp {
 		// The core would drop it, and wait for ever for the right one.
 		err = errors.New("the broker answered another report")

@@ -22,7 +22,9 @@ type Options struct {
 	// nodes of OAR and Slurm run a copy of it in the spool.
 	Executable string
 	Pace       Pace
-	Log        zerolog.Logger
+	// Remote says that the broker outlives the agent, and must be told when that stops.
+	Remote bool
+	Log    zerolog.Logger
 }
 
 // Link is the agent's way to the broker. Its methods are called concurrently,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"os"
 	"sync"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 // shell carries out the actions of one life of an agent.
 type shell struct {
 	Options
+	home    string
 	folders *folders
 	events  chan agentcore.Event
 	// lastFailure keeps an error that repeats from filling the log.
@@ -55,8 +57,12 @@ func run(ctx context.Context, options Options) error {
 	options.Log = options.Log.With().Str("site", options.Site.Name).Logger()
 	options.Log.Debug().Int("leases", len(found)).Msg("the agent starts")
 
-	s := &shell{Options: options, folders: folders, events: make(chan agentcore.Event)}
+	host, _ := os.Hostname()
+	s := &shell{Options: options, home: host + ":" + root, folders: folders, events: make(chan agentcore.Event)}
 	s.drive(ctx, agentcore.New(time.Now(), agentcore.Options{Site: s.Site, Life: rand.Text(), Pace: s.Pace, Found: found}))
+	if s.Remote {
+		s.sayFarewell()
+	}
 	return nil
 }
 

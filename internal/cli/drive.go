@@ -141,6 +141,9 @@ func (c *cli) verdict(status api.Status) error {
 	case api.Done:
 		return nil
 	case api.OutOfBudget:
+		if status.NeedsGrant {
+			return &exitError{exitLimit, fmt.Errorf("account %s is out of credits; resume application %s after a grant", status.Account, status.ID)}
+		}
 		return &exitError{exitLimit, fmt.Errorf("application %s is out of budget; amend it, then resume", status.ID)}
 	case api.Failed:
 		return fmt.Errorf("application %s failed", status.ID)

@@ -105,6 +105,8 @@ func (c *cli) nextSteps(status api.Status) string {
 		add("see what the failed tasks printed", "logs", "--failed")
 	}
 	switch {
+	case status.NeedsGrant:
+		add("go on, once an admin has granted the account more credits", "resume")
 	case status.State == api.OutOfBudget:
 		add("raise the budget to N credits in all", "amend", "--budget", "N")
 		add("then go on; finished tasks are kept", "resume")

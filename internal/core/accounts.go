@@ -40,8 +40,11 @@ func (c *Core) Grant(name market.Account, amount units.Credits) error {
 	if err := c.ledger.Issue(name, amount); err != nil {
 		return refuse(api.CodeInvalid, "%v", err)
 	}
-	for _, app := range c.active {
-		app.plan.stale = app.plan.stale || app.Account == name
+	for _, app := range c.applications {
+		if app.plan.stale = app.plan.stale || app.Account == name; app.Account == name && app.NeedsGrant && app.Outcome == api.OutOfBudget {
+			app.Reason = "its account ran out of credits, and has had a grant since"
+			c.saveApplication(app)
+		}
 	}
 	return nil
 }

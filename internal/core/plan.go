@@ -142,7 +142,8 @@ func (c *Core) Commit(now time.Time, request *PlanRequest, proposal planning.Pro
 // runOutOfMoney ends an application that can buy nothing, unless refunds are due to its account.
 func (c *Core) runOutOfMoney(now time.Time, app *application) {
 	const tooLittle = "cannot buy a lease long enough for one more task"
-	switch purse := c.purse(app); {
+	purse := c.purse(app)
+	switch app.NeedsGrant = purse.byBalance; {
 	case !purse.byBalance:
 		c.end(now, app, api.OutOfBudget, fmt.Sprintf("the %s credits that are left %s", purse.free, tooLittle))
 	case c.ledger.Held(app.Account) == 0:

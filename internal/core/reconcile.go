@@ -17,6 +17,10 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 		return wire.Orders{}, refuse(api.CodeInvalid, "%v", err)
 	}
 	s := c.site(from)
+	if brief(report.Home) != s.home && !s.away(now) {
+		// Both would get the same leases, and run them.
+		return wire.Orders{}, refuse(api.CodeConflict, "site %s already has an agent, at %s; this one is refused until that has been silent for %s", from.Name, s.home, awayAfter)
+	}
 	reopened, latest := s.hear(now, report)
 	if reopened {
 		c.replanGrid(from.Grid, func(*application) bool { return true })

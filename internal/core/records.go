@@ -61,6 +61,8 @@ type Application struct {
 	Outcome api.State `json:"outcome,omitempty"`
 	Ended   time.Time `json:"ended,omitzero"`
 	Reason  string    `json:"reason,omitempty"`
+	// NeedsGrant says that it is out of budget because its account is empty.
+	NeedsGrant bool `json:"needs_grant,omitempty"`
 	// Round counts the retry commands. A failure of an earlier round is forgiven.
 	Round int `json:"round,omitempty"`
 

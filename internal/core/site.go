@@ -29,8 +29,11 @@ type site struct {
 	// purchases counts the leases bought, so that a plan can tell that capacity has gone since.
 	purchases int
 
-	latest    wire.Stamp
-	heard     time.Time
+	latest wire.Stamp
+	home   string
+	heard  time.Time
+	// missing says that it has leases, and has had the time to report since the broker started.
+	missing   bool
 	problem   string
 	catalogue wire.Catalogue
 	offered   time.Time
@@ -58,6 +61,9 @@ func (c *Core) site(id SiteID) *site {
 }
 
 func (s *site) away(now time.Time) bool { return now.Sub(s.heard) > awayAfter }
+
+// known reports whether anything can be said of a site's health.
+func (s *site) known() bool { return !s.heard.IsZero() || s.missing }
 
 func (s *site) offer(cluster string) (market.Offer, bool) {
 	at := slices.IndexFunc(s.catalogue.Offers, func(offer market.Offer) bool { return offer.Cluster == cluster })
@@ -95,7 +101,11 @@ func (s *site) hear(now time.Time, report wire.Report) (reopened, latest bool) {
 		return false, false
 	}
 	reopened = s.away(now) || s.problem != "" && report.Problem == "" || s.offered.IsZero() && report.Catalogue != nil
-	s.latest, s.heard, s.problem = report.Stamp, now, report.Problem
+	if report.Stamp.Life != s.latest.Life {
+		// Whoever restarted the agent may have mended the site.
+		clear(s.troubles)
+	}
+	s.latest, s.home, s.heard, s.problem = report.Stamp, brief(report.Home), now, report.Problem
 	if report.Catalogue != nil {
 		s.catalogue, s.offered = *report.Catalogue, now
 	}

@@ -57,7 +57,8 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 		Budget: app.Budget, Spent: app.Spent, Held: app.held(), Accrued: app.accrued(now),
 		Submitted: app.Submitted, Deadline: app.Deadline, Ended: app.Ended,
 		Sites: append([]api.SiteShare{}, app.Sites...), OpenLeases: len(app.leases),
-		Paused: !app.attended && app.Outcome == "", Reason: app.reason(now), Out: app.Out,
+		NeedsGrant: app.NeedsGrant && app.Outcome == api.OutOfBudget,
+		Paused:     !app.attended && app.Outcome == "", Reason: app.reason(now), Out: app.Out,
 		Origin: fmt.Sprintf("%s-%s-%d", c.Broker, app.ID, app.Submitted.Unix()),
 	}
 	for _, s := range app.Stages {
@@ -99,7 +100,7 @@ func (a *application) state(now time.Time) api.State {
 // reason says what, if anything, keeps an application from going as fast as planned.
 func (a *application) reason(now time.Time) string {
 	for _, l := range a.leases {
-		if !l.site.heard.IsZero() && l.site.away(now) {
+		if l.site.known() && l.site.away(now) {
 			return fmt.Sprintf("the agent of %s is away; its leases may still run, so their holds stay", l.site.id.Name)
 		}
 	}
@@ -169,11 +170,11 @@ func (l *Lease) Describe() api.Lease {
 	}
 }
 
-// Sites describes the sites of a grid that have been heard from.
+// Sites describes the sites of a grid that have been heard from, or are missed.
 func (c *Core) Sites(now time.Time, grid GridID) []api.Site {
 	described := []api.Site{}
 	for _, s := range c.grids[grid] {
-		if !s.heard.IsZero() {
+		if s.known() {
 			described = append(described, s.describe(now))
 		}
 	}
@@ -181,7 +182,7 @@ func (c *Core) Sites(now time.Time, grid GridID) []api.Site {
 }
 
 func (s *site) describe(now time.Time) api.Site {
-	site := api.Site{Name: s.id.Name, Manager: s.catalogue.Manager, Health: "up", Problem: s.problem, Clusters: []api.Cluster{}}
+	site := api.Site{Name: s.id.Name, Manager: s.catalogue.Manager, MaxCores: s.catalogue.MaxCores, Health: "up", Problem: s.problem, Clusters: []api.Cluster{}}
 	for _, offer := range s.catalogue.Offers {
 		cluster := api.Cluster{
 			Name: offer.Cluster, Nodes: len(offer.Nodes), CoresPerNode: offer.NodeSize.Cores, Memory: offer.NodeSize.Memory,

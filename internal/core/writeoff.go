@@ -19,6 +19,9 @@ func (c *Core) Tick(now time.Time) {
 	if c.firstTick.IsZero() {
 		c.firstTick = now
 	}
+	for _, s := range c.grids[SharedGrid] {
+		s.missing = len(s.leases) > 0 && now.Sub(c.firstTick) > awayAfter
+	}
 	// Silence tells nothing until the agents have had time to find the broker again.
 	if now.Sub(c.firstTick) < writeOffGrace {
 		return

@@ -240,3 +240,17 @@ func TestBadRequestsAreRefusedWithoutWaitingForThem(t *testing.T) {
 		}
 	}
 }
+
+func TestSiteHasOneAgentAtATime(t *testing.T) {
+	b := start(t, "")
+	token := b.token(api.RoleSite, "lyon").Secret
+	for life, step := range []struct {
+		home string
+		want int
+	}{{"a:/spool", http.StatusOK}, {"b:/spool", http.StatusConflict}, {"a:/spool", http.StatusOK}} {
+		status, answer, err := b.send(token, "POST /v1/agent/reports", wire.Report{Stamp: wire.Stamp{Life: fmt.Sprint(life)}, Home: step.home})
+		if b.must(err); status != step.want {
+			t.Errorf("an agent at %s gets %d %s", step.home, status, answer)
+		}
+	}
+}

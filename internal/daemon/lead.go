@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"time"
 
@@ -71,6 +72,9 @@ func (d *daemon) resign() {
 
 func (d *daemon) serve(ctx context.Context, started chan<- *instance.Instance) error {
 	broker, err := instance.Start(ctx, instance.Options{Dir: d.dir, Store: d.store, Serving: true, Log: d.Log})
+	if errors.Is(err, fs.ErrNotExist) {
+		return badSettings(fmt.Errorf("%s lacks files that the database names; is it the right --state? %w", d.dir, err))
+	}
 	if err != nil {
 		return err
 	}
@@ -79,7 +83,7 @@ func (d *daemon) serve(ctx context.Context, started chan<- *instance.Instance) e
 	}
 	defer broker.Close()
 	started <- broker
-	if err := errors.Join(d.makeFirstToken(ctx, broker.Tokens), d.startSites(ctx, broker)); err != nil {
+	if err := errors.Join(d.bind(), d.makeFirstToken(ctx, broker.Tokens), d.startSites(ctx, broker)); err != nil {
 		return err
 	}
 	d.front.serve(broker.API)

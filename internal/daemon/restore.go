@@ -25,5 +25,8 @@ func Restore(ctx context.Context, state, db string, archive io.Reader) error {
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	defer d.resign()
-	return backup.Restore(ctx, archive, d.store, d.dir.Files())
+	if err := backup.Restore(ctx, archive, d.store, d.dir.Files()); err != nil {
+		return err
+	}
+	return d.bind()
 }

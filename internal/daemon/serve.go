@@ -88,6 +88,13 @@ func (d *daemon) open(ctx context.Context) (err error) {
 	return nil
 }
 
+func (d *daemon) bind() error {
+	if d.DB == "" {
+		return nil
+	}
+	return d.dir.Bind(d.store)
+}
+
 func (d *daemon) close() {
 	_ = d.store.Close()
 	d.releaseFolder()

@@ -106,8 +106,8 @@ func (c checker) queueFinding(ctx context.Context, cluster sites.Cluster) Findin
 	described, err := describe(ctx, only(c.site, cluster))
 	switch {
 	case err != nil:
-		return Finding{step, Failed, err.Error(),
-			fmt.Sprintf("see that the commands of %s are on PATH and work for this user, and that the cluster's `queue` is one that it has", c.site.Manager)}
+		return Finding{step, Failed, strings.TrimPrefix(err.Error(), step+": "),
+			fmt.Sprintf("see that the cluster's `queue` exists and is open, and that the commands of %s are on PATH and work for this user", c.site.Manager)}
 	case len(described) == 0 || len(described[0].Nodes) == 0:
 		return Finding{step, Failed, "none of its nodes is up", "see that its `queue` and `properties` pick nodes that are up and open to this user"}
 	}

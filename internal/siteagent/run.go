@@ -57,11 +57,12 @@ const (
 	allowAdvice  = "list the accounts that it trusts in the site's file, as in `allow: [lab-a]`"
 )
 
-func (o Options) runAgent(ctx context.Context, site sites.Site, link agentd.Link, pace agentd.Pace) error {
+func (o Options) runAgent(ctx context.Context, site sites.Site, to agentd.Link, pace agentd.Pace) error {
 	driver, err := drivers.Open(site)
 	if err != nil {
 		return err
 	}
 	defer driver.Close()
-	return agentd.Run(ctx, agentd.Options{Site: site, Driver: driver, Link: link, Executable: o.Executable, Pace: pace, Log: o.Log})
+	_, overHTTP := to.(*link)
+	return agentd.Run(ctx, agentd.Options{Site: site, Driver: driver, Link: to, Executable: o.Executable, Pace: pace, Remote: overHTTP, Log: o.Log})
 }

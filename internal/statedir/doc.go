@@ -1,6 +1,7 @@
 // Package statedir lays out a state folder, and makes one process its owner.
 //
 //	gridbroker.db   the store, unless that is on MySQL
+//	mysql-broker    or else the id of the broker whose database that is
 //	admin.token     the secret of the first admin token
 //	files/          inputs, outputs and definitions, by checksum
 //	spool/          the spools of the sites that run in the owner's process

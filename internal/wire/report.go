@@ -21,6 +21,8 @@ type Stamp struct {
 // Report is what a site has.
 type Report struct {
 	Stamp Stamp `json:"stamp"`
+	// Home is the host and the spool of the agent. It tells a restart from a second agent of the site.
+	Home string `json:"home,omitempty"`
 	// Catalogue comes with the first report, when it changes, and well before
 	// its offers expire; and again until a report that carried it is answered.
 	Catalogue *Catalogue `json:"catalogue,omitempty"`

@@ -10,7 +10,11 @@ import (
 // Sites lists clusters with their prices, load and health.
 func Sites(sites []api.Site) string {
 	t := newTable("lllrrrrrrrl", "SITE", "CLUSTER", "MANAGER", "NODES", "CORES", "BUSY", "MEMORY", "SPEED", "PRICE", "MAX LEASE", "HEALTH")
+	notes := "Memory is per node. Prices are in credits per core-hour."
 	for _, site := range sites {
+		if site.MaxCores > 0 {
+			notes += fmt.Sprintf("\n%s sells at most %s at a time.", Text(site.Name), Count(site.MaxCores, "core"))
+		}
 		health := site.Health
 		if site.Problem != "" {
 			health += ": " + site.Problem
@@ -22,7 +26,7 @@ func Sites(sites []api.Site) string {
 			t.add(slices.Concat([]string{site.Name, "-", site.Manager}, make([]string, 7), []string{health})...)
 		}
 	}
-	return paragraphs(t.String(), "Memory is per node. Prices are in credits per core-hour.")
+	return paragraphs(t.String(), notes)
 }
 
 func clusterFigures(cluster api.Cluster) []string {

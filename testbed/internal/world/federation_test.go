@@ -105,3 +105,15 @@ func TestBrokerRestoredFromABackupFinishesTheWork(t *testing.T) {
 	s.expect(status.State == api.Done && status.Held == 0, status)
 	s.must(s.auditor.checkRows(s.Broker.store.applications[0]))
 }
+
+func TestSiteThatDoesNotReturnAfterARestartIsShownAway(t *testing.T) {
+	s := newScene(t, site("gone", 1, 1, 1))
+	id, err := s.Broker.Submit(sweep(1, time.Hour, 0))
+	s.must(errors.Join(err, s.RunFor(time.Minute)))
+	s.Sites[0].CutOff = true
+	s.Broker.Crash()
+	s.Broker.Start()
+	s.must(s.RunFor(time.Minute))
+	status, sites := s.Broker.Status(id), s.Broker.core.Sites(s.Now(), core.SharedGrid)
+	s.expect(strings.Contains(status.Reason, "away") && len(sites) == 1 && sites[0].Health == "away", status)
+}
