@@ -20,21 +20,23 @@ func atMost(a, b float64) bool { return a <= b || near(a, b) }
 type result struct{ end, running, cost float64 }
 
 // check fails the test unless the plan is valid and states its figures truly.
-func check(t *testing.T, problem ga.Problem, goal ga.Goal, plan ga.Plan) (r result) {
+func check(t testing.TB, problem ga.Problem, goal ga.Goal, plan ga.Plan) (r result) {
 	t.Helper()
 	placed := make([]int, len(problem.Kinds))
 	for p, pool := range problem.Pools {
 		used, counts := make([]int, len(pool.Slots)), make([]int, len(problem.Kinds))
 		for _, lane := range plan.Lanes[p] {
 			group, busy, tasks := pool.Slots[lane.Group], 0.0, 0
-			for k, count := range lane.Counts {
-				if count < 0 {
-					t.Fatalf("pool %d has a negative count in %+v", p, lane)
-				} else if count > 0 {
-					busy += float64(count) * problem.Kinds[k].Times[p]
+			for _, batch := range lane.Batches {
+				if batch.Count <= 0 || lane.Counts != nil && lane.Counts[batch.Kind] != batch.Count {
+					t.Fatalf("pool %d has a wrong count in %+v", p, lane)
 				}
-				tasks += count
-				counts[k] += count * lane.Slots
+				busy += float64(batch.Count) * problem.Kinds[batch.Kind].Times[p]
+				tasks += batch.Count
+				counts[batch.Kind] += batch.Count * lane.Slots
+			}
+			if len(problem.Kinds) <= ga.MaxDenseKinds && total(lane.Counts) != tasks {
+				t.Fatalf("pool %d: the counts and batches of %+v differ", p, lane)
 			}
 			if used[lane.Group] += lane.Slots; lane.Slots <= 0 || tasks == 0 || used[lane.Group] > group.Count {
 				t.Fatalf("pool %d has an empty lane or too many slots: %+v", p, plan.Lanes[p])
@@ -63,10 +65,45 @@ func check(t *testing.T, problem ga.Problem, goal ga.Goal, plan ga.Plan) (r resu
 	if keeps := atMost(r.end, goal.Deadline) && atMost(r.cost, goal.Budget); keeps != plan.Feasible {
 		t.Fatalf("Feasible is %v for %+v under %+v", plan.Feasible, r, goal)
 	}
+	value := minimised(goal, r)
+	if !(plan.Bound >= 0 && atMost(plan.Bound, value) && plan.Gap >= 0 && plan.Gap <= 1e30) ||
+		plan.Gap < 1e30 && !near(plan.Bound*(1+plan.Gap), value) {
+		t.Fatalf("bound %g and gap %g do not suit %+v under %+v", plan.Bound, plan.Gap, r, goal)
+	}
 	return r
 }
 
-func solve(t *testing.T, problem ga.Problem, goal ga.Goal, options ga.Options) (ga.Plan, result) {
+func total(counts []int) (sum int) {
+	for _, count := range counts {
+		sum += count
+	}
+	return sum
+}
+
+// minimised is the figure that a plan's bound is on.
+func minimised(goal ga.Goal, r result) float64 {
+	if goal.Objective == ga.Time {
+		return r.end
+	}
+	return r.running
+}
+
+// covered says that the bound of the plan with the result own speaks of the other one too.
+func covered(goal ga.Goal, own, other result) bool {
+	switch goal.Objective {
+	case ga.Time:
+		return other.cost <= max(goal.Budget, own.cost)
+	case ga.Balanced:
+		return other.end <= own.end
+	}
+	return other.end <= max(goal.Deadline, own.end)
+}
+
+func heuristics() []ga.Algorithm {
+	return []ga.Algorithm{ga.MET, ga.MCT, ga.MECT, ga.OLB, ga.MinMin, ga.MaxMin, ga.Sufferage, ga.DBC, ga.MemoryQoS, ga.HEFT}
+}
+
+func solve(t testing.TB, problem ga.Problem, goal ga.Goal, options ga.Options) (ga.Plan, result) {
 	t.Helper()
 	plan, err := ga.Solve(problem, goal, options)
 	if err != nil {
@@ -169,7 +206,7 @@ func (s shape) drawFull(rng *rand.Rand) (problem ga.Problem) {
 	slowness := make([]float64, s.pools)
 	for p := range slowness {
 		slowness[p] = float64(upTo(8)) / 4
-		pool := ga.Pool{Price: float64(rng.IntN(8))}
+		pool := ga.Pool{Price: float64(rng.IntN(8)), Memory: float64(p % 3 * 64), MemoryUsed: float64(p % 2 * 16)}
 		for range upTo(s.groups) {
 			group := ga.Slots{Count: upTo(s.slots), Ready: float64(rng.IntN(2) * rng.IntN(30))}
 			if s.startups {
@@ -180,7 +217,7 @@ func (s shape) drawFull(rng *rand.Rand) (problem ga.Problem) {
 		problem.Pools = append(problem.Pools, pool)
 	}
 	for range s.kinds {
-		kind, length, home := ga.Kind{Tasks: upTo(s.tasks)}, float64(upTo(20)), rng.IntN(s.pools)
+		kind, length, home := ga.Kind{Tasks: upTo(s.tasks), Memory: 2}, float64(upTo(20)), rng.IntN(s.pools)
 		for p := range slowness {
 			if s.unrelated {
 				length = float64(upTo(20))

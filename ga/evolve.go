@@ -2,105 +2,124 @@ package ga
 
 import (
 	"cmp"
-	"math/rand"
+	"math"
 	"slices"
 
 	"github.com/MaxHalford/eaopt"
 )
 
-const (
-	populationSize = 12
-	broodSize      = 10 // children in a generation
-	crossoverRate  = 0.1
-	// leastGain is the relative gain in the objective that keeps the search going.
-	leastGain = 1e-4
-)
-
-// evolve breeds from the seeds, and returns the best placement that it has seen.
-func (p *planner) evolve(seeds []*placement, options Options) (*placement, error) {
+// evolve returns the best placement that the GA finds, and the tariffs that it used.
+func (c *crew) evolve(options Options, genes genetics) (*placement, *prices, error) {
+	p, known := c.planners[0], &prices{stop: c.stop}
+	if p.tasks == 0 {
+		return p.mct(), known, nil
+	}
+	seeds := c.seeds(options.Start, known)
+	model := &elitist{breeder: breeder{crew: c, genetics: genes, limit: p.effort(options)}, report: options.Progress}
 	best := p.fittest(seeds...)
-	if p.settled(best) {
-		return best, nil
+	model.note(best)
+	if p.settled(best) || c.stop() || options.isQuick() && p.closeEnough(best, known) {
+		return best, known, nil
 	}
-	generations := uint(cmp.Or(options.Effort, defaultEffort)-1)/broodSize + 1
-	search, err := eaopt.GAConfig{
-		NPops:        1,
-		PopSize:      uint(len(seeds)),
-		NGenerations: generations,
-		HofSize:      1,
-		Model:        elitist{},
-		EarlyStop:    stagnant(generations/2 + 1),
-		RNG:          rand.New(rand.NewSource(int64(options.Seed))),
-	}.NewGA()
-	if err != nil {
-		return nil, err
+	genomes := make([]*genome, len(seeds))
+	for i, seed := range seeds {
+		genomes[i] = &genome{planner: p, prices: known, placed: seed}
 	}
-	err = search.Minimize(func(*rand.Rand) eaopt.Genome {
-		seed := seeds[0]
-		seeds = seeds[1:]
-		return &genome{planner: p, placed: seed}
+	patience := p.patience(options)
+	last, err := run(genomes, model, options.Seed, func(individuals eaopt.Individuals) bool {
+		model.note(individuals[0].Genome.(*genome).placed)
+		return model.exhausted() || model.spent-model.gainedAt >= patience
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	best = search.HallOfFame[0].Genome.(*genome).placed
-	return p.fittest(best, p.economise(best)), nil
+	best = last[0].Genome.(*genome).placed
+	best = p.fittest(best, p.economise(best))
+	model.note(best)
+	return best, known, nil
+}
+
+// effort is the most that a search may spend.
+func (p *planner) effort(options Options) int {
+	switch {
+	case options.Effort > 0:
+		return options.Effort
+	case options.Stop != nil:
+		return math.MaxInt
+	}
+	return p.defaultEffort()
+}
+
+func (p *planner) defaultEffort() int { return min(max(400, len(p.wanted)), 4000) }
+
+// patience is the effort that may bring nothing before the search ends.
+func (p *planner) patience(options Options) int {
+	if options.isQuick() {
+		return max(200, len(p.wanted))
+	}
+	size := min(p.tasks, 10_000)
+	return max(2000, 16*size*size*len(p.Pools))
 }
 
 // settled says that breeding cannot improve on the best seed. The fills solve
 // one kind exactly, unless the objective is a mix or start-ups meet a budget.
 func (p *planner) settled(best *placement) bool {
 	if len(p.wanted) != 1 {
-		return len(p.wanted) == 0
+		return false
 	}
 	switch p.goal.Objective {
 	case Balanced:
-		return len(p.hosts[p.wanted[0]]) == 1
+		return len(p.hosts(p.wanted[0])) == 1
 	case Time:
-		return best.cost == best.running
+		return best.cost == best.running || math.IsInf(p.goal.Budget, 1) && !p.walkable()
 	}
 	return best.cost == best.running || p.goal.inBudget(best.outcome)
 }
 
-// stagnant stops a search that has gained nothing for so many generations.
-func stagnant(patience uint) func(*eaopt.GA) bool {
-	var record float64
-	var since uint
-	return func(search *eaopt.GA) bool {
-		if best := search.HallOfFame[0].Fitness; search.Generations == 0 || best < record-leastGain {
-			record, since = best, search.Generations
-		}
-		return search.Generations-since >= patience
+// closeEnough says that a very large problem's seed leaves too little to gain for the default effort.
+func (p *planner) closeEnough(best *placement, known *prices) bool {
+	if len(p.wanted) <= exactTasks || !p.goal.keptBy(best.outcome) {
+		return false
 	}
+	_, gap := p.bound(best.outcome, known)
+	return gap < 0.03
 }
 
-// elitist is a steady-state model in which a child replaces the worst
-// individual, and only if it is better. The models of eaopt can lose their best.
-type elitist struct{}
-
-func (elitist) Validate() error { return nil }
-
-func (elitist) Apply(population *eaopt.Population) error {
-	rng := population.RNG
-	for range broodSize {
-		child := eaopt.Individual{Genome: choose(population).Genome.Clone()}
-		if rng.Float64() < crossoverRate {
-			child.Crossover(choose(population), rng)
-		} else {
-			child.Mutate(rng)
-		}
-		if err := child.Evaluate(); err != nil {
-			return err
-		}
-		population.Individuals = admit(population.Individuals, child)
-	}
-	return nil
+// elitist is a model in which a child replaces the worst individual, and only
+// if it is better. The models of eaopt can lose their best.
+type elitist struct {
+	breeder
+	report   func(Progress)
+	best     *placement
+	gainedAt int // the effort spent when best was found
 }
 
-// choose picks a parent from a sorted population, mostly from among the best.
-func choose(population *eaopt.Population) eaopt.Individual {
-	draw := population.RNG.Float64()
-	return population.Individuals[int(draw*draw*float64(len(population.Individuals)))]
+func (*elitist) Validate() error { return nil }
+
+func (e *elitist) Apply(population *eaopt.Population) error {
+	individuals := population.Individuals[:min(len(population.Individuals), e.population)]
+	pick := func() *genome {
+		draw := population.RNG.Float64()
+		return individuals[int(draw*draw*draw*float64(len(individuals)))].Genome.(*genome)
+	}
+	children, err := e.breed(population.RNG, func() (parent, mate *genome) { return pick(), pick() }, func(*genome) {})
+	for _, child := range children {
+		individuals = admit(individuals, child)
+	}
+	population.Individuals = individuals[:min(len(individuals), e.population)]
+	return err
+}
+
+// note takes in the best placement so far.
+func (e *elitist) note(best *placement) {
+	p := e.planners[0]
+	if e.best != nil && p.fitness(best) >= p.fitness(e.best) {
+		return
+	}
+	e.best, e.gainedAt = best, e.spent
+	if e.report != nil {
+		e.report(Progress{Effort: e.spent, Cost: best.cost, Makespan: best.end, Feasible: p.goal.keptBy(best.outcome)})
+	}
 }
 
 // admit adds a child to sorted individuals. It replaces one that is just as
@@ -113,6 +132,5 @@ func admit(individuals eaopt.Individuals, child eaopt.Individual) eaopt.Individu
 		individuals[at] = child
 		return individuals
 	}
-	individuals = slices.Insert(individuals, at, child)
-	return individuals[:min(len(individuals), populationSize)]
+	return slices.Insert(individuals, at, child)
 }

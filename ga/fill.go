@@ -14,25 +14,15 @@ type filler struct {
 	preferred [][]int // by kind, the pools in order
 }
 
-// seeds are the plans that the GA starts from.
-func (p *planner) seeds() []*placement {
-	mct := p.mct()
-	p.overhead = balancedOverhead * mct.running
-	seeds := []*placement{mct, p.met(), p.mect()}
-	for _, f := range p.fillers() {
-		seeds = append(seeds, f.candidates()...)
-	}
-	return seeds
-}
-
 // fillers lists the ways to fill that differ on this problem.
 func (p *planner) fillers() []filler {
 	cheapest, quickest := make([][]int, len(p.Kinds)), make([][]int, len(p.Kinds))
 	for _, kind := range p.wanted {
-		cheapest[kind], quickest[kind] = p.cheapest(kind), p.quickest(kind)
+		quickest[kind] = p.quickest(kind)
+		cheapest[kind] = sortedBy(quickest[kind], func(pool int) float64 { return p.price(kind, pool) })
 	}
 	longest := sortedBy(p.wanted, func(kind int) float64 { return -p.time(kind, quickest[kind][0]) })
-	choosiest := sortedBy(longest, func(kind int) float64 { return float64(len(p.hosts[kind])) })
+	choosiest := sortedBy(longest, func(kind int) float64 { return float64(len(cheapest[kind])) })
 	fillers := []filler{{p, choosiest, cheapest}}
 	if !slices.Equal(longest, choosiest) {
 		fillers = append(fillers, filler{p, longest, cheapest})
@@ -46,9 +36,13 @@ func (p *planner) fillers() []filler {
 // fill returns nil if the tasks do not all fit by the horizon.
 func (f filler) fill(horizon float64) *placement {
 	horizon *= 1 + rounding/2
-	return f.build(f.order, func(kind int, place func(pool, tasks int)) {
-		f.fillInOrder(kind, f.preferred[kind], horizon, place)
-	})
+	f.begin()
+	for _, kind := range f.order {
+		if f.fillInOrder(kind, f.Kinds[kind].Tasks, f.preferred[kind], horizon) > 0 {
+			return nil
+		}
+	}
+	return f.finish()
 }
 
 // candidates are the fills that suit the goal.
@@ -76,7 +70,7 @@ func (f filler) candidates() []*placement {
 
 // hasten bisects the horizon for the earliest fill that is acceptable, given one that is.
 func (f filler) hasten(best *placement, acceptable func(outcome) bool) *placement {
-	return f.bisect(best, func(horizon float64) *placement {
+	return f.bisect(0, best, func(horizon float64) *placement {
 		if placed := f.fill(horizon); placed != nil && acceptable(placed.outcome) {
 			return placed
 		}
@@ -107,16 +101,21 @@ func (f filler) balance(earliest, cheapest *placement) *placement {
 }
 
 // bisect returns the earliest placement that try gives, or best if it gives
-// none earlier. Try returns nil when a horizon is too early.
-func (p *planner) bisect(best *placement, try func(horizon float64) *placement) *placement {
+// none earlier and none is before low. Try returns nil when a horizon is too early.
+func (p *planner) bisect(low float64, best *placement, try func(horizon float64) *placement) *placement {
 	// Fills of several kinds are not exact, so a finer search would be wasted on them.
-	precision := 1e-4
+	precision := 1e-3
 	if len(p.wanted) == 1 {
 		precision = 1e-10
+	} else if len(p.wanted) > exactTasks {
+		precision = 5e-3
 	}
 	const maxSteps = 100
-	low, high := 0.0, best.end
+	high := best.end
 	horizon := high * (1 - precision) // often nothing is earlier, and one try shows it
+	if low > 0 {
+		horizon = min((low+high)/2, 1.02*low)
+	}
 	for step := 0; step < maxSteps && high-low > 1.5*precision*high; step++ {
 		if placed := try(horizon); placed != nil {
 			best, high = placed, min(horizon, placed.end)
@@ -137,7 +136,7 @@ func (p *planner) economise(placed *placement) *placement {
 	try := func(horizon float64) *placement {
 		loads := slices.Clone(placed.loads)
 		for pool, l := range loads {
-			if packed, ok := p.pack(pool, l.counts, horizon); ok && packed.cost < l.cost {
+			if packed, ok := p.pack(pool, l.batches, horizon); ok && packed.cost < l.cost {
 				loads[pool] = packed
 			}
 		}
@@ -153,5 +152,5 @@ func (p *planner) economise(placed *placement) *placement {
 	if narrowest == nil {
 		return placed
 	}
-	return p.bisect(narrowest, try)
+	return p.bisect(0, narrowest, try)
 }

@@ -61,6 +61,9 @@ func (p Pool) validate() error {
 	if !isAmount(p.Price) {
 		return fmt.Errorf("the price is %g; give one from 0 to %g", p.Price, maxAmount)
 	}
+	if !isAmount(p.Memory) || !isAmount(p.MemoryUsed) {
+		return fmt.Errorf("it uses %g of %g memory; give amounts from 0 to %g", p.MemoryUsed, p.Memory, maxAmount)
+	}
 	for i, group := range p.Slots {
 		if group.Count < 0 || group.Count > maxCount {
 			return fmt.Errorf("group %d has %d slots; give from 0 to %d", i, group.Count, maxCount)
@@ -86,21 +89,22 @@ func (k Kind) validate(pools []Pool) error {
 				i, time, maxAmount)
 		}
 	}
-	if k.Tasks > 0 && len(k.hosts(pools)) == 0 {
+	if !isAmount(k.Memory) {
+		return fmt.Errorf("its memory is %g; give from 0 to %g", k.Memory, maxAmount)
+	}
+	if k.Tasks > 0 && !k.canRun(pools) {
 		return fmt.Errorf("no slot can run its %d tasks; give it a time on a pool that has slots", k.Tasks)
 	}
 	return nil
 }
 
-// hosts lists the pools that can run the kind.
-func (k Kind) hosts(pools []Pool) []int {
-	hosts := make([]int, 0, len(pools))
+func (k Kind) canRun(pools []Pool) bool {
 	for i, pool := range pools {
 		if !math.IsInf(k.Times[i], 1) && pool.hasSlots() {
-			hosts = append(hosts, i)
+			return true
 		}
 	}
-	return hosts
+	return false
 }
 
 func (p Pool) hasSlots() bool {

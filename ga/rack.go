@@ -1,28 +1,32 @@
 package ga
 
-import "slices"
+import (
+	"math"
+	"slices"
+	"sort"
+)
 
 // A rack is one pool's slots while tasks are laid on them. Slots that have got
 // the same work form one lane, and each kind splits off at most two more.
 type rack struct {
-	pool    Pool
-	idle    []lane
-	lanes   []lane // in order of end
-	batches []batch
-	busy    float64 // the summed time of all tasks
+	pool  Pool
+	idle  []lane
+	lanes []lane // in order of end
+	links []link
+	busy  float64 // the summed time of all tasks
 }
 
 type lane struct {
 	end   float64 // when each slot could start another task
 	slots int
 	group int32
-	last  int32 // the newest batch, counted from 1; 0 while the lane is unused
+	last  int32 // the newest link, counted from 1; 0 while the lane is unused
 }
 
-// A batch is like tasks on each slot of a lane. Lanes that split share their earlier batches.
-type batch struct {
-	kind, count int
-	previous    int32
+// A link is a batch on each slot of a lane. Lanes that split share their earlier links.
+type link struct {
+	Batch
+	previous int32
 }
 
 func newRack(pool Pool) rack {
@@ -48,7 +52,7 @@ func byEnd(a, b lane) int {
 
 func (r *rack) clear() {
 	r.lanes = append(r.lanes[:0], r.idle...)
-	r.batches = r.batches[:0]
+	r.links = r.links[:0]
 	r.busy = 0
 }
 
@@ -64,35 +68,17 @@ func (r *rack) sort() {
 	}
 }
 
-// fits is how many more tasks each slot can end by the horizon, up to most.
-func (l lane) fits(time, horizon float64, most int) int {
-	if l.end+time > horizon {
-		return 0
+// free is when the first slot could start another task.
+func (r *rack) free() float64 {
+	if len(r.lanes) == 0 {
+		return math.Inf(1)
 	}
-	if l.end+float64(most)*time <= horizon {
-		return most
-	}
-	count := int((horizon - l.end) / time)
-	// The division may round across a whole number.
-	if l.end+float64(count)*time > horizon {
-		return count - 1
-	}
-	if l.end+float64(count+1)*time <= horizon {
-		return count + 1
-	}
-	return count
+	return r.lanes[0].end
 }
 
 // room is how many more tasks the rack can end by the horizon, up to most.
 func (r *rack) room(time, horizon float64, most int) int {
-	room := 0
-	for _, l := range r.lanes {
-		each := l.fits(time, horizon, most)
-		if room += each * l.slots; each == 0 || room >= most {
-			break
-		}
-	}
-	return min(room, most)
+	return byEndOf(time).tally(r.lanes, horizon, most).tasks
 }
 
 // give adds each tasks to so many slots of lane i, and splits off the rest of
@@ -106,8 +92,8 @@ func (r *rack) give(i, slots, kind, each int, time float64) int {
 		r.lanes = append(r.lanes, rest)
 	}
 	l := &r.lanes[i]
-	r.batches = append(r.batches, batch{kind: kind, count: each, previous: l.last})
-	l.slots, l.last = slots, int32(len(r.batches))
+	r.links = append(r.links, link{Batch{kind, each}, l.last})
+	l.slots, l.last = slots, int32(len(r.links))
 	l.end += float64(each) * time
 	r.busy += float64(slots*each) * time
 	return slots * each
@@ -120,10 +106,14 @@ func (r *rack) spread(kind, tasks int, time float64) {
 		r.give(0, 1, kind, tasks, time)
 		return
 	}
+	if tasks <= r.lanes[0].slots {
+		r.giveOneEach(kind, tasks, time)
+		return
+	}
 	floor := r.lanes[0].end
 	depth, reached := r.waterLine(float64(tasks) * time)
 	for i, l := range r.lanes[:reached] {
-		each := int(max(0, depth-(l.end-floor)) / time)
+		each := int(min(max(0, depth-(l.end-floor))/time, float64(tasks)))
 		if each*l.slots > tasks {
 			each = tasks / l.slots
 		}
@@ -136,6 +126,21 @@ func (r *rack) spread(kind, tasks int, time float64) {
 		}
 		r.sort()
 	}
+}
+
+// giveOneEach is spread for tasks that fit side by side on the first lane. It is quick however many lanes there are.
+func (r *rack) giveOneEach(kind, tasks int, time float64) {
+	taken := r.lanes[0]
+	r.links = append(r.links, link{Batch{kind, 1}, taken.last})
+	r.busy += float64(tasks) * time
+	taken.end, taken.slots, taken.last = taken.end+time, tasks, int32(len(r.links))
+	at := sort.Search(len(r.lanes), func(i int) bool { return r.lanes[i].end > taken.end })
+	if r.lanes[0].slots -= tasks; r.lanes[0].slots > 0 {
+		r.lanes = slices.Insert(r.lanes, at, taken)
+		return
+	}
+	copy(r.lanes, r.lanes[1:at])
+	r.lanes[at-1] = taken
 }
 
 // waterLine is how far above the first lane's end the work would rise if it
@@ -160,7 +165,7 @@ func (r *rack) pack(kind, tasks int, time, horizon float64) bool {
 	for _, used := range [...]bool{true, false} {
 		for i := 0; i < len(r.lanes) && tasks > 0; i++ {
 			if l := r.lanes[i]; (l.last != 0) == used {
-				if each := l.fits(time, horizon, tasks); each > 0 {
+				if each := byEndOf(time).fits(l.end, horizon, tasks); each > 0 {
 					tasks -= r.give(i, min(l.slots, tasks/each), kind, each, time)
 				}
 			}
@@ -181,28 +186,26 @@ func (r *rack) outcome() outcome {
 	return outcome{end: end, running: r.pool.Price * r.busy, cost: r.pool.Price * (r.busy + startups)}
 }
 
-// usedLanes lists the lanes that have tasks, by group, the latest to end first.
-func (r *rack) usedLanes(kinds int) []Lane {
+// usedLanes lists the lanes that have tasks.
+func (r *rack) usedLanes() []Lane {
 	var lanes []Lane
-	for _, l := range slices.Backward(r.lanes) {
-		if l.last == 0 {
-			continue
+	for _, l := range r.lanes {
+		var batches []Batch
+		for at := l.last; at != 0; at = r.links[at-1].previous {
+			batches = append(batches, r.links[at-1].Batch)
 		}
-		counts := make([]int, kinds)
-		for at := l.last; at != 0; at = r.batches[at-1].previous {
-			counts[r.batches[at-1].kind] += r.batches[at-1].count
+		if batches != nil {
+			lanes = append(lanes, Lane{Group: int(l.group), Slots: l.slots, Batches: batches, End: l.end})
 		}
-		lanes = append(lanes, Lane{Group: int(l.group), Slots: l.slots, Counts: counts, End: l.end})
 	}
-	slices.SortStableFunc(lanes, func(a, b Lane) int { return a.Group - b.Group })
 	return lanes
 }
 
-// couldEndBy says whether the work would fit by the horizon if it could be cut anywhere.
-func (r *rack) couldEndBy(horizon float64) bool {
-	room := 0.0
+// capacity is the work that the empty rack could end by the horizon, if tasks could be cut anywhere.
+func (r *rack) capacity(horizon float64) float64 {
+	work := 0.0
 	for _, l := range r.idle {
-		room += float64(l.slots) * max(0, horizon-l.end)
+		work += float64(l.slots) * max(0, horizon-l.end)
 	}
-	return within(r.busy, room)
+	return work
 }

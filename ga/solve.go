@@ -1,19 +1,20 @@
 package ga
 
 import (
+	"cmp"
 	"fmt"
-	"math"
+	"slices"
 )
 
 // An Algorithm is a way to make a plan. The empty one means GA.
 //
 // The heuristics take the kinds in order and give ties to the lowest pool. A
-// task goes to the slot of its pool that is free first. They ignore the goal,
+// task goes to the slot of its pool that is free first. All but DBC ignore the goal,
 // and only report whether their plan keeps its limits.
 type Algorithm string
 
 const (
-	// GA is the genetic algorithm. Its plan is never worse than a heuristic's.
+	// GA is the genetic algorithm. Up to 5,000 tasks its plan is never worse than any heuristic's.
 	GA Algorithm = "ga"
 	// MET sends a task where it runs quickest, whatever the load.
 	MET Algorithm = "met"
@@ -54,19 +55,34 @@ func ParseAlgorithm(name string) (Algorithm, error) {
 type Options struct {
 	Algorithm Algorithm
 	Seed      uint64
-	// Effort is how many plans the GA may breed; zero means 400. It stops sooner
-	// when half as many in a row have gained nothing.
+	// Effort bounds the GA's search, in units of some microseconds of one thread.
+	// Zero means a few milliseconds' worth or, if Stop is set, no bound. The
+	// search ends sooner when it has long gained nothing.
 	Effort int
 	// Start is the Counts of an earlier plan, which the GA starts from. They
 	// need not add up any more, nor have the problem's shape.
 	Start [][]int
 	// Threads is the most threads to use; zero means all. It never changes the plan.
 	Threads int
-	// Stop ends the search when it returns true.
+	// Stop ends the GA, with the best plan so far, when it returns true. It is
+	// called often, by one thread at a time. The heuristics run to their end.
 	Stop func() bool
-	// Progress is told of each better plan.
+	// Progress is told of each better plan of the GA, on the caller's goroutine.
 	Progress func(Progress)
 }
+
+func (o Options) validate() error {
+	if o.Effort < 0 {
+		return fmt.Errorf("the effort is %d; give a positive one, or 0 for the default", o.Effort)
+	}
+	if o.Threads < 0 {
+		return fmt.Errorf("there are %d threads; give a positive number, or 0 for all", o.Threads)
+	}
+	_, err := ParseAlgorithm(string(o.Algorithm))
+	return err
+}
+
+func (o Options) isQuick() bool { return o.Effort == 0 && o.Stop == nil }
 
 // Progress is the best plan so far, and the effort spent on it.
 type Progress struct {
@@ -75,103 +91,36 @@ type Progress struct {
 	Feasible       bool
 }
 
-const defaultEffort = 400
-
-// A Plan says where the tasks run.
-type Plan struct {
-	// Counts holds the number of tasks by kind, then by pool.
-	Counts [][]int
-	// Lanes holds the used slots of each pool, by group.
-	Lanes [][]Lane
-	// Cost and Makespan are those of the lanes, start-ups included.
-	Cost, Makespan float64
-	// Feasible says that both limits of the goal are kept, to a part in 10¹².
-	Feasible bool
-	// Bound is a lower bound on what the goal minimises.
-	Bound float64
-	// Gap is that value over Bound, less 1. It is always finite.
-	Gap float64
-}
-
-// A Lane is slots of one group that all get the same work.
-type Lane struct {
-	// Group is an index in Pool.Slots.
-	Group int
-	Slots int
-	// Counts holds the number of tasks on each of these slots, by kind.
-	Counts []int
-	End    float64
-}
-
-// Solve plans the problem. The same arguments always give the same plan.
+// Solve plans the problem. The same arguments always give the same plan, unless Options.Stop ends the search.
 //
 // A goal that cannot be met is no error: the plan then misses it by as little
 // as Solve could manage, and is not Feasible. Malformed input is an error, and
 // so are tasks that no slot can run.
 func Solve(problem Problem, goal Goal, options Options) (Plan, error) {
-	algorithm, err := ParseAlgorithm(string(options.Algorithm))
-	if err != nil {
-		return Plan{}, err
-	}
-	if options.Effort < 0 {
-		return Plan{}, fmt.Errorf("the effort is %d; give a positive one, or 0 for the default", options.Effort)
-	}
-	if err := goal.validate(); err != nil {
-		return Plan{}, err
-	}
-	if err := problem.validate(); err != nil {
+	return solve(problem, goal, options, defaultGenetics())
+}
+
+func solve(problem Problem, goal Goal, options Options, genes genetics) (Plan, error) {
+	if err := cmp.Or(options.validate(), goal.validate(), problem.validate()); err != nil {
 		return Plan{}, err
 	}
 	p := newPlanner(problem, goal)
-	var best *placement
-	switch algorithm {
-	case MET:
-		best = p.met()
-	case MCT:
-		best = p.mct()
-	case MECT:
-		best = p.mect()
-	case OLB, MemoryQoS:
-		best = p.mct()
-	case MinMin:
-		best = p.build(sortedBy(p.wanted, p.leastTime), p.endFirst)
-	case MaxMin, Sufferage, HEFT:
-		best = p.build(sortedBy(p.wanted, func(kind int) float64 { return -p.leastTime(kind) }), p.endFirst)
-	case DBC:
-		best = p.fittest(p.fillers()[0].candidates()...)
-	default:
-		if best, err = p.evolve(p.seeds(), options); err != nil {
-			return Plan{}, fmt.Errorf("evolving a plan: %w", err)
-		}
+	best, known, err := newCrew(p, options).search(options, genes)
+	if err != nil {
+		return Plan{}, err
 	}
-	plan, value := p.plan(best), best.running
-	for _, kind := range p.wanted {
-		if goal.Objective == Time {
-			plan.Bound, value = max(plan.Bound, p.leastTime(kind)), best.end
-		} else {
-			plan.Bound += float64(p.Kinds[kind].Tasks) * p.price(kind, p.cheapest(kind)[0])
-		}
-	}
-	if plan.Bound > 0 {
-		plan.Gap = min(max(value/plan.Bound-1, 0), maxAmount)
-	}
-	return plan, nil
+	return p.plan(best, known), nil
 }
 
-func (p *planner) leastTime(kind int) float64 { return p.time(kind, p.quickest(kind)[0]) }
-
-// Front gives up to so many plans, from the cheapest to the earliest, none of
-// which is both dearer and later than another.
-func Front(problem Problem, points int, options Options) ([]Plan, error) {
-	var front []Plan
-	for _, objective := range []Objective{Cost, Balanced, Time} {
-		plan, err := Solve(problem, Goal{objective, math.Inf(1), math.Inf(1)}, options)
-		if err != nil {
-			return nil, err
-		}
-		if n := len(front); n < points && (n == 0 || plan.Makespan < front[n-1].Makespan) {
-			front = append(front, plan)
-		}
+// search runs the algorithm of the options.
+func (c *crew) search(options Options, genes genetics) (*placement, *prices, error) {
+	p, algorithm := c.planners[0], cmp.Or(options.Algorithm, GA)
+	if algorithm == GA {
+		return c.evolve(options, genes)
 	}
-	return front, nil
+	if slices.Contains([]Algorithm{MinMin, MaxMin, Sufferage}, algorithm) && len(p.wanted) > maxRoundKinds {
+		return nil, nil, fmt.Errorf("%s takes at most %d kinds of task, and there are %d; use ga or mct",
+			algorithm, maxRoundKinds, len(p.wanted))
+	}
+	return p.heuristic(algorithm, unstoppable), &prices{stop: unstoppable}, nil
 }

@@ -1,0 +1,103 @@
+package ga
+
+import (
+	"cmp"
+	"math"
+	"math/rand"
+	randv2 "math/rand/v2"
+
+	"github.com/MaxHalford/eaopt"
+)
+
+// genetics is what makes the search more than one chain of mutations. Benchmarks vary it.
+type genetics struct {
+	population  int
+	crossover   float64 // the share of children that have two parents
+	breedsFront bool    // Front breeds from its first plans
+}
+
+func defaultGenetics() genetics { return genetics{population: 6, crossover: 0.4, breedsFront: true} }
+
+// A breeder makes generations of children, within an effort. What it does
+// depends on the seed and the effort spent, and never on the threads.
+type breeder struct {
+	*crew
+	genetics
+	limit, spent int
+}
+
+// size gives the children of the next generation and the effort of each. Both
+// grow with the effort spent: a short search needs quick generations, and a
+// long one gains from long walks and can keep more threads busy.
+func (b *breeder) size() (children, effort int) {
+	p := b.planners[0]
+	least, most := 16, 256
+	if len(p.wanted) > fewKinds {
+		least, most = p.tasks/16, 4*p.tasks
+	}
+	effort = min(max(b.spent/8, least), most)
+	children = min(max(2, b.spent/(16*effort)&^1), 64)
+	return children, max(1, min(effort, (b.limit-b.spent)/children))
+}
+
+// breed makes a generation, from the parents that choose gives. Each child goes to prepare before it changes.
+func (b *breeder) breed(rng *rand.Rand, choose func() (parent, mate *genome), prepare func(*genome)) (eaopt.Individuals, error) {
+	count, effort := b.size()
+	children, mates := make(eaopt.Individuals, count), make(eaopt.Individuals, count)
+	seeds, errs := make([]uint64, count), make([]error, count)
+	for i := range children {
+		parent, mate := choose()
+		children[i].Genome, seeds[i] = parent.Clone(), rng.Uint64()
+		if mate != parent && rng.Float64() < b.crossover {
+			mates[i].Genome = mate
+		}
+	}
+	const heavyEffort = 32
+	b.each(count, effort >= heavyEffort, func(p *planner, i int) {
+		rng, g := newRand(seeds[i]), children[i].Genome.(*genome)
+		g.planner, g.effort = p, effort
+		prepare(g)
+		if mates[i].Genome != nil {
+			children[i].Crossover(mates[i], rng)
+		}
+		children[i].Mutate(rng)
+		errs[i] = children[i].Evaluate()
+	})
+	b.spent += count * effort
+	return children, cmp.Or(errs...)
+}
+
+func (b *breeder) exhausted() bool { return b.spent >= b.limit || b.stop() }
+
+// run evolves the genomes on eaopt until done, and returns the last population.
+func run(genomes []*genome, model eaopt.Model, seed uint64, done func(eaopt.Individuals) bool) (eaopt.Individuals, error) {
+	search, err := eaopt.GAConfig{
+		NPops:        1,
+		PopSize:      uint(len(genomes)),
+		NGenerations: math.MaxUint32,
+		HofSize:      1,
+		Model:        model,
+		EarlyStop:    func(search *eaopt.GA) bool { return done(search.Populations[0].Individuals) },
+		RNG:          newRand(seed),
+	}.NewGA()
+	if err != nil {
+		return nil, err
+	}
+	err = search.Minimize(func(*rand.Rand) eaopt.Genome {
+		next := genomes[0]
+		genomes = genomes[1:]
+		return next
+	})
+	if err != nil {
+		return nil, err
+	}
+	return search.Populations[0].Individuals, nil
+}
+
+// pcg is a source for the math/rand that eaopt takes, which is quick to seed.
+type pcg struct{ *randv2.PCG }
+
+func (s pcg) Int63() int64    { return int64(s.Uint64() >> 1) }
+func (s pcg) Seed(seed int64) { s.PCG.Seed(uint64(seed), 0) }
+
+func newRand(seed uint64) *rand.Rand { return rand.New(pcg{randv2.NewPCG(seed, 0)}) }

@@ -1,0 +1,59 @@
+package walk
+
+import "math"
+
+// choose gives each task its options: its own pool, and those where it wastes
+// little beside a slot's part of the leeway.
+func (w *walker) choose() {
+	const mostOptions = 12
+	weights, width := w.weights(), w.width()
+	w.options = make([]option, 0, 2*len(w.tasks))
+	for i, given := range w.board.Tasks {
+		t, limit := &w.tasks[i], w.leasts[i]+width
+		own := w.slots[t.slot].pool
+		t.first = int32(len(w.options))
+		w.options = append(w.options, option{t.time, own})
+		seen := 1
+		for pool, time := range given.Times {
+			if time*weights[pool] <= limit && int32(pool) != own {
+				// Past the most, a fair sample is kept.
+				if seen++; seen <= mostOptions {
+					w.options = append(w.options, option{time, int32(pool)})
+				} else if at := 1 + w.below(seen-1); at < mostOptions {
+					w.options[int(t.first)+at] = option{time, int32(pool)}
+				}
+			}
+		}
+		if t.last = int32(len(w.options)); seen > 1 || w.pools[own].slots > 1 {
+			s := &w.slots[t.slot]
+			t.place, s.movable = int32(len(s.movable)), append(s.movable, int32(i))
+			w.movable = append(w.movable, int32(i))
+		}
+	}
+}
+
+// width is how much weighed time an option may waste. It is drawn afresh for each walk.
+func (w *walker) width() float64 {
+	const tiny = 32
+	if len(w.tasks) <= tiny && w.below(2) == 0 {
+		return math.MaxFloat64
+	}
+	width := w.leeway() / w.busySlots() * 0.7 * math.Pow(1.5, 2*w.uniform()-1)
+	if w.below(4) == 0 {
+		// Where few slots are tight, one task may have to waste much of the leeway.
+		width *= math.Pow(min(w.busySlots(), 8), w.uniform())
+	}
+	// Among many tasks there are enough that waste next to nothing.
+	tasks := float64(len(w.tasks))
+	return min(width, w.least/tasks*max(0.15, 1500/tasks))
+}
+
+func leastOf(times, weights []float64) float64 {
+	least := math.Inf(1)
+	for pool, time := range times {
+		if weighed := time * weights[pool]; weighed < least {
+			least = weighed
+		}
+	}
+	return least
+}
