@@ -6,7 +6,7 @@ import (
 	"github.com/gridbroker/gridbroker/ga/internal/shadow"
 )
 
-// Every bound here is one argument. Whatever the surcharges, a plan that ends
+// Each bound here is one argument. Whatever the surcharges, a plan that ends
 // by a horizon costs at least the tasks' least weighed times, less the
 // surcharge on all the time that the pools have until then.
 
@@ -90,7 +90,7 @@ func (p *planner) leastEnd(budget, found float64, known *prices) float64 {
 			break
 		}
 	}
-	return bound
+	return p.packedEnd(bound, found, known.earliest)
 }
 
 // fluidEnd bounds the end within the budget, for tasks that may be cut anywhere.

@@ -33,7 +33,7 @@ func (b *breeder) size() (children, effort int) {
 	p := b.planners[0]
 	least, most := 16, 256
 	if len(p.wanted) > fewKinds {
-		least, most = p.tasks/16, 4*p.tasks
+		least, most = len(p.wanted)/16, 2*len(p.wanted)
 	}
 	effort = min(max(b.spent/8, least), most)
 	children = min(max(2, b.spent/(16*effort)&^1), 64)

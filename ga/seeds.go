@@ -104,10 +104,11 @@ func (p *planner) ownSeeds(seeds []*placement, known *prices) []*placement {
 		known.deadline = max(p.goal.Deadline, least)
 	}
 	known.thrifty = p.deadlineTariff(known.deadline, known.stop)
-	if timely := p.newRounder(known.thrifty).by(known.deadline); timely != nil {
-		seeds = append(seeds, timely)
+	r := p.newRounder(known.thrifty)
+	if timely := r.by(known.deadline); timely != nil {
+		return append(seeds, timely)
 	}
-	return seeds
+	return append(seeds, r.earliest(known.deadline, unlimited))
 }
 
 // resume repairs the counts of an earlier plan. Each kind keeps its proportions

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/gridbroker/gridbroker/ga"
 	"github.com/gridbroker/gridbroker/internal/matrix"
@@ -61,7 +60,7 @@ With --deadline the cost is minimised, and otherwise the makespan.`,
 	flags.Uint64Var(&f.seed, "seed", 0, "seed ga's random choices with `N`")
 	flags.StringVar(&f.trace, "trace", "", "write each better plan of ga to this CSV `FILE`")
 	cmd.RunE = c.action(func(ctx context.Context, args []string) error {
-		if err := f.check(flags); err != nil {
+		if err := f.check(flags.Changed); err != nil {
 			return badInput(err)
 		}
 		return c.solve(ctx, args[0], f)
@@ -69,13 +68,13 @@ With --deadline the cost is minimised, and otherwise the makespan.`,
 	return cmd
 }
 
-func (f solveFlags) check(flags *pflag.FlagSet) error {
+func (f solveFlags) check(given func(flag string) bool) error {
 	switch {
 	case f.deadline != "" && f.budget != "":
 		return errors.New("give --deadline or --budget, not both")
-	case flags.Changed("effort") && flags.Changed("time-limit"):
+	case given("effort") && given("time-limit"):
 		return errors.New("give --time-limit or --effort, not both")
-	case flags.Changed("effort") && f.effort < 1:
+	case given("effort") && f.effort < 1:
 		return fmt.Errorf("--effort is %d; give 1 or more", f.effort)
 	case f.timeLimit <= 0:
 		return fmt.Errorf("--time-limit is %s; give a positive one, such as 200ms", f.timeLimit)

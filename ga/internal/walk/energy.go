@@ -6,25 +6,31 @@ import (
 )
 
 const (
-	// pull is the part of the leeway by which the target lies before the end to beat.
-	pull = 0.3
 	// These are the factors by which one adaptation moves the penalties.
 	stressRise, stressFall, mostStress = 1.1, 0.96, 100
 	thriftStep                         = 1.02
 )
 
-// A temper is the settings that differ between walks for time alone and walks that count money.
+// A temper is the settings that differ from walk to walk.
 type temper struct {
 	heat        float64 // the first temperature, as a part of one slot's leeway
+	pull        float64 // the part of the leeway by which the target lies before the end to beat
 	deferred    float64 // the part of a surcharge that falls only on time past the target
 	leastStress float64
 }
 
-func temperOf(b *Board) temper {
-	if b.Priced {
-		return temper{heat: 0.08, deferred: 0.4, leastStress: 0.05}
+// drawTemper gives the settings that descend quickest or, as often, hotter
+// ones that can leave a dead end. Very large boards never reach one.
+func (w *walker) drawTemper() temper {
+	const veryLarge = 5000
+	t := temper{heat: 0.02, pull: 0.3, leastStress: 0.2}
+	if w.board.Priced {
+		t = temper{heat: 0.08, pull: 0.3, deferred: 0.4, leastStress: 0.05}
 	}
-	return temper{heat: 0.02, leastStress: 0.2}
+	if len(w.tasks) < veryLarge && w.below(2) == 0 {
+		t.heat, t.pull = t.heat*math.Pow(10, w.uniform()), 0.4*w.uniform()
+	}
+	return t
 }
 
 // weigh sets the weights of the energy. It reports false if they prove that the aim cannot be met.
@@ -108,7 +114,7 @@ func (w *walker) adapt(progress float64) {
 	w.target = w.aim.End
 	if w.aim.Lower == End {
 		if _, slope := w.worth(); slope > 0 {
-			w.target -= min(pull*leeway/slope, w.aim.End/100)
+			w.target -= min(w.pull*leeway/slope, w.aim.End/100)
 		}
 		if w.affordable() {
 			w.thrift = max(w.thrift/thriftStep, w.firstThrift/100)

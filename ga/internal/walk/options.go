@@ -39,7 +39,7 @@ func (w *walker) width() float64 {
 		return math.MaxFloat64
 	}
 	width := w.leeway() / w.busySlots() * 0.7 * math.Pow(1.5, 2*w.uniform()-1)
-	if w.below(4) == 0 {
+	if w.below(2) == 0 {
 		// Where few slots are tight, one task may have to waste much of the leeway.
 		width *= math.Pow(min(w.busySlots(), 8), w.uniform())
 	}

@@ -66,7 +66,7 @@ type pool struct {
 func newWalker(b *Board, aim Aim, seed uint64) *walker {
 	w := &walker{board: b, aim: aim, tasks: make([]task, len(b.Tasks)), slots: make([]slot, len(b.Slots)), pools: make([]pool, len(b.Pools))}
 	w.rng.Seed(seed, 0)
-	w.temper = temperOf(b)
+	w.temper = w.drawTemper()
 	for i, s := range slices.Backward(b.Slots) {
 		w.slots[i] = slot{end: s.Start, pool: int32(s.Pool), stress: 1}
 		w.pools[s.Pool] = pool{first: int32(i), door: int32(i), slots: w.pools[s.Pool].slots + 1}
