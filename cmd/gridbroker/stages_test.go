@@ -263,7 +263,7 @@ func TestTheFlagsOfARowBuyItsPlan(t *testing.T) {
 	plans := decode[api.Quote](quote("--json")).Plans
 	table := quote("--plot", "front.svg").says("the best possible time", "* the chosen one").stdout.String()
 	rows := regexp.MustCompile(`--budget \S+ --deadline \S+`).FindAllString(table, -1)
-	if len(rows) != len(plans) || len(rows) < 2 || !strings.Contains(u.read("front.svg"), "<svg") {
+	if len(rows) != len(plans) || len(rows) < 3 || !strings.Contains(u.read("front.svg"), "<svg") {
 		t.Fatalf("%d plans, but the quote is\n%s", len(plans), table)
 	}
 	for i, flags := range rows {

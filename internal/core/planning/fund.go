@@ -75,8 +75,11 @@ func (p *planner) walltimeIf(covered bool) time.Duration {
 // little money that means fewer cores, unless fewer would miss the deadline.
 func (p *planner) shortestSafeLength(s schedule, wanted []draft) (rule lengthRule, coversWalltime bool) {
 	startup := func(d draft) time.Duration { return p.pools[d.pool].startup() }
-	expected := func(d draft) time.Duration { return max(d.length, startup(d)+d.longestTask.least) }
-	oneUpper := func(d draft) time.Duration { return max(d.length, startup(d)+d.longestTask.upper) }
+	expected := func(d draft) time.Duration {
+		// A start that is a moment late must not cut the last task.
+		return max(d.length, startup(d)+d.longestTask.least) + 2*p.pools[d.pool].usualStartup()
+	}
+	oneUpper := func(d draft) time.Duration { return max(expected(d), startup(d)+d.longestTask.upper) }
 	walltime := func(d draft) time.Duration { return oneUpper(d) + p.Stage.Walltime.Duration() }
 
 	affordable := func(rule lengthRule) bool {

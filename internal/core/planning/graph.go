@@ -74,10 +74,8 @@ func (g *graph) stateProblem() {
 		for _, p := range m.inUse() {
 			stage.Shapes = append(stage.Shapes, p.shapeAmong(g.problem.Pools, index))
 		}
-		for l, tail := range m[0].tails {
-			if g.tails += m[0].Leases[l].Rate.Cost(tail); m[0].Unstarted.Len() == 0 {
-				stage.NotBefore = max(stage.NotBefore, tail.Seconds())
-			}
+		if g.tails += m[0].tailCost(); m[0].Unstarted.Len() == 0 && len(m[0].tails) > 0 {
+			stage.NotBefore = slices.Max(m[0].tails).Seconds()
 		}
 		g.problem.Stages = append(g.problem.Stages, stage)
 	}
@@ -192,36 +190,4 @@ func (g *graph) outline(plan stages.Plan, objective ga.Objective) schedule {
 		summary: summary{cost: fromCredits(plan.Cost) + g.tails, end: fromSeconds(plan.Makespan), quality: qualityOf(objective, plan.Bound, plan.Gap)},
 		outline: plan,
 	}
-}
-
-// allot gives a stage its part of the limits: its end and its cost in an
-// outline, stretched as far as the whole outline could be.
-func (g *graph) allot(s schedule, stage int, whole limits) limits {
-	plan, own := s.outline.Stages[stage], limits{noDeadline, noBudget}
-	if whole.time != noDeadline {
-		own.time = whole.time
-		if s.outline.Makespan > 0 {
-			own.time = scale(whole.time, plan.End/s.outline.Makespan)
-		}
-	}
-	if whole.money != noBudget {
-		cost, first := fromCredits(plan.Cost), g.stages[stage][0]
-		for l, tail := range first.tails {
-			cost += first.Leases[l].Rate.Cost(tail)
-		}
-		if own.money = whole.money; s.cost > 0 {
-			own.money = whole.money.Share(int64(min(cost, s.cost)), int64(s.cost))
-		}
-	}
-	return own
-}
-
-// inOrder lists the stages as an outline starts them.
-func inOrder(outline stages.Plan) []int {
-	order := make([]int, len(outline.Stages))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(outline.Stages[a].Start, outline.Stages[b].Start) })
-	return order
 }

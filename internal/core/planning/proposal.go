@@ -92,7 +92,7 @@ func (p *planner) part(chosen schedule) Part {
 	short := p.fund(chosen, &part)
 	for i, lease := range p.Leases {
 		d := chosen.leases[i]
-		if pool := slices.IndexFunc(p.pools, lease.in); short && lease.LastResort && pool >= 0 {
+		if pool := slices.IndexFunc(p.pools, lease.in); short && pool >= 0 && (lease.LastResort || p.outgrows(d, lease)) {
 			d = p.whateverFits(pool, lease.StartsIn, lease.Left, 0)
 		}
 		part.Shares[i] = p.share(d, lease.Left, lease.Terms)
@@ -103,6 +103,16 @@ func (p *planner) part(chosen schedule) Part {
 	}
 	p.dropQueued(chosen, part.Shares, short)
 	return part
+}
+
+// outgrows reports whether an open lease has been given only tasks that it has no time for.
+func (p *planner) outgrows(d draft, lease Lease) bool {
+	for k, count := range d.counts {
+		if count > 0 && p.times[k][d.pool].least <= lease.Left {
+			return false
+		}
+	}
+	return d.tasks() > 0
 }
 
 // dropQueued gives up queued leases that have no work. One keeps its place while

@@ -31,12 +31,15 @@ func Propose(snapshot Snapshot) (Proposal, error) {
 		proposal.Outlook = &Outlook{Cost: outline.cost, End: outline.end}
 	}
 	left, bought, broke := snapshot.after(0), false, false
-	for _, i := range inOrder(outline.outline) {
+	order := inOrder(outline.outline)
+	for turn, i := range order {
 		if !g.Works[i].Ready {
 			continue
 		}
 		// Each stage is planned on what the purchases of those before it have left.
-		part, err := newMolds(left, i, g.models[i]).propose(g.allot(outline, i, g.limits()))
+		own := left
+		own.Free = g.purseOf(outline, i, order[turn+1:], left.Free)
+		part, err := newMolds(own, i, g.models[i]).propose(g.allot(outline, i, g.limits()))
 		if err != nil {
 			return proposal, err
 		}
@@ -44,9 +47,10 @@ func Propose(snapshot Snapshot) (Proposal, error) {
 			left.take(purchase, purchase.End)
 			left.Free, left.refundsDue, bought = left.Free-purchase.hold(), true, true
 		}
-		proposal.Parts[i], broke = part, broke || part.OutOfBudget
+		proposal.Parts[i], broke = part, part.OutOfBudget && own.Free == left.Free
 		proposal.include(g.Works[i].Name, part.Verdict)
 	}
+	// The last stage that can start had all the money to try with.
 	proposal.OutOfBudget = broke && !bought
 	return proposal, nil
 }
