@@ -56,7 +56,7 @@ func (p *planner) leastCost(deadline, found float64, known *prices) float64 {
 // leastEnd bounds the end within the budget, given a plan that has the found one.
 func (p *planner) leastEnd(budget, found float64, known *prices) float64 {
 	budget *= 1 + rounding
-	limited := !math.IsInf(budget, 1)
+	limited := !math.IsInf(budget, 1) && !known.rich
 	plain := p.plainTariff(p.pricesWithStartups(found))
 	var thrifty *tariff
 	bound := 0.0

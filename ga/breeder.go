@@ -33,7 +33,7 @@ func (b *breeder) size() (children, effort int) {
 	p := b.planners[0]
 	least, most := 16, 256
 	if len(p.wanted) > fewKinds {
-		least, most = len(p.wanted)/16, 2*len(p.wanted)
+		least, most = len(p.wanted)/16, len(p.wanted)
 	}
 	effort = min(max(b.spent/8, least), most)
 	children = min(max(2, b.spent/(16*effort)&^1), 64)
@@ -45,10 +45,13 @@ func (b *breeder) breed(rng *rand.Rand, choose func() (parent, mate *genome), pr
 	count, effort := b.size()
 	children, mates := make(eaopt.Individuals, count), make(eaopt.Individuals, count)
 	seeds, errs := make([]uint64, count), make([]error, count)
+	// A cross of many kinds is of use only if its mutation has the effort to mend it.
+	kinds := len(b.planners[0].wanted)
+	mendable := kinds <= fewKinds || effort >= kinds/4
 	for i := range children {
 		parent, mate := choose()
 		children[i].Genome, seeds[i] = parent.Clone(), rng.Uint64()
-		if mate != parent && rng.Float64() < b.crossover {
+		if mendable && mate != parent && rng.Float64() < b.crossover {
 			mates[i].Genome = mate
 		}
 	}

@@ -102,7 +102,10 @@ func (e *elitist) Apply(population *eaopt.Population) error {
 		draw := population.RNG.Float64()
 		return individuals[int(draw*draw*draw*float64(len(individuals)))].Genome.(*genome)
 	}
-	children, err := e.breed(population.RNG, func() (parent, mate *genome) { return pick(), pick() }, func(*genome) {})
+	stuck := e.spent > e.gainedAt
+	children, err := e.breed(population.RNG, func() (parent, mate *genome) { return pick(), pick() }, func(g *genome) {
+		g.stuck = stuck
+	})
 	for _, child := range children {
 		individuals = admit(individuals, child)
 	}

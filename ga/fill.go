@@ -107,7 +107,7 @@ func (p *planner) bisect(low float64, best *placement, try func(horizon float64)
 	precision := 1e-3
 	if len(p.wanted) == 1 {
 		precision = 1e-10
-	} else if len(p.wanted) > exactTasks {
+	} else if len(p.wanted)*len(p.Pools) >= heavyCells {
 		precision = 5e-3
 	}
 	const maxSteps = 100

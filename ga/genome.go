@@ -14,6 +14,7 @@ type genome struct {
 	placed  *placement
 	parent  *placement // what a mutation has to beat
 	effort  int        // that a mutation may spend
+	stuck   bool       // the last generation gained nothing
 }
 
 func (g *genome) Evaluate() (float64, error) { return g.planner.fitness(g.placed), nil }
@@ -54,6 +55,6 @@ func (g *genome) Mutate(rng *rand.Rand) {
 	if !p.walkable() || len(p.wanted) <= fewKinds && rng.Intn(2) == 0 {
 		g.placed = p.climb(g.placed, g.effort, rng, g.prices.stop)
 	} else {
-		g.placed = p.polish(g.placed, g.parent.outcome, g.prices, g.effort, rng)
+		g.polish(rng)
 	}
 }

@@ -6,8 +6,12 @@ import (
 	"slices"
 )
 
-// fewKinds is the most kinds for which work that sorts every kind's pools is worth its time.
-const fewKinds = 64
+const (
+	// fewKinds is the most kinds for which work that sorts every kind's pools is worth its time.
+	fewKinds = 64
+	// heavyCells is the number of times, kinds x pools, from which one placement is slow to make.
+	heavyCells = 1000
+)
 
 // A planner holds one problem and the scratch space for one thread's work on it.
 type planner struct {

@@ -16,19 +16,20 @@ func (p *planner) walkable() bool {
 	return p.tasks <= fewTasks || p.tasks <= min(fewOfAKind*len(p.wanted), mostTasks)
 }
 
-// polish walks from a placement in search of one that beats the rival. If it finds none it returns the first.
-func (p *planner) polish(placed *placement, rival outcome, known *prices, effort int, rng *rand.Rand) *placement {
-	aim, t := p.aim(rival, known, rng)
-	b := p.unfold(placed)
+// polish walks in search of a placement that beats the parent. If it finds none it leaves the genome as it is.
+func (g *genome) polish(rng *rand.Rand) {
+	p, known := g.planner, g.prices
+	aim, t := p.aim(g.parent.outcome, known, rng)
+	b := p.unfold(g.placed)
+	b.Stuck = g.stuck
 	if b.Priced = t == nil || t != known.earliest; t != nil {
 		for pool := range p.Pools {
 			b.Pools[pool].Surcharge = t.surcharge(pool)
 		}
 	}
-	if !b.Walk(aim, effort*stepsPerEffort, rng.Uint64(), known.stop) {
-		return placed
+	if b.Walk(aim, g.effort*stepsPerEffort, rng.Uint64(), known.stop) {
+		g.placed = p.fold(b)
 	}
-	return p.fold(b)
 }
 
 // aim picks one way to beat the rival, and the tariff that guides it, if there is one.

@@ -25,6 +25,7 @@ type prices struct {
 	stop     func() bool
 	earliest *tariff // of the earliest end, at any cost
 	thrifty  *tariff // of the least cost by the deadline, or the earliest end within the budget
+	rich     bool    // the budget is too large to matter
 	deadline float64 // that thrifty is for; with a budget, the latest end that it allows for
 }
 

@@ -9,13 +9,14 @@ import (
 // A rounder makes whole plans of the relaxation's, which cuts tasks anywhere.
 type rounder struct {
 	*planner
+	stop    func() bool
 	weights []float64
 	shares  []step // a kind's follow each other, and the longest kinds come first
 }
 
 // newRounder shares out the tasks as the tariff has it. A pool that gets a task
 // too many of one kind is the last to get one of the next.
-func (p *planner) newRounder(t *tariff) rounder {
+func (p *planner) newRounder(t *tariff, stop func() bool) rounder {
 	split := shadow.Splitter(t.weights)
 	owed := make([]float64, len(p.Pools)) // the weighed time that rounding has kept from each pool
 	steps, lengths := make([]step, 0, len(p.wanted)), make([]float64, len(p.Kinds))
@@ -44,7 +45,7 @@ func (p *planner) newRounder(t *tariff) rounder {
 			give(neediest, 1)
 		}
 	}
-	return rounder{p, t.weights, sortedBy(steps, func(s step) float64 { return -lengths[s.Kind] })}
+	return rounder{p, stop, t.weights, sortedBy(steps, func(s step) float64 { return -lengths[s.Kind] })}
 }
 
 // by follows the shares as far as the horizon allows, and sends what is over to
@@ -67,6 +68,9 @@ func (r rounder) by(horizon float64) *placement {
 // earliest looks, no earlier than least, for the first horizon at which the plan keeps the budget.
 func (r rounder) earliest(least, budget float64) *placement {
 	return r.bisect(least, r.by(math.Inf(1)), func(horizon float64) *placement {
+		if r.stop() {
+			return nil
+		}
 		if placed := r.by(horizon); placed != nil && within(placed.cost, budget) {
 			return placed
 		}

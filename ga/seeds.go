@@ -64,12 +64,12 @@ func (c *crew) seeds(start [][]int, known *prices) []*placement {
 	}
 	rivals := p.rivals()
 	made := make([][]*placement, 1+len(rivals))
-	const heavyCells = 1000
 	c.each(len(made), len(p.wanted)*len(p.Pools) >= heavyCells, func(p *planner, job int) {
 		if job == 0 {
 			made[job] = p.ownSeeds(first, known)
-		} else if len(p.wanted) <= exactTasks || !c.stop() {
-			if placed := p.heuristic(rivals[job-1], c.stop); placed != nil {
+		} else if rival := rivals[job-1]; len(p.wanted) <= exactTasks || rival == MET || rival == DBC || !c.stop() {
+			// However late it is, MET gives a quick plan and DBC one within the limit.
+			if placed := p.heuristic(rival, c.stop); placed != nil {
 				made[job] = []*placement{placed}
 			}
 		}
@@ -79,36 +79,49 @@ func (c *crew) seeds(start [][]int, known *prices) []*placement {
 
 // ownSeeds adds the fills and the rounded relaxations to the given seeds.
 func (p *planner) ownSeeds(seeds []*placement, known *prices) []*placement {
-	if len(p.wanted) == 1 {
+	if len(p.wanted) == 1 || len(p.wanted) > exactTasks && known.stop() {
 		return seeds
 	}
-	if len(p.wanted) <= fewKinds {
+	few, unlimited := len(p.wanted) <= fewKinds, math.Inf(1)
+	if few {
 		for _, f := range p.fillers() {
 			seeds = append(seeds, f.candidates()...)
 		}
 	}
+	deadline := p.goal.Deadline
+	if few && p.goal.Objective != Time && p.goal.Objective != Balanced && deadline < unlimited && p.goal.inTime(p.fittest(seeds...).outcome) {
+		return append(seeds, p.thriftySeed(deadline, known)) // the earliest end is of no interest
+	}
 	known.earliest = p.earliestTariff(known.stop)
-	least, unlimited := p.fluidEnd(known.earliest, 0), math.Inf(1)
-	seeds = append(seeds, p.newRounder(known.earliest).earliest(least, unlimited))
-	switch {
-	case p.goal.Objective == Time && math.IsInf(p.goal.Budget, 1):
-		return seeds
-	case p.goal.Objective == Time:
-		seeds = append(seeds, p.newRounder(p.plainTariff(p.weights(p.poolPrice))).by(unlimited))
+	least := p.fluidEnd(known.earliest, 0)
+	earliest := p.newRounder(known.earliest, known.stop).earliest(least, unlimited)
+	seeds = append(seeds, earliest)
+	switch p.goal.Objective {
+	case Time:
+		const plenty = 0.95
+		if known.rich = earliest.cost <= plenty*p.goal.Budget; known.rich {
+			return seeds
+		}
+		cheapest := p.newRounder(p.plainTariff(p.weights(p.poolPrice)), known.stop)
+		seeds = append(seeds, cheapest.by(unlimited))
 		known.deadline = p.fittest(seeds...).end
 		known.thrifty = p.budgetTariff(p.goal.Budget, known.deadline, known)
-		return append(seeds, p.newRounder(known.thrifty).earliest(p.fluidEnd(known.thrifty, p.goal.Budget), p.goal.Budget))
-	case p.goal.Objective == Balanced:
-		known.deadline = p.fittest(seeds...).end
-	default:
-		known.deadline = max(p.goal.Deadline, least)
+		thrifty := p.newRounder(known.thrifty, known.stop)
+		return append(seeds, thrifty.earliest(p.fluidEnd(known.thrifty, p.goal.Budget), p.goal.Budget))
+	case Balanced:
+		deadline = p.fittest(seeds...).end
 	}
-	known.thrifty = p.deadlineTariff(known.deadline, known.stop)
-	r := p.newRounder(known.thrifty)
-	if timely := r.by(known.deadline); timely != nil {
-		return append(seeds, timely)
+	return append(seeds, p.thriftySeed(max(deadline, least), known))
+}
+
+// thriftySeed rounds the cheapest relaxed placement by the deadline, and ends as little later as it must.
+func (p *planner) thriftySeed(deadline float64, known *prices) *placement {
+	known.deadline, known.thrifty = deadline, p.deadlineTariff(deadline, known.stop)
+	r := p.newRounder(known.thrifty, known.stop)
+	if timely := r.by(deadline); timely != nil {
+		return timely
 	}
-	return append(seeds, r.earliest(known.deadline, unlimited))
+	return r.earliest(deadline, math.Inf(1))
 }
 
 // resume repairs the counts of an earlier plan. Each kind keeps its proportions

@@ -8,6 +8,8 @@ type Board struct {
 	// Priced says that the surcharges are in money, and go on top of the prices.
 	// Otherwise they are weights in any unit.
 	Priced bool
+	// Stuck says that the latest walks have gained nothing.
+	Stuck bool
 }
 
 // A Task has a time on each pool, or +Inf, and lies on a slot.

@@ -19,16 +19,15 @@ type temper struct {
 	leastStress float64
 }
 
-// drawTemper gives the settings that descend quickest or, as often, hotter
-// ones that can leave a dead end. Very large boards never reach one.
+// drawTemper gives the settings that descend quickest or, in a dead end, often hotter ones that can leave it.
 func (w *walker) drawTemper() temper {
-	const veryLarge = 5000
 	t := temper{heat: 0.02, pull: 0.3, leastStress: 0.2}
 	if w.board.Priced {
 		t = temper{heat: 0.08, pull: 0.3, deferred: 0.4, leastStress: 0.05}
 	}
-	if len(w.tasks) < veryLarge && w.below(2) == 0 {
+	if w.board.Stuck && w.below(3) > 0 {
 		t.heat, t.pull = t.heat*math.Pow(10, w.uniform()), 0.4*w.uniform()
+		t.leastStress *= 1 + 3*w.uniform()
 	}
 	return t
 }
