@@ -105,9 +105,12 @@ func (f filler) balance(earliest, cheapest *placement) *placement {
 func (p *planner) bisect(low float64, best *placement, try func(horizon float64) *placement) *placement {
 	// Fills of several kinds are not exact, so a finer search would be wasted on them.
 	precision := 1e-3
-	if len(p.wanted) == 1 {
+	switch kinds := len(p.wanted); {
+	case kinds == 1:
 		precision = 1e-10
-	} else if len(p.wanted)*len(p.Pools) >= heavyCells {
+	case kinds > exactTasks:
+		precision = 1.5e-2
+	case kinds*len(p.Pools) >= heavyCells:
 		precision = 5e-3
 	}
 	const maxSteps = 100

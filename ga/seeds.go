@@ -35,8 +35,10 @@ func (p *planner) rivals() []Algorithm {
 	switch {
 	case p.tasks > exactTasks && len(p.wanted) <= fewKinds:
 		return []Algorithm{MET, HEFT} // the fills do the work of the others
+	case p.tasks > exactTasks && p.goal.Objective == Time && math.IsInf(p.goal.Budget, 1):
+		return []Algorithm{HEFT, MET} // DBC would be MCT
 	case p.tasks > exactTasks:
-		return []Algorithm{HEFT, DBC, MET, MECT}
+		return []Algorithm{HEFT, DBC, MET}
 	}
 	rivals := []Algorithm{DBC, MET, MECT, OLB}
 	if slices.ContainsFunc(p.Pools, func(pool Pool) bool { return pool.Memory > 0 }) {

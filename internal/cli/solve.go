@@ -118,10 +118,10 @@ func (f solveFlags) problem(path string) (ga.Problem, error) {
 	return times.Problem(prices), nil
 }
 
-// stop ends the search in time to bound and print its plan, which takes longer the larger the matrix is.
+// stop leaves time for the program's start, and to bound and print the plan, which grows with the matrix.
 func (f solveFlags) stop(ctx context.Context, began time.Time, problem ga.Problem) func() bool {
 	const perTime = 25 * time.Nanosecond
-	reserve := min(f.timeLimit/20, 10*time.Millisecond) + perTime*time.Duration(len(problem.Kinds)*len(problem.Pools))
+	reserve := min(f.timeLimit/8, 30*time.Millisecond) + perTime*time.Duration(len(problem.Kinds)*len(problem.Pools))
 	return func() bool { return ctx.Err() != nil || f.effort == 0 && time.Since(began) >= f.timeLimit-reserve }
 }
 

@@ -9,7 +9,7 @@ const (
 	negligible = 1e-5
 	reach      = 100
 	// mostEntries bounds the shares that are held; past it a sample of the kinds stands for all.
-	mostEntries = 1 << 19
+	mostEntries = 3 << 17
 )
 
 // A kernel holds the shares at one sharpness, before each pool's are scaled.
