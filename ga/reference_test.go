@@ -13,6 +13,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/ga"
 	"github.com/gridbroker/gridbroker/internal/matrix"
+	"github.com/gridbroker/gridbroker/internal/needs"
 )
 
 // A benchmark is a published matrix with a goal, and its row in a table of reference figures.
@@ -25,10 +26,7 @@ type benchmark struct {
 // benchmarks reads a table of the data folder, and the matrices that it names.
 func benchmarks(t testing.TB, table string) (all []benchmark) {
 	t.Helper()
-	data := os.Getenv("GRIDBROKER_DATA")
-	if data == "" {
-		t.Skip("GRIDBROKER_DATA does not name the folder of the benchmark data")
-	}
+	data := needs.Data(t)
 	file, err := os.Open(filepath.Join(data, "etc", table))
 	if err != nil {
 		t.Fatal(err)

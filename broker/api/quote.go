@@ -54,7 +54,7 @@ type Plan struct {
 	Budget   units.Credits `json:"budget"`
 	Deadline units.Seconds `json:"deadline_s"`
 	// Gap is the most, as a fraction, by which any plan could beat this one in
-	// GapIn, "cost" or "time", under the same limit and predicted times.
+	// GapIn, "cost" or "time", under the same predicted times and with the same margin on its limit.
 	Gap   float64   `json:"gap"`
 	GapIn Objective `json:"gap_in"`
 	// Ranks is what it gives each moldable task of an application with one stage.

@@ -62,7 +62,7 @@ func (c *cli) writePlot(file string, format chart.Format, name string, quote api
 		if !quote.Feasible {
 			return nil // The refusal says why.
 		}
-		return usagef("--plot: there is no plan to draw, as the time of a task is unknown; pass --estimate")
+		return usagef("--plot: there is no plan to draw, as the time of a task is unknown; give an `estimate` where there is none, or pass --estimate")
 	}
 	var image bytes.Buffer
 	title := fmt.Sprintf("%s: %s", display.Line(name), display.Count(quote.Tasks, "task"))

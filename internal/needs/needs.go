@@ -34,3 +34,14 @@ func Missing(t testing.TB, why string) {
 	}
 	t.Skip(why)
 }
+
+// Data gives the folder of public logs and benchmark instances. They belong to
+// others and are not in the repository, so even CI may have to do without.
+func Data(t testing.TB) string {
+	t.Helper()
+	folder := os.Getenv("GRIDBROKER_DATA")
+	if folder == "" {
+		t.Skip("GRIDBROKER_DATA does not name the folder of the benchmark data")
+	}
+	return folder
+}

@@ -78,10 +78,18 @@ func gap(quote api.Quote) string {
 	}
 	const noise = 1e-6
 	plan := quote.Plans[at]
-	if permille := math.Ceil(plan.Gap*1000 - noise); permille > 0 {
-		return fmt.Sprintf("The chosen plan is within %s%% of the best possible %s.\n", humanize.Ftoa(permille/10), Line(string(plan.GapIn)))
+	measure := Line(string(plan.GapIn))
+	// A plan is chosen with a margin on its limits, and so may be beaten by one that has none.
+	if slices.ContainsFunc(quote.Plans, func(other api.Plan) bool {
+		better := other.Cost < plan.Cost && quote.Optimize == api.OptimizeCost || other.Duration < plan.Duration && quote.Optimize == api.OptimizeTime
+		return other.WithinLimits && better
+	}) {
+		measure += " for the margin that it keeps on your limits, in case tasks run long"
 	}
-	return fmt.Sprintf("The chosen plan has the best possible %s.\n", Line(string(plan.GapIn)))
+	if permille := math.Ceil(plan.Gap*1000 - noise); permille > 0 {
+		return fmt.Sprintf("The chosen plan is within %s%% of the best possible %s.\n", humanize.Ftoa(permille/10), measure)
+	}
+	return fmt.Sprintf("The chosen plan has the best possible %s.\n", measure)
 }
 
 func planName(i, count int) string {

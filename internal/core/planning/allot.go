@@ -78,6 +78,16 @@ func (g *graph) purseOf(s schedule, stage int, later []int, free units.Credits) 
 	return free.Share(int64(own), int64(all))
 }
 
+// runsBeside reports whether a stage of known length has to share the clusters with another that can start.
+func (g *graph) runsBeside(stage int) bool {
+	for other, work := range g.Works {
+		if other != stage && work.Ready && work.Unstarted.Len() > 0 {
+			return g.stages[stage][0].known()
+		}
+	}
+	return false
+}
+
 // inOrder lists the stages as an outline starts them.
 func inOrder(outline stages.Plan) []int {
 	order := make([]int, len(outline.Stages))

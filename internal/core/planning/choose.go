@@ -103,6 +103,12 @@ func (l limits) less(m margin) limits {
 	return l
 }
 
+// around gives the deadline that leaves a time once the margin is taken off.
+func (m margin) around(end time.Duration) time.Duration {
+	stretched := scale(end, 1+m.share)
+	return stretched + min(m.lastTask, stretched/3)
+}
+
 // choose gives the best schedule that keeps the limits, with as much margin as
 // they allow. If none does, it gives the one that gets the most work done.
 func choose(from solver, optimize api.Objective, hard limits) (schedule, error) {
@@ -149,3 +155,6 @@ func (d delayed) front() ([]schedule, error) {
 	}
 	return front, err
 }
+
+// cheapestInItsTime is the goal that each plan of a front is held against.
+func cheapestInItsTime() ga.Goal { return limits{noDeadline, noBudget}.goal(ga.Cost) }

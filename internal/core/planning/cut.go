@@ -64,9 +64,9 @@ func (d *draft) join(other draft) {
 func (p *planner) rate(pool, slots int) market.Rate { return p.pools[pool].rate(slots) }
 
 // cut turns the lanes of a plan into leases, and prices them.
-func (p *planner) cut(plan ga.Plan, objective ga.Objective) schedule {
+func (p *planner) cut(plan ga.Plan, goal ga.Goal) schedule {
 	s := schedule{by: p, counts: plan.Counts, leases: make([]draft, len(p.Leases))}
-	if s.quality = qualityOf(objective, plan.Bound, plan.Gap); p.Stage.Spread.MaxRanks > 0 {
+	if s.quality = qualityOf(goal, plan.Cost, plan.Makespan, plan.Bound, plan.Gap); p.Stage.Spread.MaxRanks > 0 {
 		s.ranks = p.Stage.Spread.Ranks
 	}
 	for _, pl := range p.pools {

@@ -44,7 +44,7 @@ func (g *graph) solver() solver {
 		return g.stages[0]
 	}
 	g.stateProblem()
-	return itemized{g}
+	return &itemized{graph: g}
 }
 
 // guess is the time of a task of which nothing is known: that of an average known one, if there is any.
@@ -174,20 +174,20 @@ func (g *graph) solve(objective ga.Objective, l limits) (schedule, error) {
 		l.money -= g.tails
 	}
 	plan, err := stages.Solve(g.problem, l.goal(objective), ga.Options{Algorithm: g.Algorithm})
-	return g.outline(plan, objective), err
+	return g.outline(plan, l.goal(objective)), err
 }
 
 func (g *graph) front() (front []schedule, err error) {
 	plans, err := stages.Front(g.problem, frontPoints, ga.Options{Algorithm: g.Algorithm})
 	for _, plan := range plans {
-		front = append(front, g.outline(plan, ga.Cost))
+		front = append(front, g.outline(plan, cheapestInItsTime()))
 	}
 	return front, err
 }
 
-func (g *graph) outline(plan stages.Plan, objective ga.Objective) schedule {
+func (g *graph) outline(plan stages.Plan, goal ga.Goal) schedule {
 	return schedule{
-		summary: summary{cost: fromCredits(plan.Cost) + g.tails, end: fromSeconds(plan.Makespan), quality: qualityOf(objective, plan.Bound, plan.Gap)},
+		summary: summary{cost: fromCredits(plan.Cost) + g.tails, end: fromSeconds(plan.Makespan), quality: qualityOf(goal, plan.Cost, plan.Makespan, plan.Bound, plan.Gap)},
 		outline: plan,
 	}
 }

@@ -10,38 +10,64 @@ import (
 
 // itemized turns the outlines of a graph into leases, stage by stage, as a run
 // would: each stage meets the nodes that those before it have taken.
-type itemized struct{ *graph }
-
-func (g itemized) solve(objective ga.Objective, l limits) (schedule, error) {
-	for aim, tries := l, 1; ; tries++ {
-		outline, err := g.graph.solve(objective, aim)
-		if err != nil {
-			return outline, err
-		}
-		if objective == ga.Time {
-			aim.time = noDeadline
-		}
-		s, err := g.itemize(outline, objective, aim)
-		if err != nil || objective != ga.Time || s.cost <= l.money || !outline.outline.Feasible || tries == 3 {
-			return s, err
-		}
-		aim.money -= (s.cost - l.money) * 2
-	}
+type itemized struct {
+	*graph
+	// known is the front, once it has been made.
+	known []schedule
 }
 
-func (g itemized) front() ([]schedule, error) {
-	front, err := g.graph.front()
-	for i := 0; err == nil && i < len(front); i++ {
-		front[i], err = g.itemize(front[i], ga.Cost, limits{front[i].end + front[i].end/slack, noBudget})
+// solve looks at the front too: an outline knows nothing of nodes, so the best one need not give the best leases.
+func (g *itemized) solve(objective ga.Objective, l limits) (schedule, error) {
+	outline, err := g.graph.solve(objective, l)
+	if err != nil {
+		return outline, err
 	}
-	return front, err
+	aim := l
+	if objective == ga.Time {
+		aim.time = noDeadline
+	}
+	own, err := g.itemize(outline, objective, aim)
+	if err != nil {
+		return own, err
+	}
+	front, err := g.front()
+	best := slices.MinFunc(append([]schedule{own}, front...), func(a, b schedule) int {
+		return slices.Compare(a.rank(objective, l), b.rank(objective, l))
+	})
+	best.quality = outline.quality.of(best.summary)
+	return best, err
 }
 
-func (g itemized) itemize(outline schedule, objective ga.Objective, l limits) (schedule, error) {
+func (g *itemized) front() ([]schedule, error) {
+	if g.known != nil {
+		return slices.Clone(g.known), nil
+	}
+	outlines, err := g.graph.front()
+	if err != nil {
+		return nil, err
+	}
+	for i, outline := range outlines {
+		deadlines := []time.Duration{outline.end + outline.end/slack}
+		if i == 0 {
+			// The cheapest leases may take longer than the cheapest outline.
+			deadlines = append(deadlines, noDeadline)
+		}
+		for _, deadline := range deadlines {
+			s, err := g.itemize(outline, ga.Cost, limits{deadline, noBudget})
+			if err != nil {
+				return nil, err
+			}
+			g.known = append(g.known, s)
+		}
+	}
+	return slices.Clone(g.known), nil
+}
+
+func (g *itemized) itemize(outline schedule, objective ga.Objective, l limits) (schedule, error) {
 	if objective == ga.Balanced {
 		objective, l.time = ga.Cost, min(l.time, outline.end+outline.end/slack)
 	}
-	whole, future := summary{quality: outline.quality}, g.after(0)
+	whole, future := summary{}, g.after(0)
 	ends, lengths := make([]time.Duration, len(g.Works)), make([]time.Duration, len(g.Works))
 	for _, i := range inOrder(outline.outline) {
 		var start time.Duration
@@ -59,6 +85,7 @@ func (g itemized) itemize(outline schedule, objective ga.Objective, l limits) (s
 		whole.add(s.later(start).summary)
 	}
 	whole.upperEnd = whole.end + slices.Max(g.longestChains(func(i int) time.Duration { return lengths[i] }))
+	whole.quality = outline.quality.of(whole)
 	return schedule{summary: whole}, nil
 }
 

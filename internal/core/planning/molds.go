@@ -87,20 +87,20 @@ func (m molds) inUse() molds {
 
 func (m molds) margin() margin { return m[0].margin() }
 
-func (m molds) solve(objective ga.Objective, l limits) (best schedule, err error) {
+func (m molds) solve(objective ga.Objective, l limits) (schedule, error) {
+	all := make([]schedule, len(m))
 	for i, p := range m {
-		s, err := p.solve(objective, l)
-		if err != nil {
-			return s, err
+		var err error
+		if all[i], err = p.solve(objective, l); err != nil {
+			return schedule{}, err
 		}
-		if i == 0 {
-			best = s
+	}
+	best := slices.MinFunc(all, func(a, b schedule) int { return slices.Compare(a.rank(objective, l), b.rank(objective, l)) })
+	for _, s := range all {
+		// Only a mold that keeps the same limits could have done better.
+		if s.measure == best.measure && s.rank(objective, l)[0] == best.rank(objective, l)[0] {
+			best.bound = min(best.bound, s.bound)
 		}
-		bound := min(s.bound, best.bound)
-		if slices.Compare(s.rank(objective, l), best.rank(objective, l)) < 0 {
-			best = s
-		}
-		best.bound = bound
 	}
 	return best, nil
 }

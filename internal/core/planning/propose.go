@@ -39,7 +39,12 @@ func Propose(snapshot Snapshot) (Proposal, error) {
 		// Each stage is planned on what the purchases of those before it have left.
 		own := left
 		own.Free = g.purseOf(outline, i, order[turn+1:], left.Free)
-		part, err := newMolds(own, i, g.models[i]).propose(g.allot(outline, i, g.limits()))
+		allotted := g.allot(outline, i, g.limits())
+		if g.Optimize != api.OptimizeCost && g.runsBeside(i) {
+			// Left to hurry, it would take the cores that the outline means for the others.
+			own.Optimize, allotted.time = api.OptimizeCost, min(allotted.time, g.stages[i].margin().around(fromSeconds(outline.outline.Stages[i].End)))
+		}
+		part, err := newMolds(own, i, g.models[i]).propose(allotted)
 		if err != nil {
 			return proposal, err
 		}

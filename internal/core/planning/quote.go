@@ -27,8 +27,9 @@ func Quote(snapshot Snapshot) (api.Quote, error) {
 		if g.unknown.pilot().OutOfBudget {
 			quote.Feasible = false
 			quote.Reason = fmt.Sprintf("a budget of %s cannot pay for the start of a lease on any cluster; raise the budget", g.Free) + g.grantAdvice()
+			return quote, nil
 		}
-		return quote, nil
+		return quote, snapshot.admitKnownStages(&quote, g)
 	}
 	from := delayed{g.solver(), wait}
 	chosen, err := choose(from, g.Optimize, hard)
@@ -40,6 +41,27 @@ func Quote(snapshot Snapshot) (api.Quote, error) {
 		return quote, err
 	}
 	return quote, snapshot.advise(&quote, from)
+}
+
+// admitKnownStages refuses an application whose known stages alone miss a limit.
+func (s Snapshot) admitKnownStages(quote *api.Quote, g *graph) error {
+	if !slices.ContainsFunc(g.stages, func(m molds) bool { return m[0].known() }) {
+		return nil
+	}
+	s.Works = slices.Clone(s.Works)
+	for i, m := range g.stages {
+		if !m[0].known() {
+			s.Works[i].Evidence.Estimate = leastTime
+		}
+	}
+	from := delayed{newGraph(s.after(s.wait())).solver(), s.wait()}
+	least, err := choose(from, s.Optimize, s.limits())
+	if quote.Feasible = s.limits().keptBy(least); err != nil || quote.Feasible {
+		return err
+	}
+	err = s.advise(quote, from)
+	quote.Reason += fmt.Sprintf(", if stage %s, of which nothing is known, took no time", g.unknown.Name)
+	return err
 }
 
 // plansAround gives the chosen plan among those of the front, cheapest first.

@@ -14,7 +14,7 @@ const frontPoints = 7
 // solve has ga place the tasks, and cuts its plan into leases.
 func (p *planner) solve(objective ga.Objective, l limits) (schedule, error) {
 	if p.placeable() == 0 {
-		return p.cut(ga.Plan{}, objective), nil
+		return p.cut(ga.Plan{}, l.goal(objective)), nil
 	}
 	problem, goal := p.problem(), l.goal(objective)
 	for tries := 1; ; tries++ {
@@ -22,7 +22,7 @@ func (p *planner) solve(objective ga.Objective, l limits) (schedule, error) {
 		if err != nil {
 			return schedule{}, err
 		}
-		s := p.cut(plan, objective)
+		s := p.cut(plan, goal)
 		if s.cost <= l.money || !plan.Feasible || tries == 4 {
 			return s, nil
 		}
@@ -34,7 +34,7 @@ func (p *planner) solve(objective ga.Objective, l limits) (schedule, error) {
 func (p *planner) front() (front []schedule, err error) {
 	plans, err := ga.Front(p.problem(), frontPoints, ga.Options{Algorithm: p.Algorithm})
 	for _, plan := range plans {
-		front = append(front, p.cut(plan, ga.Cost))
+		front = append(front, p.cut(plan, cheapestInItsTime()))
 	}
 	return front, err
 }

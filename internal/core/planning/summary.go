@@ -25,11 +25,21 @@ type quality struct {
 	value, bound float64
 }
 
-func qualityOf(objective ga.Objective, bound, gap float64) quality {
-	if objective == ga.Time {
+// qualityOf reads a planner's bound, which is on the other measure when a plan misses the limit of its goal.
+func qualityOf(goal ga.Goal, cost, makespan, bound, gap float64) quality {
+	const rounding = 1 + 1e-9
+	if goal.Objective == ga.Time && cost <= goal.Budget*rounding || goal.Objective != ga.Time && makespan > goal.Deadline*rounding {
 		return quality{api.OptimizeTime, bound * (1 + gap), bound}
 	}
 	return quality{api.OptimizeCost, bound * (1 + gap), bound}
+}
+
+// of holds other leases against the same bound.
+func (q quality) of(s summary) quality {
+	if q.value = s.cost.Float(); q.measure == api.OptimizeTime {
+		q.value = s.end.Seconds()
+	}
+	return q
 }
 
 func (q quality) gap() float64 {

@@ -142,3 +142,31 @@ func TestEveryAlgorithmRunsAnApplication(t *testing.T) {
 		}
 	}
 }
+
+func TestKnownStagesAloneCanRefuseAnApplication(t *testing.T) {
+	submission := staged(sweep(120, time.Minute, 0), "known", "unknown known")
+	submission.Stages[1].Estimate, submission.Budget = 0, new(units.Credit)
+	quote, err := cheapAndDear(t).Broker.Quote(submission)
+	if err != nil || quote.Feasible || *quote.NearestBudget < 2*units.Credit {
+		t.Errorf("%v: %+v", err, quote)
+	}
+}
+
+// Tasks of three cores leave one of each node idle, which an outline does not know.
+func TestQuoteOfAnAwkwardGraphAgreesWithItself(t *testing.T) {
+	s, submission := cheapAndDear(t), staged(sweep(5, 10*time.Minute, 0), "a", "b", "c", "join a b c")
+	for i := range 3 {
+		submission.Stages[i].Resources.Cores = i + 1
+	}
+	quote, err := s.Broker.Quote(submission)
+	s.must(err)
+	if cheapest, fastest := quote.Plans[0], quote.Plans[len(quote.Plans)-1]; !within(cheapest.Cost, 35.0/6, 0.01) || !fastest.Chosen {
+		t.Errorf("%+v", quote.Plans)
+	}
+	for _, plan := range quote.Plans {
+		submission.Budget, submission.Deadline.After = &plan.Budget, plan.Deadline
+		if again, err := s.Broker.Quote(submission); err != nil || !again.Feasible {
+			t.Errorf("%+v cannot be bought: %v %s", plan, err, again.Reason)
+		}
+	}
+}
