@@ -1,0 +1,2 @@
+// Package workload reads, imports and generates the jobs that a simulation replays.
+package workload
