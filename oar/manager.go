@@ -21,6 +21,8 @@ type Options struct {
 	Policy Policy
 	// Selector is FirstFit by default.
 	Selector Selector
+	// Quantum is the length of a row's turn under Gang.
+	Quantum time.Duration
 }
 
 // Manager holds the queue and the running jobs of one cluster. It is not safe
@@ -33,6 +35,7 @@ type Manager struct {
 	queue   []Job
 	queued  map[string]bool
 	running map[string]placement
+	signals []Signal
 }
 
 // New returns the manager of an empty cluster.
@@ -196,3 +199,6 @@ func checkNodes(nodes []Node) error {
 	}
 	return nil
 }
+
+// Wake is when Schedule must next be called though nothing ends or arrives. Zero is never.
+func (m *Manager) Wake() time.Time { return time.Time{} }

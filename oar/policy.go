@@ -51,3 +51,31 @@ func inOrder(g *gantt, queue []Job, choose selectNodes) []placement {
 	}
 	return started
 }
+
+// The other policies.
+const (
+	FCFS         Policy = "fcfs"
+	Conservative Policy = "conservative"
+	MPFS         Policy = "mpfs"
+	Gang         Policy = "gang"
+)
+
+// ParsePolicy reads the name of a policy. No name is EASY.
+func ParsePolicy(name string) (Policy, error) {
+	switch p := Policy(name); p {
+	case "":
+		return EASY, nil
+	case FCFS, EASY, Conservative, MPFS, Gang:
+		return p, nil
+	}
+	return "", fmt.Errorf("unknown queue policy %q: use fcfs, easy, conservative, mpfs or gang", name)
+}
+
+// Order is the order in which EASY tries the jobs behind the head of the queue.
+type Order string
+
+// The orders of backfilling.
+const (
+	ByArrival     Order = "fcfs"
+	ShortestFirst Order = "shortest"
+)
