@@ -35,6 +35,8 @@ type Child struct {
 // Start starts a child in a process group of its own. Its error is a
 // [syscall.Errno]. The same goroutine must then call [Child.Wait].
 func (f *Family) Start(command Command) (*Child, error) {
+	f.turn.RLock()
+	defer f.turn.RUnlock()
 	// The child is killed when the thread that started it ends.
 	runtime.LockOSThread()
 	f.sweeping.RLock()

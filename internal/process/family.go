@@ -13,6 +13,8 @@ import (
 // started some other way passes for an orphan.
 // It is safe for concurrent use.
 type Family struct {
+	// turn is held while the family is suspended.
+	turn sync.RWMutex
 	// sweeping keeps a child that is being started or reaped from passing for an orphan.
 	sweeping sync.RWMutex
 	adopted  map[int]*orphan

@@ -26,6 +26,26 @@ func ownProcesses() ([]int, error) {
 // orphans lists nothing: macOS lets no process adopt another.
 func orphans() []int { return nil }
 
+// childrenByParent gives the tree of this user's processes.
+func childrenByParent() map[int][]int {
+	table, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Geteuid())
+	children := map[int][]int{}
+	for _, entry := range table {
+		parent := int(entry.Eproc.Ppid)
+		children[parent] = append(children[parent], int(entry.Proc.P_pid))
+	}
+	return children
+}
+
+// parentOf gives zero for a process that is gone.
+func parentOf(pid int) int {
+	entry, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return 0
+	}
+	return int(entry.Eproc.Ppid)
+}
+
 // environmentOf gives the variables that a process started with. macOS puts its
 // arguments in the same list, so one that reads as a variable counts as one.
 func environmentOf(pid int) []string {
@@ -33,10 +53,8 @@ func environmentOf(pid int) []string {
 	return strings.Split(string(content), "\x00")
 }
 
-// killIf kills a process if it is still the one meant. With no pidfd, its pid
+// signalIf signals a process if it is still the one meant. With no pidfd, its pid
 // could be used again between the check and the signal.
-func killIf(pid int, meant func(pid int) bool) {
-	if meant(pid) {
-		_ = unix.Kill(pid, unix.SIGKILL) // The caller looks again for survivors.
-	}
+func signalIf(pid int, signal unix.Signal, meant func(pid int) bool) (sent bool) {
+	return meant(pid) && unix.Kill(pid, signal) == nil
 }

@@ -54,9 +54,22 @@ func orphans() []int {
 		return pidsAmong(strings.Fields(string(content)))
 	}
 	// A kernel may be built without that file.
-	pids, _ := allProcesses()
-	return slices.DeleteFunc(pids, func(pid int) bool { return statusOf(pid).parent != self })
+	return childrenByParent()[self]
 }
+
+// childrenByParent gives the host's tree of processes.
+func childrenByParent() map[int][]int {
+	pids, _ := allProcesses()
+	children := map[int][]int{}
+	for _, pid := range pids {
+		parent := parentOf(pid)
+		children[parent] = append(children[parent], pid)
+	}
+	return children
+}
+
+// parentOf gives zero for a process that is gone.
+func parentOf(pid int) int { return statusOf(pid).parent }
 
 // environmentOf gives the variables that a process started with, and none for
 // one that has ended.
@@ -97,17 +110,15 @@ func statusOf(pid int) status {
 	}
 }
 
-// killIf kills a process if it is still the one meant. The pidfd pins it while
+// signalIf signals a process if it is still the one meant. The pidfd pins it while
 // that is checked; kernels before 5.3 have none, and os.Process then uses the pid.
-func killIf(pid int, meant func(pid int) bool) {
+func signalIf(pid int, signal unix.Signal, meant func(pid int) bool) (sent bool) {
 	pinned, err := os.FindProcess(pid)
 	if err != nil {
-		return
+		return false
 	}
 	defer pinned.Release()
-	if meant(pid) {
-		_ = pinned.Kill() // The caller looks again for survivors.
-	}
+	return meant(pid) && pinned.Signal(signal) == nil
 }
 
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -42,6 +43,30 @@ func Alive(tags []string) (map[string]bool, error) {
 	return alive, nil
 }
 
+// Nudge sends CONT, which is harmless to a process that does not yet catch it, to the
+// keepers and workers of the leases with these tags. It gives the tags that it reached.
+func Nudge(tags []string) (reached []string) {
+	pids, _ := ownProcesses()
+	for _, pid := range pids {
+		tag := leaseRunBy(pid)
+		if slices.Contains(tags, tag) && signalIf(pid, syscall.SIGCONT, func(pid int) bool { return leaseRunBy(pid) == tag }) {
+			reached = append(reached, tag)
+		}
+	}
+	slices.Sort(reached)
+	return slices.Compact(reached)
+}
+
+// leaseRunBy gives the tag of a keeper or a worker, and nothing for any other process.
+func leaseRunBy(pid int) string {
+	environment := environmentOf(pid)
+	if _, ofTask := Lookup(environment, TaskVariable); ofTask {
+		return ""
+	}
+	tag, _ := Lookup(environment, LeaseVariable)
+	return tag
+}
+
 // Kill kills every process of this user that bears the tag, other than the
 // caller, and returns when none is left.
 func Kill(tag string) error {
@@ -62,7 +87,7 @@ func Kill(tag string) error {
 		}
 		emptyLooks = 0
 		for _, pid := range pids {
-			killIf(pid, bearsTag)
+			signalIf(pid, syscall.SIGKILL, bearsTag) // The next look shows survivors.
 		}
 		if time.Now().After(deadline) {
 			return fmt.Errorf("processes %v of lease %s outlive a KILL; a file system may be hung", pids, tag)

@@ -6,5 +6,8 @@
 // kills all that is left. If both are killed at once, the kernel kills each
 // task's first process, and the driver finds the rest by the lease's tag.
 //
+// Under gang scheduling the worker itself never stops. At its driver's order it
+// stops its tasks and its clock, and goes on reading its feed.
+//
 // Package workercore makes the decisions, and package attempt runs one task.
 package worker

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/signal"
 	"sync"
 	"syscall"
 	"time"
@@ -25,11 +26,14 @@ type shell struct {
 	claim   *spool.Claim
 	journal *journal
 	family  *process.Family
-	claimed time.Time
+	clock   clock
 	// tasks ends when the core abandons them.
 	tasks   context.Context
 	abandon context.CancelFunc
 	left    chan wire.End
+	// These two belong to the goroutine of run.
+	suspension spool.Suspension
+	suspended  bool
 
 	mu     sync.Mutex
 	core   *workercore.Worker
@@ -53,8 +57,9 @@ func work(ctx context.Context, family *process.Family, folder string) error {
 	} else if err != nil {
 		return err
 	}
-	s := &shell{claim: claim, journal: &journal{claim: claim}, family: family, claimed: time.Now(), left: make(chan wire.End, 1)}
-	s.core = workercore.New(claim.Contract(), s.claimed)
+	s := &shell{claim: claim, journal: &journal{claim: claim}, family: family, suspension: spool.Suspension(folder), left: make(chan wire.End, 1)}
+	s.clock.start()
+	s.core = workercore.New(claim.Contract(), time.Now())
 	s.slots = make([]slot, claim.Contract().Terms.Slots)
 	s.tasks, s.abandon = context.WithCancel(context.WithoutCancel(ctx))
 	defer s.abandon()
@@ -68,13 +73,25 @@ func work(ctx context.Context, family *process.Family, folder string) error {
 }
 
 func (s *shell) run(ctx context.Context) wire.End {
+	nudges := make(chan os.Signal, 1)
+	signal.Notify(nudges, syscall.SIGCONT)
+	defer signal.Stop(nudges)
+	s.followOrders()
 	s.handle()
 	defer context.AfterFunc(ctx, func() { s.handle(workercore.Dismissed{Reason: context.Cause(ctx).Error()}) })()
-	for chores := time.Tick(choreInterval); ; {
+	for chores, ending := time.Tick(choreInterval), s.tasks.Done(); ; {
 		select {
 		case end := <-s.left:
 			return end
+		case <-nudges:
+			s.followOrders()
+		case <-ending:
+			ending = nil
+			s.followOrders()
 		case <-chores:
+			if s.suspended {
+				s.keepWatch()
+			}
 			s.family.Sweep()
 			if err := s.journal.sync(); err != nil {
 				s.handle(workercore.Failed{Err: err})
@@ -83,12 +100,16 @@ func (s *shell) run(ctx context.Context) wire.End {
 	}
 }
 
-// handle takes steps until no action has an answer ready.
 func (s *shell) handle(events ...workercore.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.step(events...)
+}
+
+// step goes on until no action has an answer ready. Its caller holds mu.
+func (s *shell) step(events ...workercore.Event) {
 	for again := true; again; again = len(events) > 0 {
-		actions := s.core.Handle(time.Since(s.claimed), events...)
+		actions := s.core.Handle(s.clock.now(), events...)
 		events = nil
 		for _, action := range actions {
 			if event := s.do(action); event != nil {
@@ -104,9 +125,9 @@ func (s *shell) setAlarm(wake time.Duration) {
 		return
 	}
 	if s.wake = wake; s.alarm == nil {
-		s.alarm = time.AfterFunc(wake-time.Since(s.claimed), func() { s.handle() })
+		s.alarm = time.AfterFunc(wake-s.clock.now(), func() { s.handle() })
 	} else {
-		s.alarm.Reset(wake - time.Since(s.claimed))
+		s.alarm.Reset(wake - s.clock.now())
 	}
 }
 
@@ -138,7 +159,7 @@ func (s *shell) do(action workercore.Action) workercore.Event {
 func (s *shell) prepare() {
 	err := s.journal.reserve()
 	if err == nil {
-		s.runner, err = attempt.NewRunner(s.claim, s.family, os.Environ())
+		s.runner, err = attempt.NewRunner(s.claim, s.family, os.Environ(), s.clock.now)
 	}
 	if err != nil {
 		s.handle(workercore.Failed{Err: err})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/gridbroker/gridbroker/internal/command"
 	"github.com/gridbroker/gridbroker/internal/process"
@@ -15,6 +16,7 @@ import (
 type Runner struct {
 	claim       *spool.Claim
 	family      *process.Family
+	clock       func() time.Duration
 	program     wire.Program
 	template    command.Template
 	environment []string
@@ -27,9 +29,9 @@ type Runner struct {
 
 // NewRunner prepares for the tasks of a lease, which takes long if it has large inputs or a slow setup.
 // Of the worker's own environment, tasks get only what is the site's or the batch job's.
-func NewRunner(claim *spool.Claim, family *process.Family, workerEnvironment []string) (_ *Runner, err error) {
+func NewRunner(claim *spool.Claim, family *process.Family, workerEnvironment []string, clock func() time.Duration) (_ *Runner, err error) {
 	program := claim.Contract().Terms.Program
-	r := &Runner{claim: claim, family: family, program: program}
+	r := &Runner{claim: claim, family: family, clock: clock, program: program}
 	if r.template, err = command.Compile(program.Command, program.Parameters); err != nil {
 		return nil, fmt.Errorf("read the command: %w", err)
 	}

@@ -73,12 +73,14 @@ func (r *Runner) runSetup(path string) error {
 	if streams.closeWriteEnds(); err != nil {
 		return fmt.Errorf("start %s: %w", command.Path, err)
 	}
-	limit := time.AfterFunc(setupPatience, func() { child.Signal(syscall.SIGKILL) })
+	ended, deadline := make(chan struct{}), r.clock()+setupPatience
+	go r.killAt(deadline, child, ended)
 	if streams.follow(child.Exited) != nil {
 		child.Signal(syscall.SIGKILL)
 	}
 	status := child.Wait()
-	inTime := limit.Stop()
+	close(ended)
+	inTime := r.clock() < deadline
 	if _, err := streams.finish(r.claim); err != nil {
 		return err
 	}
@@ -91,6 +93,18 @@ func (r *Runner) runSetup(path string) error {
 		return errors.New(failure)
 	}
 	return nil
+}
+
+// killAt kills a child at a moment of the worker's clock, which may stand still meanwhile.
+func (r *Runner) killAt(deadline time.Duration, child *process.Child, ended <-chan struct{}) {
+	for r.clock() < deadline {
+		select {
+		case <-ended:
+			return
+		case <-time.After(max(deadline-r.clock(), time.Second)):
+		}
+	}
+	child.Signal(syscall.SIGKILL)
 }
 
 // setupShell prefers a login shell, since that is where sites define "module".

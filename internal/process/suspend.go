@@ -1,0 +1,52 @@
+package process
+
+import (
+	"os"
+	"slices"
+	"syscall"
+)
+
+// Suspend stops every descendant, whatever its group or session, and makes
+// [Family.Start] wait. It must be followed by [Family.Resume] before it is called again.
+func (f *Family) Suspend() {
+	f.turn.Lock()
+	stopped := map[int]bool{}
+	// One look can miss a process that forks and exits meanwhile, so it takes two.
+	for quietLooks := 0; quietLooks < 2; quietLooks++ {
+		for _, member := range descendants() {
+			if !stopped[member.pid] && member.signal(syscall.SIGSTOP) {
+				stopped[member.pid], quietLooks = true, -1
+			}
+		}
+	}
+}
+
+// Resume continues every descendant. Children go first, so that no shell sees one stopped.
+func (f *Family) Resume() {
+	for _, member := range slices.Backward(descendants()) {
+		member.signal(syscall.SIGCONT)
+	}
+	f.turn.Unlock()
+}
+
+type descendant struct{ pid, parent int }
+
+// descendants lists those of the caller, each after its parent.
+func descendants() []descendant {
+	children := childrenByParent()
+	found := []descendant{{pid: os.Getpid()}}
+	for i := 0; i < len(found); i++ {
+		for _, pid := range children[found[i].pid] {
+			found = append(found, descendant{pid, found[i].pid})
+		}
+	}
+	return found[1:]
+}
+
+// signal reports whether it was sent. It is not if the pid has passed to a stranger.
+func (d descendant) signal(signal syscall.Signal) bool {
+	return signalIf(d.pid, signal, func(pid int) bool {
+		parent := parentOf(pid)
+		return parent == d.parent || parent == os.Getpid()
+	})
+}
