@@ -6,11 +6,19 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
+// The largest workload, and the largest machine.
+const (
+	maxJobs  = 10_000_000
+	maxCores = 10_000_000
+)
+
 // Workload is the jobs of one machine, in order of submission.
 type Workload struct {
 	// Cores is the size of the machine.
 	Cores int
-	Jobs  []Job
+	// CoresGuessed says that nothing gave the size, so that Cores is that of the widest job. Tell the user.
+	CoresGuessed bool
+	Jobs         []Job
 	// Dropped counts, by reason, the jobs that cannot be replayed and were left out.
 	Dropped map[string]int
 }
