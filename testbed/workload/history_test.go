@@ -82,6 +82,7 @@ func TestImportNamesWhatIsWrong(t *testing.T) {
 		header + "1|1|2|3|4|5\n":        {"f:2: this line has 6 columns"},
 		header + "1|01/02/26|2|3|4\n":   {`f:2: Submit is "01/02/26"`, sacctCommand},
 		header + "1|1|2|3|many\n":       {`f:2: NCPUS is "many"`},
+		header + "1|1|2|3|1.000\n":      {`f:2: NCPUS is "1.000"`},
 		header + "Total|1|2|3|4\n":      {`f:2: JobID is "Total"`},
 		batsimText:                      {"sim replay"},
 		`{"name": "x"}`:                 {"f:1: unexpected string", oarstatCommand},

@@ -88,6 +88,10 @@ func (w *Workload) add(job Job) error {
 		if job.Request <= 0 {
 			job.Request = job.Run
 		}
+		if len(w.Jobs) == cap(w.Jobs) {
+			// Append alone grows a long slice by a quarter, and so copies it five times over.
+			w.Jobs = slices.Grow(w.Jobs, len(w.Jobs))
+		}
 		w.Jobs = append(w.Jobs, job)
 	}
 	return nil

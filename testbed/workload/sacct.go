@@ -107,11 +107,12 @@ func (t *sacctTable) entry(cells []string) (sacctEntry, error) {
 	if spare == 0 {
 		return t.columns.read(cells)
 	}
+	mismatch := fmt.Errorf("this line has %d columns, and the header has %d", len(cells), t.columns.count)
+	if spare < 0 {
+		return sacctEntry{}, mismatch
+	}
 	var readings []sacctEntry
 	for _, at := range t.columns.freeText {
-		if spare < 0 {
-			break
-		}
 		end := at + spare + 1
 		entry, err := t.columns.read(slices.Concat(cells[:at], []string{strings.Join(cells[at:end], "|")}, cells[end:]))
 		if err == nil && !slices.Contains(readings, entry) {
@@ -119,7 +120,7 @@ func (t *sacctTable) entry(cells []string) (sacctEntry, error) {
 		}
 	}
 	if len(readings) != 1 {
-		return sacctEntry{}, fmt.Errorf("this line has %d columns, and the header has %d", len(cells), t.columns.count)
+		return sacctEntry{}, mismatch
 	}
 	return readings[0], nil
 }

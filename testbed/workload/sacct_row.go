@@ -170,7 +170,7 @@ func (r *sacctRow) count(column sacctColumn) int {
 		text, factor = short, 1024
 	}
 	value, err := strconv.ParseFloat(text, 64)
-	if value *= factor; err != nil || !(value >= 0 && value <= maxCores) || factor == 1 && value != float64(int(value)) {
+	if value *= factor; err != nil || !(value >= 0 && value <= maxCores) || factor == 1 && strings.Contains(text, ".") {
 		r.refuse(column, fmt.Sprintf("a whole number up to %d", maxCores))
 		return 0
 	}
