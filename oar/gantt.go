@@ -2,148 +2,135 @@ package oar
 
 import (
 	"slices"
-	"time"
 
 	"github.com/gridbroker/gridbroker/units"
 )
 
 // gantt is the future of a cluster. Each slice lasts until the next one starts;
 // the last has no end, and nothing booked in it.
+//
+// While every job takes any cores, counting them is enough: jobs that fit by
+// count always find cores as they start. Once a job cares where it runs, the
+// Gantt is built again with what is free on every node.
 type gantt struct {
-	slices []slice
+	cluster *cluster
+	slices  []slice
+	// byNode is nil, or has a row for each slice. An amount is negative where
+	// adopted or overdue jobs overfill a node.
+	byNode [][]units.Resources
 }
 
 type slice struct {
-	start time.Time
-	// free is by node. It is negative where adopted jobs overfill a node.
-	free []units.Resources
+	start moment
+	// cores is how many are free in all.
+	cores int
 }
 
-func newGantt(nodes []Node) *gantt {
-	free := make([]units.Resources, len(nodes))
-	for i, node := range nodes {
-		free[i] = node.Size
+func newGantt(c *cluster, now moment, byNode bool) *gantt {
+	g := &gantt{cluster: c, slices: []slice{{start: now}}}
+	for _, size := range c.present {
+		g.slices[0].cores += size.Cores
 	}
-	return &gantt{slices: []slice{{free: free}}}
+	if byNode {
+		g.byNode = [][]units.Resources{slices.Clone(c.present)}
+	}
+	return g
 }
 
 func (g *gantt) clone() *gantt {
-	copied := slices.Clone(g.slices)
-	for i := range copied {
-		copied[i].free = slices.Clone(copied[i].free)
+	copied := &gantt{cluster: g.cluster, slices: slices.Clone(g.slices)}
+	for _, free := range g.byNode {
+		copied.byNode = append(copied.byNode, slices.Clone(free))
 	}
-	return &gantt{slices: copied}
+	return copied
 }
+
+func (g *gantt) countsOnly() bool { return g.byNode == nil }
 
 // now is the start of the first slice.
-func (g *gantt) now() time.Time { return g.slices[0].start }
+func (g *gantt) now() moment { return g.slices[0].start }
 
-// advance forgets the past. A clock that steps back changes nothing.
-func (g *gantt) advance(now time.Time) {
-	if now.After(g.now()) {
-		g.slices = g.slices[g.sliceAt(now):]
-		g.slices[0].start = now
-	}
+func (g *gantt) coresFreeNow() int { return g.slices[0].cores }
+
+// advance forgets the past.
+func (g *gantt) advance(now moment) {
+	g.drop(0, g.sliceAt(now))
+	g.slices[0].start = now
 }
 
-// fitsEver reports whether the job fits the empty cluster.
-func (g *gantt) fitsEver(job Job) bool {
-	return countHolding(g.slices[len(g.slices)-1].free, job.PerNode) >= job.Nodes
-}
+func (g *gantt) book(p placement) { g.add(p, -1) }
 
-// fitNow places a job at the present, if it fits for all its walltime.
-func (g *gantt) fitNow(job Job, choose selectNodes) (placement, bool) {
-	return g.fitAt(0, job, choose)
-}
+func (g *gantt) release(p placement) { g.add(p, 1) }
 
-// fitEarliest places a job, which must fit the empty cluster, as early as it fits.
-func (g *gantt) fitEarliest(job Job, choose selectNodes) placement {
-	for first := 0; ; first++ {
-		if placed, fits := g.fitAt(first, job, choose); fits {
-			return placed
-		}
-	}
-}
-
-func (g *gantt) fitAt(first int, job Job, choose selectNodes) (placement, bool) {
-	if countHolding(g.slices[first].free, job.PerNode) < job.Nodes {
-		return placement{}, false
-	}
-	start := g.slices[first].start
-	end := start.Add(job.Walltime)
-	free := slices.Clone(g.slices[first].free)
-	for _, later := range g.slices[first+1:] {
-		if !later.start.Before(end) {
-			break
-		}
-		for node := range free {
-			free[node] = least(free[node], later.free[node])
-		}
-	}
-	nodes, fits := choose(job, free)
-	return placement{job: job, start: start, end: end, nodes: nodes}, fits
-}
-
-func (g *gantt) book(p placement) { g.add(p, p.job.PerNode.Times(-1)) }
-
-func (g *gantt) release(p placement) { g.add(p, p.job.PerNode) }
-
-// add changes what is free on p's nodes, over the part of p that is not past.
-func (g *gantt) add(p placement, change units.Resources) {
-	if !p.end.After(g.now()) {
+// add changes what is free, over the part of p that is not past.
+func (g *gantt) add(p placement, sign int) {
+	if p.end <= max(p.start, g.now()) {
 		return
 	}
 	first := g.splitAt(p.start)
 	last := g.splitAt(p.end)
-	for _, covered := range g.slices[first:last] {
-		for _, node := range p.nodes {
-			covered.free[node] = covered.free[node].Plus(change)
+	if g.countsOnly() {
+		change := sign * p.request.width()
+		for i := first; i < last; i++ {
+			g.slices[i].cores += change
+		}
+	} else {
+		for i := first; i < last; i++ {
+			g.addShares(i, p.shares, sign)
 		}
 	}
 	g.joinIfAlike(last)
 	g.joinIfAlike(first)
 }
 
-// sliceAt gives the slice that holds a moment, or the first for a past one.
-func (g *gantt) sliceAt(moment time.Time) int {
-	i, exact := slices.BinarySearchFunc(g.slices, moment, func(s slice, t time.Time) int {
-		return s.start.Compare(t)
-	})
-	if exact {
-		return i
+func (g *gantt) addShares(i int, all shares, sign int) {
+	for _, s := range all {
+		before := g.byNode[i][s.node]
+		after := before.Plus(s.Times(sign))
+		g.byNode[i][s.node] = after
+		// An overfull node takes nothing from the others.
+		g.slices[i].cores += max(after.Cores, 0) - max(before.Cores, 0)
 	}
-	return max(i-1, 0)
+}
+
+// sliceAt gives the slice that holds a moment, or the first for a past one.
+// This is the inner loop of a replay, where a search through a callback shows.
+func (g *gantt) sliceAt(m moment) int {
+	low, high := 0, len(g.slices)
+	for high-low > 1 {
+		if middle := (low + high) / 2; g.slices[middle].start <= m {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	return low
 }
 
 // splitAt makes a slice start at the moment, and gives that slice.
-func (g *gantt) splitAt(moment time.Time) int {
-	i := g.sliceAt(moment)
-	if !g.slices[i].start.Before(moment) {
+func (g *gantt) splitAt(m moment) int {
+	i := g.sliceAt(m)
+	if g.slices[i].start >= m {
 		return i
 	}
-	g.slices = slices.Insert(g.slices, i+1, slice{start: moment, free: slices.Clone(g.slices[i].free)})
+	g.slices = slices.Insert(g.slices, i+1, slice{start: m, cores: g.slices[i].cores})
+	if !g.countsOnly() {
+		g.byNode = slices.Insert(g.byNode, i+1, slices.Clone(g.byNode[i]))
+	}
 	return i + 1
 }
 
 // joinIfAlike merges a slice into the one before, so that the Gantt's size
 // follows its bookings and not its history.
 func (g *gantt) joinIfAlike(i int) {
-	if i > 0 && slices.Equal(g.slices[i-1].free, g.slices[i].free) {
-		g.slices = slices.Delete(g.slices, i, i+1)
+	if i > 0 && g.slices[i-1].cores == g.slices[i].cores && (g.countsOnly() || slices.Equal(g.byNode[i-1], g.byNode[i])) {
+		g.drop(i, i+1)
 	}
 }
 
-func countHolding(nodes []units.Resources, request units.Resources) int {
-	count := 0
-	for _, node := range nodes {
-		if node.Holds(request) {
-			count++
-		}
+func (g *gantt) drop(from, to int) {
+	g.slices = slices.Delete(g.slices, from, to)
+	if !g.countsOnly() {
+		g.byNode = slices.Delete(g.byNode, from, to)
 	}
-	return count
-}
-
-// least gives the smaller amount of each resource.
-func least(a, b units.Resources) units.Resources {
-	return units.Resources{Cores: min(a.Cores, b.Cores), Memory: min(a.Memory, b.Memory)}
 }

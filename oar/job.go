@@ -1,47 +1,90 @@
 package oar
 
 import (
+	"errors"
 	"time"
 
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// Node is one machine of a cluster.
-type Node struct {
-	Name string
-	Size units.Resources
-}
-
-// Job asks for the same resources on each of a number of nodes.
+// Job asks for the same resources on each of a number of nodes, or else for a
+// number of cores wherever they are.
 type Job struct {
 	// ID is unique among the jobs that wait or run.
 	ID      string
 	Nodes   int
 	PerNode units.Resources
+	// Cores stands instead of Nodes and PerNode.
+	Cores int
+	// Switches, if set, divides the nodes or cores evenly among that many switches.
+	Switches int
 	// Walltime is how long the job is expected to run at most.
+	Walltime time.Duration
+	// Alternatives makes the job moldable: of these shapes and its own, it takes
+	// the one that ends first.
+	Alternatives []Shape
+	// Labels must all be on each of its nodes.
+	Labels []string
+	// Queue names one of [Options.Queues]. Without one the job has priority 0.
+	Queue string
+	// BestEffort runs it on what is idle, until another job needs the room.
+	BestEffort bool
+}
+
+// Shape is one way to run a job. Its fields mean what those of [Job] do.
+type Shape struct {
+	Nodes    int
+	PerNode  units.Resources
+	Cores    int
+	Switches int
 	Walltime time.Duration
 }
 
 // Booking is when and where a job runs.
 type Booking struct {
+	// Job has the shape that was chosen.
 	Job   Job
 	Start time.Time
-	// Nodes holds the names of the job's nodes.
+	// Nodes holds the names of the job's nodes, and Cores how many it has on each.
 	Nodes []string
+	Cores []int
+	// Row is the job's row under [Gang], from 0.
+	Row int
 }
 
-// Wait is the outlook of a job in the queue.
+// Wait is the outlook of a job that has not started.
 type Wait struct {
 	// Booking is what to expect if every job uses all its walltime and none is
-	// submitted. It is no promise.
+	// submitted. Its Start is zero, and its Nodes empty, where they are not known.
 	Booking
 	// Reason says in plain words why the job has not started.
 	Reason string
 }
 
-// placement is a job's rectangle in the Gantt.
-type placement struct {
-	job        Job
-	start, end time.Time
-	nodes      []int
+func (j Job) shape() Shape {
+	return Shape{Nodes: j.Nodes, PerNode: j.PerNode, Cores: j.Cores, Switches: j.Switches, Walltime: j.Walltime}
+}
+
+func (j Job) molded(s Shape) Job {
+	j.Nodes, j.PerNode, j.Cores, j.Switches, j.Walltime = s.Nodes, s.PerNode, s.Cores, s.Switches, s.Walltime
+	j.Alternatives = nil
+	return j
+}
+
+// width is the number of cores in all.
+func (s Shape) width() int { return s.Cores + s.Nodes*s.PerNode.Cores }
+
+// check gives an error that reads on from the name of a job.
+func (s Shape) check() error {
+	switch {
+	case s.Cores != 0 && (s.Nodes != 0 || s.PerNode != units.Resources{}):
+		return errors.New("must ask for cores anywhere or for nodes, not both")
+	case s.Cores < 1 && (s.Nodes < 1 || s.PerNode.Cores < 1 || s.PerNode.Memory < 0):
+		return errors.New("must ask for at least one core of one node, and no negative memory")
+	case s.Switches < 0 || s.Switches > 0 && (s.Nodes+s.Cores)%s.Switches != 0:
+		return errors.New("must ask for nodes or cores that divide evenly among its switches")
+	case s.Walltime <= 0:
+		return errors.New("needs a walltime above zero")
+	}
+	return nil
 }

@@ -1,15 +1,21 @@
 package oar
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
+
+	"github.com/gridbroker/gridbroker/units"
 )
 
-// overrun is how much longer a job that has passed its walltime is expected to
-// run. It keeps its resources until it is ended.
-const overrun = time.Second
+const (
+	defaultQuantum = time.Minute
+	defaultRows    = 4
+	maxRows        = 64
+)
 
 // ErrNeverFits marks a job that is too large for the empty cluster.
 var ErrNeverFits = errors.New("the job can never run on this cluster")
@@ -19,186 +25,209 @@ type Options struct {
 	Nodes []Node
 	// Policy is EASY by default.
 	Policy Policy
+	// Order is ByArrival by default.
+	Order Order
 	// Selector is FirstFit by default.
 	Selector Selector
-	// Quantum is the length of a row's turn under Gang.
+	// Queues gives the priority of each queue by name. The higher goes first.
+	Queues map[string]int
+	// Quantum is the length of a row's turn under Gang: a minute by default.
 	Quantum time.Duration
+	// Rows is how many rows Gang may open: 4 by default, and at most 64.
+	Rows int
 }
 
 // Manager holds the queue and the running jobs of one cluster. It is not safe
 // for concurrent use.
 type Manager struct {
-	nodes   []Node
-	start   startJobs
-	choose  selectNodes
-	gantt   *gantt
-	queue   []Job
-	queued  map[string]bool
-	running map[string]placement
-	signals []Signal
+	*state
+	sharing    sharing
+	clock      clock
+	priorities map[string]int
+	arrivals   int
+}
+
+// sharing is a way to share a cluster: in space (planner) or in time (matrix).
+type sharing interface {
+	submit(e *entry) error
+	adopt(e *entry)
+	remove(e *entry)
+	// advance follows a change of the time, and nodesChanged one of the nodes present.
+	advance()
+	nodesChanged()
+	schedule()
+	wake() moment
+	outlooks() []outlook
 }
 
 // New returns the manager of an empty cluster.
 func New(options Options) (*Manager, error) {
-	start, err := options.Policy.rule()
+	policy, err := ParsePolicy(string(options.Policy))
 	if err != nil {
 		return nil, err
 	}
-	choose, err := options.Selector.rule()
+	if err := options.Order.check(policy); err != nil {
+		return nil, err
+	}
+	if options.Quantum < 0 || options.Rows < 0 || options.Rows > maxRows {
+		return nil, fmt.Errorf("gang scheduling needs a quantum above zero, and 1 to %d rows", maxRows)
+	}
+	nodes, err := newCluster(options.Nodes, options.Selector)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkNodes(options.Nodes); err != nil {
-		return nil, err
+	s := &state{cluster: nodes, now: dawn, jobs: map[string]*entry{}, before: byArrival}
+	if policy == MPFS {
+		s.before = widestFirst
 	}
-	return &Manager{
-		nodes:   slices.Clone(options.Nodes),
-		start:   start,
-		choose:  choose,
-		gantt:   newGantt(options.Nodes),
-		queued:  map[string]bool{},
-		running: map[string]placement{},
-	}, nil
+	m := &Manager{state: s, priorities: maps.Clone(options.Queues)}
+	if policy == Gang {
+		m.sharing = newMatrix(s, cmp.Or(options.Rows, defaultRows), cmp.Or(options.Quantum, defaultQuantum))
+	} else {
+		m.sharing = newPlanner(s, policy, options.Order)
+	}
+	return m, nil
 }
 
-// Submit puts a job at the back of the queue. It starts at a later [Manager.Schedule].
+// Submit puts a job in the queue. It starts at a later [Manager.Schedule].
 func (m *Manager) Submit(job Job) error {
-	if err := m.checkNew(job); err != nil {
+	e, err := m.admit(job)
+	if err != nil {
 		return err
 	}
-	if !m.gantt.fitsEver(job) {
-		return fmt.Errorf("%w: it asks for %s", ErrNeverFits, job.request())
+	if err := m.sharing.submit(e); err != nil {
+		return err
 	}
-	m.queue = append(m.queue, job)
-	m.queued[job.ID] = true
+	m.jobs[job.ID] = e
 	return nil
 }
 
 // Adopt records a job that is found running. Since it does run, it is taken
-// even if it overfills its nodes.
+// even if it overfills its nodes. Only a job that asks for Cores needs found.Cores.
 func (m *Manager) Adopt(found Booking) error {
-	job := found.Job
-	if err := m.checkNew(job); err != nil {
+	e, err := m.newEntry(found.Job.molded(found.Job.shape()))
+	if err != nil {
 		return err
 	}
-	placed := placement{job: job, start: found.Start, end: found.Start.Add(job.Walltime)}
-	for index, node := range m.nodes {
-		if slices.Contains(found.Nodes, node.Name) {
-			placed.nodes = append(placed.nodes, index)
-		}
-	}
-	if len(placed.nodes) != job.Nodes || len(found.Nodes) != job.Nodes {
-		return fmt.Errorf("job %q runs on %q, which is not %s of this cluster", job.ID, found.Nodes, count(job.Nodes, "node"))
+	located, err := m.locate(found)
+	if err != nil {
+		return err
 	}
 	// It holds its nodes now, even if it started by a clock that is ahead.
-	placed.start = m.gantt.now()
-	m.gantt.book(placed)
-	m.running[job.ID] = placed
+	e.status, e.placement = running, placement{request: &e.requests[0], start: m.now, end: m.now, shares: located}
+	if !found.Start.IsZero() {
+		e.end = m.clock.moment(found.Start).plus(found.Job.Walltime)
+	}
+	m.sharing.adopt(e)
+	m.jobs[e.job.ID] = e
 	return nil
 }
 
-// End frees a running job's resources, or takes a waiting job off the queue.
+// End frees a running job's resources, or cancels one that has not started.
 // An unknown job is ignored.
 func (m *Manager) End(id string) {
-	if placed, runs := m.running[id]; runs {
-		m.gantt.release(placed)
-		delete(m.running, id)
-	}
-	if m.queued[id] {
-		delete(m.queued, id)
-		m.pruneQueue()
+	if e, known := m.jobs[id]; known {
+		m.sharing.remove(e)
+		delete(m.jobs, id)
 	}
 }
 
 // Schedule gives the jobs that start now, and counts them as running. Call it
-// after the submissions and ends of each instant.
+// after the submissions and ends of each instant, and at [Manager.Wake].
 func (m *Manager) Schedule(now time.Time) []Booking {
 	m.advance(now)
-	var started []Booking
-	for _, placed := range m.start(m.gantt, m.queue, m.choose) {
-		m.running[placed.job.ID] = placed
-		delete(m.queued, placed.job.ID)
-		started = append(started, m.booking(placed))
+	m.sharing.schedule()
+	var bookings []Booking
+	for _, e := range m.started {
+		bookings = append(bookings, m.booking(e, e.placement))
 	}
-	if len(started) > 0 {
-		m.pruneQueue()
-	}
-	return started
+	m.started = m.started[:0]
+	return bookings
 }
 
-// Waiting gives the outlook of each job in the queue, in order.
-func (m *Manager) Waiting(now time.Time) []Wait {
-	if len(m.queue) == 0 {
-		return nil
-	}
-	m.advance(now)
-	future := m.gantt.clone()
-	waits := make([]Wait, len(m.queue))
-	for ahead, job := range m.queue {
-		placed := future.fitEarliest(job, m.choose)
-		future.book(placed)
-		_, hasRoom := m.gantt.fitNow(job, m.choose)
-		waits[ahead] = Wait{
-			Booking: m.booking(placed),
-			Reason:  waitReason(job, ahead, hasRoom, placed.start.After(m.gantt.now())),
-		}
-	}
-	return waits
-}
+// Wake is when [Manager.Schedule] must next be called though nothing ends or
+// arrives. It is zero for never.
+func (m *Manager) Wake() time.Time { return m.clock.time(m.sharing.wake()) }
 
-func (m *Manager) advance(now time.Time) {
-	m.gantt.advance(now)
-	now = m.gantt.now()
-	for id, placed := range m.running {
-		if !placed.end.After(now) {
-			placed.end = now.Add(overrun)
-			m.gantt.book(placed)
-			m.running[id] = placed
-		}
-	}
-}
+// Leave takes a node out of the cluster, and preempts the jobs on it. Jobs that
+// cannot run without it wait for its return, and hold up no other.
+func (m *Manager) Leave(node string) error { return m.setPresent(node, false) }
 
-func (m *Manager) pruneQueue() {
-	m.queue = slices.DeleteFunc(m.queue, func(job Job) bool { return !m.queued[job.ID] })
-}
+// Return brings back a node that has left.
+func (m *Manager) Return(node string) error { return m.setPresent(node, true) }
 
-func (m *Manager) booking(placed placement) Booking {
-	names := make([]string, len(placed.nodes))
-	for i, node := range placed.nodes {
-		names[i] = m.nodes[node].Name
-	}
-	return Booking{Job: placed.job, Start: placed.start, Nodes: names}
-}
-
-func (m *Manager) checkNew(job Job) error {
-	_, runs := m.running[job.ID]
+func (m *Manager) setPresent(name string, present bool) error {
+	node, known := m.byName[name]
 	switch {
-	case runs || m.queued[job.ID]:
-		return fmt.Errorf("there is already a job %q", job.ID)
-	case job.Nodes < 1 || job.PerNode.Cores < 1 || job.PerNode.Memory < 0:
-		return fmt.Errorf("job %q must ask for at least one core of one node, and no negative memory", job.ID)
-	case job.Walltime <= 0:
-		return fmt.Errorf("job %q needs a walltime above zero", job.ID)
+	case !known:
+		return fmt.Errorf("there is no node %q", name)
+	case present == (m.present[node].Cores > 0):
+		return nil
+	case present:
+		m.present[node], m.absent = m.sizes[node], m.absent-1
+	default:
+		m.present[node], m.absent = units.Resources{}, m.absent+1
 	}
+	m.requeue()
+	m.sharing.nodesChanged()
 	return nil
 }
 
-func checkNodes(nodes []Node) error {
-	if len(nodes) == 0 {
-		return errors.New("a cluster needs at least one node")
-	}
-	named := map[string]bool{}
-	for _, node := range nodes {
-		if named[node.Name] {
-			return fmt.Errorf("two nodes are named %q: give each its own name", node.Name)
-		}
-		if node.Size.Cores < 1 || node.Size.Memory < 0 {
-			return fmt.Errorf("node %q needs at least one core, and no negative memory", node.Name)
-		}
-		named[node.Name] = true
-	}
-	return nil
+// advance sets the time. A clock that steps back changes nothing.
+func (m *Manager) advance(now time.Time) {
+	m.now = max(m.now, m.clock.moment(now))
+	m.sharing.advance()
 }
 
-// Wake is when Schedule must next be called though nothing ends or arrives. Zero is never.
-func (m *Manager) Wake() time.Time { return time.Time{} }
+// admit makes the entry of a job, with those of its shapes that the cluster can hold.
+func (m *Manager) admit(job Job) (*entry, error) {
+	e, err := m.newEntry(job)
+	if err != nil {
+		return nil, err
+	}
+	own := e.requests[0]
+	fitting := e.requests[:0]
+	for i := range e.requests {
+		if r := &e.requests[i]; m.fitsEver(r) {
+			fitting, e.narrowest = append(fitting, *r), min(e.narrowest, r.width())
+		}
+	}
+	if e.requests = fitting; len(fitting) == 0 {
+		return nil, fmt.Errorf("%w: it asks for %s", ErrNeverFits, own.words())
+	}
+	slices.SortStableFunc(e.requests, func(a, b request) int { return cmp.Compare(a.Walltime, b.Walltime) })
+	return e, nil
+}
+
+func (m *Manager) newEntry(job Job) (*entry, error) {
+	if m.jobs[job.ID] != nil {
+		return nil, fmt.Errorf("there is already a job %q", job.ID)
+	}
+	priority, known := m.priorities[job.Queue]
+	if !known && job.Queue != "" {
+		return nil, fmt.Errorf("job %q names the queue %q, but the cluster's queues are %q", job.ID, job.Queue, slices.Sorted(maps.Keys(m.priorities)))
+	}
+	job.Labels = slices.Clone(job.Labels)
+	requests := []request{{job.shape(), job.Labels}}
+	for _, shape := range job.Alternatives {
+		requests = append(requests, request{shape, job.Labels})
+	}
+	for _, r := range requests {
+		if err := r.check(); err != nil {
+			return nil, fmt.Errorf("job %q %w", job.ID, err)
+		}
+	}
+	m.arrivals++
+	return &entry{job: job, requests: requests, narrowest: m.cores, priority: priority, arrival: m.arrivals}, nil
+}
+
+func (m *Manager) booking(e *entry, placed placement) Booking {
+	b := Booking{
+		Job: e.job.molded(placed.request.Shape), Start: m.clock.time(placed.start), Row: e.row,
+		Nodes: make([]string, len(placed.shares)), Cores: make([]int, len(placed.shares)),
+	}
+	for i, s := range placed.shares {
+		b.Nodes[i], b.Cores[i] = m.nodes[s.node].Name, s.Cores
+	}
+	return b
+}

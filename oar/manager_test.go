@@ -24,12 +24,12 @@ func withMemory(job Job, memory units.Bytes) Job {
 	return job
 }
 
-// cluster has nodes n0, n1 and so on, with 4 cores and 8 GiB each.
-func cluster(t testing.TB, nodes int, jobs ...Job) *Manager {
+// newManager has nodes n0, n1 and so on, with 4 cores and 8 GiB each.
+func newManager(t testing.TB, nodes int, jobs ...Job) *Manager {
 	t.Helper()
 	var options Options
 	for i := range nodes {
-		options.Nodes = append(options.Nodes, Node{fmt.Sprint("n", i), units.Resources{Cores: 4, Memory: 8 * units.GiB}})
+		options.Nodes = append(options.Nodes, Node{Name: fmt.Sprint("n", i), Size: units.Resources{Cores: 4, Memory: 8 * units.GiB}})
 	}
 	m, err := New(options)
 	if err != nil {
@@ -66,7 +66,7 @@ func TestSchedule(t *testing.T) {
 		{"only the head is protected", 1, []Job{newJob("a", 1, 3, 10), newJob("head", 1, 2, 9), newJob("second", 1, 4, 9), newJob("x", 1, 1, 99)}, "a@n0 x@n0"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			if got := summary(cluster(t, c.nodes, c.jobs...).Schedule(epoch)); got != c.want {
+			if got := summary(newManager(t, c.nodes, c.jobs...).Schedule(epoch)); got != c.want {
 				t.Errorf("started %q, want %q", got, c.want)
 			}
 		})
@@ -74,7 +74,7 @@ func TestSchedule(t *testing.T) {
 }
 
 func TestAJobPastItsWalltimeKeepsItsCoresUntilEnded(t *testing.T) {
-	m := cluster(t, 1, newJob("a", 1, 4, 10), newJob("b", 1, 4, 10))
+	m := newManager(t, 1, newJob("a", 1, 4, 10), newJob("b", 1, 4, 10))
 	m.Schedule(epoch)
 	for _, second := range []int{10, 11, 500, 3} {
 		if got := summary(m.Schedule(at(second))); got != "" {
@@ -88,7 +88,7 @@ func TestAJobPastItsWalltimeKeepsItsCoresUntilEnded(t *testing.T) {
 }
 
 func TestAdoptedJobsKeepTheirPlaceEvenWhenOverfull(t *testing.T) {
-	m := cluster(t, 2, newJob("new", 2, 1, 10))
+	m := newManager(t, 2, newJob("new", 2, 1, 10))
 	for _, id := range []string{"a", "b"} {
 		if err := m.Adopt(Booking{Job: newJob(id, 1, 4, 60), Start: at(-20), Nodes: []string{"n1"}}); err != nil {
 			t.Fatal(err)
@@ -106,7 +106,7 @@ func TestAdoptedJobsKeepTheirPlaceEvenWhenOverfull(t *testing.T) {
 }
 
 func TestWaiting(t *testing.T) {
-	m := cluster(t, 1, newJob("a", 1, 2, 10), newJob("b", 1, 4, 20), newJob("gone", 1, 4, 5), newJob("c", 1, 1, 30), newJob("d", 1, 4, 5))
+	m := newManager(t, 1, newJob("a", 1, 2, 10), newJob("b", 1, 4, 20), newJob("gone", 1, 4, 5), newJob("c", 1, 1, 30), newJob("d", 1, 4, 5))
 	m.Schedule(epoch)
 	m.End("gone")
 	var got []string
@@ -124,7 +124,7 @@ func TestWaiting(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	m := cluster(t, 2, newJob("taken", 1, 1, 1))
+	m := newManager(t, 2, newJob("taken", 1, 1, 1))
 	for _, job := range []Job{newJob("a", 3, 1, 1), newJob("a", 1, 5, 1), withMemory(newJob("a", 1, 1, 1), 9*units.GiB)} {
 		if err := m.Submit(job); !errors.Is(err, ErrNeverFits) {
 			t.Errorf("%+v: %v", job, err)
@@ -140,7 +140,7 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("a job on %q was adopted", nodes)
 		}
 	}
-	node := Node{"n", units.Resources{Cores: 1}}
+	node := Node{Name: "n", Size: units.Resources{Cores: 1}}
 	for _, options := range []Options{{}, {Nodes: []Node{node, node}}, {Nodes: []Node{{Name: "n"}}}, {Nodes: []Node{node}, Policy: "x"}, {Nodes: []Node{node}, Selector: "x"}} {
 		if _, err := New(options); err == nil {
 			t.Errorf("%+v was accepted", options)

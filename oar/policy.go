@@ -1,81 +1,118 @@
 package oar
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
 
 // Policy names a rule for when a job starts.
 type Policy string
 
-// EASY starts jobs in order until one does not fit, and then any later job that
-// fits now without delaying that one.
-const EASY Policy = "easy"
-
-// startJobs books the jobs of the queue that start now, and gives them.
-type startJobs func(g *gantt, queue []Job, choose selectNodes) []placement
-
-func (p Policy) rule() (startJobs, error) {
-	switch p {
-	case EASY, "":
-		return easy, nil
-	}
-	return nil, fmt.Errorf("unknown queue policy %q: use %s", p, EASY)
-}
-
-func easy(g *gantt, queue []Job, choose selectNodes) []placement {
-	started := inOrder(g, queue, choose)
-	waiting := queue[len(started):]
-	if len(waiting) < 2 {
-		return started
-	}
-	head := g.fitEarliest(waiting[0], choose)
-	g.book(head)
-	defer g.release(head)
-	for _, job := range waiting[1:] {
-		if placed, fits := g.fitNow(job, choose); fits {
-			g.book(placed)
-			started = append(started, placed)
-		}
-	}
-	return started
-}
-
-// inOrder starts jobs until one does not fit.
-func inOrder(g *gantt, queue []Job, choose selectNodes) []placement {
-	var started []placement
-	for _, job := range queue {
-		placed, fits := g.fitNow(job, choose)
-		if !fits {
-			break
-		}
-		g.book(placed)
-		started = append(started, placed)
-	}
-	return started
-}
-
-// The other policies.
 const (
-	FCFS         Policy = "fcfs"
+	// FCFS starts jobs in order until one does not fit.
+	FCFS Policy = "fcfs"
+	// EASY starts jobs in order until one does not fit, and then any later job
+	// that fits now without delaying that one.
+	EASY Policy = "easy"
+	// Conservative promises each job the earliest start that delays no other,
+	// and moves it only forward.
 	Conservative Policy = "conservative"
-	MPFS         Policy = "mpfs"
-	Gang         Policy = "gang"
+	// MPFS goes through the queue from the widest job down, and starts each that fits.
+	MPFS Policy = "mpfs"
+	// Gang seats jobs in the rows of a matrix, which take turns on the cluster.
+	Gang Policy = "gang"
 )
 
 // ParsePolicy reads the name of a policy. No name is EASY.
 func ParsePolicy(name string) (Policy, error) {
-	switch p := Policy(name); p {
-	case "":
-		return EASY, nil
+	switch p := cmp.Or(Policy(name), EASY); p {
 	case FCFS, EASY, Conservative, MPFS, Gang:
 		return p, nil
 	}
-	return "", fmt.Errorf("unknown queue policy %q: use fcfs, easy, conservative, mpfs or gang", name)
+	return "", fmt.Errorf("unknown queue policy %q: use %s, %s, %s, %s or %s", name, FCFS, EASY, Conservative, MPFS, Gang)
 }
 
-// Order is the order in which EASY tries the jobs behind the head of the queue.
+// Order says which jobs are offered a gap first, under EASY and Conservative.
+// A higher priority goes first in either order.
 type Order string
 
-// The orders of backfilling.
 const (
-	ByArrival     Order = "fcfs"
+	// ByArrival is the order of the queue.
+	ByArrival Order = "fcfs"
+	// ShortestFirst goes by walltime.
 	ShortestFirst Order = "shortest"
 )
+
+func (o Order) check(p Policy) error {
+	switch {
+	case o != "" && o != ByArrival && o != ShortestFirst:
+		return fmt.Errorf("unknown backfilling order %q: use %s or %s", o, ByArrival, ShortestFirst)
+	case o == ShortestFirst && p != EASY && p != Conservative:
+		return fmt.Errorf("the order %s is for backfilling, which %s does not do: use %s or %s", o, p, EASY, Conservative)
+	}
+	return nil
+}
+
+// sort takes jobs in the order of the queue.
+func (o Order) sort(jobs []*entry) {
+	if o == ShortestFirst {
+		slices.SortStableFunc(jobs, func(a, b *entry) int {
+			return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.requests[0].Walltime, b.requests[0].Walltime))
+		})
+	}
+}
+
+// startInOrder starts jobs until one does not fit, and gives those that are left.
+func (p *planner) startInOrder() []*entry {
+	for i, e := range p.queue {
+		if !p.startIfFits(e) {
+			return p.queue[i:]
+		}
+	}
+	return nil
+}
+
+// backfill starts what fits around the first of the waiting jobs.
+func (p *planner) backfill(waiting []*entry) {
+	if len(waiting) < 2 {
+		return
+	}
+	candidates := p.narrowEnough(waiting[1:])
+	if len(candidates) == 0 {
+		return
+	}
+	p.order.sort(candidates)
+	head := p.gantt.fitEarliest(waiting[0])
+	p.gantt.book(head)
+	p.startEachThatFits(candidates)
+	p.gantt.release(head)
+}
+
+func (p *planner) startEachThatFits(jobs []*entry) {
+	for _, e := range jobs {
+		p.startIfFits(e)
+	}
+}
+
+// narrowEnough gives the jobs for which enough cores are free now. The result
+// lasts until the next call.
+func (p *planner) narrowEnough(jobs []*entry) []*entry {
+	p.scratch = p.scratch[:0]
+	if free := p.gantt.coresFreeNow(); free > 0 {
+		for _, e := range jobs {
+			if e.narrowest <= free {
+				p.scratch = append(p.scratch, e)
+			}
+		}
+	}
+	return p.scratch
+}
+
+func (p *planner) startIfFits(e *entry) bool {
+	placed, fits := p.gantt.fitNow(e)
+	if fits {
+		p.start(e, placed)
+	}
+	return fits
+}

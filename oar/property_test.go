@@ -23,7 +23,7 @@ type workload struct {
 
 func newWorkload(t testing.TB, seed uint64, overruns bool) *workload {
 	random := rand.New(rand.NewPCG(seed, 0))
-	return &workload{Manager: cluster(t, 1+random.IntN(5)), random: random, overruns: overruns}
+	return &workload{Manager: newManager(t, 1+random.IntN(5)), random: random, overruns: overruns}
 }
 
 func (w *workload) step(t testing.TB, now time.Time, arrivals int) []Booking {
@@ -58,8 +58,8 @@ func (w *workload) play(t *testing.T, check func(now time.Time, started []Bookin
 		total += len(started)
 		check(at(second), started)
 	}
-	if total != w.submitted || len(w.gantt.slices) != 1 {
-		t.Fatalf("%d of %d jobs started, and %d slices are left", total, w.submitted, len(w.gantt.slices))
+	if total != w.submitted || len(w.sharing.(*planner).gantt.slices) != 1 {
+		t.Fatalf("%d of %d jobs started, and %d slices are left", total, w.submitted, len(w.sharing.(*planner).gantt.slices))
 	}
 }
 
@@ -102,7 +102,7 @@ func TestTheHeadOfTheQueueIsNeverDelayed(t *testing.T) {
 }
 
 func BenchmarkPassWithFiftyWaiting(b *testing.B) {
-	w := &workload{Manager: cluster(b, 32), random: rand.New(rand.NewPCG(1, 0))}
+	w := &workload{Manager: newManager(b, 32), random: rand.New(rand.NewPCG(1, 0))}
 	for second := 0; b.Loop(); second++ {
 		w.step(b, at(second), 50-len(w.queue))
 	}

@@ -12,8 +12,9 @@ type Selector string
 // FirstFit takes the first nodes that have room, in the order of [Options.Nodes].
 const FirstFit Selector = "first-fit"
 
-// selectNodes picks a job's nodes, given what each has free for all its walltime.
-type selectNodes func(job Job, free []units.Resources) (nodes []int, fits bool)
+// selectNodes picks a job's shares, given what each node has free for all its
+// walltime. It gives nil only if there is no room: the policies rely on that.
+type selectNodes func(want Shape, free []units.Resources) shares
 
 func (s Selector) rule() (selectNodes, error) {
 	switch s {
@@ -23,15 +24,20 @@ func (s Selector) rule() (selectNodes, error) {
 	return nil, fmt.Errorf("unknown node selector %q: use %s", s, FirstFit)
 }
 
-func firstFit(job Job, free []units.Resources) ([]int, bool) {
-	var nodes []int
+func firstFit(want Shape, free []units.Resources) shares {
+	var chosen shares
 	for node, room := range free {
-		if !room.Holds(job.PerNode) {
+		taken := want.PerNode
+		if want.Cores > 0 {
+			taken.Cores = min(room.Cores, want.Cores)
+		}
+		if taken.Cores < 1 || !room.Holds(taken) {
 			continue
 		}
-		if nodes = append(nodes, node); len(nodes) == job.Nodes {
-			return nodes, true
+		if chosen = append(chosen, share{node, taken}); len(chosen) == want.Nodes || taken.Cores == want.Cores {
+			return chosen
 		}
+		want.Cores = max(want.Cores-taken.Cores, 0)
 	}
-	return nil, false
+	return nil
 }

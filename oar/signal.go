@@ -19,8 +19,8 @@ type Signal struct {
 	Kind SignalKind
 }
 
-// Signals gives, once, what [Manager.Schedule] has ordered. Carry them out in
-// order, and before starting the jobs that it returned.
+// Signals gives, once, what [Manager.Schedule] and [Manager.Leave] have ordered.
+// Carry them out in order, and before starting the jobs that Schedule returned.
 func (m *Manager) Signals() []Signal {
 	signals := m.signals
 	m.signals = nil

@@ -1,19 +1,28 @@
 package replay
 
 import (
-	"errors"
+	"cmp"
+	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/gridbroker/gridbroker/oar"
 	"github.com/gridbroker/gridbroker/testbed/workload"
+	"github.com/gridbroker/gridbroker/units"
 )
 
-// Order is the order in which EASY tries the jobs behind the head of the queue.
+const (
+	defaultQuantum = 10 * time.Minute
+	maxNodes       = 1_000_000
+)
+
+// Order says which jobs backfilling tries first.
 type Order = oar.Order
 
-// The orders of backfilling.
 const (
-	FCFS     = oar.ByArrival
+	// FCFS is the order of arrival.
+	FCFS = oar.ByArrival
+	// Shortest goes by estimate. Only EASY and conservative take it.
 	Shortest = oar.ShortestFirst
 )
 
@@ -32,25 +41,72 @@ type Options struct {
 	Policy    oar.Policy
 	Order     Order
 	Estimates Estimates
-	// CoresPerNode is the size of a node.
+	// CoresPerNode divides the machine into nodes; the last may be smaller. By
+	// default it is one node.
 	CoresPerNode int
-	// Quantum is the length of a turn under gang scheduling.
+	// Quantum is the length of a turn under gang scheduling: ten minutes by
+	// default, and at least a second.
 	Quantum time.Duration
 }
 
-// Span is the cores numbered from From up to, and without, To.
-type Span struct{ From, To int }
-
 // Result is what became of a job. Its times count from the start of the log.
 type Result struct {
-	Job        workload.Job
+	Job workload.Job
+	// Under gang scheduling, the time between Start and End includes the job's stops.
 	Start, End time.Duration
 	// Killed says that the job needed more than its request.
 	Killed bool
-	Cores  []Span
+	// Cores under gang scheduling are its place in its row, so jobs of
+	// different rows have the same.
+	Cores []Span
 }
 
-// Run replays a workload, and gives the results in the order of its jobs.
+// Run replays a workload, and gives the results in the order of its jobs. A job
+// that the machine cannot hold is an error that wraps [oar.ErrNeverFits].
 func Run(w workload.Workload, options Options) ([]Result, error) {
-	return nil, errors.New("replay is not written yet")
+	options.CoresPerNode = cmp.Or(options.CoresPerNode, w.Cores)
+	options.Quantum = cmp.Or(options.Quantum, defaultQuantum)
+	if err := check(w, options); err != nil {
+		return nil, err
+	}
+	var nodes []oar.Node
+	for left := w.Cores; left > 0; left -= options.CoresPerNode {
+		size := units.Resources{Cores: min(left, options.CoresPerNode)}
+		nodes = append(nodes, oar.Node{Name: strconv.Itoa(len(nodes)), Size: size})
+	}
+	manager, err := oar.New(oar.Options{Nodes: nodes, Policy: options.Policy, Order: options.Order, Quantum: options.Quantum})
+	if err != nil {
+		return nil, err
+	}
+	m := machine{manager: manager, workload: w, options: options, results: make([]Result, len(w.Jobs))}
+	if err := m.play(); err != nil {
+		return nil, err
+	}
+	return m.results, nil
+}
+
+func check(w workload.Workload, options Options) error {
+	switch {
+	case w.Cores < 1 || options.CoresPerNode < 1:
+		return fmt.Errorf("a machine of %d cores, with %d to a node, can run nothing", w.Cores, options.CoresPerNode)
+	case w.Cores/options.CoresPerNode > maxNodes:
+		return fmt.Errorf("the machine has more than %d nodes: give each more cores", maxNodes)
+	case options.Estimates != "" && options.Estimates != User && options.Estimates != Exact:
+		return fmt.Errorf("unknown estimates %q: use %s or %s", options.Estimates, User, Exact)
+	case options.Quantum < time.Second:
+		return fmt.Errorf("the quantum is %v, but must be at least a second", options.Quantum)
+	}
+	var previous time.Duration
+	for _, job := range w.Jobs {
+		switch {
+		case job.Cores > w.Cores:
+			return fmt.Errorf("job %s: %w: it asks for %d cores of %d", job.ID, oar.ErrNeverFits, job.Cores, w.Cores)
+		case job.Cores < 1 || job.Run <= 0 || job.Request <= 0:
+			return fmt.Errorf("job %s needs cores, a run time and a request above zero", job.ID)
+		case job.Submit < previous:
+			return fmt.Errorf("job %s is out of order: sort the jobs by submission, from time 0", job.ID)
+		}
+		previous = job.Submit
+	}
+	return nil
 }

@@ -1,0 +1,62 @@
+package oar
+
+import "slices"
+
+// startBestEffort starts each best-effort job that fits what is idle.
+func (p *planner) startBestEffort() {
+	before := len(p.started)
+	for _, e := range p.bestEffort {
+		if e.request, e.shares = p.chooseShortest(e, p.idle); e.shares != nil {
+			p.occupy(e)
+			p.launch(e)
+		}
+	}
+	p.bestEffort = prune(p.bestEffort, len(p.started)-before)
+}
+
+// spareBestEffort chooses shares for a job that starts now: idle ones if it
+// can, and else those of the best-effort jobs that have the least work to lose.
+func (p *planner) spareBestEffort(placed placement) shares {
+	room := slices.Clone(p.idle)
+	choose := func() shares {
+		if p.gantt.countsOnly() {
+			return p.choose(placed.request, room)
+		}
+		free := p.gantt.freeDuring(placed)
+		lowerTo(free, room)
+		return p.choose(placed.request, free)
+	}
+	chosen := choose()
+	for i := len(p.running) - 1; chosen == nil && i >= 0; i-- {
+		if e := p.running[i]; e.job.BestEffort {
+			e.shares.returnTo(room)
+			chosen = choose()
+		}
+	}
+	return chosen
+}
+
+// makeRoom preempts jobs, the youngest first, until the shares are idle. Only a
+// reservation can need more than the room of best-effort jobs: it may find an
+// overdue job in its way, or an adopted one.
+func (p *planner) makeRoom(wanted shares) {
+	p.preemptFor(wanted, func(e *entry) bool { return e.job.BestEffort })
+	p.preemptFor(wanted, func(e *entry) bool { return e.overdue })
+	p.preemptFor(wanted, func(*entry) bool { return true })
+}
+
+func (p *planner) preemptFor(wanted shares, yields func(*entry) bool) {
+	inTheWay := func(held share) bool {
+		return slices.ContainsFunc(wanted, func(s share) bool { return s.node == held.node && !p.idle[s.node].Holds(s.Resources) })
+	}
+	for i := len(p.running) - 1; i >= 0 && !wanted.fitIn(p.idle); i-- {
+		if e := p.running[i]; yields(e) && slices.ContainsFunc(e.shares, inTheWay) {
+			p.preempt(e)
+		}
+	}
+}
+
+func (p *planner) preempt(e *entry) {
+	p.remove(e)
+	p.signal(e, Preempt)
+}

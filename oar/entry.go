@@ -1,0 +1,85 @@
+package oar
+
+import "github.com/gridbroker/gridbroker/units"
+
+// entry is the manager's record of a job.
+type entry struct {
+	// narrowest is the least width among its requests.
+	narrowest int
+	status    status
+	// placement is set once it is promised, reserved, seated or running.
+	placement
+	// requests holds its shapes, shortest walltime first.
+	requests []request
+	priority int
+	// arrival numbers the jobs in order of submission.
+	arrival int
+	// reservedFor is the start that an advance reservation asked for.
+	reservedFor moment
+	// overdue says that it runs past its walltime.
+	overdue bool
+	// row is its row under gang scheduling, and hasTurn whether it should run now.
+	row     int
+	hasTurn bool
+	job     Job
+}
+
+type status int8
+
+const (
+	queued   status = iota
+	promised        // queued, with a place in the Gantt
+	stranded        // too large for the nodes that are present
+	reserved        // an advance reservation that has not begun
+	seated          // in a row that has not had its turn
+	running
+	stopped
+)
+
+func (e *entry) inQueue() bool { return e.status == queued || e.status == promised }
+
+// request is one shape of a job, with the labels that its nodes must have.
+type request struct {
+	Shape
+	labels []string
+}
+
+// byCount reports whether any cores will do.
+func (r *request) byCount() bool { return r.Cores > 0 && r.Switches == 0 && len(r.labels) == 0 }
+
+// placement is a job's rectangle in the Gantt.
+type placement struct {
+	request    *request
+	start, end moment
+	// shares is nil until the job starts, if the Gantt only counts cores.
+	shares shares
+}
+
+// share is what a job has of one node.
+type share struct {
+	node int
+	units.Resources
+}
+
+type shares []share
+
+func (all shares) fitIn(free []units.Resources) bool {
+	for _, s := range all {
+		if !free[s.node].Holds(s.Resources) {
+			return false
+		}
+	}
+	return true
+}
+
+func (all shares) takeFrom(free []units.Resources) {
+	for _, s := range all {
+		free[s.node] = free[s.node].Minus(s.Resources)
+	}
+}
+
+func (all shares) returnTo(free []units.Resources) {
+	for _, s := range all {
+		free[s.node] = free[s.node].Plus(s.Resources)
+	}
+}
