@@ -1,7 +1,9 @@
 package oar
 
 import (
+	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -10,100 +12,252 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// workload plays random jobs on a manager, a second at a time, and keeps its
-// own record of what runs.
-type workload struct {
-	*Manager
+// trial plays random jobs on a manager, a second at a time. It checks the
+// answers against its own record, and uses nothing but the exported API.
+type trial struct {
+	*testing.T
+	seed    uint64
+	manager *Manager
 	random  *rand.Rand
-	running []Booking
-	// overruns lets jobs pass their walltime.
-	overruns  bool
-	submitted int
+	options Options
+	// rough lets jobs overrun, and nodes leave. reserves makes reservations.
+	rough, reserves bool
+	now             time.Time
+	jobs            int
+	away            map[string]bool
+	waiting         map[string]bool
+	begun           map[string]*process
+	// latest is the start that a job was promised, and exactly that of its reservation.
+	latest, exactly map[string]time.Time
 }
 
-func newWorkload(t testing.TB, seed uint64, overruns bool) *workload {
-	random := rand.New(rand.NewPCG(seed, 0))
-	return &workload{Manager: newManager(t, 1+random.IntN(5)), random: random, overruns: overruns}
+type process struct {
+	Booking
+	left    time.Duration
+	stopped bool
 }
 
-func (w *workload) step(t testing.TB, now time.Time, arrivals int) []Booking {
-	w.running = slices.DeleteFunc(w.running, func(b Booking) bool {
-		ends := w.random.IntN(12) == 0 || !w.overruns && !now.Before(b.Start.Add(b.Job.Walltime))
-		if ends {
-			w.End(b.Job.ID)
-		}
-		return ends
-	})
-	for range arrivals {
-		w.submitted++
-		job := newJob(fmt.Sprint(w.submitted), 1+w.random.IntN(len(w.nodes)), 1+w.random.IntN(4), 1+w.random.IntN(20))
-		if err := w.Submit(withMemory(job, units.Bytes(w.random.IntN(9))*units.GiB)); err != nil {
-			t.Fatal(err)
-		}
+func newTrial(t *testing.T, seed uint64, policy Policy) *trial {
+	r := &trial{
+		T: t, seed: seed, random: rand.New(rand.NewPCG(seed, 0)),
+		options: Options{Policy: policy, Quantum: 3 * time.Second, Rows: 3, Queues: map[string]int{"high": 1}},
+		away:    map[string]bool{}, waiting: map[string]bool{}, begun: map[string]*process{},
+		latest: map[string]time.Time{}, exactly: map[string]time.Time{},
 	}
-	started := w.Schedule(now)
-	w.running = append(w.running, started...)
-	return started
+	for i := range 2 + r.random.IntN(4) {
+		size := units.Resources{Cores: 4, Memory: 8 * units.GiB}
+		r.options.Nodes = append(r.options.Nodes, Node{Name: fmt.Sprint(i), Size: size, Switch: fmt.Sprint(i / 2), Labels: []string{fmt.Sprint(i % 2)}})
+	}
+	r.manager = mustNew(t, r.options)
+	return r
 }
 
-// play submits jobs for a while, and goes on until all have ended.
-func (w *workload) play(t *testing.T, check func(now time.Time, started []Booking)) {
-	total := 0
-	for second := 0; second < 40 || len(w.running) > 0; second++ {
-		arrivals := 0
-		if second < 40 {
-			arrivals = w.random.IntN(2)
-		}
-		started := w.step(t, at(second), arrivals)
-		total += len(started)
-		check(at(second), started)
-	}
-	if total != w.submitted || len(w.sharing.(*planner).gantt.slices) != 1 {
-		t.Fatalf("%d of %d jobs started, and %d slices are left", total, w.submitted, len(w.sharing.(*planner).gantt.slices))
+func (r *trial) require(holds bool, format string, args ...any) {
+	if !holds {
+		r.Fatalf("%s, seed %d, at %v: %s", r.options.Policy, r.seed, r.now.Sub(epoch), fmt.Sprintf(format, args...))
 	}
 }
 
-func TestNothingIsBookedTwice(t *testing.T) {
-	for seed := range uint64(300) {
-		w := newWorkload(t, seed, true)
-		w.play(t, func(now time.Time, _ []Booking) {
-			for _, node := range w.nodes {
-				var used units.Resources
-				for _, b := range w.running {
-					if slices.Contains(b.Nodes, node.Name) {
-						used = used.Plus(b.Job.PerNode)
-					}
-				}
-				if !node.Size.Holds(used) {
-					t.Fatalf("seed %d, %v: %s carries %+v", seed, now, node.Name, used)
+func (r *trial) oneIn(n int) bool { return r.random.IntN(n) == 0 }
+
+// randomJob asks only for cores at first, so that the Gantt changes form under way.
+func (r *trial) randomJob() Job {
+	r.jobs++
+	job := counted(fmt.Sprint(r.jobs), 1+r.random.IntN(4*len(r.options.Nodes)), 1+r.random.IntN(12))
+	job.BestEffort = r.options.Policy != Gang && r.oneIn(6)
+	if r.jobs <= int(r.seed%30) {
+		return job
+	}
+	if r.oneIn(2) {
+		job.Cores, job.Nodes = 0, 1+r.random.IntN(len(r.options.Nodes))
+		job.PerNode = units.Resources{Cores: 1 + r.random.IntN(4), Memory: units.Bytes(r.random.IntN(9)) * units.GiB}
+	}
+	if r.oneIn(5) {
+		job.Switches = 1
+	}
+	if r.oneIn(5) {
+		job.Labels = []string{"0"}
+	}
+	if r.options.Policy != EASY || r.rough {
+		if r.oneIn(5) {
+			job.Alternatives = []Shape{{Cores: 2, Walltime: 2 * job.Walltime}}
+		}
+		if r.oneIn(5) {
+			job.Queue = "high"
+		}
+	}
+	return job
+}
+
+func (r *trial) arrive() {
+	job := r.randomJob()
+	var err error
+	if r.reserves && !job.BestEffort && r.oneIn(4) {
+		start := r.now.Add(time.Duration(r.random.IntN(25)) * time.Second)
+		if _, err = r.manager.Reserve(r.now, job, start); err == nil {
+			r.exactly[job.ID] = start
+		}
+	} else {
+		err = r.manager.Submit(job)
+	}
+	r.require(err == nil || errors.Is(err, ErrNeverFits) || errors.Is(err, ErrNoRoom), "%v", err)
+	if err == nil {
+		r.waiting[job.ID] = true
+	}
+}
+
+// setAway voids every promise when a node leaves.
+func (r *trial) setAway(node string, away bool) {
+	change := r.manager.Return
+	if r.away[node] = away; away {
+		change = r.manager.Leave
+		clear(r.exactly)
+	}
+	r.require(change(node) == nil, "node %s is unknown", node)
+}
+
+// play calls the manager only when it must, so that a missing Wake shows.
+func (r *trial) play(afterPass func()) {
+	const busy = 30
+	for second := 0; second <= busy || len(r.waiting)+len(r.begun) > 0; second++ {
+		r.now = at(second)
+		r.require(second < 2000, "jobs %v never start", r.waiting)
+		due := r.endJobs() || r.now.Equal(r.manager.Wake())
+		for second < busy && r.random.IntN(5) < 2 {
+			r.arrive()
+			due = true
+		}
+		for _, node := range r.options.Nodes {
+			if r.rough && second <= busy && (second == busy || r.oneIn(60)) {
+				r.setAway(node.Name, second < busy && !r.away[node.Name])
+				due = true
+			}
+		}
+		if due {
+			r.pass()
+			afterPass()
+		}
+	}
+}
+
+func (r *trial) endJobs() (ended bool) {
+	for _, id := range slices.Sorted(maps.Keys(r.begun)) {
+		if p := r.begun[id]; !p.stopped {
+			if p.left -= time.Second; p.left <= 0 {
+				r.manager.End(id)
+				delete(r.begun, id)
+				ended = true
+			}
+		}
+	}
+	return ended
+}
+
+func (r *trial) pass() {
+	bookings := r.manager.Schedule(r.now)
+	for _, signal := range r.manager.Signals() {
+		p := r.begun[signal.Job]
+		r.require(p != nil, "%v for a job that does not run", signal)
+		if signal.Kind == Preempt {
+			r.require(p.Job.BestEffort || r.rough, "job %s is preempted", signal.Job)
+			delete(r.begun, signal.Job)
+		} else {
+			r.require(p.stopped == (signal.Kind == Continue), "%v is repeated", signal)
+			p.stopped = !p.stopped
+		}
+	}
+	for _, b := range bookings {
+		id := b.Job.ID
+		r.require(r.waiting[id] && b.Start.Equal(r.now), "job %s starts twice, or at %v", id, b.Start)
+		latest, promised := r.latest[id]
+		r.require(!promised || !r.now.After(latest), "job %s was promised %v", id, latest.Sub(epoch))
+		exactly, reserved := r.exactly[id]
+		r.require(!reserved || r.now.Equal(exactly), "job %s was reserved for %v", id, exactly.Sub(epoch))
+		r.checkShape(b)
+		delete(r.waiting, id)
+		r.begun[id] = &process{Booking: b, left: b.Job.Walltime - time.Duration(r.random.IntN(3)*r.random.IntN(4))*time.Second}
+		if r.rough && r.oneIn(4) {
+			r.begun[id].left += 5 * time.Second
+		}
+	}
+	r.checkNodes()
+}
+
+func (r *trial) checkShape(b Booking) {
+	cores, switches := 0, map[string]bool{}
+	for _, node := range r.options.Nodes {
+		if i := slices.Index(b.Nodes, node.Name); i >= 0 {
+			cores, switches[node.Switch] = cores+b.Cores[i], true
+			r.require(b.Job.Labels == nil || slices.Equal(b.Job.Labels, node.Labels), "%+v lacks its label", b)
+		}
+	}
+	r.require(cores == b.Job.Cores+b.Job.Nodes*b.Job.PerNode.Cores, "%+v has %d cores", b, cores)
+	r.require(b.Job.Switches == 0 || b.Job.Switches == len(switches), "%+v is under %v", b, switches)
+}
+
+func (r *trial) checkNodes() {
+	for _, node := range r.options.Nodes {
+		var used units.Resources
+		for _, p := range r.begun {
+			if i := slices.Index(p.Nodes, node.Name); i >= 0 {
+				r.require(!r.away[node.Name], "job %s is on a node that has left", p.Job.ID)
+				if used.Memory += p.Job.PerNode.Memory; !p.stopped {
+					used.Cores += p.Cores[i]
 				}
 			}
-		})
+		}
+		r.require(node.Size.Holds(used), "node %s carries %+v", node.Name, used)
 	}
 }
 
-func TestTheHeadOfTheQueueIsNeverDelayed(t *testing.T) {
-	for seed := range uint64(300) {
-		w := newWorkload(t, seed, false)
-		promised := map[string]time.Time{}
-		w.play(t, func(now time.Time, started []Booking) {
-			waits := w.Waiting(now)
-			if len(waits) > 0 {
-				started = append(started, waits[0].Booking)
-			}
-			for _, b := range started {
-				if latest, was := promised[b.Job.ID]; was && b.Start.After(latest) {
-					t.Fatalf("seed %d: job %s moved from %v to %v", seed, b.Job.ID, latest, b.Start)
-				}
-				promised[b.Job.ID] = b.Start
-			}
-		})
+// notePromises keeps the first start that was forecast for each of the first n waiting jobs.
+func (r *trial) notePromises(n int) {
+	waits := r.manager.Waiting(r.now)
+	for _, wait := range waits[:min(n, len(waits))] {
+		if _, noted := r.latest[wait.Job.ID]; !noted && !wait.Job.BestEffort {
+			r.latest[wait.Job.ID] = wait.Start
+		}
 	}
 }
 
-func BenchmarkPassWithFiftyWaiting(b *testing.B) {
-	w := &workload{Manager: newManager(b, 32), random: rand.New(rand.NewPCG(1, 0))}
-	for second := 0; b.Loop(); second++ {
-		w.step(b, at(second), 50-len(w.queue))
+const seeds = 120
+
+func TestNoCoreIsBookedTwice(t *testing.T) {
+	for _, policy := range []Policy{FCFS, EASY, Conservative, MPFS, Gang} {
+		for seed := range uint64(seeds) {
+			r := newTrial(t, seed, policy)
+			r.rough, r.reserves = true, policy != Gang && seed%2 == 0
+			r.play(func() {})
+		}
+	}
+}
+
+func TestConservativeKeepsItsFirstPromise(t *testing.T) {
+	for seed := range uint64(seeds) {
+		r := newTrial(t, seed, Conservative)
+		r.reserves = seed%4 == 0
+		r.play(func() { r.notePromises(len(r.waiting)) })
+	}
+}
+
+func TestEASYNeverDelaysTheHeadOfTheQueue(t *testing.T) {
+	for seed := range uint64(seeds) {
+		r := newTrial(t, seed, EASY)
+		r.play(func() { r.notePromises(1) })
+	}
+}
+
+func TestAnAcceptedReservationIsKept(t *testing.T) {
+	for _, policy := range []Policy{FCFS, EASY, Conservative, MPFS} {
+		accepted := 0
+		for seed := range uint64(seeds / 2) {
+			r := newTrial(t, seed, policy)
+			r.reserves = true
+			r.play(func() {})
+			accepted += len(r.exactly)
+		}
+		if accepted == 0 {
+			t.Errorf("%s accepted no reservation", policy)
+		}
 	}
 }
