@@ -53,6 +53,7 @@ func (g Grid) Check() error {
 func (s Site) check() error {
 	err := cmp.Or(
 		checkManager(s.Manager),
+		s.checkPolicy(),
 		s.checkAccounts(),
 		s.checkSubmission(),
 		checkRange("bandwidth", s.Bandwidth, 0, units.MaxBytes),

@@ -100,7 +100,8 @@ func (f file) readSite(n *yamlfile.Node, taken names) (Site, error) {
 		Readers: map[string]yamlfile.Reader{
 			"name":        yamlfile.Into(&site.Name, taken.parse),
 			"manager":     readManager,
-			"policy":      m.ifBuiltin(only("easy", "fcfs", "conservative", "mpfs", "gang")),
+			"policy":      m.ifBuiltin(yamlfile.Into(&site.Policy, parsePolicy)),
+			"quantum":     m.ifBuiltin(yamlfile.Into(&site.Quantum, parseQuantum)),
 			"selection":   m.ifBuiltin(only("first-fit", "less-consume")),
 			"allow":       site.readAllow,
 			"owner":       yamlfile.Into(&site.Owner, checked(CheckName)),
@@ -117,7 +118,7 @@ func (f file) readSite(n *yamlfile.Node, taken names) (Site, error) {
 	if err == nil && m != Builtin && site.Spool == "" {
 		err = n.Find("manager").Wrap(errNoSpool)
 	}
-	return site, err
+	return site, cmp.Or(err, n.Find("quantum").Wrap(site.checkQuantum()))
 }
 
 func (m Manager) ifBuiltin(read yamlfile.Reader) yamlfile.Reader {

@@ -31,7 +31,8 @@ func TestLoadGridReadsEveryKeyAndFillsInDefaults(t *testing.T) {
 sites:
   - name: Lyon.fr
     manager: Builtin
-    policy: EASY
+    policy: Gang
+    quantum: 30s
     bandwidth: 100MB/s
     selection: first-fit
     limits: {cores: 256, walltime: 12h, queued_leases: 20}
@@ -42,7 +43,7 @@ sites:
     clusters: [{name: capricorne, cores_per_node: 8}]
 `)
 	want := Grid{Sites: []Site{
-		{Name: "Lyon.fr", Manager: Builtin, Bandwidth: 100 * units.MiB, Limits: Limits{Cores: 256, Walltime: units.Seconds(12 * time.Hour), QueuedLeases: 20}, Clusters: []Cluster{
+		{Name: "Lyon.fr", Manager: Builtin, Policy: "gang", Quantum: units.Seconds(30 * time.Second), Bandwidth: 100 * units.MiB, Limits: Limits{Cores: 256, Walltime: units.Seconds(12 * time.Hour), QueuedLeases: 20}, Clusters: []Cluster{
 			{Name: "capricorne", Nodes: 2, CoresPerNode: 4, Speed: 1.5, Memory: 8 * units.GiB, Price: units.Credit / 10},
 			{Name: "free", Nodes: 2, CoresPerNode: 4, Speed: 1.5, Memory: 8 * units.GiB},
 		}},
@@ -84,7 +85,9 @@ func TestABadGridNamesLineCauseAndCure(t *testing.T) {
 		oneCluster + "    price: {day: 2}":       "grid.yaml:6: price: tariffs are not built yet",
 		oneCluster + "  bandwidth: 1Gb/s":        `grid.yaml:6: bandwidth: "1Gb/s" looks like bits`,
 		oneCluster + "  bandwidth: 100M":         `grid.yaml:6: bandwidth: "100M" is not a rate`,
-		oneCluster + "  policy: fcfs":            `grid.yaml:6: policy: "fcfs" is not built yet`,
+		oneCluster + "  policy: fifo":            `grid.yaml:6: policy: unknown queue policy "fifo"`,
+		oneCluster + "  quantum: 1s":             `grid.yaml:6: quantum: only gang scheduling takes turns`,
+		oneCluster + "  quantum: 0s":             `grid.yaml:6: quantum: the quantum must be from 100ms to`,
 		oneCluster + "  selection: less-consume": `grid.yaml:6: selection: "less-consume" is not built yet`,
 	} {
 		_, err := load(t, text)

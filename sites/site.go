@@ -3,6 +3,7 @@ package sites
 import (
 	"slices"
 
+	"github.com/gridbroker/gridbroker/oar"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -16,6 +17,10 @@ type Site struct {
 	Name    string  `json:"name"`
 	Manager Manager `json:"manager"`
 	Limits  Limits  `json:"limits,omitzero"`
+	// Policy says when a built-in site starts a queued lease. Empty is EASY.
+	Policy oar.Policy `json:"policy,omitempty"`
+	// Quantum is the length of a turn under gang scheduling. Zero is the default.
+	Quantum units.Seconds `json:"quantum_s,omitempty"`
 	// Allow lists the accounts whose tasks may run here. Everyone stands for all.
 	Allow []string `json:"allow,omitempty"`
 	// Owner is the account that its revenue goes to.

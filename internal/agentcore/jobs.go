@@ -189,7 +189,7 @@ func (j *jobState) update(statuses []agent.JobStatus) {
 	j.doubt = max(j.doubt-1, 0)
 	// The reason for a state that has passed explains nothing.
 	if !ended(j.status) {
-		j.status.Reason = ""
+		j.status.Reason, j.status.Suspended = "", false
 	}
 	if len(statuses) == 0 {
 		return

@@ -32,9 +32,9 @@ type linkState struct {
 
 // headline is what is worth a report at once when it changes.
 type headline struct {
-	job, waits     string
-	started, ended bool
-	events         int
+	job, waits                string
+	started, suspended, ended bool
+	events                    int
 }
 
 func (a *Agent) report() {
@@ -86,11 +86,12 @@ func (a *Agent) headline(l *lease) headline {
 		return l.reported
 	}
 	return headline{
-		job:     l.job.status.ID,
-		waits:   a.waits(l),
-		started: l.claim == claimedByWorker,
-		ended:   l.end() != nil,
-		events:  max(l.backlog.after+l.backlog.ready, l.backlog.stored),
+		job:       l.job.status.ID,
+		waits:     a.waits(l),
+		started:   l.claim == claimedByWorker,
+		suspended: l.job.status.Suspended,
+		ended:     l.end() != nil,
+		events:    max(l.backlog.after+l.backlog.ready, l.backlog.stored),
 	}
 }
 
@@ -100,14 +101,15 @@ func (a *Agent) reportLease(l *lease, room int) (wire.LeaseReport, int) {
 	}
 	l.reported = a.headline(l)
 	report := wire.LeaseReport{
-		Tag:     l.tag,
-		Job:     l.job.status.ID,
-		Nodes:   l.job.status.Nodes,
-		Waits:   a.waits(l),
-		Started: l.claim == claimedByWorker,
-		Elapsed: l.elapsed,
-		Fed:     l.folder.fed.Ticket,
-		After:   l.backlog.after,
+		Tag:       l.tag,
+		Job:       l.job.status.ID,
+		Nodes:     l.job.status.Nodes,
+		Waits:     a.waits(l),
+		Started:   l.claim == claimedByWorker,
+		Suspended: l.job.status.Suspended,
+		Elapsed:   l.elapsed,
+		Fed:       l.folder.fed.Ticket,
+		After:     l.backlog.after,
 	}
 	report.Events, room = l.backlog.take(room)
 	if len(report.Events) == len(l.backlog.events) && !l.settled {

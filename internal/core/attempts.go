@@ -113,7 +113,7 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 		return
 	}
 	app.share(l.site.id.Name).Tasks++
-	if at := earlier(now, l.Started.Add(l.Elapsed)); at.After(app.LastResult) {
+	if at := l.reached(now); at.After(app.LastResult) {
 		app.LastResult = at
 	}
 	if attempt.Outcome == Succeeded {

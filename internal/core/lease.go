@@ -21,8 +21,9 @@ type lease struct {
 	app     *application
 	stage   *stage
 	site    *site
-	// ticked is when Elapsed last advanced.
-	ticked time.Time
+	// ticked is when Elapsed last advanced, or was known to stand still.
+	ticked    time.Time
+	suspended bool
 	// quotas has what is left to hand it of each kind of the latest plan.
 	quotas                     []planning.Quota
 	expectedStart, expectedEnd time.Time
@@ -42,6 +43,14 @@ func (l *lease) elapsed(now time.Time) time.Duration {
 		return l.Elapsed
 	}
 	return min(l.Elapsed+min(max(now.Sub(l.ticked), 0), awayAfter), l.Paid)
+}
+
+// reached gives the moment at which the worker's clock came to Elapsed, as well as it can be told.
+func (l *lease) reached(now time.Time) time.Time {
+	if l.TakesTurns {
+		return cmp.Or(l.ticked, now)
+	}
+	return earlier(now, l.Started.Add(l.Elapsed))
 }
 
 // lateness is how far a lease that has not started is past its expected start, beyond the usual.

@@ -67,6 +67,9 @@ func (c *Core) absorb(now time.Time, l *lease, state *wire.LeaseReport, latest b
 		c.saveLease(l)
 	}
 	c.advance(now, l, state.Elapsed)
+	if latest {
+		c.noteTurn(now, l, state.Suspended)
+	}
 	if state.After < 0 || state.After > l.Events || state.Fed > l.Handed {
 		// The site knows more than the store, which must have been restored from a backup.
 		c.stop(l)
@@ -98,6 +101,18 @@ func (c *Core) locate(l *lease, state *wire.LeaseReport) {
 func (c *Core) advance(now time.Time, l *lease, elapsed time.Duration) {
 	if elapsed = min(elapsed, l.Paid); elapsed > l.Elapsed && l.started() {
 		l.Elapsed, l.ticked = elapsed, now
+		c.saveLease(l)
+	}
+}
+
+// noteTurn keeps the time for which a lease is suspended from counting as used. One that
+// was told to stop gets no such time, so a site cannot keep a hold for ever.
+func (c *Core) noteTurn(now time.Time, l *lease, suspended bool) {
+	if l.suspended = suspended && l.started() && !l.Stop; !l.suspended {
+		return
+	}
+	if l.ticked = now; !l.TakesTurns {
+		l.TakesTurns = true
 		c.saveLease(l)
 	}
 }

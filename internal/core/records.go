@@ -121,6 +121,8 @@ type Lease struct {
 	// Started is by the broker's clock, and Elapsed by the worker's.
 	Started time.Time     `json:"started,omitzero"`
 	Elapsed time.Duration `json:"elapsed,omitempty"`
+	// TakesTurns says that its site has suspended it, so that Elapsed lags behind the time since Started.
+	TakesTurns bool `json:"takes_turns,omitempty"`
 
 	// Stock has the tasks handed to it that have not come back, in order of ticket.
 	Stock  []Handout   `json:"stock,omitempty"`

@@ -147,7 +147,9 @@ func (c *Core) Explain(now time.Time, id ApplicationID) (api.Explanation, error)
 	}
 	for _, l := range app.leases {
 		described := l.Describe()
-		if l.started() {
+		if l.suspended {
+			described.Reason = "suspended, at no charge, while other leases have their turn"
+		} else if l.started() {
 			described.Reason = fmt.Sprintf("%d of its %d slots are busy", l.running(), l.Slots)
 		}
 		explanation.Leases = append(explanation.Leases, described)

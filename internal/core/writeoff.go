@@ -38,11 +38,16 @@ func (c *Core) Tick(now time.Time) {
 
 // lastStart is the moment from which a lease's paid time is counted for a
 // write-off. An agent that reports has longer, as it may be sending outputs.
+// Each suspension moves it on.
 func (l *lease) lastStart(now time.Time) time.Time {
+	start := l.StartBy
 	if l.started() && l.site.away(now) {
-		return l.Started
+		start = l.Started
 	}
-	return l.StartBy
+	if shifted := l.ticked.Add(-l.Elapsed); l.TakesTurns && shifted.After(start) {
+		return shifted
+	}
+	return start
 }
 
 // writeOff settles a lease at its last known heartbeat, and keeps a copy that late results can be read against.

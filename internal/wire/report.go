@@ -59,6 +59,8 @@ type LeaseReport struct {
 	Waits string `json:"waits,omitempty"`
 	// Started says that a worker has claimed it.
 	Started bool `json:"started,omitempty"`
+	// Suspended says that its tasks and its clock stand still while other jobs have their turn.
+	Suspended bool `json:"suspended,omitempty"`
 	// Elapsed is the worker's clock at its latest record.
 	Elapsed time.Duration `json:"elapsed,omitempty"`
 	// Fed is the highest ticket that is in the spool.
@@ -78,7 +80,7 @@ type LeaseReport struct {
 type Event struct {
 	Kind   EventKind `json:"k"`
 	Ticket Ticket    `json:"t"`
-	// At is the worker's clock: the time since it claimed the lease.
+	// At is the worker's clock: the time since it claimed the lease, less any that it was suspended.
 	At time.Duration `json:"at"`
 	// ExitCode is 128 + the number of a fatal signal, 127 for a program that
 	// is not found, and 126 for one that cannot be run.

@@ -78,6 +78,8 @@ type JobStatus struct {
 	ID    string
 	State JobState
 	Nodes []string
+	// Suspended says that a running job is stopped while others have their turn.
+	Suspended bool
 	// Reason says in plain words why it waits, or how it ended.
 	Reason string
 }

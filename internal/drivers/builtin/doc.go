@@ -5,4 +5,7 @@
 // is stored: every process of a job bears its tag in its environment, and a
 // later driver finds it by that. A queued job is lost with its driver, and the
 // agent submits it again.
+//
+// Under gang scheduling it stops no process itself. It leaves an order in the
+// job's folder, and the worker stops its tasks and the clock that is billed.
 package builtin

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/internal/drivers/builtin/schedule"
 	"github.com/gridbroker/gridbroker/internal/process"
+	"github.com/gridbroker/gridbroker/internal/spool"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
 )
@@ -22,6 +23,7 @@ type Driver struct {
 	// running holds the jobs that may have a process, by tag.
 	running   map[string]*run
 	nextSweep time.Time
+	alarm     *time.Timer
 	closed    bool
 }
 
@@ -32,6 +34,9 @@ type run struct {
 	orphan bool
 	// killed says that the job is being killed.
 	killed bool
+	// suspension is empty for a job whose folder is unknown. suspended says that it has an order.
+	suspension spool.Suspension
+	suspended  bool
 	// reason says how it ended. The first one stands.
 	reason string
 }
@@ -42,18 +47,21 @@ func New(site sites.Site) (*Driver, error) {
 	if err != nil {
 		return nil, fmt.Errorf("site %s: %w", site.Name, err)
 	}
-	manager, err := schedule.New(schedule.Options{Clusters: site.Clusters, Memory: memory, StartDelay: startDelay})
+	manager, err := schedule.New(schedule.Options{
+		Clusters: site.Clusters, Policy: site.Policy, Quantum: site.Quantum.Duration(), Memory: memory, StartDelay: startDelay,
+	})
 	if err != nil {
 		return nil, fmt.Errorf("site %s: %w", site.Name, err)
 	}
 	return &Driver{site: manager, running: map[string]*run{}}, nil
 }
 
-// Close keeps the queued jobs from starting. Running jobs go on.
+// Close keeps the queued jobs from starting. Running jobs go on, and so do suspended ones.
 func (d *Driver) Close() {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	d.closed = true
+	d.takeTurns()
 }
 
 // Describe gives the clusters, which have no other users.

@@ -11,17 +11,21 @@ import (
 
 	"github.com/gridbroker/gridbroker/internal/drivers/builtin/schedule"
 	"github.com/gridbroker/gridbroker/internal/process"
+	"github.com/gridbroker/gridbroker/internal/spool"
 	"github.com/gridbroker/gridbroker/sites/agent"
 )
 
 // nodesName is the file, in a job's folder, that tells a later driver its nodes.
 const nodesName = "nodes"
 
-// startJobs starts every job that has room.
+// startJobs gives the running jobs their turns, and starts every job that has room.
 func (d *Driver) startJobs() {
+	now := time.Now()
 	for again := !d.closed; again; {
 		again = false
-		for _, start := range d.site.Schedule(time.Now()) {
+		starts := d.site.Schedule(now)
+		d.takeTurns()
+		for _, start := range starts {
 			tag := start.Job.Tag
 			command, err := launch(start)
 			if err != nil {
@@ -29,10 +33,11 @@ func (d *Driver) startJobs() {
 				again = true
 				continue
 			}
-			d.running[tag] = &run{}
+			d.running[tag] = &run{suspension: spool.Suspension(start.Job.Folder)}
 			go d.reap(tag, d.running[tag], command)
 		}
 	}
+	d.setAlarm(now)
 }
 
 func launch(start schedule.Start) (*exec.Cmd, error) {

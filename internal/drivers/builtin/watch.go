@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/process"
+	"github.com/gridbroker/gridbroker/internal/spool"
 	"github.com/gridbroker/gridbroker/sites/agent"
 )
 
@@ -58,16 +59,23 @@ func (d *Driver) sweep(now time.Time, asked []agent.Job) error {
 		return err
 	}
 	d.nextSweep = now.Add(sweepInterval)
+	var adopted []string
 	for _, job := range asked {
 		if _, found := alive[job.Tag]; found && !d.site.Knows(job.Tag) {
 			d.site.Adopt(now, job, nodesOf(job))
-			d.running[job.Tag] = &run{orphan: true}
+			d.running[job.Tag] = &run{orphan: true, suspension: spool.Suspension(job.Folder)}
+			adopted = append(adopted, job.Tag)
 		}
 	}
 	for _, tag := range tags {
 		if d.running[tag] != nil && !alive[tag] {
 			d.kill(tag, "")
 		}
+	}
+	if len(adopted) > 0 {
+		// The earlier driver may have left them suspended.
+		d.resume(adopted)
+		d.startJobs()
 	}
 	return nil
 }

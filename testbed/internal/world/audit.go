@@ -96,7 +96,7 @@ func (a *auditor) settle(lease *core.Lease) error {
 		if w.left.IsZero() {
 			return fmt.Errorf("lease %d is settled while its worker runs", lease.ID)
 		}
-		ran = w.left.Sub(w.claimed)
+		ran = w.age()
 	}
 	a.settled[lease.ID] = true
 	switch price := lease.Price.Float() * lease.BilledCores * ran.Hours(); {

@@ -16,6 +16,7 @@ import (
 type manager struct {
 	site     *Site
 	schedule *schedule.Site
+	wake     alarm
 	// jobs has those that wait or run. A lease that is submitted twice has two.
 	jobs []*job
 	// lost has the jobs that ended by the site's fault.
@@ -30,8 +31,12 @@ type job struct {
 }
 
 func newManager(site *Site) (*manager, error) {
-	scheduled, err := schedule.New(schedule.Options{Clusters: site.Clusters, Memory: 64 * units.GiB, StartDelay: site.world.options.StartDelay})
-	return &manager{site: site, schedule: scheduled}, err
+	scheduled, err := schedule.New(schedule.Options{
+		Clusters: site.Clusters, Policy: site.Policy, Quantum: site.Quantum.Duration(), Memory: 64 * units.GiB, StartDelay: site.world.options.StartDelay,
+	})
+	m := &manager{site: site, schedule: scheduled}
+	m.wake = alarm{clock: &site.world.clock, ring: m.startJobs}
+	return m, err
 }
 
 func (j *job) asked() driver.Job {
@@ -65,10 +70,35 @@ func (m *manager) startJobs() {
 		w.After(w.options.StartDelay, func() {
 			if m.find(j.id) != nil {
 				j.worker = m.site.startWorker(j.Tag, func() { m.end(j) })
+				m.takeTurns()
 			}
 		})
-		w.After(j.Walltime, func() { m.cancel(j.id) })
+		m.enforceWalltime(j, j.Walltime)
 	}
+	m.takeTurns()
+	if wake := m.schedule.Wake(); !wake.IsZero() {
+		m.wake.set(wake.Sub(w.now))
+	}
+}
+
+func (m *manager) takeTurns() {
+	for _, j := range m.jobs {
+		if j.worker != nil {
+			j.worker.suspend(m.schedule.Suspended(j.id))
+		}
+	}
+}
+
+// enforceWalltime cancels a job that is past its walltime, looking first after a delay.
+func (m *manager) enforceWalltime(j *job, delay time.Duration) {
+	w := m.site.world
+	w.After(delay+1, func() {
+		if slices.Contains(m.schedule.Overdue(w.now), j.id) {
+			m.cancel(j.id)
+		} else if m.find(j.id) != nil {
+			m.enforceWalltime(j, m.schedule.Quantum())
+		}
+	})
 }
 
 // list forgets a job as soon as it ends, as a manager with no accounting does.

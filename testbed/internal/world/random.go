@@ -8,6 +8,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/ga"
 	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/oar"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -29,6 +30,9 @@ func randomOptions(seed uint64) Options {
 			})
 		}
 		options.Grid.Sites = append(options.Grid.Sites, site)
+	}
+	for i := range options.Grid.Sites {
+		options.Grid.Sites[i].Policy = oneOf(random, oar.FCFS, oar.EASY, oar.Conservative, oar.MPFS)
 	}
 	return options
 }

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -21,8 +22,15 @@ type worker struct {
 	claimed time.Time
 	// left is zero while it lives.
 	left time.Time
-	wake alarm
-	exit func()
+	// suspended is zero while its clock runs. stood adds up the suspensions that are over.
+	suspended time.Time
+	stood     time.Duration
+	// ending says that it has abandoned its tasks, and so takes no more turns.
+	ending bool
+	// onResume has what came due while it was suspended.
+	onResume []func()
+	wake     alarm
+	exit     func()
 	// running has the ticket in each slot, or zero.
 	running []wire.Ticket
 }
@@ -39,7 +47,7 @@ func (s *Site) startWorker(tag wire.Tag, exit func()) *worker {
 		site: s, folder: f, core: workercore.New(f.Contract, s.now()), claimed: s.world.now, exit: exit,
 		running: make([]wire.Ticket, f.Contract.Terms.Slots),
 	}
-	w.wake = alarm{clock: &s.world.clock, ring: func() { w.handle() }}
+	w.wake = alarm{clock: &s.world.clock, ring: w.ring}
 	s.world.fail(s.world.auditor.started(tag, w))
 	w.wake.set(0)
 	return w
@@ -51,19 +59,66 @@ func (w *worker) die() {
 	}
 }
 
+// age reads the worker's clock.
+func (w *worker) age() time.Duration {
+	return cmp.Or(w.suspended, w.left, w.site.world.now).Sub(w.claimed) - w.stood
+}
+
+// suspend stops or continues the worker's clock, and its tasks with it.
+func (w *worker) suspend(ordered bool) {
+	switch now := w.site.world.now; {
+	case !w.left.IsZero():
+	case ordered && !w.ending && w.suspended.IsZero():
+		w.suspended = now
+	case !ordered && !w.suspended.IsZero():
+		w.stood, w.suspended = w.stood+now.Sub(w.suspended), time.Time{}
+		for _, happen := range w.onResume {
+			w.site.world.After(0, happen)
+		}
+		w.onResume = nil
+		w.wake.set(0)
+	}
+}
+
+// at books something for a moment of the worker's clock.
+func (w *worker) at(age time.Duration, happen func()) {
+	w.site.world.After(age-w.age(), func() {
+		switch {
+		case !w.left.IsZero():
+		case w.age() >= age:
+			happen()
+		case w.suspended.IsZero():
+			w.at(age, happen)
+		default:
+			w.onResume = append(w.onResume, func() { w.at(age, happen) })
+		}
+	})
+}
+
 func (w *worker) dismiss() { w.tell(workercore.Dismissed{Reason: "it was told to leave"}) }
 
 func (w *worker) tell(event workercore.Event) { w.site.world.After(0, func() { w.handle(event) }) }
+
+// ring is the worker's alarm. While its clock stands still, it only reads its feed.
+func (w *worker) ring() {
+	if w.handle(); w.left.IsZero() && !w.suspended.IsZero() {
+		w.perform(workercore.ReadFeed{})
+	}
+}
 
 func (w *worker) handle(events ...workercore.Event) {
 	if !w.left.IsZero() {
 		return
 	}
-	age := w.site.world.now.Sub(w.claimed)
+	age := w.age()
 	for _, action := range w.core.Handle(age, events...) {
 		w.perform(action)
 	}
-	w.wake.set(min(w.core.Wake()-age, time.Hour))
+	if w.suspended.IsZero() {
+		w.wake.set(min(w.core.Wake()-age, time.Hour))
+	} else {
+		w.wake.set(time.Second)
+	}
 }
 
 func (w *worker) perform(action workercore.Action) {
@@ -92,6 +147,8 @@ func (w *worker) perform(action workercore.Action) {
 	case workercore.Kill:
 		w.halt(action.Slot)
 	case workercore.Abandon:
+		w.ending = true
+		w.suspend(false)
 		for slot := range w.running {
 			w.halt(slot)
 		}
@@ -110,7 +167,7 @@ func (w *worker) start(slot int, task wire.Task) {
 		ended.Failure = fmt.Sprint("exit code ", exitCode)
 	}
 	w.running[slot] = task.Ticket
-	w.site.world.After(time.Duration(float64(runtime)/cluster.Speed), func() {
+	w.at(w.age()+time.Duration(float64(runtime)/cluster.Speed), func() {
 		if w.running[slot] == task.Ticket {
 			w.running[slot] = 0
 			w.handle(ended)

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,9 +14,15 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
+// defaultQuantum is the turn of a site that names none.
+const defaultQuantum = 10 * time.Second
+
 // Options describes a site.
 type Options struct {
 	Clusters []sites.Cluster
+	Policy   oar.Policy
+	// Quantum is the length of a turn under gang scheduling. Zero is the default.
+	Quantum time.Duration
 	// Memory is that of a node whose cluster names none.
 	Memory units.Bytes
 	// StartDelay is what the site promises for a job on free nodes.
@@ -28,6 +35,7 @@ type Site struct {
 	capacities []agent.Capacity
 	managers   map[string]*oar.Manager
 	jobs       map[string]*job
+	quantum    time.Duration
 	// explained says that the reasons of the queued jobs are up to date.
 	explained bool
 }
@@ -35,7 +43,16 @@ type Site struct {
 type job struct {
 	agent.Job
 	status agent.JobStatus
-	start  time.Time
+	// ran is the walltime that it had used at the moment since.
+	ran   time.Duration
+	since time.Time
+}
+
+func (j *job) used(now time.Time) time.Duration {
+	if j.status.Suspended {
+		return j.ran
+	}
+	return j.ran + now.Sub(j.since)
 }
 
 // Start is a job that must be started now.
@@ -46,7 +63,7 @@ type Start struct {
 
 // New returns a site with no job.
 func New(options Options) (*Site, error) {
-	s := &Site{managers: map[string]*oar.Manager{}, jobs: map[string]*job{}}
+	s := &Site{managers: map[string]*oar.Manager{}, jobs: map[string]*job{}, quantum: cmp.Or(options.Quantum, defaultQuantum)}
 	for _, cluster := range options.Clusters {
 		size := units.Resources{Cores: cluster.CoresPerNode, Memory: cluster.Memory}
 		if size.Memory == 0 {
@@ -59,7 +76,7 @@ func New(options Options) (*Site, error) {
 			nodes = append(nodes, oar.Node{Name: name, Size: size})
 			capacity.Nodes = append(capacity.Nodes, market.Node{Name: name})
 		}
-		manager, err := oar.New(oar.Options{Nodes: nodes, Policy: oar.EASY, Selector: oar.FirstFit})
+		manager, err := oar.New(oar.Options{Nodes: nodes, Policy: options.Policy, Quantum: s.quantum, Selector: oar.FirstFit})
 		if err != nil {
 			return nil, fmt.Errorf("cluster %s: %w", cluster.Name, err)
 		}
@@ -90,7 +107,7 @@ func (s *Site) Submit(asked agent.Job) error {
 // Adopt records a job that is found running. Its walltime counts from now.
 func (s *Site) Adopt(now time.Time, found agent.Job, nodes []string) {
 	adopted := s.add(found)
-	adopted.status.State, adopted.start = agent.JobRunning, now
+	adopted.status.State, adopted.since = agent.JobRunning, now
 	// One whose nodes are unknown, or no longer exist, takes no room.
 	booking := oar.Booking{Job: s.request(found), Start: now, Nodes: nodes}
 	if manager := s.managers[found.Cluster]; manager != nil && manager.Adopt(booking) == nil {
@@ -98,19 +115,42 @@ func (s *Site) Adopt(now time.Time, found agent.Job, nodes []string) {
 	}
 }
 
-// Schedule gives the jobs that start now. Call it after each submission or end.
+// Schedule gives the jobs that start now. Call it after each submission or end, and
+// at [Site.Wake]. It may also change which jobs are [Site.Suspended]: see to those first.
 func (s *Site) Schedule(now time.Time) []Start {
 	var starts []Start
 	for _, capacity := range s.capacities {
-		for _, booking := range s.managers[capacity.Cluster].Schedule(now) {
+		manager := s.managers[capacity.Cluster]
+		for _, booking := range manager.Schedule(now) {
 			started := s.jobs[booking.Job.ID]
 			started.status.State, started.status.Nodes, started.status.Reason = agent.JobRunning, booking.Nodes, ""
-			started.start, s.explained = now, false
+			started.since, s.explained = now, false
 			starts = append(starts, Start{Job: started.Job, Nodes: booking.Nodes})
+		}
+		// No lease is best-effort, so none is preempted.
+		for _, signal := range manager.Signals() {
+			j := s.jobs[signal.Job]
+			j.ran, j.since, j.status.Suspended = j.used(now), now, signal.Kind == oar.Stop
 		}
 	}
 	return starts
 }
+
+// Wake is when Schedule must be called even if nothing else happens. Zero is never.
+func (s *Site) Wake() (first time.Time) {
+	for _, manager := range s.managers {
+		if wake := manager.Wake(); !wake.IsZero() && (first.IsZero() || wake.Before(first)) {
+			first = wake
+		}
+	}
+	return first
+}
+
+// Quantum is the length of a turn.
+func (s *Site) Quantum() time.Duration { return s.quantum }
+
+// Suspended reports whether a job that has started must stand still while others have their turn.
+func (s *Site) Suspended(tag string) bool { return s.Knows(tag) && s.jobs[tag].status.Suspended }
 
 // End takes a job off its queue or its nodes, if it is there.
 func (s *Site) End(tag, reason string) {
@@ -118,7 +158,7 @@ func (s *Site) End(tag, reason string) {
 		return
 	}
 	ended := s.jobs[tag]
-	ended.status.State, ended.status.Reason, s.explained = agent.JobEnded, reason, false
+	ended.status.State, ended.status.Reason, ended.status.Suspended, s.explained = agent.JobEnded, reason, false, false
 	if manager := s.managers[ended.Cluster]; manager != nil {
 		manager.End(tag)
 	}
@@ -132,11 +172,11 @@ func (s *Site) Live(tag string) bool {
 	return s.Knows(tag) && s.jobs[tag].status.State != agent.JobEnded
 }
 
-// Overdue gives the tags of the jobs that run past their walltime, sorted.
+// Overdue gives the tags of the jobs that run past their walltime, sorted. Suspended time does not count.
 func (s *Site) Overdue(now time.Time) []string {
 	var tags []string
 	for tag, j := range s.jobs {
-		if j.status.State == agent.JobRunning && j.Walltime > 0 && now.Sub(j.start) > j.Walltime {
+		if j.status.State == agent.JobRunning && j.Walltime > 0 && j.used(now) > j.Walltime {
 			tags = append(tags, tag)
 		}
 	}
