@@ -56,7 +56,7 @@ func TestBadUsageExits2AndSaysWhy(t *testing.T) {
 		"token create --admin --site lyon": "just one",
 		"backup":                           "FILE is missing",
 		"backup restore missing.tar":       "missing.tar",
-		"sim replay trace":                 "sim is not built",
+		"predict eval trace":               "predict is not built",
 	} {
 		t.Run(line, func(t *testing.T) {
 			b := newBroker(t)

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gridbroker/gridbroker/internal/cli/display"
+)
+
+func (c *cli) simCommand() *cobra.Command {
+	return parentCommand(&cobra.Command{
+		Use:   "sim",
+		Short: "Ask what a queue policy would have done with a log of jobs",
+		Example: `  gridbroker sim replay kth.swf.gz --policy easy --jobs-csv easy.csv
+  gridbroker sim compare easy.csv conservative.csv
+  gridbroker sim run backfilling.yaml --out report`,
+	}, c.simReplayCommand(), c.simCompareCommand(), c.simRunCommand(), c.simGenerateCommand(), c.simImportCommand())
+}
+
+// columns lines up rows of cells.
+func columns(rows [][]string) string {
+	var text strings.Builder
+	aligned := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = display.Line(cell)
+		}
+		fmt.Fprintln(aligned, strings.Join(cells, "\t"))
+	}
+	_ = aligned.Flush() // A builder takes everything.
+	return text.String()
+}
+
+// spareInputs refuses an output, named by a flag, that is one of the files to be read.
+func spareInputs(flag, output string, inputs ...string) error {
+	for _, input := range inputs {
+		read, readErr := os.Stat(input)
+		written, writtenErr := os.Stat(output)
+		if readErr == nil && writtenErr == nil && os.SameFile(read, written) {
+			return fmt.Errorf("%s %s would replace %s; name another file", flag, output, input)
+		}
+	}
+	return nil
+}
+
+// atLeastOne refuses a count that was given as less. Left out, it is zero.
+func atLeastOne(cmd *cobra.Command, flags ...string) error {
+	for _, flag := range flags {
+		if count, _ := cmd.Flags().GetInt(flag); cmd.Flags().Changed(flag) && count < 1 {
+			return fmt.Errorf("--%s is %d; give 1 or more", flag, count)
+		}
+	}
+	return nil
+}
+
+// unlessInterrupted stops waiting for work that cannot be cancelled, which then ends with the process.
+func unlessInterrupted[T any](ctx context.Context, work func() (T, error)) (result T, err error) {
+	type outcome struct {
+		result T
+		err    error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		result, err := work()
+		done <- outcome{result, err}
+	}()
+	select {
+	case o := <-done:
+		return o.result, o.err
+	case <-ctx.Done():
+		return result, ctx.Err()
+	}
+}

@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gridbroker/gridbroker/internal/cli/display"
+	"github.com/gridbroker/gridbroker/internal/spelling"
+	"github.com/gridbroker/gridbroker/internal/textfile"
+	"github.com/gridbroker/gridbroker/oar"
+	"github.com/gridbroker/gridbroker/testbed/metrics"
+	"github.com/gridbroker/gridbroker/testbed/metrics/jobtable"
+	"github.com/gridbroker/gridbroker/testbed/replay"
+	"github.com/gridbroker/gridbroker/testbed/workload"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+type replayFlags struct {
+	policy, estimates, order, quantum, price, jobsCSV string
+	cores, coresPerNode                               int
+}
+
+func (c *cli) simReplayCommand() *cobra.Command {
+	var f replayFlags
+	cmd := &cobra.Command{
+		Use:   "replay TRACE",
+		Short: "Replay a log of jobs under a queue policy, and measure the schedule",
+		Long: `Replay a log of jobs under a queue policy, and measure the schedule.
+
+TRACE is in the Standard Workload Format, or a Batsim workload; plain or gzip.`,
+		Example: `  gridbroker sim replay kth.swf.gz --policy conservative
+  gridbroker sim replay kth.swf.gz --policy easy --estimates exact --jobs-csv easy.csv --json`,
+		Args: takes("TRACE"),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.policy, "policy", "easy", "start jobs by this `NAME`: fcfs, easy, conservative, mpfs or gang")
+	flags.IntVar(&f.cores, "cores", 0, "give the machine `N` cores (default: the log's)")
+	flags.StringVar(&f.estimates, "estimates", "user", "tell the policy this `KIND` of length: user (the request) or exact")
+	flags.StringVar(&f.order, "order", "fcfs", "let easy or conservative backfill in this `ORDER`: fcfs or shortest")
+	flags.StringVar(&f.quantum, "quantum", "", "let gang's turns last this `DURATION` (default 10m)")
+	flags.IntVar(&f.coresPerNode, "cores-per-node", 0, "measure as if the cores lay in nodes of `N`, on one switch (default 1)")
+	flags.StringVar(&f.price, "price", "1", "count revenue at these `CREDITS` a core-hour")
+	flags.StringVar(&f.jobsCSV, "jobs-csv", "", "write each job's times and cores to this `FILE`, with Batsim's columns")
+	cmd.RunE = c.action(func(ctx context.Context, args []string) error {
+		if err := cmp.Or(atLeastOne(cmd, "cores", "cores-per-node"), spareInputs("--jobs-csv", f.jobsCSV, args[0])); err != nil {
+			return badInput(err)
+		}
+		return c.simReplay(ctx, args[0], f)
+	})
+	return cmd
+}
+
+func (f replayFlags) options() (o replay.Options, err error) {
+	o = replay.Options{Estimates: replay.Estimates(spelling.Fold(f.estimates)), Order: replay.Order(spelling.Fold(f.order)), CoresPerNode: f.coresPerNode}
+	if o.Policy, err = oar.ParsePolicy(spelling.Fold(f.policy)); err != nil {
+		return o, fmt.Errorf("--policy: %w", err)
+	}
+	if f.quantum != "" {
+		if o.Quantum, err = units.ParseDuration(f.quantum); err != nil {
+			return o, fmt.Errorf("--quantum: %w", err)
+		}
+	}
+	switch {
+	case o.Estimates == "predicted":
+		return o, errors.New("--estimates predicted is not built yet; use user or exact")
+	case o.Estimates != replay.User && o.Estimates != replay.Exact:
+		return o, fmt.Errorf("--estimates is %q; use user or exact", f.estimates)
+	case o.Order != replay.FCFS && o.Order != replay.Shortest:
+		return o, fmt.Errorf("--order is %q; use fcfs or shortest", f.order)
+	case f.quantum != "" && o.Policy != oar.Gang:
+		return o, errors.New("--quantum is only for --policy gang")
+	case f.quantum != "" && o.Quantum < time.Second:
+		return o, fmt.Errorf("--quantum is %s; give a second or more", f.quantum)
+	}
+	return o, nil
+}
+
+func (c *cli) simReplay(ctx context.Context, path string, f replayFlags) error {
+	options, err := f.options()
+	if err != nil {
+		return badInput(err)
+	}
+	price, err := units.ParseCredits(f.price)
+	if err != nil {
+		return usagef("--price: %w", err)
+	}
+	w, err := workload.Load(path, workload.Options{Cores: f.cores})
+	if err != nil {
+		return badInput(err)
+	}
+	results, err := unlessInterrupted(ctx, func() ([]replay.Result, error) {
+		results, err := replay.Run(w, options)
+		return results, badInput(err)
+	})
+	if err != nil {
+		return err
+	}
+	if f.jobsCSV != "" {
+		if err := writeJobs(f.jobsCSV, filepath.Base(path), results); err != nil {
+			return err
+		}
+	}
+	summary := metrics.Measure(w, results, metrics.Options{CoresPerNode: f.coresPerNode, Price: &price})
+	return c.answer(replayDocument(w, options, summary), replayText(w, options, summary))
+}
+
+func writeJobs(path, workloadName string, results []replay.Result) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return usagef("--jobs-csv %w", textfile.PathError(path, err))
+	}
+	return cmp.Or(jobtable.Write(file, workloadName, results), file.Close())
+}
+
+func replayDocument(w workload.Workload, options replay.Options, summary metrics.Summary) map[string]any {
+	reasons := map[string]int{}
+	maps.Copy(reasons, w.Dropped)
+	document := map[string]any{
+		"policy": options.Policy, "estimates": options.Estimates, "order": options.Order, "cores": w.Cores, "dropped_by_reason": reasons,
+	}
+	for _, figure := range summary {
+		document[figure.Key] = figure.Value
+	}
+	return document
+}
+
+func replayText(w workload.Workload, options replay.Options, summary metrics.Summary) string {
+	var dropped string
+	for _, reason := range slices.Sorted(maps.Keys(w.Dropped)) {
+		dropped += fmt.Sprintf("Dropped %s: %s\n", display.Count(w.Dropped[reason], "job"), reason)
+	}
+	switch {
+	case len(w.Jobs) == 0 && dropped == "":
+		return "The log has no job, so there is nothing to measure.\n"
+	case len(w.Jobs) == 0:
+		return dropped + "Every job was dropped, so there is nothing to measure.\n"
+	}
+	var rows [][]string
+	for _, figure := range summary {
+		rows = append(rows, []string{figure.Label, figure.String()})
+	}
+	return fmt.Sprintf("%s on %s, with %s estimates\n%s\n%s", options.Policy, display.Count(w.Cores, "core"), options.Estimates, dropped, columns(rows))
+}

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+
+	"github.com/gridbroker/gridbroker/internal/cli/display"
+	"github.com/gridbroker/gridbroker/internal/textfile"
+	"github.com/gridbroker/gridbroker/testbed/experiment"
+)
+
+func (c *cli) simRunCommand() *cobra.Command {
+	var out string
+	var options experiment.Options
+	cmd := &cobra.Command{
+		Use:   "run EXPERIMENT.yaml --out DIR",
+		Short: "Run an experiment, and write its tables, plots and report",
+		Example: `  gridbroker sim run configs/experiments/backfilling.yaml --out backfilling
+  gridbroker sim run configs/experiments/backfilling.yaml --out kth --trace kth.swf.gz`,
+		Args: takes("EXPERIMENT.yaml"),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&out, "out", "", "write summary.json, tables, plots and report.html in this `DIR`")
+	flags.IntVar(&options.Seeds, "seeds", 0, "repeat generated workloads with `N` seeds (default: the file's)")
+	flags.StringVar(&options.Trace, "trace", "", "replay this `LOG` on its own machine, instead of the file's workloads and platforms")
+	flags.IntVar(&options.TraceCores, "cores", 0, "give the machine of --trace `N` cores (default: the log's)")
+	_ = cmd.MarkFlagDirname("out")
+	cmd.RunE = c.action(func(ctx context.Context, args []string) error {
+		switch err := atLeastOne(cmd, "seeds", "cores"); {
+		case err != nil:
+			return badInput(err)
+		case out == "":
+			return usagef("--out is missing; name a folder for the report")
+		case options.TraceCores > 0 && options.Trace == "":
+			return usagef("--cores is only for --trace; the file's platforms have their own")
+		}
+		return c.simRun(ctx, args[0], out, options)
+	})
+	return cmd
+}
+
+func (c *cli) simRun(ctx context.Context, path, out string, options experiment.Options) error {
+	loaded, err := experiment.Load(path, options)
+	if err != nil {
+		return badInput(err)
+	}
+	if err := os.MkdirAll(out, 0o777); err != nil {
+		return usagef("--out %w", textfile.PathError(out, err))
+	}
+	progress, hide := c.showRuns()
+	result, err := unlessInterrupted(ctx, func() (experiment.Result, error) { return loaded.Run(ctx, out, progress) })
+	hide()
+	if err != nil {
+		return err
+	}
+	return c.answer(json.RawMessage(result.Summary), fmt.Sprintf("%s\nThe report is %s\n", columns(result.Headline), display.Line(result.Page)))
+}
+
+// showRuns draws a bar on a terminal, and elsewhere prints a line for each tenth.
+func (c *cli) showRuns() (progress func(done, total int), hide func()) {
+	if !isTerminal(c.Stderr) || os.Getenv("TERM") == "dumb" {
+		return func(done, total int) {
+			if 10*done/total > 10*(done-1)/total {
+				c.notef("%d of %s", done, display.Count(total, "run"))
+			}
+		}, func() {}
+	}
+	container := mpb.New(mpb.WithOutput(c.Stderr), mpb.WithWidth(40))
+	bar := container.AddBar(0, mpb.AppendDecorators(decor.CountersNoUnit("%d of %d runs")))
+	progress = func(done, total int) {
+		bar.SetTotal(int64(total), false)
+		bar.SetCurrent(int64(done))
+	}
+	return progress, func() {
+		bar.Abort(true)
+		container.Wait()
+	}
+}

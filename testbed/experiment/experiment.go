@@ -1,0 +1,93 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gridbroker/gridbroker/internal/textfile"
+	"github.com/gridbroker/gridbroker/internal/yamlfile"
+	"github.com/gridbroker/gridbroker/testbed/internal/policystudy"
+	"github.com/gridbroker/gridbroker/testbed/internal/report"
+	"github.com/gridbroker/gridbroker/testbed/internal/study"
+)
+
+const maxSeeds = 1000
+
+// Options override an experiment file. Zero values leave it as it is.
+type Options struct {
+	// Seeds is the number of repetitions.
+	Seeds int
+	// Trace is the path of a log, which with its machine replaces the workloads and the platforms.
+	Trace string
+	// TraceCores replaces the size that Trace gives to its machine.
+	TraceCores int
+}
+
+// Experiment is a file that was found sound, with the logs that it names.
+type Experiment struct{ study study.Study }
+
+// Load reads an experiment file.
+func Load(path string, options Options) (*Experiment, error) {
+	if options.Seeds < 0 || options.Seeds > maxSeeds {
+		return nil, fmt.Errorf("%d seeds are out of range; give from 1 to %d", options.Seeds, maxSeeds)
+	}
+	file, err := yamlfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	var design policystudy.Design
+	name, description, seeds := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), "", 1
+	readers := design.Readers(filepath.Dir(path))
+	readers["name"] = yamlfile.Into(&name, yamlfile.AsTyped)
+	readers["description"] = yamlfile.Into(&description, yamlfile.AsTyped)
+	readers["seeds"] = yamlfile.Into(&seeds, yamlfile.Between(1, maxSeeds))
+	if err := file.Decode(yamlfile.Keys{Readers: readers}); err != nil {
+		return nil, err
+	}
+	if options.Trace != "" {
+		design.UseTrace(options.Trace, options.TraceCores)
+	}
+	if err := design.Complete(file); err != nil {
+		return nil, err
+	}
+	s, err := design.Study(cmp.Or(options.Seeds, seeds))
+	if err != nil {
+		return nil, err
+	}
+	s.Name, s.Description = name, description
+	return &Experiment{s}, nil
+}
+
+// Result is the gist of the files that Run wrote.
+type Result struct {
+	// Summary is the content of summary.json.
+	Summary []byte
+	// Page is the path of report.html.
+	Page string
+	// Headline has a header, and then each configuration's main figures, for people to read.
+	Headline [][]string
+}
+
+// Run simulates in parallel, and writes the report in dir, over any earlier
+// one. It calls progress, which may be nil, at the start and as each run ends.
+func (e *Experiment) Run(ctx context.Context, dir string, progress func(done, total int)) (Result, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return Result{}, textfile.PathError(dir, err)
+	}
+	if progress == nil {
+		progress = func(int, int) {}
+	}
+	rows, err := e.study.Run(ctx, progress)
+	if err != nil {
+		return Result{}, err
+	}
+	files, err := report.New(e.study, rows)
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{files[report.SummaryFile], filepath.Join(dir, report.PageFile), report.Headline(e.study, rows)}, files.Save(dir)
+}

@@ -1,0 +1,2 @@
+// Package cell writes the cells of the CSV tables of simulations.
+package cell

@@ -1,0 +1,2 @@
+// Package plots draws the pictures of simulations.
+package plots

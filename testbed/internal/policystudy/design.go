@@ -1,0 +1,192 @@
+package policystudy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/spelling"
+	"github.com/gridbroker/gridbroker/internal/yamlfile"
+	"github.com/gridbroker/gridbroker/oar"
+	"github.com/gridbroker/gridbroker/testbed/metrics"
+	"github.com/gridbroker/gridbroker/testbed/replay"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+const maxCores, maxJobs, maxPairs = 10_000_000, 10_000_000, 100
+
+// Design is what an experiment file says of this kind of study.
+type Design struct {
+	platforms []platform
+	sources   []source
+	policies  []oar.Policy
+	estimates []replay.Estimates
+	orders    []replay.Order
+	quantum   time.Duration
+	// compared are the two policies that are set against each other job by job, if any.
+	compared []oar.Policy
+}
+
+type platform struct {
+	name string
+	// cores is zero for those of the log.
+	cores int
+	metrics.Options
+}
+
+// source is a workload: the log in a file, or else one to generate.
+type source struct {
+	name, file string
+	jobs       int
+	load       float64
+}
+
+// Readers fill the design from the keys of a file that lies in dir.
+func (d *Design) Readers(dir string) map[string]yamlfile.Reader {
+	return map[string]yamlfile.Reader{
+		"platforms": list(&d.platforms, readPlatform, func(p platform) string { return p.name }),
+		"workloads": list(&d.sources, func(n *yamlfile.Node) (source, error) { return readSource(n, dir) }, func(s source) string { return s.name }),
+		"policies":  words(&d.policies, oar.ParsePolicy),
+		"estimates": words(&d.estimates, oneOf(replay.User, replay.Exact)),
+		"orders":    words(&d.orders, oneOf(replay.FCFS, replay.Shortest)),
+		"compare":   words(&d.compared, oar.ParsePolicy),
+		"quantum":   yamlfile.Into(&d.quantum, parseQuantum),
+	}
+}
+
+// UseTrace replaces the workloads by one log, and the platforms by its machine,
+// which has the nodes and the price of the first. Zero cores are those of the log.
+func (d *Design) UseTrace(path string, cores int) {
+	machine := platform{name: "the log's machine", cores: cores}
+	if len(d.platforms) > 0 {
+		machine.Options = d.platforms[0].Options
+	}
+	d.platforms, d.sources = []platform{machine}, []source{{name: filepath.Base(path), file: path}}
+}
+
+// Complete checks what no single key can tell, and fills in the defaults.
+func (d *Design) Complete(file *yamlfile.Node) error {
+	if len(d.platforms) == 0 {
+		d.platforms = []platform{{name: "the log's machine"}}
+	}
+	if len(d.estimates) == 0 {
+		d.estimates = []replay.Estimates{replay.User}
+	}
+	if len(d.orders) == 0 {
+		d.orders = []replay.Order{replay.FCFS}
+	}
+	generates := slices.ContainsFunc(d.sources, func(s source) bool { return s.file == "" })
+	switch {
+	case len(d.sources) == 0:
+		return file.Errorf(`"workloads" is missing; add it, or name a log with --trace`)
+	case len(d.policies) == 0:
+		return file.Errorf(`"policies" is missing; add it`)
+	case len(d.platforms)*len(d.sources) > maxPairs:
+		return file.Find("workloads").Errorf("with the platforms they make more than the limit of %d pairs; split the experiment", maxPairs)
+	case generates && slices.ContainsFunc(d.platforms, func(p platform) bool { return p.cores == 0 }):
+		return file.Find("platforms").Errorf("a generated workload needs platforms, each with its cores")
+	case d.compared == nil:
+		d.compared = d.policies[:min(len(d.policies), 2)]
+	case len(d.compared) != 2 || !slices.Contains(d.policies, d.compared[0]) || !slices.Contains(d.policies, d.compared[1]):
+		return file.Find("compare").Errorf("name two of those under policies")
+	}
+	return nil
+}
+
+func readPlatform(n *yamlfile.Node) (p platform, err error) {
+	err = n.Decode(yamlfile.Keys{Required: []string{"name"}, Readers: map[string]yamlfile.Reader{
+		"name":           yamlfile.Into(&p.name, parseName),
+		"cores":          yamlfile.Into(&p.cores, yamlfile.Between(1, maxCores)),
+		"cores_per_node": yamlfile.Into(&p.CoresPerNode, yamlfile.Between(1, maxCores)),
+		"price": yamlfile.Into(&p.Price, func(text string) (*units.Credits, error) {
+			price, err := units.ParseCredits(text)
+			return &price, err
+		}),
+	}})
+	return p, err
+}
+
+func readSource(n *yamlfile.Node, dir string) (s source, err error) {
+	err = n.Decode(yamlfile.Keys{Required: []string{"name"}, Readers: map[string]yamlfile.Reader{
+		"name": yamlfile.Into(&s.name, parseName),
+		"file": yamlfile.Into(&s.file, yamlfile.AsTyped),
+		"jobs": yamlfile.Into(&s.jobs, yamlfile.Between(1, maxJobs)),
+		"load": yamlfile.Into(&s.load, parseLoad),
+	}})
+	if isLog := s.file != ""; isLog == (s.jobs > 0) || isLog == (s.load > 0) {
+		return s, cmp.Or(err, n.Errorf("give either a file, or both jobs and load"))
+	}
+	if s.file != "" && !filepath.IsAbs(s.file) {
+		s.file = filepath.Join(dir, s.file)
+	}
+	return s, err
+}
+
+// list reads one item or more, of which no two have the same name.
+func list[T any](target *[]T, read func(*yamlfile.Node) (T, error), name func(T) string) yamlfile.Reader {
+	return func(n *yamlfile.Node) error {
+		seen := map[string]bool{}
+		for _, node := range n.Items() {
+			item, err := read(node)
+			if err != nil {
+				return err
+			}
+			if seen[name(item)] {
+				return node.Errorf("%q is there twice; keep one", name(item))
+			}
+			seen[name(item)], *target = true, append(*target, item)
+		}
+		if len(seen) == 0 {
+			return n.Errorf("the list is empty; give it an item")
+		}
+		return nil
+	}
+}
+
+func words[T ~string](target *[]T, parse func(string) (T, error)) yamlfile.Reader {
+	read := func(n *yamlfile.Node) (word T, err error) {
+		err = yamlfile.Into(&word, func(text string) (T, error) { return parse(spelling.Fold(text)) })(n)
+		return word, err
+	}
+	return list(target, read, func(word T) string { return string(word) })
+}
+
+func oneOf[T ~string](first, second T) func(string) (T, error) {
+	return func(text string) (T, error) {
+		if word := T(text); word == first || word == second {
+			return word, nil
+		}
+		if text == "predicted" {
+			return "", fmt.Errorf("predicted is not built yet; use %s or %s", first, second)
+		}
+		return "", fmt.Errorf("%q is neither %s nor %s", text, first, second)
+	}
+}
+
+func parseName(text string) (string, error) {
+	if name := spelling.Tidy(text); name != "" && !strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsGraphic(r) }) {
+		return name, nil
+	}
+	return "", fmt.Errorf("%q is no name; give one that can be printed", text)
+}
+
+func parseLoad(text string) (float64, error) {
+	load, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	if err != nil || !(load >= 0.01 && load <= 2) {
+		return 0, fmt.Errorf("%q is not a load; give a share of the machine from 0.01 to 2, such as 0.8", text)
+	}
+	return load, nil
+}
+
+func parseQuantum(text string) (time.Duration, error) {
+	quantum, err := units.ParseDuration(text)
+	if err == nil && quantum < time.Second {
+		err = errors.New("give a second or more")
+	}
+	return quantum, err
+}

@@ -1,0 +1,38 @@
+package study
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/gridbroker/gridbroker/testbed/metrics"
+)
+
+// Mean is a figure averaged over the runs that could tell it.
+type Mean struct {
+	metrics.Figure
+	// Margin is half the width of the 95% confidence interval, by Student's t. A single run has none.
+	Margin *float64
+}
+
+func means(runs []metrics.Summary) []Mean {
+	all := make([]Mean, len(runs[0]))
+	for i, figure := range runs[0] {
+		var values []float64
+		for _, run := range runs {
+			if value := run[i].Value; value != nil {
+				values = append(values, *value)
+			}
+		}
+		all[i].Figure = figure
+		if len(values) > 0 {
+			all[i].Value = new(stat.Mean(values, nil))
+		}
+		if count := float64(len(values)); count > 1 {
+			t := distuv.StudentsT{Sigma: 1, Nu: count - 1}.Quantile(0.975)
+			all[i].Margin = new(t * math.Sqrt(max(stat.Variance(values, nil), 0)/count))
+		}
+	}
+	return all
+}

@@ -1,0 +1,121 @@
+package study
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gridbroker/gridbroker/testbed/internal/plots"
+	"github.com/gridbroker/gridbroker/testbed/metrics"
+)
+
+// Study is what a kind of experiment makes of its file.
+type Study struct {
+	Name, Description string
+	// Configurations all have the same keys of settings, and give the same metrics.
+	Configurations []Configuration
+	// Headline has the keys of the metrics that a reader sees first.
+	Headline []string
+	// Sections is called after all the runs, for what the report shows besides their means.
+	Sections func() []Section
+}
+
+// Configuration is one row of the summary.
+type Configuration struct {
+	Settings []Setting
+	// Seeds is how often it runs, with the seeds from 1 up.
+	Seeds int
+	// Run depends on its seed alone, and is called from many goroutines at once.
+	Run func(seed uint64) (metrics.Summary, error)
+}
+
+// Setting is one thing that sets a configuration apart.
+type Setting struct {
+	Key string
+	// Value is a string, an int, a float64, or nil where the setting does not apply.
+	Value any
+}
+
+// String is empty for a setting that does not apply.
+func (s Setting) String() string {
+	if s.Value == nil {
+		return ""
+	}
+	return fmt.Sprint(s.Value)
+}
+
+// Section is a part of the report.
+type Section struct {
+	Title, Text string
+	Pictures    []Picture
+	// Table starts with its header.
+	Table [][]string
+	// Folded sections show only their title, until they are opened.
+	Folded bool
+}
+
+// Picture is a plot, with the plain word that the name of its file ends in.
+type Picture struct {
+	Kind string
+	plots.Plot
+}
+
+// Row is a configuration and what came of it.
+type Row struct {
+	Settings []Setting
+	// Runs are in the order of their seeds.
+	Runs  []metrics.Summary
+	Means []Mean
+}
+
+// Run runs every configuration with each of its seeds, on all the threads of
+// the process. It calls progress, one call at a time, as runs end.
+func (s Study) Run(ctx context.Context, progress func(done, total int)) ([]Row, error) {
+	rows, done, total := make([]Row, len(s.Configurations)), 0, 0
+	for i, c := range s.Configurations {
+		rows[i] = Row{Settings: c.Settings, Runs: make([]metrics.Summary, c.Seeds)}
+		total += c.Seeds
+	}
+	progress(done, total)
+	var reporting sync.Mutex
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, c := range s.Configurations {
+		for run := range c.Seeds {
+			group.Go(func() (err error) {
+				if err := running.Err(); err != nil {
+					return err
+				}
+				if rows[i].Runs[run], err = c.Run(uint64(run + 1)); err != nil {
+					return fmt.Errorf("%s, seed %d: %w", describe(c.Settings), run+1, err)
+				}
+				reporting.Lock()
+				defer reporting.Unlock()
+				done++
+				progress(done, total)
+				return nil
+			})
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for i := range rows {
+		rows[i].Means = means(rows[i].Runs)
+	}
+	return rows, nil
+}
+
+func describe(settings []Setting) string {
+	var parts []string
+	for _, setting := range settings {
+		if setting.Value != nil {
+			parts = append(parts, setting.Key+" "+setting.String())
+		}
+	}
+	return strings.Join(parts, ", ")
+}
