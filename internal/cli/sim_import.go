@@ -50,9 +50,8 @@ Steps and unfinished jobs are left out and counted. Users and programs become nu
 }
 
 func (c *cli) simImport(ctx context.Context, path, out string) error {
-	dumpFile, dumpErr := os.Stat(path)
-	if outFile, err := os.Stat(out); dumpErr == nil && err == nil && os.SameFile(dumpFile, outFile) {
-		return usagef("--out %s would replace the dump; name another file", out)
+	if err := spareInputs("--out", out, path); err != nil {
+		return badInput(err)
 	}
 	history, err := workload.Import(path)
 	if err := cmp.Or(badInput(err), ctx.Err()); err != nil {

@@ -35,7 +35,7 @@ func TestSimImportLosesNoFile(t *testing.T) {
 	b := newBroker(t)
 	write(t, "jobs.txt", smallSacct)
 	write(t, "short.txt", "JobID|State\n7|COMPLETED\n")
-	wantText(t, b.run(t, exitUsage, "sim import jobs.txt --out ./jobs.txt").stderr, "would replace the dump")
+	wantText(t, b.run(t, exitUsage, "sim import jobs.txt --out ./jobs.txt").stderr, "would replace jobs.txt")
 	wantText(t, b.run(t, exitUsage, "sim import short.txt --out jobs.txt").stderr, "short.txt:1: the header lacks Submit", "sacct --allusers")
 	wantText(t, b.run(t, exitUsage, "sim import jobs.txt --out missing/h.swf").stderr, "--out missing/h.swf")
 	if content, _ := os.ReadFile("jobs.txt"); string(content) != smallSacct {
