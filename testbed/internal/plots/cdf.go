@@ -49,6 +49,7 @@ func CDF(title, figure string, distributions ...Distribution) Plot {
 func RelativePerformance(c metrics.Comparison, a, b string) Plot {
 	drawn := CDF(a+" against "+b, fmt.Sprintf("a job's turnaround under %s over that under %s", a, b), NewDistribution("", c.Ratios))
 	p := drawn.plot
+	p.Legend.Top, p.Legend.Left, p.Legend.XOffs, p.Legend.YOffs = false, false, 0, 6
 	p.X.Max = max(p.X.Max, 1/p.X.Min)
 	p.X.Min = 1 / p.X.Max
 	decades(&p.X)

@@ -47,6 +47,7 @@ func TestWrittenJobsAreReadBackHoweverSaved(t *testing.T) {
 func TestReadNamesWhatIsWrong(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                 "no header names the column job_id",
+		"job_id,a\r1,2\r":                  "CR alone",
 		"job_id,finish_time\n":             "lacks the column",
 		"finish_time," + shortHeader:       "finish_time twice",
 		shortHeader + "1,0,0,5,1\n2,0,0\n": ":3: this row ends before",

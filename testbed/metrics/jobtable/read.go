@@ -87,6 +87,9 @@ type header struct {
 func findHeader(head string) (h header, err error) {
 	for line := range strings.Lines(head) {
 		h.line, h.end = h.line+1, h.end+len(line)
+		if strings.Contains(strings.TrimSpace(line), "\r") {
+			return h, errors.New("its lines end in CR alone, as on old Macs; save it as CSV UTF-8")
+		}
 		for _, h.delimiter = range ",;\t|" {
 			names, _ := newReader(strings.NewReader(line), h.delimiter).Read()
 			for i, name := range names {
