@@ -60,8 +60,8 @@ func TestImportsPointOneWay(t *testing.T) {
 		for _, dependency := range all.reach(pkg) {
 			var broken string
 			switch root, _, _ := strings.Cut(pkg, "/"); {
-			case under(pkg, "units"):
-				broken = "units is a leaf"
+			case under(pkg, "units", "internal/swf"):
+				broken = "units and swf are leaves"
 			case under(pkg, "market", "ga", "oar", "predict") && !under(dependency, root, "units"):
 				broken = "market, ga, oar and predict know only units"
 			case under(pkg, siteSide...) && (dependency == "broker" || under(dependency, brokerSide...)):

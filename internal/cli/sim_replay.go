@@ -97,6 +97,9 @@ func (c *cli) simReplay(ctx context.Context, path string, f replayFlags) error {
 	if err != nil {
 		return badInput(err)
 	}
+	if w.CoresGuessed {
+		c.notef("The log does not give the size of its machine, so that of its widest job is taken, %d cores; --cores sets another.", w.Cores)
+	}
 	results, err := unlessInterrupted(ctx, func() ([]replay.Result, error) {
 		results, err := replay.Run(w, options)
 		return results, badInput(err)

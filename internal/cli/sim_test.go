@@ -92,7 +92,7 @@ func TestSimRefusesBadInput(t *testing.T) {
 }
 
 func TestSimGivesTheKnownSharesOfKTH(t *testing.T) {
-	log := filepath.Join(needs.Variable(t, "GRIDBROKER_DATA"), "traces", "KTH-SP2-1996-2.1-cln.swf.gz")
+	log := filepath.Join(needs.Data(t), "traces", "KTH-SP2-1996-2.1-cln.swf.gz")
 	b := newBroker(t)
 	if err := os.Symlink(log, "kth.swf.gz"); err != nil {
 		t.Fatal(err)

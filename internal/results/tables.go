@@ -10,11 +10,12 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/cell"
 	"github.com/gridbroker/gridbroker/internal/spelling"
 )
 
-// cell is one value of a row. A number that is not known yet has no text, nor has a parameter of another stage.
-type cell struct {
+// field is one value of a row. A number that is not known yet has no text, nor has a parameter of another stage.
+type field struct {
 	text   string
 	number bool
 }
@@ -23,17 +24,17 @@ func ownColumns() []string {
 	return []string{"index", "state", "exit_code", "site", "cluster", "runtime_s", "cost", "attempts"}
 }
 
-// cells gives the row of a task: its stage, the parameters, then ownColumns.
-func (t *tables) cells(task api.Task) []cell {
-	row := make([]cell, 0, len(t.keys))
+// fields gives the row of a task: its stage, the parameters, then ownColumns.
+func (t *tables) fields(task api.Task) []field {
+	row := make([]field, 0, len(t.keys))
 	if t.withStage {
-		row = append(row, cell{text: task.Stage})
+		row = append(row, field{text: task.Stage})
 	}
 	for _, position := range t.positions {
 		if position < 0 {
-			row = append(row, cell{number: true})
+			row = append(row, field{number: true})
 		} else {
-			row = append(row, cell{text: task.Values[position]})
+			row = append(row, field{text: task.Values[position]})
 		}
 	}
 	exitCode := ""
@@ -42,26 +43,26 @@ func (t *tables) cells(task api.Task) []cell {
 	}
 	seconds := float64(task.Runtime.Duration().Round(time.Microsecond)) / float64(time.Second)
 	return append(row,
-		cell{text: strconv.Itoa(task.Index), number: true},
-		cell{text: string(task.State)},
-		cell{text: exitCode, number: true},
-		cell{text: task.Site},
-		cell{text: task.Cluster},
-		cell{text: strconv.FormatFloat(seconds, 'f', -1, 64), number: true},
-		cell{text: task.Cost.String(), number: true},
-		cell{text: strconv.Itoa(task.Attempts), number: true},
+		field{text: strconv.Itoa(task.Index), number: true},
+		field{text: string(task.State)},
+		field{text: exitCode, number: true},
+		field{text: task.Site},
+		field{text: task.Cluster},
+		field{text: strconv.FormatFloat(seconds, 'f', -1, 64), number: true},
+		field{text: task.Cost.String(), number: true},
+		field{text: strconv.Itoa(task.Attempts), number: true},
 	)
 }
 
-func (c cell) json() []byte {
+func (f field) json() []byte {
 	switch {
-	case !c.number:
-		quoted, _ := json.Marshal(c.text) // No string fails to encode.
+	case !f.number:
+		quoted, _ := json.Marshal(f.text) // No string fails to encode.
 		return quoted
-	case c.text == "":
+	case f.text == "":
 		return []byte("null")
 	}
-	return []byte(c.text)
+	return []byte(f.text)
 }
 
 // tables writes results.csv and results.jsonl side by side.
@@ -84,8 +85,8 @@ func newTables(csvFile, jsonlFile io.Writer, withStage bool, sweepColumns []stri
 		leading = []string{"stage"}
 	}
 	for _, column := range slices.Concat(leading, sweepColumns, ownColumns()) {
-		header = append(header, guard(column))
-		t.keys = append(t.keys, cell{text: column}.json())
+		header = append(header, cell.Text(column))
+		t.keys = append(t.keys, field{text: column}.json())
 	}
 	_ = t.csv.Write(header) // The writer keeps its error for flush.
 	return t
@@ -107,12 +108,12 @@ func (t *tables) add(task api.Task) error {
 	if len(task.Values) != t.values {
 		return fmt.Errorf("task %s has %d values for %d columns", taskPath(task), len(task.Values), t.values)
 	}
-	row := t.cells(task)
+	row := t.fields(task)
 	record := make([]string, len(row))
 	// The object is put together here because a map would lose the order of the columns.
 	object := []byte{'{'}
 	for i, value := range row {
-		record[i] = guard(value.text)
+		record[i] = cell.Text(value.text)
 		if i > 0 {
 			object = append(object, ',')
 		}

@@ -18,7 +18,7 @@ import (
 const kth = "KTH-SP2-1996-2.1-cln.swf.gz"
 
 func tracePath(t testing.TB, name string) string {
-	return filepath.Join(needs.Variable(t, "GRIDBROKER_DATA"), "traces", name)
+	return filepath.Join(needs.Data(t), "traces", name)
 }
 
 func loadLog(t testing.TB, name string) workload.Workload {

@@ -12,7 +12,7 @@ import (
 )
 
 func dataFile(t testing.TB, name string) string {
-	return filepath.Join(needs.Variable(t, "GRIDBROKER_DATA"), name)
+	return filepath.Join(needs.Data(t), name)
 }
 
 func loadData(t *testing.T, name string) Workload {

@@ -1,7 +1,8 @@
-package results
+package cell
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -15,8 +16,8 @@ const (
 
 var signedNumber = regexp.MustCompile(`^ *[+-](\d+([.,]\d+)*[.,]?|[.,]\d+)([eE][+-]?\d+)?%? *$`)
 
-// guard puts an apostrophe wherever a spreadsheet could begin to read a formula.
-func guard(text string) string {
+// Text puts an apostrophe wherever a spreadsheet could begin to read a formula.
+func Text(text string) string {
 	if !strings.ContainsAny(text, formulaSigns+breaks) {
 		return text
 	}
@@ -44,3 +45,6 @@ func isFormula(text string) bool {
 	sign, _ := utf8.DecodeRuneInString(bare)
 	return strings.ContainsRune(formulaSigns, sign) && !signedNumber.MatchString(text)
 }
+
+// Number gives a value in full, with no exponent.
+func Number(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }

@@ -1,4 +1,4 @@
-package results
+package cell
 
 import (
 	"strings"
@@ -9,8 +9,8 @@ import (
 
 func TestGuardLeavesNumbersAndPlainText(t *testing.T) {
 	for _, text := range []string{"", "-1", "-0.5", "-1e-3", "-1,5", "-.5", "+3", "-1,234.5", "-5%", " -1", "a-b", "a=b", "1;-2", "é\nx"} {
-		if got := guard(text); got != text {
-			t.Errorf("guard(%q) = %q", text, got)
+		if got := Text(text); got != text {
+			t.Errorf("Text(%q) = %q", text, got)
 		}
 	}
 }
@@ -28,8 +28,8 @@ func TestGuardDisarmsFormulas(t *testing.T) {
 		"-1\n+A1":     "'-1\n'+A1",
 		"a;=A1;b;@x;": "a;'=A1;b;'@x;",
 	} {
-		if got := guard(text); got != want {
-			t.Errorf("guard(%q) = %q, want %q", text, got, want)
+		if got := Text(text); got != want {
+			t.Errorf("Text(%q) = %q, want %q", text, got, want)
 		}
 	}
 }
@@ -37,7 +37,7 @@ func TestGuardDisarmsFormulas(t *testing.T) {
 func TestGuardOnlyAddsApostrophesAndLeavesNoFormula(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringOf(rapid.RuneFrom([]rune("=+-@;\t\r\n \",.1eA"))).Draw(t, "text")
-		guarded := guard(text)
+		guarded := Text(text)
 		if strings.ReplaceAll(guarded, "'", "") != text {
 			t.Fatalf("%q lost text", guarded)
 		}

@@ -1,2 +1,0 @@
-// Package cell writes the cells of the CSV tables of simulations.
-package cell
