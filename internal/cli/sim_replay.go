@@ -47,7 +47,7 @@ TRACE is in the Standard Workload Format, or a Batsim workload; plain or gzip.`,
 	flags.StringVar(&f.estimates, "estimates", "user", "tell the policy this `KIND` of length: user (the request) or exact")
 	flags.StringVar(&f.order, "order", "fcfs", "let easy or conservative backfill in this `ORDER`: fcfs or shortest")
 	flags.StringVar(&f.quantum, "quantum", "", "let gang's turns last this `DURATION` (default 10m)")
-	flags.IntVar(&f.coresPerNode, "cores-per-node", 0, "measure as if the cores lay in nodes of `N`, on one switch (default 1)")
+	flags.IntVar(&f.coresPerNode, "cores-per-node", 0, "group the cores into nodes of `N`, on one switch; under gang this also keeps each job on its nodes")
 	flags.StringVar(&f.price, "price", "1", "count revenue at these `CREDITS` a core-hour")
 	flags.StringVar(&f.jobsCSV, "jobs-csv", "", "write each job's times and cores to this `FILE`, with Batsim's columns")
 	cmd.RunE = c.action(func(ctx context.Context, args []string) error {

@@ -37,7 +37,7 @@ func Write(w io.Writer, workloadName string, results []replay.Result) error {
 		_ = table.Write([]string{
 			cell.Text(r.Job.ID), workloadName, "delay", seconds(r.Job.Submit), strconv.Itoa(r.Job.Cores), seconds(r.Job.Request), success, state,
 			seconds(r.Start), seconds(execution), seconds(r.End), seconds(r.Start - r.Job.Submit), seconds(turnaround),
-			cell.Number(float64(turnaround) / float64(execution)), intervals(r.Cores), energyNotModelled, "",
+			cell.Number(float64(turnaround) / float64(min(r.Job.Run, r.Job.Request))), intervals(r.Cores), energyNotModelled, "",
 		})
 	}
 	table.Flush()
