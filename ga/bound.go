@@ -3,6 +3,7 @@ package ga
 import (
 	"math"
 
+	"github.com/gridbroker/gridbroker/ga/internal/ranking"
 	"github.com/gridbroker/gridbroker/ga/internal/shadow"
 )
 
@@ -40,7 +41,7 @@ func reached(value, bound float64) bool { return value <= bound*(1+100*caution) 
 
 // leastCost bounds the running cost by the deadline, given a plan that has the found one.
 func (p *planner) leastCost(deadline, found float64, known *prices) float64 {
-	deadline *= 1 + rounding
+	deadline *= 1 + ranking.Rounding
 	bound := p.wholeCost(p.plainTariff(p.weights(p.poolPrice)), deadline)
 	if len(p.wanted) == 1 || reached(found, bound) {
 		return bound
@@ -55,7 +56,7 @@ func (p *planner) leastCost(deadline, found float64, known *prices) float64 {
 
 // leastEnd bounds the end within the budget, given a plan that has the found one.
 func (p *planner) leastEnd(budget, found float64, known *prices) float64 {
-	budget *= 1 + rounding
+	budget *= 1 + ranking.Rounding
 	limited := !math.IsInf(budget, 1) && !known.rich
 	plain := p.plainTariff(p.pricesWithStartups(found))
 	var thrifty *tariff
@@ -166,7 +167,7 @@ func (p *planner) wholeCapacity(pool int, horizon float64) (work float64) {
 		if longest > 0 {
 			tasks := byEndOf(shortest).fits(l.end, horizon, p.tasks)
 			// The sum may have absorbed a task that is tiny beside the start.
-			work += float64(l.slots) * min(horizon*(1+rounding)-l.end, float64(tasks)*longest)
+			work += float64(l.slots) * min(horizon*(1+ranking.Rounding)-l.end, float64(tasks)*longest)
 		}
 	}
 	return work

@@ -1,13 +1,17 @@
 package ga
 
-import "math"
+import (
+	"math"
+
+	"github.com/gridbroker/gridbroker/ga/internal/ranking"
+)
 
 func (p *planner) dbc() *placement {
 	prices := p.weights(p.poolPrice)
 	if p.goal.Objective == Time {
 		return p.withinShares(prices)
 	}
-	deadline := p.goal.Deadline * (1 + rounding/2)
+	deadline := p.goal.Deadline * (1 + ranking.Rounding/2)
 	return p.inOrder(p.wanted, func(kind, tasks int) {
 		p.endFirst(kind, p.fillBy(kind, tasks, prices, deadline))
 	})

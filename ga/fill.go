@@ -3,6 +3,8 @@ package ga
 import (
 	"math"
 	"slices"
+
+	"github.com/gridbroker/gridbroker/ga/internal/ranking"
 )
 
 // A filler makes greedy plans: each kind in turn fills the pools that it
@@ -35,7 +37,7 @@ func (p *planner) fillers() []filler {
 
 // fill returns nil if the tasks do not all fit by the horizon.
 func (f filler) fill(horizon float64) *placement {
-	horizon *= 1 + rounding/2
+	horizon *= 1 + ranking.Rounding/2
 	f.begin()
 	for _, kind := range f.order {
 		if f.fillInOrder(kind, f.Kinds[kind].Tasks, f.preferred[kind], horizon) > 0 {
@@ -80,7 +82,7 @@ func (f filler) hasten(best *placement, acceptable func(outcome) bool) *placemen
 
 // hastenForFree ends the work sooner where pools of the same price allow it.
 func (f filler) hastenForFree(placed *placement) *placement {
-	return f.hasten(placed, func(o outcome) bool { return within(o.running, placed.running) })
+	return f.hasten(placed, func(o outcome) bool { return ranking.Within(o.running, placed.running) })
 }
 
 // balance scans the horizons between two fills, ever more closely around the best.
@@ -148,7 +150,7 @@ func (p *planner) economise(placed *placement) *placement {
 		}
 		return nil
 	}
-	narrowest := try(p.goal.Deadline * (1 + rounding/2))
+	narrowest := try(p.goal.Deadline * (1 + ranking.Rounding/2))
 	if narrowest == nil && p.goal.Objective == Time {
 		narrowest = try(math.Inf(1))
 	}

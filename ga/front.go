@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/MaxHalford/eaopt"
+	"github.com/gridbroker/gridbroker/ga/internal/ranking"
 )
 
 const maxPoints = 1000
@@ -134,11 +135,11 @@ func nonDominated(genomes []*genome) (best, rest []*genome) {
 			continue
 		}
 		switch last := best[len(best)-1]; {
-		case within(last.placed.end, g.placed.end):
+		case ranking.Within(last.placed.end, g.placed.end):
 			if byCost(last, g) != 0 {
 				rest = append(rest, g)
 			}
-		case within(g.placed.cost, last.placed.cost):
+		case ranking.Within(g.placed.cost, last.placed.cost):
 			best[len(best)-1], rest = g, append(rest, last)
 		default:
 			best = append(best, g)

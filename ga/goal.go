@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/gridbroker/gridbroker/ga/internal/ranking"
 )
 
 // An Objective is what a plan minimises. The empty one means Cost.
@@ -46,12 +48,6 @@ func (g Goal) validate() error {
 	return fmt.Errorf("unknown objective %q; use cost, time or balanced", g.Objective)
 }
 
-// rounding is the relative error that sums of floats are forgiven, so that
-// three tasks of 0.1 keep a deadline of 0.3.
-const rounding = 1e-12
-
-func within(x, limit float64) bool { return x <= limit*(1+rounding) }
-
 // An outcome is what a goal sees of a plan, or of one pool's part in it.
 type outcome struct {
 	end     float64
@@ -59,37 +55,23 @@ type outcome struct {
 	cost    float64
 }
 
-func (g Goal) inTime(o outcome) bool   { return within(o.end, g.Deadline) }
-func (g Goal) inBudget(o outcome) bool { return within(o.cost, g.Budget) }
+func (g Goal) inTime(o outcome) bool   { return ranking.Within(o.end, g.Deadline) }
+func (g Goal) inBudget(o outcome) bool { return ranking.Within(o.cost, g.Budget) }
 func (g Goal) keptBy(o outcome) bool   { return g.inTime(o) && g.inBudget(o) }
-
-// balancedOverhead is the share of the MCT plan's running cost that Balanced adds.
-const balancedOverhead = 0.05
 
 // fitness ranks an outcome; less is better. Balanced adds the overhead to the running cost.
 func (g Goal) fitness(o outcome, overhead float64) float64 {
 	switch {
 	case g.Objective == Time && !g.inBudget(o):
-		return rank(1, o.running, o.end)
+		return ranking.Fitness(1, o.running, o.end)
 	case g.Objective == Time:
-		return rank(0, o.end, o.cost)
+		return ranking.Fitness(0, o.end, o.cost)
 	case !g.inTime(o):
-		return rank(2, o.end, o.running)
+		return ranking.Fitness(2, o.end, o.running)
 	case !g.inBudget(o):
-		return rank(1, o.running, o.end)
+		return ranking.Fitness(1, o.running, o.end)
 	case g.Objective == Balanced:
-		return rank(0, (o.running+overhead)*o.end, o.end)
+		return ranking.Fitness(0, (o.running+overhead)*o.end, o.end)
 	}
-	return rank(0, o.running, o.end)
-}
-
-// rank folds a tier, a value and a tie-breaker into the one finite number that
-// eaopt takes. Logarithms make it independent of the caller's units.
-func rank(tier int, value, tieBreaker float64) float64 {
-	const (
-		tierGap   = 1000 // more than the logarithms can span
-		tieWeight = 1e-8 // far above rounding, far below any real difference
-		nothing   = 1e-60
-	)
-	return float64(tier)*tierGap + math.Log(value+nothing) + tieWeight*math.Log(tieBreaker+nothing)
+	return ranking.Fitness(0, o.running, o.end)
 }

@@ -1,6 +1,10 @@
 package ga
 
-import "math"
+import (
+	"math"
+
+	"github.com/gridbroker/gridbroker/ga/internal/ranking"
+)
 
 // A knapsack proves that tasks cannot fit when a slot holds only a few. Give each
 // kind a value: if all the slots, each filled as well as whole tasks allow, hold
@@ -76,7 +80,7 @@ func (k *knapsack) fill(horizon float64) (held float64) {
 		}
 		k.order = sortedBy(k.order, func(kind int) float64 { return -k.rate(kind) })
 		for _, l := range k.racks[k.pool].idle {
-			room := horizon*(1+rounding) - l.end
+			room := horizon*(1+ranking.Rounding) - l.end
 			if room < 0 || len(k.order) == 0 {
 				continue
 			}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand"
 
+	"github.com/gridbroker/gridbroker/ga/internal/ranking"
 	"github.com/gridbroker/gridbroker/ga/internal/walk"
 )
 
@@ -34,7 +35,7 @@ func (g *genome) polish(rng *rand.Rand) {
 
 // aim picks one way to beat the rival, and the tariff that guides it, if there is one.
 func (p *planner) aim(rival outcome, known *prices, rng *rand.Rand) (walk.Aim, *tariff) {
-	const more, less = 1 + rounding/2, 1 - 1000*rounding
+	const more, less = 1 + ranking.Rounding/2, 1 - 1000*ranking.Rounding
 	goal, unlimited := p.goal, math.Inf(1)
 	deadline, budget := goal.Deadline*more, goal.Budget*more
 	// Large problems seldom have ties, so they spend nothing on breaking them.

@@ -3,6 +3,7 @@ package ga
 import (
 	"math"
 
+	"github.com/gridbroker/gridbroker/ga/internal/ranking"
 	"github.com/gridbroker/gridbroker/ga/internal/shadow"
 )
 
@@ -51,7 +52,7 @@ func (p *planner) newRounder(t *tariff, stop func() bool) rounder {
 // by follows the shares as far as the horizon allows, and sends what is over to
 // the next best pools. It returns nil if the tasks do not all fit.
 func (r rounder) by(horizon float64) *placement {
-	horizon *= 1 + rounding/2
+	horizon *= 1 + ranking.Rounding/2
 	r.begin()
 	over := 0
 	for i, s := range r.shares {
@@ -71,7 +72,7 @@ func (r rounder) earliest(least, budget float64) *placement {
 		if r.stop() {
 			return nil
 		}
-		if placed := r.by(horizon); placed != nil && within(placed.cost, budget) {
+		if placed := r.by(horizon); placed != nil && ranking.Within(placed.cost, budget) {
 			return placed
 		}
 		return nil

@@ -3,6 +3,8 @@ package ga
 import (
 	"math"
 	"slices"
+
+	"github.com/gridbroker/gridbroker/ga/internal/ranking"
 )
 
 // heuristic returns nil if it is stopped, which only the quadratic ones can be.
@@ -54,7 +56,7 @@ func (p *planner) rivals() []Algorithm {
 func (c *crew) seeds(start [][]int, known *prices) []*placement {
 	p := c.planners[0]
 	first := []*placement{p.mct()}
-	p.overhead = balancedOverhead * first[0].running
+	p.overhead = ranking.BalancedOverhead * first[0].running
 	if start != nil {
 		first = append(first, p.resume(start))
 	}

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand"
 	"slices"
+
+	"github.com/gridbroker/gridbroker/ga/internal/ranking"
 )
 
 // climb tries so many shifts, and keeps each one that does no harm.
@@ -40,10 +42,10 @@ func (s *shift) aim(placed *placement) {
 		s.hurried = s.rng.Intn(3) > 0
 	default:
 		s.hurried = s.rng.Intn(4) == 0
-		s.horizon = goal.Deadline * (1 + rounding/2)
+		s.horizon = goal.Deadline * (1 + ranking.Rounding/2)
 	}
 	if s.hurried {
-		s.horizon = placed.end * (1 - 1000*rounding)
+		s.horizon = placed.end * (1 - 1000*ranking.Rounding)
 	}
 }
 
@@ -138,7 +140,7 @@ func (s *shift) move(kind, tasks, from, to int) {
 // horizon that spreading misses.
 func (s *shift) add(pool, kind, tasks int) {
 	l := s.spread(pool, append(slices.Clip(s.loads[pool].batches), Batch{kind, tasks}))
-	if r := &s.racks[pool]; l.end > s.horizon && within(r.busy, r.capacity(s.horizon)) {
+	if r := &s.racks[pool]; l.end > s.horizon && ranking.Within(r.busy, r.capacity(s.horizon)) {
 		if packed, ok := s.pack(pool, l.batches, s.horizon); ok {
 			l = packed
 		}

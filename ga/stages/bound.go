@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/ga/internal/ranking"
 )
 
 // A relaxation holds what is true of every schedule of a graph.
@@ -22,11 +23,11 @@ type relaxation struct {
 // bound gives the value of a schedule that the goal minimises, and a lower bound on it.
 func (p *planner) bound(goal ga.Goal, o outcome) (value, bound float64) {
 	switch {
-	case goal.Objective == ga.Time && within(o.cost, goal.Budget):
+	case goal.Objective == ga.Time && ranking.Within(o.cost, goal.Budget):
 		return o.end, p.leastEnd(goal.Budget)
 	case goal.Objective == ga.Time:
 		return o.running, p.leastCost(math.Inf(1))
-	case !within(o.end, goal.Deadline):
+	case !ranking.Within(o.end, goal.Deadline):
 		return o.end, p.soonest
 	case goal.Objective == ga.Balanced:
 		return o.running, p.leastCost(o.end)
@@ -153,7 +154,7 @@ func (p *planner) leastWork(stage int, weights []float64, deadline float64) floa
 		for i := range f.bags {
 			b, lightest := &f.bags[i], math.Inf(1)
 			for _, pool := range b.hosts {
-				if within(p.heads[stage]+f.Delays[pool]+f.Startups[pool]+b.times[pool]+p.tails[stage], deadline) {
+				if ranking.Within(p.heads[stage]+f.Delays[pool]+f.Startups[pool]+b.times[pool]+p.tails[stage], deadline) {
 					lightest = min(lightest, weights[pool]*b.coreTime(f, pool))
 				}
 			}

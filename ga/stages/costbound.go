@@ -4,6 +4,8 @@ import (
 	"iter"
 	"math"
 	"slices"
+
+	"github.com/gridbroker/gridbroker/ga/internal/ranking"
 )
 
 // leastEnd bounds the makespan under a budget.
@@ -11,7 +13,7 @@ func (p *planner) leastEnd(budget float64) float64 {
 	end := p.soonest
 	if !math.IsInf(budget, 1) && len(p.Stages) > 0 {
 		for rents, cost := range p.rentings(math.Inf(1)) {
-			end = max(end, p.pour(cost-budget*(1+2*rounding), rents, slices.Min(p.firsts)))
+			end = max(end, p.pour(cost-budget*(1+2*ranking.Rounding), rents, slices.Min(p.firsts)))
 		}
 	}
 	return end
@@ -22,7 +24,7 @@ func (p *planner) leastCost(deadline float64) float64 {
 	p.clearGantts()
 	least := 0.0
 	for stage := range p.Stages {
-		least += p.costAlone(stage, deadline*(1+2*rounding)-p.tails[stage])
+		least += p.costAlone(stage, deadline*(1+2*ranking.Rounding)-p.tails[stage])
 	}
 	if math.IsInf(deadline, 1) || len(p.Stages) == 0 {
 		return least
@@ -30,7 +32,7 @@ func (p *planner) leastCost(deadline float64) float64 {
 	from := slices.Min(p.firsts)
 	for rents, cost := range p.rentings(deadline) {
 		for _, a := range p.arrivals {
-			cost -= rents[a.pool] * float64(a.Count) * max(0, deadline*(1+2*rounding)-max(from, a.Ready))
+			cost -= rents[a.pool] * float64(a.Count) * max(0, deadline*(1+2*ranking.Rounding)-max(from, a.Ready))
 		}
 		least = max(least, cost)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/ga/internal/ranking"
 )
 
 // Front gives up to so many plans, from the cheapest to the earliest, none of
@@ -64,8 +65,8 @@ func undominated(all []*schedule) []*schedule {
 	var kept []*schedule
 	for _, s := range all {
 		switch last := len(kept) - 1; {
-		case last >= 0 && within(kept[last].end, s.end):
-		case last >= 0 && within(s.cost, kept[last].cost):
+		case last >= 0 && ranking.Within(kept[last].end, s.end):
+		case last >= 0 && ranking.Within(s.cost, kept[last].cost):
 			kept[last] = s
 		default:
 			kept = append(kept, s)

@@ -1,15 +1,9 @@
 package stages
 
 import (
-	"math"
-
 	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/ga/internal/ranking"
 )
-
-// rounding is the relative error that sums of floats are forgiven.
-const rounding = 1e-12
-
-func within(x, limit float64) bool { return x <= limit*(1+rounding) }
 
 // An outcome is what a goal sees of a schedule, or of one stage's part in it.
 type outcome struct {
@@ -33,27 +27,22 @@ type judge struct {
 	overhead float64
 }
 
-// balancedOverhead is the share of the running cost of HEFT's plan that makes the overhead.
-const balancedOverhead = 0.05
-
 func keeps(goal ga.Goal, o outcome) bool {
-	return within(o.end, goal.Deadline) && within(o.cost, goal.Budget)
+	return ranking.Within(o.end, goal.Deadline) && ranking.Within(o.cost, goal.Budget)
 }
 
 // fitness is less for the better outcome.
 func (j judge) fitness(o outcome) float64 {
-	tier, first, second := 0.0, o.running, o.end
+	tier, first, second := 0, o.running, o.end
 	switch {
-	case j.Objective != ga.Time && !within(o.end, j.Deadline):
+	case j.Objective != ga.Time && !ranking.Within(o.end, j.Deadline):
 		tier, first, second = 2, o.end, o.running
-	case !within(o.cost, j.Budget):
+	case !ranking.Within(o.cost, j.Budget):
 		tier = 1
 	case j.Objective == ga.Time:
 		first, second = o.end, o.cost
 	case j.Objective == ga.Balanced:
 		first = (o.running + j.overhead) * o.end
 	}
-	// eaopt takes one finite number. No logarithm spans a tier, and the second only breaks ties.
-	const nothing = 1e-60
-	return 1000*tier + math.Log(first+nothing) + 1e-8*math.Log(second+nothing)
+	return ranking.Fitness(tier, first, second)
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/gridbroker/gridbroker/ga/internal/ranking"
 )
 
 // scarcities is the number of price lists that a stage can choose pools by.
@@ -68,7 +70,7 @@ func (p *planner) tiers(f *form, b *bag, scarcity int) [][]int {
 	slices.SortStableFunc(left, func(x, y int) int { return cmp.Compare(cost(x), cost(y)) })
 	for len(left) > 0 {
 		alike := 1
-		for alike < len(left) && within(cost(left[alike]), cost(left[0])) {
+		for alike < len(left) && ranking.Within(cost(left[alike]), cost(left[0])) {
 			alike++
 		}
 		b.tiers[scarcity], left = append(b.tiers[scarcity], left[:alike]), left[alike:]

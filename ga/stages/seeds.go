@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/ga/internal/ranking"
 )
 
 // sow gives the genomes that the search starts from, HEFT's first.
 func (s *search) sow() []*genome {
 	heft := s.seed(s.ranked, func(int) choice { return choice{} })
-	s.overhead = balancedOverhead * heft.schedule.running
+	s.overhead = ranking.BalancedOverhead * heft.schedule.running
 	seeds := append([]*genome{heft}, s.rigidSeeds()...)
 	byEnd := func(a, b *genome) int { return cmp.Compare(a.schedule.end, b.schedule.end) }
 	rigid := slices.MinFunc(seeds, byEnd)
@@ -42,7 +43,7 @@ func (s *search) thriftySeeds(earliest *schedule) []*genome {
 	switch {
 	case s.Objective != ga.Time && !math.IsInf(s.Deadline, 1):
 		high = max(s.Deadline, earliest.end)
-	case s.Objective == ga.Time && within(earliest.cost, s.Budget):
+	case s.Objective == ga.Time && ranking.Within(earliest.cost, s.Budget):
 		high = earliest.end
 	}
 	horizon := s.scan(low, high, func(horizon float64) *genome { return paced(horizon, choice{}) })
@@ -54,7 +55,7 @@ func (s *search) thriftySeeds(earliest *schedule) []*genome {
 	}
 	paced(horizon, choice{narrow: true})
 	paced(horizon, choice{narrow: true, scarcity: scarcities - 1})
-	if o := cheapest.schedule.outcome; within(o.running, s.Budget) && !within(o.cost, s.Budget) {
+	if o := cheapest.schedule.outcome; ranking.Within(o.running, s.Budget) && !ranking.Within(o.cost, s.Budget) {
 		// Only start-ups break the budget, so fewer slots may keep it.
 		narrowest := s.seed(s.ranked, func(int) choice { return choice{due: math.Inf(1), narrow: true} })
 		seeds = append(seeds, narrowest)

@@ -94,7 +94,7 @@ func (k *kernel) fill(kinds []Kind, weights []float64, sharpness, stride int) {
 	for first := 0; first < len(kinds); first += stride {
 		span := min(stride, len(kinds)-first)
 		kind := kinds[first+int(uint32(first)*2654435761>>16)%span]
-		least := leastOf(kind.Times, weights)
+		least := LeastOf(kind.Times, weights)
 		if least == 0 || math.IsInf(least, 1) {
 			continue
 		}
@@ -194,7 +194,7 @@ func Splitter(weights []float64) func(times []float64) []Share {
 	farthest := cutoff(lastSharpness)
 	return func(times []float64) []Share {
 		shares = shares[:0]
-		least, sum := leastOf(times, weights), 0.0
+		least, sum := LeastOf(times, weights), 0.0
 		for pool, time := range times {
 			if weighed := time * weights[pool]; weighed <= least*farthest {
 				part := 1.0

@@ -65,12 +65,13 @@ func (p Problem) WithinBudget(budget, least, guess float64) []float64 {
 // Work is the sum, over the tasks, of the least time x weight.
 func (p Problem) Work(weights []float64) (work float64) {
 	for _, kind := range p.Kinds {
-		work += kind.Tasks * leastOf(kind.Times, weights)
+		work += kind.Tasks * LeastOf(kind.Times, weights)
 	}
 	return work
 }
 
-func leastOf(times, weights []float64) float64 {
+// LeastOf gives what a task weighs on the pool where it weighs least.
+func LeastOf(times, weights []float64) float64 {
 	least := math.Inf(1)
 	for pool, time := range times {
 		if weighed := time * weights[pool]; weighed < least {
@@ -140,7 +141,7 @@ func (p Problem) speeds() []float64 {
 	alike := slices.Repeat([]float64{1}, len(p.Pools))
 	quickest, own := make([]float64, len(p.Pools)), make([]float64, len(p.Pools))
 	for k := 0; k < len(p.Kinds); k += 1 + len(p.Kinds)/sample {
-		least := leastOf(p.Kinds[k].Times, alike)
+		least := LeastOf(p.Kinds[k].Times, alike)
 		for pool, time := range p.Kinds[k].Times {
 			if !math.IsInf(time, 1) {
 				quickest[pool] += least

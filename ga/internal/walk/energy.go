@@ -3,6 +3,8 @@ package walk
 import (
 	"cmp"
 	"math"
+
+	"github.com/gridbroker/gridbroker/ga/internal/shadow"
 )
 
 const (
@@ -49,7 +51,7 @@ func (w *walker) weigh() bool {
 	weights := w.weights()
 	w.leasts = make([]float64, len(w.tasks))
 	for i, t := range w.board.Tasks {
-		w.leasts[i] = leastOf(t.Times, weights)
+		w.leasts[i] = shadow.LeastOf(t.Times, weights)
 		w.least += w.leasts[i]
 	}
 	// Lateness is penalised in units of the surcharge. A pool without one borrows a part of the mean.

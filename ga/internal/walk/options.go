@@ -47,13 +47,3 @@ func (w *walker) width() float64 {
 	tasks := float64(len(w.tasks))
 	return min(width, w.least/tasks*max(0.15, 1500/tasks))
 }
-
-func leastOf(times, weights []float64) float64 {
-	least := math.Inf(1)
-	for pool, time := range times {
-		if weighed := time * weights[pool]; weighed < least {
-			least = weighed
-		}
-	}
-	return least
-}
