@@ -41,7 +41,11 @@ func (c *Core) Grant(name market.Account, amount units.Credits) error {
 		return refuse(api.CodeInvalid, "%v", err)
 	}
 	for _, app := range c.applications {
-		if app.plan.stale = app.plan.stale || app.Account == name; app.Account == name && app.NeedsGrant && app.Outcome == api.OutOfBudget {
+		if app.Account != name {
+			continue
+		}
+		app.plan.stale = true
+		if app.NeedsGrant && app.Outcome == api.OutOfBudget {
 			app.Reason = "its account ran out of credits, and has had a grant since"
 			c.saveApplication(app)
 		}

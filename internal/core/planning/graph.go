@@ -17,9 +17,8 @@ import (
 // on bare cores, which share the time and the money among the stages.
 type graph struct {
 	Snapshot
-	// stages and models go with the snapshot's Works.
+	// stages goes with the snapshot's Works.
 	stages []molds
-	models []*predict.Model
 	// unknown is the first stage of which nothing is known, or nil.
 	unknown *planner
 	problem stages.Graph
@@ -30,8 +29,8 @@ type graph struct {
 func newGraph(snapshot Snapshot) *graph {
 	g := &graph{Snapshot: snapshot}
 	for i, work := range snapshot.Works {
-		g.models = append(g.models, predict.Fit(work.Evidence))
-		if g.stages = append(g.stages, newMolds(snapshot, i, g.models[i])); g.unknown == nil && !g.stages[i][0].known() {
+		g.stages = append(g.stages, newMolds(snapshot, i, predict.Fit(work.Evidence)))
+		if g.unknown == nil && !g.stages[i][0].known() {
 			g.unknown = g.stages[i][0]
 		}
 	}

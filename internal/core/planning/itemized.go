@@ -74,7 +74,7 @@ func (g *itemized) itemize(outline schedule, objective ga.Objective, l limits) (
 		for _, before := range g.Works[i].After {
 			start = max(start, ends[before])
 		}
-		s, err := newMolds(future.after(start), i, g.models[i]).solve(objective, g.allot(outline, i, l).after(start))
+		s, err := newMolds(future.after(start), i, g.stages[i][0].model).solve(objective, g.allot(outline, i, l).after(start))
 		if err != nil {
 			return s, err
 		}

@@ -30,7 +30,7 @@ func Propose(snapshot Snapshot) (Proposal, error) {
 	if g.unknown == nil {
 		proposal.Outlook = &Outlook{Cost: outline.cost, End: outline.end}
 	}
-	left, bought, broke := snapshot.after(0), false, false
+	left, broke := snapshot.after(0), false
 	order := inOrder(outline.outline)
 	for turn, i := range order {
 		if !g.Works[i].Ready {
@@ -44,19 +44,19 @@ func Propose(snapshot Snapshot) (Proposal, error) {
 			// Left to hurry, it would take the cores that the outline means for the others.
 			own.Optimize, allotted.time = api.OptimizeCost, min(allotted.time, g.stages[i].margin().around(fromSeconds(outline.outline.Stages[i].End)))
 		}
-		part, err := newMolds(own, i, g.models[i]).propose(allotted)
+		part, err := newMolds(own, i, g.stages[i][0].model).propose(allotted)
 		if err != nil {
 			return proposal, err
 		}
 		for _, purchase := range part.Purchases {
 			left.take(purchase, purchase.End)
-			left.Free, left.refundsDue, bought = left.Free-purchase.hold(), true, true
+			left.Free, left.refundsDue = left.Free-purchase.hold(), true
 		}
 		proposal.Parts[i], broke = part, part.OutOfBudget && own.Free == left.Free
 		proposal.include(g.Works[i].Name, part.Verdict)
 	}
 	// The last stage that can start had all the money to try with.
-	proposal.OutOfBudget = broke && !bought
+	proposal.OutOfBudget = broke && !left.refundsDue
 	return proposal, nil
 }
 
