@@ -1,0 +1,53 @@
+package attempt
+
+import (
+	"syscall"
+
+	"github.com/gridbroker/gridbroker/internal/process"
+)
+
+// execute runs the task's process, and keeps what it prints.
+func (a *Attempt) execute(outcome *Outcome) error {
+	streams, err := openStreams(a.runner.claim.Scratch())
+	if err != nil {
+		return err
+	}
+	defer streams.close()
+	child, err := a.start(streams)
+	if child == nil {
+		return err
+	}
+	if streams.follow(child.Exited) != nil {
+		child.Signal(syscall.SIGKILL)
+	}
+	exit := child.Wait()
+	outcome.Memory = exit.Memory
+	if outcome.Files, err = streams.finish(a.runner.claim); err != nil {
+		return err
+	}
+	lastErrorLine := streams.lastErrorLine()
+	outcome.ExitCode, outcome.Failure = describeExit(exit.WaitStatus, lastErrorLine)
+	if shortage := explainShortage(exit, lastErrorLine, a.runner.program.Resources.Memory); shortage != "" {
+		outcome.Failure, outcome.OutOfMemory = shortage, true
+	}
+	return nil
+}
+
+// start gives neither a child nor an error for an attempt that is halted already.
+func (a *Attempt) start(streams *streams) (*process.Child, error) {
+	defer streams.closeWriteEnds()
+	command, err := a.command()
+	if err != nil {
+		return nil, err
+	}
+	command.Files = [...]uintptr{a.runner.nullDevice.Fd(), uintptr(streams.stdout.writeEnd), uintptr(streams.stderr.writeEnd)}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.halted {
+		return nil, nil
+	}
+	if a.child, err = a.runner.family.Start(command); err != nil {
+		return nil, explainStart(command, err)
+	}
+	return a.child, nil
+}
