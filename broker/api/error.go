@@ -1,5 +1,7 @@
 package api
 
+import "errors"
+
 // Error is the body of every refusal.
 type Error struct {
 	Code    ErrorCode `json:"code"`
@@ -9,6 +11,14 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// Damage gives the refusal with CodeDamaged that an error holds, or nil.
+func Damage(err error) *Error {
+	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Code == CodeDamaged {
+		return refusal
+	}
+	return nil
+}
 
 // ErrorCode is the kind of a refusal.
 type ErrorCode string
@@ -26,6 +36,8 @@ const (
 	// CodeInfeasible is a budget or a deadline that cannot be kept.
 	CodeInfeasible ErrorCode = "infeasible"
 	CodeTooLarge   ErrorCode = "too_large"
+	// CodeDamaged is a stored file that is damaged or missing. The message says what mends it.
+	CodeDamaged ErrorCode = "damaged"
 	// CodeUnavailable is a broker that cannot serve now, such as one whose disk is full.
 	CodeUnavailable ErrorCode = "unavailable"
 	CodeInternal    ErrorCode = "internal"

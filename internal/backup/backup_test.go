@@ -135,7 +135,7 @@ func TestBrokerMovesFromEachDatabaseToEach(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, from string) {
 		source := used(t, from)
 		archive, want := source.archive(t), source.contents(t)
-		check(t, Verify(bytes.NewReader(archive)))
+		check(t, verify(bytes.NewReader(archive)))
 		for _, table := range store.Tables() {
 			if len(want[table.Name]) == 0 {
 				t.Errorf("the test has no row in %s", table.Name)
@@ -230,10 +230,19 @@ func TestRestoreFencesABrokerThatLedTheEmptyDatabase(t *testing.T) {
 	}
 }
 
-func TestRottenFileFailsTheBackup(t *testing.T) {
-	source := used(t, "sqlite")
-	check(t, os.WriteFile(filepath.Join(string(source.files), "outputs", "1", files.Checksum(nil)), []byte("rot"), 0o600))
-	if err := Write(t.Context(), io.Discard, source.Store, source.files); err == nil || !strings.Contains(err.Error(), "is damaged") {
-		t.Errorf("writing gave %v", err)
+func verify(archive io.Reader) error {
+	_, err := Verify(archive)
+	return err
+}
+
+func TestADamagedFileIsNamedAndTheRestIsBackedUp(t *testing.T) {
+	source, name := used(t, "sqlite"), "outputs/1/"+files.Checksum(nil)
+	check(t, os.WriteFile(filepath.Join(string(source.files), name), []byte("rot"), 0o600))
+	for range 2 {
+		var archive bytes.Buffer
+		check(t, Write(t.Context(), &archive, source.Store, source.files))
+		if damaged, err := Verify(&archive); err != nil || len(damaged) != 1 || damaged[0] != "files/"+name {
+			t.Errorf("the archive names %q as damaged: %v", damaged, err)
+		}
 	}
 }

@@ -17,13 +17,15 @@ var (
 	ErrNotEmpty = store.ErrNotEmpty
 )
 
-// format rises with every change of the entries, or of the store's tables.
+// format rises with every change of the entries, or of the store's tables, that an older reader would misread.
 const format = 1
 
 const (
 	manifestName = "gridbroker-backup.json"
 	filesFolder  = "files/"
-	checksumName = "checksum"
+	// damagedFolder has an empty entry for each file that was left out as damaged.
+	damagedFolder = "damaged/"
+	checksumName  = "checksum"
 
 	maxManifestBytes = 4 << 10
 	maxRowBytes      = 64 << 20

@@ -23,6 +23,8 @@ type reader struct {
 	sum hash.Hash
 	// before is the checksum of the entries before the current one.
 	before string
+	// damaged has the files that the archive says it lacks.
+	damaged []string
 }
 
 func bad(format string, args ...any) error {
@@ -144,6 +146,10 @@ func (r *reader) readFiles(f files.Store, put func(shelf files.Shelf, checksum s
 		}
 		if name == checksumName {
 			return r.readEnd()
+		}
+		if inside, isDamaged := strings.CutPrefix(name, damagedFolder); isDamaged {
+			r.damaged = append(r.damaged, filesFolder+inside)
+			continue
 		}
 		inside, isFile := strings.CutPrefix(name, filesFolder)
 		shelf, checksum, ok := f.Find(inside)

@@ -90,7 +90,7 @@ func TestBadArchiveIsRefusedAndLeavesNothing(t *testing.T) {
 		target := empty(t, database)
 		before := target.contents(t)
 		for _, c := range cases {
-			for _, err := range []error{Verify(bytes.NewReader(c.archive)), target.restore(t, c.archive)} {
+			for _, err := range []error{verify(bytes.NewReader(c.archive)), target.restore(t, c.archive)} {
 				if !errors.Is(err, ErrBadArchive) || !strings.Contains(err.Error(), c.cause) {
 					t.Errorf("%s gave %v, want %q", c.name, err, c.cause)
 				}
@@ -104,7 +104,7 @@ func TestBadArchiveIsRefusedAndLeavesNothing(t *testing.T) {
 func TestArchiveCutAnywhereIsNoticed(t *testing.T) {
 	good := used(t, "sqlite").archive(t)
 	for size := 0; size < len(bytes.TrimRight(good, "\x00")); size += 7 {
-		if err := Verify(bytes.NewReader(good[:size])); !errors.Is(err, ErrBadArchive) || !strings.Contains(err.Error(), "cut short") {
+		if err := verify(bytes.NewReader(good[:size])); !errors.Is(err, ErrBadArchive) || !strings.Contains(err.Error(), "cut short") {
 			t.Fatalf("the first %d bytes gave %v", size, err)
 		}
 	}
@@ -112,7 +112,7 @@ func TestArchiveCutAnywhereIsNoticed(t *testing.T) {
 
 func TestFailingSourceIsNotBlamedOnTheArchive(t *testing.T) {
 	good, failure := used(t, "sqlite").archive(t), errors.New("the disk failed")
-	err := Verify(io.MultiReader(bytes.NewReader(good[:len(good)/2]), iotest.ErrReader(failure)))
+	err := verify(io.MultiReader(bytes.NewReader(good[:len(good)/2]), iotest.ErrReader(failure)))
 	if !errors.Is(err, failure) || errors.Is(err, ErrBadArchive) {
 		t.Errorf("got %v", err)
 	}

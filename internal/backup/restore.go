@@ -41,15 +41,16 @@ func Restore(ctx context.Context, r io.Reader, s *store.Store, f files.Store) er
 }
 
 // Verify reads an archive to its end with the checks of Restore, and stores nothing.
-func Verify(r io.Reader) error {
+// It lists the files that were damaged in the state folder, and so are not in it.
+func Verify(r io.Reader) (damaged []string, _ error) {
 	archive, _, err := open(r)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := archive.readTables(func(store.Table, store.Row) error { return nil }); err != nil {
-		return err
+		return nil, err
 	}
-	return archive.readFiles("", func(_ files.Shelf, checksum string, content io.Reader) error {
+	err = archive.readFiles("", func(_ files.Shelf, checksum string, content io.Reader) error {
 		sum := sha256.New()
 		if _, err := io.Copy(sum, content); err != nil {
 			return err
@@ -59,4 +60,5 @@ func Verify(r io.Reader) error {
 		}
 		return nil
 	})
+	return archive.damaged, err
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -93,33 +94,30 @@ func (w writer) addTable(table store.Table, folder string) error {
 		return err
 	}
 	defer file.Close()
-	return w.addFile(tableName(table), file, io.Discard)
-}
-
-// addShelved fails on a file that has rotted, rather than make an archive that Restore would refuse.
-func (w writer) addShelved(f files.Store, name string) error {
-	shelf, checksum, _ := f.Find(name)
-	file, err := shelf.Open(checksum)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	sum := sha256.New()
-	if err := w.addFile(filesFolder+name, file, sum); err != nil {
-		return err
-	}
-	if hex.EncodeToString(sum.Sum(nil)) != checksum {
-		return fmt.Errorf("%s is damaged: its content does not match its name; replace or remove it", file.Name())
-	}
-	return nil
-}
-
-func (w writer) addFile(name string, file *os.File, copyTo io.Writer) error {
 	info, err := file.Stat()
 	if err != nil {
 		return err
 	}
-	return w.add(name, info.Size(), io.TeeReader(file, copyTo))
+	return w.add(tableName(table), info.Size(), file)
+}
+
+// addShelved names a damaged file in place of its content, so that the rest is still backed up.
+func (w writer) addShelved(f files.Store, name string) error {
+	shelf, checksum, _ := f.Find(name)
+	file, err := shelf.Open(checksum)
+	switch {
+	case errors.Is(err, files.ErrDamaged):
+		return w.addBytes(damagedFolder+name, nil)
+	case errors.Is(err, fs.ErrNotExist):
+		return nil // It has been cleaned away since it was listed.
+	case err != nil:
+		return err
+	}
+	defer file.Close()
+	if err := w.add(filesFolder+name, int64(file.Size()), file); err != nil {
+		return fmt.Errorf("%s: %w", filesFolder+name, err)
+	}
+	return nil
 }
 
 func (w writer) addBytes(name string, content []byte) error {

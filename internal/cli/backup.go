@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -58,11 +59,19 @@ func (c *cli) backup(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	if err := backup.Verify(io.NewSectionReader(draft, 0, size)); err != nil {
+	damaged, err := backup.Verify(io.NewSectionReader(draft, 0, size))
+	if err != nil {
 		return fmt.Errorf("the broker's archive did not arrive whole, so %s was not written: %w", path, err)
+	}
+	if _, err := os.Lstat(path); err == nil && len(damaged) > 0 {
+		path += ".incomplete" // The earlier backup may have the only good copies.
 	}
 	if err := putInPlace(draft, path); err != nil {
 		return err
+	}
+	if len(damaged) > 0 {
+		return fmt.Errorf("%s was written without these files, which are damaged in the state folder:\n  %s",
+			display.Line(path), display.Line(strings.Join(damaged, ", ")))
 	}
 	return c.answer(backupDocument{path, units.Bytes(size)}, fmt.Sprintf("Wrote and verified %s (%s).\n", display.Line(path), humanize.IBytes(uint64(size))))
 }

@@ -39,11 +39,11 @@ func (e *Engine) Clean(ctx context.Context, pick core.Cleaning) (cleaned Cleaned
 	}); err != nil {
 		return cleaned, err
 	}
-	needed, err := e.inputsOf(kept)
+	needed, unknown, err := e.inputsOf(kept)
 	if err != nil {
 		return cleaned, err
 	}
-	freed, err := e.inputsOf(picked)
+	freed, _, err := e.inputsOf(picked)
 	if err != nil {
 		return cleaned, err
 	}
@@ -60,7 +60,7 @@ func (e *Engine) Clean(ctx context.Context, pick core.Cleaning) (cleaned Cleaned
 	}
 	for account := range freed {
 		remove(e.Files.Inputs(string(account)), func(file fs.FileInfo) bool {
-			return !needed[account][file.Name()] && (freed[account][file.Name()] || time.Since(file.ModTime()) > strayLife)
+			return !unknown[account] && !needed[account][file.Name()] && (freed[account][file.Name()] || time.Since(file.ModTime()) > strayLife)
 		})
 	}
 	for _, checksums := range needed {
@@ -70,20 +70,26 @@ func (e *Engine) Clean(ctx context.Context, pick core.Cleaning) (cleaned Cleaned
 	return cleaned, err
 }
 
-// inputsOf gives the checksums of the inputs of applications, by account.
-func (e *Engine) inputsOf(apps []core.Application) (map[market.Account]map[string]bool, error) {
-	inputs := map[market.Account]map[string]bool{}
+// inputsOf gives the checksums of the inputs of applications, by account. Unknown has the
+// accounts whose lists are incomplete, since a definition is damaged.
+func (e *Engine) inputsOf(apps []core.Application) (inputs map[market.Account]map[string]bool, unknown map[market.Account]bool, _ error) {
+	inputs, unknown = map[market.Account]map[string]bool{}, map[market.Account]bool{}
 	for _, app := range apps {
-		definition, err := e.definition(app.Definition)
-		if err != nil {
-			return nil, err
-		}
 		if inputs[app.Account] == nil {
 			inputs[app.Account] = map[string]bool{}
+		}
+		definition, err := e.definition(app.Definition)
+		if api.Damage(err) != nil {
+			e.Log.Warn().Err(err).Stringer("application", app.ID).Msg("the inputs of an application are not known")
+			unknown[app.Account] = true
+			continue
+		}
+		if err != nil {
+			return nil, nil, err
 		}
 		for input := range application.AllInputs(definition) {
 			inputs[app.Account][input.Checksum] = true
 		}
 	}
-	return inputs, nil
+	return inputs, unknown, nil
 }

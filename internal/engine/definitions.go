@@ -43,15 +43,20 @@ func (e *Engine) definition(checksum string) (*api.Application, error) {
 			return cached.app, nil
 		}
 	}
+	app, err := e.readDefinition(checksum)
+	if err != nil {
+		return nil, lost(err, "the application's definition, files/definitions/"+checksum+",", "submitting the same application again mends it")
+	}
+	cache.keep(checksum, app)
+	return app, nil
+}
+
+func (e *Engine) readDefinition(checksum string) (*api.Application, error) {
 	file, err := e.Files.Definitions().Open(checksum)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	var app api.Application
-	if err := json.NewDecoder(file).Decode(&app); err != nil {
-		return nil, err
-	}
-	cache.keep(checksum, &app)
-	return &app, nil
+	return &app, json.NewDecoder(file).Decode(&app)
 }

@@ -48,7 +48,7 @@ func (l Link) Download(ctx context.Context, tag wire.Tag, checksum string, from 
 	if err != nil {
 		return nil, err
 	}
-	if _, err := file.Seek(int64(from), io.SeekStart); err != nil {
+	if err := file.Skip(from); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil

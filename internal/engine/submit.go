@@ -49,10 +49,12 @@ func (e *Engine) Submit(ctx context.Context, account market.Account, request api
 	submission.Definition = files.Checksum(definition)
 	earlier, err := ask(ctx, e, func(c *core.Core, _ time.Time) (core.ApplicationID, error) { return c.Repeats(submission) })
 	if err == nil && earlier == 0 {
-		if err = e.admit(ctx, submission); err == nil {
-			err = e.Files.Definitions().Put(submission.Definition, bytes.NewReader(definition))
-			e.definitions.add(submission.Definition, &submission.Application)
-		}
+		err = e.admit(ctx, submission)
+	}
+	if err == nil {
+		// A repeated submission stores it too, and so mends a file that was damaged.
+		err = e.Files.Definitions().Put(submission.Definition, bytes.NewReader(definition))
+		e.definitions.add(submission.Definition, &submission.Application)
 	}
 	if err != nil {
 		return api.Status{}, err

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/durable"
@@ -63,15 +64,7 @@ func (s Store) Sweep() error {
 	return os.RemoveAll(s.incoming())
 }
 
-// Open gives a file, or an error that wraps fs.ErrNotExist.
-func (s Shelf) Open(checksum string) (*os.File, error) {
-	if !checksumForm.MatchString(checksum) {
-		return nil, fs.ErrNotExist
-	}
-	return os.Open(filepath.Join(s.path, checksum))
-}
-
-// Size gives the size of a file, and whether the shelf has it.
+// Size gives the size of a file, and whether the shelf has it. Unlike Check, it reads nothing.
 func (s Shelf) Size(checksum string) (units.Bytes, bool) {
 	if !checksumForm.MatchString(checksum) {
 		return 0, false
@@ -83,9 +76,9 @@ func (s Shelf) Size(checksum string) (units.Bytes, bool) {
 	return units.Bytes(info.Size()), true
 }
 
-// Received tells how much of a file has arrived.
+// Received tells how much of a file has arrived. One that is damaged has not.
 func (s Shelf) Received(checksum string) api.Received {
-	if size, whole := s.Size(checksum); whole {
+	if size, err := s.Check(checksum, time.Now().Add(CheckTime)); err == nil {
 		return api.Received{Size: size, Whole: true}
 	}
 	return api.Received{Size: s.store.partial().Size(s.partialName(checksum))}
@@ -132,6 +125,7 @@ func (s Shelf) take(draft, checksum string) error {
 	if err := cmp.Or(os.MkdirAll(s.path, 0o700), os.Rename(draft, filepath.Join(s.path, checksum))); err != nil {
 		return err
 	}
+	_ = os.Remove(filepath.Join(s.path, checksum+asideSuffix)) // There seldom is one.
 	return errors.Join(durable.SyncFolder(s.path), durable.SyncFolder(filepath.Dir(s.path)))
 }
 

@@ -23,13 +23,14 @@ func (s Store) Find(name string) (shelf Shelf, checksum string, ok bool) {
 }
 
 // Walk visits the files of all shelves, by names such as inputs/ACCOUNT/CHECKSUM.
-// It misses none that was there when it began.
+// It misses none that was there when it began, and includes those that are known to be damaged.
 func (s Store) Walk(visit func(name string) error) error {
 	for _, kind := range []string{"definitions", "inputs", "outputs"} {
 		err := fs.WalkDir(os.DirFS(string(s)), kind, func(name string, entry fs.DirEntry, err error) error {
 			if name == kind && errors.Is(err, fs.ErrNotExist) {
 				return nil
 			}
+			name = strings.TrimSuffix(name, asideSuffix)
 			if _, _, ok := s.Find(name); err != nil || !ok || entry.IsDir() {
 				return err
 			}

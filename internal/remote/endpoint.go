@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -94,7 +95,15 @@ func (e Endpoint) UploadFile(ctx context.Context, path string, file *os.File) er
 		}
 		received.Size = min(received.Size, size)
 	}
-	return e.Upload(ctx, From(path, received.Size), io.NewSectionReader(file, int64(received.Size), info.Size()-int64(received.Size)))
+	sendFrom := func(offset units.Bytes) error {
+		return e.Upload(ctx, From(path, offset), io.NewSectionReader(file, int64(offset), info.Size()-int64(offset)))
+	}
+	err = sendFrom(received.Size)
+	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeInvalid && received.Size > 0 {
+		// The start that the broker had kept may have been damaged.
+		return sendFrom(0)
+	}
+	return err
 }
 
 // From gives the path of the rest of a file.

@@ -17,6 +17,7 @@ func StatusOf(code api.ErrorCode) int {
 		api.CodeConflict:     http.StatusConflict,
 		api.CodeInfeasible:   http.StatusUnprocessableEntity,
 		api.CodeTooLarge:     http.StatusRequestEntityTooLarge,
+		api.CodeDamaged:      http.StatusGone,
 		api.CodeUnavailable:  http.StatusServiceUnavailable,
 	}[code], http.StatusInternalServerError)
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"net/http"
 	"os"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -36,8 +36,9 @@ func (s *server) inputs(ctx context.Context) files.Shelf {
 
 func (s *server) missingFiles(ctx context.Context, request *body[api.Checksums]) (api.Checksums, error) {
 	shelf, missing := s.inputs(ctx), []string{}
+	until := time.Now().Add(files.CheckTime)
 	for _, checksum := range request.Body.Checksums {
-		if _, there := shelf.Size(checksum); !there {
+		if _, err := shelf.Check(checksum, until); err != nil {
 			missing = append(missing, checksum)
 		}
 	}
@@ -97,12 +98,7 @@ func (s *server) downloadOutput(ctx context.Context, request *outputRequest) (*h
 	if err != nil {
 		return nil, err
 	}
-	file, err := s.Engine.Files.Outputs(app.ID.String()).Open(request.Checksum)
-	if errors.Is(err, fs.ErrNotExist) && app.Cleaned {
-		err = refuse(api.CodeNotFound, "application %s has been cleaned, so its large files are gone", app.ID)
-	} else if errors.Is(err, fs.ErrNotExist) {
-		err = refuse(api.CodeNotFound, "application %s has no file %s", app.ID, request.Checksum)
-	}
+	file, err := s.Engine.Output(app, request.Checksum)
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ func (d Dir) OpenStore(ctx context.Context, dsn string) (*store.Store, error) {
 	}
 	opened, err := store.OpenMySQL(ctx, dsn)
 	if err == nil && len(bound) > 0 && string(bound) != opened.Broker {
-		return nil, errors.Join(fmt.Errorf("%w: %s has the files of another broker than this database has. Check --db and --state", ErrOtherStore, d), opened.Close())
+		return nil, errors.Join(fmt.Errorf("%w: %s has the files of another broker than this database has. Check --db and --state; if they are right, %s is damaged: remove it", ErrOtherStore, d, d.binding()), opened.Close())
 	}
 	return opened, err
 }
