@@ -109,7 +109,7 @@ func newTables(csvFile, jsonlFile io.Writer, withStage bool, sweepColumns, resul
 	if withStage {
 		leading = []string{"stage"}
 	}
-	for _, column := range slices.Concat(leading, sweepColumns, ownColumns(), results) {
+	for _, column := range slices.Concat(leading, parameterHeadings(sweepColumns), ownColumns(), results) {
 		header = append(header, cell.Text(column))
 		t.keys = append(t.keys, field{text: column}.json())
 	}
