@@ -9,9 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/gridbroker/gridbroker/ga"
 	"github.com/gridbroker/gridbroker/internal/textfile"
 )
@@ -60,7 +57,7 @@ func ReadFile(path string) (Matrix, error) {
 }
 
 func read(path string, content io.Reader) (Matrix, error) {
-	w := newWords(path, transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
+	w := newWords(path, textfile.NewReader(content))
 	tasks, machines, err := readHeader(w)
 	if err != nil {
 		return nil, err

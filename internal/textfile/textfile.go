@@ -15,13 +15,15 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
+// NewReader reads content as UTF-8, or in the encoding that its byte-order mark names. It drops the mark.
+func NewReader(content io.Reader) io.Reader {
+	return transform.NewReader(content, unicode.BOMOverride(transform.Nop))
+}
+
 // Read gives the text of a file of at most limit bytes, in UTF-8 or else with
 // a byte-order mark. CRLF becomes LF.
 func Read(path string, limit units.Bytes) (string, error) {
 	content, err := readAtMost(path, limit)
-	if err == nil {
-		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	}
 	if err != nil {
 		return "", PathError(path, err)
 	}
@@ -41,7 +43,7 @@ func readAtMost(path string, limit units.Bytes) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	content, err := io.ReadAll(io.LimitReader(NewReader(file), int64(limit)+1))
 	if units.Bytes(len(content)) > limit {
 		return nil, fmt.Errorf("the file is larger than the limit of %s; split it", limit)
 	}

@@ -70,7 +70,7 @@ func ParseSlurm(text string) (spec Spec, nodes []string, err error) {
 // slurmLines drops comments and blank lines, and joins continued lines under the number of the first.
 func slurmLines(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		lines := strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n")
+		lines := strings.Split(text, "\n")
 		for i := 0; i < len(lines); {
 			first := i + 1
 			var whole strings.Builder

@@ -13,7 +13,7 @@ func TestParseSlurm(t *testing.T) {
 	}}
 	for _, text := range []string{
 		"SwitchName=s0 Nodes=tux[0-1]\nSwitchName=s1 Nodes=gpu\nSwitchName=top Switches=s[0-1]",
-		"\ufeff# racks\r\n\r\n  switchname = s0\tNODES=tux0,\\\r\ntux1 # old\r\nSwitchName=s1 Nodes=\"gpu\" LinkSpeed=900\r\nSwitchName=top \\\r\n  Switches=s0,s1\r\n",
+		"# racks\r\n\r\n  switchname = s0\tNODES=tux0,\\\r\ntux1 # old\r\nSwitchName=s1 Nodes=\"gpu\" LinkSpeed=900\r\nSwitchName=top \\\r\n  Switches=s0,s1\r\n",
 		"SwitchName=s0 Level=0 LinkSpeed=1 Nodes=tux[0-1]\nSwitchName=s1 Level=0 LinkSpeed=1 Nodes=gpu\n" +
 			"SwitchName=top Level=1 LinkSpeed=1 Nodes=gpu,tux[0-1] Switches=s[0-1]\n",
 	} {

@@ -10,9 +10,6 @@ import (
 	"io"
 	"os"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/gridbroker/gridbroker/internal/textfile"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -64,7 +61,7 @@ func newSource(path string, file io.Reader, size units.Bytes) (source, error) {
 			return source{}, damaged(err)
 		}
 	}
-	text := transform.NewReader(&limited{content, maxText}, unicode.BOMOverride(transform.Nop))
+	text := textfile.NewReader(&limited{content, maxText})
 	return source{path, bufio.NewReaderSize(text, 64<<10), size}, nil
 }
 

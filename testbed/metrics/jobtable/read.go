@@ -14,9 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/gridbroker/gridbroker/internal/spelling"
 	"github.com/gridbroker/gridbroker/internal/textfile"
 	"github.com/gridbroker/gridbroker/testbed/metrics"
@@ -36,7 +33,7 @@ func Read(path string) ([]metrics.Outcome, error) {
 		return nil, textfile.PathError(path, err)
 	}
 	defer file.Close()
-	text := bufio.NewReaderSize(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), headSize)
+	text := bufio.NewReaderSize(textfile.NewReader(file), headSize)
 	head, err := text.Peek(headSize)
 	if err != nil && err != io.EOF {
 		return nil, textfile.PathError(path, err)
