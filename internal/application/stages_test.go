@@ -87,7 +87,6 @@ func TestABadStageNamesLineCauseAndCure(t *testing.T) {
 		"b":                                               "stages: expected keys and values",
 		"{name: b, aftre: a}":                             `unknown key "aftre"; did you mean "after"?`,
 		"{name: b, budget: 1}":                            "budget: it is for the whole application",
-		"{name: b, sweep: {stage: 1}}":                    `stage: a parameter cannot be named "stage"`,
 		"{name: b, sweep: {n: 1..10000000}}":              "sweep: the stages together have more than the limit",
 		"{name: b, after: a, inputs: inputs}":             `inputs: "inputs/a/1/x" is in the way of inputs/a`,
 		"{name: b, command: echo, script: echo}":          "script: there is a command as well; keep one of the two (in the stage \"b\")",

@@ -61,8 +61,6 @@ func checkColumns(names []string) error {
 			return errors.New("a parameter has no name")
 		case !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl):
 			return fmt.Errorf("the name %q has a character that cannot be printed; remove it", name)
-		case isReserved(folded):
-			return fmt.Errorf("a parameter cannot be named %q, as results.csv has its own column of that name; rename it, for example to my_%s", name, folded)
 		case repeated:
 			return fmt.Errorf("%q and %q name the same parameter; rename one", earlier, name)
 		}
@@ -72,15 +70,6 @@ func checkColumns(names []string) error {
 }
 
 func isLongName(name string) bool { return utf8.RuneCountInString(name) > maxNameLength }
-
-// isReserved knows the columns that results.csv has beside those of the sweep.
-func isReserved(folded string) bool {
-	switch folded {
-	case "stage", "index", "state", "exit_code", "site", "cluster", "runtime_s", "cost", "attempts":
-		return true
-	}
-	return strings.HasPrefix(folded, "result.")
-}
 
 func checkTable(columns []string, rows [][]string) error {
 	if len(columns) == 0 || len(rows) == 0 {

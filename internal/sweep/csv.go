@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/command"
 	"github.com/gridbroker/gridbroker/internal/spelling"
 	"github.com/gridbroker/gridbroker/internal/textfile"
 	"github.com/gridbroker/gridbroker/units"
@@ -32,7 +34,21 @@ func ReadCSV(path string, wanted []string) (s api.Sweep, notes []string, err err
 	if err != nil {
 		return api.Sweep{}, nil, err
 	}
-	return parseCSV(path, text, wanted)
+	s, notes, err = parseCSV(path, text, wanted)
+	if err == nil && knowsNone(s.Columns, wanted) {
+		return api.Sweep{}, nil, fmt.Errorf("%s: no column is named %q, as the header is %.60q; if that line is a task, add a line above it that names the columns",
+			path, wanted[0], strings.Join(s.Columns, ", "))
+	}
+	return s, notes, err
+}
+
+// knowsNone reports whether the columns have none of the wanted names, not even misspelt.
+func knowsNone(columns, wanted []string) bool {
+	isNear := func(name string) bool {
+		_, near := spelling.Nearest(name, columns)
+		return near
+	}
+	return len(wanted) > 0 && len(command.Lacks(columns, wanted)) == len(wanted) && !slices.ContainsFunc(wanted, isNear)
 }
 
 func parseCSV(path, text string, wanted []string) (api.Sweep, []string, error) {
@@ -40,23 +56,32 @@ func parseCSV(path, text string, wanted []string) (api.Sweep, []string, error) {
 	if match := separatorLine.FindStringSubmatch(text); match != nil {
 		rows, candidates = scanner{rest: text[len(match[0]):], line: 2}, match[1]+match[2]
 	}
+	rows, sectionNotes, err := chooseSection(path, rows, candidates, wanted)
+	if err != nil {
+		return api.Sweep{}, nil, err
+	}
 	l, found := findLayout(rows, candidates, wanted)
 	if !found {
-		return api.Sweep{}, nil, textfile.Errorf(path, 1, "the file is empty; it needs a header, then a row for each task")
+		return api.Sweep{}, nil, textfile.Errorf(path, rows.line, "the file is empty, or has only comments; it needs a header, then a row for each task")
 	}
 	t, err := newTable(l)
 	if err != nil {
 		return api.Sweep{}, nil, textfile.Errorf(path, l.header().line, "%w", err)
 	}
 	rows.delimiter = l.delimiter
-	for range l.at + 1 {
-		rows.next()
+	for row, found := rows.next(); found && row.line < l.header().line; {
+		row, found = rows.next()
 	}
-	count, err := t.countRows(path, rows)
+	t.path, t.body, t.hashes = path, rows, surveyHashes(rows)
+	count, err := t.countRows()
 	if err != nil {
 		return api.Sweep{}, nil, err
 	}
-	return api.Sweep{Columns: t.names, Rows: t.collect(rows, count)}, t.notes(path), nil
+	tasks, summaryNotes, err := t.withoutSummaries(t.collect(count))
+	if err != nil {
+		return api.Sweep{}, nil, err
+	}
+	return api.Sweep{Columns: t.names, Rows: tasks}, slices.Concat(sectionNotes, t.notes(), summaryNotes), nil
 }
 
 func findLayout(rows scanner, candidates string, wanted []string) (layout, bool) {
@@ -68,10 +93,10 @@ func findLayout(rows scanner, candidates string, wanted []string) (layout, bool)
 		}
 		samples = append(samples, l)
 	}
-	if l, found := findByNames(samples, wanted); found {
+	if l := findByNames(samples, wanted); l.matches > 0 {
 		return l, true
 	}
-	return findByShape(samples), true
+	return findByShape(samples).orCommentAbove(), true
 }
 
 // A table is a layout whose header is sound.
@@ -81,6 +106,13 @@ type table struct {
 	// positions gives the place of each name among a row's cells.
 	positions []int
 	width     int
+
+	path string
+	// body is the text under the header.
+	body   scanner
+	hashes hashes
+	// firstLine and lastLine are those of the rows, once they are counted.
+	firstLine, lastLine int
 }
 
 func newTable(l layout) (table, error) {
@@ -89,8 +121,8 @@ func newTable(l layout) (table, error) {
 	if err := cmp.Or(header.err, l.doubt); err != nil {
 		return t, err
 	}
-	if isAllNumbers(header) {
-		return t, errors.New("there is no header; add a first line that names the columns")
+	if isAllNumbers(header) || l.matches == 0 && l.headerLooksLikeValues() {
+		return t, errors.New("there is no header; add a first line that names the columns, and write {{name}} in the command for a column's value")
 	}
 	for position, cell := range header.cells {
 		if !isBlank(cell) {
@@ -108,10 +140,23 @@ func newTable(l layout) (table, error) {
 	return t, nil
 }
 
+// rows gives the records under the header, but for the comments.
+func (t *table) rows() iter.Seq[record] {
+	return func(yield func(record) bool) {
+		body := t.body
+		for row, found := body.next(); found; row, found = body.next() {
+			if !t.hashes.isComment(row) && !yield(row) {
+				return
+			}
+		}
+	}
+}
+
 // countRows checks all the rows, before any memory is spent on them.
-func (t table) countRows(path string, rows scanner) (int, error) {
+func (t *table) countRows() (int, error) {
 	count := 0
-	for row, found := rows.next(); found; row, found = rows.next() {
+	for row := range t.rows() {
+		t.firstLine, t.lastLine = cmp.Or(t.firstLine, row.line), row.line
 		err := t.checkRecord(row)
 		if count++; count > MaxTasks {
 			err = errTooManyTasks
@@ -119,19 +164,24 @@ func (t table) countRows(path string, rows scanner) (int, error) {
 			err = errors.New("the table has more than the limit of 30,000,000 cells; split it")
 		}
 		if err != nil {
-			return 0, textfile.Errorf(path, row.line, "%w", err)
+			return 0, textfile.Errorf(t.path, row.line, "%w", err)
 		}
 	}
+	if count == 0 && t.hashes.comments > 0 {
+		return 0, textfile.Errorf(t.path, t.hashes.firstComment, "every row starts with #, as a comment does, so there would be no task; put a value that starts with # in quotes")
+	}
 	if count == 0 {
-		return 0, textfile.Errorf(path, t.header().line, "there is no row under the header, so there would be no task")
+		return 0, textfile.Errorf(t.path, t.header().line, "there is no row under the header, so there would be no task")
 	}
 	return count, nil
 }
 
-func (t table) checkRecord(row record) error {
+func (t *table) checkRecord(row record) error {
 	switch {
 	case row.err != nil:
 		return row.err
+	case row.hashed && !t.hashes.areValues():
+		return fmt.Errorf("%.20q could be a value, or start a comment; put a value in quotes, or a space after the # of a comment", row.cells[0])
 	case len(row.cells) < t.width:
 		return fmt.Errorf("this row has %s, but the header on line %d has %d; complete the row, or delete it", plural(len(row.cells), "cell"), t.header().line, t.width)
 	case row.width() > t.width:
@@ -147,7 +197,7 @@ func (t table) checkRecord(row record) error {
 	return checkRow(row.cells)
 }
 
-func (t table) repeatsHeader(row record) bool {
+func (t *table) repeatsHeader(row record) bool {
 	for i, position := range t.positions {
 		if !strings.EqualFold(strings.TrimSpace(row.cells[position]), t.names[i]) {
 			return false
@@ -156,10 +206,10 @@ func (t table) repeatsHeader(row record) bool {
 	return len(t.names) > 1 // a list of words may well hold its own name
 }
 
-func (t table) collect(rows scanner, count int) [][]string {
+func (t *table) collect(count int) [][]string {
 	collected := make([][]string, 0, count)
 	values := make([]string, 0, count*len(t.names))
-	for row, found := rows.next(); found; row, found = rows.next() {
+	for row := range t.rows() {
 		for _, position := range t.positions {
 			values = append(values, row.cells[position])
 		}
@@ -168,13 +218,16 @@ func (t table) collect(rows scanner, count int) [][]string {
 	return collected
 }
 
-func (t table) notes(path string) []string {
-	var notes []string
+func (t *table) notes() (notes []string) {
+	path := t.path
 	if t.at > 0 {
 		notes = append(notes, fmt.Sprintf("%s: the header is on line %d; what is above it is left out", path, t.header().line))
 	}
-	if below := t.below(); len(below) > 0 && t.moved(t.at+1).namedNumbers() > 0 {
-		notes = append(notes, fmt.Sprintf("%s:%d: this row is a task, but unlike those below it has no number; if it holds units, delete it", path, below[0].line))
+	if t.matches == 0 && t.namedNumbers() == 0 {
+		notes = append(notes, fmt.Sprintf("%s:%d: this line is taken as the header, so it is no task", path, t.header().line))
+	}
+	if t.hashes.comments > 0 {
+		notes = append(notes, fmt.Sprintf("%s:%d: this line is a comment, and is left out (%s in all)", path, t.hashes.firstComment, plural(t.hashes.comments, "such line")))
 	}
 	// pandas and R save their row labels so.
 	if t.positions[0] > 0 && slices.ContainsFunc(t.below(), func(row record) bool { return !isBlank(row.cells[0]) }) {

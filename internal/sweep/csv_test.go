@@ -154,7 +154,6 @@ func TestWhatMaySurpriseIsNoted(t *testing.T) {
 	for content, want := range map[string]string{
 		"a,b\n1,2\n":          "",
 		"Title\n\na,b\n1,2\n": "the header is on line 3; what is above it is left out",
-		"a,b\ns,kg\n1,2\n":    "s.csv:2: this row is a task, but unlike those below it has no number; if it holds units, delete it",
 		",a,b\n0,1,2\n":       "the first column has no name, and is left out",
 	} {
 		_, notes, err := read(t, content, "a")
@@ -166,12 +165,11 @@ func TestWhatMaySurpriseIsNoted(t *testing.T) {
 
 func TestABadOrAmbiguousTableNamesLineCauseAndCure(t *testing.T) {
 	for content, want := range map[string]string{
-		"":                           "s.csv:1: the file is empty; it needs a header",
+		"":                           "s.csv:1: the file is empty, or has only comments; it needs a header",
 		",,\n\n":                     "s.csv:1: the file is empty",
 		"a,b\n,\n":                   "s.csv:1: there is no row under the header",
 		"1,2\n3,4\n":                 "s.csv:1: there is no header; add",
 		"a,A \n1,2\n":                `s.csv:1: "a" and "A" name the same parameter; rename one`,
-		"a,Cost\n1,2\n":              `s.csv:1: a parameter cannot be named "Cost"`,
 		"a,b\n1,2\n3\n":              "s.csv:3: this row has 1 cell, but the header on line 1 has 2; complete",
 		"a,b\n1,0,5\n":               "s.csv:2: this row has 3 cells, but the header on line 1 has 2; put a value that holds ',' in quotes",
 		"a,b\r\n\"x\ny\",2\r\n3\r\n": "s.csv:4: this row has 1 cell",

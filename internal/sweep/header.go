@@ -20,8 +20,12 @@ var number = regexp.MustCompile(`^\s*[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?[\s;]*$`)
 // A layout is one way to read the top of a file: a delimiter, and a row as the header.
 type layout struct {
 	delimiter delimiter
-	top       []record
-	at        int
+	// top holds the first rows. The only comment among them is one that is tried as the header.
+	top      []record
+	comments []record
+	at       int
+	// matches counts the wanted names that the header has.
+	matches int
 	// doubt says why the file could as well be read in another way.
 	doubt error
 }
@@ -30,13 +34,19 @@ type layout struct {
 func sample(s scanner, d delimiter) layout {
 	s.delimiter, s.cells = d, nil
 	l := layout{delimiter: d}
-	for len(l.top) < sampleSize {
+	for afterGap := false; len(l.top) < sampleSize; {
 		row, found := s.next()
 		if !found {
 			break
 		}
-		row.cells = slices.Clone(row.cells)
-		l.top = append(l.top, row)
+		afterGap = afterGap || row.afterGap
+		if !row.comment {
+			row.cells, row.afterGap, afterGap = slices.Clone(row.cells), afterGap, false
+			l.top = append(l.top, row)
+		} else if len(l.comments) < sampleSize && mayBeHeader(row) {
+			row.cells = slices.Clone(row.cells)
+			l.comments = append(l.comments, row)
+		}
 	}
 	return l
 }
@@ -75,29 +85,47 @@ func hasNumber(row record) bool    { return row.count(number.MatchString) > 0 }
 func isAllNumbers(row record) bool { return row.count(number.MatchString) == row.filled() }
 
 // findByNames takes as the header the row that has most of the wanted names.
-func findByNames(samples []layout, wanted []string) (best layout, found bool) {
-	most := 0
-	for _, l := range samples {
-		for l.at = range l.top {
-			if l.header().isTooLargeForHeader() {
+// If no row has any, the result has no matches.
+func findByNames(samples []layout, wanted []string) (best layout) {
+	for _, sample := range samples {
+		for _, l := range sample.headers(wanted) {
+			l.matches = l.header().countNames(wanted)
+			if l.matches == 0 || l.continuesTable() || len(samples) > 1 && !l.suitsDelimiter(wanted) {
 				continue
 			}
-			names := len(wanted) - len(command.Lacks(l.header().cells, wanted))
-			if names == 0 || l.continuesTable() || len(samples) > 1 && !l.suitsDelimiter(wanted) {
-				continue
-			}
-			if names > most || names == most && l.displaces(best) {
-				best, most = l, names
+			if l.matches > best.matches || l.matches == best.matches && l.displaces(best) {
+				best = l
 			}
 		}
 	}
-	return best, most > 0
+	return best
+}
+
+// headers gives a layout for each line that could be the header: the rows, then
+// the comments, but for one that only describes the row under it.
+func (l layout) headers(wanted []string) (all []layout) {
+	for at := range l.top {
+		all = append(all, l.moved(at))
+	}
+	for _, comment := range slices.Backward(l.comments) {
+		if c := l.withHeader(comment); c.fits() && c.below()[0].countNames(wanted) < comment.countNames(wanted) {
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+func (r record) countNames(wanted []string) int {
+	if len(wanted) == 0 || r.isTooLargeForHeader() {
+		return 0
+	}
+	return len(wanted) - len(command.Lacks(r.cells, wanted))
 }
 
 // continuesTable reports whether the header is rather a row of values, one of which happens to be a name.
 func (l layout) continuesTable() bool {
 	header := l.header()
-	return l.at > 0 && !header.afterGap && hasNumber(header) && l.top[l.at-1].filled() == header.filled()
+	return l.at > 0 && !header.afterGap && (header.comment || hasNumber(header)) && l.top[l.at-1].filled() == header.filled()
 }
 
 // suitsDelimiter reports whether the header has the delimiter. With none, it
@@ -112,13 +140,38 @@ func (l layout) suitsDelimiter(wanted []string) bool {
 
 // displaces reports whether other, which has the same names, is only a title.
 func (l layout) displaces(other layout) bool {
-	if !l.fits() {
+	if !l.fits() || l.header().comment && other.fits() {
 		return false
 	}
 	if l.header().filled() != other.header().filled() {
 		return !other.fits() || l.header().filled() > other.header().filled()
 	}
 	return hasNumber(other.header()) && l.namedNumbers() > 0
+}
+
+var (
+	letters = regexp.MustCompile(`\pL+`)
+	digits  = regexp.MustCompile(`\d+`)
+)
+
+// shape gives the same text for RUN01 and ERR7, and for a/b.fq and c/d.fq.
+func shape(cell string) string {
+	return digits.ReplaceAllString(letters.ReplaceAllString(strings.TrimSpace(cell), "a"), "0")
+}
+
+// headerLooksLikeValues reports whether a cell of the header is a number, a code or a path like one under it.
+func (l layout) headerLooksLikeValues() bool {
+	if !l.fits() || l.namedNumbers() > 0 {
+		return false
+	}
+	for column, cell := range l.header().cells[:l.header().width()] {
+		own := shape(cell)
+		alike := func(row record) bool { return shape(row.cells[column]) == own }
+		if strings.ContainsAny(own, "0./") && slices.ContainsFunc(l.below(), alike) {
+			return true
+		}
+	}
+	return false
 }
 
 // findByShape finds the header when no name points at it. The last sample is
@@ -158,9 +211,9 @@ func (l layout) firstWideRow() (layout, bool) {
 }
 
 // isTitle reports whether a row of one filled cell cannot be the header of a
-// single column: it is padded with empty cells, a comment, or a sentence.
+// single column: it is padded with empty cells, or a sentence.
 func isTitle(row record) bool {
-	return len(row.cells) > 1 || strings.HasPrefix(row.cells[0], "#") || len(strings.Fields(row.cells[0])) > 2
+	return len(row.cells) > 1 || len(strings.Fields(row.cells[0])) > 2
 }
 
 // oneColumn gives the layout of a single column, which empty ones may surround.

@@ -17,15 +17,25 @@ type delimiter struct {
 const noMark = 0
 
 // delimiterIn takes spaces for padding only if one follows the first mark of
-// text, and every other mark that no quote follows.
+// text, and every other mark that no quote follows. Comments, rules and a mark
+// that ends its line do not count.
 func delimiterIn(text string, mark byte) delimiter {
-	m := string(mark)
-	_, after, _ := strings.Cut(text, m)
-	if strings.HasPrefix(after, " ") && strings.Count(after, m) == strings.Count(after, m+" ")+strings.Count(after, m+`"`) {
-		return delimiter{mark: mark, padding: " "}
+	d, m := delimiter{mark: mark}, string(mark)
+	for line := range strings.FieldsFuncSeq(text, isLineEnd) {
+		marks := strings.Count(strings.TrimRight(line, m), m)
+		if marks == 0 || isComment(line) || strings.Trim(line, m+"-: ") == "" {
+			continue
+		}
+		spaced := strings.Count(line, m+" ")
+		if spaced+strings.Count(line, m+`"`) < marks || spaced == 0 && d.padding == "" {
+			return delimiter{mark: mark}
+		}
+		d.padding = " "
 	}
-	return delimiter{mark: mark}
+	return d
 }
+
+func isLineEnd(r rune) bool { return r == '\n' || r == '\r' }
 
 // maxCells is the width of a spreadsheet, whose empty columns may all be saved.
 const maxCells = 16384
@@ -41,7 +51,11 @@ type record struct {
 	cells []string
 	// afterGap says that an empty row comes just before it.
 	afterGap bool
-	err      error
+	// comment says that the line is a comment. Its cells may still be the header.
+	comment bool
+	// hashed says that the line starts with #, but as a value such as #ff0000 does.
+	hashed bool
+	err    error
 }
 
 // scanner cuts text into records. Unlike encoding/csv, it takes a quote inside
@@ -58,18 +72,30 @@ type scanner struct {
 // next gives the next record that is not empty. Its cells last until the next call.
 func (s *scanner) next() (record, bool) {
 	for afterGap := false; s.rest != ""; afterGap = true {
-		start, line := s.rest, s.line
-		filled, err := s.scanCells()
-		if err != nil {
-			s.rest, s.line, s.cells = start, line, s.cells[:0]
-			s.cells = append(s.cells, s.cutBefore(noMark))
+		row := record{line: s.line, afterGap: afterGap, comment: isComment(s.rest)}
+		row.hashed = !row.comment && startsWithHash(s.rest)
+		start, filled := s.rest, true
+		if row.comment {
+			row.err = s.scanComment()
+		} else if filled, row.err = s.scanCells(); row.err != nil {
+			s.rest, s.line = start, row.line
+			s.cells = append(s.cells[:0], s.cutBefore(noMark))
 		}
 		s.rest, s.line = s.rest[min(1, len(s.rest)):], s.line+1
-		if filled || err != nil {
-			return record{line: line, cells: s.cells, afterGap: afterGap, err: err}, true
+		if filled || row.err != nil {
+			row.cells = s.cells
+			return row, true
 		}
 	}
 	return record{}, false
+}
+
+// scanComment reads the cells of one line only, so that a stray quote cannot swallow the next rows.
+func (s *scanner) scanComment() error {
+	line := scanner{rest: s.cutBefore(noMark), delimiter: s.delimiter, cells: s.cells}
+	_, err := line.scanCells()
+	s.cells = line.cells
+	return err
 }
 
 // scanCells reads up to the end of a record, and reports whether it holds anything.

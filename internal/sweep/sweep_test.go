@@ -58,7 +58,4 @@ func TestCheckRefusesWhatNoFileCouldGive(t *testing.T) {
 	} {
 		wantError(t, want, Check(s), want)
 	}
-	for _, column := range []string{"stage", "index", "state", "exit_code", "site", "cluster", "runtime_s", " COST ", "attempts"} {
-		wantError(t, column, Check(table(column, "1")), "results.csv has its own column")
-	}
 }
