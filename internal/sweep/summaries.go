@@ -56,6 +56,10 @@ func judgeUnits(row []string, others [][]string) verdict {
 	if len(others) == 0 || slices.ContainsFunc(row, number.MatchString) {
 		return isTask
 	}
+	isDash := func(cell string) bool { return strings.TrimSpace(cell) == "-" }
+	if len(row) > 1 && slices.ContainsFunc(row, isDash) && !slices.ContainsFunc(row, func(cell string) bool { return !isDash(cell) && !isBlank(cell) }) {
+		return isUnclear // A dash is the unit of a plain number, but also stands for "none".
+	}
 	var rules, units, words, labels int
 	for column, cell := range row {
 		switch cell = strings.TrimSpace(cell); {

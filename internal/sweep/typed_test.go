@@ -73,6 +73,7 @@ func TestATableThatCouldMeanTwoThingsIsRefusedWithTheCause(t *testing.T) {
 		{"[A]\nid\nx\n[B]\nid\ny\n", "id", "s.csv:4: the tasks could be those of [A] or of [B]"},
 		{strings.Repeat("[A]\n", 200), "", "s.csv:101: the file has more than the limit of 100 sections"},
 		{"id,mass\nname,kg\na,1\n", "id", "s.csv:2: this row could hold units"},
+		{"id,a,b\n,-,-\nx,1,2\n", "a", "s.csv:2: this row could hold units"},
 		{"a,b\nfurlongs,stone\n1,2\n", "a", "s.csv:2: this row could hold units"},
 		{"id,n\na,1\nb,2\ntotal,7\n", "id", "s.csv:4: this row could hold totals"},
 		{"id,n\na,1\nb,2\n,3\n", "id", "s.csv:4: this row could hold totals"},
