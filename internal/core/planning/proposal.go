@@ -102,7 +102,9 @@ func (p *planner) part(chosen schedule) Part {
 	short := p.fund(chosen, &part)
 	for i, lease := range p.Leases {
 		d := chosen.leases[i]
-		if pool := slices.IndexFunc(p.pools, lease.in); short && pool >= 0 && (lease.LastResort || p.outgrows(d, lease)) {
+		// A last resort that is all there is must get tasks. Released idle, it would only be bought again.
+		onlyHope := lease.LastResort && d.tasks() == 0 && len(p.Leases) == 1 && len(part.Purchases) == 0
+		if pool := slices.IndexFunc(p.pools, lease.in); pool >= 0 && (onlyHope || short && (lease.LastResort || p.outgrows(d, lease))) {
 			d = p.whateverFits(pool, lease.StartsIn, lease.Left, 0)
 		}
 		part.Shares[i] = p.share(d, lease.Left, lease.Terms)
