@@ -44,7 +44,7 @@ type Status struct {
 	Deadline    time.Time `json:"deadline,omitzero"`
 	ExpectedEnd time.Time `json:"expected_end,omitzero"`
 	Ended       time.Time `json:"ended,omitzero"`
-	// DeadlineMet is nil without a deadline, and while it may still go either way.
+	// DeadlineMet says that every task was done by the deadline. It is nil without a deadline, and while it may still go either way.
 	DeadlineMet *bool `json:"deadline_met"`
 	// Chance is that of ending by the deadline within the budget, from 0 to 1. It is nil when nothing can be said.
 	Chance *float64 `json:"chance,omitempty"`
@@ -71,6 +71,11 @@ type Status struct {
 	// Reason says in plain words why it waits, or why it ended short of done.
 	Reason string `json:"reason,omitempty"`
 
+	// InputsVersion is 1 for the inputs that were submitted, and one more for each retry that changed them.
+	InputsVersion int `json:"inputs_version,omitempty"`
+	// Retried is nil until the first retry.
+	Retried *Retry `json:"retried,omitempty"`
+
 	// Notes tell of the sites that it gave up, as when its setup failed there.
 	Notes []string `json:"notes,omitempty"`
 	// Cleaned says that its inputs and its large outputs have been removed from the broker.
@@ -85,6 +90,21 @@ type Status struct {
 // AtRest reports whether nothing more will happen to the application unless
 // somebody acts: it has ended or is paused, and all its leases are settled.
 func (s Status) AtRest() bool { return (s.State.Ended() || s.Paused) && s.OpenLeases == 0 }
+
+// Retry is what the latest retry of an application set out to run. Its four counts add up to all the tasks.
+type Retry struct {
+	// Number counts the application's retries, from 1.
+	Number int `json:"number"`
+	// Failed counts the tasks that had failed, and Unfinished those that had no result yet.
+	Failed     int `json:"failed"`
+	Unfinished int `json:"unfinished"`
+	// Dependent counts the tasks that were done, but run again because a task that they read does.
+	Dependent int `json:"dependent"`
+	// Kept counts the tasks that stay done.
+	Kept int `json:"kept"`
+	// InputsChanged says that it brought a new version of the inputs.
+	InputsChanged bool `json:"inputs_changed,omitempty"`
+}
 
 // TaskCounts counts tasks by state. The rest of Total waits.
 type TaskCounts struct {

@@ -33,10 +33,14 @@ type Task struct {
 	// Cost is its share, by runtime, of the charges of the leases that ran it.
 	Cost     units.Credits `json:"cost"`
 	Attempts int           `json:"attempts"`
+	// InputsVersion is the version of the application's inputs that the latest attempt read. It is zero if there is none, or it is not known.
+	InputsVersion int `json:"inputs_version,omitempty"`
 	// Reason says why the latest attempt did not succeed.
 	Reason string `json:"reason,omitempty"`
 	// Files holds "stdout" and "stderr", unless empty, and the outputs.
 	Files []File `json:"files,omitempty"`
+	// Outdated has the files of attempts that no longer count, as a task that they read was retried. Copies of them should go.
+	Outdated []File `json:"outdated,omitempty"`
 	// Result is the object that it wrote to $GRIDBROKER_RESULT.
 	Result Result `json:"result,omitempty"`
 }

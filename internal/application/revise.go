@@ -31,6 +31,13 @@ func Revise(app api.Application, revision api.Revision, places []int) (api.Appli
 	return app, Check(app)
 }
 
+// SameInputs reports whether two revisions of an application give every task the same inputs.
+func SameInputs(a, b api.Application) bool {
+	return slices.EqualFunc(a.AllStages(), b.AllStages(), func(a, b api.NamedStage) bool {
+		return slices.Equal(a.Inputs, b.Inputs) && slices.EqualFunc(a.TaskInputs, b.TaskInputs, slices.Equal)
+	})
+}
+
 // refresh refuses other changes than of inputs, rather than pass over them: finished tasks would not fit the rest.
 func refresh(stages, fresh []api.NamedStage) error {
 	const advice = "and only inputs can be refreshed; undo that, or run the application anew"

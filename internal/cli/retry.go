@@ -8,6 +8,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
 	"github.com/gridbroker/gridbroker/internal/application"
+	"github.com/gridbroker/gridbroker/internal/cli/display"
 	"github.com/gridbroker/gridbroker/units"
 	"github.com/spf13/cobra"
 )
@@ -24,9 +25,11 @@ func (c *cli) retryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "retry ID",
 		Short: "Run the failed tasks of an application again",
-		Long: `Run the failed tasks again, and those that never ran, within the same budget.
+		Long: `Run the failed tasks again, and those that never ran, within the same budget. Tasks of later
+stages that went on without the failed ones run again too. All other tasks that are done stay so.
 --memory and --walltime are for the stages that have failed tasks. The inputs are those of the
-submission, unless --refresh-inputs reads them again. Tasks that are done stay so.`,
+submission, unless --refresh-inputs reads them again. The column inputs_version of the results
+says which version made each row.`,
 		Example: `  gridbroker retry 7 --memory 8G
   gridbroker retry 7 --refresh-inputs`,
 		Args:              takesID(0),
@@ -62,15 +65,21 @@ func (c *cli) retry(ctx context.Context, id, out string, flags retryFlags) error
 		return err
 	}
 	return c.goOn(ctx, id, out, func(steady context.Context, broker *client.Client, status api.Status, how api.Resumption) (api.Status, error) {
-		if status.AtRest() && status.State == api.Done && status.Tasks.Failed == 0 {
-			return status, nil
+		if status.Tasks.Done == status.Tasks.Total {
+			c.notef("%s", display.NothingToRetry(status, flags != retryFlags{}))
+			return resumeUnlessOver(steady, broker, status, how)
 		}
 		if how.Revision = revision; flags.refreshInputs {
 			if how.Refreshed, err = c.refreshInputs(ctx, broker, status); err != nil {
 				return status, err
 			}
 		}
-		return broker.Retry(steady, status.ID, how)
+		retried, err := broker.Retry(steady, status.ID, how)
+		// The last tasks may have succeeded meanwhile, and then this retry has run nothing.
+		if err == nil && retried.Retried != nil && (status.Retried == nil || status.Retried.Number < retried.Retried.Number) {
+			c.notef("%s", display.Retry(*retried.Retried, retried.InputsVersion, flags.refreshInputs))
+		}
+		return retried, err
 	})
 }
 

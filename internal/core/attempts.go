@@ -98,6 +98,7 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 	app, s := l.app, l.stage
 	attempt.Application, attempt.Lease, attempt.Round = app.ID, l.ID, app.Round
 	attempt.Number, attempt.Before = s.trials[attempt.Task].attempts+1, l.Worked
+	attempt.Final = attempt.Final && !s.Outdated(attempt.Task, l.ID)
 	if attempt.Final && attempt.Outcome != Succeeded && attempt.Outcome != Failed && attempt.ExitCode == 0 {
 		attempt.ExitCode = killedExitCode
 	}
@@ -115,7 +116,7 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 		c.saveApplication(app)
 	}
 	if !attempt.Final {
-		s.waiting.Add(attempt.Task)
+		s.enqueue(attempt.Task)
 		s.model = nil
 		if attempt.Outcome == Failed || attempt.Outcome == TimedOut {
 			l.allowOneMore(attempt.Task)
@@ -129,7 +130,7 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 	}
 	if attempt.Outcome == Succeeded {
 		wasMeasured := s.measured()
-		app.Done, s.Done, s.Worked = app.Done+1, s.Done+1, s.Worked+attempt.Runtime.Seconds()*l.Speed
+		app.Done, s.Done, s.Worked = app.Done+1, s.Done+1, s.Worked+attempt.worked(&l.Lease)
 		// Each doubling of the evidence may change the estimates.
 		if bits.OnesCount(uint(s.Done)) == 1 {
 			app.plan.upset(soon)

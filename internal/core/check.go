@@ -9,7 +9,8 @@ import (
 )
 
 // Check reports the first broken promise in the whole state: the budget is a
-// hard cap, money is conserved, and each task has one result or one place to wait.
+// hard cap, money is conserved, each task has one result or one place to wait,
+// and no result is older than those that it read.
 func (c *Core) Check() error {
 	if c.broken != nil {
 		return c.broken
@@ -74,11 +75,21 @@ func (s *stage) checkTasks() error {
 	if placed.Len() != s.waiting.Len()+s.each.blocked.Len() {
 		return errors.New("a task both waits and is blocked")
 	}
+	premature := s.premature()
+	if early := premature.Without(s.unfinished); early.Len() > 0 {
+		return fmt.Errorf("task %d has a result, but a task that it reads has none", early.Nth(0))
+	}
 	for _, l := range s.leases() {
 		if !l.Stop && s.obstacle() != nil {
 			return fmt.Errorf("lease %d is open, but the stage cannot start", l.ID)
 		}
 		for _, handout := range l.Stock {
+			switch outdated := s.Outdated(handout.Task, l.ID); {
+			case outdated && !l.Stop:
+				return fmt.Errorf("lease %d goes on with task %d, which is outdated there", l.ID, handout.Task)
+			case !outdated && premature.Has(handout.Task):
+				return fmt.Errorf("lease %d could give task %d a result, but a task that it reads has none", l.ID, handout.Task)
+			}
 			if handout.Spare {
 				continue
 			}

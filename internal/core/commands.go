@@ -2,7 +2,6 @@ package core
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -57,7 +56,8 @@ func (s *Submission) work() Work {
 // Preview gives the snapshot that a submission is quoted on. It changes nothing.
 func (c *Core) Preview(s *Submission) planning.Snapshot {
 	app := &application{Application: s.record()}
-	app.stages = c.newStages(app, s.work())
+	app.stages = newStages(app, s.work())
+	c.shareHistories(app.stages)
 	return c.snapshot(s.At, app, app.unfinishedStages())
 }
 
@@ -83,9 +83,7 @@ func (c *Core) Submit(s *Submission) (ApplicationID, error) {
 	if n := len(c.applications); n > 0 {
 		app.ID = c.applications[n-1].ID + 1
 	}
-	if err := c.activate(app, s.work()); err != nil {
-		return 0, err
-	}
+	c.activate(app, newStages(app, s.work()))
 	c.enrol(app)
 	c.attend(app)
 	return app.ID, nil
@@ -103,15 +101,17 @@ func (c *Core) attend(app *application) {
 // Resumption is a request to go on with an application.
 type Resumption struct {
 	ID ApplicationID
-	// Retry runs the failed tasks again too.
+	// Retry runs the failed tasks again too, and those that depended on them.
 	Retry bool
 	// Grid and Out replace the application's, unless they are empty.
 	Grid GridID
 	Out  string
 	// Revised, if set, is the definition to go on with, made from that of the checksum Revises.
 	Revised, Revises string
-	// Load reads the application's tasks. It is called only if they are not in memory.
-	Load func(Application) (Work, error)
+	// InputsChanged says that the two differ in their inputs.
+	InputsChanged bool
+	// Progress is needed if ToReplay says so.
+	Progress *Progress
 }
 
 // Resume buys leases for an application again. On one that has nothing left to run it does nothing.
@@ -126,6 +126,9 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 	if app.Cleaned && app.Outcome != api.Done {
 		return refuse(api.CodeConflict, "application %s has been cleaned, so its inputs are gone; run it anew", app.ID)
 	}
+	if app.Outcome == api.Done && r.Revised != "" {
+		return refuse(api.CodeConflict, "every task of application %s is done, so a retry would run nothing; to run them with other inputs or limits, run it anew", app.ID)
+	}
 	if r.Out != "" && r.Out != app.Out {
 		app.Out = r.Out
 		c.saveApplication(app)
@@ -135,21 +138,19 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 	if app.Outcome == api.Done || app.Outcome == api.Failed && !r.Retry && nothingLeft {
 		return nil
 	}
-	if r.Revised != "" {
-		if err := c.revise(app, r); err != nil {
-			return err
-		}
-	} else if app.stages == nil {
-		if err := c.load(app, r.Load); err != nil {
-			return err
-		}
+	if r.Revised != "" && (len(app.leases) > 0 || app.buying() || app.Definition != r.Revises) {
+		return refuse(api.CodeConflict, "application %s is still running or settling; wait for its end, or cancel it, and then retry", app.ID)
+	}
+	if record, needed := c.ToReplay(r); needed {
+		app.Application = record
+		c.activate(app, r.Progress.stages)
 	}
 	if r.Grid != "" && r.Grid != app.Grid {
 		app.Grid = r.Grid
 		c.stopLeases(app)
 	}
 	if r.Retry {
-		c.forgive(app)
+		c.retry(app, r.InputsChanged)
 	}
 	for _, s := range app.stages {
 		if len(s.barred) > 0 || app.Outcome != "" {
@@ -164,43 +165,27 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 	return nil
 }
 
-// revise loads an application anew, from another definition.
-func (c *Core) revise(app *application, r Resumption) error {
-	if len(app.leases) > 0 || app.buying() || app.Definition != r.Revises {
-		return refuse(api.CodeConflict, "application %s is still running or settling; wait for its end, or cancel it, and then retry", app.ID)
+// ToReplay gives the record, as a resumption would leave it, whose Progress that resumption needs.
+// It reports false if it needs none. The Progress must be made with all changes stored, and used before any other.
+func (c *Core) ToReplay(r Resumption) (record Application, needed bool) {
+	app, err := c.find(r.ID)
+	if err != nil || app.Outcome == api.Done || app.Cleaned {
+		return record, false
 	}
-	revised := app.Application
-	revised.Original, revised.Definition = cmp.Or(app.Original, app.Definition), r.Revised
-	source, err := r.Load(revised)
-	if err != nil {
-		return err
-	}
-	others := slices.DeleteFunc(slices.Clone(c.active), func(other *application) bool { return other == app })
-	if err := c.activate(app, source); err != nil {
-		return err
-	}
-	app.Application, c.active = revised, append(others, app)
-	return nil
+	return r.revised(app.Application), app.stages == nil || r.Revised != ""
 }
 
-// forgive puts the failed tasks back in the queue. A stage that had gone on in spite of them waits again.
-func (c *Core) forgive(app *application) {
-	app.Round, app.Failed, app.Failures = app.Round+1, 0, nil
-	for _, s := range app.stages {
-		s.Failed = 0
-		s.forgive(func(site string) { app.share(site).Tasks-- })
+// revised gives a record with the resumption's definition, if it has one.
+func (r Resumption) revised(record Application) Application {
+	if r.Revised == "" {
+		return record
 	}
-	align(app.stages)
-	for _, s := range app.stages {
-		if s.obstacle() != nil {
-			s.carrying, s.stocked = carrying{}, nil
-		}
-		if s.obstacle() != nil || s.each.source != nil && s.allowFailed {
-			for _, l := range s.leases() {
-				c.stop(l)
-			}
-		}
+	record.InputsVersion = record.inputsVersion()
+	if r.InputsChanged {
+		record.InputsVersion++
 	}
+	record.Original, record.Definition = cmp.Or(record.Original, record.Definition), r.Revised
+	return record
 }
 
 // Cancel ends an application. Its leases are stopped, and settled as their sites report.

@@ -59,6 +59,15 @@ func align(stages []*stage) {
 	}
 }
 
+// enqueue has a task wait again. It is blocked for as long as its own inputs are not gathered.
+func (s *stage) enqueue(task int) {
+	if _, supplied := s.each.supplies[task]; supplied || s.each.source == nil {
+		s.waiting.Add(task)
+	} else {
+		s.each.blocked.Add(task)
+	}
+}
+
 // passOn tells a stage's followers that one of its tasks has its result, or will get none.
 func (s *stage) passOn(task int) {
 	delete(s.each.supplies, task)

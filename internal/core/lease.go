@@ -113,7 +113,8 @@ func (c *Core) buy(now time.Time, stage *stage, purchase planning.Purchase) *lea
 	l := &lease{
 		Lease: Lease{
 			ID: c.lastLease, Tag: wire.Tag(fmt.Sprintf("gb-%s-%d", c.Life, c.lastLease)), Application: app.ID,
-			Stage: stage.number, StageName: stage.Name, Site: seller.id, Cluster: purchase.Offer.Cluster, Speed: purchase.Offer.Speed,
+			Stage: stage.number, StageName: stage.Name, InputsVersion: app.inputsVersion(),
+			Site: seller.id, Cluster: purchase.Offer.Cluster, Speed: purchase.Offer.Speed,
 			Slots: purchase.Slots, Shape: purchase.Shape, Cores: nodes * use.Cores, BilledCores: float64(nodes) * purchase.Offer.BilledCores(use),
 			Terms: purchase.Terms, Penalty: purchase.Penalty, Payee: seller.payee(), Price: purchase.Offer.Price, Rate: rate,
 			Paid: purchase.Paid, Longest: purchase.Longest, Hold: hold, Bought: now, StartBy: now.Add(2*purchase.StartsIn + queuePatience),

@@ -7,6 +7,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/ga"
 	"github.com/gridbroker/gridbroker/internal/core/planning"
+	"github.com/gridbroker/gridbroker/internal/taskset"
 	"github.com/gridbroker/gridbroker/internal/wire"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
@@ -37,7 +38,7 @@ type Program string
 // Owner is the account of whoever owns the state folder, or an admin's token. It is issued what it needs.
 const Owner market.Account = api.AdminAccount
 
-// Application is the stored state of an application. Its size does not grow with its tasks.
+// Application is the stored state of an application. Its size does not grow with its tasks, but for the intervals of Outdatings.
 type Application struct {
 	ID        ApplicationID  `json:"id"`
 	Account   market.Account `json:"account"`
@@ -81,6 +82,10 @@ type Application struct {
 	StoppedEarly bool `json:"stopped_early,omitempty"`
 	// Round counts the retry commands. A failure of an earlier round is forgiven.
 	Round int `json:"round,omitempty"`
+	// Retried is what the latest of them set out to run.
+	Retried *api.Retry `json:"retried,omitempty"`
+	// InputsVersion is 1, and one more for each retry that changed the inputs. Read it through inputsVersion.
+	InputsVersion int `json:"inputs_version,omitempty"`
 
 	Total      int       `json:"total"`
 	Done       int       `json:"done"`
@@ -112,6 +117,14 @@ type Stage struct {
 	OwnCopies bool `json:"own_copies,omitempty"`
 	// ResultKeys has the keys of its tasks' results, sorted.
 	ResultKeys []string `json:"result_keys,omitempty"`
+	// Outdatings names each task at most once.
+	Outdatings []Outdating `json:"outdatings,omitempty"`
+}
+
+// Outdating says that the attempts at some tasks of a stage do not count if they ran in a lease up to LastLease.
+type Outdating struct {
+	Tasks     taskset.Set    `json:"tasks"`
+	LastLease market.LeaseID `json:"last_lease"`
 }
 
 // Lease is the stored state of a lease.
@@ -129,6 +142,8 @@ type Lease struct {
 	Shape       wire.Shape `json:"shape"`
 	Cores       int        `json:"cores"`
 	BilledCores float64    `json:"billed_cores"`
+	// InputsVersion is that of the application when the lease was bought.
+	InputsVersion int `json:"inputs_version,omitempty"`
 	// Penalty is the slowdown by memory bandwidth that was planned for.
 	Penalty units.Slowdown `json:"penalty,omitempty"`
 	planning.Terms
@@ -216,7 +231,7 @@ type Attempt struct {
 	Round   int
 	Lease   market.LeaseID
 	Outcome Outcome
-	// Final marks the attempt that gives the task its result.
+	// Final marks the attempt that gives the task its result, until a retry forgives or outdates it.
 	Final    bool
 	ExitCode int
 	Runtime  time.Duration
@@ -244,6 +259,9 @@ const (
 	// Lost is an attempt that a stop or a fault ended. It uses no retry.
 	Lost Outcome = "lost"
 )
+
+// worked gives its runtime in seconds at speed 1.
+func (a Attempt) worked(lease *Lease) float64 { return a.Runtime.Seconds() * lease.Speed }
 
 // weight is an attempt's part in its lease's charge. Even an instant one has a part.
 func (a Attempt) weight() time.Duration { return max(a.Runtime, 1) }

@@ -7,11 +7,11 @@ import "slices"
 // speculate has second copies made of some running tasks, unless they have one.
 func (c *Core) speculate(s *stage, stragglers []int) {
 	for _, task := range stragglers {
-		if t := s.trials[task]; !t.copied && s.unfinished.Has(task) && !s.waiting.Has(task) {
+		if t := s.trials[task]; !t.copied && s.unfinished.Has(task) && !s.waiting.Has(task) && !s.each.blocked.Has(task) {
 			t.copied = true
 			s.trials[task] = t
 			c.makeSpares(s, task)
-			s.waiting.Add(task)
+			s.enqueue(task)
 			s.model, s.app.plan.stale = nil, true
 		}
 	}
@@ -33,10 +33,11 @@ func (c *Core) counts(l *lease, handout Handout, attempt Attempt) bool {
 	s := l.stage
 	switch {
 	case !handout.Spare:
-	case attempt.Outcome != Succeeded || !s.unfinished.Has(handout.Task):
+	case attempt.Outcome != Succeeded || !s.unfinished.Has(handout.Task) || s.Outdated(handout.Task, l.ID):
 		return false
 	default:
 		s.waiting.Remove(handout.Task)
+		s.each.blocked.Remove(handout.Task)
 		c.makeSpares(s, handout.Task)
 	}
 	return true
@@ -50,6 +51,6 @@ func (l *lease) outdone() bool {
 // giveBack has the task of a handout that has not started wait again.
 func (l *lease) giveBack(handout Handout) {
 	if !handout.Spare {
-		l.stage.waiting.Add(handout.Task)
+		l.stage.enqueue(handout.Task)
 	}
 }

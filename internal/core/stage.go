@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -54,13 +55,13 @@ type stage struct {
 	fittedAt int
 }
 
-// newStages gives the stages of an application, with every task waiting.
-func (c *Core) newStages(app *application, source Work) []*stage {
+// newStages gives the stages of an application, with every task waiting. Each has a history of its own until shareHistories.
+func newStages(app *application, source Work) []*stage {
 	var stages []*stage
 	named, all := map[string]*stage{}, source.Definition.AllStages()
 	for i := range all {
 		record := &app.Stages[i]
-		history := c.history(record.Program, stages, source.Past[record.Program])
+		history := cmp.Or(source.Past[record.Program], &predict.History{})
 		named[record.Name] = &stage{Stage: record, work: newWork(&all[i].Stage, record.Total, history), app: app, number: i, allowFailed: all[i].AllowFailed}
 		if stages = append(stages, named[record.Name]); source.Priors != nil {
 			stages[i].usePriors(source.Priors[i])
@@ -77,59 +78,13 @@ func (c *Core) newStages(app *application, source Work) []*stage {
 			s.follow(named[all[i].Each])
 		}
 	}
+	for _, s := range inOrder(stages, func(*stage) bool { return true }) {
+		// Only below allow_failed can a task succeed before all that it reads has.
+		if slices.ContainsFunc(s.sources(), func(source *stage) bool { return s.allowFailed || source.successes != nil }) {
+			s.successes = map[int]success{}
+		}
+	}
 	return stages
-}
-
-// history gives the runs of a program, shared among all the stages in memory that run it.
-func (c *Core) history(program Program, siblings []*stage, stored *predict.History) *predict.History {
-	for _, app := range append(slices.Clip(c.active), &application{stages: siblings}) {
-		for _, s := range app.stages {
-			if s.Program == program {
-				return s.history
-			}
-		}
-	}
-	if stored == nil {
-		return &predict.History{}
-	}
-	return stored
-}
-
-func (c *Core) load(app *application, read func(Application) (Work, error)) error {
-	source, err := read(app.Application)
-	if err != nil {
-		return err
-	}
-	return c.activate(app, source)
-}
-
-// activate brings an application's tasks into memory.
-func (c *Core) activate(app *application, source Work) error {
-	stages := c.newStages(app, source)
-	if source.Attempts != nil {
-		for attempt, err := range source.Attempts {
-			if err != nil {
-				return fmt.Errorf("reading the attempts of application %s: %w", app.ID, err)
-			}
-			lease := source.Leases[attempt.Lease]
-			attempt.Task -= stages[lease.Stage].Offset
-			stages[lease.Stage].note(attempt, &lease, app.Round)
-		}
-	}
-	for _, s := range stages {
-		s.waiting = s.unfinished.Clone()
-	}
-	for _, l := range app.leases {
-		l.stage = stages[l.Stage]
-		for _, handout := range l.Stock {
-			if !handout.Spare {
-				l.stage.waiting.Remove(handout.Task)
-			}
-		}
-	}
-	align(stages)
-	app.stages, c.active = stages, append(c.active, app)
-	return nil
 }
 
 // ended reports whether no more of its tasks can run.
@@ -203,11 +158,16 @@ func (s *stage) tooManyFailures() string {
 }
 
 // unfinishedStages lists the stages that have not ended, each after those that it waits for.
-func (a *application) unfinishedStages() (order []*stage) {
-	seen := make([]bool, len(a.stages))
+func (a *application) unfinishedStages() []*stage {
+	return inOrder(a.stages, func(s *stage) bool { return !s.ended() })
+}
+
+// inOrder lists the wanted stages of an application, each after those that it reads.
+func inOrder(stages []*stage, wanted func(*stage) bool) (order []*stage) {
+	seen := make([]bool, len(stages))
 	var visit func(*stage)
 	visit = func(s *stage) {
-		if seen[s.number] || s.ended() {
+		if seen[s.number] || !wanted(s) {
 			return
 		}
 		seen[s.number] = true
@@ -216,7 +176,7 @@ func (a *application) unfinishedStages() (order []*stage) {
 		}
 		order = append(order, s)
 	}
-	for _, s := range a.stages {
+	for _, s := range stages {
 		visit(s)
 	}
 	return order

@@ -43,6 +43,12 @@ func (a *Application) DescribeTask(index int, attempts []Attempt, leases map[mar
 		if lease.Settled && attempt.Before < lease.Worked {
 			task.Cost += slice(lease.Charge, int64(attempt.Before), int64(attempt.Before+attempt.weight()), int64(lease.Worked))
 		}
+		if stage.Outdated(task.Index, attempt.Lease) {
+			task.Outdated = append(task.Outdated, attempt.Files...)
+			task.Reason = "a task that it reads has been retried"
+			continue
+		}
+		task.InputsVersion = a.inputsVersionOf(attempt, lease)
 		task.Site, task.Cluster, task.Runtime = lease.Site.Name, lease.Cluster, units.Seconds(attempt.Runtime)
 		task.Reason, task.Files, task.Result = attempt.Reason, attempt.Files, attempt.Result
 		switch {

@@ -76,7 +76,7 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 		NeedsGrant: app.NeedsGrant && app.Outcome == api.OutOfBudget, StoppedEarly: app.StoppedEarly && app.Outcome == api.Failed,
 		Paused: app.paused(), Reason: app.reason(now), Out: app.Out,
 		Notes: app.Notes, Cleaned: app.Cleaned, Source: app.Source,
-		Class: app.class(), Admission: app.Admission, Quoted: app.Quoted,
+		Class: app.class(), Admission: app.Admission, Quoted: app.Quoted, InputsVersion: app.inputsVersion(), Retried: app.Retried,
 		Origin: fmt.Sprintf("%s-%s-%d", c.Broker, app.ID, app.Submitted.Unix()),
 	}
 	for _, s := range app.Stages {
@@ -97,7 +97,7 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 	switch {
 	case app.Deadline.IsZero():
 	case app.Outcome != "" && app.Outcome != api.OutOfBudget:
-		status.DeadlineMet = new(app.Done+app.Failed == app.Total && !app.Ended.After(app.Deadline))
+		status.DeadlineMet = new(app.Outcome == api.Done && !app.Ended.After(app.Deadline))
 	case now.After(app.Deadline):
 		status.DeadlineMet = new(false)
 	}

@@ -25,6 +25,8 @@ type work struct {
 	trials map[int]trial
 	// ranAt has the successes of each site. It is nil unless another stage follows this one.
 	ranAt map[string]*taskset.Set
+	// successes has every task that is done. It is nil unless a retry could outdate them.
+	successes map[int]success
 	// own has this application's runs, past those before it, and history both.
 	own, past, history *predict.History
 	priors             predict.Priors
@@ -51,13 +53,14 @@ func newWork(spec *api.Stage, total int, history *predict.History) *work {
 	return &work{
 		spec: spec, unfinished: taskset.Upto(total), waiting: taskset.Upto(total), trials: map[int]trial{},
 		data: command.DataSets(spec.Command, spec.Env, sweep.Columns(spec.Sweep)),
-		own:  &predict.History{}, past: history.Clone(), history: history,
+		own:  &predict.History{}, history: history,
 	}
 }
 
 // note takes in an attempt, new or stored, and gives what it teaches the predictor, if anything.
-func (w *work) note(attempt Attempt, lease *Lease, round int) (run predict.Run, teaches bool) {
-	t, current := w.trials[attempt.Task], attempt.Round == round
+func (s *stage) note(attempt Attempt, lease *Lease, round int) (run predict.Run, teaches bool) {
+	w, outdated := s.work, s.Outdated(attempt.Task, lease.ID)
+	t, current, succeeded := w.trials[attempt.Task], attempt.Round == round && !outdated, attempt.Outcome == Succeeded && !outdated
 	t.attempts, t.site = attempt.Number, lease.Site.Name
 	switch attempt.Outcome {
 	case Failed, TimedOut:
@@ -70,15 +73,19 @@ func (w *work) note(attempt Attempt, lease *Lease, round int) (run predict.Run, 
 			t.cut.Outlived = max(t.cut.Outlived, lease.Paid)
 		}
 	}
-	if attempt.Outcome == Succeeded {
-		if delete(w.trials, attempt.Task); w.ranAt != nil {
+	if succeeded {
+		delete(w.trials, attempt.Task)
+		if w.successes != nil {
+			w.successes[attempt.Task] = success{attempts: t.attempts, site: t.site, worked: attempt.worked(lease)}
+		}
+		if w.ranAt != nil {
 			w.ranAt[t.site] = cmp.Or(w.ranAt[t.site], &taskset.Set{})
 			w.ranAt[t.site].Add(attempt.Task)
 		}
 	} else {
 		w.trials[attempt.Task] = t
 	}
-	if attempt.Outcome == Succeeded || attempt.Final && current {
+	if succeeded || attempt.Final && current {
 		w.unfinished.Remove(attempt.Task)
 	}
 	if attempt.Outcome == Failed || attempt.Outcome == Lost {

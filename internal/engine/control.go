@@ -18,10 +18,7 @@ func (e *Engine) Resume(ctx context.Context, id core.ApplicationID, request api.
 	if len(request.Out) > maxPath {
 		return api.Status{}, invalid(fmt.Errorf("a path has at most %d bytes", maxPath))
 	}
-	resumption := core.Resumption{
-		ID: id, Retry: retry, Grid: core.GridID(request.Grid), Out: request.Out,
-		Load: func(app core.Application) (core.Work, error) { return e.loadWork(ctx, app) },
-	}
+	resumption := core.Resumption{ID: id, Retry: retry, Grid: core.GridID(request.Grid), Out: request.Out}
 	if request.Revision != (api.Revision{}) {
 		if !retry {
 			return api.Status{}, invalid(errors.New("only a retry can change the memory, the walltime or the inputs"))
@@ -32,8 +29,24 @@ func (e *Engine) Resume(ctx context.Context, id core.ApplicationID, request api.
 			return api.Status{}, err
 		}
 	}
-	apply := func(c *core.Core, now time.Time) error { return c.Resume(now, resumption) }
+	apply := func(c *core.Core, now time.Time) (err error) {
+		if record, needed := c.ToReplay(resumption); needed {
+			if resumption.Progress, err = e.replay(ctx, record); err != nil {
+				return err
+			}
+		}
+		return c.Resume(now, resumption)
+	}
 	return e.change(ctx, id, &call{apply: apply, readsStore: true})
+}
+
+// replay reads the progress of an application from the store.
+func (e *Engine) replay(ctx context.Context, record core.Application) (*core.Progress, error) {
+	work, err := e.loadWork(ctx, record)
+	if err != nil {
+		return nil, err
+	}
+	return core.Replay(record, work)
 }
 
 // revise stores the definition that a retry is to run, and names it in the resumption.
@@ -59,7 +72,7 @@ func (e *Engine) revise(ctx context.Context, revision api.Revision, r *core.Resu
 	if err := e.checkUploaded(app.Account, &revised); err != nil && !app.Cleaned {
 		return err
 	}
-	r.Revises = app.Definition
+	r.Revises, r.InputsChanged = app.Definition, !application.SameInputs(*definition, revised)
 	r.Revised, err = e.Files.Definitions().Make(func(w io.Writer) error { return json.NewEncoder(w).Encode(revised) })
 	return err
 }

@@ -57,7 +57,7 @@ func (e *Engine) packTasks(ctx context.Context, archive *tar.Writer, query store
 		if err != nil {
 			return err
 		}
-		if attempt.Outcome != core.Succeeded {
+		if attempt.Outcome != core.Succeeded || stage.Outdated(attempt.Task-stage.Offset, attempt.Lease) {
 			continue
 		}
 		folder := core.CarriedFolder(stage.Name, attempt.Task-stage.Offset)

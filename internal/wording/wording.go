@@ -97,6 +97,8 @@ func DeadlineVerdict(status api.Status) string {
 		return ", met"
 	case status.State == api.Done && status.Ended.After(status.Deadline):
 		return ", missed: it ended " + units.FormatDuration(status.Ended.Sub(status.Deadline)) + " late"
+	case status.State == api.Failed && status.Tasks.Failed > 0 && !status.StoppedEarly:
+		return ", not met: " + Count(status.Tasks.Failed, "task") + " failed"
 	case status.State.Ended() && status.Ended.Before(status.Deadline):
 		return ", not met: it stopped early"
 	}

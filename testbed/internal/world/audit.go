@@ -30,6 +30,9 @@ type auditor struct {
 	retired map[wire.Tag]int
 	// successes counts the stored ones of each lease.
 	successes map[market.LeaseID]int
+	order     order
+	// copied has the tasks of each stage that have run twice at once.
+	copied map[stageKey]map[int]bool
 }
 
 type taskKey struct {
@@ -37,10 +40,15 @@ type taskKey struct {
 	task        int
 }
 
+type stageKey struct {
+	application core.ApplicationID
+	stage       int
+}
+
 type taskBook struct {
 	attempts int
-	// failedIn is one more than the round in which it last got a result, if that was no success.
-	failedIn  int
+	// endedIn is one more than the round in which it last got a result.
+	endedIn   int
 	succeeded bool
 }
 
@@ -48,7 +56,7 @@ func newAuditor(w *World) *auditor {
 	return &auditor{
 		world: w, store: w.Broker.store, balances: map[market.Account]units.Credits{}, escrowed: map[market.LeaseID]units.Credits{},
 		settled: map[market.LeaseID]bool{}, tasks: map[taskKey]taskBook{}, successes: map[market.LeaseID]int{},
-		workers: map[wire.Tag]*worker{}, retired: map[wire.Tag]int{},
+		workers: map[wire.Tag]*worker{}, retired: map[wire.Tag]int{}, order: newOrder(), copied: map[stageKey]map[int]bool{},
 	}
 }
 
@@ -71,10 +79,12 @@ func (a *auditor) workerSuccesses(tag wire.Tag) (successes int, ran bool) {
 
 // witness checks a commit by itself.
 func (a *auditor) witness(changes core.Changes) (err error) {
+	a.order.witness(changes)
 	for _, transfer := range changes.Transfers {
 		err = errors.Join(err, a.post(transfer))
 	}
 	for _, lease := range changes.Leases {
+		a.noteCopies(lease)
 		if lease.Settled {
 			err = errors.Join(err, a.settle(lease))
 		}
@@ -83,6 +93,19 @@ func (a *auditor) witness(changes core.Changes) (err error) {
 		err = errors.Join(err, a.record(attempt))
 	}
 	return err
+}
+
+func (a *auditor) noteCopies(lease *core.Lease) {
+	key := stageKey{lease.Application, lease.Stage}
+	for _, handout := range lease.Stock {
+		if !handout.Spare {
+			continue
+		}
+		if a.copied[key] == nil {
+			a.copied[key] = map[int]bool{}
+		}
+		a.copied[key][handout.Task] = true
+	}
 }
 
 func (a *auditor) post(t market.Transfer) error {
@@ -131,11 +154,11 @@ func (a *auditor) record(attempt core.Attempt) error {
 	if book.attempts++; attempt.Number != book.attempts {
 		return fmt.Errorf("attempt %d at task %v is numbered %d", book.attempts, key, attempt.Number)
 	}
-	if book.succeeded || book.failedIn == attempt.Round+1 {
+	if book.endedIn == attempt.Round+1 || book.succeeded && !a.readsOthers(key) {
 		return fmt.Errorf("task %v has a result, and another attempt after it", key)
 	}
 	if attempt.Final {
-		book.succeeded, book.failedIn = attempt.Outcome == core.Succeeded, attempt.Round+1
+		book.succeeded, book.endedIn = attempt.Outcome == core.Succeeded, attempt.Round+1
 	}
 	if a.tasks[key] = book; attempt.Outcome == core.Succeeded {
 		a.successes[attempt.Lease]++
@@ -173,7 +196,9 @@ func (a *auditor) final() error {
 		return fmt.Errorf("%s credits are still held", escrow)
 	}
 	for _, lease := range a.store.leases {
-		if successes, ran := a.workerSuccesses(lease.Tag); ran && !lease.WrittenOff && successes != a.successes[lease.ID] {
+		// Of two copies of a task that both succeed, only one is stored.
+		successes, ran := a.workerSuccesses(lease.Tag)
+		if dropped := successes - a.successes[lease.ID]; ran && !lease.WrittenOff && (dropped < 0 || dropped > len(a.copied[stageKey{lease.Application, lease.Stage}])) {
 			return fmt.Errorf("lease %d had %d successes, and %d are stored", lease.ID, successes, a.successes[lease.ID])
 		}
 	}
@@ -197,6 +222,11 @@ func (a *auditor) checkRows(app core.Application) error {
 		task := app.DescribeTask(index, attempts[index], leases, false)
 		cost += task.Cost
 		counts[task.State]++
+		if task.State == api.TaskDone || task.State == api.TaskFailed {
+			if err := a.checkOrder(app, index); err != nil {
+				return err
+			}
+		}
 	}
 	results := 0
 	for _, site := range app.Sites {

@@ -42,13 +42,16 @@ func Storm(seed uint64) (*World, error) {
 	return w, nil
 }
 
-// Weather runs a storm to its end. Once it is calm, whatever is out of budget
+// Weather runs a storm to its end. Once it is calm, failed stages are retried, whatever is out of budget
 // gets the money that it needs, and then all the work must get done.
 func (w *World) Weather() error {
 	if err := w.RunFor(stormLength + longestFault); err != nil {
 		return err
 	}
 	if err := w.RunToRest(calmPatience); err != nil {
+		return err
+	}
+	if err := w.retryStages(); err != nil {
 		return err
 	}
 	for _, app := range w.Broker.store.applications {
@@ -67,6 +70,29 @@ func (w *World) Weather() error {
 		}
 	}
 	return nil
+}
+
+// retryStages retries the failed applications that have stages, and once more while they run, amid faults.
+func (w *World) retryStages() error {
+	const length = time.Minute
+	retried := false
+	for _, app := range w.Broker.store.applications {
+		if app.Outcome == api.Failed && len(app.Stages) > 1 {
+			retried = true
+			w.fail(w.Broker.Resume(app.ID, true))
+			w.After(w.UpTo(length), func() { w.tolerate(w.Broker.Resume(app.ID, true)) })
+			w.After(w.UpTo(length), w.fault)
+		}
+	}
+	if !retried {
+		return nil
+	}
+	w.After(w.UpTo(length), w.Broker.CrashInCommit)
+	w.After(length+w.UpTo(length), w.Broker.Start)
+	if err := w.RunFor(2*length + longestFault); err != nil {
+		return err
+	}
+	return w.RunToRest(calmPatience)
 }
 
 const longestFault = 90 * time.Second

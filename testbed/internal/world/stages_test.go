@@ -81,7 +81,7 @@ func TestFailureHoldsBackWhatComesAfter(t *testing.T) {
 	mended = true
 	s.must(s.Broker.Resume(1, true))
 	status = s.rest(1)
-	s.expect(status.State == api.Done && len(s.Broker.Attempts(1)) == 11, status)
+	s.expect(status.State == api.Done && len(s.Broker.Attempts(1)) == 13, status)
 }
 
 func TestNothingIsBoughtBeforeNotBefore(t *testing.T) {

@@ -87,8 +87,15 @@ func (b *Broker) Submit(s Submission) (id core.ApplicationID, err error) {
 
 // Resume goes on with an application, and with retry runs its failed tasks again.
 func (b *Broker) Resume(id core.ApplicationID, retry bool) error {
-	return b.Do(func(c *core.Core, now time.Time) error {
-		return c.Resume(now, core.Resumption{ID: id, Retry: retry, Load: b.store.work})
+	return b.Do(func(c *core.Core, now time.Time) (err error) {
+		resumption := core.Resumption{ID: id, Retry: retry}
+		if record, needed := c.ToReplay(resumption); needed {
+			work, _ := b.store.work(record) // A store in memory cannot fail.
+			if resumption.Progress, err = core.Replay(record, work); err != nil {
+				return err
+			}
+		}
+		return c.Resume(now, resumption)
 	})
 }
 

@@ -1,0 +1,74 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Progress is an application's tasks as its stored attempts leave them. It belongs to no core yet.
+type Progress struct{ stages []*stage }
+
+// Replay works out the progress of an application, in one pass over its attempts.
+// A shell calls it before Resume, so that the core is handed facts and reads nothing itself.
+func Replay(record Application, source Work) (*Progress, error) {
+	stages := newStages(&application{Application: record}, source)
+	for attempt, err := range source.Attempts {
+		if err != nil {
+			return nil, fmt.Errorf("reading the attempts of application %s: %w", record.ID, err)
+		}
+		lease := source.Leases[attempt.Lease]
+		s := stages[lease.Stage]
+		attempt.Task -= s.Offset
+		s.note(attempt, &lease, record.Round)
+	}
+	return &Progress{stages}, nil
+}
+
+func (c *Core) load(app *application, read func(Application) (Work, error)) error {
+	source, err := read(app.Application)
+	if err != nil {
+		return err
+	}
+	progress, err := Replay(app.Application, source)
+	if err != nil {
+		return err
+	}
+	c.activate(app, progress.stages)
+	return nil
+}
+
+// activate makes stages the tasks that an application has in memory, in place of any others.
+func (c *Core) activate(app *application, stages []*stage) {
+	c.active = slices.DeleteFunc(c.active, func(other *application) bool { return other == app })
+	c.shareHistories(stages)
+	for i, s := range stages {
+		s.app, s.Stage, s.waiting = app, &app.Stages[i], s.unfinished.Clone()
+	}
+	for _, l := range app.leases {
+		l.stage = stages[l.Stage]
+		for _, handout := range l.Stock {
+			if !handout.Spare {
+				l.stage.waiting.Remove(handout.Task)
+			}
+		}
+	}
+	app.stages, c.active = stages, append(c.active, app)
+	// A state that was stored in the middle of a retry, by a version that kept dependent results, has some to outdate.
+	c.outdateDependents(app)
+}
+
+// shareHistories gives all the stages in memory that run one program the same history.
+func (c *Core) shareHistories(stages []*stage) {
+	histories := map[Program]*stage{}
+	for _, app := range c.active {
+		for _, s := range app.stages {
+			histories[s.Program] = s
+		}
+	}
+	for _, s := range stages {
+		if other, found := histories[s.Program]; found {
+			s.history = other.history
+		}
+		s.past, histories[s.Program] = s.history.Clone(), s
+	}
+}

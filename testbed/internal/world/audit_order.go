@@ -1,0 +1,91 @@
+package world
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/wire"
+	"github.com/gridbroker/gridbroker/market"
+)
+
+// order notes in which commit things happened to applications with stages. It shows whether
+// a task could have read the latest results of its sources, whatever the core believes.
+type order struct {
+	commit int
+	leases map[market.LeaseID]*leaseOrder
+	// results has the latest result of each task.
+	results map[taskKey]resultOrder
+}
+
+type leaseOrder struct {
+	bought     int
+	lastTicket wire.Ticket
+	// handed is by task, counted within its stage.
+	handed map[int]int
+}
+
+type resultOrder struct {
+	commit int
+	lease  market.LeaseID
+}
+
+func newOrder() order {
+	return order{leases: map[market.LeaseID]*leaseOrder{}, results: map[taskKey]resultOrder{}}
+}
+
+func (o *order) witness(changes core.Changes) {
+	o.commit++
+	for _, lease := range changes.Leases {
+		if lease.StageName == "" {
+			continue
+		}
+		if o.leases[lease.ID] == nil {
+			o.leases[lease.ID] = &leaseOrder{bought: o.commit, handed: map[int]int{}}
+		}
+		seen := o.leases[lease.ID]
+		for _, handout := range lease.Stock {
+			if handout.Ticket > seen.lastTicket {
+				seen.lastTicket, seen.handed[handout.Task] = handout.Ticket, o.commit
+			}
+		}
+	}
+	for _, attempt := range changes.Attempts {
+		if attempt.Final && o.leases[attempt.Lease] != nil {
+			o.results[taskKey{attempt.Application, attempt.Task}] = resultOrder{o.commit, attempt.Lease}
+		}
+	}
+}
+
+func (a *auditor) definitionOf(app core.Application, task int) api.NamedStage {
+	return a.store.definitions[app.Definition].AllStages()[app.StageOf(task)]
+}
+
+func (a *auditor) readsOthers(key taskKey) bool {
+	return len(a.definitionOf(a.store.applications[key.application-1], key.task).Sources()) > 0
+}
+
+// checkOrder fails if a task got its inputs before the latest result of a task that it reads.
+// Those of after come with its lease, and those of each with the task itself.
+func (a *auditor) checkOrder(app core.Application, task int) error {
+	stage, index := a.definitionOf(app, task), task-app.Stages[app.StageOf(task)].Offset
+	lease := a.order.leases[a.order.results[taskKey{app.ID, task}].lease]
+	for _, source := range app.Stages {
+		var first, last, got int
+		switch {
+		case slices.Contains(stage.After, source.Name):
+			first, last, got = 1, source.Total, lease.bought
+		case stage.Each != "" && stage.Each == source.Name:
+			first, last, got = index, index, lease.handed[index]
+		default:
+			continue
+		}
+		for read := first; read <= last; read++ {
+			if a.order.results[taskKey{app.ID, source.Offset + read}].commit > got {
+				return fmt.Errorf("the result of %s/%d is older than that of %s/%d, which it reads", stage.Name, index, source.Name, read)
+			}
+		}
+	}
+	return nil
+}
