@@ -2,6 +2,7 @@ package command
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,9 +17,35 @@ var (
 	bracedName  = regexp.MustCompile(`\{\{([^{}\n]+)\}\}`)
 )
 
+// Interpreter gives the program that a script names after #!, and its argument if it has one.
+// As on Linux, all the rest of the line is one argument. It gives nothing for any other script.
+func Interpreter(script string) []string {
+	line, _, _ := strings.Cut(script, "\n")
+	line, named := strings.CutPrefix(line, "#!")
+	words := strings.Fields(line)
+	if !named || len(words) == 0 {
+		return nil
+	}
+	if len(words) > 1 {
+		return []string{words[0], strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), words[0]))}
+	}
+	return words
+}
+
+// isForShell reports whether $name in a script reads the environment. In Perl, PHP or Python it does not.
+func isForShell(script string) bool {
+	words := strings.Fields(strings.Join(Interpreter(script), " "))
+	return len(words) == 0 || slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains([]string{"sh", "bash", "dash", "ash", "ksh", "zsh", "csh", "tcsh"}, path.Base(word))
+	})
+}
+
 // ScriptNames lists the parameters that a script needs: the names of the
-// $PARAM_name that it reads, but neither sets nor gives a default.
+// $PARAM_name that it reads, but neither sets nor gives a default. Only a shell's script is understood.
 func ScriptNames(script string) []string {
+	if !isForShell(script) {
+		return nil
+	}
 	var names []string
 	optional := map[string]bool{}
 	for _, match := range mention.FindAllStringSubmatch(withoutComments(script), -1) {
@@ -65,8 +92,12 @@ func ScriptNotes(script string, parameters []string) []string {
 		if slot != indexSlot {
 			instead = variablePrefix + strings.ToLower(identifier(parameters[slot]))
 		}
+		advice := `write "$` + instead + `"`
+		if !isForShell(script) {
+			advice = "read the environment variable " + instead
+		}
 		if !strings.Contains(strings.ToLower(script), strings.ToLower(instead)) {
-			notes = append(notes, fmt.Sprintf(`nothing is replaced in a script, so %s stays as it is; for the value, write "$%s"`, match[0], instead))
+			notes = append(notes, fmt.Sprintf("nothing is replaced in a script, so %s stays as it is; for the value, %s", match[0], advice))
 		}
 	}
 	return notes

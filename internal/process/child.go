@@ -27,6 +27,7 @@ type Child struct {
 	family *Family
 	pid    int
 	task   string
+	folder string
 	// birth counts the family's children up to this one.
 	birth   int64
 	started time.Time
@@ -38,6 +39,8 @@ type Child struct {
 	mu sync.Mutex
 	// exited is set before the pid is reaped, and so free to be used again.
 	exited bool
+	// lingering says that it has exited, and that its leftovers are being waited for.
+	lingering bool
 	// sampled is the most that its processes were seen to hold together.
 	sampled units.Bytes
 }
@@ -59,7 +62,7 @@ func (f *Family) Start(command Command) (*Child, error) {
 		return nil, err
 	}
 	now := time.Now()
-	child := &Child{family: f, pid: pid, started: now, killsBefore: f.kills.latest.Load(), nextSample: now.Add(watchInterval)}
+	child := &Child{family: f, pid: pid, folder: command.Folder, started: now, killsBefore: f.kills.latest.Load(), nextSample: now.Add(watchInterval)}
 	child.task, _ = Lookup(command.Environment, TaskVariable)
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -68,12 +71,12 @@ func (f *Family) Start(command Command) (*Child, error) {
 	return child, nil
 }
 
-// Signal sends a signal to the child's group, and reports whether the child was
-// still running. It is safe for concurrent use.
+// Signal sends a signal to the child's group, and reports whether the child, or a leftover
+// that is waited for, was still running. It is safe for concurrent use.
 func (c *Child) Signal(signal syscall.Signal) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.exited || hasExited(c.pid) {
+	if c.exited || !c.lingering && hasExited(c.pid) {
 		return false
 	}
 	// Either can fail only for a process that has changed its user.

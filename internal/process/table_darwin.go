@@ -28,6 +28,10 @@ func ownProcesses() ([]int, error) {
 // orphans lists nothing: macOS lets no process adopt another.
 func orphans() []int { return nil }
 
+// With no orphans there are no leftovers to describe.
+func describeLeftover(int) Leftover { return Leftover{} }
+func workingFolderOf(int) string    { return "" }
+
 // childrenByParent gives the tree of this user's processes.
 func childrenByParent() map[int][]int {
 	table, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Geteuid())

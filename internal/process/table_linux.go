@@ -99,16 +99,23 @@ func memoryShareOf(pid int) units.Bytes {
 
 // status is a part of /proc/PID/stat. It is zero for a process that is gone.
 type status struct {
-	parent int
+	name            string
+	parent, session int
+	// alive is false for a zombie too.
+	alive bool
+	// cpu includes the time of the children that it has waited for.
+	cpu time.Duration
 	// loading says that it has memory but no code yet: an exec is under way.
 	loading bool
 }
 
 func statusOf(pid int) status {
 	// The numbers of the fields in proc(5), where the state is the third.
-	const state, parent, memorySize, codeStart = 3, 4, 23, 26
+	const state, parent, session, firstTime, memorySize, codeStart = 3, 4, 6, 14, 23, 26
+	const tick = 10 * time.Millisecond // USER_HZ
 	content, _ := os.ReadFile(procPath(pid, "stat"))
-	fields := strings.Fields(string(content[bytes.LastIndexByte(content, ')')+1:]))
+	nameEnd := bytes.LastIndexByte(content, ')')
+	fields := strings.Fields(string(content[nameEnd+1:]))
 	if len(fields) <= codeStart-state {
 		return status{}
 	}
@@ -117,9 +124,34 @@ func statusOf(pid int) status {
 		return value
 	}
 	return status{
+		name:    string(content[bytes.IndexByte(content, '(')+1 : nameEnd]),
 		parent:  field(parent),
+		session: field(session),
+		alive:   fields[0] != "Z" && fields[0] != "X",
+		cpu:     tick * time.Duration(field(firstTime)+field(firstTime+1)+field(firstTime+2)+field(firstTime+3)),
 		loading: field(memorySize) != 0 && field(codeStart) == 0,
 	}
+}
+
+func describeLeftover(pid int) Leftover {
+	status := statusOf(pid)
+	ownSession, _ := unix.Getsid(0)
+	leftover := Leftover{Name: status.name, Detached: status.session != ownSession, CPU: status.cpu}
+	descriptors, _ := os.ReadDir(procPath(pid, "fd"))
+	for _, descriptor := range descriptors {
+		// The link's own mode tells how the file was opened.
+		if link, err := descriptor.Info(); err == nil && link.Mode()&0o200 != 0 {
+			path, _ := os.Readlink(procPath(pid, "fd/"+descriptor.Name()))
+			leftover.Writing = append(leftover.Writing, path)
+		}
+	}
+	return leftover
+}
+
+// workingFolderOf gives nothing for a process that is gone.
+func workingFolderOf(pid int) string {
+	folder, _ := os.Readlink(procPath(pid, "cwd"))
+	return folder
 }
 
 // signalIf signals a process if it is still the one meant. The pidfd pins it while

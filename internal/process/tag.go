@@ -25,8 +25,9 @@ const killPatience = 5 * time.Second
 // tasks do, and is left out when no process is left.
 func Alive(tags []string) (map[string]bool, error) {
 	wanted := make(map[string]bool, len(tags))
+	byMark := make(map[uint64]string, len(tags))
 	for _, tag := range tags {
-		wanted[tag] = true
+		wanted[tag], byMark[markFor(tag)] = true, tag
 	}
 	pids, err := ownProcesses()
 	if err != nil {
@@ -38,6 +39,8 @@ func Alive(tags []string) (map[string]bool, error) {
 		if tag, tagged := Lookup(environment, LeaseVariable); tagged && wanted[tag] {
 			_, ofTask := Lookup(environment, TaskVariable)
 			alive[tag] = alive[tag] || !ofTask
+		} else if tag, marked := byMark[markOf(pid)]; marked && !alive[tag] {
+			alive[tag] = false
 		}
 	}
 	return alive, nil
@@ -67,11 +70,11 @@ func leaseRunBy(pid int) string {
 	return tag
 }
 
-// Kill kills every process of this user that bears the tag, other than the
-// caller, and returns when none is left.
+// Kill kills every process of this user that bears the tag or its [Mark], other than
+// the caller, and returns when none is left.
 func Kill(tag string) error {
 	bearsTag := func(pid int) bool {
-		return slices.Contains(environmentOf(pid), LeaseVariable+"="+tag)
+		return slices.Contains(environmentOf(pid), LeaseVariable+"="+tag) || markOf(pid) == markFor(tag)
 	}
 	deadline := time.Now().Add(killPatience)
 	// One look can miss a process that forks and exits meanwhile, so it takes two.

@@ -40,6 +40,7 @@ func keep(ctx context.Context, folder string) error {
 	if _, err := worker.StdinPipe(); err != nil {
 		return err
 	}
+	process.Mark(filepath.Base(folder))
 	keepTo(spool.CPUs(folder))
 	if err := worker.Run(); err != nil {
 		return fmt.Errorf("lease %s: %w", filepath.Base(folder), err)

@@ -116,7 +116,7 @@ func (c *call) running() bool {
 // would hand all, secrets too, to the job.
 func withheld(variable string) bool {
 	switch name, _, _ := strings.Cut(variable, "="); name {
-	case "PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "LD_LIBRARY_PATH", "KRB5CCNAME",
+	case "PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "LD_LIBRARY_PATH", "KRB5CCNAME",
 		"SLURM_CONF", "SLURM_CONF_SERVER", "OARCONFFILE":
 		return false
 	default:

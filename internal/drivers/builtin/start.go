@@ -84,7 +84,7 @@ func (d *Driver) launch(start schedule.Start, r *run) (*exec.Cmd, error) {
 // but those that describe the account may hold a secret.
 func private(variable string) bool {
 	switch name, _, _ := strings.Cut(variable, "="); name {
-	case "PATH", "HOME", "USER", "LOGNAME", "TMPDIR", "TZ", "LANG", "LANGUAGE":
+	case "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TMPDIR", "TZ", "LANG", "LANGUAGE":
 		return false
 	default:
 		return !strings.HasPrefix(name, "LC_")

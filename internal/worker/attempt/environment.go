@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/user"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -18,8 +19,9 @@ import (
 
 const (
 	// defaultPath serves a job that was started with no environment.
-	defaultPath = "/usr/local/bin:/usr/bin:/bin"
-	ownPrefix   = "GRIDBROKER_"
+	defaultPath      = "/usr/local/bin:/usr/bin:/bin"
+	ownPrefix        = "GRIDBROKER_"
+	nodeFileVariable = "GRIDBROKER_NODEFILE"
 	// slurmToken holds the account's token for Slurm's API.
 	slurmToken = "SLURM_JWT"
 )
@@ -34,7 +36,12 @@ func (r *Runner) leaseEnvironment(workerEnvironment []string) ([]string, error) 
 	}
 	r.Hosts = shareRanks(names, cmp.Or(shape.Ranks, nodes*cores))
 	spread, err := r.spreadOver(r.Hosts, "nodes")
-	return slices.Concat(inherited(workerEnvironment), spread, []string{
+	if err != nil {
+		return nil, err
+	}
+	nodeFile, _ := process.Lookup(spread, nodeFileVariable)
+	r.manager, err = r.viewOfManager(workerEnvironment, nodeFile)
+	return slices.Concat(overlay(inherited(workerEnvironment), r.manager.common), spread, []string{
 		process.LeaseVariable + "=" + string(r.claim.Tag()),
 		"GRIDBROKER_SITE=" + r.claim.Contract().Site,
 		"OMP_NUM_THREADS=" + strconv.Itoa(cmp.Or(shape.Threads, cores)),
@@ -51,7 +58,7 @@ func (r *Runner) spreadOver(hosts []wire.Host, name string) ([]string, error) {
 	if err := os.WriteFile(nodeFile, lines, 0o444); err != nil {
 		return nil, fmt.Errorf("write the node file: %w", err)
 	}
-	return []string{"GRIDBROKER_CORES=" + strconv.Itoa(wire.Ranks(hosts)), "GRIDBROKER_NODEFILE=" + nodeFile}, nil
+	return []string{"GRIDBROKER_CORES=" + strconv.Itoa(wire.Ranks(hosts)), nodeFileVariable + "=" + nodeFile}, nil
 }
 
 // hostsOf gives the host of each of a lease's nodes.
@@ -84,22 +91,36 @@ func inherited(environment []string) []string {
 		name, _, _ := strings.Cut(variable, "=")
 		return !ofAccount(name) && name != agent.GPUsVariable && !((inSlurm || inOAR) && ofBatchJob(name))
 	})
-	if _, found := process.Lookup(kept, "PATH"); !found {
-		kept = append(kept, "PATH="+defaultPath)
+	return overlay(accountDefaults(), kept)
+}
+
+// accountDefaults gives what a login would set, for a worker that cron or a container started without it.
+func accountDefaults() []string {
+	defaults := []string{"PATH=" + defaultPath}
+	if account, err := user.Current(); err == nil {
+		defaults = append(defaults, "USER="+account.Username, "LOGNAME="+account.Username, "HOME="+account.HomeDir)
 	}
-	return kept
+	return defaults
 }
 
 func ofAccount(name string) bool {
-	return name == "PATH" || name == "HOME" || name == "LANG" || name == "LANGUAGE" || strings.HasPrefix(name, "LC_")
+	switch name {
+	case "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TZ", "LANG", "LANGUAGE":
+		return true
+	}
+	return strings.HasPrefix(name, "LC_")
 }
 
 func ofBatchJob(name string) bool {
 	switch name {
-	case slurmToken:
+	case slurmToken, "SLURM_NTASKS_PER_NODE": // The second is set again where the task's nodes are alike.
 		return false
 	case "TMPDIR", "OARDIR", "HYDRA_LAUNCHER", "HYDRA_LAUNCHER_EXEC", "OMPI_MCA_plm_rsh_agent":
 		return true
+	}
+	// To OAR every job is an array of one, and a program would take its index for the task's.
+	if strings.HasPrefix(name, "OAR_ARRAY") || strings.HasPrefix(name, "SLURM_ARRAY_") {
+		return false
 	}
 	return strings.HasPrefix(name, "SLURM_") || strings.HasPrefix(name, "SLURMD_") || strings.HasPrefix(name, "OAR_")
 }
@@ -129,6 +150,7 @@ func (a *Attempt) environment() (_ []string, err error) {
 		own, err = r.spreadOver(task.Hosts, fmt.Sprint("nodes-", task.Ticket))
 	}
 	own = append(own, process.TaskVariable+"="+strconv.Itoa(task.Index), "GRIDBROKER_ATTEMPT="+strconv.Itoa(task.Attempt), "GRIDBROKER_RESULT="+a.resultPath())
+	own = append(own, r.manager.ofTask(a.slot, a.folder)...)
 	if len(r.gpus) > 0 {
 		own = append(own, agent.GPUsVariable+"="+r.gpusIn(a.slot))
 	}

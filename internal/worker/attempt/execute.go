@@ -1,6 +1,7 @@
 package attempt
 
 import (
+	"fmt"
 	"syscall"
 
 	"github.com/gridbroker/gridbroker/internal/process"
@@ -13,6 +14,8 @@ func (a *Attempt) execute(outcome *Outcome) error {
 		return err
 	}
 	defer streams.close()
+	defer a.removeScript()
+	started := a.runner.clock()
 	child, err := a.start(streams)
 	if child == nil {
 		return err
@@ -20,15 +23,24 @@ func (a *Attempt) execute(outcome *Outcome) error {
 	if streams.follow(child.Exited) != nil {
 		child.Signal(syscall.SIGKILL)
 	}
+	child.AwaitExit()
+	leftovers, unfinished := a.awaitLeftovers(child, streams, a.runner.clock()-started)
 	exit := child.Wait()
 	outcome.Memory = exit.Memory
+	streams.drain()
+	lastErrorLine := streams.lastErrorLine()
+	if leftovers != "" {
+		streams.note("killed what the task left running: " + leftovers)
+	}
 	if outcome.Files, err = streams.finish(a.runner.claim); err != nil {
 		return err
 	}
-	lastErrorLine := streams.lastErrorLine()
 	outcome.ExitCode, outcome.Failure = describeExit(exit.WaitStatus, lastErrorLine)
 	if shortage := explainShortage(exit, lastErrorLine, a.runner.program.Resources.Memory); shortage != "" {
 		outcome.Failure, outcome.OutOfMemory = shortage, true
+	}
+	if outcome.Failure == "" && unfinished != "" {
+		outcome.Failure = fmt.Sprintf("its command ended while a background process (%s) was %s; wait for that process, or kill it, before the end", leftovers, unfinished)
 	}
 	return nil
 }
@@ -46,7 +58,7 @@ func (a *Attempt) start(streams *streams) (*process.Child, error) {
 	if a.halted {
 		return nil, nil
 	}
-	if a.child, err = a.runner.family.Start(command); err != nil {
+	if a.child, err = a.runner.family.Start(a.runner.underLimits(command)); err != nil {
 		return nil, explainStart(command, err)
 	}
 	return a.child, nil

@@ -29,8 +29,8 @@ func (a *Attempt) command() (_ process.Command, err error) {
 		return command, err
 	}
 	if len(r.program.Command) == 0 {
-		command.Path, command.Args = "/bin/sh", []string{"sh", "-c", r.program.Script}
-		return command, nil
+		command.Path, command.Args, err = a.scriptProgram()
+		return command, err
 	}
 	command.Args = r.template.Expand(a.task.Index, r.values(a.task.Values))
 	command.Path, err = r.findProgram(command.Args[0], a.folder)
@@ -132,6 +132,9 @@ func describeExit(status syscall.WaitStatus, lastErrorLine string) (exitCode int
 	}
 	if failure != "" && lastErrorLine != "" {
 		failure += ": " + lastErrorLine
+	}
+	if exitCode == exitSignalled+int(syscall.SIGPIPE) {
+		failure += `; a program wrote to a pipe whose reader had ended, as in "sort | head". If that is meant, write "{ sort || true; } | head", or "set +o pipefail"`
 	}
 	return exitCode, failure
 }

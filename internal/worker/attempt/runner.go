@@ -29,9 +29,12 @@ type Runner struct {
 	// gpus are the devices of the lease, which its slots share out.
 	gpus        []string
 	environment []string
-	inputs      inputs
-	nullDevice  *os.File
-	searchPath  []string
+	manager     managerView
+	// limits is shell text that sets the limits and the umask that the setup changed.
+	limits     string
+	inputs     inputs
+	nullDevice *os.File
+	searchPath []string
 	// programs remembers where a name was found on the search path.
 	programs sync.Map
 }

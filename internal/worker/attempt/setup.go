@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,11 +23,12 @@ const (
 	// setupTailSize is how much of a failed setup's output the lease's end quotes.
 	setupTailSize = 1500
 
-	leftSuffix = ".left"
+	leftSuffix                       = ".left"
+	oldLimitsSuffix, newLimitsSuffix = ".old-limits", ".new-limits"
 	// reachedSuffix marks that the site's setup has passed, and the application's begun.
 	reachedSuffix = ".reached"
-	// setupDriver runs the file $0, and writes down the environment that it leaves.
-	setupDriver = `set -e; . "$0"; /usr/bin/env -0 >"$0` + leftSuffix + `"`
+	// setupDriver runs the file $0, and writes down the limits and the environment that it leaves.
+	setupDriver = `set -e; . "$0"; unset IFS; ` + printLimits + ` >"$0` + newLimitsSuffix + `"; /usr/bin/env -0 >"$0` + leftSuffix + `"`
 )
 
 // setUp runs the site's setup, sets the application's variables and runs its setup, all
@@ -61,7 +61,7 @@ func (r *Runner) setUp() error {
 	return nil
 }
 
-// adoptSetup runs a script, and gives the tasks the environment that it leaves.
+// adoptSetup runs a script, and gives the tasks the environment and the limits that it leaves.
 func (r *Runner) adoptSetup(path string) error {
 	if err := r.runSetup(path); err != nil {
 		return err
@@ -72,6 +72,12 @@ func (r *Runner) adoptSetup(path string) error {
 	} else if err != nil {
 		return err
 	}
+	oldLimits, oldErr := os.ReadFile(path + oldLimitsSuffix)
+	newLimits, newErr := os.ReadFile(path + newLimitsSuffix)
+	if err := cmp.Or(oldErr, newErr); err != nil {
+		return err
+	}
+	r.limits = limitCommands(string(oldLimits), string(newLimits))
 	own := slices.DeleteFunc(r.environment, func(variable string) bool { return !strings.HasPrefix(variable, ownPrefix) })
 	r.environment = append(slices.DeleteFunc(strings.Split(string(left), "\x00"), notPassedOn), own...)
 	return nil
@@ -111,6 +117,7 @@ func (r *Runner) runSetup(path string) error {
 	status := child.Wait().WaitStatus
 	close(ended)
 	inTime := r.clock() < deadline
+	streams.drain()
 	if _, err := streams.finish(r.claim); err != nil {
 		return err
 	}
@@ -137,14 +144,14 @@ func (r *Runner) killAt(deadline time.Duration, child *process.Child, ended <-ch
 	child.Signal(syscall.SIGKILL)
 }
 
-// setupShell prefers a login shell, since that is where sites define "module".
+// setupShell runs the setup in a login shell, since that is where sites define "module".
+// The limits are noted before that, so that those of the profile reach the tasks too.
 func setupShell(path string) process.Command {
-	command := process.Command{Path: "/bin/sh", Args: []string{"sh", "-c", setupDriver, path}, Folder: filepath.Dir(path)}
-	for _, name := range []string{"bash", "/bin/bash"} {
-		if bash, err := exec.LookPath(name); err == nil {
-			command.Path, command.Args = bash, []string{"bash", "-l", "-c", setupDriver, path}
-			break
-		}
+	login := "/bin/sh"
+	if bash, err := findBash(); err == nil {
+		login = shellescape.Quote(bash) + " -l"
 	}
+	command := shellCommand(printLimits+` >"$0`+oldLimitsSuffix+`"; exec `+login+` -c "$1" "$0"`, path, setupDriver)
+	command.Folder = filepath.Dir(path)
 	return command
 }

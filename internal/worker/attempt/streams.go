@@ -105,13 +105,17 @@ func (s *streams) readFrom(from *stream) error {
 	return nil
 }
 
-// finish reads what an ended task left in its pipes, and stores the streams that are not empty.
-func (s *streams) finish(claim *spool.Claim) (files []api.File, _ error) {
+// drain reads what an ended task left in its pipes.
+func (s *streams) drain() {
 	for range maxLastReads {
 		if !s.open() || !s.read(0) {
 			break
 		}
 	}
+}
+
+// finish stores the streams that are not empty.
+func (s *streams) finish(claim *spool.Claim) (files []api.File, _ error) {
 	for _, each := range s.both() {
 		if s.err == nil && each.size > 0 {
 			var file api.File
@@ -120,6 +124,11 @@ func (s *streams) finish(claim *spool.Claim) (files []api.File, _ error) {
 		}
 	}
 	return files, s.err
+}
+
+// note adds a line of the worker's own to stderr.
+func (s *streams) note(text string) {
+	s.err = cmp.Or(s.err, s.stderr.add([]byte("[gridbroker: "+text+"]\n")))
 }
 
 func (s *streams) lastErrorLine() string { return s.stderr.lastLine() }
