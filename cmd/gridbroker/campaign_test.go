@@ -143,7 +143,7 @@ stages:
     script: |
       [ $PARAM_sample != slow ] || until [ -e %[1]s/called-quick ]; do sleep 0.1; done
       [ $PARAM_sample != bad ] || [ -e %[1]s/mended ] || exit 3
-      yes $PARAM_sample | head -c 5000000 >large; echo $PARAM_sample >small; echo aligned
+      head -c 5000000 <(yes $PARAM_sample) >large; echo $PARAM_sample >small; echo aligned
   - name: call
     each: align
     script: touch %[1]s/called-$PARAM_sample; echo $GRIDBROKER_SITE inputs/*/* $(cat inputs/align/*/small) $(wc -c <inputs/align/$GRIDBROKER_TASK/large)

@@ -77,7 +77,7 @@ func TestForkedChildrenEndWithTheirTaskAndNoSooner(t *testing.T) {
 
 func TestAForkedChildThatPrintsDoesNotHoldItsTask(t *testing.T) {
 	t.Parallel()
-	newLease(t, script(`setsid yes &`)).runOne(wire.EventSucceeded, "")
+	newLease(t, script(`setsid sh -c "while sleep 0.2; do echo; done" >&2 &`)).runOne(wire.EventSucceeded, "")
 }
 
 func TestKillTheKeeper(t *testing.T) {

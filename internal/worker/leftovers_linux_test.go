@@ -71,7 +71,7 @@ func TestTheWalltimeEndsTheWaitForLeftovers(t *testing.T) {
 	t.Parallel()
 	program := script(`(sleep 1000; echo > f) &`)
 	program.Walltime = 500 * time.Millisecond
-	newLease(t, program).runOne(wire.EventFailed, "walltime")
+	newLease(t, program).runOne(wire.EventTimedOut, "walltime")
 }
 
 func TestAStrayWithNoEnvironmentIsFoundWithoutItsWorker(t *testing.T) {
