@@ -14,14 +14,15 @@ import (
 
 const (
 	cachedMode fs.FileMode = 0o444
-	// cachedStamp is the modification time, in Unix seconds, of every file in the
-	// cache. Any write moves it, so one stat tells that an input was altered.
 	cachedStamp = 1_000_000_000
 )
 
-// HasInput reports whether the cache holds this input, unaltered, and notes its use.
+// InputTime is the modification time of every input, so that it never depends on where a task runs.
+func InputTime() time.Time { return time.Unix(cachedStamp, 0) }
+
+// HasInput reports whether the cache seems to hold this input, and notes its use.
 func (s *Spool) HasInput(checksum string) bool {
-	if checkChecksum(checksum) != nil || !Intact(s.input(checksum), cachedMode) {
+	if checkChecksum(checksum) != nil || !LooksIntact(s.input(checksum), cachedMode) {
 		return false
 	}
 	_ = os.Chtimes(s.input(checksum), time.Now(), time.Time{}) // At worst it is sent again.
@@ -58,13 +59,13 @@ func (s *Spool) CacheOutput(path, checksum string) {
 
 func (s *Spool) input(checksum string) string { return filepath.Join(s.root, inputsName, checksum) }
 
-// Input gives the path of an unaltered input in the site's cache.
+// Input gives the path of an input in the site's cache. Whoever reads it must [Verify] it.
 func (c *Claim) Input(checksum string) (string, error) {
 	if err := checkChecksum(checksum); err != nil {
 		return "", err
 	}
 	path := filepath.Join(c.folder, "..", "..", inputsName, checksum)
-	if !Intact(path, cachedMode) {
+	if !LooksIntact(path, cachedMode) {
 		return "", fmt.Errorf("%s is missing from the site's cache, or was altered", path)
 	}
 	return path, nil
@@ -78,7 +79,7 @@ func (c *Claim) InputWithMode(checksum string, mode fs.FileMode) (string, error)
 		return original, err
 	}
 	path := fmt.Sprintf("%s-%03o", original, mode)
-	if Intact(path, mode) {
+	if LooksIntact(path, mode) {
 		return path, nil
 	}
 	content, err := os.Open(original)
@@ -86,22 +87,44 @@ func (c *Claim) InputWithMode(checksum string, mode fs.FileMode) (string, error)
 		return "", err
 	}
 	defer content.Close()
-	return path, cache(path, mode, checksum, content, c.Scratch())
+	found, err := cache(path, mode, checksum, content, c.Scratch())
+	if found != "" {
+		err = cmp.Or(Verify(original, checksum, found), err)
+	}
+	return path, err
 }
 
-// Intact reports whether a file of the cache, or a link to one, has this mode
-// and has not been written to.
-func Intact(path string, mode fs.FileMode) bool {
+// Verify compares the checksum that was found in a file of the cache with the right one.
+// A damaged file leaves the cache, so that the agent fetches it again.
+func Verify(path, checksum, found string) error {
+	if found == checksum {
+		return nil
+	}
+	_ = os.Remove(path) // Another worker may have been quicker.
+	return fmt.Errorf("%s was damaged in the site's cache, and will be sent again", path)
+}
+
+// Evict takes a file out of the cache, unless another has taken its place.
+func Evict(path string, file fs.FileInfo) {
+	if now, err := os.Lstat(path); err == nil && os.SameFile(now, file) {
+		_ = os.Remove(path)
+	}
+}
+
+// LooksIntact reports whether a file of the cache still has its mode and its time.
+// That finds most changes with one call, but proves nothing.
+func LooksIntact(path string, mode fs.FileMode) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.Mode() == mode && info.ModTime().Unix() == cachedStamp
 }
 
-func cache(path string, mode fs.FileMode, checksum string, content io.Reader, staging string) error {
+// cache copies content to a path. It gives the checksum that it found, if it could read it all.
+func cache(path string, mode fs.FileMode, checksum string, content io.Reader, staging string) (found string, _ error) {
 	draft, found, err := stage(staging, content)
 	if err != nil {
-		return fmt.Errorf("cache input %s: %w", checksum, err)
+		return "", fmt.Errorf("cache input %s: %w", checksum, err)
 	}
-	return admit(draft, found, path, mode, checksum)
+	return found, admit(draft, found, path, mode, checksum)
 }
 
 // admit moves a draft, whose checksum was found, to its place in the cache.
@@ -110,8 +133,10 @@ func admit(draft, found, path string, mode fs.FileMode, checksum string) error {
 	if found != checksum {
 		return fmt.Errorf("input %s arrived damaged: its checksum is %s", checksum, found)
 	}
-	stamp := time.Unix(cachedStamp, 0)
-	if err := cmp.Or(os.Chmod(draft, mode), os.Chtimes(draft, time.Time{}, stamp)); err != nil {
+	if LooksIntact(path, mode) {
+		return nil // Tasks may share the file that is there, and would take its replacement for a change.
+	}
+	if err := cmp.Or(os.Chmod(draft, mode), os.Chtimes(draft, time.Time{}, InputTime())); err != nil {
 		return err
 	}
 	return renameSynced(draft, path)

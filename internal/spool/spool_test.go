@@ -198,11 +198,11 @@ func TestTheCacheHoldsOnlyUnalteredInputs(t *testing.T) {
 	must(t, s.PutInput(checksum, 0, strings.NewReader("data")))
 	for _, mode := range []fs.FileMode{0o555, cachedMode} {
 		path, err := claim.InputWithMode(checksum, mode)
-		if content, _ := os.ReadFile(path); err != nil || !Intact(path, mode) || string(content) != "data" {
+		if content, _ := os.ReadFile(path); err != nil || !LooksIntact(path, mode) || string(content) != "data" {
 			t.Fatalf("mode %v gave %q and %v", mode, content, err)
 		}
 		must(t, errors.Join(os.Chmod(path, fileMode), os.WriteFile(path, []byte("date"), 0), os.Chmod(path, mode)))
-		if Intact(path, mode) {
+		if LooksIntact(path, mode) {
 			t.Errorf("the change to %s is not seen", path)
 		}
 	}

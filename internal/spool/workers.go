@@ -41,10 +41,11 @@ func (s *Spool) putWorker(executable string) (string, error) {
 	}
 	checksum := hex.EncodeToString(hash.Sum(nil))
 	path := filepath.Join(s.root, workersName, workerPrefix+checksum[:workerDigits])
-	if Intact(path, workerMode) {
+	if LooksIntact(path, workerMode) {
 		return path, nil
 	}
-	return path, cache(path, workerMode, checksum, io.NewSectionReader(program, 0, size), s.staging())
+	_, err = cache(path, workerMode, checksum, io.NewSectionReader(program, 0, size), s.staging())
+	return path, err
 }
 
 // RemoveOtherWorkers removes every copy but the one that PutWorker gave. What

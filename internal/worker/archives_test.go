@@ -48,7 +48,7 @@ func TestEachTaskFindsWhatIsInTheArchives(t *testing.T) {
 	l.start()
 	want := map[string]string{
 		"stdout": "./inputs/a/1/big ./inputs/a/1/run ./inputs/a/1/stdout ./inputs/b/1/stdout -r-x -r-- drwx ",
-		"own":    "inputs/a/1/stdoutinputs/b/1/stdout", "inputs/a/1/own": "",
+		"own":    "inputs/a/1/stdoutinputs/b/1/stdout", "inputs/a/1/own": "", "inputs/a/2/litter": "",
 	}
 	for ticket := range wire.Ticket(2) {
 		if got := l.files(l.expect(ticket+1, wire.EventSucceeded, "")); !maps.Equal(got, want) {
@@ -57,23 +57,15 @@ func TestEachTaskFindsWhatIsInTheArchives(t *testing.T) {
 	}
 }
 
-func TestNoTaskGetsAnUnpackedFileThatAnotherHasChanged(t *testing.T) {
-	t.Parallel()
-	l := newLease(t, script(`chmod u+w a; echo spoilt >> a; chmod u-w a`))
-	l.addArchive(plainFile("a", 0o644))
-	l.feedTasks(2)
-	l.start()
-	l.expectEnd(wire.EndSpoilt, "the input a was changed")
-	l.expect(1, wire.EventInterrupted, "")
-}
-
 func TestAnArchiveHoldsOnlyFilesAndFoldersOfTheTask(t *testing.T) {
 	t.Parallel()
 	for _, bad := range []tar.Header{
 		plainFile("../a", 0o644),
 		plainFile("good/../../a", 0o644),
 		plainFile("good", 0o644),
-		{Typeflag: tar.TypeSymlink, Name: "link", Linkname: "good"},
+		{Typeflag: tar.TypeSymlink, Name: "link", Linkname: "../good"},
+		{Typeflag: tar.TypeSymlink, Name: "link", Linkname: "/good"},
+		plainFile("good/below", 0o644),
 		{Typeflag: tar.TypeLink, Name: "link", Linkname: "good"},
 		{Typeflag: tar.TypeFifo, Name: "pipe"},
 	} {

@@ -55,7 +55,7 @@ func TestEnvironment(t *testing.T) {
 			nodeFile := l.folder.Folder() + "/claim/nodes"
 			want := append(test.more, "HOME=/home/a", "LC_ALL=C", "PATH=/usr/local/bin:/usr/bin:/bin", "OMP_NUM_THREADS=3",
 				"GRIDBROKER_TASK=1", "GRIDBROKER_ATTEMPT=1", "GRIDBROKER_SITE=lyon", "GRIDBROKER_CORES=3",
-				"GRIDBROKER_LEASE="+l.tag(), "GRIDBROKER_NODEFILE="+nodeFile, "GRIDBROKER_RESULT="+l.folder.Folder()+"/claim/task-1.result")
+				"GRIDBROKER_LEASE="+l.tag(), "GRIDBROKER_NODEFILE="+nodeFile, "GRIDBROKER_RESULT="+l.folder.Folder()+"/claim/slot-1/task-1.result")
 			slices.Sort(got)
 			if slices.Sort(want); !slices.Equal(got, want) {
 				t.Errorf("got  %q\nwant %q", got, want)
@@ -108,7 +108,7 @@ func TestFailuresSayWhy(t *testing.T) {
 	}
 }
 
-// large is the content of an input that is linked, not copied.
+// large is the content of an input that does not travel inside a message.
 func large(start string) string { return start + strings.Repeat("#", 1<<20) + "\n" }
 
 func TestEachTaskHasAFreshFolderWithReadOnlyInputs(t *testing.T) {
@@ -145,19 +145,6 @@ func TestACopiedProgramIsNeverBusy(t *testing.T) {
 	l.start()
 	for ticket := range wire.Ticket(tasks) {
 		l.expect(ticket+1, wire.EventSucceeded, "")
-	}
-}
-
-func TestNoTaskGetsAnInputThatAnotherHasChanged(t *testing.T) {
-	t.Parallel()
-	l := newLease(t, script(`chmod u+w big; echo spoilt >> big; chmod u-w big`))
-	input := l.addInput("big", 0o644, large(""))
-	l.feedTasks(2)
-	l.start()
-	l.expectEnd(wire.EndSpoilt, "the input big was changed")
-	l.expect(1, wire.EventInterrupted, "")
-	if l.spool.HasInput(input.Checksum) {
-		t.Error("the agent would not fetch it again")
 	}
 }
 

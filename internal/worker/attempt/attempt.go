@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -13,7 +14,6 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/process"
-	"github.com/gridbroker/gridbroker/internal/spool"
 	"github.com/gridbroker/gridbroker/internal/wire"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -25,7 +25,7 @@ type Attempt struct {
 	slot   int
 	folder string
 	// own are the inputs that only this task has.
-	own inputs
+	own placement
 
 	mu    sync.Mutex
 	child *process.Child
@@ -63,7 +63,7 @@ func failf(format string, args ...any) error {
 
 // Attempt returns an attempt that has yet to be run.
 func (r *Runner) Attempt(task wire.Task, slot int) *Attempt {
-	folder := filepath.Join(r.claim.Scratch(), "task-"+strconv.Itoa(int(task.Ticket)))
+	folder := filepath.Join(r.workspaces[slot].parent, "task-"+strconv.Itoa(int(task.Ticket)))
 	return &Attempt{runner: r, task: task, slot: slot, folder: folder}
 }
 
@@ -77,16 +77,13 @@ func (a *Attempt) Signal(signal syscall.Signal) {
 	}
 }
 
-// Run runs the task, and leaves neither a process nor its folder behind.
+// Run runs the task, and leaves neither a process nor a file behind.
 // The end of ctx kills it. An error is never the task's fault.
 func (a *Attempt) Run(ctx context.Context) (Outcome, error) {
 	defer context.AfterFunc(ctx, func() { a.Signal(syscall.SIGKILL) })()
 	var outcome Outcome
 	err := a.run(ctx, &outcome)
-	if syscall.Rmdir(a.folder) != nil {
-		// What cannot go now, as on NFS, goes with the lease.
-		_ = spool.RemoveAll(a.folder)
-	}
+	a.workspace().close()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	outcome.Halted = a.halted
@@ -103,14 +100,9 @@ func (a *Attempt) Run(ctx context.Context) (Outcome, error) {
 
 func (a *Attempt) run(ctx context.Context, outcome *Outcome) error {
 	r := a.runner
-	if err := os.Mkdir(a.folder, folderMode); err != nil {
-		return err
-	}
-	if err := r.inputs.place(ctx, a.folder); err != nil {
-		return err
-	}
-	if err := a.placeOwnInputs(ctx); err != nil {
-		return err
+	if err := a.placeInputs(ctx); err != nil {
+		// A shared input that is gone from the cache was changed, which is no fault of the site.
+		return cmp.Or(r.shared.check(r.inputs), err)
 	}
 	// Opened now, it stays this folder whatever the task does to the path.
 	var root *os.Root
@@ -125,7 +117,7 @@ func (a *Attempt) run(ctx context.Context, outcome *Outcome) error {
 		return err
 	}
 	// Whoever changed it, this attempt may have read it.
-	if err := cmp.Or(r.inputs.checkUnspoilt(), a.own.checkUnspoilt()); err != nil {
+	if err := cmp.Or(r.shared.check(r.inputs), r.shared.check(a.own.inputs)); err != nil {
 		return err
 	}
 	var unreadable, uncollected error
@@ -136,4 +128,28 @@ func (a *Attempt) run(ctx context.Context, outcome *Outcome) error {
 		outcome.Files = append(outcome.Files, outputs...)
 	}
 	return cmp.Or(uncollected, unreadable)
+}
+
+func (a *Attempt) workspace() *workspace { return &a.runner.workspaces[a.slot] }
+
+// placeInputs makes the task's folder, with the inputs of all tasks and its own.
+func (a *Attempt) placeInputs(ctx context.Context) error {
+	if err := a.workspace().open(ctx, a.runner.inputs, a.folder); err != nil {
+		return err
+	}
+	var archives []string
+	if a.task.Archive != "" {
+		archives = []string{a.task.Archive}
+	}
+	own, err := a.runner.findInputs(a.task.Inputs, archives, a.task.Folder+"/")
+	if err == nil {
+		a.own, err = place(ctx, own, a.folder)
+	}
+	return err
+}
+
+// untouched reports whether an entry of the task's folder is an input, as it was placed.
+// Of a folder it says nothing about what is inside.
+func (a *Attempt) untouched(path string, info fs.FileInfo) bool {
+	return a.workspace().common.untouched(a.folder, path, info) || a.own.untouched(a.folder, path, info)
 }

@@ -24,7 +24,7 @@ const maxInlineTotal = units.MiB
 func (a *Attempt) collect(ctx context.Context, root *os.Root) (files []api.File, _ error) {
 	r := a.runner
 	untouched := func(path string, info fs.FileInfo) bool {
-		return r.inputs.untouched(path, info) || a.own.untouched(path, info)
+		return !info.IsDir() && a.untouched(path, info)
 	}
 	found, failure := findOutputs(ctx, root, r.outputs.ExpandPatterns(a.task.Index, a.task.Values), r.program.Outputs, untouched)
 	inlineRoom := maxInlineTotal

@@ -35,6 +35,9 @@ type Runner struct {
 	inputs     inputs
 	nullDevice *os.File
 	searchPath []string
+	shared     *sharedFiles
+	// workspaces has one for each slot.
+	workspaces []workspace
 	// programs remembers where a name was found on the search path.
 	programs sync.Map
 }
@@ -53,10 +56,8 @@ func NewRunner(claim *spool.Claim, family *process.Family, workerEnvironment []s
 	if r.environment, err = r.leaseEnvironment(workerEnvironment); err != nil {
 		return nil, err
 	}
-	if r.inputs, err = findInputs(claim, program.Inputs); err != nil {
-		return nil, err
-	}
-	if err := r.inputs.addArchives(claim); err != nil {
+	r.shared, r.workspaces = newSharedFiles(), newWorkspaces(claim.Scratch(), claim.Contract().Terms.Slots)
+	if r.inputs, err = r.findInputs(program.Inputs, program.Archives, ""); err != nil {
 		return nil, err
 	}
 	if r.nullDevice, err = os.Open(os.DevNull); err != nil {
