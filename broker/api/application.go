@@ -75,7 +75,8 @@ type Stage struct {
 	// TaskInputs is empty, or has for each task the inputs that only it gets.
 	TaskInputs [][]Input `json:"task_inputs,omitempty"`
 	// Outputs are patterns. {{name}} is replaced in them, and in the values of Env.
-	Outputs []string          `json:"outputs,omitempty"`
+	// Nil brings back all that a task made or changed, and an empty list nothing.
+	Outputs []string          `json:"outputs,omitzero"`
 	Env     map[string]string `json:"env,omitempty"`
 	// Setup is text for bash -l, by site or for AnySite. It runs once in each lease, and tasks get the environment that it leaves.
 	Setup map[string]string `json:"setup,omitempty"`
@@ -185,6 +186,9 @@ type Source struct {
 	Folder  string   `json:"folder,omitempty"`
 	Command []string `json:"command,omitempty"`
 	Sweep   string   `json:"sweep,omitempty"`
+	// Inputs and Outputs are the patterns that came with the Command.
+	Inputs  []string `json:"inputs,omitempty"`
+	Outputs []string `json:"outputs,omitzero"`
 }
 
 // Amendment changes the limits of an application. What is left out stays.

@@ -14,8 +14,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/command"
 	"github.com/gridbroker/gridbroker/internal/homedir"
 	"github.com/gridbroker/gridbroker/internal/spelling"
 	"github.com/gridbroker/gridbroker/internal/textfile"
@@ -70,15 +71,18 @@ func (c *collector) match(pattern string) ([]string, error) {
 	if err := checkPattern(pattern); err != nil {
 		return nil, err
 	}
-	names, err := filepath.Glob(locate(command.Literal(c.folder), pattern))
+	base, glob := doublestar.SplitPattern(path.Clean(pattern))
+	var options []doublestar.GlobOption
+	if strings.Contains(glob, "**") { // A link could lead it round in circles.
+		options = append(options, doublestar.WithNoFollow())
+	}
+	names, err := doublestar.Glob(os.DirFS(locate(c.folder, base)), glob, options...)
 	if err != nil || len(names) == 0 {
 		return nil, notFound(c.folder, pattern)
 	}
-	if filepath.IsAbs(homedir.Expand(pattern)) {
-		return names, nil
-	}
-	for i := range names {
-		if names[i], err = filepath.Rel(c.folder, names[i]); err != nil {
+	for i, name := range names {
+		names[i] = path.Join(base, name)
+		if err := c.checkReach(names[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -232,5 +236,5 @@ func notFound(folder, name string) error {
 	if nearest, found := spelling.Nearest(filepath.Base(local), neighbours); found {
 		return fmt.Errorf("%q is not found; did you mean %q?", name, path.Join(path.Dir(path.Clean(name)), nearest))
 	}
-	return fmt.Errorf("%q is not found; a path counts from the folder of the application's file", name)
+	return fmt.Errorf("%q is not found; a path counts from the folder of the application's file, or else the current one", name)
 }

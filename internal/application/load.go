@@ -1,8 +1,10 @@
 package application
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,17 +54,20 @@ func loadFile(path string, now time.Time, deadline units.Deadline, confined bool
 	return loaded, err
 }
 
-// FromCommand makes an application of a command line, with a task for each row
-// of sweepFile, or a single one if that is empty. A program of the current
-// folder becomes an input, as does the script that an interpreter is given.
-func FromCommand(words []string, sweepFile string) (Loaded, error) {
-	loaded, err := fromCommand(".", words, sweepFile)
-	if loaded.Source.Command = words; err == nil {
-		loaded.Source.Folder, err = os.Getwd()
+// FromCommand makes an application of a command line that was typed in the current folder, with a
+// task for each row of its sweep, or a single one. A program of that folder becomes an input, as does
+// the script that an interpreter is given.
+func FromCommand(line api.Source) (Loaded, error) {
+	line.Folder = "."
+	loaded, err := fromCommand(line)
+	if err != nil {
+		return Loaded{}, err
 	}
-	if sweepFile != "" {
-		loaded.Source.Sweep = locate(loaded.Source.Folder, sweepFile)
+	line.Folder, err = os.Getwd()
+	if line.Sweep != "" {
+		line.Sweep = locate(line.Folder, line.Sweep)
 	}
+	loaded.Source = line
 	return loaded, err
 }
 
@@ -72,30 +77,44 @@ func Reload(source api.Source, now time.Time) (Loaded, error) {
 		// Its own deadline may have passed.
 		return LoadWithDeadline(source.File, now, units.Deadline{After: units.Seconds(units.MaxDuration)})
 	}
-	return fromCommand(source.Folder, source.Command, source.Sweep)
+	return fromCommand(source)
 }
 
-func fromCommand(folder string, words []string, sweepFile string) (Loaded, error) {
+func fromCommand(line api.Source) (Loaded, error) {
 	var loaded Loaded
-	loaded.Application.Command = words
-	if sweepFile != "" {
+	loaded.Application.Command, loaded.Application.Outputs = line.Command, slices.Clone(line.Outputs)
+	for i, text := range line.Outputs {
 		var err error
-		if loaded.Notes, err = readTable(&loaded.Application.Stage, sweepFile); err != nil {
+		if loaded.Application.Outputs[i], err = parseOutput(text); err != nil {
+			return Loaded{}, fmt.Errorf("--outputs: %w", err)
+		}
+	}
+	if line.Sweep != "" {
+		var err error
+		if loaded.Notes, err = readTable(&loaded.Application.Stage, line.Sweep); err != nil {
 			return Loaded{}, err
 		}
 	}
 	if err := Check(loaded.Application); err != nil {
 		return Loaded{}, err
 	}
-	inputs := newCollector(folder)
-	words, err := addProgram(words, inputs)
+	var patterns []inputPattern
+	for _, text := range line.Inputs {
+		patterns = append(patterns, inputPattern{text, func(err error) error { return fmt.Errorf("--inputs: %w", err) }})
+	}
+	inputs := newCollector(line.Folder)
+	own, err := findInputs(patterns, loaded.Application.Sweep, inputs)
+	if err != nil {
+		return Loaded{}, err
+	}
+	words, err := addProgram(line.Command, inputs)
 	if err != nil {
 		return Loaded{}, err
 	}
 	loaded.Application.Name, loaded.Application.Command = nameAfter(filepath.Base(words[0])), words
 	loaded.Notes = append(loaded.Notes, unseenFiles(words, inputs)...)
 	contents := newContents()
-	if loaded.Application.Inputs, err = inputs.freeze(contents); err != nil {
+	if err := freezeInputs(&loaded.Application.Stage, inputs, own, contents); err != nil {
 		return Loaded{}, err
 	}
 	loaded.Sources = contents.sources

@@ -186,7 +186,7 @@ func TestABadKeyNamesLineCauseAndCure(t *testing.T) {
 		"outputs: /etc/passwd":            `outputs: "/etc/passwd" is outside the task's folder`,
 		"outputs: [stdout]":               `outputs: "stdout" is the name under which`,
 		`outputs: ["a[1"]`:                `outputs: "a[1" is not a valid pattern`,
-		`outputs: ["**/a"]`:               `outputs: "**/a" has **`,
+		`outputs: ["{a,b"]`:               `outputs: "{a,b" is not a valid pattern`,
 		"inputs: [seive]":                 `inputs: "seive" is not found; did you mean "sieve"?`,
 		`inputs: ["*.fasta"]`:             `inputs: "*.fasta" is not found`,
 		`inputs: [""]`:                    "inputs: a name is empty",
@@ -250,7 +250,7 @@ func TestACommandLineBringsItsProgram(t *testing.T) {
 		"python3 -u fit.py":   {"python3", "python3 -u fit.py", "fit.py"},
 		"../shared/tool once": {"tool", "./tool once", "tool"},
 	} {
-		loaded, err := FromCommand(strings.Fields(line), "ranges.csv")
+		loaded, err := FromCommand(api.Source{Command: strings.Fields(line), Sweep: "ranges.csv"})
 		must(t, err)
 		app := loaded.Application
 		if app.Name != want.name || strings.Join(app.Command, " ") != want.command || inputPaths(app) != want.inputs || sweep.Len(app.Sweep) != 1 {
@@ -261,7 +261,7 @@ func TestACommandLineBringsItsProgram(t *testing.T) {
 
 func TestACommandLineIsWarnedOfAFileThatTasksWillNotSee(t *testing.T) {
 	inProject(t)
-	loaded, err := FromCommand([]string{"cat", "p/data/a.txt"}, "")
+	loaded, err := FromCommand(api.Source{Command: []string{"cat", "p/data/a.txt"}})
 	if len(loaded.Notes) != 1 || !strings.Contains(loaded.Notes[0], "p/data/a.txt will not be") || err != nil {
 		t.Errorf("got %q, %v", loaded.Notes, err)
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/command"
 	"github.com/gridbroker/gridbroker/units"
@@ -129,13 +131,8 @@ func checkOutput(pattern string) error {
 
 // checkPattern checks a pattern of inputs or of outputs.
 func checkPattern(pattern string) error {
-	if strings.Contains(pattern, "**") {
-		return fmt.Errorf("%q has **, which is not supported; name the folder instead, and all that is in it is taken", pattern)
-	}
-	for part := range strings.SplitSeq(pattern, "/") {
-		if _, err := path.Match(part, ""); err != nil {
-			return fmt.Errorf(`%q is not a valid pattern; close each [, or write \[ for the character itself`, pattern)
-		}
+	if !doublestar.ValidatePattern(pattern) {
+		return fmt.Errorf(`%q is not a valid pattern; close each [ and {, or write \[ or \{ for the character itself`, pattern)
 	}
 	return nil
 }

@@ -81,7 +81,7 @@ func unseenFiles(words []string, inputs *collector) []string {
 	var notes []string
 	for _, word := range words[1:] {
 		if _, listed := inputs.found[path.Clean(word)]; !listed && isRelativeFile(inputs.folder, word) {
-			notes = append(notes, fmt.Sprintf("tasks run in a fresh folder, where %s will not be; if they read it, give its absolute path, or list it in the inputs of an application file", word))
+			notes = append(notes, fmt.Sprintf("tasks run in a fresh folder, where %s will not be; if they read it, give its absolute path, or pass --inputs %[1]s", word))
 		}
 	}
 	return notes

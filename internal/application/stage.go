@@ -1,7 +1,6 @@
 package application
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"math/big"
@@ -40,7 +39,7 @@ func (f *stageFile) keys(more map[string]yamlfile.Reader) yamlfile.Keys {
 		"script":       yamlfile.Into(&f.Script, yamlfile.AsTyped),
 		"sweep":        keep(&f.sweep),
 		"inputs":       f.keepInputs,
-		"outputs":      yamlfile.Each(&f.Outputs, parseOutput),
+		"outputs":      f.readOutputs,
 		"env":          f.readEnv,
 		"setup":        f.readSetup,
 		"sites":        f.readSites,
@@ -81,34 +80,24 @@ func (f *stageFile) finish() error {
 	return nil
 }
 
-func (f *stageFile) loadInputs(contents *contents) (err error) {
-	inputs := f.newCollector()
-	var ofTasks []*yamlfile.Node
+func (f *stageFile) loadInputs(contents *contents) error {
+	var patterns []inputPattern
 	for _, item := range f.inputs {
-		pattern, err := item.Text()
+		text, err := item.Text()
 		if err != nil {
 			return err
 		}
-		if strings.Contains(pattern, "{{") && !exists(locate(f.folder, pattern)) {
-			ofTasks = append(ofTasks, item)
-		} else if err := inputs.add(pattern); err != nil {
-			return item.Wrap(err)
-		}
+		patterns = append(patterns, inputPattern{text, item.Wrap})
 	}
-	own, err := f.findTaskInputs(ofTasks, inputs)
+	common := f.newCollector()
+	own, err := findInputs(patterns, f.Sweep, common)
 	if err != nil {
 		return err
 	}
-	if err := checkProgram(f.Command, inputs); err != nil {
+	if err := checkProgram(f.Command, common); err != nil {
 		return f.node.Find("command").Wrap(err)
 	}
-	f.Inputs, err = inputs.freeze(contents)
-	for i := 0; err == nil && i < len(own); i++ {
-		var frozen []api.Input
-		frozen, err = own[i].freeze(contents)
-		f.TaskInputs = append(f.TaskInputs, frozen)
-	}
-	return f.node.Find("inputs").Wrap(cmp.Or(err, checkTaskInputs(f.Stage)))
+	return f.node.Find("inputs").Wrap(freezeInputs(&f.Stage, common, own, contents))
 }
 
 func (f *stageFile) newCollector() *collector {
@@ -128,6 +117,15 @@ func keep(target **yamlfile.Node) yamlfile.Reader {
 func (f *stageFile) keepInputs(n *yamlfile.Node) error {
 	f.inputs = n.Items()
 	return nil
+}
+
+// readOutputs keeps an empty list apart from none, which brings back everything.
+func (f *stageFile) readOutputs(n *yamlfile.Node) error {
+	err := yamlfile.Each(&f.Outputs, parseOutput)(n)
+	if f.Outputs == nil {
+		f.Outputs = []string{}
+	}
+	return err
 }
 
 func (f *stageFile) readCommand(n *yamlfile.Node) (err error) {

@@ -15,7 +15,6 @@ import (
 	"github.com/gridbroker/gridbroker/internal/command"
 	"github.com/gridbroker/gridbroker/internal/homedir"
 	"github.com/gridbroker/gridbroker/internal/sweep"
-	"github.com/gridbroker/gridbroker/internal/yamlfile"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -24,32 +23,62 @@ const maxTaskInputSize = 4096 * units.GiB
 
 var errTaskInputsTooLarge = fmt.Errorf("the tasks' own files add up to more than the limit of %s; keep large data on the sites, and use {{data.NAME}}", maxTaskInputSize)
 
+// inputPattern is one item of the inputs. Its wrap says, of an error, where it was written.
+type inputPattern struct {
+	text string
+	wrap func(error) error
+}
+
+// findInputs adds to common what all tasks get, and lists what each gets beyond that.
+func findInputs(patterns []inputPattern, rows api.Sweep, common *collector) ([]*collector, error) {
+	var ofTasks []inputPattern
+	for _, pattern := range patterns {
+		if strings.Contains(pattern.text, "{{") && !exists(locate(common.folder, pattern.text)) {
+			ofTasks = append(ofTasks, pattern)
+		} else if err := common.add(pattern.text); err != nil {
+			return nil, pattern.wrap(err)
+		}
+	}
+	return findTaskInputs(ofTasks, rows, common)
+}
+
+// freezeInputs gives a stage the inputs that were found, with their checksums.
+func freezeInputs(stage *api.Stage, common *collector, own []*collector, contents *contents) (err error) {
+	stage.Inputs, err = common.freeze(contents)
+	for i := 0; err == nil && i < len(own); i++ {
+		var frozen []api.Input
+		frozen, err = own[i].freeze(contents)
+		stage.TaskInputs = append(stage.TaskInputs, frozen)
+	}
+	return cmp.Or(err, checkTaskInputs(*stage))
+}
+
 // findTaskInputs lists, for each task, what the patterns with a {{name}} give it beyond the common inputs.
-func (f *stageFile) findTaskInputs(items []*yamlfile.Node, common *collector) ([]*collector, error) {
+func findTaskInputs(items []inputPattern, rows api.Sweep, common *collector) ([]*collector, error) {
 	if len(items) == 0 {
 		return nil, nil
 	}
-	tasks, count := sweep.Len(f.Sweep), 0
+	tasks, count := sweep.Len(rows), 0
 	if tasks > maxInputs {
-		return nil, items[0].Wrap(errTooManyInputs)
+		return nil, items[0].wrap(errTooManyInputs)
 	}
 	own := make([]*collector, tasks)
 	for i := range own {
-		own[i] = f.newCollector()
+		own[i] = newCollector(common.folder)
+		own[i].confined = common.confined
 	}
 	for _, item := range items {
-		pattern, _ := item.Text()
-		template, err := command.Compile([]string{pattern}, sweep.Columns(f.Sweep))
+		template, err := command.Compile([]string{item.text}, sweep.Columns(rows))
 		if err != nil {
-			return nil, item.Wrap(err)
+			return nil, item.wrap(err)
 		}
 		for i, c := range own {
 			before := len(c.found)
-			if err := c.addOwn(template, i+1, sweep.Values(f.Sweep, i+1)); err != nil {
-				return nil, item.Errorf("for task %d, %w", i+1, err)
+			if err := c.addOwn(template, i+1, sweep.Values(rows, i+1)); err != nil {
+				return nil, item.wrap(fmt.Errorf("for task %d, %w", i+1, err))
 			}
 			if count += len(c.found) - before; count > maxInputs {
-				return nil, item.Wrap(errTooManyInputs)
+				return nil, item.wrap(errTooManyInputs)
 			}
 		}
 	}
@@ -59,7 +88,7 @@ func (f *stageFile) findTaskInputs(items []*yamlfile.Node, common *collector) ([
 			return common.found[path].info != nil && os.SameFile(common.found[path].info, s.info)
 		})
 		if size += c.size; size > maxTaskInputSize {
-			return nil, items[0].Wrap(errTaskInputsTooLarge)
+			return nil, items[0].wrap(errTaskInputsTooLarge)
 		}
 	}
 	return own, nil

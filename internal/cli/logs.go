@@ -1,9 +1,9 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"errors"
+	"io"
 	"math"
 
 	"github.com/spf13/cobra"
@@ -85,7 +85,7 @@ func (c *cli) logsOfOne(ctx context.Context, query logQuery) error {
 			continue
 		case query.failed && log.task.State != api.TaskFailed:
 			c.notef("Task %s has not failed: its state is %s.", display.TaskID(log.task), log.task.State)
-			log.stdout, log.stderr = nil, nil
+			log.stdout, log.stderr = logStream{}, logStream{}
 		case !hasFinished(log.task):
 			c.notef("Task %s has not finished: its state is %s.", display.TaskID(log.task), log.task.State)
 		}
@@ -170,7 +170,7 @@ func readLogs(ctx context.Context, broker *client.Client, status api.Status, que
 	if err != nil {
 		return logBatch{}, err
 	}
-	batch, size := logBatch{next: page.Next}, 0
+	batch, size := logBatch{next: page.Next}, int64(0)
 	for _, task := range page.Tasks {
 		at := position(status, task)
 		if !hasFinished(task) || skip(at) || at > query.last {
@@ -181,7 +181,8 @@ func readLogs(ctx context.Context, broker *client.Client, status api.Status, que
 			return logBatch{}, err
 		}
 		batch.logs = append(batch.logs, log)
-		if size += len(log.stdout) + len(log.stderr); size > logBytesPerLook {
+		size += log.stdout.size + log.stderr.size
+		if size > logBytesPerLook {
 			batch.next = at
 			break
 		}
@@ -190,14 +191,14 @@ func readLogs(ctx context.Context, broker *client.Client, status api.Status, que
 }
 
 func readLog(ctx context.Context, broker *client.Client, id string, task api.Task, columns []string) (taskLog, error) {
-	var stdout, stderr bytes.Buffer
-	streams := map[string]*bytes.Buffer{"stdout": &stdout, "stderr": &stderr}
+	log := taskLog{task: task, columns: columns}
+	streams := map[string]*logStream{"stdout": &log.stdout, "stderr": &log.stderr}
 	for _, file := range task.Files {
 		if stream, ok := streams[file.Path]; ok {
-			if err := results.Copy(ctx, stream, broker, id, file); err != nil {
+			if err := stream.fill(file.Size, func(w io.Writer) error { return results.Copy(ctx, w, broker, id, file) }); err != nil {
 				return taskLog{}, err
 			}
 		}
 	}
-	return taskLog{task: task, columns: columns, stdout: stdout.Bytes(), stderr: stderr.Bytes()}, nil
+	return log, nil
 }

@@ -1,11 +1,12 @@
 package cli
 
 import (
+	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
@@ -15,44 +16,72 @@ import (
 type taskLog struct {
 	task           api.Task
 	columns        []string
-	stdout, stderr []byte
+	stdout, stderr logStream
 }
 
-func (l taskLog) MarshalJSON() ([]byte, error) {
-	return json.Marshal(struct {
+// writeJSON writes one object. It adds the streams piece by piece, as they may not fit in memory.
+func (l taskLog) writeJSON(w io.Writer, before, after string) error {
+	head, err := json.Marshal(struct {
 		Stage    string        `json:"stage,omitempty"`
 		Index    int           `json:"index"`
 		State    api.TaskState `json:"state"`
 		ExitCode *int          `json:"exit_code"`
 		Reason   string        `json:"reason,omitempty"`
-		Stdout   string        `json:"stdout"`
-		Stderr   string        `json:"stderr"`
-	}{l.task.Stage, l.task.Index, l.task.State, l.task.ExitCode, l.task.Reason, string(l.stdout), string(l.stderr)})
+	}{l.task.Stage, l.task.Index, l.task.State, l.task.ExitCode, l.task.Reason})
+	if err != nil {
+		return err
+	}
+	escape := func(text string) string {
+		quoted, _ := json.Marshal(text) // No string fails to encode.
+		return string(quoted[1 : len(quoted)-1])
+	}
+	out := bufio.NewWriter(w) // It keeps its first error for Flush.
+	fmt.Fprintf(out, `%s%s,"stdout":"`, before, head[:len(head)-1])
+	stdoutErr := l.stdout.writeEscaped(out, escape)
+	fmt.Fprint(out, `","stderr":"`)
+	stderrErr := l.stderr.writeEscaped(out, escape)
+	fmt.Fprint(out, `"}`, after)
+	return cmp.Or(stdoutErr, stderrErr, out.Flush())
 }
 
-// text gives each stream under a heading. A task that succeeded in silence gives nothing.
-func (l taskLog) text() string {
-	var out strings.Builder
-	name := display.TaskName(l.task, l.columns)
+// isBlank reports whether the task succeeded in silence.
+func (l taskLog) isBlank() bool {
+	return l.task.State != api.TaskFailed && l.stdout.size+l.stderr.size == 0
+}
+
+// writeText writes each stream under a heading.
+func (l taskLog) writeText(w io.Writer, escape func(string) string) error {
+	out, name := bufio.NewWriter(w), escape(display.TaskName(l.task, l.columns))
 	if l.task.State == api.TaskFailed {
-		fmt.Fprintf(&out, "==> %s failed: %s\n", name, display.Line(l.task.Reason))
+		fmt.Fprintf(out, "==> %s failed: %s\n", name, display.Line(l.task.Reason))
 	}
-	add := func(stream string, content []byte) {
-		if len(content) > 0 {
-			fmt.Fprintf(&out, "==> %s %s\n%s\n", name, stream, strings.TrimSuffix(string(content), "\n"))
+	add := func(title string, stream logStream) error {
+		if stream.size == 0 {
+			return nil
 		}
+		fmt.Fprintf(out, "==> %s %s\n", name, title)
+		err := stream.writeEscaped(out, escape)
+		if !stream.endsLine() {
+			fmt.Fprintln(out)
+		}
+		return err
 	}
-	add("stdout", l.stdout)
-	add("stderr", l.stderr)
-	return out.String()
+	return cmp.Or(add("stdout", l.stdout), add("stderr", l.stderr), out.Flush())
+}
+
+func (l taskLog) close() {
+	l.stdout.close()
+	l.stderr.close()
 }
 
 func (c *cli) printRawLog(log taskLog) error {
+	defer log.close()
 	if c.settings.json {
-		return c.answer(log, "")
+		c.answered = true
+		return log.writeJSON(c.Stdout, "", "\n")
 	}
-	_, stdoutErr := c.Stdout.Write(log.stdout)
-	_, stderrErr := c.Stderr.Write(log.stderr)
+	_, stdoutErr := io.Copy(c.Stdout, log.stdout.reader())
+	_, stderrErr := io.Copy(c.Stderr, log.stderr.reader())
 	return errors.Join(stdoutErr, stderrErr)
 }
 
@@ -69,6 +98,7 @@ type logPrinter struct {
 func (p *logPrinter) hasSeen(position int) bool { return position <= p.seenUpTo || p.seen[position] }
 
 func (p *logPrinter) print(log taskLog, position int) error {
+	defer log.close()
 	p.seen[position] = true
 	for p.seen[p.seenUpTo+1] {
 		p.seenUpTo++
@@ -77,30 +107,23 @@ func (p *logPrinter) print(log taskLog, position int) error {
 	if p.cli.settings.json {
 		return p.printItem(log)
 	}
-	text := log.text()
-	if text == "" {
+	if log.isBlank() {
 		return nil
 	}
-	if isTerminal(p.cli.Stdout) {
-		text = display.Text(text)
-	}
 	p.printed = true
-	_, err := io.WriteString(p.cli.Stdout, text)
-	return err
+	if isTerminal(p.cli.Stdout) {
+		return log.writeText(p.cli.Stdout, display.Text)
+	}
+	return log.writeText(p.cli.Stdout, func(text string) string { return text })
 }
 
 func (p *logPrinter) printItem(log taskLog) error {
-	item, err := log.MarshalJSON()
-	if err != nil {
-		return err
-	}
 	before := "["
 	if p.printed {
 		before = ","
 	}
 	p.printed, p.cli.answered = true, true
-	_, err = fmt.Fprintf(p.cli.Stdout, "%s\n  %s", before, item)
-	return err
+	return log.writeJSON(p.cli.Stdout, before+"\n  ", "")
 }
 
 func (p *logPrinter) finish(query logQuery) (err error) {

@@ -18,14 +18,17 @@ import (
 
 // applicationArgs is how run, submit and quote are told of an application.
 type applicationArgs struct {
-	file    string
-	command []string
-	sweep   string
+	file            string
+	command         []string
+	sweep           string
+	inputs, outputs []string
 }
 
 func (a *applicationArgs) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&a.sweep, "sweep", "", "run COMMAND once per row of this CSV `FILE`")
+	flags.StringArrayVar(&a.inputs, "inputs", nil, "give COMMAND the files that match this `PATTERN`; repeat it for more")
+	flags.StringArrayVar(&a.outputs, "outputs", nil, "bring back only what matches this `PATTERN`; repeat it for more, or pass '' for nothing (default: all that COMMAND made or changed)")
 	flags.String("budget", "", "spend at most `N` credits")
 	flags.String("deadline", "", "end by `WHEN`: 10m, 2d, \"fri 09:00\" or \"2027-01-15 09:00\"")
 	flags.String("optimize", "", "make this `GOAL` least: cost, time or balanced (default: cost with a deadline, else time)")
@@ -51,12 +54,16 @@ func (a *applicationArgs) parse(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("%s needs an application file, or a command after --", cmd.Name())
 	case dash == 0:
 		a.command = args
+	case dash > 0 && len(a.inputs)+len(a.outputs) > 0:
+		return fmt.Errorf("%q is no part of a flag or of the command; --inputs and --outputs take one pattern each, so put it in quotes", args[0])
 	case dash > 0 && dash < len(args):
 		return errors.New("give an application file or a command after --, not both")
 	case len(args) > 1:
 		return fmt.Errorf("%s takes one application file; to run a command, put -- before it", cmd.Name())
 	case a.sweep != "":
 		return errors.New("--sweep goes with a command after --; an application file has its own sweep key")
+	case len(a.inputs)+len(a.outputs) > 0:
+		return errors.New("--inputs and --outputs go with a command after --; an application file has its own inputs and outputs keys")
 	default:
 		a.file = args[0]
 	}
@@ -80,7 +87,9 @@ func (c *cli) loadRequest(args applicationArgs) (*request, error) {
 	}
 	var loaded application.Loaded
 	if args.command != nil {
-		loaded, err = application.FromCommand(args.command, args.sweep)
+		// With only '' given, the list is empty but not nil.
+		outputs := slices.DeleteFunc(args.outputs, func(pattern string) bool { return pattern == "" })
+		loaded, err = application.FromCommand(api.Source{Command: args.command, Sweep: args.sweep, Inputs: args.inputs, Outputs: outputs})
 	} else {
 		loaded, err = application.LoadWithDeadline(args.file, c.now(), deadline)
 	}

@@ -2,7 +2,6 @@ package command
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,16 +76,14 @@ func (t Template) Varies(parameters int) bool {
 	return slices.ContainsFunc(slices.Concat(t.words...), func(p piece) bool { return p.slot != noSlot && p.slot < parameters })
 }
 
-var patternCharacter = regexp.MustCompile(`[*?[\\]`)
-
-// Literal gives the pattern that matches only this path.
-func Literal(path string) string { return patternCharacter.ReplaceAllString(path, `\$0`) }
+// A comma and a backslash go in brackets, since the glob library does not always undo their escapes.
+var patternEscaper = strings.NewReplacer("*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`, ",", "[,]", `\`, `[\\]`)
 
 // ExpandPatterns is Expand for patterns of files, in which a value matches only itself.
 func (t Template) ExpandPatterns(index int, values []string) []string {
 	literals := make([]string, len(values))
 	for i, value := range values {
-		literals[i] = Literal(value)
+		literals[i] = patternEscaper.Replace(value)
 	}
 	return t.Expand(index, literals)
 }

@@ -86,8 +86,9 @@ type Program struct {
 	// as Inputs do, and each task finds what is in them among its inputs.
 	Archives []string `json:"archives,omitempty"`
 	// OwnCopies gives each task a copy of every input, not a link to the site's.
-	OwnCopies bool     `json:"own_copies,omitempty"`
-	Outputs   []string `json:"outputs,omitempty"`
+	OwnCopies bool `json:"own_copies,omitempty"`
+	// Outputs is nil for all that a task made or changed.
+	Outputs []string `json:"outputs,omitzero"`
 	// Carried says that a later stage reads the outputs, so the site keeps them in its cache.
 	Carried bool              `json:"carried,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
