@@ -89,13 +89,17 @@ func fromCommand(line api.Source) (Loaded, error) {
 			return Loaded{}, fmt.Errorf("--outputs: %w", err)
 		}
 	}
+	used := usedNames(loaded.Application.Stage, line.Folder, line.Inputs)
 	if line.Sweep != "" {
 		var err error
-		if loaded.Notes, err = readTable(&loaded.Application.Stage, line.Sweep); err != nil {
+		if loaded.Notes, err = readTable(&loaded.Application.Stage, line.Sweep, used); err != nil {
 			return Loaded{}, err
 		}
 	}
 	if err := Check(loaded.Application); err != nil {
+		return Loaded{}, err
+	}
+	if err := checkWords(loaded.Application.Stage, used, true); err != nil {
 		return Loaded{}, err
 	}
 	var patterns []inputPattern

@@ -179,7 +179,6 @@ func TestABadKeyNamesLineCauseAndCure(t *testing.T) {
 		"sweep: {n: []}":                  `n: parameter "n": it has no values`,
 		"sweep: {n: [1..5]}":              "n: a range cannot be inside a list",
 		"sweep: {n: 1, N: 2}":             `sweep: "n" and "N" name the same parameter`,
-		"sweep: {cost: 1}":                `cost: a parameter cannot be named "cost"`,
 		"sweep: {n: 1..1000000000000}":    `n: with "1..1000000000000", the sweep has more than the limit of 10,000,000 tasks`,
 		"sweep: {a: 1..9999, b: 1..9999}": "sweep: the sweep has more than the limit of 10,000,000 tasks",
 		"outputs: [../x]":                 `outputs: "../x" is outside the task's folder`,
@@ -270,8 +269,8 @@ func TestACommandLineIsWarnedOfAFileThatTasksWillNotSee(t *testing.T) {
 func TestCommonSlipsGetTheirRemedy(t *testing.T) {
 	inProject(t)
 	for text, remedy := range map[string]string{
-		"command: echo $PARAM_x\nsweep: {x: 1..2}":       "only {{x}} is replaced",
-		"command: echo {x}\nsweep: {x: 1..2}":            "only {{x}} is replaced",
+		"command: echo $PARAM_x\nsweep: {x: 1..2}":       "write {{x}}",
+		"command: echo {x}\nsweep: {x: 1..2}":            "write {{x}}",
 		"command: echo {{x}}\nsweep:\n  x: 1, 2, 3":      "put them in [ ]",
 		"command: echo\ncores: 2":                        "resources: {cores: ...}",
 		"sites: [{name: lyon, clusters: [{name: one}]}]": "--grid",

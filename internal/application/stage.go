@@ -11,7 +11,6 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/command"
-	"github.com/gridbroker/gridbroker/internal/spelling"
 	"github.com/gridbroker/gridbroker/internal/sweep"
 	"github.com/gridbroker/gridbroker/internal/yamlfile"
 	"github.com/gridbroker/gridbroker/units"
@@ -76,7 +75,10 @@ func (f *stageFile) finish() error {
 	if key, err := checkStage(f.Stage); err != nil {
 		return f.node.Find(key).Wrap(err)
 	}
-	f.notes = slices.Concat(f.notes, command.ScriptNotes(f.Script, sweep.Columns(f.Sweep)), envNotes(f.Env), command.WordNotes(f.Command, sweep.Columns(f.Sweep)), listNotes(f.Sweep))
+	if err := checkWords(f.Stage, f.usedNames(), f.sweep != nil); err != nil {
+		return f.node.Find("command").Wrap(err)
+	}
+	f.notes = slices.Concat(f.notes, command.ScriptNotes(f.Script, sweep.Columns(f.Sweep)), envNotes(f.Env), listNotes(f.Sweep))
 	return nil
 }
 
@@ -148,19 +150,10 @@ func (f *stageFile) readSweep(n *yamlfile.Node) error {
 		return n.Wrap(err)
 	}
 	if table := locate(f.folder, name); exists(table) {
-		f.notes, err = readTable(&f.Stage, table)
+		f.notes, err = readTable(&f.Stage, table, f.usedNames())
 		return err
 	}
 	return n.Wrap(notFound(f.folder, name))
-}
-
-// readTable reads the sweep of a command or script that is already set.
-func readTable(stage *api.Stage, path string) (notes []string, err error) {
-	isData := func(name string) bool { return strings.HasPrefix(spelling.Fold(name), "data.") }
-	wanted := append(slices.DeleteFunc(command.Names(stage.Command), isData), command.ScriptNames(stage.Script)...)
-	stage.Sweep, notes, err = sweep.ReadCSV(path, wanted)
-	stage.Sweep.Columns = command.Respell(stage.Sweep.Columns, stage.Script)
-	return notes, err
 }
 
 func (f *stageFile) readProduct(n *yamlfile.Node) error {

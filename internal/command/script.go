@@ -67,7 +67,7 @@ func Respell(parameters []string, script string) []string {
 	slots, set := slotsByName(parameters), variableNames(parameters)
 	for _, match := range mention.FindAllStringSubmatch(withoutComments(script), -1) {
 		name := match[2]
-		if slot, known := slots[strings.ToLower(name)]; known && slot >= 0 && !slices.Contains(set, name) {
+		if slot, known := slots[strings.ToLower(name)]; known && !slices.Contains(set, name) {
 			respelt[slot] = name
 		}
 	}
@@ -79,6 +79,9 @@ func Respell(parameters []string, script string) []string {
 func ScriptNotes(script string, parameters []string) []string {
 	var notes []string
 	slots := slotsByName(parameters)
+	if _, taken := slots[Index]; !taken {
+		slots[Index] = indexSlot
+	}
 	for _, match := range bracedName.FindAllStringSubmatch(withoutComments(script), -1) {
 		slot, known := slots[spelling.Fold(match[1])]
 		if !known && strings.HasPrefix(spelling.Fold(match[1]), dataPrefix) {
@@ -133,14 +136,3 @@ func variableNames(parameters []string) []string {
 }
 
 func withoutComments(script string) string { return commentLine.ReplaceAllString(script, "") }
-
-// WordNotes warns of a command that names a parameter as a script would, or with single braces, and never as {{name}}.
-func WordNotes(words, parameters []string) (notes []string) {
-	line := strings.Join(words, " ")
-	for _, name := range parameters {
-		if !strings.Contains(line, "{{"+name+"}}") && (slices.Contains(words, "$"+variablePrefix+name) || slices.Contains(words, "{"+name+"}")) {
-			notes = append(notes, fmt.Sprintf("no shell reads a command, and only {{%s}} is replaced by the value of %[1]s", name))
-		}
-	}
-	return notes
-}

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,6 +12,9 @@ import (
 
 // Index is the built-in name of a task's number.
 const Index = "index"
+
+// parameterPrefix marks a name as a parameter's, as {{param.index}} needs.
+const parameterPrefix = "param."
 
 // Template is a command whose {{names}} are bound to parameters.
 type Template struct {
@@ -41,15 +45,28 @@ func Compile(words, parameters []string) (Template, error) {
 		}
 		pieces := make([]piece, 0, len(texts))
 		for i, name := range names {
-			slot, known := slots[spelling.Fold(name)]
-			if !known {
-				return Template{}, unknownName(name, parameters)
+			slot, err := bind(name, slots, parameters)
+			if err != nil {
+				return Template{}, err
 			}
 			pieces = append(pieces, piece{texts[i], slot})
 		}
 		template.words = append(template.words, append(pieces, piece{texts[len(names)], noSlot}))
 	}
 	return template, nil
+}
+
+func bind(name string, slots map[string]int, parameters []string) (slot int, err error) {
+	slot, known := slots[spelling.Fold(name)]
+	switch isIndex := spelling.Fold(name) == Index; {
+	case isIndex && known && spelling.Fold(parameters[slot]) == Index:
+		return 0, errors.New("{{index}} could be the task's number or the parameter of that name; write {{param.index}} for the parameter, or read the number from $GRIDBROKER_TASK in a script")
+	case isIndex:
+		return indexSlot, nil
+	case !known:
+		return 0, unknownName(name, parameters)
+	}
+	return slot, nil
 }
 
 // Expand gives the words of one task, whose values are in the order of the
@@ -110,14 +127,16 @@ func Lacks(parameters, names []string) []string {
 // slotsByName knows a parameter by its folded name and by that of its
 // variable, so that {{max_iter}} finds "Max iter".
 func slotsByName(parameters []string) map[string]int {
-	slots := make(map[string]int, len(parameters)+1)
+	slots := make(map[string]int, len(parameters))
+	for slot, parameter := range parameters {
+		slots[parameterPrefix+spelling.Fold(parameter)] = slot
+	}
 	for _, variable := range variables(parameters) {
 		slots[variable.name] = variable.slot
 	}
 	for slot, parameter := range parameters {
 		slots[spelling.Fold(parameter)] = slot
 	}
-	slots[Index] = indexSlot
 	return slots
 }
 

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/textfile"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -33,7 +34,7 @@ func (a *Attempt) takeResult() (api.Result, error) {
 	var text []byte
 	if err == nil {
 		defer file.Close()
-		text, err = io.ReadAll(io.LimitReader(file, int64(maxResultSize)+1))
+		text, err = io.ReadAll(io.LimitReader(textfile.NewReader(file), int64(maxResultSize)+1))
 	}
 	if err != nil {
 		return nil, unreadable("$GRIDBROKER_RESULT", err)
@@ -45,7 +46,7 @@ func parseResult(text []byte) (result api.Result, _ error) {
 	if units.Bytes(len(text)) > maxResultSize {
 		return nil, failf("its $GRIDBROKER_RESULT is larger than the limit of %s; write a file, and list it in outputs", maxResultSize)
 	}
-	text = notFinite.ReplaceAllFunc(bytes.ToValidUTF8(bytes.TrimPrefix(text, []byte("\uFEFF")), []byte("\uFFFD")), func(token []byte) []byte {
+	text = notFinite.ReplaceAllFunc(bytes.ToValidUTF8(text, []byte("\uFFFD")), func(token []byte) []byte {
 		if token[0] == '"' {
 			return token
 		}
