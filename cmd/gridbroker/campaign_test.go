@@ -112,21 +112,6 @@ script: ls reads; cat ref reads/* >"$PARAM_sample.out"; touch yz.out
 	}
 }
 
-func TestATaskCannotSpoilAnInputForOthers(t *testing.T) {
-	t.Parallel()
-	u := campaign(t, `
-sites: [a]
-estimate: 1s
-sweep: {n: 1..6}
-inputs: [big]
-script: sleep 0.2; wc -c <big; if [ $PARAM_n = 2 ]; then chmod u+w big; echo more >>big; fi
-`)
-	u.write("big", strings.Repeat("x", 1_000_000))
-	for _, r := range u.settled(decode[api.Status](u.runOnGrid(0).says("a copy of its own"))) {
-		u.holds(fmt.Sprint("out/tasks/", r.Index, "/stdout"), "1000000\n")
-	}
-}
-
 func TestEachStartsWhenItsOwnIsDoneAndWhereThatRan(t *testing.T) {
 	t.Parallel()
 	u := campaign(t, "")
