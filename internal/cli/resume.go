@@ -38,6 +38,10 @@ func resumeUnlessOver(ctx context.Context, broker *client.Client, status api.Sta
 	if status.AtRest() && status.State.Ended() && !stoppedShort {
 		return status, nil
 	}
+	if status.State == api.Cancelled && !status.AtRest() {
+		// Nothing goes on, but the sites are asked again for what is still open.
+		return broker.Cancel(ctx, status.ID)
+	}
 	return broker.Resume(ctx, status.ID, how)
 }
 

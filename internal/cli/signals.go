@@ -15,7 +15,7 @@ import (
 const echoWindow = 100 * time.Millisecond
 
 // catchSignals ends the context at Ctrl-C, TERM or a hang-up, and ends the
-// process at a second Ctrl-C.
+// process at a second Ctrl-C or TERM. A terminal that closes may send several hang-ups.
 func catchSignals(ctx context.Context, stderr io.Writer) (_ context.Context, stop func()) {
 	stops := make(chan os.Signal, 2)
 	signal.Notify(stops, os.Interrupt, syscall.SIGTERM)
@@ -32,7 +32,9 @@ func catchSignals(ctx context.Context, stderr io.Writer) (_ context.Context, sto
 		cancel()
 		first := time.Now()
 		for received := range stops {
-			if received == os.Interrupt && time.Since(first) > echoWindow {
+			if received != syscall.SIGHUP && time.Since(first) > echoWindow {
+				// Writing may block, if nobody reads stderr.
+				time.AfterFunc(time.Second, func() { os.Exit(exitFailure) })
 				fmt.Fprintln(stderr, "\ngridbroker: left at once; after a run, `gridbroker resume` settles what was open")
 				os.Exit(exitFailure)
 			}

@@ -23,8 +23,17 @@ import (
 	"github.com/gridbroker/gridbroker/sites"
 )
 
-// tidyPatience is how long Close waits for settled leases to leave the spools.
-const tidyPatience = time.Second
+const (
+	// tidyPatience is how long Close waits for settled leases to leave the spools.
+	tidyPatience = time.Second
+	// leavePatience is how long it waits for the agents, which a hung file system can hold for ever.
+	leavePatience = 10 * time.Second
+)
+
+// unreachedError says why no site of a grid could be reached.
+type unreachedError struct{ error }
+
+func (e unreachedError) Unwrap() error { return e.error }
 
 // Options are what the agents work with.
 type Options struct {
@@ -80,7 +89,16 @@ func (a *Agents) Start(ctx context.Context, id core.GridID) error {
 	return a.start(ctx, id, grid)
 }
 
-// StartShared does the same for sites that every account sees.
+// Try is Start for a grid that may be down altogether. Its logins go on being tried.
+func (a *Agents) Try(ctx context.Context, id core.GridID) error {
+	err := a.Start(ctx, id)
+	if _, down := errors.AsType[unreachedError](err); down {
+		return nil
+	}
+	return err
+}
+
+// StartShared is Start for sites that every account sees.
 func (a *Agents) StartShared(ctx context.Context, grid sites.Grid) error {
 	return a.start(ctx, core.SharedGrid, grid)
 }
@@ -113,7 +131,7 @@ func (a *Agents) start(ctx context.Context, id core.GridID, grid sites.Grid) err
 		}
 	}
 	if len(unreached) > 0 && len(unreached) == len(agents) && id != core.SharedGrid {
-		return &api.Error{Code: api.CodeInvalid, Message: errors.Join(unreached...).Error()}
+		return unreachedError{&api.Error{Code: api.CodeInvalid, Message: errors.Join(unreached...).Error()}}
 	}
 	return nil
 }
@@ -184,7 +202,12 @@ func (a *Agents) Close() {
 		}
 	}
 	a.stop()
+	tooLate := time.After(leavePatience)
 	for _, agent := range agents {
-		<-agent.ended
+		select {
+		case <-agent.ended:
+		case <-tooLate:
+			return
+		}
 	}
 }

@@ -3,10 +3,14 @@ package server
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/core"
 )
+
+// contactPatience is how long a cancellation waits for the first word from the sites.
+const contactPatience = 10 * time.Second
 
 func (s *server) routeSteering() {
 	handle(s, route{pattern: "POST /v1/applications/{id}/resume", id: "resume", summary: "Go on after a pause, or with a larger budget", audience: users}, s.resume(false))
@@ -50,14 +54,19 @@ func (s *server) cancel(ctx context.Context, id core.ApplicationID) (api.Status,
 	if err != nil {
 		return status, err
 	}
-	return status, s.startGridsWithLeases(ctx, id)
+	bounded, stop := context.WithTimeout(ctx, contactPatience)
+	defer stop()
+	if err := s.startGridsWithLeases(bounded, id); err != nil && bounded.Err() == nil {
+		return status, err
+	}
+	return status, nil
 }
 
 // startGridsWithLeases starts the agents that can settle what an earlier process left open.
 func (s *server) startGridsWithLeases(ctx context.Context, id core.ApplicationID) error {
 	grids, err := s.Engine.GridsWithLeases(ctx, id)
 	for i := 0; err == nil && i < len(grids); i++ {
-		err = s.Agents.Start(ctx, grids[i])
+		err = s.Agents.Try(ctx, grids[i])
 	}
 	return err
 }

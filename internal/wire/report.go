@@ -97,6 +97,8 @@ type Event struct {
 	ExitCode int `json:"x,omitempty"`
 	// Reason says in plain words why an attempt failed.
 	Reason string `json:"r,omitempty"`
+	// DiskFull says that the attempt was interrupted as it found no room on the site's disk.
+	DiskFull bool `json:"df,omitempty"`
 	// Memory is the most that the attempt was seen to use of one node. Zero is unknown.
 	Memory units.Bytes `json:"m,omitempty"`
 	// Files holds stdout, stderr and the outputs. The agent sends those with a

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -161,7 +162,8 @@ func (s *shell) do(action workercore.Action) workercore.Event {
 }
 
 func (s *shell) prepare() {
-	err := s.journal.reserve()
+	// No task starts on a disk that is full already, so one that keeps finding it full has a part in that.
+	err := cmp.Or(s.journal.reserve(), attempt.CheckRoom(s.claim.Scratch()))
 	if err == nil {
 		s.runner, err = attempt.NewRunner(s.claim, s.family, os.Environ(), s.clock.now)
 	}
@@ -199,7 +201,7 @@ func (s *shell) serve(slot int, attempts <-chan *attempt.Attempt) {
 		outcome, err := next.Run(s.tasks)
 		s.handle(workercore.Ended{
 			Slot: slot, ExitCode: outcome.ExitCode, Failure: outcome.Failure, Files: outcome.Files, Halted: outcome.Halted, Err: err,
-			Result: outcome.Result, Memory: outcome.Memory, OutOfMemory: outcome.OutOfMemory,
+			Result: outcome.Result, Memory: outcome.Memory, OutOfMemory: outcome.OutOfMemory, DiskFull: attempt.IsDiskFull(err),
 		})
 	}
 }

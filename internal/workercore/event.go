@@ -33,6 +33,8 @@ type (
 		Halted bool
 		// Err is the worker's own failure to run the task or to keep its files.
 		Err error
+		// DiskFull says that Err is a lack of room on the site's disk.
+		DiskFull bool
 	}
 	// Dismissed is a signal to leave that did not come through the feed.
 	Dismissed struct{ Reason string }

@@ -86,7 +86,7 @@ func (w *Worker) conclude(ended Ended) {
 	case wire.EventTimedOut:
 		event.Reason = "it ran past its walltime of " + units.FormatDuration(w.contract.Terms.Program.Walltime)
 	case wire.EventInterrupted:
-		event.Reason = cmp.Or(w.ending.end.Detail, "its lease was stopped")
+		event.Reason, event.DiskFull = cmp.Or(w.ending.end.Detail, "its lease was stopped"), ended.DiskFull
 	}
 	*s, w.pace.lastWork = slot{}, w.now
 	w.tell(event)
