@@ -6,7 +6,6 @@
 name: mpi
 budget: 5
 script: |
-  set -e
   mpicc -O2 -o pi pi.c
   mpirun -n "$GRIDBROKER_CORES" -machinefile "$GRIDBROKER_NODEFILE" ./pi "$PARAM_steps"
 sweep: {steps: [1000000, 10000000]}

@@ -5,7 +5,6 @@ estimate: 10s
 walltime: 4m
 # setup: module load gcc openmpi
 script: |
-  set -e
   start=$(date +%s%N)
   mpirun -n "$GRIDBROKER_CORES" -machinefile "$GRIDBROKER_NODEFILE" inputs/build/1/pi 20000000
   echo "{\"ranks\": $GRIDBROKER_CORES, \"ms\": $((($(date +%s%N) - start) / 1000000))}" >"$GRIDBROKER_RESULT"
