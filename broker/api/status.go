@@ -98,6 +98,8 @@ type Retry struct {
 	// Failed counts the tasks that had failed, and Unfinished those that had no result yet.
 	Failed     int `json:"failed"`
 	Unfinished int `json:"unfinished"`
+	// Damaged counts the tasks that were done, but run again because a stored file of theirs is damaged or missing.
+	Damaged int `json:"damaged,omitempty"`
 	// Dependent counts the tasks that were done, but run again because a task that they read does.
 	Dependent int `json:"dependent"`
 	// Kept counts the tasks that stay done.

@@ -65,6 +65,8 @@ type TaskPage struct {
 	// ResultKeys has the keys of the stage's results so far, sorted.
 	ResultKeys []string `json:"result_keys,omitempty"`
 	Tasks      []Task   `json:"tasks"`
+	// Damage, if set, says why Columns and Values are empty: the stored definition cannot be read.
+	Damage string `json:"damage,omitempty"`
 	// Next is the "after" of the next page, and zero on the last.
 	Next int `json:"next,omitempty"`
 }

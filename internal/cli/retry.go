@@ -26,7 +26,8 @@ func (c *cli) retryCommand() *cobra.Command {
 		Use:   "retry ID",
 		Short: "Run the failed tasks of an application again",
 		Long: `Run the failed tasks again, and those that never ran, within the same budget. Tasks of later
-stages that went on without the failed ones run again too. All other tasks that are done stay so.
+stages that went on without the failed ones run again too. So does a task whose stored output is
+damaged or missing. All other tasks that are done stay so.
 --memory and --walltime are for the stages that have failed tasks. The inputs are those of the
 submission, unless --refresh-inputs reads them again. The column inputs_version of the results
 says which version made each row.`,
@@ -65,8 +66,9 @@ func (c *cli) retry(ctx context.Context, id, out string, flags retryFlags) error
 		return err
 	}
 	return c.goOn(ctx, id, out, func(steady context.Context, broker *client.Client, status api.Status, how api.Resumption) (api.Status, error) {
-		if status.Tasks.Done == status.Tasks.Total {
-			c.notef("%s", display.NothingToRetry(status, flags != retryFlags{}))
+		allDone := status.Tasks.Done == status.Tasks.Total
+		if allDone && flags != (retryFlags{}) {
+			c.notef("%s", display.NothingToRetry(status, true))
 			return resumeUnlessOver(steady, broker, status, how)
 		}
 		if how.Revision = revision; flags.refreshInputs {
@@ -78,6 +80,8 @@ func (c *cli) retry(ctx context.Context, id, out string, flags retryFlags) error
 		// The last tasks may have succeeded meanwhile, and then this retry has run nothing.
 		if err == nil && retried.Retried != nil && (status.Retried == nil || status.Retried.Number < retried.Retried.Number) {
 			c.notef("%s", display.Retry(*retried.Retried, retried.InputsVersion, flags.refreshInputs))
+		} else if err == nil && allDone {
+			c.notef("%s", display.NothingToRetry(status, false))
 		}
 		return retried, err
 	})

@@ -34,6 +34,10 @@ type InputSource struct {
 	Application ApplicationID
 	Account     market.Account
 	Carried     bool
+	// Path is where tasks find it.
+	Path string
+	// Gathering is set for an archive. Asked again, it makes the same one.
+	Gathering *Gathering
 }
 
 // FindInput gives the source of a checksum, if that is an input of a site's open lease.
@@ -42,15 +46,34 @@ func (c *Core) FindInput(from SiteID, tag wire.Tag, checksum string) (InputSourc
 	if err != nil {
 		return InputSource{}, err
 	}
-	own, carried := hasInput(l.stage.spec.Inputs, checksum), l.stage.carrying.has(checksum)
-	for i := 0; !own && !carried && l.stage.hasOwnInputs() && i < len(l.Stock); i++ {
+	s, source := l.stage, InputSource{Application: l.app.ID, Account: l.app.Account}
+	found := source.find(checksum, s.spec.Inputs, s.carrying.Carried)
+	for i := 0; !found && s.hasOwnInputs() && i < len(l.Stock); i++ {
+		var own []api.Input
 		task := l.Stock[i].Task
-		supply := l.stage.each.supplies[task]
-		own = len(l.stage.spec.TaskInputs) > 0 && hasInput(l.stage.spec.TaskInputs[task-1], checksum)
-		carried = supply.archive == checksum || hasInput(supply.files, checksum)
+		if len(s.spec.TaskInputs) > 0 {
+			own = s.spec.TaskInputs[task-1]
+		}
+		supply := s.each.supplies[task]
+		found = source.find(checksum, own, Carried{Files: supply.files, Archives: []string{supply.archive}, gathering: supply.gathering})
 	}
-	if !own && !carried {
+	if !found {
 		return InputSource{}, refuse(api.CodeNotFound, "lease %s has no input %q", tag, checksum)
 	}
-	return InputSource{l.app.ID, l.app.Account, !own}, nil
+	return source, nil
+}
+
+// find looks for a checksum among uploaded inputs and carried ones, and notes what it is.
+func (s *InputSource) find(checksum string, uploaded []api.Input, carried Carried) bool {
+	same := func(input api.Input) bool { return input.Checksum == checksum }
+	if at := slices.IndexFunc(uploaded, same); at >= 0 {
+		s.Path = uploaded[at].Path
+	} else if at := slices.IndexFunc(carried.Files, same); at >= 0 {
+		s.Path, s.Carried = carried.Files[at].Path, true
+	} else if slices.Contains(carried.Archives, checksum) {
+		s.Path, s.Carried, s.Gathering = "inputs", true, carried.gathering
+	} else {
+		return false
+	}
+	return true
 }

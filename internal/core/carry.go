@@ -2,7 +2,6 @@ package core
 
 import (
 	"path"
-	"slices"
 	"strconv"
 	"time"
 
@@ -21,6 +20,8 @@ type Carried struct {
 	Size     units.Bytes
 	// ByTask takes the place of Files for a Gathering that names Tasks.
 	ByTask map[int][]api.Input
+	// gathering is the request that it answers.
+	gathering *Gathering
 }
 
 // CarriedFolder is where later stages find what a task left.
@@ -89,6 +90,7 @@ func (c *Core) Gathered(now time.Time, request *Gathering, carried Carried, err 
 	if request.Tasks != nil {
 		asker = &s.each.gatherer
 	}
+	carried.gathering = request
 	switch {
 	case asker.request != request:
 	case err != nil:
@@ -99,14 +101,6 @@ func (c *Core) Gathered(now time.Time, request *Gathering, carried Carried, err 
 	default:
 		s.carrying, s.app.plan.stale = carrying{Carried: carried, done: true}, true
 	}
-}
-
-func (c Carried) has(checksum string) bool {
-	return slices.Contains(c.Archives, checksum) || hasInput(c.Files, checksum)
-}
-
-func hasInput(inputs []api.Input, checksum string) bool {
-	return slices.ContainsFunc(inputs, func(input api.Input) bool { return input.Checksum == checksum })
 }
 
 func (s *stage) inputSize() units.Bytes {

@@ -52,6 +52,9 @@ func (c *Core) saveLease(l *lease) {
 }
 
 func (c *Core) saveHistory(s *stage) {
+	if s.undefined {
+		return
+	}
 	if c.unsaved.histories == nil {
 		c.unsaved.histories = map[Program]*predict.History{}
 	}

@@ -110,6 +110,8 @@ type Resumption struct {
 	Revised, Revises string
 	// InputsChanged says that the two differ in their inputs.
 	InputsChanged bool
+	// Lost has the tasks that a retry runs again although they are done.
+	Lost []LostResult
 	// Progress is needed if ToReplay says so.
 	Progress *Progress
 }
@@ -129,13 +131,17 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 	if app.Outcome == api.Done && r.Revised != "" {
 		return refuse(api.CodeConflict, "every task of application %s is done, so a retry would run nothing; to run them with other inputs or limits, run it anew", app.ID)
 	}
+	if app.stages != nil && app.stages[0].undefined {
+		return refuse(api.CodeConflict, "the definition of application %s was found damaged, and its leases are still being settled; try again once they are", app.ID)
+	}
 	if r.Out != "" && r.Out != app.Out {
 		app.Out = r.Out
 		c.saveApplication(app)
 	}
 	// A failure whose leases are still open has not been seen by the user yet.
 	nothingLeft := app.Done+app.Failed == app.Total || len(app.leases) > 0
-	if app.Outcome == api.Done || app.Outcome == api.Failed && !r.Retry && nothingLeft {
+	lost := app.lostTasks(r)
+	if app.Outcome == api.Done && len(lost) == 0 || app.Outcome == api.Failed && !r.Retry && nothingLeft {
 		return nil
 	}
 	if r.Revised != "" && (len(app.leases) > 0 || app.buying() || app.Definition != r.Revises) {
@@ -150,7 +156,7 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 		c.stopLeases(app)
 	}
 	if r.Retry {
-		c.retry(app, r.InputsChanged)
+		c.retry(app, lost, r.InputsChanged)
 	}
 	for _, s := range app.stages {
 		if len(s.barred) > 0 || app.Outcome != "" {
@@ -169,10 +175,10 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 // It reports false if it needs none. The Progress must be made with all changes stored, and used before any other.
 func (c *Core) ToReplay(r Resumption) (record Application, needed bool) {
 	app, err := c.find(r.ID)
-	if err != nil || app.Outcome == api.Done || app.Cleaned {
+	if err != nil || app.Cleaned {
 		return record, false
 	}
-	return r.revised(app.Application), app.stages == nil || r.Revised != ""
+	return r.revised(app.Application), len(app.lostTasks(r)) > 0 || app.Outcome != api.Done && (app.stages == nil || r.Revised != "")
 }
 
 // revised gives a record with the resumption's definition, if it has one.

@@ -44,6 +44,8 @@ type Stored struct {
 	Balances   map[market.Account]units.Credits
 	Allowances map[market.Account]api.Allowance
 	LastLease  market.LeaseID
+	// Now is when it was read.
+	Now time.Time
 }
 
 // Core is the state of one broker. It is not safe for concurrent use.
@@ -95,7 +97,7 @@ func Open(options Options, stored Stored) (*Core, error) {
 	c.ledger = market.NewLedger(stored.Balances, holds)
 	for _, app := range c.applications {
 		if app.Outcome == "" || len(app.leases) > 0 {
-			if err := c.load(app, stored.Load); err != nil {
+			if err := c.load(app, stored); err != nil {
 				return nil, err
 			}
 		}

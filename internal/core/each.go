@@ -28,6 +28,8 @@ type following struct {
 type supply struct {
 	files   []api.Input
 	archive string
+	// gathering is the request that made the archive.
+	gathering *Gathering
 }
 
 func (s *stage) follow(source *stage) {
@@ -94,7 +96,7 @@ func (s *stage) release(tasks []int, carried Carried) {
 	for _, task := range tasks {
 		s.each.due.Remove(task)
 		if s.unfinished.Has(task) {
-			s.each.supplies[task] = supply{files: carried.ByTask[task], archive: strings.Join(carried.Archives, "")}
+			s.each.supplies[task] = supply{files: carried.ByTask[task], archive: strings.Join(carried.Archives, ""), gathering: carried.gathering}
 		}
 		if s.each.blocked.Has(task) {
 			s.each.blocked.Remove(task)

@@ -63,7 +63,7 @@ func (c *Core) drawLessons(app *application) {
 				job.Site, job.Cluster, _ = strings.Cut(run.Cluster, "/")
 			}
 		}
-		if finished > 0 {
+		if finished > 0 && !s.undefined {
 			job.Application, job.Stage = app.ID, s.number
 			job.Runtime = units.Seconds(max(seconds/float64(finished)*float64(time.Second), 1))
 			c.unsaved.lessons = append(c.unsaved.lessons, Lesson{LineageOf(app.Account, s.spec), s.Program, job})

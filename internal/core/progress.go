@@ -24,16 +24,22 @@ func Replay(record Application, source Work) (*Progress, error) {
 	return &Progress{stages}, nil
 }
 
-func (c *Core) load(app *application, read func(Application) (Work, error)) error {
-	source, err := read(app.Application)
+func (c *Core) load(app *application, stored Stored) error {
+	source, err := stored.Load(app.Application)
 	if err != nil {
 		return err
+	}
+	if source.Damage != "" {
+		source.Definition = placeholder(app.Application)
 	}
 	progress, err := Replay(app.Application, source)
 	if err != nil {
 		return err
 	}
 	c.activate(app, progress.stages)
+	if source.Damage != "" {
+		c.Damaged(stored.Now, app.ID, source.Damage)
+	}
 	return nil
 }
 
@@ -62,11 +68,13 @@ func (c *Core) shareHistories(stages []*stage) {
 	histories := map[Program]*stage{}
 	for _, app := range c.active {
 		for _, s := range app.stages {
-			histories[s.Program] = s
+			if !s.undefined {
+				histories[s.Program] = s
+			}
 		}
 	}
 	for _, s := range stages {
-		if other, found := histories[s.Program]; found {
+		if other, found := histories[s.Program]; found && !s.undefined {
 			s.history = other.history
 		}
 		s.past, histories[s.Program] = s.history.Clone(), s

@@ -26,17 +26,21 @@ func (s *Stage) Outdated(task int, lease market.LeaseID) bool {
 	return slices.ContainsFunc(s.Outdatings, func(o Outdating) bool { return lease <= o.LastLease && o.Tasks.Has(task) })
 }
 
-// retry puts the failed tasks back in the queue, with all that depended on them.
-func (c *Core) retry(app *application, inputsChanged bool) {
+// retry puts the failed tasks back in the queue, and those whose files are lost, with all that depended on them.
+func (c *Core) retry(app *application, lost map[int]taskset.Set, inputsChanged bool) {
 	done, failed := app.Done, app.Failed
 	app.Round, app.Failed, app.Failures = app.Round+1, 0, nil
 	for _, s := range app.stages {
 		s.Failed = 0
 		s.forgive(func(site string) { app.share(site).Tasks-- })
+		if tasks, some := lost[s.number]; some {
+			c.takeBackResults(s, tasks)
+		}
 	}
+	damaged := done - app.Done
 	c.outdateDependents(app)
 	app.Retried = &api.Retry{
-		Number: app.Round, Failed: failed, Dependent: done - app.Done, Unfinished: app.Total - done - failed, Kept: app.Done,
+		Number: app.Round, Failed: failed, Damaged: damaged, Dependent: done - damaged - app.Done, Unfinished: app.Total - done - failed, Kept: app.Done,
 		InputsChanged: inputsChanged,
 	}
 }
@@ -73,6 +77,12 @@ func (c *Core) outdate(s *stage) bool {
 	if s.obstacle() != nil {
 		tasks = taskset.Upto(s.Total) // One interval is the least to store.
 	}
+	c.takeBackResults(s, tasks)
+	return true
+}
+
+// takeBackResults has tasks wait again, whatever the leases bought so far have made of them.
+func (c *Core) takeBackResults(s *stage, tasks taskset.Set) {
 	// Copies of the record share the old list.
 	outdatings := []Outdating{{Tasks: tasks, LastLease: c.lastLease}}
 	for _, earlier := range s.Outdatings {
@@ -86,7 +96,6 @@ func (c *Core) outdate(s *stage) bool {
 	}
 	c.stopStage(s)
 	c.saveApplication(s.app)
-	return true
 }
 
 // premature gives the tasks that may have no result yet, as something that they read has none.

@@ -17,6 +17,10 @@ import (
 // Work is what the core needs to run an application's tasks.
 type Work struct {
 	Definition *api.Application
+	// Damage says why there is no Definition. Only Open takes such a Work.
+	Damage string
+	// Reopening says that any success may be taken back, as the Resumption has Lost results.
+	Reopening bool
 	// Past has the stored history of each program that has one.
 	Past map[Program]*predict.History
 	// Priors goes with the stages, or is nil.
@@ -42,6 +46,8 @@ type stage struct {
 	followers []*stage
 	// read says that a later stage reads its outputs.
 	read bool
+	// undefined says that its spec is a placeholder. Its runs have no parameters, and so teach nothing.
+	undefined bool
 	// barred says, by site, why it is not run there any more.
 	barred map[string]string
 	// stocked names the sites that are known to have its inputs.
@@ -62,7 +68,7 @@ func newStages(app *application, source Work) []*stage {
 	for i := range all {
 		record := &app.Stages[i]
 		history := cmp.Or(source.Past[record.Program], &predict.History{})
-		named[record.Name] = &stage{Stage: record, work: newWork(&all[i].Stage, record.Total, history), app: app, number: i, allowFailed: all[i].AllowFailed}
+		named[record.Name] = &stage{Stage: record, work: newWork(&all[i].Stage, record.Total, history), app: app, number: i, allowFailed: all[i].AllowFailed, undefined: source.Damage != ""}
 		if stages = append(stages, named[record.Name]); source.Priors != nil {
 			stages[i].usePriors(source.Priors[i])
 		}
@@ -80,7 +86,7 @@ func newStages(app *application, source Work) []*stage {
 	}
 	for _, s := range inOrder(stages, func(*stage) bool { return true }) {
 		// Only below allow_failed can a task succeed before all that it reads has.
-		if slices.ContainsFunc(s.sources(), func(source *stage) bool { return s.allowFailed || source.successes != nil }) {
+		if source.Reopening || slices.ContainsFunc(s.sources(), func(source *stage) bool { return s.allowFailed || source.successes != nil }) {
 			s.successes = map[int]success{}
 		}
 	}

@@ -45,7 +45,7 @@ func (a *Application) DescribeTask(index int, attempts []Attempt, leases map[mar
 		}
 		if stage.Outdated(task.Index, attempt.Lease) {
 			task.Outdated = append(task.Outdated, attempt.Files...)
-			task.Reason = "a task that it reads has been retried"
+			task.Reason = "a retry has taken back its result"
 			continue
 		}
 		task.InputsVersion = a.inputsVersionOf(attempt, lease)

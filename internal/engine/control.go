@@ -29,9 +29,15 @@ func (e *Engine) Resume(ctx context.Context, id core.ApplicationID, request api.
 			return api.Status{}, err
 		}
 	}
+	if retry {
+		var err error
+		if resumption.Lost, err = e.lostResults(ctx, id); err != nil {
+			return api.Status{}, err
+		}
+	}
 	apply := func(c *core.Core, now time.Time) (err error) {
 		if record, needed := c.ToReplay(resumption); needed {
-			if resumption.Progress, err = e.replay(ctx, record); err != nil {
+			if resumption.Progress, err = e.replay(ctx, record, len(resumption.Lost) > 0); err != nil {
 				return err
 			}
 		}
@@ -41,11 +47,12 @@ func (e *Engine) Resume(ctx context.Context, id core.ApplicationID, request api.
 }
 
 // replay reads the progress of an application from the store.
-func (e *Engine) replay(ctx context.Context, record core.Application) (*core.Progress, error) {
+func (e *Engine) replay(ctx context.Context, record core.Application, reopening bool) (*core.Progress, error) {
 	work, err := e.loadWork(ctx, record)
 	if err != nil {
 		return nil, err
 	}
+	work.Reopening = reopening
 	return core.Replay(record, work)
 }
 

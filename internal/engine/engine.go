@@ -86,7 +86,15 @@ func (e *Engine) load(ctx context.Context) (*core.Core, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the state: %w", err)
 	}
-	stored.Load = func(app core.Application) (core.Work, error) { return e.loadWork(ctx, app) }
+	stored.Now = now()
+	stored.Load = func(app core.Application) (core.Work, error) {
+		work, err := e.loadWork(ctx, app)
+		if damage := api.Damage(err); damage != nil {
+			e.Log.Error().Err(damage).Stringer("application", app.ID).Msg("an application is stopped")
+			return e.withAttempts(ctx, app, core.Work{Damage: damage.Message})
+		}
+		return work, err
+	}
 	return core.Open(core.Options{Broker: e.Store.Broker, Life: strings.ToLower(rand.Text()[:8]), Serving: e.Serving}, stored)
 }
 
@@ -102,6 +110,10 @@ func (e *Engine) loadWork(ctx context.Context, app core.Application) (work core.
 		return work, err
 	}
 	work.Past, work.Priors = s.Past, s.Priors
+	return e.withAttempts(ctx, app, work)
+}
+
+func (e *Engine) withAttempts(ctx context.Context, app core.Application, work core.Work) (_ core.Work, err error) {
 	work.Attempts = e.Store.Attempts(ctx, store.AttemptQuery{Application: app.ID, Last: app.Total})
 	work.Leases, err = byID(e.Store.Leases(ctx, app.ID))
 	return work, err

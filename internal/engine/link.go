@@ -40,11 +40,7 @@ func (l Link) Download(ctx context.Context, tag wire.Tag, checksum string, from 
 	if err != nil {
 		return nil, err
 	}
-	shelf := l.engine.Files.Inputs(string(source.Account))
-	if source.Carried {
-		shelf = l.engine.Files.Outputs(source.Application.String())
-	}
-	file, err := shelf.Open(checksum)
+	file, err := l.engine.openInput(ctx, source, checksum)
 	if err != nil {
 		return nil, err
 	}

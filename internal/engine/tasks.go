@@ -31,12 +31,17 @@ func (e *Engine) Tasks(ctx context.Context, id core.ApplicationID, q TaskQuery) 
 		return api.TaskPage{}, err
 	}
 	definition, err := e.definition(app.Definition)
-	if err != nil {
+	damage := api.Damage(err)
+	if err != nil && damage == nil {
 		return api.TaskPage{}, err
 	}
 	after := min(q.After, app.Total)
 	number := app.StageOf(after + 1)
-	stage, last := definition.AllStages()[number], min(after+q.Limit, app.Stages[number].Offset+app.Stages[number].Total)
+	var parameters api.Sweep
+	if damage == nil {
+		parameters = definition.AllStages()[number].Sweep
+	}
+	last := min(after+q.Limit, app.Stages[number].Offset+app.Stages[number].Total)
 	attempts, named := make([][]core.Attempt, last-after), map[market.LeaseID]bool{}
 	for attempt, err := range e.Store.Attempts(ctx, store.AttemptQuery{Application: id, After: after, Last: last, WithFiles: true}) {
 		if err != nil {
@@ -50,11 +55,14 @@ func (e *Engine) Tasks(ctx context.Context, id core.ApplicationID, q TaskQuery) 
 		return api.TaskPage{}, err
 	}
 
-	page := api.TaskPage{Columns: append([]string{}, sweep.Columns(stage.Sweep)...), ResultKeys: app.Stages[number].ResultKeys, Tasks: []api.Task{}}
+	page := api.TaskPage{Columns: append([]string{}, sweep.Columns(parameters)...), ResultKeys: app.Stages[number].ResultKeys, Tasks: []api.Task{}}
+	if damage != nil {
+		page.Damage = damage.Message
+	}
 	for i := range attempts {
 		index := after + 1 + i
 		if task := app.DescribeTask(index, attempts[i], leases, running[index]); q.State == "" || q.State == task.State {
-			task.Values = append([]string{}, sweep.Values(stage.Sweep, task.Index)...)
+			task.Values = append([]string{}, sweep.Values(parameters, task.Index)...)
 			page.Tasks = append(page.Tasks, task)
 		}
 	}

@@ -17,9 +17,10 @@ func Retry(retry api.Retry, inputsVersion int, refreshed bool) string {
 		}
 	}
 	add(retry.Failed, "failed")
-	add(retry.Dependent, "went on without a result that is now made again")
+	add(retry.Damaged, "had a damaged or missing file")
+	add(retry.Dependent, "depended on a result that is now made again")
 	add(retry.Unfinished, "had not finished")
-	text := fmt.Sprintf("This retry runs %s: %s.", wording.Count(retry.Failed+retry.Dependent+retry.Unfinished, "task"), strings.Join(parts, ", "))
+	text := fmt.Sprintf("This retry runs %s: %s.", wording.Count(retry.Failed+retry.Damaged+retry.Dependent+retry.Unfinished, "task"), strings.Join(parts, ", "))
 	switch {
 	case retry.InputsChanged && retry.Kept > 0:
 		text += fmt.Sprintf("\nThe inputs have changed: it uses version %d. It keeps the results of %s, which older inputs made.\n"+
