@@ -63,6 +63,13 @@ func TestFunctionsAndLimitsOfTheSetupReachTheTask(t *testing.T) {
 	}
 }
 
+func TestAMissingProgramIsExplainedAfterASetupWithLimits(t *testing.T) {
+	t.Parallel()
+	l := newLease(t, wire.Program{Command: []string{"./absent"}, Setup: "ulimit -Sn 100"})
+	l.mailbox()
+	l.runOne(wire.EventFailed, "list it under inputs")
+}
+
 func TestATaskKnowsItsAccountThoughTheWorkerWasNotTold(t *testing.T) {
 	t.Parallel()
 	l := newLease(t, words("printenv", "USER", "LOGNAME", "HOME"))

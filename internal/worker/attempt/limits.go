@@ -30,7 +30,8 @@ func limitCommands(before, after string) (commands string) {
 // underLimits has a shell set the limits that the setup changed, and then become the command. The
 // worker cannot take them on itself: a limit on memory or processor time that suits a task could end it.
 func (r *Runner) underLimits(command process.Command) process.Command {
-	if r.limits == "" {
+	// A program that cannot run is started as it is, since a shell would hide the reason from explainStart.
+	if r.limits == "" || !isExecutable(within(command.Folder, command.Path)) {
 		return command
 	}
 	shell := shellCommand(r.limits+`exec "$0" "$@"`, append([]string{command.Path}, command.Args[1:]...)...)

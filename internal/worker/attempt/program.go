@@ -52,7 +52,7 @@ func (r *Runner) findProgram(name, folder string) (string, error) {
 	}
 	for _, place := range r.searchPath {
 		path := within(folder, filepath.Join(place, name))
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && unix.Access(path, unix.X_OK) == nil {
+		if isExecutable(path) {
 			if filepath.IsAbs(place) {
 				r.programs.Store(name, path)
 			}
@@ -63,6 +63,11 @@ func (r *Runner) findProgram(name, folder string) (string, error) {
 		return "", cannotStart(exitNotFound, "%q is not found on the site's PATH; to run the input of that name, write ./%s", name, name)
 	}
 	return "", cannotStart(exitNotFound, "%q is not found on the site's PATH", name)
+}
+
+func isExecutable(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && unix.Access(path, unix.X_OK) == nil
 }
 
 func within(folder, path string) string {
