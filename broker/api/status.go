@@ -62,6 +62,8 @@ type Status struct {
 	Stages []StageStatus `json:"stages,omitempty"`
 	// OpenLeases counts the leases that are not settled yet.
 	OpenLeases int `json:"open_leases"`
+	// SilentLeases counts those of them whose site has stopped reporting. Their holds stay, and their tasks do not count as running.
+	SilentLeases int `json:"silent_leases,omitempty"`
 	// Paused says that no process is buying leases for it: it needs a resume.
 	Paused bool `json:"paused,omitempty"`
 	// NeedsGrant says that it is out of budget because its account is empty.

@@ -37,6 +37,7 @@ AuthorizedKeysFile %[3]s
 AuthenticationMethods publickey
 StrictModes no
 PidFile none
+AcceptEnv SITE
 SetEnv HOME=%[2]s SLURM_CONF=%[4]s
 ForceCommand /bin/sh %[2]s/login
 `, c.port, c.home, u.path("key.pub"), cmp.Or(os.Getenv("SLURM_CONF"), "/dev/null")))

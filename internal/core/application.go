@@ -25,6 +25,8 @@ type application struct {
 	// stages is nil once the application has an outcome and no open lease.
 	stages []*stage
 	plan   plan
+	// settlingSince is the first tick at which it had an outcome and open leases.
+	settlingSince time.Time
 }
 
 // buying reports whether leases are bought and fed for the application.
@@ -102,7 +104,7 @@ func (c *Core) stopLeases(app *application) {
 func (c *Core) retire(app *application) {
 	if app.Outcome != "" && len(app.leases) == 0 {
 		c.drawLessons(app)
-		app.stages, app.plan = nil, plan{}
+		app.stages, app.plan, app.settlingSince = nil, plan{}, time.Time{}
 		c.active = slices.DeleteFunc(c.active, func(other *application) bool { return other == app })
 	}
 }

@@ -41,6 +41,9 @@ func (c *Core) applyEvents(now time.Time, l *lease, events []wire.Event) {
 			handout.Task = returned
 		default:
 			if attempt := c.attemptOf(l, *handout, event); c.counts(l, *handout, attempt) {
+				if event.DiskFull && attempt.Outcome == Lost {
+					c.noteFullDisk(now, l, &attempt)
+				}
 				c.record(now, l, attempt)
 			}
 			handout.Task = returned

@@ -62,7 +62,8 @@ type Core struct {
 	grids     map[GridID][]*site
 	lastLease market.LeaseID
 	unsaved   unsaved
-	firstTick time.Time
+	// listeningSince is the first tick since the broker started or woke.
+	listeningSince, lastTick time.Time
 	// broken is a rule of the ledger that the core has tried to break.
 	broken error
 }

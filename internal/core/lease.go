@@ -37,6 +37,9 @@ type lease struct {
 	dismissed bool
 	// closed says that it ends with its running tasks, whatever a plan says.
 	closed bool
+	// tasksMoved says that its site's silence has had its tasks queued again.
+	// returned says that the silence has ended, and its worker has not shown since that it lives.
+	tasksMoved, returned bool
 	// granted says that its site has granted its reservation, and hosts is where its worker says that it runs.
 	granted bool
 	hosts   []wire.Host

@@ -57,7 +57,7 @@ func (c *Core) NextPlan(now time.Time) *PlanRequest {
 	request.measured = !slices.ContainsFunc(app.stages, func(s *stage) bool { return len(s.sources()) == 0 && !s.measured() })
 	request.Snapshot = c.snapshot(now, app, request.stages)
 	for _, s := range request.stages {
-		request.leases = append(request.leases, slices.DeleteFunc(s.leases(), (*lease).follows))
+		request.leases = append(request.leases, s.plannedLeases())
 	}
 	for _, l := range app.leases {
 		request.idle[l] = l.started() && len(l.Stock) == 0
@@ -161,7 +161,7 @@ func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Prop
 
 // allot gives a lease its share of a plan, and takes back stock that is meant for others.
 func (c *Core) allot(planned time.Time, l *lease, share planning.Share, wasIdle bool) {
-	if l.Settled || l.closed {
+	if l.Settled || l.closed || l.tasksMoved {
 		return
 	}
 	l.quotas, l.expectedEnd = slices.Clone(share.Quotas), planned.Add(share.End)

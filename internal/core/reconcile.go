@@ -29,8 +29,14 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 		reported[report.Leases[i].Tag] = &report.Leases[i]
 	}
 	for _, l := range slices.Clone(s.leases) {
-		if state := reported[l.Tag]; state != nil {
+		state := reported[l.Tag]
+		// A login that has failed is reported too, as a problem.
+		if l.Silent && latest && (state != nil || report.Problem == "") {
+			c.endSilence(l)
+		}
+		if state != nil {
 			c.absorb(now, l, state, latest)
+			c.stopCopies(now, l)
 		}
 	}
 	c.holdAuctions(now, s)

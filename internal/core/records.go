@@ -171,6 +171,9 @@ type Lease struct {
 	// TakesTurns says that its site has suspended it, so that Elapsed lags behind the time since Started.
 	TakesTurns bool `json:"takes_turns,omitempty"`
 
+	// Silent says that its site has stopped reporting.
+	Silent bool `json:"silent,omitempty"`
+
 	// Stock has the tasks handed to it that have not come back, in order of ticket.
 	Stock  []Handout   `json:"stock,omitempty"`
 	Handed wire.Ticket `json:"handed,omitempty"`

@@ -34,6 +34,8 @@ type site struct {
 	latest wire.Stamp
 	home   string
 	heard  time.Time
+	// aloneAt is when no other link of its grid last worked.
+	aloneAt time.Time
 	// missing says that it has leases, and has had the time to report since the broker started.
 	missing   bool
 	problem   string

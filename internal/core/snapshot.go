@@ -34,7 +34,7 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 	}
 	// The leases of a stage that has ended are about to return their holds.
 	for _, l := range app.leases {
-		if l.stage.ended() {
+		if l.stage.ended() && !l.Silent {
 			snapshot.Returning += l.Hold - l.Rate.Cost(l.elapsed(now))
 		}
 	}
@@ -63,10 +63,7 @@ func (s *stage) view(now time.Time, planned []*stage) planning.Work {
 			work.After = append(work.After, at)
 		}
 	}
-	for _, l := range s.leases() {
-		if l.follows() {
-			continue
-		}
+	for _, l := range s.plannedLeases() {
 		view := l.view(now)
 		if l.Lead != 0 {
 			view = l.asJoint(view)

@@ -213,12 +213,12 @@ func (l *lease) hasQuota() bool {
 
 // hasUnstarted reports whether some task waits, in the queue or in a stock.
 func (s *stage) hasUnstarted() bool {
-	return s.waiting.Len()+s.each.due.Len() > 0 || slices.ContainsFunc(s.app.leases, func(l *lease) bool { return l.stage == s && l.running() < len(l.Stock) })
+	return s.waiting.Len()+s.each.due.Len() > 0 || slices.ContainsFunc(s.app.leases, func(l *lease) bool { return l.stage == s && !l.tasksMoved && l.running() < len(l.Stock) })
 }
 
 // recalling reports whether tasks are on their way back from some lease's stock.
 func (s *stage) recalling() bool {
 	return slices.ContainsFunc(s.app.leases, func(l *lease) bool {
-		return l.Recall > 0 && l.stage == s && slices.ContainsFunc(l.Stock, func(h Handout) bool { return h.Ticket <= l.Recall && !h.running() })
+		return l.Recall > 0 && l.stage == s && !l.Silent && slices.ContainsFunc(l.Stock, func(h Handout) bool { return h.Ticket <= l.Recall && !h.running() })
 	})
 }

@@ -85,12 +85,17 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 		}
 	}
 	for _, l := range app.leases {
+		if l.Silent {
+			// Nobody knows whether its tasks still run.
+			status.SilentLeases++
+			continue
+		}
 		running := l.running()
 		if status.Tasks.Running += running; l.StageName != "" {
 			status.Stages[l.Stage].Tasks.Running += running
 		}
 	}
-	if app.buying() {
+	if app.buying() && !app.dependsOnSilentSite(now) && !app.lacksHeldMoney(now) {
 		status.ExpectedEnd, status.ExpectedCost = app.plan.expectedEnd, app.plan.expectedCost
 		status.Chance, status.Warning = app.plan.chance, app.plan.warning
 	}
@@ -105,9 +110,10 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 }
 
 // state holds an outcome back until the bill is final, unless the user asked
-// for it, or only shared sites that are away could make it final.
+// for it, or the sites that could make it final are away or slow.
 func (a *application) state(now time.Time) api.State {
-	settling := func(l *lease) bool { return l.site.id.Grid != SharedGrid || !l.site.away(now) }
+	slow := !a.settlingSince.IsZero() && now.Sub(a.settlingSince) > SettlePatience
+	settling := func(l *lease) bool { return !slow && !l.Silent && (l.site.id.Grid != SharedGrid || !l.site.away(now)) }
 	switch {
 	case a.Outcome == api.Cancelled, a.Outcome != "" && !slices.ContainsFunc(a.leases, settling):
 		return a.Outcome
@@ -119,10 +125,8 @@ func (a *application) state(now time.Time) api.State {
 
 // reason says what, if anything, keeps an application from going as fast as planned.
 func (a *application) reason(now time.Time) string {
-	for _, l := range a.leases {
-		if l.site.known() && l.site.away(now) {
-			return fmt.Sprintf("the agent of %s is away; its leases may still run, so their holds stay", l.site.id.Name)
-		}
+	if silence := a.describeSilence(now); silence != "" {
+		return silence
 	}
 	for _, s := range a.stages {
 		if failure := cmp.Or(s.carrying.failure, s.each.failure); failure != "" && a.buying() {
@@ -175,7 +179,9 @@ func (c *Core) Explain(now time.Time, id ApplicationID) (api.Explanation, error)
 			continue
 		}
 		described := l.Describe()
-		if l.suspended {
+		if l.outOfTouch(now) {
+			described.Reason = "its site does not report, so it is not known whether it runs"
+		} else if l.suspended {
 			described.Reason = "suspended, at no charge, while other leases have their turn"
 		} else if l.started() {
 			described.Reason = fmt.Sprintf("%d of its %d slots are busy", l.running(), l.Slots)

@@ -42,7 +42,9 @@ type trial struct {
 	attempts, failures int
 	// deaths counts the workers that died under it since the state was opened.
 	deaths int
-	cut    planning.CutTask
+	// fullDisks counts the attempts that a full disk has ended since then.
+	fullDisks int
+	cut       planning.CutTask
 	// copied says that it has been run twice at once since the state was opened.
 	copied bool
 	// site is where its latest attempt ran.

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -15,27 +16,57 @@ const writeOffGrace = 5 * time.Minute
 // endWrittenOff is the broker's own word for the end of a lease. No site sends it.
 const endWrittenOff wire.Cause = "written_off"
 
-// Tick refills allowances, and writes off the leases that cannot be running any more, and of whose end
-// no word has come. It is for a broker that serves; call it every few seconds.
+// Tick does what depends on time alone: it refills allowances, notes the sites that have fallen silent, and writes
+// off the leases that cannot be running any more, and of whose end no word has come. Call it every few seconds.
 func (c *Core) Tick(now time.Time) {
-	if c.firstTick.IsZero() {
-		c.firstTick = now
+	// Silence tells nothing until the agents have had time to find a broker that has started, or woken.
+	if now.Sub(c.lastTick) > c.Silence {
+		c.listeningSince = now
 	}
-	c.startPeriods(now)
-	for _, s := range c.grids[SharedGrid] {
-		s.missing = len(s.leases) > 0 && now.Sub(c.firstTick) > c.Silence
+	c.lastTick = now
+	if c.Serving {
+		c.startPeriods(now)
 	}
-	for _, s := range c.grids[SharedGrid] {
-		// Silence tells nothing until the agents have had time to find the broker again.
-		silence := now.Sub(c.firstTick)
-		overdue := func(l *lease) bool {
-			return l.adrift(min(silence, now.Sub(s.heard))) || silence >= writeOffGrace && now.After(l.lastStart(now).Add(l.Paid+writeOffGrace))
+	for _, app := range c.active {
+		if app.Outcome == "" {
+			app.settlingSince = time.Time{}
+		} else if app.settlingSince.Before(c.listeningSince) {
+			app.settlingSince = now
 		}
-		for slices.ContainsFunc(s.leases, overdue) {
-			c.writeOff(now, s.leases[slices.IndexFunc(s.leases, overdue)])
-		}
-		s.writtenOff = slices.DeleteFunc(s.writtenOff, (*lease).outdated)
 	}
+	for _, grid := range slices.Sorted(maps.Keys(c.grids)) {
+		for _, s := range c.grids[grid] {
+			s.missing = len(s.leases) > 0 && c.silence(now, s) > c.Silence
+			c.noteSilence(now, s)
+			c.writeOffOverdue(now, s)
+		}
+	}
+}
+
+func (c *Core) writeOffOverdue(now time.Time, s *site) {
+	if s.id.Grid != SharedGrid && !c.otherLinkWorks(now, s) {
+		s.aloneAt = now
+	}
+	listened := min(now.Sub(c.listeningSince), now.Sub(s.aloneAt))
+	overdue := func(l *lease) bool {
+		mustHaveEnded := now.After(l.lastStart(now).Add(l.Paid + writeOffGrace))
+		if s.id.Grid == SharedGrid {
+			return l.adrift(c.silence(now, s)) || mustHaveEnded && listened >= writeOffGrace
+		}
+		// The bill of an application that is over is closed by a later process, if that cannot log in either.
+		givenUp := l.app.Outcome != "" && s.offered.IsZero() && !s.heard.IsZero()
+		return mustHaveEnded && l.Silent && (listened >= writeOffGrace || givenUp)
+	}
+	for slices.ContainsFunc(s.leases, overdue) {
+		c.writeOff(now, s.leases[slices.IndexFunc(s.leases, overdue)])
+	}
+	s.writtenOff = slices.DeleteFunc(s.writtenOff, (*lease).outdated)
+}
+
+// otherLinkWorks reports whether another site of the same grid answers over SSH. If none does,
+// the broker may be a laptop with no network, whose leases have done their work all the same.
+func (c *Core) otherLinkWorks(now time.Time, s *site) bool {
+	return slices.ContainsFunc(c.grids[s.id.Grid], func(other *site) bool { return other != s && other.catalogue.Detached && !other.away(now) })
 }
 
 // tether gives that of a new lease. With one, the broker can know that a silent site has stopped,
@@ -61,7 +92,7 @@ func (l *lease) adrift(silence time.Duration) bool {
 // Each suspension moves it on.
 func (l *lease) lastStart(now time.Time) time.Time {
 	start := l.StartBy
-	if l.started() && l.site.away(now) {
+	if l.started() && (l.Silent || l.site.away(now)) {
 		start = l.Started
 	}
 	if shifted := l.ticked.Add(-l.Elapsed); l.TakesTurns && shifted.After(start) {
@@ -82,10 +113,9 @@ func (c *Core) writeOff(now time.Time, l *lease) {
 // outdated reports whether the tasks that a lease knows have left memory since.
 func (l *lease) outdated() bool { return l.app.stages == nil || l.app.stages[l.Stage] != l.stage }
 
-// hearLate takes the successes of a written-off lease whose tasks still wait.
+// hearLate takes the successes of a written-off lease whose tasks have no result yet.
 // They add results, never charges. It reports whether more may come.
 func (c *Core) hearLate(now time.Time, l *lease, state *wire.LeaseReport) (more bool) {
-	w := l.stage
 	if l.outdated() || state.After < 0 || state.After > l.Events {
 		return false
 	}
@@ -95,9 +125,12 @@ func (c *Core) hearLate(now time.Time, l *lease, state *wire.LeaseReport) (more 
 		switch {
 		case found && event.Kind == wire.EventStarted:
 			l.Stock[at].Since = max(event.At, 1)
-		case found && event.Kind == wire.EventSucceeded && !l.Stock[at].Spare && w.waiting.Has(l.Stock[at].Task):
-			w.waiting.Remove(l.Stock[at].Task)
-			c.record(now, l, c.attemptOf(l, l.Stock[at], event))
+		case found && event.Kind == wire.EventSucceeded:
+			// Its task has gone back to the queue, so it is one more copy.
+			l.Stock[at].Spare = true
+			if attempt := c.attemptOf(l, l.Stock[at], event); c.counts(l, l.Stock[at], attempt) {
+				c.record(now, l, attempt)
+			}
 		}
 	}
 	c.judge(now, l.app)

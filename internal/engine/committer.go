@@ -12,7 +12,7 @@ import (
 const (
 	// These bound a transaction, and so how long a user waits behind it.
 	maxBatch, maxBatchAttempts = 256, 4000
-	// tickInterval is how often a broker that serves looks for silent leases, or tries its store again.
+	// tickInterval is how often a broker looks for silent leases, and one that serves tries its store again.
 	tickInterval = time.Second
 )
 
@@ -34,10 +34,7 @@ type committer struct {
 type answer func()
 
 func (m *committer) run(ctx context.Context) {
-	var ticks <-chan time.Time
-	if m.Serving {
-		ticks = time.Tick(tickInterval)
-	}
+	ticks := time.Tick(tickInterval)
 	for {
 		select {
 		case <-ctx.Done():
@@ -71,6 +68,9 @@ func (m *committer) drain(ctx context.Context, queue <-chan *call) {
 func (m *committer) tick(ctx context.Context) {
 	if m.core != nil {
 		m.core.Tick(now())
+		return
+	}
+	if !m.Serving {
 		return
 	}
 	// Only the store knows whether the commit that failed went through.

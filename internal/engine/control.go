@@ -102,11 +102,12 @@ func (e *Engine) change(ctx context.Context, id core.ApplicationID, c *call) (ap
 }
 
 // Pause stops the applications that this process buys for, and waits until their leases are settled.
+// It leaves open those whose site is silent, or takes too long.
 func (e *Engine) Pause(ctx context.Context) error {
 	paused, err := ask(ctx, e, func(c *core.Core, _ time.Time) ([]core.ApplicationID, error) { return c.Pause(), nil })
-	for err == nil && len(paused) > 0 {
+	for giveUp := time.Now().Add(core.SettlePatience); err == nil && len(paused) > 0 && time.Now().Before(giveUp); {
 		var status api.Status
-		if status, err = e.Status(ctx, paused[0]); status.OpenLeases == 0 {
+		if status, err = e.Status(ctx, paused[0]); status.OpenLeases == status.SilentLeases {
 			paused = paused[1:]
 			continue
 		}

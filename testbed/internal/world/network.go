@@ -44,7 +44,7 @@ func (s *Site) carry(deliver func()) {
 func (a *agent) exchange(exchange agentcore.Exchange) {
 	site, answered := a.site, false
 	site.carry(func() {
-		orders, err := site.world.Broker.reconcile(core.SiteID{Name: site.Name}, exchange.Report)
+		orders, err := site.world.Broker.reconcile(core.SiteID{Grid: site.world.options.GridID, Name: site.Name}, exchange.Report)
 		if err != nil {
 			return
 		}

@@ -23,6 +23,8 @@ type Site struct {
 	Skew time.Duration
 	// DiskFull fails the writes to the spool.
 	DiskFull bool
+	// NoRoomFor lists the tasks that fill the disk.
+	NoRoomFor []int
 	// ManagerDown fails the calls to the local manager. A submission that fails may still be queued.
 	ManagerDown bool
 	// QueueWait is added to the wait of each job, unknown to the offers.

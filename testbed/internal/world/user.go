@@ -52,7 +52,7 @@ func (b *Broker) prepare(s Submission) *core.Submission {
 	b.store.definitions[s.Name] = &s.Application
 	return &core.Submission{
 		Application: s.Application, Account: cmp.Or(s.Account, core.Owner), Algorithm: s.Algorithm, Key: s.Name,
-		Definition: s.Name, Programs: programs, Past: past, At: b.world.now,
+		Grid: b.world.options.GridID, Definition: s.Name, Programs: programs, Past: past, At: b.world.now,
 	}
 }
 

@@ -3,6 +3,8 @@ package world
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"syscall"
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/spool/record"
@@ -169,6 +171,9 @@ func (w *worker) start(slot int, task wire.Task) {
 	ended := workercore.Ended{Slot: slot, ExitCode: exitCode}
 	if exitCode != 0 {
 		ended.Failure = fmt.Sprint("exit code ", exitCode)
+	}
+	if slices.Contains(w.site.NoRoomFor, task.Index) {
+		ended = workercore.Ended{Slot: slot, Err: syscall.ENOSPC, DiskFull: true}
 	}
 	w.running[slot] = task.Ticket
 	// Its own lease is taken to be full, and alone on its node.

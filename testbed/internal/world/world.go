@@ -16,6 +16,8 @@ import (
 type Options struct {
 	Seed uint64
 	Grid sites.Grid
+	// GridID, if set, makes the grid a user's own.
+	GridID core.GridID
 	// StartDelay is the time from a job's place in the queue to its worker.
 	StartDelay time.Duration
 	Habits     core.Habits

@@ -1,0 +1,156 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// A site that stops reporting may be dead, or only out of reach. So its leases keep their holds,
+// their tasks run elsewhere on the free money, and the first success of each task counts.
+
+const (
+	// longestMoveDelay bounds the wait for a silent site before its tasks move.
+	longestMoveDelay = 15 * time.Minute
+	// SettlePatience is how long leases that were told to stop are waited for.
+	SettlePatience = time.Minute
+)
+
+// silence is how long a site has not reported while the broker was listening. It is zero
+// for a site of a user's own grid that this process has not tried to reach.
+func (c *Core) silence(now time.Time, s *site) time.Duration {
+	if s.id.Grid != SharedGrid && s.heard.IsZero() {
+		return 0
+	}
+	return min(now.Sub(c.listeningSince), now.Sub(s.heard))
+}
+
+// noteSilence marks the leases of a site that has stopped reporting, and moves their tasks in due time.
+func (c *Core) noteSilence(now time.Time, s *site) {
+	silence := c.silence(now, s)
+	for _, l := range s.leases {
+		if !l.Silent && silence > c.Silence {
+			l.Silent = true
+			c.saveLease(l)
+		}
+		if l.Silent && !l.tasksMoved && l.app.buying() && (l.Stop || silence > l.moveDelay()) {
+			c.moveTasks(l)
+		}
+	}
+}
+
+// moveDelay grows with the length of a lease's tasks, so that a short outage does not have hours of work paid twice.
+func (l *lease) moveDelay() time.Duration {
+	length := l.stage.Estimate
+	if l.stage.Done > 0 {
+		length = time.Duration(l.stage.Worked / float64(l.stage.Done) * float64(time.Second))
+	}
+	for _, handout := range l.Stock {
+		if handout.running() {
+			length = max(length, l.Elapsed-handout.Since)
+		}
+	}
+	return min(length/4, longestMoveDelay)
+}
+
+// moveTasks has a lease's tasks wait again. The lease keeps them as spares, and plans no longer count on it.
+func (c *Core) moveTasks(l *lease) {
+	for i, handout := range l.Stock {
+		l.giveBack(handout)
+		l.Stock[i].Spare = true
+	}
+	l.tasksMoved, l.quotas = true, nil
+	l.stage.model, l.app.plan.stale = nil, true
+	c.saveLease(l)
+}
+
+// endSilence gives a lease whose site is back the tasks that no other has taken, and recalls those that have moved.
+func (c *Core) endSilence(l *lease) {
+	s := l.stage
+	for i, handout := range l.Stock {
+		switch {
+		case !handout.Spare || l.Stop:
+		case s.waiting.Has(handout.Task) && !s.Outdated(handout.Task, l.ID):
+			s.waiting.Remove(handout.Task)
+			l.Stock[i].Spare = false
+		case !handout.running():
+			l.Recall = l.Handed
+		}
+	}
+	l.Silent, l.tasksMoved, l.returned = false, false, true
+	l.app.plan.stale = true
+	c.saveLease(l)
+}
+
+// stopCopies ends the later leases that only repeat what a lease has kept running through a silence.
+// It waits for a heartbeat, since a site that is back may yet find that its worker has died.
+func (c *Core) stopCopies(now time.Time, l *lease) {
+	if !l.returned || l.Stop || l.Settled || now.Sub(l.reached(now)) > c.Silence/2 {
+		return
+	}
+	l.returned = false
+	original := func(copied Handout) int {
+		return slices.IndexFunc(l.Stock, func(h Handout) bool {
+			return h.Task == copied.Task && h.running() && !copied.Spare && !l.stage.Outdated(h.Task, l.ID)
+		})
+	}
+	for _, other := range l.stage.leases() {
+		if other.ID <= l.ID || len(other.Stock) == 0 || slices.ContainsFunc(other.Stock, func(h Handout) bool { return original(h) < 0 }) {
+			continue
+		}
+		for i, copied := range other.Stock {
+			l.Stock[original(copied)].Spare, other.Stock[i].Spare = false, true
+		}
+		c.stop(other)
+		c.saveLease(other)
+		c.saveLease(l)
+	}
+}
+
+// plannedLeases lists the leases of a stage that a plan is made with. A co-allocation is known by its lead.
+func (s *stage) plannedLeases() []*lease {
+	return slices.DeleteFunc(s.leases(), func(l *lease) bool { return l.follows() || l.tasksMoved })
+}
+
+// outOfTouch reports whether a lease's site is known not to report.
+func (l *lease) outOfTouch(now time.Time) bool { return l.Silent || l.site.known() && l.site.away(now) }
+
+// dependsOnSilentSite reports whether some tasks are only at a site that does not report. No end can be foreseen then.
+func (a *application) dependsOnSilentSite(now time.Time) bool {
+	return slices.ContainsFunc(a.leases, func(l *lease) bool { return l.outOfTouch(now) && !l.tasksMoved && len(l.Stock) > 0 })
+}
+
+// lacksHeldMoney reports whether the budget pays for the plan only once the holds at silent sites have come back.
+func (a *application) lacksHeldMoney(now time.Time) bool {
+	var stuck units.Credits
+	for _, l := range a.leases {
+		if l.Silent {
+			stuck += l.Hold - l.Rate.Cost(l.elapsed(now))
+		}
+	}
+	return stuck > 0 && a.Budget != nil && a.plan.expectedCost != nil && *a.plan.expectedCost+stuck > *a.Budget
+}
+
+// describeSilence says what a silent site means for an application, or nothing if it has no lease at one.
+func (a *application) describeSilence(now time.Time) string {
+	at := slices.IndexFunc(a.leases, func(l *lease) bool { return l.outOfTouch(now) })
+	if at < 0 {
+		return ""
+	}
+	text := fmt.Sprintf("the agent of %s is away; its leases may still run, so their holds stay", a.leases[at].site.id.Name)
+	switch {
+	case a.Outcome != "" && a.Reason != "":
+		return a.Reason + "; " + text
+	case !a.buying():
+		return text
+	case a.dependsOnSilentSite(now):
+		return text + "; if it stays away, their tasks move to other sites"
+	case a.lacksHeldMoney(now):
+		return text + "; the free money pays for only some of the tasks, and the rest wait for those holds, or for a larger budget"
+	case a.plan.reason != "":
+		return text + "; their tasks can move, but " + a.plan.reason
+	}
+	return text + "; their tasks move to other sites, as far as the free money pays"
+}
