@@ -127,10 +127,17 @@ func lost(at string, old, now any, sets ...string) (places []string) {
 		}
 		return places
 	}
-	if old != now {
+	if old != now && (at != "/results.csv" || !keepsColumns(fmt.Sprint(old), fmt.Sprint(now))) {
 		return []string{fmt.Sprintf("%s was %v, and is %v", at, old, now)}
 	}
 	return nil
+}
+
+// keepsColumns reports whether a table differs from an old one only by columns at its end.
+func keepsColumns(old, now string) bool {
+	return slices.EqualFunc(slices.Collect(strings.Lines(old)), slices.Collect(strings.Lines(now)), func(old, now string) bool {
+		return strings.HasPrefix(now, strings.TrimSuffix(old, "\n")+",")
+	})
 }
 
 func TestEveryStoredFormatOpensWholeAndItsAPIHolds(t *testing.T) {

@@ -26,3 +26,13 @@ func parameterHeadings(parameters []string) []string {
 	}
 	return headings
 }
+
+// versionHeading names the column for the version of the inputs. It is newer than
+// users' tables, so it gives way to a parameter of its name, whose heading stays.
+func versionHeading(parameters []string) string {
+	heading := "inputs_version"
+	for slices.ContainsFunc(parameters, func(name string) bool { return spelling.Fold(name) == heading }) {
+		heading = "gridbroker." + heading
+	}
+	return heading
+}

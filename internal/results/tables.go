@@ -26,7 +26,8 @@ func ownColumns() []string {
 	return []string{"index", "state", "exit_code", "site", "cluster", "runtime_s", "cost", "attempts"}
 }
 
-// fields gives the row of a task: its stage, the parameters, ownColumns, then its result.
+// fields gives the row of a task: its stage, the parameters, ownColumns, its result, then the version of its inputs.
+// Scripts read columns by position, so a new one goes last.
 func (t *tables) fields(task api.Task) []field {
 	row := make([]field, 0, len(t.keys))
 	if t.withStage {
@@ -57,7 +58,11 @@ func (t *tables) fields(task api.Task) []field {
 	for _, key := range t.resultKeys {
 		row = append(row, resultField(task.Result[key]))
 	}
-	return row
+	version := field{number: true}
+	if task.InputsVersion > 0 {
+		version.text = strconv.Itoa(task.InputsVersion)
+	}
+	return append(row, version)
 }
 
 // Text gives a value of a task's result as a cell of results.csv has it, before any guard.
@@ -109,7 +114,7 @@ func newTables(csvFile, jsonlFile io.Writer, withStage bool, sweepColumns, resul
 	if withStage {
 		leading = []string{"stage"}
 	}
-	for _, column := range slices.Concat(leading, parameterHeadings(sweepColumns), ownColumns(), results) {
+	for _, column := range slices.Concat(leading, parameterHeadings(sweepColumns), ownColumns(), results, []string{versionHeading(sweepColumns)}) {
 		header = append(header, cell.Text(column))
 		t.keys = append(t.keys, field{text: column}.json())
 	}
