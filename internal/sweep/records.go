@@ -21,6 +21,9 @@ const noMark = 0
 // that ends its line do not count.
 func delimiterIn(text string, mark byte) delimiter {
 	d, m := delimiter{mark: mark}, string(mark)
+	if !strings.Contains(text, m+" ") {
+		return d
+	}
 	for line := range strings.FieldsFuncSeq(text, isLineEnd) {
 		marks := strings.Count(strings.TrimRight(line, m), m)
 		if marks == 0 || isComment(line) || strings.Trim(line, m+"-: ") == "" {

@@ -25,6 +25,9 @@ func (s section) isData() bool { return strings.EqualFold(s.name, "[Data]") }
 // cutSections gives the sections of a file that starts with one, or that has
 // [Data]. In any other file, a word in brackets is a value.
 func cutSections(file scanner) (sections []section) {
+	if !strings.Contains(file.rest, "[") {
+		return nil
+	}
 	startsWithOne, hasText := false, false
 	for lines := file; lines.rest != "" && len(sections) <= maxSections; lines.line++ {
 		start := lines.rest
