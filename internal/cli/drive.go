@@ -59,7 +59,7 @@ func (c *cli) seeOwnThrough(ctx context.Context, status api.Status) (ending, err
 		err = errors.Join(err, c.held.Pause(steady))
 	}
 	end, fetchErr := collect(steady, c.held.Client(), status, out)
-	if fetchErr != nil {
+	if fetchErr != nil && !isIncomplete(fetchErr) {
 		fetchErr = fmt.Errorf("%w\nThe results are kept: `%s` gets them", fetchErr, c.commandLine("fetch", status.ID, "--out", "DIR"))
 	}
 	return end, errors.Join(err, fetchErr)
@@ -72,8 +72,8 @@ func (c *cli) seeSharedThrough(ctx context.Context, status api.Status) (ending, 
 	if err == nil {
 		end, err = look(ctx, c, func(broker *client.Client) (ending, error) { return collect(ctx, broker, status, out) })
 	}
-	if err == nil {
-		return end, nil
+	if err == nil || isIncomplete(err) {
+		return end, err
 	}
 	if ctx.Err() != nil {
 		err = errors.New("detached")
@@ -99,13 +99,13 @@ func (c *cli) claimAndFollow(ctx context.Context, status api.Status, howToLeave 
 // collect fetches the results into out, and learns why tasks failed.
 func collect(ctx context.Context, broker *client.Client, known api.Status, out string) (ending, error) {
 	end := ending{status: known}
-	receipt, err := results.Fetch(ctx, broker, known.ID, out)
+	receipt, fetchErr := results.Fetch(ctx, broker, known.ID, out)
 	if receipt.ID != "" {
 		end.status = receipt.Status
 	}
-	if err != nil {
+	if fetchErr != nil && !isIncomplete(fetchErr) {
 		end.status.Out = ""
-		return end, err
+		return end, fetchErr
 	}
 	end.status.Out = out
 	pick := client.TaskQuery{State: api.TaskFailed, Limit: tasksPerPage}
@@ -119,7 +119,12 @@ func collect(ctx context.Context, broker *client.Client, known api.Status, out s
 		}
 		pick.After = page.Next
 	}
-	return end, nil
+	return end, fetchErr
+}
+
+func isIncomplete(err error) bool {
+	_, ok := errors.AsType[*results.IncompleteError](err)
+	return ok
 }
 
 // report gives the receipt of a run. With --json, which has no place for the

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -89,7 +90,9 @@ func (c *cli) logsOfOne(ctx context.Context, query logQuery) error {
 		case !hasFinished(log.task):
 			c.notef("Task %s has not finished: its state is %s.", display.TaskID(log.task), log.task.State)
 		}
-		return c.printRawLog(log)
+		var lost results.IncompleteError
+		log.noteLosses(&lost)
+		return cmp.Or(c.printRawLog(log), lost.Err())
 	}
 }
 
@@ -110,7 +113,7 @@ func (c *cli) logsOfAll(ctx context.Context, query logQuery) error {
 	if err != nil && !c.answered {
 		return err
 	}
-	return errors.Join(err, printer.finish(query))
+	return errors.Join(err, printer.finish(query), printer.lost.Err())
 }
 
 func (c *cli) followLogs(ctx context.Context, query logQuery, printer *logPrinter) error {
@@ -195,7 +198,11 @@ func readLog(ctx context.Context, broker *client.Client, id string, task api.Tas
 	streams := map[string]*logStream{"stdout": &log.stdout, "stderr": &log.stderr}
 	for _, file := range task.Files {
 		if stream, ok := streams[file.Path]; ok {
-			if err := stream.fill(file.Size, func(w io.Writer) error { return results.Copy(ctx, w, broker, id, file) }); err != nil {
+			err := stream.fill(file.Size, func(w io.Writer) error { return results.Copy(ctx, w, broker, id, file) })
+			if results.IsLoss(err) {
+				stream.close()
+				*stream = logStream{loss: err}
+			} else if err != nil {
 				return taskLog{}, err
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
+	"github.com/gridbroker/gridbroker/internal/results"
 )
 
 // taskLog is a task with its two streams.
@@ -69,6 +70,12 @@ func (l taskLog) writeText(w io.Writer, escape func(string) string) error {
 	return cmp.Or(add("stdout", l.stdout), add("stderr", l.stderr), out.Flush())
 }
 
+// noteLosses adds the streams that the broker could not give.
+func (l taskLog) noteLosses(lost *results.IncompleteError) {
+	lost.Add(display.TaskID(l.task)+"/stdout", l.stdout.loss)
+	lost.Add(display.TaskID(l.task)+"/stderr", l.stderr.loss)
+}
+
 func (l taskLog) close() {
 	l.stdout.close()
 	l.stderr.close()
@@ -93,12 +100,14 @@ type logPrinter struct {
 	// Every task up to the position seenUpTo is seen; seen holds those beyond it.
 	seenUpTo int
 	seen     map[int]bool
+	lost     results.IncompleteError
 }
 
 func (p *logPrinter) hasSeen(position int) bool { return position <= p.seenUpTo || p.seen[position] }
 
 func (p *logPrinter) print(log taskLog, position int) error {
 	defer log.close()
+	log.noteLosses(&p.lost)
 	p.seen[position] = true
 	for p.seen[p.seenUpTo+1] {
 		p.seenUpTo++
@@ -134,7 +143,7 @@ func (p *logPrinter) finish(query logQuery) (err error) {
 		err = p.cli.answer([]taskLog{}, "")
 	case !p.printed && query.failed:
 		p.cli.notef("No task has failed.")
-	case !p.printed:
+	case !p.printed && p.lost.Err() == nil:
 		p.cli.notef("No finished task has printed anything.")
 	}
 	return err

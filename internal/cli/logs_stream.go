@@ -13,6 +13,8 @@ import (
 // logStream is a stream that waits to be printed, so that no pager keeps a broker open.
 // A large one waits in a temporary file that has no name. The zero value is empty.
 type logStream struct {
+	// loss, if set, says why the broker could not give it.
+	loss    error
 	content io.ReaderAt
 	size    int64
 }

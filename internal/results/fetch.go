@@ -30,10 +30,13 @@ type fetch struct {
 	// mayBeStale is false until some fetch has written a provisional file.
 	mayBeStale bool
 	status     api.Status
+	// lost collects what the broker cannot give.
+	lost *IncompleteError
 }
 
 // Fetch claims folder and brings it up to date with an application, in
-// whatever state that is. It returns the receipt that it wrote.
+// whatever state that is. It returns the receipt that it wrote, and an
+// *IncompleteError if it has written all but some files that are damaged or gone.
 func Fetch(ctx context.Context, broker Broker, id, folder string) (api.Receipt, error) {
 	receipt, err := broker.Receipt(ctx, id)
 	if err != nil {
@@ -48,25 +51,48 @@ func Fetch(ctx context.Context, broker Broker, id, folder string) (api.Receipt, 
 	}
 	defer root.Close()
 	_, err = root.Lstat(provisionalFolder)
-	f := fetch{broker: broker, id: id, root: root, mayBeStale: err == nil, status: receipt.Status}
+	f := fetch{broker: broker, id: id, root: root, mayBeStale: err == nil, status: receipt.Status, lost: &IncompleteError{}}
 	if err := f.writeAll(ctx, receipt); err != nil {
 		return receipt, fmt.Errorf("fetching the results into %s: %w", folder, err)
 	}
-	return receipt, nil
+	return receipt, f.lost.Err()
 }
 
 // WriteTables writes only results.csv and results.jsonl.
 func WriteTables(ctx context.Context, broker Broker, status api.Status, csv, jsonl io.Writer) error {
-	return fetch{broker: broker, id: status.ID}.writeTasks(ctx, status.Stages, csv, jsonl)
+	f := fetch{broker: broker, id: status.ID}
+	if err := f.checkDefinition(ctx); err != nil {
+		return err
+	}
+	return f.writeTasks(ctx, status.Stages, csv, jsonl)
+}
+
+// checkDefinition fails if the broker cannot give the parameters of the tasks.
+func (f fetch) checkDefinition(ctx context.Context) error {
+	page, err := f.broker.Tasks(ctx, f.id, client.TaskQuery{Limit: 1})
+	if err == nil && page.Damage != "" {
+		return &api.Error{Code: api.CodeDamaged, Message: "the tasks' parameters are not known, as " + page.Damage}
+	}
+	return err
+}
+
+func (f fetch) writeTablesAndFiles(ctx context.Context, stages []api.StageStatus) error {
+	damage := f.checkDefinition(ctx)
+	if damage != nil && api.Damage(damage) == nil {
+		return damage
+	}
+	f.lost.Add(csvFile, damage)
+	if _, err := f.root.Lstat(csvFile); damage != nil && err == nil {
+		// Tables that have the parameters are worth more than newer ones without.
+		return f.writeTasks(ctx, stages, io.Discard, io.Discard)
+	}
+	return replace(f.root, csvFile, 0o666, func(csv io.Writer) error {
+		return replace(f.root, jsonlFile, 0o666, func(jsonl io.Writer) error { return f.writeTasks(ctx, stages, csv, jsonl) })
+	})
 }
 
 func (f fetch) writeAll(ctx context.Context, receipt api.Receipt) error {
-	err := replace(f.root, csvFile, 0o666, func(csv io.Writer) error {
-		return replace(f.root, jsonlFile, 0o666, func(jsonl io.Writer) error {
-			return f.writeTasks(ctx, receipt.Stages, csv, jsonl)
-		})
-	})
-	if err != nil {
+	if err := f.writeTablesAndFiles(ctx, receipt.Stages); err != nil {
 		return err
 	}
 	return replace(f.root, receiptFile, 0o666, func(w io.Writer) error {

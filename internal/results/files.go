@@ -47,7 +47,10 @@ func (f fetch) writeFiles(ctx context.Context, task api.Task) error {
 		}
 	}
 	for _, file := range task.Files {
-		if err := f.writeFile(ctx, path.Join(taskFolder(task), file.Path), file); err != nil {
+		name := path.Join(taskFolder(task), file.Path)
+		if err := f.writeFile(ctx, name, file); IsLoss(err) {
+			f.lost.Add(name, err)
+		} else if err != nil {
 			return err
 		}
 	}
@@ -57,8 +60,11 @@ func (f fetch) writeFiles(ctx context.Context, task api.Task) error {
 func isInside(name string) bool { return fs.ValidPath(name) && name != "." }
 
 func (f fetch) writeFile(ctx context.Context, name string, file api.File) error {
-	if f.status.Cleaned && file.Checksum != "" || f.has(name, file) {
+	if f.has(name, file) {
 		return nil
+	}
+	if f.status.Cleaned && file.Checksum != "" {
+		return &api.Error{Code: api.CodeNotFound, Message: "it is gone, as the application has been cleaned"}
 	}
 	if err := f.root.MkdirAll(path.Dir(name), 0o777); err != nil {
 		return err
