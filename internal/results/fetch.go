@@ -137,6 +137,9 @@ func (f fetch) writeTasks(ctx context.Context, stages []api.StageStatus, csv, js
 		}
 		rows.expect(page.Columns)
 		for _, task := range page.Tasks {
+			if err := f.removeOutdated(task); err != nil {
+				return fmt.Errorf("task %s: %w", taskPath(task), err)
+			}
 			if err := f.writeFiles(ctx, task); err != nil {
 				return fmt.Errorf("task %s: %w", taskPath(task), err)
 			}
