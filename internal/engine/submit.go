@@ -159,6 +159,8 @@ func (e *Engine) checkUploaded(account market.Account, app *api.Application) err
 	shelf := e.Files.Inputs(string(account))
 	for input := range application.AllInputs(app) {
 		if size, there := shelf.Size(input.Checksum); !input.Mode.IsDir() && (!there || size != input.Size) {
+			// A file that was cut short may be too large for the usual check. Once this one has set it aside, it is asked for again.
+			_, _ = shelf.Check(input.Checksum, time.Now().Add(time.Hour))
 			return invalid(fmt.Errorf("the input %q has not been uploaded, or has another size", input.Path))
 		}
 	}
