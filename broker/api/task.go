@@ -48,7 +48,7 @@ type Task struct {
 // Result is a JSON object, with each value as it was written.
 type Result map[string]json.RawMessage
 
-// File is a file that an attempt left. A small one comes with its Content;
+// File is a file, an empty folder or a symbolic link that an attempt left. A small file comes with its Content;
 // a large one is fetched by its Checksum.
 type File struct {
 	// Path is relative, with forward slashes.
@@ -57,7 +57,14 @@ type File struct {
 	Executable bool        `json:"executable,omitempty"`
 	Content    []byte      `json:"content,omitempty"`
 	Checksum   string      `json:"checksum,omitempty"`
+	// Folder marks an empty folder. Other folders are not listed.
+	Folder bool `json:"folder,omitempty"`
+	// Link is the target of a symbolic link. It is relative, and stays in the task's folder.
+	Link string `json:"link,omitempty"`
 }
+
+// IsRegular reports whether it is neither a folder nor a link.
+func (f File) IsRegular() bool { return !f.Folder && f.Link == "" }
 
 // TaskPage is a page of an application's tasks, in order of index. Its tasks and Columns are those of one stage.
 type TaskPage struct {

@@ -51,7 +51,7 @@ func refresh(stages, fresh []api.NamedStage) error {
 			same bool
 		}{
 			{"command", slices.Equal(old.Command, now.Command)}, {"script", old.Script == now.Script},
-			{"sweep", reflect.DeepEqual(old.Sweep, now.Sweep)}, {"outputs", slices.Equal(old.Outputs, now.Outputs)},
+			{"sweep", reflect.DeepEqual(old.Sweep, now.Sweep)}, {"outputs", reflect.DeepEqual(old.Outputs, now.Outputs)},
 			{"env", maps.Equal(old.Env, now.Env)}, {"setup", maps.Equal(old.Setup, now.Setup)},
 		} {
 			if !key.same {

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -11,6 +12,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/core"
 	"github.com/gridbroker/gridbroker/internal/store"
+	"github.com/gridbroker/gridbroker/internal/tree"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -29,7 +31,7 @@ func (e *Engine) gather(ctx context.Context, request *core.Gathering) (carried c
 	return carried, nil
 }
 
-// pack archives the folders and the small files of a stage's successes, and lists the large files.
+// pack archives the folders, the links and the small files of a stage's successes, and lists the large files.
 func (e *Engine) pack(ctx context.Context, w io.Writer, request *core.Gathering, stage core.Stage, carried *core.Carried) error {
 	archive := tar.NewWriter(w)
 	if err := addFolder(archive, path.Dir(core.CarriedFolder(stage.Name, 1))); err != nil {
@@ -61,10 +63,13 @@ func (e *Engine) packTasks(ctx context.Context, archive *tar.Writer, query store
 			continue
 		}
 		folder := core.CarriedFolder(stage.Name, attempt.Task-stage.Offset)
+		// A site could name any path, and these go on to other sites.
+		if err := tree.Check(attempt.Files); err != nil {
+			return fmt.Errorf("%s: %w", folder, err)
+		}
 		err = addFolder(archive, folder)
 		for _, file := range attempt.Files {
-			// A site could name any path, and this one goes on to other sites.
-			if err == nil && fs.ValidPath(file.Path) && file.Path != "." {
+			if err == nil {
 				carried.Size += file.Size + entrySize
 				err = carry(archive, path.Join(folder, file.Path), file, carried)
 			}
@@ -81,6 +86,12 @@ func addFolder(archive *tar.Writer, name string) error {
 }
 
 func carry(archive *tar.Writer, name string, file api.File, carried *core.Carried) error {
+	switch {
+	case file.Link != "":
+		return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: name, Linkname: file.Link, Mode: 0o777})
+	case file.Folder:
+		return addFolder(archive, name)
+	}
 	mode := fs.FileMode(0o444)
 	if file.Executable {
 		mode = 0o555

@@ -13,6 +13,7 @@ import (
 	"strconv"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/tree"
 )
 
 // taskPath gives INDEX, or STAGE/INDEX.
@@ -28,10 +29,8 @@ func (f fetch) writeFiles(ctx context.Context, task api.Task) error {
 	if task.Stage != "" && !isInside(task.Stage) {
 		return fmt.Errorf("the stage %q leaves the folder of tasks", task.Stage)
 	}
-	for _, file := range task.Files {
-		if !isInside(file.Path) {
-			return fmt.Errorf("the path %q leaves the task's folder", file.Path)
-		}
+	if err := tree.Check(task.Files); err != nil {
+		return err
 	}
 	if slices.ContainsFunc(f.status.Stages, func(s api.StageStatus) bool { return s.Name == task.Stage && s.Discard }) {
 		task.Files = slices.DeleteFunc(slices.Clone(task.Files), func(file api.File) bool { return file.Path != "stdout" && file.Path != "stderr" })
@@ -46,7 +45,13 @@ func (f fetch) writeFiles(ctx context.Context, task api.Task) error {
 			return err
 		}
 	}
+	if err := f.writeFoldersAndLinks(task); err != nil {
+		return err
+	}
 	for _, file := range task.Files {
+		if !file.IsRegular() {
+			continue
+		}
 		name := path.Join(taskFolder(task), file.Path)
 		if err := f.writeFile(ctx, name, file); IsLoss(err) {
 			f.lost.Add(name, err)
@@ -65,9 +70,6 @@ func (f fetch) writeFile(ctx context.Context, name string, file api.File) error 
 	}
 	if f.status.Cleaned && file.Checksum != "" {
 		return &api.Error{Code: api.CodeNotFound, Message: "it is gone, as the application has been cleaned"}
-	}
-	if err := f.root.MkdirAll(path.Dir(name), 0o777); err != nil {
-		return err
 	}
 	mode := fs.FileMode(0o666)
 	if file.Executable {

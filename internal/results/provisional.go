@@ -35,13 +35,19 @@ func (f fetch) removeStale(task api.Task) error {
 	}
 	var earlier []string
 	_ = json.Unmarshal(note, &earlier) // A damaged note lists nothing.
-	latest := make(map[string]bool, len(task.Files))
+	isFolder := make(map[string]bool, len(task.Files))
 	for _, file := range task.Files {
-		latest[file.Path] = true
+		isFolder[file.Path] = file.Folder
 	}
 	for _, name := range earlier {
-		if latest[name] || !isInside(name) {
+		if !isInside(name) {
 			continue
+		}
+		// A file or a link replaces another, but neither replaces a folder.
+		if folder, stays := isFolder[name]; stays {
+			if info, err := f.root.Lstat(path.Join(taskFolder(task), name)); err != nil || info.IsDir() == folder {
+				continue
+			}
 		}
 		if err := f.removeWithEmptyParents(path.Join(taskFolder(task), name)); err != nil {
 			return err
@@ -54,7 +60,8 @@ func (f fetch) removeStale(task api.Task) error {
 }
 
 func (f fetch) removeWithEmptyParents(name string) error {
-	if err := unlessAbsent(f.root.Remove(name)); err != nil {
+	// A folder stays if the user has put something in it.
+	if err := unlessAbsent(f.root.Remove(name)); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	parent := path.Dir(name)

@@ -137,7 +137,7 @@ func (v *visit) download(name string, write func(io.Writer) error) error {
 
 func sendFile(v *visit) error {
 	task, _, err := v.task()
-	at := slices.IndexFunc(task.Files, func(file api.File) bool { return file.Path == v.PathValue("path") })
+	at := slices.IndexFunc(task.Files, func(file api.File) bool { return file.Path == v.PathValue("path") && file.IsRegular() })
 	if err != nil || at < 0 {
 		return cmp.Or(err, notFound("file"))
 	}

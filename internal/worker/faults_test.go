@@ -10,10 +10,10 @@ import (
 	"github.com/gridbroker/gridbroker/internal/wire"
 )
 
-func TestATaskThatPrintsWithoutEnd(t *testing.T) {
+func TestAStderrWithoutEndFillsNoDisk(t *testing.T) {
 	t.Parallel()
 	const limit = 16 << 20
-	l := newLease(t, script(`yes | head -c 50000000; echo > "$HOME/far"; yes`))
+	l := newLease(t, script(`head -c 50000000 /dev/zero >&2; echo > "$HOME/far"; yes >&2`))
 	home := l.mailbox()
 	l.feedTasks(1)
 	l.start()
@@ -35,10 +35,10 @@ func TestATaskThatPrintsWithoutEnd(t *testing.T) {
 
 func TestACutStreamIsMarkedAndStillGivesTheReason(t *testing.T) {
 	t.Parallel()
-	l := newLease(t, script(`yes | head -c 20971520 >&2; echo it broke >&2; exit 2`))
+	l := newLease(t, script(`{ yes || true; } | head -c 20971520 >&2; echo it broke >&2; exit 2`))
 	kept, mark, _ := strings.Cut(l.files(l.runOne(wire.EventFailed, "exit code 2: it broke"))["stderr"], "\n[")
-	if kept != strings.Repeat("y\n", 8<<20) || mark != "gridbroker: stderr is cut here, at 16 MiB; the task printed 20 MiB]\n" {
-		t.Errorf("kept %d bytes, then %q", len(kept), mark)
+	if kept != strings.Repeat("y\n", 15<<19) || mark != "gridbroker: stderr is cut here; 4194313 bytes are left out]\n"+(strings.Repeat("y\n", 1<<19) + "it broke\n")[9:] {
+		t.Errorf("kept %d bytes, then %.200q", len(kept), mark)
 	}
 }
 

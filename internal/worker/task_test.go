@@ -170,7 +170,7 @@ func TestOutputs(t *testing.T) {
 	l.addInput("named", 0o644, "asked for")
 	event := l.runOne(wire.EventSucceeded, "")
 	want := map[string]string{
-		"a.json": "a", "empty.json": "", "link.json": "no", "plots/deep/p.png": "p", "runs/1/log": "r", "named": "asked for",
+		"a.json": "a", "empty.json": "", "link.json": "no", "plots/deep/p.png": "p", "runs/1/log": "r", "named": "asked for", "nothing": "",
 		"edge": string(make([]byte, 8192)), "over": string(make([]byte, 8193)),
 	}
 	if got := l.files(event); !maps.Equal(got, want) || len(event.Files) != len(want) {
@@ -206,10 +206,9 @@ func TestBadOutputsFailOnlyTheirTask(t *testing.T) {
 		{`ln -s "$HOME" out`, "out/*", "no output that matches"},
 		{`ln -s nowhere out`, "out", "is a link to"},
 		{`ln -s out out`, "out", "is a link to"},
-		{`mkdir out; ln -s . out/again`, "out", "a folder that holds it"},
-		{`mkfifo out`, "out", "neither a file nor a folder"},
+		{`ln -s . out`, "out", "a folder that holds it"},
+		{`mkfifo out`, "out", "no output that matches"},
 		{`here=$PWD; cd ..; rm -rf "$here"; ln -s "$HOME" "$here"`, "*", "no output that matches"},
-		{`echo > stdout`, "*", "the task's own stdout"},
 		{`dd if=/dev/null of=out bs=1048576 seek=65537 2>/dev/null`, "out", "limit of 64 GiB"},
 		{`i=0; while [ $((i+=1)) -le 10001 ]; do : > $i; done`, "*", "limit of 10,000 files"},
 	} {
@@ -219,8 +218,10 @@ func TestBadOutputsFailOnlyTheirTask(t *testing.T) {
 			l.addInput("input", 0o644, "")
 			private := l.mailbox() + "/private"
 			l.must(os.WriteFile(private, []byte("private"), 0o600))
-			if event := l.runOne(wire.EventFailed, test.reason); len(event.Files) > 0 {
-				t.Errorf("it kept %.100q", fmt.Sprint(event.Files))
+			for name, content := range l.entries(l.runOne(wire.EventFailed, test.reason)) {
+				if content == "private" || strings.Contains(name, "private") {
+					t.Errorf("it kept %s", name)
+				}
 			}
 			l.feedTasks(1)
 			l.expect(2, wire.EventFailed, "exit code 9")

@@ -105,14 +105,11 @@ func (a *Attempt) run(ctx context.Context, outcome *Outcome) error {
 		return cmp.Or(r.shared.check(r.inputs), err)
 	}
 	// Opened now, it stays this folder whatever the task does to the path.
-	var root *os.Root
-	if len(r.program.Outputs) > 0 {
-		var err error
-		if root, err = os.OpenRoot(a.folder); err != nil {
-			return err
-		}
-		defer root.Close()
+	root, err := os.OpenRoot(a.folder)
+	if err != nil {
+		return err
 	}
+	defer root.Close()
 	if err := a.execute(outcome); err != nil {
 		return err
 	}
@@ -120,13 +117,9 @@ func (a *Attempt) run(ctx context.Context, outcome *Outcome) error {
 	if err := cmp.Or(r.shared.check(r.inputs), r.shared.check(a.own.inputs)); err != nil {
 		return err
 	}
-	var unreadable, uncollected error
+	var unreadable error
 	outcome.Result, unreadable = a.takeResult()
-	if root != nil {
-		var outputs []api.File
-		outputs, uncollected = a.collect(ctx, root)
-		outcome.Files = append(outcome.Files, outputs...)
-	}
+	uncollected := a.collect(ctx, root, outcome, outcome.Failure != "" || unreadable != nil || a.isHalted())
 	return cmp.Or(uncollected, unreadable)
 }
 

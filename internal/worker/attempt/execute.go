@@ -20,7 +20,8 @@ func (a *Attempt) execute(outcome *Outcome) error {
 	if child == nil {
 		return err
 	}
-	if streams.follow(child.Exited) != nil {
+	streams.follow(child.Exited)
+	if streams.broken() {
 		child.Signal(syscall.SIGKILL)
 	}
 	child.AwaitExit()
@@ -38,6 +39,10 @@ func (a *Attempt) execute(outcome *Outcome) error {
 	outcome.ExitCode, outcome.Failure = describeExit(exit.WaitStatus, lastErrorLine)
 	if shortage := explainShortage(exit, lastErrorLine, a.runner.program.Resources.Memory); shortage != "" {
 		outcome.Failure, outcome.OutOfMemory = shortage, true
+	}
+	if streams.stdout.isCut() {
+		// The kill was the worker's own: it is no sign of a lack of memory, or of the job's end.
+		outcome.ExitCode, outcome.Failure, outcome.OutOfMemory = 1, streams.stdout.tooLong(), false
 	}
 	if outcome.Failure == "" && unfinished != "" {
 		outcome.Failure = fmt.Sprintf("its command ended while a background process (%s) was %s; wait for that process, or kill it, before the end", leftovers, unfinished)

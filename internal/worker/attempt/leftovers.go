@@ -65,10 +65,10 @@ func (a *Attempt) outlast(child *process.Child, streams *streams, period time.Du
 	clock := a.runner.clock
 	end := clock() + period
 	for pause := time.Millisecond; clock() < end; pause = min(2*pause, exitCheck) {
-		for next := time.Now().Add(pause); streams.err == nil && time.Now().Before(next); {
+		for next := time.Now().Add(pause); !streams.broken() && time.Now().Before(next); {
 			streams.read(pause)
 		}
-		if streams.err != nil || a.isHalted() || len(child.Leftovers()) == 0 {
+		if streams.broken() || a.isHalted() || len(child.Leftovers()) == 0 {
 			return false
 		}
 	}
@@ -126,13 +126,13 @@ func (a *Attempt) observe(child *process.Child, streams *streams) observation {
 // wholeFiles gives the test for the files that are the task's results: those that its outputs
 // name or, if it names none, all but logs. A daemon's log has no end to wait for.
 func (a *Attempt) wholeFiles() func(name string) bool {
-	patterns := a.runner.outputs.ExpandPatterns(a.task.Index, a.task.Values)
+	patterns := a.patterns()
 	return func(name string) bool {
-		if len(patterns) == 0 {
+		if a.runner.program.Outputs == nil {
 			return !logName.MatchString(name)
 		}
 		for ; name != "."; name = path.Dir(name) {
-			if slices.ContainsFunc(patterns, func(pattern string) bool { ok, _ := path.Match(path.Clean(pattern), name); return ok }) {
+			if slices.ContainsFunc(patterns, func(p pattern) bool { return p.matches(name) }) {
 				return true
 			}
 		}

@@ -4,155 +4,195 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
-	"slices"
 	"strings"
-	"syscall"
-	"unicode/utf8"
 
-	"github.com/gridbroker/gridbroker/units"
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 const (
-	maxOutputFiles = 10_000
-	maxOutputSize  = 64 * units.GiB // all together
-	// maxFoldersSearched ends a search among links that lead to the same folders over and over.
-	maxFoldersSearched = 100_000
+	// maxEntriesFound ends a search that is far past what can come back.
+	maxEntriesFound = 10 * maxOutputFiles
+	// maxPathLength leaves room, within the system's limit, for the folder that an output is put in.
+	maxPathLength = 2048
 )
 
-// search finds a task's outputs. Through an [os.Root], it follows no link out of the task's folder.
+// search finds what a task left. It reads through an [os.Root], so no link leads it out of the task's folder.
+// It goes on past an entry that cannot come back.
 type search struct {
-	ctx  context.Context
-	root *os.Root
+	folder *taskFolder
 	// untouched knows an input that is as it was placed.
 	untouched func(string, fs.FileInfo) bool
+	// everything says that no pattern chose the entries, so some may be mere scaffolding.
+	everything bool
 
-	found   map[string]fs.FileInfo
-	size    units.Bytes
-	folders int
+	// found has the files, the empty folders and the links, by name.
+	found map[string]entry
+	// returned has the names of what was found, and of the folders that were taken whole.
+	returned map[string]bool
+	// links wait until it is known whether their targets come back.
+	links []link
 	// matched says that the current pattern has matched something.
 	matched bool
+
+	// notes tell the task's owner what does not come back as it was left.
+	notes []string
+	// failure is the first reason to fail the task, or else a fault of the site.
+	failure error
 }
 
-// findOutputs gives the files that the patterns match, and all files in the
-// folders that they match. Only a pattern that matches nothing gives both files and an error.
-// A reason quotes a pattern as it was written, so that the tasks of a sweep fail in the same words.
-func findOutputs(ctx context.Context, root *os.Root, patterns, written []string, untouched func(string, fs.FileInfo) bool) (_ map[string]fs.FileInfo, unmatched error) {
-	s := search{ctx: ctx, root: root, untouched: untouched, found: map[string]fs.FileInfo{}}
-	for i, pattern := range patterns {
-		if pattern = path.Clean(pattern); !fs.ValidPath(pattern) || pattern == "." {
-			return nil, failf("with its values, the output %q is no path inside its folder", written[i])
+type entry struct {
+	// source is where it is read. It is not its name if a link stands for it.
+	source string
+	info   fs.FileInfo
+	// target is where a link leads, and real the name at which it ends, if there is one.
+	target, real string
+}
+
+func newSearch(ctx context.Context, root *os.Root, untouched func(string, fs.FileInfo) bool) *search {
+	return &search{folder: &taskFolder{ctx: ctx, root: root}, untouched: untouched, found: map[string]entry{}, returned: map[string]bool{}}
+}
+
+// findEverything takes all that the task made or changed.
+func (s *search) findEverything() {
+	s.everything, s.returned["."] = true, true
+	s.takeChildren(".", ".", walk{})
+	s.settleLinks()
+}
+
+// pattern is one item of a task's outputs.
+type pattern struct {
+	// written has no values in it, so that the tasks of a sweep fail in the same words.
+	written string
+	// name has the values as they are, and glob has them escaped.
+	name, glob string
+}
+
+func (p pattern) matches(name string) bool {
+	return name == path.Clean(p.name) || doublestar.MatchUnvalidated(path.Clean(p.glob), name)
+}
+
+// findMatches takes what the patterns match, and all that is in the folders that they match.
+// It returns the first pattern that matches nothing.
+func (s *search) findMatches(patterns []pattern) (unmatched string) {
+	for _, p := range patterns {
+		name := path.Clean(p.name)
+		if !fs.ValidPath(name) || name == "." {
+			s.fail(failf("with its values, the output %q is no path inside its folder", p.written))
+			continue
 		}
 		s.matched = false
-		if err := s.match(".", strings.Split(pattern, "/"), !hasWildcard(pattern)); err != nil {
-			return nil, err
+		if _, err := s.folder.lstat(name); err == nil {
+			s.take(name, name, walk{withInputs: true})
+		}
+		if strings.ContainsAny(p.glob, `*?[{\`) {
+			s.takeMatches(path.Clean(p.glob))
 		}
 		if !s.matched {
-			unmatched = cmp.Or(unmatched, failf("it left no output that matches %q", written[i]))
+			unmatched = cmp.Or(unmatched, p.written)
 		}
 	}
-	return s.found, unmatched
+	s.settleLinks()
+	return unmatched
 }
 
-func hasWildcard(pattern string) bool { return strings.ContainsAny(pattern, `*?[\`) }
-
-// match follows the parts of a pattern from a folder. An input that the task has
-// not touched is an output only when the pattern names it outright.
-func (s *search) match(folder string, parts []string, outright bool) error {
-	names := parts[:1]
-	if hasWildcard(parts[0]) {
-		var err error
-		if names, err = s.list(folder, parts[0]); err != nil {
-			return err
-		}
+func (s *search) takeMatches(glob string) {
+	var options []doublestar.GlobOption
+	if strings.Contains(glob, "**") {
+		options = append(options, doublestar.WithNoFollow())
 	}
+	// A malformed pattern matches nothing, and the folder keeps its own errors.
+	names, _ := doublestar.Glob(s.folder, glob, options...)
+	s.fail(s.folder.err)
 	for _, name := range names {
-		name = path.Join(folder, name)
-		var err error
-		if len(parts) > 1 {
-			if info, missing := s.root.Stat(name); missing == nil && info.IsDir() {
-				err = s.match(name, parts[1:], outright)
-			}
-		} else if _, missing := s.root.Lstat(name); !errors.Is(missing, fs.ErrNotExist) {
-			err = s.take(name, outright, nil)
-		}
-		if err != nil {
-			return err
+		if name = path.Clean(name); name != "." {
+			s.take(name, name, walk{})
 		}
 	}
-	return nil
 }
 
-// list gives the names in a folder that match a pattern, sorted.
-func (s *search) list(folder, pattern string) (matches []string, _ error) {
-	if s.folders++; s.folders > maxFoldersSearched {
-		return nil, failf("its outputs lie in more than the limit of 100,000 folders; pack them in an archive")
-	}
-	file, err := s.root.OpenFile(folder, os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	if err != nil {
-		return nil, unreadable(folder, err)
-	}
-	defer file.Close()
-	for s.ctx.Err() == nil {
-		names, err := file.Readdirnames(1024)
-		if err == io.EOF || errors.Is(err, fs.ErrNotExist) { // The task may remove its own folder.
-			slices.Sort(matches)
-			return matches, nil
-		} else if err != nil {
-			return nil, unreadable(folder, err)
-		}
-		for _, name := range names {
-			if matched, _ := path.Match(pattern, name); matched {
-				matches = append(matches, name)
-			}
-		}
-	}
-	return nil, s.ctx.Err()
+// walk says how an entry was reached.
+type walk struct {
+	// withInputs takes unchanged inputs too: a pattern or a link names them outright.
+	withInputs bool
+	// nested says that the entry was not asked for itself, but lies in a folder that was.
+	nested bool
+	// through has the targets of the links that were followed to get here.
+	through []string
 }
 
-// take adds a file, or all that is in a folder. It knows a loop by the folders around it.
-func (s *search) take(name string, outright bool, around []fs.FileInfo) error {
-	info, err := s.root.Stat(name)
+// take adds an entry, or all that is in a folder. It reports whether that is, or holds, an output or an input.
+func (s *search) take(name, source string, how walk) (occupied bool) {
+	if len(s.found)+len(s.links) > maxEntriesFound {
+		s.fail(errTooManyOutputs)
+		return true
+	}
+	if len(name) > maxPathLength {
+		s.lose(failf("the output %.60q... has a path longer than the limit of %d bytes", name, maxPathLength))
+		return false
+	}
+	info, err := s.folder.lstat(source)
 	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return false
 	case err != nil:
-		if link, _ := s.root.Readlink(name); link != "" {
-			return failf("the output %q is a link to %q, which is no relative path to a file in the task's folder; copy the file instead", name, link)
+		s.lose(unreadable(name, err))
+		return false
+	case info.IsDir():
+		if !s.takeChildren(name, source, how) && (how.withInputs || !s.untouched(source, info)) {
+			s.add(name, entry{source: source, info: info})
 		}
-		return unreadable(name, err)
-	case !outright && s.untouched(name, info):
-		return nil
+	case !how.withInputs && s.untouched(source, info):
 	case info.Mode().IsRegular():
-		return s.takeFile(name, info)
-	case !info.IsDir():
-		return failf("the output %q is neither a file nor a folder", name)
-	case slices.ContainsFunc(around, func(folder fs.FileInfo) bool { return os.SameFile(folder, info) }):
-		return failf("the output %q is a link to a folder that holds it", name)
+		s.add(name, entry{source: source, info: info})
+	case info.Mode()&fs.ModeSymlink != 0:
+		return s.takeLink(name, entry{source: source, info: info}, how)
+	default:
+		s.notef("%q did not come back: it is a pipe, a socket or a device", name)
+		return false
 	}
-	children, err := s.list(name, "*")
-	s.matched = s.matched || len(children) == 0
-	for i := 0; err == nil && i < len(children); i++ {
-		err = s.take(path.Join(name, children[i]), outright, append(around, info))
-	}
-	return err
+	return true
 }
 
-func (s *search) takeFile(name string, info fs.FileInfo) error {
-	if s.matched = true; s.found[name] != nil {
-		return nil
+func (s *search) takeChildren(name, source string, how walk) (occupied bool) {
+	children, err := s.folder.list(source)
+	s.lose(err)
+	how.nested = true
+	for _, child := range children {
+		childName := path.Join(name, child)
+		occupied = s.take(childName, path.Join(source, child), how) || occupied
+		s.returned[name] = s.returned[name] || s.returned[childName]
 	}
-	s.found[name], s.size = info, s.size+min(units.Bytes(info.Size()), maxOutputSize+1)
-	switch first, _, _ := strings.Cut(name, "/"); {
-	case first == "stdout", first == "stderr":
-		return failf("the output %q has the name under which the task's own %s is kept; give it another name", name, first)
-	case !utf8.ValidString(name):
-		return failf("the output %q has a name that is not UTF-8; give it another name", name)
-	case len(s.found) > maxOutputFiles:
-		return failf("its outputs are more than the limit of 10,000 files; pack them in an archive")
-	case s.size > maxOutputSize:
-		return failf("its outputs add up to more than the limit of %s; leave large data on the site", maxOutputSize)
+	return occupied
+}
+
+func (s *search) add(name string, found entry) {
+	s.found[name], s.returned[name], s.matched = found, true, true
+}
+
+func (s *search) notef(format string, args ...any) {
+	s.notes = append(s.notes, fmt.Sprintf(format, args...))
+}
+
+// fail keeps the first failure, if any, but lets a fault of the site go before those of the task.
+func (s *search) fail(err error) {
+	if s.failure == nil || err != nil && isTaskFailure(s.failure) && !isTaskFailure(err) {
+		s.failure = err
 	}
-	return nil
+}
+
+// lose fails the task for an entry that cannot come back. It leaves a note too, since a task shows only one reason.
+func (s *search) lose(err error) {
+	if err != nil {
+		s.fail(err)
+		s.notef("%v", err)
+	}
+}
+
+func isTaskFailure(err error) bool {
+	_, ofTask := errors.AsType[*taskFailure](err)
+	return ofTask
 }

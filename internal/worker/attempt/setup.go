@@ -111,7 +111,8 @@ func (r *Runner) runSetup(path string) error {
 	}
 	ended, deadline := make(chan struct{}), r.clock()+setupPatience
 	go r.killAt(deadline, child, ended)
-	if streams.follow(child.Exited) != nil {
+	streams.follow(child.Exited)
+	if streams.broken() {
 		child.Signal(syscall.SIGKILL)
 	}
 	status := child.Wait().WaitStatus

@@ -39,8 +39,8 @@ type stream struct {
 
 func openStreams(scratch string) (*streams, error) {
 	s := &streams{
-		stdout: stream{closed, closed, transcript{name: "stdout", scratch: scratch}},
-		stderr: stream{closed, closed, transcript{name: "stderr", scratch: scratch}},
+		stdout: stream{closed, closed, stdoutTranscript(scratch)},
+		stderr: stream{closed, closed, stderrTranscript(scratch)},
 	}
 	for _, each := range s.both() {
 		readEnd, writeEnd, err := newPipe()
@@ -56,17 +56,19 @@ func openStreams(scratch string) (*streams, error) {
 func (s *streams) both() [2]*stream { return [...]*stream{&s.stdout, &s.stderr} }
 
 // follow reads until both streams end, or the task has exited.
-func (s *streams) follow(exited func() bool) error {
+func (s *streams) follow(exited func() bool) {
 	for s.open() {
 		if s.read(exitCheck); s.open() && exited() {
 			break
 		}
 	}
-	return s.err
 }
 
+// broken reports whether what the task prints can no longer be kept, so that it must be stopped.
+func (s *streams) broken() bool { return s.err != nil || s.stdout.isCut() }
+
 func (s *streams) open() bool {
-	return s.err == nil && (s.stdout.readEnd != closed || s.stderr.readEnd != closed)
+	return !s.broken() && (s.stdout.readEnd != closed || s.stderr.readEnd != closed)
 }
 
 // read takes in what comes within a time, and reports whether to expect more at once.
