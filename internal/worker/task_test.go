@@ -38,13 +38,14 @@ func TestOddCellsReachTheTaskAsTyped(t *testing.T) {
 
 func TestEnvironment(t *testing.T) {
 	t.Parallel()
-	common := []string{"HOME=/home/a", "LC_ALL=C", "GRIDBROKER_TOKEN=secret", "AWS_KEY=secret", "GRIDBROKER_TASK=99", "OMP_NUM_THREADS=64"}
-	job := []string{"SLURM_NTASKS=3", "SLURM_JWT=secret", "OAR_NODEFILE=/f", "TMPDIR=/scratch"}
+	common := []string{"HOME=/home/a", "USER=a", "LOGNAME=a", "LC_ALL=C", "GRIDBROKER_TOKEN=secret", "AWS_KEY=secret", "GRIDBROKER_TASK=99", "OMP_NUM_THREADS=64"}
+	job := []string{"SLURM_NTASKS=12", "SLURM_ARRAY_TASK_ID=1", "SLURM_JWT=secret", "OAR_NODEFILE=/f", "TMPDIR=/scratch"}
 	for name, test := range map[string]struct{ given, more []string }{
 		"built-in": {given: job},
 		"batch job": {
 			given: append([]string{"SLURM_JOB_ID=7"}, job...),
-			more:  []string{"SLURM_JOB_ID=7", "SLURM_NTASKS=3", "OAR_NODEFILE=/f", "TMPDIR=/scratch"},
+			more: []string{"SLURM_JOB_ID=7", "OAR_NODEFILE=/f", "TMPDIR=/scratch", "SLURM_NTASKS=1", "SLURM_NPROCS=1", "SLURM_NTASKS_PER_NODE=1",
+				"SLURM_CPUS_PER_TASK=3", "SLURM_CPUS_ON_NODE=3", "SLURM_JOB_CPUS_PER_NODE=3", "SLURM_TASKS_PER_NODE=3"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -53,9 +54,12 @@ func TestEnvironment(t *testing.T) {
 			l.wrapper = slices.Concat([]string{"env", "-i"}, common, test.given)
 			got := strings.Split(strings.TrimSpace(l.files(l.runOne(wire.EventSucceeded, ""))["stdout"]), "\n")
 			nodeFile := l.folder.Folder() + "/claim/nodes"
-			want := append(test.more, "HOME=/home/a", "LC_ALL=C", "PATH=/usr/local/bin:/usr/bin:/bin", "OMP_NUM_THREADS=3",
+			want := append(test.more, "HOME=/home/a", "USER=a", "LOGNAME=a", "LC_ALL=C", "PATH=/usr/local/bin:/usr/bin:/bin", "OMP_NUM_THREADS=3",
 				"GRIDBROKER_TASK=1", "GRIDBROKER_ATTEMPT=1", "GRIDBROKER_SITE=lyon", "GRIDBROKER_CORES=3",
 				"GRIDBROKER_LEASE="+l.tag(), "GRIDBROKER_NODEFILE="+nodeFile, "GRIDBROKER_RESULT="+l.folder.Folder()+"/claim/slot-1/task-1.result")
+			if test.more != nil {
+				want = append(want, "SLURM_SUBMIT_DIR="+l.folder.Folder()+"/claim/slot-1/task-1")
+			}
 			slices.Sort(got)
 			if slices.Sort(want); !slices.Equal(got, want) {
 				t.Errorf("got  %q\nwant %q", got, want)

@@ -41,7 +41,9 @@ func CheckRoom(folder string) error {
 	return diskFull(errno)
 }
 
-func diskFull(errno syscall.Errno) error { return fmt.Errorf("the disk of its spool is full: %w", errno) }
+func diskFull(errno syscall.Errno) error {
+	return fmt.Errorf("the disk of its spool is full: %w", errno)
+}
 
 // blameDisk gives an error if a task's failure is due to the site's disk. It must be asked while the task's files are still there.
 func (r *Runner) blameDisk(failure string) error {

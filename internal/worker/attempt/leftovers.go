@@ -21,9 +21,11 @@ const (
 	settleTime = 200 * time.Millisecond
 	// idleTime is how long leftovers may do next to nothing before they are killed.
 	idleTime = 2 * time.Second
-	// Busy leftovers get a share of the time that the command ran, as a compressor or
-	// a sort needs for its last input, and at least leastBusyTime.
-	busyTimeDivisor, leastBusyTime = 4, 5 * time.Second
+	// busyTime is how long busy leftovers may go on with no result open, as a daemon that is starting does.
+	busyTime = 5 * time.Second
+	// Busy leftovers with a result open get as long as the command ran, and at least
+	// leastWritingTime. A sort at the end of a pipe does most of its work only now.
+	leastWritingTime = time.Minute
 	// Leftovers are busy when they use more than one part in busyDivisor of a core.
 	busyDivisor = 8
 )
@@ -37,7 +39,7 @@ func (a *Attempt) awaitLeftovers(child *process.Child, streams *streams, ran tim
 	if len(child.Leftovers()) == 0 {
 		return "", ""
 	}
-	deadline := a.runner.clock() + max(ran/busyTimeDivisor, leastBusyTime)
+	exited := a.runner.clock()
 	before := a.observe(child, streams)
 	for period := settleTime; a.outlast(child, streams, period); period = idleTime {
 		after := a.observe(child, streams)
@@ -49,8 +51,12 @@ func (a *Attempt) awaitLeftovers(child *process.Child, streams *streams, ran tim
 		if unfinished == "" && busy {
 			unfinished = "still working"
 		}
+		patience := busyTime
+		if len(after.open) > 0 {
+			patience = max(ran, leastWritingTime)
+		}
 		switch {
-		case busy && a.runner.clock() < deadline:
+		case busy && a.runner.clock()-exited < patience:
 		case period == settleTime && (unfinished != "" || !after.onlyDaemons()):
 		default:
 			return after.names(), unfinished
