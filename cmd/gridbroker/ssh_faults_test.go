@@ -38,15 +38,16 @@ sweep: {n: 1..6}
 script: echo $PARAM_n >>%[1]s/started; until [ -e %[1]s/go ]; do sleep 0.1; done; echo $PARAM_n
 `, f.far.home))
 	f.driver = u.start("run", "app.yaml", "--grid", "grid.yaml", "--out", "out", "--json")
+	u.waitFor("three tasks", func() bool { return len(strings.Fields(f.far.read("started"))) == 3 })
 	u.waitFor("a task at each site", func() bool { return u.status().Tasks.Running == 3 })
 	f.far.write("down-a", "")
 	for _, p := range f.far.processes() {
-		if slices.Contains(p.environment, "SITE=a") && strings.Contains(p.args[0], ".cache/gridbroker") && !slices.Contains(p.args, "worker") {
+		if slices.Contains(p.environment, "SITE=a") && slices.Contains(p.args, "--errand") {
 			f.agent = p
 		}
 	}
 	if f.agent.pid == 0 {
-		t.Fatalf("site a has no agent among %v", f.far.processes())
+		t.Fatal("site a has no agent")
 	}
 	u.must(syscall.Kill(f.agent.pid, syscall.SIGSTOP))
 	return f
@@ -58,8 +59,9 @@ func (f frozenSite) leavesNothingAfterResume(exitCode int) {
 	f.must(syscall.Kill(f.agent.pid, syscall.SIGKILL))
 	f.must(os.Remove(f.far.path("down-a")))
 	f.settled(decode[api.Status](f.run(exitCode, "resume", "1", "--json")))
+	isLeaseWorker := func(p process) bool { return p.isWorker() && !slices.Contains(p.args, "--errand") }
 	leases, _ := filepath.Glob(f.far.path(sshSpools) + "/*/*/leases/*")
-	if len(leases) > 0 || slices.ContainsFunc(f.far.processes(), process.isWorker) {
+	if len(leases) > 0 || slices.ContainsFunc(f.far.processes(), isLeaseWorker) {
 		f.Errorf("the sites still have %v and %v", leases, f.far.processes())
 	}
 }

@@ -20,7 +20,7 @@ const (
 
 // goesOn reports whether tasks of an application may still finish.
 func (c *cli) goesOn(status api.Status) bool {
-	return !status.AtRest() && !status.State.Ended()
+	return !status.State.Ended() && (!status.Paused || status.OpenLeases > status.SilentLeases)
 }
 
 // follow shows progress until the application is at rest, or has ended and waits only for

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -38,11 +39,12 @@ func resumeUnlessOver(ctx context.Context, broker *client.Client, status api.Sta
 	if status.AtRest() && status.State.Ended() && !stoppedShort {
 		return status, nil
 	}
-	if status.State == api.Cancelled && !status.AtRest() {
-		// Nothing goes on, but the sites are asked again for what is still open.
-		return broker.Cancel(ctx, status.ID)
+	resumed, err := broker.Resume(ctx, status.ID, how)
+	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeConflict && status.State == api.Cancelled {
+		// Nothing goes on, but the broker has reached for the sites, and can now settle what is open.
+		return broker.Status(ctx, status.ID)
 	}
-	return broker.Resume(ctx, status.ID, how)
+	return resumed, err
 }
 
 func (c *cli) goOn(ctx context.Context, id, out string, proceed continuation) error {

@@ -31,7 +31,8 @@ func (s *server) resume(retry bool) func(context.Context, *change[api.Resumption
 		if err == nil {
 			err = s.startGridsWithLeases(ctx, app.ID)
 		}
-		if err == nil {
+		// One that is over buys nothing, so its grid may be down.
+		if over := !retry && (app.Outcome == api.Done || app.Outcome == api.Cancelled); err == nil && !over {
 			err = s.startGrid(ctx, cmp.Or(core.GridID(request.Body.Grid), app.Grid))
 		}
 		if err != nil {

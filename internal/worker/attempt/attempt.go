@@ -83,6 +83,9 @@ func (a *Attempt) Run(ctx context.Context) (Outcome, error) {
 	defer context.AfterFunc(ctx, func() { a.Signal(syscall.SIGKILL) })()
 	var outcome Outcome
 	err := a.run(ctx, &outcome)
+	if _, ofTask := errors.AsType[*taskFailure](err); ofTask || err == nil && outcome.Failure != "" {
+		err = cmp.Or(a.blameDisk(outcome.Failure), err)
+	}
 	a.workspace().close()
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -46,8 +46,14 @@ func diskFull(errno syscall.Errno) error {
 }
 
 // blameDisk gives an error if a task's failure is due to the site's disk. It must be asked while the task's files are still there.
-func (r *Runner) blameDisk(failure string) error {
-	scratch := r.claim.Scratch()
+func (a *Attempt) blameDisk(failure string) error {
+	a.mu.Lock()
+	halted := a.halted
+	a.mu.Unlock()
+	if halted {
+		return nil
+	}
+	scratch := a.runner.claim.Scratch()
 	if err := CheckRoom(scratch); err != nil {
 		return err
 	}
