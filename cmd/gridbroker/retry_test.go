@@ -41,7 +41,7 @@ func TestRetryRenewsWhatWentOnWithoutAFailedTask(t *testing.T) {
 	u.write("mended", "")
 	retry := u.start("retry", "1", "--json")
 	rows := u.settledStages(retry, 0)
-	retry.says("This retry runs 4 tasks: 1 that failed, 3 that went on without")
+	retry.says("This retry runs 4 tasks: 1 that failed, 3 that depended on")
 	u.wantFile("out/tasks/report/1/stdout", "6\nstdout\ntotal-6\n")
 	if _, err := os.Lstat(u.path("out/tasks/sum/1/total-4")); err == nil {
 		t.Error("the old total is still there")
