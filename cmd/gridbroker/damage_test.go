@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -86,6 +87,19 @@ func (v *victim) has(name, want string) {
 	}
 }
 
+// dashboardSays looks for a word on a page of the first application, and in the refusal of a download.
+func (v *victim) dashboardSays(word, page, download string) {
+	v.Helper()
+	broker := v.serve()
+	visitor := v.logIn(broker.url, strings.TrimSpace(v.read(stateFolder+"/admin.token")), http.StatusOK)
+	for path, status := range map[string]int{page: http.StatusOK, download: http.StatusGone} {
+		if text := visitor.get("/applications/1"+path, status); !strings.Contains(text, word) {
+			v.Errorf("%s does not say %q:\n%s", path, word, text)
+		}
+	}
+	broker.terminate(0)
+}
+
 func numbers(last int) string {
 	var text strings.Builder
 	for n := 1; n <= last; n++ {
@@ -127,6 +141,7 @@ func TestADamagedOutputCostsOnlyItselfAndRetryMakesItAgain(t *testing.T) {
 			if printed := v.run(1, "logs", "1", "make/1").stdout.String(); printed != "" {
 				t.Errorf("logs printed %d bytes of a damaged stream", len(printed))
 			}
+			v.dashboardSays("damaged", "/tasks/1", "/tasks/1/files/stdout")
 			v.run(1, "backup", "backup.tar").says(storedAs("files/outputs/1", content))
 			v.run(1, "backup", "backup.tar").says("backup.tar.incomplete")
 			v.run(0, "restore", "backup.tar", "--state", "restored")

@@ -129,7 +129,13 @@ func showTask(v *visit) error {
 func (v *visit) download(name string, write func(io.Writer) error) error {
 	v.w.Header().Set("Content-Type", "application/octet-stream")
 	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	if write(v.w) != nil {
+	err := write(v.w)
+	if results.IsLoss(err) {
+		// The broker says so before the first byte, so there is still room for a page.
+		v.w.Header().Del("Content-Disposition")
+		return err
+	}
+	if err != nil {
 		panic(http.ErrAbortHandler) // A broken connection tells that this is not the end.
 	}
 	return nil
