@@ -1,12 +1,8 @@
 package results
 
 import (
-	"errors"
-	"io/fs"
 	"path"
 	"reflect"
-	"slices"
-	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 )
@@ -21,16 +17,27 @@ func (f fetch) removeOutdated(task api.Task) error {
 	for _, file := range task.Files {
 		latest[file.Path] = file
 	}
-	contentsFirst := slices.SortedFunc(slices.Values(task.Outdated), func(a, b api.File) int { return strings.Compare(b.Path, a.Path) })
-	for _, file := range contentsFirst {
+	for _, file := range task.Outdated {
 		name := path.Join(taskFolder(task), file.Path)
-		if !isInside(file.Path) || reflect.DeepEqual(latest[file.Path], file) || !f.has(name, file) {
+		if !isInside(file.Path) || reflect.DeepEqual(latest[file.Path], file) || !f.isCopy(name, file) {
 			continue
 		}
-		// A folder that is not empty stays.
-		if err := f.removeWithEmptyParents(name); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := f.removeWithEmptyParents(name); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// isCopy reports whether name is that file, link or folder.
+func (f fetch) isCopy(name string, file api.File) bool {
+	switch {
+	case file.Link != "":
+		target, _ := f.root.Readlink(name)
+		return target == file.Link
+	case file.Folder:
+		info, err := f.root.Lstat(name)
+		return err == nil && info.IsDir()
+	}
+	return f.has(name, file)
 }

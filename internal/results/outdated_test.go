@@ -12,7 +12,8 @@ import (
 func TestOutdatedFilesGoAndTheUsersStay(t *testing.T) {
 	folder, b := t.TempDir(), &fakeBroker{}
 	same := b.large("same", "big")
-	old := []api.File{small("sum", "4"), small("parts/2", "x"), small("edited", "a"), small("shape", "file"), same}
+	old := []api.File{small("sum", "4"), small("parts/2", "x"), small("edited", "a"), small("shape", "file"), same,
+		{Path: "link", Link: "sum"}, {Path: "empty", Folder: true}}
 	b.attempt(api.TaskDone, old...)
 	must(t, b.fetch(t, folder))
 	must(t, os.WriteFile(filepath.Join(folder, "tasks/1/edited"), []byte("b"), 0o644))
@@ -21,6 +22,9 @@ func TestOutdatedFilesGoAndTheUsersStay(t *testing.T) {
 	for range 2 {
 		must(t, b.fetch(t, folder))
 		wantTaskFiles(t, folder, map[string]string{"1/sum": "6", "1/edited": "b", "1/shape/in": "folder", "1/same": "big"})
+	}
+	if !absent(filepath.Join(folder, "tasks/1/empty")) {
+		t.Error("the empty folder is still there")
 	}
 	if b.downloads != 1 {
 		t.Errorf("%d downloads", b.downloads)
