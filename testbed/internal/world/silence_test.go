@@ -9,6 +9,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/wire"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -127,4 +128,23 @@ func TestOutcomeIsNotHeldBackByAManagerThatHangs(t *testing.T) {
 	s.Sites[0].ManagerDown = true
 	status := s.after(3*time.Minute, id)
 	s.expect(status.State == api.Done && status.Held > 0, status)
+}
+
+func TestCancelledRunIsWrittenOffWhenALaterLoginFails(t *testing.T) {
+	s := overSSH(t)
+	id := s.begin(sweep(18, time.Minute, 0), 30*time.Second)
+	for _, far := range s.Sites {
+		far.Die()
+	}
+	s.must(errors.Join(s.Broker.Cancel(id), s.RunFor(time.Hour)))
+	s.Broker.Crash()
+	s.Broker.Start()
+	untried := s.after(10*time.Minute, id)
+	s.expect(untried.SilentLeases == untried.OpenLeases && untried.Held > 0, untried)
+	for _, far := range s.Sites {
+		refused := wire.Report{Stamp: wire.Stamp{Life: "login"}, Problem: "Connection refused"}
+		s.must(second(s.Broker.reconcile(core.SiteID{Grid: "own", Name: far.Name}, refused)))
+	}
+	status := s.after(10*time.Second, id)
+	s.expect(status.AtRest() && status.Held == 0, status)
 }
