@@ -1,6 +1,7 @@
 package spool
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -213,5 +214,21 @@ func TestTheCacheHoldsOnlyUnalteredInputs(t *testing.T) {
 	path, err := claim.InputWithMode(checksum, 0o555)
 	if content, _ := os.ReadFile(path); err != nil || string(content) != "data" {
 		t.Errorf("after a new fetch: %q and %v", content, err)
+	}
+}
+
+func TestADamagedCopyOfTheProgramIsMadeAnew(t *testing.T) {
+	s, err := Open(t.TempDir())
+	program := filepath.Join(t.TempDir(), "program")
+	if err := cmp.Or(err, os.WriteFile(program, []byte("right"), 0o755)); err != nil {
+		t.Fatal(err)
+	}
+	copied, err := s.PutWorker(program)
+	if err := cmp.Or(err, os.Chmod(copied, 0o700), os.WriteFile(copied, []byte("wrong"), 0), os.Chmod(copied, workerMode), os.Chtimes(copied, InputTime(), InputTime())); err != nil {
+		t.Fatal(err)
+	}
+	_, err = s.PutWorker(program)
+	if content, _ := os.ReadFile(copied); err != nil || string(content) != "right" {
+		t.Errorf("the copy holds %q: %v", content, err)
 	}
 }

@@ -41,7 +41,7 @@ func (s *Spool) putWorker(executable string) (string, error) {
 	}
 	checksum := hex.EncodeToString(hash.Sum(nil))
 	path := filepath.Join(s.root, workersName, workerPrefix+checksum[:workerDigits])
-	if LooksIntact(path, workerMode) {
+	if found, err := ChecksumOf(path); err == nil && Verify(path, checksum, found) == nil && LooksIntact(path, workerMode) {
 		return path, nil
 	}
 	_, err = cache(path, workerMode, checksum, io.NewSectionReader(program, 0, size), s.staging())
