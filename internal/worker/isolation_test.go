@@ -69,7 +69,7 @@ func TestTasksShareAHugeInput(t *testing.T) {
 	l := newLease(t, script(`test model -ef "$HOME"/inputs/$PARAM_checksum; [ $GRIDBROKER_TASK != 2 ] || mv model ..`))
 	l.contract.Terms.Slots, l.contract.Terms.Program.Parameters = 2, []string{"checksum"}
 	l.environment = []string{"HOME=" + l.root}
-	checksum := []string{l.addInput("model", 0o644, huge("")).Checksum}
+	checksum := []string{l.addInput("model", 0o644, huge("a model")).Checksum}
 	l.feed(checksum, checksum, checksum, checksum, checksum)
 	l.start()
 	for ticket := range wire.Ticket(5) {
