@@ -12,7 +12,7 @@ import (
 )
 
 // huge is the content of an input that tasks share.
-func huge(start string) string { return start + strings.Repeat("#", 64<<20) }
+func huge(start string) string { return start + strings.Repeat("#", 65<<20) }
 
 // disguisedChange writes to the file model, and then gives it back its mode and its time.
 const disguisedChange = `touch -r model time; chmod u+w model; printf variant | dd of=model conv=notrunc 2>/dev/null; chmod u-w model; touch -r time model`
