@@ -52,15 +52,15 @@ func under(pkg string, roots ...string) bool {
 }
 
 func TestImportsPointOneWay(t *testing.T) {
-	brokerSide := []string{"internal/core", "internal/engine", "internal/store", "internal/server", "ga", "predict"}
-	siteSide := []string{"sites", "internal/agentcore", "internal/agentd", "internal/drivers", "internal/spool", "internal/worker", "internal/workercore",
-		"internal/siteagent", "internal/remote"}
+	brokerSide := []string{"internal/broker/core", "internal/broker/engine", "internal/broker/store", "internal/broker/server", "ga", "predict"}
+	siteSide := []string{"sites", "internal/site/agent/agentcore", "internal/site/agent/agentloop", "internal/site/drivers", "internal/site/spool", "internal/site/worker", "internal/site/worker/workercore",
+		"internal/site/agent/standalone", "internal/transport/remote"}
 	all := readImports(t)
 	for pkg := range all {
 		for _, dependency := range all.reach(pkg) {
 			var broken string
 			switch root, _, _ := strings.Cut(pkg, "/"); {
-			case under(pkg, "units", "internal/swf", "predict/forecast"):
+			case under(pkg, "units", "testbed/internal/swf", "predict/forecast"):
 				broken = "units, swf and forecast are leaves"
 			case under(pkg, "market", "ga", "oar", "predict") && !under(dependency, root, "units"):
 				broken = "market, ga, oar and predict know only units"
@@ -78,7 +78,7 @@ func TestImportsPointOneWay(t *testing.T) {
 
 func TestDecisionsDoNoIO(t *testing.T) {
 	for pkg, imported := range readImports(t) {
-		if !under(pkg, "internal/core", "internal/agentcore", "internal/workercore", "market", "ga", "oar", "predict") {
+		if !under(pkg, "internal/broker/core", "internal/site/agent/agentcore", "internal/site/worker/workercore", "market", "ga", "oar", "predict") {
 			continue
 		}
 		for _, name := range imported {

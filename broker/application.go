@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/application"
-	"github.com/gridbroker/gridbroker/internal/errand"
-	"github.com/gridbroker/gridbroker/internal/overssh"
-	"github.com/gridbroker/gridbroker/internal/worker"
+	"github.com/gridbroker/gridbroker/internal/site/agent/sshsite"
+	"github.com/gridbroker/gridbroker/internal/site/worker"
+	"github.com/gridbroker/gridbroker/internal/spec/application"
+	"github.com/gridbroker/gridbroker/internal/transport/overssh"
 )
 
 // LoadApplication reads an application file. The sources are its inputs, as the client's Upload takes them.
@@ -23,7 +23,7 @@ func LoadApplication(path string) (app api.Application, sources map[string]strin
 // Executable must call it, and then exit, when its first argument is "worker"; args are those after that one.
 func RunWorker(ctx context.Context, args []string) error {
 	if slices.Equal(args, []string{overssh.Flag}) {
-		return errand.Main(ctx)
+		return sshsite.Main(ctx)
 	}
 	return worker.Main(ctx, args)
 }

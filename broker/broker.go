@@ -9,8 +9,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/gridbroker/gridbroker/broker/client"
-	"github.com/gridbroker/gridbroker/internal/instance"
-	"github.com/gridbroker/gridbroker/internal/statedir"
+	"github.com/gridbroker/gridbroker/internal/broker/store/statedir"
+	"github.com/gridbroker/gridbroker/internal/run/instance"
 )
 
 // Options says which broker to open, and what for.

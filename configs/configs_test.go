@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/application"
+	"github.com/gridbroker/gridbroker/internal/spec/application"
 	"github.com/gridbroker/gridbroker/sites"
 )
 

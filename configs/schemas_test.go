@@ -32,7 +32,7 @@ func keysOf(schema any) (keys []string) {
 
 func TestSchemasHaveTheKeysThatAreRead(t *testing.T) {
 	reader := regexp.MustCompile(`(?m)(?:^\s+|Reader\{)"(\w+)": +[a-zA-Z]`)
-	for name, folder := range map[string]string{"application": "../internal/application", "grid": "../sites"} {
+	for name, folder := range map[string]string{"application": "../internal/spec/application", "grid": "../sites"} {
 		var schema any
 		text, err := Schemas.ReadFile("schemas/" + name + ".schema.json")
 		if err = cmp.Or(err, json.Unmarshal(text, &schema)); err != nil {

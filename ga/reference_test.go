@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/ga"
-	"github.com/gridbroker/gridbroker/internal/matrix"
-	"github.com/gridbroker/gridbroker/internal/needs"
+	"github.com/gridbroker/gridbroker/internal/base/needs"
+	"github.com/gridbroker/gridbroker/internal/cli/matrix"
 )
 
 // A benchmark is a published matrix with a goal, and its row in a table of reference figures.

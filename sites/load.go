@@ -3,7 +3,7 @@ package sites
 import (
 	"cmp"
 
-	"github.com/gridbroker/gridbroker/internal/yamlfile"
+	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 )
 
 // LoadGrid reads a grid file and fills in its defaults. The grid passes Check.

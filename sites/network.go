@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/gridbroker/gridbroker/internal/topologyfile"
-	"github.com/gridbroker/gridbroker/internal/yamlfile"
+	"github.com/gridbroker/gridbroker/internal/spec/topologyfile"
+	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 )
 
 // NodeNames names the nodes of a built-in cluster: NAME-1, NAME-2 and so on, unless it has Hosts.

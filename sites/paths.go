@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gridbroker/gridbroker/internal/homedir"
-	"github.com/gridbroker/gridbroker/internal/yamlfile"
+	"github.com/gridbroker/gridbroker/internal/base/homedir"
+	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 )
 
 const maxDataSets = 1000

@@ -1,7 +1,7 @@
 package sites
 
 import (
-	"github.com/gridbroker/gridbroker/internal/yamlfile"
+	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 	"github.com/gridbroker/gridbroker/units"
 )
 

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gridbroker/gridbroker/internal/yamlfile"
+	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 	"github.com/gridbroker/gridbroker/units"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/remote"
+	"github.com/gridbroker/gridbroker/internal/transport/remote"
 )
 
 // Options says how to reach a broker.

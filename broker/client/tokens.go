@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/remote"
+	"github.com/gridbroker/gridbroker/internal/transport/remote"
 )
 
 // Caller says whose token the client holds.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/siteagent"
+	"github.com/gridbroker/gridbroker/internal/site/agent/standalone"
 )
 
 const lyonSite = "name: lyon\nallow: [lab-a]\nclusters: [{name: c, cores_per_node: 2}]\n"
@@ -102,10 +102,10 @@ func TestCancelledRunEndsWhileItsSiteIsAway(t *testing.T) {
 }
 
 // checked gives the findings of an `agent check` by their step, and sees that it left nothing.
-func (c *command) checked(exitCode int) map[string]siteagent.Finding {
+func (c *command) checked(exitCode int) map[string]standalone.Finding {
 	c.Helper()
-	found := map[string]siteagent.Finding{}
-	for _, finding := range decode[struct{ Findings []siteagent.Finding }](c.exits(exitCode)).Findings {
+	found := map[string]standalone.Finding{}
+	for _, finding := range decode[struct{ Findings []standalone.Finding }](c.exits(exitCode)).Findings {
 		found[finding.Step] = finding
 	}
 	if _, err := os.Stat(c.path("shared")); err == nil || len(c.processes()) > 0 {
@@ -123,7 +123,7 @@ func TestCheckRunsARealJobAndLeavesNoTrace(t *testing.T) {
 	broker, _, keeper := federation(t)
 	found := keeper.startCheck("spool: shared/spool\nsetup: echo ran > $HOME/setup\n").checked(0)
 	for _, step := range []string{"file", "spool", "cluster c", "broker", "token", "job"} {
-		if found[step].Verdict != siteagent.Passed {
+		if found[step].Verdict != standalone.Passed {
 			t.Errorf("%s: %+v", step, found[step])
 		}
 	}
@@ -143,7 +143,7 @@ func TestCheckExplainsWhatIsWrong(t *testing.T) {
 		{"spool: shared\nsetup: echo no such module; false\n", "job", "no such module"},
 	} {
 		finding := u.startCheck(fault.keys).checked(1)[fault.step]
-		if finding.Verdict != siteagent.Failed || !strings.Contains(finding.Detail, fault.want) || finding.Advice == "" {
+		if finding.Verdict != standalone.Failed || !strings.Contains(finding.Detail, fault.want) || finding.Advice == "" {
 			t.Errorf("%q gives %+v", fault.keys, finding)
 		}
 	}
@@ -155,7 +155,7 @@ func TestStoppedCheckTakesItsJobBack(t *testing.T) {
 	check := u.startCheck(slow)
 	u.waitFor("the setup", func() bool { return u.read("setup") != "" })
 	u.must(check.Process.Signal(os.Interrupt))
-	for _, finding := range []siteagent.Finding{check.checked(1)["job"], u.startCheck(slow, "--timeout", "1s").checked(1)["job"]} {
+	for _, finding := range []standalone.Finding{check.checked(1)["job"], u.startCheck(slow, "--timeout", "1s").checked(1)["job"]} {
 		if !strings.Contains(finding.Detail, "stopped") {
 			t.Errorf("got %+v", finding)
 		}

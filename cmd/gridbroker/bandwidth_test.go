@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/needs"
+	"github.com/gridbroker/gridbroker/internal/base/needs"
 )
 
 // twoToANode is six tasks, of which a node of 10GB/s has room for two. Each notes its start and end in a file.

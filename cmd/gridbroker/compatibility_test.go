@@ -17,9 +17,9 @@ import (
 	"testing"
 
 	"github.com/go-sql-driver/mysql"
-	"github.com/gridbroker/gridbroker/internal/needs"
-	"github.com/gridbroker/gridbroker/internal/store"
-	"github.com/gridbroker/gridbroker/internal/store/mysqltest"
+	"github.com/gridbroker/gridbroker/internal/base/needs"
+	"github.com/gridbroker/gridbroker/internal/broker/store"
+	"github.com/gridbroker/gridbroker/internal/broker/store/mysqltest"
 )
 
 var record = flag.Bool("record", false, "write the fixtures of this version's stored format into testdata")

@@ -17,7 +17,7 @@ import (
 	"testing/iotest"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/files"
+	"github.com/gridbroker/gridbroker/internal/broker/store/files"
 )
 
 const stateFolder = ".local/state/gridbroker"

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/needs"
-	"github.com/gridbroker/gridbroker/internal/store/mysqltest"
+	"github.com/gridbroker/gridbroker/internal/base/needs"
+	"github.com/gridbroker/gridbroker/internal/broker/store/mysqltest"
 )
 
 func outlivesEveryFault(t *testing.T) {

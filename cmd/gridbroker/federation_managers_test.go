@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/needs"
+	"github.com/gridbroker/gridbroker/internal/base/needs"
 )
 
 // manager is a local manager, as .ci/services starts it.

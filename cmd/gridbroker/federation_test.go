@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/store/mysqltest"
+	"github.com/gridbroker/gridbroker/internal/broker/store/mysqltest"
 	"github.com/gridbroker/gridbroker/units"
 )
 

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/needs"
-	"github.com/gridbroker/gridbroker/internal/profiling"
+	"github.com/gridbroker/gridbroker/internal/base/needs"
+	"github.com/gridbroker/gridbroker/internal/cli/profiling"
 	"github.com/gridbroker/gridbroker/predict"
 	"github.com/gridbroker/gridbroker/predict/hybrid"
 )

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/needs"
+	"github.com/gridbroker/gridbroker/internal/base/needs"
 )
 
 const threeNodes = `sites:

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gridbroker/gridbroker/internal/needs"
+	"github.com/gridbroker/gridbroker/internal/base/needs"
 )
 
 // cluster is an account behind a real sshd, which has keys and a loopback port of its own.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/remote"
+	"github.com/gridbroker/gridbroker/internal/transport/remote"
 )
 
 // How long a broker that is away is waited for.

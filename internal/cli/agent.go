@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gridbroker/gridbroker/internal/cli/display"
-	"github.com/gridbroker/gridbroker/internal/siteagent"
+	"github.com/gridbroker/gridbroker/internal/site/agent/standalone"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -33,7 +33,7 @@ Running leases go on while it is stopped, and its next start takes them over.`,
 	return cmd
 }
 
-func (c *cli) agentOptions() (options siteagent.Options, err error) {
+func (c *cli) agentOptions() (options standalone.Options, err error) {
 	if c.settings.site == "" {
 		return options, usagef("an agent needs --site FILE, which describes its site")
 	}
@@ -72,7 +72,7 @@ func (c *cli) agent(ctx context.Context) error {
 	for _, warning := range (sites.Grid{Sites: []sites.Site{site}}).Warnings() {
 		c.log.Warn().Msg(warning)
 	}
-	if err = siteagent.Run(ctx, site, options); errors.Is(err, siteagent.ErrToken) {
+	if err = standalone.Run(ctx, site, options); errors.Is(err, standalone.ErrToken) {
 		return badInput(err)
 	} else if err != nil {
 		return err
@@ -98,8 +98,8 @@ leaves nothing behind. Exit 1 if anything fails.`,
 
 // checkDocument is the answer of `agent check`.
 type checkDocument struct {
-	OK       bool                `json:"ok"`
-	Findings []siteagent.Finding `json:"findings"`
+	OK       bool                 `json:"ok"`
+	Findings []standalone.Finding `json:"findings"`
 }
 
 func (c *cli) check(ctx context.Context, typedTimeout string) error {
@@ -112,11 +112,11 @@ func (c *cli) check(ctx context.Context, typedTimeout string) error {
 		return err
 	}
 	document := checkDocument{OK: true}
-	siteagent.Check(ctx, siteagent.CheckOptions{
+	standalone.Check(ctx, standalone.CheckOptions{
 		Options: options, SiteFile: c.settings.site, Timeout: timeout,
 		Notify: func(line string) { c.notef("%-8s %s", "...", line) },
-		Tell: func(finding siteagent.Finding) {
-			document.OK, document.Findings = document.OK && finding.Verdict != siteagent.Failed, append(document.Findings, finding)
+		Tell: func(finding standalone.Finding) {
+			document.OK, document.Findings = document.OK && finding.Verdict != standalone.Failed, append(document.Findings, finding)
 			fmt.Fprintf(c.prose(), "%-8s %s: %s\n", finding.Verdict, finding.Step, display.Text(finding.Detail))
 			if finding.Advice != "" {
 				fmt.Fprintf(c.prose(), "%-8s What to do: %s\n", "", display.Line(finding.Advice))

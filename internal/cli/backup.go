@@ -13,12 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gridbroker/gridbroker/broker/client"
-	"github.com/gridbroker/gridbroker/internal/backup"
+	"github.com/gridbroker/gridbroker/internal/base/durable"
+	"github.com/gridbroker/gridbroker/internal/base/textfile"
+	"github.com/gridbroker/gridbroker/internal/broker/store"
+	"github.com/gridbroker/gridbroker/internal/broker/store/backup"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
-	"github.com/gridbroker/gridbroker/internal/daemon"
-	"github.com/gridbroker/gridbroker/internal/durable"
-	"github.com/gridbroker/gridbroker/internal/store"
-	"github.com/gridbroker/gridbroker/internal/textfile"
+	"github.com/gridbroker/gridbroker/internal/run/daemon"
 	"github.com/gridbroker/gridbroker/units"
 )
 

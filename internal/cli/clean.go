@@ -7,7 +7,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
-	"github.com/gridbroker/gridbroker/internal/wording"
+	"github.com/gridbroker/gridbroker/internal/present/wording"
 	"github.com/gridbroker/gridbroker/units"
 	"github.com/spf13/cobra"
 )

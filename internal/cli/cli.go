@@ -13,7 +13,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
-	"github.com/gridbroker/gridbroker/internal/overssh"
+	"github.com/gridbroker/gridbroker/internal/transport/overssh"
 )
 
 // Streams is where a command writes. No command reads stdin.

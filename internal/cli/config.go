@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/viper"
 
-	"github.com/gridbroker/gridbroker/internal/homedir"
+	"github.com/gridbroker/gridbroker/internal/base/homedir"
 )
 
 // configKeys leaves out the limits of an application: a forgotten config file

@@ -9,7 +9,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
-	"github.com/gridbroker/gridbroker/internal/results"
+	"github.com/gridbroker/gridbroker/internal/present/results"
 )
 
 // ending is what there is to report when a run is over.

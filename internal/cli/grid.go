@@ -5,7 +5,7 @@ import (
 	"os/exec"
 
 	"github.com/gridbroker/gridbroker/broker/client"
-	"github.com/gridbroker/gridbroker/internal/drivers"
+	"github.com/gridbroker/gridbroker/internal/site/drivers"
 	"github.com/gridbroker/gridbroker/sites"
 )
 

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/gridbroker/gridbroker/internal/cli/display"
-	"github.com/gridbroker/gridbroker/internal/drivers"
-	"github.com/gridbroker/gridbroker/internal/errand"
-	"github.com/gridbroker/gridbroker/internal/overssh"
-	"github.com/gridbroker/gridbroker/internal/starter"
+	"github.com/gridbroker/gridbroker/internal/cli/starter"
+	"github.com/gridbroker/gridbroker/internal/site/agent/sshsite"
+	"github.com/gridbroker/gridbroker/internal/site/drivers"
+	"github.com/gridbroker/gridbroker/internal/transport/overssh"
 	"github.com/spf13/cobra"
 )
 
@@ -89,7 +89,7 @@ func (c *cli) survey(ctx context.Context, hosts, sshArgs []string) (all []starte
 	for _, name := range hosts {
 		host := overssh.Host{Name: name, Args: sshArgs}
 		c.notef("Asking %s.", name)
-		found, err := errand.Ask[[]drivers.Found](ctx, host, executable, errand.Errand{Survey: true})
+		found, err := sshsite.Ask[[]drivers.Found](ctx, host, executable, sshsite.Errand{Survey: true})
 		if err != nil {
 			return nil, err
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/spelling"
+	"github.com/gridbroker/gridbroker/internal/base/spelling"
 )
 
 // taskSpan is a run of tasks, by their positions among those of all stages, which count from 1.

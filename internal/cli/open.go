@@ -7,7 +7,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/gridbroker/gridbroker/broker"
-	"github.com/gridbroker/gridbroker/internal/statedir"
+	"github.com/gridbroker/gridbroker/internal/broker/store/statedir"
 )
 
 func openBroker(ctx context.Context, state string, buy bool, log zerolog.Logger) (openedBroker, error) {

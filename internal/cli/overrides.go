@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/application"
+	"github.com/gridbroker/gridbroker/internal/spec/application"
 	"github.com/gridbroker/gridbroker/units"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gridbroker/gridbroker/internal/wording"
+	"github.com/gridbroker/gridbroker/internal/present/wording"
 	"github.com/gridbroker/gridbroker/testbed/accuracy"
 	"github.com/gridbroker/gridbroker/testbed/workload"
 )

@@ -13,8 +13,8 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
-	"github.com/gridbroker/gridbroker/internal/core"
-	"github.com/gridbroker/gridbroker/internal/wording"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/present/wording"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/testbed/workload"
 	"github.com/gridbroker/gridbroker/units"

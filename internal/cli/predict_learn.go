@@ -13,12 +13,12 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
-	"github.com/gridbroker/gridbroker/internal/application"
+	"github.com/gridbroker/gridbroker/internal/base/spelling"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
-	"github.com/gridbroker/gridbroker/internal/profiling"
-	"github.com/gridbroker/gridbroker/internal/spelling"
-	"github.com/gridbroker/gridbroker/internal/sweep"
-	"github.com/gridbroker/gridbroker/internal/wording"
+	"github.com/gridbroker/gridbroker/internal/cli/profiling"
+	"github.com/gridbroker/gridbroker/internal/present/wording"
+	"github.com/gridbroker/gridbroker/internal/spec/application"
+	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 	"github.com/gridbroker/gridbroker/predict/hybrid"
 )
 

@@ -6,7 +6,7 @@ import (
 )
 
 func TestLearnShowsFormulasAndRefusesWhatItCannotUse(t *testing.T) {
-	runs, err := filepath.Abs("../profiling/testdata/neighbours")
+	runs, err := filepath.Abs("profiling/testdata/neighbours")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gridbroker/gridbroker/internal/probe"
+	"github.com/gridbroker/gridbroker/internal/site/host/probe"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/units"
 )

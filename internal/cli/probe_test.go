@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/gridbroker/gridbroker/internal/probe"
+	"github.com/gridbroker/gridbroker/internal/site/host/probe"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/units"
 )

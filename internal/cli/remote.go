@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/viper"
 
 	"github.com/gridbroker/gridbroker/broker/client"
-	"github.com/gridbroker/gridbroker/internal/remote"
+	"github.com/gridbroker/gridbroker/internal/transport/remote"
 )
 
 // tokenVariable holds a secret itself. It has no flag, as other users can see a command line.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
-	"github.com/gridbroker/gridbroker/internal/application"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
+	"github.com/gridbroker/gridbroker/internal/spec/application"
 	"github.com/gridbroker/gridbroker/units"
 	"github.com/spf13/cobra"
 )

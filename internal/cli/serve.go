@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/viper"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/daemon"
+	"github.com/gridbroker/gridbroker/internal/run/daemon"
 	"github.com/gridbroker/gridbroker/sites"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/gridbroker/gridbroker/internal/cli/display"
-	"github.com/gridbroker/gridbroker/internal/grid5000"
+	"github.com/gridbroker/gridbroker/internal/cli/grid5000"
 )
 
 // gridSummary is the document of `sim import DIR --json`.

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/gridbroker/gridbroker/internal/needs"
+	"github.com/gridbroker/gridbroker/internal/base/needs"
 )
 
 // In backfillLog, job 3 fits beside job 1 while job 2 waits, and job 4 never fits.

@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gridbroker/gridbroker/ga"
-	"github.com/gridbroker/gridbroker/internal/matrix"
-	"github.com/gridbroker/gridbroker/internal/textfile"
+	"github.com/gridbroker/gridbroker/internal/base/textfile"
+	"github.com/gridbroker/gridbroker/internal/cli/matrix"
 )
 
 // solveFlags are read from the command line alone: the budget and deadline

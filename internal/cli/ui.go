@@ -9,10 +9,10 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
-	"github.com/gridbroker/gridbroker/internal/access"
-	"github.com/gridbroker/gridbroker/internal/server"
-	"github.com/gridbroker/gridbroker/internal/statedir"
-	"github.com/gridbroker/gridbroker/internal/web"
+	"github.com/gridbroker/gridbroker/internal/broker/server"
+	"github.com/gridbroker/gridbroker/internal/broker/server/access"
+	"github.com/gridbroker/gridbroker/internal/broker/store/statedir"
+	"github.com/gridbroker/gridbroker/internal/present/web"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/spf13/cobra"
 )

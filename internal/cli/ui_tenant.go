@@ -11,7 +11,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
-	"github.com/gridbroker/gridbroker/internal/statedir"
+	"github.com/gridbroker/gridbroker/internal/broker/store/statedir"
 )
 
 // tenant keeps the broker of a state folder open between the dashboard's requests, but gives

@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"github.com/gridbroker/gridbroker/internal/store"
+	"github.com/gridbroker/gridbroker/internal/broker/store"
 	"github.com/spf13/cobra"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/needs"
-	"github.com/gridbroker/gridbroker/internal/swf"
+	"github.com/gridbroker/gridbroker/internal/base/needs"
+	"github.com/gridbroker/gridbroker/testbed/internal/swf"
 )
 
 // BenchmarkLogs reports mean absolute errors on what real machines logged.

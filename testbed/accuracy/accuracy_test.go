@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/needs"
+	"github.com/gridbroker/gridbroker/internal/base/needs"
 	"github.com/gridbroker/gridbroker/testbed/workload"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gridbroker/gridbroker/internal/spelling"
-	"github.com/gridbroker/gridbroker/internal/yamlfile"
+	"github.com/gridbroker/gridbroker/internal/base/spelling"
+	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 	"github.com/gridbroker/gridbroker/testbed/internal/bandwidthstudy"
 	"github.com/gridbroker/gridbroker/testbed/internal/economystudy"
 	"github.com/gridbroker/gridbroker/testbed/internal/policystudy"

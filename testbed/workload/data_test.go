@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/needs"
+	"github.com/gridbroker/gridbroker/internal/base/needs"
 )
 
 func dataFile(t testing.TB, name string) string {

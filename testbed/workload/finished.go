@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/swf"
-	"github.com/gridbroker/gridbroker/internal/textfile"
+	"github.com/gridbroker/gridbroker/internal/base/textfile"
+	"github.com/gridbroker/gridbroker/testbed/internal/swf"
 )
 
 // Finished is the jobs of a log or a dump that ran and ended, under their real names.

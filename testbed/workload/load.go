@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/gridbroker/gridbroker/internal/swf"
-	"github.com/gridbroker/gridbroker/internal/textfile"
+	"github.com/gridbroker/gridbroker/internal/base/textfile"
+	"github.com/gridbroker/gridbroker/testbed/internal/swf"
 	"github.com/gridbroker/gridbroker/units"
 )
 

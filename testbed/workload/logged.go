@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/swf"
-	"github.com/gridbroker/gridbroker/internal/textfile"
+	"github.com/gridbroker/gridbroker/internal/base/textfile"
+	"github.com/gridbroker/gridbroker/testbed/internal/swf"
 )
 
 // The reasons for which LoadLogged leaves out a job that Load keeps.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gridbroker/gridbroker/internal/textfile"
+	"github.com/gridbroker/gridbroker/internal/base/textfile"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/gridbroker/gridbroker/internal/textfile"
+	"github.com/gridbroker/gridbroker/internal/base/textfile"
 	"github.com/gridbroker/gridbroker/units"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gridbroker/gridbroker/internal/broker/server"
 	"github.com/gridbroker/gridbroker/internal/cli"
-	"github.com/gridbroker/gridbroker/internal/server"
 	"github.com/spf13/cobra"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/cell"
+	"github.com/gridbroker/gridbroker/internal/base/cell"
 	"github.com/gridbroker/gridbroker/units"
 )
 

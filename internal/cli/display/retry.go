@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/wording"
+	"github.com/gridbroker/gridbroker/internal/present/wording"
 )
 
 // Retry says what a retry runs and, if the inputs were read again, with which version of them.

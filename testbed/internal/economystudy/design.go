@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/ga"
-	"github.com/gridbroker/gridbroker/internal/yamlfile"
+	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/testbed/internal/study"
 	"github.com/gridbroker/gridbroker/units"

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/yamlfile"
+	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 	"github.com/gridbroker/gridbroker/oar"
 	"github.com/gridbroker/gridbroker/testbed/internal/study"
 	"github.com/gridbroker/gridbroker/testbed/metrics"

@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/gridbroker/gridbroker/internal/textfile"
+	"github.com/gridbroker/gridbroker/internal/base/textfile"
 	"github.com/gridbroker/gridbroker/testbed/internal/study"
 )
 

@@ -5,7 +5,7 @@ import (
 	"encoding/csv"
 	"strconv"
 
-	"github.com/gridbroker/gridbroker/internal/cell"
+	"github.com/gridbroker/gridbroker/internal/base/cell"
 	"github.com/gridbroker/gridbroker/testbed/internal/study"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gridbroker/gridbroker/internal/spelling"
-	"github.com/gridbroker/gridbroker/internal/yamlfile"
+	"github.com/gridbroker/gridbroker/internal/base/spelling"
+	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 )
 
 // List reads one item or more, of which no two have the same name.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/spelling"
-	"github.com/gridbroker/gridbroker/internal/yamlfile"
+	"github.com/gridbroker/gridbroker/internal/base/spelling"
+	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 	"github.com/gridbroker/gridbroker/oar"
 	"github.com/gridbroker/gridbroker/testbed/internal/study"
 	"github.com/gridbroker/gridbroker/testbed/internal/traffic"

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gridbroker/gridbroker/internal/topologyfile"
-	"github.com/gridbroker/gridbroker/internal/yamlfile"
+	"github.com/gridbroker/gridbroker/internal/spec/topologyfile"
+	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 	"github.com/gridbroker/gridbroker/oar"
 	"github.com/gridbroker/gridbroker/oar/topology"
 	"github.com/gridbroker/gridbroker/testbed/internal/study"

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/core"
-	"github.com/gridbroker/gridbroker/internal/wire"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/market"
 )
 

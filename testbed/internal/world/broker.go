@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/core"
-	"github.com/gridbroker/gridbroker/internal/core/planning"
-	"github.com/gridbroker/gridbroker/internal/wire"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/broker/planning"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
 
 // planningTime is the longest that a plan takes. The world moves on meanwhile.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/drivers/builtin/schedule"
+	"github.com/gridbroker/gridbroker/internal/site/drivers/builtin/schedule"
 	"github.com/gridbroker/gridbroker/oar"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/testbed/workload"

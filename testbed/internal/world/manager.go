@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/agentcore"
-	"github.com/gridbroker/gridbroker/internal/drivers/builtin/schedule"
-	"github.com/gridbroker/gridbroker/internal/wire"
+	"github.com/gridbroker/gridbroker/internal/site/agent/agentcore"
+	"github.com/gridbroker/gridbroker/internal/site/drivers/builtin/schedule"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/oar"
 	driver "github.com/gridbroker/gridbroker/sites/agent"
 	"github.com/gridbroker/gridbroker/units"

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/agentcore"
-	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/site/agent/agentcore"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/ga"
-	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/oar"
 	"github.com/gridbroker/gridbroker/sites"

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
 )
 
 // flawedPipeline has a task, map/2, that fails once. All the later stages go on without it.

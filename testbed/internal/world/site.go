@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/agentcore"
+	"github.com/gridbroker/gridbroker/internal/site/agent/agentcore"
 	"github.com/gridbroker/gridbroker/sites"
 )
 

@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gridbroker/gridbroker/internal/agentcore"
-	"github.com/gridbroker/gridbroker/internal/spool/record"
-	"github.com/gridbroker/gridbroker/internal/wire"
+	"github.com/gridbroker/gridbroker/internal/site/agent/agentcore"
+	"github.com/gridbroker/gridbroker/internal/site/spool/record"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
 
 var errDiskFull = errors.New("no space left on device")

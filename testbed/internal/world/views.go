@@ -2,7 +2,7 @@ package world
 
 import (
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
 )
 
 // Status gives an application's progress, or nothing while the broker is down.

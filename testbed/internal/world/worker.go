@@ -7,9 +7,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/spool/record"
-	"github.com/gridbroker/gridbroker/internal/wire"
-	"github.com/gridbroker/gridbroker/internal/workercore"
+	"github.com/gridbroker/gridbroker/internal/site/spool/record"
+	"github.com/gridbroker/gridbroker/internal/site/worker/workercore"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
 
 const killedExitCode = 128 + 9

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/agentcore"
-	"github.com/gridbroker/gridbroker/internal/core"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/site/agent/agentcore"
 	"github.com/gridbroker/gridbroker/sites"
 )
 

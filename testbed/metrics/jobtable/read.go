@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/spelling"
-	"github.com/gridbroker/gridbroker/internal/textfile"
+	"github.com/gridbroker/gridbroker/internal/base/spelling"
+	"github.com/gridbroker/gridbroker/internal/base/textfile"
 	"github.com/gridbroker/gridbroker/testbed/metrics"
 )
 

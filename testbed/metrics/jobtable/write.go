@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/cell"
+	"github.com/gridbroker/gridbroker/internal/base/cell"
 	"github.com/gridbroker/gridbroker/testbed/replay"
 )
 

@@ -1,0 +1,79 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/market"
+)
+
+// leaseAt gives an open lease, but only to the site that sold it.
+func (c *Core) leaseAt(from SiteID, tag wire.Tag) (*lease, error) {
+	if s, known := c.sites[from]; known {
+		for _, l := range slices.Concat(s.leases, s.writtenOff) {
+			if l.Tag == tag && !l.outdated() {
+				return l, nil
+			}
+		}
+	}
+	return nil, refuse(api.CodeNotFound, "site %s has no open lease %q", from.Name, tag)
+}
+
+// Lessee gives the application that a site's open lease was bought for.
+func (c *Core) Lessee(from SiteID, tag wire.Tag) (ApplicationID, error) {
+	l, err := c.leaseAt(from, tag)
+	if err != nil {
+		return 0, err
+	}
+	return l.app.ID, nil
+}
+
+// InputSource says where an input lies: among the outputs of an application if it is Carried, or else with its account.
+type InputSource struct {
+	Application ApplicationID
+	Account     market.Account
+	Carried     bool
+	// Path is where tasks find it.
+	Path string
+	// Gathering is set for an archive. Asked again, it makes the same one.
+	Gathering *Gathering
+}
+
+// FindInput gives the source of a checksum, if that is an input of a site's open lease.
+func (c *Core) FindInput(from SiteID, tag wire.Tag, checksum string) (InputSource, error) {
+	l, err := c.leaseAt(from, tag)
+	if err != nil {
+		return InputSource{}, err
+	}
+	s, source := l.stage, InputSource{Application: l.app.ID, Account: l.app.Account}
+	found := source.find(checksum, s.spec.Inputs, s.carrying.Carried)
+	for i := 0; !found && s.hasOwnInputs() && i < len(l.Stock); i++ {
+		var own []api.Input
+		task := l.Stock[i].Task
+		if len(s.spec.TaskInputs) > 0 {
+			own = s.spec.TaskInputs[task-1]
+		}
+		supply := s.each.supplies[task]
+		found = source.find(checksum, own, Carried{Files: supply.files, Archives: []string{supply.archive}, gathering: supply.gathering})
+	}
+	if !found {
+		return InputSource{}, refuse(api.CodeNotFound, "lease %s has no input %q", tag, checksum)
+	}
+	return source, nil
+}
+
+// find looks for a checksum among uploaded inputs and carried ones, and notes what it is.
+func (s *InputSource) find(checksum string, uploaded []api.Input, carried Carried) bool {
+	same := func(input api.Input) bool { return input.Checksum == checksum }
+	if at := slices.IndexFunc(uploaded, same); at >= 0 {
+		s.Path = uploaded[at].Path
+	} else if at := slices.IndexFunc(carried.Files, same); at >= 0 {
+		s.Path, s.Carried = carried.Files[at].Path, true
+	} else if slices.Contains(carried.Archives, checksum) {
+		s.Path, s.Carried, s.Gathering = "inputs", true, carried.gathering
+	} else {
+		return false
+	}
+	return true
+}

@@ -1,0 +1,191 @@
+package core
+
+import (
+	"fmt"
+	"maps"
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// maxDeaths is how many workers may die under one task before it is taken for the cause.
+const maxDeaths = 10
+
+// returned marks a handout that is about to leave the stock.
+const returned = 0
+
+// applyEvents takes in events of a lease's worker that are new to the core.
+func (c *Core) applyEvents(now time.Time, l *lease, events []wire.Event) {
+	for _, event := range events {
+		c.advance(now, l, event.At)
+		at, found := l.findHandout(event.Ticket)
+		if !found || l.Stock[at].Task == returned {
+			continue
+		}
+		switch handout := &l.Stock[at]; {
+		case event.Kind == wire.EventStarted:
+			if handout.Since = min(max(event.At, 1), l.Paid); event.Ticket == l.Withheld+1 {
+				l.site.startups.note(now, l.Cluster, handout.Since)
+			}
+		case !handout.running():
+			// A recall is a plan's own doing. Anything else departs from the plan.
+			if event.Kind != wire.EventRecalled {
+				l.app.plan.upset(soon)
+			}
+			l.giveBack(*handout)
+			handout.Task = returned
+		default:
+			if attempt := c.attemptOf(l, *handout, event); c.counts(l, *handout, attempt) {
+				if event.DiskFull && attempt.Outcome == Lost {
+					c.noteFullDisk(now, l, &attempt)
+				}
+				c.record(now, l, attempt)
+			}
+			handout.Task = returned
+		}
+	}
+	l.Stock = slices.DeleteFunc(l.Stock, func(h Handout) bool { return h.Task == returned })
+	l.Events, l.asked = l.Events+len(events), false
+	c.saveLease(l)
+	c.judge(now, l.app)
+}
+
+// attemptOf judges the event that ended a running task.
+func (c *Core) attemptOf(l *lease, handout Handout, event wire.Event) Attempt {
+	attempt := Attempt{
+		Task: handout.Task, Runtime: max(min(event.At, l.Paid)-handout.Since, 0),
+		ExitCode: event.ExitCode, Reason: brief(event.Reason), Files: event.Files, Result: event.Result, memory: min(max(event.Memory, 0), units.MaxBytes),
+	}
+	s := l.stage
+	switch event.Kind {
+	case wire.EventSucceeded:
+		attempt.Outcome, attempt.Final = Succeeded, true
+	case wire.EventFailed:
+		attempt.Outcome, attempt.Final = Failed, s.trials[handout.Task].failures >= s.spec.Retries
+	case wire.EventTimedOut:
+		attempt.Outcome, attempt.Final = TimedOut, s.trials[handout.Task].failures >= s.spec.Retries
+	case wire.EventCut:
+		attempt.Outcome, attempt.Reason = Cut, "its lease's paid time ran out"
+		if l.AtLimit && l.firstWave(handout.Ticket) {
+			attempt.Outcome, attempt.Final = Outlived, !c.sellsLongerThan(l.stage, l.Paid)
+			attempt.Reason = fmt.Sprintf("it needs more than %s, the longest lease on sale", units.FormatDuration(l.Paid))
+		}
+	default:
+		attempt.Outcome, attempt.Reason = Lost, "its lease was stopped"
+	}
+	return attempt
+}
+
+// lose records a task that was running when its lease ended without a word about it.
+func (c *Core) lose(now time.Time, l *lease, handout Handout, end wire.End) {
+	attempt := Attempt{Task: handout.Task, Outcome: Lost, Runtime: max(l.Elapsed-handout.Since, 0), Reason: describeEnd(end)}
+	if s := l.stage; end.Cause == wire.EndDied {
+		t := s.trials[handout.Task]
+		t.deaths++
+		s.trials[handout.Task] = t
+		if t.deaths >= maxDeaths {
+			attempt.Final = true
+			attempt.Reason = fmt.Sprintf("%d workers died while it ran; it may be killing them, or exhausting the node's memory", t.deaths)
+		}
+	}
+	c.record(now, l, attempt)
+}
+
+// record stores an attempt, and gives its task a result or puts it back in the queue.
+func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
+	app, s := l.app, l.stage
+	attempt.Application, attempt.Lease, attempt.Round = app.ID, l.ID, app.Round
+	attempt.Number, attempt.Before = s.trials[attempt.Task].attempts+1, l.Worked
+	attempt.Final = attempt.Final && !s.Outdated(attempt.Task, l.ID)
+	if attempt.Final && attempt.Outcome != Succeeded && attempt.Outcome != Failed && attempt.ExitCode == 0 {
+		attempt.ExitCode = killedExitCode
+	}
+	l.Attempts, l.Worked = l.Attempts+1, l.Worked+attempt.weight()
+	if attempt.Outcome == Lost {
+		l.Destroyed += attempt.Runtime
+	}
+	stored := attempt
+	stored.Task += s.Offset
+	c.unsaved.attempts = append(c.unsaved.attempts, stored)
+	if run, teaches := s.note(attempt, &l.Lease, app.Round); teaches {
+		s.history.Add(run)
+	}
+	if s.noteResultKeys(attempt.Result) {
+		c.saveApplication(app)
+	}
+	if !attempt.Final {
+		s.enqueue(attempt.Task)
+		s.model = nil
+		if attempt.Outcome == Failed || attempt.Outcome == TimedOut {
+			l.allowOneMore(attempt.Task)
+		}
+		return
+	}
+	app.share(l.site.id.Name).Tasks++
+	s.passOn(attempt.Task)
+	if at := l.reached(now); at.After(app.LastResult) {
+		app.LastResult = at
+	}
+	if attempt.Outcome == Succeeded {
+		wasMeasured := s.measured()
+		app.Done, s.Done, s.Worked = app.Done+1, s.Done+1, s.Worked+attempt.worked(&l.Lease)
+		// Each doubling of the evidence may change the estimates.
+		if bits.OnesCount(uint(s.Done)) == 1 {
+			app.plan.upset(soon)
+		}
+		app.plan.stale = app.plan.stale || !wasMeasured && s.measured()
+	} else {
+		app.Failed, s.Failed = app.Failed+1, s.Failed+1
+		app.noteFailure(s.Name, stored)
+		if slices.Contains(s.opening, attempt.Task) {
+			s.openingFailures++
+		}
+	}
+	c.saveApplication(app)
+}
+
+// noteFailure counts a task under its cause. Copies of the record share the old list.
+func (a *Application) noteFailure(stage string, attempt Attempt) {
+	const most = 12
+	switch at := slices.IndexFunc(a.Failures, func(f api.Failure) bool { return f.Stage == stage && f.Reason == attempt.Reason }); {
+	case at >= 0:
+		a.Failures = slices.Clone(a.Failures)
+		a.Failures[at].Tasks++
+	case len(a.Failures) < most:
+		a.Failures = append(slices.Clip(a.Failures), api.Failure{Stage: stage, Reason: attempt.Reason, Tasks: 1, Example: attempt.Task})
+	}
+}
+
+// noteResultKeys reports whether a result has keys that are new to the stage. Copies of the record share the old list.
+func (s *Stage) noteResultKeys(result api.Result) (grown bool) {
+	const most = 1000
+	if len(result) == 0 {
+		return false
+	}
+	for _, key := range slices.Sorted(maps.Keys(result)) {
+		if at, known := slices.BinarySearch(s.ResultKeys, key); !known && len(s.ResultKeys) < most {
+			s.ResultKeys, grown = slices.Insert(slices.Clip(s.ResultKeys), at, key), true
+		}
+	}
+	return grown
+}
+
+// killedExitCode is what a shell reports for a process that was killed.
+const killedExitCode = 128 + 9
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
+}
+
+// sellsLongerThan reports whether some cluster would give a stage's tasks a longer lease.
+func (c *Core) sellsLongerThan(stage *stage, length time.Duration) bool {
+	return c.someOfferFits(stage, func(offer market.Offer) bool { return offer.MaxPaid == 0 || offer.MaxPaid > length })
+}

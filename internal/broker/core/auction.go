@@ -1,0 +1,115 @@
+package core
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/broker/planning"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// auction gathers the bids for a cluster's next slice. It is not stored: plans make the bids again.
+type auction struct {
+	bids   []bid
+	closes time.Time
+	// going is the latest price above the reserve, which plans count on until outdated.
+	going    units.Credits
+	outdated time.Time
+}
+
+type bid struct {
+	stage *stage
+	planning.Purchase
+}
+
+// placeBid enters a purchase in its cluster's auction, if it could start in the next slice.
+func (s *site) placeBid(now time.Time, stage *stage, purchase planning.Purchase) {
+	a, slice := s.auctions[purchase.Offer.Cluster], purchase.Offer.Auction
+	if later := purchase.StartsIn - purchase.Offer.StartDelay; later > slice {
+		stage.app.plan.due = earlier(stage.app.plan.due, now.Add(later))
+		return
+	}
+	if len(a.bids) == 0 {
+		a.closes = now.Truncate(slice).Add(slice)
+	}
+	a.bids = append(a.bids, bid{stage, purchase})
+	s.auctions[purchase.Offer.Cluster] = a
+}
+
+// withdrawBids takes back those of an application's last plan.
+func (c *Core) withdrawBids(app *application) {
+	for _, s := range c.grids[app.Grid] {
+		for cluster, a := range s.auctions {
+			a.bids = slices.DeleteFunc(a.bids, func(b bid) bool { return b.stage.app == app })
+			s.auctions[cluster] = a
+		}
+	}
+}
+
+// holdAuctions closes those of a site that are due, and buys for the winners.
+func (c *Core) holdAuctions(now time.Time, s *site) {
+	for _, listed := range s.catalogue.Offers {
+		a := s.auctions[listed.Cluster]
+		if len(a.bids) == 0 || now.Before(a.closes) {
+			continue
+		}
+		reserve := listed.PriceIn(now.Sub(s.offered))
+		bids := slices.DeleteFunc(a.bids, func(b bid) bool {
+			app := b.stage.app
+			return !app.buying() || app.stages[b.stage.number] != b.stage || !b.stage.open() || !b.stage.hasUnstarted()
+		})
+		sealed := make([]market.Bid, len(bids))
+		for i, b := range bids {
+			// Bids are compared before the premiums of their classes.
+			sealed[i] = market.Bid{
+				Cores: b.Shape.Nodes * planning.LeaseUse(listed, b.Shape, b.Slots).Cores,
+				Price: min(units.Credits(float64(reserve)*max(b.Bid, 1)), market.MaxPrice),
+			}
+		}
+		won, price := market.Clear(sealed, s.freeCores(listed), reserve)
+		next := auction{closes: now.Truncate(listed.Auction).Add(listed.Auction), going: price, outdated: now.Add(2 * listed.Auction)}
+		listed.Price = price
+		for i, b := range bids {
+			if !won[i] {
+				// It stands for the next slice, unless a new plan withdraws it.
+				next.bids = append(next.bids, b)
+			}
+			if !won[i] || s.shut(now, listed) != "" || !c.buyWon(now, b, listed) {
+				b.stage.app.plan.upset(soon)
+			}
+		}
+		s.auctions[listed.Cluster] = next
+	}
+}
+
+// buyWon buys at an auction's price, if the money still gives the lease the length that its work needs.
+func (c *Core) buyWon(now time.Time, b bid, won market.Offer) bool {
+	needed := min(b.End-b.StartsIn, max(b.Paid, b.Longest)) - won.Auction
+	b.Offer, b.StartsIn = won.For(b.stage.app.class(), b.Shape.Exclusive), won.StartDelay
+	b.Paid = min(b.Paid, planning.LeaseRate(b.Offer, b.Shape, b.Slots).Time(c.purse(b.stage.app).free))
+	return b.Paid > b.StartsIn && max(b.Paid, b.Longest) >= needed && c.buy(now, b.stage, b.Purchase) != nil
+}
+
+// freeCores counts what neither the site's own users nor leases take of a cluster now.
+func (s *site) freeCores(offer market.Offer) int {
+	free := len(offer.Nodes) * offer.NodeSize.Cores
+	for _, node := range offer.Nodes {
+		free -= node.BusyCores(offer.NodeSize)
+	}
+	for _, l := range s.leases {
+		if l.Cluster == offer.Cluster && !l.Stop && !l.closed {
+			free -= l.Cores
+		}
+	}
+	return free
+}
+
+// current gives an offer at the price that plans should count on now.
+func (s *site) current(now time.Time, offer market.Offer) market.Offer {
+	offer.Price = offer.PriceIn(now.Sub(s.offered))
+	if a := s.auctions[offer.Cluster]; now.Before(a.outdated) {
+		offer.Price = max(offer.Price, a.going)
+	}
+	return offer
+}

@@ -1,0 +1,86 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/planning"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/market"
+)
+
+// bar says why a stage will not run at a site, or nothing.
+func (s *stage) bar(at *site) string {
+	if len(s.spec.Sites) > 0 && !slices.Contains(s.spec.Sites, at.id.Name) {
+		return "it is not among the sites that the application names"
+	}
+	for _, set := range s.data {
+		if !slices.Contains(at.catalogue.Data, set) {
+			return fmt.Sprintf("it lists no data set %s; its file can add one, as in data: {%[1]s: /path}", set)
+		}
+	}
+	return s.barred[at.id.Name]
+}
+
+// bars gives the reason of each site that a stage will not run at.
+func (c *Core) bars(s *stage) (bars map[string]string) {
+	for _, at := range c.grids[s.app.Grid] {
+		if reason := s.bar(at); reason != "" {
+			if bars == nil {
+				bars = map[string]string{}
+			}
+			bars[at.id.Name] = reason
+		}
+	}
+	return bars
+}
+
+// someOfferFits reports whether a stage could run on one of the offers that are wanted.
+func (c *Core) someOfferFits(s *stage, wanted func(market.Offer) bool) bool {
+	return slices.ContainsFunc(c.grids[s.app.Grid], func(at *site) bool {
+		return at.admits(s.app.Account) && s.bar(at) == "" && slices.ContainsFunc(at.catalogue.Offers, func(offer market.Offer) bool {
+			return wanted(offer) && planning.Misfit(s.spec, offer, at.catalogue.MaxCores) == ""
+		})
+	})
+}
+
+// giveUpSite keeps a stage off the site of a lease that could not be set up: another would fail in the
+// same way, and be paid for.
+func (c *Core) giveUpSite(l *lease, end wire.End) {
+	const longestOutput = 2000
+	s, name := l.stage, l.site.id.Name
+	if s.barred[name] != "" || l.app.Outcome != "" {
+		return
+	}
+	if s.barred == nil {
+		s.barred = map[string]string{}
+	}
+	s.barred[name], l.app.plan.stale = describeEnd(wire.End{Cause: end.Cause}), true
+	for _, other := range s.leases() {
+		if other.site == l.site && other.Attempts+other.running() == 0 {
+			c.stop(other)
+		}
+	}
+	where := "at " + name
+	if s.Name != "" {
+		where += ", in stage " + s.Name
+	}
+	l.app.note(fmt.Sprintf("%s, %s: %.*s", where, s.barred[name], longestOutput, end.Detail))
+}
+
+// failIfBarred ends an application once a stage has neither a site nor a lease left.
+func (c *Core) failIfBarred(now time.Time, s *stage) {
+	if len(s.barred) > 0 && s.app.Outcome == "" && !s.ended() && len(s.leases()) == 0 && !c.someOfferFits(s, func(market.Offer) bool { return true }) {
+		c.end(now, s.app, api.Failed, "stopped, as no site is left on which its tasks could be set up")
+	}
+}
+
+// note tells the user of something once.
+func (a *Application) note(text string) {
+	const most = 20
+	if len(a.Notes) < most && !slices.Contains(a.Notes, text) {
+		a.Notes = append(slices.Clip(a.Notes), text)
+	}
+}

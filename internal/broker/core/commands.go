@@ -1,0 +1,251 @@
+package core
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/internal/broker/planning"
+	"github.com/gridbroker/gridbroker/internal/spec/sweep"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/predict"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Submission is a checked application, with what the shell has worked out about it.
+type Submission struct {
+	api.Application
+	Account    market.Account
+	Grid       GridID
+	Algorithm  ga.Algorithm
+	Key, Out   string
+	Source     api.Source
+	Definition string
+	// Programs goes with the stages, and Past has the stored history of each that has one.
+	Programs []Program
+	Past     map[Program]*predict.History
+	// Priors goes with the stages, or is nil.
+	Priors []predict.Priors
+	// Quote is the one that it was admitted on.
+	Quote api.Quote
+	// At is when it was submitted. A relative deadline counts from then.
+	At time.Time
+}
+
+func (s *Submission) record() Application {
+	app := Application{
+		Account: s.Account, Name: s.Name, Key: s.Key, Grid: s.Grid, Out: s.Out, Source: s.Source, Algorithm: s.Algorithm,
+		Definition: s.Definition, Optimize: s.Optimize, Class: s.Class, Budget: s.Budget,
+		Deadline: s.Deadline.From(s.At), NotBefore: s.NotBefore.From(s.At), Submitted: s.At,
+	}
+	for i, stage := range s.AllStages() {
+		app.Stages = append(app.Stages, Stage{
+			Name: stage.Name, Program: s.Programs[i], Offset: app.Total, Total: sweep.Len(stage.Sweep), Estimate: stage.Estimate.Duration(), Discard: stage.Discard,
+		})
+		app.Total += app.Stages[i].Total
+	}
+	app.takeQuote(s.Quote)
+	return app
+}
+
+func (s *Submission) work() Work {
+	return Work{Definition: &s.Application, Past: s.Past, Priors: s.Priors}
+}
+
+// Preview gives the snapshot that a submission is quoted on. It changes nothing.
+func (c *Core) Preview(s *Submission) planning.Snapshot {
+	app := &application{Application: s.record()}
+	app.stages = newStages(app, s.work())
+	c.shareHistories(app.stages)
+	return c.snapshot(s.At, app, app.unfinishedStages())
+}
+
+// Repeats gives the application that was admitted under a submission's key, or zero.
+func (c *Core) Repeats(s *Submission) (ApplicationID, error) {
+	switch app := c.byKey[submissionKey{s.Account, s.Key}]; {
+	case app == nil:
+		return 0, nil
+	case cmp.Or(app.Original, app.Definition) != s.Definition:
+		return 0, refuse(api.CodeConflict, "the key %q was used for application %s, which is not this one; use another key", s.Key, app.ID)
+	default:
+		return app.ID, nil
+	}
+}
+
+// Submit admits an application. One whose key is known is not admitted again.
+func (c *Core) Submit(s *Submission) (ApplicationID, error) {
+	if id, err := c.Repeats(s); id != 0 || err != nil {
+		return id, err
+	}
+	app := &application{Application: s.record()}
+	app.ID = 1
+	if n := len(c.applications); n > 0 {
+		app.ID = c.applications[n-1].ID + 1
+	}
+	c.activate(app, newStages(app, s.work()))
+	c.enrol(app)
+	c.attend(app)
+	return app.ID, nil
+}
+
+func (c *Core) attend(app *application) {
+	app.attended, app.Outcome, app.Ended, app.Reason = true, "", time.Time{}, ""
+	app.plan.stale, app.plan.unsuppliedSince = true, time.Time{}
+	if app.Admission == api.Refused {
+		app.Admission = api.Unpromised
+	}
+	c.saveApplication(app)
+}
+
+// Resumption is a request to go on with an application.
+type Resumption struct {
+	ID ApplicationID
+	// Retry runs the failed tasks again too, and those that depended on them.
+	Retry bool
+	// Grid and Out replace the application's, unless they are empty.
+	Grid GridID
+	Out  string
+	// Revised, if set, is the definition to go on with, made from that of the checksum Revises.
+	Revised, Revises string
+	// InputsChanged says that the two differ in their inputs.
+	InputsChanged bool
+	// Lost has the tasks that a retry runs again although they are done.
+	Lost []LostResult
+	// Progress is needed if ToReplay says so.
+	Progress *Progress
+}
+
+// Resume buys leases for an application again. On one that has nothing left to run it does nothing.
+func (c *Core) Resume(now time.Time, r Resumption) error {
+	app, err := c.find(r.ID)
+	if err != nil {
+		return err
+	}
+	if app.Outcome == api.Cancelled && !r.Retry {
+		return refuse(api.CodeConflict, "application %s was cancelled; `gridbroker retry %[1]s` runs what is left of it", app.ID)
+	}
+	if app.Cleaned && app.Outcome != api.Done {
+		return refuse(api.CodeConflict, "application %s has been cleaned, so its inputs are gone; run it anew", app.ID)
+	}
+	if app.Outcome == api.Done && r.Revised != "" {
+		return refuse(api.CodeConflict, "every task of application %s is done, so a retry would run nothing; to run them with other inputs or limits, run it anew", app.ID)
+	}
+	if app.stages != nil && app.stages[0].undefined {
+		return refuse(api.CodeConflict, "the definition of application %s was found damaged, and its leases are still being settled; try again once they are", app.ID)
+	}
+	if r.Out != "" && r.Out != app.Out {
+		app.Out = r.Out
+		c.saveApplication(app)
+	}
+	// A failure whose leases are still open has not been seen by the user yet.
+	nothingLeft := app.Done+app.Failed == app.Total || len(app.leases) > 0
+	lost := app.lostTasks(r)
+	if app.Outcome == api.Done && len(lost) == 0 || app.Outcome == api.Failed && !r.Retry && nothingLeft {
+		return nil
+	}
+	if r.Revised != "" && (len(app.leases) > 0 || app.buying() || app.Definition != r.Revises) {
+		return refuse(api.CodeConflict, "application %s is still running or settling; wait for its end, or cancel it, and then retry", app.ID)
+	}
+	if record, needed := c.ToReplay(r); needed {
+		app.Application = record
+		c.activate(app, r.Progress.stages)
+	}
+	if r.Grid != "" && r.Grid != app.Grid {
+		app.Grid = r.Grid
+		c.stopLeases(app)
+	}
+	if r.Retry {
+		c.retry(app, lost, r.InputsChanged)
+	}
+	for _, s := range app.stages {
+		if len(s.barred) > 0 || app.Outcome != "" {
+			s.barred, app.Notes = nil, nil
+		}
+		if app.Outcome == api.Failed || r.Retry {
+			s.Overlooked, s.opening, s.openingFailures = s.Failed, nil, 0
+		}
+	}
+	c.attend(app)
+	c.judge(now, app)
+	return nil
+}
+
+// ToReplay gives the record, as a resumption would leave it, whose Progress that resumption needs.
+// It reports false if it needs none. The Progress must be made with all changes stored, and used before any other.
+func (c *Core) ToReplay(r Resumption) (record Application, needed bool) {
+	app, err := c.find(r.ID)
+	if err != nil || app.Cleaned {
+		return record, false
+	}
+	return r.revised(app.Application), len(app.lostTasks(r)) > 0 || app.Outcome != api.Done && (app.stages == nil || r.Revised != "")
+}
+
+// revised gives a record with the resumption's definition, if it has one.
+func (r Resumption) revised(record Application) Application {
+	if r.Revised == "" {
+		return record
+	}
+	record.InputsVersion = record.inputsVersion()
+	if r.InputsChanged {
+		record.InputsVersion++
+	}
+	record.Original, record.Definition = cmp.Or(record.Original, record.Definition), r.Revised
+	return record
+}
+
+// Cancel ends an application. Its leases are stopped, and settled as their sites report.
+func (c *Core) Cancel(now time.Time, id ApplicationID) error {
+	app, err := c.find(id)
+	if err == nil && (app.Outcome == "" || app.Outcome == api.OutOfBudget) {
+		c.end(now, app, api.Cancelled, "cancelled on request")
+	}
+	return err
+}
+
+// Amend changes an application's budget or deadline.
+func (c *Core) Amend(now time.Time, id ApplicationID, change api.Amendment) error {
+	app, err := c.find(id)
+	if err != nil {
+		return err
+	}
+	deadline := change.Deadline.From(now)
+	switch budget := change.Budget; {
+	case app.Outcome == api.Done:
+		return refuse(api.CodeConflict, "application %s is done; there is nothing left to amend", id)
+	case budget == nil && deadline.IsZero():
+		return refuse(api.CodeInvalid, "an amendment needs a budget or a deadline")
+	case budget != nil && *budget > units.MaxCredits:
+		return refuse(api.CodeInvalid, "a budget is at most %s credits", units.MaxCredits)
+	case budget != nil && *budget < app.Spent+app.held:
+		return refuse(api.CodeInvalid, "a budget of %s is below the %s credits that are already spent (%s) or held (%s)",
+			*budget, app.Spent+app.held, app.Spent, app.held)
+	case !deadline.IsZero() && (!deadline.After(now) || deadline.Sub(now) > units.MaxDuration):
+		return refuse(api.CodeInvalid, "the deadline %s has passed, or is more than ten years away", deadline.Format(time.RFC3339))
+	}
+	if change.Budget != nil {
+		app.Budget = change.Budget
+		if app.Outcome == api.OutOfBudget {
+			app.Reason = "it ran out of budget, and has been amended since"
+		}
+	}
+	if !deadline.IsZero() {
+		app.Deadline = deadline
+	}
+	app.plan.stale = true
+	c.saveApplication(app)
+	return nil
+}
+
+// Pause stops every application that this process buys for, and gives their IDs.
+func (c *Core) Pause() (paused []ApplicationID) {
+	for _, app := range c.active {
+		if app.attended {
+			paused = append(paused, app.ID)
+		}
+		if app.buying() {
+			c.pause(app, "the run was interrupted")
+		}
+	}
+	return paused
+}

@@ -1,0 +1,72 @@
+package core
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/spec/sweep"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+)
+
+// An order takes no more tasks than this, nor once they have this many inputs.
+const tasksPerOrder, inputsPerOrder = wire.MaxEvents, 4096
+
+// order gives the state that a lease should be in. reported is nil if its site does not have it.
+func (l *lease) order(now time.Time, reported *wire.LeaseReport) wire.Order {
+	order := wire.Order{Tag: l.Tag, Recall: l.Recall, Stop: l.Stop, Stored: l.Events}
+	if l.Longest > 0 && l.started() {
+		order.Paid = l.Paid
+	}
+	switch {
+	case reported != nil:
+		order.Tasks = l.tasksAfter(reported.Fed)
+	case !l.started():
+		order.Terms, order.Tasks = l.terms(now), l.tasksAfter(0)
+	}
+	return order
+}
+
+func (l *lease) terms(now time.Time) *wire.Terms {
+	s, spec := l.stage, l.stage.spec
+	setup, found := spec.Setup[l.site.id.Name]
+	if !found {
+		setup = spec.Setup[api.AnySite]
+	}
+	terms := &wire.Terms{
+		Account: string(l.app.Account), Cluster: l.Cluster, Price: l.Price, Slots: l.Slots,
+		Paid: l.Paid, Longest: l.Longest, StartWithin: l.StartBy.Sub(now), Class: l.Class, Tether: l.Tether,
+		Program: wire.Program{
+			Command: spec.Command, Script: spec.Script, Parameters: sweep.Columns(spec.Sweep), Env: spec.Env, Setup: setup, Data: s.data,
+			Inputs: slices.Concat(spec.Inputs, s.carrying.Files), Archives: s.carrying.Archives, OwnCopies: s.OwnCopies,
+			Outputs: spec.Outputs, Carried: s.read, Walltime: spec.Walltime.Duration(), Shape: l.Shape,
+		},
+	}
+	if l.Lead != 0 {
+		terms.Reserved = max(l.Reserved.Sub(now), 1)
+	}
+	return terms
+}
+
+func (l *lease) tasksAfter(fed wire.Ticket) (tasks []wire.Task) {
+	var hosts []wire.Host
+	if l.Lead != 0 {
+		hosts = l.jointHosts()
+	}
+	if l.Stop || l.Lead != 0 && hosts == nil {
+		return nil
+	}
+	next, _ := l.findHandout(fed + 1)
+	inputs := 0
+	for _, handout := range l.Stock[next:] {
+		task, whole := l.stage.withOwnInputs(wire.Task{
+			Ticket: handout.Ticket, Index: handout.Task, Attempt: l.stage.trials[handout.Task].attempts + 1,
+			Values: sweep.Values(l.stage.spec.Sweep, handout.Task), Needs: handout.Needs, Hosts: hosts,
+		})
+		if !whole || len(tasks) == tasksPerOrder || inputs >= inputsPerOrder {
+			break
+		}
+		tasks, inputs = append(tasks, task), inputs+len(task.Inputs)
+	}
+	return tasks
+}

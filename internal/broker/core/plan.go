@@ -1,0 +1,231 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/planning"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// supplyPatience is how long a run on a grid of its own waits when every cluster fails.
+const supplyPatience = 10 * time.Second
+
+// plan is what is kept of an application's latest plan. None of it is stored.
+type plan struct {
+	pace
+	expectedEnd time.Time
+	// expectedCost is for the whole application, or nil.
+	expectedCost    *units.Credits
+	chance          *float64
+	warning         *api.Warning
+	reason          string
+	verdicts        []api.Verdict
+	unsuppliedSince time.Time
+}
+
+// PlanRequest is a snapshot for the planner, with what Commit needs to check the answer.
+type PlanRequest struct {
+	Snapshot planning.Snapshot
+	app      *application
+	// stages and leases go with the snapshot's Works, and idle has the leases that had nothing to run.
+	stages    []*stage
+	leases    [][]*lease
+	idle      map[*lease]bool
+	purchases map[*site]int
+	// used is what had been spent or run up at the snapshot.
+	used units.Credits
+	// measured says that its first stages have been.
+	measured bool
+}
+
+// NextPlan gives a snapshot of the application that has waited longest for a
+// plan, or nil. Each request must come back through Commit.
+func (c *Core) NextPlan(now time.Time) *PlanRequest {
+	app := c.nextToPlan()
+	if app == nil || app.plan.next().After(now) {
+		return nil
+	}
+	app.plan.pace = pace{pending: true, taken: now, life: app.plan.life}
+	request := &PlanRequest{
+		app: app, stages: app.unfinishedStages(), idle: map[*lease]bool{}, purchases: map[*site]int{}, used: app.Spent + app.accrued(now),
+	}
+	request.measured = !slices.ContainsFunc(app.stages, func(s *stage) bool { return len(s.sources()) == 0 && !s.measured() })
+	request.Snapshot = c.snapshot(now, app, request.stages)
+	for _, s := range request.stages {
+		request.leases = append(request.leases, s.plannedLeases())
+	}
+	for _, l := range app.leases {
+		request.idle[l] = l.started() && len(l.Stock) == 0
+	}
+	for _, s := range c.grids[app.Grid] {
+		request.purchases[s] = s.purchases
+	}
+	return request
+}
+
+// Commit takes the planner's answer. The world has moved since the snapshot,
+// so money and capacity are checked again, and what no longer holds is left out.
+func (c *Core) Commit(now time.Time, request *PlanRequest, proposal planning.Proposal, failure error) {
+	app := request.app
+	app.plan.pending, app.plan.due = false, now.Add(shortestPlanLife)
+	switch {
+	case !app.buying():
+		return
+	case failure != nil:
+		app.plan.reason = "the planner failed: " + failure.Error()
+		c.giveUpIfUnsupplied(now, app, true)
+		return
+	}
+	app.plan.adopt(now, request, proposal)
+	if c.firmUp(now, request, proposal.Outlook); !app.buying() {
+		return
+	}
+	if c.withdrawBids(app); proposal.Resume > 0 {
+		for _, l := range app.leases {
+			c.close(l)
+		}
+	}
+	unchanged := map[*site]bool{}
+	for s, count := range request.purchases {
+		unchanged[s] = s.purchases == count
+	}
+	for i, part := range proposal.Parts {
+		// A retry since the snapshot may have loaded the stages anew, or made this one wait again.
+		if s := request.stages[i]; part.Kinds != nil && app.stages[s.number] == s && s.open() && s.supplied() {
+			s.kinds, s.placement = part.Kinds, part.Placement
+			for j, l := range request.leases[i] {
+				c.allot(request.Snapshot.Now, l, part.Shares[j], request.idle[l])
+			}
+			if s.keepModel(request.Snapshot.Now, part.Model); proposal.Displaces {
+				c.makeRoom(now, app, part.Purchases)
+			}
+			c.purchase(now, s, part.Purchases, unchanged)
+			c.speculate(s, part.Stragglers)
+		}
+	}
+	if proposal.OutOfBudget && !app.plan.stale && app.plan.upsetAt.IsZero() && len(app.leases) == 0 {
+		c.runOutOfMoney(now, app)
+		return
+	}
+	c.giveUpIfUnsupplied(now, app, proposal.Unsupplied)
+}
+
+// runOutOfMoney ends an application that can buy nothing, unless refunds are due to its account.
+func (c *Core) runOutOfMoney(now time.Time, app *application) {
+	const tooLittle = "cannot buy a lease long enough for one more task"
+	purse := c.purse(app)
+	switch app.NeedsGrant = purse.byBalance; {
+	case !purse.byBalance:
+		c.end(now, app, api.OutOfBudget, fmt.Sprintf("the %s credits that are left %s", purse.free, tooLittle))
+	case !c.awaitsRefill(app.Account).IsZero():
+		app.plan.reason = "it waits for the account's allowance, at " + c.awaitsRefill(app.Account).Format(time.DateTime+" MST")
+	case c.ledger.Held(app.Account)+c.setAside(app) == 0:
+		c.end(now, app, api.OutOfBudget, fmt.Sprintf("the %s credits of account %s %s; it needs a grant", purse.free, app.Account, tooLittle))
+	default:
+		app.plan.reason = "the account's other applications hold its credits; it goes on as their holds return"
+	}
+}
+
+func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Proposal) {
+	p.reason, p.verdicts = proposal.Reason, proposal.Clusters
+	p.expectedEnd, p.expectedCost, p.chance, p.warning = time.Time{}, nil, nil, nil
+	app, from := request.app, request.Snapshot.Now
+	p.life = min(now.Sub(app.Submitted)/4, max(app.Deadline.Sub(now)/16, time.Minute))
+	if app.Admission == api.OnTrial {
+		p.life = max(p.life, app.Deadline.Sub(now)/24)
+	}
+	if outlook := proposal.Outlook; outlook != nil {
+		p.expectedEnd, p.expectedCost = from.Add(outlook.End), new(request.used+outlook.Cost)
+		p.life = max(outlook.End, min(now.Sub(app.Submitted), 4*outlook.End), min(app.Deadline.Sub(now)/2, 4*outlook.End)) / 6
+		if !app.Deadline.IsZero() {
+			p.chance = &outlook.Chance
+		}
+		if outlook.Remedy != nil {
+			p.warning = warn(app, from, outlook)
+		}
+	}
+	if p.life = min(p.life, longestPlanLife); !proposal.Unsupplied {
+		p.due = now.Add(max(p.life, shortestPlanLife))
+	} else {
+		p.due = now.Add(max(p.life/4, shortestPlanLife))
+	}
+	if proposal.Resume > 0 {
+		p.due = earlier(p.due, from.Add(proposal.Resume))
+	}
+}
+
+// allot gives a lease its share of a plan, and takes back stock that is meant for others.
+func (c *Core) allot(planned time.Time, l *lease, share planning.Share, wasIdle bool) {
+	if l.Settled || l.closed || l.tasksMoved {
+		return
+	}
+	l.quotas, l.expectedEnd = slices.Clone(share.Quotas), planned.Add(share.End)
+	l.dismissed = wasIdle && len(l.Stock) == 0
+	if share.Drop && !l.started() {
+		c.stop(l)
+	}
+	excess := 0
+	for _, handout := range l.Stock {
+		switch k := l.stage.kindOf(handout.Task); {
+		case handout.running() || handout.Ticket <= l.Recall:
+		case k < 0 || k >= len(l.quotas) || l.quotas[k].Tasks == 0:
+			excess++
+		default:
+			l.quotas[k].Tasks--
+		}
+	}
+	// A recall takes all, so a whole share is left where it is for the sake of a few.
+	if excess > 0 && (!l.site.catalogue.Detached || 10*excess > len(l.Stock)) {
+		l.quotas, l.Recall = slices.Clone(share.Quotas), l.Handed
+		c.saveLease(l)
+	}
+}
+
+// purchase buys what still stands, at the sites where nobody has bought since the snapshot.
+func (c *Core) purchase(now time.Time, stage *stage, purchases []planning.Purchase, unchanged map[*site]bool) {
+	app := stage.app
+	if !stage.hasUnstarted() {
+		return
+	}
+	stands := func(name string, planned market.Offer) bool {
+		s := c.site(SiteID{app.Grid, name})
+		offer, offered := s.offer(planned.Cluster)
+		price := s.current(now, offer).For(app.class(), stage.spec.Spread.Exclusive).Price
+		return unchanged[s] && offered && s.admits(app.Account) && stage.bar(s) == "" && (price == planned.Price || offer.Auction > 0) && s.shut(now, offer) == ""
+	}
+	for _, purchase := range purchases {
+		bought := true
+		switch {
+		case purchase.Members != nil:
+			bought = !slices.ContainsFunc(purchase.Members, func(m planning.Member) bool { return !stands(m.Site, m.Offer) }) && c.buyJoint(now, stage, purchase)
+		case !stands(purchase.Site, purchase.Offer):
+			bought = false
+		case purchase.Offer.Auction > 0:
+			c.site(SiteID{app.Grid, purchase.Site}).placeBid(now, stage, purchase)
+		default:
+			bought = c.buy(now, stage, purchase) != nil
+		}
+		app.plan.stale = app.plan.stale || !bought
+	}
+}
+
+// giveUpIfUnsupplied pauses a run whose own grid has failed, rather than let it
+// wait for ever. A real cluster that has worked is waited for: it will be back.
+func (c *Core) giveUpIfUnsupplied(now time.Time, app *application, unsupplied bool) {
+	switch {
+	case !unsupplied || len(app.leases) > 0:
+		app.plan.unsuppliedSince = time.Time{}
+	case app.plan.unsuppliedSince.IsZero():
+		app.plan.unsuppliedSince = now
+	case app.Grid != SharedGrid && now.Sub(app.plan.unsuppliedSince) >= supplyPatience:
+		builtin := !slices.ContainsFunc(c.grids[app.Grid], func(s *site) bool { return s.catalogue.Manager != string(sites.Builtin) || s.catalogue.Detached })
+		if builtin || app.Done+app.Failed == 0 {
+			c.pause(app, app.plan.reason)
+		}
+	}
+}

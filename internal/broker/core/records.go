@@ -1,0 +1,270 @@
+package core
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/internal/broker/planning"
+	"github.com/gridbroker/gridbroker/internal/broker/taskset"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// The types in this file are stored, some as JSON. What was stored must open in
+// every later version: add fields, and never rename one or change its meaning.
+
+// ApplicationID numbers applications from 1.
+type ApplicationID int64
+
+func (id ApplicationID) String() string { return strconv.FormatInt(int64(id), 10) }
+
+// GridID names a grid that a user brought along. SharedGrid is the broker's own sites.
+type GridID string
+
+const SharedGrid GridID = ""
+
+// SiteID names a site. Two grids may use one name for different sites.
+type SiteID struct {
+	Grid GridID `json:"grid,omitempty"`
+	Name string `json:"name"`
+}
+
+// Program identifies what tasks run, so that the runs of one application can predict another's.
+type Program string
+
+// Owner is the account of whoever owns the state folder, or an admin's token. It is issued what it needs.
+const Owner market.Account = api.AdminAccount
+
+// Application is the stored state of an application. Its size does not grow with its tasks, but for the intervals of Outdatings.
+type Application struct {
+	ID        ApplicationID  `json:"id"`
+	Account   market.Account `json:"account"`
+	Name      string         `json:"name"`
+	Key       string         `json:"key,omitempty"`
+	Grid      GridID         `json:"grid,omitempty"`
+	Out       string         `json:"out,omitempty"`
+	Algorithm ga.Algorithm   `json:"algorithm"`
+	// Definition is the checksum of the file that holds what was submitted.
+	Definition string `json:"definition"`
+	// Original is that of the submission, if a retry has revised it since.
+	Original string     `json:"original,omitempty"`
+	Source   api.Source `json:"source,omitzero"`
+	Stages   []Stage    `json:"stages"`
+
+	// Optimize is empty when the user left it to the default.
+	Optimize  api.Objective  `json:"optimize,omitempty"`
+	Budget    *units.Credits `json:"budget,omitempty"`
+	Deadline  time.Time      `json:"deadline,omitzero"`
+	NotBefore time.Time      `json:"not_before,omitzero"`
+	Submitted time.Time      `json:"submitted"`
+	// Class is empty when the user left it to the default.
+	Class     market.Class  `json:"class,omitempty"`
+	Admission api.Admission `json:"admission,omitempty"`
+	// Doubted says that its own estimates missed its limits, so that only a trial let it in.
+	Doubted bool          `json:"doubted,omitempty"`
+	Quoted  *api.Forecast `json:"quoted,omitempty"`
+
+	// Outcome is empty until the application stops buying leases for good.
+	Outcome api.State `json:"outcome,omitempty"`
+	Ended   time.Time `json:"ended,omitzero"`
+	Reason  string    `json:"reason,omitempty"`
+	Notes   []string  `json:"notes,omitempty"`
+	// Failures has the first few causes among the failed tasks of this round.
+	Failures []api.Failure `json:"failures,omitempty"`
+	// Cleaned says that its files have been removed, so that it cannot go on.
+	Cleaned bool `json:"cleaned,omitempty"`
+	// NeedsGrant says that it is out of budget because its account is empty.
+	NeedsGrant bool `json:"needs_grant,omitempty"`
+	// StoppedEarly says that it got its outcome while some of its tasks could still run.
+	StoppedEarly bool `json:"stopped_early,omitempty"`
+	// Round counts the retry commands. A failure of an earlier round is forgiven.
+	Round int `json:"round,omitempty"`
+	// Retried is what the latest of them set out to run.
+	Retried *api.Retry `json:"retried,omitempty"`
+	// InputsVersion is 1, and one more for each retry that changed the inputs. Read it through inputsVersion.
+	InputsVersion int `json:"inputs_version,omitempty"`
+
+	Total      int       `json:"total"`
+	Done       int       `json:"done"`
+	Failed     int       `json:"failed"`
+	LastResult time.Time `json:"last_result,omitzero"`
+
+	Spent units.Credits `json:"spent"`
+	// Unshared is the part of Spent that went on leases with no attempt to bear it.
+	Unshared units.Credits   `json:"unshared,omitempty"`
+	Sites    []api.SiteShare `json:"sites,omitempty"`
+}
+
+// Stage is the stored state of one stage. An application that names none has one, with no name.
+type Stage struct {
+	Name    string  `json:"name,omitempty"`
+	Program Program `json:"program"`
+	// Offset counts the tasks of the stages before it.
+	Offset int `json:"offset,omitempty"`
+	Total  int `json:"total"`
+	Done   int `json:"done"`
+	Failed int `json:"failed"`
+	// Overlooked counts the failures that a resume has gone on in spite of.
+	Overlooked int `json:"overlooked,omitempty"`
+	// Estimate is the user's, and Worked the seconds at speed 1 of the tasks that are done.
+	Estimate time.Duration `json:"estimate,omitempty"`
+	Worked   float64       `json:"worked,omitempty"`
+	Discard  bool          `json:"discard,omitempty"`
+	// OwnCopies says that its tasks write to their inputs, and so cannot share them.
+	OwnCopies bool `json:"own_copies,omitempty"`
+	// ResultKeys has the keys of its tasks' results, sorted.
+	ResultKeys []string `json:"result_keys,omitempty"`
+	// Outdatings names each task at most once.
+	Outdatings []Outdating `json:"outdatings,omitempty"`
+}
+
+// Outdating says that the attempts at some tasks of a stage do not count if they ran in a lease up to LastLease.
+type Outdating struct {
+	Tasks     taskset.Set    `json:"tasks"`
+	LastLease market.LeaseID `json:"last_lease"`
+}
+
+// Lease is the stored state of a lease.
+type Lease struct {
+	ID          market.LeaseID `json:"id"`
+	Tag         wire.Tag       `json:"tag"`
+	Application ApplicationID  `json:"application"`
+	// Stage is a place among the application's Stages.
+	Stage       int        `json:"stage,omitempty"`
+	StageName   string     `json:"stage_name,omitempty"`
+	Site        SiteID     `json:"site"`
+	Cluster     string     `json:"cluster"`
+	Speed       float64    `json:"speed"`
+	Slots       int        `json:"slots"`
+	Shape       wire.Shape `json:"shape"`
+	Cores       int        `json:"cores"`
+	BilledCores float64    `json:"billed_cores"`
+	// InputsVersion is that of the application when the lease was bought.
+	InputsVersion int `json:"inputs_version,omitempty"`
+	// Penalty is the slowdown by memory bandwidth that was planned for.
+	Penalty units.Slowdown `json:"penalty,omitempty"`
+	planning.Terms
+
+	Payee market.Account `json:"payee"`
+	Price units.Credits  `json:"price"`
+	Rate  market.Rate    `json:"rate"`
+	Paid  time.Duration  `json:"paid"`
+	Hold  units.Credits  `json:"hold"`
+	// Longest, if it is more, is how far top-ups may take Paid.
+	Longest time.Duration `json:"longest,omitempty"`
+	Bought  time.Time     `json:"bought"`
+	StartBy time.Time     `json:"start_by"`
+	Class   market.Class  `json:"class,omitempty"`
+	// Tether is how long its worker may go on with no word from the broker. Zero is without end.
+	Tether time.Duration `json:"tether,omitempty"`
+	Joint
+
+	Job    string   `json:"job,omitempty"`
+	Nodes  []string `json:"nodes,omitempty"`
+	Reason string   `json:"reason,omitempty"`
+	// Started is by the broker's clock, and Elapsed by the worker's.
+	Started time.Time     `json:"started,omitzero"`
+	Elapsed time.Duration `json:"elapsed,omitempty"`
+	// TakesTurns says that its site has suspended it, so that Elapsed lags behind the time since Started.
+	TakesTurns bool `json:"takes_turns,omitempty"`
+
+	// Silent says that its site has stopped reporting.
+	Silent bool `json:"silent,omitempty"`
+
+	// Stock has the tasks handed to it that have not come back, in order of ticket.
+	Stock  []Handout   `json:"stock,omitempty"`
+	Handed wire.Ticket `json:"handed,omitempty"`
+	Recall wire.Ticket `json:"recall,omitempty"`
+	Stop   bool        `json:"stop,omitempty"`
+	// Withheld is the last ticket that came back before it started.
+	Withheld wire.Ticket `json:"withheld,omitempty"`
+	// Events counts the worker's events that have been applied.
+	Events int `json:"events,omitempty"`
+	// Attempts counts those that ended in it, and Worked adds up those that bear its charge.
+	Attempts int           `json:"attempts,omitempty"`
+	Worked   time.Duration `json:"worked,omitempty"`
+	// Destroyed adds up the attempts that a fault cut short, should it prove the site's.
+	Destroyed time.Duration `json:"destroyed,omitempty"`
+
+	Settled bool `json:"settled,omitempty"`
+	// WrittenOff says that it was settled with no word from its site.
+	WrittenOff bool          `json:"written_off,omitempty"`
+	Charge     units.Credits `json:"charge,omitempty"`
+	Refund     units.Credits `json:"refund,omitempty"`
+	// Compensation is the site's penalty for a late start. It is off Charge, as Refund is.
+	Compensation units.Credits `json:"compensation,omitempty"`
+}
+
+func (l *Lease) limit() time.Duration { return max(l.Paid, l.Longest) }
+
+// Joint is a lease's part in a co-allocation, and zero for any other.
+type Joint struct {
+	Lead market.LeaseID `json:"lead,omitempty"`
+	// Members and Ranks count those of the whole.
+	Members     int       `json:"members,omitempty"`
+	Ranks       int       `json:"ranks,omitempty"`
+	Reserved    time.Time `json:"reserved,omitzero"`
+	LatePenalty float64   `json:"late_penalty,omitempty"`
+	// Unproved says that the members have not all started.
+	Unproved bool `json:"unproved,omitempty"`
+}
+
+// Handout is a task in the stock of a lease. Its names are short, as there are many.
+type Handout struct {
+	Ticket wire.Ticket   `json:"t"`
+	Task   int           `json:"i"`
+	Needs  time.Duration `json:"n,omitempty"`
+	// Since is when it started, by the worker's clock. It is zero until then.
+	Since time.Duration `json:"s,omitempty"`
+	// Spare says that its task is somewhere else too, or has its result.
+	Spare bool `json:"x,omitempty"`
+}
+
+func (h Handout) running() bool { return h.Since > 0 }
+
+// Attempt is one try at a task. It is stored once, when it ends.
+type Attempt struct {
+	Application ApplicationID
+	// Task counts through all the stages, from 1.
+	Task    int
+	Number  int
+	Round   int
+	Lease   market.LeaseID
+	Outcome Outcome
+	// Final marks the attempt that gives the task its result, until a retry forgives or outdates it.
+	Final    bool
+	ExitCode int
+	Runtime  time.Duration
+	// Before is the lease's Worked before this attempt. It makes the shares of
+	// a charge add up exactly, in whatever order they are read.
+	Before time.Duration
+	Reason string
+	Files  []api.File
+	Result api.Result
+	// memory is its peak. Only its program's history keeps it.
+	memory units.Bytes
+}
+
+// Outcome is how an attempt ended.
+type Outcome string
+
+const (
+	Succeeded Outcome = "succeeded"
+	Failed    Outcome = "failed"
+	TimedOut  Outcome = "timed_out"
+	// Cut is an attempt that its lease's paid time ended. It uses no retry.
+	Cut Outcome = "cut"
+	// Outlived is an attempt that was cut although it had a whole lease of the site's longest.
+	Outlived Outcome = "outlived"
+	// Lost is an attempt that a stop or a fault ended. It uses no retry.
+	Lost Outcome = "lost"
+)
+
+// worked gives its runtime in seconds at speed 1.
+func (a Attempt) worked(lease *Lease) float64 { return a.Runtime.Seconds() * lease.Speed }
+
+// weight is an attempt's part in its lease's charge. Even an instant one has a part.
+func (a Attempt) weight() time.Duration { return max(a.Runtime, 1) }

@@ -1,0 +1,148 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/sites"
+)
+
+const (
+	// usualSilence is that after which a site's agent is taken to be away.
+	usualSilence = 30 * time.Second
+	// A cluster whose leases fail is avoided for a time that doubles between these.
+	firstAvoidance, longestAvoidance = 250 * time.Millisecond, 5 * time.Minute
+)
+
+// site is what the core knows of a site. Only its leases are stored.
+type site struct {
+	id      SiteID
+	silence time.Duration
+	// leases has the open ones, in order of ID.
+	leases []*lease
+	// writtenOff has those that may yet bring results. It is not stored.
+	writtenOff []*lease
+	// purchases counts the leases bought, so that a plan can tell that capacity has gone since.
+	purchases int
+
+	latest wire.Stamp
+	home   string
+	heard  time.Time
+	// aloneAt is when no other link of its grid last worked.
+	aloneAt time.Time
+	// missing says that it has leases, and has had the time to report since the broker started.
+	missing   bool
+	problem   string
+	catalogue wire.Catalogue
+	offered   time.Time
+	troubles  map[string]trouble
+	// queues has the waits that the offers did not show, and startups the paid time before a first task.
+	queues, startups delays
+	auctions         map[string]auction
+	// samples has the latest of each cluster, and sampled is when their loads were last looked at.
+	samples map[string]api.Sample
+	sampled time.Time
+}
+
+// trouble is a run of leases on one cluster that failed before doing anything.
+type trouble struct {
+	avoidance time.Duration
+	until     time.Time
+	reason    string
+}
+
+func (c *Core) site(id SiteID) *site {
+	s, known := c.sites[id]
+	if !known {
+		s = &site{id: id, silence: c.Silence, troubles: map[string]trouble{}, auctions: map[string]auction{}, samples: map[string]api.Sample{}, queues: delays{}, startups: delays{}}
+		c.sites[id] = s
+		c.grids[id.Grid] = append(c.grids[id.Grid], s)
+		slices.SortFunc(c.grids[id.Grid], func(a, b *site) int { return strings.Compare(a.id.Name, b.id.Name) })
+	}
+	return s
+}
+
+func (s *site) away(now time.Time) bool { return now.Sub(s.heard) > s.silence }
+
+// known reports whether anything can be said of a site's health.
+func (s *site) known() bool { return !s.heard.IsZero() || s.missing }
+
+func (s *site) offer(cluster string) (market.Offer, bool) {
+	at := slices.IndexFunc(s.catalogue.Offers, func(offer market.Offer) bool { return offer.Cluster == cluster })
+	if at < 0 {
+		return market.Offer{}, false
+	}
+	return s.catalogue.Offers[at], true
+}
+
+// sellsFreely reports whether a cluster has no users of its own now.
+func (s *site) sellsFreely(cluster string) bool {
+	offer, _ := s.offer(cluster)
+	return !offer.Contested()
+}
+
+// shut says why an offer cannot be bought now, or nothing if it can.
+func (s *site) shut(now time.Time, offer market.Offer) string {
+	switch t := s.troubles[offer.Cluster]; {
+	case s.away(now):
+		return "the site's agent is away"
+	case s.problem != "":
+		return s.problem
+	case now.Sub(s.offered) > offer.Lifetime:
+		return "its offer has expired"
+	case now.Before(t.until):
+		return "its leases fail: " + t.reason
+	}
+	return ""
+}
+
+// avoid keeps new leases off a cluster for a while, longer each time in a row.
+func (s *site) avoid(now time.Time, cluster, reason string) {
+	avoidance := min(max(2*s.troubles[cluster].avoidance, firstAvoidance), longestAvoidance)
+	s.troubles[cluster] = trouble{avoidance: avoidance, until: now.Add(avoidance), reason: reason}
+}
+
+// hear takes in what a report says of the site itself. It reports whether the
+// site can be bought from again, and whether the report is the latest so far.
+func (s *site) hear(now time.Time, report wire.Report) (reopened, latest bool) {
+	if report.Stamp.Life == s.latest.Life && report.Stamp.Sequence <= s.latest.Sequence {
+		return false, false
+	}
+	reopened = s.away(now) || s.problem != "" && report.Problem == "" || s.offered.IsZero() && report.Catalogue != nil
+	if report.Stamp.Life != s.latest.Life {
+		// Whoever restarted the agent may have mended the site.
+		clear(s.troubles)
+	}
+	s.latest, s.home, s.heard, s.problem = report.Stamp, brief(report.Home), now, report.Problem
+	if report.Catalogue != nil {
+		s.catalogue, s.offered = *report.Catalogue, now
+	}
+	return reopened, true
+}
+
+// checkCatalogue refuses offers that could not be planned or priced with.
+func checkCatalogue(catalogue *wire.Catalogue) error {
+	if catalogue == nil {
+		return nil
+	}
+	if err := sites.CheckName(catalogue.Owner); err != nil && catalogue.Owner != "" {
+		return fmt.Errorf("the owner %.64q: %w", catalogue.Owner, err)
+	}
+	names := map[string]bool{}
+	for _, offer := range catalogue.Offers {
+		if err := cmp.Or(sites.CheckName(offer.Cluster), offer.Check()); err != nil {
+			return fmt.Errorf("the offer of cluster %.64q: %w", offer.Cluster, err)
+		}
+		if names[offer.Cluster] {
+			return fmt.Errorf("cluster %q is offered twice", offer.Cluster)
+		}
+		names[offer.Cluster] = true
+	}
+	return nil
+}

@@ -1,0 +1,189 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/planning"
+	"github.com/gridbroker/gridbroker/internal/broker/taskset"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/predict"
+)
+
+// Work is what the core needs to run an application's tasks.
+type Work struct {
+	Definition *api.Application
+	// Damage says why there is no Definition. Only Open takes such a Work.
+	Damage string
+	// Reopening says that any success may be taken back, as the Resumption has Lost results.
+	Reopening bool
+	// Past has the stored history of each program that has one.
+	Past map[Program]*predict.History
+	// Priors goes with the stages, or is nil.
+	Priors []predict.Priors
+	// Attempts yields the stored ones by task, then number; Leases has those that they name.
+	// Both are nil for a new application.
+	Attempts iter.Seq2[Attempt, error]
+	Leases   map[market.LeaseID]Lease
+}
+
+// stage is a Stage with its tasks in memory. It numbers them from 1.
+type stage struct {
+	*Stage
+	*work
+	app    *application
+	number int
+	// after has the stages that it waits for, and allowFailed says that they need only end.
+	after       []*stage
+	allowFailed bool
+	carrying    carrying
+	// each is empty unless it follows another stage task by task, as its followers do this one.
+	each      following
+	followers []*stage
+	// read says that a later stage reads its outputs.
+	read bool
+	// undefined says that its spec is a placeholder. Its runs have no parameters, and so teach nothing.
+	undefined bool
+	// barred says, by site, why it is not run there any more.
+	barred map[string]string
+	// stocked names the sites that are known to have its inputs.
+	stocked []string
+	// kinds and placement are those of its latest plan.
+	kinds     []taskset.Set
+	placement planning.Placement
+	// model is that of a plan of the moment fitted, when so many tasks were done.
+	model    *predict.Model
+	fitted   time.Time
+	fittedAt int
+}
+
+// newStages gives the stages of an application, with every task waiting. Each has a history of its own until shareHistories.
+func newStages(app *application, source Work) []*stage {
+	var stages []*stage
+	named, all := map[string]*stage{}, source.Definition.AllStages()
+	for i := range all {
+		record := &app.Stages[i]
+		history := cmp.Or(source.Past[record.Program], &predict.History{})
+		named[record.Name] = &stage{Stage: record, work: newWork(&all[i].Stage, record.Total, history), app: app, number: i, allowFailed: all[i].AllowFailed, undefined: source.Damage != ""}
+		if stages = append(stages, named[record.Name]); source.Priors != nil {
+			stages[i].usePriors(source.Priors[i])
+		}
+	}
+	for i, s := range stages {
+		for _, name := range all[i].After {
+			s.after = append(s.after, named[name])
+		}
+		for _, name := range all[i].Sources() {
+			named[name].read = true
+		}
+		if all[i].Each != "" {
+			s.follow(named[all[i].Each])
+		}
+	}
+	for _, s := range inOrder(stages, func(*stage) bool { return true }) {
+		// Only below allow_failed can a task succeed before all that it reads has.
+		if source.Reopening || slices.ContainsFunc(s.sources(), func(source *stage) bool { return s.allowFailed || source.successes != nil }) {
+			s.successes = map[int]success{}
+		}
+	}
+	return stages
+}
+
+// ended reports whether no more of its tasks can run.
+func (s *stage) ended() bool { return s.Done+s.Failed+s.each.doomed.Len() == s.Total }
+
+// sources lists the stages whose outputs it reads.
+func (s *stage) sources() []*stage {
+	if s.each.source == nil {
+		return s.after
+	}
+	return append(slices.Clip(s.after), s.each.source)
+}
+
+// obstacle gives a stage that keeps this one from starting, or nil.
+func (s *stage) obstacle() *stage {
+	for _, before := range s.after {
+		if !before.ended() || before.Done < before.Total && !s.allowFailed {
+			return before
+		}
+	}
+	if source := s.each.source; source != nil && !source.ended() {
+		return source.obstacle()
+	}
+	return nil
+}
+
+// open reports whether a stage has tasks left, and may run them.
+func (s *stage) open() bool { return !s.ended() && s.obstacle() == nil }
+
+func (s *stage) leases() (own []*lease) {
+	for _, l := range s.app.leases {
+		if l.stage == s {
+			own = append(own, l)
+		}
+	}
+	return own
+}
+
+func (s *stage) keepModel(planned time.Time, model *predict.Model) {
+	if model != s.model {
+		s.model, s.fitted, s.fittedAt = model, planned, s.Done
+	}
+}
+
+// keptModel gives the model of the last plan, unless much has been learned since, or it may have gone stale.
+func (s *stage) keptModel(now time.Time) *predict.Model {
+	const settled, livesKept = 64, 3
+	if s.fittedAt < settled || s.Done >= s.fittedAt*3/2 || now.Sub(s.fitted) > livesKept*s.app.plan.life {
+		return nil
+	}
+	return s.model
+}
+
+func (s *stage) kindOf(task int) int {
+	return slices.IndexFunc(s.kinds, func(kind taskset.Set) bool { return kind.Has(task) })
+}
+
+// tooManyFailures says why a stage's failures must stop the application, or nothing.
+func (s *stage) tooManyFailures() string {
+	of := ""
+	if s.Name != "" {
+		of = " of stage " + s.Name
+	}
+	switch limit := s.spec.MaxFailures; {
+	case limit != nil && s.Failed-s.Overlooked > *limit:
+		return fmt.Sprintf("stopped, as more tasks%s failed than max_failures (%d) allows", of, *limit)
+	case limit == nil && s.Done == 0 && s.openingFailures >= firstFew && !s.ended():
+		return fmt.Sprintf("stopped, as the first %d tasks%s all failed", firstFew, of)
+	}
+	return ""
+}
+
+// unfinishedStages lists the stages that have not ended, each after those that it waits for.
+func (a *application) unfinishedStages() []*stage {
+	return inOrder(a.stages, func(s *stage) bool { return !s.ended() })
+}
+
+// inOrder lists the wanted stages of an application, each after those that it reads.
+func inOrder(stages []*stage, wanted func(*stage) bool) (order []*stage) {
+	seen := make([]bool, len(stages))
+	var visit func(*stage)
+	visit = func(s *stage) {
+		if seen[s.number] || !wanted(s) {
+			return
+		}
+		seen[s.number] = true
+		for _, before := range s.sources() {
+			visit(before)
+		}
+		order = append(order, s)
+	}
+	for _, s := range stages {
+		visit(s)
+	}
+	return order
+}

@@ -1,0 +1,138 @@
+package core
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/broker/planning"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/market"
+)
+
+// writeOffGrace is how long past its last possible moment a lease is waited for.
+const writeOffGrace = 5 * time.Minute
+
+// endWrittenOff is the broker's own word for the end of a lease. No site sends it.
+const endWrittenOff wire.Cause = "written_off"
+
+// Tick does what depends on time alone: it refills allowances, notes the sites that have fallen silent, and writes
+// off the leases that cannot be running any more, and of whose end no word has come. Call it every few seconds.
+func (c *Core) Tick(now time.Time) {
+	// Silence tells nothing until the agents have had time to find a broker that has started, or woken.
+	if now.Sub(c.lastTick) > c.Silence {
+		c.listeningSince = now
+	}
+	c.lastTick = now
+	if c.Serving {
+		c.startPeriods(now)
+	}
+	for _, app := range c.active {
+		if app.Outcome == "" {
+			app.settlingSince = time.Time{}
+		} else if app.settlingSince.Before(c.listeningSince) {
+			app.settlingSince = now
+		}
+	}
+	for _, grid := range slices.Sorted(maps.Keys(c.grids)) {
+		for _, s := range c.grids[grid] {
+			s.missing = len(s.leases) > 0 && c.silence(now, s) > c.Silence
+			c.noteSilence(now, s)
+			c.writeOffOverdue(now, s)
+		}
+	}
+}
+
+func (c *Core) writeOffOverdue(now time.Time, s *site) {
+	if s.id.Grid != SharedGrid && !c.otherLinkWorks(now, s) {
+		s.aloneAt = now
+	}
+	listened := min(now.Sub(c.listeningSince), now.Sub(s.aloneAt))
+	overdue := func(l *lease) bool {
+		mustHaveEnded := now.After(l.lastStart(now).Add(l.Paid + writeOffGrace))
+		if s.id.Grid == SharedGrid {
+			return l.adrift(c.silence(now, s)) || mustHaveEnded && listened >= writeOffGrace
+		}
+		// The bill of an application that is over is closed by a later process, if that cannot log in either.
+		givenUp := l.app.Outcome != "" && s.offered.IsZero() && !s.heard.IsZero()
+		return mustHaveEnded && l.Silent && (listened >= writeOffGrace || givenUp)
+	}
+	for slices.ContainsFunc(s.leases, overdue) {
+		c.writeOff(now, s.leases[slices.IndexFunc(s.leases, overdue)])
+	}
+	s.writtenOff = slices.DeleteFunc(s.writtenOff, (*lease).outdated)
+}
+
+// otherLinkWorks reports whether another site of the same grid answers over SSH. If none does,
+// the broker may be a laptop with no network, whose leases have done their work all the same.
+func (c *Core) otherLinkWorks(now time.Time, s *site) bool {
+	return slices.ContainsFunc(c.grids[s.id.Grid], func(other *site) bool { return other != s && other.catalogue.Detached && !other.away(now) })
+}
+
+// tether gives that of a new lease. With one, the broker can know that a silent site has stopped,
+// and so run the tasks elsewhere with the money that they held. That is worth it only for a deadline.
+func (c *Core) tether(now time.Time, app *application, purchase planning.Purchase) time.Duration {
+	const shortest, share = 20 * time.Second, 12
+	left := app.Deadline.Sub(now)
+	tooLongToRepeat := slices.ContainsFunc(purchase.Quotas, func(q planning.Quota) bool { return q.Tasks > 0 && (q.Needs == 0 || q.Needs > left/3) })
+	if !c.shares(app) || app.class() != market.Deadline || len(c.grids[app.Grid]) < 2 || tooLongToRepeat || c.site(SiteID{app.Grid, purchase.Site}).catalogue.Detached {
+		return 0
+	}
+	return max(left/share, shortest, c.Silence*2/3)
+}
+
+// adrift reports whether a lease's tether has certainly run out in so long a silence. A suspended worker's clock tells nothing.
+func (l *lease) adrift(silence time.Duration) bool {
+	const grace = 5 * time.Second
+	return l.Tether > 0 && !l.TakesTurns && silence > l.Tether*3/2+grace
+}
+
+// lastStart is the moment from which a lease's paid time is counted for a
+// write-off. An agent that reports has longer, as it may be sending outputs.
+// Each suspension moves it on.
+func (l *lease) lastStart(now time.Time) time.Time {
+	start := l.StartBy
+	if l.started() && (l.Silent || l.site.away(now)) {
+		start = l.Started
+	}
+	if shifted := l.ticked.Add(-l.Elapsed); l.TakesTurns && shifted.After(start) {
+		return shifted
+	}
+	return start
+}
+
+// writeOff settles a lease at its last known heartbeat, and keeps a copy that late results can be read against.
+func (c *Core) writeOff(now time.Time, l *lease) {
+	stock := slices.Clone(l.Stock)
+	l.WrittenOff = true
+	c.settle(now, l, wire.End{Cause: endWrittenOff})
+	l.site.writtenOff = append(l.site.writtenOff, &lease{Lease: l.Lease, app: l.app, stage: l.stage, site: l.site})
+	l.site.writtenOff[len(l.site.writtenOff)-1].Stock = stock
+}
+
+// outdated reports whether the tasks that a lease knows have left memory since.
+func (l *lease) outdated() bool { return l.app.stages == nil || l.app.stages[l.Stage] != l.stage }
+
+// hearLate takes the successes of a written-off lease whose tasks have no result yet.
+// They add results, never charges. It reports whether more may come.
+func (c *Core) hearLate(now time.Time, l *lease, state *wire.LeaseReport) (more bool) {
+	if l.outdated() || state.After < 0 || state.After > l.Events {
+		return false
+	}
+	for _, event := range state.Events[min(l.Events-state.After, len(state.Events)):] {
+		l.Events++
+		at, found := l.findHandout(event.Ticket)
+		switch {
+		case found && event.Kind == wire.EventStarted:
+			l.Stock[at].Since = max(event.At, 1)
+		case found && event.Kind == wire.EventSucceeded:
+			// Its task has gone back to the queue, so it is one more copy.
+			l.Stock[at].Spare = true
+			if attempt := c.attemptOf(l, l.Stock[at], event); c.counts(l, l.Stock[at], attempt) {
+				c.record(now, l, attempt)
+			}
+		}
+	}
+	c.judge(now, l.app)
+	return state.End == nil
+}

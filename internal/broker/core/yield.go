@@ -1,0 +1,56 @@
+package core
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/planning"
+)
+
+// yieldsTo reports whether a lease must give way to an application whose promise is in danger.
+// Only earlier promises are safe from it.
+func (l *lease) yieldsTo(app *application) bool {
+	return app.Admission == api.Admitted && l.app != app && l.Lead == 0 && (l.app.Admission != api.Admitted || l.app.ID > app.ID)
+}
+
+// yieldsIn is how long its running tasks should still take, at most.
+func (l *lease) yieldsIn() (longest time.Duration) {
+	for _, quota := range l.quotas {
+		longest = max(longest, quota.Needs)
+	}
+	switch {
+	case !l.started():
+		return 0
+	case longest == 0:
+		return l.limit() - l.Elapsed
+	}
+	return longest
+}
+
+// makeRoom has leases give way to purchases that wait for them, the latest arrivals first.
+// They end their running tasks, so no work is lost.
+func (c *Core) makeRoom(now time.Time, app *application, purchases []planning.Purchase) {
+	for _, purchase := range purchases {
+		s := c.sites[SiteID{app.Grid, purchase.Site}]
+		if s == nil {
+			continue
+		}
+		wanted := purchase.Shape.Nodes*purchase.Slots*purchase.Shape.Resources.Cores - max(s.freeCores(purchase.Offer), 0)
+		for _, l := range slices.Backward(s.leases) {
+			if wanted > 0 && l.Cluster == purchase.Offer.Cluster && l.yieldsTo(app) && !l.closed && !l.Stop {
+				wanted -= l.Cores
+				c.close(l)
+				l.app.plan.upset(soon)
+			}
+		}
+	}
+}
+
+// close takes back a lease's stock, and gives it no more. It ends with its running tasks.
+func (c *Core) close(l *lease) {
+	l.closed, l.quotas, l.Recall = true, nil, l.Handed
+	if c.saveLease(l); !l.started() {
+		c.stop(l)
+	}
+}

@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/broker/store/files"
+	"github.com/gridbroker/gridbroker/internal/spec/application"
+	"github.com/gridbroker/gridbroker/market"
+)
+
+// strayLife is how long an input that no application names is kept: its submission may be on its way.
+const strayLife = 24 * time.Hour
+
+// Cleaned is what a cleaning removed, and what the sites need to know to follow suit.
+type Cleaned struct {
+	api.Cleaned
+	// Grids are those of the applications that were picked, and Busy those that other applications may be using.
+	Grids, Busy []core.GridID
+	// Kept has the checksums of the inputs of all other applications, sorted.
+	Kept []string
+}
+
+// Clean removes the large outputs of some applications, and the inputs that no other needs.
+func (e *Engine) Clean(ctx context.Context, pick core.Cleaning) (cleaned Cleaned, err error) {
+	e.cleaning.Lock()
+	defer e.cleaning.Unlock()
+	var picked, kept []core.Application
+	if err := e.do(ctx, func(c *core.Core, _ time.Time) (err error) {
+		picked, kept, err = c.Clean(pick)
+		cleaned.Busy = c.AttendedGrids()
+		return err
+	}); err != nil {
+		return cleaned, err
+	}
+	needed, unknown, err := e.inputsOf(kept)
+	if err != nil {
+		return cleaned, err
+	}
+	freed, _, err := e.inputsOf(picked)
+	if err != nil {
+		return cleaned, err
+	}
+	cleaned.Applications, cleaned.Sites = []string{}, []api.CleanedSite{}
+	remove := func(shelf files.Shelf, picked func(fs.FileInfo) bool) {
+		size, failure := shelf.Remove(picked, pick.DryRun)
+		cleaned.Freed, err = cleaned.Freed+size, cmp.Or(err, failure)
+	}
+	for _, app := range picked {
+		if cleaned.Grids = append(cleaned.Grids, app.Grid); !app.Cleaned {
+			cleaned.Applications = append(cleaned.Applications, app.ID.String())
+		}
+		remove(e.Files.Outputs(app.ID.String()), func(fs.FileInfo) bool { return true })
+	}
+	for account := range freed {
+		remove(e.Files.Inputs(string(account)), func(file fs.FileInfo) bool {
+			return !unknown[account] && !needed[account][file.Name()] && (freed[account][file.Name()] || time.Since(file.ModTime()) > strayLife)
+		})
+	}
+	for _, checksums := range needed {
+		cleaned.Kept = slices.AppendSeq(cleaned.Kept, maps.Keys(checksums))
+	}
+	slices.Sort(cleaned.Kept)
+	return cleaned, err
+}
+
+// inputsOf gives the checksums of the inputs of applications, by account. Unknown has the
+// accounts whose lists are incomplete, since a definition is damaged.
+func (e *Engine) inputsOf(apps []core.Application) (inputs map[market.Account]map[string]bool, unknown map[market.Account]bool, _ error) {
+	inputs, unknown = map[market.Account]map[string]bool{}, map[market.Account]bool{}
+	for _, app := range apps {
+		if inputs[app.Account] == nil {
+			inputs[app.Account] = map[string]bool{}
+		}
+		definition, err := e.definition(app.Definition)
+		if api.Damage(err) != nil {
+			e.Log.Warn().Err(err).Stringer("application", app.ID).Msg("the inputs of an application are not known")
+			unknown[app.Account] = true
+			continue
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		for input := range application.AllInputs(definition) {
+			inputs[app.Account][input.Checksum] = true
+		}
+	}
+	return inputs, unknown, nil
+}

@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/spec/application"
+)
+
+// Resume goes on with an application, and with retry runs its failed tasks again.
+func (e *Engine) Resume(ctx context.Context, id core.ApplicationID, request api.Resumption, retry bool) (api.Status, error) {
+	if len(request.Out) > maxPath {
+		return api.Status{}, invalid(fmt.Errorf("a path has at most %d bytes", maxPath))
+	}
+	resumption := core.Resumption{ID: id, Retry: retry, Grid: core.GridID(request.Grid), Out: request.Out}
+	if request.Revision != (api.Revision{}) {
+		if !retry {
+			return api.Status{}, invalid(errors.New("only a retry can change the memory, the walltime or the inputs"))
+		}
+		e.cleaning.RLock()
+		defer e.cleaning.RUnlock()
+		if err := e.revise(ctx, request.Revision, &resumption); err != nil {
+			return api.Status{}, err
+		}
+	}
+	if retry {
+		var err error
+		if resumption.Lost, err = e.lostResults(ctx, id); err != nil {
+			return api.Status{}, err
+		}
+	}
+	apply := func(c *core.Core, now time.Time) (err error) {
+		if record, needed := c.ToReplay(resumption); needed {
+			if resumption.Progress, err = e.replay(ctx, record, len(resumption.Lost) > 0); err != nil {
+				return err
+			}
+		}
+		return c.Resume(now, resumption)
+	}
+	return e.change(ctx, id, &call{apply: apply, readsStore: true})
+}
+
+// replay reads the progress of an application from the store.
+func (e *Engine) replay(ctx context.Context, record core.Application, reopening bool) (*core.Progress, error) {
+	work, err := e.loadWork(ctx, record)
+	if err != nil {
+		return nil, err
+	}
+	work.Reopening = reopening
+	return core.Replay(record, work)
+}
+
+// revise stores the definition that a retry is to run, and names it in the resumption.
+func (e *Engine) revise(ctx context.Context, revision api.Revision, r *core.Resumption) error {
+	app, err := e.Record(ctx, r.ID)
+	if err != nil {
+		return err
+	}
+	definition, err := e.definition(app.Definition)
+	if err != nil {
+		return err
+	}
+	var places []int
+	for i, stage := range app.Stages {
+		if stage.Failed > 0 || app.Failed == 0 && stage.Done < stage.Total {
+			places = append(places, i)
+		}
+	}
+	revised, err := application.Revise(*definition, revision, places)
+	if err != nil {
+		return invalid(err)
+	}
+	if err := e.checkUploaded(app.Account, &revised); err != nil && !app.Cleaned {
+		return err
+	}
+	r.Revises, r.InputsChanged = app.Definition, !application.SameInputs(*definition, revised)
+	r.Revised, err = e.Files.Definitions().Make(func(w io.Writer) error { return json.NewEncoder(w).Encode(revised) })
+	return err
+}
+
+// Cancel ends an application.
+func (e *Engine) Cancel(ctx context.Context, id core.ApplicationID) (api.Status, error) {
+	return e.change(ctx, id, &call{apply: func(c *core.Core, now time.Time) error { return c.Cancel(now, id) }})
+}
+
+// Amend changes an application's budget or deadline.
+func (e *Engine) Amend(ctx context.Context, id core.ApplicationID, change api.Amendment) (api.Status, error) {
+	return e.change(ctx, id, &call{apply: func(c *core.Core, now time.Time) error { return c.Amend(now, id, change) }})
+}
+
+func (e *Engine) change(ctx context.Context, id core.ApplicationID, c *call) (api.Status, error) {
+	if err := e.send(ctx, e.calls, c); err != nil {
+		return api.Status{}, err
+	}
+	return e.Status(ctx, id)
+}
+
+// Pause stops the applications that this process buys for, and waits until their leases are settled.
+// It leaves open those whose site is silent, or takes too long.
+func (e *Engine) Pause(ctx context.Context) error {
+	paused, err := ask(ctx, e, func(c *core.Core, _ time.Time) ([]core.ApplicationID, error) { return c.Pause(), nil })
+	for giveUp := time.Now().Add(core.SettlePatience); err == nil && len(paused) > 0 && time.Now().Before(giveUp); {
+		var status api.Status
+		if status, err = e.Status(ctx, paused[0]); status.OpenLeases == status.SilentLeases {
+			paused = paused[1:]
+			continue
+		}
+		select {
+		case <-ctx.Done():
+			err = ctx.Err()
+		case <-time.After(20 * time.Millisecond):
+		}
+	}
+	return err
+}

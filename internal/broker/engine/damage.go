@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/broker/store"
+	"github.com/gridbroker/gridbroker/internal/broker/store/files"
+)
+
+// lost names a stored file that is damaged or missing, and says what mends it. Any other error passes as it is.
+func lost(err error, what, remedy string) error {
+	if !files.Lost(err) {
+		return err
+	}
+	state := "damaged in"
+	if errors.Is(err, fs.ErrNotExist) {
+		state = "missing from"
+	}
+	return &api.Error{Code: api.CodeDamaged, Message: fmt.Sprintf("%s is %s the broker's state folder; %s", what, state, remedy)}
+}
+
+// openInput opens a file that a lease needs. A lost archive is made anew; any other loss stops the application.
+func (e *Engine) openInput(ctx context.Context, source core.InputSource, checksum string) (*files.File, error) {
+	id := source.Application
+	shelf, remedy := e.Files.Inputs(string(source.Account)), fmt.Sprintf("`gridbroker retry %s --refresh-inputs` sends it again", id)
+	if source.Carried {
+		shelf, remedy = e.Files.Outputs(id.String()), fmt.Sprintf("`gridbroker retry %s` makes it again", id)
+	}
+	file, err := shelf.Open(checksum)
+	if files.Lost(err) && source.Gathering != nil {
+		e.Log.Warn().Err(err).Stringer("application", id).Str("checksum", checksum).Msg("a stage's archive is made anew")
+		if _, err := e.gather(ctx, source.Gathering); err != nil {
+			return nil, err
+		}
+		file, err = shelf.Open(checksum)
+	}
+	if !files.Lost(err) {
+		return file, err
+	}
+	err = lost(err, fmt.Sprintf("the input %q", source.Path), remedy)
+	e.Log.Error().Err(err).Stringer("application", id).Str("checksum", checksum).Msg("an application is stopped")
+	return nil, errors.Join(err, e.do(ctx, func(c *core.Core, now time.Time) error {
+		c.Damaged(now, id, err.Error())
+		return nil
+	}))
+}
+
+// Output opens a large file that a task of an application left.
+func (e *Engine) Output(app core.Application, checksum string) (*files.File, error) {
+	file, err := e.Files.Outputs(app.ID.String()).Open(checksum)
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && app.Cleaned:
+		return nil, &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf("application %s has been cleaned, so its large files are gone", app.ID)}
+	case missing:
+		return nil, &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf(
+			"application %s has no file %s; if a task left it, `gridbroker retry %[1]s` makes it again", app.ID, checksum)}
+	}
+	return file, lost(err, "the file", fmt.Sprintf("`gridbroker retry %s` makes it again", app.ID))
+}
+
+// lostResults finds the successes of which a large file is damaged or missing. Once the time for
+// checks is up, it finds only a wrong size, and the damage that earlier reads have met.
+func (e *Engine) lostResults(ctx context.Context, id core.ApplicationID) (found []core.LostResult, _ error) {
+	app, err := e.Record(ctx, id)
+	if err != nil || app.Cleaned {
+		return nil, err
+	}
+	// The rows are read first, so that no query stays open while files are checked.
+	var successes []core.Attempt
+	for attempt, err := range e.Store.Attempts(ctx, store.AttemptQuery{Application: id, Last: app.Total, WithFiles: true}) {
+		if err != nil {
+			return nil, err
+		}
+		stage := app.Stages[app.StageOf(attempt.Task)]
+		if attempt.Outcome != core.Succeeded || stage.Outdated(attempt.Task-stage.Offset, attempt.Lease) {
+			continue
+		}
+		var large []api.File
+		for _, file := range attempt.Files {
+			// Nothing reads the discarded outputs of an application that is done.
+			unread := stage.Discard && app.Outcome == api.Done && file.Path != "stdout" && file.Path != "stderr"
+			if file.Checksum != "" && !unread {
+				large = append(large, api.File{Size: file.Size, Checksum: file.Checksum})
+			}
+		}
+		if len(large) > 0 {
+			successes = append(successes, core.Attempt{Task: attempt.Task, Lease: attempt.Lease, Files: large})
+		}
+	}
+	shelf, until := e.Files.Outputs(id.String()), time.Now().Add(files.CheckTime)
+	isLost := func(file api.File) bool {
+		size, err := shelf.Check(file.Checksum, until)
+		return files.Lost(err) || err == nil && size != file.Size
+	}
+	for _, attempt := range successes {
+		if slices.ContainsFunc(attempt.Files, isLost) {
+			found = append(found, core.LostResult{Task: attempt.Task, Lease: attempt.Lease})
+		}
+	}
+	return found, nil
+}

@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"archive/tar"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/broker/store"
+	"github.com/gridbroker/gridbroker/internal/transport/tree"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// gather turns the results of some stages into inputs. Each stage's small files
+// make one archive, which is the same for all that wait for it, so a site gets it once.
+func (e *Engine) gather(ctx context.Context, request *core.Gathering) (carried core.Carried, err error) {
+	for _, stage := range request.From {
+		checksum, err := e.Files.Outputs(request.Application.String()).Make(func(w io.Writer) error {
+			return e.pack(ctx, w, request, stage, &carried)
+		})
+		if err != nil {
+			return carried, err
+		}
+		carried.Archives = append(carried.Archives, checksum)
+	}
+	return carried, nil
+}
+
+// pack archives the folders, the links and the small files of a stage's successes, and lists the large files.
+func (e *Engine) pack(ctx context.Context, w io.Writer, request *core.Gathering, stage core.Stage, carried *core.Carried) error {
+	archive := tar.NewWriter(w)
+	if err := addFolder(archive, path.Dir(core.CarriedFolder(stage.Name, 1))); err != nil {
+		return err
+	}
+	query := store.AttemptQuery{Application: request.Application, After: stage.Offset, Last: stage.Offset + stage.Total, WithFiles: true}
+	if request.Tasks == nil {
+		return cmp.Or(e.packTasks(ctx, archive, query, stage, carried), archive.Close())
+	}
+	carried.ByTask = map[int][]api.Input{}
+	for _, task := range request.Tasks {
+		var own core.Carried
+		query.After, query.Last = stage.Offset+task-1, stage.Offset+task
+		if err := e.packTasks(ctx, archive, query, stage, &own); err != nil {
+			return err
+		}
+		carried.ByTask[task] = own.Files
+	}
+	return archive.Close()
+}
+
+func (e *Engine) packTasks(ctx context.Context, archive *tar.Writer, query store.AttemptQuery, stage core.Stage, carried *core.Carried) error {
+	const entrySize = 512 * units.Bytes(1)
+	for attempt, err := range e.Store.Attempts(ctx, query) {
+		if err != nil {
+			return err
+		}
+		if attempt.Outcome != core.Succeeded || stage.Outdated(attempt.Task-stage.Offset, attempt.Lease) {
+			continue
+		}
+		folder := core.CarriedFolder(stage.Name, attempt.Task-stage.Offset)
+		// A site could name any path, and these go on to other sites.
+		if err := tree.Check(attempt.Files); err != nil {
+			return fmt.Errorf("%s: %w", folder, err)
+		}
+		err = addFolder(archive, folder)
+		for _, file := range attempt.Files {
+			if err == nil {
+				carried.Size += file.Size + entrySize
+				err = carry(archive, path.Join(folder, file.Path), file, carried)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func addFolder(archive *tar.Writer, name string) error {
+	return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: name + "/", Mode: 0o755})
+}
+
+func carry(archive *tar.Writer, name string, file api.File, carried *core.Carried) error {
+	switch {
+	case file.Link != "":
+		return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: name, Linkname: file.Link, Mode: 0o777})
+	case file.Folder:
+		return addFolder(archive, name)
+	}
+	mode := fs.FileMode(0o444)
+	if file.Executable {
+		mode = 0o555
+	}
+	if file.Checksum != "" {
+		carried.Files = append(carried.Files, api.Input{Path: name, Mode: mode, Size: file.Size, Checksum: file.Checksum})
+		return nil
+	}
+	if err := archive.WriteHeader(&tar.Header{Name: name, Mode: int64(mode), Size: int64(len(file.Content))}); err != nil {
+		return err
+	}
+	_, err := archive.Write(file.Content)
+	return err
+}

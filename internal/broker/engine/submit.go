@@ -1,0 +1,191 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/internal/base/spelling"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/broker/planning"
+	"github.com/gridbroker/gridbroker/internal/broker/store/files"
+	"github.com/gridbroker/gridbroker/internal/spec/application"
+	"github.com/gridbroker/gridbroker/internal/spec/sweep"
+	"github.com/gridbroker/gridbroker/market"
+)
+
+// These bound the text that an application's record takes from a request.
+const maxKey, maxPath = 200, 4096
+
+// Quote prices an application, and spends nothing.
+func (e *Engine) Quote(ctx context.Context, account market.Account, request api.Submission) (api.Quote, error) {
+	submission, err := e.prepare(ctx, account, request)
+	if err != nil {
+		return api.Quote{}, err
+	}
+	return e.quote(ctx, submission, planning.Quote)
+}
+
+// Submit admits an application whose inputs have been uploaded, unless its limits cannot be kept.
+func (e *Engine) Submit(ctx context.Context, account market.Account, request api.Submission) (api.Status, error) {
+	submission, err := e.prepare(ctx, account, request)
+	if err != nil {
+		return api.Status{}, err
+	}
+	e.cleaning.RLock()
+	defer e.cleaning.RUnlock()
+	// The application is kept as a file, since a sweep may be too large for a row.
+	definition, err := json.Marshal(submission.Application)
+	if err != nil {
+		return api.Status{}, err
+	}
+	submission.Definition = files.Checksum(definition)
+	earlier, err := ask(ctx, e, func(c *core.Core, _ time.Time) (core.ApplicationID, error) { return c.Repeats(submission) })
+	if err == nil && earlier == 0 {
+		err = e.admit(ctx, submission)
+	}
+	if err == nil {
+		// A repeated submission stores it too, and so mends a file that was damaged.
+		err = e.Files.Definitions().Put(submission.Definition, bytes.NewReader(definition))
+		e.definitions.add(submission.Definition, &submission.Application)
+	}
+	if err != nil {
+		return api.Status{}, err
+	}
+	return ask(ctx, e, func(c *core.Core, now time.Time) (api.Status, error) {
+		id, err := c.Submit(submission)
+		if err != nil {
+			return api.Status{}, err
+		}
+		return c.Status(now, id)
+	})
+}
+
+func invalid(err error) error { return &api.Error{Code: api.CodeInvalid, Message: err.Error()} }
+
+// prepare checks a request, and looks up what is known of its program.
+func (e *Engine) prepare(ctx context.Context, account market.Account, request api.Submission) (*core.Submission, error) {
+	s, err := checked(account, request)
+	if err == nil {
+		_, err = e.recall(ctx, s)
+	}
+	return s, err
+}
+
+// checked gives the submission of a request that is valid.
+func checked(account market.Account, request api.Submission) (*core.Submission, error) {
+	if err := application.Check(request.Application); err != nil {
+		return nil, invalid(err)
+	}
+	source := request.Source
+	if len(strings.Join(source.Command, " ")) > maxPath {
+		source = api.Source{} // It is too long to store with each change, and so cannot be read again.
+	}
+	if len(request.Key) > maxKey || max(len(request.Out), len(source.File), len(source.Folder), len(source.Sweep)) > maxPath {
+		return nil, invalid(fmt.Errorf("a key has at most %d bytes, and a path %d", maxKey, maxPath))
+	}
+	algorithm, err := ga.ParseAlgorithm(request.Algorithm)
+	if err != nil {
+		return nil, invalid(err)
+	}
+	s := &core.Submission{
+		Application: request.Application, Account: account, Grid: core.GridID(request.Grid),
+		Algorithm: algorithm, Key: request.Key, Out: request.Out, Source: source, At: now(),
+	}
+	for _, stage := range s.AllStages() {
+		program, err := programOf(account, stage)
+		if err != nil {
+			return nil, err
+		}
+		s.Programs = append(s.Programs, program)
+	}
+	return s, nil
+}
+
+// programOf names all that decides how long a task takes, but for its values and its cluster.
+// The account is part of it: one account's parameters are no business of another's.
+func programOf(account market.Account, stage api.NamedStage) (core.Program, error) {
+	text, err := json.Marshal(struct {
+		Account    market.Account
+		Command    []string
+		Script     string
+		Parameters []string
+		Inputs     []api.Input
+		Cores      int
+		Spread     api.Spread        `json:",omitzero"`
+		After      []string          `json:",omitempty"`
+		Env, Setup map[string]string `json:",omitempty"`
+		GPUs       int               `json:",omitempty"`
+	}{account, stage.Command, stage.Script, sweep.Columns(stage.Sweep), stage.Inputs, max(stage.Resources.Cores, 1), stage.Spread, stage.Sources(), stage.Env, stage.Setup, stage.Resources.GPUs})
+	return core.Program(files.Checksum(text)), err
+}
+
+func (e *Engine) quote(ctx context.Context, s *core.Submission, price func(planning.Snapshot) (api.Quote, error)) (api.Quote, error) {
+	if deadline := s.Deadline.From(s.At); !deadline.IsZero() && !deadline.After(s.At) {
+		return api.Quote{}, invalid(fmt.Errorf("the deadline %s has passed", deadline.Format(time.RFC3339)))
+	}
+	snapshot, err := ask(ctx, e, func(c *core.Core, _ time.Time) (planning.Snapshot, error) { return c.Preview(s), nil })
+	if err != nil {
+		return api.Quote{}, err
+	}
+	if err := checkSiteNames(s, snapshot.Sites); err != nil {
+		return api.Quote{}, invalid(err)
+	}
+	quote, err := price(snapshot)
+	quote.Budget = s.Budget
+	return quote, err
+}
+
+func (e *Engine) admit(ctx context.Context, s *core.Submission) error {
+	quote, err := e.quote(ctx, s, planning.Admit)
+	if err != nil {
+		return err
+	}
+	if !quote.Feasible {
+		return &api.Error{Code: api.CodeInfeasible, Message: quote.Reason, Quote: &quote}
+	}
+	s.Quote = quote
+	return e.checkUploaded(s.Account, &s.Application)
+}
+
+func (e *Engine) checkUploaded(account market.Account, app *api.Application) error {
+	shelf := e.Files.Inputs(string(account))
+	for input := range application.AllInputs(app) {
+		if size, there := shelf.Size(input.Checksum); !input.Mode.IsDir() && (!there || size != input.Size) {
+			// A file that was cut short may be too large for the usual check. Once this one has set it aside, it is asked for again.
+			_, _ = shelf.Check(input.Checksum, time.Now().Add(time.Hour))
+			return invalid(fmt.Errorf("the input %q has not been uploaded, or has another size", input.Path))
+		}
+	}
+	return nil
+}
+
+// checkSiteNames refuses a misspelt site, which would only leave one unused or without its setup.
+// A setup may be for a site of another grid, unless it is nearly that of one in this.
+func checkSiteNames(s *core.Submission, known []planning.Site) error {
+	var names []string
+	for _, site := range known {
+		names = append(names, site.Name)
+	}
+	for _, stage := range s.AllStages() {
+		for _, name := range stage.Sites {
+			if len(names) > 0 && !slices.Contains(names, name) {
+				return fmt.Errorf("sites: there is no site %q; %s", name, spelling.Suggest(name, names, "%q"))
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(stage.Setup)) {
+			nearest, near := spelling.Nearest(name, names)
+			if _, served := stage.Setup[nearest]; near && !served && name != api.AnySite {
+				return fmt.Errorf("setup: there is no site %q; did you mean %q?", name, nearest)
+			}
+		}
+	}
+	return nil
+}

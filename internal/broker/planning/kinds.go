@@ -1,0 +1,188 @@
+package planning
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/broker/taskset"
+	"github.com/gridbroker/gridbroker/predict"
+)
+
+const (
+	// maxChunks bounds the predictions of one plan, whatever the number of tasks.
+	maxChunks       = 400
+	samplesPerChunk = 2
+	maxKinds        = 10
+	// likeTimes is the ratio under which two predicted times need no kinds of their own.
+	likeTimes = 1.2
+	// leastTime stands in for a prediction too small to plan with.
+	leastTime = 100 * time.Microsecond
+)
+
+// kind is tasks that should take about the same time.
+type kind struct {
+	members taskset.Set
+	// unstarted counts the members that the plan has to place.
+	unstarted int
+	// Prediction is at speed 1.
+	predict.Prediction
+	// cut is the worst that has befallen a member.
+	cut CutTask
+}
+
+// taskTime is one task of a kind on a pool.
+type taskTime struct {
+	expected, upper time.Duration
+	// least is the shortest time that a lease must have left to take it.
+	least time.Duration
+	// fits says that the pool's longest lease is worth trying.
+	fits bool
+}
+
+// worst is what hardly any task takes. Upper lies 1.3 deviations out, and this about 4.
+func (t taskTime) worst() time.Duration {
+	ratio := min(float64(t.upper)/float64(max(t.expected, 1)), 1.6)
+	return scale(t.upper, ratio*ratio)
+}
+
+func (t taskTime) orLonger(other taskTime) taskTime {
+	return taskTime{expected: max(t.expected, other.expected), upper: max(t.upper, other.upper), least: max(t.least, other.least)}
+}
+
+// sortTasks sorts the unfinished tasks into kinds, and times each kind on each pool.
+func (p *planner) sortTasks() {
+	fresh := p.Unfinished.Clone()
+	for _, task := range p.Cut {
+		fresh.Remove(task.Index)
+	}
+	p.kinds = append(p.freshKinds(fresh), p.cutKinds()...)
+	slices.SortStableFunc(p.kinds, func(a, b kind) int {
+		return cmp.Compare(max(b.Expected, b.cut.Needs()), max(a.Expected, a.cut.Needs()))
+	})
+	for k := range p.kinds {
+		p.kinds[k].unstarted = p.kinds[k].members.Intersect(p.Unstarted).Len()
+		p.times = append(p.times, p.timeOnPools(p.kinds[k]))
+	}
+}
+
+// freshKinds predicts runs of neighbouring tasks from samples, and merges those that are alike.
+func (p *planner) freshKinds(tasks taskset.Set) []kind {
+	if p.model.Uniform() && tasks.Len() > 0 {
+		all := kind{members: tasks, Prediction: p.model.Predict(nil)}
+		all.Expected = max(all.Expected, leastTime)
+		return []kind{all}
+	}
+	// Steps of the golden ratio keep the samples from falling in step with a product's inner parameter.
+	var place float64
+	var chunks []kind
+	shortest, longest, scatter := time.Duration(math.MaxInt64), leastTime, 1.5
+	for _, members := range tasks.Chunks((tasks.Len() + maxChunks - 1) / maxChunks) {
+		chunk, samples := kind{members: members}, min(samplesPerChunk, members.Len())
+		for sample := range samples {
+			stride := float64(members.Len()) / float64(samples)
+			place = math.Mod(place+math.Phi, 1)
+			one := p.predict(members.Nth(int((float64(sample) + place) * stride)))
+			chunk.Expected += max(one.Expected, leastTime) / time.Duration(samples)
+			chunk.Upper, scatter = max(chunk.Upper, one.Upper), min(scatter, float64(one.Upper)/float64(max(one.Expected, 1)))
+		}
+		shortest, longest = min(shortest, chunk.Expected), max(longest, chunk.Expected)
+		chunks = append(chunks, chunk)
+	}
+	// Kinds that differ by less than their tasks scatter would not be worth planning apart.
+	width := max(math.Log(likeTimes), 1.5*math.Log(scatter), math.Log(float64(longest)/float64(shortest))/(maxKinds-1))
+	return merge(chunks, func(chunk kind) int64 {
+		return int64(math.Log(float64(chunk.Expected)/float64(shortest)) / width)
+	})
+}
+
+// cutKinds keeps cut tasks apart from the rest, as they need more room to start.
+func (p *planner) cutKinds() []kind {
+	var singles []kind
+	for _, task := range p.Cut {
+		single := kind{Prediction: p.predict(task.Index), cut: task}
+		single.members.Add(task.Index)
+		singles = append(singles, single)
+	}
+	return merge(singles, func(single kind) int64 {
+		if single.cut.Outlived > 0 {
+			return -int64(single.cut.Outlived)
+		}
+		return int64(bits.Len64(uint64(max(single.Expected, single.cut.Needs()))))
+	})
+}
+
+// merge joins the parts that have the same class. Parts come in order of their tasks.
+func merge(parts []kind, class func(kind) int64) []kind {
+	byClass := map[int64]kind{}
+	for _, part := range parts {
+		k := byClass[class(part)]
+		k.members.Append(part.members)
+		k.Expected += scale(part.Expected-k.Expected, float64(part.members.Len())/float64(k.members.Len()))
+		k.Upper = max(k.Upper, part.Upper)
+		k.cut.Ran, k.cut.Outlived = max(k.cut.Ran, part.cut.Ran), max(k.cut.Outlived, part.cut.Outlived)
+		byClass[class(part)] = k
+	}
+	var kinds []kind
+	for _, c := range slices.Sorted(maps.Keys(byClass)) {
+		kinds = append(kinds, byClass[c])
+	}
+	return kinds
+}
+
+func (p *planner) timeOnPools(k kind) []taskTime {
+	walltime := cmp.Or(p.Stage.Walltime.Duration(), math.MaxInt64)
+	times := make([]taskTime, len(p.pools))
+	for i, pl := range p.pools {
+		t := &times[i]
+		t.expected = min(max(scale(k.Expected, 1/pl.speed), k.cut.Ran, leastTime), walltime)
+		t.least = max(t.expected, k.cut.Needs())
+		t.upper = max(min(scale(k.Upper, 1/pl.speed), walltime), t.least)
+		t.fits = t.expected+pl.startup() <= pl.longest() && pl.longest() > k.cut.Outlived
+	}
+	return times
+}
+
+// tryLongestLeases lets a kind that seems too long for every pool try those with
+// the longest leases. The prediction may be wrong, and only a try can fail a task.
+func (p *planner) tryLongestLeases() {
+	var longest time.Duration
+	for _, pl := range p.pools {
+		longest = max(longest, pl.longest())
+	}
+	for _, times := range p.times {
+		if slices.ContainsFunc(times, func(t taskTime) bool { return t.fits }) {
+			continue
+		}
+		for i, pl := range p.pools {
+			if pl.longest() == longest {
+				room := max(longest-pl.startup(), leastTime)
+				times[i] = taskTime{expected: room, upper: room, least: room, fits: true}
+			}
+		}
+	}
+}
+
+// supplied reports whether some pool has slots for a kind now or later.
+func (p *planner) supplied(k int) bool {
+	for i, pl := range p.pools {
+		if p.times[k][i].fits && len(pl.groups) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// placeable counts the unstarted tasks that some pool has slots for.
+func (p *planner) placeable() int {
+	count := 0
+	for k := range p.kinds {
+		if p.supplied(k) {
+			count += p.kinds[k].unstarted
+		}
+	}
+	return count
+}

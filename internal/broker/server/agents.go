@@ -1,0 +1,87 @@
+package server
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/rs/zerolog"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/run/localagents"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+func (s *server) routeAgents() {
+	const leaseFile = "/v1/agent/leases/{tag}/files/{checksum}"
+	handle(s, route{pattern: "POST /v1/agent/reports", id: "report", summary: "Say what a site has, and learn what it should have", audience: agents, maxBody: 32 * units.MiB}, s.report)
+	register(s, route{pattern: "GET " + leaseFile, id: "download-input", summary: "Fetch an input of a lease", audience: agents}, s.downloadInput)
+	handle(s, route{pattern: "GET " + leaseFile + "/received", id: "output-received", summary: "Ask how much of an output has arrived", audience: agents}, s.outputReceived)
+	register(s, route{pattern: "PUT " + leaseFile, id: "upload-output", summary: "Send an output of a lease", audience: agents, maxBody: largestFile}, s.uploadOutput)
+}
+
+// ForAgent serves one agent that the broker has started itself, and so needs no token.
+func ForAgent(link localagents.Link) http.Handler {
+	mux := http.NewServeMux()
+	(&server{Options: Options{Log: zerolog.Nop()}, api: humago.New(mux, config()), sole: link}).routeAgents()
+	return As(api.Caller{Role: api.RoleSite}, mux)
+}
+
+// link gives the broker as the caller's site sees it. A request cannot name another site.
+func (s *server) link(ctx context.Context) localagents.Link {
+	if s.sole != nil {
+		return s.sole
+	}
+	return s.Engine.Link(core.SiteID{Name: callerOf(ctx).Name})
+}
+
+func (s *server) report(ctx context.Context, request *body[wire.Report]) (wire.Orders, error) {
+	if name := callerOf(ctx).Name; s.sole == nil && s.Agents.Runs(core.SiteID{Name: name}) {
+		return wire.Orders{}, refuse(api.CodeConflict, "the broker runs a site named %s itself; give this one another name", name)
+	}
+	return s.link(ctx).Exchange(ctx, request.Body)
+}
+
+// LeaseFilePath names a file of a lease in a route.
+type LeaseFilePath struct {
+	Tag wire.Tag `path:"tag"`
+	FilePath
+}
+
+type inputRequest struct {
+	LeaseFilePath
+	Offset
+}
+
+func (s *server) downloadInput(ctx context.Context, request *inputRequest) (*huma.StreamResponse, error) {
+	content, err := s.link(ctx).Download(ctx, request.Tag, request.Checksum, units.Bytes(request.From))
+	if err != nil {
+		return nil, err
+	}
+	return streamFile(content), nil
+}
+
+type outputUpload struct {
+	LeaseFilePath
+	Offset
+	Content
+}
+
+func (s *server) uploadOutput(ctx context.Context, request *outputUpload) (*struct{}, error) {
+	shelf, err := s.link(ctx).Outputs(ctx, request.Tag)
+	if err != nil {
+		return nil, err
+	}
+	return nil, uploadFault(shelf.Continue(request.Checksum, units.Bytes(request.From), request.reader))
+}
+
+func (s *server) outputReceived(ctx context.Context, request *LeaseFilePath) (api.Received, error) {
+	shelf, err := s.link(ctx).Outputs(ctx, request.Tag)
+	if err != nil {
+		return api.Received{}, err
+	}
+	return shelf.Received(request.Checksum), nil
+}

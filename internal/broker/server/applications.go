@@ -1,0 +1,112 @@
+package server
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/broker/engine"
+	"github.com/gridbroker/gridbroker/market"
+)
+
+func (s *server) routeApplications() {
+	handle(s, route{pattern: "POST /v1/quotes", id: "quote", summary: "Price an application, spending nothing", audience: users, maxBody: largeBody}, s.quote)
+	handle(s, route{pattern: "POST /v1/applications", id: "submit", summary: "Start an application", audience: users, maxBody: largeBody}, s.submit)
+	handle(s, route{pattern: "GET /v1/applications", id: "list-applications", summary: "List applications, oldest first", audience: users}, s.listApplications)
+	handle(s, route{pattern: "GET /v1/applications/{id}", id: "status", summary: "Show progress and money", audience: users}, about(s, s.status))
+	handle(s, route{pattern: "GET /v1/applications/{id}/explanation", id: "explain", summary: "Say what it waits for", audience: users}, about(s, s.Engine.Explain))
+	handle(s, route{pattern: "GET /v1/applications/{id}/receipt", id: "receipt", summary: "Show the bill, lease by lease", audience: users}, about(s, s.Engine.Receipt))
+	handle(s, route{pattern: "GET /v1/applications/{id}/tasks", id: "list-tasks", summary: "List tasks with their results", audience: users}, s.listTasks)
+}
+
+// ApplicationPath names an application in a route.
+type ApplicationPath struct {
+	ID string `path:"id"`
+}
+
+// find gives an application that the caller may see. To an account, another's does not exist.
+func (s *server) find(ctx context.Context, path ApplicationPath) (core.Application, error) {
+	id, err := strconv.ParseInt(path.ID, 10, 64)
+	if err != nil {
+		return core.Application{}, core.NotFound(path.ID)
+	}
+	app, err := s.Engine.Record(ctx, core.ApplicationID(id))
+	if err == nil && !mayLookAt(ctx, app.Account) {
+		return core.Application{}, core.NotFound(app.ID.String())
+	}
+	return app, err
+}
+
+// about makes the handler of a question that takes only an application.
+func about[Answer any](s *server, question func(context.Context, core.ApplicationID) (Answer, error)) func(context.Context, *ApplicationPath) (Answer, error) {
+	return func(ctx context.Context, path *ApplicationPath) (none Answer, _ error) {
+		app, err := s.find(ctx, *path)
+		if err != nil {
+			return none, err
+		}
+		return question(ctx, app.ID)
+	}
+}
+
+func (s *server) quote(ctx context.Context, request *body[api.Submission]) (api.Quote, error) {
+	if err := s.startGrid(ctx, core.GridID(request.Body.Grid)); err != nil {
+		return api.Quote{}, err
+	}
+	return s.Engine.Quote(ctx, accountOf(ctx), request.Body)
+}
+
+func (s *server) submit(ctx context.Context, request *body[api.Submission]) (api.Status, error) {
+	if err := s.startGrid(ctx, core.GridID(request.Body.Grid)); err != nil {
+		return api.Status{}, err
+	}
+	return s.Engine.Submit(ctx, accountOf(ctx), request.Body)
+}
+
+func (s *server) status(ctx context.Context, id core.ApplicationID) (api.Status, error) {
+	status, err := s.Engine.Status(ctx, id)
+	if status.Account != string(accountOf(ctx)) {
+		// An admin's fetch must not write, nor a retry read, where another has chosen.
+		status.Out, status.Source = "", api.Source{}
+	}
+	return status, err
+}
+
+// Page picks a page of a list.
+type Page struct {
+	After int64 `query:"after" minimum:"0" maximum:"9007199254740991" doc:"The next of the page before"`
+	Limit int   `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+}
+
+// Order turns a list around.
+type Order struct {
+	NewestFirst bool `query:"newest_first"`
+}
+
+type applicationsRequest struct {
+	Page
+	Order
+	Account market.Account `query:"account" doc:"For an admin: keep only those of this account."`
+}
+
+func (s *server) listApplications(ctx context.Context, request *applicationsRequest) (api.StatusPage, error) {
+	pick := core.Listing{Account: request.Account, After: core.ApplicationID(request.After), Limit: request.Limit, NewestFirst: request.NewestFirst}
+	if !isAdmin(ctx) {
+		pick.Account = accountOf(ctx)
+	}
+	return s.Engine.Statuses(ctx, pick)
+}
+
+type tasksRequest struct {
+	ApplicationPath
+	Page
+	State api.TaskState `query:"state" enum:"waiting,running,done,failed,cancelled" doc:"Keep only these. A page may then be empty and still have a next."`
+}
+
+func (s *server) listTasks(ctx context.Context, request *tasksRequest) (api.TaskPage, error) {
+	app, err := s.find(ctx, request.ApplicationPath)
+	if err != nil {
+		return api.TaskPage{}, err
+	}
+	return s.Engine.Tasks(ctx, app.ID, engine.TaskQuery{After: int(request.After), Limit: request.Limit, State: request.State})
+}

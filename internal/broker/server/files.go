@@ -1,0 +1,118 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/store/files"
+	"github.com/gridbroker/gridbroker/internal/transport/partial"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// largestFile is as large as all the inputs of an application, or all the outputs of a task.
+const largestFile = 64 * units.GiB
+
+func (s *server) routeFiles() {
+	handle(s, route{pattern: "POST /v1/files/missing", id: "find-missing-files", summary: "Ask which inputs must still be sent", audience: users}, s.missingFiles)
+	register(s, route{pattern: "PUT /v1/files/{checksum}", id: "upload-input", summary: "Send an input", audience: users, maxBody: largestFile}, s.uploadInput)
+	handle(s, route{pattern: "GET /v1/files/{checksum}/received", id: "input-received", summary: "Ask how much of an input has arrived", audience: users},
+		func(ctx context.Context, file *FilePath) (api.Received, error) {
+			return s.inputs(ctx).Received(file.Checksum), nil
+		})
+	handle(s, route{pattern: "POST /v1/clean", id: "clean", summary: "Remove the files of applications that have ended", audience: users}, s.clean)
+	register(s, route{pattern: "GET /v1/applications/{id}/files/{checksum}", id: "download-output", summary: "Fetch a file that a task left", audience: users}, s.downloadOutput)
+}
+
+func (s *server) inputs(ctx context.Context) files.Shelf {
+	return s.Engine.Files.Inputs(string(accountOf(ctx)))
+}
+
+func (s *server) missingFiles(ctx context.Context, request *body[api.Checksums]) (api.Checksums, error) {
+	shelf, missing := s.inputs(ctx), []string{}
+	until := time.Now().Add(files.CheckTime)
+	for _, checksum := range request.Body.Checksums {
+		if _, err := shelf.Check(checksum, until); err != nil {
+			missing = append(missing, checksum)
+		}
+	}
+	return api.Checksums{Checksums: missing}, nil
+}
+
+// FilePath names a file in a route.
+type FilePath struct {
+	Checksum string `path:"checksum" pattern:"^[0-9a-f]{64}$" doc:"The SHA-256 of the content"`
+}
+
+// Offset picks the rest of a file.
+type Offset struct {
+	From int64 `query:"from" minimum:"0" doc:"How many bytes of the file have arrived already"`
+}
+
+// Content is the body of a request that is streamed, not gathered in memory.
+type Content struct{ reader io.Reader }
+
+// Resolve is called by huma before the handler.
+func (c *Content) Resolve(ctx huma.Context) []error {
+	c.reader = http.MaxBytesReader(nil, io.NopCloser(ctx.BodyReader()), int64(largestFile))
+	return nil
+}
+
+type inputUpload struct {
+	FilePath
+	Offset
+	Content
+}
+
+func (s *server) uploadInput(ctx context.Context, request *inputUpload) (*struct{}, error) {
+	return nil, uploadFault(s.inputs(ctx).Continue(request.Checksum, units.Bytes(request.From), request.reader))
+}
+
+// uploadFault lays an upload's failure at the sender's door, where it belongs there.
+func uploadFault(err error) error {
+	if _, exceeded := errors.AsType[*http.MaxBytesError](err); exceeded {
+		return tooLarge(largestFile)
+	}
+	if errors.Is(err, partial.ErrGap) {
+		return refuse(api.CodeUnavailable, "%v", err)
+	}
+	if errors.Is(err, files.ErrMismatch) || errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return refuse(api.CodeInvalid, "%v", err)
+	}
+	return err
+}
+
+type outputRequest struct {
+	ApplicationPath
+	FilePath
+}
+
+func (s *server) downloadOutput(ctx context.Context, request *outputRequest) (*huma.StreamResponse, error) {
+	app, err := s.find(ctx, request.ApplicationPath)
+	if err != nil {
+		return nil, err
+	}
+	file, err := s.Engine.Output(app, request.Checksum)
+	if err != nil {
+		return nil, err
+	}
+	return streamFile(file), nil
+}
+
+func streamFile(content io.ReadCloser) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		defer content.Close()
+		ctx.SetHeader("Content-Type", "application/octet-stream")
+		ctx.SetHeader("X-Content-Type-Options", "nosniff")
+		if _, err := io.Copy(ctx.BodyWriter(), content); err != nil {
+			// A broken connection tells the client that this is not the end.
+			panic(http.ErrAbortHandler)
+		}
+	}}
+}

@@ -1,0 +1,84 @@
+package server
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+	"path"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/rs/zerolog"
+
+	"github.com/gridbroker/gridbroker/internal/broker/engine"
+	"github.com/gridbroker/gridbroker/internal/broker/server/access"
+	"github.com/gridbroker/gridbroker/internal/run/localagents"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Options are the parts behind the API.
+type Options struct {
+	Engine  *engine.Engine
+	Agents  *localagents.Agents
+	Tokens  *access.Tokens
+	Metrics http.Handler
+	Log     zerolog.Logger
+}
+
+type server struct {
+	Options
+	api huma.API
+	// sole is set on a server for one agent.
+	sole localagents.Link
+}
+
+// New gives the handler of the API. Its OpenAPI document is at /openapi.json.
+func New(options Options) http.Handler {
+	mux := http.NewServeMux()
+	s := &server{Options: options, api: humago.New(mux, config())}
+	s.routeGrids()
+	s.routeFiles()
+	s.routeApplications()
+	s.routeSteering()
+	s.routePredictions()
+	s.routeAccounts()
+	s.routeTokens()
+	s.routeAgents()
+	s.routeOperations()
+	return mux
+}
+
+func config() huma.Config {
+	config := huma.DefaultConfig("gridbroker", "1")
+	// The docs page loads a script from elsewhere, and the hooks add a key to every answer.
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	config.Transformers = []huma.Transformer{restateRefusal}
+	strict := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshalStrictly}
+	config.Formats = map[string]huma.Format{"application/json": strict, "json": strict}
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
+	for _, number := range []reflect.Type{reflect.TypeFor[units.Credits](), reflect.TypeFor[units.Seconds]()} {
+		config.Components.Schemas.RegisterTypeAlias(number, reflect.TypeFor[float64]())
+	}
+	return config
+}
+
+// schemaName puts the package before the names of all but the API's own documents, as several have a Site or a Task.
+func schemaName(t reflect.Type, hint string) string {
+	name := huma.DefaultSchemaNamer(t, hint)
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if pkg := path.Base(t.PkgPath()); pkg != "api" {
+		return pkg + "." + name
+	}
+	return name
+}
+
+// unmarshalStrictly refuses unknown keys: a misspelt budget must not mean no budget.
+func unmarshalStrictly(text []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
+}

@@ -1,0 +1,73 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
+)
+
+// contactPatience is how long a cancellation waits for the first word from the sites.
+const contactPatience = 10 * time.Second
+
+func (s *server) routeSteering() {
+	handle(s, route{pattern: "POST /v1/applications/{id}/resume", id: "resume", summary: "Go on after a pause, or with a larger budget", audience: users}, s.resume(false))
+	handle(s, route{pattern: "POST /v1/applications/{id}/retry", id: "retry", summary: "Go on, and run the failed tasks again", audience: users, maxBody: largeBody}, s.resume(true))
+	handle(s, route{pattern: "POST /v1/applications/{id}/amend", id: "amend", summary: "Change the budget or the deadline", audience: users}, s.amend)
+	handle(s, route{pattern: "POST /v1/applications/{id}/cancel", id: "cancel", summary: "Stop an application", audience: users}, about(s, s.cancel))
+}
+
+// change is a request with a document about one application.
+type change[Document any] struct {
+	ApplicationPath
+	Body Document
+}
+
+func (s *server) resume(retry bool) func(context.Context, *change[api.Resumption]) (api.Status, error) {
+	return func(ctx context.Context, request *change[api.Resumption]) (api.Status, error) {
+		app, err := s.find(ctx, request.ApplicationPath)
+		if err == nil {
+			err = s.startGridsWithLeases(ctx, app.ID)
+		}
+		// One that is over buys nothing, so its grid may be down.
+		if over := !retry && (app.Outcome == api.Done || app.Outcome == api.Cancelled); err == nil && !over {
+			err = s.startGrid(ctx, cmp.Or(core.GridID(request.Body.Grid), app.Grid))
+		}
+		if err != nil {
+			return api.Status{}, err
+		}
+		return s.Engine.Resume(ctx, app.ID, request.Body, retry)
+	}
+}
+
+func (s *server) amend(ctx context.Context, request *change[api.Amendment]) (api.Status, error) {
+	app, err := s.find(ctx, request.ApplicationPath)
+	if err != nil {
+		return api.Status{}, err
+	}
+	return s.Engine.Amend(ctx, app.ID, request.Body)
+}
+
+func (s *server) cancel(ctx context.Context, id core.ApplicationID) (api.Status, error) {
+	status, err := s.Engine.Cancel(ctx, id)
+	if err != nil {
+		return status, err
+	}
+	bounded, stop := context.WithTimeout(ctx, contactPatience)
+	defer stop()
+	if err := s.startGridsWithLeases(bounded, id); err != nil && bounded.Err() == nil {
+		return status, err
+	}
+	return status, nil
+}
+
+// startGridsWithLeases starts the agents that can settle what an earlier process left open.
+func (s *server) startGridsWithLeases(ctx context.Context, id core.ApplicationID) error {
+	grids, err := s.Engine.GridsWithLeases(ctx, id)
+	for i := 0; err == nil && i < len(grids); i++ {
+		err = s.Agents.Try(ctx, grids[i])
+	}
+	return err
+}

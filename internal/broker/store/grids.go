@@ -1,0 +1,29 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/broker/store/files"
+	"github.com/gridbroker/gridbroker/sites"
+)
+
+// AddGrid keeps a grid, so that applications can remember it. Equal grids get the same ID.
+func (s *Store) AddGrid(ctx context.Context, grid sites.Grid) (core.GridID, error) {
+	record, err := json.Marshal(grid)
+	if err != nil {
+		return "", err
+	}
+	id := core.GridID(files.Checksum(record)[:12])
+	return id, s.putRecord(ctx, gridsTable(), string(id), grid)
+}
+
+// Grid gives a grid that was added.
+func (s *Store) Grid(ctx context.Context, id core.GridID) (grid sites.Grid, known bool, err error) {
+	found, err := readRecords[sites.Grid](ctx, s.db, `SELECT record FROM grids WHERE id = ?`, string(id))
+	if err != nil || len(found) == 0 {
+		return grid, false, err
+	}
+	return found[0], true, nil
+}

@@ -1,0 +1,143 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/predict"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Load reads what a core is opened on, but for its Load. It first waits out
+// any commit that is in doubt. It gives ErrFenced unless this store may write.
+func (s *Store) Load(ctx context.Context) (core.Stored, error) {
+	if err := s.awaitWrites(ctx); err != nil {
+		return core.Stored{}, err
+	}
+	stored, err := s.load(ctx)
+	if err != nil {
+		return core.Stored{}, err
+	}
+	// Had another taken over meanwhile, the tables would not fit together.
+	return stored, s.awaitWrites(ctx)
+}
+
+func (s *Store) load(ctx context.Context) (stored core.Stored, err error) {
+	if stored.Applications, err = readRecords[core.Application](ctx, s.db, `SELECT record FROM applications ORDER BY id`); err != nil {
+		return stored, err
+	}
+	if stored.Leases, err = readRecords[core.Lease](ctx, s.db, `SELECT record FROM leases WHERE is_open = 1 ORDER BY id`); err != nil {
+		return stored, err
+	}
+	if err = s.db.QueryRowContext(ctx, `SELECT COALESCE(MAX(id), 0) FROM leases`).Scan(&stored.LastLease); err != nil {
+		return stored, err
+	}
+	stored.Allowances = map[market.Account]api.Allowance{}
+	err = eachRow(ctx, s.db, `SELECT account, record FROM allowances`, nil, func(rows *sql.Rows) error {
+		var account market.Account
+		var record []byte
+		var allowance api.Allowance
+		err := cmp.Or(rows.Scan(&account, &record), json.Unmarshal(record, &allowance))
+		stored.Allowances[account] = allowance
+		return err
+	})
+	if err != nil {
+		return stored, err
+	}
+	stored.Balances = map[market.Account]units.Credits{}
+	err = eachRow(ctx, s.db, `SELECT account, micro_credits FROM balances`, nil, func(rows *sql.Rows) error {
+		var account market.Account
+		var balance units.Credits
+		err := rows.Scan(&account, &balance)
+		stored.Balances[account] = balance
+		return err
+	})
+	return stored, err
+}
+
+// Leases gives all the leases of an application, in order.
+func (s *Store) Leases(ctx context.Context, app core.ApplicationID) ([]core.Lease, error) {
+	return readRecords[core.Lease](ctx, s.db, `SELECT record FROM leases WHERE application = ? ORDER BY id`, int64(app))
+}
+
+// LeasesAmong gives the leases of these IDs.
+func (s *Store) LeasesAmong(ctx context.Context, ids []market.LeaseID) (leases []core.Lease, _ error) {
+	for some := range slices.Chunk(ids, 500) {
+		args := make([]any, len(some))
+		for i, id := range some {
+			args[i] = int64(id)
+		}
+		found, err := readRecords[core.Lease](ctx, s.db, `SELECT record FROM leases WHERE id IN (?`+strings.Repeat(",?", len(some)-1)+`)`, args...)
+		if err != nil {
+			return nil, err
+		}
+		leases = append(leases, found...)
+	}
+	return leases, nil
+}
+
+// EndedLeases gives the latest leases that left a cluster within a period, up to a limit.
+func (s *Store) EndedLeases(ctx context.Context, site core.SiteID, cluster string, from, to time.Time, limit int) ([]core.Lease, error) {
+	return readRecords[core.Lease](ctx, s.db, `SELECT record FROM leases WHERE grid = ? AND site = ? AND cluster = ? AND ended_s BETWEEN ? AND ? ORDER BY ended_s DESC LIMIT ?`,
+		string(site.Grid), site.Name, cluster, max(from.Unix(), 1), to.Unix(), limit)
+}
+
+// History gives the past runs of a program, or nil.
+func (s *Store) History(ctx context.Context, program core.Program) (*predict.History, error) {
+	return readRecord[*predict.History](ctx, s.db, `SELECT record FROM histories WHERE program = ?`, string(program))
+}
+
+// AttemptQuery selects the attempts at the tasks above After, up to and with Last.
+type AttemptQuery struct {
+	Application core.ApplicationID
+	After, Last int
+	// WithFiles reads their files and results too.
+	WithFiles bool
+}
+
+var errEnough = errors.New("the reader has stopped")
+
+// Attempts yields attempts by task, then number.
+func (s *Store) Attempts(ctx context.Context, q AttemptQuery) iter.Seq2[core.Attempt, error] {
+	columns := attemptsTable().Columns
+	if !q.WithFiles {
+		columns[len(columns)-2].Name, columns[len(columns)-1].Name = `''`, `''`
+	}
+	query := `SELECT ` + columnList(columns) +
+		` FROM attempts WHERE application = ? AND task > ? AND task <= ? ORDER BY task, number`
+	return func(yield func(core.Attempt, error) bool) {
+		err := eachRow(ctx, s.db, query, []any{int64(q.Application), q.After, q.Last}, func(rows *sql.Rows) error {
+			attempt, err := scanAttempt(rows)
+			if err == nil && !yield(attempt, nil) {
+				return errEnough
+			}
+			return err
+		})
+		if err != nil && err != errEnough {
+			yield(core.Attempt{}, err)
+		}
+	}
+}
+
+func scanAttempt(rows *sql.Rows) (a core.Attempt, err error) {
+	var files, result sql.RawBytes
+	err = rows.Scan((*int64)(&a.Application), &a.Task, &a.Number, &a.Round, (*int64)(&a.Lease), (*string)(&a.Outcome),
+		&a.Final, &a.ExitCode, (*int64)(&a.Runtime), (*int64)(&a.Before), &a.Reason, &files, &result)
+	if err == nil && len(files) > 0 {
+		err = json.Unmarshal(files, &a.Files)
+	}
+	if err == nil && len(result) > 0 {
+		err = json.Unmarshal(result, &a.Result)
+	}
+	return a, err
+}

@@ -1,0 +1,122 @@
+package matrix
+
+import (
+	"compress/gzip"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/internal/base/textfile"
+)
+
+const (
+	maxTasks    = 1_000_000
+	maxMachines = 10_000
+	maxTimes    = 20_000_000
+	// maxAmount is the largest time or price that the planner takes.
+	maxAmount = 1e30
+)
+
+// A Matrix holds times by task, then by machine. It has at least one of each.
+type Matrix [][]float64
+
+// Machines is the number of machines.
+func (m Matrix) Machines() int { return len(m[0]) }
+
+// Problem has a kind for each task, and a pool of one slot for each machine, at its price.
+func (m Matrix) Problem(prices []float64) ga.Problem {
+	problem := ga.Problem{Kinds: make([]ga.Kind, len(m))}
+	for task, times := range m {
+		problem.Kinds[task] = ga.Kind{Tasks: 1, Times: times}
+	}
+	for _, price := range prices {
+		problem.Pools = append(problem.Pools, ga.Pool{Price: price, Slots: []ga.Slots{{Count: 1}}})
+	}
+	return problem
+}
+
+// ReadFile reads a matrix from a file, which is compressed if its name ends in .gz.
+func ReadFile(path string) (Matrix, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, textfile.PathError(path, err)
+	}
+	defer file.Close()
+	if !strings.HasSuffix(path, ".gz") {
+		return read(path, file)
+	}
+	content, err := gzip.NewReader(file)
+	if err != nil {
+		return nil, textfile.PathError(path, err)
+	}
+	return read(path, content)
+}
+
+func read(path string, content io.Reader) (Matrix, error) {
+	w := newWords(path, textfile.NewReader(content))
+	tasks, machines, err := readHeader(w)
+	if err != nil {
+		return nil, err
+	}
+	var m Matrix
+	for task := range tasks {
+		times := make([]float64, machines)
+		for machine := range times {
+			if !w.more {
+				return nil, w.errorf("the file ends after %d of its %d x %d times, before that of task %d on machine %d (both from 0)",
+					task*machines+machine, tasks, machines, task, machine)
+			}
+			if times[machine], err = ParseAmount(string(w.Bytes())); err != nil {
+				return nil, w.errorf("the time of task %d on machine %d (both from 0): %w", task, machine, err)
+			}
+			w.next()
+		}
+		m = append(m, times)
+	}
+	if w.more || w.Err() != nil {
+		return nil, w.errorf("there are more than the %d x %d times that the first line announces", tasks, machines)
+	}
+	return m, nil
+}
+
+func readHeader(w *words) (tasks, machines int, err error) {
+	const form = "the first line must be the numbers of tasks and of machines, such as `512 16`"
+	if !w.more {
+		return 0, 0, w.errorf("the file is empty; %s", form)
+	}
+	line := w.line
+	var header []string
+	for ; w.more && w.line == line && len(header) <= 3; w.next() {
+		header = append(header, w.Text())
+	}
+	if len(header) == 2 || len(header) == 3 {
+		// What is no number gives 0, and what is too large gives the largest.
+		tasks, _ = strconv.Atoi(header[0])
+		machines, _ = strconv.Atoi(header[1])
+	}
+	switch {
+	case tasks < 1 || machines < 1:
+		err = textfile.Errorf(w.path, line, "%s, not %.40q", form, strings.Join(header, " "))
+	case tasks > maxTasks || machines > maxMachines || tasks*machines > maxTimes:
+		err = textfile.Errorf(w.path, line, "%.20s x %.20s is past the limit of %d tasks, %d machines and %d times",
+			header[0], header[1], maxTasks, maxMachines, maxTimes)
+	}
+	return tasks, machines, err
+}
+
+// ParseAmount reads a time or a price.
+func ParseAmount(text string) (float64, error) {
+	amount, err := strconv.ParseFloat(text, 64)
+	if err == nil && amount >= 0 && amount <= maxAmount {
+		return math.Abs(amount), nil // not -0
+	}
+	hint := ""
+	if strings.ContainsAny(text, ",;") {
+		hint = "; write decimals with a point, and part numbers with spaces"
+	}
+	return 0, fmt.Errorf("%.40q is not a number from 0 to %g%s", strings.Clone(text), maxAmount, hint)
+}

@@ -1,3 +1,0 @@
-// Package errand is what a broker has this program do at a site that it reaches
-// over ssh: be the site's agent, survey its clusters, or clean up.
-package errand

@@ -1,0 +1,150 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/server"
+	"github.com/gridbroker/gridbroker/internal/broker/server/access"
+	"github.com/gridbroker/gridbroker/internal/broker/store"
+	"github.com/gridbroker/gridbroker/internal/broker/store/statedir"
+	"github.com/gridbroker/gridbroker/internal/run/instance"
+)
+
+const (
+	beatInterval = 2 * time.Second
+	// storePatience keeps a database that hangs from holding up the next beat, or a shutdown.
+	storePatience = 3 * time.Second
+)
+
+// lead waits for its turn, and then serves until ctx ends or another broker takes over.
+func (d *daemon) lead(ctx context.Context) error {
+	err := d.store.Lead(ctx, self(), func(leader string) {
+		d.Notify(fmt.Sprintf("Standing by: %s leads.", leader))
+		d.front.announce()
+	})
+	if err != nil {
+		return err
+	}
+	defer d.resign()
+	// The heartbeat must go on while a large state loads.
+	ctx, depose := context.WithCancelCause(ctx)
+	defer depose(nil)
+	broker := make(chan *instance.Instance, 1)
+	go d.beat(ctx, depose, broker)
+	if err := d.serve(ctx, broker); ctx.Err() == nil {
+		return err
+	}
+	return context.Cause(ctx)
+}
+
+func (d *daemon) beat(ctx context.Context, depose context.CancelCauseFunc, started <-chan *instance.Instance) {
+	var broker *instance.Instance
+	for ticks := time.Tick(beatInterval); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case broker = <-started:
+		case <-ticks:
+			beat, cancel := context.WithTimeout(ctx, storePatience)
+			err := d.store.Beat(beat)
+			cancel()
+			if errors.Is(err, store.ErrFenced) {
+				depose(err)
+			} else if broker != nil && ctx.Err() == nil {
+				broker.Engine.NoteBeat(err)
+			}
+		}
+	}
+}
+
+func (d *daemon) resign() {
+	ctx, cancel := context.WithTimeout(context.Background(), storePatience)
+	defer cancel()
+	// If this fails, the next broker waits out the heartbeat instead.
+	_ = d.store.Resign(ctx)
+}
+
+func (d *daemon) serve(ctx context.Context, started chan<- *instance.Instance) error {
+	broker, err := instance.Start(ctx, instance.Options{Dir: d.dir, Store: d.store, Serving: true, Log: d.Log})
+	if errors.Is(err, fs.ErrNotExist) {
+		return badSettings(fmt.Errorf("%s lacks files that the database names; is it the right --state? %w", d.dir, err))
+	}
+	if err != nil {
+		return err
+	}
+	if d.DB != "" {
+		defer d.releaseFolder()
+	}
+	defer broker.Close()
+	started <- broker
+	if err := errors.Join(d.bind(), d.makeFirstToken(ctx, broker.Tokens), d.startSites(ctx, broker)); err != nil {
+		return err
+	}
+	d.front.serve(broker.WithDashboard(ctx))
+	defer d.front.serve(server.Standby("this broker no longer leads"))
+	// A leader that is frozen keeps the folder's lock, and with it the socket, until it wakes.
+	for ticks, listening := time.Tick(beatInterval), false; ; {
+		if !listening {
+			if listening, err = d.listenOnSocket(broker); err != nil {
+				return err
+			}
+		}
+		d.front.announce()
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticks:
+		}
+	}
+}
+
+func (d *daemon) listenOnSocket(broker *instance.Instance) (listening bool, err error) {
+	if d.lock == nil {
+		if d.lock, _, err = d.dir.TryLock(); d.lock == nil {
+			return false, err
+		}
+	}
+	socket, err := broker.Listen(d.lock)
+	if err != nil {
+		return false, err
+	}
+	return true, d.lock.Announce(statedir.Owner{Socket: socket, Serving: true})
+}
+
+// startSites starts the broker's own sites, and those of applications that brought their grid along.
+func (d *daemon) startSites(ctx context.Context, broker *instance.Instance) error {
+	if err := broker.Agents.StartShared(ctx, d.Grid); err != nil {
+		return err
+	}
+	grids, err := broker.Engine.AttendedGrids(ctx)
+	for _, grid := range grids {
+		if err := broker.Agents.Start(ctx, grid); err != nil {
+			d.Log.Error().Err(err).Msg("the grid of an application cannot be started")
+		}
+	}
+	return err
+}
+
+func (d *daemon) makeFirstToken(ctx context.Context, tokens *access.Tokens) error {
+	for _, token := range tokens.List() {
+		if token.Role == api.RoleAdmin {
+			return nil
+		}
+	}
+	// The file comes first: a token that is stored and not written down would be lost.
+	secret := access.NewSecret()
+	if err := os.WriteFile(d.dir.AdminToken(), []byte(secret+"\n"), 0o600); err != nil {
+		return err
+	}
+	if _, err := tokens.Issue(ctx, api.Caller{Role: api.RoleAdmin}, secret); err != nil {
+		return err
+	}
+	d.Notify("The admin token is in " + d.dir.AdminToken())
+	return nil
+}

@@ -1,0 +1,58 @@
+package localagents
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/engine"
+	"github.com/gridbroker/gridbroker/internal/site/agent/sshsite"
+	"github.com/gridbroker/gridbroker/internal/site/spool"
+	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// place is a cache on some machine.
+type place struct{ host, cache string }
+
+// Clean takes away, from the sites of the applications that were cleaned, the inputs that no other needs and the empty spools.
+func (a *Agents) Clean(ctx context.Context, cleaned engine.Cleaned, dryRun bool) ([]api.CleanedSite, error) {
+	var order []sites.Site
+	var places []place
+	spools, busy := map[place][]string{}, map[place]bool{}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(cleaned.Grids, cleaned.Busy)))) {
+		grid, _, err := a.Engine.Store.Grid(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		for _, site := range grid.Sites {
+			root, cache := a.folders(id, site)
+			at := place{site.SSH, cache}
+			if slices.Contains(cleaned.Busy, id) {
+				busy[at] = true
+			}
+			if slices.Contains(cleaned.Grids, id) && !slices.Contains(places, at) {
+				order, places = append(order, site), append(places, at)
+			}
+			spools[at] = append(spools[at], root)
+		}
+	}
+	done := make([]api.CleanedSite, len(order))
+	for i, site := range order {
+		cleaning := spool.Cleaning{Cache: spool.Cache(places[i].cache), Spools: spools[places[i]], Kept: cleaned.Kept, DryRun: dryRun}
+		var err error
+		switch done[i].Name = site.Name; {
+		case busy[places[i]]:
+			err = errors.New("another application is using it")
+		case site.SSH == "":
+			done[i].Freed = cleaning.Do()
+		default:
+			done[i].Freed, err = sshsite.Ask[units.Bytes](ctx, hostOf(site), a.Executable, sshsite.Errand{Clean: &cleaning})
+		}
+		if err != nil {
+			done[i].Problem = err.Error()
+		}
+	}
+	return done, nil
+}

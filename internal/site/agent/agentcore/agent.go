@@ -1,0 +1,168 @@
+package agentcore
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/sites"
+)
+
+// Options describes one life of an agent.
+type Options struct {
+	Site sites.Site
+	// Life differs from that of every earlier agent of the site.
+	Life string
+	Pace Pace
+	// Found holds the leases in the spool.
+	Found []Found
+}
+
+// Agent is the state of one life of a site's agent. It is not safe for concurrent use.
+type Agent struct {
+	site sites.Site
+	pace Pace
+	// leases is in order of arrival.
+	leases []*lease
+	byTag  map[wire.Tag]*lease
+
+	spool     spoolState
+	manager   managerState
+	catalogue catalogueState
+	link      linkState
+	// prices is by cluster.
+	prices map[string]*prices
+	// fetching holds the checksums of the inputs that are on their way.
+	fetching map[string]bool
+
+	// These belong to the current call of Handle.
+	now     time.Time
+	wake    time.Time
+	actions []Action
+}
+
+// New returns an agent that starts now. Its first actions come from [Agent.Handle].
+func New(now time.Time, options Options) *Agent {
+	a := &Agent{
+		site:     options.Site,
+		pace:     options.Pace,
+		byTag:    map[wire.Tag]*lease{},
+		fetching: map[string]bool{},
+		prices:   map[string]*prices{},
+		link:     linkState{stamp: wire.Stamp{Life: options.Life}, born: now},
+		manager:  managerState{stirredAt: now},
+		now:      now,
+	}
+	for _, cluster := range a.site.Clusters {
+		a.prices[cluster.Name] = &prices{Pricer: a.site.Pricer(cluster)}
+	}
+	for _, found := range options.Found {
+		if found.Err != nil {
+			a.spoolFailed(found.Err)
+		}
+		a.add(foundLease(found), false)
+	}
+	return a
+}
+
+// Handle takes in what has happened, if anything, and gives what to do next.
+func (a *Agent) Handle(now time.Time, events ...Event) []Action {
+	a.now, a.wake, a.actions = now, time.Time{}, nil
+	for _, event := range events {
+		a.take(event)
+	}
+	for _, l := range a.leases {
+		a.judge(l)
+		l.seekInputs()
+	}
+	a.admit()
+	a.tendTransfers()
+	a.tendSpool()
+	a.callManager()
+	a.report()
+	return a.actions
+}
+
+// Wake gives the moment at which Handle must be called if no event comes first.
+// It is zero when the agent waits for nothing but events.
+func (a *Agent) Wake() time.Time { return a.wake }
+
+func (a *Agent) take(event Event) {
+	switch event := event.(type) {
+	case Done:
+		a.finish(event.Action, nil)
+	case Failed:
+		a.finish(event.Action, event.Err)
+	case JournalRead:
+		a.journalRead(a.byTag[event.Tag], event)
+	case Revoked:
+		a.revoked(a.byTag[event.Tag], event)
+	case Described:
+		a.described(event.Capacities, nil)
+	case Listed:
+		a.listed(event.Jobs)
+	case Answered:
+		a.answered(event.Orders)
+	}
+}
+
+// finish takes in the failure of any action, or a success that tells nothing more.
+func (a *Agent) finish(action Action, err error) {
+	switch action := action.(type) {
+	case Create:
+		a.created(a.byTag[action.Tag], err)
+	case MarkAttempted:
+		a.marked(a.byTag[action.Tag], err)
+	case Feed:
+		a.fed(a.byTag[action.Tag], action.Feed, err)
+	case ReadJournal:
+		a.readFailed(a.byTag[action.Tag], err)
+	case Revoke:
+		a.revokeFailed(a.byTag[action.Tag], err)
+	case SetEnd:
+		a.endRecorded(a.byTag[action.Tag], err)
+	case Remove:
+		a.removed(a.byTag[action.Tag], err)
+	case Probe:
+		a.probed(err)
+	case Describe:
+		a.described(nil, err)
+	case Submit:
+		a.submitted(a.byTag[action.Job.Tag], err)
+	case List:
+		a.listingEnded()
+	case Cancel:
+		a.cancelled(a.byTag[wire.Tag(action.Job.Tag)], err)
+	case Exchange:
+		a.exchangeFailed(action.Report.Stamp)
+	case Fetch:
+		a.fetched(action, err)
+	case Upload:
+		a.uploaded(action, err)
+	}
+}
+
+func (a *Agent) do(action Action) { a.actions = append(a.actions, action) }
+
+// due reports whether a moment has come, and if not has the agent woken for it.
+func (a *Agent) due(moment time.Time) bool {
+	if !a.now.Before(moment) {
+		return true
+	}
+	if a.wake.IsZero() || moment.Before(a.wake) {
+		a.wake = moment
+	}
+	return false
+}
+
+func (a *Agent) add(l *lease, fresh bool) {
+	l.leastPrice = a.leastPrice(l.contract.Terms, fresh)
+	a.leases = append(a.leases, l)
+	a.byTag[l.tag] = l
+}
+
+func (a *Agent) forget(l *lease) {
+	a.leases = slices.DeleteFunc(a.leases, func(other *lease) bool { return other == l })
+	delete(a.byTag, l.tag)
+	a.link.news = true
+}

@@ -1,0 +1,143 @@
+package agentcore
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/sites/agent"
+)
+
+// catalogueState is what the local manager last described.
+type catalogueState struct {
+	capacities  map[string]agent.Capacity
+	describedAt time.Time
+	// demands is by cluster. A change in it alone sends no catalogue.
+	demands map[string]demand
+	// failure is the error of the latest description, if it failed.
+	failure error
+	// owed says that the broker needs the catalogue, and sentAt when it last went.
+	owed   bool
+	sentAt time.Time
+}
+
+// tried reports whether any description has come back.
+func (c *catalogueState) tried() bool { return c.capacities != nil || c.failure != nil }
+
+func (a *Agent) described(described []agent.Capacity, err error) {
+	a.manager.busy, a.manager.nextDescribe = false, a.now.Add(a.pace.Describe)
+	c := &a.catalogue
+	if c.failure = err; err != nil {
+		return
+	}
+	capacities := make(map[string]agent.Capacity, len(described))
+	for _, capacity := range described {
+		capacities[capacity.Cluster] = capacity
+	}
+	if !reflect.DeepEqual(capacities, c.capacities) || a.now.Sub(c.sentAt) >= a.offerLifetime()/3 {
+		c.owed, a.link.news = true, true
+	}
+	if c.demands == nil {
+		c.demands = map[string]demand{}
+	}
+	c.capacities, c.describedAt = capacities, a.now
+	for _, capacity := range described {
+		if a.sampleLoad(capacity); a.reprice(capacity.Cluster) {
+			c.owed, a.link.news = true, true
+		}
+	}
+}
+
+// offerLifetime lets offers outlast a few failed descriptions or reports.
+func (a *Agent) offerLifetime() time.Duration {
+	return max(6*a.pace.Describe, 6*a.pace.IdleReport, time.Minute)
+}
+
+// offersLeft is how much longer the latest description can be sold from.
+func (a *Agent) offersLeft() time.Duration {
+	if a.catalogue.capacities == nil {
+		return 0
+	}
+	return max(a.offerLifetime()-a.now.Sub(a.catalogue.describedAt), 0)
+}
+
+// owedCatalogue gives the catalogue for a report, if that needs one.
+func (a *Agent) owedCatalogue() *wire.Catalogue {
+	c := &a.catalogue
+	if !c.owed || a.offersLeft() == 0 {
+		return nil
+	}
+	c.owed, c.sentAt = false, a.now
+	catalogue := &wire.Catalogue{
+		Manager:   string(a.site.Manager),
+		Allow:     a.site.Allow,
+		Owner:     a.site.Owner,
+		Data:      slices.Sorted(maps.Keys(a.site.Data)),
+		Detached:  a.site.SSH != "",
+		Bandwidth: a.site.Bandwidth,
+		MaxCores:  a.site.Limits.Cores,
+		MaxQueued: a.site.Limits.QueuedLeases,
+	}
+	for _, cluster := range a.site.Clusters {
+		if capacity, described := c.capacities[cluster.Name]; described {
+			catalogue.Offers = append(catalogue.Offers, market.Offer{
+				Cluster:     cluster.Name,
+				Price:       a.prices[cluster.Name].Price(a.now),
+				Later:       a.prices[cluster.Name].Later(a.now),
+				GPUPrice:    cluster.GPUPrice,
+				Auction:     cluster.Tariff.Auction.Duration(),
+				Premiums:    a.site.Premiums,
+				LatePenalty: a.site.LatePenalty,
+				Speed:       cluster.Speed,
+				NodeSize:    capacity.NodeSize,
+				Nodes:       capacity.Nodes,
+				Load:        a.expectedLoad(cluster.Name),
+				// A lease reaches the agent only in the answer to its next report.
+				StartDelay: a.pace.IdleReport + capacity.StartDelay,
+				MaxPaid:    a.maxPaid(capacity),
+				MaxNodes:   capacity.MaxNodes,
+				CoresOnly:  capacity.CoresOnly,
+				WholeNodes: cluster.WholeNodes,
+				TiedGPUs:   capacity.TiedGPUs,
+				Labels:     cluster.Labels,
+				Classes:    capacity.Classes,
+				Reserves:   capacity.Reserves,
+				Lifetime:   a.offersLeft(),
+			})
+		}
+	}
+	return catalogue
+}
+
+// maxPaid is the longest lease that the site sells on a cluster. Zero is no limit.
+func (a *Agent) maxPaid(capacity agent.Capacity) time.Duration {
+	limit := a.site.Limits.Walltime.Duration()
+	queue := capacity.MaxWalltime - margin(capacity)
+	if capacity.MaxWalltime > 0 && (limit == 0 || queue < limit) {
+		return queue
+	}
+	return limit
+}
+
+// margin is what a job's walltime adds to the paid time, so that the worker can
+// start, and end its tasks, before the manager kills it.
+func margin(capacity agent.Capacity) time.Duration {
+	const usual = 30 * time.Second
+	if capacity.MaxWalltime > 0 {
+		return min(usual, capacity.MaxWalltime/4)
+	}
+	return usual
+}
+
+func (a *Agent) cluster(name string) (sites.Cluster, bool) {
+	for _, cluster := range a.site.Clusters {
+		if cluster.Name == name {
+			return cluster, true
+		}
+	}
+	return sites.Cluster{}, false
+}

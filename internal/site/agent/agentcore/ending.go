@@ -1,0 +1,90 @@
+package agentcore
+
+import (
+	"fmt"
+
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/sites/agent"
+)
+
+// judge decides whether a lease must end, or has ended.
+func (a *Agent) judge(l *lease) {
+	if l.wanted() {
+		a.judgeUnstarted(l)
+	}
+	if l.claim != claimedByWorker {
+		return
+	}
+	if l.job.leaveBy.IsZero() && (l.stop || l.lastWord != nil) {
+		l.job.leaveBy = a.now.Add(a.pace.Linger)
+		a.stir()
+	}
+	if l.folder.drained && l.lastWord == nil && l.verdict == nil {
+		l.verdict = l.silentEnd()
+	}
+}
+
+func (a *Agent) judgeUnstarted(l *lease) {
+	switch {
+	case l.stop:
+		l.withdraw(wire.EndStopped, "")
+	case a.due(l.contract.StartBy):
+		l.withdraw(wire.EndExpired, explain("it did not start in time", a.waits(l)))
+	case l.admitted || l.job.mayExist():
+	case l.job.seen:
+		l.withdraw(wire.EndRefused, explain("its job ended before a worker started", l.job.status.Reason))
+	case l.job.tries >= maxSubmissions:
+		l.withdraw(wire.EndRefused, explain(fmt.Sprintf("no job appeared after %d submissions", l.job.tries), l.job.submitError))
+	default:
+		if reason := a.refusal(l.contract.Terms, l.leastPrice); reason != "" {
+			l.withdraw(wire.EndRefused, reason)
+		}
+	}
+}
+
+// silentEnd is the end of a started lease whose worker left no last word.
+func (l *lease) silentEnd() *wire.End {
+	status := l.job.status
+	switch {
+	case l.fault != nil:
+		return &wire.End{Cause: wire.EndSiteFault, Detail: l.fault.Error()}
+	case status.State == agent.JobLost:
+		return &wire.End{Cause: wire.EndSiteFault, Detail: explain("the site lost its job", status.Reason)}
+	case l.stop && l.job.cancelled:
+		return &wire.End{Cause: wire.EndStopped, Detail: "its worker did not leave, so its job was cancelled"}
+	}
+	detail := explain("its worker vanished without a last word", status.Reason)
+	return &wire.End{Cause: wire.EndDied, Detail: withOutput(detail, l.job.output)}
+}
+
+func withOutput(detail, output string) string {
+	if output == "" {
+		return detail
+	}
+	return detail + "; the job's output ends with: " + output
+}
+
+// end gives how the lease ended, once every event is read and no job is left:
+// an embedded run exits on its last settlement, and must leave nothing behind.
+func (l *lease) end() *wire.End {
+	switch {
+	case l.job.mayExist():
+		return nil
+	case l.verdict == nil && l.lastWord != nil && l.lastWord.Cause == wire.EndDied && l.job.status.State == agent.JobLost:
+		// The worker knows only that it was told to leave. The manager knows why.
+		return l.silentEnd()
+	case l.verdict == nil:
+		return l.lastWord
+	case !l.folder.endRecorded, l.claim == claimedByWorker && !l.folder.drained:
+		return nil
+	}
+	return l.verdict
+}
+
+// explain adds a reason to a statement, if there is one.
+func explain(statement, reason string) string {
+	if reason == "" {
+		return statement
+	}
+	return statement + ": " + reason
+}

@@ -1,0 +1,266 @@
+package agentcore
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/site/spool/record"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+)
+
+const (
+	// readStretch is the most events in one read of a journal.
+	readStretch = 256
+	// maxFolderFailures is how many reads, or writes, of a lease's folder may fail
+	// in a row, over a few seconds, before the lease is given up.
+	maxFolderFailures = 6
+	probeInterval     = 5 * time.Second
+)
+
+// spoolState is what concerns the spool as a whole.
+type spoolState struct {
+	nextPoll time.Time
+	// problem is the latest error. It stands until a probe succeeds.
+	problem   error
+	probing   bool
+	nextProbe time.Time
+}
+
+// folderState is what a lease's folder holds.
+type folderState struct {
+	busy        bool
+	created     bool
+	attempted   bool
+	endRecorded bool
+	fed         record.Fed
+
+	// unread says that the journal has not been looked at in this life.
+	unread bool
+	// stale says that the journal may have more than has been read.
+	stale bool
+	// lastRead says that the read under way began after the worker was gone.
+	lastRead bool
+	// drained says that all that the worker will ever write has been read.
+	drained bool
+
+	reads, writes retry
+}
+
+// Each look that finds events costs the broker a commit. While every worker has
+// plenty of tasks for each slot, looks are relaxedPoll times as far apart.
+const plenty, relaxedPoll = 256, 4
+
+func (l *lease) wellStocked() bool {
+	const eventsPerTask = 2
+	begun := (l.backlog.after + len(l.backlog.events)) / eventsPerTask
+	return !l.stop && int(l.folder.fed.Ticket)-begun > plenty*l.contract.Terms.Slots
+}
+
+// tendSpool gives each lease's folder its next action.
+func (a *Agent) tendSpool() {
+	buffered, watched, interval := 0, false, relaxedPoll*a.pace.SpoolPoll
+	for _, l := range a.leases {
+		buffered += l.backlog.bytes
+		watched = watched || l.watched()
+		if l.watched() && !l.wellStocked() {
+			interval = a.pace.SpoolPoll
+		}
+	}
+	poll := watched && a.due(a.spool.nextPoll)
+	if poll {
+		a.spool.nextPoll = a.now.Add(interval)
+		a.due(a.spool.nextPoll)
+	}
+	if poll {
+		a.actions = slices.Grow(a.actions, len(a.leases))
+	}
+	for _, l := range a.leases {
+		if l.folder.stale = l.folder.stale || poll; l.folder.busy {
+			continue
+		}
+		action := a.nextWrite(l)
+		if action == nil && l.backlog.hasRoom(buffered) {
+			action = a.nextRead(l)
+		}
+		if action != nil {
+			l.folder.busy = true
+			a.do(action)
+		}
+	}
+	if a.spool.problem != nil && !a.spool.probing && a.due(a.spool.nextProbe) {
+		a.spool.probing = true
+		a.do(Probe{})
+	}
+}
+
+// watched reports whether a worker may have written what the agent has yet to read.
+func (l *lease) watched() bool {
+	if l.claim == claimOpen {
+		return l.folder.attempted || l.folder.unread
+	}
+	return l.claim == claimedByWorker && !l.folder.drained && !l.settled
+}
+
+func (a *Agent) nextWrite(l *lease) Action {
+	switch {
+	case !a.due(l.folder.writes.at):
+		return nil
+	case l.claim == claimOpen && !l.folder.created:
+		return Create{Tag: l.tag, Contract: l.contract}
+	case l.claim == claimOpen && l.withdrawal != nil:
+		return Revoke{Tag: l.tag}
+	case l.settled && l.over() && !l.job.mayExist():
+		return Remove{Tag: l.tag}
+	case l.verdict != nil && !l.folder.endRecorded:
+		return SetEnd{Tag: l.tag, End: *l.verdict}
+	case l.admitted && !l.folder.attempted:
+		return MarkAttempted{Tag: l.tag}
+	case !l.feedable().Empty() && !l.over() && l.fault == nil:
+		return Feed{Tag: l.tag, Feed: l.feedable()}
+	}
+	return nil
+}
+
+func (a *Agent) nextRead(l *lease) Action {
+	f := &l.folder
+	if !l.watched() || !(f.stale || f.unread || l.job.workerGone) || !a.due(f.reads.at) {
+		return nil
+	}
+	f.stale, f.lastRead = false, l.job.workerGone
+	return ReadJournal{Tag: l.tag, Limit: readStretch, Last: f.lastRead}
+}
+
+func (a *Agent) journalRead(l *lease, read JournalRead) {
+	f, journal := &l.folder, read.Journal
+	f.busy, f.unread, f.reads = false, false, retry{}
+	if !journal.Claimed {
+		l.noteUnclaimed()
+		f.drained = f.lastRead
+		return
+	}
+	if l.claim == claimOpen || journal.End != nil {
+		a.stir()
+	}
+	l.start()
+	l.elapsed, l.lastWord, l.job.output = journal.Elapsed, journal.End, read.Output
+	if journal.Hosts != nil {
+		l.hosts = journal.Hosts
+	}
+	if !l.settled {
+		l.backlog.add(journal.Events)
+	}
+	f.stale = f.stale || journal.More
+	f.drained = journal.End != nil || f.lastRead && !journal.More
+}
+
+// noteUnclaimed is for a moment at which no worker had the lease. Any that comes will read the recalls so far.
+func (l *lease) noteUnclaimed() { l.withheld = min(l.folder.fed.Recall, l.folder.fed.Ticket) }
+
+func (a *Agent) readFailed(l *lease, err error) {
+	f := &l.folder
+	f.busy, f.unread, f.stale = false, false, true
+	if f.reads.fail(a.now); f.reads.failures < maxFolderFailures {
+		return
+	}
+	a.giveUp(l, err)
+	f.drained = f.lastRead
+}
+
+// giveUp ends a lease, started or not, for an error of the spool.
+func (a *Agent) giveUp(l *lease, err error) {
+	a.spoolFailed(err)
+	l.abandon(err)
+}
+
+// abandon ends a lease that the site cannot go on with.
+func (l *lease) abandon(err error) {
+	l.withdraw(wire.EndRefused, err.Error())
+	if l.claim == claimedByWorker {
+		// An earlier life's verdict would hide that events are lost.
+		l.fault, l.verdict = err, nil
+	}
+}
+
+// wrote ends a write to a lease's folder, and reports whether it succeeded.
+func (a *Agent) wrote(l *lease, err error) bool {
+	l.folder.busy = false
+	if err != nil {
+		a.spoolFailed(err)
+		l.folder.writes.fail(a.now)
+		return false
+	}
+	l.folder.writes = retry{}
+	return true
+}
+
+func (a *Agent) created(l *lease, err error) {
+	if l.folder.created = a.wrote(l, err); !l.folder.created {
+		l.lose(wire.End{Cause: wire.EndRefused, Detail: err.Error()})
+	}
+}
+
+func (a *Agent) marked(l *lease, err error) {
+	if l.folder.attempted = a.wrote(l, err); !l.folder.attempted {
+		a.giveUp(l, err)
+	}
+}
+
+func (a *Agent) fed(l *lease, feed record.Feed, err error) {
+	if a.wrote(l, err) {
+		l.folder.fed.Add(feed)
+		if l.unfed = l.folder.fed.News(l.unfed); !l.folder.attempted {
+			l.noteUnclaimed()
+		}
+	} else if l.folder.writes.failures >= maxFolderFailures {
+		a.giveUp(l, err)
+	}
+}
+
+func (a *Agent) revoked(l *lease, outcome Revoked) {
+	if a.wrote(l, nil); l.claim != claimOpen {
+		return
+	}
+	a.stir()
+	if !outcome.Won {
+		l.start()
+		l.folder.stale = true
+		return
+	}
+	l.claim, l.verdict = claimedByAgent, l.withdrawal
+	if l.verdict.Cause == wire.EndRefused {
+		l.verdict.Detail = withOutput(l.verdict.Detail, outcome.Output)
+	}
+	l.job.doomed = l.job.live
+}
+
+// revokeFailed tries again while a job could take the claim. After that the
+// lease is lost, and what keeps it from running is the end of its jobs.
+func (a *Agent) revokeFailed(l *lease, err error) {
+	a.wrote(l, err)
+	if !l.folder.attempted || l.folder.writes.failures >= maxFolderFailures {
+		l.lose(*l.withdrawal)
+	}
+}
+
+// endRecorded goes on even if the record failed: the broker can still be told.
+func (a *Agent) endRecorded(l *lease, err error) {
+	a.wrote(l, err)
+	l.folder.endRecorded = true
+}
+
+func (a *Agent) removed(l *lease, err error) {
+	if a.wrote(l, err) {
+		a.forget(l)
+	}
+}
+
+func (a *Agent) spoolFailed(err error) {
+	a.spool.problem, a.spool.nextProbe = err, a.now.Add(probeInterval)
+}
+
+func (a *Agent) probed(err error) {
+	a.spool.probing = false
+	if a.spool.problem = nil; err != nil {
+		a.spoolFailed(err)
+	}
+}

@@ -1,0 +1,148 @@
+package agentcore
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/site/spool/record"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// A fetch for tasks takes on no more of them once it has this many files, or bytes.
+const filesPerFetch, bytesPerFetch = 64, 64 * units.MiB
+
+// inputState follows a lease's inputs into the site's cache: first those of all its tasks, then each task's own.
+type inputState struct {
+	// missing holds the checksums that are not known to be there, sorted.
+	missing []string
+	// common says that those of all tasks are there.
+	common bool
+	// cleared is the last ticket whose inputs are there, and sought the last that missing is for.
+	cleared, sought wire.Ticket
+	fetching        bool
+	retry           retry
+	lastError       string
+	// told is when the worker last heard that tasks are coming.
+	told time.Time
+}
+
+func checksumsOf(inputs []api.Input, archives ...string) []string {
+	checksums := slices.Clone(archives)
+	for _, input := range inputs {
+		checksums = append(checksums, input.Checksum)
+	}
+	slices.Sort(checksums)
+	return slices.DeleteFunc(slices.Compact(checksums), func(checksum string) bool { return checksum == "" })
+}
+
+// seekInputs clears the tasks whose inputs are there, and lists those of the next few.
+func (l *lease) seekInputs() {
+	in := &l.inputs
+	if !in.common && l.claim == claimedByWorker && !in.fetching {
+		in.missing = nil // An earlier life has fetched them.
+	}
+	if len(in.missing) > 0 || in.fetching {
+		return
+	}
+	in.common, in.cleared = true, max(in.sought, l.folder.fed.Ticket)
+	var inputs []api.Input
+	var archives []string
+	var size units.Bytes
+	for _, task := range l.unfed.Tasks {
+		if task.Ticket <= in.cleared {
+			continue
+		}
+		if len(inputs) >= filesPerFetch || size >= bytesPerFetch {
+			break
+		}
+		if in.sought = task.Ticket; task.Ticket > max(l.unfed.Recall, l.folder.fed.Recall) {
+			for _, input := range task.Inputs {
+				inputs, size = append(inputs, input), size+input.Size
+			}
+			if task.Archive != "" {
+				archives = append(archives, task.Archive)
+			}
+		}
+		if len(inputs)+len(archives) == 0 {
+			in.cleared = task.Ticket
+		}
+	}
+	if len(inputs)+len(archives) > 0 {
+		if in.missing = checksumsOf(inputs, archives...); len(in.missing) == 0 {
+			l.seekInputs()
+		}
+	}
+}
+
+// supplied reports whether a worker could start: paid time should not go on waiting for the first tasks' inputs.
+func (l *lease) supplied() bool {
+	in := &l.inputs
+	return len(in.missing) == 0 || in.common && int(in.cleared-l.folder.fed.Recall) >= l.contract.Terms.Slots
+}
+
+// feedable is what the feed lacks, less the tasks that wait for their inputs.
+func (l *lease) feedable() record.Feed {
+	feed := l.unfed
+	feed.Tasks = feed.Tasks[:min(len(feed.Tasks), max(int(l.inputs.cleared-l.folder.fed.Ticket), 0))]
+	return feed
+}
+
+func (a *Agent) fetchInputs(l *lease) {
+	in := &l.inputs
+	running := l.claim == claimedByWorker && !l.over() && !l.stop && l.fault == nil
+	if len(in.missing) == 0 || !l.wanted() && !running || !l.folder.created {
+		return
+	}
+	if running && a.due(in.told.Add(l.contract.Patience/3)) {
+		in.told, l.unfed.Coming = a.now, l.folder.fed.Coming+1
+		a.due(in.told.Add(l.contract.Patience / 3))
+	}
+	if in.fetching || !a.due(in.retry.at) || slices.ContainsFunc(in.missing, func(checksum string) bool { return a.fetching[checksum] }) {
+		return
+	}
+	for _, checksum := range in.missing {
+		a.fetching[checksum] = true
+	}
+	in.fetching = true
+	a.do(Fetch{Tag: l.tag, Checksums: slices.Clone(in.missing)})
+}
+
+func (a *Agent) fetched(fetch Fetch, err error) {
+	for _, checksum := range fetch.Checksums {
+		delete(a.fetching, checksum)
+	}
+	if err == nil {
+		a.cached(fetch.Checksums)
+	}
+	l := a.byTag[fetch.Tag]
+	if l == nil || !l.inputs.fetching {
+		return
+	}
+	in := &l.inputs
+	switch in.fetching = false; {
+	case err == nil:
+		in.retry, in.lastError = retry{}, ""
+	case l.over() || l.stop:
+	case errors.Is(err, ErrSpool):
+		a.giveUp(l, err)
+	default:
+		in.lastError = err.Error()
+		if in.retry.fail(a.now); in.retry.failures >= maxTransferFailures {
+			l.abandon(fmt.Errorf("its inputs could not be fetched: %w", err))
+		}
+	}
+}
+
+// cached takes these inputs, which are sorted, off every lease's list.
+func (a *Agent) cached(checksums []string) {
+	for _, l := range a.leases {
+		l.inputs.missing = slices.DeleteFunc(l.inputs.missing, func(checksum string) bool {
+			_, found := slices.BinarySearch(checksums, checksum)
+			return found
+		})
+	}
+}

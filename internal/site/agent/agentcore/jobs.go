@@ -1,0 +1,239 @@
+package agentcore
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/sites/agent"
+)
+
+const (
+	// doubtListings is how many listings must show nothing of a submitted job
+	// before it is taken not to exist.
+	doubtListings  = 3
+	maxSubmissions = 3
+)
+
+// managerState paces the calls to the driver.
+type managerState struct {
+	busy         bool
+	nextDescribe time.Time
+	listedAt     time.Time
+	// stirredAt is the latest sign that a job is starting or ending.
+	stirredAt time.Time
+}
+
+// nextList spaces listings by a share of the time for which nothing has
+// happened, so the delay in noticing a change stays small beside that time.
+func (a *Agent) nextList() time.Time {
+	const share = 4
+	quiet := a.manager.listedAt.Sub(a.manager.stirredAt)
+	return a.manager.listedAt.Add(max(a.pace.ManagerPoll, min(quiet/share, a.pace.QuietPoll)))
+}
+
+func (a *Agent) stir() { a.manager.stirredAt = a.now }
+
+// jobState is what the agent knows of a lease's job. A submission that is
+// repeated can make that several jobs.
+type jobState struct {
+	// asked is the job as listings name it.
+	asked       Job
+	submitting  bool
+	tries       int
+	submitError string
+	// doubt counts down the listings in which a submitted job may yet appear.
+	doubt int
+	// unlisted says that there may be a job that the listings so far have missed.
+	unlisted bool
+	// inListing says that the listing under way counts for this lease.
+	inListing bool
+
+	// live holds the jobs that have not ended, and status the most telling of all.
+	live   []agent.JobStatus
+	status agent.JobStatus
+	seen   bool
+	// workerGone says that the job which took the claim has ended.
+	workerGone bool
+	// output is the tail of what it printed.
+	output string
+
+	// leaveBy is when a started lease's job is cancelled, once it is expected to leave.
+	leaveBy   time.Time
+	doomed    []agent.JobStatus
+	cancelled bool
+	// nextCancel keeps jobs that are slow to go from using up the calls to the manager.
+	nextCancel time.Time
+}
+
+func (j *jobState) mayExist() bool {
+	return j.submitting || j.doubt > 0 || j.unlisted || len(j.live) > 0
+}
+
+// callManager makes the most urgent call to the driver, if that is free.
+func (a *Agent) callManager() {
+	if a.manager.busy {
+		return
+	}
+	if call := a.nextCall(); call != nil {
+		a.manager.busy = true
+		a.do(call)
+	}
+}
+
+// nextCall puts the periodic calls first, so that a run of submissions cannot
+// starve them. Each is timed from its last end, so they cannot starve the rest.
+func (a *Agent) nextCall() Action {
+	if a.due(a.manager.nextDescribe) {
+		return Describe{}
+	}
+	hasJob := func(l *lease) bool { return l.job.mayExist() }
+	if slices.ContainsFunc(a.leases, hasJob) && a.due(a.nextList()) {
+		return a.listing()
+	}
+	for _, l := range a.leases {
+		if job := &l.job; len(job.doomed) > 0 {
+			cancel := Cancel{Job: job.doomed[0]}
+			job.doomed, job.cancelled = job.doomed[1:], true
+			return cancel
+		}
+	}
+	first := slices.IndexFunc(a.leases, func(l *lease) bool { return l.admitted })
+	if first < 0 || !a.leases[first].folder.attempted {
+		return nil
+	}
+	l := a.leases[first]
+	l.admitted, l.job.submitting = false, true
+	l.job.tries++
+	return Submit{Job: a.jobOf(l)}
+}
+
+func (a *Agent) listing() List {
+	list := List{Jobs: make([]Job, 0, len(a.leases))}
+	for _, l := range a.leases {
+		if l.job.inListing = l.job.mayExist(); l.job.inListing {
+			if l.job.asked.Tag == "" || !l.job.seen {
+				l.job.asked = a.jobOf(l)
+			}
+			list.Jobs = append(list.Jobs, l.job.asked)
+		}
+	}
+	return list
+}
+
+func (a *Agent) jobOf(l *lease) Job {
+	terms, shape := &l.contract.Terms, &l.contract.Terms.Program.Shape
+	cluster, _ := a.cluster(terms.Cluster)
+	capacity, taken := a.catalogue.capacities[terms.Cluster], a.takes(*terms)
+	idle := taken.Cores - terms.Slots*shape.Resources.Cores
+	// Where the site caps a node's cores, the rest of the node is not on sale.
+	fillsNode := idle > 0 && taken.Cores == capacity.NodeSize.Cores && cluster.CoresPerNode == 0
+	return Job{
+		Tag: l.tag, Cluster: terms.Cluster, Resources: taken, Nodes: shape.Nodes, IdleCores: idle,
+		Threshold: shape.Threshold, Exclusive: shape.Exclusive || fillsNode, Walltime: terms.Limit() + margin(capacity),
+		Class: terms.Class, Start: l.contract.Start,
+	}
+}
+
+func (a *Agent) submitted(l *lease, err error) {
+	a.manager.busy, l.job.submitting = false, false
+	a.stir()
+	if errors.Is(err, agent.ErrRefused) {
+		l.withdraw(wire.EndRefused, err.Error())
+		return
+	}
+	// Even a job that was acknowledged can be lost, so only a listing is proof.
+	l.job.doubt, l.job.submitError = doubtListings, ""
+	if err != nil {
+		l.job.submitError = err.Error()
+	}
+}
+
+// cancelled ends a call to cancel a job. The listings show whether it worked.
+func (a *Agent) cancelled(l *lease, err error) {
+	if a.manager.busy = false; err == nil {
+		if l.job.nextCancel.IsZero() {
+			a.stir()
+		}
+		l.job.nextCancel = a.now.Add(a.pace.Linger)
+	}
+}
+
+func (a *Agent) listed(statuses []agent.JobStatus) {
+	byTag := make(map[wire.Tag][]agent.JobStatus, len(statuses))
+	for i, status := range statuses {
+		if tag := wire.Tag(status.Tag); byTag[tag] == nil {
+			byTag[tag] = statuses[i : i+1 : i+1]
+		} else {
+			byTag[tag] = append(byTag[tag], status)
+		}
+	}
+	for _, l := range a.leases {
+		if !l.job.inListing {
+			continue
+		}
+		before := l.job.status.State
+		if l.job.update(byTag[l.tag]); l.job.status.State != before {
+			a.stir()
+		}
+		// A job that waits is a second copy, or was requeued; it holds no worker.
+		if l.claim == claimedByWorker && !slices.ContainsFunc(l.job.live, mayRun) {
+			l.job.workerGone = true
+		}
+		if a.overstays(l) && !a.now.Before(l.job.nextCancel) {
+			l.job.doomed = l.job.live
+		}
+	}
+	a.listingEnded()
+}
+
+func (a *Agent) listingEnded() {
+	a.manager.busy, a.manager.listedAt = false, a.now
+}
+
+// overstays reports whether any job that the lease has should be gone by now.
+func (a *Agent) overstays(l *lease) bool {
+	if l.claim != claimedByWorker {
+		return l.claim != claimOpen
+	}
+	late := !l.job.leaveBy.IsZero() && !a.now.Before(l.job.leaveBy)
+	return late || l.job.workerGone || l.fault != nil
+}
+
+func (j *jobState) update(statuses []agent.JobStatus) {
+	j.unlisted, j.live, j.doomed = false, nil, nil
+	j.doubt = max(j.doubt-1, 0)
+	// The reason for a state that has passed explains nothing.
+	if !ended(j.status) {
+		j.status.Reason, j.status.Suspended, j.status.Reserved = "", false, false
+	}
+	if len(statuses) == 0 {
+		return
+	}
+	if len(statuses) >= j.tries {
+		j.doubt = 0
+	}
+	j.seen = true
+	j.status = slices.MaxFunc(statuses, func(a, b agent.JobStatus) int { return weight(a) - weight(b) })
+	j.live = slices.DeleteFunc(statuses, ended)
+}
+
+func ended(job agent.JobStatus) bool {
+	return job.State == agent.JobEnded || job.State == agent.JobLost
+}
+
+func mayRun(job agent.JobStatus) bool { return job.State != agent.JobQueued }
+
+// weight ranks the jobs of one lease by how much each tells about it.
+func weight(job agent.JobStatus) int {
+	switch job.State {
+	case agent.JobEnded:
+		return 0
+	case agent.JobLost:
+		return 1
+	case agent.JobRunning:
+		return 3
+	}
+	return 2
+}

@@ -1,0 +1,135 @@
+package agentcore
+
+import (
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/site/spool/record"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// claim says who has a lease's claim, as far as the agent has seen.
+type claim int
+
+const (
+	claimOpen claim = iota
+	claimedByWorker
+	claimedByAgent
+	// claimLost is that of a lease whose folder is missing or unusable.
+	claimLost
+)
+
+// lease is all that the agent knows of one lease.
+type lease struct {
+	tag      wire.Tag
+	contract record.Contract
+	claim    claim
+	// leastPrice is what it had to offer when it arrived.
+	leastPrice units.Credits
+
+	// ordered says that the broker has asked for the lease in this life.
+	ordered bool
+	// settled says that the broker has finished with it.
+	settled bool
+	stop    bool
+	// unfed is what the broker has sent and the feed lacks.
+	unfed record.Feed
+	// withheld is the last ticket that is known to have been recalled before any worker came.
+	withheld wire.Ticket
+
+	folder  folderState
+	inputs  inputState
+	job     jobState
+	backlog backlog
+	uploads map[string]*upload
+	// uploading counts the uploads under way.
+	uploading int
+
+	// admitted says that the site's limits have room for its next submission.
+	admitted bool
+	// held says which limit has no room.
+	held string
+	// withdrawal is how the lease ends if the agent gets the claim.
+	withdrawal *wire.End
+	// fault is why the agent cannot go on with a started lease.
+	fault error
+
+	elapsed time.Duration
+	hosts   []wire.Host
+	// renewed is when its tether last was.
+	renewed time.Time
+	// lastWord is the worker's own end, and verdict the agent's, where there is none.
+	lastWord *wire.End
+	verdict  *wire.End
+
+	// firstReport and lastOrder are the sequences of the first report, and of the latest answer, that listed the lease.
+	firstReport, lastOrder int64
+	reported               headline
+}
+
+func newLease(tag wire.Tag, contract record.Contract) *lease {
+	return &lease{tag: tag, contract: contract, inputs: inputState{missing: checksumsOf(contract.Terms.Program.Inputs, contract.Terms.Program.Archives...)}}
+}
+
+// lostLease is a lease of which the spool tells nothing. It may still have a job.
+func lostLease(tag wire.Tag, end wire.End) *lease {
+	l := &lease{tag: tag}
+	l.job.unlisted = true
+	l.lose(end)
+	return l
+}
+
+func foundLease(found Found) *lease {
+	if found.Err != nil {
+		return lostLease(found.Tag, wire.End{Cause: wire.EndSiteFault, Detail: found.Err.Error()})
+	}
+	l := newLease(found.Tag, found.Contract)
+	l.folder = folderState{created: true, attempted: found.Attempted, fed: found.Fed, unread: !found.Revoked}
+	l.stop = found.Fed.Stop
+	if found.Attempted {
+		l.job.doubt = doubtListings
+	}
+	l.verdict, l.folder.endRecorded = found.End, found.End != nil
+	if found.Revoked {
+		l.claim = claimedByAgent
+		if l.verdict == nil {
+			l.verdict = &wire.End{Cause: wire.EndRefused, Detail: "the agent restarted while it was withdrawing the lease"}
+		}
+	} else if found.End != nil {
+		l.claim, l.job.workerGone = claimedByWorker, true
+	}
+	return l
+}
+
+// start takes note that a worker has the claim.
+func (l *lease) start() {
+	if l.claim != claimOpen {
+		return
+	}
+	l.claim, l.withdrawal = claimedByWorker, nil
+	// A listing from before the claim may have missed the worker's job.
+	l.job.unlisted, l.job.inListing = true, false
+	if l.job.tries <= 1 {
+		l.job.doubt = 0
+	}
+}
+
+// withdraw sets out to end a lease that has not started. The first reason stands.
+func (l *lease) withdraw(cause wire.Cause, detail string) {
+	if l.claim == claimOpen && l.withdrawal == nil {
+		l.withdrawal = &wire.End{Cause: cause, Detail: detail}
+	}
+}
+
+// lose ends a lease without the spool's help.
+func (l *lease) lose(end wire.End) {
+	l.claim, l.verdict, l.folder.endRecorded = claimLost, &end, true
+}
+
+// wanted reports whether the lease has not started, and still should.
+func (l *lease) wanted() bool { return l.claim == claimOpen && l.withdrawal == nil }
+
+// over reports whether nothing more will run in the lease.
+func (l *lease) over() bool {
+	return l.claim == claimedByAgent || l.claim == claimLost || l.lastWord != nil || l.job.workerGone
+}

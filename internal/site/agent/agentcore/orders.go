@@ -1,0 +1,100 @@
+package agentcore
+
+import (
+	"strings"
+
+	"github.com/gridbroker/gridbroker/internal/site/spool/record"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+)
+
+// maxTagLength is where OAR cuts a job's name.
+const maxTagLength = 100
+
+func (a *Agent) answered(orders wire.Orders) {
+	link, answers := &a.link, orders.Answers
+	if answers.Life != link.stamp.Life || answers.Sequence <= link.applied || answers.Sequence > link.stamp.Sequence {
+		return
+	}
+	link.applied = answers.Sequence
+	if answers == link.stamp {
+		link.busy, link.retry = false, retry{}
+	}
+	if orders.WantsCatalogue {
+		// With nothing to send, a report at once would only bring the same answer.
+		a.catalogue.owed = true
+		link.news = link.news || a.offersLeft() > 0
+	}
+	for _, order := range orders.Leases {
+		l := a.byTag[order.Tag]
+		if l == nil {
+			if !safe(order.Tag) {
+				continue
+			}
+			l = a.leaseFor(order)
+			a.add(l, true)
+		}
+		l.lastOrder = answers.Sequence
+		if a.apply(l, order); answers == link.stamp {
+			a.renewTether(l)
+		}
+	}
+	for _, l := range a.leases {
+		if reported := l.firstReport > 0 && l.firstReport <= answers.Sequence; reported && l.lastOrder != answers.Sequence {
+			l.settle()
+		}
+	}
+}
+
+// safe reports whether a tag can name a folder and a job, and be no command's option.
+func safe(tag wire.Tag) bool {
+	const letters = "abcdefghijklmnopqrstuvwxyz0123456789-"
+	return tag != "" && len(tag) <= maxTagLength && tag[0] != '-' && strings.Trim(string(tag), letters) == ""
+}
+
+func (a *Agent) apply(l *lease, order wire.Order) {
+	if l.settled {
+		return
+	}
+	l.ordered, l.stop = true, l.stop || order.Stop
+	l.unfed.Add(record.Feed{Tasks: order.Tasks, Recall: order.Recall, Stop: order.Stop, Paid: order.Paid})
+	l.unfed = l.folder.fed.News(l.unfed)
+
+	before := l.backlog.stored
+	l.backlog.store(order.Stored)
+	if l.claim == claimLost && len(l.backlog.events) == 0 {
+		l.backlog.after = l.backlog.stored // It has no journal to catch up with.
+	}
+	if l.backlog.stored > before && l.backlog.unsent() {
+		a.link.news = true
+	}
+}
+
+func (a *Agent) leaseFor(order wire.Order) *lease {
+	if order.Terms == nil {
+		return lostLease(order.Tag, wire.End{Cause: wire.EndDied, Detail: "the site's spool has no record of it"})
+	}
+	contract := record.Contract{
+		Site:     a.site.Name,
+		Setup:    a.site.Setup,
+		Terms:    *order.Terms,
+		StartBy:  a.now.Add(order.Terms.StartWithin),
+		Patience: a.pace.WorkerPatience,
+	}
+	for _, set := range order.Terms.Program.Data {
+		contract.Data = append(contract.Data, a.site.Data[set])
+	}
+	if order.Terms.Reserved > 0 {
+		contract.Start, contract.Patience = a.now.Add(order.Terms.Reserved), order.Terms.Limit()
+	}
+	return newLease(order.Tag, contract)
+}
+
+// settle ends a lease that the broker has finished with.
+func (l *lease) settle() {
+	if l.settled {
+		return
+	}
+	l.settled, l.stop = true, true
+	l.unfed = l.folder.fed.News(record.Feed{Stop: true})
+	l.backlog = backlog{after: l.backlog.after, stored: l.backlog.after}
+}

@@ -1,0 +1,51 @@
+package sshsite
+
+import (
+	"context"
+	"net"
+	"os"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/gridbroker/gridbroker/internal/base/homedir"
+	"github.com/gridbroker/gridbroker/internal/site/agent/standalone"
+	"github.com/gridbroker/gridbroker/internal/site/spool"
+	"github.com/gridbroker/gridbroker/internal/transport/overssh"
+	"github.com/gridbroker/gridbroker/internal/transport/remote"
+	"github.com/gridbroker/gridbroker/sites"
+)
+
+// handoverPatience is how long the agent of a link that was cut may take to leave.
+const handoverPatience = time.Minute
+
+// Agent is the errand of being a site's agent, for as long as the link lasts.
+type Agent struct {
+	// Site has the spool that is this broker's own.
+	Site  sites.Site `json:"site"`
+	Cache string     `json:"cache"`
+}
+
+func (a Agent) run(ctx context.Context, conn net.Conn) error {
+	site := a.Site
+	site.Spool = homedir.Expand(site.Spool)
+	for name, path := range site.Data {
+		site.Data[name] = homedir.Expand(path)
+	}
+	if command := site.Manager.Submitter(); command != "" {
+		findCommands(ctx, command)
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if err := spool.Succeed(ctx, site.Spool, handoverPatience, stop); err != nil {
+		return err
+	}
+	executable, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	go overssh.KeepProgram(ctx, executable)
+	return standalone.RunForOwner(ctx, site, standalone.Options{
+		Broker: remote.Endpoint{URL: "http://broker", HTTP: overssh.Client(conn, stop)}, Cache: homedir.Expand(a.Cache), Executable: executable, Log: zerolog.Nop(),
+	})
+}

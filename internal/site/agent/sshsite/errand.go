@@ -1,0 +1,106 @@
+package sshsite
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/base/homedir"
+	"github.com/gridbroker/gridbroker/internal/site/drivers"
+	"github.com/gridbroker/gridbroker/internal/site/spool"
+	"github.com/gridbroker/gridbroker/internal/transport/overssh"
+)
+
+// Errand has one of its fields set. It is the first line that the program reads.
+type Errand struct {
+	Serve  *Agent          `json:"serve,omitempty"`
+	Survey bool            `json:"survey,omitempty"`
+	Clean  *spool.Cleaning `json:"clean,omitempty"`
+}
+
+// Begin starts the program on a host, and gives it an errand.
+func Begin(ctx context.Context, host overssh.Host, executable string, errand Errand) (*overssh.Session, error) {
+	session, err := overssh.Start(ctx, host, executable)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.NewEncoder(session).Encode(errand); err != nil {
+		return nil, session.Explain(err)
+	}
+	return session, nil
+}
+
+// Ask runs an errand that has an answer.
+func Ask[Answer any](ctx context.Context, host overssh.Host, executable string, errand Errand) (answer Answer, _ error) {
+	session, err := Begin(ctx, host, executable, errand)
+	if err != nil {
+		return answer, err
+	}
+	defer session.Close()
+	defer context.AfterFunc(ctx, func() { session.Close() })()
+	if err := json.NewDecoder(session).Decode(&answer); err != nil {
+		return answer, session.Explain(cmp.Or(ctx.Err(), err))
+	}
+	return answer, nil
+}
+
+// Main is the program at the other end.
+func Main(ctx context.Context) error {
+	// A link that is cut must end the agent in good order.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGTERM, os.Interrupt)
+	defer stop()
+	conn, err := overssh.Arrive()
+	if err != nil {
+		return err
+	}
+	// Nothing follows this line until the agent has spoken.
+	line, err := bufio.NewReader(conn).ReadBytes('\n')
+	var errand Errand
+	if err = cmp.Or(err, json.Unmarshal(line, &errand)); err != nil {
+		return fmt.Errorf("read the errand: %w", err)
+	}
+	switch {
+	case errand.Serve != nil:
+		return errand.Serve.run(ctx, conn)
+	case errand.Clean != nil:
+		cleaning := *errand.Clean
+		cleaning.Cache = spool.Cache(homedir.Expand(string(cleaning.Cache)))
+		for i, root := range cleaning.Spools {
+			cleaning.Spools[i] = homedir.Expand(root)
+		}
+		return json.NewEncoder(conn).Encode(cleaning.Do())
+	}
+	findCommands(ctx, drivers.Submitters()...)
+	found, err := drivers.Survey(ctx)
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(conn).Encode(found)
+}
+
+// findCommands takes the environment of a login shell if none of these is on the PATH that
+// ssh gives a command: many clusters add their manager's in /etc/profile.
+func findCommands(ctx context.Context, names ...string) {
+	if slices.ContainsFunc(names, func(name string) bool { _, err := exec.LookPath(name); return err == nil }) {
+		return
+	}
+	ctx, stop := context.WithTimeout(ctx, 30*time.Second)
+	defer stop()
+	login := exec.CommandContext(ctx, "bash", "-l", "-c", `printf '\0'; /usr/bin/env -0`)
+	login.WaitDelay = time.Second
+	printed, _ := login.Output() // Without it, the driver says what is missing.
+	for _, variable := range strings.Split(string(printed), "\x00")[1:] {
+		name, value, _ := strings.Cut(variable, "=")
+		_ = os.Setenv(name, value)
+	}
+}

@@ -1,0 +1,98 @@
+package standalone
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/site/agent/agentloop"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// recallPatience is how long the local manager may take to give back the check's job.
+const recallPatience = 90 * time.Second
+
+func (c checker) checkJob(ctx context.Context, cluster sites.Cluster, spool string) {
+	site := only(c.site, cluster)
+	site.Spool, site.Allow = spool, []string{trialAccount}
+	// Somebody is waiting, and not for long.
+	pace := agentloop.PaceFor(site.Manager, false)
+	pace.QuietPoll = pace.ManagerPoll
+
+	trial, began := newTrial(cluster, c.Notify), time.Now()
+	// The agent must outlive a Ctrl-C, to take its job back.
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
+	go func() {
+		defer end()
+		trial.await(ctx, life)
+	}()
+	if err := c.runAgent(life, site, trial, pace); err != nil {
+		c.Tell(Finding{"job", Failed, err.Error(), "see that the spool's file system has room, and lets programs run"})
+		return
+	}
+	outcome := trial.outcome()
+	c.Tell(c.jobFinding(outcome, time.Since(began)))
+	if outcome.lease.Tag != "" && outcome.lease.End == nil {
+		c.Tell(Finding{"job", Failed, "the local manager has not confirmed the end of the job " + cmp.Or(outcome.lease.Job, string(trial.tag)),
+			"cancel it yourself if it is still in the queue"})
+	}
+}
+
+// await returns when the trial is over, and stops it first if the check ends.
+func (t *trial) await(check, agent context.Context) {
+	select {
+	case <-t.over:
+	case <-agent.Done():
+	case <-check.Done():
+		t.stop()
+		t.notify("taking the job back")
+		select {
+		case <-t.over:
+		case <-agent.Done():
+		case <-time.After(recallPatience):
+		}
+	}
+}
+
+func (c checker) jobFinding(outcome trialOutcome, took time.Duration) Finding {
+	lease, result := outcome.lease, outcome.result
+	failed := func(detail, advice string) Finding { return Finding{"job", Failed, detail, advice} }
+	switch {
+	case result != nil && result.Kind == wire.EventSucceeded:
+		return Finding{"job", Passed, fmt.Sprintf("it ran on %s, and took %s in all", printed(*result), units.FormatDuration(took)), ""}
+	case outcome.problem != "":
+		return failed(outcome.problem, "mend that, and check again")
+	case outcome.stopped && lease.Started:
+		return failed("the check was stopped while its job ran", "see that `setup` ends by itself, or check again with a longer --timeout")
+	case outcome.stopped:
+		return failed("the check was stopped before its job started: "+cmp.Or(outcome.waited, "it was not submitted yet"),
+			"if the queue is only busy, check again with a longer --timeout")
+	case result != nil && result.Kind == wire.EventFailed:
+		return failed(strings.TrimSpace("its task failed: "+result.Reason+" "+printed(*result)), "see that `setup` leaves a PATH with the system's own programs")
+	}
+	detail := cmp.Or(lease.End.Detail, "its lease ended as "+string(lease.End.Cause))
+	switch {
+	case lease.Started && c.site.Setup != "":
+		return failed(detail, "see that `setup` succeeds on a node, in `bash -l`")
+	case lease.Started:
+		return failed(detail, "see that the nodes can write to the spool, and that nothing kills this user's processes there")
+	case lease.Job == "":
+		return failed(detail, "see that the queue takes this user's jobs; an account or a QOS that it needs goes in `submit_args`")
+	}
+	return failed(detail, "the nodes probably cannot see the spool, or cannot run the worker in it: set `spool` to a folder "+
+		"that they mount at the same path, without noexec, and use a gridbroker built for their processors")
+}
+
+// printed gives what a task wrote to its streams.
+func printed(result wire.Event) string {
+	var text []byte
+	for _, file := range result.Files {
+		text = append(text, file.Content...)
+	}
+	return strings.TrimSpace(string(text))
+}

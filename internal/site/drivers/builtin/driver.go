@@ -1,0 +1,125 @@
+package builtin
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/site/drivers/builtin/schedule"
+	"github.com/gridbroker/gridbroker/internal/site/host/hostcpu"
+	"github.com/gridbroker/gridbroker/internal/site/host/process"
+	"github.com/gridbroker/gridbroker/internal/site/spool"
+	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/sites/agent"
+)
+
+// startDelay is the usual time from a job's submission to its first task.
+const startDelay = 50 * time.Millisecond
+
+// Driver is the [agent.Driver] of a built-in site.
+type Driver struct {
+	mutex sync.Mutex
+	site  *schedule.Site
+	pins  pins
+	gpus  gpus
+	// running holds the jobs that may have a process, by tag.
+	running   map[string]*run
+	nextSweep time.Time
+	alarm     *time.Timer
+	closed    bool
+}
+
+// run is a job that has been started or adopted.
+type run struct {
+	// orphan says that no child of this process stands for the job, so only a
+	// look at the host's processes tells when it ends.
+	orphan bool
+	// killed says that the job is being killed.
+	killed bool
+	// suspension is empty for a job whose folder is unknown. suspended says that it has an order.
+	suspension spool.Suspension
+	suspended  bool
+	// cpus is empty for a job that is not pinned.
+	cpus []int
+	gpus []string
+	// reason says how it ended. The first one stands.
+	reason string
+}
+
+// New returns the driver of a built-in site.
+func New(site sites.Site) (*Driver, error) {
+	memory, err := process.HostMemory()
+	if err != nil {
+		return nil, fmt.Errorf("site %s: %w", site.Name, err)
+	}
+	cpus, err := hostcpu.Usable()
+	if err != nil {
+		return nil, fmt.Errorf("site %s: %w", site.Name, err)
+	}
+	manager, err := schedule.New(schedule.Options{Site: site, Memory: memory, Disk: diskOfNode(site), StartDelay: startDelay})
+	if err != nil {
+		return nil, fmt.Errorf("site %s: %w", site.Name, err)
+	}
+	return &Driver{site: manager, pins: newPins(site, cpus), gpus: newGPUs(site), running: map[string]*run{}}, nil
+}
+
+// Close keeps the queued jobs from starting. Running jobs go on, and so do suspended ones.
+func (d *Driver) Close() {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.closed = true
+	d.takeTurns()
+}
+
+// Describe gives the clusters, which have no other users.
+func (d *Driver) Describe(context.Context) ([]agent.Capacity, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return d.site.Capacities(time.Now()), nil
+}
+
+// Submit queues a job, and starts it at once if there is room.
+func (d *Driver) Submit(_ context.Context, job agent.Job) error {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if err := d.site.Submit(time.Now(), job); err != nil {
+		return err
+	}
+	d.startJobs()
+	return nil
+}
+
+// List gives the state of these jobs, and adopts those that an earlier driver started.
+func (d *Driver) List(_ context.Context, jobs []agent.Job) ([]agent.JobStatus, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	now := time.Now()
+	if err := d.sweep(now, jobs); err != nil {
+		return nil, err
+	}
+	for _, tag := range d.site.Overdue(now) {
+		d.kill(tag, "it ran past its walltime")
+	}
+	return d.site.List(now, jobs), nil
+}
+
+// Cancel takes a job off the queue, or sets out to kill its processes.
+func (d *Driver) Cancel(_ context.Context, job agent.JobStatus) error {
+	const reason = "it was cancelled"
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if d.running[job.Tag] != nil {
+		d.kill(job.Tag, reason)
+	} else {
+		d.end(job.Tag, reason)
+	}
+	return nil
+}
+
+// end gives the room of a job that has no process to those that wait.
+func (d *Driver) end(tag, reason string) {
+	delete(d.running, tag)
+	d.site.End(tag, reason)
+	d.startJobs()
+}

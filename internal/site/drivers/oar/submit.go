@@ -1,0 +1,111 @@
+package oar
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/sites/agent"
+)
+
+var (
+	receipt = regexp.MustCompile(`(?m)^OAR_JOB_ID=([1-9][0-9]*)\s*$`)
+	// refusal is what oarsub says when it has stored no job. It also says "Job is
+	// killed" when its server is down, and yet that job runs later.
+	refusal = regexp.MustCompile(`(?m)^OAR_JOB_ID=(0|-[0-9]+)\s*$|\[ADMISSION RULE\] (?i:error)|The queue \S+ does not exist|` +
+		`Unknown option|No such option|^Usage: |(?i:not enough resources|admission rule .*failed)`)
+)
+
+// launcher sets the hosts, in the order of OAR's node file, and the key with which
+// oarsh reaches them on a site without cpusets, and has mpirun use oarsh. It is one
+// line with no "!", because the account's login shell, which may be csh, reads it first.
+const launcher = `export ` + agent.HostsVariable + `="$(awk 'seen[$0]++ == 0' "$OAR_NODEFILE" | paste -s -d ' ' -)"; ` +
+	`if [ -s "` + keyPrefix + `$OAR_JOB_ID" ]; then export OAR_JOB_KEY_FILE="$PWD/` + keyPrefix + `$OAR_JOB_ID"; fi; ` +
+	`export HYDRA_LAUNCHER=ssh HYDRA_LAUNCHER_EXEC=oarsh OMPI_MCA_plm_rsh_agent=oarsh; exec "$@"`
+
+// setGPUs names the job's devices on its first node. Where OAR hides the others, CUDA numbers those that are left from zero.
+const setGPUs = `gpus=$(grep -F "network_address = '$(head -n 1 "$OAR_NODEFILE")'" "$OAR_RESOURCE_PROPERTIES_FILE" | sed -n "s/.*gpudevice = '\([0-9][0-9]*\)'.*/\1/p" | sort -un); ` +
+	`count=$(echo "$gpus" | grep -c .); if [ "$(nvidia-smi -L 2>/dev/null | grep -c '^GPU')" = "$count" ]; then gpus=$(seq 0 $((count - 1))); fi; ` +
+	`export ` + agent.GPUsVariable + `="$(echo "$gpus" | paste -s -d , -)"; `
+
+const keyPrefix = "oar-key."
+
+// Submit queues a job with oarsub.
+func (d *Driver) Submit(ctx context.Context, job agent.Job) error {
+	// OAR 2.5 gives these statuses to what an admission rule refuses, whatever the rule prints.
+	const byRule, unknownQueue = 254, 248
+	words, err := d.oarsub(job)
+	if err != nil {
+		return batch.Refuse(err)
+	}
+	// oarsub hands the key's path to a shell unquoted, so that is relative to where it runs.
+	err = d.jobs.Submit(ctx, job.Tag, batch.Command{Words: words, Folder: job.Folder, InUTC: !job.Start.IsZero()}, receipt)
+	failure := batch.AsFailure(err)
+	said := failure.Stdout + "\n" + failure.Stderr
+	// A reservation that is refused has an id, but its job has ended.
+	if strings.Contains(said, "Reservation not valid") || !receipt.MatchString(said) && (refusal.MatchString(said) || failure.Status == byRule || failure.Status == unknownQueue) {
+		return batch.Refuse(err)
+	}
+	return err
+}
+
+func (d *Driver) oarsub(job agent.Job) ([]string, error) {
+	cluster, err := batch.Cluster(d.site, job.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	// OAR accepts such a folder, pastes it into Perl and shell text, fails, and takes the node out of service.
+	if strings.ContainsAny(job.Folder, "'\"\\$`\n") {
+		return nil, fmt.Errorf("OAR cannot run a job in %q: choose a spool with no quote, backslash, $ or line break in its path", job.Folder)
+	}
+	// OAR allows few characters in the path of an output file, so it gets only the name.
+	output := filepath.Base(job.Output)
+	words := slices.Concat([]string{"oarsub"}, cluster.SubmitArgs,
+		[]string{"--name", job.Tag, "-l", d.request(job), "-d", job.Folder, "-O", output, "-E", output})
+	if cluster.Queue != "" {
+		words = append(words, "-q", cluster.Queue)
+	}
+	if cluster.Properties != "" {
+		words = append(words, "-p", cluster.Properties)
+	}
+	if job.Class == market.BestEffort {
+		words = append(words, "-t", "besteffort")
+	}
+	if !job.Start.IsZero() {
+		words = append(words, "-r", job.Start.UTC().Format(time.DateTime))
+	}
+	if job.Nodes > 1 {
+		words = append(words, "-k", "-e", keyPrefix+"%jobid%")
+	}
+	script := launcher
+	if job.Resources.GPUs > 0 {
+		script = setGPUs + launcher
+	}
+	return append(words, "exec "+shellescape.QuoteCommand(append([]string{"/bin/sh", "-c", script, "sh"}, job.Command...))), nil
+}
+
+// request uses the two properties that every OAR has; "host" and "core" are a site's own.
+func (d *Driver) request(job agent.Job) string {
+	shape := fmt.Sprint("/network_address=", max(job.Nodes, 1))
+	if d.switches[job.Cluster].Gathers(job) {
+		shape = "/switch=1" + shape
+	}
+	switch {
+	case job.Exclusive:
+	case job.Resources.GPUs > 0:
+		// With only some of a GPU's cores, another job could get the same device.
+		shape += fmt.Sprint("/gpu=", job.Resources.GPUs)
+	default:
+		shape += fmt.Sprint("/resource_id=", job.Resources.Cores)
+	}
+	seconds := batch.RoundUp(job.Walltime, time.Second)
+	return fmt.Sprintf("%s,walltime=%d:%02d:%02d", shape, seconds/3600, seconds/60%60, seconds%60)
+}

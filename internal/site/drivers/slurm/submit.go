@@ -1,0 +1,139 @@
+package slurm
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
+	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/sites/agent"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// switchWaitMinutes is how long a job waits for one switch before it takes any nodes.
+// It is well within the time that a lease has to start.
+const switchWaitMinutes = 2
+
+var (
+	// receipt is "id" or "id;cluster", or what sbatch prints if a wrapper drops --parsable.
+	receipt = regexp.MustCompile(`(?m)^(?:Submitted batch job )?([0-9]+)(?:;\S+| on cluster \S+)?\s*$`)
+	// refusal is an answer of the controller, or a complaint about the options. After
+	// any other failure, such as a time-out, the job may still run.
+	refusal = regexp.MustCompile(`(?i)Batch job submission failed: (Invalid|Requested|Required|Job violates|Access/permission|User's group|` +
+		`More processors|Node count|Memory|Unspecified error)|sbatch: (unrecognized|invalid) option|sbatch: error: Invalid --`)
+)
+
+// Submit queues a job with sbatch.
+func (d *Driver) Submit(ctx context.Context, job agent.Job) error {
+	command, err := d.sbatch(ctx, job)
+	if err != nil {
+		return batch.Refuse(err)
+	}
+	err = d.jobs.Submit(ctx, job.Tag, command, receipt)
+	if failure := batch.AsFailure(err); refusal.MatchString(failure.Stderr) && !receipt.MatchString(failure.Stdout) {
+		return batch.Refuse(err)
+	}
+	return err
+}
+
+func (d *Driver) sbatch(ctx context.Context, job agent.Job) (batch.Command, error) {
+	cluster, err := batch.Cluster(d.site, job.Cluster)
+	if err != nil {
+		return batch.Command{}, err
+	}
+	if _, described := d.queues[cluster.Name]; !described {
+		if _, err := d.Describe(ctx); err != nil {
+			return batch.Command{}, err
+		}
+	}
+	q, open := d.queues[cluster.Name]
+	if !open {
+		return batch.Command{}, fmt.Errorf("cluster %s: %w", cluster.Name, batch.ErrClosed)
+	}
+	if err := q.admits(job); err != nil {
+		return batch.Command{}, err
+	}
+	if strings.ContainsAny(job.Output, "\\\n") {
+		return batch.Command{}, fmt.Errorf("sbatch cannot write to %q: choose a spool with no backslash or line break in its path", job.Output)
+	}
+	script := fmt.Sprintf("#!/bin/sh\n%s\n%sexec %s\n", setHosts, spareIdleCores(job), shellescape.QuoteCommand(job.Command))
+	words := []string{"sbatch"}
+	// It comes before submit_args, so that a site can choose another wait.
+	if q.switches.Gathers(job) {
+		words = append(words, fmt.Sprint("--switches=1@", switchWaitMinutes))
+	}
+	return batch.Command{Words: slices.Concat(words, cluster.SubmitArgs, d.options(cluster, q, job)), Input: script}, nil
+}
+
+const setHosts = `export ` + agent.HostsVariable + `="$(scontrol show hostnames "$SLURM_JOB_NODELIST" | paste -s -d ' ' -)"`
+
+// spareIdleCores gives the line that keeps a bare srun or mpirun off a job's idle cores.
+func spareIdleCores(job agent.Job) string {
+	if job.IdleCores == 0 {
+		return ""
+	}
+	nodes, each := max(job.Nodes, 1), job.Resources.Cores-job.IdleCores
+	return fmt.Sprintf("export SLURM_NTASKS=%[1]d SLURM_NPROCS=%[1]d SLURM_NTASKS_PER_NODE=%[2]d SLURM_TASKS_PER_NODE='%[2]d(x%[3]d)'\n", nodes*each, each, nodes)
+}
+
+// admits reports a job past the partition's limits, which Slurm would accept and never start.
+func (q queue) admits(job agent.Job) error {
+	switch {
+	case q.MaxWalltime > 0 && job.Walltime > q.MaxWalltime:
+		return fmt.Errorf("it needs %v, and the partition %s allows %v", job.Walltime, q.partition, q.MaxWalltime)
+	case q.MaxNodes > 0 && job.Nodes > q.MaxNodes:
+		return fmt.Errorf("it needs %d nodes, and the partition %s allows %d", job.Nodes, q.partition, q.MaxNodes)
+	case job.Resources.Cores > q.NodeSize.Cores:
+		return fmt.Errorf("it needs %d cores of a node, and the partition %s offers %d", job.Resources.Cores, q.partition, q.NodeSize.Cores)
+	case job.Nodes > len(q.Nodes):
+		return fmt.Errorf("it needs %d nodes, and the partition %s has %d to offer", job.Nodes, q.partition, len(q.Nodes))
+	}
+	return nil
+}
+
+func (d *Driver) options(cluster sites.Cluster, q queue, job agent.Job) []string {
+	options := []string{
+		"--parsable", "--job-name=" + job.Tag, "--partition=" + q.partition, "--no-requeue",
+		fmt.Sprint("--time=", batch.RoundUp(job.Walltime, time.Minute)),
+		// With a Slurm task for each core, a bare srun or mpirun starts one process on each.
+		fmt.Sprint("--nodes=", max(job.Nodes, 1)), fmt.Sprint("--ntasks-per-node=", job.Resources.Cores), "--ntasks-per-core=1",
+		"--chdir=" + job.Folder, "--output=" + strings.ReplaceAll(job.Output, "%", "%%"), "--open-mode=append",
+		// sbatch has a clean environment already. NONE would also empty that of a task's srun.
+		"--export=ALL",
+	}
+	if cluster.Properties != "" {
+		options = append(options, "--constraint="+cluster.Properties)
+	}
+	if job.Exclusive {
+		options = append(options, "--exclusive")
+	}
+	if job.Resources.GPUs > 0 {
+		options = append(options, fmt.Sprint("--gres=gpu:", job.Resources.GPUs))
+	}
+	if q.knowsDisk && job.Resources.Disk > 0 {
+		options = append(options, fmt.Sprint("--tmp=", batch.RoundUp(job.Resources.Disk, units.MiB), "M"))
+	}
+	if memory := q.memoryFor(job); d.settings.allotsMemory && memory > 0 {
+		options = append(options, fmt.Sprint("--mem=", batch.RoundUp(memory, units.MiB), "M"))
+	}
+	return options
+}
+
+// memoryFor gives the memory to ask of each node, or zero for the site's default.
+// Where there is no default per CPU, a job that asks for none would hold all of it.
+func (q queue) memoryFor(job agent.Job) units.Bytes {
+	switch {
+	case job.Exclusive:
+		return max(job.Resources.Memory, q.NodeSize.Memory)
+	case job.Resources.Memory > 0 || q.memoryPerCPU:
+		return job.Resources.Memory
+	}
+	perCore := q.NodeSize.Memory / units.MiB / units.Bytes(q.NodeSize.Cores)
+	return perCore * units.Bytes(job.Resources.Cores) * units.MiB
+}

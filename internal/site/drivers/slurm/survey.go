@@ -1,0 +1,67 @@
+package slurm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
+	"github.com/gridbroker/gridbroker/sites"
+)
+
+// Survey gives a cluster for each partition, the default first. One that shares nodes
+// with an earlier one is in doubt, as those would be counted twice.
+func Survey(ctx context.Context) (found []batch.Finding, _ error) {
+	d := &Driver{}
+	if err := d.readSettings(ctx); err != nil {
+		return nil, err
+	}
+	partitions, err := show(ctx, "partition", "PartitionName")
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := d.nodes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	groups, _ := batch.Run(ctx, "id", "-Gn") // Without them, no partition that lists some is proposed.
+	slices.SortStableFunc(partitions, func(a, b record) int { return strings.Compare(b["Default"], a["Default"]) })
+	usedBy := map[string]string{}
+	for _, partition := range partitions {
+		name := partition["PartitionName"]
+		cluster := sites.Cluster{Name: name, Queue: name}
+		var q queue
+		_, err := openPartition(partitions, name)
+		if err == nil {
+			q, err = offer(cluster, partition, nodes)
+		}
+		finding := batch.Find(cluster, q.Capacity, cmp.Or(err, checkOpenToAll(partition, strings.Fields(groups))))
+		for _, n := range q.Nodes {
+			if other := usedBy[n.Name]; other != "" {
+				finding.Doubt = cmp.Or(finding.Doubt, "it shares nodes with "+other)
+			}
+		}
+		for i := 0; finding.Doubt == "" && i < len(q.Nodes); i++ {
+			usedBy[q.Nodes[i].Name] = name
+		}
+		found = append(found, finding)
+	}
+	return found, nil
+}
+
+func checkOpenToAll(partition record, groups []string) error {
+	allowed := strings.Split(cmp.Or(partition["AllowGroups"], "ALL"), ",")
+	switch accounts := cmp.Or(partition["AllowAccounts"], "ALL"); {
+	case !slices.ContainsFunc(allowed, func(group string) bool { return group == "ALL" || slices.Contains(groups, group) }):
+		return fmt.Errorf("it is for the groups %s", partition["AllowGroups"])
+	case partition["Default"] == "YES":
+	case accounts != "ALL":
+		return fmt.Errorf("it is for the accounts %s; name yours in submit_args", accounts)
+	case partition["Hidden"] == "YES", partition["RootOnly"] == "YES":
+		return errors.New("it is hidden, or for root alone")
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+package spool
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/transport/partial"
+	"github.com/gridbroker/gridbroker/units"
+	"golang.org/x/sys/unix"
+)
+
+// CacheLife is how long an input stays at a site after its last use.
+const CacheLife = 14 * 24 * time.Hour
+
+// Cache is the folder of a site's inputs.
+type Cache string
+
+// Cache gives that of the spool.
+func (s *Spool) Cache() Cache { return Cache(filepath.Join(s.root, inputsName)) }
+
+func (c Cache) partial() partial.Folder { return partial.Folder(filepath.Join(string(c), "partial")) }
+
+// ShareCache has a new spool keep its inputs in a folder that others use too.
+func ShareCache(root, cache string) error {
+	link := filepath.Join(root, inputsName)
+	target, err := filepath.Rel(root, cache)
+	if err = cmp.Or(err, os.MkdirAll(cache, folderMode)); err == nil && !exists(link) {
+		// It is relative, as the nodes may see the file system under another path.
+		err = os.Symlink(target, link)
+	}
+	if err != nil {
+		return fmt.Errorf("open the site's cache: %w", err)
+	}
+	return nil
+}
+
+// Remove takes away the inputs that are picked, or with dryRun only measures them. What cannot go is left.
+func (c Cache) Remove(picked func(checksum string, used time.Time) bool, dryRun bool) (freed units.Bytes) {
+	entries, _ := os.ReadDir(string(c))
+	for _, entry := range entries {
+		path := filepath.Join(string(c), entry.Name())
+		checksum, _, _ := strings.Cut(entry.Name(), "-")
+		// The time of the last change of status moves with each use, and no mount option turns it off.
+		var status unix.Stat_t
+		if checkChecksum(checksum) != nil || unix.Lstat(path, &status) != nil || !picked(checksum, time.Unix(status.Ctim.Unix())) {
+			continue
+		}
+		if dryRun || os.Remove(path) == nil {
+			freed += units.Bytes(status.Size)
+		}
+	}
+	return freed
+}
+
+// Cleaning says what to take away from a site.
+type Cleaning struct {
+	Cache Cache
+	// Spools go if no agent has them and they hold no lease.
+	Spools []string
+	// Kept has the checksums of the inputs that stay, sorted.
+	Kept   []string
+	DryRun bool
+}
+
+// Do gives the space that the inputs took.
+func (c Cleaning) Do() units.Bytes {
+	for _, root := range c.Spools {
+		if leases, err := os.ReadDir(filepath.Join(root, leasesName)); err != nil || len(leases) > 0 || c.DryRun {
+			continue
+		}
+		if lock, err := TryLock(root); err == nil {
+			_ = RemoveAll(root) // On NFS the lock file stays until it is closed.
+			lock.Release()
+			_ = cmp.Or(RemoveAll(root), os.Remove(filepath.Dir(root)))
+		}
+	}
+	return c.Cache.Remove(func(checksum string, _ time.Time) bool {
+		_, kept := slices.BinarySearch(c.Kept, checksum)
+		return !kept
+	}, c.DryRun)
+}

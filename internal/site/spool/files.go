@@ -1,0 +1,94 @@
+package spool
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/gridbroker/gridbroker/internal/base/durable"
+)
+
+// Others get no way into a spool: it holds users' commands, inputs and results.
+const (
+	folderMode fs.FileMode = 0o700
+	fileMode   fs.FileMode = 0o600
+)
+
+// RemoveAll is [os.RemoveAll] for a tree in which tasks may have left read-only folders.
+func RemoveAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	// Whatever this walk cannot mend, the second removal reports.
+	_ = filepath.WalkDir(path, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(name, folderMode)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}
+
+// gone reports whether err says that a file is not there, as NFS may say it too.
+func gone(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESTALE)
+}
+
+// writeSynced makes a file with this content. Its folder still needs a sync.
+func writeSynced(path string, content []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, fileMode)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return cmp.Or(err, file.Sync(), file.Close())
+}
+
+// writeSole makes a file of one record, for readSole.
+func writeSole[T any](path string, value T) error {
+	line, err := appendLine(nil, 1, value)
+	if err != nil {
+		return err
+	}
+	return writeSynced(path, line)
+}
+
+func renameSynced(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	return durable.SyncFolder(filepath.Dir(to))
+}
+
+// stage copies content to a new, synced file in folder.
+func stage(folder string, content io.Reader) (path, checksum string, err error) {
+	file, err := os.CreateTemp(folder, "partial-")
+	if err != nil {
+		return "", "", err
+	}
+	hash := sha256.New()
+	if _, err = io.Copy(io.MultiWriter(file, hash), content); err == nil {
+		err = file.Sync()
+	}
+	if err := cmp.Or(err, file.Close()); err != nil {
+		os.Remove(file.Name())
+		return "", "", err
+	}
+	return file.Name(), hex.EncodeToString(hash.Sum(nil)), nil
+}
+
+// checkChecksum keeps a name from another process from leading out of a folder.
+func checkChecksum(checksum string) error {
+	if len(checksum) != 2*sha256.Size || strings.Trim(checksum, "0123456789abcdef") != "" {
+		return fmt.Errorf("%.80q is not a SHA-256 checksum in lower-case hex", checksum)
+	}
+	return nil
+}

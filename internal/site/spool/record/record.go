@@ -1,0 +1,139 @@
+package record
+
+import (
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+)
+
+// Contract is all that a worker knows of its lease. It never changes.
+type Contract struct {
+	// Site is the site's name, which tasks read in GRIDBROKER_SITE.
+	Site  string     `json:"site"`
+	Terms wire.Terms `json:"terms"`
+	// Setup is the site's text for a shell, which runs before the first task.
+	Setup string `json:"setup,omitempty"`
+	// Data has the path of each data set that the program names, in its order.
+	Data []string `json:"data,omitempty"`
+	// StartBy is the last moment, on the site's clock, at which a worker may start.
+	StartBy time.Time `json:"start_by"`
+	// Start is the moment of its reservation, if it has one.
+	Start time.Time `json:"start,omitzero"`
+	// Patience is how long a worker waits with nothing to run before it leaves.
+	Patience time.Duration `json:"patience"`
+}
+
+// Feed is a stretch of what the agent tells a worker. Its recall and its stop
+// take effect before any of its tasks can start.
+type Feed struct {
+	Tasks []wire.Task `json:"tasks,omitempty"`
+	// Recall takes back every task up to this ticket that has not started.
+	Recall wire.Ticket `json:"recall,omitempty"`
+	Stop   bool        `json:"stop,omitempty"`
+	// Renewal grows each time that the worker's tether starts anew.
+	Renewal int `json:"renewal,omitempty"`
+	// Coming grows while tasks wait for their inputs, so that the worker waits too.
+	Coming int `json:"coming,omitempty"`
+	// Paid raises the lease's paid time.
+	Paid time.Duration `json:"paid,omitempty"`
+}
+
+// Empty reports whether the feed says nothing.
+func (f Feed) Empty() bool { return f.Quiet() && f.Renewal == 0 && f.Paid == 0 }
+
+// Quiet reports whether the feed says nothing of the work.
+func (f Feed) Quiet() bool { return len(f.Tasks) == 0 && f.Recall == 0 && !f.Stop && f.Coming == 0 }
+
+// Add continues the feed with a later stretch.
+func (f *Feed) Add(later Feed) {
+	f.Tasks = append(f.Tasks, later.Tasks...)
+	f.Recall = max(f.Recall, later.Recall)
+	f.Stop = f.Stop || later.Stop
+	f.Renewal, f.Paid, f.Coming = max(f.Renewal, later.Renewal), max(f.Paid, later.Paid), max(f.Coming, later.Coming)
+}
+
+// Fed is how far a lease's feed has got.
+type Fed struct {
+	Ticket  wire.Ticket
+	Recall  wire.Ticket
+	Stop    bool
+	Renewal int
+	Coming  int
+	Paid    time.Duration
+}
+
+// News gives the part of feed that has not been fed yet. It leaves out tasks
+// that would make a gap in the tickets.
+func (f Fed) News(feed Feed) Feed {
+	news := Feed{Stop: feed.Stop && !f.Stop}
+	if feed.Recall > f.Recall {
+		news.Recall = feed.Recall
+	}
+	if feed.Paid > f.Paid {
+		news.Paid = feed.Paid
+	}
+	if feed.Coming > f.Coming {
+		news.Coming = feed.Coming
+	}
+	if feed.Renewal > f.Renewal {
+		news.Renewal = feed.Renewal
+	}
+	for _, task := range feed.Tasks {
+		if task.Ticket == f.Ticket+1 {
+			news.Tasks = append(news.Tasks, task)
+			f.Ticket++
+		}
+	}
+	return news
+}
+
+// Add takes note of news that has been fed.
+func (f *Fed) Add(news Feed) {
+	for _, task := range news.Tasks {
+		f.Ticket = max(f.Ticket, task.Ticket)
+	}
+	f.Recall = max(f.Recall, news.Recall)
+	f.Stop = f.Stop || news.Stop
+	f.Renewal, f.Paid, f.Coming = max(f.Renewal, news.Renewal), max(f.Paid, news.Paid), max(f.Coming, news.Coming)
+}
+
+// Entry is one record of a worker's journal: an event, its hosts, its last word,
+// or, with none of these, a heartbeat.
+type Entry struct {
+	// At is the worker's clock: the time since it claimed the lease.
+	At    time.Duration `json:"at"`
+	Event *wire.Event   `json:"event,omitempty"`
+	Hosts []wire.Host   `json:"hosts,omitempty"`
+	End   *wire.End     `json:"end,omitempty"`
+}
+
+// Journal is a stretch of what a worker tells the agent.
+type Journal struct {
+	// Claimed says that a worker has the lease, though it may have written nothing.
+	Claimed bool
+	// Elapsed is the worker's clock at the latest entry read so far.
+	Elapsed time.Duration
+	// Events are those of this stretch only, in order.
+	Events []wire.Event
+	// Hosts is set if this stretch tells them.
+	Hosts []wire.Host
+	// More says that the stretch was cut at a limit, and entries may follow.
+	More bool
+	// End is the worker's last word, once every event has been read.
+	End *wire.End
+}
+
+// Add continues the journal with its next entry.
+func (j *Journal) Add(entry Entry) {
+	j.Claimed = true
+	j.Elapsed = max(j.Elapsed, entry.At)
+	if entry.Event != nil {
+		j.Events = append(j.Events, *entry.Event)
+	}
+	if entry.Hosts != nil {
+		j.Hosts = entry.Hosts
+	}
+	if entry.End != nil {
+		j.End = entry.End
+	}
+}

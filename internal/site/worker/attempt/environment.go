@@ -1,0 +1,172 @@
+package attempt
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gridbroker/gridbroker/internal/site/host/process"
+	"github.com/gridbroker/gridbroker/internal/spec/command"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/sites/agent"
+)
+
+const (
+	// defaultPath serves a job that was started with no environment.
+	defaultPath      = "/usr/local/bin:/usr/bin:/bin"
+	ownPrefix        = "GRIDBROKER_"
+	nodeFileVariable = "GRIDBROKER_NODEFILE"
+	// slurmToken holds the account's token for Slurm's API.
+	slurmToken = "SLURM_JWT"
+)
+
+// leaseEnvironment gives the variables that every task of a lease has.
+func (r *Runner) leaseEnvironment(workerEnvironment []string) ([]string, error) {
+	shape := r.program.Shape
+	nodes, cores := max(shape.Nodes, 1), max(shape.Resources.Cores, 1)
+	names, err := hostsOf(workerEnvironment, nodes)
+	if err != nil {
+		return nil, err
+	}
+	r.Hosts = shareRanks(names, cmp.Or(shape.Ranks, nodes*cores))
+	spread, err := r.spreadOver(r.Hosts, "nodes")
+	if err != nil {
+		return nil, err
+	}
+	nodeFile, _ := process.Lookup(spread, nodeFileVariable)
+	r.manager, err = r.viewOfManager(workerEnvironment, nodeFile)
+	return slices.Concat(overlay(inherited(workerEnvironment), r.manager.common), spread, []string{
+		process.LeaseVariable + "=" + string(r.claim.Tag()),
+		"GRIDBROKER_SITE=" + r.claim.Contract().Site,
+		"OMP_NUM_THREADS=" + strconv.Itoa(cmp.Or(shape.Threads, cores)),
+	}), err
+}
+
+// spreadOver writes a node file, with a line for each rank, and gives the variables that tell of it.
+func (r *Runner) spreadOver(hosts []wire.Host, name string) ([]string, error) {
+	var lines []byte
+	for _, host := range hosts {
+		lines = append(lines, strings.Repeat(host.Name+"\n", min(max(host.Ranks, 0), market.MaxCores))...)
+	}
+	nodeFile := filepath.Join(r.claim.Scratch(), name)
+	if err := os.WriteFile(nodeFile, lines, 0o444); err != nil {
+		return nil, fmt.Errorf("write the node file: %w", err)
+	}
+	return []string{"GRIDBROKER_CORES=" + strconv.Itoa(wire.Ranks(hosts)), nodeFileVariable + "=" + nodeFile}, nil
+}
+
+// hostsOf gives the host of each of a lease's nodes.
+func hostsOf(workerEnvironment []string, nodes int) ([]string, error) {
+	given, _ := process.Lookup(workerEnvironment, agent.HostsVariable)
+	switch hosts := strings.Fields(given); {
+	case len(hosts) >= nodes:
+		return hosts[:nodes], nil
+	case nodes > 1:
+		return nil, fmt.Errorf("the lease has %d nodes, and the local manager gave its job the hosts %q", nodes, given)
+	}
+	host, err := os.Hostname()
+	return []string{host}, err
+}
+
+// shareRanks does so evenly. The first hosts take what is left over.
+func shareRanks(names []string, ranks int) (hosts []wire.Host) {
+	for i, name := range names {
+		hosts = append(hosts, wire.Host{Name: name, Ranks: (ranks + len(names) - 1 - i) / len(names)})
+	}
+	return hosts
+}
+
+// inherited picks what tasks may see of the worker's environment, which on a
+// built-in site is that of whoever submitted them.
+func inherited(environment []string) []string {
+	_, inSlurm := process.Lookup(environment, "SLURM_JOB_ID")
+	_, inOAR := process.Lookup(environment, "OAR_JOB_ID")
+	kept := slices.DeleteFunc(slices.Clone(environment), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return !ofAccount(name) && name != agent.GPUsVariable && !((inSlurm || inOAR) && ofBatchJob(name))
+	})
+	return overlay(accountDefaults(), kept)
+}
+
+// accountDefaults gives what a login would set, for a worker that cron or a container started without it.
+func accountDefaults() []string {
+	defaults := []string{"PATH=" + defaultPath}
+	if account, err := user.Current(); err == nil {
+		defaults = append(defaults, "USER="+account.Username, "LOGNAME="+account.Username, "HOME="+account.HomeDir)
+	}
+	return defaults
+}
+
+func ofAccount(name string) bool {
+	switch name {
+	case "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TZ", "LANG", "LANGUAGE":
+		return true
+	}
+	return strings.HasPrefix(name, "LC_")
+}
+
+func ofBatchJob(name string) bool {
+	switch name {
+	case slurmToken, "SLURM_NTASKS_PER_NODE": // The second is set again where the task's nodes are alike.
+		return false
+	case "TMPDIR", "OARDIR", "HYDRA_LAUNCHER", "HYDRA_LAUNCHER_EXEC", "OMPI_MCA_plm_rsh_agent":
+		return true
+	}
+	// To OAR every job is an array of one, and a program would take its index for the task's.
+	if strings.HasPrefix(name, "OAR_ARRAY") || strings.HasPrefix(name, "SLURM_ARRAY_") {
+		return false
+	}
+	return strings.HasPrefix(name, "SLURM_") || strings.HasPrefix(name, "SLURMD_") || strings.HasPrefix(name, "OAR_")
+}
+
+// variable is one of the application's. One that varies from task to task is set only after the setup.
+type variable struct {
+	name   string
+	value  command.Template
+	varies bool
+}
+
+// commonVariables gives those of the application that all tasks have.
+func (r *Runner) commonVariables() (common []string) {
+	values := r.values(make([]string, len(r.program.Parameters)))
+	for _, v := range r.variables {
+		if !v.varies {
+			common = append(common, v.name+"="+v.value.Expand(0, values)[0])
+		}
+	}
+	return common
+}
+
+func (a *Attempt) environment() (_ []string, err error) {
+	r, task := a.runner, a.task
+	var own []string
+	if task.Hosts != nil {
+		own, err = r.spreadOver(task.Hosts, fmt.Sprint("nodes-", task.Ticket))
+	}
+	own = append(own, process.TaskVariable+"="+strconv.Itoa(task.Index), "GRIDBROKER_ATTEMPT="+strconv.Itoa(task.Attempt), "GRIDBROKER_RESULT="+a.resultPath())
+	own = append(own, r.manager.ofTask(a.slot, a.folder)...)
+	if len(r.gpus) > 0 {
+		own = append(own, agent.GPUsVariable+"="+r.gpusIn(a.slot))
+	}
+	for _, v := range r.variables {
+		if v.varies {
+			own = append(own, v.name+"="+v.value.Expand(task.Index, r.values(task.Values))[0])
+		}
+	}
+	return slices.Concat(overlay(r.environment, own), command.Environment(r.program.Parameters, task.Values)), err
+}
+
+// overlay gives an environment with some variables added or replaced.
+func overlay(environment, variables []string) []string {
+	replaced := func(old string) bool {
+		name := old[:strings.IndexByte(old, '=')+1]
+		return slices.ContainsFunc(variables, func(variable string) bool { return strings.HasPrefix(variable, name) })
+	}
+	return append(slices.DeleteFunc(slices.Clone(environment), replaced), variables...)
+}

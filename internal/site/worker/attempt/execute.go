@@ -1,0 +1,70 @@
+package attempt
+
+import (
+	"fmt"
+	"syscall"
+
+	"github.com/gridbroker/gridbroker/internal/site/host/process"
+)
+
+// execute runs the task's process, and keeps what it prints.
+func (a *Attempt) execute(outcome *Outcome) error {
+	streams, err := openStreams(a.runner.claim.Scratch())
+	if err != nil {
+		return err
+	}
+	defer streams.close()
+	defer a.removeScript()
+	started := a.runner.clock()
+	child, err := a.start(streams)
+	if child == nil {
+		return err
+	}
+	streams.follow(child.Exited)
+	if streams.broken() {
+		child.Signal(syscall.SIGKILL)
+	}
+	child.AwaitExit()
+	leftovers, unfinished := a.awaitLeftovers(child, streams, a.runner.clock()-started)
+	exit := child.Wait()
+	outcome.Memory = exit.Memory
+	streams.drain()
+	lastErrorLine := streams.lastErrorLine()
+	if leftovers != "" {
+		streams.note("killed what the task left running: " + leftovers)
+	}
+	if outcome.Files, err = streams.finish(a.runner.claim); err != nil {
+		return err
+	}
+	outcome.ExitCode, outcome.Failure = describeExit(exit.WaitStatus, lastErrorLine)
+	if shortage := explainShortage(exit, lastErrorLine, a.runner.program.Resources.Memory); shortage != "" {
+		outcome.Failure, outcome.OutOfMemory = shortage, true
+	}
+	if streams.stdout.isCut() {
+		// The kill was the worker's own: it is no sign of a lack of memory, or of the job's end.
+		outcome.ExitCode, outcome.Failure, outcome.OutOfMemory = 1, streams.stdout.tooLong(), false
+	}
+	if outcome.Failure == "" && unfinished != "" {
+		outcome.Failure = fmt.Sprintf("its command ended while a background process (%s) was %s; wait for that process, or kill it, before the end", leftovers, unfinished)
+	}
+	return nil
+}
+
+// start gives neither a child nor an error for an attempt that is halted already.
+func (a *Attempt) start(streams *streams) (*process.Child, error) {
+	defer streams.closeWriteEnds()
+	command, err := a.command()
+	if err != nil {
+		return nil, err
+	}
+	command.Files = [...]uintptr{a.runner.nullDevice.Fd(), uintptr(streams.stdout.writeEnd), uintptr(streams.stderr.writeEnd)}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.halted {
+		return nil, nil
+	}
+	if a.child, err = a.runner.family.Start(a.runner.underLimits(command)); err != nil {
+		return nil, explainStart(command, err)
+	}
+	return a.child, nil
+}

@@ -1,0 +1,66 @@
+package attempt
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gridbroker/gridbroker/internal/site/host/process"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// presumedRequest stands in for the request of a task that made none.
+const presumedRequest = 512 * units.MiB
+
+// explainShortage gives the reason of a failure for lack of memory, and nothing for any other.
+// Its figures are coarse, so that the tasks of a sweep fail in the same words.
+func explainShortage(exit process.Exit, lastErrorLine string, requested units.Bytes) string {
+	var what string
+	switch {
+	case exit.KilledForMemory:
+		what = "it was killed for memory"
+	case exit.ExitStatus() != 0 && tellsOfFailedAllocation(lastErrorLine):
+		what = "it could not allocate memory"
+	default:
+		return ""
+	}
+	reached := roughly(exit.Memory)
+	if reached > 0 {
+		what += " at about " + reached.String()
+	}
+	enough := ampleFor(max(reached, exit.Memory, cmp.Or(requested, presumedRequest)))
+	return fmt.Sprintf("%s; ask for more, as in resources: {memory: %s}", what, enough)
+}
+
+// tellsOfFailedAllocation knows the last words of the usual languages and tools.
+// A graphics card's memory is not to be had by asking.
+func tellsOfFailedAllocation(line string) bool {
+	line = strings.ToLower(line)
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(line, phrase) })
+	}
+	return says("memoryerror", "bad_alloc", "cannot allocate", "out of memory", "memory exhausted") && !says("cuda", "gpu")
+}
+
+// roughly rounds a size to one digit of MiB, GiB or TiB.
+func roughly(size units.Bytes) units.Bytes {
+	unit := units.MiB
+	for size >= 950*unit {
+		unit *= 1024
+	}
+	for size >= 10*unit {
+		unit *= 10
+	}
+	return units.Bytes(math.Round(float64(size)/float64(unit))) * unit
+}
+
+// ampleFor gives the first power of two that is half as large again as a size, as one would type it.
+func ampleFor(size units.Bytes) string {
+	ample := units.MiB
+	for ample < size+size/2 {
+		ample *= 2
+	}
+	return strings.NewReplacer(" ", "", "iB", "").Replace(ample.String())
+}

@@ -1,0 +1,63 @@
+package attempt
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"strconv"
+	"syscall"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/textfile"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+const maxResultSize, maxResultKeys = 64 * units.KiB, 200
+
+// notFinite matches a string, or what Python writes for a number that JSON lacks.
+var notFinite = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+
+// resultPath lies outside the task's folder, where no pattern of outputs finds it.
+func (a *Attempt) resultPath() string { return a.folder + ".result" }
+
+// takeResult reads and removes what the task wrote to $GRIDBROKER_RESULT, if anything.
+func (a *Attempt) takeResult() (api.Result, error) {
+	file, err := os.OpenFile(a.resultPath(), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	defer os.RemoveAll(a.resultPath())
+	var text []byte
+	if err == nil {
+		defer file.Close()
+		text, err = io.ReadAll(io.LimitReader(textfile.NewReader(file), int64(maxResultSize)+1))
+	}
+	if err != nil {
+		return nil, unreadable("$GRIDBROKER_RESULT", err)
+	}
+	return parseResult(text)
+}
+
+func parseResult(text []byte) (result api.Result, _ error) {
+	if units.Bytes(len(text)) > maxResultSize {
+		return nil, failf("its $GRIDBROKER_RESULT is larger than the limit of %s; write a file, and list it in outputs", maxResultSize)
+	}
+	text = notFinite.ReplaceAllFunc(bytes.ToValidUTF8(text, []byte("\uFFFD")), func(token []byte) []byte {
+		if token[0] == '"' {
+			return token
+		}
+		return strconv.AppendQuote(nil, string(token))
+	})
+	switch {
+	case len(bytes.TrimSpace(text)) == 0:
+	case json.Unmarshal(text, &result) != nil:
+		return nil, failf(`its $GRIDBROKER_RESULT is not one JSON object; write it like {"loss": 0.25}`)
+	case len(result) > maxResultKeys:
+		return nil, failf("its $GRIDBROKER_RESULT has more than the limit of %d keys", maxResultKeys)
+	}
+	return result, nil
+}

@@ -1,0 +1,54 @@
+package worker
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/gridbroker/gridbroker/internal/site/spool"
+	"github.com/gridbroker/gridbroker/internal/site/spool/record"
+)
+
+// reserveSize is room for the last words of a lease with hundreds of slots.
+const reserveSize = 64 << 10
+
+// journal writes a claim's journal, and holds back disk space with which to say that the disk is full.
+type journal struct {
+	claim    *spool.Claim
+	unsynced atomic.Bool
+}
+
+func (j *journal) reservePath() string { return filepath.Join(j.claim.Scratch(), "reserve") }
+
+func (j *journal) reserve() error {
+	filler := make([]byte, reserveSize)
+	rand.Read(filler) // Zeros take no room on a file system that compresses.
+	return os.WriteFile(j.reservePath(), filler, 0o600)
+}
+
+func (j *journal) append(entries []record.Entry) error {
+	err := j.claim.Append(entries...)
+	j.unsynced.Store(true)
+	return j.check(err)
+}
+
+// sync may run during an append.
+func (j *journal) sync() error {
+	if !j.unsynced.Swap(false) {
+		return nil
+	}
+	return j.check(j.claim.Sync())
+}
+
+func (j *journal) close() error { return j.check(j.claim.Close()) }
+
+// check gives up the reserve at an error, so that what was refused can be written next time.
+func (j *journal) check(err error) error {
+	if err == nil {
+		return nil
+	}
+	_ = os.Remove(j.reservePath()) // It may be gone already.
+	return fmt.Errorf("write the journal: %w", err)
+}

@@ -1,0 +1,67 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/site/host/process"
+	"github.com/gridbroker/gridbroker/internal/site/spool"
+)
+
+// leavePatience is how long a worker that was told to leave has before it is killed.
+const leavePatience = 10 * time.Second
+
+// keep runs the worker proper, and returns when it has ended, however it did.
+func keep(ctx context.Context, folder string) error {
+	executable, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if folder, err = filepath.Abs(folder); err != nil {
+		return err
+	}
+	worker := exec.CommandContext(ctx, executable, commandName, keptFlag, folder)
+	worker.Env = taggedEnvironment(filepath.Base(folder))
+	worker.Stdout, worker.Stderr = os.Stdout, os.Stderr
+	// In a session of its own it survives a KILL of the keeper's group, and no task has a terminal.
+	worker.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	worker.Cancel = func() error { return worker.Process.Signal(syscall.SIGTERM) }
+	worker.WaitDelay = leavePatience
+	// Nothing is written to it: its end tells the worker that the keeper is dead.
+	if _, err := worker.StdinPipe(); err != nil {
+		return err
+	}
+	process.Mark(filepath.Base(folder))
+	keepTo(spool.CPUs(folder))
+	if err := worker.Run(); err != nil {
+		return fmt.Errorf("lease %s: %w", filepath.Base(folder), err)
+	}
+	return nil
+}
+
+// taggedEnvironment lets a worker be found by its tag, and told from a task.
+func taggedEnvironment(tag string) []string {
+	environment := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		return strings.HasPrefix(variable, process.TaskVariable+"=")
+	})
+	return append(environment, process.LeaseVariable+"="+tag)
+}
+
+// whileKept ends the context when the worker's keeper dies.
+func whileKept(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+		cancel(errors.New("its job's first process was killed"))
+	}()
+	return ctx
+}

@@ -1,0 +1,63 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/gridbroker/gridbroker/internal/site/host/process"
+)
+
+const (
+	commandName = "worker"
+	// keptFlag is how a keeper starts the worker proper.
+	keptFlag = "--kept"
+)
+
+// Args gives the words, after the executable, that run the lease in a folder.
+func Args(leaseFolder string) []string { return []string{commandName, leaseFolder} }
+
+// Main runs a lease. Its args are those of [Args], without the first. It takes
+// over the process: it catches signals, and leaves no child alive.
+//
+// A lease that is taken, or gone, is no error: its job was queued twice, or came late.
+func Main(ctx context.Context, args []string) error {
+	kept := len(args) == 2 && args[0] == keptFlag
+	if !kept && (len(args) != 1 || strings.HasPrefix(args[0], "-")) {
+		return errors.New("the usage is: gridbroker worker LEASE-FOLDER; a site's agent runs it, as the command of a job")
+	}
+	ctx, stop := catchSignals(ctx)
+	defer stop()
+	family, err := process.NewFamily()
+	if err != nil {
+		return err
+	}
+	if kept {
+		err = work(ctx, family, args[1])
+	} else {
+		err = keep(ctx, args[0])
+	}
+	return errors.Join(err, family.KillAll())
+}
+
+// catchSignals ends the context at a signal that ends jobs, with its name as the cause.
+func catchSignals(ctx context.Context) (_ context.Context, stop func()) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		select {
+		case received := <-signals:
+			cancel(fmt.Errorf("its worker was told to leave (signal: %v)", received))
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() {
+		signal.Stop(signals)
+		cancel(nil)
+	}
+}

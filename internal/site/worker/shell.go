@@ -1,0 +1,207 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/site/host/process"
+	"github.com/gridbroker/gridbroker/internal/site/spool"
+	"github.com/gridbroker/gridbroker/internal/site/worker/attempt"
+	"github.com/gridbroker/gridbroker/internal/site/worker/workercore"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+)
+
+// choreInterval is the time between syncs of the journal, and between sweeps for orphans.
+const choreInterval = 200 * time.Millisecond
+
+// shell carries out the decisions of a [workercore.Worker]. Whichever goroutine
+// has an event also takes the step, so a slot goes from one task to the next
+// without waking another thread.
+type shell struct {
+	claim   *spool.Claim
+	journal *journal
+	family  *process.Family
+	clock   clock
+	// cpus is empty for a lease that is not pinned.
+	cpus []int
+	// tasks ends when the core abandons them.
+	tasks   context.Context
+	abandon context.CancelFunc
+	left    chan wire.End
+	// These two belong to the goroutine of run.
+	suspension spool.Suspension
+	suspended  bool
+
+	mu     sync.Mutex
+	core   *workercore.Worker
+	alarm  *time.Timer
+	wake   time.Duration
+	runner *attempt.Runner
+	slots  []slot
+}
+
+// slot is a goroutine that runs one attempt after another.
+type slot struct {
+	next    chan *attempt.Attempt
+	current *attempt.Attempt
+}
+
+// work claims a lease and runs it to its end.
+func work(ctx context.Context, family *process.Family, folder string) error {
+	claim, err := spool.Take(folder)
+	if errors.Is(err, spool.ErrTaken) || errors.Is(err, spool.ErrGone) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s := &shell{claim: claim, journal: &journal{claim: claim}, family: family, suspension: spool.Suspension(folder), left: make(chan wire.End, 1)}
+	s.clock.start()
+	s.cpus = spool.CPUs(folder)
+	s.core = workercore.New(claim.Contract(), time.Now())
+	s.slots = make([]slot, claim.Contract().Terms.Slots)
+	s.tasks, s.abandon = context.WithCancel(context.WithoutCancel(ctx))
+	defer s.abandon()
+	go family.WatchMemory(s.tasks)
+
+	end := s.run(whileKept(ctx))
+	err = s.journal.close()
+	if end.Cause == wire.EndSiteFault || end.Cause == wire.EndDied {
+		return errors.Join(errors.New(end.Detail), err)
+	}
+	return err
+}
+
+func (s *shell) run(ctx context.Context) wire.End {
+	nudges := make(chan os.Signal, 1)
+	signal.Notify(nudges, syscall.SIGCONT)
+	defer signal.Stop(nudges)
+	s.followOrders()
+	s.handle()
+	defer context.AfterFunc(ctx, func() { s.handle(workercore.Dismissed{Reason: context.Cause(ctx).Error()}) })()
+	for chores, ending := time.Tick(choreInterval), s.tasks.Done(); ; {
+		select {
+		case end := <-s.left:
+			return end
+		case <-nudges:
+			s.followOrders()
+		case <-ending:
+			ending = nil
+			s.followOrders()
+		case <-chores:
+			if s.suspended {
+				s.keepWatch()
+			}
+			s.family.Sweep()
+			if err := s.journal.sync(); err != nil {
+				s.handle(workercore.Failed{Err: err})
+			}
+		}
+	}
+}
+
+func (s *shell) handle(events ...workercore.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.step(events...)
+}
+
+// step goes on until no action has an answer ready. Its caller holds mu.
+func (s *shell) step(events ...workercore.Event) {
+	for again := true; again; again = len(events) > 0 {
+		actions := s.core.Handle(s.clock.now(), events...)
+		events = nil
+		for _, action := range actions {
+			if event := s.do(action); event != nil {
+				events = append(events, event)
+			}
+		}
+	}
+	s.setAlarm(s.core.Wake())
+}
+
+func (s *shell) setAlarm(wake time.Duration) {
+	if wake == s.wake {
+		return
+	}
+	if s.wake = wake; s.alarm == nil {
+		s.alarm = time.AfterFunc(wake-s.clock.now(), func() { s.handle() })
+	} else {
+		s.alarm.Reset(wake - s.clock.now())
+	}
+}
+
+// do carries out an action, and gives its answer if that is known at once.
+func (s *shell) do(action workercore.Action) workercore.Event {
+	switch action := action.(type) {
+	case workercore.Prepare:
+		go s.prepare()
+	case workercore.ReadFeed:
+		return s.readFeed()
+	case workercore.Write:
+		if err := s.journal.append(action.Entries); err != nil {
+			return workercore.Failed{Err: err}
+		}
+	case workercore.Start:
+		s.start(action.Slot, action.Task)
+	case workercore.Terminate:
+		s.slots[action.Slot].current.Signal(syscall.SIGTERM)
+	case workercore.Kill:
+		s.slots[action.Slot].current.Signal(syscall.SIGKILL)
+	case workercore.Abandon:
+		s.abandon()
+	case workercore.Leave:
+		s.left <- action.End
+	}
+	return nil
+}
+
+func (s *shell) prepare() {
+	// No task starts on a disk that is full already, so one that keeps finding it full has a part in that.
+	err := cmp.Or(s.journal.reserve(), attempt.CheckRoom(s.claim.Scratch()))
+	if err == nil {
+		s.runner, err = attempt.NewRunner(s.claim, s.family, os.Environ(), s.clock.now)
+	}
+	if err != nil {
+		s.handle(workercore.Failed{Err: err})
+		return
+	}
+	s.handle(workercore.Prepared{Hosts: s.runner.Hosts})
+}
+
+func (s *shell) readFeed() workercore.Event {
+	switch feed, err := s.claim.ReadFeed(); {
+	case errors.Is(err, spool.ErrGone):
+		return workercore.Vanished{}
+	case err != nil:
+		return workercore.Failed{Err: err}
+	default:
+		return workercore.FeedRead{Feed: feed}
+	}
+}
+
+func (s *shell) start(number int, task wire.Task) {
+	slot := &s.slots[number]
+	if slot.next == nil {
+		slot.next = make(chan *attempt.Attempt, 1)
+		go s.serve(number, slot.next)
+	}
+	slot.current = s.runner.Attempt(task, number)
+	slot.next <- slot.current
+}
+
+func (s *shell) serve(slot int, attempts <-chan *attempt.Attempt) {
+	keepTo(shareOf(s.cpus, slot, len(s.slots)))
+	for next := range attempts {
+		outcome, err := next.Run(s.tasks)
+		s.handle(workercore.Ended{
+			Slot: slot, ExitCode: outcome.ExitCode, Failure: outcome.Failure, Files: outcome.Files, Halted: outcome.Halted, Err: err,
+			Result: outcome.Result, Memory: outcome.Memory, OutOfMemory: outcome.OutOfMemory, DiskFull: attempt.IsDiskFull(err),
+		})
+	}
+}

@@ -1,0 +1,112 @@
+package workercore
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+const (
+	// termGrace is the time between TERM and KILL for a task that is past its walltime.
+	termGrace = 3 * time.Second
+	// doubtWindow is how long the blame for a task's death by a signal is withheld.
+	// A batch manager signals all of a job, and a task may hear of it first.
+	doubtWindow = 250 * time.Millisecond
+)
+
+// The exit codes of a death by one of the signals that end a job.
+const exitHangUp, exitInterrupt, exitKill, exitTerminate = 128 + 1, 128 + 2, 128 + 9, 128 + 15
+
+// slot is the place of one running task.
+type slot struct {
+	busy   bool
+	ticket wire.Ticket
+	// alarm is the moment of the next step: TERM, KILL, or the end of a doubt.
+	alarm time.Duration
+	// overdue says that the task has passed its walltime.
+	overdue bool
+	// doubted is the end of a task that may have died of the job's own end.
+	doubted *Ended
+}
+
+func (w *Worker) start(i int, task wire.Task) {
+	s := slot{busy: true, ticket: task.Ticket, alarm: never}
+	if walltime := w.contract.Terms.Program.Walltime; walltime > 0 {
+		s.alarm = w.now + walltime
+	}
+	w.slots[i] = s
+	w.due(s.alarm)
+	w.tell(wire.Event{Kind: wire.EventStarted, Ticket: task.Ticket})
+	w.do(Start{Slot: i, Task: task})
+}
+
+// tend takes the step that is due for a slot, if any is.
+func (w *Worker) tend(i int) {
+	switch s := &w.slots[i]; {
+	case !s.busy:
+	case s.doubted != nil:
+		if w.phase == phaseEnding || w.due(s.alarm) {
+			w.conclude(*s.doubted)
+		}
+	case w.phase == phaseEnding || !w.due(s.alarm):
+	case s.overdue:
+		s.alarm = never
+		w.do(Kill{Slot: i})
+	default:
+		s.overdue, s.alarm = true, w.now+termGrace
+		w.due(s.alarm)
+		w.do(Terminate{Slot: i})
+	}
+}
+
+func (w *Worker) ended(ended Ended) {
+	if ended.Err != nil {
+		w.fail(ended.Err)
+	} else if !ended.Halted && !ended.OutOfMemory && endsJobs(ended.ExitCode) {
+		s := &w.slots[ended.Slot]
+		s.doubted, s.alarm = new(ended), w.now+doubtWindow
+		return
+	}
+	w.conclude(ended)
+}
+
+func endsJobs(exitCode int) bool {
+	return exitCode == exitHangUp || exitCode == exitInterrupt || exitCode == exitKill || exitCode == exitTerminate
+}
+
+// conclude writes a task's outcome, and frees its slot.
+func (w *Worker) conclude(ended Ended) {
+	s := &w.slots[ended.Slot]
+	event := wire.Event{Kind: w.judge(s, ended), Ticket: s.ticket, ExitCode: ended.ExitCode, Memory: ended.Memory, Files: ended.Files, Result: ended.Result}
+	switch event.Kind {
+	case wire.EventFailed:
+		event.Reason = ended.Failure
+	case wire.EventTimedOut:
+		event.Reason = "it ran past its walltime of " + units.FormatDuration(w.contract.Terms.Program.Walltime)
+	case wire.EventInterrupted:
+		event.Reason, event.DiskFull = cmp.Or(w.ending.end.Detail, "its lease was stopped"), ended.DiskFull
+	}
+	*s, w.pace.lastWork = slot{}, w.now
+	w.tell(event)
+}
+
+func (w *Worker) judge(s *slot, ended Ended) wire.EventKind {
+	switch {
+	case ended.Err != nil:
+		return wire.EventInterrupted
+	case !ended.Halted && ended.Failure == "":
+		return wire.EventSucceeded
+	case !ended.Halted && !ended.OutOfMemory && w.ending.end.Cause == wire.EndDied:
+		// The signal that ends the worker may have reached the task too.
+		return wire.EventInterrupted
+	case !ended.Halted:
+		return wire.EventFailed
+	case s.overdue:
+		return wire.EventTimedOut
+	case w.ending.end.Cause == wire.EndPaidTime:
+		return wire.EventCut
+	}
+	return wire.EventInterrupted
+}

@@ -1,0 +1,58 @@
+package workercore
+
+import (
+	"slices"
+
+	"github.com/gridbroker/gridbroker/internal/site/spool/record"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+)
+
+func (w *Worker) feedRead(feed record.Feed) {
+	w.pace.reading, w.pace.lastRead = false, w.now
+	if !feed.Quiet() {
+		w.pace.lastWork = w.now
+	}
+	w.paid = min(max(w.paid, feed.Paid), w.contract.Terms.Limit())
+	if feed.Renewal > 0 {
+		w.renewed = w.now
+	}
+	w.stock, w.recall = append(w.stock, feed.Tasks...), max(w.recall, feed.Recall)
+	// What can never start goes back now, not when its turn comes.
+	w.stock = slices.DeleteFunc(w.stock, w.giveBack)
+	switch {
+	case feed.Stop:
+		w.end(wire.EndStopped, "")
+	case w.idle() && feed.Quiet() && w.now >= w.patienceEnd():
+		w.end(wire.EndIdle, "")
+	}
+}
+
+// giveBack returns a task to the broker if it must not start, and reports whether it did.
+func (w *Worker) giveBack(task wire.Task) bool {
+	switch {
+	case task.Ticket <= w.recall:
+		w.tell(wire.Event{Kind: wire.EventRecalled, Ticket: task.Ticket})
+	case task.Needs > w.contract.Terms.Limit()-w.now:
+		w.tell(wire.Event{Kind: wire.EventNoTime, Ticket: task.Ticket})
+	default:
+		return false
+	}
+	return true
+}
+
+func (w *Worker) fillSlots() {
+	for i := range w.slots {
+		for !w.slots[i].busy && len(w.stock) > 0 {
+			task := w.stock[0]
+			if w.stock = w.stock[1:]; !w.giveBack(task) {
+				w.start(i, task)
+			}
+		}
+	}
+}
+
+func (w *Worker) idle() bool { return w.phase == phaseWorking && len(w.stock) == 0 && !w.anyBusy() }
+
+func (w *Worker) anyBusy() bool {
+	return slices.ContainsFunc(w.slots, func(s slot) bool { return s.busy })
+}

@@ -1,0 +1,133 @@
+package workercore
+
+import (
+	"math"
+	"time"
+
+	"github.com/gridbroker/gridbroker/internal/site/spool/record"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+)
+
+// never is the wake of a worker that waits for nothing but events.
+const never = time.Duration(math.MaxInt64)
+
+// Worker is the state of one lease's worker. It is not safe for concurrent use.
+type Worker struct {
+	contract record.Contract
+	phase    phase
+	// paid grows with top-ups.
+	paid  time.Duration
+	slots []slot
+	// stock holds the tasks that have not started, in order of ticket.
+	stock  []wire.Task
+	recall wire.Ticket
+	// renewed is when its tether last started anew.
+	renewed time.Duration
+	ending  ending
+	pace    pace
+
+	// These belong to the current call of Handle.
+	now, wake time.Duration
+	entries   []record.Entry
+	actions   []Action
+}
+
+type phase int
+
+const (
+	phaseClaimed phase = iota
+	phasePreparing
+	phaseWorking
+	phaseEnding
+	phaseLeft
+)
+
+// New returns the worker that claimed a lease at this moment of the site's clock.
+func New(contract record.Contract, claimed time.Time) *Worker {
+	w := &Worker{contract: contract, paid: contract.Terms.Paid, slots: make([]slot, contract.Terms.Slots)}
+	if claimed.After(contract.StartBy) {
+		w.phase, w.ending.end = phaseEnding, wire.End{Cause: wire.EndExpired, Detail: "its job started too late"}
+	}
+	return w
+}
+
+// Handle takes in what has happened, if anything, and gives what to do next.
+func (w *Worker) Handle(now time.Duration, events ...Event) []Action {
+	if w.phase == phaseLeft {
+		return nil
+	}
+	w.now, w.wake, w.entries, w.actions = now, never, nil, nil
+	for _, event := range events {
+		w.take(event)
+	}
+	if w.phase < phaseEnding && w.due(w.paid) {
+		w.runOut()
+	}
+	if tether := w.contract.Terms.Tether; tether > 0 && w.phase < phaseEnding && w.due(w.renewed+tether) {
+		w.end(wire.EndAdrift, "")
+	}
+	for i := range w.slots {
+		w.tend(i)
+	}
+	switch w.phase {
+	case phaseClaimed:
+		w.phase = phasePreparing
+		w.do(Prepare{})
+	case phaseWorking:
+		w.fillSlots()
+	case phaseEnding:
+		w.leaveIfDone()
+	}
+	w.poll()
+	w.beat()
+	if len(w.entries) == 0 {
+		return w.actions
+	}
+	return append([]Action{Write{w.entries}}, w.actions...)
+}
+
+// Wake gives the moment at which Handle must be called if no event comes first.
+func (w *Worker) Wake() time.Duration { return w.wake }
+
+func (w *Worker) take(event Event) {
+	switch event := event.(type) {
+	case Prepared:
+		if w.phase == phasePreparing {
+			w.phase, w.pace.lastWork = phaseWorking, w.now
+			if w.contract.Terms.Reserved > 0 {
+				w.write(record.Entry{Hosts: event.Hosts})
+			}
+		}
+	case FeedRead:
+		w.feedRead(event.Feed)
+	case Ended:
+		w.ended(event)
+	case Dismissed:
+		w.end(wire.EndDied, event.Reason)
+	case Failed:
+		w.fail(event.Err)
+	case Vanished:
+		w.end(wire.EndStopped, "its folder was removed")
+	}
+}
+
+func (w *Worker) do(action Action) { w.actions = append(w.actions, action) }
+
+func (w *Worker) write(entry record.Entry) {
+	entry.At, w.pace.nextBeat = w.now, w.now+beatInterval(w.now)
+	w.entries = append(w.entries, entry)
+}
+
+func (w *Worker) tell(event wire.Event) {
+	event.At = w.now
+	w.write(record.Entry{Event: &event})
+}
+
+// due reports whether a moment has come, and if not has the worker woken for it.
+func (w *Worker) due(moment time.Duration) bool {
+	if w.now >= moment {
+		return true
+	}
+	w.wake = min(w.wake, moment)
+	return false
+}

@@ -1,0 +1,133 @@
+package application
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// file is an application file on its way to being Loaded.
+type file struct {
+	app api.Application
+	now time.Time
+	// top is the work of an application without stages, and otherwise their defaults.
+	top stageFile
+	// list is the value of stages, and stages are those of app.
+	list   *yamlfile.Node
+	stages []*stageFile
+	notes  []string
+}
+
+func (f *file) load() (Loaded, error) {
+	if err := f.decode(); err != nil {
+		return Loaded{}, err
+	}
+	contents := newContents()
+	if err := f.loadWork(contents); err != nil {
+		return Loaded{}, err
+	}
+	return Loaded{Application: f.app, Sources: contents.sources, Notes: f.notes}, nil
+}
+
+func (f *file) decode() error {
+	root := f.top.node
+	err := root.Decode(f.top.keys(map[string]yamlfile.Reader{
+		"name":         yamlfile.Into(&f.app.Name, yamlfile.AsTyped),
+		"budget":       yamlfile.Into(&f.app.Budget, parseBudget),
+		"deadline":     yamlfile.Into(&f.app.Deadline, f.parseDeadline),
+		"not_before":   yamlfile.Into(&f.app.NotBefore, f.parseUnlessPast),
+		"optimize":     yamlfile.Into(&f.app.Optimize, yamlfile.InLowerCase),
+		"class":        yamlfile.Into(&f.app.Class, ParseClass),
+		"stages":       keep(&f.list),
+		"after":        refuse("it belongs to one stage; move it into an item of stages"),
+		"each":         refuse("it belongs to one stage; move it into an item of stages"),
+		"keep":         f.checkDefaultKeep,
+		"allow_failed": f.checkDefaultAllowFailed,
+	}))
+	if err != nil {
+		return err
+	}
+	if key, err := checkSettings(f.app); err != nil {
+		return root.Find(key).Wrap(err)
+	}
+	return root.Find("not_before").Wrap(checkStartFrom(f.now, f.app))
+}
+
+// loadWork comes to the inputs last, as only they may take long.
+func (f *file) loadWork(contents *contents) error {
+	if f.list != nil {
+		if err := f.readStages(); err != nil {
+			return err
+		}
+		return f.loadInputsOfStages(contents)
+	}
+	if err := f.top.finish(); err != nil {
+		return err
+	}
+	err := f.top.loadInputs(contents)
+	f.app.Stage, f.notes = f.top.Stage, f.top.notes
+	return err
+}
+
+// note adds what the user has not been told yet: stages may share a sweep or a script.
+func (f *file) note(notes ...string) {
+	for _, note := range notes {
+		if !slices.Contains(f.notes, note) {
+			f.notes = append(f.notes, note)
+		}
+	}
+}
+
+func (f *file) checkDefaultAllowFailed(n *yamlfile.Node) error {
+	if root := f.top.node; root.Find("stages") == root {
+		return n.Errorf("it is for stages; to go on whatever fails, write max_failures: 100%%")
+	}
+	return yamlfile.Into(new(bool), yamlfile.TrueOrFalse)(n)
+}
+
+func (f *file) checkDefaultKeep(n *yamlfile.Node) error {
+	if root := f.top.node; root.Find("stages") == root {
+		return n.Errorf("it is for stages; to keep no files, leave out outputs")
+	}
+	return yamlfile.Into(new(bool), yamlfile.TrueOrFalse)(n)
+}
+
+// refuse gives the Reader of a key that is in the wrong place.
+func refuse(why string) yamlfile.Reader {
+	return func(n *yamlfile.Node) error { return n.Errorf("%s", why) }
+}
+
+// ParseClass takes "best effort" and "best-effort" too.
+func ParseClass(text string) (market.Class, error) {
+	class := market.Class(strings.NewReplacer(" ", "", "-", "", "_", "").Replace(strings.ToLower(text)))
+	return class, class.Check()
+}
+
+func parseBudget(text string) (*units.Credits, error) {
+	budget, err := units.ParseCredits(text)
+	return &budget, err
+}
+
+// parseDeadline keeps a deadline that was given in place of the file's.
+func (f *file) parseDeadline(text string) (units.Deadline, error) {
+	if f.app.Deadline == (units.Deadline{}) {
+		return units.ParseDeadline(text, f.now)
+	}
+	_, err := f.parseUnlessPast(text)
+	return f.app.Deadline, err
+}
+
+// parseUnlessPast gives zero for a moment that has passed.
+func (f *file) parseUnlessPast(text string) (units.Deadline, error) {
+	when, err := units.ParseDeadline(text, f.now)
+	if errors.Is(err, units.ErrPast) {
+		return units.Deadline{}, nil
+	}
+	return when, err
+}

@@ -1,0 +1,134 @@
+package application
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Loaded is an application that passes Check, with what it takes to submit it.
+type Loaded struct {
+	Application api.Application
+	// Sources gives the local path of each input, by checksum.
+	Sources map[string]string
+	// Source tells how to Reload it.
+	Source api.Source
+	// Notes are lines to show the user, such as on a title left out of a sweep.
+	Notes []string
+}
+
+// Load reads an application file. A deadline such as "fri 09:00" counts from now.
+func Load(path string, now time.Time) (Loaded, error) {
+	return LoadWithDeadline(path, now, units.Deadline{})
+}
+
+// LoadWithDeadline is Load with a deadline in place of the file's own, which may then have passed. Zero is none.
+func LoadWithDeadline(path string, now time.Time, deadline units.Deadline) (Loaded, error) {
+	return loadFile(path, now, deadline, false)
+}
+
+// LoadUploaded is Load for a file of somebody else's: it may name nothing outside its folder, which must hold no link.
+func LoadUploaded(path string, now time.Time) (Loaded, error) {
+	return loadFile(path, now, units.Deadline{}, true)
+}
+
+func loadFile(path string, now time.Time, deadline units.Deadline, confined bool) (Loaded, error) {
+	root, err := yamlfile.Read(path)
+	if err != nil {
+		return Loaded{}, err
+	}
+	f := file{top: stageFile{node: root, folder: filepath.Dir(path), confined: confined}, now: now}
+	f.app.Name = nameAfter(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
+	f.app.Deadline = deadline
+	loaded, err := f.load()
+	if err == nil {
+		loaded.Source.File, err = filepath.Abs(path)
+	}
+	return loaded, err
+}
+
+// FromCommand makes an application of a command line that was typed in the current folder, with a
+// task for each row of its sweep, or a single one. A program of that folder becomes an input, as does
+// the script that an interpreter is given.
+func FromCommand(line api.Source) (Loaded, error) {
+	line.Folder = "."
+	loaded, err := fromCommand(line)
+	if err != nil {
+		return Loaded{}, err
+	}
+	line.Folder, err = os.Getwd()
+	if line.Sweep != "" {
+		line.Sweep = locate(line.Folder, line.Sweep)
+	}
+	loaded.Source = line
+	return loaded, err
+}
+
+// Reload reads an application again, for its inputs as they are now.
+func Reload(source api.Source, now time.Time) (Loaded, error) {
+	if source.File != "" {
+		// Its own deadline may have passed.
+		return LoadWithDeadline(source.File, now, units.Deadline{After: units.Seconds(units.MaxDuration)})
+	}
+	return fromCommand(source)
+}
+
+func fromCommand(line api.Source) (Loaded, error) {
+	var loaded Loaded
+	loaded.Application.Command, loaded.Application.Outputs = line.Command, slices.Clone(line.Outputs)
+	for i, text := range line.Outputs {
+		var err error
+		if loaded.Application.Outputs[i], err = parseOutput(text); err != nil {
+			return Loaded{}, fmt.Errorf("--outputs: %w", err)
+		}
+	}
+	used := usedNames(loaded.Application.Stage, line.Folder, line.Inputs)
+	if line.Sweep != "" {
+		var err error
+		if loaded.Notes, err = readTable(&loaded.Application.Stage, line.Sweep, used); err != nil {
+			return Loaded{}, err
+		}
+	}
+	if err := Check(loaded.Application); err != nil {
+		return Loaded{}, err
+	}
+	if err := checkWords(loaded.Application.Stage, used, true); err != nil {
+		return Loaded{}, err
+	}
+	var patterns []inputPattern
+	for _, text := range line.Inputs {
+		patterns = append(patterns, inputPattern{text, func(err error) error { return fmt.Errorf("--inputs: %w", err) }})
+	}
+	inputs := newCollector(line.Folder)
+	own, err := findInputs(patterns, loaded.Application.Sweep, inputs)
+	if err != nil {
+		return Loaded{}, err
+	}
+	words, err := addProgram(line.Command, inputs)
+	if err != nil {
+		return Loaded{}, err
+	}
+	loaded.Application.Name, loaded.Application.Command = nameAfter(filepath.Base(words[0])), words
+	loaded.Notes = append(loaded.Notes, unseenFiles(words, inputs)...)
+	contents := newContents()
+	if err := freezeInputs(&loaded.Application.Stage, inputs, own, contents); err != nil {
+		return Loaded{}, err
+	}
+	loaded.Sources = contents.sources
+	return loaded, nil
+}
+
+// nameAfter names an application after a file, if that makes a valid name.
+func nameAfter(file string) string {
+	if file == "" || checkName(file) != nil {
+		return "application"
+	}
+	return file
+}

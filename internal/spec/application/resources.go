@@ -1,0 +1,130 @@
+package application
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
+	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+const (
+	maxCores    = 65536 // of one node
+	maxGPUs     = 1024  // of one node
+	maxNodes    = 65536
+	maxAllCores = 1 << 20 // of one task
+)
+
+func (f *stageFile) readResources(n *yamlfile.Node) error {
+	resources := &f.Resources
+	readCores := yamlfile.Into(&resources.Cores, yamlfile.Between(1, maxCores))
+	return n.Decode(yamlfile.Keys{
+		Readers: map[string]yamlfile.Reader{
+			"cores":          readCores,
+			"cores_per_node": readCores,
+			"memory":         yamlfile.Into(&resources.Memory, units.ParseBytes),
+			"mem_bandwidth":  yamlfile.Into(&resources.Bandwidth, units.ParseBandwidth),
+			"lc_threshold":   yamlfile.Into(&f.Threshold, units.ParseThreshold),
+			"disk":           yamlfile.Into(&resources.Disk, units.ParseBytes),
+			"gpus":           yamlfile.Into(&resources.GPUs, yamlfile.Between(0, maxGPUs)),
+			"labels":         yamlfile.Each(&f.Labels, sites.ParseLabel),
+			"nodes":          yamlfile.Into(&f.Spread.Nodes, yamlfile.Between(1, maxNodes)),
+			"ranks":          f.readRanks,
+			"speedup":        f.readSpeedup,
+			"exclusive":      f.readExclusive,
+		},
+	})
+}
+
+func (f *stageFile) readRanks(n *yamlfile.Node) error {
+	if text, _ := n.Text(); strings.Contains(text, "..") {
+		return n.Wrap(f.readRangeOfRanks(text))
+	}
+	return yamlfile.Into(&f.Spread.Ranks, yamlfile.Between(1, maxAllCores))(n)
+}
+
+func (f *stageFile) readExclusive(n *yamlfile.Node) error {
+	return yamlfile.Into(&f.Spread.Exclusive, yamlfile.TrueOrFalse)(n)
+}
+
+// settleResources refuses keys that contradict each other, at the line of one, and gives a range of ranks its speed-up.
+func (f *stageFile) settleResources() error {
+	given := map[string]*yamlfile.Node{}
+	top, _ := f.node.Entries()
+	top = slices.Clone(top)
+	for _, entry := range top {
+		if entry.Key() == "resources" {
+			inner, _ := entry.Entries()
+			top = append(top, inner...)
+		}
+	}
+	for _, entry := range top {
+		if given[entry.Key()] != nil {
+			return entry.Errorf("it is set both under resources and at the top level; keep one")
+		}
+		given[entry.Key()] = entry
+	}
+	switch cores := given["cores"]; {
+	case cores == nil:
+	case given["cores_per_node"] != nil:
+		return cores.Errorf("there is cores_per_node as well; keep one of the two")
+	case given["nodes"] != nil:
+		return cores.Errorf("with nodes, it could mean those of each node or of all; write cores_per_node, or ranks")
+	case given["ranks"] != nil:
+		return cores.Errorf("ranks already gives the task's cores; remove it, or write cores_per_node")
+	}
+	if given["speedup"] == nil && f.Spread.MaxRanks > 0 {
+		f.Spread.Speedup.Serial = usualSerial
+	}
+	if key, err := checkResources(f.Stage); err != nil {
+		return given[key].Wrap(err)
+	}
+	return nil
+}
+
+// checkResources checks what a task asks for, and names the key at fault.
+func checkResources(stage api.Stage) (key string, err error) {
+	spreadKey, spreadErr := checkSpread(stage)
+	return firstFault(
+		finding{"cores", checkAmount(stage.Resources.Cores, maxCores)},
+		finding{"memory", checkAmount(stage.Resources.Memory, units.MaxBytes)},
+		finding{"disk", checkAmount(stage.Resources.Disk, units.MaxBytes)},
+		finding{"gpus", checkAmount(stage.Resources.GPUs, maxGPUs)},
+		finding{"labels", sites.CheckLabels(stage.Labels)},
+		finding{"mem_bandwidth", checkAmount(stage.Resources.Bandwidth, units.MaxBandwidth)},
+		finding{"lc_threshold", checkThreshold(stage)},
+		finding{spreadKey, spreadErr},
+	)
+}
+
+func checkThreshold(stage api.Stage) error {
+	if stage.Threshold != 0 && stage.Resources.Bandwidth == 0 {
+		return errors.New("it limits the slowdown from a shortage of memory bandwidth, so say what a process uses, as in mem_bandwidth: 1500MB/s")
+	}
+	return stage.Threshold.Check()
+}
+
+// checkSpread checks how a task lies on nodes, and names the key at fault.
+func checkSpread(stage api.Stage) (key string, err error) {
+	nodes, ranks, cores := stage.Spread.Nodes, stage.Spread.Ranks, stage.Resources.Cores
+	if err := checkAmount(nodes, maxNodes); err != nil {
+		return "nodes", err
+	}
+	switch {
+	case nodes*cores > maxAllCores:
+		return "nodes", fmt.Errorf("%d nodes of %d cores are more than the limit of %d cores for a task", nodes, cores, maxAllCores)
+	case ranks > 0 && ranks < nodes:
+		return "ranks", fmt.Errorf("%d would leave some of the %d nodes empty; give more ranks, or fewer nodes", ranks, nodes)
+	case nodes > 0 && cores > 0 && ranks > nodes*cores:
+		return "ranks", fmt.Errorf("%d is more than the %d cores of nodes x cores_per_node; raise one of those, or leave it out", ranks, nodes*cores)
+	}
+	return firstFault(
+		finding{"ranks", checkAmount(ranks, maxAllCores)},
+		finding{"ranks", checkRangeOfRanks(stage)},
+		finding{"speedup", checkSpeedup(stage.Spread)},
+	)
+}
