@@ -51,26 +51,75 @@ func under(pkg string, roots ...string) bool {
 	return slices.ContainsFunc(roots, func(root string) bool { return pkg == root || strings.HasPrefix(pkg, root+"/") })
 }
 
-func TestImportsPointOneWay(t *testing.T) {
-	brokerSide := []string{"internal/broker/core", "internal/broker/engine", "internal/broker/store", "internal/broker/server", "ga", "predict"}
-	siteSide := []string{"sites", "internal/site/agent/agentcore", "internal/site/agent/agentloop", "internal/site/drivers", "internal/site/spool", "internal/site/worker", "internal/site/worker/workercore",
-		"internal/site/agent/standalone", "internal/transport/remote"}
+// layers lists the folders from the bottom up. A package may import those of its own folder and of lower layers.
+var layers = [][]string{
+	{"units"},
+	{"internal/base", "market", "ga", "oar", "predict"},
+	{"broker/api", "internal/spec", "sites"},
+	{"internal/transport"},
+	{"internal/broker", "internal/site", "broker/client"},
+	{"internal/present"},
+	{"internal/run"},
+	{"broker", "configs", "testbed"},
+	{"internal/cli"},
+	{"cmd"},
+}
+
+// folderOf gives the innermost of the layers' folders that holds a package, and its layer.
+func folderOf(pkg string) (folder string, layer int) {
+	for i, folders := range layers {
+		for _, candidate := range folders {
+			if under(pkg, candidate) && len(candidate) > len(folder) {
+				folder, layer = candidate, i
+			}
+		}
+	}
+	return folder, layer
+}
+
+func TestImportsPointDown(t *testing.T) {
+	for pkg, imported := range readImports(t) {
+		folder, layer := folderOf(pkg)
+		if folder == "" {
+			t.Errorf("%s is in no layer", pkg)
+		}
+		for _, path := range imported {
+			name, ours := strings.CutPrefix(path, module)
+			if other, otherLayer := folderOf(name); ours && other != folder && otherLayer >= layer && !sideways(folder, other) {
+				t.Errorf("%s imports %s, but %s is not below %s", pkg, name, other, folder)
+			}
+		}
+	}
+}
+
+// sideways allows the readers of what users write to use the public types, and each other.
+func sideways(folder, other string) bool {
+	return under(folder, "internal/spec", "sites") && under(other, "broker/api", "internal/spec", "sites")
+}
+
+func TestTheAlgorithmsKnowOnlyUnits(t *testing.T) {
 	all := readImports(t)
 	for pkg := range all {
+		folder, _ := folderOf(pkg)
 		for _, dependency := range all.reach(pkg) {
-			var broken string
-			switch root, _, _ := strings.Cut(pkg, "/"); {
-			case under(pkg, "units", "testbed/internal/swf", "predict/forecast"):
-				broken = "units, swf and forecast are leaves"
-			case under(pkg, "market", "ga", "oar", "predict") && !under(dependency, root, "units"):
-				broken = "market, ga, oar and predict know only units"
-			case under(pkg, siteSide...) && dependency != "predict/forecast" && (dependency == "broker" || under(dependency, brokerSide...)):
-				broken = "the agent and the worker know nothing of the broker's side"
-			case under(dependency, "internal/cli", "testbed") && !under(pkg, "cmd", "internal/cli", "testbed"):
-				broken = "the command line and the testbed sit on top"
+			if under(pkg, "market", "ga", "oar", "predict") && !under(dependency, folder, "units") {
+				t.Errorf("%s depends on %s", pkg, dependency)
 			}
-			if broken != "" {
-				t.Errorf("%s depends on %s, but %s", pkg, dependency, broken)
+		}
+	}
+}
+
+func TestTheSitesSideBuildsWithoutTheBrokersLibraries(t *testing.T) {
+	all := readImports(t)
+	for pkg := range all {
+		if !under(pkg, "internal/site", "sites") {
+			continue
+		}
+		for _, dependency := range append(all.reach(pkg), pkg) {
+			for _, path := range all[dependency] {
+				if under(path, module+"ga", module+"internal/broker", "database", "modernc.org", "gonum.org", "html/template") {
+					t.Errorf("%s depends on %s, through %s", pkg, path, dependency)
+				}
 			}
 		}
 	}
@@ -78,7 +127,7 @@ func TestImportsPointOneWay(t *testing.T) {
 
 func TestDecisionsDoNoIO(t *testing.T) {
 	for pkg, imported := range readImports(t) {
-		if !under(pkg, "internal/broker/core", "internal/site/agent/agentcore", "internal/site/worker/workercore", "market", "ga", "oar", "predict") {
+		if !under(pkg, "internal/broker/core", "internal/broker/planning", "internal/site/agent/agentcore", "internal/site/worker/workercore", "market", "ga", "oar", "predict") {
 			continue
 		}
 		for _, name := range imported {

@@ -50,6 +50,12 @@ func (l Link) Download(ctx context.Context, tag wire.Tag, checksum string, from 
 	return file, nil
 }
 
+// AgentLink is a [Link], or a wrapper around one.
+type AgentLink interface {
+	wire.Link
+	Outputs(ctx context.Context, tag wire.Tag) (files.Shelf, error)
+}
+
 // Outputs gives the shelf that takes the outputs of an open lease.
 func (l Link) Outputs(ctx context.Context, tag wire.Tag) (files.Shelf, error) {
 	id, err := ask(ctx, l.engine, func(c *core.Core, _ time.Time) (core.ApplicationID, error) { return c.Lessee(l.site, tag) })

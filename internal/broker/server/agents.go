@@ -10,7 +10,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
-	"github.com/gridbroker/gridbroker/internal/run/localagents"
+	"github.com/gridbroker/gridbroker/internal/broker/engine"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -24,14 +24,14 @@ func (s *server) routeAgents() {
 }
 
 // ForAgent serves one agent that the broker has started itself, and so needs no token.
-func ForAgent(link localagents.Link) http.Handler {
+func ForAgent(link engine.AgentLink) http.Handler {
 	mux := http.NewServeMux()
 	(&server{Options: Options{Log: zerolog.Nop()}, api: humago.New(mux, config()), sole: link}).routeAgents()
 	return As(api.Caller{Role: api.RoleSite}, mux)
 }
 
 // link gives the broker as the caller's site sees it. A request cannot name another site.
-func (s *server) link(ctx context.Context) localagents.Link {
+func (s *server) link(ctx context.Context) engine.AgentLink {
 	if s.sole != nil {
 		return s.sole
 	}

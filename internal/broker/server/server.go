@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"net/http"
 	"path"
@@ -11,26 +12,36 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/rs/zerolog"
 
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
 	"github.com/gridbroker/gridbroker/internal/broker/engine"
 	"github.com/gridbroker/gridbroker/internal/broker/server/access"
-	"github.com/gridbroker/gridbroker/internal/run/localagents"
 	"github.com/gridbroker/gridbroker/units"
 )
 
 // Options are the parts behind the API.
 type Options struct {
 	Engine  *engine.Engine
-	Agents  *localagents.Agents
+	Agents  LocalAgents
 	Tokens  *access.Tokens
 	Metrics http.Handler
 	Log     zerolog.Logger
+}
+
+// LocalAgents are the agents that the broker starts itself, for its users' own grids.
+type LocalAgents interface {
+	// Start returns once the sites of a grid have reported. Try does not mind if none can be reached.
+	Start(ctx context.Context, grid core.GridID) error
+	Try(ctx context.Context, grid core.GridID) error
+	Runs(site core.SiteID) bool
+	Clean(ctx context.Context, cleaned engine.Cleaned, dryRun bool) ([]api.CleanedSite, error)
 }
 
 type server struct {
 	Options
 	api huma.API
 	// sole is set on a server for one agent.
-	sole localagents.Link
+	sole engine.AgentLink
 }
 
 // New gives the handler of the API. Its OpenAPI document is at /openapi.json.

@@ -43,7 +43,7 @@ type Options struct {
 	// Executable is the program that runs as a worker.
 	Executable string
 	// Handler serves a link to an agent that runs over ssh.
-	Handler func(Link) http.Handler
+	Handler func(engine.AgentLink) http.Handler
 	Log     zerolog.Logger
 }
 

@@ -7,16 +7,8 @@ import (
 	"sync/atomic"
 
 	"github.com/gridbroker/gridbroker/internal/broker/engine"
-	"github.com/gridbroker/gridbroker/internal/broker/store/files"
-	"github.com/gridbroker/gridbroker/internal/site/agent/agentloop"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
-
-// Link is the broker's end of the link to one agent.
-type Link interface {
-	agentloop.Link
-	Outputs(ctx context.Context, tag wire.Tag) (files.Shelf, error)
-}
 
 // watchedLink tells from the messages that pass when an agent is ready, and when it may be stopped.
 type watchedLink struct {

@@ -18,7 +18,7 @@ import (
 // stock is how many tasks the broker hands out beyond those that have ended.
 const stock = 2000
 
-// broker is a scripted [agentloop.Link].
+// broker is a scripted [wire.Link].
 type broker struct {
 	mutex     sync.Mutex
 	leases    []*lease

@@ -30,7 +30,7 @@ const (
 // errNoOrders is all that the agent's shell learns: the link logs the causes itself.
 var errNoOrders = errors.New("the broker sent no orders")
 
-// link is the agentloop.Link over HTTP.
+// link is the wire.Link over HTTP.
 type link struct {
 	broker remote.Endpoint
 	site   string

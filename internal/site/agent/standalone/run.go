@@ -11,6 +11,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/site/agent/agentloop"
 	"github.com/gridbroker/gridbroker/internal/site/drivers"
 	"github.com/gridbroker/gridbroker/internal/transport/remote"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/sites"
 )
 
@@ -65,7 +66,7 @@ const (
 	allowAdvice  = "list the accounts that it trusts in the site's file, as in `allow: [lab-a]`"
 )
 
-func (o Options) runAgent(ctx context.Context, site sites.Site, to agentloop.Link, pace agentloop.Pace) error {
+func (o Options) runAgent(ctx context.Context, site sites.Site, to wire.Link, pace agentloop.Pace) error {
 	driver, err := drivers.Open(site)
 	if err != nil {
 		return err

@@ -21,7 +21,7 @@ const (
 	trialPaid = 2 * time.Minute
 )
 
-// trial is a scripted agentloop.Link: it orders one lease, of one task that prints its node's name.
+// trial is a scripted wire.Link: it orders one lease, of one task that prints its node's name.
 type trial struct {
 	tag     wire.Tag
 	cluster sites.Cluster

@@ -1,0 +1,21 @@
+package wire
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Link is the agent's way to the broker. Its methods are called concurrently,
+// and return when ctx ends. A transfer has no time limit, since a file may be
+// of any size, so a link over a network must notice one that has stalled.
+type Link interface {
+	// Exchange sends a report, and gives the broker's answer.
+	Exchange(ctx context.Context, report Report) (Orders, error)
+	// Download gives an input of a lease, from an offset on.
+	Download(ctx context.Context, tag Tag, checksum string, from units.Bytes) (io.ReadCloser, error)
+	// Upload sends an output of a lease. It may be repeated.
+	Upload(ctx context.Context, tag Tag, checksum string, file *os.File) error
+}
