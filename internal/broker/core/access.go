@@ -48,9 +48,9 @@ func (c *Core) FindInput(from SiteID, tag wire.Tag, checksum string) (InputSourc
 	}
 	s, source := l.stage, InputSource{Application: l.app.ID, Account: l.app.Account}
 	found := source.find(checksum, s.spec.Inputs, s.carrying.Carried)
-	for i := 0; !found && s.hasOwnInputs() && i < len(l.Stock); i++ {
+	for i := 0; !found && s.hasOwnInputs() && i < len(l.Assignments); i++ {
 		var own []api.Input
-		task := l.Stock[i].Task
+		task := l.Assignments[i].Task
 		if len(s.spec.TaskInputs) > 0 {
 			own = s.spec.TaskInputs[task-1]
 		}

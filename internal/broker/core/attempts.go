@@ -24,10 +24,10 @@ func (c *Core) applyEvents(now time.Time, l *lease, events []wire.Event) {
 	for _, event := range events {
 		c.advance(now, l, event.At)
 		at, found := l.findHandout(event.Ticket)
-		if !found || l.Stock[at].Task == returned {
+		if !found || l.Assignments[at].Task == returned {
 			continue
 		}
-		switch handout := &l.Stock[at]; {
+		switch handout := &l.Assignments[at]; {
 		case event.Kind == wire.EventStarted:
 			if handout.Since = min(max(event.At, 1), l.Paid); event.Ticket == l.Withheld+1 {
 				l.site.startups.note(now, l.Cluster, handout.Since)
@@ -49,14 +49,14 @@ func (c *Core) applyEvents(now time.Time, l *lease, events []wire.Event) {
 			handout.Task = returned
 		}
 	}
-	l.Stock = slices.DeleteFunc(l.Stock, func(h Handout) bool { return h.Task == returned })
+	l.Assignments = slices.DeleteFunc(l.Assignments, func(h Assignment) bool { return h.Task == returned })
 	l.Events, l.asked = l.Events+len(events), false
 	c.saveLease(l)
 	c.judge(now, l.app)
 }
 
 // attemptOf judges the event that ended a running task.
-func (c *Core) attemptOf(l *lease, handout Handout, event wire.Event) Attempt {
+func (c *Core) attemptOf(l *lease, handout Assignment, event wire.Event) Attempt {
 	attempt := Attempt{
 		Task: handout.Task, Runtime: max(min(event.At, l.Paid)-handout.Since, 0),
 		ExitCode: event.ExitCode, Reason: brief(event.Reason), Files: event.Files, Result: event.Result, memory: min(max(event.Memory, 0), units.MaxBytes),
@@ -82,7 +82,7 @@ func (c *Core) attemptOf(l *lease, handout Handout, event wire.Event) Attempt {
 }
 
 // lose records a task that was running when its lease ended without a word about it.
-func (c *Core) lose(now time.Time, l *lease, handout Handout, end wire.End) {
+func (c *Core) lose(now time.Time, l *lease, handout Assignment, end wire.End) {
 	attempt := Attempt{Task: handout.Task, Outcome: Lost, Runtime: max(l.Elapsed-handout.Since, 0), Reason: describeEnd(end)}
 	if s := l.stage; end.Cause == wire.EndDied {
 		t := s.trials[handout.Task]

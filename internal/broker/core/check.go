@@ -83,14 +83,14 @@ func (s *stage) checkTasks() error {
 		if !l.Stop && s.obstacle() != nil {
 			return fmt.Errorf("lease %d is open, but the stage cannot start", l.ID)
 		}
-		for _, handout := range l.Stock {
+		for _, handout := range l.Assignments {
 			switch outdated := s.Outdated(handout.Task, l.ID); {
 			case outdated && !l.Stop:
 				return fmt.Errorf("lease %d goes on with task %d, which is outdated there", l.ID, handout.Task)
 			case !outdated && premature.Has(handout.Task):
 				return fmt.Errorf("lease %d could give task %d a result, but a task that it reads has none", l.ID, handout.Task)
 			}
-			if handout.Spare {
+			if handout.Speculative {
 				continue
 			}
 			if placed.Has(handout.Task) {

@@ -49,8 +49,8 @@ func (s *Submission) record() Application {
 	return app
 }
 
-func (s *Submission) work() Work {
-	return Work{Definition: &s.Application, Past: s.Past, Priors: s.Priors}
+func (s *Submission) work() StageSource {
+	return StageSource{Definition: &s.Application, Past: s.Past, Priors: s.Priors}
 }
 
 // Preview gives the snapshot that a submission is quoted on. It changes nothing.

@@ -16,18 +16,18 @@ import (
 type Options struct {
 	// Broker tells this broker's state from every other's.
 	Broker string
-	// Life is new each time that the state is opened, and goes into lease tags,
+	// Incarnation is new each time that the state is opened, and goes into lease tags,
 	// so that none is used twice even after a restore from a backup.
-	Life string
+	Incarnation string
 	// Serving is for a broker that stays up: it goes on with applications unasked.
 	Serving bool
 	// Silence is how long a site may not report before it is taken to be away. Zero is 30 s.
 	Silence time.Duration
-	Habits
+	Ablations
 }
 
-// Habits are what an experiment can take away from a broker, to see what they are worth.
-type Habits struct {
+// Ablations are what an experiment can take away from a broker, to see what they are worth.
+type Ablations struct {
 	// TrustsEstimates keeps to users' estimates, whatever tasks are seen to take.
 	TrustsEstimates bool
 	// KeepsPlans plans anew only when a stage has no lease left, or a trial ends.
@@ -40,7 +40,7 @@ type Stored struct {
 	Applications []Application
 	Leases       []Lease
 	// Load reads the tasks of an application that has no outcome, or has open leases.
-	Load       func(Application) (Work, error)
+	Load       func(Application) (StageSource, error)
 	Balances   map[market.Account]units.Credits
 	Allowances map[market.Account]api.Allowance
 	LastLease  market.LeaseID

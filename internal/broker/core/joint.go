@@ -31,7 +31,7 @@ func (c *Core) buyJoint(now time.Time, stage *stage, purchase planning.Purchase)
 		part := purchase
 		part.Site, part.Offer, part.Shape = m.Site, m.Offer, m.Shape
 		l := c.buy(now, stage, part)
-		l.Lead, l.Members, l.Ranks, l.Speed, l.Tether = lead, len(purchase.Members), purchase.Shape.Ranks, purchase.Offer.Speed, 0
+		l.Lead, l.Members, l.Ranks, l.Speed, l.HeartbeatTimeout = lead, len(purchase.Members), purchase.Shape.Ranks, purchase.Offer.Speed, 0
 		l.Reserved, l.LatePenalty = l.expectedStart, m.Offer.LatePenalty
 		l.StartBy, l.Unproved = l.Reserved.Add(jointPatience), true
 	}

@@ -78,9 +78,9 @@ func (l *lease) running() (count int) {
 
 // runningTasks seldom reads far into the stock, as those that run are at its front.
 func (l *lease) runningTasks(yield func(task int) bool) {
-	for i, free := 0, l.Slots; i < len(l.Stock) && free > 0 && l.started(); i++ {
-		if l.Stock[i].running() {
-			if free--; !yield(l.Stock[i].Task) {
+	for i, free := 0, l.Slots; i < len(l.Assignments) && free > 0 && l.started(); i++ {
+		if l.Assignments[i].running() {
+			if free--; !yield(l.Assignments[i].Task) {
 				return
 			}
 		}
@@ -115,13 +115,13 @@ func (c *Core) buy(now time.Time, stage *stage, purchase planning.Purchase) *lea
 	c.mustPost(c.ledger.Hold(market.Hold{Lease: c.lastLease, Payer: app.Account, Amount: hold}))
 	l := &lease{
 		Lease: Lease{
-			ID: c.lastLease, Tag: wire.Tag(fmt.Sprintf("gb-%s-%d", c.Life, c.lastLease)), Application: app.ID,
+			ID: c.lastLease, Tag: wire.Tag(fmt.Sprintf("gb-%s-%d", c.Incarnation, c.lastLease)), Application: app.ID,
 			Stage: stage.number, StageName: stage.Name, InputsVersion: app.inputsVersion(),
 			Site: seller.id, Cluster: purchase.Offer.Cluster, Speed: purchase.Offer.Speed,
 			Slots: purchase.Slots, Shape: purchase.Shape, Cores: nodes * use.Cores, BilledCores: float64(nodes) * purchase.Offer.BilledCores(use),
 			Terms: purchase.Terms, Penalty: purchase.Penalty, Payee: seller.payee(), Price: purchase.Offer.Price, Rate: rate,
 			Paid: purchase.Paid, Longest: purchase.Longest, Hold: hold, Bought: now, StartBy: now.Add(2*purchase.StartsIn + queuePatience),
-			Class: app.class(), Tether: c.tether(now, app, purchase), Reason: "on its way to the site",
+			Class: app.class(), HeartbeatTimeout: c.tether(now, app, purchase), Reason: "on its way to the site",
 		},
 		app: app, stage: stage, quotas: slices.Clone(purchase.Quotas),
 		expectedStart: now.Add(purchase.StartsIn), expectedEnd: now.Add(purchase.End),
@@ -151,14 +151,14 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End) {
 	if end.Cause == wire.EndSiteFault && l.Events == 0 && l.Elapsed == l.Paid {
 		l.site.startups.note(now, l.Cluster, 2*l.Paid)
 	}
-	for _, handout := range l.Stock {
-		if handout.running() && !handout.Spare {
+	for _, handout := range l.Assignments {
+		if handout.running() && !handout.Speculative {
 			c.lose(now, l, handout, end)
 		} else {
 			l.giveBack(handout)
 		}
 	}
-	l.Stock, l.Settled, l.Reason = nil, true, describeEnd(end)
+	l.Assignments, l.Settled, l.Reason = nil, true, describeEnd(end)
 	l.Charge = l.Rate.Cost(l.Elapsed)
 	if end.Cause == wire.EndSiteFault || end.Cause == wire.EndNoData {
 		l.Refund = min(l.Rate.Cost(l.Destroyed/time.Duration(l.Slots)), l.Charge)
@@ -188,7 +188,7 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End) {
 	switch end.Cause {
 	case wire.EndSetupFailed, wire.EndNoData:
 		c.giveUpSite(l, end)
-	case wire.EndSpoilt:
+	case wire.EndInputChanged:
 		l.stage.OwnCopies = true
 		app.note(brief(end.Detail) + " by a task; those that may have read it run again, and each now gets a copy of its own, which takes time and space")
 	}
@@ -221,18 +221,18 @@ func (c *Core) avoidIfFailing(now time.Time, l *lease, end wire.End) {
 
 func describeEnd(end wire.End) string {
 	text := cmp.Or(map[wire.Cause]string{
-		wire.EndStopped:     "released",
-		wire.EndIdle:        "its worker left, as no work came",
-		wire.EndPaidTime:    "its paid time ran out",
-		wire.EndExpired:     "it did not start in time",
-		wire.EndAdrift:      "its worker left, as it had no word from the broker",
-		wire.EndRefused:     "the site did not start it",
-		wire.EndSetupFailed: "the setup failed",
-		wire.EndNoData:      "a data set is missing",
-		wire.EndSpoilt:      "it was ended early",
-		wire.EndDied:        "its worker died",
-		wire.EndSiteFault:   "the site lost it",
-		endWrittenOff:       "written off, as its site has not reported its end",
+		wire.EndStopped:          "released",
+		wire.EndIdle:             "its worker left, as no work came",
+		wire.EndPaidTime:         "its paid time ran out",
+		wire.EndExpired:          "it did not start in time",
+		wire.EndHeartbeatTimeout: "its worker left, as it had no word from the broker",
+		wire.EndRefused:          "the site did not start it",
+		wire.EndSetupFailed:      "the setup failed",
+		wire.EndNoData:           "a data set is missing",
+		wire.EndInputChanged:     "it was ended early",
+		wire.EndDied:             "its worker died",
+		wire.EndSiteFault:        "the site lost it",
+		endWrittenOff:            "written off, as its site has not reported its end",
 	}[end.Cause], "it ended")
 	if end.Detail != "" && end.Cause != wire.EndStopped {
 		text += ": " + brief(end.Detail)

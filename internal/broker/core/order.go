@@ -35,7 +35,7 @@ func (l *lease) terms(now time.Time) *wire.Terms {
 	}
 	terms := &wire.Terms{
 		Account: string(l.app.Account), Cluster: l.Cluster, Price: l.Price, Slots: l.Slots,
-		Paid: l.Paid, Longest: l.Longest, StartWithin: l.StartBy.Sub(now), Class: l.Class, Tether: l.Tether,
+		Paid: l.Paid, Longest: l.Longest, StartWithin: l.StartBy.Sub(now), Class: l.Class, HeartbeatTimeout: l.HeartbeatTimeout,
 		Program: wire.Program{
 			Command: spec.Command, Script: spec.Script, Parameters: sweep.Columns(spec.Sweep), Env: spec.Env, Setup: setup, Data: s.data,
 			Inputs: slices.Concat(spec.Inputs, s.carrying.Files), Archives: s.carrying.Archives, OwnCopies: s.OwnCopies,
@@ -58,7 +58,7 @@ func (l *lease) tasksAfter(fed wire.Ticket) (tasks []wire.Task) {
 	}
 	next, _ := l.findHandout(fed + 1)
 	inputs := 0
-	for _, handout := range l.Stock[next:] {
+	for _, handout := range l.Assignments[next:] {
 		task, whole := l.stage.withOwnInputs(wire.Task{
 			Ticket: handout.Ticket, Index: handout.Task, Attempt: l.stage.trials[handout.Task].attempts + 1,
 			Values: sweep.Values(l.stage.spec.Sweep, handout.Task), Needs: handout.Needs, Hosts: hosts,

@@ -60,7 +60,7 @@ func (c *Core) NextPlan(now time.Time) *PlanRequest {
 		request.leases = append(request.leases, s.plannedLeases())
 	}
 	for _, l := range app.leases {
-		request.idle[l] = l.started() && len(l.Stock) == 0
+		request.idle[l] = l.started() && len(l.Assignments) == 0
 	}
 	for _, s := range c.grids[app.Grid] {
 		request.purchases[s] = s.purchases
@@ -165,12 +165,12 @@ func (c *Core) allot(planned time.Time, l *lease, share planning.Share, wasIdle 
 		return
 	}
 	l.quotas, l.expectedEnd = slices.Clone(share.Quotas), planned.Add(share.End)
-	l.dismissed = wasIdle && len(l.Stock) == 0
+	l.dismissed = wasIdle && len(l.Assignments) == 0
 	if share.Drop && !l.started() {
 		c.stop(l)
 	}
 	excess := 0
-	for _, handout := range l.Stock {
+	for _, handout := range l.Assignments {
 		switch k := l.stage.kindOf(handout.Task); {
 		case handout.running() || handout.Ticket <= l.Recall:
 		case k < 0 || k >= len(l.quotas) || l.quotas[k].Tasks == 0:
@@ -180,8 +180,8 @@ func (c *Core) allot(planned time.Time, l *lease, share planning.Share, wasIdle 
 		}
 	}
 	// A recall takes all, so a whole share is left where it is for the sake of a few.
-	if excess > 0 && (!l.site.catalogue.Detached || 10*excess > len(l.Stock)) {
-		l.quotas, l.Recall = slices.Clone(share.Quotas), l.Handed
+	if excess > 0 && (!l.site.catalogue.Detached || 10*excess > len(l.Assignments)) {
+		l.quotas, l.Recall = slices.Clone(share.Quotas), l.LastTicket
 		c.saveLease(l)
 	}
 }

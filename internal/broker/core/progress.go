@@ -10,7 +10,7 @@ type Progress struct{ stages []*stage }
 
 // Replay works out the progress of an application, in one pass over its attempts.
 // A shell calls it before Resume, so that the core is handed facts and reads nothing itself.
-func Replay(record Application, source Work) (*Progress, error) {
+func Replay(record Application, source StageSource) (*Progress, error) {
 	stages := newStages(&application{Application: record}, source)
 	for attempt, err := range source.Attempts {
 		if err != nil {
@@ -52,8 +52,8 @@ func (c *Core) activate(app *application, stages []*stage) {
 	}
 	for _, l := range app.leases {
 		l.stage = stages[l.Stage]
-		for _, handout := range l.Stock {
-			if !handout.Spare {
+		for _, handout := range l.Assignments {
+			if !handout.Speculative {
 				l.stage.waiting.Remove(handout.Task)
 			}
 		}

@@ -56,7 +56,7 @@ func (c *Core) coverOwner(app *application, hold units.Credits) {
 // leases share one margin, where each would otherwise have to hold its own.
 func (c *Core) topUp(now time.Time, l *lease) {
 	least, left := 3*l.site.horizon(), l.Paid-l.elapsed(now)
-	if l.Paid >= l.Longest || len(l.Stock) == 0 || left > max(cmp.Or(l.step, l.Longest/8)/2, least) || !l.app.buying() {
+	if l.Paid >= l.Longest || len(l.Assignments) == 0 || left > max(cmp.Or(l.step, l.Longest/8)/2, least) || !l.app.buying() {
 		return
 	}
 	var all market.Rate

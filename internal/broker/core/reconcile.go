@@ -82,7 +82,7 @@ func (c *Core) absorb(now time.Time, l *lease, state *wire.LeaseReport, latest b
 	if latest {
 		c.noteTurn(now, l, state.Suspended)
 	}
-	if state.After < 0 || state.After > l.Events || state.Fed > l.Handed {
+	if state.After < 0 || state.After > l.Events || state.Fed > l.LastTicket {
 		// The site knows more than the store, which must have been restored from a backup.
 		c.stop(l)
 	} else if known := l.Events - state.After; known < len(state.Events) {
@@ -133,5 +133,5 @@ func (c *Core) noteTurn(now time.Time, l *lease, suspended bool) {
 }
 
 func (l *lease) findHandout(ticket wire.Ticket) (int, bool) {
-	return slices.BinarySearchFunc(l.Stock, ticket, func(h Handout, ticket wire.Ticket) int { return cmp.Compare(h.Ticket, ticket) })
+	return slices.BinarySearchFunc(l.Assignments, ticket, func(h Assignment, ticket wire.Ticket) int { return cmp.Compare(h.Ticket, ticket) })
 }

@@ -158,9 +158,9 @@ type Lease struct {
 	Bought  time.Time     `json:"bought"`
 	StartBy time.Time     `json:"start_by"`
 	Class   market.Class  `json:"class,omitempty"`
-	// Tether is how long its worker may go on with no word from the broker. Zero is without end.
-	Tether time.Duration `json:"tether,omitempty"`
-	Joint
+	// HeartbeatTimeout is how long its worker may go on with no word from the broker. Zero is without end.
+	HeartbeatTimeout time.Duration `json:"tether,omitempty"`
+	CoAllocation
 
 	Job    string   `json:"job,omitempty"`
 	Nodes  []string `json:"nodes,omitempty"`
@@ -174,11 +174,11 @@ type Lease struct {
 	// Silent says that its site has stopped reporting.
 	Silent bool `json:"silent,omitempty"`
 
-	// Stock has the tasks handed to it that have not come back, in order of ticket.
-	Stock  []Handout   `json:"stock,omitempty"`
-	Handed wire.Ticket `json:"handed,omitempty"`
-	Recall wire.Ticket `json:"recall,omitempty"`
-	Stop   bool        `json:"stop,omitempty"`
+	// Assignments has the tasks handed to it that have not come back, in order of ticket.
+	Assignments []Assignment `json:"stock,omitempty"`
+	LastTicket  wire.Ticket  `json:"handed,omitempty"`
+	Recall      wire.Ticket  `json:"recall,omitempty"`
+	Stop        bool         `json:"stop,omitempty"`
 	// Withheld is the last ticket that came back before it started.
 	Withheld wire.Ticket `json:"withheld,omitempty"`
 	// Events counts the worker's events that have been applied.
@@ -200,8 +200,8 @@ type Lease struct {
 
 func (l *Lease) limit() time.Duration { return max(l.Paid, l.Longest) }
 
-// Joint is a lease's part in a co-allocation, and zero for any other.
-type Joint struct {
+// CoAllocation is a lease's part in a co-allocation, and zero for any other.
+type CoAllocation struct {
 	Lead market.LeaseID `json:"lead,omitempty"`
 	// Members and Ranks count those of the whole.
 	Members     int       `json:"members,omitempty"`
@@ -212,18 +212,18 @@ type Joint struct {
 	Unproved bool `json:"unproved,omitempty"`
 }
 
-// Handout is a task in the stock of a lease. Its names are short, as there are many.
-type Handout struct {
+// Assignment is a task in the stock of a lease. Its names are short, as there are many.
+type Assignment struct {
 	Ticket wire.Ticket   `json:"t"`
 	Task   int           `json:"i"`
 	Needs  time.Duration `json:"n,omitempty"`
 	// Since is when it started, by the worker's clock. It is zero until then.
 	Since time.Duration `json:"s,omitempty"`
-	// Spare says that its task is somewhere else too, or has its result.
-	Spare bool `json:"x,omitempty"`
+	// Speculative says that its task is somewhere else too, or has its result.
+	Speculative bool `json:"x,omitempty"`
 }
 
-func (h Handout) running() bool { return h.Since > 0 }
+func (h Assignment) running() bool { return h.Since > 0 }
 
 // Attempt is one try at a task. It is stored once, when it ends.
 type Attempt struct {

@@ -116,7 +116,7 @@ func (c *Core) begun(s *stage) taskset.Set {
 		leases = append(leases, site.writtenOff...)
 	}
 	for _, l := range leases {
-		for _, handout := range l.Stock {
+		for _, handout := range l.Assignments {
 			if l.stage == s && !s.Outdated(handout.Task, l.ID) {
 				tasks.Add(handout.Task)
 			}

@@ -47,7 +47,7 @@ func (l *lease) moveDelay() time.Duration {
 	if l.stage.Done > 0 {
 		length = time.Duration(l.stage.Worked / float64(l.stage.Done) * float64(time.Second))
 	}
-	for _, handout := range l.Stock {
+	for _, handout := range l.Assignments {
 		if handout.running() {
 			length = max(length, l.Elapsed-handout.Since)
 		}
@@ -57,9 +57,9 @@ func (l *lease) moveDelay() time.Duration {
 
 // moveTasks has a lease's tasks wait again. The lease keeps them as spares, and plans no longer count on it.
 func (c *Core) moveTasks(l *lease) {
-	for i, handout := range l.Stock {
+	for i, handout := range l.Assignments {
 		l.giveBack(handout)
-		l.Stock[i].Spare = true
+		l.Assignments[i].Speculative = true
 	}
 	l.tasksMoved, l.quotas = true, nil
 	l.stage.model, l.app.plan.stale = nil, true
@@ -69,14 +69,14 @@ func (c *Core) moveTasks(l *lease) {
 // endSilence gives a lease whose site is back the tasks that no other has taken, and recalls those that have moved.
 func (c *Core) endSilence(l *lease) {
 	s := l.stage
-	for i, handout := range l.Stock {
+	for i, handout := range l.Assignments {
 		switch {
-		case !handout.Spare || l.Stop:
+		case !handout.Speculative || l.Stop:
 		case s.waiting.Has(handout.Task) && !s.Outdated(handout.Task, l.ID):
 			s.waiting.Remove(handout.Task)
-			l.Stock[i].Spare = false
+			l.Assignments[i].Speculative = false
 		case !handout.running():
-			l.Recall = l.Handed
+			l.Recall = l.LastTicket
 		}
 	}
 	l.Silent, l.tasksMoved, l.returned = false, false, true
@@ -91,17 +91,17 @@ func (c *Core) stopCopies(now time.Time, l *lease) {
 		return
 	}
 	l.returned = false
-	original := func(copied Handout) int {
-		return slices.IndexFunc(l.Stock, func(h Handout) bool {
-			return h.Task == copied.Task && h.running() && !copied.Spare && !l.stage.Outdated(h.Task, l.ID)
+	original := func(copied Assignment) int {
+		return slices.IndexFunc(l.Assignments, func(h Assignment) bool {
+			return h.Task == copied.Task && h.running() && !copied.Speculative && !l.stage.Outdated(h.Task, l.ID)
 		})
 	}
 	for _, other := range l.stage.leases() {
-		if other.ID <= l.ID || len(other.Stock) == 0 || slices.ContainsFunc(other.Stock, func(h Handout) bool { return original(h) < 0 }) {
+		if other.ID <= l.ID || len(other.Assignments) == 0 || slices.ContainsFunc(other.Assignments, func(h Assignment) bool { return original(h) < 0 }) {
 			continue
 		}
-		for i, copied := range other.Stock {
-			l.Stock[original(copied)].Spare, other.Stock[i].Spare = false, true
+		for i, copied := range other.Assignments {
+			l.Assignments[original(copied)].Speculative, other.Assignments[i].Speculative = false, true
 		}
 		c.stop(other)
 		c.saveLease(other)
@@ -119,7 +119,7 @@ func (l *lease) outOfTouch(now time.Time) bool { return l.Silent || l.site.known
 
 // dependsOnSilentSite reports whether some tasks are only at a site that does not report. No end can be foreseen then.
 func (a *application) dependsOnSilentSite(now time.Time) bool {
-	return slices.ContainsFunc(a.leases, func(l *lease) bool { return l.outOfTouch(now) && !l.tasksMoved && len(l.Stock) > 0 })
+	return slices.ContainsFunc(a.leases, func(l *lease) bool { return l.outOfTouch(now) && !l.tasksMoved && len(l.Assignments) > 0 })
 }
 
 // lacksHeldMoney reports whether the budget pays for the plan only once the holds at silent sites have come back.

@@ -111,11 +111,11 @@ func (s *site) avoid(now time.Time, cluster, reason string) {
 // hear takes in what a report says of the site itself. It reports whether the
 // site can be bought from again, and whether the report is the latest so far.
 func (s *site) hear(now time.Time, report wire.Report) (reopened, latest bool) {
-	if report.Stamp.Life == s.latest.Life && report.Stamp.Sequence <= s.latest.Sequence {
+	if report.Stamp.Incarnation == s.latest.Incarnation && report.Stamp.Sequence <= s.latest.Sequence {
 		return false, false
 	}
 	reopened = s.away(now) || s.problem != "" && report.Problem == "" || s.offered.IsZero() && report.Catalogue != nil
-	if report.Stamp.Life != s.latest.Life {
+	if report.Stamp.Incarnation != s.latest.Incarnation {
 		// Whoever restarted the agent may have mended the site.
 		clear(s.troubles)
 	}

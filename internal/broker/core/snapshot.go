@@ -30,7 +30,7 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 		if c.TrustsEstimates && s.Estimate > 0 {
 			work.Evidence.Own, work.Evidence.Past, work.Evidence.Running = nil, nil, nil
 		}
-		snapshot.Works = append(snapshot.Works, work)
+		snapshot.Stages = append(snapshot.Stages, work)
 	}
 	// The leases of a stage that has ended are about to return their holds.
 	for _, l := range app.leases {
@@ -44,8 +44,8 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 	return snapshot
 }
 
-func (s *stage) view(now time.Time, planned []*stage) planning.Work {
-	work := planning.Work{
+func (s *stage) view(now time.Time, planned []*stage) planning.StageSnapshot {
+	work := planning.StageSnapshot{
 		Name: s.Name, Stage: s.spec, Ready: s.open() && s.supplied(),
 		Unfinished: s.unfinished.Clone(), Unstarted: s.waiting.Clone(), Cut: s.cutTasks(),
 		Evidence:  s.evidence(),
@@ -69,7 +69,7 @@ func (s *stage) view(now time.Time, planned []*stage) planning.Work {
 			view = l.asJoint(view)
 		}
 		for _, task := range view.Running {
-			if work.Model != nil || task.Spare {
+			if work.Model != nil || task.Speculative {
 				continue
 			}
 			run := s.run(task.Index, &l.Lease, task.For)
@@ -77,8 +77,8 @@ func (s *stage) view(now time.Time, planned []*stage) planning.Work {
 			work.Evidence.Running = append(work.Evidence.Running, run)
 		}
 		// Stock at a site that is away cannot be taken back, so no plan can place it.
-		for _, handout := range l.Stock {
-			if !handout.running() && !handout.Spare && !l.site.away(now) {
+		for _, handout := range l.Assignments {
+			if !handout.running() && !handout.Speculative && !l.site.away(now) {
 				work.Unstarted.Add(handout.Task)
 			}
 		}
@@ -102,10 +102,10 @@ func (l *lease) view(now time.Time) planning.Lease {
 			view.StartsIn = max(view.StartsIn, l.expectedStart.Sub(l.Bought)/2, 2*(now.Sub(l.Bought)-l.site.horizon()))
 		}
 	}
-	for _, handout := range l.Stock {
+	for _, handout := range l.Assignments {
 		if handout.running() {
 			// Only what the worker has confirmed counts: the task may have ended since.
-			view.Running = append(view.Running, planning.RunningTask{Index: handout.Task, Spare: handout.Spare, For: max(l.Elapsed-handout.Since, 0)})
+			view.Running = append(view.Running, planning.RunningTask{Index: handout.Task, Speculative: handout.Speculative, For: max(l.Elapsed-handout.Since, 0)})
 		}
 	}
 	return view

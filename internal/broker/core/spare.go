@@ -19,9 +19,9 @@ func (c *Core) speculate(s *stage, stragglers []int) {
 
 func (c *Core) makeSpares(s *stage, task int) {
 	for _, l := range s.leases() {
-		for i := range l.Stock {
-			if l.Stock[i].Task == task {
-				l.Stock[i].Spare = true
+		for i := range l.Assignments {
+			if l.Assignments[i].Task == task {
+				l.Assignments[i].Speculative = true
 				c.saveLease(l)
 			}
 		}
@@ -29,10 +29,10 @@ func (c *Core) makeSpares(s *stage, task int) {
 }
 
 // counts reports whether the attempt of a handout is to be recorded. A spare can succeed, and so outdo its copy, but cannot fail its task.
-func (c *Core) counts(l *lease, handout Handout, attempt Attempt) bool {
+func (c *Core) counts(l *lease, handout Assignment, attempt Attempt) bool {
 	s := l.stage
 	switch {
-	case !handout.Spare:
+	case !handout.Speculative:
 	case attempt.Outcome != Succeeded || !s.unfinished.Has(handout.Task) || s.Outdated(handout.Task, l.ID):
 		return false
 	default:
@@ -45,12 +45,12 @@ func (c *Core) counts(l *lease, handout Handout, attempt Attempt) bool {
 
 // outdone reports whether all that a lease has is tasks that have their result from elsewhere.
 func (l *lease) outdone() bool {
-	return len(l.Stock) > 0 && !slices.ContainsFunc(l.Stock, func(h Handout) bool { return !h.Spare || l.stage.unfinished.Has(h.Task) })
+	return len(l.Assignments) > 0 && !slices.ContainsFunc(l.Assignments, func(h Assignment) bool { return !h.Speculative || l.stage.unfinished.Has(h.Task) })
 }
 
 // giveBack has the task of a handout that has not started wait again.
-func (l *lease) giveBack(handout Handout) {
-	if !handout.Spare {
+func (l *lease) giveBack(handout Assignment) {
+	if !handout.Speculative {
 		l.stage.enqueue(handout.Task)
 	}
 }

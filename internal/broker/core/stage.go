@@ -14,8 +14,8 @@ import (
 	"github.com/gridbroker/gridbroker/predict"
 )
 
-// Work is what the core needs to run an application's tasks.
-type Work struct {
+// StageSource is what the core needs to run an application's tasks.
+type StageSource struct {
 	Definition *api.Application
 	// Damage says why there is no Definition. Only Open takes such a Work.
 	Damage string
@@ -62,7 +62,7 @@ type stage struct {
 }
 
 // newStages gives the stages of an application, with every task waiting. Each has a history of its own until shareHistories.
-func newStages(app *application, source Work) []*stage {
+func newStages(app *application, source StageSource) []*stage {
 	var stages []*stage
 	named, all := map[string]*stage{}, source.Definition.AllStages()
 	for i := range all {

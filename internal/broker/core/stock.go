@@ -32,7 +32,7 @@ func (c *Core) restock(now time.Time, l *lease) {
 		return
 	case !app.buying() || l.closed:
 		// It may finish what it has, also if an earlier process left it.
-		if len(l.Stock) == 0 {
+		if len(l.Assignments) == 0 {
 			c.stop(l)
 		}
 		return
@@ -40,15 +40,15 @@ func (c *Core) restock(now time.Time, l *lease) {
 		c.stop(l)
 		return
 	}
-	if c.handOut(now, l, l.fullStock()-len(l.Stock)); !l.started() {
+	if c.handOut(now, l, l.fullStock()-len(l.Assignments)); !l.started() {
 		return
 	}
-	if idle := l.Slots - len(l.Stock); idle > 0 && stage.waiting.Len() > 0 && !c.KeepsPlans {
+	if idle := l.Slots - len(l.Assignments); idle > 0 && stage.waiting.Len() > 0 && !c.KeepsPlans {
 		l.takeOver(now, idle)
 		c.handOut(now, l, idle)
 	}
-	switch idle := len(l.Stock) == 0; {
-	case len(l.Stock) >= l.Slots:
+	switch idle := len(l.Assignments) == 0; {
+	case len(l.Assignments) >= l.Slots:
 	case !stage.hasUnstarted(), idle && l.dismissed && !(l.hasQuota() && stage.recalling()):
 		if idle {
 			c.stop(l)
@@ -61,7 +61,7 @@ func (c *Core) restock(now time.Time, l *lease) {
 		app.plan.upset(later)
 	}
 	// Waiting for a plan is paid for.
-	if len(l.Stock) == 0 && !l.Stop && !app.plan.pending && (app.plan.next().Sub(now) > l.site.horizon() || !c.replans(app)) && !stage.recalling() {
+	if len(l.Assignments) == 0 && !l.Stop && !app.plan.pending && (app.plan.next().Sub(now) > l.site.horizon() || !c.replans(app)) && !stage.recalling() {
 		c.stop(l)
 	}
 }
@@ -89,7 +89,7 @@ func (l *lease) fullStock() int {
 
 // takeBack returns to the queue the stock, up to a ticket, that was recalled before the lease's worker came.
 func (c *Core) takeBack(l *lease, upTo wire.Ticket) {
-	l.Withheld, l.Stock = upTo, slices.DeleteFunc(l.Stock, func(h Handout) bool {
+	l.Withheld, l.Assignments = upTo, slices.DeleteFunc(l.Assignments, func(h Assignment) bool {
 		back := h.Ticket <= upTo && !h.running()
 		if back {
 			l.giveBack(h)
@@ -127,7 +127,7 @@ func (c *Core) handOut(now time.Time, l *lease, count int) {
 	if count <= 0 || len(l.quotas) == 0 {
 		return
 	}
-	s, full := l.stage, len(l.Stock)+count
+	s, full := l.stage, len(l.Assignments)+count
 	kinds := s.kinds[:min(len(s.kinds), len(l.quotas))]
 	for k, kind := range kinds {
 		c.handOutKind(now, l, &l.quotas[k], s.local(l.site.id.Name).Intersect(kind).All(), full)
@@ -137,7 +137,7 @@ func (c *Core) handOut(now time.Time, l *lease, count int) {
 		c.handOutKind(now, l, &l.quotas[k], slices.Values(slices.DeleteFunc(slices.Clone(s.waitingPilots()), others)), full)
 	}
 	for k, kind := range kinds {
-		if len(l.Stock) < full && l.quotas[k].Tasks > 0 {
+		if len(l.Assignments) < full && l.quotas[k].Tasks > 0 {
 			c.handOutKind(now, l, &l.quotas[k], s.waiting.Intersect(kind).All(), full)
 		}
 	}
@@ -148,10 +148,10 @@ func (c *Core) handOutKind(now time.Time, l *lease, quota *planning.Quota, tasks
 	w, left := l.stage.work, l.limit()-l.elapsed(now)
 	for task := range tasks {
 		needs := max(quota.Needs, w.trials[task].cut.Needs())
-		if l.firstWave(l.Handed+1) && (needs <= l.limit() || l.AtLimit) {
+		if l.firstWave(l.LastTicket+1) && (needs <= l.limit() || l.AtLimit) {
 			needs = 0
 		}
-		if len(l.Stock) == full || quota.Tasks == 0 || needs > left && needs == quota.Needs {
+		if len(l.Assignments) == full || quota.Tasks == 0 || needs > left && needs == quota.Needs {
 			return
 		}
 		if needs > left || l.limit() <= w.trials[task].cut.Outlived {
@@ -161,8 +161,8 @@ func (c *Core) handOutKind(now time.Time, l *lease, quota *planning.Quota, tasks
 		if len(w.opening) < firstFew && w.trials[task].attempts == 0 && !slices.Contains(w.opening, task) {
 			w.opening = append(w.opening, task)
 		}
-		l.Handed, l.dismissed, quota.Tasks = l.Handed+1, false, quota.Tasks-1
-		l.Stock = append(l.Stock, Handout{Ticket: l.Handed, Task: task, Needs: needs})
+		l.LastTicket, l.dismissed, quota.Tasks = l.LastTicket+1, false, quota.Tasks-1
+		l.Assignments = append(l.Assignments, Assignment{Ticket: l.LastTicket, Task: task, Needs: needs})
 		c.saveLease(l)
 	}
 }
@@ -213,12 +213,12 @@ func (l *lease) hasQuota() bool {
 
 // hasUnstarted reports whether some task waits, in the queue or in a stock.
 func (s *stage) hasUnstarted() bool {
-	return s.waiting.Len()+s.each.due.Len() > 0 || slices.ContainsFunc(s.app.leases, func(l *lease) bool { return l.stage == s && !l.tasksMoved && l.running() < len(l.Stock) })
+	return s.waiting.Len()+s.each.due.Len() > 0 || slices.ContainsFunc(s.app.leases, func(l *lease) bool { return l.stage == s && !l.tasksMoved && l.running() < len(l.Assignments) })
 }
 
 // recalling reports whether tasks are on their way back from some lease's stock.
 func (s *stage) recalling() bool {
 	return slices.ContainsFunc(s.app.leases, func(l *lease) bool {
-		return l.Recall > 0 && l.stage == s && !l.Silent && slices.ContainsFunc(l.Stock, func(h Handout) bool { return h.Ticket <= l.Recall && !h.running() })
+		return l.Recall > 0 && l.stage == s && !l.Silent && slices.ContainsFunc(l.Assignments, func(h Assignment) bool { return h.Ticket <= l.Recall && !h.running() })
 	})
 }

@@ -84,7 +84,7 @@ func (c *Core) tether(now time.Time, app *application, purchase planning.Purchas
 // adrift reports whether a lease's tether has certainly run out in so long a silence. A suspended worker's clock tells nothing.
 func (l *lease) adrift(silence time.Duration) bool {
 	const grace = 5 * time.Second
-	return l.Tether > 0 && !l.TakesTurns && silence > l.Tether*3/2+grace
+	return l.HeartbeatTimeout > 0 && !l.TakesTurns && silence > l.HeartbeatTimeout*3/2+grace
 }
 
 // lastStart is the moment from which a lease's paid time is counted for a
@@ -103,11 +103,11 @@ func (l *lease) lastStart(now time.Time) time.Time {
 
 // writeOff settles a lease at its last known heartbeat, and keeps a copy that late results can be read against.
 func (c *Core) writeOff(now time.Time, l *lease) {
-	stock := slices.Clone(l.Stock)
+	stock := slices.Clone(l.Assignments)
 	l.WrittenOff = true
 	c.settle(now, l, wire.End{Cause: endWrittenOff})
 	l.site.writtenOff = append(l.site.writtenOff, &lease{Lease: l.Lease, app: l.app, stage: l.stage, site: l.site})
-	l.site.writtenOff[len(l.site.writtenOff)-1].Stock = stock
+	l.site.writtenOff[len(l.site.writtenOff)-1].Assignments = stock
 }
 
 // outdated reports whether the tasks that a lease knows have left memory since.
@@ -124,11 +124,11 @@ func (c *Core) hearLate(now time.Time, l *lease, state *wire.LeaseReport) (more 
 		at, found := l.findHandout(event.Ticket)
 		switch {
 		case found && event.Kind == wire.EventStarted:
-			l.Stock[at].Since = max(event.At, 1)
+			l.Assignments[at].Since = max(event.At, 1)
 		case found && event.Kind == wire.EventSucceeded:
 			// Its task has gone back to the queue, so it is one more copy.
-			l.Stock[at].Spare = true
-			if attempt := c.attemptOf(l, l.Stock[at], event); c.counts(l, l.Stock[at], attempt) {
+			l.Assignments[at].Speculative = true
+			if attempt := c.attemptOf(l, l.Assignments[at], event); c.counts(l, l.Assignments[at], attempt) {
 				c.record(now, l, attempt)
 			}
 		}

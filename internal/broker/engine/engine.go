@@ -87,18 +87,18 @@ func (e *Engine) load(ctx context.Context) (*core.Core, error) {
 		return nil, fmt.Errorf("reading the state: %w", err)
 	}
 	stored.Now = now()
-	stored.Load = func(app core.Application) (core.Work, error) {
+	stored.Load = func(app core.Application) (core.StageSource, error) {
 		work, err := e.loadWork(ctx, app)
 		if damage := api.Damage(err); damage != nil {
 			e.Log.Error().Err(damage).Stringer("application", app.ID).Msg("an application is stopped")
-			return e.withAttempts(ctx, app, core.Work{Damage: damage.Message})
+			return e.withAttempts(ctx, app, core.StageSource{Damage: damage.Message})
 		}
 		return work, err
 	}
-	return core.Open(core.Options{Broker: e.Store.Broker, Life: strings.ToLower(rand.Text()[:8]), Serving: e.Serving}, stored)
+	return core.Open(core.Options{Broker: e.Store.Broker, Incarnation: strings.ToLower(rand.Text()[:8]), Serving: e.Serving}, stored)
 }
 
-func (e *Engine) loadWork(ctx context.Context, app core.Application) (work core.Work, err error) {
+func (e *Engine) loadWork(ctx context.Context, app core.Application) (work core.StageSource, err error) {
 	if work.Definition, err = e.definition(app.Definition); err != nil {
 		return work, fmt.Errorf("reading application %s: %w", app.ID, err)
 	}
@@ -113,7 +113,7 @@ func (e *Engine) loadWork(ctx context.Context, app core.Application) (work core.
 	return e.withAttempts(ctx, app, work)
 }
 
-func (e *Engine) withAttempts(ctx context.Context, app core.Application, work core.Work) (_ core.Work, err error) {
+func (e *Engine) withAttempts(ctx context.Context, app core.Application, work core.StageSource) (_ core.StageSource, err error) {
 	work.Attempts = e.Store.Attempts(ctx, store.AttemptQuery{Application: app.ID, Last: app.Total})
 	work.Leases, err = byID(e.Store.Leases(ctx, app.ID))
 	return work, err

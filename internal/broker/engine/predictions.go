@@ -39,7 +39,7 @@ func (e *Engine) Predict(ctx context.Context, account market.Account, request ap
 	}
 	// The core knows the runs of applications that have not ended.
 	snapshot, err := ask(ctx, e, func(c *core.Core, _ time.Time) (planning.Snapshot, error) { return c.Preview(s), nil })
-	for _, work := range snapshot.Works {
+	for _, work := range snapshot.Stages {
 		prediction := describe(work, task)
 		if prediction.Basis == api.BasisSimilar {
 			jobs := behind[slices.IndexFunc(stages, func(stage api.NamedStage) bool { return stage.Name == work.Name })]
@@ -53,7 +53,7 @@ func (e *Engine) Predict(ctx context.Context, account market.Account, request ap
 }
 
 // describe predicts a task of a stage, or its first if it has too few.
-func describe(work planning.Work, task int) api.Prediction {
+func describe(work planning.StageSnapshot, task int) api.Prediction {
 	tasks, model := sweep.Len(work.Stage.Sweep), predict.Fit(work.Evidence)
 	if task > tasks {
 		task = 1

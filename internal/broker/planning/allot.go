@@ -68,7 +68,7 @@ func (g *graph) purseOf(s schedule, stage int, later []int, free units.Credits) 
 	own := g.costIn(s, stage)
 	all := own
 	for _, other := range later {
-		if g.Works[other].Ready && g.Works[other].Unstarted.Len() > 0 {
+		if g.Stages[other].Ready && g.Stages[other].Unstarted.Len() > 0 {
 			all = addCredits(all, g.costIn(s, other))
 		}
 	}
@@ -80,7 +80,7 @@ func (g *graph) purseOf(s schedule, stage int, later []int, free units.Credits) 
 
 // runsBeside reports whether a stage of known length has to share the clusters with another that can start.
 func (g *graph) runsBeside(stage int) bool {
-	for other, work := range g.Works {
+	for other, work := range g.Stages {
 		if other != stage && work.Ready && work.Unstarted.Len() > 0 {
 			return g.stages[stage][0].known()
 		}

@@ -27,7 +27,7 @@ func memoryBound(each units.Bandwidth, threshold units.Slowdown) Snapshot {
 	}
 	return Snapshot{
 		Now: time.Unix(0, 0), Optimize: api.OptimizeTime, Free: units.MaxCredits, Sites: []Site{{Name: "site", Clusters: []Cluster{{Offer: offer}}}},
-		Works: []Work{{Stage: stage, Ready: true, Unfinished: taskset.Upto(tasks), Unstarted: taskset.Upto(tasks), Evidence: predict.Evidence{Estimate: time.Hour}}},
+		Stages: []StageSnapshot{{Stage: stage, Ready: true, Unfinished: taskset.Upto(tasks), Unstarted: taskset.Upto(tasks), Evidence: predict.Evidence{Estimate: time.Hour}}},
 	}
 }
 
@@ -64,7 +64,7 @@ func TestBandwidthSetsSlotsTimesAndPrices(t *testing.T) {
 func TestFewTasksSpreadBeforeTheySlowEachOther(t *testing.T) {
 	for tasks, hours := range map[int]float64{4: 1, 6: 1.2, 8: 1.6} {
 		s := memoryBound(1200, 0)
-		s.Works[0].Unfinished, s.Works[0].Unstarted = taskset.Upto(tasks), taskset.Upto(tasks)
+		s.Stages[0].Unfinished, s.Stages[0].Unstarted = taskset.Upto(tasks), taskset.Upto(tasks)
 		if proposal, err := Propose(s); err != nil || math.Abs(proposal.Outlook.End.Hours()-hours) > 0.01 {
 			t.Errorf("%d tasks: %+v, %v", tasks, proposal.Outlook, err)
 		}
@@ -73,8 +73,8 @@ func TestFewTasksSpreadBeforeTheySlowEachOther(t *testing.T) {
 
 func TestMoldsIncludeWhatANodeFeeds(t *testing.T) {
 	s := memoryBound(1200, 1.2)
-	s.Works[0].Stage.Spread = api.Spread{Ranks: 2, MaxRanks: 16}
-	if choices := rankChoices(s.Works[0].Stage, s.Sites); !slices.Contains(choices, 3) || !slices.Contains(choices, 6) {
+	s.Stages[0].Stage.Spread = api.Spread{Ranks: 2, MaxRanks: 16}
+	if choices := rankChoices(s.Stages[0].Stage, s.Sites); !slices.Contains(choices, 3) || !slices.Contains(choices, 6) {
 		t.Error(choices)
 	}
 }
@@ -90,8 +90,8 @@ func TestLeasesLeaveOthersTheirBandwidth(t *testing.T) {
 
 func TestRanksSpreadToKeepTheThreshold(t *testing.T) {
 	s := memoryBound(1400, 1)
-	s.Works[0].Stage.Spread.Ranks = 4
-	shape := shapeOn(s.Works[0].Stage, s.Sites[0].Clusters[0].Offer)
+	s.Stages[0].Stage.Spread.Ranks = 4
+	shape := shapeOn(s.Stages[0].Stage, s.Sites[0].Clusters[0].Offer)
 	if want := (units.Resources{Cores: 2, Bandwidth: 2800 * units.MBps}); shape.Nodes != 2 || shape.Resources != want {
 		t.Errorf("%+v", shape)
 	}
@@ -106,7 +106,7 @@ func TestRefusalsNameWhatWouldFit(t *testing.T) {
 		"2 GiB of disk, and a node has 1 GiB":                         func(s *api.Stage, o *market.Offer) { s.Resources.Disk, o.NodeSize.Disk = 2*units.GiB, units.GiB },
 	} {
 		s := memoryBound(1400, 1)
-		change(s.Works[0].Stage, &s.Sites[0].Clusters[0].Offer)
+		change(s.Stages[0].Stage, &s.Sites[0].Clusters[0].Offer)
 		if _, err := Quote(s); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v, want %q", err, want)
 		}

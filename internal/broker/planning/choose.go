@@ -59,7 +59,7 @@ func (s Snapshot) limits() limits {
 	}
 	if s.Capped {
 		l.money = s.Free + s.Returning
-		for _, work := range s.Works {
+		for _, work := range s.Stages {
 			for _, lease := range work.Leases {
 				l.money += lease.Held
 			}

@@ -48,7 +48,7 @@ func (p *planner) fund(s schedule, part *Part) (short bool) {
 		left -= p.stretch(orders, left, func(o order) time.Duration { return o.upper + p.walltimeIf(coversWalltime) })
 		p.stretch(orders, left/4, func(o order) time.Duration { return o.paid + cushion })
 	}
-	if !short && p.inDoubt() && (!p.Capped || len(p.Works) == 1 && len(orders) == p.Unfinished.Len()) {
+	if !short && p.inDoubt() && (!p.Capped || len(p.Stages) == 1 && len(orders) == p.Unfinished.Len()) {
 		// With no budget, or a lease for each task, money has no better use than to keep tasks from being cut.
 		p.stretch(orders, free-p.holds(orders), func(o order) time.Duration { return max(scale(o.upper, 2), 4*p.overrun) })
 	}

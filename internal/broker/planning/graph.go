@@ -27,8 +27,8 @@ type graph struct {
 
 func newGraph(snapshot Snapshot) *graph {
 	g := &graph{Snapshot: snapshot}
-	snapshot.outlining = len(snapshot.Works) > 1
-	for i, work := range snapshot.Works {
+	snapshot.outlining = len(snapshot.Stages) > 1
+	for i, work := range snapshot.Stages {
 		if work.Model == nil {
 			work.Model = predict.Fit(work.Evidence)
 		}
@@ -97,7 +97,7 @@ func (g *graph) stateProblem() {
 		if !m[0].known() {
 			m = g.guessed(i, guess)
 		}
-		stage := stages.Stage{After: g.Works[i].After}
+		stage := stages.Stage{After: g.Stages[i].After}
 		for _, p := range m.inUse() {
 			stage.Shapes = append(stage.Shapes, p.shapeAmong(g.problem.Pools, index))
 		}
@@ -111,8 +111,8 @@ func (g *graph) stateProblem() {
 // guessed gives the molds of a stage that is not known well enough, on what there is or else on a guess.
 func (g *graph) guessed(stage int, guess *predict.Model) molds {
 	snapshot := g.Snapshot
-	snapshot.Works, snapshot.outlining = slices.Clone(g.Works), true
-	if snapshot.Works[stage].OnTrial = false; g.stages[stage][0].model.Basis() != predict.Unknown {
+	snapshot.Stages, snapshot.outlining = slices.Clone(g.Stages), true
+	if snapshot.Stages[stage].OnTrial = false; g.stages[stage][0].model.Basis() != predict.Unknown {
 		guess = g.stages[stage][0].model
 	}
 	return newMolds(snapshot, stage, guess)
@@ -205,8 +205,8 @@ func (g *graph) margin() (whole margin) {
 
 // longestChains gives, for each stage, the longest sum of lengths along a chain that ends with it.
 func (g *graph) longestChains(length func(stage int) time.Duration) []time.Duration {
-	chains := make([]time.Duration, len(g.Works))
-	for i, work := range g.Works {
+	chains := make([]time.Duration, len(g.Stages))
+	for i, work := range g.Stages {
 		for _, before := range work.After {
 			chains[i] = max(chains[i], chains[before])
 		}

@@ -68,10 +68,10 @@ func (g *itemized) itemize(outline schedule, objective ga.Objective, l limits) (
 		objective, l.time = ga.Cost, min(l.time, outline.end+outline.end/slack)
 	}
 	whole, future := summary{}, g.after(0)
-	ends, lengths := make([]time.Duration, len(g.Works)), make([]time.Duration, len(g.Works))
+	ends, lengths := make([]time.Duration, len(g.Stages)), make([]time.Duration, len(g.Stages))
 	for _, i := range inOrder(outline.outline) {
 		var start time.Duration
-		for _, before := range g.Works[i].After {
+		for _, before := range g.Stages[i].After {
 			start = max(start, ends[before])
 		}
 		s, err := newMolds(future.after(start), i, g.stages[i][0].model).solve(objective, g.allot(outline, i, l).after(start))

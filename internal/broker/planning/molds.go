@@ -42,7 +42,7 @@ func Gain(spread api.Spread) func(ranks int) float64 {
 type molds []*planner
 
 func newMolds(snapshot Snapshot, work int, model *predict.Model) (m molds) {
-	for i, ranks := range rankChoices(snapshot.Works[work].Stage, snapshot.Sites) {
+	for i, ranks := range rankChoices(snapshot.Stages[work].Stage, snapshot.Sites) {
 		if p := newPlanner(snapshot, work, model, ranks); i == 0 || p.known() && p.placeable() == p.Unstarted.Len() && len(p.pools) > 0 {
 			m = append(m, p)
 		}

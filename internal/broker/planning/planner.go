@@ -15,7 +15,7 @@ import (
 // planner is one stage of a snapshot, on one number of ranks, with what has been worked out about it.
 type planner struct {
 	Snapshot
-	Work
+	StageSnapshot
 	// number is the stage's place among the Works, and limit its part of the limits.
 	number int
 	limit  limits
@@ -37,7 +37,7 @@ type planner struct {
 }
 
 func newPlanner(snapshot Snapshot, number int, model *predict.Model, ranks int) *planner {
-	p := &planner{Snapshot: snapshot, Work: snapshot.Works[number], number: number, limit: snapshot.limits(), model: model}
+	p := &planner{Snapshot: snapshot, StageSnapshot: snapshot.Stages[number], number: number, limit: snapshot.limits(), model: model}
 	p.thrifty = p.Optimize == api.OptimizeCost || p.Capped
 	p.gain = model.Gain(Cores(p.Stage, ranks))
 	if p.Stage.Spread.MaxRanks > 0 {

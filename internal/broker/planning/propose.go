@@ -31,9 +31,9 @@ func Propose(snapshot Snapshot) (Proposal, error) {
 }
 
 func proposeNow(snapshot Snapshot) (Proposal, error) {
-	g, proposal := newGraph(snapshot), Proposal{Parts: make([]Part, len(snapshot.Works))}
+	g, proposal := newGraph(snapshot), Proposal{Parts: make([]Part, len(snapshot.Stages))}
 	if len(g.stages) == 1 {
-		if !g.Works[0].Ready {
+		if !g.Stages[0].Ready {
 			return proposal, nil
 		}
 		part, chosen, err := g.stages[0].propose(g.limits())
@@ -55,7 +55,7 @@ func proposeNow(snapshot Snapshot) (Proposal, error) {
 	left, broke := snapshot.after(0), false
 	order := inOrder(outline.outline)
 	for turn, i := range order {
-		if !g.Works[i].Ready {
+		if !g.Stages[i].Ready {
 			continue
 		}
 		// Each stage is planned on what the purchases of those before it have left.
@@ -77,7 +77,7 @@ func proposeNow(snapshot Snapshot) (Proposal, error) {
 			left.Free, left.refundsDue = left.Free-purchase.hold(), true
 		}
 		proposal.Parts[i], broke = part, part.OutOfBudget && own.Free == left.Free
-		proposal.include(g.Works[i].Name, part.Verdict)
+		proposal.include(g.Stages[i].Name, part.Verdict)
 	}
 	// The last stage that can start had all the money to try with.
 	proposal.OutOfBudget = broke && !left.refundsDue
@@ -85,7 +85,7 @@ func proposeNow(snapshot Snapshot) (Proposal, error) {
 }
 
 func proposeToWait(snapshot Snapshot, wait time.Duration) (Proposal, error) {
-	proposal := Proposal{Parts: make([]Part, len(snapshot.Works)), Resume: wait}
+	proposal := Proposal{Parts: make([]Part, len(snapshot.Stages)), Resume: wait}
 	start := snapshot.Now.Add(wait).Format(time.DateTime + " MST")
 	if proposal.Reason = "it may not start before " + start; wait > snapshot.wait() {
 		proposal.Reason = "it waits until " + start + ", when prices fall"

@@ -33,9 +33,9 @@ func Admit(snapshot Snapshot) (api.Quote, error) {
 
 // withoutSimilar leaves out what other programs did. That gives an idea, but no ground to refuse or to buy on.
 func (s Snapshot) withoutSimilar() Snapshot {
-	s.Works = slices.Clone(s.Works)
-	for i := range s.Works {
-		s.Works[i].Evidence.Earlier, s.Works[i].Evidence.Similar = nil, predict.Prediction{}
+	s.Stages = slices.Clone(s.Stages)
+	for i := range s.Stages {
+		s.Stages[i].Evidence.Earlier, s.Stages[i].Evidence.Similar = nil, predict.Prediction{}
 	}
 	return s
 }
@@ -101,10 +101,10 @@ func (s Snapshot) admitKnownStages(quote *api.Quote, g *graph) error {
 	if !slices.ContainsFunc(g.stages, func(m molds) bool { return m[0].known() }) {
 		return nil
 	}
-	s.Works = slices.Clone(s.Works)
+	s.Stages = slices.Clone(s.Stages)
 	for i, m := range g.stages {
 		if !m[0].known() {
-			s.Works[i].Evidence.Estimate = leastTime
+			s.Stages[i].Evidence.Estimate = leastTime
 		}
 	}
 	from := delayed{newGraph(s.after(s.wait())).solver(), s.wait()}

@@ -119,9 +119,9 @@ func normalBelow(z float64) float64 { return math.Erfc(-z/math.Sqrt2) / 2 }
 
 // corrected gives the snapshot with its estimates as such estimates have proved.
 func (s Snapshot) corrected() Snapshot {
-	s.Works = slices.Clone(s.Works)
-	for i := range s.Works {
-		s.Works[i].Evidence.Estimate = scale(s.Works[i].Evidence.Estimate, math.Exp(s.Trust.Bias))
+	s.Stages = slices.Clone(s.Stages)
+	for i := range s.Stages {
+		s.Stages[i].Evidence.Estimate = scale(s.Stages[i].Evidence.Estimate, math.Exp(s.Trust.Bias))
 	}
 	s.Trust.Bias = 0
 	return s

@@ -39,8 +39,8 @@ type Snapshot struct {
 	outlining bool
 
 	Sites []Site
-	// Works has the stages that have not ended, each after those that it waits for.
-	Works []Work
+	// Stages has the stages that have not ended, each after those that it waits for.
+	Stages []StageSnapshot
 }
 
 func (s Snapshot) promising() bool { return s.Shared && s.Class == market.Deadline }
@@ -50,8 +50,8 @@ func (s Snapshot) hasty() bool { return s.Shared && s.Running }
 
 // releasedOnly gives a snapshot in which a stage has no blocked task to place.
 func (s Snapshot) releasedOnly(stage int) Snapshot {
-	s.Works = slices.Clone(s.Works)
-	s.Works[stage].Unstarted = s.Works[stage].Unstarted.Without(s.Works[stage].Blocked)
+	s.Stages = slices.Clone(s.Stages)
+	s.Stages[stage].Unstarted = s.Stages[stage].Unstarted.Without(s.Stages[stage].Blocked)
 	return s
 }
 
@@ -60,11 +60,11 @@ func (s Snapshot) wait() time.Duration { return max(s.NotBefore.Sub(s.Now), 0) }
 
 // holdsMoney reports whether some lease of the application will return a part of its hold.
 func (s Snapshot) holdsMoney() bool {
-	return s.refundsDue || s.Returning > 0 || slices.ContainsFunc(s.Works, func(w Work) bool { return len(w.Leases) > 0 })
+	return s.refundsDue || s.Returning > 0 || slices.ContainsFunc(s.Stages, func(w StageSnapshot) bool { return len(w.Leases) > 0 })
 }
 
-// Work is what is left of one stage.
-type Work struct {
+// StageSnapshot is what is left of one stage.
+type StageSnapshot struct {
 	Name  string
 	Stage *api.Stage
 	// After lists the Works that it waits for.
@@ -184,8 +184,8 @@ type Terms struct {
 type RunningTask struct {
 	Index int
 	For   time.Duration
-	// Spare says that it has a copy, and so tells nothing of the others.
-	Spare bool
+	// Speculative says that it has a copy, and so tells nothing of the others.
+	Speculative bool
 }
 
 // ClusterName names a cluster among those of all sites, for the predictor.

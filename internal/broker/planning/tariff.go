@@ -59,9 +59,9 @@ func (s Snapshot) priceFalls() (waits []time.Duration) {
 // withoutLeases gives the snapshot as if its running tasks had ended, and its leases with them.
 func (s Snapshot) withoutLeases() Snapshot {
 	s = s.after(0)
-	s.Works = slices.Clone(s.Works)
-	for i := range s.Works {
-		s.Works[i].Leases, s.Works[i].Unfinished = nil, s.Works[i].Unstarted
+	s.Stages = slices.Clone(s.Stages)
+	for i := range s.Stages {
+		s.Stages[i].Leases, s.Stages[i].Unfinished = nil, s.Stages[i].Unstarted
 	}
 	s.eachCluster(func(c *Cluster) {
 		c.Taken = slices.DeleteFunc(c.Taken, func(t Taken) bool { return t.Work > 0 })

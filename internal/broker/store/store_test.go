@@ -83,7 +83,7 @@ func TestWhatIsCommittedIsThereAfterReopening(t *testing.T) {
 		at := time.Date(2027, 1, 15, 9, 0, 0, 123, time.UTC)
 		app := core.Application{ID: 1, Account: "lab", Name: oddText, Budget: new(5 * units.Credit), Submitted: at, Total: 2}
 		settled := core.Lease{ID: 1, Application: 1, Settled: true, Charge: 7, Bought: at}
-		running := core.Lease{ID: 2, Application: 1, Hold: 3, Stock: []core.Handout{{Ticket: 1, Task: 2, Since: 5}}}
+		running := core.Lease{ID: 2, Application: 1, Hold: 3, Assignments: []core.Assignment{{Ticket: 1, Task: 2, Since: 5}}}
 		attempt := core.Attempt{
 			Application: 1, Task: 1, Number: 1, Lease: 1, Outcome: core.Failed, Final: true, ExitCode: 3, Runtime: time.Hour,
 			Reason: oddText + anyBytes, Files: []api.File{{Path: "stdout", Size: 2, Content: []byte{0, 255}}},

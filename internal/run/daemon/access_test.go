@@ -38,7 +38,7 @@ func newFederation(t *testing.T) *federation {
 
 	f.checksum, f.submission = files.Checksum(f.content), sweepOf(1)
 	f.submission.Application.Inputs = []api.Input{{Path: "data", Mode: 0o644, Size: units.Bytes(len(f.content)), Checksum: f.checksum}}
-	report := wire.Report{Stamp: wire.Stamp{Life: "1", Sequence: 1}, Catalogue: catalogue(1)}
+	report := wire.Report{Stamp: wire.Stamp{Incarnation: "1", Sequence: 1}, Catalogue: catalogue(1)}
 	ask[wire.Orders](f.running, f.lyon, "POST /v1/agent/reports", report)
 	ask[struct{}](f.running, f.ours, "PUT /v1/files/"+f.checksum, f.content)
 	ask[api.Status](f.running, f.ours, "POST /v1/applications", f.submission)
@@ -259,7 +259,7 @@ func TestSiteHasOneAgentAtATime(t *testing.T) {
 		home string
 		want int
 	}{{"a:/spool", http.StatusOK}, {"b:/spool", http.StatusConflict}, {"a:/spool", http.StatusOK}} {
-		status, answer, err := b.send(token, "POST /v1/agent/reports", wire.Report{Stamp: wire.Stamp{Life: fmt.Sprint(life)}, Home: step.home})
+		status, answer, err := b.send(token, "POST /v1/agent/reports", wire.Report{Stamp: wire.Stamp{Incarnation: fmt.Sprint(life)}, Home: step.home})
 		if b.must(err); status != step.want {
 			t.Errorf("an agent at %s gets %d %s", step.home, status, answer)
 		}

@@ -99,7 +99,7 @@ func (l *instantLease) obey(order wire.Order, ending int) {
 func (b *running) startAgents(count int) {
 	for i := range count {
 		a := &instantAgent{running: b, token: b.token(api.RoleSite, fmt.Sprint("site-", i)).Secret}
-		a.report = wire.Report{Stamp: wire.Stamp{Life: "1"}, Catalogue: catalogue(coresEach)}
+		a.report = wire.Report{Stamp: wire.Stamp{Incarnation: "1"}, Catalogue: catalogue(coresEach)}
 		b.startAgent(a, reportGap*time.Duration(i)/time.Duration(count))
 	}
 }

@@ -27,7 +27,7 @@ func (b *running) startLargeSite(nodes int, taskTime time.Duration) {
 			offer.Nodes[i].Busy = []market.Use{{Resources: units.Resources{Cores: 1 + i%coresEach}, For: time.Duration(1+i%50) * time.Minute}}
 		}
 	}
-	agent := &instantAgent{running: b, token: b.token(api.RoleSite, "large").Secret, report: wire.Report{Stamp: wire.Stamp{Life: "1"}, Catalogue: large}}
+	agent := &instantAgent{running: b, token: b.token(api.RoleSite, "large").Secret, report: wire.Report{Stamp: wire.Stamp{Incarnation: "1"}, Catalogue: large}}
 	random := rand.New(rand.NewPCG(1, 1))
 	agent.pace = func() int {
 		if random.Float64() < float64(coresEach*reportGap)/float64(taskTime) {

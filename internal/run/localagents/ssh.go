@@ -25,7 +25,7 @@ func (a *Agents) runOverSSH(task sshsite.Agent, started *agent) {
 		}
 		a.Log.Warn().Err(err).Str("site", task.Site.Name).Msg("there is no link to the site; its leases go on, and the login is tried again")
 		if started.unreached == nil && !started.link.wasHeard() {
-			_, _ = started.link.Link.Exchange(a.life, wire.Report{Stamp: wire.Stamp{Life: rand.Text()}, Home: task.Site.SSH, Problem: err.Error()})
+			_, _ = started.link.Link.Exchange(a.life, wire.Report{Stamp: wire.Stamp{Incarnation: rand.Text()}, Home: task.Site.SSH, Problem: err.Error()})
 			started.unreached = fmt.Errorf("site %s: %w", task.Site.Name, err)
 			close(started.missed)
 			pause *= 8

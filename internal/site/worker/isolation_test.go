@@ -98,9 +98,9 @@ func TestNoResultComesFromASharedInputThatWasChanged(t *testing.T) {
 			writer.contract.Terms.Program.Script = change
 			writer.feedTasks(2)
 			writer.start()
-			writer.expectEnd(wire.EndSpoilt, "the input model was changed")
+			writer.expectEnd(wire.EndInputChanged, "the input model was changed")
 			reader.must(os.WriteFile(filepath.Join(mailbox, "changed"), nil, 0o600))
-			reader.expectEnd(wire.EndSpoilt, "the input model was changed")
+			reader.expectEnd(wire.EndInputChanged, "the input model was changed")
 			for _, l := range []*lease{reader, writer} {
 				l.expect(1, wire.EventInterrupted, "")
 			}

@@ -67,9 +67,9 @@ type Terms struct {
 	// Reserved, if set, makes it a part of a co-allocation. It is what is left, as StartWithin is, until the moment
 	// to reserve its nodes for. Its worker tells its hosts, and stays though it has nothing to run.
 	Reserved time.Duration `json:"reserved,omitempty"`
-	// Tether, if set, is how long its worker may go on with no word from the broker.
-	Tether  time.Duration `json:"tether,omitempty"`
-	Program Program       `json:"program"`
+	// HeartbeatTimeout, if set, is how long its worker may go on with no word from the broker.
+	HeartbeatTimeout time.Duration `json:"tether,omitempty"`
+	Program          Program       `json:"program"`
 }
 
 // Limit is the longest that the lease can come to last.

@@ -13,9 +13,9 @@ const MaxEvents = 4096
 
 // Stamp puts an agent's reports in order.
 type Stamp struct {
-	// Life is new each time that the agent starts.
-	Life     string `json:"life"`
-	Sequence int64  `json:"sequence"`
+	// Incarnation is new each time that the agent starts.
+	Incarnation string `json:"life"`
+	Sequence    int64  `json:"sequence"`
 }
 
 // Report is what a site has.
@@ -149,16 +149,16 @@ const (
 	EndPaidTime Cause = "paid_time"
 	// EndExpired is a lease that had not started by its start_by.
 	EndExpired Cause = "expired"
-	// EndAdrift is a worker that left as its tether ran out.
-	EndAdrift Cause = "adrift"
+	// EndHeartbeatTimeout is a worker that left as its tether ran out.
+	EndHeartbeatTimeout Cause = "adrift"
 	// EndRefused is a lease that the site would not or could not start.
 	EndRefused Cause = "refused"
 	// EndSetupFailed is a lease in which the application's own setup failed.
 	EndSetupFailed Cause = "setup_failed"
 	// EndNoData is a lease whose node lacks a data set that the site lists. It is refunded.
 	EndNoData Cause = "no_data"
-	// EndSpoilt is a lease that found a shared input changed, as by one of its tasks.
-	EndSpoilt Cause = "spoilt"
+	// EndInputChanged is a lease that found a shared input changed, as by one of its tasks.
+	EndInputChanged Cause = "spoilt"
 	// EndDied is a worker that was killed, or vanished without a last word.
 	EndDied Cause = "died"
 	// EndSiteFault is a lost node, a preemption, or a spool that cannot be

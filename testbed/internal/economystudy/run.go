@@ -37,7 +37,7 @@ func (d *Design) run(c configuration, seed uint64) (*result, error) {
 	var err error
 	t.World, err = world.New(world.Options{
 		Seed: seed, Grid: c.pricing.applyTo(t.grid), StartDelay: startDelay, Large: true,
-		Habits: core.Habits{TrustsEstimates: c.estimates == usersEstimates, KeepsPlans: !c.replanning},
+		Ablations: core.Ablations{TrustsEstimates: c.estimates == usersEstimates, KeepsPlans: !c.replanning},
 	})
 	if err != nil {
 		return nil, err

@@ -97,8 +97,8 @@ func (a *auditor) witness(changes core.Changes) (err error) {
 
 func (a *auditor) noteCopies(lease *core.Lease) {
 	key := stageKey{lease.Application, lease.Stage}
-	for _, handout := range lease.Stock {
-		if !handout.Spare {
+	for _, handout := range lease.Assignments {
+		if !handout.Speculative {
 			continue
 		}
 		if a.copied[key] == nil {
@@ -130,7 +130,7 @@ func (a *auditor) settle(lease *core.Lease) error {
 	var ran time.Duration
 	if w := a.workers[lease.Tag]; w != nil {
 		// A worker that starts while its site is cut off gets no task.
-		if w.left.IsZero() && (lease.Tether == 0 || lease.Handed > 0) {
+		if w.left.IsZero() && (lease.HeartbeatTimeout == 0 || lease.LastTicket > 0) {
 			return fmt.Errorf("lease %d is settled while its worker runs", lease.ID)
 		}
 		if ran = w.age(); !w.left.IsZero() {

@@ -45,7 +45,7 @@ func (o *order) witness(changes core.Changes) {
 			o.leases[lease.ID] = &leaseOrder{bought: o.commit, handed: map[int]int{}}
 		}
 		seen := o.leases[lease.ID]
-		for _, handout := range lease.Stock {
+		for _, handout := range lease.Assignments {
 			if handout.Ticket > seen.lastTicket {
 				seen.lastTicket, seen.handed[handout.Task] = handout.Ticket, o.commit
 			}

@@ -49,7 +49,7 @@ func (b *Broker) Start() {
 		return
 	}
 	b.lives++
-	options := core.Options{Broker: "testbed", Life: fmt.Sprint(b.lives), Serving: true, Habits: b.world.options.Habits}
+	options := core.Options{Broker: "testbed", Incarnation: fmt.Sprint(b.lives), Serving: true, Ablations: b.world.options.Ablations}
 	if b.world.options.Large {
 		options.Silence = 5 * time.Minute
 	}
@@ -182,7 +182,7 @@ func describeLeases(leases []*core.Lease) string {
 	var text strings.Builder
 	for _, l := range leases {
 		fmt.Fprintf(&text, "%s lease %d of application %s: %d slots of %s/%s for %s, used %s, %d of %d tasks tried: %s\n",
-			l.Bought.Format("15:04:05.0"), l.ID, l.Application, l.Slots, l.Site.Name, l.Cluster, l.Paid, l.Elapsed, l.Attempts, l.Handed, l.Reason)
+			l.Bought.Format("15:04:05.0"), l.ID, l.Application, l.Slots, l.Site.Name, l.Cluster, l.Paid, l.Elapsed, l.Attempts, l.LastTicket, l.Reason)
 	}
 	return text.String()
 }

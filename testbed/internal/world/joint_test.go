@@ -52,7 +52,7 @@ func TestAFailedCoAllocationLeavesNoReservationAndNoCharge(t *testing.T) {
 		status, leases := s.run(wide()), s.Broker.Leases()
 		s.expect(status.State == api.Done, status)
 		for _, l := range leases {
-			if leases[l.Lead-1].Handed == 0 {
+			if leases[l.Lead-1].LastTicket == 0 {
 				failures++
 				s.expect(l.Charge == 0, status)
 			}

@@ -142,7 +142,7 @@ func TestCancelledRunIsWrittenOffWhenALaterLoginFails(t *testing.T) {
 	untried := s.after(10*time.Minute, id)
 	s.expect(untried.SilentLeases == untried.OpenLeases && untried.Held > 0, untried)
 	for _, far := range s.Sites {
-		refused := wire.Report{Stamp: wire.Stamp{Life: "login"}, Problem: "Connection refused"}
+		refused := wire.Report{Stamp: wire.Stamp{Incarnation: "login"}, Problem: "Connection refused"}
 		s.must(second(s.Broker.reconcile(core.SiteID{Grid: "own", Name: far.Name}, refused)))
 	}
 	status := s.after(10*time.Second, id)

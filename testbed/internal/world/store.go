@@ -39,7 +39,7 @@ func copyApplication(app core.Application) core.Application {
 }
 
 func copyLease(lease core.Lease) core.Lease {
-	lease.Stock = slices.Clone(lease.Stock)
+	lease.Assignments = slices.Clone(lease.Assignments)
 	return lease
 }
 
@@ -57,11 +57,11 @@ func (s *store) commit(changes core.Changes) {
 			continue
 		}
 		stored := s.leases[lease.ID-1]
-		buffer := stored.Stock[:0]
+		buffer := stored.Assignments[:0]
 		*stored = *lease
 		// A settled lease has no stock, and so lets its buffer go.
-		if lease.Stock != nil {
-			stored.Stock = append(buffer, lease.Stock...)
+		if lease.Assignments != nil {
+			stored.Assignments = append(buffer, lease.Assignments...)
 		}
 	}
 	for _, attempt := range changes.Attempts {
@@ -102,7 +102,7 @@ func (s *store) leasesOf(id core.ApplicationID) map[market.LeaseID]core.Lease {
 	return leases
 }
 
-func (s *store) work(app core.Application) (core.Work, error) {
+func (s *store) work(app core.Application) (core.StageSource, error) {
 	attempts := slices.SortedFunc(slices.Values(s.attempts[app.ID]), func(a, b core.Attempt) int {
 		return cmp.Or(a.Task-b.Task, a.Number-b.Number)
 	})
@@ -110,7 +110,7 @@ func (s *store) work(app core.Application) (core.Work, error) {
 	for _, stage := range app.Stages {
 		s.recall(past, stage.Program)
 	}
-	return core.Work{
+	return core.StageSource{
 		Definition: s.definitions[app.Definition], Past: past, Leases: s.leasesOf(app.ID),
 		Attempts: func(yield func(core.Attempt, error) bool) {
 			for i := 0; i < len(attempts) && yield(attempts[i], nil); i++ {

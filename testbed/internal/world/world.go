@@ -20,7 +20,7 @@ type Options struct {
 	GridID core.GridID
 	// StartDelay is the time from a job's place in the queue to its worker.
 	StartDelay time.Duration
-	Habits     core.Habits
+	Ablations  core.Ablations
 	// Start is when its clock starts. Zero is a Monday morning.
 	Start time.Time
 	// Large is for days of a whole grid. Agents report less often, spools and managers answer

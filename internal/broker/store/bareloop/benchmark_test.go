@@ -77,7 +77,7 @@ func reports(done int) core.Changes {
 		first := i*tasks/leases + done + 1
 		for task := first; task < first+report; task++ {
 			changes.Attempts = append(changes.Attempts, succeeded(task))
-			lease.Stock = append(lease.Stock, core.Handout{Ticket: wire.Ticket(task), Task: task + report})
+			lease.Assignments = append(lease.Assignments, core.Assignment{Ticket: wire.Ticket(task), Task: task + report})
 		}
 		changes.Leases = append(changes.Leases, lease)
 	}

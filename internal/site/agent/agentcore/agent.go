@@ -49,7 +49,7 @@ func New(now time.Time, options Options) *Agent {
 		byTag:    map[wire.Tag]*lease{},
 		fetching: map[string]bool{},
 		prices:   map[string]*prices{},
-		link:     linkState{stamp: wire.Stamp{Life: options.Life}, born: now},
+		link:     linkState{stamp: wire.Stamp{Incarnation: options.Life}, born: now},
 		manager:  managerState{stirredAt: now},
 		now:      now,
 	}

@@ -12,7 +12,7 @@ const maxTagLength = 100
 
 func (a *Agent) answered(orders wire.Orders) {
 	link, answers := &a.link, orders.Answers
-	if answers.Life != link.stamp.Life || answers.Sequence <= link.applied || answers.Sequence > link.stamp.Sequence {
+	if answers.Incarnation != link.stamp.Incarnation || answers.Sequence <= link.applied || answers.Sequence > link.stamp.Sequence {
 		return
 	}
 	link.applied = answers.Sequence

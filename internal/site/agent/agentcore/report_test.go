@@ -17,8 +17,8 @@ func TestOldAnswersAreDropped(t *testing.T) {
 	d := w.running()
 	latest := w.report.Stamp
 	for _, stamp := range []wire.Stamp{
-		{Life: latest.Life, Sequence: latest.Sequence - 1}, latest,
-		{Life: latest.Life, Sequence: latest.Sequence + 100}, {Life: "earlier", Sequence: latest.Sequence + 1},
+		{Incarnation: latest.Incarnation, Sequence: latest.Sequence - 1}, latest,
+		{Incarnation: latest.Incarnation, Sequence: latest.Sequence + 100}, {Incarnation: "earlier", Sequence: latest.Sequence + 1},
 	} {
 		w.handle(Answered{Orders: wire.Orders{Answers: stamp}})
 	}

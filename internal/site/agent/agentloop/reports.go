@@ -15,7 +15,7 @@ const farewellPatience = 2 * time.Second
 func (s *shell) sayFarewell() {
 	ctx, stop := context.WithTimeout(context.Background(), farewellPatience)
 	defer stop()
-	_, _ = s.Link.Exchange(ctx, wire.Report{Stamp: wire.Stamp{Life: rand.Text()}, Home: s.home, Problem: "its agent has been stopped"})
+	_, _ = s.Link.Exchange(ctx, wire.Report{Stamp: wire.Stamp{Incarnation: rand.Text()}, Home: s.home, Problem: "its agent has been stopped"})
 }
 
 // logBadEnds tells the site's administrator of the leases that went wrong, once the broker has settled them.

@@ -62,7 +62,7 @@ func (s *sharedFiles) check(ins inputs) error {
 			continue
 		}
 		if now, err := os.Lstat(in.source); err != nil || !os.SameFile(now, in.shared) || !spool.LooksIntact(in.source, in.mode) {
-			return &wire.End{Cause: wire.EndSpoilt, Detail: fmt.Sprintf("the input %s was changed", in.path)}
+			return &wire.End{Cause: wire.EndInputChanged, Detail: fmt.Sprintf("the input %s was changed", in.path)}
 		}
 	}
 	return nil

@@ -63,8 +63,8 @@ func (w *Worker) Handle(now time.Duration, events ...Event) []Action {
 	if w.phase < phaseEnding && w.due(w.paid) {
 		w.runOut()
 	}
-	if tether := w.contract.Terms.Tether; tether > 0 && w.phase < phaseEnding && w.due(w.renewed+tether) {
-		w.end(wire.EndAdrift, "")
+	if tether := w.contract.Terms.HeartbeatTimeout; tether > 0 && w.phase < phaseEnding && w.due(w.renewed+tether) {
+		w.end(wire.EndHeartbeatTimeout, "")
 	}
 	for i := range w.slots {
 		w.tend(i)
