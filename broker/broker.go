@@ -71,7 +71,8 @@ func embed(ctx context.Context, options Options, dir statedir.Dir, lock *statedi
 		err = lock.Announce(self)
 	}
 	b := connect(self)
-	if b.embedded, b.release = embedded, release; err != nil {
+	b.embedded, b.release = embedded, release
+	if err != nil {
 		return nil, errors.Join(err, b.Close())
 	}
 	return b, nil

@@ -67,7 +67,8 @@ func (p *planner) leastEnd(budget, found float64, known *prices) float64 {
 		}
 		bound = p.fluidEnd(known.earliest, 0)
 		// A tariff spreads start-ups over its own deadline, so it says nothing of later plans.
-		if thrifty = known.thrifty; limited && (thrifty == nil || known.deadline < found) {
+		thrifty = known.thrifty
+		if limited && (thrifty == nil || known.deadline < found) {
 			thrifty = p.budgetTariff(budget, found, known)
 		}
 	}

@@ -38,7 +38,8 @@ func check(t testing.TB, problem ga.Problem, goal ga.Goal, plan ga.Plan) (r resu
 			if len(problem.Kinds) <= ga.MaxDenseKinds && total(lane.Counts) != tasks {
 				t.Fatalf("pool %d: the counts and batches of %+v differ", p, lane)
 			}
-			if used[lane.Group] += lane.Slots; lane.Slots <= 0 || tasks == 0 || used[lane.Group] > group.Count {
+			used[lane.Group] += lane.Slots
+			if lane.Slots <= 0 || tasks == 0 || used[lane.Group] > group.Count {
 				t.Fatalf("pool %d has an empty lane or too many slots: %+v", p, plan.Lanes[p])
 			}
 			if end := group.Ready + group.Startup + busy; end == never || !near(end, lane.End) {
@@ -49,7 +50,8 @@ func check(t testing.TB, problem ga.Problem, goal ga.Goal, plan ga.Plan) (r resu
 			r.cost += float64(lane.Slots) * (busy + group.Startup) * pool.Price
 		}
 		for k, count := range counts {
-			if placed[k] += count; count != plan.Counts[k][p] {
+			placed[k] += count
+			if count != plan.Counts[k][p] {
 				t.Fatalf("kind %d on pool %d: the lanes hold %d, Counts says %d", k, p, count, plan.Counts[k][p])
 			}
 		}
@@ -222,7 +224,8 @@ func (s shape) drawFull(rng *rand.Rand) (problem ga.Problem) {
 			if s.unrelated {
 				length = float64(upTo(20))
 			}
-			if kind.Times = append(kind.Times, length*slowness[p]); p != home && rng.IntN(8) == 0 {
+			kind.Times = append(kind.Times, length*slowness[p])
+			if p != home && rng.IntN(8) == 0 {
 				kind.Times[p] = never
 			}
 		}

@@ -36,7 +36,8 @@ func (p *planner) withinShares(prices []float64) *placement {
 				share = max(least, money*(least/owed))
 			}
 			for pool, time := range p.Kinds[kind].Times {
-				if affordable[pool] = 1; time*prices[pool] > share {
+				affordable[pool] = 1
+				if time*prices[pool] > share {
 					affordable[pool] = math.Inf(1)
 				}
 			}

@@ -62,10 +62,12 @@ func (c *crew) anchors(points int, options Options, genes genetics) (anchors []*
 			anchors = append(anchors, g)
 		}
 	}
-	if add(Cost, unlimited); err != nil || points == 1 {
+	add(Cost, unlimited)
+	if err != nil || points == 1 {
 		return anchors, err
 	}
-	if add(Time, unlimited); err != nil {
+	add(Time, unlimited)
+	if err != nil {
 		return nil, err
 	}
 	latest, earliest := anchors[0].placed.end, anchors[1].placed.end
@@ -99,7 +101,8 @@ func (s *sorting) Apply(population *eaopt.Population) error {
 	}
 	// A child tries to cost less than its parent by the same end. One of the earliest plan, which has no tariff for that, tries to end sooner.
 	children, err := s.breed(rng, neighbours, func(g *genome) {
-		if g.planner.goal = (Goal{Cost, g.placed.end, math.Inf(1)}); g.prices.thrifty == nil {
+		g.planner.goal = (Goal{Cost, g.placed.end, math.Inf(1)})
+		if g.prices.thrifty == nil {
 			g.planner.goal = Goal{Time, math.Inf(1), math.Inf(1)}
 		}
 	})

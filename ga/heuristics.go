@@ -52,7 +52,8 @@ func (p *planner) memoryQoS() *placement {
 	scales := make([]float64, len(p.Pools))
 	return p.inOrder(p.wanted, func(kind, tasks int) {
 		for i, pool := range p.Pools {
-			if scales[i] = 1; pool.Memory > 0 {
+			scales[i] = 1
+			if pool.Memory > 0 {
 				scales[i] += min(1, (pool.MemoryUsed+p.Kinds[kind].Memory*min(slots[i], float64(tasks)))/pool.Memory)
 			}
 		}
@@ -115,7 +116,8 @@ func (p *planner) fillInOrder(kind, tasks int, pools []int, horizon float64) int
 	for _, pool := range pools {
 		share := p.racks[pool].room(p.time(kind, pool), horizon, tasks)
 		p.place(kind, pool, share)
-		if tasks -= share; tasks == 0 {
+		tasks -= share
+		if tasks == 0 {
 			break
 		}
 	}

@@ -137,7 +137,8 @@ func TestHeuristicsOnCountsMatchTheirDefinitions(t *testing.T) {
 		for _, algorithm := range heuristics() {
 			plan, _ := solve(t, problem, goal, ga.Options{Algorithm: algorithm})
 			want := newLiteral(problem)
-			if want.run(algorithm, goal.Deadline); !reflect.DeepEqual(plan.Counts, want.counts) || plan.Makespan != want.end {
+			want.run(algorithm, goal.Deadline)
+			if !reflect.DeepEqual(plan.Counts, want.counts) || plan.Makespan != want.end {
 				t.Fatalf("seed %d, %s: got %v ending at %g, want %v ending at %g",
 					seed, algorithm, plan.Counts, plan.Makespan, want.counts, want.end)
 			}

@@ -87,7 +87,8 @@ func (k *knapsack) fill(horizon float64) (held float64) {
 			const mostTries = 100
 			clear(k.best)
 			k.most, k.tries = 0, mostTries
-			if k.search(0, room, 0); k.tries < 0 {
+			k.search(0, room, 0)
+			if k.tries < 0 {
 				k.most = math.Inf(1)
 				if rate := k.rate(k.order[0]); rate < k.most {
 					k.most = room * rate
@@ -107,7 +108,8 @@ func (k *knapsack) rate(kind int) float64 { return k.values[kind] / k.time(kind,
 // search is branch and bound over the kinds from the nth on. It reports false
 // if even their best rate could not beat the best filling.
 func (k *knapsack) search(n int, room, value float64) (promising bool) {
-	if k.tries--; value > k.most {
+	k.tries--
+	if value > k.most {
 		k.most = value
 		copy(k.best, k.taken)
 	}

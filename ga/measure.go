@@ -58,7 +58,8 @@ func (m measure) tally(lanes []lane, limit float64, most int) tally {
 			t.below = last
 		}
 		t.slots += float64(l.slots)
-		if t.tasks += each * l.slots; t.tasks >= most {
+		t.tasks += each * l.slots
+		if t.tasks >= most {
 			t.tasks = most
 			break
 		}

@@ -70,7 +70,8 @@ func (p *planner) counts(placed *placement) [][]int {
 			if counts[b.Kind] == nil {
 				counts[b.Kind] = make([]int, len(p.Pools))
 			}
-			if counts[b.Kind][pool] += b.Count; p.Kinds[b.Kind].Tasks == 1 {
+			counts[b.Kind][pool] += b.Count
+			if p.Kinds[b.Kind].Tasks == 1 {
 				shared = counts[b.Kind]
 			}
 		}

@@ -88,7 +88,8 @@ func (p *planner) leastBy(kind int, weights []float64) (pool int, least float64)
 func (p *planner) weights(of func(pool int) float64) []float64 {
 	weights := make([]float64, len(p.Pools))
 	for pool := range weights {
-		if weights[pool] = math.Inf(1); len(p.racks[pool].idle) > 0 {
+		weights[pool] = math.Inf(1)
+		if len(p.racks[pool].idle) > 0 {
 			weights[pool] = of(pool)
 		}
 	}

@@ -23,7 +23,8 @@ func (g *genome) polish(rng *rand.Rand) {
 	aim, t := p.aim(g.parent.outcome, known, rng)
 	b := p.unfold(g.placed)
 	b.Stuck = g.stuck
-	if b.Priced = t == nil || t != known.earliest; t != nil {
+	b.Priced = t == nil || t != known.earliest
+	if t != nil {
 		for pool := range p.Pools {
 			b.Pools[pool].Surcharge = t.surcharge(pool)
 		}

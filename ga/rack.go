@@ -135,7 +135,8 @@ func (r *rack) giveOneEach(kind, tasks int, time float64) {
 	r.busy += float64(tasks) * time
 	taken.end, taken.slots, taken.last = taken.end+time, tasks, int32(len(r.links))
 	at := sort.Search(len(r.lanes), func(i int) bool { return r.lanes[i].end > taken.end })
-	if r.lanes[0].slots -= tasks; r.lanes[0].slots > 0 {
+	r.lanes[0].slots -= tasks
+	if r.lanes[0].slots > 0 {
 		r.lanes = slices.Insert(r.lanes, at, taken)
 		return
 	}

@@ -12,7 +12,8 @@ func (p *planner) byLot(seed uint64) *placement {
 			drawn, seen := 0, 0
 			for _, pool := range hosts {
 				for _, group := range p.racks[pool].idle {
-					if seen += group.slots; random.IntN(seen) < group.slots {
+					seen += group.slots
+					if random.IntN(seen) < group.slots {
 						drawn = pool
 					}
 				}

@@ -58,7 +58,8 @@ func (r rounder) by(horizon float64) *placement {
 	for i, s := range r.shares {
 		over += r.fillInOrder(s.Kind, s.Count, []int{s.pool}, horizon)
 		if i+1 == len(r.shares) || r.shares[i+1].Kind != s.Kind {
-			if over = r.fillBy(s.Kind, over, r.weights, horizon); over > 0 {
+			over = r.fillBy(s.Kind, over, r.weights, horizon)
+			if over > 0 {
 				return nil
 			}
 		}

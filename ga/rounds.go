@@ -67,7 +67,8 @@ func (p *planner) byEarliestEnd(sign float64, stop func() bool) *placement {
 		c := &claims[next]
 		tasks := p.repeats(c)
 		p.place(c.kind, c.pool, tasks)
-		if c.left -= tasks; c.left == 0 {
+		c.left -= tasks
+		if c.left == 0 {
 			claims = slices.Delete(claims, next, next+1)
 		}
 	}
@@ -84,7 +85,8 @@ func (p *planner) sufferage(stop func() bool) *placement {
 		clear(winners)
 		for i := range claims {
 			c := &claims[i]
-			if p.bid(c); winners[c.pool] == nil || c.loss > winners[c.pool].loss {
+			p.bid(c)
+			if winners[c.pool] == nil || c.loss > winners[c.pool].loss {
 				winners[c.pool] = c
 			}
 		}

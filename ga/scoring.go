@@ -71,7 +71,8 @@ func (s *scoring) lastScore(tasks int) float64 {
 		default:
 			high = limit
 		}
-		if limit += float64(tasks-t.tasks) / rate; try%5 == 0 || math.IsNaN(limit) {
+		limit += float64(tasks-t.tasks) / rate
+		if try%5 == 0 || math.IsNaN(limit) {
 			limit = (low + high) / 2
 		}
 	}

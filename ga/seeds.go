@@ -115,7 +115,8 @@ func (p *planner) ownSeeds(seeds []*placement, known *prices) []*placement {
 	switch p.goal.Objective {
 	case Time:
 		const plenty = 0.95
-		if known.rich = earliest.cost <= plenty*p.goal.Budget; known.rich {
+		known.rich = earliest.cost <= plenty*p.goal.Budget
+		if known.rich {
 			return seeds
 		}
 		cheapest := p.newRounder(p.plainTariff(p.weights(p.poolPrice)), known.stop)

@@ -65,7 +65,8 @@ func (s *shift) chain() {
 		work := float64(tasks) * s.time(kind, to)
 		from, kind = to, s.otherKind(to, kind)
 		tasks = s.tasksWorth(work, kind, from)
-		if to = origin; s.rng.Intn(2) == 0 || !s.runs(kind, origin) {
+		to = origin
+		if s.rng.Intn(2) == 0 || !s.runs(kind, origin) {
 			to = s.destination(kind, from)
 		}
 	}
@@ -161,7 +162,8 @@ func sample(rng *rand.Rand, n int, qualifies func(int) bool) (chosen int, ok boo
 	}
 	for skip := rng.Intn(found); ; chosen++ {
 		if qualifies(chosen) {
-			if skip--; skip < 0 {
+			skip--
+			if skip < 0 {
 				return chosen, true
 			}
 		}

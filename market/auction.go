@@ -26,7 +26,8 @@ func Clear(bids []Bid, cores int, reserve units.Credits) (won []bool, price unit
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(bids[b].Price, bids[a].Price) })
 	won = make([]bool, len(bids))
 	for _, i := range order {
-		if cores -= bids[i].Cores; cores < 0 {
+		cores -= bids[i].Cores
+		if cores < 0 {
 			return won, bids[i].Price
 		}
 		won[i] = true

@@ -76,7 +76,8 @@ func (o Offer) Sells(class Class) bool {
 // For gives the offer with the premium of a class in its prices.
 func (o Offer) For(class Class, exclusive bool) Offer {
 	factor := o.Premiums.factor(class, exclusive)
-	if o.Premiums = (Premiums{1, 1, 1, 1}); factor == 1 {
+	o.Premiums = (Premiums{1, 1, 1, 1})
+	if factor == 1 {
 		return o
 	}
 	o.Price, o.GPUPrice, o.Later = times(o.Price, factor), times(o.GPUPrice, factor), slices.Clone(o.Later)

@@ -175,7 +175,8 @@ func BenchmarkPlanningByNode(b *testing.B) {
 				if err := m.Submit(job); err != nil {
 					b.Fatal(err)
 				}
-				if inside++; inside > jobsInside {
+				inside++
+				if inside > jobsInside {
 					if running[0].halfway().After(now) {
 						now = running[0].halfway()
 					}

@@ -6,7 +6,8 @@ import "slices"
 func (p *planner) startBestEffort() {
 	before := len(p.started)
 	for _, e := range p.bestEffort {
-		if e.request, e.shares = p.chooseShortest(e, &p.idle); e.shares != nil {
+		e.request, e.shares = p.chooseShortest(e, &p.idle)
+		if e.shares != nil {
 			p.occupy(e)
 			p.launch(e)
 		}

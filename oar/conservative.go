@@ -51,7 +51,8 @@ func (p *planner) rebookPromises() {
 		if p.lost(e.shares) {
 			within.keep = nil
 		}
-		if e.placement = p.gantt.fit(e.request, within); e.start == never {
+		e.placement = p.gantt.fit(e.request, within)
+		if e.start == never {
 			// The nodes that are left may suit another of its shapes.
 			e.status = queued
 		}

@@ -69,7 +69,8 @@ func (x *matrix) schedule() {
 		seats++
 	}
 	x.queue = prune(x.queue, seats)
-	if x.dealTurn(); x.contended && x.now >= x.turnEnd {
+	x.dealTurn()
+	if x.contended && x.now >= x.turnEnd {
 		x.nextTurn()
 		x.dealTurn()
 	}
@@ -92,7 +93,8 @@ func (x *matrix) seat(e *entry) bool {
 			if (len(x.rows[row]) == 0) != empty {
 				continue
 			}
-			if e.request, e.shares = x.chooseShortest(e, x.roomIn(row)); e.shares != nil {
+			e.request, e.shares = x.chooseShortest(e, x.roomIn(row))
+			if e.shares != nil {
 				e.status, e.row, x.rows[row] = seated, row, append(x.rows[row], e)
 				return true
 			}
@@ -138,7 +140,8 @@ func (x *matrix) dealTurn() {
 	x.contended = false
 	for step := range x.rows {
 		for _, e := range x.rows[x.rowAfter(step)] {
-			if e.hasTurn = step == 0 || x.admits(room, e.request, e.shares...); e.hasTurn {
+			e.hasTurn = step == 0 || x.admits(room, e.request, e.shares...)
+			if e.hasTurn {
 				room.take(e.shares...)
 			} else {
 				x.contended = true
@@ -174,7 +177,8 @@ func (x *matrix) nodesChanged() {
 		if !x.lost(e.shares) {
 			continue
 		}
-		if x.remove(e); e.status == seated {
+		x.remove(e)
+		if e.status == seated {
 			e.status = queued
 			x.enqueue(e)
 		} else {

@@ -210,7 +210,8 @@ func (m *Manager) admit(job Job) (*entry, error) {
 			fitting, e.narrowest = append(fitting, *r), min(e.narrowest, r.width())
 		}
 	}
-	if e.requests = fitting; len(fitting) == 0 {
+	e.requests = fitting
+	if len(fitting) == 0 {
 		return nil, m.refusal(own)
 	}
 	slices.SortStableFunc(e.requests, func(a, b request) int { return cmp.Compare(a.Walltime, b.Walltime) })

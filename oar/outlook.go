@@ -87,7 +87,8 @@ const lacksBandwidth = "; enough cores are free, but not enough memory bandwidth
 // cause blames bandwidth if only that keeps a job out of u.
 func (c *cluster) cause(e *entry, u *usage) string {
 	if r, _ := c.chooseShortest(e, u); r == nil {
-		if r, _ = c.chooseShortest(e.withoutBandwidth(), u); r != nil {
+		r, _ = c.chooseShortest(e.withoutBandwidth(), u)
+		if r != nil {
 			return lacksBandwidth
 		}
 	}

@@ -113,7 +113,8 @@ func (r *trial) arrive() {
 // setAway voids every promise when a node leaves.
 func (r *trial) setAway(node string, away bool) {
 	change := r.manager.Return
-	if r.away[node] = away; away {
+	r.away[node] = away
+	if away {
 		change = r.manager.Leave
 		clear(r.exactly)
 	}
@@ -147,7 +148,8 @@ func (r *trial) play(afterPass func()) {
 func (r *trial) endJobs() (ended bool) {
 	for _, id := range slices.Sorted(maps.Keys(r.begun)) {
 		if p := r.begun[id]; !p.stopped {
-			if p.left -= time.Second; p.left <= 0 {
+			p.left -= time.Second
+			if p.left <= 0 {
 				r.manager.End(id)
 				delete(r.begun, id)
 				ended = true
@@ -205,7 +207,8 @@ func (r *trial) checkNodes() {
 		for _, p := range r.begun {
 			if i := slices.Index(p.Nodes, node.Name); i >= 0 {
 				r.require(!r.away[node.Name], "job %s is on a node that has left", p.Job.ID)
-				if used = used.Plus(p.held(i)); p.stopped {
+				used = used.Plus(p.held(i))
+				if p.stopped {
 					used.Cores -= p.Cores[i]
 				}
 			}

@@ -27,7 +27,8 @@ func (m *Manager) Reserve(now time.Time, job Job, start time.Time) (Booking, err
 		return Booking{}, err
 	}
 	m.advance(now)
-	if e.reservedFor = m.clock.moment(start); e.reservedFor < m.now || e.reservedFor == never {
+	e.reservedFor = m.clock.moment(start)
+	if e.reservedFor < m.now || e.reservedFor == never {
 		return Booking{}, fmt.Errorf("job %q cannot be reserved for %s, which is past or centuries away", job.ID, start.Format(time.RFC3339))
 	}
 	if next := p.reserve(e); next == never {
@@ -43,7 +44,8 @@ func (m *Manager) Reserve(now time.Time, job Job, start time.Time) (Booking, err
 // later one at which it would fit.
 func (p *planner) reserve(e *entry) moment {
 	p.planByNode()
-	if e.placement = p.fitReservation(e); e.start == e.reservedFor {
+	e.placement = p.fitReservation(e)
+	if e.start == e.reservedFor {
 		e.status = reserved
 		p.gantt.book(e.placement)
 		p.reservations = append(p.reservations, e)

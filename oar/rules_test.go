@@ -49,7 +49,8 @@ func expect(t *testing.T, m *Manager, second int, want string) {
 	for _, signal := range m.Signals() {
 		got += fmt.Sprint(signal.Kind, ":", signal.Job, " ")
 	}
-	if got = strings.TrimSpace(got + starts); got != want {
+	got = strings.TrimSpace(got + starts)
+	if got != want {
 		t.Fatalf("at %d s: %q, want %q", second, got, want)
 	}
 }

@@ -27,7 +27,8 @@ func (r *trial) useBandwidth(selector Selector) {
 
 func (r *trial) askForBandwidth(job *Job) {
 	each := units.Resources{Bandwidth: units.Bandwidth(r.random.IntN(6)) * 400 * units.MBps, Disk: units.Bytes(r.random.IntN(3)) * units.GiB}
-	if job.Threshold = []units.Slowdown{0, 1, 1.1, 1.2, 2}[r.random.IntN(5)]; job.Cores > 0 {
+	job.Threshold = []units.Slowdown{0, 1, 1.1, 1.2, 2}[r.random.IntN(5)]
+	if job.Cores > 0 {
 		job.Cores, job.PerCore = (job.Cores+1)/2, each
 	} else {
 		job.PerNode = job.PerNode.Plus(each)
@@ -101,7 +102,8 @@ func TestNoPenaltyExceedsItsThreshold(t *testing.T) {
 			r.useBandwidth(selector)
 			r.rough, r.reserves = !r.oneIn(3), policy != Gang && r.oneIn(2)
 			r.play(func() {
-				if slowed += r.checkPenalties(); policy != Gang && r.oneIn(40) {
+				slowed += r.checkPenalties()
+				if policy != Gang && r.oneIn(40) {
 					r.restart()
 				}
 			})

@@ -46,7 +46,8 @@ func (u *usage) equal(other *usage) bool {
 
 func (u *usage) take(all ...share) {
 	for _, s := range all {
-		if u.free[s.node] = u.free[s.node].Minus(s.Resources); s.ceiling > 0 {
+		u.free[s.node] = u.free[s.node].Minus(s.Resources)
+		if s.ceiling > 0 {
 			u.guards = slices.Insert(u.guards, u.rank(s), guard{s.node, s.ceiling})
 		}
 	}
@@ -54,7 +55,8 @@ func (u *usage) take(all ...share) {
 
 func (u *usage) giveBack(all ...share) {
 	for _, s := range all {
-		if u.free[s.node] = u.free[s.node].Plus(s.Resources); s.ceiling > 0 {
+		u.free[s.node] = u.free[s.node].Plus(s.Resources)
+		if s.ceiling > 0 {
 			at := u.rank(s)
 			u.guards = slices.Delete(u.guards, at, at+1)
 		}

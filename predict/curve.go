@@ -49,7 +49,8 @@ func curveOn(scale scale, runs []observation, position int, numbers []float64) *
 	for i, x := range numbers {
 		numbers[i] = c.scale.apply(x)
 	}
-	if c.knots = slices.Compact(numbers); len(c.knots) < 3 || math.IsNaN(c.knots[0]) {
+	c.knots = slices.Compact(numbers)
+	if len(c.knots) < 3 || math.IsNaN(c.knots[0]) {
 		return nil
 	}
 	c.of = make([]int, len(runs))
@@ -115,7 +116,8 @@ func (c *curve) fit(s sample, fitted []float64) (heldOut float64) {
 		c.values[knot] = c.near(knot, width).line().at(x)
 	}
 	for i, knot := range c.of {
-		if fitted[i] = 0; knot >= 0 {
+		fitted[i] = 0
+		if knot >= 0 {
 			fitted[i] = c.values[knot]
 		}
 	}

@@ -152,7 +152,8 @@ func (f *fitting) fitLevel() {
 			miss, w := f.evidence(i)
 			weight, sum = weight+w, sum+w*miss
 		}
-		if f.shift(sum / weight); math.Abs(sum/weight) < settled {
+		f.shift(sum / weight)
+		if math.Abs(sum/weight) < settled {
 			return
 		}
 	}
@@ -187,7 +188,8 @@ func (f *fitting) fitPart(p *part) {
 	heldOut := p.smooth(s, p.fitted)
 	f.flattering -= p.flattering
 	p.flattering = 0
-	if p.matters = significant(s, heldOut); !p.matters {
+	p.matters = significant(s, heldOut)
+	if !p.matters {
 		clear(p.fitted)
 		return
 	}
@@ -213,7 +215,8 @@ func (f *fitting) fitTogether() {
 		together := newPart(newNeighbours(f.runs, axes), f.runs)
 		f.parts = append(f.parts, together)
 		before := f.unexplained()
-		if f.fitPart(together); together.matters {
+		f.fitPart(together)
+		if together.matters {
 			f.flattering *= f.unexplained() / before // much of what looked like noise was not
 		}
 	}

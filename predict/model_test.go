@@ -70,7 +70,8 @@ func TestStallsOfVeryShortTasksAreNoTrend(t *testing.T) {
 			rng, history, typical := seeded(seed), historyOf(), quick
 			for i := range c.runs {
 				if rng.IntN(c.spell) == 0 {
-					if typical = quick; rng.Float64() < share {
+					typical = quick
+					if rng.Float64() < share {
 						typical = stalled
 					}
 				}

@@ -57,7 +57,8 @@ func (f *fitting) fitDeviation() {
 	}
 	low, high := jitter, float64(mostDeviation)
 	for high > 1.005*low {
-		if f.deviation = math.Sqrt(low * high); squares/square(f.deviation)+f.boundsStrain() > weight {
+		f.deviation = math.Sqrt(low * high)
+		if squares/square(f.deviation)+f.boundsStrain() > weight {
 			low = f.deviation
 		} else {
 			high = f.deviation

@@ -56,7 +56,8 @@ func guessedShare(completions []completion) float64 {
 	guessed, all := 0.0, 0.0
 	for _, c := range completions {
 		time := c.weight * c.typical * math.Exp(c.miss)
-		if all += time; c.guessed {
+		all += time
+		if c.guessed {
 			guessed += time
 		}
 	}

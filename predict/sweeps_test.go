@@ -257,7 +257,8 @@ func TestRunningTasksCorrectForTheShortOnesEndingFirst(t *testing.T) {
 			})
 			t.Logf("total x%.3f without the running tasks", blind.bias)
 			s := assess(30, trial)
-			if s.checkAccuracy(t, c.bias, 0.7); s.covered < c.covered {
+			s.checkAccuracy(t, c.bias, 0.7)
+			if s.covered < c.covered {
 				t.Errorf("want %g%% of the tasks covered", 100*c.covered)
 			}
 		})

@@ -72,7 +72,8 @@ func (f file) readNetwork(n *yamlfile.Node, c *Cluster) error {
 	if err != nil {
 		return err
 	}
-	if c.Topology = &network.Spec; fromSlurm {
+	c.Topology = &network.Spec
+	if fromSlurm {
 		c.Hosts, c.Nodes = network.Nodes, len(network.Nodes)
 	}
 	return value.Wrap(cmp.Or(checkRange("the number of nodes", c.Nodes, 1, maxNodes), c.checkHosts()))

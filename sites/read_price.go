@@ -97,7 +97,8 @@ func readDays(n *yamlfile.Node) (days []time.Weekday, err error) {
 }
 
 func parseClock(text string) (minutes int, err error) {
-	if text = strings.TrimSpace(text); text == "24:00" {
+	text = strings.TrimSpace(text)
+	if text == "24:00" {
 		return 0, nil
 	}
 	clock, err := time.Parse("15:04", text)

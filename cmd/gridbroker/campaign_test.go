@@ -181,7 +181,8 @@ func TestRetryChangesWalltimeMemoryAndInputs(t *testing.T) {
 	u.run(2, "retry", "1", "--refresh-inputs").says(`"sweep" has changed`)
 	u.write("app.yaml", app)
 	rows := u.settled(decode[api.Status](u.run(0, "retry", "1", "--refresh-inputs", "--json")))
-	if u.holds("out/tasks/2/stdout", "mended\n"); rows[0].Attempts != 1 {
+	u.holds("out/tasks/2/stdout", "mended\n")
+	if rows[0].Attempts != 1 {
 		t.Errorf("got %+v", rows)
 	}
 }

@@ -148,7 +148,8 @@ func TestEveryStoredFormatOpensWholeAndItsAPIHolds(t *testing.T) {
 				open := func() fixture {
 					folder, err := filepath.Abs(fmt.Sprintf("testdata/format-%d/%s", format, database))
 					f := fixture{user: newUser(t), folder: folder}
-					if f.must(err); database == "mariadb" {
+					f.must(err)
+					if database == "mariadb" {
 						f.dsn = mysqltest.Database(t)
 					}
 					return f

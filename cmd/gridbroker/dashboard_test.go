@@ -58,7 +58,8 @@ func (v *visitor) send(method, path string, header http.Header, body io.Reader, 
 	v.must(err)
 	defer answer.Body.Close()
 	page, err := io.ReadAll(answer.Body)
-	if v.must(err); answer.StatusCode != want {
+	v.must(err)
+	if answer.StatusCode != want {
 		v.Errorf("%s %s: %d, want %d\n%s", method, path, answer.StatusCode, want, page)
 	}
 	return string(page)

@@ -68,7 +68,8 @@ script: |
 func (s *site) checkFewJobs() {
 	s.Helper()
 	jobs := s.jobs(s)
-	if s.Logf("60 tasks took %d batch jobs on %s", len(jobs), s.name); len(jobs) > 16 || len(jobs) == 0 && s.submitter != "" {
+	s.Logf("60 tasks took %d batch jobs on %s", len(jobs), s.name)
+	if len(jobs) > 16 || len(jobs) == 0 && s.submitter != "" {
 		s.Errorf("want 1 to 16: %+v", jobs)
 	}
 }

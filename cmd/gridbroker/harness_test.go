@@ -244,7 +244,8 @@ func (u *user) settled(status api.Status) (rows []row) {
 	for line := range strings.Lines(u.read("out/results.jsonl")) {
 		var r row
 		u.must(json.Unmarshal([]byte(line), &r))
-		if rows, cost = append(rows, r), cost+r.Cost; r.Index != len(rows) {
+		rows, cost = append(rows, r), cost+r.Cost
+		if r.Index != len(rows) {
 			u.Fatalf("row %d has index %d", len(rows), r.Index)
 		}
 		if r.State == api.TaskDone {

@@ -52,7 +52,8 @@ func (g gang) ran(name string) (seconds float64) {
 	for line := range strings.Lines(g.read("ticks")) {
 		if text, own := strings.CutPrefix(strings.TrimSpace(line), name+" "); own {
 			at, err := strconv.ParseFloat(text, 64)
-			if g.must(err); at-last < g.quantum.Seconds()/2 {
+			g.must(err)
+			if at-last < g.quantum.Seconds()/2 {
 				seconds += at - last
 			}
 			last = at
@@ -88,7 +89,8 @@ func TestTwoApplicationsShareACoreInTurnsAndPayForTheirOwn(t *testing.T) {
 	for i, name := range []string{"1", "2"} {
 		// Each is charged for no less than its own ticks span, and for none of the time that the other's do.
 		own, others := g.ran(name), g.ran("1")+g.ran("2")-g.ran(name)
-		if t.Logf("%s ticked for %.2f s of %s, and paid for %.2f s", name, own, all, spent[i]); spent[i] < 0.9*own || spent[i] > all.Seconds()-others {
+		t.Logf("%s ticked for %.2f s of %s, and paid for %.2f s", name, own, all, spent[i])
+		if spent[i] < 0.9*own || spent[i] > all.Seconds()-others {
 			t.Errorf("the charge of %s is not for its own time", name)
 		}
 	}

@@ -28,7 +28,8 @@ func (u *user) serve(flags ...string) *served {
 	s := &served{command: u.start(append([]string{"serve", "--json", "--listen", "127.0.0.1:0"}, flags...)...)}
 	var listening struct{ URL string }
 	u.waitFor("the broker's address", func() bool { return json.Unmarshal([]byte(s.stdout.String()), &listening) == nil })
-	if s.url = listening.URL; s.url == "" {
+	s.url = listening.URL
+	if s.url == "" {
 		u.Fatalf("serve does not start:\n%s", s.output())
 	}
 	return s
@@ -83,7 +84,8 @@ func TestAnAccountPaysForItsRunAndSeesNoOther(t *testing.T) {
 	ada, bob := broker.member("lab-a"), broker.member("lab-b")
 	ada.write("data", strings.Repeat("x", 100_000))
 	status := decode[api.Status](ada.runShared("command: cp data copy\ninputs: [data]\noutputs: [copy]\nsweep: {n: 1..4}\n").exits(0))
-	if ada.settled(status); ada.read("out/tasks/4/copy") != ada.read("data") {
+	ada.settled(status)
+	if ada.read("out/tasks/4/copy") != ada.read("data") {
 		t.Error("the output differs from the input")
 	}
 	statement := decode[api.StatementPage](ada.run(0, "account", "statement", "--json"))

@@ -100,7 +100,8 @@ func (g gantt) windows(from float64, width int, closed, open []window) (_, _ []w
 			top := &open[len(open)-1]
 			ended := min(top.slots, height-slots)
 			closed, height = append(closed, window{ended, top.start, time}), height-ended
-			if top.slots -= ended; top.slots == 0 {
+			top.slots -= ended
+			if top.slots == 0 {
 				open = open[:len(open)-1]
 			}
 		}

@@ -38,7 +38,8 @@ func (g *genome) Evaluate() (float64, error) {
 func (g *genome) decode() {
 	placed := 0
 	g.schedule = g.build(g.order, func(stage int, release float64) *placement {
-		if placed++; placed <= g.intact {
+		placed++
+		if placed <= g.intact {
 			return g.schedule.stages[stage]
 		}
 		c := &g.choices[stage]

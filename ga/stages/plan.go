@@ -42,7 +42,8 @@ type StagePlan struct {
 func (p *planner) plan(s *schedule, goal ga.Goal) Plan {
 	plan := Plan{Cost: s.cost, Makespan: s.end, Feasible: keeps(goal, s.outcome)}
 	value, bound := p.bound(goal, s.outcome)
-	if plan.Bound = bound; bound > 0 && value > bound {
+	plan.Bound = bound
+	if bound > 0 && value > bound {
 		plan.Gap = value/bound - 1
 	}
 	for _, placed := range s.stages {

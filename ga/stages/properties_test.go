@@ -241,7 +241,8 @@ func TestBoundsAndPlansAgainstTheOptimum(t *testing.T) {
 		hasty := ga.Goal{Objective: ga.Time, Deadline: never, Budget: heft.Cost * (1 + rng.Float64()/4)}
 		leastCost, leastEnd, leastOfAll := never, never, never
 		enumerate(graph, func(cost, end float64) {
-			if leastOfAll = min(leastOfAll, end); end <= thrifty.Deadline {
+			leastOfAll = min(leastOfAll, end)
+			if end <= thrifty.Deadline {
 				leastCost = min(leastCost, cost)
 			}
 			if cost <= hasty.Budget {

@@ -30,7 +30,8 @@ func (s *search) thriftySeeds(earliest *schedule) []*genome {
 	paced := func(horizon float64, c choice) *genome {
 		g := s.seed(earliest.order, func(stage int) choice {
 			// Each stage is as far along its longest chain as it was.
-			if c.due = horizon; tails[stage] > 0 {
+			c.due = horizon
+			if tails[stage] > 0 {
 				end := earliest.stages[stage].end
 				c.due *= end / (end + tails[stage])
 			}

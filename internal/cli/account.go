@@ -151,7 +151,8 @@ func (c *cli) statement(ctx context.Context, names []string, asCSV bool) error {
 		for pick := (client.StatementQuery{}); ; {
 			page, err := broker.Statement(ctx, names[0], pick)
 			whole.Account, whole.Entries = page.Account, append(whole.Entries, page.Entries...)
-			if pick.After = page.Next; err != nil || page.Next == 0 {
+			pick.After = page.Next
+			if err != nil || page.Next == 0 {
 				return whole, err
 			}
 		}

@@ -56,7 +56,8 @@ func (c *cli) hold(ctx context.Context, buy bool) (err error) {
 
 func (c *cli) release() error {
 	held := c.held
-	if c.held = nil; held == nil {
+	c.held = nil
+	if held == nil {
 		return nil
 	}
 	return held.Close()

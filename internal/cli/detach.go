@@ -49,7 +49,8 @@ func (c *cli) startInBackground(ctx context.Context) error {
 	if err = errors.Join(stdoutErr, stderrErr); err == nil {
 		err = child.Start()
 	}
-	if tell.Close(); err != nil {
+	tell.Close()
+	if err != nil {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { _ = child.Process.Signal(os.Interrupt) })()
@@ -60,7 +61,8 @@ func (c *cli) startInBackground(ctx context.Context) error {
 	if count, _ := submitted.Read(make([]byte, 1)); count == 1 {
 		return nil
 	}
-	if err = child.Wait(); child.ProcessState.ExitCode() > 0 {
+	err = child.Wait()
+	if child.ProcessState.ExitCode() > 0 {
 		return toldError{&exitError{child.ProcessState.ExitCode(), err}}
 	}
 	return err

@@ -55,7 +55,8 @@ func (c *cli) fetch(ctx context.Context, id, out string) error {
 // resultsFolder gives a folder that can take the results, and says whether the application is
 // the caller's own. If not, its remembered folder is passed over: nobody chooses where an admin writes.
 func (c *cli) resultsFolder(ctx context.Context, broker *client.Client, out string, status api.Status) (folder string, mine bool, err error) {
-	if mine = !c.shared; c.shared {
+	mine = !c.shared
+	if c.shared {
 		caller, err := broker.Caller(ctx)
 		if err != nil {
 			return "", false, err

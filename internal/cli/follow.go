@@ -43,7 +43,8 @@ func (c *cli) showProgress(ctx context.Context, status api.Status, quickest time
 		} else if waited := c.now().Sub(lastGoing); waited > settlePatience || waited > settleQuickly && status.SilentLeases == status.OpenLeases {
 			break
 		}
-		if progress.Show(status, c.now()); warnings.isNew(ctx, status) {
+		progress.Show(status, c.now())
+		if warnings.isNew(ctx, status) {
 			progress.Warn(status.Warning.Message, c.now())
 		}
 		if err := sleep(ctx, max(min(c.now().Sub(began)/100, slowestPoll), quickest)); err != nil {

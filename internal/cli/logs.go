@@ -152,7 +152,8 @@ func (c *cli) printNewLogs(ctx context.Context, status api.Status, query logQuer
 				return err
 			}
 		}
-		if after = batch.next; after == 0 || after >= query.last {
+		after = batch.next
+		if after == 0 || after >= query.last {
 			return nil
 		}
 	}

@@ -48,7 +48,8 @@ func TestPagerNeverHoldsTheBrokerAndMayQuit(t *testing.T) {
 	for _, line := range []string{"logs 7", "logs 7 1", "logs 7 --json", "status", "receipt 7", "quote app.yaml"} {
 		b, writes := newBroker(t), 0
 		pager := writerFunc(func([]byte) (int, error) {
-			if writes++; b.isOpen {
+			writes++
+			if b.isOpen {
 				t.Errorf("%q writes while the broker is open", line)
 			}
 			return 0, syscall.EPIPE

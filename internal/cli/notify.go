@@ -39,7 +39,8 @@ func (w warnings) isNew(ctx context.Context, status api.Status) bool {
 	if status.Warning == nil || w.told[status.ID] {
 		return false
 	}
-	if w.told[status.ID] = true; w.settings.notify != "" {
+	w.told[status.ID] = true
+	if w.settings.notify != "" {
 		if err := w.notify(ctx, status); err != nil {
 			w.notef("warning: --notify failed: %v", err)
 		}

@@ -56,7 +56,8 @@ func (c *cli) predictEval(ctx context.Context, path string) error {
 		key, label string
 		accuracy.Score
 	}{{"instances", "instances", scores.Instances}, {"last_two", "mean of the last two", scores.LastTwo}, {"user", "user's request", scores.User}} {
-		if document.Predictors[p.key] = (scoreDocument{}); len(jobs) > 0 {
+		document.Predictors[p.key] = (scoreDocument{})
+		if len(jobs) > 0 {
 			document.Predictors[p.key] = scoreDocument{&p.MAE, &p.Accuracy, &p.Coverage}
 		}
 		rows = append(rows, []string{p.label, fmt.Sprintf("%.0f s", p.MAE), fmt.Sprintf("%.3f", p.Accuracy), fmt.Sprintf("%.1f%%", 100*p.Coverage)})

@@ -53,7 +53,8 @@ func (f retryFlags) parse() (revision api.Revision, err error) {
 	}
 	if f.walltime != "" {
 		walltime, err := units.ParseDuration(f.walltime)
-		if revision.Walltime = units.Seconds(walltime); err != nil || walltime == 0 {
+		revision.Walltime = units.Seconds(walltime)
+		if err != nil || walltime == 0 {
 			return revision, usagef("--walltime: %w", cmp.Or(err, errors.New("give more than none")))
 		}
 	}
@@ -71,7 +72,8 @@ func (c *cli) retry(ctx context.Context, id, out string, flags retryFlags) error
 			c.notef("%s", display.NothingToRetry(status, true))
 			return resumeUnlessOver(steady, broker, status, how)
 		}
-		if how.Revision = revision; flags.refreshInputs {
+		how.Revision = revision
+		if flags.refreshInputs {
 			if how.Refreshed, err = c.refreshInputs(ctx, broker, status); err != nil {
 				return status, err
 			}

@@ -104,7 +104,8 @@ func (s *settings) load(cmd *cobra.Command) error {
 		class:    source.GetString("class"),
 	}
 	s.notify = source.GetString("notify")
-	if s.state = source.GetString("state"); s.state != "" {
+	s.state = source.GetString("state")
+	if s.state != "" {
 		return nil
 	}
 	s.stateIsDefault = true
@@ -129,7 +130,8 @@ func settingSources(cmd *cobra.Command) (*viper.Viper, error) {
 		}
 	}
 	source.SetDefault("insecure", false)
-	if source.SetDefault("log-level", "error"); isDaemon(cmd) {
+	source.SetDefault("log-level", "error")
+	if isDaemon(cmd) {
 		source.SetDefault("log-level", "info")
 	}
 	config, err := readConfig(source.GetString("config"))

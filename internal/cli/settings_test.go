@@ -11,7 +11,8 @@ func TestFlagBeatsVariableBeatsConfigBeatsDefault(t *testing.T) {
 	home := os.Getenv("HOME")
 	wantState := func(line, want string) {
 		t.Helper()
-		if b.run(t, 0, line); b.state != want {
+		b.run(t, 0, line)
+		if b.state != want {
 			t.Errorf("the state is %q, want %q", b.state, want)
 		}
 	}

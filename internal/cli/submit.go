@@ -38,7 +38,8 @@ func (c *cli) submit(ctx context.Context, args applicationArgs, out, key string)
 	}
 	// Under a key of the user's this may be a repeat, which has its folder and its money already.
 	repeatable := key != ""
-	if request.submission.Key = key; out != "" && repeatable {
+	request.submission.Key = key
+	if out != "" && repeatable {
 		request.submission.Out, err = outFolder(out, api.Status{})
 	} else if out != "" {
 		request.submission.Out, err = checkNewOut(out)

@@ -66,7 +66,8 @@ func (t *tenant) open(ctx context.Context, buy bool) (err error) {
 
 func (t *tenant) close() error {
 	opened := t.opened
-	if t.opened, t.buying = nil, false; opened == nil {
+	t.opened, t.buying = nil, false
+	if opened == nil {
 		return nil
 	}
 	return opened.Close()
@@ -97,7 +98,8 @@ func (t *tenant) atRest(ctx context.Context) bool {
 		if err != nil || slices.ContainsFunc(page.Applications, func(s api.Status) bool { return !s.AtRest() && !s.Paused }) {
 			return false
 		}
-		if query.After = page.Next; page.Next == "" {
+		query.After = page.Next
+		if page.Next == "" {
 			return true
 		}
 	}

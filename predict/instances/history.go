@@ -48,7 +48,8 @@ func neighbours(x *instance, u *user, crowd []instance, visit func(n *instance, 
 		if n.end > x.submit {
 			continue
 		}
-		if rank++; rank > recentVoters {
+		rank++
+		if rank > recentVoters {
 			if !x.sameShape(n) && (n.request != x.request || similar >= similarVoters/3) {
 				continue
 			}

@@ -33,7 +33,8 @@ type siteCosts [circumstanceCount]learned
 
 func (l *learned) step(gradient *features, scale, rate float32) {
 	for k, g := range gradient {
-		if g *= scale; g != 0 {
+		g *= scale
+		if g != 0 {
 			l.squares[k] += g*g - l.squares[k]*forgetting
 			l.costs[k] -= rate * g / float32(math.Sqrt(float64(l.squares[k]+damping)))
 		}

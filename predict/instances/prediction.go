@@ -78,7 +78,8 @@ func (p Prediction) Quantile(share float64) time.Duration {
 		level = p.level - (coverage-level)/(coverage-0.5)*(p.level-0.5)
 	}
 	for _, s := range p.steps {
-		if level -= s.weight; level <= 0 {
+		level -= s.weight
+		if level <= 0 {
 			return s.runtime
 		}
 	}

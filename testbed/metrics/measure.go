@@ -95,7 +95,8 @@ func (t *totals) add(r *replay.Result) {
 	t.runOverRequest += run / r.Job.Request.Seconds()
 
 	work := run * float64(r.Job.Cores)
-	if t.work += work; r.Killed {
+	t.work += work
+	if r.Killed {
 		t.killed++
 	} else {
 		t.usefulWork += work

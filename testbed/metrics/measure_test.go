@@ -48,7 +48,8 @@ func TestEveryMetricOfASmallSchedule(t *testing.T) {
 		"load_balance": 910.0 / 3 / 500, "memory_per_core": 1 << 20, "mean_spread": (4.0/3 + 2 + 1.6) / 3,
 		"link_contention": 560.0 / 555, "revenue": 9.1,
 	}
-	if wantFigures(t, summary, want); len(want) != len(summary) {
+	wantFigures(t, summary, want)
+	if len(want) != len(summary) {
 		t.Errorf("%d of %d metrics are checked", len(want), len(summary))
 	}
 }
@@ -92,7 +93,8 @@ func TestSweepsAgreeWithCountingEachSecond(t *testing.T) {
 		for second, sample := range UtilizationOverTime(results, cores, seconds) {
 			now, busy, waiting := first+time.Duration(second)*time.Second, 0, false
 			for _, r := range results {
-				if waiting = waiting || r.Job.Submit <= now && now < r.Start; r.Start <= now && now < r.End {
+				waiting = waiting || r.Job.Submit <= now && now < r.Start
+				if r.Start <= now && now < r.End {
 					busy += r.Job.Cores
 				}
 			}

@@ -32,7 +32,8 @@ func newPredictions(jobs []workload.Job) *predictions {
 func (p *predictions) ask(job int) oar.Job {
 	asked := oar.Job{Cores: p.jobs[job].Cores, Walltime: p.jobs[job].Request, Limit: p.jobs[job].Request}
 	prediction, known := p.predictor.Submit(p.submission(job))
-	if p.tickets[job] = prediction.Ticket; known {
+	p.tickets[job] = prediction.Ticket
+	if known {
 		// Logs count in seconds, and so a pass falls on no fraction of one.
 		asked.Walltime = min(max(prediction.Quantile(bookedQuantile).Round(time.Second), time.Second), asked.Walltime)
 	}

@@ -35,7 +35,8 @@ func TestRealLogsLoad(t *testing.T) {
 		"formats/batsim-paper-seed1.json.gz":      {32, 800},
 	} {
 		w := loadData(t, name)
-		if checkReplayable(t, w); w.Cores != want.cores || len(w.Jobs) != want.jobs {
+		checkReplayable(t, w)
+		if w.Cores != want.cores || len(w.Jobs) != want.jobs {
 			t.Errorf("%s has %d cores and %d jobs, want %+v", name, w.Cores, len(w.Jobs), want)
 		}
 	}
@@ -108,7 +109,8 @@ func TestTheGeneratorAgreesWithTheModelsOwnOutput(t *testing.T) {
 		{"gap between arrivals", reference.Jobs, 0.05, func(jobs []Job, i int) float64 { return (jobs[i].Submit - jobs[max(i-1, 0)].Submit).Seconds() }},
 	} {
 		got := distance(c.jobs, generated.Jobs, c.measure)
-		if t.Logf("%s: %.3f at a load of %.2f", c.name, got, load); got > c.limit {
+		t.Logf("%s: %.3f at a load of %.2f", c.name, got, load)
+		if got > c.limit {
 			t.Errorf("the distance of %s is above %v", c.name, c.limit)
 		}
 	}

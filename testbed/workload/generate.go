@@ -74,7 +74,8 @@ func (m Model) check() error {
 func estimate(run time.Duration, random *rand.Rand) (request time.Duration) {
 	wanted := time.Duration(float64(run) * math.Pow(maxCaution, random.Float64()))
 	for _, minutes := range [...]time.Duration{1, 5, 10, 15, 30, 60, 2 * 60, 4 * 60, 8 * 60, 12 * 60, 18 * 60, 24 * 60, 36 * 60, 48 * 60} {
-		if request = minutes * time.Minute; request >= wanted {
+		request = minutes * time.Minute
+		if request >= wanted {
 			break
 		}
 	}

@@ -23,7 +23,8 @@ func TestGeneratedJobsFitAndOfferTheLoad(t *testing.T) {
 		checkReplayable(t, w)
 		var work float64
 		for _, job := range w.Jobs {
-			if work += float64(job.Cores) * job.Run.Seconds(); job.Request < job.Run {
+			work += float64(job.Cores) * job.Run.Seconds()
+			if job.Request < job.Run {
 				r.Fatalf("%+v would be killed", job)
 			}
 		}

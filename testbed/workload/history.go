@@ -90,7 +90,8 @@ func (h *History) record(jobs []pastJob) {
 	if len(jobs) > 0 {
 		h.start = time.Unix(jobs[0].submit, 0)
 	}
-	if h.CoresGuessed = h.Cores == 0; h.CoresGuessed {
+	h.CoresGuessed = h.Cores == 0
+	if h.CoresGuessed {
 		h.Cores = peakCores(jobs)
 	}
 }

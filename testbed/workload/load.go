@@ -108,7 +108,8 @@ func (w *Workload) add(job Job) error {
 
 // fitTo drops the jobs that are wider than the machine. With no cores, the widest job is the machine.
 func (w *Workload) fitTo(cores int) {
-	if w.Cores, w.CoresGuessed = cores, cores == 0; w.CoresGuessed {
+	w.Cores, w.CoresGuessed = cores, cores == 0
+	if w.CoresGuessed {
 		w.Cores = 1
 		for _, job := range w.Jobs {
 			w.Cores = max(w.Cores, job.Cores)

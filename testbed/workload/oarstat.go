@@ -85,7 +85,8 @@ func decodeOarstat(s source) (dump oarGantt, err error) {
 	}
 	var shape struct{ Jobs, Profiles *struct{} }
 	// An error of syntax is met again below.
-	if _ = json.Unmarshal(text.content, &shape); shape.Profiles != nil {
+	_ = json.Unmarshal(text.content, &shape)
+	if shape.Profiles != nil {
 		return dump, s.errorf("this is a Batsim workload, which `gridbroker sim replay` reads as it is")
 	}
 	if shape.Jobs != nil {

@@ -82,7 +82,8 @@ func (c sacctColumns) read(cells []string) (sacctEntry, error) {
 		user: strings.Clone(row.text(c.user)), program: strings.Clone(row.text(c.program)), queue: strings.Clone(row.text(c.queue)),
 	}
 	// Elapsed leaves out suspensions, and is not misled when the clocks change.
-	if job.run = time.Duration(max(end-job.start, 0)) * time.Second; row.text(c.elapsed) != "" {
+	job.run = time.Duration(max(end-job.start, 0)) * time.Second
+	if row.text(c.elapsed) != "" {
 		job.run = row.duration(c.elapsed, time.Second)
 	}
 	if job.submit == 0 {
@@ -170,7 +171,8 @@ func (r *sacctRow) count(column sacctColumn) int {
 		text, factor = short, 1024
 	}
 	value, err := strconv.ParseFloat(text, 64)
-	if value *= factor; err != nil || !(value >= 0 && value <= maxCores) || factor == 1 && strings.Contains(text, ".") {
+	value *= factor
+	if err != nil || !(value >= 0 && value <= maxCores) || factor == 1 && strings.Contains(text, ".") {
 		r.refuse(column, fmt.Sprintf("a whole number up to %d", maxCores))
 		return 0
 	}

@@ -81,7 +81,8 @@ type limited struct {
 
 func (l *limited) Read(buffer []byte) (int, error) {
 	n, err := l.content.Read(buffer)
-	if l.left -= units.Bytes(n); l.left < 0 {
+	l.left -= units.Bytes(n)
+	if l.left < 0 {
 		return n, tooLarge(maxText)
 	}
 	if err == io.ErrUnexpectedEOF {

@@ -152,7 +152,8 @@ func (p Problem) balance(k *kernel, weights []float64, sharpness int, horizon fl
 	}
 	k.scales, k.reweighed, settled = scales, trends, true
 	for i, scale := range scales {
-		if k.reweighed[i] = 1; scale != 1 {
+		k.reweighed[i] = 1
+		if scale != 1 {
 			k.reweighed[i] = math.Exp(-math.Log(scale) / float64(int(1)<<sharpness))
 			weights[i] = max(p.Pools[i].Price, weights[i]*k.reweighed[i])
 			settled = settled && (loads[i] == 0 || worths[i] == 0 || 1/little < scale && scale < little)

@@ -128,7 +128,8 @@ func (p Problem) guess() []float64 {
 	}
 	weights := make([]float64, len(p.Pools))
 	for i, pool := range p.Pools {
-		if weights[i] = max(pool.Price, dearest*speeds[i]); len(pool.Groups) == 0 {
+		weights[i] = max(pool.Price, dearest*speeds[i])
+		if len(pool.Groups) == 0 {
 			weights[i] = math.Inf(1)
 		}
 	}

@@ -46,7 +46,8 @@ type Aim struct {
 // so, and leaves the tasks on the slots of the best plan that it saw.
 func (b *Board) Walk(aim Aim, steps int, seed uint64, stop func() bool) (found bool) {
 	w := newWalker(b, aim, seed)
-	if w.check(); !w.weigh() {
+	w.check()
+	if !w.weigh() {
 		return w.found
 	}
 	w.choose()
@@ -54,7 +55,8 @@ func (b *Board) Walk(aim Aim, steps int, seed uint64, stop func() bool) (found b
 	const stepsPerPoll = 2048
 	for step, polled := 0, 0; step < steps && len(w.movable) > 0; step += period {
 		if step >= polled+stepsPerPoll {
-			if polled = step; stop() {
+			polled = step
+			if stop() {
 				break
 			}
 		}

@@ -72,7 +72,8 @@ func (w *walker) weigh() bool {
 func (w *walker) weights() []float64 {
 	weights := make([]float64, len(w.pools))
 	for i, p := range w.board.Pools {
-		if weights[i] = p.Surcharge + w.thrift*p.Price; w.pools[i].slots == 0 {
+		weights[i] = p.Surcharge + w.thrift*p.Price
+		if w.pools[i].slots == 0 {
 			weights[i] = math.Inf(1)
 		}
 	}

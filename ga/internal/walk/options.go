@@ -17,14 +17,16 @@ func (w *walker) choose() {
 		for pool, time := range given.Times {
 			if time*weights[pool] <= limit && int32(pool) != own {
 				// Past the most, a fair sample is kept.
-				if seen++; seen <= mostOptions {
+				seen++
+				if seen <= mostOptions {
 					w.options = append(w.options, option{time, int32(pool)})
 				} else if at := 1 + w.below(seen-1); at < mostOptions {
 					w.options[int(t.first)+at] = option{time, int32(pool)}
 				}
 			}
 		}
-		if t.last = int32(len(w.options)); seen > 1 || w.pools[own].slots > 1 {
+		t.last = int32(len(w.options))
+		if seen > 1 || w.pools[own].slots > 1 {
 			s := &w.slots[t.slot]
 			t.place, s.movable = int32(len(s.movable)), append(s.movable, int32(i))
 			w.movable = append(w.movable, int32(i))

@@ -29,7 +29,8 @@ func (w *walker) step() {
 	for ok {
 		change += w.shift(w.tasks[next.task].slot, next.to, w.tasks[next.task].time, next.time)
 		chain[length] = next
-		if length++; change <= bestChange {
+		length++
+		if change <= bestChange {
 			best, bestChange = length, change
 		}
 		to := &w.slots[next.to]
@@ -61,7 +62,8 @@ func (w *walker) propose() (m move, ok bool) {
 	p := &w.pools[o.pool]
 	if p.slots > 1 {
 		a, b := p.first+int32(w.below(int(p.slots))), p.first+int32(w.below(int(p.slots)))
-		if p.door = a; w.slots[b].end < w.slots[a].end && w.below(2) == 0 {
+		p.door = a
+		if w.slots[b].end < w.slots[a].end && w.below(2) == 0 {
 			p.door = b
 		}
 	}

@@ -81,7 +81,8 @@ func newWalker(b *Board, aim Aim, seed uint64) *walker {
 		w.tasks[i] = task{time: t.Times[s.pool], slot: int32(t.Slot)}
 		s.end += t.Times[s.pool]
 		w.running += t.Times[s.pool] * b.Pools[s.pool].Price
-		if s.tasks++; s.tasks == 1 {
+		s.tasks++
+		if s.tasks == 1 {
 			w.fees += b.Slots[t.Slot].Fee
 		}
 	}

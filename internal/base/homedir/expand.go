@@ -17,7 +17,8 @@ func Expand(path string) string {
 
 // Resolve gives the absolute form of a path that was written in a file of folder.
 func Resolve(folder, path string) (string, error) {
-	switch path = Expand(path); {
+	path = Expand(path)
+	switch {
 	case strings.HasPrefix(path, "~/"):
 		return "", fmt.Errorf("%.80q is in the home folder, but $HOME is not set", path)
 	case filepath.IsAbs(path):

@@ -29,7 +29,8 @@ func (c *Core) applyEvents(now time.Time, l *lease, events []wire.Event) {
 		}
 		switch handout := &l.Assignments[at]; {
 		case event.Kind == wire.EventStarted:
-			if handout.Since = min(max(event.At, 1), l.Paid); event.Ticket == l.Withheld+1 {
+			handout.Since = min(max(event.At, 1), l.Paid)
+			if event.Ticket == l.Withheld+1 {
 				l.site.startups.note(now, l.Cluster, handout.Since)
 			}
 		case !handout.running():

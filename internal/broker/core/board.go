@@ -90,10 +90,12 @@ func (l *Lease) Ended() time.Time {
 
 // span gives when an open lease started and should end, by its plan or else by its paid time.
 func (l *lease) span(now time.Time) (start, end time.Time) {
-	if start = l.Started; !l.started() {
+	start = l.Started
+	if !l.started() {
 		start = now.Add(max(cmp.Or(l.Reserved, l.expectedStart).Sub(now), 0))
 	}
-	if end = start.Add(l.limit()); l.expectedEnd.After(now) && l.expectedEnd.After(start) {
+	end = start.Add(l.limit())
+	if l.expectedEnd.After(now) && l.expectedEnd.After(start) {
 		end = earlier(end, l.expectedEnd)
 	}
 	return start, end

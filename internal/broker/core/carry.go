@@ -73,7 +73,8 @@ func (c *Core) NextGathering(now time.Time) *Gathering {
 			case s.each.due.Len() > 0 && s.each.free(now):
 				s.each.request = &Gathering{Application: app.ID, stage: s, From: []Stage{*s.each.source.Stage}}
 				for task := range s.each.due.All() {
-					if s.each.request.Tasks = append(s.each.request.Tasks, task); len(s.each.request.Tasks) == tasksPerGathering {
+					s.each.request.Tasks = append(s.each.request.Tasks, task)
+					if len(s.each.request.Tasks) == tasksPerGathering {
 						break
 					}
 				}

@@ -32,7 +32,8 @@ func (c *Core) Clean(pick Cleaning) (picked, kept []Application, _ error) {
 		old := app.stages == nil && app.Outcome != api.OutOfBudget && app.Ended.Before(pick.Before) && (pick.Account == "" || app.Account == pick.Account)
 		switch {
 		case slices.Contains(pick.IDs, app.ID), len(pick.IDs) == 0 && old:
-			if picked = append(picked, app.Application); !pick.DryRun && !app.Cleaned {
+			picked = append(picked, app.Application)
+			if !pick.DryRun && !app.Cleaned {
 				app.Cleaned = true
 				c.saveApplication(app)
 			}

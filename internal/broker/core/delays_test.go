@@ -34,7 +34,8 @@ func TestAClusterThatWasShunnedStartsAfresh(t *testing.T) {
 		d.note(now, "c", hours*time.Hour)
 	}
 	now = now.Add(10 * time.Hour)
-	if d.note(now, "c", 0); d.expect(now, "c") != 0 {
+	d.note(now, "c", 0)
+	if d.expect(now, "c") != 0 {
 		t.Errorf("a lease started at once, and the next is to wait %v", d.expect(now, "c"))
 	}
 }

@@ -53,7 +53,8 @@ func align(stages []*stage) {
 			if _, supplied := s.each.supplies[task]; supplied {
 				continue
 			}
-			if s.hearOf(task); s.waiting.Has(task) {
+			s.hearOf(task)
+			if s.waiting.Has(task) {
 				s.waiting.Remove(task)
 				s.each.blocked.Add(task)
 			}
@@ -103,7 +104,8 @@ func (s *stage) release(tasks []int, carried Carried) {
 			s.waiting.Add(task)
 		}
 	}
-	if s.app.plan.upset(soon); len(s.leases()) == 0 {
+	s.app.plan.upset(soon)
+	if len(s.leases()) == 0 {
 		s.app.plan.stale = true
 	}
 }

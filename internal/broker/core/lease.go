@@ -80,7 +80,8 @@ func (l *lease) running() (count int) {
 func (l *lease) runningTasks(yield func(task int) bool) {
 	for i, free := 0, l.Slots; i < len(l.Assignments) && free > 0 && l.started(); i++ {
 		if l.Assignments[i].running() {
-			if free--; !yield(l.Assignments[i].Task) {
+			free--
+			if !yield(l.Assignments[i].Task) {
 				return
 			}
 		}

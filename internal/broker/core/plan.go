@@ -82,10 +82,12 @@ func (c *Core) Commit(now time.Time, request *PlanRequest, proposal planning.Pro
 		return
 	}
 	app.plan.adopt(now, request, proposal)
-	if c.firmUp(now, request, proposal.Outlook); !app.buying() {
+	c.firmUp(now, request, proposal.Outlook)
+	if !app.buying() {
 		return
 	}
-	if c.withdrawBids(app); proposal.Resume > 0 {
+	c.withdrawBids(app)
+	if proposal.Resume > 0 {
 		for _, l := range app.leases {
 			c.close(l)
 		}
@@ -101,7 +103,8 @@ func (c *Core) Commit(now time.Time, request *PlanRequest, proposal planning.Pro
 			for j, l := range request.leases[i] {
 				c.allot(request.Snapshot.Now, l, part.Shares[j], request.idle[l])
 			}
-			if s.keepModel(request.Snapshot.Now, part.Model); proposal.Displaces {
+			s.keepModel(request.Snapshot.Now, part.Model)
+			if proposal.Displaces {
 				c.makeRoom(now, app, part.Purchases)
 			}
 			c.purchase(now, s, part.Purchases, unchanged)
@@ -119,7 +122,8 @@ func (c *Core) Commit(now time.Time, request *PlanRequest, proposal planning.Pro
 func (c *Core) runOutOfMoney(now time.Time, app *application) {
 	const tooLittle = "cannot buy a lease long enough for one more task"
 	purse := c.purse(app)
-	switch app.NeedsGrant = purse.byBalance; {
+	app.NeedsGrant = purse.byBalance
+	switch {
 	case !purse.byBalance:
 		c.end(now, app, api.OutOfBudget, fmt.Sprintf("the %s credits that are left %s", purse.free, tooLittle))
 	case !c.awaitsRefill(app.Account).IsZero():
@@ -149,7 +153,8 @@ func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Prop
 			p.warning = warn(app, from, outlook)
 		}
 	}
-	if p.life = min(p.life, longestPlanLife); !proposal.Unsupplied {
+	p.life = min(p.life, longestPlanLife)
+	if !proposal.Unsupplied {
 		p.due = now.Add(max(p.life, shortestPlanLife))
 	} else {
 		p.due = now.Add(max(p.life/4, shortestPlanLife))

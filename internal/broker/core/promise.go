@@ -25,7 +25,8 @@ func (c *Core) shares(app *application) bool { return c.Serving && app.Grid == S
 func (a *Application) takeQuote(quote api.Quote) {
 	a.Admission = quote.Admission
 	at := slices.IndexFunc(quote.Plans, func(plan api.Plan) bool { return plan.Chosen })
-	if a.Doubted = at < 0 && len(quote.Plans) > 0 && quote.Basis != api.BasisSimilar; len(quote.Plans) == 0 {
+	a.Doubted = at < 0 && len(quote.Plans) > 0 && quote.Basis != api.BasisSimilar
+	if len(quote.Plans) == 0 {
 		return
 	}
 	plan := quote.Plans[max(at, 0)]
@@ -113,7 +114,8 @@ func (c *Core) trust(account market.Account) planning.Trust {
 		for i := range app.Stages {
 			if s := &app.Stages[i]; s.Estimate >= shortest && s.Done > 0 && s.measured() {
 				miss := math.Log(max(s.Worked, 0.001) / float64(s.Done) / s.Estimate.Seconds())
-				if all = append(all, miss); app.Account == account {
+				all = append(all, miss)
+				if app.Account == account {
 					own = append(own, miss)
 				}
 			}

@@ -51,7 +51,8 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 		return false
 	})
 	for _, l := range s.leases {
-		if c.restock(now, l); !l.Stop {
+		c.restock(now, l)
+		if !l.Stop {
 			c.topUp(now, l)
 		}
 		// After a restart, a lease's terms are whole only once its stage has its inputs again.
@@ -67,7 +68,8 @@ func (c *Core) absorb(now time.Time, l *lease, state *wire.LeaseReport, latest b
 	if latest {
 		c.locate(l, state)
 	}
-	if l.granted = l.granted || state.Reserved || state.Started; l.Lead != 0 && l.hosts == nil {
+	l.granted = l.granted || state.Reserved || state.Started
+	if l.Lead != 0 && l.hosts == nil {
 		l.hosts = state.Hosts[:min(len(state.Hosts), l.Shape.Nodes)]
 	}
 	if state.Started && !l.started() {
@@ -114,7 +116,8 @@ func (c *Core) locate(l *lease, state *wire.LeaseReport) {
 
 // advance moves a lease's clock, but never back or past the paid time: that caps the charge.
 func (c *Core) advance(now time.Time, l *lease, elapsed time.Duration) {
-	if elapsed = min(elapsed, l.Paid); elapsed > l.Elapsed && l.started() {
+	elapsed = min(elapsed, l.Paid)
+	if elapsed > l.Elapsed && l.started() {
 		l.Elapsed, l.ticked = elapsed, now
 		c.saveLease(l)
 	}
@@ -123,10 +126,12 @@ func (c *Core) advance(now time.Time, l *lease, elapsed time.Duration) {
 // noteTurn keeps the time for which a lease is suspended from counting as used. One that
 // was told to stop gets no such time, so a site cannot keep a hold for ever.
 func (c *Core) noteTurn(now time.Time, l *lease, suspended bool) {
-	if l.suspended = suspended && l.started() && !l.Stop; !l.suspended {
+	l.suspended = suspended && l.started() && !l.Stop
+	if !l.suspended {
 		return
 	}
-	if l.ticked = now; !l.TakesTurns {
+	l.ticked = now
+	if !l.TakesTurns {
 		l.TakesTurns = true
 		c.saveLease(l)
 	}

@@ -135,18 +135,21 @@ func (s *site) view(now time.Time, app *application, planned []*stage) planning.
 // appendTaken adds what a lease takes of each of its nodes, and for how long it is expected to, as an application sees it.
 func (l *lease) appendTaken(all []planning.Taken, now time.Time, seenBy *application, work int) []planning.Taken {
 	taken := planning.Taken{Work: work, Use: market.Use{Resources: l.Shape.Resources.Times(l.Slots)}}
-	if taken.Cores = l.Cores / l.Shape.Nodes; !l.Stop && !l.stage.ended() {
+	taken.Cores = l.Cores / l.Shape.Nodes
+	if !l.Stop && !l.stage.ended() {
 		taken.For = max(l.expectedEnd.Sub(now), 0)
 	}
 	// The manager itself ends best effort for any other class.
 	if l.Class == market.BestEffort && seenBy.class() != market.BestEffort {
 		taken.For = 0
 	}
-	if taken.Yields = l.yieldsTo(seenBy); taken.Yields {
+	taken.Yields = l.yieldsTo(seenBy)
+	if taken.Yields {
 		taken.YieldsIn = l.yieldsIn()
 	}
 	for i := range l.Shape.Nodes {
-		if taken.Node = ""; i < len(l.Nodes) {
+		taken.Node = ""
+		if i < len(l.Nodes) {
 			taken.Node = l.Nodes[i]
 		}
 		all = append(all, taken)

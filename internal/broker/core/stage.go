@@ -69,7 +69,8 @@ func newStages(app *application, source StageSource) []*stage {
 		record := &app.Stages[i]
 		history := cmp.Or(source.Past[record.Program], &predict.History{})
 		named[record.Name] = &stage{Stage: record, work: newWork(&all[i].Stage, record.Total, history), app: app, number: i, allowFailed: all[i].AllowFailed, undefined: source.Damage != ""}
-		if stages = append(stages, named[record.Name]); source.Priors != nil {
+		stages = append(stages, named[record.Name])
+		if source.Priors != nil {
 			stages[i].usePriors(source.Priors[i])
 		}
 	}

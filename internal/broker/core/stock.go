@@ -40,7 +40,8 @@ func (c *Core) restock(now time.Time, l *lease) {
 		c.stop(l)
 		return
 	}
-	if c.handOut(now, l, l.fullStock()-len(l.Assignments)); !l.started() {
+	c.handOut(now, l, l.fullStock()-len(l.Assignments))
+	if !l.started() {
 		return
 	}
 	if idle := l.Slots - len(l.Assignments); idle > 0 && stage.waiting.Len() > 0 && !c.KeepsPlans {

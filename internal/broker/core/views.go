@@ -91,7 +91,8 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 			continue
 		}
 		running := l.running()
-		if status.Tasks.Running += running; l.StageName != "" {
+		status.Tasks.Running += running
+		if l.StageName != "" {
 			status.Stages[l.Stage].Tasks.Running += running
 		}
 	}
@@ -175,7 +176,8 @@ func (c *Core) Explain(now time.Time, id ApplicationID) (api.Explanation, error)
 	}
 	explanation.Cores, explanation.MoreLeases = map[string]int{}, max(len(app.leases)-mostLeasesExplained, 0)
 	for _, l := range app.leases {
-		if explanation.Cores[l.site.id.Name] += l.Cores; len(explanation.Leases) == mostLeasesExplained {
+		explanation.Cores[l.site.id.Name] += l.Cores
+		if len(explanation.Leases) == mostLeasesExplained {
 			continue
 		}
 		described := l.Describe()

@@ -122,7 +122,8 @@ func (w *work) evidence() predict.Evidence {
 // usePriors takes what is known from elsewhere. A profile must read the first task, which stands in for any that it cannot.
 func (w *work) usePriors(priors predict.Priors) {
 	profile := priors.Profile
-	if w.priors, w.priors.Profile = priors, nil; profile == nil {
+	w.priors, w.priors.Profile = priors, nil
+	if profile == nil {
 		return
 	}
 	if usual, read := profile(sweep.Values(w.spec.Sweep, 1)); read {

@@ -50,7 +50,8 @@ func (c *Core) makeRoom(now time.Time, app *application, purchases []planning.Pu
 // close takes back a lease's stock, and gives it no more. It ends with its running tasks.
 func (c *Core) close(l *lease) {
 	l.closed, l.quotas, l.Recall = true, nil, l.LastTicket
-	if c.saveLease(l); !l.started() {
+	c.saveLease(l)
+	if !l.started() {
 		c.stop(l)
 	}
 }

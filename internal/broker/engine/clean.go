@@ -53,7 +53,8 @@ func (e *Engine) Clean(ctx context.Context, pick core.Cleaning) (cleaned Cleaned
 		cleaned.Freed, err = cleaned.Freed+size, cmp.Or(err, failure)
 	}
 	for _, app := range picked {
-		if cleaned.Grids = append(cleaned.Grids, app.Grid); !app.Cleaned {
+		cleaned.Grids = append(cleaned.Grids, app.Grid)
+		if !app.Cleaned {
 			cleaned.Applications = append(cleaned.Applications, app.ID.String())
 		}
 		remove(e.Files.Outputs(app.ID.String()), func(fs.FileInfo) bool { return true })

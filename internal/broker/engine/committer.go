@@ -96,7 +96,8 @@ func (m *committer) commit(ctx context.Context) {
 		changes, err := m.core.TakeChanges()
 		if err == nil && !changes.Empty() {
 			began := time.Now()
-			if err = m.Store.Commit(context.WithoutCancel(ctx), now(), changes); m.Committed != nil {
+			err = m.Store.Commit(context.WithoutCancel(ctx), now(), changes)
+			if m.Committed != nil {
 				m.Committed(time.Since(began), len(changes.Attempts), err)
 			}
 		}
@@ -143,7 +144,8 @@ func (m *committer) startPlan(ctx context.Context) {
 		return
 	}
 	asker, request := m.core, m.core.NextPlan(now())
-	if m.planning = request != nil; !m.planning {
+	m.planning = request != nil
+	if !m.planning {
 		return
 	}
 	m.aside(ctx, func() answer {

@@ -107,7 +107,8 @@ func (e *Engine) Pause(ctx context.Context) error {
 	paused, err := ask(ctx, e, func(c *core.Core, _ time.Time) ([]core.ApplicationID, error) { return c.Pause(), nil })
 	for giveUp := time.Now().Add(core.SettlePatience); err == nil && len(paused) > 0 && time.Now().Before(giveUp); {
 		var status api.Status
-		if status, err = e.Status(ctx, paused[0]); status.OpenLeases == status.SilentLeases {
+		status, err = e.Status(ctx, paused[0])
+		if status.OpenLeases == status.SilentLeases {
 			paused = paused[1:]
 			continue
 		}

@@ -67,7 +67,8 @@ func describe(work planning.StageSnapshot, task int) api.Prediction {
 		Runs: []api.PastRun{}, Jobs: []api.SimilarJob{},
 	}
 	history := work.Evidence.Past
-	if p.Changed = history.Len() == 0 && work.Evidence.Earlier.Len() > 0; p.Changed {
+	p.Changed = history.Len() == 0 && work.Evidence.Earlier.Len() > 0
+	if p.Changed {
 		history = work.Evidence.Earlier
 	}
 	runs := history.Nearest(values, history.Len())

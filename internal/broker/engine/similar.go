@@ -79,7 +79,8 @@ func quantile(neighbours []instances.Neighbour, share float64) (runtime time.Dur
 	}
 	byRuntime := func(a, b instances.Neighbour) int { return cmp.Compare(a.Suggests, b.Suggests) }
 	for _, neighbour := range slices.SortedFunc(slices.Values(neighbours), byRuntime) {
-		if runtime, left = neighbour.Suggests, left-neighbour.Weight; left <= 0 {
+		runtime, left = neighbour.Suggests, left-neighbour.Weight
+		if left <= 0 {
 			break
 		}
 	}

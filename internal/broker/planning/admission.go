@@ -24,7 +24,8 @@ func (g *graph) judge(quote *api.Quote, hard limits, schedules []schedule) {
 		return
 	}
 	odds.weigh(hard, schedules...)
-	if quote.Chance = &odds.Chance; !g.promising() {
+	quote.Chance = &odds.Chance
+	if !g.promising() {
 		return
 	}
 	// Only where estimates have been seen to mislead is one set aside.

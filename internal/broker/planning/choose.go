@@ -162,7 +162,8 @@ func choose(from solver, optimize api.Objective, hard limits) (schedule, error) 
 				return s, err
 			}
 		}
-		if solved[problem] = s; t.accept.keptBy(s) {
+		solved[problem] = s
+		if t.accept.keptBy(s) {
 			return s, nil
 		}
 	}

@@ -66,7 +66,8 @@ func (p *planner) rate(pool, slots int) market.Rate { return p.pools[pool].rate(
 // cut turns the lanes of a plan into leases, and prices them.
 func (p *planner) cut(plan ga.Plan, goal ga.Goal) schedule {
 	s := schedule{by: p, counts: plan.Counts, leases: make([]draft, len(p.Leases))}
-	if s.quality = qualityOf(goal, plan.Cost, plan.Makespan, plan.Bound, plan.Gap); p.Stage.Spread.MaxRanks > 0 {
+	s.quality = qualityOf(goal, plan.Cost, plan.Makespan, plan.Bound, plan.Gap)
+	if p.Stage.Spread.MaxRanks > 0 {
 		s.ranks = p.Stage.Spread.Ranks
 	}
 	for _, pl := range p.pools {

@@ -33,7 +33,8 @@ func (p *planner) noteOverruns() {
 	for _, lease := range p.Leases {
 		at := slices.IndexFunc(p.pools, lease.in)
 		for _, task := range lease.Running {
-			if running++; at >= 0 && !task.Speculative && task.For > max(scale(p.predict(task.Index).Upper, 2/p.pools[at].speed), time.Second) {
+			running++
+			if at >= 0 && !task.Speculative && task.For > max(scale(p.predict(task.Index).Upper, 2/p.pools[at].speed), time.Second) {
 				overrunning = append(overrunning, task.For)
 			}
 		}

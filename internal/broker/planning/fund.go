@@ -61,7 +61,8 @@ func (p *planner) fund(s schedule, part *Part) (short bool) {
 		pl := p.pools[o.pool]
 		terms := Terms{Pilot: guessed && !lastResort, CoversWalltime: coversWalltime, LastResort: lastResort, AtLimit: o.paid == pl.MaxPaid}
 		purchase := p.purchaseOf(o.draft)
-		switch purchase.Paid, purchase.Terms, purchase.Bid = o.paid, terms, p.bid(s); {
+		purchase.Paid, purchase.Terms, purchase.Bid = o.paid, terms, p.bid(s)
+		switch {
 		case terms.AtLimit || !pl.topsUp():
 		case terms.Pilot && p.Shared:
 			purchase.Paid, purchase.Longest = min(o.paid, pl.leastPaid()), max(o.paid, p.longest(o.draft))

@@ -14,7 +14,8 @@ func (s Snapshot) after(wait time.Duration) Snapshot {
 		s.Sites[i].Clusters = slices.Clone(s.Sites[i].Clusters)
 	}
 	s.eachCluster(func(c *Cluster) {
-		if c.Age, c.Taken = c.Age+wait, slices.Clone(c.Taken); wait > 0 && len(c.Later) > 0 {
+		c.Age, c.Taken = c.Age+wait, slices.Clone(c.Taken)
+		if wait > 0 && len(c.Later) > 0 {
 			c.Price = c.PriceIn(c.Age)
 		}
 		for i := range c.Taken {

@@ -112,7 +112,8 @@ func (g *graph) stateProblem() {
 func (g *graph) guessed(stage int, guess *predict.Model) molds {
 	snapshot := g.Snapshot
 	snapshot.Stages, snapshot.outlining = slices.Clone(g.Stages), true
-	if snapshot.Stages[stage].OnTrial = false; g.stages[stage][0].model.Basis() != predict.Unknown {
+	snapshot.Stages[stage].OnTrial = false
+	if g.stages[stage][0].model.Basis() != predict.Unknown {
 		guess = g.stages[stage][0].model
 	}
 	return newMolds(snapshot, stage, guess)

@@ -86,7 +86,8 @@ func (p *planner) cheapestOf(nodes []reservable, ranks int) (members []Member, s
 		}
 		share := min(ranks, pl.shape.Ranks)
 		members[at].Shape.Nodes, members[at].Shape.Ranks = members[at].Shape.Nodes+1, members[at].Shape.Ranks+share
-		if room[pl.site], ranks = room[pl.site]-pl.cores(1), ranks-share; ranks == 0 {
+		room[pl.site], ranks = room[pl.site]-pl.cores(1), ranks-share
+		if ranks == 0 {
 			return members, speed
 		}
 	}

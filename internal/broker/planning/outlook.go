@@ -62,16 +62,19 @@ func foresee(from solver, chosen schedule, l limits) (*Outlook, error) {
 	if m := from.margin(); m.reserve > 0 && chosen.end < l.time {
 		o.EndLower, o.EndUpper = min(o.EndLower, chosen.wait+(chosen.end-chosen.wait)/2), max(o.EndUpper, l.time-m.reserve/4)
 	}
-	if o.weigh(l, chosen); o.Chance >= sureChance {
+	o.weigh(l, chosen)
+	if o.Chance >= sureChance {
 		return o, nil
 	}
 	safe := l.less(from.margin())
 	quickest, err := from.solve(ga.Time, limits{noDeadline, safe.money})
-	if o.weigh(l, quickest); err != nil || o.Chance >= TrialChance {
+	o.weigh(l, quickest)
+	if err != nil || o.Chance >= TrialChance {
 		return o, err
 	}
 	timely, err := from.solve(ga.Cost, limits{safe.time, noBudget})
-	if o.weigh(l, timely); err != nil || o.Chance >= warningChance {
+	o.weigh(l, timely)
+	if err != nil || o.Chance >= warningChance {
 		return o, err
 	}
 	o.Remedy = &Remedy{}

@@ -121,7 +121,8 @@ func (p *planner) whyUnsupplied() string {
 			verdicts = append(verdicts, pool.verdict(reason))
 		}
 	}
-	if verdicts = append(verdicts, p.unusable...); len(verdicts) == 0 {
+	verdicts = append(verdicts, p.unusable...)
+	if len(verdicts) == 0 {
 		return "no site has made an offer yet"
 	}
 	return "no cluster can take the tasks: " + listVerdicts(verdicts)

@@ -24,7 +24,8 @@ func Propose(snapshot Snapshot) (Proposal, error) {
 		return proposal, err
 	}
 	roomy, helps, err := proposeWithRoom(snapshot, proposal)
-	if roomy.Displaces = true; helps {
+	roomy.Displaces = true
+	if helps {
 		return roomy, nil
 	}
 	return proposal, err
@@ -87,7 +88,8 @@ func proposeNow(snapshot Snapshot) (Proposal, error) {
 func proposeToWait(snapshot Snapshot, wait time.Duration) (Proposal, error) {
 	proposal := Proposal{Parts: make([]Part, len(snapshot.Stages)), Resume: wait}
 	start := snapshot.Now.Add(wait).Format(time.DateTime + " MST")
-	if proposal.Reason = "it may not start before " + start; wait > snapshot.wait() {
+	proposal.Reason = "it may not start before " + start
+	if wait > snapshot.wait() {
 		proposal.Reason = "it waits until " + start + ", when prices fall"
 	}
 	g := newGraph(snapshot.withoutLeases().after(wait))
@@ -140,7 +142,8 @@ func (m molds) propose(l limits) (Part, schedule, error) {
 	chosen, err := m.inUse().chooseWithCare()
 	if err == nil && !l.keptBy(chosen) && len(m.inUse()) < len(m) {
 		var other schedule
-		if other, err = m.chooseWithCare(); l.keptBy(other) {
+		other, err = m.chooseWithCare()
+		if l.keptBy(other) {
 			chosen = other
 		}
 	}

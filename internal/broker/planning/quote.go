@@ -61,7 +61,8 @@ func price(snapshot Snapshot, inFull bool) (api.Quote, error) {
 			quote.Warnings = append(quote.Warnings, aboutStage(m[0].Name, warning))
 		}
 	}
-	if quote.Basis, quote.Note = g.basis(); g.unknown != nil {
+	quote.Basis, quote.Note = g.basis()
+	if g.unknown != nil {
 		if g.unknown.pilot().OutOfBudget {
 			quote.Feasible = false
 			quote.Reason = fmt.Sprintf("a budget of %s cannot pay for the start of a lease on any cluster; raise the budget", g.Free) + g.grantAdvice()
@@ -90,7 +91,8 @@ func price(snapshot Snapshot, inFull bool) (api.Quote, error) {
 		front[0], err = from.solve(ga.Time, limits{noDeadline, hard.less(from.margin()).money})
 	}
 	quote.Feasible, quote.Plans = hard.keptBy(chosen), snapshot.plansAround(chosen, front)
-	if g.judge(&quote, hard, append(front, chosen)); err != nil || quote.Feasible || !inFull {
+	g.judge(&quote, hard, append(front, chosen))
+	if err != nil || quote.Feasible || !inFull {
 		return quote, err
 	}
 	return quote, snapshot.advise(&quote, from)
@@ -109,7 +111,8 @@ func (s Snapshot) admitKnownStages(quote *api.Quote, g *graph) error {
 	}
 	from := delayed{newGraph(s.after(s.wait())).solver(), s.wait()}
 	least, err := choose(from, s.Optimize, s.limits())
-	if quote.Feasible = s.limits().keptBy(least); err != nil || quote.Feasible {
+	quote.Feasible = s.limits().keptBy(least)
+	if err != nil || quote.Feasible {
 		return err
 	}
 	err = s.advise(quote, from)

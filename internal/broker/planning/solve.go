@@ -94,7 +94,8 @@ func (p *planner) problem() ga.Problem {
 func (p *planner) timedKinds() []ga.Kind {
 	kinds := make([]ga.Kind, len(p.kinds))
 	for k := range kinds {
-		if kinds[k].Memory = float64(p.Stage.Resources.Memory); p.supplied(k) {
+		kinds[k].Memory = float64(p.Stage.Resources.Memory)
+		if p.supplied(k) {
 			kinds[k].Tasks = p.kinds[k].unstarted
 		}
 		for i, pl := range p.pools {

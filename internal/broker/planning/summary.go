@@ -38,7 +38,8 @@ func qualityOf(goal ga.Goal, cost, makespan, bound, gap float64) quality {
 
 // of holds other leases against the same bound.
 func (q quality) of(s summary) quality {
-	if q.value = s.cost.Float(); q.measure == api.OptimizeTime {
+	q.value = s.cost.Float()
+	if q.measure == api.OptimizeTime {
 		q.value = s.end.Seconds()
 	}
 	return q

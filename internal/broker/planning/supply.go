@@ -155,7 +155,8 @@ func (p *planner) findSupply() {
 					pl.Queue = max(pl.Queue, lease.StartsIn)
 				}
 			}
-			if p.prepare(pl); pl.Shut == "" {
+			p.prepare(pl)
+			if pl.Shut == "" {
 				vacancies = p.appendVacancies(vacancies, pl)
 			}
 		}

@@ -131,7 +131,8 @@ func (p *planner) occupy(pl *pool, gap time.Duration) []node {
 	room := make([]market.Use, 2*len(nodes))
 	for i, offered := range pl.Nodes {
 		nodes[i].ending = room[2*i : 2*i : 2*i+2]
-		if nodes[i].free = pl.NodeSize; len(pl.Taken) > 0 {
+		nodes[i].free = pl.NodeSize
+		if len(pl.Taken) > 0 {
 			byName[offered.Name] = i
 		}
 		var freeFrom time.Duration
@@ -153,7 +154,8 @@ func (p *planner) occupy(pl *pool, gap time.Duration) []node {
 		return nil
 	}
 	lay := func(at int, lease *Taken) {
-		if nodes[at].free = nodes[at].free.Minus(lease.Resources); !p.owns(*lease) {
+		nodes[at].free = nodes[at].free.Minus(lease.Resources)
+		if !p.owns(*lease) {
 			nodes[at].ending = append(nodes[at].ending, lease.Use)
 		}
 	}
@@ -200,7 +202,8 @@ func (p *planner) withinCoreLimit(site Site, vacancies []vacancy) []vacancy {
 	var returning []Taken
 	for _, cluster := range site.Clusters {
 		for _, taken := range cluster.Taken {
-			if cores -= taken.Cores; !p.owns(taken) {
+			cores -= taken.Cores
+			if !p.owns(taken) {
 				returning = append(returning, taken)
 			}
 		}

@@ -83,7 +83,8 @@ func (s *server) identify(request *http.Request, allowed audience) (caller api.C
 	if allowed == public {
 		return caller, nil
 	}
-	if caller = callerOf(request.Context()); caller.Role == "" {
+	caller = callerOf(request.Context())
+	if caller.Role == "" {
 		scheme, secret, _ := strings.Cut(request.Header.Get("Authorization"), " ")
 		if !strings.EqualFold(scheme, "Bearer") {
 			secret = ""

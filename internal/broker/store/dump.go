@@ -36,7 +36,8 @@ func (s Snapshot) EachRow(ctx context.Context, table Table, visit func(Row) erro
 	count := len(table.Columns)
 	integers, texts, targets, row := make([]int64, count), make([]string, count), make([]any, count), make(Row, count)
 	for i, column := range table.Columns {
-		if targets[i] = &texts[i]; column.Integer {
+		targets[i] = &texts[i]
+		if column.Integer {
 			targets[i] = &integers[i]
 		}
 	}

@@ -152,7 +152,8 @@ func TestOnlyTimeInSightCountsTowardsATakeover(t *testing.T) {
 		{after: time.Second, beats: 1, still: time.Second},
 		{after: time.Second, beats: 1, lost: true},
 	} {
-		if now = now.Add(look.after); look.lost {
+		now = now.Add(look.after)
+		if look.lost {
 			watch.lose()
 		}
 		if still := watch.see(heartbeat{epoch: 1, beats: look.beats}, now); still != look.still {

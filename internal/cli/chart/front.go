@@ -43,7 +43,8 @@ func Front(w io.Writer, format Format, title string, quote api.Quote, now time.T
 	var plans, chosen plotter.XYs
 	for _, plan := range quote.Plans {
 		point := plotter.XY{X: float64(plan.Duration) / float64(unit), Y: plan.Cost.Float()}
-		if plans = append(plans, point); plan.Chosen && quote.Feasible {
+		plans = append(plans, point)
+		if plan.Chosen && quote.Feasible {
 			chosen = append(chosen, point)
 		}
 	}

@@ -59,7 +59,8 @@ func Explanation(why api.Explanation) string {
 		if why.Leases[0].Stage == "" {
 			t.dropColumn(1)
 		}
-		if leases = "Open leases:\n" + t.String(); why.MoreLeases > 0 {
+		leases = "Open leases:\n" + t.String()
+		if why.MoreLeases > 0 {
 			leases += fmt.Sprintf("  and %s more\n", wording.Number(why.MoreLeases))
 		}
 	}

@@ -57,7 +57,8 @@ func (t *Testbed) addSite(folder string) error {
 		}
 		site.add(filepath.Base(cluster), nodes)
 	}
-	if t.Notes = append(t.Notes, site.notes...); len(site.Clusters) > 0 {
+	t.Notes = append(t.Notes, site.notes...)
+	if len(site.Clusters) > 0 {
 		t.Grid.Sites = append(t.Grid.Sites, site.Site)
 	}
 	return nil

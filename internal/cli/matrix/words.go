@@ -27,7 +27,8 @@ func newWords(path string, content io.Reader) *words {
 }
 
 func (w *words) next() {
-	if w.more = w.Scan(); w.more {
+	w.more = w.Scan()
+	if w.more {
 		w.line = w.seen + 1
 	}
 }

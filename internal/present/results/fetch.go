@@ -147,7 +147,8 @@ func (f fetch) writeTasks(ctx context.Context, stages []api.StageStatus, csv, js
 				return err
 			}
 		}
-		if after = page.Next; after == 0 {
+		after = page.Next
+		if after == 0 {
 			return rows.flush()
 		}
 	}

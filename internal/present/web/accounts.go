@@ -68,7 +68,8 @@ func showAccount(v *visit) (err error) {
 				page.Holders, left = append(page.Holders, status), left-status.Held
 			}
 		}
-		if query.After = listed.Next; listed.Next == "" {
+		query.After = listed.Next
+		if listed.Next == "" {
 			break
 		}
 	}

@@ -30,7 +30,8 @@ func drawFront(plans []api.Plan) (f front) {
 	}
 	for i, plan := range plans {
 		p := point{Plan: plan, Number: i + 1, X: share(float64(plan.Duration), longest), Y: 100 - share(float64(plan.Cost), dearest)}
-		if p.BeforeX, p.BeforeY = p.X, p.Y; i > 0 {
+		p.BeforeX, p.BeforeY = p.X, p.Y
+		if i > 0 {
 			p.BeforeX, p.BeforeY = f.Points[i-1].X, f.Points[i-1].Y
 		}
 		f.Points = append(f.Points, p)

@@ -101,7 +101,8 @@ func (d *dashboard) logIn(w http.ResponseWriter, r *http.Request) {
 	if v.session.token != "" {
 		err = v.connect(false)
 	}
-	if v.done(); err == nil && v.caller.Role == api.RoleSite {
+	v.done()
+	if err == nil && v.caller.Role == api.RoleSite {
 		err = &api.Error{Code: api.CodeForbidden, Message: "that is the token of a site's agent; log in with that of an account, such as the site's owner"}
 	}
 	if err != nil {

@@ -103,7 +103,8 @@ func (r *receiver) take(part *multipart.Part) error {
 	case field == "folder":
 		_, name, _ = strings.Cut(name, "/")
 	}
-	if r.files++; r.files > maxUploadedFiles {
+	r.files++
+	if r.files > maxUploadedFiles {
 		return errUploadTooLarge
 	}
 	// Browsers send no modes, so a program is known by how it starts.

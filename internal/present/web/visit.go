@@ -60,7 +60,8 @@ func (v *visit) checkForm() error {
 func (v *visit) connect(buy bool) error {
 	v.done()
 	broker, done, err := v.dashboard.Connect(v.Context(), v.session.token, buy)
-	if v.done = func() {}; err != nil {
+	v.done = func() {}
+	if err != nil {
 		return err
 	}
 	v.broker, v.done = broker, done

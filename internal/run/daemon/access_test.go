@@ -121,7 +121,8 @@ func TestEveryRouteWithEveryKindOfToken(t *testing.T) {
 	for _, route := range documented {
 		try := func(who, token string, want int) {
 			status, answer, err := f.send(token, fill.Replace(route), routes[route].body)
-			if f.must(err); status != want {
+			f.must(err)
+			if status != want {
 				t.Errorf("%s by %s: %d %.200s, want %d", route, who, status, answer, want)
 			}
 		}
@@ -260,7 +261,8 @@ func TestSiteHasOneAgentAtATime(t *testing.T) {
 		want int
 	}{{"a:/spool", http.StatusOK}, {"b:/spool", http.StatusConflict}, {"a:/spool", http.StatusOK}} {
 		status, answer, err := b.send(token, "POST /v1/agent/reports", wire.Report{Stamp: wire.Stamp{Incarnation: fmt.Sprint(life)}, Home: step.home})
-		if b.must(err); status != step.want {
+		b.must(err)
+		if status != step.want {
 			t.Errorf("an agent at %s gets %d %s", step.home, status, answer)
 		}
 	}

@@ -57,7 +57,8 @@ func (a *instantAgent) exchange() error {
 	}
 	kept := map[wire.Tag]*instantLease{}
 	for _, order := range orders.Leases {
-		if kept[order.Tag] = a.leases[order.Tag]; kept[order.Tag] == nil {
+		kept[order.Tag] = a.leases[order.Tag]
+		if kept[order.Tag] == nil {
 			node := fmt.Sprint("node-", len(kept))
 			kept[order.Tag] = &instantLease{LeaseReport: wire.LeaseReport{Tag: order.Tag, Started: true, Nodes: []string{node}}, started: time.Now(), slots: order.Terms.Slots}
 		}
@@ -139,7 +140,8 @@ func (b *running) follow(token, id string) (busy, quiet time.Duration) {
 	for status := (api.Status{State: api.Waiting}); !status.AtRest(); time.Sleep(50 * time.Millisecond) {
 		var took time.Duration
 		status, took = b.timeStatus(token, id)
-		if times = append(times, took); status.AtRest() && status.State != api.Done {
+		times = append(times, took)
+		if status.AtRest() && status.State != api.Done {
 			b.Fatalf("%+v", status)
 		}
 	}

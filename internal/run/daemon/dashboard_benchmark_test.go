@@ -23,7 +23,8 @@ func (b *running) startLargeSite(nodes int, taskTime time.Duration) {
 	offer := &large.Offers[0]
 	offer.NodeSize.Bandwidth, offer.Nodes = 100_000*units.MBps, make([]market.Node, nodes)
 	for i := range offer.Nodes {
-		if offer.Nodes[i].Name = fmt.Sprint("node-", i); i%3 == 0 {
+		offer.Nodes[i].Name = fmt.Sprint("node-", i)
+		if i%3 == 0 {
 			offer.Nodes[i].Busy = []market.Use{{Resources: units.Resources{Cores: 1 + i%coresEach}, For: time.Duration(1+i%50) * time.Minute}}
 		}
 	}
@@ -46,7 +47,8 @@ func (b *running) loadPages(report *testing.B, token string, period time.Duratio
 		b.must(err)
 		defer answer.Body.Close()
 		size, err := io.Copy(io.Discard, answer.Body)
-		if b.must(err); answer.StatusCode != http.StatusOK || answer.Request.URL.Path == "/login" {
+		b.must(err)
+		if answer.StatusCode != http.StatusOK || answer.Request.URL.Path == "/login" {
 			b.Fatalf("%s: %s", answer.Request.URL, answer.Status)
 		}
 		return size

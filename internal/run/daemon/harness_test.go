@@ -85,7 +85,8 @@ func (b *running) send(token, route string, body any) (status int, answer []byte
 func ask[Answer any](b *running, token, route string, body any) (answer Answer) {
 	b.Helper()
 	status, text, err := b.send(token, route, body)
-	if b.must(err); status/100 != 2 {
+	b.must(err)
+	if status/100 != 2 {
 		b.Fatalf("%s: %d %s", route, status, text)
 	}
 	if len(text) > 0 {

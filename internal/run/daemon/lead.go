@@ -106,7 +106,8 @@ func (d *daemon) serve(ctx context.Context, started chan<- *instance.Instance) e
 
 func (d *daemon) listenOnSocket(broker *instance.Instance) (listening bool, err error) {
 	if d.lock == nil {
-		if d.lock, _, err = d.dir.TryLock(); d.lock == nil {
+		d.lock, _, err = d.dir.TryLock()
+		if d.lock == nil {
 			return false, err
 		}
 	}

@@ -164,7 +164,8 @@ func (a *Agents) run(id core.SiteID, site sites.Site, started *agent) error {
 	}
 	site.Allow = append(slices.Clone(site.Allow), string(core.Owner))
 	var cache string
-	if site.Spool, cache = a.folders(id.Grid, site); site.SSH != "" {
+	site.Spool, cache = a.folders(id.Grid, site)
+	if site.SSH != "" {
 		a.runOverSSH(sshsite.Agent{Site: site, Cache: cache}, started)
 		return nil
 	}

@@ -42,7 +42,8 @@ func (a *Agents) Clean(ctx context.Context, cleaned engine.Cleaned, dryRun bool)
 	for i, site := range order {
 		cleaning := spool.Cleaning{Cache: spool.Cache(places[i].cache), Spools: spools[places[i]], Kept: cleaned.Kept, DryRun: dryRun}
 		var err error
-		switch done[i].Name = site.Name; {
+		done[i].Name = site.Name
+		switch {
 		case busy[places[i]]:
 			err = errors.New("another application is using it")
 		case site.SSH == "":

@@ -199,7 +199,8 @@ func refusesAwkwardJobs(t *testing.T, manager sites.Manager) {
 	refused := func(cluster sites.Cluster, job agent.Job, words string) {
 		t.Helper()
 		err := open(t, site(manager, cluster)).Submit(t.Context(), job)
-		if wantError(t, err, words); !errors.Is(err, agent.ErrRefused) {
+		wantError(t, err, words)
+		if !errors.Is(err, agent.ErrRefused) {
 			t.Errorf("%v is not a refusal", err)
 		}
 	}
@@ -236,7 +237,8 @@ func TestJobOfFailedSubmissionIsFound(t *testing.T) {
 			if err := d.Submit(t.Context(), job); err == nil || errors.Is(err, agent.ErrRefused) {
 				t.Errorf("got %v, want a doubt", err)
 			}
-			if d.await(job, agent.JobEnded); output(job) != "ran\n" {
+			d.await(job, agent.JobEnded)
+			if output(job) != "ran\n" {
 				t.Errorf("it printed %q", output(job))
 			}
 		})

@@ -69,7 +69,8 @@ func spansNodes(t *testing.T, site sites.Site) {
 	if len(hosts) != 2 || strings.Count(output(job), "\n") != 1 {
 		t.Fatalf("it printed %q", output(job))
 	}
-	if slices.Sort(hosts); site.Manager != sites.Builtin && !slices.Equal(hosts, slices.Sorted(slices.Values(status.Nodes))) {
+	slices.Sort(hosts)
+	if site.Manager != sites.Builtin && !slices.Equal(hosts, slices.Sorted(slices.Values(status.Nodes))) {
 		t.Errorf("it was told %v, and ran on %v", hosts, status.Nodes)
 	}
 }

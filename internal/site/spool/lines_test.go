@@ -76,7 +76,8 @@ func (f *fillingFile) Write(text []byte) (int, error) {
 	if len(f.rooms) > 0 {
 		room, f.rooms = min(room, int(f.rooms[0])), f.rooms[1:]
 	}
-	if f.content = append(f.content, text[:room]...); room < len(text) {
+	f.content = append(f.content, text[:room]...)
+	if room < len(text) {
 		return room, syscall.ENOSPC
 	}
 	return room, nil

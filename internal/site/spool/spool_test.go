@@ -22,7 +22,8 @@ import (
 )
 
 func must(t *testing.T, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -70,7 +71,8 @@ func TestOneOfManyGetsTheClaim(t *testing.T) {
 			})
 		}
 		revoked, err := lease.Revoke()
-		if racers.Wait(); revoked {
+		racers.Wait()
+		if revoked {
 			winners.Add(1)
 		}
 		must(t, err)

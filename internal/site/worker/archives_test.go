@@ -73,7 +73,8 @@ func TestAnArchiveHoldsOnlyFilesAndFoldersOfTheTask(t *testing.T) {
 		l.addArchive(plainFile("good", 0o644), bad)
 		l.feedTasks(1)
 		l.start()
-		if l.expectEnd(wire.EndSiteFault, fmt.Sprintf("%q: ", bad.Name)); len(l.journal.Events) > 0 {
+		l.expectEnd(wire.EndSiteFault, fmt.Sprintf("%q: ", bad.Name))
+		if len(l.journal.Events) > 0 {
 			t.Errorf("with %s it did %+v", bad.Name, l.journal.Events)
 		}
 	}

@@ -50,7 +50,8 @@ func runShortTasks(b *testing.B, tasks int) *os.ProcessState {
 	for done := 0; done < tasks; time.Sleep(20 * time.Millisecond) {
 		l.feedTasks(min(done+stock, tasks) - int(l.folder.Fed().Ticket))
 		journal, err := l.folder.ReadJournal(2 * stock)
-		if l.must(err); journal.End != nil {
+		l.must(err)
+		if journal.End != nil {
 			b.Fatalf("the lease ended as %+v", *journal.End)
 		}
 		for _, event := range journal.Events {

@@ -17,7 +17,8 @@ import (
 // test runs again inside one, and the first run gets no folder.
 func smallDisk(t *testing.T) (folder string) {
 	const variable = "WORKER_TEST_DISK"
-	if folder = os.Getenv(variable); folder != "" {
+	folder = os.Getenv(variable)
+	if folder != "" {
 		if err := syscall.Mount("none", folder, "tmpfs", 0, "size=1m"); err != nil {
 			needs.Missing(t, "cannot mount a small disk: "+err.Error())
 		}

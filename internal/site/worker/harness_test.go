@@ -71,7 +71,8 @@ func script(text string, outputs ...string) wire.Program {
 func words(command ...string) wire.Program { return wire.Program{Command: command} }
 
 func (l *lease) must(err error) {
-	if l.Helper(); err != nil {
+	l.Helper()
+	if err != nil {
 		l.Fatal(err)
 	}
 }

@@ -97,7 +97,8 @@ func TestKillTheWorker(t *testing.T) {
 		t.Error("the job succeeded")
 	}
 	l.expectGone(forked)
-	if l.read(); l.journal.End != nil || len(l.journal.Events) != 1 || l.hasProcesses() {
+	l.read()
+	if l.journal.End != nil || len(l.journal.Events) != 1 || l.hasProcesses() {
 		t.Errorf("the journal is %+v; processes are left: %t", l.journal, l.hasProcesses())
 	}
 }
@@ -122,7 +123,8 @@ func TestKillBoth(t *testing.T) {
 		working, left := alive[l.tag()]
 		return left && !working
 	})
-	if l.must(process.Kill(l.tag())); l.hasProcesses() {
+	l.must(process.Kill(l.tag()))
+	if l.hasProcesses() {
 		t.Error("processes are left")
 	}
 }

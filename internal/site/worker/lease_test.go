@@ -51,7 +51,8 @@ func TestALateWorkerRunsNothing(t *testing.T) {
 	l.contract.StartBy = time.Now().Add(-time.Second)
 	l.feedTasks(1)
 	l.start()
-	if l.expectEnd(wire.EndExpired, ""); len(l.journal.Events) > 0 {
+	l.expectEnd(wire.EndExpired, "")
+	if len(l.journal.Events) > 0 {
 		t.Errorf("it did %+v", l.journal.Events)
 	}
 }
@@ -109,7 +110,8 @@ func TestPaidTimeEndsTheLease(t *testing.T) {
 	l.contract.Terms.Paid = time.Second
 	l.feedTasks(1)
 	l.start()
-	if l.expectEnd(wire.EndPaidTime, ""); l.journal.Elapsed < time.Second {
+	l.expectEnd(wire.EndPaidTime, "")
+	if l.journal.Elapsed < time.Second {
 		t.Errorf("it left after %v", l.journal.Elapsed)
 	}
 	// On a very busy machine the paid time may be over before the task can start.

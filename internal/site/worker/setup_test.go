@@ -47,7 +47,8 @@ func TestAFailedSetupIsTheSitesFault(t *testing.T) {
 	} {
 		l := newLease(t, words("true"))
 		l.mailbox()
-		if l.contract.Setup = setup; setup == "sleep 600" {
+		l.contract.Setup = setup
+		if setup == "sleep 600" {
 			l.contract.Terms.Paid = time.Second
 		}
 		l.feedTasks(1)

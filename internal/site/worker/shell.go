@@ -129,7 +129,8 @@ func (s *shell) setAlarm(wake time.Duration) {
 	if wake == s.wake {
 		return
 	}
-	if s.wake = wake; s.alarm == nil {
+	s.wake = wake
+	if s.alarm == nil {
 		s.alarm = time.AfterFunc(wake-s.clock.now(), func() { s.handle() })
 	} else {
 		s.alarm.Reset(wake - s.clock.now())

@@ -61,7 +61,8 @@ func TestEnvironment(t *testing.T) {
 				want = append(want, "SLURM_SUBMIT_DIR="+l.folder.Folder()+"/claim/slot-1/task-1")
 			}
 			slices.Sort(got)
-			if slices.Sort(want); !slices.Equal(got, want) {
+			slices.Sort(want)
+			if !slices.Equal(got, want) {
 				t.Errorf("got  %q\nwant %q", got, want)
 			}
 			host, _ := os.Hostname()
@@ -158,7 +159,8 @@ func TestAMissingInputIsTheSitesFault(t *testing.T) {
 	l.contract.Terms.Program.Inputs = []api.Input{{Path: "data", Mode: 0o644, Checksum: strings.Repeat("0", 64)}}
 	l.feedTasks(1)
 	l.start()
-	if l.expectEnd(wire.EndSiteFault, "input data"); len(l.journal.Events) > 0 {
+	l.expectEnd(wire.EndSiteFault, "input data")
+	if len(l.journal.Events) > 0 {
 		t.Errorf("it did %+v", l.journal.Events)
 	}
 }

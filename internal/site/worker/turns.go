@@ -17,7 +17,8 @@ func (s *shell) followOrders() {
 		s.family.Resume()
 		s.rewindAlarm()
 	}
-	if s.suspended = ordered; ordered {
+	s.suspended = ordered
+	if ordered {
 		s.suspension.Confirm()
 	}
 }

@@ -47,7 +47,8 @@ func TestASuspendedLeaseHearsAStop(t *testing.T) {
 	l, _, isStopped := suspendedLease(t)
 	l.must(l.folder.Feed(record.Feed{Stop: true}))
 	l.expect(1, wire.EventInterrupted, "")
-	if l.expectEnd(wire.EndStopped, ""); isStopped() {
+	l.expectEnd(wire.EndStopped, "")
+	if isStopped() {
 		t.Error("a stopped process is left")
 	}
 }

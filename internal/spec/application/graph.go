@@ -36,7 +36,8 @@ func checkGraph(stages []api.NamedStage) *graphFault {
 		if err := checkStageName(stage.Name, names); err != nil {
 			return &graphFault{i, finding{"name", err}}
 		}
-		if tasks += sweep.Len(stage.Sweep); tasks > sweep.MaxTasks {
+		tasks += sweep.Len(stage.Sweep)
+		if tasks > sweep.MaxTasks {
 			return &graphFault{i, finding{"sweep", errTooManyTasks}}
 		}
 		names = append(names, stage.Name)

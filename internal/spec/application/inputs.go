@@ -214,7 +214,8 @@ func hash(local string) (checksum string, size units.Bytes, err error) {
 
 // locate gives the path of a name that is written in a file of folder.
 func locate(folder, name string) string {
-	if name = homedir.Expand(name); filepath.IsAbs(name) {
+	name = homedir.Expand(name)
+	if filepath.IsAbs(name) {
 		return filepath.Clean(name)
 	}
 	return filepath.Join(folder, name)

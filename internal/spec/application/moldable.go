@@ -24,7 +24,8 @@ func (f *stageFile) readRangeOfRanks(text string) error {
 	parse := yamlfile.Between(1, maxAllCores)
 	least, leastErr := parse(from)
 	most, mostErr := parse(to)
-	if f.Spread.Ranks = least; most != least {
+	f.Spread.Ranks = least
+	if most != least {
 		f.Spread.MaxRanks = most
 	}
 	return cmp.Or(leastErr, mostErr)

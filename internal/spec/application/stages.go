@@ -76,7 +76,8 @@ func (f *file) finishStage(i int) error {
 	if stage.finished {
 		return nil
 	}
-	if stage.finished = true; named.Each != "" {
+	stage.finished = true
+	if named.Each != "" {
 		var names []string
 		for _, other := range f.app.Stages {
 			names = append(names, other.Name)

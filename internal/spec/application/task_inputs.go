@@ -77,7 +77,8 @@ func findTaskInputs(items []inputPattern, rows api.Sweep, common *collector) ([]
 			if err := c.addOwn(template, i+1, sweep.Values(rows, i+1)); err != nil {
 				return nil, item.wrap(fmt.Errorf("for task %d, %w", i+1, err))
 			}
-			if count += len(c.found) - before; count > maxInputs {
+			count += len(c.found) - before
+			if count > maxInputs {
 				return nil, item.wrap(errTooManyInputs)
 			}
 		}
@@ -87,7 +88,8 @@ func findTaskInputs(items []inputPattern, rows api.Sweep, common *collector) ([]
 		maps.DeleteFunc(c.found, func(path string, s source) bool {
 			return common.found[path].info != nil && os.SameFile(common.found[path].info, s.info)
 		})
-		if size += c.size; size > maxTaskInputSize {
+		size += c.size
+		if size > maxTaskInputSize {
 			return nil, items[0].wrap(errTaskInputsTooLarge)
 		}
 	}
@@ -127,7 +129,8 @@ func checkTaskInputs(stage api.Stage) error {
 		for _, input := range own {
 			size += input.Size
 		}
-		if count += len(own); count > maxInputs {
+		count += len(own)
+		if count > maxInputs {
 			return errTooManyInputs
 		} else if size > maxTaskInputSize {
 			return errTaskInputsTooLarge

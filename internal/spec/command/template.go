@@ -162,7 +162,8 @@ func cut(word string) (texts, names []string, err error) {
 		}
 		length, literal, opensName := braceRun(rest[start:])
 		text.WriteString(rest[:start+literal])
-		if rest = rest[start+length:]; !opensName {
+		rest = rest[start+length:]
+		if !opensName {
 			continue
 		}
 		name, after, closed := strings.Cut(rest, "}}")

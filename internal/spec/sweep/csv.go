@@ -158,7 +158,8 @@ func (t *table) countRows() (int, error) {
 	for row := range t.rows() {
 		t.firstLine, t.lastLine = cmp.Or(t.firstLine, row.line), row.line
 		err := t.checkRecord(row)
-		if count++; count > MaxTasks {
+		count++
+		if count > MaxTasks {
 			err = errTooManyTasks
 		} else if count*len(t.names) > maxValues {
 			err = errors.New("the table has more than the limit of 30,000,000 cells; split it")

@@ -140,7 +140,8 @@ func (s *scanner) cutQuoted() (string, error) {
 		if quote < 0 {
 			return "", errOpenQuote
 		}
-		if end += quote; strings.HasPrefix(s.rest[end:], `""`) {
+		end += quote
+		if strings.HasPrefix(s.rest[end:], `""`) {
 			continue
 		}
 		cell := s.rest[1:end]

@@ -84,7 +84,8 @@ func placeColumn(rows [][]string, position int) column {
 	distinct := slices.Compact(slices.Sorted(slices.Values(c.places)))
 	for i, row := range rows {
 		rank, _ := slices.BinarySearch(distinct, c.places[i])
-		if c.places[i] = float64(rank) / float64(max(len(distinct)-1, 1)); c.isText {
+		c.places[i] = float64(rank) / float64(max(len(distinct)-1, 1))
+		if c.isText {
 			c.places[i] = texts[row[position]]
 		}
 	}

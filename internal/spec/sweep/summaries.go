@@ -62,7 +62,8 @@ func judgeUnits(row []string, others [][]string) verdict {
 	}
 	var rules, units, words, labels int
 	for column, cell := range row {
-		switch cell = strings.TrimSpace(cell); {
+		cell = strings.TrimSpace(cell)
+		switch {
 		case rule.MatchString(cell):
 			rules++
 		case noNumber.MatchString(cell):

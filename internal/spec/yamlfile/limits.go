@@ -62,7 +62,8 @@ func (s *shape) add(t *token.Token) error {
 	case token.MappingValueType:
 		return s.addKey(t.Prev)
 	case token.DocumentHeaderType, token.DocumentEndType:
-		if s.documents++; s.documents > 3 { // one may open the file, and two may close it
+		s.documents++
+		if s.documents > 3 { // one may open the file, and two may close it
 			return errSecondDocument
 		}
 	case token.TagType:
@@ -84,7 +85,8 @@ func (s *shape) addKey(key *token.Token) error {
 		return fmt.Errorf("the key %.20q... is longer than the limit of %d bytes", key.Value, maxKeySize)
 	}
 	within := s.enter(key.Position.Column)
-	if within.keys++; within.keys > maxKeys {
+	within.keys++
+	if within.keys > maxKeys {
 		return fmt.Errorf("this map has more than the limit of %d keys", maxKeys)
 	}
 	return s.check()

@@ -73,7 +73,8 @@ func (s *Session) nextWord() (string, error) {
 		if _, word, ours := strings.Cut(string(line), marker); ours && err == nil && !bytes.Contains(line, []byte("$(uname")) {
 			return strings.TrimSpace(word), nil
 		}
-		if read += len(line); err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+		read += len(line)
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return "", err
 		}
 		_, _ = s.said.stdout.Write(line)

@@ -68,7 +68,8 @@ func (f *failover) RoundTrip(request *http.Request) (*http.Response, error) {
 			f.latest.Store(&lead{index: (index + 1) % len(f.brokers)})
 		}
 		outage.add(f.brokers[index], err)
-		if outage.Doubtful = sent && !repeatable; outage.Doubtful || !rewinds || request.Context().Err() != nil {
+		outage.Doubtful = sent && !repeatable
+		if outage.Doubtful || !rewinds || request.Context().Err() != nil {
 			break
 		}
 	}

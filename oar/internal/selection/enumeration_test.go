@@ -219,7 +219,8 @@ func TestMC1x1IncLeavesNoMoveThatGains(t *testing.T) {
 			for _, to := range withRoom(nil, spare) {
 				for i := range nodes {
 					moved := slices.Clone(nodes)
-					if moved[i] = to; r.summedHops(moved) < sum {
+					moved[i] = to
+					if r.summedHops(moved) < sum {
 						t.Fatalf("%v is closer together than %v", moved, nodes)
 					}
 				}

@@ -197,7 +197,8 @@ func (s *graphSurvey) gather(centre, radius, missing int) {
 		if hops == radius {
 			taken := min(missing, s.rooms[node].Parts)
 			s.picks = append(s.picks, Pick{node, taken})
-			if missing -= taken; missing == 0 {
+			missing -= taken
+			if missing == 0 {
 				return
 			}
 		}

@@ -112,7 +112,8 @@ func (r rule) Choose(parts int, rooms []Room, salt uint64) []Pick {
 	}
 	missing := parts
 	for _, room := range rooms {
-		if missing -= room.Parts; missing <= 0 {
+		missing -= room.Parts
+		if missing <= 0 {
 			picks := r.place(parts, rooms, salt)
 			slices.SortFunc(picks, func(a, b Pick) int { return a.Node - b.Node })
 			return picks
@@ -127,7 +128,8 @@ func fill(order []int, parts int, rooms []Room) []Pick {
 	for _, node := range order {
 		if taken := min(parts, rooms[node].Parts); taken > 0 {
 			picks = append(picks, Pick{node, taken})
-			if parts -= taken; parts == 0 {
+			parts -= taken
+			if parts == 0 {
 				break
 			}
 		}

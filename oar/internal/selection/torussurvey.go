@@ -133,7 +133,8 @@ func (s *torusSurvey) takeRim(x, y, radius, parts int) {
 			node := s.ranked[word*64+bits.TrailingZeros64(ranks)]
 			taken := min(parts, s.rooms[node].Parts)
 			s.taken = append(s.taken, Pick{node, taken})
-			if parts -= taken; parts == 0 {
+			parts -= taken
+			if parts == 0 {
 				return
 			}
 		}

@@ -92,7 +92,8 @@ func (d *Design) Complete(file *yamlfile.Node) error {
 	if file.Find("kill_after") == file {
 		d.grace = defaultGrace
 	}
-	if d.policy = cmp.Or(d.policy, oar.EASY); d.penalty == nil {
+	d.policy = cmp.Or(d.policy, oar.EASY)
+	if d.penalty == nil {
 		d.penalty = []bool{false}
 	}
 	if len(d.mixes)*len(d.rules()) > maxConfigurations {

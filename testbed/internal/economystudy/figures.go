@@ -80,7 +80,8 @@ func (r *result) quoteFigures(key, label string, quoteOf func(outcome) *api.Fore
 		errors = append(errors, math.Abs(quote.Cost.Float()/spent.Float()-1))
 	}
 	median := metrics.Figure{Key: key + "_cost_error", Label: label + ": median error of the cost", Unit: metrics.Fraction}
-	if slices.Sort(errors); len(errors) > 0 {
+	slices.Sort(errors)
+	if len(errors) > 0 {
 		median.Value = new(stat.Quantile(0.5, stat.Empirical, errors, nil))
 	}
 	share := func(suffix, words string, part float64) metrics.Figure {

@@ -110,7 +110,8 @@ func (t *trial) submit(i int) {
 	s.Name, s.Budget, s.Deadline.After = name, &app.budget, units.Seconds(app.deadline)
 	for number, st := range app.stages {
 		stage := api.NamedStage{Name: fmt.Sprint(number + 1)}
-		if stage.Estimate, stage.Spread.Ranks = units.Seconds(st.estimate), app.ranks; t.estimates == exactEstimates {
+		stage.Estimate, stage.Spread.Ranks = units.Seconds(st.estimate), app.ranks
+		if t.estimates == exactEstimates {
 			stage.Estimate = units.Seconds(st.meanRuntime())
 		}
 		if number > 0 {

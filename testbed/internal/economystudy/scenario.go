@@ -64,7 +64,8 @@ func localJobs(cluster sites.Cluster, load float64, period time.Duration, seed u
 		}
 		wanted := load * float64(model.Cores) * period.Hours()
 		for i, job := range drawn.Jobs {
-			if wanted -= float64(job.Cores) * job.Run.Hours(); wanted <= 0 {
+			wanted -= float64(job.Cores) * job.Run.Hours()
+			if wanted <= 0 {
 				model.Jobs = i + 1
 				drawn, err = workload.Generate(model)
 				return drawn.Jobs, err

@@ -36,7 +36,8 @@ func (all runs) figures(c configuration, seed uint64) (metrics.Summary, error) {
 		return nil, err
 	}
 	var mct *result
-	if c.algorithm = ga.MCT; all[c] != nil {
+	c.algorithm = ga.MCT
+	if all[c] != nil {
 		if mct, err = all[c][seed-1](); err != nil {
 			return nil, err
 		}

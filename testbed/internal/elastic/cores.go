@@ -20,7 +20,8 @@ func (f *freeCores) take(taken []Span, first, n int) []Span {
 		from := max(free.From, first)
 		cut := Span{from, min(free.To, from+n)}
 		n -= cut.To - cut.From
-		if (*f)[i].From = cut.To; cut.To == free.To {
+		(*f)[i].From = cut.To
+		if cut.To == free.To {
 			*f = slices.Delete(*f, i, i+1)
 		}
 		if free.From < cut.From {

@@ -75,7 +75,8 @@ func (s *scene) jobByJob(title string) study.Section {
 	var turnarounds []plots.Distribution
 	var compared []*entry
 	for _, e := range s.entries {
-		if turnarounds = append(turnarounds, e.portrait.turnaround); e.compared {
+		turnarounds = append(turnarounds, e.portrait.turnaround)
+		if e.compared {
 			compared = append(compared, e)
 		}
 	}

@@ -99,7 +99,8 @@ func (r *Reader) readJob(line []byte) (Record, error) {
 		return Record{}, fmt.Errorf("an SWF job has %d numbers parted by spaces, and this line has %d: %.40q; a comment starts with a semicolon",
 			fieldCount, width, line)
 	}
-	if r.width = cmp.Or(r.width, width); width != r.width {
+	r.width = cmp.Or(r.width, width)
+	if width != r.width {
 		return Record{}, fmt.Errorf("this line has %d fields, and the jobs above it have %d", width, r.width)
 	}
 	record := Record{

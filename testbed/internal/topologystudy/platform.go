@@ -58,7 +58,8 @@ func readCluster(n *yamlfile.Node) (c cluster, err error) {
 // inTurn reads one value or more, which may repeat.
 func inTurn[T any](target *[]T, parse func(string) (T, error)) yamlfile.Reader {
 	return func(n *yamlfile.Node) error {
-		if *target = make([]T, len(n.Items())); len(*target) == 0 {
+		*target = make([]T, len(n.Items()))
+		if len(*target) == 0 {
 			return n.Errorf("the list is empty; give it an item")
 		}
 		for i, item := range n.Items() {

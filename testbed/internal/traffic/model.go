@@ -78,7 +78,8 @@ func (m *Model) shareLinks() {
 	m.contending = m.contending[:0]
 	for _, j := range m.sending {
 		alone := !slices.ContainsFunc(j.channels, func(channel int) bool { return m.jobsOn[channel] > 1 })
-		if j.timed, j.alone = j.alone && alone, alone; !j.timed {
+		j.timed, j.alone = j.alone && alone, alone
+		if !j.timed {
 			m.contending = append(m.contending, j.flows...)
 		}
 	}

@@ -133,7 +133,8 @@ func (a *auditor) settle(lease *core.Lease) error {
 		if w.left.IsZero() && (lease.HeartbeatTimeout == 0 || lease.LastTicket > 0) {
 			return fmt.Errorf("lease %d is settled while its worker runs", lease.ID)
 		}
-		if ran = w.age(); !w.left.IsZero() {
+		ran = w.age()
+		if !w.left.IsZero() {
 			a.retired[lease.Tag] = w.folder.successes
 			delete(a.workers, lease.Tag)
 		}
@@ -151,7 +152,8 @@ func (a *auditor) settle(lease *core.Lease) error {
 func (a *auditor) record(attempt core.Attempt) error {
 	key := taskKey{attempt.Application, attempt.Task}
 	book := a.tasks[key]
-	if book.attempts++; attempt.Number != book.attempts {
+	book.attempts++
+	if attempt.Number != book.attempts {
 		return fmt.Errorf("attempt %d at task %v is numbered %d", book.attempts, key, attempt.Number)
 	}
 	if book.endedIn == attempt.Round+1 || book.succeeded && !a.readsOthers(key) {
@@ -160,7 +162,8 @@ func (a *auditor) record(attempt core.Attempt) error {
 	if attempt.Final {
 		book.succeeded, book.endedIn = attempt.Outcome == core.Succeeded, attempt.Round+1
 	}
-	if a.tasks[key] = book; attempt.Outcome == core.Succeeded {
+	a.tasks[key] = book
+	if attempt.Outcome == core.Succeeded {
 		a.successes[attempt.Lease]++
 	}
 	return nil

@@ -45,7 +45,8 @@ func newBroker(w *World) *Broker {
 
 // Start opens a core on the store, unless one runs.
 func (b *Broker) Start() {
-	if b.doomed = false; b.core != nil {
+	b.doomed = false
+	if b.core != nil {
 		return
 	}
 	b.lives++
@@ -111,7 +112,8 @@ func (b *Broker) commit(changes core.Changes) {
 		b.world.fail(b.world.auditor.witness(changes))
 		b.store.commit(changes)
 	}
-	if b.commits++; !b.world.options.Large || b.commits%commitsPerAudit == 0 {
+	b.commits++
+	if !b.world.options.Large || b.commits%commitsPerAudit == 0 {
 		b.audit()
 	}
 	if b.doomed {
@@ -141,7 +143,8 @@ func (b *Broker) plan() {
 			return nil
 		}
 		request := c.NextPlan(now)
-		if b.planning = request != nil; b.planning {
+		b.planning = request != nil
+		if b.planning {
 			b.world.After(b.world.UpTo(planningTime), func() { b.adopt(c, request) })
 		}
 		return nil

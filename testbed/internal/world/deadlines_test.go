@@ -177,7 +177,8 @@ func TestQuotesHoldForUnevenTasks(t *testing.T) {
 		plan := oneOf(random, quote.Plans...)
 		submission.Budget, submission.Deadline.After = &plan.CostUpper, plan.DurationUpper
 		status := s.run(submission)
-		if s.expect(status.State == api.Done, status); !inTime(status) {
+		s.expect(status.State == api.Done, status)
+		if !inTime(status) {
 			late++
 		}
 	}

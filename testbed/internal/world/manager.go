@@ -137,7 +137,8 @@ func (m *manager) enforceWalltime(id string, delay time.Duration) {
 
 // list forgets a job as soon as it ends, as a manager with no accounting does.
 func (m *manager) list(asked []agentcore.Job) []driver.JobStatus {
-	if m.calls++; !m.site.world.options.Large {
+	m.calls++
+	if !m.site.world.options.Large {
 		m.schedule.List(m.site.world.now, nil) // That renews the reasons why jobs wait.
 	}
 	statuses := make([]driver.JobStatus, 0, len(asked))
@@ -179,7 +180,8 @@ func (m *manager) remove(j *job) {
 		j.worker.die()
 	}
 	same := func(other *job) bool { return other == j }
-	if m.byTag[j.lease] = slices.DeleteFunc(m.byTag[j.lease], same); len(m.byTag[j.lease]) == 0 {
+	m.byTag[j.lease] = slices.DeleteFunc(m.byTag[j.lease], same)
+	if len(m.byTag[j.lease]) == 0 {
 		delete(m.byTag, j.lease)
 	}
 	m.jobs = slices.DeleteFunc(m.jobs, same)

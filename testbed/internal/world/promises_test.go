@@ -133,7 +133,8 @@ func TestOnlySpeculationCopiesAStraggler(t *testing.T) {
 	for _, speculate := range []bool{false, true} {
 		s, submission, starts := newScene(t, site("only", 2, 4, 1)), sweep(40, time.Minute, 0), map[int]int{}
 		submission.Speculate, submission.Program = speculate, func(task, _, _ int) (time.Duration, int) {
-			if starts[task]++; task == 7 && starts[task] == 1 {
+			starts[task]++
+			if task == 7 && starts[task] == 1 {
 				return 8 * time.Minute, 0
 			}
 			return time.Minute, 0

@@ -69,7 +69,8 @@ func (a *agent) useSpool(action agentcore.Action) (agentcore.Event, error) {
 		f := spool[action.Tag]
 		news := f.Fed.News(action.Feed)
 		f.Fed.Add(news)
-		if f.unread.Add(news); f.worker != nil && a.site.world.options.Large {
+		f.unread.Add(news)
+		if f.worker != nil && a.site.world.options.Large {
 			f.worker.readFeed()
 		}
 	case agentcore.Revoke:

@@ -43,7 +43,8 @@ func (b *Broker) prepare(s Submission) *core.Submission {
 		stage.Command, b.world.programs[name], programs = []string{name}, own.Program, append(programs, core.Program(name))
 		stage.Sweep = api.Sweep{Product: []api.Axis{{Name: "n", Range: &api.Range{From: 1, Step: 1, Count: own.Tasks}}}}
 	}
-	if s.Stages = slices.Clone(s.Stages); len(s.Stages) == 0 {
+	s.Stages = slices.Clone(s.Stages)
+	if len(s.Stages) == 0 {
 		model(s.Name, &s.Stage, Model{})
 	}
 	for i := range s.Stages {

@@ -46,7 +46,8 @@ func (s *Site) startWorker(tag wire.Tag, exit func()) *worker {
 		site: s, folder: f, core: workercore.New(f.Contract, s.now()), claimed: s.world.now, exit: exit,
 		running: make([]wire.Ticket, f.Contract.Terms.Slots),
 	}
-	if f.worker = w; s.world.options.Large {
+	f.worker = w
+	if s.world.options.Large {
 		w.core.Watched()
 	}
 	w.wake = alarm{clock: &s.world.clock, ring: w.ring}
@@ -103,7 +104,8 @@ func (w *worker) tell(event workercore.Event) { w.site.world.After(0, func() { w
 
 // ring is the worker's alarm. While its clock stands still, it only reads its feed.
 func (w *worker) ring() {
-	if w.handle(); w.left.IsZero() && !w.suspended.IsZero() {
+	w.handle()
+	if w.left.IsZero() && !w.suspended.IsZero() {
 		w.perform(workercore.ReadFeed{})
 	}
 }

@@ -44,7 +44,8 @@ func insert(t testing.TB, driver, source string, count int, attempt func(task in
 	check(t, err)
 	var values []any
 	for task := 1; task <= count; task++ {
-		if values = append(values, store.AttemptRow(attempt(task))...); task%rowsPerStatement == 0 {
+		values = append(values, store.AttemptRow(attempt(task))...)
+		if task%rowsPerStatement == 0 {
 			_, err = full.Exec(values...)
 			check(t, err)
 			values = values[:0]

@@ -56,7 +56,8 @@ func compare(b *testing.B, s *store.Store, bare float64) {
 
 	began, read := time.Now(), 0
 	for _, err := range s.Attempts(b.Context(), store.AttemptQuery{Application: 1, Last: tasks}) {
-		if read++; err != nil {
+		read++
+		if err != nil {
 			b.Fatal(err)
 		}
 	}

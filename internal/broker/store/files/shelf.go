@@ -134,7 +134,8 @@ func (s Shelf) Remove(picked func(fs.FileInfo) bool, dryRun bool) (freed units.B
 	entries, _ := os.ReadDir(s.path) // A shelf is made with its first file.
 	for _, entry := range entries {
 		if info, gone := entry.Info(); gone == nil && picked(info) {
-			if freed += units.Bytes(info.Size()); !dryRun {
+			freed += units.Bytes(info.Size())
+			if !dryRun {
 				err = cmp.Or(err, os.Remove(filepath.Join(s.path, entry.Name())))
 			}
 		}

@@ -31,7 +31,8 @@ func (c *catalogueState) tried() bool { return c.capacities != nil || c.failure 
 func (a *Agent) described(described []agent.Capacity, err error) {
 	a.manager.busy, a.manager.nextDescribe = false, a.now.Add(a.pace.Describe)
 	c := &a.catalogue
-	if c.failure = err; err != nil {
+	c.failure = err
+	if err != nil {
 		return
 	}
 	capacities := make(map[string]agent.Capacity, len(described))
@@ -46,7 +47,8 @@ func (a *Agent) described(described []agent.Capacity, err error) {
 	}
 	c.capacities, c.describedAt = capacities, a.now
 	for _, capacity := range described {
-		if a.sampleLoad(capacity); a.reprice(capacity.Cluster) {
+		a.sampleLoad(capacity)
+		if a.reprice(capacity.Cluster) {
 			c.owed, a.link.news = true, true
 		}
 	}

@@ -14,7 +14,8 @@ func TestABrokerThatAsksGetsTheCatalogueAtOnce(t *testing.T) {
 	w.restart()
 	w.pass(time.Second)
 	w.catalogue = nil
-	if w.pass(w.pace.IdleReport); w.catalogue == nil {
+	w.pass(w.pace.IdleReport)
+	if w.catalogue == nil {
 		t.Fatal("the broker is left without a catalogue")
 	}
 	c, offer := w.catalogue, w.catalogue.Offers[0]
@@ -26,7 +27,8 @@ func TestABrokerThatAsksGetsTheCatalogueAtOnce(t *testing.T) {
 func TestAnAgentWithNothingToSellDoesNotPesterABrokerThatAsks(t *testing.T) {
 	w := newWorld(t, 1, sites.Limits{})
 	fail[Describe](w, always, fault{err: errInjected})
-	if w.pass(10 * w.pace.IdleReport); asked[Exchange](w) > 11 {
+	w.pass(10 * w.pace.IdleReport)
+	if asked[Exchange](w) > 11 {
 		t.Errorf("%d reports in the time of 10", asked[Exchange](w))
 	}
 }

@@ -13,12 +13,14 @@ import (
 func TestALeaseThatWaitsCountsInTheLoadOnOffer(t *testing.T) {
 	w := newWorld(t, 1, sites.Limits{})
 	w.queueWait = time.Hour
-	if w.pass(time.Minute); w.catalogue.Offers[0].Load != 0 {
+	w.pass(time.Minute)
+	if w.catalogue.Offers[0].Load != 0 {
 		t.Fatalf("an idle cluster offers %+v", w.catalogue.Offers[0])
 	}
 	d := w.buy(1)
 	d.terms.Slots = 4
-	if w.pass(demandPeriod / 2); !(w.catalogue.Offers[0].Load > 0.25 && w.catalogue.Offers[0].Load < 0.5) {
+	w.pass(demandPeriod / 2)
+	if !(w.catalogue.Offers[0].Load > 0.25 && w.catalogue.Offers[0].Load < 0.5) {
 		t.Errorf("with half its cores wanted for most of a period, the cluster offers %+v", w.catalogue.Offers[0])
 	}
 }

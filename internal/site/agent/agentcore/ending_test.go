@@ -15,7 +15,8 @@ import (
 
 func (w *world) wantEnd(d *deal, cause wire.Cause, detail string) {
 	w.t.Helper()
-	if w.finish(); d.end.Cause != cause || !strings.Contains(d.end.Detail, detail) {
+	w.finish()
+	if d.end.Cause != cause || !strings.Contains(d.end.Detail, detail) {
 		w.t.Errorf("the lease ends as %+v, want %s with %q", *d.end, cause, detail)
 	}
 }
@@ -130,7 +131,8 @@ func TestQueueTimeAndLateReportsAreNotBilled(t *testing.T) {
 	w.pass(3 * time.Hour)
 	w.heal()
 	w.restart()
-	if w.wantEnd(d, wire.EndPaidTime, ""); d.elapsed != time.Minute {
+	w.wantEnd(d, wire.EndPaidTime, "")
+	if d.elapsed != time.Minute {
 		t.Errorf("%v is billed, want a minute", d.elapsed)
 	}
 }

@@ -97,7 +97,8 @@ func (w *world) absorb(d *deal, state wire.LeaseReport) {
 		}
 		d.events = append(d.events, event)
 	}
-	if d.end = state.End; d.end != nil {
+	d.end = state.End
+	if d.end != nil {
 		w.checkEnd(d)
 	}
 }

@@ -77,7 +77,8 @@ func (w *world) runJobs() {
 		case f.claim != claimOpen || w.now.After(f.contract.StartBy):
 			return true
 		}
-		if w.deal(j.Tag).claims++; w.deal(j.Tag).claims > 1 {
+		w.deal(j.Tag).claims++
+		if w.deal(j.Tag).claims > 1 {
 			w.t.Fatalf("lease %s runs twice", j.Tag)
 		}
 		f.claim, j.state = claimedByWorker, agent.JobRunning

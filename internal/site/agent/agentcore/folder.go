@@ -75,7 +75,8 @@ func (a *Agent) tendSpool() {
 		a.actions = slices.Grow(a.actions, len(a.leases))
 	}
 	for _, l := range a.leases {
-		if l.folder.stale = l.folder.stale || poll; l.folder.busy {
+		l.folder.stale = l.folder.stale || poll
+		if l.folder.busy {
 			continue
 		}
 		action := a.nextWrite(l)
@@ -159,7 +160,8 @@ func (l *lease) noteUnclaimed() { l.withheld = min(l.folder.fed.Recall, l.folder
 func (a *Agent) readFailed(l *lease, err error) {
 	f := &l.folder
 	f.busy, f.unread, f.stale = false, false, true
-	if f.reads.fail(a.now); f.reads.failures < maxFolderFailures {
+	f.reads.fail(a.now)
+	if f.reads.failures < maxFolderFailures {
 		return
 	}
 	a.giveUp(l, err)
@@ -194,13 +196,15 @@ func (a *Agent) wrote(l *lease, err error) bool {
 }
 
 func (a *Agent) created(l *lease, err error) {
-	if l.folder.created = a.wrote(l, err); !l.folder.created {
+	l.folder.created = a.wrote(l, err)
+	if !l.folder.created {
 		l.lose(wire.End{Cause: wire.EndRefused, Detail: err.Error()})
 	}
 }
 
 func (a *Agent) marked(l *lease, err error) {
-	if l.folder.attempted = a.wrote(l, err); !l.folder.attempted {
+	l.folder.attempted = a.wrote(l, err)
+	if !l.folder.attempted {
 		a.giveUp(l, err)
 	}
 }
@@ -208,7 +212,8 @@ func (a *Agent) marked(l *lease, err error) {
 func (a *Agent) fed(l *lease, feed record.Feed, err error) {
 	if a.wrote(l, err) {
 		l.folder.fed.Add(feed)
-		if l.unfed = l.folder.fed.News(l.unfed); !l.folder.attempted {
+		l.unfed = l.folder.fed.News(l.unfed)
+		if !l.folder.attempted {
 			l.noteUnclaimed()
 		}
 	} else if l.folder.writes.failures >= maxFolderFailures {
@@ -217,7 +222,8 @@ func (a *Agent) fed(l *lease, feed record.Feed, err error) {
 }
 
 func (a *Agent) revoked(l *lease, outcome Revoked) {
-	if a.wrote(l, nil); l.claim != claimOpen {
+	a.wrote(l, nil)
+	if l.claim != claimOpen {
 		return
 	}
 	a.stir()
@@ -260,7 +266,8 @@ func (a *Agent) spoolFailed(err error) {
 
 func (a *Agent) probed(err error) {
 	a.spool.probing = false
-	if a.spool.problem = nil; err != nil {
+	a.spool.problem = nil
+	if err != nil {
 		a.spoolFailed(err)
 	}
 }

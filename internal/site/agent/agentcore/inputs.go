@@ -59,7 +59,8 @@ func (l *lease) seekInputs() {
 		if len(inputs) >= filesPerFetch || size >= bytesPerFetch {
 			break
 		}
-		if in.sought = task.Ticket; task.Ticket > max(l.unfed.Recall, l.folder.fed.Recall) {
+		in.sought = task.Ticket
+		if task.Ticket > max(l.unfed.Recall, l.folder.fed.Recall) {
 			for _, input := range task.Inputs {
 				inputs, size = append(inputs, input), size+input.Size
 			}
@@ -72,7 +73,8 @@ func (l *lease) seekInputs() {
 		}
 	}
 	if len(inputs)+len(archives) > 0 {
-		if in.missing = checksumsOf(inputs, archives...); len(in.missing) == 0 {
+		in.missing = checksumsOf(inputs, archives...)
+		if len(in.missing) == 0 {
 			l.seekInputs()
 		}
 	}
@@ -123,7 +125,8 @@ func (a *Agent) fetched(fetch Fetch, err error) {
 		return
 	}
 	in := &l.inputs
-	switch in.fetching = false; {
+	in.fetching = false
+	switch {
 	case err == nil:
 		in.retry, in.lastError = retry{}, ""
 	case l.over() || l.stop:
@@ -131,7 +134,8 @@ func (a *Agent) fetched(fetch Fetch, err error) {
 		a.giveUp(l, err)
 	default:
 		in.lastError = err.Error()
-		if in.retry.fail(a.now); in.retry.failures >= maxTransferFailures {
+		in.retry.fail(a.now)
+		if in.retry.failures >= maxTransferFailures {
 			l.abandon(fmt.Errorf("its inputs could not be fetched: %w", err))
 		}
 	}

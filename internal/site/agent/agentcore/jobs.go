@@ -112,7 +112,8 @@ func (a *Agent) nextCall() Action {
 func (a *Agent) listing() List {
 	list := List{Jobs: make([]Job, 0, len(a.leases))}
 	for _, l := range a.leases {
-		if l.job.inListing = l.job.mayExist(); l.job.inListing {
+		l.job.inListing = l.job.mayExist()
+		if l.job.inListing {
 			if l.job.asked.Tag == "" || !l.job.seen {
 				l.job.asked = a.jobOf(l)
 			}
@@ -152,7 +153,8 @@ func (a *Agent) submitted(l *lease, err error) {
 
 // cancelled ends a call to cancel a job. The listings show whether it worked.
 func (a *Agent) cancelled(l *lease, err error) {
-	if a.manager.busy = false; err == nil {
+	a.manager.busy = false
+	if err == nil {
 		if l.job.nextCancel.IsZero() {
 			a.stir()
 		}
@@ -174,7 +176,8 @@ func (a *Agent) listed(statuses []agent.JobStatus) {
 			continue
 		}
 		before := l.job.status.State
-		if l.job.update(byTag[l.tag]); l.job.status.State != before {
+		l.job.update(byTag[l.tag])
+		if l.job.status.State != before {
 			a.stir()
 		}
 		// A job that waits is a second copy, or was requeued; it holds no worker.

@@ -15,7 +15,8 @@ func TestAFailedSubmissionIsUnknown(t *testing.T) {
 		w.queueWait = time.Minute
 		fail[Submit](w, 1, fault{err: errInjected, anyway: queuedAnyway})
 		d := w.buy(5)
-		if w.wantEnd(d, wire.EndStopped, ""); asked[Submit](w) != submits || len(d.events) != 10 {
+		w.wantEnd(d, wire.EndStopped, "")
+		if asked[Submit](w) != submits || len(d.events) != 10 {
 			t.Errorf("queued anyway %v: %d submissions and %d events, want %d and 10", queuedAnyway, asked[Submit](w), len(d.events), submits)
 		}
 	}
@@ -44,14 +45,16 @@ func TestNothingIsResubmittedWhileListingsFail(t *testing.T) {
 	fail[List](w, always, fault{err: errInjected})
 	w.buy(1)
 	w.buy(1)
-	if w.pass(4 * time.Minute); asked[Submit](w) != 1 {
+	w.pass(4 * time.Minute)
+	if asked[Submit](w) != 1 {
 		t.Errorf("%d submissions, want 1", asked[Submit](w))
 	}
 }
 
 func TestCallsToTheManagerStayFlat(t *testing.T) {
 	w := newWorld(t, 1, sites.Limits{})
-	if w.pass(time.Minute); asked[List](w)+asked[ReadJournal](w) > 0 {
+	w.pass(time.Minute)
+	if asked[List](w)+asked[ReadJournal](w) > 0 {
 		t.Errorf("an agent with no lease polls: %v", w.asked)
 	}
 	for range 50 {
@@ -81,7 +84,8 @@ func TestASlowManagerHoldsUpNoTask(t *testing.T) {
 	w.delay = slow[List](time.Hour)
 	w.pass(5 * time.Second)
 	d.tasks = 100
-	if w.pass(5 * time.Second); len(d.events) != 200 {
+	w.pass(5 * time.Second)
+	if len(d.events) != 200 {
 		t.Errorf("%d events, want 200", len(d.events))
 	}
 }

@@ -92,7 +92,8 @@ func (a *Agent) admit() {
 	var taken load
 	limited := a.site.Limits.Cores > 0 || a.site.Limits.QueuedLeases > 0
 	for _, l := range a.leases {
-		if l.admitted = l.admitted && l.wanted(); limited && (l.admitted || l.job.mayExist()) {
+		l.admitted = l.admitted && l.wanted()
+		if limited && (l.admitted || l.job.mayExist()) {
 			a.count(&taken, l)
 		}
 	}
@@ -101,10 +102,12 @@ func (a *Agent) admit() {
 		if l.wanted() && !l.folder.created && len(l.inputs.missing) == 0 {
 			return
 		}
-		if l.held = ""; !a.ready(l) {
+		l.held = ""
+		if !a.ready(l) {
 			continue
 		}
-		if l.held = a.holdingLimit(taken, l); l.held == "" {
+		l.held = a.holdingLimit(taken, l)
+		if l.held == "" {
 			l.admitted = true
 			a.count(&taken, l)
 		}

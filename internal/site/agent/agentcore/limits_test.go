@@ -42,7 +42,8 @@ func TestTermsThatTheSiteRefuses(t *testing.T) {
 			w := newWorld(t, 1, c.limits)
 			d := w.buy(1)
 			c.change(&d.terms)
-			if w.wantEnd(d, wire.EndRefused, c.detail); asked[Submit](w) > 0 {
+			w.wantEnd(d, wire.EndRefused, c.detail)
+			if asked[Submit](w) > 0 {
 				t.Error("it was submitted")
 			}
 		})
@@ -77,7 +78,8 @@ func TestLeasesWaitForRoomUnderTheLimits(t *testing.T) {
 			first, second := w.buy(3), w.buy(3)
 			w.until("the second says why it waits", func() bool { return strings.Contains(second.waits, reason) })
 			w.restart()
-			if w.finish(); len(first.events) != 6 || len(second.events) != 6 {
+			w.finish()
+			if len(first.events) != 6 || len(second.events) != 6 {
 				t.Errorf("%d and %d events, want 6 of each", len(first.events), len(second.events))
 			}
 		})
@@ -88,7 +90,8 @@ func TestUnsafeTagsAreIgnored(t *testing.T) {
 	for _, tag := range []wire.Tag{"", "../up", "-rf", "a b", "Upper", wire.Tag(strings.Repeat("a", maxTagLength+1))} {
 		w := newWorld(t, 1, sites.Limits{})
 		w.buy(1).tag = tag
-		if w.pass(10 * time.Second); asked[Create](w) > 0 {
+		w.pass(10 * time.Second)
+		if asked[Create](w) > 0 {
 			t.Errorf("a lease is made for the tag %q", tag)
 		}
 	}
@@ -100,7 +103,8 @@ func TestOnlyAllowedAccountsRun(t *testing.T) {
 		w.site.Allow = allow
 		w.restart()
 		d := w.buy(1)
-		if d.terms.Account = "lab-a"; len(allow) == 2 {
+		d.terms.Account = "lab-a"
+		if len(allow) == 2 {
 			w.wantEnd(d, wire.EndStopped, "")
 		} else if w.wantEnd(d, wire.EndRefused, `"lab-a" is not on the site's allow list`); asked[Submit](w) > 0 {
 			t.Errorf("a site that allows %q submitted it", allow)

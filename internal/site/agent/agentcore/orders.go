@@ -34,7 +34,8 @@ func (a *Agent) answered(orders wire.Orders) {
 			a.add(l, true)
 		}
 		l.lastOrder = answers.Sequence
-		if a.apply(l, order); answers == link.stamp {
+		a.apply(l, order)
+		if answers == link.stamp {
 			a.renewTether(l)
 		}
 	}

@@ -31,7 +31,8 @@ func (a *Agent) reprice(cluster string) bool {
 	p.Observe(a.now, a.expectedLoad(cluster))
 	price, last := p.Price(a.now), len(p.asked)-1
 	if last >= 0 {
-		if p.asked[last].until = a.now; p.asked[last].price == price {
+		p.asked[last].until = a.now
+		if p.asked[last].price == price {
 			return false
 		}
 	}

@@ -69,7 +69,8 @@ func TestMemoryAndReportsAreBoundedWhileTheBrokerIsAway(t *testing.T) {
 		if text, err := json.Marshal(w.report); err != nil || len(text) > 8<<20 {
 			t.Errorf("a report of %d bytes (%v)", len(text), err)
 		}
-		if w.finish(); len(d.events) != 2*tasks {
+		w.finish()
+		if len(d.events) != 2*tasks {
 			t.Errorf("%d events, want %d", len(d.events), 2*tasks)
 		}
 	}
@@ -81,10 +82,12 @@ func TestAnInputComesOnceForAllLeases(t *testing.T) {
 	for range 3 {
 		w.buy(1).terms.Program.Inputs = []api.Input{{Checksum: "a"}, {Checksum: "b"}, {Checksum: "a"}}
 	}
-	if w.pass(5 * time.Second); asked[Fetch](w) != 1 {
+	w.pass(5 * time.Second)
+	if asked[Fetch](w) != 1 {
 		t.Errorf("%d fetches are under way, want 1", asked[Fetch](w))
 	}
-	if w.finish(); w.downloads != 2 {
+	w.finish()
+	if w.downloads != 2 {
 		t.Errorf("%d downloads, want 2", w.downloads)
 	}
 }

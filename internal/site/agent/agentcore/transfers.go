@@ -51,7 +51,8 @@ func (l *lease) releaseEvents() {
 				return
 			}
 			event.Reason = fmt.Sprintf("its file %s could not be sent to the broker: %v", file.Path, upload.err)
-			if event.Files = nil; event.Kind == wire.EventSucceeded {
+			event.Files = nil
+			if event.Kind == wire.EventSucceeded {
 				event.Kind = wire.EventFailed
 			}
 			b.replace(b.ready, event)
@@ -112,7 +113,8 @@ func (a *Agent) uploaded(action Upload, err error) {
 	}
 	state := l.uploads[action.Checksum]
 	state.busy, state.done, state.err = false, err == nil, err
-	if l.uploading--; err != nil {
+	l.uploading--
+	if err != nil {
 		state.retry.fail(a.now)
 	}
 }

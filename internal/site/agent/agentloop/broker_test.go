@@ -73,7 +73,8 @@ func (b *broker) Exchange(_ context.Context, report wire.Report) (wire.Orders, e
 
 func (l *lease) absorb(state wire.LeaseReport) {
 	for _, event := range state.Events[min(l.events-state.After, len(state.Events)):] {
-		if l.events++; event.Kind != wire.EventStarted {
+		l.events++
+		if event.Kind != wire.EventStarted {
 			l.results = append(l.results, event)
 		}
 	}
@@ -101,7 +102,8 @@ func (b *broker) Download(ctx context.Context, _ wire.Tag, checksum string, from
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	content := b.files[checksum][from:]
-	if b.downloads++; b.downloads <= b.damaged {
+	b.downloads++
+	if b.downloads <= b.damaged {
 		content = content[1:]
 	}
 	return io.NopCloser(bytes.NewReader(content)), nil

@@ -103,7 +103,8 @@ func (s *site) buy(tasks int, script string, changes ...func(*wire.Terms)) *leas
 func (s *site) until(what string, holds func() bool) {
 	s.t.Helper()
 	for limit, done := time.Now().Add(2*time.Minute), false; ; time.Sleep(5 * time.Millisecond) {
-		if s.with(func() { done = holds() }); done {
+		s.with(func() { done = holds() })
+		if done {
 			return
 		}
 		if time.Now().After(limit) {
@@ -133,7 +134,8 @@ func (s *site) wantSuccess(l *lease) {
 	s.wantEnd(l, wire.EndStopped, "")
 	succeeded := map[wire.Ticket]bool{}
 	for _, result := range l.results {
-		if succeeded[result.Ticket] = true; result.Kind != wire.EventSucceeded {
+		succeeded[result.Ticket] = true
+		if result.Kind != wire.EventSucceeded {
 			s.t.Fatalf("a task ends as %+v", result)
 		}
 	}

@@ -28,11 +28,13 @@ echo ready > "$S/ran"; until [ -e "$S/gate" ]; do sleep 0.02; done
 				if away {
 					s.stopAgent()
 				}
-				if s.openGate(); away {
+				s.openGate()
+				if away {
 					s.until("keeper and worker are gone", func() bool { return !s.alive(l)[string(l.tag)] })
 					s.startAgent()
 				}
-				if s.wantEnd(l, wire.EndDied, ""); l.state.Elapsed <= 0 {
+				s.wantEnd(l, wire.EndDied, "")
+				if l.state.Elapsed <= 0 {
 					t.Errorf("it ends at %v, want its last record", l.state.Elapsed)
 				}
 			})

@@ -117,7 +117,8 @@ func TestAHungDriverHoldsUpNoTask(t *testing.T) {
 	s.wrap = func(d agent.Driver) agent.Driver { return hungListing{d} }
 	l := s.startAgent().buy(20, "true")
 	s.awaitEvents(l, 40)
-	if s.stopAgent(); l.state.End != nil {
+	s.stopAgent()
+	if l.state.End != nil {
 		t.Error("the lease ends while its job may be left")
 	}
 }

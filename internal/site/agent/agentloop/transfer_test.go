@@ -35,7 +35,8 @@ func TestLargeFilesGoOnceAndWhole(t *testing.T) {
 	}
 	s.stopAgent()
 	s.startAgent().wantSuccess(s.buy(1, "test -s in", withInput(input)))
-	if s.stopAgent(); s.downloads != 2 {
+	s.stopAgent()
+	if s.downloads != 2 {
 		t.Errorf("%d downloads, want a damaged one and a whole one", s.downloads)
 	}
 }

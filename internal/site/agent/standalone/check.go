@@ -94,7 +94,8 @@ func (c checker) fileFinding() Finding {
 func (c checker) checkQueues(ctx context.Context) (usable *sites.Cluster) {
 	for _, cluster := range c.site.Clusters {
 		finding := c.queueFinding(ctx, cluster)
-		if c.Tell(finding); usable == nil && finding.Verdict == Passed {
+		c.Tell(finding)
+		if usable == nil && finding.Verdict == Passed {
 			usable = &cluster
 		}
 	}

@@ -57,7 +57,8 @@ func (t *trial) Exchange(_ context.Context, report wire.Report) (wire.Orders, er
 	if t.seen.lease.End != nil {
 		return orders, nil
 	}
-	if t.seen.problem = report.Problem; t.terms == nil && !t.seen.stopped {
+	t.seen.problem = report.Problem
+	if t.terms == nil && !t.seen.stopped {
 		t.terms = t.termsFor(report.Catalogue)
 	}
 	switch {
@@ -94,7 +95,8 @@ func (t *trial) absorb(lease wire.LeaseReport) {
 		t.notify("job " + lease.Job + ": " + lease.Waits)
 	}
 	for _, event := range lease.Events[min(seen.events-lease.After, len(lease.Events)):] {
-		if seen.events++; event.Kind != wire.EventStarted {
+		seen.events++
+		if event.Kind != wire.EventStarted {
 			seen.result = &event
 		}
 	}
@@ -116,7 +118,8 @@ func (t *trial) stop() {
 	if t.seen.lease.End != nil {
 		return
 	}
-	if t.seen.stopped, t.seen.waited = true, t.seen.lease.Waits; t.terms == nil {
+	t.seen.stopped, t.seen.waited = true, t.seen.lease.Waits
+	if t.terms == nil {
 		close(t.over)
 	}
 }

@@ -66,7 +66,8 @@ func Offer(cluster sites.Cluster, nodes []Node) (agent.Capacity, error) {
 		size = units.Resources{Cores: Least(size.Cores, node.Size.Cores), Memory: Least(size.Memory, node.Size.Memory)}
 		mostCores = max(mostCores, node.Size.Cores)
 	}
-	if size.GPUs = slices.MinFunc(nodes, func(a, b Node) int { return a.Size.GPUs - b.Size.GPUs }).Size.GPUs; size.GPUs > 0 {
+	size.GPUs = slices.MinFunc(nodes, func(a, b Node) int { return a.Size.GPUs - b.Size.GPUs }).Size.GPUs
+	if size.GPUs > 0 {
 		size.GPUs = Least(cluster.GPUsPerNode, size.GPUs)
 	}
 	size.Disk = Least(cluster.Disk, KnownDisk(nodes))

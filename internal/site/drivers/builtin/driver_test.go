@@ -91,7 +91,8 @@ func TestNodesHaveTheHostsMemoryByDefault(t *testing.T) {
 	memory, err := process.HostMemory()
 	must(t, err)
 	got, err := newDriver(t, 3).Describe(t.Context())
-	if must(t, err); len(got) != 1 || len(got[0].Nodes) != 3 || got[0].NodeSize != (units.Resources{Cores: 1, Memory: memory}) {
+	must(t, err)
+	if len(got) != 1 || len(got[0].Nodes) != 3 || got[0].NodeSize != (units.Resources{Cores: 1, Memory: memory}) {
 		t.Errorf("the site has %+v", got)
 	}
 }
@@ -149,7 +150,8 @@ func TestAWorkerThatOutlivesItsKeeperIsLeftToFinish(t *testing.T) {
 	})
 	await(t, d, job, agent.JobRunning)
 	release(t, job)
-	if await(t, d, job, agent.JobEnded); output(job) != "finished\n" {
+	await(t, d, job, agent.JobEnded)
+	if output(job) != "finished\n" {
 		t.Errorf("it printed %q", output(job))
 	}
 }
@@ -168,7 +170,8 @@ func TestALaterDriverFindsRunningJobsOnTheirNodes(t *testing.T) {
 
 	d := newDriver(t, 2)
 	got, err := d.List(t.Context(), []agent.Job{gone, running, queued})
-	if must(t, err); len(got) != 1 || got[0].Tag != running.Tag || !slices.Equal(got[0].Nodes, []string{"c-2"}) {
+	must(t, err)
+	if len(got) != 1 || got[0].Tag != running.Tag || !slices.Equal(got[0].Nodes, []string{"c-2"}) {
 		t.Fatalf("it finds %+v", got)
 	}
 	must(t, d.Submit(t.Context(), queued))
@@ -184,7 +187,8 @@ func TestALaterDriverCancelsByTagAlone(t *testing.T) {
 	job, other := agent.Job{Tag: submit(t, earlier, "sleep 600").Tag}, submit(t, earlier, "sleep 600")
 	d := newDriver(t, 1)
 	must(t, d.Cancel(t.Context(), await(t, d, job, agent.JobRunning)))
-	if await(t, d, job, agent.JobEnded); !hasProcess(t, other) {
+	await(t, d, job, agent.JobEnded)
+	if !hasProcess(t, other) {
 		t.Error("another job was killed too")
 	}
 }

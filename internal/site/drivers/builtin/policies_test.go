@@ -27,11 +27,13 @@ func TestEachPolicyOrdersTheQueueInItsOwnWay(t *testing.T) {
 		for _, next := range queue {
 			job := newJob(t, "exec sleep 600")
 			job.Resources.Cores, job.Walltime = next.cores, next.hours*time.Hour
-			if must(t, d.Submit(t.Context(), job)); hasProcess(t, job) {
+			must(t, d.Submit(t.Context(), job))
+			if hasProcess(t, job) {
 				got += " " + next.name
 			}
 		}
-		if d.Close(); got != want {
+		d.Close()
+		if got != want {
 			t.Errorf("%s starts%s, want%s", policy, got, want)
 		}
 	}

@@ -13,7 +13,8 @@ func TestALaterDriverResumesWhatAnEarlierLeftSuspended(t *testing.T) {
 	order := spool.Suspension(job.Folder)
 	must(t, order.Order(time.Now().Add(time.Hour)))
 	order.Confirm()
-	if await(t, newDriver(t, 1), job, agent.JobRunning); order.Stands(time.Now()) {
+	await(t, newDriver(t, 1), job, agent.JobRunning)
+	if order.Stands(time.Now()) {
 		t.Error("the order still stands")
 	}
 }

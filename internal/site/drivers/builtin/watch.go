@@ -29,7 +29,8 @@ func (d *Driver) reap(tag string, r *run, command *exec.Cmd) {
 	if exit != nil {
 		r.reason = cmp.Or(r.reason, "its process ended with "+exit.Error())
 	}
-	if r.orphan = true; err == nil && !alive[tag] {
+	r.orphan = true
+	if err == nil && !alive[tag] {
 		d.kill(tag, "")
 	}
 }

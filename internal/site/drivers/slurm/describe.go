@@ -97,7 +97,8 @@ func openPartition(partitions []record, name string) (record, error) {
 	var names []string
 	for _, partition := range partitions {
 		found := partition["PartitionName"]
-		if names = append(names, found); found != name && (name != "" || partition["Default"] != "YES") {
+		names = append(names, found)
+		if found != name && (name != "" || partition["Default"] != "YES") {
 			continue
 		}
 		if state := partition["State"]; state != "UP" {
@@ -125,7 +126,8 @@ func offer(cluster sites.Cluster, partition record, nodes []*node) (queue, error
 		if met, _ := satisfies(n.features, cluster.Properties); !met { // New has checked the syntax.
 			continue
 		}
-		if matched = true; !n.up {
+		matched = true
+		if !n.up {
 			continue
 		}
 		if cpus := count(partition["MaxCPUsPerNode"]); cpus > 0 {

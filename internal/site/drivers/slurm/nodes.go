@@ -112,7 +112,8 @@ func (d *Driver) addLoad(nodes []*node, squeue string) error {
 				continue
 			}
 			share := units.Resources{Cores: int(batch.RoundUp(cpus, len(names)*n.cpusPerCore)), Memory: memory / units.Bytes(len(names)), GPUs: gpus / len(names)}
-			if n.unexplained = n.unexplained.Minus(share); !d.jobs.Owns(row[0]) {
+			n.unexplained = n.unexplained.Minus(share)
+			if !d.jobs.Owns(row[0]) {
 				n.Busy = append(n.Busy, market.Use{Resources: share, For: left})
 			}
 		}

@@ -35,7 +35,8 @@ func (l layout) cacheSize(cpus []CPU) (total units.Bytes) {
 		caches, _ := fs.Glob(l, fmt.Sprintf("cpu%d/cache/index*", cpu.ID))
 		for _, cache := range caches {
 			var kibibytes int
-			if l.scan(cache+"/size", &kibibytes); kibibytes > largest {
+			l.scan(cache+"/size", &kibibytes)
+			if kibibytes > largest {
 				largest = kibibytes
 				l.scan(cache+"/shared_cpu_list", &owner)
 			}

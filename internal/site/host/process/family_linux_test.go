@@ -38,10 +38,12 @@ func TestAnOrphanEndsWithItsOwnChild(t *testing.T) {
 			first, firstFolder := start(t, family, "1", orphaning(wrapper))
 			second, secondFolder := start(t, family, "2", orphaning(wrapper))
 			ofFirst, ofSecond := awaitPid(t, firstFolder), awaitPid(t, secondFolder)
-			if end(second); !exists(ofFirst) || exists(ofSecond) {
+			end(second)
+			if !exists(ofFirst) || exists(ofSecond) {
 				t.Errorf("of the running child's orphan and the ended one's, these exist: %t, %t", exists(ofFirst), exists(ofSecond))
 			}
-			if end(first); exists(ofFirst) {
+			end(first)
+			if exists(ofFirst) {
 				t.Error("an orphan is left")
 			}
 		})
@@ -52,11 +54,13 @@ func TestAnOrphanWithNoMarkEndsWithTheChildrenOlderThanIt(t *testing.T) {
 	family := newFamily(t)
 	older, folder := start(t, family, "1", orphaning("env -i setsid"))
 	orphan := awaitPid(t, folder)
-	if family.Sweep(); !exists(orphan) {
+	family.Sweep()
+	if !exists(orphan) {
 		t.Fatal("it was killed too soon")
 	}
 	younger, _ := start(t, family, "2", "exec sleep 1000")
-	if end(older); exists(orphan) {
+	end(older)
+	if exists(orphan) {
 		t.Error("it is left")
 	}
 	end(younger)

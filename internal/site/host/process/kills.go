@@ -46,7 +46,8 @@ func cgroupCounts(root fs.FS) (files []string) {
 			continue
 		}
 		for group = path.Join("/", group); ; group = path.Dir(group) {
-			if files = append(files, path.Join("sys/fs/cgroup", controllers, group, name)); group == "/" {
+			files = append(files, path.Join("sys/fs/cgroup", controllers, group, name))
+			if group == "/" {
 				break
 			}
 		}

@@ -13,7 +13,8 @@ import (
 // These tests are not parallel: a family takes any other child for an orphan.
 
 func must(t *testing.T, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }

@@ -87,7 +87,8 @@ func readOnly(mode fs.FileMode) fs.FileMode { return mode.Perm()&^0o222 | 0o400 
 
 // add lists an input after its folders. Nothing can lie below a file or a link, so no path leads out of the task's folder.
 func (ins *inputs) add(in input) error {
-	if in.path = path.Clean(in.path); !filepath.IsLocal(in.path) || in.path == "." {
+	in.path = path.Clean(in.path)
+	if !filepath.IsLocal(in.path) || in.path == "." {
 		return errors.New("it lies outside the task's folder")
 	}
 	if known, found := ins.find(in.path); found {

@@ -108,7 +108,8 @@ func (s *search) takeMatches(glob string) {
 	names, _ := doublestar.Glob(s.folder, glob, options...)
 	s.fail(s.folder.err)
 	for _, name := range names {
-		if name = path.Clean(name); name != "." {
+		name = path.Clean(name)
+		if name != "." {
 			s.take(name, name, walk{})
 		}
 	}

@@ -106,7 +106,8 @@ func (r *Runner) runSetup(path string) error {
 	output := uintptr(streams.stderr.writeEnd)
 	command.Files = [...]uintptr{r.nullDevice.Fd(), output, output}
 	child, err := r.family.Start(command)
-	if streams.closeWriteEnds(); err != nil {
+	streams.closeWriteEnds()
+	if err != nil {
 		return fmt.Errorf("start %s: %w", command.Path, err)
 	}
 	ended, deadline := make(chan struct{}), r.clock()+setupPatience

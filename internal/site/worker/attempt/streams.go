@@ -58,7 +58,8 @@ func (s *streams) both() [2]*stream { return [...]*stream{&s.stdout, &s.stderr} 
 // follow reads until both streams end, or the task has exited.
 func (s *streams) follow(exited func() bool) {
 	for s.open() {
-		if s.read(exitCheck); s.open() && exited() {
+		s.read(exitCheck)
+		if s.open() && exited() {
 			break
 		}
 	}

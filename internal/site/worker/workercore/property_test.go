@@ -109,7 +109,8 @@ func (w *world) check(holds bool, otherwise ...any) {
 // advance moves the clock to the next thing that happens, and gives its events.
 func (w *world) advance(wake time.Duration) (events []Event) {
 	slices.SortStableFunc(w.coming, func(a, b timed) int { return cmp.Compare(a.at, b.at) })
-	if w.now = wake; len(w.coming) > 0 {
+	w.now = wake
+	if len(w.coming) > 0 {
 		w.now = min(w.now, w.coming[0].at)
 	}
 	for _, a := range w.running {
@@ -183,7 +184,8 @@ func (w *world) start(start Start) {
 	w.check(ticket > w.recall && !w.stopped, "it starts what was taken back")
 	w.check(w.now+max(start.Task.Needs, 1) <= w.contract.Terms.Paid, "it starts what has no time")
 	ended := []Ended{{}, {}, {ExitCode: 1, Failure: "exit code 1"}, {ExitCode: 137, Failure: "killed"}}[w.random.IntN(4)]
-	if ended.Slot = start.Slot; w.oneIn(300) {
+	ended.Slot = start.Slot
+	if w.oneIn(300) {
 		ended.Err = errors.New("disk full")
 	}
 	w.lastStarted = ticket
@@ -209,7 +211,8 @@ func (w *world) write(entry record.Entry) {
 		last := w.journal[len(w.journal)-1]
 		w.check(last.End == nil && entry.At-last.At <= second, "an entry follows the last word, or a long silence")
 	}
-	if w.journal = append(w.journal, entry); entry.Event == nil {
+	w.journal = append(w.journal, entry)
+	if entry.Event == nil {
 		return
 	}
 	kind, ticket := entry.Event.Kind, entry.Event.Ticket

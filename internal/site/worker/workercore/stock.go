@@ -44,7 +44,8 @@ func (w *Worker) fillSlots() {
 	for i := range w.slots {
 		for !w.slots[i].busy && len(w.stock) > 0 {
 			task := w.stock[0]
-			if w.stock = w.stock[1:]; !w.giveBack(task) {
+			w.stock = w.stock[1:]
+			if !w.giveBack(task) {
 				w.start(i, task)
 			}
 		}

@@ -50,7 +50,8 @@ func (c *cluster) submit(now time.Time, asked agent.Job) error {
 	}
 	job := c.request(asked)
 	gathered := job
-	if gathered.Switches = 1; job.Nodes > 1 && enter(gathered) == nil {
+	gathered.Switches = 1
+	if job.Nodes > 1 && enter(gathered) == nil {
 		return nil
 	}
 	return enter(job)

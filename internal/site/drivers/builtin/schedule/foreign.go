@@ -36,7 +36,8 @@ func (s *Site) SubmitForeign(cluster string, asked oar.Job) error {
 func (s *Site) Capacities(now time.Time) []agent.Capacity {
 	capacities := make([]agent.Capacity, len(s.clusters))
 	for i, c := range s.clusters {
-		if capacities[i] = c.capacity; c.foreignJobs > 0 {
+		capacities[i] = c.capacity
+		if c.foreignJobs > 0 {
 			capacities[i].Nodes = s.busyNodes(now, c)
 		}
 	}

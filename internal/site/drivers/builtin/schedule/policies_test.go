@@ -21,7 +21,8 @@ func TestSuspendedTimeIsNoWalltime(t *testing.T) {
 	}
 	now := at(0)
 	for ; len(site.Overdue(now)) == 0; now = site.Wake() {
-		if site.Schedule(now); now.After(at(0)) && site.Suspended("a") == site.Suspended("b") {
+		site.Schedule(now)
+		if now.After(at(0)) && site.Suspended("a") == site.Suspended("b") {
 			t.Fatalf("after %s they do not take turns", now.Sub(at(0)))
 		}
 	}

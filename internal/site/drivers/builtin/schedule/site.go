@@ -160,12 +160,14 @@ func (s *Site) End(tag, reason string) {
 		return
 	}
 	ended := s.jobs[tag]
-	if ended.status.State = agent.JobEnded; ended.preempted {
+	ended.status.State = agent.JobEnded
+	if ended.preempted {
 		ended.status.State, reason = agent.JobLost, "it was preempted"
 	}
 	ended.status.Reason, ended.status.Suspended, ended.status.Reserved, s.explained = reason, false, false, false
 	if c, err := s.cluster(ended.Cluster); err == nil {
-		if c.manager.End(tag); ended.foreign {
+		c.manager.End(tag)
+		if ended.foreign {
 			c.endForeign(tag)
 			s.Forget(tag)
 		}
@@ -220,7 +222,8 @@ func (s *Site) List(now time.Time, asked []agent.Job) []agent.JobStatus {
 	var statuses []agent.JobStatus
 	wanted := make(map[string]bool, len(asked))
 	for _, job := range asked {
-		if wanted[job.Tag] = true; s.Knows(job.Tag) {
+		wanted[job.Tag] = true
+		if s.Knows(job.Tag) {
 			statuses = append(statuses, s.jobs[job.Tag].status)
 		}
 	}

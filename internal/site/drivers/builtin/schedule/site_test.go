@@ -96,7 +96,8 @@ func TestAnEndedJobIsKeptWhileItIsAskedAbout(t *testing.T) {
 			t.Errorf("the listing is %+v", got)
 		}
 	}
-	if site.List(at(0), nil); site.Knows("a") || !site.Knows("b") {
+	site.List(at(0), nil)
+	if site.Knows("a") || !site.Knows("b") {
 		t.Error("it should forget the ended job, and only that")
 	}
 }
@@ -113,7 +114,8 @@ func TestParallelAndExclusiveJobsWaitForTheirNodes(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantStarts(t, site.Schedule(at(2)))
-	if wide.Nodes = 3; !errors.Is(site.Submit(at(0), wide), agent.ErrRefused) {
+	wide.Nodes = 3
+	if !errors.Is(site.Submit(at(0), wide), agent.ErrRefused) {
 		t.Error("a job of three nodes is taken by a cluster of two")
 	}
 }
