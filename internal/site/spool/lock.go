@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/gridbroker/gridbroker/internal/base/filelock"
 )
 
 // Lock keeps a spool to one agent. It ends with its process, however that ends.
@@ -28,7 +28,7 @@ func TryLock(root string) (*Lock, error) {
 	if err != nil {
 		return nil, fmt.Errorf("lock the spool: %w", err)
 	}
-	if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
+	if err := filelock.TryLock(file); errors.Is(err, filelock.ErrLocked) {
 		defer file.Close()
 		holder, _ := io.ReadAll(io.LimitReader(file, 300))
 		return nil, fmt.Errorf("the spool %s %w%s; stop that one, or name another spool", root, errInUse, holder)
@@ -43,9 +43,7 @@ func TryLock(root string) (*Lock, error) {
 
 // Release lets another agent have the spool.
 func (l *Lock) Release() {
-	// Closing is not enough while a child that is being started shares the file.
-	_ = unix.Flock(int(l.file.Fd()), unix.LOCK_UN)
-	l.file.Close()
+	_ = filelock.Release(l.file) // The file holds nothing that must be kept.
 }
 
 // establish makes a folder a spool, unless that would overwrite something of its owner's.

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"golang.org/x/sys/unix"
+	"github.com/gridbroker/gridbroker/internal/base/filelock"
 )
 
 // Owner is the process that holds a state folder.
@@ -35,9 +35,9 @@ func (d Dir) TryLock() (*Lock, Owner, error) {
 	if err != nil {
 		return nil, Owner{}, err
 	}
-	if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
+	if err := filelock.TryLock(file); err != nil {
 		defer file.Close()
-		if !errors.Is(err, unix.EWOULDBLOCK) {
+		if !errors.Is(err, filelock.ErrLocked) {
 			return nil, Owner{}, fmt.Errorf("%s cannot be locked: %w; pass --state with a folder on another file system", d, err)
 		}
 		var owner Owner
@@ -86,5 +86,5 @@ func (l *Lock) Listen() (net.Listener, error) {
 
 // Release lets another process have the folder.
 func (l *Lock) Release() error {
-	return errors.Join(os.RemoveAll(l.shortcut), l.file.Close())
+	return errors.Join(os.RemoveAll(l.shortcut), filelock.Release(l.file))
 }
