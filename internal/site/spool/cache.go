@@ -20,7 +20,7 @@ const CacheLife = 14 * 24 * time.Hour
 // Cache is the folder of a site's inputs.
 type Cache string
 
-// Cache gives that of the spool.
+// Cache gives the spool's folder of inputs.
 func (s *Spool) Cache() Cache { return Cache(filepath.Join(s.root, inputsName)) }
 
 func (c Cache) partial() partial.Folder { return partial.Folder(filepath.Join(string(c), "partial")) }

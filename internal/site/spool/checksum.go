@@ -20,7 +20,7 @@ func Checksum(content io.Reader) (string, error) {
 	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
-// ChecksumOf gives that of a file.
+// ChecksumOf gives the checksum of the file at path.
 func ChecksumOf(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {

@@ -63,7 +63,7 @@ func Take(leaseFolder string) (*Claim, error) {
 
 func (c *Claim) take() (err error) {
 	// Reading the contract first keeps a claim out of a folder that is no lease.
-	if c.contract, err = readSole[record.Contract](filepath.Join(c.folder, contractName)); err != nil {
+	if c.contract, err = readSingleRecord[record.Contract](filepath.Join(c.folder, contractName)); err != nil {
 		return err
 	}
 	// The sync keeps a job that is requeued after a crash from running again.
@@ -108,7 +108,7 @@ func (c *Claim) Append(entries ...record.Entry) (err error) {
 	entries = append(c.unwritten, entries...)
 	var lines []byte
 	if c.torn {
-		lines = []byte(seal)
+		lines = []byte(tornLineEnd)
 	}
 	ends := make([]int, len(entries))
 	for i, entry := range entries {
@@ -131,7 +131,7 @@ func (c *Claim) Sync() error { return c.journal.Sync() }
 
 // PutFile durably stores an output, and gives the checksum that names it.
 func (c *Claim) PutFile(content io.Reader) (checksum string, err error) {
-	draft, checksum, err := stage(c.Scratch(), content)
+	draft, checksum, err := writeDraft(c.Scratch(), content)
 	if err != nil {
 		return "", err
 	}

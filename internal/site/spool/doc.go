@@ -16,7 +16,7 @@
 //	          /files/      the outputs that are too large for an event
 //	          /cpus        the processors to which a built-in driver pins it
 //	          /suspend     a built-in driver's order to stop the tasks; suspended, once obeyed
-//	          /end         the agent's word for a lease whose worker left none
+//	          /end         the agent's record of how the lease ended, if its worker wrote none
 //
 // The agent uses a [Spool] and its [Lease] values; a worker uses a [Claim].
 // Package record declares what they say.

@@ -52,8 +52,8 @@ func writeSynced(path string, content []byte) error {
 	return cmp.Or(err, file.Sync(), file.Close())
 }
 
-// writeSole makes a file of one record, for readSole.
-func writeSole[T any](path string, value T) error {
+// writeSingleRecord makes a file of one record, for readSole.
+func writeSingleRecord[T any](path string, value T) error {
 	line, err := appendLine(nil, 1, value)
 	if err != nil {
 		return err
@@ -68,8 +68,8 @@ func renameSynced(from, to string) error {
 	return durable.SyncFolder(filepath.Dir(to))
 }
 
-// stage copies content to a new, synced file in folder.
-func stage(folder string, content io.Reader) (path, checksum string, err error) {
+// writeDraft copies content to a new, synced file in folder.
+func writeDraft(folder string, content io.Reader) (path, checksum string, err error) {
 	file, err := os.CreateTemp(folder, "partial-")
 	if err != nil {
 		return "", "", err

@@ -47,13 +47,13 @@ func (s *Spool) PutInput(checksum string, from units.Bytes, content io.Reader) e
 	if err != nil {
 		return fmt.Errorf("cache input %s: %w", checksum, err)
 	}
-	return admit(draft, found, s.input(checksum), cachedMode, checksum)
+	return moveIntoCache(draft, found, s.input(checksum), cachedMode, checksum)
 }
 
 // CacheOutput keeps a file of a lease for the tasks that will read it. Where that fails, it is sent back like any input.
 func (s *Spool) CacheOutput(path, checksum string) {
 	if draft := path + ".cached"; !s.HasInput(checksum) && os.Link(path, draft) == nil {
-		_ = admit(draft, checksum, s.input(checksum), cachedMode, checksum)
+		_ = moveIntoCache(draft, checksum, s.input(checksum), cachedMode, checksum)
 	}
 }
 
@@ -120,15 +120,15 @@ func LooksIntact(path string, mode fs.FileMode) bool {
 
 // cache copies content to a path. It gives the checksum that it found, if it could read it all.
 func cache(path string, mode fs.FileMode, checksum string, content io.Reader, staging string) (found string, _ error) {
-	draft, found, err := stage(staging, content)
+	draft, found, err := writeDraft(staging, content)
 	if err != nil {
 		return "", fmt.Errorf("cache input %s: %w", checksum, err)
 	}
-	return found, admit(draft, found, path, mode, checksum)
+	return found, moveIntoCache(draft, found, path, mode, checksum)
 }
 
-// admit moves a draft, whose checksum was found, to its place in the cache.
-func admit(draft, found, path string, mode fs.FileMode, checksum string) error {
+// moveIntoCache moves a draft, whose checksum was found, to its place in the cache.
+func moveIntoCache(draft, found, path string, mode fs.FileMode, checksum string) error {
 	defer os.Remove(draft)
 	if found != checksum {
 		return fmt.Errorf("input %s arrived damaged: its checksum is %s", checksum, found)

@@ -82,7 +82,7 @@ func (l *Lease) appendNews(feed record.Feed) error {
 		if err := l.readFeed(); err != nil {
 			return err
 		}
-		line = []byte(seal)
+		line = []byte(tornLineEnd)
 	}
 	news := l.fed.News(feed)
 	if line, err = appendLine(line, l.feedEnd.records+1, news); err != nil {
@@ -159,14 +159,14 @@ func (l *Lease) Revoke() (bool, error) {
 	return revoked, nil
 }
 
-// SetEnd durably records the end of a lease whose worker left no last word.
+// SetEnd durably records the end of a lease whose worker recorded no end.
 // The first end stands.
 func (l *Lease) SetEnd(end wire.End) error {
 	if l.end != nil {
 		return nil
 	}
 	draft := l.path(endName + ".partial")
-	err := writeSole(draft, end)
+	err := writeSingleRecord(draft, end)
 	if err == nil {
 		err = renameSynced(draft, l.path(endName))
 	}
@@ -187,7 +187,7 @@ func (l *Lease) OpenFile(checksum string) (*os.File, error) {
 
 // load learns what an earlier agent did.
 func (l *Lease) load() (err error) {
-	if l.contract, err = readSole[record.Contract](l.path(contractName)); err != nil {
+	if l.contract, err = readSingleRecord[record.Contract](l.path(contractName)); err != nil {
 		return err
 	}
 	if _, l.revoked, err = l.claimant(); err != nil {
@@ -198,7 +198,7 @@ func (l *Lease) load() (err error) {
 	} else if !gone(err) {
 		return err
 	}
-	if end, err := readSole[wire.End](l.path(endName)); err == nil {
+	if end, err := readSingleRecord[wire.End](l.path(endName)); err == nil {
 		l.end = &end
 	} else if !gone(err) {
 		return err

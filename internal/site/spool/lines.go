@@ -15,9 +15,9 @@ import (
 // checksum is the CRC-32 of the rest of the line, in eight hex digits.
 const checksumWidth = len("01234567 ")
 
-// seal closes a half-written line. A bare newline would not do: it could turn
+// tornLineEnd closes a half-written line. A bare newline would not do: it could turn
 // a record that its writer has given up into a whole one.
-const seal = " torn\n"
+const tornLineEnd = " torn\n"
 
 // appendLine appends the record with this number to lines.
 func appendLine[T any](lines []byte, number int64, value T) ([]byte, error) {
@@ -96,8 +96,8 @@ func (c *cursor[T]) scan(rest io.Reader, take func(T) bool) error {
 	}
 }
 
-// readSole reads a file that was put in place whole, with one record.
-func readSole[T any](path string) (T, error) {
+// readSingleRecord reads a file that was put in place whole, with one record.
+func readSingleRecord[T any](path string) (T, error) {
 	var sole T
 	var place cursor[T]
 	err := place.read(path, func(value T) bool { sole = value; return true })

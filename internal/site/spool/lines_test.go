@@ -36,7 +36,7 @@ func TestOnlyWholeRecordsInOrderAreRead(t *testing.T) {
 		"whole":                {a + b + c, "abc"},
 		"half a line":          {a + b[:9], "a"},
 		"all but the newline":  {a + b[:len(b)-1], "a"},
-		"sealed, and replaced": {a + b[:len(b)-1] + seal + line(2, "B"), "aB"},
+		"sealed, and replaced": {a + b[:len(b)-1] + tornLineEnd + line(2, "B"), "aB"},
 		"a flipped bit":        {a + strings.Replace(b, `"b"`, `"c"`, 1) + c, "a"},
 		"a hole":               {a + strings.Repeat("\x00", len(b)) + c, "a"},
 		"a repeat":             {a + a + b, "ab"},
@@ -52,7 +52,7 @@ func TestOnlyWholeRecordsInOrderAreRead(t *testing.T) {
 // FuzzScan checks that any bytes give the same records, read at once or in two goes.
 func FuzzScan(f *testing.F) {
 	f.Add([]byte(line(1, "a")+line(2, "b")), uint(20))
-	f.Add([]byte(line(1, "a")[:5]+seal+line(1, "a")+line(3, "c")), uint(5))
+	f.Add([]byte(line(1, "a")[:5]+tornLineEnd+line(1, "a")+line(3, "c")), uint(5))
 	f.Add([]byte("00000000 \n\n"), uint(0))
 	f.Fuzz(func(t *testing.T, file []byte, cut uint) {
 		var atOnce, inTwo cursor[string]

@@ -21,7 +21,7 @@ var errInUse = errors.New("is in use by another agent")
 // TryLock takes the spool at root, making it if need be, or else says who has
 // it. On a file system without locks it always succeeds.
 func TryLock(root string) (*Lock, error) {
-	if err := establish(root); err != nil {
+	if err := initFolder(root); err != nil {
 		return nil, err
 	}
 	file, err := os.OpenFile(filepath.Join(root, lockName), os.O_RDWR|os.O_CREATE, fileMode)
@@ -46,8 +46,8 @@ func (l *Lock) Release() {
 	_ = filelock.Release(l.file) // The file holds nothing that must be kept.
 }
 
-// establish makes a folder a spool, unless that would overwrite something of its owner's.
-func establish(root string) error {
+// initFolder makes a folder a spool, unless that would overwrite something of its owner's.
+func initFolder(root string) error {
 	leases := filepath.Join(root, leasesName)
 	for _, name := range []string{lockName, probeName, inputsName, stagingName, workersName} {
 		if exists(filepath.Join(root, name)) && !exists(leases) {
@@ -71,7 +71,7 @@ const successorName = "successor"
 // Until ctx ends, it calls leave when a later agent asks the same.
 func Succeed(ctx context.Context, root string, patience time.Duration, leave func()) error {
 	const pause = 250 * time.Millisecond
-	if err := establish(root); err != nil {
+	if err := initFolder(root); err != nil {
 		return err
 	}
 	path, self := filepath.Join(root, successorName), rand.Text()

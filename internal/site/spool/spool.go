@@ -92,7 +92,7 @@ func (s *Spool) create(tag wire.Tag, contract record.Contract) error {
 		os.WriteFile(filepath.Join(draft, feedName), nil, fileMode),
 		os.WriteFile(filepath.Join(draft, journalName), nil, fileMode),
 		os.Mkdir(filepath.Join(draft, filesName), folderMode),
-		writeSole(filepath.Join(draft, contractName), contract),
+		writeSingleRecord(filepath.Join(draft, contractName), contract),
 		durable.SyncFolder(draft),
 	)
 	if err != nil {
@@ -121,14 +121,14 @@ func (s *Spool) Remove(tag wire.Tag) error {
 		return err
 	}
 	// Making nothing new, this works on a full disk.
-	doomed := filepath.Join(s.staging(), "old-"+string(tag))
-	_ = RemoveAll(doomed)
-	if err := os.Rename(s.folder(tag), doomed); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	removed := filepath.Join(s.staging(), "old-"+string(tag))
+	_ = RemoveAll(removed)
+	if err := os.Rename(s.folder(tag), removed); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("remove lease %s: %w", tag, err)
 	}
 	err := durable.SyncFolder(filepath.Join(s.root, leasesName))
 	// The lease is gone already; the next Open clears what cannot go now.
-	_ = RemoveAll(doomed)
+	_ = RemoveAll(removed)
 	return err
 }
 

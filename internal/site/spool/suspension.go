@@ -48,7 +48,7 @@ func (s Suspension) Stands(now time.Time) bool {
 	return false
 }
 
-// Confirm tells the driver that the tasks are stopped. If it fails, the driver tires of waiting.
+// Confirm tells the driver that the tasks are stopped. If that fails, the driver's wait times out.
 func (s Suspension) Confirm() { _ = os.Rename(s.path(suspendName), s.path(suspendedName)) }
 
 func removeIfThere(path string) error {

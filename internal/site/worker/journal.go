@@ -11,7 +11,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/site/spool/record"
 )
 
-// reserveSize is room for the last words of a lease with hundreds of slots.
+// reserveSize is room for the final records of a lease with hundreds of slots.
 const reserveSize = 64 << 10
 
 // journal writes a claim's journal, and holds back disk space with which to say that the disk is full.

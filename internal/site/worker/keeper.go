@@ -17,11 +17,11 @@ import (
 	"github.com/gridbroker/gridbroker/internal/site/spool"
 )
 
-// leavePatience is how long a worker that was told to leave has before it is killed.
-const leavePatience = 10 * time.Second
+// exitTimeout is how long a worker that was told to leave has before it is killed.
+const exitTimeout = 10 * time.Second
 
-// keep runs the worker proper, and returns when it has ended, however it did.
-func keep(ctx context.Context, folder string) error {
+// runKeeper runs the worker proper, and returns when it has ended, however it did.
+func runKeeper(ctx context.Context, folder string) error {
 	executable, err := os.Executable()
 	if err != nil {
 		return err
@@ -35,13 +35,13 @@ func keep(ctx context.Context, folder string) error {
 	// In a session of its own it survives a KILL of the keeper's group, and no task has a terminal.
 	worker.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	worker.Cancel = func() error { return worker.Process.Signal(syscall.SIGTERM) }
-	worker.WaitDelay = leavePatience
+	worker.WaitDelay = exitTimeout
 	// Nothing is written to it: its end tells the worker that the keeper is dead.
 	if _, err := worker.StdinPipe(); err != nil {
 		return err
 	}
 	process.Mark(filepath.Base(folder))
-	keepTo(spool.CPUs(folder))
+	pinThread(spool.CPUs(folder))
 	if err := worker.Run(); err != nil {
 		return fmt.Errorf("lease %s: %w", filepath.Base(folder), err)
 	}
@@ -56,8 +56,8 @@ func taggedEnvironment(tag string) []string {
 	return append(environment, process.LeaseVariable+"="+tag)
 }
 
-// whileKept ends the context when the worker's keeper dies.
-func whileKept(ctx context.Context) context.Context {
+// untilKeeperDies ends the context when the worker's keeper dies.
+func untilKeeperDies(ctx context.Context) context.Context {
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)

@@ -39,7 +39,7 @@ func Main(ctx context.Context, args []string) error {
 	if kept {
 		err = work(ctx, family, args[1])
 	} else {
-		err = keep(ctx, args[0])
+		err = runKeeper(ctx, args[0])
 	}
 	return errors.Join(err, family.KillAll())
 }

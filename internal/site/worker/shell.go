@@ -17,8 +17,8 @@ import (
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
 
-// choreInterval is the time between syncs of the journal, and between sweeps for orphans.
-const choreInterval = 200 * time.Millisecond
+// upkeepInterval is the time between syncs of the journal, and between sweeps for orphans.
+const upkeepInterval = 200 * time.Millisecond
 
 // shell carries out the decisions of a [workercore.Worker]. Whichever goroutine
 // has an event also takes the step, so a slot goes from one task to the next
@@ -69,7 +69,7 @@ func work(ctx context.Context, family *process.Family, folder string) error {
 	defer s.abandon()
 	go family.WatchMemory(s.tasks)
 
-	end := s.run(whileKept(ctx))
+	end := s.run(untilKeeperDies(ctx))
 	err = s.journal.close()
 	if end.Cause == wire.EndSiteFault || end.Cause == wire.EndDied {
 		return errors.Join(errors.New(end.Detail), err)
@@ -78,24 +78,24 @@ func work(ctx context.Context, family *process.Family, folder string) error {
 }
 
 func (s *shell) run(ctx context.Context) wire.End {
-	nudges := make(chan os.Signal, 1)
-	signal.Notify(nudges, syscall.SIGCONT)
-	defer signal.Stop(nudges)
-	s.followOrders()
+	continues := make(chan os.Signal, 1)
+	signal.Notify(continues, syscall.SIGCONT)
+	defer signal.Stop(continues)
+	s.applySuspension()
 	s.handle()
 	defer context.AfterFunc(ctx, func() { s.handle(workercore.Dismissed{Reason: context.Cause(ctx).Error()}) })()
-	for chores, ending := time.Tick(choreInterval), s.tasks.Done(); ; {
+	for upkeep, ending := time.Tick(upkeepInterval), s.tasks.Done(); ; {
 		select {
 		case end := <-s.left:
 			return end
-		case <-nudges:
-			s.followOrders()
+		case <-continues:
+			s.applySuspension()
 		case <-ending:
 			ending = nil
-			s.followOrders()
-		case <-chores:
+			s.applySuspension()
+		case <-upkeep:
 			if s.suspended {
-				s.keepWatch()
+				s.pollWhileSuspended()
 			}
 			s.family.Sweep()
 			if err := s.journal.sync(); err != nil {
@@ -197,7 +197,7 @@ func (s *shell) start(number int, task wire.Task) {
 }
 
 func (s *shell) serve(slot int, attempts <-chan *attempt.Attempt) {
-	keepTo(shareOf(s.cpus, slot, len(s.slots)))
+	pinThread(shareOf(s.cpus, slot, len(s.slots)))
 	for next := range attempts {
 		outcome, err := next.Run(s.tasks)
 		s.handle(workercore.Ended{

@@ -26,31 +26,31 @@ const bootstrap = `echo; echo "` + marker + `system $(uname -sm)"; read name siz
 	`head -c "$size" >"$file.$$" && [ $(wc -c <"$file.$$") -eq "$size" ] && chmod 500 "$file.$$" && mv -f "$file.$$" "$file" || ` +
 	`{ rm -f "$file.$$"; echo "the program could not be copied to $folder" >&2; exit 1; }; fi; exec "$file" worker ` + Flag
 
-// maxChatter bounds what a login may print before the script does.
-const maxChatter = 1 << 20
+// maxLoginOutput bounds what a login may print before the script does.
+const maxLoginOutput = 1 << 20
 
 // handshake returns once the program runs at the other end.
 func (s *Session) handshake(executable string) error {
-	system, err := s.nextWord()
+	system, err := s.nextMessage()
 	if err != nil {
 		return err
 	}
 	path, err := programFor(strings.TrimPrefix(system, "system "), executable)
 	if err != nil {
-		return &unfit{err}
+		return &localError{err}
 	}
 	name, size, err := identify(path)
 	if err != nil {
-		return &unfit{err}
+		return &localError{err}
 	}
 	s.answered()
 	if _, err := fmt.Fprintln(s, name, size); err != nil {
 		return err
 	}
-	word, err := s.nextWord()
+	word, err := s.nextMessage()
 	if err == nil && word == "send" {
 		if err = s.send(path, size); err == nil {
-			_, err = s.nextWord()
+			_, err = s.nextMessage()
 		}
 	}
 	return err
@@ -59,16 +59,16 @@ func (s *Session) handshake(executable string) error {
 func (s *Session) send(path string, size int64) error {
 	program, err := os.Open(path)
 	if err != nil {
-		return &unfit{err}
+		return &localError{err}
 	}
 	defer program.Close()
 	_, err = io.CopyN(s, program, size)
 	return err
 }
 
-// nextWord skips to our next line.
-func (s *Session) nextWord() (string, error) {
-	for read := 0; read < maxChatter; {
+// nextMessage skips to our next line.
+func (s *Session) nextMessage() (string, error) {
+	for read := 0; read < maxLoginOutput; {
 		line, err := s.reader.ReadSlice('\n')
 		if _, word, ours := strings.Cut(string(line), marker); ours && err == nil && !bytes.Contains(line, []byte("$(uname")) {
 			return strings.TrimSpace(word), nil
@@ -77,9 +77,9 @@ func (s *Session) nextWord() (string, error) {
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return "", err
 		}
-		_, _ = s.said.stdout.Write(line)
+		_, _ = s.output.stdout.Write(line)
 	}
-	return "", &unfit{errors.New("the login prints without end; keep its start-up files quiet when no terminal is there")}
+	return "", &localError{errors.New("the login prints without end; keep its start-up files quiet when no terminal is there")}
 }
 
 // Arrive is the other end of a Session, in a program that was started with Flag.

@@ -14,8 +14,8 @@ import (
 // Complaint starts the line in which the program at the other end says why it gives up.
 const Complaint = "gridbroker worker: "
 
-// unfit is a cause that is known at this end.
-type unfit struct{ error }
+// localError is a failure whose cause is known on this machine, so ssh's output is not needed to explain it.
+type localError struct{ error }
 
 // transcript keeps the end of what ssh and the other end have said, apart from our messages.
 type transcript struct{ stderr, stdout tail.Buffer }
@@ -25,7 +25,7 @@ func newTranscript() *transcript {
 	return &transcript{stderr: tail.Buffer{Size: kept}, stdout: tail.Buffer{Size: kept}}
 }
 
-// last gives the program's complaint, or else the last lines, which come after any banner.
+// last gives the program's own error message, or else the last lines, which come after any banner.
 func (t *transcript) last() string {
 	said := cmp.Or(strings.TrimSpace(t.stderr.String()), strings.TrimSpace(t.stdout.String()))
 	if _, complaint, found := strings.Cut(said, Complaint); found {
@@ -38,10 +38,10 @@ func (t *transcript) last() string {
 // Explain closes a session that has broken, and gives the cause in words for its user.
 func (s *Session) Explain(err error) error {
 	s.Close()
-	if _, known := errors.AsType[*unfit](err); known || errors.Is(err, context.Canceled) {
+	if _, known := errors.AsType[*localError](err); known || errors.Is(err, context.Canceled) {
 		return fmt.Errorf("ssh %s: %w", s.host.Name, err)
 	}
-	said := cmp.Or(s.said.last(), "the connection has ended")
+	said := cmp.Or(s.output.last(), "the connection has ended")
 	if advice := adviceOn(said); advice != "" {
 		said += "; " + advice
 	}

@@ -28,7 +28,7 @@ func Serve(ctx context.Context, conn net.Conn, handler http.Handler) {
 	server.Protocols, server.HTTP2 = settings()
 	// Reading fails once the connection is closed, which also ends its requests.
 	defer conn.Close()
-	_ = server.Serve(&sole{ctx: ctx, conn: watched{conn, end}})
+	_ = server.Serve(&singleListener{ctx: ctx, conn: watched{conn, end}})
 }
 
 // Client sends requests over a connection. It calls ended when that has.
@@ -56,14 +56,14 @@ func (w watched) Close() error {
 	return nil
 }
 
-// sole is the listener of one connection.
-type sole struct {
+// singleListener is the listener of one connection.
+type singleListener struct {
 	ctx      context.Context
 	conn     net.Conn
 	accepted bool
 }
 
-func (s *sole) Accept() (net.Conn, error) {
+func (s *singleListener) Accept() (net.Conn, error) {
 	if !s.accepted {
 		s.accepted = true
 		return s.conn, nil
@@ -72,5 +72,5 @@ func (s *sole) Accept() (net.Conn, error) {
 	return nil, net.ErrClosed
 }
 
-func (s *sole) Close() error   { return nil }
-func (s *sole) Addr() net.Addr { return s.conn.LocalAddr() }
+func (s *singleListener) Close() error   { return nil }
+func (s *singleListener) Addr() net.Addr { return s.conn.LocalAddr() }

@@ -19,8 +19,8 @@ import (
 
 const (
 	programPrefix = "gridbroker-"
-	// programLife is how long a copy stays on a machine after its last use.
-	programLife = 14 * 24 * time.Hour
+	// programRetention is how long a copy stays on a machine after its last use.
+	programRetention = 14 * 24 * time.Hour
 )
 
 // programFor gives the build for a system, as uname names it: this program, or one that lies beside it.
@@ -59,7 +59,7 @@ func identify(path string) (name string, size int64, err error) {
 func removeOldPrograms(folder string) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), programPrefix) && time.Since(info.ModTime()) > programLife {
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), programPrefix) && time.Since(info.ModTime()) > programRetention {
 			_ = os.Remove(filepath.Join(folder, entry.Name())) // The next start tries again.
 		}
 	}

@@ -20,10 +20,10 @@ import (
 )
 
 const (
-	// loginPatience is how long a login may take when nobody can be asked for a password.
-	loginPatience = 90 * time.Second
-	// leavePatience is how long the other end has to finish once its input has ended.
-	leavePatience = 3 * time.Second
+	// loginTimeout is how long a login may take when nobody can be asked for a password.
+	loginTimeout = 90 * time.Second
+	// exitTimeout is how long the other end has to finish once its input has ended.
+	exitTimeout = 3 * time.Second
 )
 
 // Host is a machine that ssh can reach.
@@ -37,7 +37,7 @@ type Session struct {
 	pipes
 	host   Host
 	reader *bufio.Reader
-	said   *transcript
+	output *transcript
 	ssh    *exec.Cmd
 	ended  chan struct{}
 	// answered is called once the login is through.
@@ -52,7 +52,7 @@ func Start(ctx context.Context, host Host, executable string) (*Session, error) 
 	if err := cmp.Or(sites.CheckHost(host.Name), sites.CheckSSHArgs(host.Args)); err != nil {
 		return nil, err
 	}
-	s := &Session{host: host, said: newTranscript(), ended: make(chan struct{})}
+	s := &Session{host: host, output: newTranscript(), ended: make(chan struct{})}
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	prompts := term.IsTerminal(int(os.Stdin.Fd()))
@@ -60,8 +60,8 @@ func Start(ctx context.Context, host Host, executable string) (*Session, error) 
 		terminal.Lock()
 		s.answered = sync.OnceFunc(terminal.Unlock)
 	} else {
-		timer := time.AfterFunc(loginPatience, func() {
-			giveUp(&unfit{errors.New("the login did not finish; does a start-up file of its shell wait for input?")})
+		timer := time.AfterFunc(loginTimeout, func() {
+			giveUp(&localError{errors.New("the login did not finish; does a start-up file of its shell wait for input?")})
 		})
 		s.answered = func() { timer.Stop() }
 	}
@@ -91,7 +91,7 @@ func (s *Session) launch(prompts bool) error {
 	// It stays in the terminal's group, to be able to prompt, but must outlive a Ctrl-C: the leases are settled through it.
 	s.ssh = exec.Command("/bin/sh", append([]string{"-c", `trap "" INT HUP; exec "$0" "$@"`, ssh}, words...)...)
 	// A shared connection's master keeps stderr open.
-	s.ssh.Stderr, s.ssh.WaitDelay = &s.said.stderr, 200*time.Millisecond
+	s.ssh.Stderr, s.ssh.WaitDelay = &s.output.stderr, 200*time.Millisecond
 	output, outputEnd, err := os.Pipe()
 	if err != nil {
 		return err
@@ -119,7 +119,7 @@ func (s *Session) Close() error {
 	s.WriteCloser.Close()
 	select {
 	case <-s.ended:
-	case <-time.After(leavePatience):
+	case <-time.After(exitTimeout):
 	}
 	s.kill()
 	<-s.ended
@@ -131,7 +131,7 @@ func (s *Session) kill() {
 	s.ReadCloser.Close()
 }
 
-// pipes is a pair of them as a connection. It keeps no deadline.
+// pipes makes a connection of two pipes. It keeps no deadline.
 type pipes struct {
 	io.ReadCloser
 	io.WriteCloser

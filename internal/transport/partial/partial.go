@@ -71,7 +71,7 @@ func continueFile(file *os.File, from int64, content io.Reader) (checksum string
 	return hex.EncodeToString(hash.Sum(nil)), file.Sync()
 }
 
-// source tells a cut in the content from a failure to keep it.
+// source remembers whether reading failed, to tell a broken transfer from a disk error.
 type source struct {
 	io.Reader
 	broken bool
@@ -86,7 +86,7 @@ func (s *source) Read(buffer []byte) (int, error) {
 // Life is how long the start of a file waits for the rest.
 const Life = 7 * 24 * time.Hour
 
-// Recover frees the files that a killed process had taken, and removes those past their Life.
+// Recover frees the files that a killed process had taken, and removes those older than [Retention].
 func (f Folder) Recover() {
 	entries, _ := os.ReadDir(string(f))
 	for _, entry := range entries {

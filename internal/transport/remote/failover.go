@@ -14,28 +14,28 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 )
 
-// leadTrust is how long after its last answer a broker is taken to lead still.
-const leadTrust = time.Second
+// leaderCacheTime is how long after its last answer a broker is taken to lead still.
+const leaderCacheTime = time.Second
 
 // failover sends each request to the broker that answered last, and then to the others in turn.
 type failover struct {
 	brokers  []*url.URL
 	watchdog *watchdog
-	latest   atomic.Pointer[lead]
+	latest   atomic.Pointer[leader]
 	heard    atomic.Bool
 }
 
-// lead is the broker to try first, and when it last answered.
-type lead struct {
+// leader is the broker to try first, and when it last answered.
+type leader struct {
 	index    int
 	answered time.Time
 }
 
-func (f *failover) lead() lead {
+func (f *failover) leader() leader {
 	if latest := f.latest.Load(); latest != nil {
 		return *latest
 	}
-	return lead{}
+	return leader{}
 }
 
 func (f *failover) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -49,7 +49,7 @@ func (f *failover) RoundTrip(request *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
-	outage, first := &Outage{}, f.lead().index
+	outage, first := &Outage{}, f.leader().index
 	for turn := range f.brokers {
 		index := (first + turn) % len(f.brokers)
 		response, sent, err := f.try(request, f.brokers[index])
@@ -57,15 +57,15 @@ func (f *failover) RoundTrip(request *http.Request) (*http.Response, error) {
 			f.heard.Store(true)
 		}
 		if err == nil {
-			f.latest.Store(&lead{index, time.Now()})
+			f.latest.Store(&leader{index, time.Now()})
 			return response, nil
 		}
 		if errors.Is(request.Context().Err(), context.Canceled) {
 			return nil, context.Cause(request.Context())
 		}
-		// One that had only the end of the request's time is not to blame.
+		// A broker that was tried just before the request timed out may be fine, so it keeps its place.
 		if turn == 0 || request.Context().Err() == nil {
-			f.latest.Store(&lead{index: (index + 1) % len(f.brokers)})
+			f.latest.Store(&leader{index: (index + 1) % len(f.brokers)})
 		}
 		outage.add(f.brokers[index], err)
 		outage.Doubtful = sent && !repeatable
@@ -77,9 +77,9 @@ func (f *failover) RoundTrip(request *http.Request) (*http.Response, error) {
 	return nil, outage
 }
 
-// findLeader spares a request that has only one try from a broker that hangs, or has just gone.
+// findLeader checks which broker leads. A request that cannot be repeated must not go to one that hangs, or has just gone.
 func (f *failover) findLeader(ctx context.Context) error {
-	if time.Since(f.lead().answered) < leadTrust {
+	if time.Since(f.leader().answered) < leaderCacheTime {
 		return nil
 	}
 	response, err := f.RoundTrip(healthRequest(ctx, &url.URL{}))

@@ -63,7 +63,7 @@ func (d *watchdog) watch(ctx context.Context, waiting *wait, broker *url.URL) er
 		switch length := waiting.length(); {
 		case length < d.quiet:
 			pause = d.quiet - length
-		case length >= d.patience || !d.lives(ctx, broker) && waiting.length() >= length:
+		case length >= d.patience || !d.isAlive(ctx, broker) && waiting.length() >= length:
 			return ErrStalled
 		default:
 			pause = min(d.quiet, d.patience-length)
@@ -71,7 +71,7 @@ func (d *watchdog) watch(ctx context.Context, waiting *wait, broker *url.URL) er
 	}
 }
 
-func (d *watchdog) lives(ctx context.Context, broker *url.URL) bool {
+func (d *watchdog) isAlive(ctx context.Context, broker *url.URL) bool {
 	ctx, stop := context.WithTimeout(ctx, 2*d.quiet)
 	defer stop()
 	response, err := d.base.RoundTrip(healthRequest(ctx, broker))

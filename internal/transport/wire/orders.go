@@ -64,7 +64,7 @@ type Terms struct {
 	// made. The agent turns it into a moment on the site's clock.
 	StartWithin time.Duration `json:"start_within"`
 	Class       market.Class  `json:"class,omitempty"`
-	// Reserved, if set, makes it a part of a co-allocation. It is what is left, as StartWithin is, until the moment
+	// Reserved, if set, makes it a part of a co-allocation. It is the time left until the moment
 	// to reserve its nodes for. Its worker tells its hosts, and stays though it has nothing to run.
 	Reserved time.Duration `json:"reserved,omitempty"`
 	// HeartbeatTimeout, if set, is how long its worker may go on with no word from the broker.
@@ -101,7 +101,7 @@ type Program struct {
 	Shape
 }
 
-// Shape is how one task lies on a cluster.
+// Shape is what one task needs of a cluster.
 type Shape struct {
 	// Resources is what it takes of each node. With Exclusive that is all of it.
 	Resources units.Resources `json:"resources"`
@@ -117,7 +117,7 @@ type Shape struct {
 	Threads int `json:"threads,omitempty"`
 }
 
-// Task is a task in a lease's stock. Tasks start in the order of their tickets.
+// Task is an assignment: a task that the broker has given to a lease. Tasks start in the order of their tickets.
 type Task struct {
 	Ticket  Ticket   `json:"t"`
 	Index   int      `json:"i"`
@@ -127,7 +127,7 @@ type Task struct {
 	Needs time.Duration `json:"n,omitempty"`
 	// Hosts, for a task that spans leases, makes its node file and its number of cores.
 	Hosts []Host `json:"h,omitempty"`
-	// Inputs are those that only it gets.
+	// Inputs are the files that only this task gets.
 	Inputs []api.Input `json:"in,omitempty"`
 	// Archive is the checksum of a tar file, of which it gets what lies in Folder.
 	Archive string `json:"ar,omitempty"`
@@ -140,7 +140,7 @@ type Host struct {
 	Ranks int    `json:"ranks"`
 }
 
-// Ranks adds up those of some hosts.
+// Ranks adds up the ranks of some hosts.
 func Ranks(hosts []Host) (ranks int) {
 	for _, host := range hosts {
 		ranks += host.Ranks

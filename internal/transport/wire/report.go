@@ -149,7 +149,7 @@ const (
 	EndPaidTime Cause = "paid_time"
 	// EndExpired is a lease that had not started by its start_by.
 	EndExpired Cause = "expired"
-	// EndHeartbeatTimeout is a worker that left as its tether ran out.
+	// EndHeartbeatTimeout is a worker that left because the broker was silent for the heartbeat timeout.
 	EndHeartbeatTimeout Cause = "adrift"
 	// EndRefused is a lease that the site would not or could not start.
 	EndRefused Cause = "refused"
@@ -159,7 +159,7 @@ const (
 	EndNoData Cause = "no_data"
 	// EndInputChanged is a lease that found a shared input changed, as by one of its tasks.
 	EndInputChanged Cause = "spoilt"
-	// EndDied is a worker that was killed, or vanished without a last word.
+	// EndDied is a worker that was killed, or vanished without recording its end.
 	EndDied Cause = "died"
 	// EndSiteFault is a lost node, a preemption, or a spool that cannot be
 	// written. The attempts that it destroyed are refunded.

@@ -37,7 +37,7 @@ type (
 	}
 	// Revoke tries to take the claim. It comes back as [Revoked].
 	Revoke struct{ Tag wire.Tag }
-	// SetEnd records the end of a lease whose worker left no last word.
+	// SetEnd records the end of a lease whose worker recorded no end.
 	SetEnd struct {
 		Tag wire.Tag
 		End wire.End

@@ -8,7 +8,7 @@ import (
 	"github.com/gridbroker/gridbroker/sites"
 )
 
-// Options describes one life of an agent.
+// Options describes one incarnation of an agent.
 type Options struct {
 	Site sites.Site
 	// Life differs from that of every earlier agent of the site.
@@ -18,7 +18,7 @@ type Options struct {
 	Found []Found
 }
 
-// Agent is the state of one life of a site's agent. It is not safe for concurrent use.
+// Agent is the state of one incarnation of a site's agent. It is not safe for concurrent use.
 type Agent struct {
 	site sites.Site
 	pace Pace
@@ -49,8 +49,8 @@ func New(now time.Time, options Options) *Agent {
 		byTag:    map[wire.Tag]*lease{},
 		fetching: map[string]bool{},
 		prices:   map[string]*prices{},
-		link:     linkState{stamp: wire.Stamp{Incarnation: options.Life}, born: now},
-		manager:  managerState{stirredAt: now},
+		link:     linkState{stamp: wire.Stamp{Incarnation: options.Life}, startedAt: now},
+		manager:  managerState{activityAt: now},
 		now:      now,
 	}
 	for _, cluster := range a.site.Clusters {
@@ -69,15 +69,15 @@ func New(now time.Time, options Options) *Agent {
 func (a *Agent) Handle(now time.Time, events ...Event) []Action {
 	a.now, a.wake, a.actions = now, time.Time{}, nil
 	for _, event := range events {
-		a.take(event)
+		a.applyEvent(event)
 	}
 	for _, l := range a.leases {
-		a.judge(l)
-		l.seekInputs()
+		a.checkEnd(l)
+		l.findMissingInputs()
 	}
 	a.admit()
-	a.tendTransfers()
-	a.tendSpool()
+	a.scheduleTransfers()
+	a.scheduleSpoolActions()
 	a.callManager()
 	a.report()
 	return a.actions
@@ -87,7 +87,7 @@ func (a *Agent) Handle(now time.Time, events ...Event) []Action {
 // It is zero when the agent waits for nothing but events.
 func (a *Agent) Wake() time.Time { return a.wake }
 
-func (a *Agent) take(event Event) {
+func (a *Agent) applyEvent(event Event) {
 	switch event := event.(type) {
 	case Done:
 		a.finish(event.Action, nil)
@@ -144,7 +144,7 @@ func (a *Agent) finish(action Action, err error) {
 
 func (a *Agent) do(action Action) { a.actions = append(a.actions, action) }
 
-// due reports whether a moment has come, and if not has the agent woken for it.
+// due reports whether a moment has come, and if not, sets the next wake for it.
 func (a *Agent) due(moment time.Time) bool {
 	if !a.now.Before(moment) {
 		return true
@@ -164,5 +164,5 @@ func (a *Agent) add(l *lease, fresh bool) {
 func (a *Agent) forget(l *lease) {
 	a.leases = slices.DeleteFunc(a.leases, func(other *lease) bool { return other == l })
 	delete(a.byTag, l.tag)
-	a.link.news = true
+	a.link.reportNow = true
 }

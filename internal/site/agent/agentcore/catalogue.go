@@ -20,9 +20,9 @@ type catalogueState struct {
 	demands map[string]demand
 	// failure is the error of the latest description, if it failed.
 	failure error
-	// owed says that the broker needs the catalogue, and sentAt when it last went.
-	owed   bool
-	sentAt time.Time
+	// mustSend says that the broker needs the catalogue, and sentAt when it last went.
+	mustSend bool
+	sentAt   time.Time
 }
 
 // tried reports whether any description has come back.
@@ -40,7 +40,7 @@ func (a *Agent) described(described []agent.Capacity, err error) {
 		capacities[capacity.Cluster] = capacity
 	}
 	if !reflect.DeepEqual(capacities, c.capacities) || a.now.Sub(c.sentAt) >= a.offerLifetime()/3 {
-		c.owed, a.link.news = true, true
+		c.mustSend, a.link.reportNow = true, true
 	}
 	if c.demands == nil {
 		c.demands = map[string]demand{}
@@ -49,7 +49,7 @@ func (a *Agent) described(described []agent.Capacity, err error) {
 	for _, capacity := range described {
 		a.sampleLoad(capacity)
 		if a.reprice(capacity.Cluster) {
-			c.owed, a.link.news = true, true
+			c.mustSend, a.link.reportNow = true, true
 		}
 	}
 }
@@ -67,13 +67,13 @@ func (a *Agent) offersLeft() time.Duration {
 	return max(a.offerLifetime()-a.now.Sub(a.catalogue.describedAt), 0)
 }
 
-// owedCatalogue gives the catalogue for a report, if that needs one.
-func (a *Agent) owedCatalogue() *wire.Catalogue {
+// catalogueToSend gives the catalogue for a report, if that needs one.
+func (a *Agent) catalogueToSend() *wire.Catalogue {
 	c := &a.catalogue
-	if !c.owed || a.offersLeft() == 0 {
+	if !c.mustSend || a.offersLeft() == 0 {
 		return nil
 	}
-	c.owed, c.sentAt = false, a.now
+	c.mustSend, c.sentAt = false, a.now
 	catalogue := &wire.Catalogue{
 		Manager:   string(a.site.Manager),
 		Allow:     a.site.Allow,

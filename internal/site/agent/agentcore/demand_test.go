@@ -30,7 +30,7 @@ func TestTheLoadFollowsTheSitesOwnUsersAndSendsNoCatalogue(t *testing.T) {
 	describe := func(after time.Duration, nodes ...market.Node) *market.Offer {
 		a.now = a.now.Add(after)
 		a.described([]agent.Capacity{{Cluster: "c", NodeSize: units.Resources{Cores: 4}, Nodes: nodes}}, nil)
-		if catalogue := a.owedCatalogue(); catalogue != nil {
+		if catalogue := a.catalogueToSend(); catalogue != nil {
 			return &catalogue.Offers[0]
 		}
 		return nil

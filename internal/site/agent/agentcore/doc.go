@@ -8,7 +8,7 @@
 // All that must outlive the agent is in the spool, so it may be killed at any
 // instant: the next one starts from [Found] leases and asks the manager again.
 //
-// A lease turns on its claim, which only one party ever gets. If a worker takes
+// Each lease has a claim, which only one party ever gets. If a worker takes
 // it the lease has started, and ends with the worker. If the agent takes it, no
 // job can ever start the lease, however often it was submitted.
 package agentcore

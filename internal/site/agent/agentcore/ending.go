@@ -7,29 +7,29 @@ import (
 	"github.com/gridbroker/gridbroker/sites/agent"
 )
 
-// judge decides whether a lease must end, or has ended.
-func (a *Agent) judge(l *lease) {
+// checkEnd decides whether a lease must end, or has ended.
+func (a *Agent) checkEnd(l *lease) {
 	if l.wanted() {
-		a.judgeUnstarted(l)
+		a.checkUnstarted(l)
 	}
 	if l.claim != claimedByWorker {
 		return
 	}
-	if l.job.leaveBy.IsZero() && (l.stop || l.lastWord != nil) {
+	if l.job.leaveBy.IsZero() && (l.stop || l.workerEnd != nil) {
 		l.job.leaveBy = a.now.Add(a.pace.Linger)
-		a.stir()
+		a.noteJobActivity()
 	}
-	if l.folder.drained && l.lastWord == nil && l.verdict == nil {
-		l.verdict = l.silentEnd()
+	if l.folder.drained && l.workerEnd == nil && l.agentEnd == nil {
+		l.agentEnd = l.inferEnd()
 	}
 }
 
-func (a *Agent) judgeUnstarted(l *lease) {
+func (a *Agent) checkUnstarted(l *lease) {
 	switch {
 	case l.stop:
 		l.withdraw(wire.EndStopped, "")
 	case a.due(l.contract.StartBy):
-		l.withdraw(wire.EndExpired, explain("it did not start in time", a.waits(l)))
+		l.withdraw(wire.EndExpired, explain("it did not start in time", a.waitReason(l)))
 	case l.admitted || l.job.mayExist():
 	case l.job.seen:
 		l.withdraw(wire.EndRefused, explain("its job ended before a worker started", l.job.status.Reason))
@@ -42,8 +42,8 @@ func (a *Agent) judgeUnstarted(l *lease) {
 	}
 }
 
-// silentEnd is the end of a started lease whose worker left no last word.
-func (l *lease) silentEnd() *wire.End {
+// inferEnd is the end of a started lease whose worker recorded no end.
+func (l *lease) inferEnd() *wire.End {
 	status := l.job.status
 	switch {
 	case l.fault != nil:
@@ -70,15 +70,15 @@ func (l *lease) end() *wire.End {
 	switch {
 	case l.job.mayExist():
 		return nil
-	case l.verdict == nil && l.lastWord != nil && l.lastWord.Cause == wire.EndDied && l.job.status.State == agent.JobLost:
+	case l.agentEnd == nil && l.workerEnd != nil && l.workerEnd.Cause == wire.EndDied && l.job.status.State == agent.JobLost:
 		// The worker knows only that it was told to leave. The manager knows why.
-		return l.silentEnd()
-	case l.verdict == nil:
-		return l.lastWord
+		return l.inferEnd()
+	case l.agentEnd == nil:
+		return l.workerEnd
 	case !l.folder.endRecorded, l.claim == claimedByWorker && !l.folder.drained:
 		return nil
 	}
-	return l.verdict
+	return l.agentEnd
 }
 
 // explain adds a reason to a statement, if there is one.

@@ -22,7 +22,7 @@ type (
 		Action Action
 		Err    error
 	}
-	// JournalRead is the next stretch of a worker's journal.
+	// JournalRead is the next part of a worker's journal.
 	JournalRead struct {
 		Tag     wire.Tag
 		Journal record.Journal

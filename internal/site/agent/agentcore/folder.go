@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// readStretch is the most events in one read of a journal.
-	readStretch = 256
+	// maxEventsPerRead is the most events in one read of a journal.
+	maxEventsPerRead = 256
 	// maxFolderFailures is how many reads, or writes, of a lease's folder may fail
 	// in a row, over a few seconds, before the lease is given up.
 	maxFolderFailures = 6
@@ -34,7 +34,7 @@ type folderState struct {
 	endRecorded bool
 	fed         record.Fed
 
-	// unread says that the journal has not been looked at in this life.
+	// unread says that the journal has not been read by this incarnation.
 	unread bool
 	// stale says that the journal may have more than has been read.
 	stale bool
@@ -46,23 +46,23 @@ type folderState struct {
 	reads, writes retry
 }
 
-// Each look that finds events costs the broker a commit. While every worker has
-// plenty of tasks for each slot, looks are relaxedPoll times as far apart.
-const plenty, relaxedPoll = 256, 4
+// Each poll that finds events costs the broker a commit. While every worker has
+// many tasks queued for each slot, polls are relaxedPoll times as far apart.
+const manyTasksPerSlot, relaxedPoll = 256, 4
 
-func (l *lease) wellStocked() bool {
+func (l *lease) hasManyQueued() bool {
 	const eventsPerTask = 2
 	begun := (l.backlog.after + len(l.backlog.events)) / eventsPerTask
-	return !l.stop && int(l.folder.fed.Ticket)-begun > plenty*l.contract.Terms.Slots
+	return !l.stop && int(l.folder.fed.Ticket)-begun > manyTasksPerSlot*l.contract.Terms.Slots
 }
 
-// tendSpool gives each lease's folder its next action.
-func (a *Agent) tendSpool() {
+// scheduleSpoolActions gives each lease's folder its next action.
+func (a *Agent) scheduleSpoolActions() {
 	buffered, watched, interval := 0, false, relaxedPoll*a.pace.SpoolPoll
 	for _, l := range a.leases {
 		buffered += l.backlog.bytes
 		watched = watched || l.watched()
-		if l.watched() && !l.wellStocked() {
+		if l.watched() && !l.hasManyQueued() {
 			interval = a.pace.SpoolPoll
 		}
 	}
@@ -112,8 +112,8 @@ func (a *Agent) nextWrite(l *lease) Action {
 		return Revoke{Tag: l.tag}
 	case l.settled && l.over() && !l.job.mayExist():
 		return Remove{Tag: l.tag}
-	case l.verdict != nil && !l.folder.endRecorded:
-		return SetEnd{Tag: l.tag, End: *l.verdict}
+	case l.agentEnd != nil && !l.folder.endRecorded:
+		return SetEnd{Tag: l.tag, End: *l.agentEnd}
 	case l.admitted && !l.folder.attempted:
 		return MarkAttempted{Tag: l.tag}
 	case !l.feedable().Empty() && !l.over() && l.fault == nil:
@@ -128,7 +128,7 @@ func (a *Agent) nextRead(l *lease) Action {
 		return nil
 	}
 	f.stale, f.lastRead = false, l.job.workerGone
-	return ReadJournal{Tag: l.tag, Limit: readStretch, Last: f.lastRead}
+	return ReadJournal{Tag: l.tag, Limit: maxEventsPerRead, Last: f.lastRead}
 }
 
 func (a *Agent) journalRead(l *lease, read JournalRead) {
@@ -140,10 +140,10 @@ func (a *Agent) journalRead(l *lease, read JournalRead) {
 		return
 	}
 	if l.claim == claimOpen || journal.End != nil {
-		a.stir()
+		a.noteJobActivity()
 	}
 	l.start()
-	l.elapsed, l.lastWord, l.job.output = journal.Elapsed, journal.End, read.Output
+	l.elapsed, l.workerEnd, l.job.output = journal.Elapsed, journal.End, read.Output
 	if journal.Hosts != nil {
 		l.hosts = journal.Hosts
 	}
@@ -154,7 +154,8 @@ func (a *Agent) journalRead(l *lease, read JournalRead) {
 	f.drained = journal.End != nil || f.lastRead && !journal.More
 }
 
-// noteUnclaimed is for a moment at which no worker had the lease. Any that comes will read the recalls so far.
+// noteUnclaimed records that no worker had the lease just now. A later worker
+// reads the recalls first, so the tasks recalled so far can never start.
 func (l *lease) noteUnclaimed() { l.withheld = min(l.folder.fed.Recall, l.folder.fed.Ticket) }
 
 func (a *Agent) readFailed(l *lease, err error) {
@@ -178,8 +179,8 @@ func (a *Agent) giveUp(l *lease, err error) {
 func (l *lease) abandon(err error) {
 	l.withdraw(wire.EndRefused, err.Error())
 	if l.claim == claimedByWorker {
-		// An earlier life's verdict would hide that events are lost.
-		l.fault, l.verdict = err, nil
+		// An end that an earlier incarnation recorded would hide that events are lost.
+		l.fault, l.agentEnd = err, nil
 	}
 }
 
@@ -226,17 +227,17 @@ func (a *Agent) revoked(l *lease, outcome Revoked) {
 	if l.claim != claimOpen {
 		return
 	}
-	a.stir()
+	a.noteJobActivity()
 	if !outcome.Won {
 		l.start()
 		l.folder.stale = true
 		return
 	}
-	l.claim, l.verdict = claimedByAgent, l.withdrawal
-	if l.verdict.Cause == wire.EndRefused {
-		l.verdict.Detail = withOutput(l.verdict.Detail, outcome.Output)
+	l.claim, l.agentEnd = claimedByAgent, l.withdrawal
+	if l.agentEnd.Cause == wire.EndRefused {
+		l.agentEnd.Detail = withOutput(l.agentEnd.Detail, outcome.Output)
 	}
-	l.job.doomed = l.job.live
+	l.job.toCancel = l.job.live
 }
 
 // revokeFailed tries again while a job could take the claim. After that the

@@ -19,15 +19,16 @@ const filesPerFetch, bytesPerFetch = 64, 64 * units.MiB
 type inputState struct {
 	// missing holds the checksums that are not known to be there, sorted.
 	missing []string
-	// common says that those of all tasks are there.
+	// common says that the inputs which all tasks share are in the cache.
 	common bool
-	// cleared is the last ticket whose inputs are there, and sought the last that missing is for.
-	cleared, sought wire.Ticket
-	fetching        bool
-	retry           retry
-	lastError       string
-	// told is when the worker last heard that tasks are coming.
-	told time.Time
+	// readyUpTo is the last ticket whose inputs are in the cache.
+	// listedUpTo is the last ticket whose inputs were added to missing.
+	readyUpTo, listedUpTo wire.Ticket
+	fetching              bool
+	retry                 retry
+	lastError             string
+	// notifiedAt is when the worker last heard that tasks are coming.
+	notifiedAt time.Time
 }
 
 func checksumsOf(inputs []api.Input, archives ...string) []string {
@@ -39,27 +40,27 @@ func checksumsOf(inputs []api.Input, archives ...string) []string {
 	return slices.DeleteFunc(slices.Compact(checksums), func(checksum string) bool { return checksum == "" })
 }
 
-// seekInputs clears the tasks whose inputs are there, and lists those of the next few.
-func (l *lease) seekInputs() {
+// findMissingInputs marks the tasks whose inputs are cached as ready, and lists the inputs of the next few.
+func (l *lease) findMissingInputs() {
 	in := &l.inputs
 	if !in.common && l.claim == claimedByWorker && !in.fetching {
-		in.missing = nil // An earlier life has fetched them.
+		in.missing = nil // An earlier incarnation has fetched them.
 	}
 	if len(in.missing) > 0 || in.fetching {
 		return
 	}
-	in.common, in.cleared = true, max(in.sought, l.folder.fed.Ticket)
+	in.common, in.readyUpTo = true, max(in.listedUpTo, l.folder.fed.Ticket)
 	var inputs []api.Input
 	var archives []string
 	var size units.Bytes
 	for _, task := range l.unfed.Tasks {
-		if task.Ticket <= in.cleared {
+		if task.Ticket <= in.readyUpTo {
 			continue
 		}
 		if len(inputs) >= filesPerFetch || size >= bytesPerFetch {
 			break
 		}
-		in.sought = task.Ticket
+		in.listedUpTo = task.Ticket
 		if task.Ticket > max(l.unfed.Recall, l.folder.fed.Recall) {
 			for _, input := range task.Inputs {
 				inputs, size = append(inputs, input), size+input.Size
@@ -69,27 +70,27 @@ func (l *lease) seekInputs() {
 			}
 		}
 		if len(inputs)+len(archives) == 0 {
-			in.cleared = task.Ticket
+			in.readyUpTo = task.Ticket
 		}
 	}
 	if len(inputs)+len(archives) > 0 {
 		in.missing = checksumsOf(inputs, archives...)
 		if len(in.missing) == 0 {
-			l.seekInputs()
+			l.findMissingInputs()
 		}
 	}
 }
 
-// supplied reports whether a worker could start: paid time should not go on waiting for the first tasks' inputs.
-func (l *lease) supplied() bool {
+// hasFirstInputs reports whether a worker could start: paid time should not go on waiting for the first tasks' inputs.
+func (l *lease) hasFirstInputs() bool {
 	in := &l.inputs
-	return len(in.missing) == 0 || in.common && int(in.cleared-l.folder.fed.Recall) >= l.contract.Terms.Slots
+	return len(in.missing) == 0 || in.common && int(in.readyUpTo-l.folder.fed.Recall) >= l.contract.Terms.Slots
 }
 
-// feedable is what the feed lacks, less the tasks that wait for their inputs.
+// feedable is what can be written to the feed now. Tasks that wait for their inputs are left out.
 func (l *lease) feedable() record.Feed {
 	feed := l.unfed
-	feed.Tasks = feed.Tasks[:min(len(feed.Tasks), max(int(l.inputs.cleared-l.folder.fed.Ticket), 0))]
+	feed.Tasks = feed.Tasks[:min(len(feed.Tasks), max(int(l.inputs.readyUpTo-l.folder.fed.Ticket), 0))]
 	return feed
 }
 
@@ -99,9 +100,9 @@ func (a *Agent) fetchInputs(l *lease) {
 	if len(in.missing) == 0 || !l.wanted() && !running || !l.folder.created {
 		return
 	}
-	if running && a.due(in.told.Add(l.contract.Patience/3)) {
-		in.told, l.unfed.Coming = a.now, l.folder.fed.Coming+1
-		a.due(in.told.Add(l.contract.Patience / 3))
+	if running && a.due(in.notifiedAt.Add(l.contract.Patience/3)) {
+		in.notifiedAt, l.unfed.Coming = a.now, l.folder.fed.Coming+1
+		a.due(in.notifiedAt.Add(l.contract.Patience / 3))
 	}
 	if in.fetching || !a.due(in.retry.at) || slices.ContainsFunc(in.missing, func(checksum string) bool { return a.fetching[checksum] }) {
 		return

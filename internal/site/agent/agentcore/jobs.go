@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// doubtListings is how many listings must show nothing of a submitted job
+	// listingsToAppear is how many listings must show nothing of a submitted job
 	// before it is taken not to exist.
-	doubtListings  = 3
-	maxSubmissions = 3
+	listingsToAppear = 3
+	maxSubmissions   = 3
 )
 
 // managerState paces the calls to the driver.
@@ -21,19 +21,19 @@ type managerState struct {
 	busy         bool
 	nextDescribe time.Time
 	listedAt     time.Time
-	// stirredAt is the latest sign that a job is starting or ending.
-	stirredAt time.Time
+	// activityAt is the latest sign that a job is starting or ending.
+	activityAt time.Time
 }
 
-// nextList spaces listings by a share of the time for which nothing has
-// happened, so the delay in noticing a change stays small beside that time.
+// nextList is when to list the jobs again. The longer nothing has happened,
+// the longer the pause, so a quiet site puts little load on its manager.
 func (a *Agent) nextList() time.Time {
 	const share = 4
-	quiet := a.manager.listedAt.Sub(a.manager.stirredAt)
+	quiet := a.manager.listedAt.Sub(a.manager.activityAt)
 	return a.manager.listedAt.Add(max(a.pace.ManagerPoll, min(quiet/share, a.pace.QuietPoll)))
 }
 
-func (a *Agent) stir() { a.manager.stirredAt = a.now }
+func (a *Agent) noteJobActivity() { a.manager.activityAt = a.now }
 
 // jobState is what the agent knows of a lease's job. A submission that is
 // repeated can make that several jobs.
@@ -43,14 +43,14 @@ type jobState struct {
 	submitting  bool
 	tries       int
 	submitError string
-	// doubt counts down the listings in which a submitted job may yet appear.
-	doubt int
+	// listingsLeft counts down the listings in which a submitted job may yet appear.
+	listingsLeft int
 	// unlisted says that there may be a job that the listings so far have missed.
 	unlisted bool
 	// inListing says that the listing under way counts for this lease.
 	inListing bool
 
-	// live holds the jobs that have not ended, and status the most telling of all.
+	// live holds the jobs that have not ended, and status the one that ranks highest by [statusRank].
 	live   []agent.JobStatus
 	status agent.JobStatus
 	seen   bool
@@ -61,14 +61,14 @@ type jobState struct {
 
 	// leaveBy is when a started lease's job is cancelled, once it is expected to leave.
 	leaveBy   time.Time
-	doomed    []agent.JobStatus
+	toCancel  []agent.JobStatus
 	cancelled bool
 	// nextCancel keeps jobs that are slow to go from using up the calls to the manager.
 	nextCancel time.Time
 }
 
 func (j *jobState) mayExist() bool {
-	return j.submitting || j.doubt > 0 || j.unlisted || len(j.live) > 0
+	return j.submitting || j.listingsLeft > 0 || j.unlisted || len(j.live) > 0
 }
 
 // callManager makes the most urgent call to the driver, if that is free.
@@ -93,9 +93,9 @@ func (a *Agent) nextCall() Action {
 		return a.listing()
 	}
 	for _, l := range a.leases {
-		if job := &l.job; len(job.doomed) > 0 {
-			cancel := Cancel{Job: job.doomed[0]}
-			job.doomed, job.cancelled = job.doomed[1:], true
+		if job := &l.job; len(job.toCancel) > 0 {
+			cancel := Cancel{Job: job.toCancel[0]}
+			job.toCancel, job.cancelled = job.toCancel[1:], true
 			return cancel
 		}
 	}
@@ -126,7 +126,7 @@ func (a *Agent) listing() List {
 func (a *Agent) jobOf(l *lease) Job {
 	terms, shape := &l.contract.Terms, &l.contract.Terms.Program.Shape
 	cluster, _ := a.cluster(terms.Cluster)
-	capacity, taken := a.catalogue.capacities[terms.Cluster], a.takes(*terms)
+	capacity, taken := a.catalogue.capacities[terms.Cluster], a.resourcesPerNode(*terms)
 	idle := taken.Cores - terms.Slots*shape.Resources.Cores
 	// Where the site caps a node's cores, the rest of the node is not on sale.
 	fillsNode := idle > 0 && taken.Cores == capacity.NodeSize.Cores && cluster.CoresPerNode == 0
@@ -139,13 +139,13 @@ func (a *Agent) jobOf(l *lease) Job {
 
 func (a *Agent) submitted(l *lease, err error) {
 	a.manager.busy, l.job.submitting = false, false
-	a.stir()
+	a.noteJobActivity()
 	if errors.Is(err, agent.ErrRefused) {
 		l.withdraw(wire.EndRefused, err.Error())
 		return
 	}
 	// Even a job that was acknowledged can be lost, so only a listing is proof.
-	l.job.doubt, l.job.submitError = doubtListings, ""
+	l.job.listingsLeft, l.job.submitError = listingsToAppear, ""
 	if err != nil {
 		l.job.submitError = err.Error()
 	}
@@ -156,7 +156,7 @@ func (a *Agent) cancelled(l *lease, err error) {
 	a.manager.busy = false
 	if err == nil {
 		if l.job.nextCancel.IsZero() {
-			a.stir()
+			a.noteJobActivity()
 		}
 		l.job.nextCancel = a.now.Add(a.pace.Linger)
 	}
@@ -178,14 +178,14 @@ func (a *Agent) listed(statuses []agent.JobStatus) {
 		before := l.job.status.State
 		l.job.update(byTag[l.tag])
 		if l.job.status.State != before {
-			a.stir()
+			a.noteJobActivity()
 		}
 		// A job that waits is a second copy, or was requeued; it holds no worker.
 		if l.claim == claimedByWorker && !slices.ContainsFunc(l.job.live, mayRun) {
 			l.job.workerGone = true
 		}
 		if a.overstays(l) && !a.now.Before(l.job.nextCancel) {
-			l.job.doomed = l.job.live
+			l.job.toCancel = l.job.live
 		}
 	}
 	a.listingEnded()
@@ -205,8 +205,8 @@ func (a *Agent) overstays(l *lease) bool {
 }
 
 func (j *jobState) update(statuses []agent.JobStatus) {
-	j.unlisted, j.live, j.doomed = false, nil, nil
-	j.doubt = max(j.doubt-1, 0)
+	j.unlisted, j.live, j.toCancel = false, nil, nil
+	j.listingsLeft = max(j.listingsLeft-1, 0)
 	// The reason for a state that has passed explains nothing.
 	if !ended(j.status) {
 		j.status.Reason, j.status.Suspended, j.status.Reserved = "", false, false
@@ -215,10 +215,10 @@ func (j *jobState) update(statuses []agent.JobStatus) {
 		return
 	}
 	if len(statuses) >= j.tries {
-		j.doubt = 0
+		j.listingsLeft = 0
 	}
 	j.seen = true
-	j.status = slices.MaxFunc(statuses, func(a, b agent.JobStatus) int { return weight(a) - weight(b) })
+	j.status = slices.MaxFunc(statuses, func(a, b agent.JobStatus) int { return statusRank(a) - statusRank(b) })
 	j.live = slices.DeleteFunc(statuses, ended)
 }
 
@@ -228,8 +228,8 @@ func ended(job agent.JobStatus) bool {
 
 func mayRun(job agent.JobStatus) bool { return job.State != agent.JobQueued }
 
-// weight ranks the jobs of one lease by how much each tells about it.
-func weight(job agent.JobStatus) int {
+// statusRank ranks the jobs of one lease by how much each tells about it.
+func statusRank(job agent.JobStatus) int {
 	switch job.State {
 	case agent.JobEnded:
 		return 0

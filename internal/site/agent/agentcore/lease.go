@@ -15,7 +15,7 @@ const (
 	claimOpen claim = iota
 	claimedByWorker
 	claimedByAgent
-	// claimLost is that of a lease whose folder is missing or unusable.
+	// claimLost means that the lease's folder is missing or unusable.
 	claimLost
 )
 
@@ -24,10 +24,10 @@ type lease struct {
 	tag      wire.Tag
 	contract record.Contract
 	claim    claim
-	// leastPrice is what it had to offer when it arrived.
+	// leastPrice is the lowest price that the site accepted when the lease arrived.
 	leastPrice units.Credits
 
-	// ordered says that the broker has asked for the lease in this life.
+	// ordered says that the broker has asked for the lease since this agent started.
 	ordered bool
 	// settled says that the broker has finished with it.
 	settled bool
@@ -47,8 +47,8 @@ type lease struct {
 
 	// admitted says that the site's limits have room for its next submission.
 	admitted bool
-	// held says which limit has no room.
-	held string
+	// blockedBy says which limit has no room.
+	blockedBy string
 	// withdrawal is how the lease ends if the agent gets the claim.
 	withdrawal *wire.End
 	// fault is why the agent cannot go on with a started lease.
@@ -56,15 +56,15 @@ type lease struct {
 
 	elapsed time.Duration
 	hosts   []wire.Host
-	// renewed is when its tether last was.
+	// renewed is when the worker's heartbeat timeout was last restarted.
 	renewed time.Time
-	// lastWord is the worker's own end, and verdict the agent's, where there is none.
-	lastWord *wire.End
-	verdict  *wire.End
+	// workerEnd is the end that the worker recorded. Without one, agentEnd is the end that the agent decided on.
+	workerEnd *wire.End
+	agentEnd  *wire.End
 
 	// firstReport and lastOrder are the sequences of the first report, and of the latest answer, that listed the lease.
 	firstReport, lastOrder int64
-	reported               headline
+	reported               leaseSummary
 }
 
 func newLease(tag wire.Tag, contract record.Contract) *lease {
@@ -87,13 +87,13 @@ func foundLease(found Found) *lease {
 	l.folder = folderState{created: true, attempted: found.Attempted, fed: found.Fed, unread: !found.Revoked}
 	l.stop = found.Fed.Stop
 	if found.Attempted {
-		l.job.doubt = doubtListings
+		l.job.listingsLeft = listingsToAppear
 	}
-	l.verdict, l.folder.endRecorded = found.End, found.End != nil
+	l.agentEnd, l.folder.endRecorded = found.End, found.End != nil
 	if found.Revoked {
 		l.claim = claimedByAgent
-		if l.verdict == nil {
-			l.verdict = &wire.End{Cause: wire.EndRefused, Detail: "the agent restarted while it was withdrawing the lease"}
+		if l.agentEnd == nil {
+			l.agentEnd = &wire.End{Cause: wire.EndRefused, Detail: "the agent restarted while it was withdrawing the lease"}
 		}
 	} else if found.End != nil {
 		l.claim, l.job.workerGone = claimedByWorker, true
@@ -110,7 +110,7 @@ func (l *lease) start() {
 	// A listing from before the claim may have missed the worker's job.
 	l.job.unlisted, l.job.inListing = true, false
 	if l.job.tries <= 1 {
-		l.job.doubt = 0
+		l.job.listingsLeft = 0
 	}
 }
 
@@ -123,7 +123,7 @@ func (l *lease) withdraw(cause wire.Cause, detail string) {
 
 // lose ends a lease without the spool's help.
 func (l *lease) lose(end wire.End) {
-	l.claim, l.verdict, l.folder.endRecorded = claimLost, &end, true
+	l.claim, l.agentEnd, l.folder.endRecorded = claimLost, &end, true
 }
 
 // wanted reports whether the lease has not started, and still should.
@@ -131,5 +131,5 @@ func (l *lease) wanted() bool { return l.claim == claimOpen && l.withdrawal == n
 
 // over reports whether nothing more will run in the lease.
 func (l *lease) over() bool {
-	return l.claim == claimedByAgent || l.claim == claimLost || l.lastWord != nil || l.job.workerGone
+	return l.claim == claimedByAgent || l.claim == claimLost || l.workerEnd != nil || l.job.workerGone
 }

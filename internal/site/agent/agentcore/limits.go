@@ -48,7 +48,7 @@ func (a *Agent) refusal(terms wire.Terms, leastPrice units.Credits) string {
 		return fmt.Sprintf("it is larger than a node of %s, which has %d cores, %v of memory and %v of disk", cluster.Name, node.Cores, node.Memory, node.Disk)
 	case node.CountWithin(shape.Resources, shape.Threshold) < terms.Slots:
 		return fmt.Sprintf("it draws %v from memory, and a node of %s gives %v within its threshold of %v",
-			a.takes(terms).Bandwidth, cluster.Name, node.Bandwidth.Allows(shape.Threshold), shape.Threshold)
+			a.resourcesPerNode(terms).Bandwidth, cluster.Name, node.Bandwidth.Allows(shape.Threshold), shape.Threshold)
 	case capacity.MaxNodes > 0 && shape.Nodes > capacity.MaxNodes:
 		return fmt.Sprintf("it needs %d nodes, and the queue of %s gives a job at most %d", shape.Nodes, cluster.Name, capacity.MaxNodes)
 	case shape.Exclusive && shape.Resources.Cores < node.Cores:
@@ -73,8 +73,8 @@ func inRange(terms wire.Terms) bool {
 	return shape.Ranks <= max(shape.Nodes, 1)*shape.Resources.Cores && (terms.Slots == 1 || !alone)
 }
 
-// takes is what a lease takes of each node, with the cores that guard its memory bandwidth.
-func (a *Agent) takes(terms wire.Terms) units.Resources {
+// resourcesPerNode is what a lease takes of each node, with the cores that guard its memory bandwidth.
+func (a *Agent) resourcesPerNode(terms wire.Terms) units.Resources {
 	capacity := a.catalogue.capacities[terms.Cluster]
 	cluster, _ := a.cluster(terms.Cluster)
 	offer := market.Offer{NodeSize: capacity.NodeSize, CoresOnly: capacity.CoresOnly, TiedGPUs: capacity.TiedGPUs, WholeNodes: cluster.WholeNodes}
@@ -83,7 +83,7 @@ func (a *Agent) takes(terms wire.Terms) units.Resources {
 
 // cores is what a lease takes on all its nodes together.
 func (a *Agent) cores(terms wire.Terms) int {
-	return max(terms.Program.Nodes, 1) * a.takes(terms).Cores
+	return max(terms.Program.Nodes, 1) * a.resourcesPerNode(terms).Cores
 }
 
 // admit lets leases through to the local manager, oldest first, as far as the
@@ -102,12 +102,12 @@ func (a *Agent) admit() {
 		if l.wanted() && !l.folder.created && len(l.inputs.missing) == 0 {
 			return
 		}
-		l.held = ""
+		l.blockedBy = ""
 		if !a.ready(l) {
 			continue
 		}
-		l.held = a.holdingLimit(taken, l)
-		if l.held == "" {
+		l.blockedBy = a.blockingLimit(taken, l)
+		if l.blockedBy == "" {
 			l.admitted = true
 			a.count(&taken, l)
 		}
@@ -115,16 +115,16 @@ func (a *Agent) admit() {
 }
 
 // ready reports whether the lease lacks nothing but room. One from an earlier
-// life waits for the broker's word, since it may have been settled meanwhile.
+// incarnation waits for the broker's order, since it may have been settled meanwhile.
 func (a *Agent) ready(l *lease) bool {
 	if !l.wanted() || l.admitted || l.job.mayExist() {
 		return false
 	}
 	_, described := a.catalogue.capacities[l.contract.Terms.Cluster]
-	return described && l.ordered && l.folder.created && l.supplied()
+	return described && l.ordered && l.folder.created && l.hasFirstInputs()
 }
 
-func (a *Agent) holdingLimit(taken load, l *lease) string {
+func (a *Agent) blockingLimit(taken load, l *lease) string {
 	limits := a.site.Limits
 	switch {
 	case limits.Cores > 0 && taken.cores+a.cores(l.contract.Terms) > limits.Cores:
@@ -146,20 +146,20 @@ func (a *Agent) count(taken *load, l *lease) {
 	}
 }
 
-// waits says in plain words why a lease has not started.
-func (a *Agent) waits(l *lease) string {
+// waitReason says in plain words why a lease has not started.
+func (a *Agent) waitReason(l *lease) string {
 	switch {
 	case !l.wanted():
 		return ""
-	case l.held != "":
-		return l.held
+	case l.blockedBy != "":
+		return l.blockedBy
 	case len(l.job.live) > 0:
-		return jobWaits(l.job.status)
-	case l.job.doubt > 0 && l.job.submitError != "":
+		return jobWaitReason(l.job.status)
+	case l.job.listingsLeft > 0 && l.job.submitError != "":
 		return "its submission failed, and its job may yet appear: " + l.job.submitError
 	case l.admitted || l.job.mayExist():
 		return "it is on its way to the local manager"
-	case !l.supplied():
+	case !l.hasFirstInputs():
 		return explain("its inputs are on their way to the site", l.inputs.lastError)
 	case l.ordered && l.folder.created:
 		return "the local manager has not described its cluster"
@@ -167,7 +167,7 @@ func (a *Agent) waits(l *lease) string {
 	return "it is on its way to the local manager"
 }
 
-func jobWaits(job agent.JobStatus) string {
+func jobWaitReason(job agent.JobStatus) string {
 	switch {
 	case job.State == agent.JobRunning:
 		return "its worker is starting"

@@ -21,13 +21,13 @@ func (a *Agent) answered(orders wire.Orders) {
 	}
 	if orders.WantsCatalogue {
 		// With nothing to send, a report at once would only bring the same answer.
-		a.catalogue.owed = true
-		link.news = link.news || a.offersLeft() > 0
+		a.catalogue.mustSend = true
+		link.reportNow = link.reportNow || a.offersLeft() > 0
 	}
 	for _, order := range orders.Leases {
 		l := a.byTag[order.Tag]
 		if l == nil {
-			if !safe(order.Tag) {
+			if !isSafeTag(order.Tag) {
 				continue
 			}
 			l = a.leaseFor(order)
@@ -36,7 +36,7 @@ func (a *Agent) answered(orders wire.Orders) {
 		l.lastOrder = answers.Sequence
 		a.apply(l, order)
 		if answers == link.stamp {
-			a.renewTether(l)
+			a.renewHeartbeat(l)
 		}
 	}
 	for _, l := range a.leases {
@@ -46,8 +46,8 @@ func (a *Agent) answered(orders wire.Orders) {
 	}
 }
 
-// safe reports whether a tag can name a folder and a job, and be no command's option.
-func safe(tag wire.Tag) bool {
+// isSafeTag reports whether a tag can name a folder and a job, and be no command's option.
+func isSafeTag(tag wire.Tag) bool {
 	const letters = "abcdefghijklmnopqrstuvwxyz0123456789-"
 	return tag != "" && len(tag) <= maxTagLength && tag[0] != '-' && strings.Trim(string(tag), letters) == ""
 }
@@ -66,7 +66,7 @@ func (a *Agent) apply(l *lease, order wire.Order) {
 		l.backlog.after = l.backlog.stored // It has no journal to catch up with.
 	}
 	if l.backlog.stored > before && l.backlog.unsent() {
-		a.link.news = true
+		a.link.reportNow = true
 	}
 }
 

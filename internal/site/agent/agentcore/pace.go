@@ -23,7 +23,7 @@ type Pace struct {
 	ReportGap time.Duration
 	// WorkerPatience is how long a worker waits with nothing to run before it leaves.
 	WorkerPatience time.Duration
-	// Linger is how long a job may outlast its stop, or its worker's last word,
+	// Linger is how long a job may outlast its stop, or its worker's end record,
 	// before it is cancelled.
 	Linger time.Duration
 }

@@ -9,15 +9,15 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// prices is one cluster's tariff, and what has lately been asked under it.
+// prices is one cluster's tariff, and its recent prices.
 type prices struct {
 	*market.Pricer
-	// asked is in order of time, and ends with the present price.
-	asked []asking
+	// history is in order of time, and ends with the present price.
+	history []pastPrice
 }
 
-// asking is a price, and the last moment at which it was known to apply.
-type asking struct {
+// pastPrice is a price, and the last moment at which it was known to apply.
+type pastPrice struct {
 	price units.Credits
 	until time.Time
 }
@@ -29,29 +29,30 @@ func (a *Agent) reprice(cluster string) bool {
 		return false
 	}
 	p.Observe(a.now, a.expectedLoad(cluster))
-	price, last := p.Price(a.now), len(p.asked)-1
+	price, last := p.Price(a.now), len(p.history)-1
 	if last >= 0 {
-		p.asked[last].until = a.now
-		if p.asked[last].price == price {
+		p.history[last].until = a.now
+		if p.history[last].price == price {
 			return false
 		}
 	}
 	// A lease may arrive well after the offer that it was bought on has expired.
-	outdated := func(old asking) bool { return a.now.Sub(old.until) > 2*a.offerLifetime() }
-	p.asked = append(slices.DeleteFunc(p.asked, outdated), asking{price, a.now})
+	outdated := func(old pastPrice) bool { return a.now.Sub(old.until) > 2*a.offerLifetime() }
+	p.history = append(slices.DeleteFunc(p.history, outdated), pastPrice{price, a.now})
 	return true
 }
 
-// leastPrice is the lowest that a new lease can have been bought at. One that an earlier life took is held to the lowest ever.
+// leastPrice is the lowest price at which a new lease can have been bought.
+// A lease from an earlier incarnation need only meet the tariff's lowest price.
 func (a *Agent) leastPrice(terms wire.Terms, fresh bool) units.Credits {
 	p := a.prices[terms.Cluster]
 	if p == nil {
 		return 0
 	}
 	least := p.Least()
-	if fresh && len(p.asked) > 0 {
+	if fresh && len(p.history) > 0 {
 		least = p.Price(a.now)
-		for _, old := range p.asked {
+		for _, old := range p.history {
 			if a.now.Sub(old.until) <= 2*a.offerLifetime() {
 				least = min(least, old.price)
 			}

@@ -16,22 +16,22 @@ const (
 
 // linkState follows the exchanges with the broker.
 type linkState struct {
-	born time.Time
-	// stamp is that of the latest report, and sentAt its time.
+	startedAt time.Time
+	// stamp identifies the latest report, and sentAt is when it was sent.
 	stamp  wire.Stamp
 	sentAt time.Time
 	busy   bool
 	retry  retry
 	// applied is the sequence of the latest answer that was applied.
 	applied int64
-	// news asks for a report at once.
-	news bool
-	// problem is that of the latest report.
+	// reportNow asks for a report at once.
+	reportNow bool
+	// problem is the Problem that the latest report carried.
 	problem string
 }
 
-// headline is what is worth a report at once when it changes.
-type headline struct {
+// leaseSummary is the part of a lease's state whose change is reported at once.
+type leaseSummary struct {
 	job, waits                string
 	started, suspended, ended bool
 	reserved, located         bool
@@ -43,12 +43,12 @@ func (a *Agent) report() {
 	link := &a.link
 	// Where reports are few, one waits for the journals that are being read.
 	reading := a.pace.ReportGap > 0 && slices.ContainsFunc(a.leases, func(l *lease) bool { return l.folder.busy })
-	if link.busy || reading || !a.knowsEnough() || !a.reportDue() {
+	if link.busy || reading || !a.readyForFirstReport() || !a.reportDue() {
 		return
 	}
 	link.stamp.Sequence++
-	link.busy, link.news, link.sentAt, link.problem = true, false, a.now, a.problem()
-	report := wire.Report{Stamp: link.stamp, Catalogue: a.owedCatalogue(), Problem: link.problem}
+	link.busy, link.reportNow, link.sentAt, link.problem = true, false, a.now, a.problem()
+	report := wire.Report{Stamp: link.stamp, Catalogue: a.catalogueToSend(), Problem: link.problem}
 	if len(a.leases) > 0 {
 		report.Leases = make([]wire.LeaseReport, len(a.leases))
 	}
@@ -61,25 +61,25 @@ func (a *Agent) report() {
 	a.do(Exchange{Report: report})
 }
 
-// knowsEnough holds the first report until it can tell what the site sells, and
+// readyForFirstReport holds the first report until it can tell what the site sells, and
 // which leases have started.
-func (a *Agent) knowsEnough() bool {
+func (a *Agent) readyForFirstReport() bool {
 	if a.link.stamp.Sequence > 0 {
 		return true
 	}
 	unread := func(l *lease) bool { return l.folder.unread && l.watched() }
-	return !slices.ContainsFunc(a.leases, unread) && (a.catalogue.tried() || a.due(a.link.born.Add(catalogueWait)))
+	return !slices.ContainsFunc(a.leases, unread) && (a.catalogue.tried() || a.due(a.link.startedAt.Add(catalogueWait)))
 }
 
 func (a *Agent) reportDue() bool {
 	link := &a.link
-	changed := func(l *lease) bool { return l.firstReport == 0 || a.headline(l) != l.reported }
+	changed := func(l *lease) bool { return l.firstReport == 0 || a.summarize(l) != l.reported }
 	switch {
 	case link.retry.failures > 0:
 		return a.due(link.retry.at)
 	case link.stamp.Sequence > 0 && !a.due(link.sentAt.Add(a.pace.ReportGap)):
 		return false
-	case link.news || a.problem() != link.problem || slices.ContainsFunc(a.leases, changed):
+	case link.reportNow || a.problem() != link.problem || slices.ContainsFunc(a.leases, changed):
 		return true
 	case len(a.leases) > 0:
 		return a.due(link.sentAt.Add(a.pace.OpenReport))
@@ -87,13 +87,13 @@ func (a *Agent) reportDue() bool {
 	return a.due(link.sentAt.Add(a.pace.IdleReport))
 }
 
-func (a *Agent) headline(l *lease) headline {
+func (a *Agent) summarize(l *lease) leaseSummary {
 	if l.settled {
 		return l.reported
 	}
-	return headline{
+	return leaseSummary{
 		job:       l.job.status.ID,
-		waits:     a.waits(l),
+		waits:     a.waitReason(l),
 		started:   l.claim == claimedByWorker,
 		suspended: l.job.status.Suspended,
 		reserved:  l.job.status.Reserved,
@@ -108,12 +108,12 @@ func (a *Agent) reportLease(l *lease, room int) (wire.LeaseReport, int) {
 	if l.firstReport == 0 {
 		l.firstReport = a.link.stamp.Sequence
 	}
-	l.reported = a.headline(l)
+	l.reported = a.summarize(l)
 	report := wire.LeaseReport{
 		Tag:       l.tag,
 		Job:       l.job.status.ID,
 		Nodes:     l.job.status.Nodes,
-		Waits:     a.waits(l),
+		Waits:     a.waitReason(l),
 		Started:   l.claim == claimedByWorker,
 		Suspended: l.job.status.Suspended,
 		Reserved:  l.job.status.Reserved,
@@ -145,6 +145,6 @@ func (a *Agent) exchangeFailed(stamp wire.Stamp) {
 		link.busy = false
 		link.retry.fail(a.now)
 		// The broker may have missed the catalogue, or be starting afresh.
-		a.catalogue.owed = true
+		a.catalogue.mustSend = true
 	}
 }

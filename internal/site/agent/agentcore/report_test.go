@@ -61,7 +61,7 @@ func TestMemoryAndReportsAreBoundedWhileTheBrokerIsAway(t *testing.T) {
 		w.until("the tasks are fed", func() bool { return w.folders[d.tag].fed.Ticket > 0 })
 		fail[Exchange](w, always, fault{err: errInjected})
 		w.pass(time.Minute)
-		if held := w.agent.leases[0].backlog; len(held.events) > maxBacklogEvents+readStretch || held.bytes > maxBacklogBytes+readStretch*(printed+200) {
+		if held := w.agent.leases[0].backlog; len(held.events) > maxBacklogEvents+maxEventsPerRead || held.bytes > maxBacklogBytes+maxEventsPerRead*(printed+200) {
 			t.Errorf("the agent holds %d events of %d bytes", len(held.events), held.bytes)
 		}
 		w.heal()

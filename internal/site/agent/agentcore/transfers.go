@@ -15,7 +15,7 @@ const (
 	maxUploads = 4
 	// uploadWindow is how many events ahead outputs are looked for.
 	uploadWindow = 64
-	// rememberedUploads bounds the memory that keeps a like output from going twice.
+	// rememberedUploads bounds the memory that keeps identical outputs from being sent twice.
 	rememberedUploads = 1024
 )
 
@@ -26,10 +26,10 @@ type upload struct {
 	err        error
 }
 
-func (a *Agent) tendTransfers() {
+func (a *Agent) scheduleTransfers() {
 	for _, l := range a.leases {
 		l.releaseEvents()
-		// Until the broker has spoken of a lease, it may have its files already.
+		// Until the broker has sent an order for a lease, it may have its files already.
 		if l.ordered && !l.settled && a.link.retry.failures == 0 {
 			a.fetchInputs(l)
 			a.uploadOutputs(l)

@@ -15,8 +15,8 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// stock is how many tasks the broker hands out beyond those that have ended.
-const stock = 2000
+// maxAssigned is how many tasks the broker hands out beyond those that have ended.
+const maxAssigned = 2000
 
 // broker is a scripted [wire.Link].
 type broker struct {
@@ -86,7 +86,7 @@ func (l *lease) order(reported bool) wire.Order {
 	if !reported && !l.state.Started {
 		order.Terms = &l.terms
 	}
-	for next := int(l.state.Fed) + 1; l.state.Started && next <= min(l.tasks, len(l.results)+stock); next++ {
+	for next := int(l.state.Fed) + 1; l.state.Started && next <= min(l.tasks, len(l.results)+maxAssigned); next++ {
 		order.Tasks = append(order.Tasks, wire.Task{Ticket: wire.Ticket(next), Index: next, Attempt: 1, Needs: time.Millisecond})
 	}
 	return order

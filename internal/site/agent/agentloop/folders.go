@@ -119,7 +119,7 @@ func (f *folders) remove(tag wire.Tag) error {
 	return nil
 }
 
-// pruneDaily removes from the cache what no lease has used for its life.
+// pruneDaily removes from the cache what no lease has used within [spool.CacheRetention].
 func (f *folders) pruneDaily(ctx context.Context) {
 	for days := time.Tick(24 * time.Hour); ; {
 		// The inputs of a lease that runs for weeks are in use all the while.

@@ -12,13 +12,13 @@ import (
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
 
-// exchangePatience is how long an answer may take before it counts as lost.
-const exchangePatience = time.Minute
+// exchangeTimeout is how long an answer may take before it counts as lost.
+const exchangeTimeout = time.Minute
 
 var errRemoved = errors.New("the lease has been removed")
 
 func (s *shell) exchange(ctx context.Context, report wire.Report) (agentcore.Event, error) {
-	ctx, stop := context.WithTimeout(ctx, exchangePatience)
+	ctx, stop := context.WithTimeout(ctx, exchangeTimeout)
 	defer stop()
 	report.Home = s.home
 	orders, err := s.Link.Exchange(ctx, report)

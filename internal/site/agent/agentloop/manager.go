@@ -10,25 +10,25 @@ import (
 	"github.com/gridbroker/gridbroker/sites/agent"
 )
 
-// driverPatience bounds a call to the driver, since a hung one would block all the others.
-const driverPatience = 2 * time.Minute
+// driverTimeout bounds a call to the driver, since a hung one would block all the others.
+const driverTimeout = 2 * time.Minute
 
 func (s *shell) describe(ctx context.Context) (agentcore.Event, error) {
-	ctx, stop := context.WithTimeout(ctx, driverPatience)
+	ctx, stop := context.WithTimeout(ctx, driverTimeout)
 	defer stop()
 	capacities, err := s.Driver.Describe(ctx)
 	return agentcore.Described{Capacities: capacities}, err
 }
 
 func (s *shell) submit(ctx context.Context, job agentcore.Job) error {
-	ctx, stop := context.WithTimeout(ctx, driverPatience)
+	ctx, stop := context.WithTimeout(ctx, driverTimeout)
 	defer stop()
 	s.Log.Debug().Str("lease", string(job.Tag)).Str("cluster", job.Cluster).Msg("submitting a job")
 	return s.Driver.Submit(ctx, s.driverJob(job))
 }
 
 func (s *shell) list(ctx context.Context, jobs []agentcore.Job) (agentcore.Event, error) {
-	ctx, stop := context.WithTimeout(ctx, driverPatience)
+	ctx, stop := context.WithTimeout(ctx, driverTimeout)
 	defer stop()
 	asked := make([]agent.Job, len(jobs))
 	for i, job := range jobs {
@@ -39,7 +39,7 @@ func (s *shell) list(ctx context.Context, jobs []agentcore.Job) (agentcore.Event
 }
 
 func (s *shell) cancel(ctx context.Context, job agent.JobStatus) error {
-	ctx, stop := context.WithTimeout(ctx, driverPatience)
+	ctx, stop := context.WithTimeout(ctx, driverTimeout)
 	defer stop()
 	s.Log.Debug().Str("lease", job.Tag).Str("job", job.ID).Msg("cancelling a job")
 	return s.Driver.Cancel(ctx, job)

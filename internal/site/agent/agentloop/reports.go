@@ -8,12 +8,12 @@ import (
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
 
-// farewellPatience keeps a broker that is away from holding up the agent's stop.
-const farewellPatience = 2 * time.Second
+// stopReportTimeout keeps a broker that is away from holding up the agent's stop.
+const stopReportTimeout = 2 * time.Second
 
-// sayFarewell tells the broker to sell no more of the site, rather than let it find out from the silence.
-func (s *shell) sayFarewell() {
-	ctx, stop := context.WithTimeout(context.Background(), farewellPatience)
+// reportStop tells the broker to sell no more of the site, rather than let it find out from the silence.
+func (s *shell) reportStop() {
+	ctx, stop := context.WithTimeout(context.Background(), stopReportTimeout)
 	defer stop()
 	_, _ = s.Link.Exchange(ctx, wire.Report{Stamp: wire.Stamp{Incarnation: rand.Text()}, Home: s.home, Problem: "its agent has been stopped"})
 }

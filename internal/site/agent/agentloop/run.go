@@ -14,7 +14,7 @@ import (
 	"github.com/gridbroker/gridbroker/sites"
 )
 
-// shell carries out the actions of one life of an agent.
+// shell carries out the actions of one incarnation of an agent.
 type shell struct {
 	Options
 	home    string
@@ -24,7 +24,7 @@ type shell struct {
 	lastFailure string
 }
 
-// Run is one life of a site's agent. It fails only if it cannot start, and
+// Run is one incarnation of a site's agent. It fails only if it cannot start, and
 // otherwise returns nil when ctx ends. Running leases go on, and the next Run
 // on the same spool takes them over.
 func Run(ctx context.Context, options Options) error {
@@ -62,7 +62,7 @@ func run(ctx context.Context, options Options) error {
 	s := &shell{Options: options, home: host + ":" + root, folders: folders, events: make(chan agentcore.Event)}
 	s.drive(ctx, agentcore.New(time.Now(), agentcore.Options{Site: s.Site, Life: rand.Text(), Pace: s.Pace, Found: found}))
 	if s.Remote {
-		s.sayFarewell()
+		s.reportStop()
 	}
 	return nil
 }

@@ -16,10 +16,10 @@ import (
 	"github.com/gridbroker/gridbroker/sites"
 )
 
-// handoverPatience is how long the agent of a link that was cut may take to leave.
-const handoverPatience = time.Minute
+// handoverTimeout is how long the agent of a link that was cut may take to leave.
+const handoverTimeout = time.Minute
 
-// Agent is the errand of being a site's agent, for as long as the link lasts.
+// Agent asks the program to be a site's agent, for as long as the link lasts.
 type Agent struct {
 	// Site has the spool that is this broker's own.
 	Site  sites.Site `json:"site"`
@@ -37,7 +37,7 @@ func (a Agent) run(ctx context.Context, conn net.Conn) error {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	if err := spool.Succeed(ctx, site.Spool, handoverPatience, stop); err != nil {
+	if err := spool.Succeed(ctx, site.Spool, handoverTimeout, stop); err != nil {
 		return err
 	}
 	executable, err := os.Executable()

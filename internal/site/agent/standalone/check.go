@@ -90,7 +90,7 @@ func (c checker) fileFinding() Finding {
 }
 
 // checkQueues gives the first cluster that can take a job. It asks about each
-// alone, so that a fault is laid at the right one.
+// alone, so that a fault is reported for the right cluster.
 func (c checker) checkQueues(ctx context.Context) (usable *sites.Cluster) {
 	for _, cluster := range c.site.Clusters {
 		finding := c.queueFinding(ctx, cluster)

@@ -13,38 +13,38 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// recallPatience is how long the local manager may take to give back the check's job.
-const recallPatience = 90 * time.Second
+// cancelTimeout is how long the local manager may take to give back the check's job.
+const cancelTimeout = 90 * time.Second
 
 func (c checker) checkJob(ctx context.Context, cluster sites.Cluster, spool string) {
 	site := only(c.site, cluster)
-	site.Spool, site.Allow = spool, []string{trialAccount}
-	// Somebody is waiting, and not for long.
+	site.Spool, site.Allow = spool, []string{checkAccount}
+	// A person is waiting, and the check is short, so polls do not slow down.
 	pace := agentloop.PaceFor(site.Manager, false)
 	pace.QuietPoll = pace.ManagerPoll
 
-	trial, began := newTrial(cluster, c.Notify), time.Now()
+	link, began := newCheckLink(cluster, c.Notify), time.Now()
 	// The agent must outlive a Ctrl-C, to take its job back.
-	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	agentCtx, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
 	go func() {
 		defer end()
-		trial.await(ctx, life)
+		link.await(ctx, agentCtx)
 	}()
-	if err := c.runAgent(life, site, trial, pace); err != nil {
+	if err := c.runAgent(agentCtx, site, link, pace); err != nil {
 		c.Tell(Finding{"job", Failed, err.Error(), "see that the spool's file system has room, and lets programs run"})
 		return
 	}
-	outcome := trial.outcome()
+	outcome := link.outcome()
 	c.Tell(c.jobFinding(outcome, time.Since(began)))
 	if outcome.lease.Tag != "" && outcome.lease.End == nil {
-		c.Tell(Finding{"job", Failed, "the local manager has not confirmed the end of the job " + cmp.Or(outcome.lease.Job, string(trial.tag)),
+		c.Tell(Finding{"job", Failed, "the local manager has not confirmed the end of the job " + cmp.Or(outcome.lease.Job, string(link.tag)),
 			"cancel it yourself if it is still in the queue"})
 	}
 }
 
-// await returns when the trial is over, and stops it first if the check ends.
-func (t *trial) await(check, agent context.Context) {
+// await returns when the lease has ended, and stops it first if the check ends.
+func (t *checkLink) await(check, agent context.Context) {
 	select {
 	case <-t.over:
 	case <-agent.Done():
@@ -54,12 +54,12 @@ func (t *trial) await(check, agent context.Context) {
 		select {
 		case <-t.over:
 		case <-agent.Done():
-		case <-time.After(recallPatience):
+		case <-time.After(cancelTimeout):
 		}
 	}
 }
 
-func (c checker) jobFinding(outcome trialOutcome, took time.Duration) Finding {
+func (c checker) jobFinding(outcome checkOutcome, took time.Duration) Finding {
 	lease, result := outcome.lease, outcome.result
 	failed := func(detail, advice string) Finding { return Finding{"job", Failed, detail, advice} }
 	switch {

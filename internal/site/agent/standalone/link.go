@@ -21,8 +21,8 @@ import (
 const (
 	// An exchange may take exchangePatience, and eventPatience more for each
 	// event, so that a backlog gets through a slow line.
-	exchangePatience = 10 * time.Second
-	eventPatience    = 10 * time.Millisecond
+	exchangeTimeout = 10 * time.Second
+	timeoutPerEvent = 10 * time.Millisecond
 	// remindEvery is how often the log repeats a trouble that lasts.
 	remindEvery = 5 * time.Minute
 )
@@ -63,9 +63,9 @@ func (l *link) Exchange(ctx context.Context, report wire.Report) (wire.Orders, e
 }
 
 func (l *link) exchange(ctx context.Context, report wire.Report) (wire.Orders, error) {
-	patience := exchangePatience
+	patience := exchangeTimeout
 	for _, lease := range report.Leases {
-		patience += time.Duration(len(lease.Events)) * eventPatience
+		patience += time.Duration(len(lease.Events)) * timeoutPerEvent
 	}
 	ctx, stop := context.WithTimeout(ctx, patience)
 	defer stop()

@@ -54,7 +54,7 @@ func DescribeAll(clusters []sites.Cluster, describe func(sites.Cluster) (agent.C
 	return capacities, nil
 }
 
-// Offer gives nodes as like ones, within the cluster's caps. The manager
+// Offer describes nodes as all of one size, within the cluster's caps. The manager
 // chooses where a job runs, so only the size of the smallest is safe to sell.
 func Offer(cluster sites.Cluster, nodes []Node) (agent.Capacity, error) {
 	if len(nodes) == 0 {
@@ -71,7 +71,7 @@ func Offer(cluster sites.Cluster, nodes []Node) (agent.Capacity, error) {
 		size.GPUs = Least(cluster.GPUsPerNode, size.GPUs)
 	}
 	size.Disk = Least(cluster.Disk, KnownDisk(nodes))
-	// Cores stand for bandwidth, and the manager may fill those that are not offered too.
+	// The offer gets only its cores' share of the memory bandwidth, since other jobs may use the other cores.
 	if cluster.MemBandwidth > 0 {
 		size.Bandwidth = max(cluster.MemBandwidth*units.Bandwidth(size.Cores)/units.Bandwidth(mostCores), 1)
 	}
@@ -110,10 +110,10 @@ func (n Node) busyWithin(offered units.Resources) []market.Use {
 	return busy
 }
 
-// take takes from a stock as much of a want as it has.
-func take(stock *units.Resources, want units.Resources) units.Resources {
-	taken := stock.Min(want)
-	*stock = stock.Minus(taken)
+// take removes from available as much of want as it can, and returns that amount.
+func take(available *units.Resources, want units.Resources) units.Resources {
+	taken := available.Min(want)
+	*available = available.Minus(taken)
 	return taken
 }
 

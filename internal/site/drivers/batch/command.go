@@ -18,7 +18,7 @@ type Command struct {
 	// Folder is where it runs. Empty is the root, since the agent's own folder may be gone.
 	Folder string
 	Input  string
-	// InUTC has it read dates so.
+	// InUTC makes the command read dates as UTC.
 	InUTC bool
 }
 

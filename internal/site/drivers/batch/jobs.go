@@ -28,8 +28,8 @@ type Jobs struct {
 // Refuse gives the error for a job that is certainly not queued.
 func Refuse(reason error) error { return fmt.Errorf("%w: %w", agent.ErrRefused, reason) }
 
-// Submit runs a submit command, in whose stdout the last match of receipt captures the job's id.
-func (j *Jobs) Submit(ctx context.Context, tag string, command Command, receipt *regexp.Regexp) error {
+// Submit runs a submit command, in whose stdout the last match of idPattern captures the job's id.
+func (j *Jobs) Submit(ctx context.Context, tag string, command Command, idPattern *regexp.Regexp) error {
 	if !tagForm.MatchString(tag) {
 		return Refuse(fmt.Errorf("%q cannot be the name of a job", tag))
 	}
@@ -50,11 +50,11 @@ func (j *Jobs) Submit(ctx context.Context, tag string, command Command, receipt 
 	if err != nil {
 		return err
 	}
-	receipts := receipt.FindAllStringSubmatch(output, -1)
-	if receipts == nil {
+	matches := idPattern.FindAllStringSubmatch(output, -1)
+	if matches == nil {
 		return fmt.Errorf("%s printed no job id", submission.program)
 	}
-	j.tags[receipts[len(receipts)-1][1]] = tag
+	j.tags[matches[len(matches)-1][1]] = tag
 	return nil
 }
 

@@ -69,7 +69,7 @@ func (d *Driver) Close() {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	d.closed = true
-	d.takeTurns()
+	d.switchTurns()
 }
 
 // Describe gives the clusters, which have no other users.

@@ -32,7 +32,7 @@ func (d *Driver) startJobs() {
 				starts = slices.DeleteFunc(starts, func(start schedule.Start) bool { return start.Job.Tag == tag })
 			}
 		}
-		d.takeTurns()
+		d.switchTurns()
 		for _, start := range starts {
 			tag := start.Job.Tag
 			r := &run{suspension: spool.Suspension(start.Job.Folder), cpus: d.pins.choose(start, d.running), gpus: d.gpus.choose(start, d.running)}

@@ -10,12 +10,12 @@ import (
 const (
 	// An order to suspend is renewed at each turn. It lapses after lapseQuanta of them and lapseMargin.
 	lapseQuanta, lapseMargin = 5, 10 * time.Second
-	// suspendPatience bounds the wait for a worker to stop its tasks.
-	suspendPatience = 5 * time.Second
+	// suspendTimeout bounds the wait for a worker to stop its tasks.
+	suspendTimeout = 5 * time.Second
 )
 
-// takeTurns suspends the jobs whose turn it is not, and only then resumes the others.
-func (d *Driver) takeTurns() {
+// switchTurns suspends the jobs whose turn it is not, and only then resumes the others.
+func (d *Driver) switchTurns() {
 	var waiting, due []string
 	for tag, r := range d.running {
 		switch suspended := d.site.Suspended(tag) && !d.closed; {
@@ -40,7 +40,7 @@ func (d *Driver) suspend(tags []string) {
 		return r.suspension.Order(until) != nil
 	})
 	obeyed := func(tag string) bool { return !d.running[tag].suspension.Pending() }
-	giveUp := time.Now().Add(suspendPatience)
+	giveUp := time.Now().Add(suspendTimeout)
 	for pause := time.Millisecond; len(tags) > 0 && time.Now().Before(giveUp); pause = min(2*pause, 50*time.Millisecond) {
 		tags = process.Nudge(tags)
 		time.Sleep(pause)

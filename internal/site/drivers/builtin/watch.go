@@ -17,7 +17,7 @@ import (
 const sweepInterval = 200 * time.Millisecond
 
 // reap waits for a job's first process. A worker that outlives it is left to
-// end its tasks and say its last word.
+// end its tasks and write its end record.
 func (d *Driver) reap(tag string, r *run, command *exec.Cmd) {
 	exit := command.Wait()
 	alive, err := process.Alive([]string{tag})
@@ -63,8 +63,8 @@ func (d *Driver) sweep(now time.Time, asked []agent.Job) error {
 	var adopted []string
 	for _, job := range asked {
 		if _, found := alive[job.Tag]; found && !d.site.Knows(job.Tag) {
-			d.site.Adopt(now, job, onRecord(job, nodesName))
-			d.running[job.Tag] = &run{orphan: true, suspension: spool.Suspension(job.Folder), cpus: spool.CPUs(job.Folder), gpus: onRecord(job, gpusName)}
+			d.site.Adopt(now, job, readRecorded(job, nodesName))
+			d.running[job.Tag] = &run{orphan: true, suspension: spool.Suspension(job.Folder), cpus: spool.CPUs(job.Folder), gpus: readRecorded(job, gpusName)}
 			adopted = append(adopted, job.Tag)
 		}
 	}
@@ -81,8 +81,8 @@ func (d *Driver) sweep(now time.Time, asked []agent.Job) error {
 	return nil
 }
 
-// onRecord gives the nodes or the devices with which an earlier driver started a job, if it left that file.
-func onRecord(job agent.Job, file string) []string {
+// readRecorded gives the nodes or the devices with which an earlier driver started a job, if it left that file.
+func readRecorded(job agent.Job, file string) []string {
 	if job.Folder == "" {
 		return nil
 	}

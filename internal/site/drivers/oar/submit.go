@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	receipt = regexp.MustCompile(`(?m)^OAR_JOB_ID=([1-9][0-9]*)\s*$`)
+	jobIDPattern = regexp.MustCompile(`(?m)^OAR_JOB_ID=([1-9][0-9]*)\s*$`)
 	// refusal is what oarsub says when it has stored no job. It also says "Job is
 	// killed" when its server is down, and yet that job runs later.
 	refusal = regexp.MustCompile(`(?m)^OAR_JOB_ID=(0|-[0-9]+)\s*$|\[ADMISSION RULE\] (?i:error)|The queue \S+ does not exist|` +
@@ -47,11 +47,11 @@ func (d *Driver) Submit(ctx context.Context, job agent.Job) error {
 		return batch.Refuse(err)
 	}
 	// oarsub hands the key's path to a shell unquoted, so that is relative to where it runs.
-	err = d.jobs.Submit(ctx, job.Tag, batch.Command{Words: words, Folder: job.Folder, InUTC: !job.Start.IsZero()}, receipt)
+	err = d.jobs.Submit(ctx, job.Tag, batch.Command{Words: words, Folder: job.Folder, InUTC: !job.Start.IsZero()}, jobIDPattern)
 	failure := batch.AsFailure(err)
 	said := failure.Stdout + "\n" + failure.Stderr
 	// A reservation that is refused has an id, but its job has ended.
-	if strings.Contains(said, "Reservation not valid") || !receipt.MatchString(said) && (refusal.MatchString(said) || failure.Status == byRule || failure.Status == unknownQueue) {
+	if strings.Contains(said, "Reservation not valid") || !jobIDPattern.MatchString(said) && (refusal.MatchString(said) || failure.Status == byRule || failure.Status == unknownQueue) {
 		return batch.Refuse(err)
 	}
 	return err

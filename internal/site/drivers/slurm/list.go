@@ -19,15 +19,15 @@ func (d *Driver) List(ctx context.Context, jobs []agent.Job) ([]agent.JobStatus,
 		}
 		return statuses, err
 	})
-	var doomed []string
+	var toCancel []string
 	for _, id := range stuck {
 		if d.jobs.Owns(id) {
-			doomed = append(doomed, id)
+			toCancel = append(toCancel, id)
 		}
 	}
-	if err == nil && len(doomed) > 0 {
+	if err == nil && len(toCancel) > 0 {
 		// If this fails, the next listing finds them again.
-		_, _ = batch.Run(ctx, append([]string{"scancel", d.user, "--state=PENDING"}, doomed...)...)
+		_, _ = batch.Run(ctx, append([]string{"scancel", d.user, "--state=PENDING"}, toCancel...)...)
 	}
 	return statuses, err
 }

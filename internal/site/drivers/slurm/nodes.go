@@ -42,7 +42,7 @@ func (d *Driver) nodes(ctx context.Context) ([]*node, error) {
 	return nodes, d.addLoad(nodes, output)
 }
 
-// leafSwitches gives the switch of each node in a tree. Where Slurm will not tell, jobs go without.
+// leafSwitches gives the switch of each node in a tree. If Slurm does not tell, jobs ask for no switch.
 func leafSwitches(ctx context.Context) map[string]string {
 	output, _ := batch.Run(ctx, "scontrol", "show", "topology")
 	switchOf := map[string]string{}

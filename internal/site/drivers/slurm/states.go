@@ -12,7 +12,7 @@ import (
 func explain(state, reason string) (agent.JobState, string) {
 	switch state {
 	case "PENDING":
-		return agent.JobQueued, cmp.Or(brokenLimit(reason), wait(reason))
+		return agent.JobQueued, cmp.Or(brokenLimit(reason), waitReason(reason))
 	case "CONFIGURING":
 		return agent.JobRunning, "its nodes are being made ready"
 	case "RUNNING", "COMPLETING", "SIGNALING", "STAGE_OUT", "RESIZING":
@@ -63,7 +63,7 @@ func ofAccount(reason string) bool {
 	return strings.HasPrefix(reason, "QOS") || strings.HasPrefix(reason, "Assoc")
 }
 
-func wait(reason string) string {
+func waitReason(reason string) string {
 	switch {
 	case reason == "None":
 		return "Slurm has not yet considered it"

@@ -21,8 +21,8 @@ import (
 const switchWaitMinutes = 2
 
 var (
-	// receipt is "id" or "id;cluster", or what sbatch prints if a wrapper drops --parsable.
-	receipt = regexp.MustCompile(`(?m)^(?:Submitted batch job )?([0-9]+)(?:;\S+| on cluster \S+)?\s*$`)
+	// jobIDPattern is "id" or "id;cluster", or what sbatch prints if a wrapper drops --parsable.
+	jobIDPattern = regexp.MustCompile(`(?m)^(?:Submitted batch job )?([0-9]+)(?:;\S+| on cluster \S+)?\s*$`)
 	// refusal is an answer of the controller, or a complaint about the options. After
 	// any other failure, such as a time-out, the job may still run.
 	refusal = regexp.MustCompile(`(?i)Batch job submission failed: (Invalid|Requested|Required|Job violates|Access/permission|User's group|` +
@@ -35,8 +35,8 @@ func (d *Driver) Submit(ctx context.Context, job agent.Job) error {
 	if err != nil {
 		return batch.Refuse(err)
 	}
-	err = d.jobs.Submit(ctx, job.Tag, command, receipt)
-	if failure := batch.AsFailure(err); refusal.MatchString(failure.Stderr) && !receipt.MatchString(failure.Stdout) {
+	err = d.jobs.Submit(ctx, job.Tag, command, jobIDPattern)
+	if failure := batch.AsFailure(err); refusal.MatchString(failure.Stderr) && !jobIDPattern.MatchString(failure.Stdout) {
 		return batch.Refuse(err)
 	}
 	return err

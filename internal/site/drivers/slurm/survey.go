@@ -13,7 +13,7 @@ import (
 )
 
 // Survey gives a cluster for each partition, the default first. One that shares nodes
-// with an earlier one is in doubt, as those would be counted twice.
+// with an earlier one is not proposed, as those nodes would be counted twice.
 func Survey(ctx context.Context) (found []batch.Finding, _ error) {
 	d := &Driver{}
 	if err := d.readSettings(ctx); err != nil {

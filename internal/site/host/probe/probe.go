@@ -59,7 +59,7 @@ func Measure(ctx context.Context) (Host, error) {
 		PhysicalCores: countDistinct(cpus, func(cpu hostcpu.CPU) int { return cpu.Core }),
 		NUMANodes:     countDistinct(cpus, func(cpu hostcpu.CPU) int { return cpu.NUMA }),
 	}
-	counts := ladder(host.Cores, host.PhysicalCores)
+	counts := threadCounts(host.Cores, host.PhysicalCores)
 	for _, threads := range counts {
 		step := Step{Threads: threads}
 		step.Array, step.Cramped = arraySize(hostcpu.CacheSize(cpus[:threads]), memory.available)
@@ -72,8 +72,8 @@ func Measure(ctx context.Context) (Host, error) {
 	return host, nil
 }
 
-// ladder gives the numbers of threads to try.
-func ladder(cores, physicalCores int) []int {
+// threadCounts gives the numbers of threads to try.
+func threadCounts(cores, physicalCores int) []int {
 	counts := []int{physicalCores, cores}
 	for threads := 1; threads < cores; threads++ {
 		if isPowerOfTwo := threads&(threads-1) == 0; isPowerOfTwo || cores <= everyCountUpTo {

@@ -17,7 +17,7 @@ func TestTheLadderIsShortOnLargeHosts(t *testing.T) {
 		{6, 3}:    {1, 2, 3, 4, 5, 6},
 		{192, 96}: {1, 2, 4, 8, 16, 32, 64, 96, 128, 192},
 	} {
-		if got := ladder(host[0], host[1]); !slices.Equal(got, want) {
+		if got := threadCounts(host[0], host[1]); !slices.Equal(got, want) {
 			t.Errorf("%v: got %v, want %v", host, got, want)
 		}
 	}

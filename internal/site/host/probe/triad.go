@@ -28,13 +28,13 @@ const (
 // processor, over arrays that the threads divide among them.
 func measureTriad(ctx context.Context, cpus []hostcpu.CPU, array units.Bytes, allowed time.Duration) (units.Bandwidth, error) {
 	length := max(int(array)/elementSize/len(cpus)/unroll, 1) * unroll
-	team := team{done: make(chan error)}
+	team := threadPool{done: make(chan error)}
 	for _, cpu := range cpus {
 		start := make(chan struct{})
 		team.starts = append(team.starts, start)
 		go team.work(cpu.ID, length, start)
 	}
-	defer team.dismiss()
+	defer team.stop()
 	if err := team.wait(); err != nil {
 		return 0, err
 	}
@@ -48,13 +48,13 @@ func measureTriad(ctx context.Context, cpus []hostcpu.CPU, array units.Bytes, al
 	return units.Bandwidth(float64(arrays*elementSize*length*len(cpus)) / best.Seconds()), nil
 }
 
-// team is some pinned threads. Each reports on done when it is ready, after each pass, and when it has left.
-type team struct {
+// threadPool is some pinned threads. Each reports on done when it is ready, after each pass, and when it has left.
+type threadPool struct {
 	starts []chan struct{}
 	done   chan error
 }
 
-func (t *team) pass() time.Duration {
+func (t *threadPool) pass() time.Duration {
 	began := time.Now()
 	for _, start := range t.starts {
 		start <- struct{}{}
@@ -63,21 +63,21 @@ func (t *team) pass() time.Duration {
 	return time.Since(began)
 }
 
-func (t *team) wait() (err error) {
+func (t *threadPool) wait() (err error) {
 	for range t.starts {
 		err = cmp.Or(err, <-t.done)
 	}
 	return err
 }
 
-func (t *team) dismiss() {
+func (t *threadPool) stop() {
 	for _, start := range t.starts {
 		close(start)
 	}
 	_ = t.wait()
 }
 
-func (t *team) work(cpu, length int, start <-chan struct{}) {
+func (t *threadPool) work(cpu, length int, start <-chan struct{}) {
 	runtime.LockOSThread() // for good: a pinned thread must end with its goroutine
 	defer func() { t.done <- nil }()
 	// A page lies on the NUMA node of the thread that touches it first, and Go's heap would reuse pages.

@@ -28,9 +28,9 @@ type Child struct {
 	pid    int
 	task   string
 	folder string
-	// birth counts the family's children up to this one.
-	birth   int64
-	started time.Time
+	// sequence counts the family's children up to this one.
+	sequence int64
+	started  time.Time
 	// killsBefore is the count of kills for memory that was known at its start.
 	killsBefore int64
 	// nextSample belongs to [Family.WatchMemory].
@@ -48,8 +48,8 @@ type Child struct {
 // Start starts a child in a process group of its own. Its error is a
 // [syscall.Errno]. The same goroutine must then call [Child.Wait].
 func (f *Family) Start(command Command) (*Child, error) {
-	f.turn.RLock()
-	defer f.turn.RUnlock()
+	f.suspension.RLock()
+	defer f.suspension.RUnlock()
 	// The child is killed when the thread that started it ends.
 	runtime.LockOSThread()
 	f.sweeping.RLock()
@@ -66,8 +66,8 @@ func (f *Family) Start(command Command) (*Child, error) {
 	child.task, _ = Lookup(command.Environment, TaskVariable)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.births++
-	child.birth, f.children[pid] = f.births, child
+	f.startCount++
+	child.sequence, f.children[pid] = f.startCount, child
 	return child, nil
 }
 

@@ -14,23 +14,23 @@ import (
 // started some other way passes for an orphan.
 // It is safe for concurrent use.
 type Family struct {
-	// turn is held while the family is suspended.
-	turn sync.RWMutex
+	// suspension is held while the family is suspended.
+	suspension sync.RWMutex
 	// sweeping keeps a child that is being started or reaped from passing for an orphan.
 	sweeping sync.RWMutex
 	adopted  map[int]*orphan
 	kills    *killCounter
 
-	mu       sync.Mutex
-	children map[int]*Child
-	births   int64
+	mu         sync.Mutex
+	children   map[int]*Child
+	startCount int64
 }
 
 // orphan is what is known of an adopted process.
 type orphan struct {
-	// births counts the children that had been started when it was first seen.
-	births int64
-	killed time.Time
+	// startCount counts the children that had been started when it was first seen.
+	startCount int64
+	killed     time.Time
 }
 
 // NewFamily makes this process the parent of its orphaned descendants.
@@ -69,14 +69,14 @@ func (f *Family) sweepOnce(endedGroup int) (again bool) {
 		}
 		o := f.adopted[pid]
 		if o == nil {
-			o = &orphan{births: f.births}
+			o = &orphan{startCount: f.startCount}
 			f.adopted[pid] = o
 		}
 		// Only a sweep reaps an orphan, so the pid is still its own.
 		if o.killed.IsZero() && !f.accountsFor(pid, o, endedGroup) && syscall.Kill(pid, syscall.SIGKILL) == nil {
 			o.killed = time.Now()
 		}
-		again = again || time.Since(o.killed) < killPatience
+		again = again || time.Since(o.killed) < killTimeout
 	}
 	return again
 }
@@ -94,7 +94,7 @@ func (f *Family) accountsFor(pid int, o *orphan, endedGroup int) bool {
 	}
 	task, marked := Lookup(environmentOf(pid), TaskVariable)
 	for _, child := range f.children {
-		if marked && child.task == task || !marked && child.birth <= o.births {
+		if marked && child.task == task || !marked && child.sequence <= o.startCount {
 			return true
 		}
 	}
@@ -108,7 +108,7 @@ func (f *Family) KillAll() error {
 	for pid := range f.children {
 		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}
-	for deadline := time.Now().Add(killPatience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(killTimeout); time.Now().Before(deadline); {
 		switch reaped, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil); {
 		case err == syscall.ECHILD:
 			return nil

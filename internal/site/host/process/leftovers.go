@@ -10,7 +10,7 @@ import (
 
 // Leftover is a process that still runs after the child that it came from has exited.
 type Leftover struct {
-	// Name is that of its program.
+	// Name is the name of its program.
 	Name string
 	// Detached says that it has a session of its own, as a daemon does.
 	Detached bool

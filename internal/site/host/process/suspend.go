@@ -9,7 +9,7 @@ import (
 // Suspend stops every descendant, whatever its group or session, and makes
 // [Family.Start] wait. It must be followed by [Family.Resume] before it is called again.
 func (f *Family) Suspend() {
-	f.turn.Lock()
+	f.suspension.Lock()
 	stopped := map[int]bool{}
 	// One look can miss a process that forks and exits meanwhile, so it takes two.
 	for quietLooks := 0; quietLooks < 2; quietLooks++ {
@@ -26,12 +26,12 @@ func (f *Family) Resume() {
 	for _, member := range slices.Backward(descendants()) {
 		member.signal(syscall.SIGCONT)
 	}
-	f.turn.Unlock()
+	f.suspension.Unlock()
 }
 
 type descendant struct{ pid, parent int }
 
-// descendants lists those of the caller, each after its parent.
+// descendants lists the processes below this one, each after its parent.
 func descendants() []descendant {
 	return withDescendants([]descendant{{pid: os.Getpid()}}, childrenByParent())[1:]
 }

@@ -17,8 +17,8 @@ const (
 	TaskVariable = "GRIDBROKER_TASK"
 )
 
-// killPatience bounds the wait for killed processes, which a hung file system can keep alive.
-const killPatience = 5 * time.Second
+// killTimeout bounds the wait for killed processes, which a hung file system can keep alive.
+const killTimeout = 5 * time.Second
 
 // Alive looks up this user's processes of the leases with these tags. A tag maps
 // to true while its keeper or its worker lives, to false when only strays of its
@@ -76,7 +76,7 @@ func Kill(tag string) error {
 	bearsTag := func(pid int) bool {
 		return slices.Contains(environmentOf(pid), LeaseVariable+"="+tag) || markOf(pid) == markFor(tag)
 	}
-	deadline := time.Now().Add(killPatience)
+	deadline := time.Now().Add(killTimeout)
 	// One look can miss a process that forks and exits meanwhile, so it takes two.
 	for emptyLooks := 0; emptyLooks < 2; {
 		pids, err := ownProcesses()

@@ -23,16 +23,16 @@ type Contract struct {
 	Patience time.Duration `json:"patience"`
 }
 
-// Feed is a stretch of what the agent tells a worker. Its recall and its stop
+// Feed is a part of what the agent tells a worker. Its recall and its stop
 // take effect before any of its tasks can start.
 type Feed struct {
 	Tasks []wire.Task `json:"tasks,omitempty"`
 	// Recall takes back every task up to this ticket that has not started.
 	Recall wire.Ticket `json:"recall,omitempty"`
 	Stop   bool        `json:"stop,omitempty"`
-	// Renewal grows each time that the worker's tether starts anew.
+	// Renewal grows each time that the worker's heartbeat timeout restarts.
 	Renewal int `json:"renewal,omitempty"`
-	// Coming grows while tasks wait for their inputs, so that the worker waits too.
+	// Coming grows while tasks wait for their inputs, so that an idle worker does not leave.
 	Coming int `json:"coming,omitempty"`
 	// Paid raises the lease's paid time.
 	Paid time.Duration `json:"paid,omitempty"`
@@ -41,10 +41,10 @@ type Feed struct {
 // Empty reports whether the feed says nothing.
 func (f Feed) Empty() bool { return f.Quiet() && f.Renewal == 0 && f.Paid == 0 }
 
-// Quiet reports whether the feed says nothing of the work.
+// Quiet reports whether the feed has no tasks, recall, stop or notice of coming tasks.
 func (f Feed) Quiet() bool { return len(f.Tasks) == 0 && f.Recall == 0 && !f.Stop && f.Coming == 0 }
 
-// Add continues the feed with a later stretch.
+// Add continues the feed with a later part.
 func (f *Feed) Add(later Feed) {
 	f.Tasks = append(f.Tasks, later.Tasks...)
 	f.Recall = max(f.Recall, later.Recall)
@@ -97,7 +97,7 @@ func (f *Fed) Add(news Feed) {
 	f.Renewal, f.Paid, f.Coming = max(f.Renewal, news.Renewal), max(f.Paid, news.Paid), max(f.Coming, news.Coming)
 }
 
-// Entry is one record of a worker's journal: an event, its hosts, its last word,
+// Entry is one record of a worker's journal: an event, its hosts, its end record,
 // or, with none of these, a heartbeat.
 type Entry struct {
 	// At is the worker's clock: the time since it claimed the lease.
@@ -107,19 +107,19 @@ type Entry struct {
 	End   *wire.End     `json:"end,omitempty"`
 }
 
-// Journal is a stretch of what a worker tells the agent.
+// Journal is a part of what a worker tells the agent.
 type Journal struct {
 	// Claimed says that a worker has the lease, though it may have written nothing.
 	Claimed bool
 	// Elapsed is the worker's clock at the latest entry read so far.
 	Elapsed time.Duration
-	// Events are those of this stretch only, in order.
+	// Events are those of this part only, in order.
 	Events []wire.Event
-	// Hosts is set if this stretch tells them.
+	// Hosts is set if this part tells them.
 	Hosts []wire.Host
-	// More says that the stretch was cut at a limit, and entries may follow.
+	// More says that the part was cut at a limit, and entries may follow.
 	More bool
-	// End is the worker's last word, once every event has been read.
+	// End is the worker's end record, once every event has been read.
 	End *wire.End
 }
 

@@ -35,7 +35,7 @@ func (r *Runner) leaseEnvironment(workerEnvironment []string) ([]string, error) 
 		return nil, err
 	}
 	r.Hosts = shareRanks(names, cmp.Or(shape.Ranks, nodes*cores))
-	spread, err := r.spreadOver(r.Hosts, "nodes")
+	spread, err := r.writeNodeFile(r.Hosts, "nodes")
 	if err != nil {
 		return nil, err
 	}
@@ -48,8 +48,8 @@ func (r *Runner) leaseEnvironment(workerEnvironment []string) ([]string, error) 
 	}), err
 }
 
-// spreadOver writes a node file, with a line for each rank, and gives the variables that tell of it.
-func (r *Runner) spreadOver(hosts []wire.Host, name string) ([]string, error) {
+// writeNodeFile writes a node file, with a line for each rank, and gives the variables that tell of it.
+func (r *Runner) writeNodeFile(hosts []wire.Host, name string) ([]string, error) {
 	var lines []byte
 	for _, host := range hosts {
 		lines = append(lines, strings.Repeat(host.Name+"\n", min(max(host.Ranks, 0), market.MaxCores))...)
@@ -74,7 +74,7 @@ func hostsOf(workerEnvironment []string, nodes int) ([]string, error) {
 	return []string{host}, err
 }
 
-// shareRanks does so evenly. The first hosts take what is left over.
+// shareRanks divides ranks evenly among hosts. The first hosts take what is left over.
 func shareRanks(names []string, ranks int) (hosts []wire.Host) {
 	for i, name := range names {
 		hosts = append(hosts, wire.Host{Name: name, Ranks: (ranks + len(names) - 1 - i) / len(names)})
@@ -125,14 +125,14 @@ func ofBatchJob(name string) bool {
 	return strings.HasPrefix(name, "SLURM_") || strings.HasPrefix(name, "SLURMD_") || strings.HasPrefix(name, "OAR_")
 }
 
-// variable is one of the application's. One that varies from task to task is set only after the setup.
+// variable is an environment variable that the application sets. One that varies from task to task is set only after the setup.
 type variable struct {
 	name   string
 	value  command.Template
 	varies bool
 }
 
-// commonVariables gives those of the application that all tasks have.
+// commonVariables gives the application's variables that are the same for all tasks.
 func (r *Runner) commonVariables() (common []string) {
 	values := r.values(make([]string, len(r.program.Parameters)))
 	for _, v := range r.variables {
@@ -147,7 +147,7 @@ func (a *Attempt) environment() (_ []string, err error) {
 	r, task := a.runner, a.task
 	var own []string
 	if task.Hosts != nil {
-		own, err = r.spreadOver(task.Hosts, fmt.Sprint("nodes-", task.Ticket))
+		own, err = r.writeNodeFile(task.Hosts, fmt.Sprint("nodes-", task.Ticket))
 	}
 	own = append(own, process.TaskVariable+"="+strconv.Itoa(task.Index), "GRIDBROKER_ATTEMPT="+strconv.Itoa(task.Attempt), "GRIDBROKER_RESULT="+a.resultPath())
 	own = append(own, r.manager.ofTask(a.slot, a.folder)...)

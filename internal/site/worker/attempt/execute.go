@@ -37,7 +37,7 @@ func (a *Attempt) execute(outcome *Outcome) error {
 		return err
 	}
 	outcome.ExitCode, outcome.Failure = describeExit(exit.WaitStatus, lastErrorLine)
-	if shortage := explainShortage(exit, lastErrorLine, a.runner.program.Resources.Memory); shortage != "" {
+	if shortage := explainOutOfMemory(exit, lastErrorLine, a.runner.program.Resources.Memory); shortage != "" {
 		outcome.Failure, outcome.OutOfMemory = shortage, true
 	}
 	if streams.stdout.isCut() {

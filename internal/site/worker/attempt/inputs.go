@@ -79,7 +79,7 @@ func (r *Runner) findInput(file api.Input, share bool) (_ input, err error) {
 	if in.source, err = r.claim.InputWithMode(in.checksum, in.mode); err != nil {
 		return input{}, err
 	}
-	in.shared, err = r.shared.admit(in)
+	in.shared, err = r.shared.guard(in)
 	return in, err
 }
 

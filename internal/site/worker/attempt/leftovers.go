@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// settleTime lets a process that was just forked open its files, or become a daemon.
-	settleTime = 200 * time.Millisecond
+	// startupTime lets a process that was just forked open its files, or become a daemon.
+	startupTime = 200 * time.Millisecond
 	// idleTime is how long leftovers may do next to nothing before they are killed.
 	idleTime = 2 * time.Second
 	// busyTime is how long busy leftovers may go on with no result open, as a daemon that is starting does.
@@ -34,14 +34,14 @@ const (
 // gives the names of those that remain, and says what they had not finished, if anything.
 //
 // Nothing tells a daemon from a slow writer for certain. So whatever is seen to work, or
-// to hold a result open, fails the task, and only what does neither is killed in peace.
+// to hold a result open, fails the task, and only what does neither is killed without a failure.
 func (a *Attempt) awaitLeftovers(child *process.Child, streams *streams, ran time.Duration) (names, unfinished string) {
 	if len(child.Leftovers()) == 0 {
 		return "", ""
 	}
 	exited := a.runner.clock()
 	before := a.observe(child, streams)
-	for period := settleTime; a.outlast(child, streams, period); period = idleTime {
+	for period := startupTime; a.leftoversRunAfter(child, streams, period); period = idleTime {
 		after := a.observe(child, streams)
 		if len(after.leftovers) == 0 {
 			break
@@ -57,7 +57,7 @@ func (a *Attempt) awaitLeftovers(child *process.Child, streams *streams, ran tim
 		}
 		switch {
 		case busy && a.runner.clock()-exited < patience:
-		case period == settleTime && (unfinished != "" || !after.onlyDaemons()):
+		case period == startupTime && (unfinished != "" || !after.onlyDaemons()):
 		default:
 			return after.names(), unfinished
 		}
@@ -66,8 +66,8 @@ func (a *Attempt) awaitLeftovers(child *process.Child, streams *streams, ran tim
 	return "", ""
 }
 
-// outlast keeps reading the streams, and reports whether leftovers still run after a time.
-func (a *Attempt) outlast(child *process.Child, streams *streams, period time.Duration) bool {
+// leftoversRunAfter keeps reading the streams, and reports whether leftovers still run after a time.
+func (a *Attempt) leftoversRunAfter(child *process.Child, streams *streams, period time.Duration) bool {
 	clock := a.runner.clock
 	end := clock() + period
 	for pause := time.Millisecond; clock() < end; pause = min(2*pause, exitCheck) {

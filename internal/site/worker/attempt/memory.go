@@ -14,9 +14,9 @@ import (
 // presumedRequest stands in for the request of a task that made none.
 const presumedRequest = 512 * units.MiB
 
-// explainShortage gives the reason of a failure for lack of memory, and nothing for any other.
+// explainOutOfMemory gives the reason of a failure for lack of memory, and nothing for any other.
 // Its figures are coarse, so that the tasks of a sweep fail in the same words.
-func explainShortage(exit process.Exit, lastErrorLine string, requested units.Bytes) string {
+func explainOutOfMemory(exit process.Exit, lastErrorLine string, requested units.Bytes) string {
 	var what string
 	switch {
 	case exit.KilledForMemory:
@@ -30,12 +30,12 @@ func explainShortage(exit process.Exit, lastErrorLine string, requested units.By
 	if reached > 0 {
 		what += " at about " + reached.String()
 	}
-	enough := ampleFor(max(reached, exit.Memory, cmp.Or(requested, presumedRequest)))
+	enough := suggestedMemory(max(reached, exit.Memory, cmp.Or(requested, presumedRequest)))
 	return fmt.Sprintf("%s; ask for more, as in resources: {memory: %s}", what, enough)
 }
 
-// tellsOfFailedAllocation knows the last words of the usual languages and tools.
-// A graphics card's memory is not to be had by asking.
+// tellsOfFailedAllocation recognises the error lines of the usual languages and tools.
+// A GPU's memory is left out, since asking for more memory would not help.
 func tellsOfFailedAllocation(line string) bool {
 	line = strings.ToLower(line)
 	says := func(phrases ...string) bool {
@@ -56,8 +56,8 @@ func roughly(size units.Bytes) units.Bytes {
 	return units.Bytes(math.Round(float64(size)/float64(unit))) * unit
 }
 
-// ampleFor gives the first power of two that is half as large again as a size, as one would type it.
-func ampleFor(size units.Bytes) string {
+// suggestedMemory gives the first power of two that is half as large again as a size, as one would type it.
+func suggestedMemory(size units.Bytes) string {
 	ample := units.MiB
 	for ample < size+size/2 {
 		ample *= 2

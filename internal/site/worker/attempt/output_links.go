@@ -43,8 +43,8 @@ func isPortableLink(name, target string) bool {
 	return tree.IsSafeLink(name, target) && utf8.ValidString(target)
 }
 
-// settleLinks keeps each link whose target comes back too. In the place of any other, it puts a copy of the target.
-func (s *search) settleLinks() {
+// resolveLinks keeps each link whose target comes back too. In the place of any other, it puts a copy of the target.
+func (s *search) resolveLinks() {
 	if len(s.links) == 0 {
 		return
 	}

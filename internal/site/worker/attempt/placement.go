@@ -23,11 +23,11 @@ const coarsestTick = 2 * time.Second
 // placement is some inputs as they were put in a task's folder.
 type placement struct {
 	inputs
-	// versions has that of each of the inputs.
+	// versions has the version of each input, as it was placed.
 	versions []version
 	ended    time.Time
-	// settled says that the clock had ticked between the placement and the start of the present task.
-	settled bool
+	// clockTicked says that the clock had ticked between the placement and the start of the present task.
+	clockTicked bool
 }
 
 // version tells one state of a file from another. No program can set a file's time of status change.
@@ -116,7 +116,7 @@ func (p *placement) untouched(folder, path string, info fs.FileInfo) bool {
 		return false
 	case os.SameFile(in.shared, info): // Writes to it are watched.
 		return true
-	case p.settled && now == p.versions[at]:
+	case p.clockTicked && now == p.versions[at]:
 		return true
 	}
 	checksum, err := spool.ChecksumOf(name)

@@ -132,7 +132,8 @@ func describeExit(status syscall.WaitStatus, lastErrorLine string) (exitCode int
 	if status.Signaled() {
 		exitCode = exitSignalled + int(status.Signal())
 		failure = fmt.Sprintf("exit code %d (signal: %v)", exitCode, status.Signal())
-	} else if exitCode = status.ExitStatus(); exitCode != 0 {
+	} else if status.ExitStatus() != 0 {
+		exitCode = status.ExitStatus()
 		failure = fmt.Sprintf("exit code %d", exitCode)
 	}
 	if failure != "" && lastErrorLine != "" {

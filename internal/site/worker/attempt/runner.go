@@ -17,7 +17,7 @@ import (
 
 // Runner holds what the attempts of one lease have in common. It is safe for concurrent use.
 type Runner struct {
-	// Hosts are those of the lease.
+	// Hosts are the lease's machines.
 	Hosts []wire.Host
 
 	claim             *spool.Claim

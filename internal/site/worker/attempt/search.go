@@ -24,9 +24,9 @@ const (
 // It goes on past an entry that cannot come back.
 type search struct {
 	folder *taskFolder
-	// untouched knows an input that is as it was placed.
+	// untouched reports whether an entry is an input that the task has not changed.
 	untouched func(string, fs.FileInfo) bool
-	// everything says that no pattern chose the entries, so some may be mere scaffolding.
+	// everything says that no pattern chose the entries, so some may be temporary files.
 	everything bool
 
 	// found has the files, the empty folders and the links, by name.
@@ -60,7 +60,7 @@ func newSearch(ctx context.Context, root *os.Root, untouched func(string, fs.Fil
 func (s *search) findEverything() {
 	s.everything, s.returned["."] = true, true
 	s.takeChildren(".", ".", walk{})
-	s.settleLinks()
+	s.resolveLinks()
 }
 
 // pattern is one item of a task's outputs.
@@ -95,7 +95,7 @@ func (s *search) findMatches(patterns []pattern) (unmatched string) {
 			unmatched = cmp.Or(unmatched, p.written)
 		}
 	}
-	s.settleLinks()
+	s.resolveLinks()
 	return unmatched
 }
 

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// setupPatience keeps a setup that hangs from using up a long lease.
-	setupPatience = 10 * time.Minute
+	// setupTimeout keeps a setup that hangs from using up a long lease.
+	setupTimeout = 10 * time.Minute
 	// setupTailSize is how much of a failed setup's output the lease's end quotes.
 	setupTailSize = 1500
 
@@ -27,8 +27,8 @@ const (
 	oldLimitsSuffix, newLimitsSuffix = ".old-limits", ".new-limits"
 	// reachedSuffix marks that the site's setup has passed, and the application's begun.
 	reachedSuffix = ".reached"
-	// setupDriver runs the file $0, and writes down the limits and the environment that it leaves.
-	setupDriver = `set -e; . "$0"; unset IFS; ` + printLimits + ` >"$0` + newLimitsSuffix + `"; /usr/bin/env -0 >"$0` + leftSuffix + `"`
+	// setupWrapper runs the file $0, and writes down the limits and the environment that it leaves.
+	setupWrapper = `set -e; . "$0"; unset IFS; ` + printLimits + ` >"$0` + newLimitsSuffix + `"; /usr/bin/env -0 >"$0` + leftSuffix + `"`
 )
 
 // setUp runs the site's setup, sets the application's variables and runs its setup, all
@@ -110,7 +110,7 @@ func (r *Runner) runSetup(path string) error {
 	if err != nil {
 		return fmt.Errorf("start %s: %w", command.Path, err)
 	}
-	ended, deadline := make(chan struct{}), r.clock()+setupPatience
+	ended, deadline := make(chan struct{}), r.clock()+setupTimeout
 	go r.killAt(deadline, child, ended)
 	streams.follow(child.Exited)
 	if streams.broken() {
@@ -126,7 +126,7 @@ func (r *Runner) runSetup(path string) error {
 	tail := strings.NewReplacer(path+".site", "setup", path+".application", "setup").Replace(string(streams.stderr.tail))
 	tail = strings.TrimSpace(strings.ToValidUTF8(string(lastBytes([]byte(tail), setupTailSize)), ""))
 	if !inTime {
-		return fmt.Errorf("it still ran after %s, having printed: %s", units.FormatDuration(setupPatience), cmp.Or(tail, "nothing"))
+		return fmt.Errorf("it still ran after %s, having printed: %s", units.FormatDuration(setupTimeout), cmp.Or(tail, "nothing"))
 	}
 	if _, failure := describeExit(status, tail); failure != "" {
 		return errors.New(failure)
@@ -153,7 +153,7 @@ func setupShell(path string) process.Command {
 	if bash, err := findBash(); err == nil {
 		login = shellescape.Quote(bash) + " -l"
 	}
-	command := shellCommand(printLimits+` >"$0`+oldLimitsSuffix+`"; exec `+login+` -c "$1" "$0"`, path, setupDriver)
+	command := shellCommand(printLimits+` >"$0`+oldLimitsSuffix+`"; exec `+login+` -c "$1" "$0"`, path, setupWrapper)
 	command.Folder = filepath.Dir(path)
 	return command
 }

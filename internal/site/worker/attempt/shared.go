@@ -27,9 +27,9 @@ type watchID int32
 
 func newSharedFiles() *sharedFiles { return &sharedFiles{verified: map[watchID]bool{}} }
 
-// admit starts to guard the source of an input, and gives its identity. It gives
+// guard starts to guard the source of an input, and gives its identity. It gives
 // none where writes cannot be watched, and the input is then copied.
-func (s *sharedFiles) admit(in input) (fs.FileInfo, error) {
+func (s *sharedFiles) guard(in input) (fs.FileInfo, error) {
 	file, err := os.Lstat(in.source)
 	if err != nil {
 		return nil, err

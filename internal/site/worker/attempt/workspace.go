@@ -35,7 +35,7 @@ func newWorkspaces(scratch string, slots int) []workspace {
 // open gives the workspace a folder that holds the inputs and nothing else.
 func (w *workspace) open(ctx context.Context, ins inputs, folder string) (err error) {
 	if w.folder != "" {
-		w.common.settled = time.Since(w.common.ended) > coarsestTick
+		w.common.clockTicked = time.Since(w.common.ended) > coarsestTick
 		err = os.Rename(w.folder, folder)
 	} else if err = cmp.Or(os.MkdirAll(w.parent, folderMode), os.Mkdir(folder, folderMode)); err == nil {
 		w.common, err = place(ctx, ins, folder)

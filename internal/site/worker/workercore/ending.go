@@ -8,8 +8,8 @@ import (
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
 
-// abandonPatience bounds the wait for killed tasks, which a hung file system can keep alive.
-const abandonPatience = 2 * time.Second
+// abandonTimeout bounds the wait for killed tasks, which a hung file system can keep alive.
+const abandonTimeout = 2 * time.Second
 
 // ending is why a worker is leaving, and by when.
 type ending struct {
@@ -23,12 +23,12 @@ func (w *Worker) end(cause wire.Cause, detail string) {
 		return
 	}
 	w.phase = phaseEnding
-	w.ending = ending{end: wire.End{Cause: cause, Detail: detail}, by: w.now + abandonPatience}
+	w.ending = ending{end: wire.End{Cause: cause, Detail: detail}, by: w.now + abandonTimeout}
 	w.do(Abandon{})
 }
 
-// runOut ends the paid time. A site whose setup took all of it has sold nothing.
-func (w *Worker) runOut() {
+// endPaidTime ends the paid time. A site whose setup took all of it has sold nothing.
+func (w *Worker) endPaidTime() {
 	if w.phase <= phasePreparing && w.contract.Setup+w.contract.Terms.Program.Setup != "" {
 		w.end(wire.EndSiteFault, "the paid time ended before the setup did")
 		return
@@ -45,14 +45,14 @@ func (w *Worker) fail(err error) {
 	w.end(wire.EndSiteFault, err.Error())
 }
 
-// leaveIfDone writes the last word once every task that started has its outcome.
+// leaveIfDone writes the end record once every task that started has its outcome.
 func (w *Worker) leaveIfDone() {
 	if w.anyBusy() && !w.due(w.ending.by) {
 		return
 	}
 	for i := range w.slots {
 		if w.slots[i].busy {
-			w.conclude(Ended{Slot: i, Halted: true})
+			w.finishTask(Ended{Slot: i, Halted: true})
 		}
 	}
 	w.phase = phaseLeft

@@ -9,13 +9,13 @@ import (
 const (
 	// A worker that is short of tasks looks at its feed more often than one that
 	// only expects a recall or a stop. Both slow down while nothing happens.
-	hungryPoll  = 10 * time.Millisecond
-	stockedPoll = 20 * time.Millisecond
-	slowestPoll = 500 * time.Millisecond
-	// quietShare keeps the delay of news to this fraction of the quiet before it.
+	shortQueuePoll = 10 * time.Millisecond
+	fullQueuePoll  = 20 * time.Millisecond
+	slowestPoll    = 500 * time.Millisecond
+	// quietShare sets the pause between polls to this fraction of the time since the latest work.
 	quietShare = 16
 
-	// A dead worker is settled at its last heartbeat, so a young one beats faster.
+	// A dead worker is settled at its last heartbeat, so a new worker writes heartbeats more often.
 	firstBeat   = 50 * time.Millisecond
 	slowestBeat = time.Second
 )
@@ -25,15 +25,16 @@ type pace struct {
 	// lastWork is the latest news in the feed, or end of a task.
 	lastWork time.Duration
 	// lastRead means nothing until hasAsked.
-	lastRead time.Duration
-	hasAsked bool
-	reading  bool
-	nextBeat time.Duration
-	watched  bool
+	lastRead        time.Duration
+	hasAsked        bool
+	reading         bool
+	nextBeat        time.Duration
+	pollingDisabled bool
 }
 
-// Watched spares the polls and the heartbeats, for a shell that tells each feed unasked and can read the worker's clock.
-func (w *Worker) Watched() { w.pace.watched = true }
+// Watched turns off polls and heartbeats. It is for a simulator, which
+// delivers each change of the feed itself and can read the worker's clock.
+func (w *Worker) Watched() { w.pace.pollingDisabled = true }
 
 func (w *Worker) poll() {
 	if w.phase >= phaseEnding || w.pace.reading || w.pace.hasAsked && !w.due(w.nextRead()) {
@@ -45,29 +46,29 @@ func (w *Worker) poll() {
 
 func (w *Worker) nextRead() time.Duration {
 	switch {
-	case w.pace.watched && w.idle():
-		return w.patienceEnd()
-	case w.pace.watched:
+	case w.pace.pollingDisabled && w.idle():
+		return w.idleDeadline()
+	case w.pace.pollingDisabled:
 		return never
 	}
-	interval := stockedPoll
-	if len(w.stock) < len(w.slots) {
-		interval = hungryPoll
+	interval := fullQueuePoll
+	if len(w.queue) < len(w.slots) {
+		interval = shortQueuePoll
 	}
 	quiet := w.pace.lastRead - w.pace.lastWork
 	next := w.pace.lastRead + min(max(interval, quiet/quietShare), slowestPoll)
 	if w.idle() {
 		// Idle time is paid for, so the last look is not left for later.
-		return min(next, w.patienceEnd())
+		return min(next, w.idleDeadline())
 	}
 	return next
 }
 
-func (w *Worker) patienceEnd() time.Duration { return w.pace.lastWork + w.contract.Patience }
+func (w *Worker) idleDeadline() time.Duration { return w.pace.lastWork + w.contract.Patience }
 
-// beat writes a heartbeat when nothing else has been written for a while.
-func (w *Worker) beat() {
-	if !w.pace.watched && w.due(w.pace.nextBeat) {
+// heartbeat writes a heartbeat when nothing else has been written for a while.
+func (w *Worker) heartbeat() {
+	if !w.pace.pollingDisabled && w.due(w.pace.nextBeat) {
 		w.write(record.Entry{})
 		w.due(w.pace.nextBeat)
 	}

@@ -11,9 +11,9 @@ import (
 const (
 	// termGrace is the time between TERM and KILL for a task that is past its walltime.
 	termGrace = 3 * time.Second
-	// doubtWindow is how long the blame for a task's death by a signal is withheld.
+	// signalWindow is how long to wait before a task that died of a signal counts as failed.
 	// A batch manager signals all of a job, and a task may hear of it first.
-	doubtWindow = 250 * time.Millisecond
+	signalWindow = 250 * time.Millisecond
 )
 
 // The exit codes of a death by one of the signals that end a job.
@@ -23,12 +23,12 @@ const exitHangUp, exitInterrupt, exitKill, exitTerminate = 128 + 1, 128 + 2, 128
 type slot struct {
 	busy   bool
 	ticket wire.Ticket
-	// alarm is the moment of the next step: TERM, KILL, or the end of a doubt.
+	// alarm is the moment of the next step: TERM, KILL, or the end of the signalWindow.
 	alarm time.Duration
 	// overdue says that the task has passed its walltime.
 	overdue bool
-	// doubted is the end of a task that may have died of the job's own end.
-	doubted *Ended
+	// signalled is the end of a task that may have died of the job's own end.
+	signalled *Ended
 }
 
 func (w *Worker) start(i int, task wire.Task) {
@@ -38,17 +38,17 @@ func (w *Worker) start(i int, task wire.Task) {
 	}
 	w.slots[i] = s
 	w.due(s.alarm)
-	w.tell(wire.Event{Kind: wire.EventStarted, Ticket: task.Ticket})
+	w.writeEvent(wire.Event{Kind: wire.EventStarted, Ticket: task.Ticket})
 	w.do(Start{Slot: i, Task: task})
 }
 
-// tend takes the step that is due for a slot, if any is.
-func (w *Worker) tend(i int) {
+// checkSlot takes the step that is due for a slot, if any is.
+func (w *Worker) checkSlot(i int) {
 	switch s := &w.slots[i]; {
 	case !s.busy:
-	case s.doubted != nil:
+	case s.signalled != nil:
 		if w.phase == phaseEnding || w.due(s.alarm) {
-			w.conclude(*s.doubted)
+			w.finishTask(*s.signalled)
 		}
 	case w.phase == phaseEnding || !w.due(s.alarm):
 	case s.overdue:
@@ -66,20 +66,20 @@ func (w *Worker) ended(ended Ended) {
 		w.fail(ended.Err)
 	} else if !ended.Halted && !ended.OutOfMemory && endsJobs(ended.ExitCode) {
 		s := &w.slots[ended.Slot]
-		s.doubted, s.alarm = new(ended), w.now+doubtWindow
+		s.signalled, s.alarm = new(ended), w.now+signalWindow
 		return
 	}
-	w.conclude(ended)
+	w.finishTask(ended)
 }
 
 func endsJobs(exitCode int) bool {
 	return exitCode == exitHangUp || exitCode == exitInterrupt || exitCode == exitKill || exitCode == exitTerminate
 }
 
-// conclude writes a task's outcome, and frees its slot.
-func (w *Worker) conclude(ended Ended) {
+// finishTask writes a task's outcome, and frees its slot.
+func (w *Worker) finishTask(ended Ended) {
 	s := &w.slots[ended.Slot]
-	event := wire.Event{Kind: w.judge(s, ended), Ticket: s.ticket, ExitCode: ended.ExitCode, Memory: ended.Memory, Files: ended.Files, Result: ended.Result}
+	event := wire.Event{Kind: w.outcomeKind(s, ended), Ticket: s.ticket, ExitCode: ended.ExitCode, Memory: ended.Memory, Files: ended.Files, Result: ended.Result}
 	switch event.Kind {
 	case wire.EventFailed:
 		event.Reason = ended.Failure
@@ -89,10 +89,10 @@ func (w *Worker) conclude(ended Ended) {
 		event.Reason, event.DiskFull = cmp.Or(w.ending.end.Detail, "its lease was stopped"), ended.DiskFull
 	}
 	*s, w.pace.lastWork = slot{}, w.now
-	w.tell(event)
+	w.writeEvent(event)
 }
 
-func (w *Worker) judge(s *slot, ended Ended) wire.EventKind {
+func (w *Worker) outcomeKind(s *slot, ended Ended) wire.EventKind {
 	switch {
 	case ended.Err != nil:
 		return wire.EventInterrupted

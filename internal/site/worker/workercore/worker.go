@@ -18,10 +18,10 @@ type Worker struct {
 	// paid grows with top-ups.
 	paid  time.Duration
 	slots []slot
-	// stock holds the tasks that have not started, in order of ticket.
-	stock  []wire.Task
+	// queue holds the tasks that have not started, in order of ticket.
+	queue  []wire.Task
 	recall wire.Ticket
-	// renewed is when its tether last started anew.
+	// renewed is when the heartbeat timeout last restarted.
 	renewed time.Duration
 	ending  ending
 	pace    pace
@@ -58,16 +58,16 @@ func (w *Worker) Handle(now time.Duration, events ...Event) []Action {
 	}
 	w.now, w.wake, w.entries, w.actions = now, never, nil, nil
 	for _, event := range events {
-		w.take(event)
+		w.applyEvent(event)
 	}
 	if w.phase < phaseEnding && w.due(w.paid) {
-		w.runOut()
+		w.endPaidTime()
 	}
-	if tether := w.contract.Terms.HeartbeatTimeout; tether > 0 && w.phase < phaseEnding && w.due(w.renewed+tether) {
+	if timeout := w.contract.Terms.HeartbeatTimeout; timeout > 0 && w.phase < phaseEnding && w.due(w.renewed+timeout) {
 		w.end(wire.EndHeartbeatTimeout, "")
 	}
 	for i := range w.slots {
-		w.tend(i)
+		w.checkSlot(i)
 	}
 	switch w.phase {
 	case phaseClaimed:
@@ -79,7 +79,7 @@ func (w *Worker) Handle(now time.Duration, events ...Event) []Action {
 		w.leaveIfDone()
 	}
 	w.poll()
-	w.beat()
+	w.heartbeat()
 	if len(w.entries) == 0 {
 		return w.actions
 	}
@@ -89,7 +89,7 @@ func (w *Worker) Handle(now time.Duration, events ...Event) []Action {
 // Wake gives the moment at which Handle must be called if no event comes first.
 func (w *Worker) Wake() time.Duration { return w.wake }
 
-func (w *Worker) take(event Event) {
+func (w *Worker) applyEvent(event Event) {
 	switch event := event.(type) {
 	case Prepared:
 		if w.phase == phasePreparing {
@@ -118,12 +118,12 @@ func (w *Worker) write(entry record.Entry) {
 	w.entries = append(w.entries, entry)
 }
 
-func (w *Worker) tell(event wire.Event) {
+func (w *Worker) writeEvent(event wire.Event) {
 	event.At = w.now
 	w.write(record.Entry{Event: &event})
 }
 
-// due reports whether a moment has come, and if not has the worker woken for it.
+// due reports whether a moment has come, and if not, sets the next wake for it.
 func (w *Worker) due(moment time.Duration) bool {
 	if w.now >= moment {
 		return true

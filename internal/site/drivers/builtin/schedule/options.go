@@ -15,7 +15,7 @@ import (
 // Options describes a site.
 type Options struct {
 	Site sites.Site
-	// Memory and Disk are those of a node whose cluster names none.
+	// Memory and Disk are the sizes of a node whose cluster states none.
 	Memory, Disk units.Bytes
 	// StartDelay is what the site promises for a job on free nodes.
 	StartDelay time.Duration

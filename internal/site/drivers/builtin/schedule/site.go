@@ -47,7 +47,7 @@ func (j *job) used(now time.Time) time.Duration {
 type Start struct {
 	Job   agent.Job
 	Nodes []string
-	// Cores is what it has of each.
+	// Cores is how many cores the job has on each node.
 	Cores int
 	// Foreign says that it came by [Site.SubmitForeign]. Job then has only its Tag, Cluster and Walltime.
 	Foreign bool

@@ -2,9 +2,9 @@ package worker
 
 import "time"
 
-// followOrders suspends or resumes the lease, as its driver has last ordered.
+// applySuspension suspends or resumes the lease, as its driver has last ordered.
 // One that is ending goes on, since its tasks are being killed.
-func (s *shell) followOrders() {
+func (s *shell) applySuspension() {
 	ordered := s.tasks.Err() == nil && s.suspension.Stands(time.Now())
 	switch {
 	case ordered && !s.suspended:
@@ -15,7 +15,7 @@ func (s *shell) followOrders() {
 	case !ordered && s.suspended:
 		s.clock.start()
 		s.family.Resume()
-		s.rewindAlarm()
+		s.resetAlarm()
 	}
 	s.suspended = ordered
 	if ordered {
@@ -23,17 +23,17 @@ func (s *shell) followOrders() {
 	}
 }
 
-// keepWatch is the chore of a suspended lease. No alarm rings for it, yet it
+// pollWhileSuspended reads the feed of a suspended lease. Its timers stand still, yet it
 // must hear of a stop or a recall, and go on when its order lapses.
-func (s *shell) keepWatch() {
+func (s *shell) pollWhileSuspended() {
 	s.mu.Lock()
 	s.step(s.readFeed())
 	s.mu.Unlock()
-	s.followOrders()
+	s.applySuspension()
 }
 
-// rewindAlarm sets again the alarm that has rung in vain while the clock stood still.
-func (s *shell) rewindAlarm() {
+// resetAlarm sets the timer again, since it may have fired while the worker's clock stood still.
+func (s *shell) resetAlarm() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.wake = 0

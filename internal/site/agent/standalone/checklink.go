@@ -16,41 +16,41 @@ import (
 )
 
 const (
-	trialAccount = "check"
-	// trialPaid leaves time for a slow setup, and is short enough to be backfilled.
-	trialPaid = 2 * time.Minute
+	checkAccount = "check"
+	// checkPaidTime leaves time for a slow setup, and is short enough to be backfilled.
+	checkPaidTime = 2 * time.Minute
 )
 
-// trial is a scripted wire.Link: it orders one lease, of one task that prints its node's name.
-type trial struct {
+// checkLink is a scripted wire.Link: it orders one lease, of one task that prints its node's name.
+type checkLink struct {
 	tag     wire.Tag
 	cluster sites.Cluster
 	notify  func(line string)
-	// over is closed once the lease has ended, so that no job of it is left, or if it is stopped unordered.
+	// over is closed once the lease has ended and has no job left, or if the check stops before it orders the lease.
 	over chan struct{}
 
 	mutex sync.Mutex
 	terms *wire.Terms
-	seen  trialOutcome
+	seen  checkOutcome
 }
 
-// trialOutcome is what the agent has told of the trial.
-type trialOutcome struct {
+// checkOutcome is what the agent has reported about the check's lease.
+type checkOutcome struct {
 	lease   wire.LeaseReport
 	problem string
 	events  int
 	// result is the task's last event.
 	result *wire.Event
-	// stopped says that the trial was given up, and waited what the lease then waited for.
+	// stopped says that the check was given up. waited is why the lease had not started by then.
 	stopped bool
 	waited  string
 }
 
-func newTrial(cluster sites.Cluster, notify func(string)) *trial {
-	return &trial{tag: wire.Tag("check-" + strings.ToLower(rand.Text()[:12])), cluster: cluster, notify: notify, over: make(chan struct{})}
+func newCheckLink(cluster sites.Cluster, notify func(string)) *checkLink {
+	return &checkLink{tag: wire.Tag("check-" + strings.ToLower(rand.Text()[:12])), cluster: cluster, notify: notify, over: make(chan struct{})}
 }
 
-func (t *trial) Exchange(_ context.Context, report wire.Report) (wire.Orders, error) {
+func (t *checkLink) Exchange(_ context.Context, report wire.Report) (wire.Orders, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	orders := wire.Orders{Answers: report.Stamp}
@@ -66,21 +66,21 @@ func (t *trial) Exchange(_ context.Context, report wire.Report) (wire.Orders, er
 	case len(report.Leases) == 0:
 		orders.Leases = []wire.Order{{Tag: t.tag, Terms: t.terms, Stop: t.seen.stopped}}
 	case report.Leases[0].End != nil:
-		t.absorb(report.Leases[0])
+		t.record(report.Leases[0])
 		close(t.over)
 	default:
-		t.absorb(report.Leases[0])
+		t.record(report.Leases[0])
 		orders.Leases = []wire.Order{t.order()}
 	}
 	return orders, nil
 }
 
-func (t *trial) termsFor(catalogue *wire.Catalogue) *wire.Terms {
+func (t *checkLink) termsFor(catalogue *wire.Catalogue) *wire.Terms {
 	if catalogue == nil || len(catalogue.Offers) == 0 {
 		return nil
 	}
 	terms := &wire.Terms{
-		Account: trialAccount, Cluster: t.cluster.Name, Price: t.cluster.Price, Slots: 1, Paid: trialPaid, StartWithin: units.MaxDuration,
+		Account: checkAccount, Cluster: t.cluster.Name, Price: t.cluster.Price, Slots: 1, Paid: checkPaidTime, StartWithin: units.MaxDuration,
 		Program: wire.Program{Script: "uname -n", Shape: wire.Shape{Resources: units.Resources{Cores: 1}}},
 	}
 	if longest := catalogue.Offers[0].MaxPaid; longest > 0 {
@@ -89,7 +89,7 @@ func (t *trial) termsFor(catalogue *wire.Catalogue) *wire.Terms {
 	return terms
 }
 
-func (t *trial) absorb(lease wire.LeaseReport) {
+func (t *checkLink) record(lease wire.LeaseReport) {
 	seen := &t.seen
 	if lease.Job != "" && lease.Waits != "" && lease.Waits != seen.lease.Waits {
 		t.notify("job " + lease.Job + ": " + lease.Waits)
@@ -103,7 +103,7 @@ func (t *trial) absorb(lease wire.LeaseReport) {
 	seen.lease = lease
 }
 
-func (t *trial) order() wire.Order {
+func (t *checkLink) order() wire.Order {
 	order := wire.Order{Tag: t.tag, Stored: t.seen.events, Stop: t.seen.stopped || t.seen.result != nil}
 	if t.seen.lease.Started && t.seen.lease.Fed == 0 {
 		order.Tasks = []wire.Task{{Ticket: 1, Index: 1, Attempt: 1, Needs: time.Millisecond}}
@@ -111,8 +111,8 @@ func (t *trial) order() wire.Order {
 	return order
 }
 
-// stop gives the trial up, unless it is over.
-func (t *trial) stop() {
+// stop gives the lease up, unless it has ended.
+func (t *checkLink) stop() {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if t.seen.lease.End != nil {
@@ -124,17 +124,17 @@ func (t *trial) stop() {
 	}
 }
 
-func (t *trial) outcome() trialOutcome {
+func (t *checkLink) outcome() checkOutcome {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	return t.seen
 }
 
-func (t *trial) Download(context.Context, wire.Tag, string, units.Bytes) (io.ReadCloser, error) {
+func (t *checkLink) Download(context.Context, wire.Tag, string, units.Bytes) (io.ReadCloser, error) {
 	return nil, errors.New("the check's job has no inputs")
 }
 
-func (t *trial) Upload(_ context.Context, _ wire.Tag, _ string, content *os.File) error {
+func (t *checkLink) Upload(_ context.Context, _ wire.Tag, _ string, content *os.File) error {
 	_, err := io.Copy(io.Discard, content)
 	return err
 }

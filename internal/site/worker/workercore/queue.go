@@ -16,13 +16,13 @@ func (w *Worker) feedRead(feed record.Feed) {
 	if feed.Renewal > 0 {
 		w.renewed = w.now
 	}
-	w.stock, w.recall = append(w.stock, feed.Tasks...), max(w.recall, feed.Recall)
+	w.queue, w.recall = append(w.queue, feed.Tasks...), max(w.recall, feed.Recall)
 	// What can never start goes back now, not when its turn comes.
-	w.stock = slices.DeleteFunc(w.stock, w.giveBack)
+	w.queue = slices.DeleteFunc(w.queue, w.giveBack)
 	switch {
 	case feed.Stop:
 		w.end(wire.EndStopped, "")
-	case w.idle() && feed.Quiet() && w.now >= w.patienceEnd():
+	case w.idle() && feed.Quiet() && w.now >= w.idleDeadline():
 		w.end(wire.EndIdle, "")
 	}
 }
@@ -31,9 +31,9 @@ func (w *Worker) feedRead(feed record.Feed) {
 func (w *Worker) giveBack(task wire.Task) bool {
 	switch {
 	case task.Ticket <= w.recall:
-		w.tell(wire.Event{Kind: wire.EventRecalled, Ticket: task.Ticket})
+		w.writeEvent(wire.Event{Kind: wire.EventRecalled, Ticket: task.Ticket})
 	case task.Needs > w.contract.Terms.Limit()-w.now:
-		w.tell(wire.Event{Kind: wire.EventNoTime, Ticket: task.Ticket})
+		w.writeEvent(wire.Event{Kind: wire.EventNoTime, Ticket: task.Ticket})
 	default:
 		return false
 	}
@@ -42,9 +42,9 @@ func (w *Worker) giveBack(task wire.Task) bool {
 
 func (w *Worker) fillSlots() {
 	for i := range w.slots {
-		for !w.slots[i].busy && len(w.stock) > 0 {
-			task := w.stock[0]
-			w.stock = w.stock[1:]
+		for !w.slots[i].busy && len(w.queue) > 0 {
+			task := w.queue[0]
+			w.queue = w.queue[1:]
 			if !w.giveBack(task) {
 				w.start(i, task)
 			}
@@ -52,7 +52,7 @@ func (w *Worker) fillSlots() {
 	}
 }
 
-func (w *Worker) idle() bool { return w.phase == phaseWorking && len(w.stock) == 0 && !w.anyBusy() }
+func (w *Worker) idle() bool { return w.phase == phaseWorking && len(w.queue) == 0 && !w.anyBusy() }
 
 func (w *Worker) anyBusy() bool {
 	return slices.ContainsFunc(w.slots, func(s slot) bool { return s.busy })

@@ -27,21 +27,21 @@ type Errand struct {
 	Clean  *spool.Cleaning `json:"clean,omitempty"`
 }
 
-// Begin starts the program on a host, and gives it an errand.
-func Begin(ctx context.Context, host overssh.Host, executable string, errand Errand) (*overssh.Session, error) {
+// Begin starts the program on a host, and sends it a request.
+func Begin(ctx context.Context, host overssh.Host, executable string, request Errand) (*overssh.Session, error) {
 	session, err := overssh.Start(ctx, host, executable)
 	if err != nil {
 		return nil, err
 	}
-	if err := json.NewEncoder(session).Encode(errand); err != nil {
+	if err := json.NewEncoder(session).Encode(request); err != nil {
 		return nil, session.Explain(err)
 	}
 	return session, nil
 }
 
-// Ask runs an errand that has an answer.
-func Ask[Answer any](ctx context.Context, host overssh.Host, executable string, errand Errand) (answer Answer, _ error) {
-	session, err := Begin(ctx, host, executable, errand)
+// Ask sends a request, and reads its answer.
+func Ask[Answer any](ctx context.Context, host overssh.Host, executable string, request Errand) (answer Answer, _ error) {
+	session, err := Begin(ctx, host, executable, request)
 	if err != nil {
 		return answer, err
 	}
@@ -65,15 +65,15 @@ func Main(ctx context.Context) error {
 	}
 	// Nothing follows this line until the agent has spoken.
 	line, err := bufio.NewReader(conn).ReadBytes('\n')
-	var errand Errand
-	if err = cmp.Or(err, json.Unmarshal(line, &errand)); err != nil {
+	var request Errand
+	if err = cmp.Or(err, json.Unmarshal(line, &request)); err != nil {
 		return fmt.Errorf("read the errand: %w", err)
 	}
 	switch {
-	case errand.Serve != nil:
-		return errand.Serve.run(ctx, conn)
-	case errand.Clean != nil:
-		cleaning := *errand.Clean
+	case request.Serve != nil:
+		return request.Serve.run(ctx, conn)
+	case request.Clean != nil:
+		cleaning := *request.Clean
 		cleaning.Cache = spool.Cache(homedir.Expand(string(cleaning.Cache)))
 		for i, root := range cleaning.Spools {
 			cleaning.Spools[i] = homedir.Expand(root)
