@@ -74,7 +74,7 @@ func (c *cli) setAllowance(ctx context.Context, name, level, every string) (err 
 		}
 		allowance.Every = units.Seconds(period)
 	}
-	account, err := change(ctx, c, func(broker *client.Client) (api.Account, error) { return broker.SetAllowance(ctx, name, allowance) })
+	account, err := callAtMostOnce(ctx, c, func(broker *client.Client) (api.Account, error) { return broker.SetAllowance(ctx, name, allowance) })
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (c *cli) statementCommand() *cobra.Command {
 }
 
 func (c *cli) addAccount(ctx context.Context, name string) error {
-	account, err := change(ctx, c, func(broker *client.Client) (api.Account, error) {
+	account, err := callAtMostOnce(ctx, c, func(broker *client.Client) (api.Account, error) {
 		return broker.AddAccount(ctx, api.NewAccount{Name: name})
 	})
 	if err != nil {
@@ -112,7 +112,7 @@ func (c *cli) grant(ctx context.Context, name, typed string) error {
 	if err != nil {
 		return badInput(err)
 	}
-	account, err := change(ctx, c, func(broker *client.Client) (api.Account, error) {
+	account, err := callAtMostOnce(ctx, c, func(broker *client.Client) (api.Account, error) {
 		return broker.Grant(ctx, name, api.Grant{Amount: amount})
 	})
 	if err != nil {
@@ -123,7 +123,7 @@ func (c *cli) grant(ctx context.Context, name, typed string) error {
 }
 
 func (c *cli) listAccounts(ctx context.Context) error {
-	accounts, err := look(ctx, c, func(broker *client.Client) ([]api.Account, error) { return broker.Accounts(ctx) })
+	accounts, err := callWithRetry(ctx, c, func(broker *client.Client) ([]api.Account, error) { return broker.Accounts(ctx) })
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (c *cli) statement(ctx context.Context, names []string, asCSV bool) error {
 		return usagef("give --csv or --json, not both")
 	}
 	if len(names) == 0 {
-		caller, err := c.lookAtCaller(ctx)
+		caller, err := c.getCaller(ctx)
 		if err != nil {
 			return err
 		}
@@ -146,7 +146,7 @@ func (c *cli) statement(ctx context.Context, names []string, asCSV bool) error {
 	} else if names[0] == "" {
 		return usagef("the name is empty; leave it out for your own account")
 	}
-	whole, err := look(ctx, c, func(broker *client.Client) (api.StatementPage, error) {
+	whole, err := callWithRetry(ctx, c, func(broker *client.Client) (api.StatementPage, error) {
 		whole := api.StatementPage{Entries: []api.Entry{}}
 		for pick := (client.StatementQuery{}); ; {
 			page, err := broker.Statement(ctx, names[0], pick)

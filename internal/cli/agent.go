@@ -117,9 +117,9 @@ func (c *cli) check(ctx context.Context, typedTimeout string) error {
 		Notify: func(line string) { c.notef("%-8s %s", "...", line) },
 		Tell: func(finding standalone.Finding) {
 			document.OK, document.Findings = document.OK && finding.Verdict != standalone.Failed, append(document.Findings, finding)
-			fmt.Fprintf(c.prose(), "%-8s %s: %s\n", finding.Verdict, finding.Step, display.Text(finding.Detail))
+			fmt.Fprintf(c.textOutput(), "%-8s %s: %s\n", finding.Verdict, finding.Step, display.Text(finding.Detail))
 			if finding.Advice != "" {
-				fmt.Fprintf(c.prose(), "%-8s What to do: %s\n", "", display.Line(finding.Advice))
+				fmt.Fprintf(c.textOutput(), "%-8s What to do: %s\n", "", display.Line(finding.Advice))
 			}
 		},
 	})

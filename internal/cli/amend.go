@@ -38,11 +38,11 @@ func (c *cli) amend(ctx context.Context, id string, typed overrides) error {
 		return err
 	}
 	amendment := api.Amendment{Budget: limits.Budget, Deadline: units.Deadline{At: limits.Deadline.From(now)}}
-	status, err := look(ctx, c, func(broker *client.Client) (api.Status, error) { return broker.Amend(ctx, id, amendment) })
+	status, err := callWithRetry(ctx, c, func(broker *client.Client) (api.Status, error) { return broker.Amend(ctx, id, amendment) })
 	if err != nil {
 		return err
 	}
-	// Whether the new budget is enough shows only when it goes on.
+	// Only a resume shows whether the new budget is enough, so advise that rather than another amend.
 	advised := status
 	if status.State == api.OutOfBudget && amendment.Budget != nil {
 		advised.State, advised.Paused = api.Waiting, true

@@ -55,7 +55,7 @@ func (c *cli) backup(ctx context.Context, path string) error {
 	}
 	defer os.Remove(draft.Name())
 	defer draft.Close()
-	size, err := look(ctx, c, func(broker *client.Client) (int64, error) { return downloadBackup(ctx, broker, draft) })
+	size, err := callWithRetry(ctx, c, func(broker *client.Client) (int64, error) { return downloadBackup(ctx, broker, draft) })
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/client"
 )
 
-const cancelPatience = 30 * time.Second
+const cancelTimeout = 30 * time.Second
 
 func (c *cli) cancelCommand() *cobra.Command {
 	return &cobra.Command{
@@ -26,9 +26,9 @@ The results of finished tasks are kept. Only retry starts it again.`,
 }
 
 func (c *cli) cancel(ctx context.Context, id string) error {
-	giveUp, accepted := c.now().Add(cancelPatience), false
+	giveUp, accepted := c.now().Add(cancelTimeout), false
 	// The broker stays open for the wait, as it may be the one that settles the leases.
-	status, err := look(ctx, c, func(broker *client.Client) (api.Status, error) {
+	status, err := callWithRetry(ctx, c, func(broker *client.Client) (api.Status, error) {
 		ask := broker.Cancel
 		if accepted {
 			ask = broker.Status

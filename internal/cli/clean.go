@@ -42,7 +42,7 @@ A cleaned application cannot be retried, and its large outputs cannot be fetched
 }
 
 func (c *cli) clean(ctx context.Context, cleaning api.Cleaning) error {
-	cleaned, err := look(ctx, c, func(broker *client.Client) (api.Cleaned, error) { return broker.Clean(ctx, cleaning) })
+	cleaned, err := callWithRetry(ctx, c, func(broker *client.Client) (api.Cleaned, error) { return broker.Clean(ctx, cleaning) })
 	if err != nil {
 		return err
 	}

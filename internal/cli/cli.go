@@ -54,9 +54,9 @@ type cli struct {
 	settings settings
 	connection
 	log zerolog.Logger
-	// started is false while any error can only be one of usage.
+	// started is false until the command line has been parsed. Any error before that is a usage error.
 	started bool
-	// answered says that stdout has its JSON document.
+	// answered says that the JSON document has been written to stdout.
 	answered bool
 }
 
@@ -75,7 +75,7 @@ func (c *cli) execute(ctx context.Context, args []string) error {
 	} else if ctx.Err() != nil && isCancellation(err) {
 		err = &exitError{exitFailure, errInterrupted}
 	}
-	c.explain(err)
+	c.printError(err)
 	return err
 }
 
@@ -133,14 +133,15 @@ func (c *cli) action(run func(ctx context.Context, args []string) error) func(*c
 		}
 		c.log = zerolog.New(console).Level(c.settings.logLevel).With().Timestamp().Logger()
 		err := run(cmd.Context(), args)
-		return errors.Join(err, c.release())
+		return errors.Join(err, c.closeBroker())
 	}
 }
 
-// isDaemon knows the commands that run for months, and have only a log to speak through.
+// isDaemon reports whether a command is a long-running service, whose only output is its log.
 func isDaemon(cmd *cobra.Command) bool { return cmd.Name() == "serve" || cmd.Name() == "agent" }
 
-// parentCommand makes a command that only holds others. Cobra's own would succeed on any word.
+// parentCommand makes a command that only groups subcommands. It refuses an unknown subcommand, which cobra would
+// accept.
 func parentCommand(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
 	var names []string
 	for _, child := range children {

@@ -15,7 +15,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/present/wording"
 )
 
-const completionPatience = 5 * time.Second
+const completionTimeout = 5 * time.Second
 
 func (c *cli) completionCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -46,7 +46,7 @@ func (c *cli) completionCommand() *cobra.Command {
 	return cmd
 }
 
-// completeID offers the ids of the broker. A shell has no place for an error.
+// completeID completes the id of an application. It ignores errors, because a shell cannot show them.
 func (c *cli) completeID(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 	if len(args) > 0 || c.settings.load(cmd) != nil {
@@ -56,9 +56,9 @@ func (c *cli) completeID(cmd *cobra.Command, args []string, typed string) ([]str
 		return nil, directive
 	}
 	c.log, c.Stderr = zerolog.Nop(), io.Discard
-	ctx, stop := context.WithTimeout(cmd.Context(), completionPatience)
+	ctx, stop := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer stop()
-	all, _ := c.lookAtAll(ctx)
+	all, _ := c.listApplications(ctx)
 	var ids []string
 	for _, status := range all {
 		if strings.HasPrefix(status.ID, typed) {

@@ -12,8 +12,8 @@ import (
 	"github.com/gridbroker/gridbroker/internal/base/homedir"
 )
 
-// configKeys leaves out the limits of an application: a forgotten config file
-// must not raise the budget that an application's own file states.
+// configKeys lists the keys of a config file. An application's limits are not among them: a forgotten config file
+// must not raise the budget that the application's own file states.
 func configKeys() []string {
 	return []string{"state", "grid", "local", "json", "log-level", "algorithm", "notify",
 		"broker", "token-file", "ca-file", "site", "listen", "db", "tls-cert", "tls-key", "insecure"}
@@ -23,9 +23,9 @@ func configKeys() []string {
 // default file, if there is one.
 func readConfig(path string) (map[string]any, error) {
 	if path == "" {
-		folder, noHome := userFolder("XDG_CONFIG_HOME", ".config")
+		folder, homeErr := userFolder("XDG_CONFIG_HOME", ".config")
 		path = filepath.Join(folder, "config.yaml")
-		if _, unseen := os.Stat(path); noHome != nil || unseen != nil {
+		if _, statErr := os.Stat(path); homeErr != nil || statErr != nil {
 			return nil, nil
 		}
 	}

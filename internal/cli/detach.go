@@ -18,17 +18,18 @@ import (
 // passes on what that prints until it has submitted the application, or has ended.
 
 const (
-	// backgroundVariable marks that second process.
+	// backgroundVariable is set in the environment of the background process.
 	backgroundVariable = "GRIDBROKER_BACKGROUND"
-	// submittedPipe is the descriptor to which it writes a byte when it goes on alone.
+	// submittedPipe is the descriptor to which the background process writes a byte once it has submitted the
+	// application.
 	submittedPipe = 3
 	backgroundLog = "detached.log"
 )
 
-// toldError is the exit code of a process that has explained itself already.
-type toldError struct{ *exitError }
+// reportedError carries the exit code of a child process that has already printed its error.
+type reportedError struct{ *exitError }
 
-func (e toldError) Unwrap() error { return e.exitError }
+func (e reportedError) Unwrap() error { return e.exitError }
 
 func (c *cli) startInBackground(ctx context.Context) error {
 	self, err := os.Executable()
@@ -63,14 +64,14 @@ func (c *cli) startInBackground(ctx context.Context) error {
 	}
 	err = child.Wait()
 	if child.ProcessState.ExitCode() > 0 {
-		return toldError{&exitError{child.ProcessState.ExitCode(), err}}
+		return reportedError{&exitError{child.ProcessState.ExitCode(), err}}
 	}
 	return err
 }
 
 func (c *cli) runInBackground(ctx context.Context, request *request) error {
 	syscall.CloseOnExec(submittedPipe)
-	if err := c.hold(context.WithoutCancel(ctx), true); err != nil {
+	if err := c.keepOpen(context.WithoutCancel(ctx), true); err != nil {
 		return err
 	}
 	if c.shared {
@@ -91,12 +92,12 @@ func (c *cli) runInBackground(ctx context.Context, request *request) error {
 	}
 	c.notef("Process %d goes on in the background, and fetches the results. Its log is %s.", os.Getpid(), log.Name())
 	if err := errors.Join(c.answerID(status), leaveTerminal(log)); err != nil {
-		return errors.Join(fmt.Errorf("going into the background: %w", err), c.held.Pause(context.WithoutCancel(ctx)))
+		return errors.Join(fmt.Errorf("going into the background: %w", err), c.kept.Pause(context.WithoutCancel(ctx)))
 	}
 	return c.finish(ctx, status)
 }
 
-// leaveTerminal lets the first process go, by closing all that this one has of it.
+// leaveTerminal closes the pipes to the foreground process, so that it can exit, and sends further output to log.
 func leaveTerminal(log *os.File) error {
 	null, err := os.Open(os.DevNull)
 	if err != nil {

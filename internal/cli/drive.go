@@ -12,17 +12,17 @@ import (
 	"github.com/gridbroker/gridbroker/internal/present/results"
 )
 
-// ending is what there is to report when a run is over.
-type ending struct {
+// runOutcome is what there is to report when a run is over.
+type runOutcome struct {
 	status   api.Status
 	failures display.Failures
 }
 
-// drive is the course that run, resume and retry share: own the state folder
-// or reach a shared broker, start an application, follow it, fetch and report.
+// drive does the steps that run, resume and retry share: open the broker, start an application, follow it, fetch
+// its results and report.
 func (c *cli) drive(ctx context.Context, start func() (api.Status, error)) error {
 	// The broker must outlive a Ctrl-C, to settle its leases.
-	if err := c.hold(context.WithoutCancel(ctx), true); err != nil {
+	if err := c.keepOpen(context.WithoutCancel(ctx), true); err != nil {
 		return err
 	}
 	status, err := start()
@@ -33,44 +33,44 @@ func (c *cli) drive(ctx context.Context, start func() (api.Status, error)) error
 }
 
 func (c *cli) finish(ctx context.Context, status api.Status) error {
-	seeThrough := c.seeOwnThrough
+	follow := c.followLocal
 	if c.shared {
-		seeThrough = c.seeSharedThrough
+		follow = c.followShared
 	}
-	end, err := seeThrough(ctx, status)
-	err = errors.Join(err, c.release())
+	end, err := follow(ctx, status)
+	err = errors.Join(err, c.closeBroker())
 	err = errors.Join(err, c.answer(end.status, c.report(end)))
 	if err != nil {
 		// Money may have been spent by now, so this is no longer bad input.
 		return &exitError{exitFailure, err}
 	}
-	return c.verdict(end.status)
+	return c.runError(end.status)
 }
 
-// seeOwnThrough follows an application that this process runs, and fetches its
-// results. Even with an error, it gives the latest status that it knows.
-func (c *cli) seeOwnThrough(ctx context.Context, status api.Status) (ending, error) {
-	steady := context.WithoutCancel(ctx)
+// followLocal follows an application that this process runs, and fetches its results. Even with an error, it gives
+// the latest status that it knows.
+func (c *cli) followLocal(ctx context.Context, status api.Status) (runOutcome, error) {
+	uncancelled := context.WithoutCancel(ctx)
 	status, out, err := c.claimAndFollow(ctx, status, "Ctrl-C stops it cleanly.")
 	if isCancellation(err) {
 		c.notef("Stopping and settling the leases. Ctrl-C again leaves at once.\n")
-		err = c.held.Pause(steady)
+		err = c.kept.Pause(uncancelled)
 	} else if err != nil {
-		err = errors.Join(err, c.held.Pause(steady))
+		err = errors.Join(err, c.kept.Pause(uncancelled))
 	}
-	end, fetchErr := collect(steady, c.held.Client(), status, out)
+	end, fetchErr := collect(uncancelled, c.kept.Client(), status, out)
 	if fetchErr != nil && !isIncomplete(fetchErr) {
 		fetchErr = fmt.Errorf("%w\nThe results are kept: `%s` gets them", fetchErr, c.commandLine("fetch", status.ID, "--out", "DIR"))
 	}
 	return end, errors.Join(err, fetchErr)
 }
 
-// seeSharedThrough is seeOwnThrough for an application that goes on whatever happens here.
-func (c *cli) seeSharedThrough(ctx context.Context, status api.Status) (ending, error) {
+// followShared is like followLocal for a shared broker, where the application keeps running if this process stops.
+func (c *cli) followShared(ctx context.Context, status api.Status) (runOutcome, error) {
 	status, out, err := c.claimAndFollow(ctx, status, "Ctrl-C only detaches.")
-	end := ending{status: status}
+	end := runOutcome{status: status}
 	if err == nil {
-		end, err = look(ctx, c, func(broker *client.Client) (ending, error) { return collect(ctx, broker, status, out) })
+		end, err = callWithRetry(ctx, c, func(broker *client.Client) (runOutcome, error) { return collect(ctx, broker, status, out) })
 	}
 	if err == nil || isIncomplete(err) {
 		return end, err
@@ -97,8 +97,8 @@ func (c *cli) claimAndFollow(ctx context.Context, status api.Status, howToLeave 
 }
 
 // collect fetches the results into out, and learns why tasks failed.
-func collect(ctx context.Context, broker *client.Client, known api.Status, out string) (ending, error) {
-	end := ending{status: known}
+func collect(ctx context.Context, broker *client.Client, known api.Status, out string) (runOutcome, error) {
+	end := runOutcome{status: known}
 	receipt, fetchErr := results.Fetch(ctx, broker, known.ID, out)
 	if receipt.ID != "" {
 		end.status = receipt.Status
@@ -127,9 +127,9 @@ func isIncomplete(err error) bool {
 	return ok
 }
 
-// report gives the receipt of a run. With --json, which has no place for the
-// failures and the next steps, it puts those on stderr.
-func (c *cli) report(end ending) string {
+// report gives the final text of a run. The JSON document has no place for the failures and the next steps, so
+// with --json they go to stderr.
+func (c *cli) report(end runOutcome) string {
 	advice := c.nextSteps(end.status)
 	if failures := end.failures.String(); failures != "" {
 		advice = "\n" + failures + advice
@@ -140,8 +140,8 @@ func (c *cli) report(end ending) string {
 	return c.statusText(end.status) + advice
 }
 
-// verdict gives the error for a run that ended short of done.
-func (c *cli) verdict(status api.Status) error {
+// runError gives the error for a run that did not end as done, or else nil.
+func (c *cli) runError(status api.Status) error {
 	if status.Admission == api.Refused && status.Paused {
 		return &exitError{exitLimit, fmt.Errorf("application %s cannot keep its limits; amend it, then resume", status.ID)}
 	}

@@ -25,7 +25,7 @@ type exitError struct {
 
 func (e *exitError) Unwrap() error { return e.error }
 
-// badInput marks an error, if there is one, as the user's to mend.
+// badInput gives an error the exit code for bad usage or input. Nil stays nil.
 func badInput(err error) error {
 	if err == nil {
 		return nil
@@ -57,7 +57,8 @@ func ExitCode(err error) int {
 	return exitFailure
 }
 
-// isCancellation knows a cancelled request also by its cause, which is what net/http reports.
+// isCancellation reports whether err comes from an interrupt. It also checks for the context's cause, because
+// net/http returns that.
 func isCancellation(err error) bool {
 	return errors.Is(err, context.Canceled) || errors.Is(err, errInterrupted)
 }

@@ -32,7 +32,7 @@ and tasks/INDEX/ (tasks/STAGE/INDEX/ with stages). Fetching again brings only wh
 }
 
 func (c *cli) fetch(ctx context.Context, id, out string) error {
-	status, err := look(ctx, c, func(broker *client.Client) (api.Status, error) {
+	status, err := callWithRetry(ctx, c, func(broker *client.Client) (api.Status, error) {
 		status, err := broker.Status(ctx, id)
 		if err != nil {
 			return status, err
@@ -49,11 +49,12 @@ func (c *cli) fetch(ctx context.Context, id, out string) error {
 		return err
 	}
 	return c.answer(status, fmt.Sprintf("Fetched application %s into %s: %s\n",
-		display.Line(status.ID), display.Line(nearby(status.Out)), display.Line(display.Summary(status, c.now()))))
+		display.Line(status.ID), display.Line(shortPath(status.Out)), display.Line(display.Summary(status, c.now()))))
 }
 
-// resultsFolder gives a folder that can take the results, and says whether the application is
-// the caller's own. If not, its remembered folder is passed over: nobody chooses where an admin writes.
+// resultsFolder gives a folder that can take the results, and says whether the application is the caller's own.
+// The folder stored with someone else's application is ignored, so that a user cannot choose where an admin
+// writes.
 func (c *cli) resultsFolder(ctx context.Context, broker *client.Client, out string, status api.Status) (folder string, mine bool, err error) {
 	mine = !c.shared
 	if c.shared {
@@ -80,8 +81,8 @@ func outFolder(out string, status api.Status) (string, error) {
 	return filepath.Abs(results.DefaultFolder(".", status))
 }
 
-// nearby shortens a path that lies below the working folder.
-func nearby(path string) string {
+// shortPath gives a relative path for a file below the working folder.
+func shortPath(path string) string {
 	here, _ := os.Getwd()
 	if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
 		return relative

@@ -12,14 +12,14 @@ import (
 const (
 	quickestPoll = 50 * time.Millisecond
 	slowestPoll  = 500 * time.Millisecond
-	// settlePatience is how long the last leases of an ended application are waited for.
-	settlePatience = time.Minute
-	// settleQuickly is how long that usually takes at most.
-	settleQuickly = 2 * time.Second
+	// settleTimeout is how long to wait for the last leases of an ended application to be settled.
+	settleTimeout = time.Minute
+	// silentSettleTimeout is the shorter wait for when every open lease is at a site that does not answer.
+	silentSettleTimeout = 2 * time.Second
 )
 
-// goesOn reports whether tasks of an application may still finish.
-func (c *cli) goesOn(status api.Status) bool {
+// isActive reports whether tasks of an application may still finish.
+func (c *cli) isActive(status api.Status) bool {
 	return !status.State.Ended() && (!status.Paused || status.OpenLeases > status.SilentLeases)
 }
 
@@ -38,9 +38,9 @@ func (c *cli) showProgress(ctx context.Context, status api.Status, quickest time
 	progress, warnings, began := c.newProgress(), c.newWarnings(), c.now()
 	defer progress.Close()
 	for lastGoing := began; !status.AtRest(); {
-		if c.goesOn(status) {
+		if c.isActive(status) {
 			lastGoing = c.now()
-		} else if waited := c.now().Sub(lastGoing); waited > settlePatience || waited > settleQuickly && status.SilentLeases == status.OpenLeases {
+		} else if waited := c.now().Sub(lastGoing); waited > settleTimeout || waited > silentSettleTimeout && status.SilentLeases == status.OpenLeases {
 			break
 		}
 		progress.Show(status, c.now())
@@ -50,7 +50,7 @@ func (c *cli) showProgress(ctx context.Context, status api.Status, quickest time
 		if err := sleep(ctx, max(min(c.now().Sub(began)/100, slowestPoll), quickest)); err != nil {
 			return status, err
 		}
-		latest, err := c.lookAtStatus(ctx, status.ID)
+		latest, err := c.getStatus(ctx, status.ID)
 		if err != nil {
 			return status, err
 		}

@@ -24,30 +24,33 @@ func (c *cli) chosenGrid() (sites.Grid, error) {
 	return grid, nil
 }
 
-// bringsGrid reports whether the command runs on chosenGrid. A shared broker has sites of
-// its own, and the grid of a config file is most likely the one that it serves.
-func (c *cli) bringsGrid() bool { return !c.shared || c.namesGrid() }
+// usesOwnGrid reports whether the command runs on chosenGrid rather than on a shared broker's sites. With a shared
+// broker only a typed --grid counts: the grid of a config file is most likely the one that the broker already
+// serves.
+func (c *cli) usesOwnGrid() bool { return !c.shared || c.namesGrid() }
 
 func (c *cli) namesGrid() bool { return c.settings.gridOnCommandLine && c.settings.grid != "" }
 
-// addGrid gives the broker the grid that the command brings. The id of its own sites is empty.
+// addGrid registers the command's grid with the broker, and gives its id. An empty id means the broker's own
+// sites.
 func (c *cli) addGrid(ctx context.Context, broker *client.Client, grid sites.Grid) (string, error) {
-	if !c.bringsGrid() {
+	if !c.usesOwnGrid() {
 		return "", nil
 	}
 	return broker.AddGrid(ctx, grid)
 }
 
-// refuseLoginNode keeps tasks off a machine that many people share, unless they are meant for it.
+// refuseLoginNode refuses to run tasks on a cluster's login node, which many people share, unless --local asks for
+// that.
 func (c *cli) refuseLoginNode() error {
-	if sign := loginNodeSign(); sign != "" && c.bringsGrid() && c.settings.grid == "" && !c.settings.local {
+	if sign := loginNodeEvidence(); sign != "" && c.usesOwnGrid() && c.settings.grid == "" && !c.settings.local {
 		return usagef("%s; pass --grid FILE, or --local to run the tasks right here", sign)
 	}
 	return nil
 }
 
-// loginNodeSign says why this machine seems to be a login node, if it does.
-func loginNodeSign() string {
+// loginNodeEvidence says why this machine seems to be a login node, if it does.
+func loginNodeEvidence() string {
 	for _, program := range drivers.Submitters() {
 		if _, err := exec.LookPath(program); err == nil {
 			return program + " is on PATH, so this machine is probably a login node"

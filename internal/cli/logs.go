@@ -17,8 +17,8 @@ import (
 
 const (
 	tasksPerPage = 1000
-	// logBytesPerLook bounds the streams that wait in memory to be printed.
-	logBytesPerLook = 16 << 20
+	// logBytesPerBatch bounds the output that waits in memory to be printed.
+	logBytesPerBatch = 16 << 20
 )
 
 // logQuery says whose streams to print.
@@ -44,7 +44,7 @@ Given a STAGE alone, print only its tasks.`,
 		RunE: c.action(func(ctx context.Context, args []string) error {
 			query.id, query.last = args[0], math.MaxInt
 			if len(args) > 1 {
-				status, err := c.lookAtStatus(ctx, query.id)
+				status, err := c.getStatus(ctx, query.id)
 				if err != nil {
 					return err
 				}
@@ -53,9 +53,9 @@ Given a STAGE alone, print only its tasks.`,
 				}
 			}
 			if query.single {
-				return unlessReaderLeft(c.logsOfOne(ctx, query))
+				return ignoreBrokenPipe(c.logsOfOne(ctx, query))
 			}
-			return unlessReaderLeft(c.logsOfAll(ctx, query))
+			return ignoreBrokenPipe(c.logsOfAll(ctx, query))
 		}),
 	}
 	cmd.Flags().BoolVar(&query.failed, "failed", false, "print only failed tasks")
@@ -70,7 +70,7 @@ func hasFinished(task api.Task) bool {
 func (c *cli) logsOfOne(ctx context.Context, query logQuery) error {
 	for {
 		var status api.Status
-		log, err := look(ctx, c, func(broker *client.Client) (_ taskLog, err error) {
+		log, err := callWithRetry(ctx, c, func(broker *client.Client) (_ taskLog, err error) {
 			if status, err = broker.Status(ctx, query.id); err != nil {
 				return taskLog{}, err
 			}
@@ -79,7 +79,7 @@ func (c *cli) logsOfOne(ctx context.Context, query logQuery) error {
 		switch {
 		case err != nil:
 			return err
-		case query.follow && !hasFinished(log.task) && c.goesOn(status):
+		case query.follow && !hasFinished(log.task) && c.isActive(status):
 			if err := sleep(ctx, watchPoll); err != nil {
 				return err
 			}
@@ -119,7 +119,7 @@ func (c *cli) logsOfAll(ctx context.Context, query logQuery) error {
 func (c *cli) followLogs(ctx context.Context, query logQuery, printer *logPrinter) error {
 	for finished := 0; ; {
 		// The status comes first, so that no task can end unseen after the last pass.
-		status, err := c.lookAtStatus(ctx, query.id)
+		status, err := c.getStatus(ctx, query.id)
 		if err != nil {
 			return err
 		}
@@ -129,7 +129,7 @@ func (c *cli) followLogs(ctx context.Context, query logQuery, printer *logPrinte
 				return err
 			}
 		}
-		if !query.follow || !c.goesOn(status) || printer.seenUpTo >= query.last {
+		if !query.follow || !c.isActive(status) || printer.seenUpTo >= query.last {
 			return nil
 		}
 		if err := sleep(ctx, watchPoll); err != nil {
@@ -138,10 +138,11 @@ func (c *cli) followLogs(ctx context.Context, query logQuery, printer *logPrinte
 	}
 }
 
-// printNewLogs prints between looks, never during one: a pager may block for hours.
+// printNewLogs prints only between calls to the broker. A pager may block for hours, and must not keep the broker
+// open.
 func (c *cli) printNewLogs(ctx context.Context, status api.Status, query logQuery, printer *logPrinter) error {
 	for after := printer.seenUpTo; ; {
-		batch, err := look(ctx, c, func(broker *client.Client) (logBatch, error) {
+		batch, err := callWithRetry(ctx, c, func(broker *client.Client) (logBatch, error) {
 			return readLogs(ctx, broker, status, query, after, printer.hasSeen)
 		})
 		if err != nil {
@@ -159,7 +160,8 @@ func (c *cli) printNewLogs(ctx context.Context, status api.Status, query logQuer
 	}
 }
 
-// logBatch is what one look reads. Its next is that of a page of tasks.
+// logBatch is the logs that one call reads. The next batch starts after the position next; zero means that there
+// is none.
 type logBatch struct {
 	logs []taskLog
 	next int
@@ -186,7 +188,7 @@ func readLogs(ctx context.Context, broker *client.Client, status api.Status, que
 		}
 		batch.logs = append(batch.logs, log)
 		size += log.stdout.size + log.stderr.size
-		if size > logBytesPerLook {
+		if size > logBytesPerBatch {
 			batch.next = at
 			break
 		}

@@ -45,7 +45,7 @@ func (l taskLog) writeJSON(w io.Writer, before, after string) error {
 	return cmp.Or(stdoutErr, stderrErr, out.Flush())
 }
 
-// isBlank reports whether the task succeeded in silence.
+// isBlank reports whether the task did not fail and printed nothing.
 func (l taskLog) isBlank() bool {
 	return l.task.State != api.TaskFailed && l.stdout.size+l.stderr.size == 0
 }
@@ -70,7 +70,7 @@ func (l taskLog) writeText(w io.Writer, escape func(string) string) error {
 	return cmp.Or(add("stdout", l.stdout), add("stderr", l.stderr), out.Flush())
 }
 
-// noteLosses adds the streams that the broker could not give.
+// noteLosses adds to lost the streams that are damaged or missing at the broker.
 func (l taskLog) noteLosses(lost *results.IncompleteError) {
 	lost.Add(display.TaskID(l.task)+"/stdout", l.stdout.loss)
 	lost.Add(display.TaskID(l.task)+"/stderr", l.stderr.loss)

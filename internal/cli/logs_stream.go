@@ -10,10 +10,10 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// logStream is a stream that waits to be printed, so that no pager keeps a broker open.
-// A large one waits in a temporary file that has no name. The zero value is empty.
+// logStream buffers a task's stdout or stderr until it is printed, so that a pager does not keep the broker open.
+// A large stream is kept in an unlinked temporary file. The zero value is empty.
 type logStream struct {
-	// loss, if set, says why the broker could not give it.
+	// loss, if set, says why the broker could not send the stream.
 	loss    error
 	content io.ReaderAt
 	size    int64
@@ -21,7 +21,7 @@ type logStream struct {
 
 func (s *logStream) fill(size units.Bytes, write func(io.Writer) error) error {
 	s.size = int64(size)
-	if size <= logBytesPerLook {
+	if size <= logBytesPerBatch {
 		var content bytes.Buffer
 		err := write(&content)
 		s.content = bytes.NewReader(content.Bytes())

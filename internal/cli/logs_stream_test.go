@@ -9,7 +9,7 @@ import (
 )
 
 func TestALogStreamSplitsNoCharacter(t *testing.T) {
-	for _, repeats := range []int{0, 5000, logBytesPerLook/10 + 1} {
+	for _, repeats := range []int{0, 5000, logBytesPerBatch/10 + 1} {
 		want := strings.Repeat("aé€😀", repeats)
 		var stream logStream
 		err := stream.fill(units.Bytes(len(want)), func(w io.Writer) error {

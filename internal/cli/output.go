@@ -20,24 +20,24 @@ import (
 func (c *cli) answer(document any, text string) error {
 	if !c.settings.json {
 		_, err := io.WriteString(c.Stdout, text)
-		return unlessReaderLeft(err)
+		return ignoreBrokenPipe(err)
 	}
 	c.answered = true
 	encoder := json.NewEncoder(c.Stdout)
 	encoder.SetIndent("", "  ")
-	return unlessReaderLeft(encoder.Encode(document))
+	return ignoreBrokenPipe(encoder.Encode(document))
 }
 
-// unlessReaderLeft forgives a pipe to a program, such as head, that has read enough.
-func unlessReaderLeft(err error) error {
+// ignoreBrokenPipe drops the error from writing to a program, such as head, that has stopped reading.
+func ignoreBrokenPipe(err error) error {
 	if errors.Is(err, syscall.EPIPE) {
 		return nil
 	}
 	return err
 }
 
-// prose is where text for people goes on the way to the answer.
-func (c *cli) prose() io.Writer {
+// textOutput is where text for people goes before the answer: stdout, or stderr with --json.
+func (c *cli) textOutput() io.Writer {
 	if c.settings.json {
 		return c.Stderr
 	}
@@ -49,15 +49,15 @@ func (c *cli) notef(format string, args ...any) {
 	fmt.Fprintln(c.Stderr, display.Text(fmt.Sprintf(format, args...)))
 }
 
-// errorDocument is the answer of a command that has no better one.
+// errorDocument is the JSON answer of a command that fails.
 type errorDocument struct {
 	Error    string `json:"error"`
 	ExitCode int    `json:"exit_code"`
 }
 
-// explain tells the user of the error that ends a command.
-func (c *cli) explain(err error) {
-	if _, told := errors.AsType[toldError](err); told {
+// printError tells the user of the error that ends a command.
+func (c *cli) printError(err error) {
+	if _, told := errors.AsType[reportedError](err); told {
 		return
 	}
 	c.notef("gridbroker: %v", err)

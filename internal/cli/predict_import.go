@@ -23,12 +23,12 @@ import (
 // maxImport is the most jobs that one `predict import` sends.
 const maxImport = 1_000_000
 
-// seeding is the document of `predict import --json`.
-type seeding struct {
+// importedJobsDocument is the answer of `predict import --json`.
+type importedJobsDocument struct {
 	Format string `json:"format"`
 	Site   string `json:"site"`
 	api.Imported
-	// Accounts counts those that got their users' jobs. It is zero if all became the caller's.
+	// Accounts counts the accounts that received jobs. It is zero if all the jobs went to the caller.
 	Accounts int            `json:"accounts"`
 	LeftOut  map[string]int `json:"left_out"`
 }
@@ -63,7 +63,7 @@ func (c *cli) predictImport(ctx context.Context, path, site string, own []string
 	if err := cmp.Or(badInput(err), ctx.Err()); err != nil {
 		return err
 	}
-	caller, err := c.lookAtCaller(ctx)
+	caller, err := c.getCaller(ctx)
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (c *cli) predictImport(ctx context.Context, path, site string, own []string
 	if len(jobs) > maxImport {
 		return usagef("%s: there are more jobs than the limit of %d; take a shorter period", path, maxImport)
 	}
-	done := seeding{Format: dump.Format, Site: site, LeftOut: dump.LeftOut}
+	done := importedJobsDocument{Format: dump.Format, Site: site, LeftOut: dump.LeftOut}
 	if others := len(dump.Jobs) - len(jobs); others > 0 {
 		done.LeftOut["of other users"] = others
 	}
@@ -90,7 +90,8 @@ func (c *cli) predictImport(ctx context.Context, path, site string, own []string
 	return c.answer(done, done.text())
 }
 
-// accountsOfUsers gives the account of each user whose jobs are taken. The caller's is empty.
+// accountsOfUsers gives the account of each user whose jobs are imported. An empty name means the caller's
+// account.
 func accountsOfUsers(jobs []workload.FinishedJob, own []string, caller api.Caller) (map[string]string, error) {
 	present := map[string]bool{}
 	for _, job := range jobs {
@@ -151,7 +152,7 @@ func jobName(name string) string {
 
 func (c *cli) sendJobs(ctx context.Context, site string, jobs []api.PastJob) (total api.Imported, _ error) {
 	for slice := range slices.Chunk(jobs, api.MaxPastJobs) {
-		imported, err := look(ctx, c, func(broker *client.Client) (api.Imported, error) {
+		imported, err := callWithRetry(ctx, c, func(broker *client.Client) (api.Imported, error) {
 			return broker.ImportJobs(ctx, api.PastJobs{Site: site, Jobs: slice})
 		})
 		if err != nil {
@@ -162,7 +163,7 @@ func (c *cli) sendJobs(ctx context.Context, site string, jobs []api.PastJob) (to
 	return total, nil
 }
 
-func (s seeding) text() string {
+func (s importedJobsDocument) text() string {
 	text := fmt.Sprintf("Added %s of the site %s to the history.\n", wording.Count(s.Added, "job"), s.Site)
 	if s.Known > 0 {
 		text += fmt.Sprintf("It had %s already.\n", wording.Count(s.Known, "job"))

@@ -111,7 +111,7 @@ func (c *cli) learn(ctx context.Context, args learnArgs) error {
 	}
 	if !args.dryRun {
 		profile := api.Profile{Application: loaded.Application, Stage: stage.Name, Model: learned.Model}
-		if _, err := look(ctx, c, func(broker *client.Client) (api.ProfileUse, error) { return broker.PutProfile(ctx, profile) }); err != nil {
+		if _, err := callWithRetry(ctx, c, func(broker *client.Client) (api.ProfileUse, error) { return broker.PutProfile(ctx, profile) }); err != nil {
 			return err
 		}
 		learned.Stored = true

@@ -37,7 +37,7 @@ func (c *cli) predictShow(ctx context.Context, args applicationArgs, task int) e
 		return err
 	}
 	app := request.submission.Application
-	predictions, err := look(ctx, c, func(broker *client.Client) (api.Predictions, error) {
+	predictions, err := callWithRetry(ctx, c, func(broker *client.Client) (api.Predictions, error) {
 		return broker.Predict(ctx, api.PredictionRequest{Application: app, Task: task})
 	})
 	if err != nil {

@@ -46,7 +46,7 @@ func (c *cli) quote(ctx context.Context, args applicationArgs, plotFile string) 
 	if err != nil {
 		return err
 	}
-	quote, err := c.lookAtQuote(ctx, request)
+	quote, err := c.getQuote(ctx, request)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ func (c *cli) receiptCommand() *cobra.Command {
 		Args:              takesID(0),
 		ValidArgsFunction: c.completeID,
 		RunE: c.action(func(ctx context.Context, args []string) error {
-			receipt, err := look(ctx, c, func(broker *client.Client) (api.Receipt, error) { return broker.Receipt(ctx, args[0]) })
+			receipt, err := callWithRetry(ctx, c, func(broker *client.Client) (api.Receipt, error) { return broker.Receipt(ctx, args[0]) })
 			if err != nil {
 				return err
 			}

@@ -11,10 +11,11 @@ import (
 	"github.com/gridbroker/gridbroker/internal/transport/remote"
 )
 
-// tokenVariable holds a secret itself. It has no flag, as other users can see a command line.
+// tokenVariable names the environment variable that holds a token. There is no flag for a token, because other
+// users can see a command line.
 const tokenVariable = "GRIDBROKER_TOKEN"
 
-// remoteSettings say how to reach a broker elsewhere. Without urls it is that of the state folder.
+// remoteSettings say how to reach a remote broker. If urls is empty, the broker of the state folder is used.
 type remoteSettings struct {
 	urls, tokenFile, caFile string
 	// flags are the words of the command line that chose the broker.
@@ -30,7 +31,7 @@ func (s *settings) loadRemote(cmd *cobra.Command, source *viper.Viper) error {
 		}
 	}
 	if os.Getenv(tokenVariable) != "" && !flags.Changed("token-file") && os.Getenv(variableName("token-file")) == "" {
-		r.tokenFile = "" // It is the config file's, which a variable beats.
+		r.tokenFile = "" // The token file came from the config file, and a variable overrides that.
 	}
 	if r.urls != "" && s.gridOnCommandLine {
 		if flags.Changed("broker") || os.Getenv(variableName("broker")) != "" {

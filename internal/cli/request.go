@@ -16,7 +16,7 @@ import (
 	"github.com/gridbroker/gridbroker/sites"
 )
 
-// applicationArgs is how run, submit and quote are told of an application.
+// applicationArgs are the arguments and flags that describe an application to run, submit and quote.
 type applicationArgs struct {
 	file            string
 	command         []string
@@ -107,8 +107,8 @@ func (c *cli) loadRequest(args applicationArgs) (*request, error) {
 	return &request{submission: submission, sources: loaded.Sources, grid: grid}, err
 }
 
-// locate says in the request which sites it is for.
-func (c *cli) locate(ctx context.Context, broker *client.Client, r *request) (err error) {
+// attachGrid registers the request's grid with the broker, and puts its id in the submission.
+func (c *cli) attachGrid(ctx context.Context, broker *client.Client, r *request) (err error) {
 	if err := c.refuseLoginNode(); err != nil {
 		return err
 	}
@@ -116,9 +116,9 @@ func (c *cli) locate(ctx context.Context, broker *client.Client, r *request) (er
 	return err
 }
 
-func (c *cli) lookAtQuote(ctx context.Context, r *request) (api.Quote, error) {
-	return look(ctx, c, func(broker *client.Client) (api.Quote, error) {
-		if err := c.locate(ctx, broker, r); err != nil {
+func (c *cli) getQuote(ctx context.Context, r *request) (api.Quote, error) {
+	return callWithRetry(ctx, c, func(broker *client.Client) (api.Quote, error) {
+		if err := c.attachGrid(ctx, broker, r); err != nil {
 			return api.Quote{}, err
 		}
 		quote, err := broker.Quote(ctx, r.submission)
@@ -131,7 +131,7 @@ func (c *cli) lookAtQuote(ctx context.Context, r *request) (api.Quote, error) {
 
 // warnOfUnreachedSites tells of the sites that a quote leaves out, as their ssh failed.
 func (c *cli) warnOfUnreachedSites(ctx context.Context, broker *client.Client, r *request) {
-	if !c.bringsGrid() || !slices.ContainsFunc(r.grid.Sites, func(site sites.Site) bool { return site.SSH != "" }) {
+	if !c.usesOwnGrid() || !slices.ContainsFunc(r.grid.Sites, func(site sites.Site) bool { return site.SSH != "" }) {
 		return
 	}
 	described, _ := broker.Sites(ctx, r.submission.Grid)

@@ -23,7 +23,7 @@ It stays on its grid unless you pass --grid or --local. For one that is over, on
 		Args:              takesID(0),
 		ValidArgsFunction: c.completeID,
 		RunE: c.action(func(ctx context.Context, args []string) error {
-			return c.goOn(ctx, args[0], out, resumeUnlessOver)
+			return c.continueRun(ctx, args[0], out, resumeUnlessOver)
 		}),
 	}
 	addOutFlag(cmd, &out, "where they went before")
@@ -31,8 +31,8 @@ It stays on its grid unless you pass --grid or --local. For one that is over, on
 	return cmd
 }
 
-// continuation asks the broker to go on with an application, if there is anything to go on with.
-type continuation func(context.Context, *client.Client, api.Status, api.Resumption) (api.Status, error)
+// resumeFunc asks the broker to continue an application, if any work is left.
+type resumeFunc func(context.Context, *client.Client, api.Status, api.Resumption) (api.Status, error)
 
 func resumeUnlessOver(ctx context.Context, broker *client.Client, status api.Status, how api.Resumption) (api.Status, error) {
 	stoppedShort := status.State == api.OutOfBudget || status.State == api.Failed && status.Tasks.Unfinished() > 0
@@ -41,13 +41,14 @@ func resumeUnlessOver(ctx context.Context, broker *client.Client, status api.Sta
 	}
 	resumed, err := broker.Resume(ctx, status.ID, how)
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeConflict && status.State == api.Cancelled {
-		// Nothing goes on, but the broker has reached for the sites, and can now settle what is open.
+		// A cancelled application cannot resume. But the request made the broker connect to the sites, so it can now
+		// settle the open leases.
 		return broker.Status(ctx, status.ID)
 	}
 	return resumed, err
 }
 
-func (c *cli) goOn(ctx context.Context, id, out string, proceed continuation) error {
+func (c *cli) continueRun(ctx context.Context, id, out string, proceed resumeFunc) error {
 	var newGrid sites.Grid
 	if c.settings.gridOnCommandLine {
 		var err error
@@ -56,11 +57,11 @@ func (c *cli) goOn(ctx context.Context, id, out string, proceed continuation) er
 		}
 	}
 	return c.drive(ctx, func() (api.Status, error) {
-		status, err := c.lookAtStatus(ctx, id)
+		status, err := c.getStatus(ctx, id)
 		if err != nil {
 			return status, err
 		}
-		broker := c.held.Client()
+		broker := c.kept.Client()
 		folder, mine, err := c.resultsFolder(ctx, broker, out, status)
 		if err != nil {
 			return status, err

@@ -66,11 +66,11 @@ func (c *cli) retry(ctx context.Context, id, out string, flags retryFlags) error
 	if err != nil {
 		return err
 	}
-	return c.goOn(ctx, id, out, func(steady context.Context, broker *client.Client, status api.Status, how api.Resumption) (api.Status, error) {
+	return c.continueRun(ctx, id, out, func(uncancelled context.Context, broker *client.Client, status api.Status, how api.Resumption) (api.Status, error) {
 		allDone := status.Tasks.Done == status.Tasks.Total
 		if allDone && flags != (retryFlags{}) {
 			c.notef("%s", display.NothingToRetry(status, true))
-			return resumeUnlessOver(steady, broker, status, how)
+			return resumeUnlessOver(uncancelled, broker, status, how)
 		}
 		how.Revision = revision
 		if flags.refreshInputs {
@@ -78,7 +78,7 @@ func (c *cli) retry(ctx context.Context, id, out string, flags retryFlags) error
 				return status, err
 			}
 		}
-		retried, err := broker.Retry(steady, status.ID, how)
+		retried, err := broker.Retry(uncancelled, status.ID, how)
 		// The last tasks may have succeeded meanwhile, and then this retry has run nothing.
 		if err == nil && retried.Retried != nil && (status.Retried == nil || status.Retried.Number < retried.Retried.Number) {
 			c.notef("%s", display.Retry(*retried.Retried, retried.InputsVersion, flags.refreshInputs))

@@ -51,7 +51,7 @@ func (c *cli) run(ctx context.Context, args applicationArgs, out string, detach 
 	if detach {
 		return c.runInBackground(ctx, request)
 	}
-	return c.drive(ctx, func() (api.Status, error) { return c.quoteAndSend(ctx, request, c.prose()) })
+	return c.drive(ctx, func() (api.Status, error) { return c.quoteAndSend(ctx, request, c.textOutput()) })
 }
 
 // checkNewOut gives the absolute path of a new application's --out, if it has one.

@@ -79,12 +79,12 @@ func (c *cli) serve(ctx context.Context) error {
 	return err
 }
 
-// servedGrid gives the sites that run in serve's own process. Their tasks can read the
-// state folder, so other accounts get them only on the word of --grid or --local.
+// servedGrid gives the sites that run in serve's own process. Their tasks can read the state folder, so accounts
+// other than the admin's may use them only if --grid or --local was given.
 func (c *cli) servedGrid() (sites.Grid, error) {
 	admitted := sites.Everyone
 	if c.settings.grid == "" && !c.settings.local {
-		if sign := loginNodeSign(); sign != "" {
+		if sign := loginNodeEvidence(); sign != "" {
 			c.notef("%s. The broker has no site until an agent connects; --grid FILE or --local would give it one.", sign)
 			return sites.Grid{}, nil
 		}

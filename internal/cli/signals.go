@@ -10,9 +10,9 @@ import (
 	"time"
 )
 
-// echoWindow is how soon a signal may come again and still be the same one:
-// wrappers such as timeout send it to the process and then to its group.
-const echoWindow = 100 * time.Millisecond
+// repeatWindow is the time within which a repeated signal counts as the same one. Wrappers such as timeout send a
+// signal to the process and then to its group.
+const repeatWindow = 100 * time.Millisecond
 
 // catchSignals ends the context at Ctrl-C, TERM or a hang-up, and ends the
 // process at a second Ctrl-C or TERM. A terminal that closes may send several hang-ups.
@@ -22,7 +22,7 @@ func catchSignals(ctx context.Context, stderr io.Writer) (_ context.Context, sto
 	if !signal.Ignored(syscall.SIGHUP) { // As it is under nohup.
 		signal.Notify(stops, syscall.SIGHUP)
 	}
-	// Caught, a closed stdout is only a failed write. Ignored, it would be so for tasks too.
+	// Catching SIGPIPE turns a closed stdout into a failed write. It is not ignored, because tasks would inherit that.
 	brokenPipes := make(chan os.Signal, 1)
 	signal.Notify(brokenPipes, syscall.SIGPIPE)
 
@@ -32,7 +32,7 @@ func catchSignals(ctx context.Context, stderr io.Writer) (_ context.Context, sto
 		cancel()
 		first := time.Now()
 		for received := range stops {
-			if received != syscall.SIGHUP && time.Since(first) > echoWindow {
+			if received != syscall.SIGHUP && time.Since(first) > repeatWindow {
 				// Writing may block, if nobody reads stderr.
 				time.AfterFunc(time.Second, func() { os.Exit(exitFailure) })
 				fmt.Fprintln(stderr, "\ngridbroker: left at once; after a run, `gridbroker resume` settles what was open")

@@ -37,8 +37,8 @@ func columns(rows [][]string) string {
 	return text.String()
 }
 
-// spareInputs refuses an output, named by a flag, that is one of the files to be read.
-func spareInputs(flag, output string, inputs ...string) error {
+// refuseOverwrite refuses an output file, named by a flag, that is also one of the inputs.
+func refuseOverwrite(flag, output string, inputs ...string) error {
 	for _, input := range inputs {
 		read, readErr := os.Stat(input)
 		written, writtenErr := os.Stat(output)
@@ -49,7 +49,7 @@ func spareInputs(flag, output string, inputs ...string) error {
 	return nil
 }
 
-// atLeastOne refuses a count that was given as less. Left out, it is zero.
+// atLeastOne refuses a value below 1 for each of these flags, if the flag was given.
 func atLeastOne(cmd *cobra.Command, flags ...string) error {
 	for _, flag := range flags {
 		if count, _ := cmd.Flags().GetInt(flag); cmd.Flags().Changed(flag) && count < 1 {

@@ -69,7 +69,7 @@ func (c *cli) simCompare(pathA, pathB, plotFile string) error {
 	}
 	a, errA := jobtable.Read(pathA)
 	b, errB := jobtable.Read(pathB)
-	if err := cmp.Or(errA, errB, spareInputs("--plot", plotFile, pathA, pathB)); err != nil {
+	if err := cmp.Or(errA, errB, refuseOverwrite("--plot", plotFile, pathA, pathB)); err != nil {
 		return badInput(err)
 	}
 	comparison, err := metrics.Compare(a, b)

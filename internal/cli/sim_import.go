@@ -57,7 +57,7 @@ func (c *cli) simImport(ctx context.Context, path, out string) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return c.importGrid(ctx, path, out)
 	}
-	if err := spareInputs("--out", out, path); err != nil {
+	if err := refuseOverwrite("--out", out, path); err != nil {
 		return badInput(err)
 	}
 	history, err := workload.Import(path)
@@ -109,7 +109,7 @@ func (c *cli) answerWithFile(what, out string, write func(io.Writer) error, docu
 		return c.answer(document, text)
 	}
 	fmt.Fprint(c.Stderr, text)
-	return unlessReaderLeft(write(c.Stdout))
+	return ignoreBrokenPipe(write(c.Stdout))
 }
 
 func writeOutFile(path string, write func(io.Writer) error) error {

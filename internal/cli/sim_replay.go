@@ -53,7 +53,7 @@ TRACE is in the Standard Workload Format, or a Batsim workload; plain or gzip.`,
 	flags.StringVar(&f.price, "price", "1", "count revenue at these `CREDITS` a core-hour")
 	flags.StringVar(&f.jobsCSV, "jobs-csv", "", "write each job's times and cores to this `FILE`, with Batsim's columns")
 	cmd.RunE = c.action(func(ctx context.Context, args []string) error {
-		if err := cmp.Or(atLeastOne(cmd, "cores", "cores-per-node"), spareInputs("--jobs-csv", f.jobsCSV, args[0])); err != nil {
+		if err := cmp.Or(atLeastOne(cmd, "cores", "cores-per-node"), refuseOverwrite("--jobs-csv", f.jobsCSV, args[0])); err != nil {
 			return badInput(err)
 		}
 		return c.simReplay(ctx, args[0], f)

@@ -55,7 +55,7 @@ func (c *cli) simRun(ctx context.Context, path, out string, options experiment.O
 	if err := os.MkdirAll(out, 0o777); err != nil {
 		return usagef("--out %w", textfile.PathError(out, err))
 	}
-	// Runs keep little and discard much, so some memory buys much time.
+	// Simulations make much short-lived garbage, so collecting less often saves much time for little memory.
 	defer debug.SetGCPercent(debug.SetGCPercent(300))
 	progress, hide := c.showRuns()
 	result, err := unlessInterrupted(ctx, func() (experiment.Result, error) { return loaded.Run(ctx, out, progress) })
@@ -66,7 +66,7 @@ func (c *cli) simRun(ctx context.Context, path, out string, options experiment.O
 	return c.answer(json.RawMessage(result.Summary), fmt.Sprintf("%s\nThe report is %s\n", headlineText(result.Headline), display.Line(result.Page)))
 }
 
-// headlineText leaves to the report a table that no screen would hold.
+// headlineText formats the summary table, or points to summary.csv if the table is too long for a screen.
 func headlineText(lines [][]string) string {
 	const mostLines = 60
 	if len(lines) > mostLines {

@@ -33,13 +33,13 @@ func (c *cli) sitesCommand() *cobra.Command {
 	return cmd
 }
 
-// lookAtGrid asks a question about the chosen grid.
-func lookAtGrid[Answer any](ctx context.Context, c *cli, ask func(broker *client.Client, grid string) (Answer, error)) (none Answer, _ error) {
+// queryGrid registers the chosen grid with the broker, and calls ask with its id.
+func queryGrid[Answer any](ctx context.Context, c *cli, ask func(broker *client.Client, grid string) (Answer, error)) (none Answer, _ error) {
 	grid, err := c.chosenGrid()
 	if err != nil {
 		return none, err
 	}
-	return look(ctx, c, func(broker *client.Client) (Answer, error) {
+	return callWithRetry(ctx, c, func(broker *client.Client) (Answer, error) {
 		id, err := c.addGrid(ctx, broker, grid)
 		if err != nil {
 			return none, err
@@ -53,7 +53,7 @@ func (c *cli) priceHistory(ctx context.Context, since string) error {
 	if err != nil {
 		return usagef("--since: %w", err)
 	}
-	samples, err := lookAtGrid(ctx, c, func(broker *client.Client, grid string) ([]api.Sample, error) {
+	samples, err := queryGrid(ctx, c, func(broker *client.Client, grid string) ([]api.Sample, error) {
 		return broker.History(ctx, client.HistoryQuery{Grid: grid, Period: max(period, time.Second)})
 	})
 	if err != nil {
@@ -63,7 +63,7 @@ func (c *cli) priceHistory(ctx context.Context, since string) error {
 }
 
 func (c *cli) sites(ctx context.Context) error {
-	list, err := lookAtGrid(ctx, c, func(broker *client.Client, grid string) ([]api.Site, error) { return broker.Sites(ctx, grid) })
+	list, err := queryGrid(ctx, c, func(broker *client.Client, grid string) ([]api.Site, error) { return broker.Sites(ctx, grid) })
 	if err != nil {
 		return err
 	}

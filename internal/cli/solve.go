@@ -118,7 +118,8 @@ func (f solveFlags) problem(path string) (ga.Problem, error) {
 	return times.Problem(prices), nil
 }
 
-// stop leaves time for the program's start, and to bound and print the plan, which grows with the matrix.
+// stop gives the function that ends the search. It keeps back time for the program's start, and for computing the
+// bound and printing the plan, which take longer for a larger matrix.
 func (f solveFlags) stop(ctx context.Context, began time.Time, problem ga.Problem) func() bool {
 	const perTime = 25 * time.Nanosecond
 	reserve := min(f.timeLimit/8, 30*time.Millisecond) + perTime*time.Duration(len(problem.Kinds)*len(problem.Pools))

@@ -12,7 +12,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/cli/display"
 )
 
-// watchPoll is the time between two looks from outside a run.
+// watchPoll is how often a command polls an application that it does not run itself.
 const watchPoll = 500 * time.Millisecond
 
 func (c *cli) statusCommand() *cobra.Command {
@@ -40,7 +40,7 @@ func (c *cli) statusCommand() *cobra.Command {
 }
 
 func (c *cli) statusOfOne(ctx context.Context, id string, watch bool) error {
-	status, err := c.lookAtStatus(ctx, id)
+	status, err := c.getStatus(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -55,12 +55,12 @@ func (c *cli) answerStatus(status api.Status) error {
 }
 
 func (c *cli) statusText(status api.Status) string {
-	status.Out = nearby(status.Out)
+	status.Out = shortPath(status.Out)
 	return display.Status(status, c.now())
 }
 
 func (c *cli) statusOfAll(ctx context.Context, watch bool) error {
-	all, err := c.lookAtAll(ctx)
+	all, err := c.listApplications(ctx)
 	if err == nil && watch {
 		all, err = c.watchAll(ctx, all)
 	}
@@ -76,18 +76,18 @@ func (c *cli) statusOfAll(ctx context.Context, watch bool) error {
 // watchAll puts a line on stderr for each application that moves on, until all are at rest.
 func (c *cli) watchAll(ctx context.Context, all []api.Status) (_ []api.Status, err error) {
 	shown, warnings := map[string]api.TaskCounts{}, c.newWarnings()
-	for err == nil && slices.ContainsFunc(all, c.goesOn) {
+	for err == nil && slices.ContainsFunc(all, c.isActive) {
 		for _, status := range all {
 			if warnings.isNew(ctx, status) {
 				c.notef("  %s (%s): warning: %s", status.ID, display.Line(status.Name), display.Line(status.Warning.Message))
 			}
-			if c.goesOn(status) && shown[status.ID] != status.Tasks {
+			if c.isActive(status) && shown[status.ID] != status.Tasks {
 				shown[status.ID] = status.Tasks
 				c.notef("  %s (%s): %s", status.ID, display.Line(status.Name), display.Summary(status, c.now()))
 			}
 		}
 		if err = sleep(ctx, 4*watchPoll); err == nil {
-			all, err = c.lookAtAll(ctx)
+			all, err = c.listApplications(ctx)
 		}
 	}
 	return all, err

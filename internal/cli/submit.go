@@ -36,7 +36,8 @@ func (c *cli) submit(ctx context.Context, args applicationArgs, out, key string)
 	if err != nil {
 		return err
 	}
-	// Under a key of the user's this may be a repeat, which has its folder and its money already.
+	// With --key this may repeat an earlier submission, which already has its folder and its money. So both checks are
+	// skipped.
 	repeatable := key != ""
 	request.submission.Key = key
 	if out != "" && repeatable {
@@ -47,7 +48,7 @@ func (c *cli) submit(ctx context.Context, args applicationArgs, out, key string)
 	if err != nil {
 		return err
 	}
-	if err := c.hold(ctx, false); err != nil {
+	if err := c.keepOpen(ctx, false); err != nil {
 		return err
 	}
 	if !c.shared {
@@ -55,7 +56,7 @@ func (c *cli) submit(ctx context.Context, args applicationArgs, out, key string)
 	}
 	var status api.Status
 	if repeatable {
-		status, err = c.locateAndSend(ctx, request)
+		status, err = c.attachGridAndSend(ctx, request)
 	} else {
 		status, err = c.quoteAndSend(ctx, request, c.Stderr)
 	}
@@ -76,13 +77,14 @@ func (c *cli) answerID(status api.Status) error {
 	return c.answer(status, display.Line(status.ID)+"\n")
 }
 
-// quoteAndSend shows the quote on prose, and submits to the held broker if it is feasible.
-func (c *cli) quoteAndSend(ctx context.Context, request *request, prose io.Writer) (api.Status, error) {
-	quote, err := c.lookAtQuote(ctx, request)
+// quoteAndSend writes the quote to out and, if it is feasible, submits the application. The broker must be kept
+// open.
+func (c *cli) quoteAndSend(ctx context.Context, request *request, out io.Writer) (api.Status, error) {
+	quote, err := c.getQuote(ctx, request)
 	if err != nil {
 		return api.Status{}, err
 	}
-	fmt.Fprintln(prose, display.Quote(request.submission.Application.Name, quote, "", c.now()))
+	fmt.Fprintln(out, display.Quote(request.submission.Application.Name, quote, "", c.now()))
 	if err := infeasible(quote); err != nil {
 		return api.Status{}, err
 	}
@@ -90,8 +92,8 @@ func (c *cli) quoteAndSend(ctx context.Context, request *request, prose io.Write
 	return c.send(ctx, request)
 }
 
-func (c *cli) locateAndSend(ctx context.Context, request *request) (api.Status, error) {
-	if err := c.locate(ctx, c.held.Client(), request); err != nil {
+func (c *cli) attachGridAndSend(ctx context.Context, request *request) (api.Status, error) {
+	if err := c.attachGrid(ctx, c.kept.Client(), request); err != nil {
 		return api.Status{}, err
 	}
 	return c.send(ctx, request)
@@ -99,7 +101,7 @@ func (c *cli) locateAndSend(ctx context.Context, request *request) (api.Status, 
 
 func (c *cli) send(ctx context.Context, request *request) (api.Status, error) {
 	sent := false
-	status, err := look(ctx, c, func(broker *client.Client) (api.Status, error) {
+	status, err := callWithRetry(ctx, c, func(broker *client.Client) (api.Status, error) {
 		if err := broker.Upload(ctx, request.sources); err != nil {
 			return api.Status{}, err
 		}
@@ -110,7 +112,7 @@ func (c *cli) send(ctx context.Context, request *request) (api.Status, error) {
 		sent = true
 		return broker.Submit(context.WithoutCancel(ctx), request.submission)
 	})
-	if sent && c.shared && (brokerLeft(err) || isCancellation(err)) {
+	if sent && c.shared && (isUnavailable(err) || isCancellation(err)) {
 		c.notef("The application may have been submitted. To submit it at most once, use `gridbroker submit --key %s`.", request.submission.Key)
 	}
 	return status, err

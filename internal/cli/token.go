@@ -61,7 +61,7 @@ func (c *cli) createTokenCommand() *cobra.Command {
 }
 
 func (c *cli) createToken(ctx context.Context, holder api.Caller) error {
-	token, err := change(ctx, c, func(broker *client.Client) (api.IssuedToken, error) { return broker.CreateToken(ctx, holder) })
+	token, err := callAtMostOnce(ctx, c, func(broker *client.Client) (api.IssuedToken, error) { return broker.CreateToken(ctx, holder) })
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (c *cli) createToken(ctx context.Context, holder api.Caller) error {
 }
 
 func (c *cli) listTokens(ctx context.Context) error {
-	tokens, err := look(ctx, c, func(broker *client.Client) ([]api.Token, error) { return broker.Tokens(ctx) })
+	tokens, err := callWithRetry(ctx, c, func(broker *client.Client) ([]api.Token, error) { return broker.Tokens(ctx) })
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (c *cli) listTokens(ctx context.Context) error {
 }
 
 func (c *cli) revokeToken(ctx context.Context, id string) error {
-	token, err := look(ctx, c, func(broker *client.Client) (api.Token, error) { return broker.RevokeToken(ctx, id) })
+	token, err := callWithRetry(ctx, c, func(broker *client.Client) (api.Token, error) { return broker.RevokeToken(ctx, id) })
 	if err != nil {
 		return err
 	}

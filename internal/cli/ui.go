@@ -50,16 +50,16 @@ func (c *cli) ui(ctx context.Context, port uint16) error {
 	if err != nil {
 		return badInput(err)
 	}
-	tenant, token := &tenant{cli: c, dir: dir}, access.NewSecret()
+	local, token := &uiBroker{cli: c, dir: dir}, access.NewSecret()
 	pages := server.Guarded(web.New(web.Options{
 		Connect: func(ctx context.Context, given string, buy bool) (*client.Client, func(), error) {
 			if subtle.ConstantTimeCompare([]byte(given), []byte(token)) != 1 {
 				return nil, nil, &api.Error{Code: api.CodeUnauthorized, Message: "that is not the token that `gridbroker ui` printed"}
 			}
-			return tenant.borrow(ctx, buy)
+			return local.acquire(ctx, buy)
 		},
 		Grid: func(ctx context.Context, broker *client.Client) (string, error) {
-			return c.gridToShow(ctx, broker, grid, tenant.shared.Load())
+			return c.gridToShow(ctx, broker, grid, local.shared.Load())
 		},
 	}))
 	go pages.Serve(listener)
@@ -67,11 +67,12 @@ func (c *cli) ui(ctx context.Context, port uint16) error {
 	if err := c.answer(map[string]string{"url": link}, "Open "+link+"\nCtrl-C closes it.\n"); err != nil {
 		return errors.Join(err, pages.Close())
 	}
-	tenant.stay(ctx)
-	return errors.Join(pages.Close(), tenant.leave())
+	local.closeWhenIdle(ctx)
+	return errors.Join(pages.Close(), local.shutDown())
 }
 
-// gridToShow keeps off a login node, as run does.
+// gridToShow gives the id of the grid that the dashboard shows. Like run, it refuses to use a login node by
+// default.
 func (c *cli) gridToShow(ctx context.Context, broker *client.Client, chosen sites.Grid, shared bool) (string, error) {
 	if shared && !c.namesGrid() {
 		return "", nil
@@ -83,8 +84,8 @@ func (c *cli) gridToShow(ctx context.Context, broker *client.Client, chosen site
 			return "", err
 		case len(latest.Applications) > 0:
 			return latest.Applications[0].Grid, nil
-		case !c.settings.local && loginNodeSign() != "":
-			return "", &api.Error{Code: api.CodeInvalid, Message: loginNodeSign() + "; start `gridbroker ui` with --grid FILE, or --local"}
+		case !c.settings.local && loginNodeEvidence() != "":
+			return "", &api.Error{Code: api.CodeInvalid, Message: loginNodeEvidence() + "; start `gridbroker ui` with --grid FILE, or --local"}
 		}
 	}
 	return broker.AddGrid(ctx, chosen)

@@ -18,7 +18,7 @@ func (c *cli) whyCommand() *cobra.Command {
 		Args:              takesID(0),
 		ValidArgsFunction: c.completeID,
 		RunE: c.action(func(ctx context.Context, args []string) error {
-			why, err := look(ctx, c, func(broker *client.Client) (api.Explanation, error) { return broker.Explain(ctx, args[0]) })
+			why, err := callWithRetry(ctx, c, func(broker *client.Client) (api.Explanation, error) { return broker.Explain(ctx, args[0]) })
 			if err != nil {
 				return err
 			}

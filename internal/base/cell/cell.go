@@ -16,7 +16,7 @@ const (
 
 var signedNumber = regexp.MustCompile(`^ *[+-](\d+([.,]\d+)*[.,]?|[.,]\d+)([eE][+-]?\d+)?%? *$`)
 
-// Text puts an apostrophe wherever a spreadsheet could begin to read a formula.
+// Text escapes a cell: it puts an apostrophe wherever a spreadsheet could begin to read a formula.
 func Text(text string) string {
 	if !strings.ContainsAny(text, formulaSigns+breaks) {
 		return text

@@ -6,7 +6,8 @@ import (
 	"syscall"
 )
 
-// SyncFolder stores the names that were added to a folder, or removed from it.
+// SyncFolder flushes a folder's entries to disk, so that a file that was added, renamed or removed stays so after
+// a crash.
 func SyncFolder(path string) error {
 	folder, err := os.Open(path)
 	if err != nil {

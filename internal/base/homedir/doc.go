@@ -1,2 +1,2 @@
-// Package homedir reads the ~/ of paths that no shell has seen.
+// Package homedir expands a leading ~/ in paths that come from files, where no shell has expanded it.
 package homedir

@@ -8,10 +8,10 @@ import (
 )
 
 const (
-	// listed is how many known names a suggestion shows.
-	listed = 16
-	// maxSlips is how far a name may be from the one that was meant.
-	maxSlips = 3
+	// maxListed is how many known names a suggestion shows.
+	maxListed = 16
+	// maxTypos is the largest edit distance at which a name is still suggested.
+	maxTypos = 3
 )
 
 // Tidy removes the padding of a name, and makes each run of white space in it one space.
@@ -21,14 +21,13 @@ func Tidy(name string) string { return strings.Join(strings.Fields(name), " ") }
 // in the way that their accents are encoded.
 func Fold(name string) string { return strings.ToLower(norm.NFC.String(Tidy(name))) }
 
-// Nearest gives the known name that a few slips of the fingers would turn into
-// name, and whether there is one.
+// Nearest gives the known name that is within a few typos of name, and whether there is one.
 func Nearest(name string, known []string) (nearest string, found bool) {
 	typed := []rune(Fold(name))
-	fewest := maxSlips + 1
+	fewest := maxTypos + 1
 	for _, candidate := range known {
 		meant := []rune(Fold(candidate))
-		// A key's first word, as "cores" of "cores_per_node", is worth one slip.
+		// Typing only a key's first word, such as "cores" for "cores_per_node", counts as one typo.
 		if fewest > 1 && strings.HasPrefix(string(meant), string(typed)+"_") {
 			nearest, found, fewest = candidate, true, 1
 		}
@@ -36,8 +35,8 @@ func Nearest(name string, known []string) (nearest string, found bool) {
 		if longer-shorter >= fewest {
 			continue
 		}
-		if slips := distance(typed, meant); slips < fewest && slips <= longer/2 {
-			nearest, found, fewest = candidate, true, slips
+		if typos := distance(typed, meant); typos < fewest && typos <= longer/2 {
+			nearest, found, fewest = candidate, true, typos
 		}
 	}
 	return nearest, found
@@ -50,10 +49,10 @@ func Suggest(name string, known []string, format string) string {
 		return "did you mean " + fmt.Sprintf(format, nearest) + "?"
 	}
 	var shown []string
-	for _, candidate := range known[:min(len(known), listed)] {
+	for _, candidate := range known[:min(len(known), maxListed)] {
 		shown = append(shown, fmt.Sprintf(format, candidate))
 	}
-	if len(known) > listed {
+	if len(known) > maxListed {
 		shown = append(shown, "...")
 	}
 	return "choose from " + strings.Join(shown, ", ")

@@ -1,3 +1,2 @@
-// Package textfile reads the text files that users write, and words errors
-// about them as file:line: message.
+// Package textfile reads the text files that users write, and formats errors about them as file:line: message.
 package textfile

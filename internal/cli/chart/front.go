@@ -28,12 +28,13 @@ const (
 	width, height = 18 * vg.Centimeter, 11 * vg.Centimeter
 	margin        = 3 * vg.Millimeter
 	dotsPerInch   = 150
-	// headroom is how far an axis goes, against the largest figure on it.
+	// headroom is the length of an axis, as a multiple of the largest value on it.
 	headroom = 1.1
 	// legendRoom is how much further the cost axis goes, to leave the top to the legend.
 	legendRoom = 1.3
-	// reach is how far beyond the plans a limit may be and still be drawn. Further, it would squeeze them into a corner.
-	reach = 3
+	// maxLimitRatio is how far beyond the plans a limit may lie and still be drawn. A limit further out would squeeze
+	// the plans into a corner.
+	maxLimitRatio = 3
 )
 
 // Front draws cost against time for a quote that has plans, with its limits and the chosen plan.
@@ -94,15 +95,15 @@ func addPlans(p *plot.Plot, plans, chosen plotter.XYs) {
 	p.Add(steps, dots)
 }
 
-// addLimits also settles the axes, which start at zero.
+// addLimits draws the budget and the deadline, and sets the ranges of the axes, which start at zero.
 func addLimits(p *plot.Plot, quote api.Quote, deadline float64) {
 	if p.Y.Max == 0 { // The clusters are free.
 		p.Y.Max = 1
 	}
-	if !quote.Deadline.IsZero() && deadline <= reach*p.X.Max {
+	if !quote.Deadline.IsZero() && deadline <= maxLimitRatio*p.X.Max {
 		p.X.Max = max(p.X.Max, deadline)
 	}
-	if quote.Budget != nil && quote.Budget.Float() <= reach*p.Y.Max {
+	if quote.Budget != nil && quote.Budget.Float() <= maxLimitRatio*p.Y.Max {
 		p.Y.Max = max(p.Y.Max, quote.Budget.Float())
 	}
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = 0, p.X.Max*headroom, 0, p.Y.Max*headroom*legendRoom

@@ -16,7 +16,7 @@ import (
 func Accounts(accounts []api.Account) string {
 	t := newTable("lrrl", "ACCOUNT", "BALANCE", "HELD", "ALLOWANCE")
 	for _, account := range accounts {
-		t.add(account.Name, billed(account.Balance), billed(account.Held), allowance(account.Allowance))
+		t.add(account.Name, fixedCredits(account.Balance), fixedCredits(account.Held), allowance(account.Allowance))
 	}
 	if !slices.ContainsFunc(accounts, func(account api.Account) bool { return account.Allowance.Level > 0 }) {
 		t.dropColumn(3)
@@ -34,7 +34,7 @@ func Statement(statement api.StatementPage, now time.Time) string {
 	t, balance := newTable("llrrrlll", "WHEN", "KIND", "CREDITS", "BALANCE", "APPLICATION", "SITE", "LEASE", "WHY"), units.Credits(0)
 	for _, entry := range statement.Entries {
 		balance += entry.Amount
-		t.add(stamp(entry.At, now), entry.Kind, billed(entry.Amount), billed(balance), entry.Application, entry.Site, entry.Lease, entry.Explanation)
+		t.add(timestamp(entry.At, now), entry.Kind, fixedCredits(entry.Amount), fixedCredits(balance), entry.Application, entry.Site, entry.Lease, entry.Explanation)
 	}
 	return paragraphs(heading, t.String())
 }
@@ -67,9 +67,9 @@ func Tokens(tokens []api.Token, now time.Time) string {
 	for _, token := range tokens {
 		revoked := "-"
 		if !token.Revoked.IsZero() {
-			revoked = stamp(token.Revoked, now)
+			revoked = timestamp(token.Revoked, now)
 		}
-		t.add(token.ID, string(token.Role), token.Name, stamp(token.Created, now), revoked)
+		t.add(token.ID, string(token.Role), token.Name, timestamp(token.Created, now), revoked)
 	}
 	return t.String()
 }

@@ -40,7 +40,7 @@ func (b *bars) show(status api.Status, now time.Time) {
 	if end.IsZero() {
 		end = status.ExpectedEnd
 	}
-	b.time.set(now.Sub(status.Submitted).Milliseconds(), end.Sub(status.Submitted).Milliseconds(), outlook(status, now))
+	b.time.set(now.Sub(status.Submitted).Milliseconds(), end.Sub(status.Submitted).Milliseconds(), expectedEndText(status, now))
 }
 
 func (b *bars) close() {
@@ -52,7 +52,7 @@ func (b *bars) close() {
 	b.container.Wait()
 }
 
-// gauge is a bar with a caption. It never completes, as its whole may change.
+// gauge is a bar with a caption. It never completes, because its total may change.
 type gauge struct {
 	bar     *mpb.Bar
 	caption atomic.Pointer[string]

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	mostReasons      = 8
-	mostExampleRunes = 200
+	maxReasons      = 8
+	maxExampleRunes = 200
 )
 
 // Failures groups failed tasks by their stage and reason. The zero value is empty.
@@ -38,7 +38,7 @@ func (f *Failures) Add(task api.Task, columns []string) {
 	switch i := slices.IndexFunc(f.groups, func(g failureGroup) bool { return g.stage == task.Stage && g.reason == reason }); {
 	case i >= 0:
 		f.groups[i].count++
-	case len(f.groups) == mostReasons:
+	case len(f.groups) == maxReasons:
 		f.others++
 	default:
 		f.groups = append(f.groups, failureGroup{task.Stage, reason, 1, TaskName(task, columns), lastStderrLine(task)})
@@ -70,7 +70,7 @@ func TaskID(task api.Task) string { return path.Join(Line(task.Stage), strconv.I
 
 // TaskName gives a task's id and parameters, such as "task 3 (from=1 to=9)".
 func TaskName(task api.Task, columns []string) string {
-	pairs := assignments(columns, task.Values)
+	pairs := parameterPairs(columns, task.Values)
 	if pairs == "" {
 		return "task " + TaskID(task)
 	}
@@ -88,8 +88,8 @@ func lastStderrLine(task api.Task) string {
 }
 
 func shorten(text string) string {
-	if runes := []rune(text); len(runes) > mostExampleRunes {
-		return string(runes[:mostExampleRunes]) + "..."
+	if runes := []rune(text); len(runes) > maxExampleRunes {
+		return string(runes[:maxExampleRunes]) + "..."
 	}
 	return text
 }

@@ -16,7 +16,7 @@ func Receipt(receipt api.Receipt, now time.Time) string {
 	t := newTable("lllrrrrrrl", "LEASE", "STAGE", "CLUSTER", "CORES", "PRICE", "TIME", "ATTEMPTS", "HOLD", "CHARGE", "NOTE")
 	for _, lease := range receipt.Leases {
 		t.add(lease.ID, lease.Stage, lease.Site+"/"+lease.Cluster, cores(lease), lease.Price.String(), seconds(lease.Elapsed),
-			wording.Number(lease.Attempts), billed(lease.Hold), charge(lease), leaseNote(lease))
+			wording.Number(lease.Attempts), fixedCredits(lease.Hold), charge(lease), leaseNote(lease))
 	}
 	if receipt.Leases[0].Stage == "" {
 		t.dropColumn(1)
@@ -35,7 +35,7 @@ func charge(lease api.Lease) string {
 	if lease.State != "settled" {
 		return lease.State
 	}
-	return billed(lease.Charge)
+	return fixedCredits(lease.Charge)
 }
 
 func leaseNote(lease api.Lease) string {

@@ -18,7 +18,7 @@ func Predictions(name string, predictions api.Predictions, now time.Time) string
 	for _, p := range predictions.Stages {
 		heading := fmt.Sprintf("%s: task %s of %s", cmp.Or(p.Stage, name), wording.Number(p.Task), wording.Number(p.Tasks))
 		if len(p.Values) > 0 {
-			heading += " (" + assignments(p.Columns, p.Values) + ")"
+			heading += " (" + parameterPairs(p.Columns, p.Values) + ")"
 		}
 		parts = append(parts, Line(heading)+"\n"+estimate(p), clusterSpeeds(p.Speeds), pastRuns(p), similarJobs(p.Jobs, now))
 	}
@@ -32,11 +32,11 @@ func estimate(p api.Prediction) string {
 	}
 	t.add("Time", duration)
 	t.add("Memory", peak(p.Memory))
-	t.add("Rests on", grounds(p))
+	t.add("Rests on", basisText(p))
 	return t.String()
 }
 
-func grounds(p api.Prediction) string {
+func basisText(p api.Prediction) string {
 	switch {
 	case p.Basis == api.BasisUnknown:
 		return "nothing yet; a run measures its first tasks, and `gridbroker predict import` seeds the history"
@@ -69,7 +69,7 @@ func pastRuns(p api.Prediction) string {
 	}
 	t := newTable("rrll", "TOOK", "MEMORY", "CLUSTER", "PARAMETERS")
 	for _, run := range p.Runs {
-		t.add(took(run.Runtime, run.Killed), peak(run.Memory), run.Cluster, assignments(p.Columns, run.Values))
+		t.add(took(run.Runtime, run.Killed), peak(run.Memory), run.Cluster, parameterPairs(p.Columns, run.Values))
 	}
 	if len(p.Columns) == 0 {
 		t.dropColumn(3)
@@ -87,7 +87,7 @@ func similarJobs(jobs []api.SimilarJob, now time.Time) string {
 		if job.Request > 0 {
 			walltime = seconds(job.Request)
 		}
-		t.add(took(job.Runtime, job.Killed), walltime, strconv.Itoa(job.Cores), job.Site, stamp(job.Submit, now), job.Program)
+		t.add(took(job.Runtime, job.Killed), walltime, strconv.Itoa(job.Cores), job.Site, timestamp(job.Submit, now), job.Program)
 	}
 	return "The nearest jobs:\n" + t.String()
 }
@@ -106,7 +106,7 @@ func peak(memory *units.Bytes) string {
 	return memory.String()
 }
 
-func assignments(columns, values []string) string {
+func parameterPairs(columns, values []string) string {
 	var pairs []string
 	for i := range min(len(columns), len(values)) {
 		pairs = append(pairs, columns[i]+"="+values[i])

@@ -71,7 +71,7 @@ func (p *Progress) Close() {
 
 // Summary gives the tasks, the spend and the expected end of an application in one line.
 func Summary(status api.Status, now time.Time) string {
-	return fmt.Sprintf("%s; %s; %s", tasksSoFar(status), spendSoFar(status), outlook(status, now))
+	return fmt.Sprintf("%s; %s; %s", tasksSoFar(status), spendSoFar(status), expectedEndText(status, now))
 }
 
 // tasksSoFar counts the tasks, and names the stages that run.
@@ -100,7 +100,7 @@ func spendSoFar(status api.Status) string {
 	return used + " of " + Credits(*status.Budget)
 }
 
-func outlook(status api.Status, now time.Time) string {
+func expectedEndText(status api.Status, now time.Time) string {
 	text := "end not known yet"
 	switch {
 	case status.State.Ended() || status.Paused:

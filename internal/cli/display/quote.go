@@ -75,7 +75,8 @@ func plans(quote api.Quote) string {
 	return t.String()
 }
 
-// flagsToBuy rounds nothing, as another budget or deadline may buy another plan.
+// flagsToBuy gives the flags that select a plan. It rounds nothing, because a slightly different limit may select
+// another plan.
 func flagsToBuy(plan api.Plan) string {
 	deadline := seconds(plan.Deadline)
 	if read, _ := units.ParseDuration(deadline); read != plan.Deadline.Duration() {
@@ -84,7 +85,8 @@ func flagsToBuy(plan api.Plan) string {
 	return fmt.Sprintf("--budget %s --deadline %s", plan.Budget, deadline)
 }
 
-// gap gives a line on how good the chosen plan is proved to be. It rounds up, to claim no more.
+// gap says how close the chosen plan is proved to be to the best possible one. It rounds up, so as not to
+// overstate.
 func gap(quote api.Quote) string {
 	at := slices.IndexFunc(quote.Plans, func(plan api.Plan) bool { return plan.Chosen })
 	if at < 0 || !quote.Feasible || quote.Plans[at].GapIn == "" {
@@ -93,7 +95,7 @@ func gap(quote api.Quote) string {
 	const noise = 1e-6
 	plan := quote.Plans[at]
 	measure := Line(string(plan.GapIn))
-	// A plan is chosen with a margin on its limits, and so may be beaten by one that has none.
+	// The chosen plan keeps a safety margin on its limits, so a plan without a margin may look better.
 	if slices.ContainsFunc(quote.Plans, func(other api.Plan) bool {
 		better := other.Cost < plan.Cost && quote.Optimize == api.OptimizeCost || other.Duration < plan.Duration && quote.Optimize == api.OptimizeTime
 		return other.WithinLimits && better

@@ -61,7 +61,7 @@ func clusterFigures(cluster api.Cluster) []string {
 		fmt.Sprintf("%.0f%%", 100*cluster.Load), wait, memory, fmt.Sprintf("%.2f", cluster.Speed), cluster.Price.String(), maxLease}
 }
 
-// priceTerms tells what the price alone does not.
+// priceTerms lists a cluster's terms beyond its base price, such as GPUs, classes and auctions.
 func priceTerms(cluster api.Cluster, now time.Time) string {
 	var terms []string
 	if cluster.GPUs > 0 {
@@ -94,7 +94,7 @@ func History(samples []api.Sample, now time.Time) string {
 		return cmp.Or(cmp.Compare(a.Site, b.Site), cmp.Compare(a.Cluster, b.Cluster))
 	})
 	for _, s := range slices.CompactFunc(samples, func(a, b api.Sample) bool { return a.Site == b.Site && a.Cluster == b.Cluster && a.Price == b.Price }) {
-		t.add(s.Site+"/"+s.Cluster, stamp(s.At, now), s.Price.String(), wording.Number(s.BusyCores), wording.Number(s.Cores))
+		t.add(s.Site+"/"+s.Cluster, timestamp(s.At, now), s.Price.String(), wording.Number(s.BusyCores), wording.Number(s.Cores))
 	}
 	return paragraphs(t.String(), "Prices are in credits per core-hour, as the broker saw them while it ran.")
 }

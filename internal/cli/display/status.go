@@ -83,11 +83,11 @@ func siteShares(status api.Status) string {
 	t := newTable("lrr", "SITE", "TASKS", "CREDITS")
 	tasks := 0
 	for _, site := range status.Sites {
-		t.add(site.Name, wording.Number(site.Tasks), billed(site.Spent))
+		t.add(site.Name, wording.Number(site.Tasks), fixedCredits(site.Spent))
 		tasks += site.Tasks
 	}
 	if len(status.Sites) > 1 {
-		t.add("total", wording.Number(tasks), billed(status.Spent))
+		t.add("total", wording.Number(tasks), fixedCredits(status.Spent))
 	}
 	return t.String()
 }
@@ -102,7 +102,7 @@ func Statuses(list []api.Status, now time.Time) string {
 		}
 		t.add(status.ID, status.Account, status.Name, wording.State(status),
 			wording.Number(status.Tasks.Total), wording.Number(status.Tasks.Done), wording.Number(status.Tasks.Failed),
-			billed(status.Spent+status.Accrued), limit, stamp(status.Submitted, now))
+			fixedCredits(status.Spent+status.Accrued), limit, timestamp(status.Submitted, now))
 	}
 	if !slices.ContainsFunc(list, func(status api.Status) bool { return status.Account != list[0].Account }) {
 		t.dropColumn(1)

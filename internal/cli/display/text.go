@@ -9,10 +9,10 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// Line escapes whatever a terminal would obey rather than show.
+// Line escapes control characters, so that a user's text cannot send commands to a terminal.
 func Line(text string) string { return escape(text, "") }
 
-// Text is Line for text whose line breaks and tabs are meant.
+// Text is like Line, but keeps line breaks and tabs.
 func Text(text string) string { return escape(text, "\n\t") }
 
 func escape(text, keep string) string {
@@ -35,18 +35,18 @@ func Credits(amount units.Credits) string {
 	return amount.String() + " credits"
 }
 
-// billed gives an exact amount with all its decimals, so that a column lines up.
-func billed(amount units.Credits) string {
+// fixedCredits gives an exact amount with all its decimals, so that a column lines up.
+func fixedCredits(amount units.Credits) string {
 	whole, decimals, _ := strings.Cut(amount.String(), ".")
 	return whole + "." + decimals + strings.Repeat("0", 6-len(decimals))
 }
 
 func seconds(s units.Seconds) string { return units.FormatDuration(s.Duration()) }
 
-// stamp gives a time for a column, in the zone of now.
-func stamp(at, now time.Time) string { return at.In(now.Location()).Format("2006-01-02 15:04 MST") }
+// timestamp formats a time for a column, in the time zone of now.
+func timestamp(at, now time.Time) string { return at.In(now.Location()).Format("2006-01-02 15:04 MST") }
 
-// paragraphs sets apart, by an empty line, those parts that are not empty.
+// paragraphs joins the parts that are not empty, with a blank line between them.
 func paragraphs(parts ...string) string {
 	var kept []string
 	for _, part := range parts {

@@ -130,7 +130,8 @@ func (s *siteImport) clusterOf(name string, nodes []node) sites.Cluster {
 		s.notef(name, "its disks differ, so all count as the smallest, %s", cluster.Disk)
 	}
 	var err error
-	switch cluster.Topology, err = s.net.topologyOf(nodes, cluster.NodeNames()); {
+	cluster.Topology, err = s.net.topologyOf(nodes, cluster.NodeNames())
+	switch {
 	case err != nil:
 		s.notef(name, "no topology, as %v", err)
 	case slices.ContainsFunc(nodes, node.hasFasterNetwork):

@@ -10,13 +10,13 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// equipment is what matters of a file in sites/SITE/network_equipments.
+// equipment holds the fields that are used from a file in sites/SITE/network_equipments.
 type equipment struct {
 	UID string
-	// Channels are bundles of ports, which name them as their peer.
+	// Channels are bundles of ports. A port in a bundle names the channel as its peer.
 	Channels  map[string]port
 	Linecards []struct {
-		// Rate is that of the ports that give none.
+		// Rate is the default for ports that state no rate.
 		Rate  bitRate
 		Ports []port
 	}
@@ -49,7 +49,7 @@ func (e equipment) rates() map[string]units.Bandwidth {
 // network holds the rates between the switches of a site, both ways.
 type network map[string]map[string]units.Bandwidth
 
-// newNetwork believes the slower end of a link.
+// newNetwork builds the graph of switches. If the two ends of a link state different rates, it takes the lower.
 func newNetwork(all []equipment) network {
 	net := network{}
 	for _, e := range all {

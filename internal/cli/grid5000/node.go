@@ -10,7 +10,7 @@ import (
 // referenceHertz is the clock of speed 1.
 const referenceHertz = 2e9
 
-// node is what matters of a file in sites/SITE/clusters/CLUSTER/nodes.
+// node holds the fields that are used from a file in sites/SITE/clusters/CLUSTER/nodes.
 type node struct {
 	UID          string
 	Status       string
@@ -86,7 +86,8 @@ func (n node) uplink() (fastest adapter) {
 	return fastest
 }
 
-// hasFasterNetwork tells of one, such as InfiniBand, whose switches are not described.
+// hasFasterNetwork reports whether the node has a faster network than its uplink, such as InfiniBand, whose
+// switches are not described.
 func (n node) hasFasterNetwork() bool {
 	return slices.ContainsFunc(n.Adapters, func(a adapter) bool { return a.inUse() && a.Rate > n.uplink().Rate })
 }

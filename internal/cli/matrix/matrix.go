@@ -94,7 +94,7 @@ func readHeader(w *words) (tasks, machines int, err error) {
 		header = append(header, w.Text())
 	}
 	if len(header) == 2 || len(header) == 3 {
-		// What is no number gives 0, and what is too large gives the largest.
+		// Atoi gives 0 for text that is not a number, and the largest int on overflow. Both are refused below.
 		tasks, _ = strconv.Atoi(header[0])
 		machines, _ = strconv.Atoi(header[1])
 	}

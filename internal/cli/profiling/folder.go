@@ -75,7 +75,7 @@ func (p *Profiles) add(folder string, parameters []string) error {
 	if err != nil {
 		return err
 	}
-	if run.Times, err = nameAsCounted(times, counted); err != nil {
+	if run.Times, err = alignNames(times, counted); err != nil {
 		return fmt.Errorf("%s: %w", folder, err)
 	}
 	if counted.branches {

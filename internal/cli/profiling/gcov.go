@@ -16,8 +16,8 @@ import (
 
 const maxCoverage = 256 * units.MiB
 
-// gcovDocument is what gcov --json-format writes of one object file. It has no count for a block as such.
-// Those of lines stand in, and with -b those of branches, which tell apart the blocks within a line.
+// gcovDocument is what gcov --json-format writes for one object file. It has no counts of basic blocks, so the
+// counts of lines are used instead. With -b, the counts of branches tell apart the blocks within a line.
 type gcovDocument struct {
 	Version string `json:"format_version"`
 	Files   []struct {
@@ -38,7 +38,7 @@ type gcovDocument struct {
 // coverage is the counts of one run, over all its object files.
 type coverage struct {
 	counts map[hybrid.Block]uint64
-	// functions gives the name for people of each function, by that name and by its symbol.
+	// functions maps both the symbol and the demangled name of each function to its demangled name.
 	functions map[string]string
 	branches  bool
 }

@@ -42,31 +42,32 @@ func readFlatProfile(path string) (map[string]time.Duration, error) {
 	return times, nil
 }
 
-// nameAsCounted gives the times under the names of the coverage. It refuses them if most of the time
-// is in functions that the coverage lacks.
-func nameAsCounted(times map[string]time.Duration, c coverage) (map[string]time.Duration, error) {
+// alignNames renames gprof's functions to the names that gcov uses. It fails if most of the time is in functions
+// that gcov does not know.
+func alignNames(times map[string]time.Duration, c coverage) (map[string]time.Duration, error) {
 	named := map[string]time.Duration{}
 	var total, foreign time.Duration
-	var strangers []string
+	var unknown []string
 	for _, symbol := range slices.Sorted(maps.Keys(times)) {
 		name, known := c.functions[symbol]
 		if !known {
 			name = symbol
 		}
 		if !known && !fromToolchain(symbol) {
-			strangers, foreign = append(strangers, symbol), foreign+times[symbol]
+			unknown, foreign = append(unknown, symbol), foreign+times[symbol]
 		}
 		named[name] += times[symbol]
 		total += times[symbol]
 	}
 	if 2*foreign > total {
 		return nil, fmt.Errorf("gprof's profile is of another build than gcov's, or of code built without --coverage: gcov does not know %s",
-			strings.Join(strangers[:min(len(strangers), 3)], ", "))
+			strings.Join(unknown[:min(len(unknown), 3)], ", "))
 	}
 	return named, nil
 }
 
-// fromToolchain knows the code that gcc links in. gprof also charges it with the clones that the optimiser puts after it.
+// fromToolchain reports whether a symbol is in code that gcc links in. gprof also gives such a symbol the time of
+// any optimised clone that follows it in the binary.
 func fromToolchain(symbol string) bool {
 	return slices.Contains([]string{"frame_dummy", "_init", "_fini", "_start", "atexit", "etext", "register_tm_clones", "deregister_tm_clones"}, symbol) ||
 		strings.Contains(symbol, "gcov") || strings.Contains(symbol, "mcount") || strings.HasPrefix(symbol, "_sub_")

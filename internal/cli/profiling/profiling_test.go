@@ -97,7 +97,7 @@ func TestSymbolsClonesAndInlinedLinesOfCPlusPlusFindTheirFunctions(t *testing.T)
  1.00 1.00 1.00 other
 `))
 	must(t, err)
-	times, err = nameAsCounted(times, counted)
+	times, err = alignNames(times, counted)
 	must(t, err)
 	if !maps.Equal(times, map[string]time.Duration{"frame_dummy": 110 * time.Millisecond, relax: 60 * time.Millisecond}) {
 		t.Errorf("the times are %v", times)

@@ -34,7 +34,7 @@ type Recording struct {
 	// Profiled is the path of the build with --coverage and -pg.
 	Profiled string
 	Tasks    api.Sweep
-	// Starting is told of each task, from 1, before it is profiled, and Timing when they all have been.
+	// Starting is called before each task is profiled, with its index from 1. Timing is called once all are profiled.
 	Starting func(index int)
 	Timing   func()
 }
@@ -118,7 +118,8 @@ func (r Recording) profile(ctx context.Context, t task) error {
 		os.WriteFile(filepath.Join(t.folder, gprofFile), samples, 0o666))
 }
 
-// timeOrdinary goes round the tasks, so that a busy moment spoils at most one timing of each.
+// timeOrdinary times the ordinary build. It runs the tasks in rounds, so that a busy moment spoils at most one
+// timing of each.
 func (r Recording) timeOrdinary(ctx context.Context, tasks []task) error {
 	times := make([][]time.Duration, len(tasks))
 	for range timings {
@@ -165,12 +166,12 @@ func (r Recording) run(ctx context.Context, t task, variables ...string) (time.D
 			return 0, err
 		}
 	}
-	complaint := tail.Buffer{Size: 1000}
+	diagnostics := tail.Buffer{Size: 1000}
 	cmd := exec.CommandContext(ctx, t.words[0], t.words[1:]...)
 	cmd.Env = slices.Concat(os.Environ(), command.Environment(sweep.Columns(r.Tasks), t.values), variables, []string{"OMP_NUM_THREADS=1"})
-	cmd.Dir, cmd.Stderr, cmd.WaitDelay = folder, &complaint, time.Second
+	cmd.Dir, cmd.Stderr, cmd.WaitDelay = folder, &diagnostics, time.Second
 	if err := cmd.Run(); err != nil {
-		return 0, fmt.Errorf("%s: %w\n%s", strings.Join(t.words, " "), err, strings.TrimSpace(complaint.String()))
+		return 0, fmt.Errorf("%s: %w\n%s", strings.Join(t.words, " "), err, strings.TrimSpace(diagnostics.String()))
 	}
 	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), nil
 }

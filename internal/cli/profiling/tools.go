@@ -36,8 +36,8 @@ func runGcov(ctx context.Context, raw, program string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	report, complaint, err := runTool(ctx, raw, "gcov", append([]string{"--branch-probabilities", "--json-format", "--stdout"}, counts...))
-	if strings.Contains(complaint, "stamp mismatch") {
+	report, diagnostics, err := runTool(ctx, raw, "gcov", append([]string{"--branch-probabilities", "--json-format", "--stdout"}, counts...))
+	if strings.Contains(diagnostics, "stamp mismatch") {
 		return nil, fmt.Errorf("the .gcno files are of another build than %s (gcov: stamp mismatch); build it again", program)
 	}
 	return report, err
@@ -66,7 +66,7 @@ func runGprof(ctx context.Context, raw, program string) ([]byte, error) {
 	return report, err
 }
 
-func runTool(ctx context.Context, folder, tool string, args []string) (report []byte, complaint string, err error) {
+func runTool(ctx context.Context, folder, tool string, args []string) (report []byte, diagnostics string, err error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, tool, args...)
 	cmd.Dir, cmd.Env, cmd.Stderr = folder, append(os.Environ(), "LC_ALL=C"), &stderr

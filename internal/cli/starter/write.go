@@ -58,7 +58,7 @@ func writeGrid(path string, found []Site) (action string, _ error) {
 	if err != nil {
 		return "", err
 	}
-	// Tried beside the file, it reads as it will in its place.
+	// The draft is checked in the same folder, so that its relative paths mean the same as in the real file.
 	draft := path + ".draft"
 	defer os.Remove(draft)
 	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(draft, append(old, entries...), 0o666)); err != nil {

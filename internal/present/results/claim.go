@@ -14,7 +14,7 @@ import (
 // UnusableError is a folder that cannot take the results of an application.
 type UnusableError struct {
 	Folder string
-	// Problem goes on from the folder's name, and says what to do.
+	// Problem continues a sentence that starts with the folder's name, and says what to do.
 	Problem string
 }
 
@@ -49,7 +49,7 @@ func CheckWritable(folder string) error {
 	for absent(existing) && existing != filepath.Dir(existing) {
 		existing = filepath.Dir(existing)
 	}
-	// Only trying tells the truth about ACLs, read-only mounts and squashed roots.
+	// Only a real write shows the effect of ACLs, read-only mounts and NFS root squashing.
 	probe, err := os.MkdirTemp(existing, privateFolder)
 	if err != nil {
 		return unwritable(folder, err)
@@ -87,16 +87,16 @@ func DefaultFolder(parent string, status api.Status) string {
 	first := filepath.Join(parent, "results-"+filepath.Base(status.ID))
 	folder := first
 	for n := 2; ; n++ {
-		_, unseen := os.Lstat(folder)
-		if owned, _ := owns(folder, status); owned || unseen != nil {
+		_, statErr := os.Lstat(folder)
+		if owned, _ := owns(folder, status); owned || statErr != nil {
 			return folder
 		}
 		folder = fmt.Sprintf("%s-%d", first, n)
 	}
 }
 
-// owns reports whether folder is marked as that of the application. It fails
-// unless the folder is either that or free.
+// owns reports whether folder is marked as belonging to the application. It fails if the folder holds other
+// results.
 func owns(folder string, status api.Status) (bool, error) {
 	content, err := os.ReadFile(filepath.Join(folder, markerFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -30,7 +30,7 @@ type fetch struct {
 	// mayBeStale is false until some fetch has written a provisional file.
 	mayBeStale bool
 	status     api.Status
-	// lost collects what the broker cannot give.
+	// lost collects the files that are damaged or missing at the broker.
 	lost *IncompleteError
 }
 

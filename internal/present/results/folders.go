@@ -1,7 +1,6 @@
 package results
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -54,7 +53,7 @@ func (f fetch) writeLink(name, target string) error {
 	if present, _ := f.root.Readlink(name); present == target {
 		return nil
 	}
-	draft := path.Join(privateFolder, "draft-"+rand.Text())
+	draft := draftPath()
 	if err := f.root.Symlink(target, draft); err != nil {
 		return err
 	}

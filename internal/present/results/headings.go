@@ -27,8 +27,8 @@ func parameterHeadings(parameters []string) []string {
 	return headings
 }
 
-// versionHeading names the column for the version of the inputs. It is newer than
-// users' tables, so it gives way to a parameter of its name, whose heading stays.
+// versionHeading names the column for the version of the inputs. If a parameter has the same name, this column
+// gets a prefix, so that scripts which read the parameter keep working.
 func versionHeading(parameters []string) string {
 	heading := "inputs_version"
 	for slices.ContainsFunc(parameters, func(name string) bool { return spelling.Fold(name) == heading }) {

@@ -8,7 +8,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 )
 
-// IncompleteError tells what the broker could not give. All the rest was delivered.
+// IncompleteError lists the files that are damaged or missing at the broker. All other files were delivered.
 type IncompleteError struct {
 	// lines describes the first few losses, and count counts them all.
 	lines []string

@@ -7,8 +7,8 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 )
 
-// removeOutdated removes what a task left before a retry had it run again, unless it has left the same since.
-// Only an exact copy goes: a file that the user has changed, or put there, is theirs.
+// removeOutdated removes the files that a task made before a retry ran it again, unless the new run made the same
+// file. Only exact copies are removed: a file that the user has changed or added stays.
 func (f fetch) removeOutdated(task api.Task) error {
 	if f.root == nil || len(task.Outdated) == 0 || !isInside(taskPath(task)) {
 		return nil

@@ -13,7 +13,7 @@ import (
 // replace writes a file aside and then moves it into place, so that a reader
 // finds the old content or the new, and never a part.
 func replace(root *os.Root, name string, mode fs.FileMode, write func(io.Writer) error) error {
-	draft := path.Join(privateFolder, "draft-"+rand.Text())
+	draft := draftPath()
 	file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
@@ -31,3 +31,6 @@ func replace(root *os.Root, name string, mode fs.FileMode, write func(io.Writer)
 	}
 	return err
 }
+
+// draftPath gives a new temporary name inside the results folder, from which a file can be renamed into place.
+func draftPath() string { return path.Join(privateFolder, "draft-"+rand.Text()) }

@@ -65,7 +65,7 @@ func (t *tables) fields(task api.Task) []field {
 	return append(row, version)
 }
 
-// Text gives a value of a task's result as a cell of results.csv has it, before any guard.
+// Text gives a value of a task's result as it appears in results.csv, before formulas are escaped.
 func Text(value json.RawMessage) string { return resultField(value).text }
 
 // resultField keeps a number as the task wrote it, and a list or an object as JSON.

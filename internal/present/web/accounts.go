@@ -6,9 +6,9 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-func showAccounts(v *visit) error {
+func showAccounts(v *pageRequest) error {
 	if v.caller.Role != api.RoleAdmin {
-		return v.goTo(pathOf("accounts", v.caller.Name))
+		return v.redirect(pathOf("accounts", v.caller.Name))
 	}
 	accounts, err := v.broker.Accounts(v.Context())
 	if err != nil {
@@ -25,7 +25,7 @@ func showAccounts(v *visit) error {
 type pager struct{ Previous, Next int }
 
 // pageOf gives the part of a list that the query's "from" picks.
-func pageOf[T any](v *visit, all []T, size int) ([]T, pager) {
+func pageOf[T any](v *pageRequest, all []T, size int) ([]T, pager) {
 	from := v.number("from", 0, max(len(all)-1, 0))
 	pages := pager{-1, -1}
 	if from > 0 {
@@ -44,7 +44,7 @@ type accountPage struct {
 	Earned  units.Credits
 }
 
-func showAccount(v *visit) (err error) {
+func showAccount(v *pageRequest) (err error) {
 	var page accountPage
 	name, pick := v.PathValue("name"), client.StatementQuery{After: int64(v.number("after", 0, 1<<53-1)), Limit: rowsPerPage, NewestFirst: true}
 	if page.StatementPage, err = v.broker.Statement(v.Context(), name, pick); err != nil {
@@ -56,7 +56,7 @@ func showAccount(v *visit) (err error) {
 	for _, cluster := range page.Revenue {
 		page.Earned += cluster.Amount
 	}
-	// Those that hold credits are nearly always among the latest, so the search ends early.
+	// Applications that hold credits are nearly always among the newest, so the search ends early.
 	query := client.ApplicationQuery{Account: name, NewestFirst: true}
 	for left := page.Account.Held; left > 0 && len(page.Holders) < rowsPerPage; {
 		listed, err := v.broker.ApplicationPage(v.Context(), query)

@@ -14,7 +14,7 @@ import (
 // rowsPerPage bounds every table.
 const rowsPerPage = 50
 
-func showApplications(v *visit) error {
+func showApplications(v *pageRequest) error {
 	page, err := v.broker.ApplicationPage(v.Context(), client.ApplicationQuery{After: v.URL.Query().Get("after"), Limit: rowsPerPage, NewestFirst: true})
 	if err != nil {
 		return err
@@ -45,7 +45,7 @@ type siteShare struct {
 	Planned, Cores int
 }
 
-func showApplication(v *visit) (err error) {
+func showApplication(v *pageRequest) (err error) {
 	var page applicationPage
 	if page.Status, err = v.broker.Status(v.Context(), v.PathValue("id")); err != nil {
 		return err

@@ -12,17 +12,17 @@ import (
 
 const (
 	nodesPerGantt = 32
-	// mostMapped bounds the node map; mostTiled is how many nodes it draws with their names.
-	mostMapped, mostTiled                = 20_000, 96
+	// maxMappedNodes bounds the node map. A cluster of up to maxTiledNodes gets a named tile for each node instead.
+	maxMappedNodes, maxTiledNodes        = 20_000, 96
 	shortestSpan, usualSpan, longestSpan = time.Minute, 32 * time.Minute, 32 * 24 * time.Hour
 )
 
 // window is the part of a Gantt chart that is shown. It moves with the clock.
 type window struct {
-	// shift is how far it lies from its usual place, which has now a third of the way in.
+	// shift is the offset from the default position, in which the present is a third of the way from the left.
 	span, shift time.Duration
 	firstNode   int
-	// of is the application whose grid it is, if a link from one led here.
+	// of is the id of the application whose grid is shown, if the user came from that application's page.
 	of string
 }
 
@@ -30,7 +30,7 @@ func (w window) Link() string {
 	return fmt.Sprintf("?span=%d&shift=%d&from=%d&of=%s", int(w.span.Seconds()), int(w.shift.Seconds()), w.firstNode, url.QueryEscape(w.of))
 }
 
-// control is a link that moves a window, and the key that follows it.
+// control is a link that moves the window, with its keyboard shortcut.
 type control struct{ Label, Key, Link string }
 
 func (w window) controls(nodes int) []control {
@@ -59,7 +59,7 @@ type clusterPage struct {
 	Gantt    gantt
 }
 
-func showCluster(v *visit) error {
+func showCluster(v *pageRequest) error {
 	const year = 366 * 24 * 3600
 	grid, err := v.grid()
 	if err != nil {
@@ -80,7 +80,7 @@ func showCluster(v *visit) error {
 	nodes := page.Nodes
 	page.Controls = w.controls(len(nodes))
 	page.Gantt = drawGantt(page.Board, nodes[min(w.firstNode, len(nodes)):min(w.firstNode+nodesPerGantt, len(nodes))], from, w.span, now)
-	if len(nodes) <= mostTiled {
+	if len(nodes) <= maxTiledNodes {
 		page.Tiles = tilesOf(page.Board)
 	} else {
 		page.Maps = mapsOf(page.Board, w)

@@ -18,30 +18,30 @@ type point struct {
 	api.Plan
 	Number int
 	X, Y   percent
-	// Before is the point that a line leads here from.
+	// BeforeX and BeforeY are the previous point, from which a line leads to this one.
 	BeforeX, BeforeY percent
 }
 
 func drawFront(plans []api.Plan) (f front) {
 	const headroom = 1.1
-	var longest, dearest float64
+	var longest, highestCost float64
 	for _, plan := range plans {
-		longest, dearest = max(longest, headroom*float64(plan.Duration)), max(dearest, headroom*float64(plan.Cost))
+		longest, highestCost = max(longest, headroom*float64(plan.Duration)), max(highestCost, headroom*float64(plan.Cost))
 	}
 	for i, plan := range plans {
-		p := point{Plan: plan, Number: i + 1, X: share(float64(plan.Duration), longest), Y: 100 - share(float64(plan.Cost), dearest)}
+		p := point{Plan: plan, Number: i + 1, X: share(float64(plan.Duration), longest), Y: 100 - share(float64(plan.Cost), highestCost)}
 		p.BeforeX, p.BeforeY = p.X, p.Y
 		if i > 0 {
 			p.BeforeX, p.BeforeY = f.Points[i-1].X, f.Points[i-1].Y
 		}
 		f.Points = append(f.Points, p)
 	}
-	timeStep, costStep := roundTime(time.Duration(longest/4)), roundCredits(units.Credits(dearest/5))
+	timeStep, costStep := roundTime(time.Duration(longest/4)), roundCredits(units.Credits(highestCost/5))
 	for at := time.Duration(0); float64(at) < longest; at += timeStep {
 		f.Across = append(f.Across, tick{share(float64(at), longest), units.FormatDuration(at)})
 	}
-	for at := units.Credits(0); float64(at) < dearest; at += costStep {
-		f.Up = append(f.Up, tick{100 - share(float64(at), dearest), at.String()})
+	for at := units.Credits(0); float64(at) < highestCost; at += costStep {
+		f.Up = append(f.Up, tick{100 - share(float64(at), highestCost), at.String()})
 	}
 	return f
 }

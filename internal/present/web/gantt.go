@@ -16,7 +16,7 @@ import (
 const axisHeight, rowHeight, rowGap, queueLane = 24, 32, 4, 8
 
 const (
-	mostBars, mostQueued = 2000, 16
+	maxBars, maxQueued = 2000, 16
 	// colours is how many the style sheet has for applications.
 	colours = 8
 )
@@ -28,7 +28,7 @@ type gantt struct {
 	Bars   []bar
 	// Legend has a bar for each of the first few applications.
 	Legend []bar
-	// Now is zero if it lies outside.
+	// Now is the position of the present, or zero if that is outside the chart.
 	Now percent
 	// Unshown counts the bookings that there was no room for.
 	Unshown int
@@ -67,7 +67,7 @@ func drawGantt(board api.Board, nodes []api.NodeUse, from time.Time, span time.D
 		}
 	}
 	draw := func(booking api.Booking, y, height float64) {
-		if len(g.Bars) == mostBars {
+		if len(g.Bars) == maxBars {
 			g.Unshown++
 			return
 		}
@@ -79,7 +79,7 @@ func drawGantt(board api.Board, nodes []api.NodeUse, from time.Time, span time.D
 			g.Legend = append(g.Legend, bar{Class: class, Title: title, Application: booking.Application})
 		}
 	}
-	if lanes := min(len(queued), mostQueued); lanes > 0 {
+	if lanes := min(len(queued), maxQueued); lanes > 0 {
 		for lane, booking := range queued[:lanes] {
 			draw(booking, float64(lane*queueLane+1), queueLane-2)
 		}
@@ -91,7 +91,7 @@ func drawGantt(board api.Board, nodes []api.NodeUse, from time.Time, span time.D
 		freeAt := make([]time.Time, board.NodeSize.Cores)
 		for _, booking := range onNode[node.Name] {
 			cores := min(booking.Cores, len(freeAt))
-			draw(booking, core*float64(seat(freeAt, cores, booking)), core*float64(cores))
+			draw(booking, core*float64(assignCores(freeAt, cores, booking)), core*float64(cores))
 		}
 		g.addRow(node.Name, rowHeight)
 	}
@@ -102,9 +102,9 @@ func (g *gantt) addRow(name string, height int) {
 	g.Rows, g.Height = append(g.Rows, ganttRow{name, g.Height, height}), g.Height+height+rowGap
 }
 
-// seat gives a booking the first run of cores that is free at its start, or else the one that is free soonest.
-// Managers do not tell which cores a job has, so this is only for the picture.
-func seat(freeAt []time.Time, cores int, booking api.Booking) (first int) {
+// assignCores gives a booking the first run of cores that is free at its start, or else the one that is free
+// soonest. Local managers do not say which cores a job has, so this is only for the picture.
+func assignCores(freeAt []time.Time, cores int, booking api.Booking) (first int) {
 	var least time.Duration = math.MaxInt64
 	for at := 0; at+cores <= len(freeAt) && cores > 0 && least > 0; at++ {
 		if latest := slices.MaxFunc(freeAt[at:at+cores], time.Time.Compare); max(latest.Sub(booking.Start), 0) < least {

@@ -31,11 +31,11 @@ type clusterCard struct {
 	api.Cluster
 	Busy          meter
 	Prices, Loads trend
-	// Span is how far back they go.
+	// Span is how far back Prices and Loads go.
 	Span units.Seconds
 }
 
-func showGrid(v *visit) error {
+func showGrid(v *pageRequest) error {
 	grid, err := v.grid()
 	if err != nil {
 		return err
@@ -51,7 +51,7 @@ func showGrid(v *visit) error {
 	for i := range page.Clusters {
 		card := &page.Clusters[i]
 		if history[card.Site.Name] == nil {
-			// A price is noted at least once an hour, so this has the one that the period begins with.
+			// A price is recorded at least once an hour, so one more hour includes the price at the start of the period.
 			pick := client.HistoryQuery{Grid: grid, Site: card.Site.Name, Period: period + time.Hour}
 			if history[card.Site.Name], err = v.broker.History(v.Context(), pick); err != nil {
 				return err

@@ -48,7 +48,7 @@ type block struct {
 
 func mapsOf(board api.Board, w window) []nodeMap {
 	const columns = 4 * nodesPerGantt
-	nodes := board.Nodes[:min(len(board.Nodes), mostMapped)]
+	nodes := board.Nodes[:min(len(board.Nodes), maxMappedNodes)]
 	draw := func(name, class string, use func(api.NodeUse) percent) nodeMap {
 		m := nodeMap{Name: name, Class: class, Rows: (len(nodes) + columns - 1) / columns}
 		var shades [len(m.Shades)]strings.Builder

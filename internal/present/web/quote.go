@@ -17,9 +17,9 @@ type draft struct {
 	Notes []string
 }
 
-func showUpload(v *visit) error { return v.show("upload", "quote", "Quote", nil) }
+func showUpload(v *pageRequest) error { return v.show("upload", "quote", "Quote", nil) }
 
-func upload(v *visit) error {
+func upload(v *pageRequest) error {
 	folder, err := os.MkdirTemp("", "gridbroker-upload-")
 	if err != nil {
 		return err
@@ -40,17 +40,17 @@ func upload(v *visit) error {
 		return err
 	}
 	v.session.draft.Store(d)
-	return v.goTo(pathOf("quote", d.Key))
+	return v.redirect(pathOf("quote", d.Key))
 }
 
-func (v *visit) draft() (*draft, error) {
+func (v *pageRequest) draft() (*draft, error) {
 	if d := v.session.draft.Load(); d != nil && d.Key == v.PathValue("draft") {
 		return d, nil
 	}
 	return nil, &api.Error{Code: api.CodeNotFound, Message: "only your latest quote is kept; upload the application again"}
 }
 
-func showQuote(v *visit) error {
+func showQuote(v *pageRequest) error {
 	d, err := v.draft()
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ func showQuote(v *visit) error {
 }
 
 // submit starts the draft as it was written, or with the limits that buy one of its plans.
-func submit(v *visit) error {
+func submit(v *pageRequest) error {
 	d, err := v.draft()
 	if err != nil {
 		return err
@@ -83,5 +83,5 @@ func submit(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.goTo(applicationPath(status.ID))
+	return v.redirect(applicationPath(status.ID))
 }

@@ -17,22 +17,23 @@ import (
 )
 
 const (
-	sessionLife = 12 * time.Hour
+	sessionLifetime = 12 * time.Hour
 	// sessionsPerToken bounds the memory that one user can take. The oldest goes first.
 	sessionsPerToken = 10
 	maxFormSize      = 64 << 10
 )
 
-// session is a login. Its cookie holds only a random id, so a stolen one ends with it.
+// session is a login. Its cookie holds a random id and not the token, so a stolen cookie is useless once the
+// session ends.
 type session struct {
-	id, token, proof string
-	began            time.Time
+	id, token, csrfToken string
+	began                time.Time
 	// draft is the application that was uploaded last.
 	draft atomic.Pointer[draft]
 }
 
-func (s *session) checkProof(proof string) error {
-	if subtle.ConstantTimeCompare([]byte(proof), []byte(s.proof)) != 1 {
+func (s *session) checkCSRFToken(proof string) error {
+	if subtle.ConstantTimeCompare([]byte(proof), []byte(s.csrfToken)) != 1 {
 		return &api.Error{Code: api.CodeForbidden, Message: "this form is not from the page that you have open; load the page again"}
 	}
 	return nil
@@ -53,7 +54,7 @@ func (s *sessions) of(r *http.Request) *session {
 	cookie, err := r.Cookie(cookieName(r))
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.all = slices.DeleteFunc(s.all, func(old *session) bool { return time.Since(old.began) > sessionLife })
+	s.all = slices.DeleteFunc(s.all, func(old *session) bool { return time.Since(old.began) > sessionLifetime })
 	for _, live := range s.all {
 		if err == nil && subtle.ConstantTimeCompare([]byte(cookie.Value), []byte(live.id)) == 1 {
 			return live
@@ -63,7 +64,7 @@ func (s *sessions) of(r *http.Request) *session {
 }
 
 func (s *sessions) begin(token string) *session {
-	fresh := &session{id: rand.Text(), token: token, proof: rand.Text(), began: time.Now()}
+	fresh := &session{id: rand.Text(), token: token, csrfToken: rand.Text(), began: time.Now()}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if own := slices.DeleteFunc(slices.Clone(s.all), func(other *session) bool { return other.token != token }); len(own) >= sessionsPerToken {
@@ -79,9 +80,9 @@ func (s *sessions) end(ended *session) {
 	s.all = slices.DeleteFunc(s.all, func(other *session) bool { return other == ended })
 }
 
-func setCookie(w http.ResponseWriter, r *http.Request, value string, life time.Duration) {
+func setCookie(w http.ResponseWriter, r *http.Request, value string, lifetime time.Duration) {
 	http.SetCookie(w, &http.Cookie{
-		Name: cookieName(r), Value: value, Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		Name: cookieName(r), Value: value, Path: "/", MaxAge: int(lifetime.Seconds()), HttpOnly: true, SameSite: http.SameSiteStrictMode,
 		Secure: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https",
 	})
 }
@@ -96,7 +97,7 @@ func (d *dashboard) showLogin(w http.ResponseWriter, r *http.Request, status int
 
 func (d *dashboard) logIn(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxFormSize)
-	v := &visit{Request: r, dashboard: d, session: &session{token: strings.TrimSpace(r.PostFormValue("token"))}, done: func() {}}
+	v := &pageRequest{Request: r, dashboard: d, session: &session{token: strings.TrimSpace(r.PostFormValue("token"))}, done: func() {}}
 	err := invalid("paste a token")
 	if v.session.token != "" {
 		err = v.connect(false)
@@ -109,12 +110,12 @@ func (d *dashboard) logIn(w http.ResponseWriter, r *http.Request) {
 		d.showLogin(w, r, statusOf(err), err.Error())
 		return
 	}
-	setCookie(w, r, d.sessions.begin(v.session.token).id, sessionLife)
+	setCookie(w, r, d.sessions.begin(v.session.token).id, sessionLifetime)
 	http.Redirect(w, r, cmp.Or(ownPath.FindString(r.FormValue("next")), "/"), http.StatusSeeOther)
 }
 
-func (d *dashboard) logOut(v *visit) error {
+func (d *dashboard) logOut(v *pageRequest) error {
 	d.sessions.end(v.session)
 	setCookie(v.w, v.Request, "", -time.Second)
-	return v.goTo("/login")
+	return v.redirect("/login")
 }

@@ -19,11 +19,11 @@ import (
 )
 
 const (
-	// mostColumns is how many parameters, and how many results, a table of tasks shows.
-	mostColumns = 8
-	// shownOfStream is how much of its end a page shows.
-	shownOfStream = 64 << 10
-	mostFiles     = 200
+	// maxColumns is how many parameters, and how many results, a table of tasks shows.
+	maxColumns = 8
+	// streamTailSize is how much of the end of a task's stdout or stderr a page shows.
+	streamTailSize = 64 << 10
+	maxFiles       = 200
 )
 
 type tasksPage struct {
@@ -42,7 +42,7 @@ type taskRow struct {
 	Results []string
 }
 
-func showTasks(v *visit) error {
+func showTasks(v *pageRequest) error {
 	status, err := v.broker.Status(v.Context(), v.PathValue("id"))
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func showTasks(v *visit) error {
 	if err != nil {
 		return err
 	}
-	first := func(all []string) []string { return all[:min(len(all), mostColumns)] }
+	first := func(all []string) []string { return all[:min(len(all), maxColumns)] }
 	page := tasksPage{Status: status, Columns: first(listed.Columns), ResultKeys: first(listed.ResultKeys), Previous: -1, Next: cmp.Or(listed.Next, -1)}
 	if after > 0 {
 		page.Previous = max(after-rowsPerPage, 0)
@@ -68,8 +68,8 @@ func showTasks(v *visit) error {
 	return v.show("tasks", "applications", "Tasks of "+status.Name, page)
 }
 
-// task gives the one that the path names, with the names of its values.
-func (v *visit) task() (api.Task, []string, error) {
+// task gives the task that the URL names, and the names of its parameters.
+func (v *pageRequest) task() (api.Task, []string, error) {
 	number, err := strconv.Atoi(v.PathValue("task"))
 	if err != nil || number < 1 || number > math.MaxInt32 {
 		return api.Task{}, nil, notFound("task")
@@ -95,7 +95,7 @@ type stream struct {
 	Cut        bool
 }
 
-func showTask(v *visit) error {
+func showTask(v *pageRequest) error {
 	status, err := v.broker.Status(v.Context(), v.PathValue("id"))
 	if err != nil {
 		return err
@@ -104,7 +104,7 @@ func showTask(v *visit) error {
 	if err != nil {
 		return err
 	}
-	page := taskPage{Task: task, Application: status, Path: v.URL.EscapedPath(), MoreFiles: max(len(task.Files)-mostFiles, 0)}
+	page := taskPage{Task: task, Application: status, Path: v.URL.EscapedPath(), MoreFiles: max(len(task.Files)-maxFiles, 0)}
 	for i, column := range columns {
 		page.Facts = append(page.Facts, [2]string{column, task.Values[i]})
 	}
@@ -115,33 +115,33 @@ func showTask(v *visit) error {
 		if file.Path != "stdout" && file.Path != "stderr" {
 			continue
 		}
-		end := tail.Buffer{Size: shownOfStream}
+		end := tail.Buffer{Size: streamTailSize}
 		if err := results.Copy(v.Context(), &end, v.broker, status.ID, file); err != nil {
 			fmt.Fprintf(&end, "[%v]", err)
 		}
-		page.Streams = append(page.Streams, stream{file.Path, end.String(), file.Size > shownOfStream})
+		page.Streams = append(page.Streams, stream{file.Path, end.String(), file.Size > streamTailSize})
 	}
 	page.Files = task.Files[:len(task.Files)-page.MoreFiles]
 	return v.show("task", "applications", fmt.Sprint("Task ", task.Index, " of ", status.Name), page)
 }
 
 // download sends a file that no browser will show, or run.
-func (v *visit) download(name string, write func(io.Writer) error) error {
+func (v *pageRequest) download(name string, write func(io.Writer) error) error {
 	v.w.Header().Set("Content-Type", "application/octet-stream")
 	v.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 	err := write(v.w)
 	if results.IsLoss(err) {
-		// The broker says so before the first byte, so there is still room for a page.
+		// The broker reports a lost file before the first byte, so an error page can still be sent.
 		v.w.Header().Del("Content-Disposition")
 		return err
 	}
 	if err != nil {
-		panic(http.ErrAbortHandler) // A broken connection tells that this is not the end.
+		panic(http.ErrAbortHandler) // Breaking the connection tells the browser that the file is incomplete.
 	}
 	return nil
 }
 
-func sendFile(v *visit) error {
+func sendFile(v *pageRequest) error {
 	task, _, err := v.task()
 	at := slices.IndexFunc(task.Files, func(file api.File) bool { return file.Path == v.PathValue("path") && file.IsRegular() })
 	if err != nil || at < 0 {
@@ -151,7 +151,7 @@ func sendFile(v *visit) error {
 	return v.download(path.Base(file.Path), func(w io.Writer) error { return results.Copy(v.Context(), w, v.broker, v.PathValue("id"), file) })
 }
 
-func sendResults(v *visit) error {
+func sendResults(v *pageRequest) error {
 	status, err := v.broker.Status(v.Context(), v.PathValue("id"))
 	if err != nil {
 		return err

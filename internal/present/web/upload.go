@@ -41,7 +41,7 @@ type receiver struct {
 }
 
 // receive reads an application from a form. Its inputs stay in folder.
-func (v *visit) receive(folder string) (application.Loaded, error) {
+func (v *pageRequest) receive(folder string) (application.Loaded, error) {
 	if units.Bytes(v.ContentLength) > maxUploadSize {
 		return application.Loaded{}, errUploadTooLarge
 	}
@@ -65,7 +65,7 @@ func (v *visit) receive(folder string) (application.Loaded, error) {
 	return loaded, nil
 }
 
-func (r *receiver) takeAll(v *visit) error {
+func (r *receiver) takeAll(v *pageRequest) error {
 	parts, err := v.MultipartReader()
 	for proved := false; err == nil; proved = true {
 		var part *multipart.Part
@@ -75,7 +75,7 @@ func (r *receiver) takeAll(v *visit) error {
 			err = r.take(part)
 		} else if err == nil {
 			proof, _ := io.ReadAll(io.LimitReader(part, 100))
-			err = v.session.checkProof(string(proof))
+			err = v.session.checkCSRFToken(string(proof))
 		}
 	}
 	if _, refused := errors.AsType[*api.Error](err); refused {

@@ -14,7 +14,8 @@ var content embed.FS
 
 // Options says where the dashboard finds its broker.
 type Options struct {
-	// Connect gives a client for the holder of a token, until done is called. With buy, it is to start work.
+	// Connect gives a client for the holder of a token, valid until done is called. With buy, the client can start
+	// work.
 	Connect func(ctx context.Context, token string, buy bool) (broker *client.Client, done func(), err error)
 	// Grid gives the id of the grid to show and to submit to. Nil is the broker's own sites.
 	Grid func(context.Context, *client.Client) (string, error)
@@ -33,7 +34,7 @@ func New(options Options) http.Handler {
 	mux.Handle("GET /static/{file}", http.FileServerFS(content))
 	mux.HandleFunc("GET /login", func(w http.ResponseWriter, r *http.Request) { d.showLogin(w, r, http.StatusOK, "") })
 	mux.HandleFunc("POST /login", d.logIn)
-	for pattern, handle := range map[string]func(*visit) error{
+	for pattern, handle := range map[string]func(*pageRequest) error{
 		"POST /logout":                                        d.logOut,
 		"GET /{$}":                                            showApplications,
 		"GET /applications/{id}":                              showApplication,
@@ -55,12 +56,12 @@ func New(options Options) http.Handler {
 		"GET /accounts":                                       showAccounts,
 		"GET /accounts/{name}":                                showAccount,
 	} {
-		mux.HandleFunc(pattern, d.admit(handle))
+		mux.HandleFunc(pattern, d.requireLogin(handle))
 	}
-	return hardened(http.NewCrossOriginProtection().Handler(mux))
+	return withSecurityHeaders(http.NewCrossOriginProtection().Handler(mux))
 }
 
-func hardened(next http.Handler) http.Handler {
+func withSecurityHeaders(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy",

@@ -48,7 +48,8 @@ func Chance(share float64) string {
 	return fmt.Sprintf("%d%% of ending in time, within the budget", min(int(100*share), 99))
 }
 
-// Standing gives a class, and what the broker has promised. The default of an embedded run needs no word.
+// Standing describes an application's class, and what the broker has promised it. It is empty for the deadline
+// class with no admission decision, as in a run without a shared broker.
 func Standing(class market.Class, admission api.Admission) string {
 	if class != market.Deadline {
 		return string(class)
@@ -78,7 +79,7 @@ func ExpectsEnd(status api.Status) bool {
 	return !status.ExpectedEnd.IsZero() && !status.State.Ended() && !status.Paused
 }
 
-// ExpectedLateness is how far that lies past the deadline.
+// ExpectedLateness is how far the expected end lies past the deadline.
 func ExpectedLateness(status api.Status) time.Duration {
 	if !ExpectsEnd(status) || status.Deadline.IsZero() {
 		return 0
@@ -86,7 +87,7 @@ func ExpectedLateness(status api.Status) time.Duration {
 	return max(status.ExpectedEnd.Sub(status.Deadline), 0)
 }
 
-// DeadlineVerdict goes on from a deadline, as in ", met".
+// DeadlineVerdict gives the words to append to a deadline, such as ", met".
 func DeadlineVerdict(status api.Status) string {
 	switch {
 	case status.DeadlineMet == nil && ExpectedLateness(status) > 0:

@@ -35,7 +35,7 @@ func Check(app api.Application) error {
 		return fmt.Errorf("%s: %w", key, err)
 	}
 	if len(app.Stages) == 0 {
-		return checkWork(app.Stage, nil)
+		return checkStageAndInputs(app.Stage, nil)
 	}
 	if !reflect.ValueOf(app.Stage).IsZero() {
 		return errors.New("stages: there is work outside them as well; give each stage all of its own keys")
@@ -44,7 +44,7 @@ func Check(app api.Application) error {
 		return fmt.Errorf("stages: number %d: %s: %w", fault.stage+1, fault.key, fault.err)
 	}
 	for _, stage := range app.Stages {
-		err := checkWork(stage.Stage, stage.Sources())
+		err := checkStageAndInputs(stage.Stage, stage.Sources())
 		if err == nil && stage.AllowFailed && len(stage.Sources()) == 0 {
 			err = errors.New("allow_failed: it waits for no stage; set it on the stages that wait for this one")
 		}
@@ -55,8 +55,8 @@ func Check(app api.Application) error {
 	return nil
 }
 
-// checkWork checks a stage that comes after these others.
-func checkWork(stage api.Stage, after []string) error {
+// checkStageAndInputs checks a stage that waits for the stages named in after.
+func checkStageAndInputs(stage api.Stage, after []string) error {
 	if key, err := checkStage(stage); err != nil {
 		return fmt.Errorf("%s: %w", key, err)
 	}
@@ -66,13 +66,13 @@ func checkWork(stage api.Stage, after []string) error {
 	return nil
 }
 
-// finding is what is wrong with a key, or nil.
-type finding struct {
+// keyError is a key and what is wrong with it. Its err is nil if the key is fine.
+type keyError struct {
 	key string
 	err error
 }
 
-func firstFault(findings ...finding) (key string, err error) {
+func firstError(findings ...keyError) (key string, err error) {
 	for _, found := range findings {
 		if found.err != nil {
 			return found.key, found.err
@@ -83,13 +83,13 @@ func firstFault(findings ...finding) (key string, err error) {
 
 // checkSettings checks what all stages share, and names the key at fault.
 func checkSettings(app api.Application) (key string, err error) {
-	return firstFault(
-		finding{"name", checkName(app.Name)},
-		finding{"budget", checkOptional(app.Budget, units.MaxCredits)},
-		finding{"deadline", checkDeadline(app.Deadline)},
-		finding{"not_before", cmp.Or(checkDeadline(app.NotBefore), checkStart(app))},
-		finding{"optimize", checkObjective(app.Optimize)},
-		finding{"class", checkClass(app)},
+	return firstError(
+		keyError{"name", checkName(app.Name)},
+		keyError{"budget", checkOptional(app.Budget, units.MaxCredits)},
+		keyError{"deadline", checkDeadline(app.Deadline)},
+		keyError{"not_before", cmp.Or(checkDeadline(app.NotBefore), checkStart(app))},
+		keyError{"optimize", checkObjective(app.Optimize)},
+		keyError{"class", checkClass(app)},
 	)
 }
 
@@ -101,23 +101,24 @@ func checkStage(stage api.Stage) (key string, err error) {
 	parameters := sweep.Columns(stage.Sweep)
 	withData := command.WithData(parameters, command.DataSets(stage.Command, stage.Env, parameters))
 	resourceKey, resourceErr := checkResources(stage)
-	return firstFault(
-		finding{"script", checkScript(stage, parameters)},
-		finding{"command", checkCommand(stage, withData)},
-		finding{"env", checkEnv(stage.Env, withData)},
-		finding{"setup", checkSetup(stage.Setup)},
-		finding{"sites", checkSites(stage.Sites)},
-		finding{"outputs", checkOutputs(stage.Outputs, parameters)},
-		finding{"estimate", checkDuration(stage.Estimate)},
-		finding{"walltime", checkDuration(stage.Walltime)},
-		finding{"co_allocate", checkCoAllocation(stage)},
-		finding{"retries", checkAmount(stage.Retries, maxRetries)},
-		finding{"max_failures", checkOptional(stage.MaxFailures, sweep.MaxTasks)},
-		finding{"resources." + resourceKey, resourceErr},
+	return firstError(
+		keyError{"script", checkScript(stage, parameters)},
+		keyError{"command", checkCommand(stage, withData)},
+		keyError{"env", checkEnv(stage.Env, withData)},
+		keyError{"setup", checkSetup(stage.Setup)},
+		keyError{"sites", checkSites(stage.Sites)},
+		keyError{"outputs", checkOutputs(stage.Outputs, parameters)},
+		keyError{"estimate", checkDuration(stage.Estimate)},
+		keyError{"walltime", checkDuration(stage.Walltime)},
+		keyError{"co_allocate", checkCoAllocation(stage)},
+		keyError{"retries", checkAmount(stage.Retries, maxRetries)},
+		keyError{"max_failures", checkOptional(stage.MaxFailures, sweep.MaxTasks)},
+		keyError{"resources." + resourceKey, resourceErr},
 	)
 }
 
-// checkStart compares two moments or two durations. One of each would take a clock.
+// checkStart checks that not_before is earlier than the deadline. It skips the check if only one of the two is a
+// duration, because that needs the current time.
 func checkStart(app api.Application) error {
 	if app.NotBefore.At.IsZero() != app.Deadline.At.IsZero() {
 		return nil

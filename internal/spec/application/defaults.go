@@ -7,13 +7,15 @@ import (
 	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 )
 
-// applicationKeys are those of the top level, beside its name, that are no defaults for stages.
+// applicationKeys lists the top-level keys, other than name, that apply to the whole application and are not
+// defaults for stages.
 func applicationKeys() []string {
 	return []string{"budget", "deadline", "not_before", "optimize", "class", "stages"}
 }
 
-// displaced gives the defaults that a key of a stage replaces, beside that of its own name.
-func displaced(entry *yamlfile.Node) []string {
+// overriddenDefaults lists the other top-level keys that a stage's key overrides. For example, command overrides
+// script.
+func overriddenDefaults(entry *yamlfile.Node) []string {
 	switch entry.Key() {
 	case "command":
 		return []string{"script"}
@@ -47,12 +49,12 @@ func withDefaults(stage, top *yamlfile.Node) (*yamlfile.Node, error) {
 	}
 	replaced := append(applicationKeys(), "name")
 	for _, entry := range slices.Concat(own, ownResources) {
-		replaced = append(append(replaced, entry.Key()), displaced(entry)...)
+		replaced = append(append(replaced, entry.Key()), overriddenDefaults(entry)...)
 	}
 	isReplaced := func(entry *yamlfile.Node) bool { return slices.Contains(replaced, entry.Key()) }
 	entries := append(slices.DeleteFunc(defaults, isReplaced), own...)
 	resources := append(slices.DeleteFunc(defaultResources, isReplaced), ownResources...)
-	if at := slices.Index(entries, stage.Find("env")); at >= 0 && entries[at].IsMap() && top.Find("env") != top {
+	if at := slices.Index(entries, stage.Find("env")); at >= 0 && entries[at].IsMap() && top.Has("env") {
 		// A stage's own variables are read last, and so replace those of the same name.
 		common, _ := top.Find("env").Entries()
 		variables, _ := entries[at].Entries()

@@ -12,13 +12,13 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// file is an application file on its way to being Loaded.
+// file holds the state of reading an application file.
 type file struct {
 	app api.Application
 	now time.Time
-	// top is the work of an application without stages, and otherwise their defaults.
+	// top holds the top-level keys that describe tasks. If there are stages, these keys are their defaults.
 	top stageFile
-	// list is the value of stages, and stages are those of app.
+	// list is the YAML value of the key stages. stages has one entry for each of app.Stages.
 	list   *yamlfile.Node
 	stages []*stageFile
 	notes  []string
@@ -28,8 +28,8 @@ func (f *file) load() (Loaded, error) {
 	if err := f.decode(); err != nil {
 		return Loaded{}, err
 	}
-	contents := newContents()
-	if err := f.loadWork(contents); err != nil {
+	contents := newChecksumCache()
+	if err := f.loadStages(contents); err != nil {
 		return Loaded{}, err
 	}
 	return Loaded{Application: f.app, Sources: contents.sources, Notes: f.notes}, nil
@@ -59,8 +59,9 @@ func (f *file) decode() error {
 	return root.Find("not_before").Wrap(checkStartFrom(f.now, f.app))
 }
 
-// loadWork comes to the inputs last, as only they may take long.
-func (f *file) loadWork(contents *contents) error {
+// loadStages reads the stages, or the top-level keys if there are none. It reads the inputs last, because only
+// they can take long.
+func (f *file) loadStages(contents *checksumCache) error {
 	if f.list != nil {
 		if err := f.readStages(); err != nil {
 			return err
@@ -75,7 +76,7 @@ func (f *file) loadWork(contents *contents) error {
 	return err
 }
 
-// note adds what the user has not been told yet: stages may share a sweep or a script.
+// note adds notes, and skips repeats. Stages that share a sweep or a script would give the same note.
 func (f *file) note(notes ...string) {
 	for _, note := range notes {
 		if !slices.Contains(f.notes, note) {
@@ -85,14 +86,14 @@ func (f *file) note(notes ...string) {
 }
 
 func (f *file) checkDefaultAllowFailed(n *yamlfile.Node) error {
-	if root := f.top.node; root.Find("stages") == root {
+	if !f.top.node.Has("stages") {
 		return n.Errorf("it is for stages; to go on whatever fails, write max_failures: 100%%")
 	}
 	return yamlfile.Into(new(bool), yamlfile.TrueOrFalse)(n)
 }
 
 func (f *file) checkDefaultKeep(n *yamlfile.Node) error {
-	if root := f.top.node; root.Find("stages") == root {
+	if !f.top.node.Has("stages") {
 		return n.Errorf("it is for stages; to keep no files, leave out outputs")
 	}
 	return yamlfile.Into(new(bool), yamlfile.TrueOrFalse)(n)

@@ -19,40 +19,40 @@ var (
 	errTooManyTasks  = errors.New("the stages together have more than the limit of 10,000,000 tasks; give each task more of the work")
 )
 
-// graphFault is what is wrong with a key of the stage at a position.
-type graphFault struct {
+// graphError is an error about one key of the stage at a position.
+type graphError struct {
 	stage int
-	finding
+	keyError
 }
 
 // checkGraph checks what concerns several stages: their number, names and order.
-func checkGraph(stages []api.NamedStage) *graphFault {
+func checkGraph(stages []api.NamedStage) *graphError {
 	if len(stages) > maxStages {
-		return &graphFault{maxStages, finding{"name", errTooManyStages}}
+		return &graphError{maxStages, keyError{"name", errTooManyStages}}
 	}
 	var names []string
 	tasks := 0
 	for i, stage := range stages {
 		if err := checkStageName(stage.Name, names); err != nil {
-			return &graphFault{i, finding{"name", err}}
+			return &graphError{i, keyError{"name", err}}
 		}
 		tasks += sweep.Len(stage.Sweep)
 		if tasks > sweep.MaxTasks {
-			return &graphFault{i, finding{"sweep", errTooManyTasks}}
+			return &graphError{i, keyError{"sweep", errTooManyTasks}}
 		}
 		names = append(names, stage.Name)
 	}
 	for i, stage := range stages {
 		if err := checkAfter(stage.After, names); err != nil {
-			return &graphFault{i, finding{"after", err}}
+			return &graphError{i, keyError{"after", err}}
 		}
 		if err := checkEach(stage, stages, names); err != nil {
-			return &graphFault{i, finding{"each", err}}
+			return &graphError{i, keyError{"each", err}}
 		}
 	}
 	if cycle := findCycle(stages, names); cycle != nil {
 		err := fmt.Errorf("the stages wait for each other in a cycle: %s; remove one of these waits", strings.Join(cycle, " -> "))
-		return &graphFault{slices.Index(names, cycle[0]), finding{"after", err}}
+		return &graphError{slices.Index(names, cycle[0]), keyError{"after", err}}
 	}
 	return nil
 }

@@ -62,7 +62,7 @@ func (c *collector) match(pattern string) ([]string, error) {
 	if strings.TrimSpace(pattern) == "" {
 		return nil, errors.New("a name is empty; remove it")
 	}
-	if err := c.checkReach(pattern); err != nil {
+	if err := c.checkConfined(pattern); err != nil {
 		return nil, err
 	}
 	if exists(locate(c.folder, pattern)) {
@@ -82,14 +82,14 @@ func (c *collector) match(pattern string) ([]string, error) {
 	}
 	for i, name := range names {
 		names[i] = path.Join(base, name)
-		if err := c.checkReach(names[i]); err != nil {
+		if err := c.checkConfined(names[i]); err != nil {
 			return nil, err
 		}
 	}
 	return names, nil
 }
 
-func (c *collector) checkReach(name string) error {
+func (c *collector) checkConfined(name string) error {
 	if c.confined && !filepath.IsLocal(homedir.Expand(name)) {
 		return fmt.Errorf("%q is not among the files that were uploaded; give a path inside their folder", name)
 	}
@@ -108,7 +108,8 @@ func (c *collector) destination(name string) string {
 	return filepath.Base(outside)
 }
 
-// walk takes local as destination. It follows links, and knows a loop by the folders around it.
+// walk adds the file or folder at local under the name destination. It follows links. around lists the enclosing
+// folders, to detect a loop.
 func (c *collector) walk(local, destination string, around []fs.FileInfo) error {
 	info, err := os.Stat(local)
 	switch {
@@ -158,7 +159,7 @@ func (c *collector) take(destination string, s source) error {
 }
 
 // freeze gives the inputs, in the order of their paths, with their checksums.
-func (c *collector) freeze(contents *contents) ([]api.Input, error) {
+func (c *collector) freeze(contents *checksumCache) ([]api.Input, error) {
 	var inputs []api.Input
 	for _, destination := range slices.Sorted(maps.Keys(c.found)) {
 		s := c.found[destination]
@@ -177,19 +178,19 @@ func (c *collector) freeze(contents *contents) ([]api.Input, error) {
 	return inputs, checkInputs(inputs)
 }
 
-// contents knows the files that have been read, so that one of several stages is read once.
-type contents struct {
+// checksumCache remembers the files that have been hashed, so that a file which several stages use is read once.
+type checksumCache struct {
 	byPath map[string]api.Input
 	// sources gives the absolute path of each file, by checksum.
 	sources map[string]string
 }
 
-func newContents() *contents {
-	return &contents{byPath: map[string]api.Input{}, sources: map[string]string{}}
+func newChecksumCache() *checksumCache {
+	return &checksumCache{byPath: map[string]api.Input{}, sources: map[string]string{}}
 }
 
 // measure gives the size and the checksum of a local file.
-func (c *contents) measure(local string) (input api.Input, err error) {
+func (c *checksumCache) measure(local string) (input api.Input, err error) {
 	if known, read := c.byPath[local]; read {
 		return known, nil
 	}
@@ -221,7 +222,7 @@ func locate(folder, name string) string {
 	return filepath.Join(folder, name)
 }
 
-// exists leaves other errors, such as a lack of permission, to whoever opens the path.
+// exists also counts a path that it may not look at, so that the code which opens the path reports the real error.
 func exists(local string) bool {
 	_, err := os.Lstat(local)
 	return err == nil || errors.Is(err, fs.ErrPermission)

@@ -117,7 +117,7 @@ func fromCommand(line api.Source) (Loaded, error) {
 	}
 	loaded.Application.Name, loaded.Application.Command = nameAfter(filepath.Base(words[0])), words
 	loaded.Notes = append(loaded.Notes, unseenFiles(words, inputs)...)
-	contents := newContents()
+	contents := newChecksumCache()
 	if err := freezeInputs(&loaded.Application.Stage, inputs, own, contents); err != nil {
 		return Loaded{}, err
 	}

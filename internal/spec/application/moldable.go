@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// usualSerial is Amdahl's serial part for a range of ranks that states no speed-up.
-	usualSerial = 0.05
-	maxVariance = 1000
+	// defaultSerial is Amdahl's serial part for a range of ranks that states no speed-up.
+	defaultSerial = 0.05
+	maxVariance   = 1000
 )
 
 var errTwoModels = errors.New("give serial for Amdahl's law, or else parallelism and variance for Downey's model")
@@ -33,7 +33,6 @@ func (f *stageFile) readRangeOfRanks(text string) error {
 
 func (f *stageFile) readSpeedup(n *yamlfile.Node) error {
 	speedup := &f.Spread.Speedup
-	has := func(key string) bool { return n.Find(key) != n }
 	err := n.Decode(yamlfile.Keys{Readers: map[string]yamlfile.Reader{
 		"serial":      yamlfile.Into(&speedup.Serial, parseFraction),
 		"parallelism": yamlfile.Into(&speedup.Parallelism, parseNumber),
@@ -42,9 +41,9 @@ func (f *stageFile) readSpeedup(n *yamlfile.Node) error {
 	switch {
 	case err != nil:
 		return err
-	case has("serial") == has("parallelism") || has("serial") && has("variance"):
+	case n.Has("serial") == n.Has("parallelism") || n.Has("serial") && n.Has("variance"):
 		return n.Wrap(errTwoModels)
-	case has("parallelism"): // whose zero would otherwise mean Amdahl's law
+	case n.Has("parallelism"): // whose zero would otherwise mean Amdahl's law
 		return n.Wrap(checkNumber("parallelism", speedup.Parallelism, 1, maxAllCores))
 	}
 	return nil

@@ -37,7 +37,7 @@ func isRelativeFile(folder, name string) bool {
 
 // checkProgram refuses a command that could run here, but not in a task's folder.
 func checkProgram(words []string, inputs *collector) error {
-	leaves := func(word string) bool { return inputs.checkReach(word) != nil }
+	leaves := func(word string) bool { return inputs.checkConfined(word) != nil }
 	if len(words) == 0 || slices.ContainsFunc(words, leaves) { // An error must not tell what lies outside.
 		return nil
 	}

@@ -51,8 +51,8 @@ func (f *stageFile) readExclusive(n *yamlfile.Node) error {
 	return yamlfile.Into(&f.Spread.Exclusive, yamlfile.TrueOrFalse)(n)
 }
 
-// settleResources refuses keys that contradict each other, at the line of one, and gives a range of ranks its speed-up.
-func (f *stageFile) settleResources() error {
+// resolveResources refuses keys that contradict each other, and gives a range of ranks its default speed-up.
+func (f *stageFile) resolveResources() error {
 	given := map[string]*yamlfile.Node{}
 	top, _ := f.node.Entries()
 	top = slices.Clone(top)
@@ -78,7 +78,7 @@ func (f *stageFile) settleResources() error {
 		return cores.Errorf("ranks already gives the task's cores; remove it, or write cores_per_node")
 	}
 	if given["speedup"] == nil && f.Spread.MaxRanks > 0 {
-		f.Spread.Speedup.Serial = usualSerial
+		f.Spread.Speedup.Serial = defaultSerial
 	}
 	if key, err := checkResources(f.Stage); err != nil {
 		return given[key].Wrap(err)
@@ -89,15 +89,15 @@ func (f *stageFile) settleResources() error {
 // checkResources checks what a task asks for, and names the key at fault.
 func checkResources(stage api.Stage) (key string, err error) {
 	spreadKey, spreadErr := checkSpread(stage)
-	return firstFault(
-		finding{"cores", checkAmount(stage.Resources.Cores, maxCores)},
-		finding{"memory", checkAmount(stage.Resources.Memory, units.MaxBytes)},
-		finding{"disk", checkAmount(stage.Resources.Disk, units.MaxBytes)},
-		finding{"gpus", checkAmount(stage.Resources.GPUs, maxGPUs)},
-		finding{"labels", sites.CheckLabels(stage.Labels)},
-		finding{"mem_bandwidth", checkAmount(stage.Resources.Bandwidth, units.MaxBandwidth)},
-		finding{"lc_threshold", checkThreshold(stage)},
-		finding{spreadKey, spreadErr},
+	return firstError(
+		keyError{"cores", checkAmount(stage.Resources.Cores, maxCores)},
+		keyError{"memory", checkAmount(stage.Resources.Memory, units.MaxBytes)},
+		keyError{"disk", checkAmount(stage.Resources.Disk, units.MaxBytes)},
+		keyError{"gpus", checkAmount(stage.Resources.GPUs, maxGPUs)},
+		keyError{"labels", sites.CheckLabels(stage.Labels)},
+		keyError{"mem_bandwidth", checkAmount(stage.Resources.Bandwidth, units.MaxBandwidth)},
+		keyError{"lc_threshold", checkThreshold(stage)},
+		keyError{spreadKey, spreadErr},
 	)
 }
 
@@ -122,9 +122,9 @@ func checkSpread(stage api.Stage) (key string, err error) {
 	case nodes > 0 && cores > 0 && ranks > nodes*cores:
 		return "ranks", fmt.Errorf("%d is more than the %d cores of nodes x cores_per_node; raise one of those, or leave it out", ranks, nodes*cores)
 	}
-	return firstFault(
-		finding{"ranks", checkAmount(ranks, maxAllCores)},
-		finding{"ranks", checkRangeOfRanks(stage)},
-		finding{"speedup", checkSpeedup(stage.Spread)},
+	return firstError(
+		keyError{"ranks", checkAmount(ranks, maxAllCores)},
+		keyError{"ranks", checkRangeOfRanks(stage)},
+		keyError{"speedup", checkSpeedup(stage.Spread)},
 	)
 }

@@ -38,7 +38,8 @@ func SameInputs(a, b api.Application) bool {
 	})
 }
 
-// refresh refuses other changes than of inputs, rather than pass over them: finished tasks would not fit the rest.
+// refresh replaces the inputs of stages with those of fresh. It refuses any other change, because the finished
+// tasks would no longer match the rest.
 func refresh(stages, fresh []api.NamedStage) error {
 	const advice = "and only inputs can be refreshed; undo that, or run the application anew"
 	if !slices.EqualFunc(stages, fresh, func(a, b api.NamedStage) bool { return a.Name == b.Name }) {

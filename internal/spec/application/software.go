@@ -73,7 +73,7 @@ func checkVariable(name string) error {
 	return nil
 }
 
-// checkEnv takes the names that a value may hold.
+// checkEnv checks a stage's variables. names lists the {{names}} that a value may use.
 func checkEnv(env map[string]string, names []string) error {
 	if len(env) > maxVariables {
 		return fmt.Errorf("there are more than the limit of %d variables", maxVariables)

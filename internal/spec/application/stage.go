@@ -16,7 +16,7 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// stageFile is the keys of one stage on their way to an api.Stage.
+// stageFile holds the state of reading one stage's keys into an api.Stage.
 type stageFile struct {
 	api.Stage
 	// node holds the stage's own keys, and the defaults that it does not replace.
@@ -31,7 +31,8 @@ type stageFile struct {
 	inputs             []*yamlfile.Node
 }
 
-// keys gives the keys that describe tasks, which the top level and a stage both have, and more.
+// keys gives the readers for the keys that describe tasks, which both the top level and a stage have, plus those
+// in more.
 func (f *stageFile) keys(more map[string]yamlfile.Reader) yamlfile.Keys {
 	readers := map[string]yamlfile.Reader{
 		"command":      f.readCommand,
@@ -62,7 +63,7 @@ func (f *stageFile) keys(more map[string]yamlfile.Reader) yamlfile.Keys {
 
 // finish reads what had to wait for the other keys, and checks all but the inputs.
 func (f *stageFile) finish() error {
-	err := f.settleResources()
+	err := f.resolveResources()
 	if err == nil && f.sweep != nil {
 		err = f.readSweep(f.sweep)
 	}
@@ -82,7 +83,7 @@ func (f *stageFile) finish() error {
 	return nil
 }
 
-func (f *stageFile) loadInputs(contents *contents) error {
+func (f *stageFile) loadInputs(contents *checksumCache) error {
 	var patterns []inputPattern
 	for _, item := range f.inputs {
 		text, err := item.Text()
@@ -121,7 +122,8 @@ func (f *stageFile) keepInputs(n *yamlfile.Node) error {
 	return nil
 }
 
-// readOutputs keeps an empty list apart from none, which brings back everything.
+// readOutputs keeps an empty list distinct from a missing key. An empty list brings back no files, and a missing
+// key brings back all.
 func (f *stageFile) readOutputs(n *yamlfile.Node) error {
 	err := yamlfile.Each(&f.Outputs, parseOutput)(n)
 	if f.Outputs == nil {
@@ -146,7 +148,7 @@ func (f *stageFile) readSweep(n *yamlfile.Node) error {
 	if err != nil || name == "" || sweep.IsRange(name) && !exists(locate(f.folder, name)) {
 		return n.Errorf("give the name of a CSV file, or named parameters like {seed: 1..100, alpha: [0.1, 0.5]}")
 	}
-	if err := f.newCollector().checkReach(name); err != nil {
+	if err := f.newCollector().checkConfined(name); err != nil {
 		return n.Wrap(err)
 	}
 	if table := locate(f.folder, name); exists(table) {
@@ -205,7 +207,7 @@ func parseTaskTime(text string) (units.Seconds, error) {
 	return units.Seconds(duration), err
 }
 
-// parseOutput takes ./plots/ for plots.
+// parseOutput cleans and checks a pattern, so that ./plots/ becomes plots.
 func parseOutput(pattern string) (string, error) {
 	if pattern != "" {
 		pattern = path.Clean(pattern)

@@ -100,7 +100,7 @@ func (f *file) finishStage(i int) error {
 	return nil
 }
 
-func (f *file) loadInputsOfStages(contents *contents) error {
+func (f *file) loadInputsOfStages(contents *checksumCache) error {
 	for i, stage := range f.stages {
 		named := &f.app.Stages[i]
 		err := stage.loadInputs(contents)
@@ -118,8 +118,9 @@ func (f *file) loadInputsOfStages(contents *contents) error {
 // inStage names the stage of an error, whose line may be that of a default.
 func inStage(name string, err error) error { return fmt.Errorf("%w (in the stage %.64q)", err, name) }
 
-// moveAllowFailed takes the key, on a stage that waits for none, to mean that its
-// own failures hold nobody up. The API has it only on the stage that waits.
+// moveAllowFailed handles allow_failed on a stage that waits for no other. There it means that the stage's own
+// failures block nothing. The API has the flag only on the waiting stage, so it is moved to the stages that wait
+// for this one.
 func (f *file) moveAllowFailed() {
 	stages := f.app.Stages
 	forgiven := map[string]bool{}

@@ -23,7 +23,7 @@ const maxTaskInputSize = 4096 * units.GiB
 
 var errTaskInputsTooLarge = fmt.Errorf("the tasks' own files add up to more than the limit of %s; keep large data on the sites, and use {{data.NAME}}", maxTaskInputSize)
 
-// inputPattern is one item of the inputs. Its wrap says, of an error, where it was written.
+// inputPattern is one item of the inputs. wrap adds to an error the place where the item was written.
 type inputPattern struct {
 	text string
 	wrap func(error) error
@@ -43,7 +43,7 @@ func findInputs(patterns []inputPattern, rows api.Sweep, common *collector) ([]*
 }
 
 // freezeInputs gives a stage the inputs that were found, with their checksums.
-func freezeInputs(stage *api.Stage, common *collector, own []*collector, contents *contents) (err error) {
+func freezeInputs(stage *api.Stage, common *collector, own []*collector, contents *checksumCache) (err error) {
 	stage.Inputs, err = common.freeze(contents)
 	for i := 0; err == nil && i < len(own); i++ {
 		var frozen []api.Input
@@ -123,7 +123,7 @@ func checkTaskInputs(stage api.Stage) error {
 	}
 	count, size, common := 0, units.Bytes(0), layoutOf(stage.Inputs)
 	for i, own := range stage.TaskInputs {
-		if err := cmp.Or(checkInputs(own), common.admits(own)); err != nil {
+		if err := cmp.Or(checkInputs(own), common.checkNoClash(own)); err != nil {
 			return fmt.Errorf("for task %d, %w", i+1, err)
 		}
 		for _, input := range own {
@@ -153,7 +153,7 @@ func layoutOf(inputs []api.Input) layout {
 	return l
 }
 
-func (l layout) admits(more []api.Input) error {
+func (l layout) checkNoClash(more []api.Input) error {
 	for name, isFile := range layoutOf(more) {
 		if wasFile, taken := l[name]; taken && (isFile || wasFile) {
 			return fmt.Errorf("%q is among the inputs of all tasks too; rename one", name)

@@ -19,31 +19,31 @@ const variablePrefix = "PARAM_"
 func Environment(parameters, values []string) []string {
 	var environment []string
 	for _, variable := range variables(parameters) {
-		environment = append(environment, variablePrefix+variable.name+"="+values[variable.slot])
+		environment = append(environment, variablePrefix+variable.name+"="+values[variable.position])
 	}
 	return environment
 }
 
-// A variable carries the parameter at slot. Its name lacks the prefix.
+// A variable carries the parameter at a position. Its name lacks the prefix.
 type variable struct {
-	name string
-	slot int
+	name     string
+	position int
 }
 
-// variables names the parameters for a shell. A name that several would get
-// goes to the one that is spelt so, or else to none.
+// variables gives the environment variables of the parameters. If several parameters would get the same name, the
+// one that is spelt exactly so gets it, or else none does.
 func variables(parameters []string) []variable {
 	var all []variable
 	claims := make(map[string]int, len(parameters))
-	for slot, parameter := range parameters {
+	for position, parameter := range parameters {
 		name := identifier(parameter)
 		for _, spelt := range slices.Compact([]string{strings.ToLower(name), name}) {
-			all = append(all, variable{spelt, slot})
+			all = append(all, variable{spelt, position})
 			claims[spelt]++
 		}
 	}
 	return slices.DeleteFunc(all, func(v variable) bool {
-		return v.name == "" || claims[v.name] > 1 && !strings.EqualFold(v.name, strings.TrimSpace(parameters[v.slot]))
+		return v.name == "" || claims[v.name] > 1 && !strings.EqualFold(v.name, strings.TrimSpace(parameters[v.position]))
 	})
 }
 

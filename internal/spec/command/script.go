@@ -60,40 +60,40 @@ func ScriptNames(script string) []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return optional[name] })
 }
 
-// Respell gives the parameters, each in the case that the script reads it in,
-// where Environment would not set that variable otherwise.
+// Respell changes the case of a parameter's name to match the script's $PARAM_name, if that variable would
+// otherwise not be set.
 func Respell(parameters []string, script string) []string {
 	respelt := slices.Clone(parameters)
-	slots, set := slotsByName(parameters), variableNames(parameters)
+	positions, set := positionsByName(parameters), variableNames(parameters)
 	for _, match := range mention.FindAllStringSubmatch(withoutComments(script), -1) {
 		name := match[2]
-		if slot, known := slots[strings.ToLower(name)]; known && !slices.Contains(set, name) {
-			respelt[slot] = name
+		if position, known := positions[strings.ToLower(name)]; known && !slices.Contains(set, name) {
+			respelt[position] = name
 		}
 	}
 	return respelt
 }
 
-// ScriptNotes warns of each {{name}} that a script seems to expect replaced:
-// that of a parameter whose variable it does not read.
+// ScriptNotes warns of each {{name}} in a script that names a parameter whose variable the script never reads.
+// Nothing is replaced in a script, so that is probably a mistake.
 func ScriptNotes(script string, parameters []string) []string {
 	var notes []string
-	slots := slotsByName(parameters)
-	if _, taken := slots[Index]; !taken {
-		slots[Index] = indexSlot
+	positions := positionsByName(parameters)
+	if _, taken := positions[Index]; !taken {
+		positions[Index] = indexPosition
 	}
 	for _, match := range bracedName.FindAllStringSubmatch(withoutComments(script), -1) {
-		slot, known := slots[spelling.Fold(match[1])]
+		position, known := positions[spelling.Fold(match[1])]
 		if !known && strings.HasPrefix(spelling.Fold(match[1]), dataPrefix) {
 			notes = append(notes, fmt.Sprintf(`nothing is replaced in a script, so %s stays as it is; add env: {DATA: "%[1]s"}, and write "$DATA"`, match[0]))
 		}
 		if !known {
 			continue
 		}
-		delete(slots, spelling.Fold(match[1]))
+		delete(positions, spelling.Fold(match[1]))
 		instead := "GRIDBROKER_TASK"
-		if slot != indexSlot {
-			instead = variablePrefix + strings.ToLower(identifier(parameters[slot]))
+		if position != indexPosition {
+			instead = variablePrefix + strings.ToLower(identifier(parameters[position]))
 		}
 		advice := `write "$` + instead + `"`
 		if !isForShell(script) {

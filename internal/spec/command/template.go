@@ -24,20 +24,20 @@ type Template struct {
 // A piece of a word is some text, and then what is put after it.
 type piece struct {
 	text string
-	// slot is the position of a parameter, or one of the two below.
-	slot int
+	// position is the place of a parameter among a task's values, or one of the two constants below.
+	position int
 }
 
 const (
-	noSlot    = -1
-	indexSlot = -2
+	noParameter   = -1
+	indexPosition = -2
 )
 
 // Compile binds each {{name}} in words to one of the parameters, or to Index.
 // Four opening braces stand for a literal {{.
 func Compile(words, parameters []string) (Template, error) {
 	var template Template
-	slots := slotsByName(parameters)
+	positions := positionsByName(parameters)
 	for _, word := range words {
 		texts, names, err := cut(word)
 		if err != nil {
@@ -45,28 +45,28 @@ func Compile(words, parameters []string) (Template, error) {
 		}
 		pieces := make([]piece, 0, len(texts))
 		for i, name := range names {
-			slot, err := bind(name, slots, parameters)
+			position, err := bind(name, positions, parameters)
 			if err != nil {
 				return Template{}, err
 			}
-			pieces = append(pieces, piece{texts[i], slot})
+			pieces = append(pieces, piece{texts[i], position})
 		}
-		template.words = append(template.words, append(pieces, piece{texts[len(names)], noSlot}))
+		template.words = append(template.words, append(pieces, piece{texts[len(names)], noParameter}))
 	}
 	return template, nil
 }
 
-func bind(name string, slots map[string]int, parameters []string) (slot int, err error) {
-	slot, known := slots[spelling.Fold(name)]
+func bind(name string, positions map[string]int, parameters []string) (position int, err error) {
+	position, known := positions[spelling.Fold(name)]
 	switch isIndex := spelling.Fold(name) == Index; {
-	case isIndex && known && spelling.Fold(parameters[slot]) == Index:
+	case isIndex && known && spelling.Fold(parameters[position]) == Index:
 		return 0, errors.New("{{index}} could be the task's number or the parameter of that name; write {{param.index}} for the parameter, or read the number from $GRIDBROKER_TASK in a script")
 	case isIndex:
-		return indexSlot, nil
+		return indexPosition, nil
 	case !known:
 		return 0, unknownName(name, parameters)
 	}
-	return slot, nil
+	return position, nil
 }
 
 // Expand gives the words of one task, whose values are in the order of the
@@ -77,10 +77,10 @@ func (t Template) Expand(index int, values []string) []string {
 		var word strings.Builder
 		for _, piece := range pieces {
 			word.WriteString(piece.text)
-			if piece.slot == indexSlot {
+			if piece.position == indexPosition {
 				word.WriteString(strconv.Itoa(index))
-			} else if piece.slot != noSlot {
-				word.WriteString(values[piece.slot])
+			} else if piece.position != noParameter {
+				word.WriteString(values[piece.position])
 			}
 		}
 		words[i] = word.String()
@@ -88,9 +88,9 @@ func (t Template) Expand(index int, values []string) []string {
 	return words
 }
 
-// Varies reports whether the words hold the index, or one of the first so many parameters.
+// Varies reports whether the words use the task's index, or a parameter whose position is below the given count.
 func (t Template) Varies(parameters int) bool {
-	return slices.ContainsFunc(slices.Concat(t.words...), func(p piece) bool { return p.slot != noSlot && p.slot < parameters })
+	return slices.ContainsFunc(slices.Concat(t.words...), func(p piece) bool { return p.position != noParameter && p.position < parameters })
 }
 
 // A comma and a backslash go in brackets, since the glob library does not always undo their escapes.
@@ -115,29 +115,29 @@ func Names(words []string) []string {
 	return slices.DeleteFunc(all, func(name string) bool { return spelling.Fold(name) == Index })
 }
 
-// Lacks lists the names that none of the parameters answers to.
+// Lacks lists the names that match none of the parameters.
 func Lacks(parameters, names []string) []string {
-	slots := slotsByName(parameters)
+	positions := positionsByName(parameters)
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		_, known := slots[spelling.Fold(name)]
+		_, known := positions[spelling.Fold(name)]
 		return known
 	})
 }
 
-// slotsByName knows a parameter by its folded name and by that of its
-// variable, so that {{max_iter}} finds "Max iter".
-func slotsByName(parameters []string) map[string]int {
-	slots := make(map[string]int, len(parameters))
-	for slot, parameter := range parameters {
-		slots[parameterPrefix+spelling.Fold(parameter)] = slot
+// positionsByName maps each parameter's folded name, and the name of its variable, to its position. So
+// {{max_iter}} finds "Max iter".
+func positionsByName(parameters []string) map[string]int {
+	positions := make(map[string]int, len(parameters))
+	for position, parameter := range parameters {
+		positions[parameterPrefix+spelling.Fold(parameter)] = position
 	}
 	for _, variable := range variables(parameters) {
-		slots[variable.name] = variable.slot
+		positions[variable.name] = variable.position
 	}
-	for slot, parameter := range parameters {
-		slots[spelling.Fold(parameter)] = slot
+	for position, parameter := range parameters {
+		positions[spelling.Fold(parameter)] = position
 	}
-	return slots
+	return positions
 }
 
 func unknownName(name string, parameters []string) error {

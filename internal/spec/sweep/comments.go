@@ -10,7 +10,7 @@ import (
 var (
 	// hashValue matches the start of a line that may be a value: a colour, or a spreadsheet's error.
 	hashValue = regexp.MustCompile(`^ *#(?:[[:xdigit:]]{3,4}|[[:xdigit:]]{6}|[[:xdigit:]]{8}|N/A|NAME\?|[A-Z/0]+!) *(?:[,;\t|\r\n]|$)`)
-	// hashNumber matches a cell that is as well a number that was commented out.
+	// hashNumber matches a cell such as #100, which could be a colour or a number that was commented out.
 	hashNumber = regexp.MustCompile(`^ *#\d+ *$`)
 )
 
@@ -36,7 +36,7 @@ func (l layout) withHeader(comment record) layout {
 // orCommentAbove checks a header that was found by its shape against the
 // comments above it. One with a name for each column may be the true header.
 func (l layout) orCommentAbove() layout {
-	if l.at > 0 || l.doubt != nil || l.namedNumbers() > 0 {
+	if l.at > 0 || l.ambiguity != nil || l.namedNumbers() > 0 {
 		return l
 	}
 	for _, comment := range slices.Backward(l.comments) {
@@ -46,15 +46,16 @@ func (l layout) orCommentAbove() layout {
 			continue
 		}
 		if c.namedNumbers() == 0 {
-			c.doubt = fmt.Errorf("the header could be this line or line %d; remove the # from a header, delete a comment, or use a column's name in the command", l.header().line)
+			c.ambiguity = fmt.Errorf("the header could be this line or line %d; remove the # from a header, delete a comment, or use a column's name in the command", l.header().line)
 		}
 		return c
 	}
 	return l
 }
 
-// hashes is what the first column tells of the lines that start with #.
-type hashes struct {
+// hashCounts counts the kinds of cell in the first column, to decide whether lines that start with # are comments
+// or values.
+type hashCounts struct {
 	// numbers and words count the rows that do not start with #, by their first cell.
 	numbers, words int
 	// hashedWords counts the rows such as #ff0000, but not #100.
@@ -62,7 +63,7 @@ type hashes struct {
 	comments, firstComment int
 }
 
-func surveyHashes(body scanner) (h hashes) {
+func countHashes(body scanner) (h hashCounts) {
 	if !strings.Contains(body.rest, "#") {
 		return h
 	}
@@ -94,9 +95,9 @@ func surveyHashes(body scanner) (h hashes) {
 	return h
 }
 
-// isComment also knows a row commented out of a column of numbers, and a
-// comment that a spreadsheet has put in quotes and padded with empty cells.
-func (h hashes) isComment(row record) bool {
+// isComment reports whether a row is a comment. That includes a row commented out of a column of numbers, and a
+// comment that a spreadsheet has quoted and padded with empty cells.
+func (h hashCounts) isComment(row record) bool {
 	if row.hashed {
 		return h.numbers > 0 && h.words == 0 && hashNumber.MatchString(row.cells[0])
 	}
@@ -104,4 +105,4 @@ func (h hashes) isComment(row record) bool {
 }
 
 // areValues reports whether the whole column is of values such as #ff0000.
-func (h hashes) areValues() bool { return h.hashedWords > 0 && h.numbers+h.words == 0 }
+func (h hashCounts) areValues() bool { return h.hashedWords > 0 && h.numbers+h.words == 0 }

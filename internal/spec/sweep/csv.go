@@ -72,7 +72,7 @@ func parseCSV(path, text string, wanted []string) (api.Sweep, []string, error) {
 	for row, found := rows.next(); found && row.line < l.header().line; {
 		row, found = rows.next()
 	}
-	t.path, t.body, t.hashes = path, rows, surveyHashes(rows)
+	t.path, t.body, t.hashes = path, rows, countHashes(rows)
 	count, err := t.countRows()
 	if err != nil {
 		return api.Sweep{}, nil, err
@@ -99,7 +99,7 @@ func findLayout(rows scanner, candidates string, wanted []string) (layout, bool)
 	return findByShape(samples).orCommentAbove(), true
 }
 
-// A table is a layout whose header is sound.
+// A table is a layout whose header has been checked.
 type table struct {
 	layout
 	names []string
@@ -110,7 +110,7 @@ type table struct {
 	path string
 	// body is the text under the header.
 	body   scanner
-	hashes hashes
+	hashes hashCounts
 	// firstLine and lastLine are those of the rows, once they are counted.
 	firstLine, lastLine int
 }
@@ -118,7 +118,7 @@ type table struct {
 func newTable(l layout) (table, error) {
 	header := l.header()
 	t := table{layout: l, width: header.width()}
-	if err := cmp.Or(header.err, l.doubt); err != nil {
+	if err := cmp.Or(header.err, l.ambiguity); err != nil {
 		return t, err
 	}
 	if isAllNumbers(header) || l.matches == 0 && l.headerLooksLikeValues() {

@@ -14,7 +14,8 @@ import (
 // sampleSize is how many rows are looked at to find the header.
 const sampleSize = 100
 
-// number allows for the empty cells after it, which a wrong delimiter leaves attached.
+// number matches a numeric cell. It allows trailing semicolons, which stay attached when the wrong delimiter is
+// tried.
 var number = regexp.MustCompile(`^\s*[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?[\s;]*$`)
 
 // A layout is one way to read the top of a file: a delimiter, and a row as the header.
@@ -26,8 +27,8 @@ type layout struct {
 	at       int
 	// matches counts the wanted names that the header has.
 	matches int
-	// doubt says why the file could as well be read in another way.
-	doubt error
+	// ambiguity, if set, says why the file could also be read in another way.
+	ambiguity error
 }
 
 // sample reads the top of the scanner's text with a delimiter.
@@ -93,7 +94,7 @@ func findByNames(samples []layout, wanted []string) (best layout) {
 			if l.matches == 0 || l.continuesTable() || len(samples) > 1 && !l.suitsDelimiter(wanted) {
 				continue
 			}
-			if l.matches > best.matches || l.matches == best.matches && l.displaces(best) {
+			if l.matches > best.matches || l.matches == best.matches && l.isBetterThan(best) {
 				best = l
 			}
 		}
@@ -138,8 +139,9 @@ func (l layout) suitsDelimiter(wanted []string) bool {
 	return !strings.ContainsAny(cells[0], marks) || spelling.Fold(cells[0]) == spelling.Fold(wanted[0])
 }
 
-// displaces reports whether other, which has the same names, is only a title.
-func (l layout) displaces(other layout) bool {
+// isBetterThan reports whether l is a better header than other, which has as many of the wanted names but may be
+// only a title.
+func (l layout) isBetterThan(other layout) bool {
 	if !l.fits() || l.header().comment && other.fits() {
 		return false
 	}
@@ -187,12 +189,12 @@ func findByShape(samples []layout) layout {
 		return oneColumn(samples).pastTitles()
 	}
 	slices.SortStableFunc(tables, func(a, b layout) int { return cmp.Compare(a.header().line, b.header().line) })
-	sound := slices.DeleteFunc(slices.Clone(tables), func(l layout) bool { return l.doubt != nil || !l.fits() })
+	sound := slices.DeleteFunc(slices.Clone(tables), func(l layout) bool { return l.ambiguity != nil || !l.fits() })
 	if len(sound) == 0 {
 		return tables[0]
 	}
 	if len(sound) > 1 && sound[0].header().line == sound[1].header().line {
-		sound[0].doubt = fmt.Errorf("the columns could be separated by %q or by %q; add a first line that says which, such as sep=%[2]c", sound[0].delimiter.mark, sound[1].delimiter.mark)
+		sound[0].ambiguity = fmt.Errorf("the columns could be separated by %q or by %q; add a first line that says which, such as sep=%[2]c", sound[0].delimiter.mark, sound[1].delimiter.mark)
 	}
 	return sound[0]
 }
@@ -205,7 +207,7 @@ func (l layout) firstWideRow() (layout, bool) {
 		return l, false
 	}
 	if l.at > 0 && !l.header().afterGap && l.namedNumbers() == 0 && !isTitle(l.top[0]) {
-		l.doubt = fmt.Errorf("this could be the header, or a value in a single column named on line %d; delete the lines above the header, or put each value that holds %q in quotes", l.top[0].line, l.delimiter.mark)
+		l.ambiguity = fmt.Errorf("this could be the header, or a value in a single column named on line %d; delete the lines above the header, or put each value that holds %q in quotes", l.top[0].line, l.delimiter.mark)
 	}
 	return l.pastTitles(), true
 }
@@ -241,7 +243,7 @@ func (l layout) pastTitles() layout {
 		case allNumbers && header.afterGap, !alike && (allNumbers || !l.fits()):
 			return lower
 		case allNumbers:
-			lower.doubt = fmt.Errorf("the header could be this line or line %d; delete the lines above the header, or use a column's name in the command", l.header().line)
+			lower.ambiguity = fmt.Errorf("the header could be this line or line %d; delete the lines above the header, or use a column's name in the command", l.header().line)
 			return lower
 		}
 	}

@@ -177,7 +177,7 @@ func (r record) count(kind func(string) bool) int {
 
 func (r record) filled() int { return len(r.cells) - r.count(isBlank) }
 
-// isTooLargeForHeader spares the search for names a row that checkColumns would refuse.
+// isTooLargeForHeader reports whether checkColumns would refuse the row, so that the search for names can skip it.
 func (r record) isTooLargeForHeader() bool {
 	return r.filled() > maxColumns || r.count(isLongName) > 0
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 )
 
-// These bound the work of Spread, whatever the size of the sweep.
-const mostCandidates, mostColumns = 600, 16
+// These bound the work of choosing tasks, whatever the size of the sweep.
+const maxCandidates, maxSpreadColumns = 600, 16
 
 // Spread gives up to count tasks that cover the space of parameters: the first
 // task, and then again and again the one that is least like any so far.
@@ -33,10 +33,11 @@ func Spread(s api.Sweep, count int) []int {
 	return taken
 }
 
-// candidates strides through the tasks by the golden ratio, which falls in step with no parameter.
+// candidates samples the tasks in steps of the golden ratio, so that the sample does not line up with the period
+// of any parameter.
 func candidates(tasks int) []int {
 	chosen, seen := []int{1}, map[int]bool{1: true}
-	for next, step := tasks, 1; len(chosen) < min(tasks, mostCandidates); step++ {
+	for next, step := tasks, 1; len(chosen) < min(tasks, maxCandidates); step++ {
 		if !seen[next] {
 			chosen, seen[next] = append(chosen, next), true
 		}
@@ -64,7 +65,7 @@ func placeColumns(s api.Sweep, tasks []int) (columns []column) {
 	for i, task := range tasks {
 		rows[i] = Values(s, task)
 	}
-	for position := 0; position < len(rows[0]) && len(columns) < mostColumns; position++ {
+	for position := 0; position < len(rows[0]) && len(columns) < maxSpreadColumns; position++ {
 		if c := placeColumn(rows, position); slices.Max(c.places) > 0 {
 			columns = append(columns, c)
 		}

@@ -23,26 +23,26 @@ var (
 	statisticLabel = regexp.MustCompile(`^(?i:|sum|mean|average|avg|median)\s*:?$`)
 )
 
-// A verdict says what a row at the edge of a table is.
-type verdict int
+// A rowKind says whether the first or last row of a table is a task.
+type rowKind int
 
 const (
-	isTask verdict = iota
+	isTask rowKind = iota
 	isNoTask
 	isUnclear
 )
 
-// withoutSummaries leaves out a first row of units and a last row of totals.
-// It refuses a row that could be such a one, or a task.
+// withoutSummaries leaves out a first row of units and a last row of totals. It refuses a row that could be either
+// that or a task.
 func (t *table) withoutSummaries(rows [][]string) (tasks [][]string, notes []string, err error) {
 	const advice = "this row could hold %s, or be a task; put # before it to leave it out, or move it %s to run it"
-	switch judgeTotals(rows[len(rows)-1], rows[:len(rows)-1]) {
+	switch classifyLastRow(rows[len(rows)-1], rows[:len(rows)-1]) {
 	case isNoTask:
 		rows, notes = rows[:len(rows)-1], append(notes, fmt.Sprintf("%s:%d: this row holds totals, and is left out", t.path, t.lastLine))
 	case isUnclear:
 		return nil, nil, textfile.Errorf(t.path, t.lastLine, advice, "totals", "up")
 	}
-	switch judgeUnits(rows[0], rows[1:]) {
+	switch classifyFirstRow(rows[0], rows[1:]) {
 	case isNoTask:
 		rows, notes = rows[1:], append(notes, fmt.Sprintf("%s:%d: this row belongs to the header, and is left out", t.path, t.firstLine))
 	case isUnclear:
@@ -51,8 +51,8 @@ func (t *table) withoutSummaries(rows [][]string) (tasks [][]string, notes []str
 	return rows, notes, nil
 }
 
-// judgeUnits looks for words where the other rows have numbers.
-func judgeUnits(row []string, others [][]string) verdict {
+// classifyFirstRow looks for words where the other rows have numbers.
+func classifyFirstRow(row []string, others [][]string) rowKind {
 	if len(others) == 0 || slices.ContainsFunc(row, number.MatchString) {
 		return isTask
 	}
@@ -86,8 +86,8 @@ func judgeUnits(row []string, others [][]string) verdict {
 	return isTask
 }
 
-// judgeTotals looks for a label such as Total, and for numbers that are the sums of their columns.
-func judgeTotals(row []string, others [][]string) verdict {
+// classifyLastRow looks for a label such as Total, and for numbers that are the sums of their columns.
+func classifyLastRow(row []string, others [][]string) rowKind {
 	label := strings.TrimSpace(row[0])
 	isTotal := totalLabel.MatchString(label)
 	if len(others) == 0 || !isTotal && !statisticLabel.MatchString(label) {

@@ -45,9 +45,9 @@ func readSpec(n *yamlfile.Node, nodes []string) (spec topology.Spec, err error) 
 	case !n.IsMap():
 		err = readKind(n)
 		return spec, err
-	case has(n, "links"):
+	case n.Has("links"):
 		spec.Kind = topology.Edges
-	case !has(n, "kind"):
+	case !n.Has("kind"):
 		err = n.Errorf(`give "kind" (star, fat-tree or torus), or "links", or "slurm"`)
 	}
 	count := yamlfile.Between(1, maxCount)
@@ -63,7 +63,7 @@ func readSpec(n *yamlfile.Node, nodes []string) (spec topology.Spec, err error) 
 		"links":          func(*yamlfile.Node) error { return nil }, // once the switches are known
 		"slurm":          nil,                                       // only to be suggested
 	}}), err)
-	if err == nil && has(n, "links") {
+	if err == nil && n.Has("links") {
 		spec.Links, err = readLinks(n.Find("links"), slices.Concat(nodes, spec.Switches))
 	}
 	return spec, err
@@ -100,5 +100,3 @@ func readLink(n *yamlfile.Node) (link topology.Link, err error) {
 	}
 	return link, n.Wrap(err)
 }
-
-func has(n *yamlfile.Node, key string) bool { return n.Find(key) != n }

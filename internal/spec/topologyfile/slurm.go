@@ -13,7 +13,7 @@ import (
 const maxSlurmSize = 4 * units.MiB
 
 // IsSlurm reports whether the network is that of a topology.conf, which names its own nodes.
-func IsSlurm(n *yamlfile.Node) bool { return has(n, "slurm") }
+func IsSlurm(n *yamlfile.Node) bool { return n.Has("slurm") }
 
 func readSlurm(n *yamlfile.Node, folder string, nodes int) (Network, error) {
 	var path string

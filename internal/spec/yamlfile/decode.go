@@ -39,7 +39,7 @@ func (n *Node) Decode(keys Keys) error {
 		}
 	}
 	for _, key := range keys.Required {
-		if n.Find(key) == n {
+		if !n.Has(key) {
 			return n.Errorf("%q is missing; add it", key)
 		}
 	}

@@ -27,10 +27,9 @@ var (
 	errSecondDocument = errors.New("a second document starts here; keep one to a file")
 )
 
-// screen refuses, before the parser sees them, the tokens that would make it
-// slow or that it would misread.
-func screen(path string, tokens token.Tokens) error {
-	var s shape
+// checkTokens refuses, before parsing, the tokens that would make the parser slow or that it would misread.
+func checkTokens(path string, tokens token.Tokens) error {
+	var s nesting
 	for _, t := range tokens {
 		if err := s.add(t); err != nil {
 			return textfile.Errorf(path, t.Position.Line, "%w", err)
@@ -39,8 +38,8 @@ func screen(path string, tokens token.Tokens) error {
 	return nil
 }
 
-// shape follows the nesting of a file, token by token.
-type shape struct {
+// nesting tracks the open lists and maps of a file, token by token.
+type nesting struct {
 	// blocks are the open collections that indentation marks, and flows those in brackets.
 	blocks, flows     []collection
 	values, documents int
@@ -48,7 +47,7 @@ type shape struct {
 
 type collection struct{ column, keys int }
 
-func (s *shape) add(t *token.Token) error {
+func (s *nesting) add(t *token.Token) error {
 	switch t.Type {
 	case token.SequenceStartType, token.MappingStartType:
 		s.flows = append(s.flows, collection{})
@@ -77,7 +76,7 @@ func (s *shape) add(t *token.Token) error {
 	return s.check()
 }
 
-func (s *shape) addKey(key *token.Token) error {
+func (s *nesting) addKey(key *token.Token) error {
 	if key == nil {
 		return nil
 	}
@@ -93,7 +92,7 @@ func (s *shape) addKey(key *token.Token) error {
 }
 
 // enter gives the collection that an entry at column belongs to.
-func (s *shape) enter(column int) *collection {
+func (s *nesting) enter(column int) *collection {
 	if len(s.flows) > 0 {
 		return &s.flows[len(s.flows)-1]
 	}
@@ -106,7 +105,7 @@ func (s *shape) enter(column int) *collection {
 	return &s.blocks[len(s.blocks)-1]
 }
 
-func (s *shape) check() error {
+func (s *nesting) check() error {
 	switch {
 	case len(s.blocks)+len(s.flows) > maxDepth:
 		return fmt.Errorf("the nesting is deeper than the limit of %d levels", maxDepth)

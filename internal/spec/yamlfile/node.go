@@ -125,3 +125,6 @@ func (n *Node) Find(key string) *Node {
 	}
 	return n
 }
+
+// Has reports whether n is a map with this key.
+func (n *Node) Has(key string) bool { return n.Find(key) != n }

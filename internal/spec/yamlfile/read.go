@@ -45,7 +45,7 @@ func parse(path, text string) (*Node, error) {
 		return nil, textfile.Errorf(path, textfile.LineOf(text, at), "%.1q cannot be part of a YAML file; remove it", text[at:])
 	}
 	tokens := lexer.Tokenize(hideBraces(text))
-	if err := screen(path, tokens); err != nil {
+	if err := checkTokens(path, tokens); err != nil {
 		return nil, err
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey()) // the builder has a better message

@@ -14,8 +14,8 @@ import (
 	"github.com/gridbroker/gridbroker/internal/transport/remote"
 )
 
-// visit is one request of somebody who has logged in.
-type visit struct {
+// pageRequest is one request from a user who has logged in.
+type pageRequest struct {
 	*http.Request
 	w         http.ResponseWriter
 	dashboard *dashboard
@@ -25,10 +25,10 @@ type visit struct {
 	done      func()
 }
 
-// admit lets through only a live session and, for a change, only a form of our own.
-func (d *dashboard) admit(handle func(*visit) error) http.HandlerFunc {
+// requireLogin calls handle only for a valid session. A POST must also carry the session's CSRF token.
+func (d *dashboard) requireLogin(handle func(*pageRequest) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{Request: r, w: w, dashboard: d, session: d.sessions.of(r), done: func() {}}
+		v := &pageRequest{Request: r, w: w, dashboard: d, session: d.sessions.of(r), done: func() {}}
 		defer func() { v.done() }()
 		if v.session == nil {
 			v.askToLogIn()
@@ -47,17 +47,19 @@ func (d *dashboard) admit(handle func(*visit) error) http.HandlerFunc {
 	}
 }
 
-// checkForm leaves an upload alone: that checks its first part, before it reads any file.
-func (v *visit) checkForm() error {
+// checkForm checks the CSRF token of a POST. It skips an upload, whose token is checked as the first part, before
+// any file is read.
+func (v *pageRequest) checkForm() error {
 	if v.Method != http.MethodPost || v.URL.Path == "/quote" {
 		return nil
 	}
 	v.Body = http.MaxBytesReader(v.w, v.Body, maxFormSize)
-	return v.session.checkProof(v.PostFormValue("proof"))
+	return v.session.checkCSRFToken(v.PostFormValue("proof"))
 }
 
-// connect reaches the broker, anew if it is to buy. A token that was revoked is found out here.
-func (v *visit) connect(buy bool) error {
+// connect gets a new client of the broker, which can start work if buy is set. It fails if the token has been
+// revoked.
+func (v *pageRequest) connect(buy bool) error {
 	v.done()
 	broker, done, err := v.dashboard.Connect(v.Context(), v.session.token, buy)
 	v.done = func() {}
@@ -69,7 +71,7 @@ func (v *visit) connect(buy bool) error {
 	return err
 }
 
-func (v *visit) grid() (string, error) {
+func (v *pageRequest) grid() (string, error) {
 	if id := v.URL.Query().Get("of"); id != "" {
 		status, err := v.broker.Status(v.Context(), id)
 		return status.Grid, err
@@ -80,7 +82,7 @@ func (v *visit) grid() (string, error) {
 	return v.dashboard.Grid(v.Context(), v.broker)
 }
 
-func (v *visit) askToLogIn() {
+func (v *pageRequest) askToLogIn() {
 	target := "/login"
 	if v.Method == http.MethodGet && v.URL.Path != "/" {
 		target += "?next=" + url.QueryEscape(v.URL.RequestURI())
@@ -88,13 +90,13 @@ func (v *visit) askToLogIn() {
 	http.Redirect(v.w, v.Request, target, http.StatusSeeOther)
 }
 
-func (v *visit) goTo(path string) error {
+func (v *pageRequest) redirect(path string) error {
 	http.Redirect(v.w, v.Request, path, http.StatusSeeOther)
 	return nil
 }
 
-// number reads one from the query, within bounds. What is missing or malformed is the least.
-func (v *visit) number(key string, least, most int) int {
+// number reads an integer from the query, and clamps it to the bounds. A missing or malformed one counts as zero.
+func (v *pageRequest) number(key string, least, most int) int {
 	number, _ := strconv.Atoi(v.URL.Query().Get(key))
 	return min(max(number, least), most)
 }
@@ -103,16 +105,16 @@ func (v *visit) number(key string, least, most int) int {
 type frame struct {
 	Title, Section string
 	Caller         api.Caller
-	// Proof goes in each form, to show that it is ours.
+	// Proof is the CSRF token, which each form sends back.
 	Proof string
 	Page  any
 }
 
-func (v *visit) show(name, section, title string, page any) error {
-	return v.dashboard.render(v.w, http.StatusOK, name, frame{title, section, v.caller, v.session.proof, page})
+func (v *pageRequest) show(name, section, title string, page any) error {
+	return v.dashboard.render(v.w, http.StatusOK, name, frame{title, section, v.caller, v.session.csrfToken, page})
 }
 
-// render sends nothing of a page that cannot be finished.
+// render fills a template into a buffer first, so that an error never leaves half a page.
 func (d *dashboard) render(w http.ResponseWriter, status int, name string, f frame) error {
 	var text bytes.Buffer
 	if err := d.pages[name].Execute(&text, f); err != nil {
@@ -139,7 +141,7 @@ func statusOf(err error) int {
 	return http.StatusInternalServerError
 }
 
-func (v *visit) fail(err error) {
+func (v *pageRequest) fail(err error) {
 	status := statusOf(err)
 	if status == http.StatusUnauthorized {
 		v.dashboard.sessions.end(v.session)
@@ -153,5 +155,5 @@ func (v *visit) fail(err error) {
 		back = "/quote"
 	}
 	page := struct{ Message, Back string }{err.Error(), back}
-	_ = v.dashboard.render(v.w, status, "error", frame{http.StatusText(status), "", v.caller, v.session.proof, page})
+	_ = v.dashboard.render(v.w, status, "error", frame{http.StatusText(status), "", v.caller, v.session.csrfToken, page})
 }

@@ -9,15 +9,15 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-func (v *visit) backToApplication(_ api.Status, err error) error {
+func (v *pageRequest) backToApplication(_ api.Status, err error) error {
 	if err != nil {
 		return err
 	}
-	return v.goTo(applicationPath(v.PathValue("id")))
+	return v.redirect(applicationPath(v.PathValue("id")))
 }
 
-// field parses one of a form. One that is empty gives the zero value.
-func field[T any](v *visit, name string, parse func(string) (T, error)) (value T, err error) {
+// field parses a field of a form. An empty field gives the zero value.
+func field[T any](v *pageRequest, name string, parse func(string) (T, error)) (value T, err error) {
 	if text := strings.TrimSpace(v.PostFormValue(name)); text != "" {
 		if value, err = parse(text); err != nil {
 			return value, invalid("%s: %v", name, err)
@@ -26,11 +26,11 @@ func field[T any](v *visit, name string, parse func(string) (T, error)) (value T
 	return value, nil
 }
 
-func cancel(v *visit) error {
+func cancel(v *pageRequest) error {
 	return v.backToApplication(v.broker.Cancel(v.Context(), v.PathValue("id")))
 }
 
-func amend(v *visit) error {
+func amend(v *pageRequest) error {
 	budget, badBudget := field(v, "budget", func(text string) (*units.Credits, error) {
 		budget, err := units.ParseCredits(text)
 		return &budget, err
@@ -42,14 +42,14 @@ func amend(v *visit) error {
 	return v.backToApplication(v.broker.Amend(v.Context(), v.PathValue("id"), api.Amendment{Budget: budget, Deadline: deadline}))
 }
 
-func resume(v *visit) error {
+func resume(v *pageRequest) error {
 	if err := v.connect(true); err != nil {
 		return err
 	}
 	return v.backToApplication(v.broker.Resume(v.Context(), v.PathValue("id"), api.Resumption{}))
 }
 
-func retry(v *visit) error {
+func retry(v *pageRequest) error {
 	memory, badMemory := field(v, "memory", units.ParseBytes)
 	walltime, badWalltime := field(v, "walltime", units.ParseDuration)
 	if err := cmp.Or(badMemory, badWalltime, v.connect(true)); err != nil {
