@@ -6,7 +6,6 @@ import (
 	"log"
 	"os"
 	"testing"
-	"time"
 
 	"github.com/gridbroker/gridbroker/broker"
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -48,10 +47,8 @@ func Example() {
 			Sweep:   api.Sweep{Product: []api.Axis{{Name: "city", Values: []string{"Lyon", "Nancy"}}}},
 		},
 	}})
-	for err == nil && !status.AtRest() {
-		time.Sleep(50 * time.Millisecond)
-		status, err = embedded.Client().Status(ctx, status.ID)
-	}
+	check(err)
+	_, err = embedded.Client().Wait(ctx, status.ID)
 	check(err)
 
 	page, err := embedded.Client().Tasks(ctx, status.ID, client.TaskQuery{})

@@ -77,3 +77,13 @@ type TaskPage struct {
 	// Next is the "after" of the next page, and zero on the last.
 	Next int `json:"next,omitempty"`
 }
+
+// TaskQuery picks a page of tasks. The zero value is the first page of all.
+type TaskQuery struct {
+	// After is the index that the page starts after: the Next of the page before.
+	After int
+	// Limit is the most tasks that the page may hold. Zero is the broker's default.
+	Limit int
+	// State keeps only the tasks in that state. Empty keeps all.
+	State TaskState
+}

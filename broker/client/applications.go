@@ -80,15 +80,8 @@ func (c *Client) Receipt(ctx context.Context, id string) (api.Receipt, error) {
 	return get[api.Receipt](ctx, c, applicationPath(id)+"/receipt")
 }
 
-// TaskQuery picks a page of tasks. The zero value is the first page of all.
-type TaskQuery struct {
-	// After is the index that the page starts after: the Next of the page before.
-	After int
-	// Limit is the most tasks that the page may hold. Zero is the broker's default.
-	Limit int
-	// State keeps only the tasks in that state. Empty keeps all.
-	State api.TaskState
-}
+// TaskQuery picks a page of tasks.
+type TaskQuery = api.TaskQuery
 
 // Tasks gives a page of an application's tasks. A page that is filtered by
 // state may be empty and still have a Next.

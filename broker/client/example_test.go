@@ -18,3 +18,16 @@ func ExampleClient_Applications() {
 		fmt.Println(status.Name, status.State, status.Spent)
 	}
 }
+
+func ExampleClient_Fetch() {
+	ctx := context.Background()
+	broker := client.New(client.Options{URL: "https://broker.example.org:8470", Token: os.Getenv("GRIDBROKER_TOKEN")})
+	if _, err := broker.Wait(ctx, "7"); err != nil {
+		log.Fatal(err)
+	}
+	receipt, err := broker.Fetch(ctx, "7", "results")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(receipt.State, receipt.Spent)
+}

@@ -9,7 +9,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
-	"github.com/gridbroker/gridbroker/internal/present/results"
+	"github.com/gridbroker/gridbroker/internal/transport/results"
 )
 
 // runOutcome is what there is to report when a run is over.
@@ -99,7 +99,7 @@ func (c *cli) claimAndFollow(ctx context.Context, status api.Status, howToLeave 
 // collect fetches the results into out, and learns why tasks failed.
 func collect(ctx context.Context, broker *client.Client, known api.Status, out string) (runOutcome, error) {
 	end := runOutcome{status: known}
-	receipt, fetchErr := results.Fetch(ctx, broker, known.ID, out)
+	receipt, fetchErr := broker.Fetch(ctx, known.ID, out)
 	if receipt.ID != "" {
 		end.status = receipt.Status
 	}

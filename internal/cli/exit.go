@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/present/results"
+	"github.com/gridbroker/gridbroker/internal/transport/results"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
-	"github.com/gridbroker/gridbroker/internal/present/results"
+	"github.com/gridbroker/gridbroker/internal/transport/results"
 )
 
 func (c *cli) fetchCommand() *cobra.Command {
@@ -41,7 +41,7 @@ func (c *cli) fetch(ctx context.Context, id, out string) error {
 		if err != nil {
 			return status, err
 		}
-		receipt, err := results.Fetch(ctx, broker, id, folder)
+		receipt, err := broker.Fetch(ctx, id, folder)
 		receipt.Out = folder
 		return receipt.Status, err
 	})

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/present/results"
+	"github.com/gridbroker/gridbroker/internal/transport/results"
 )
 
 func (c *cli) runCommand() *cobra.Command {

@@ -15,7 +15,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
 	"github.com/gridbroker/gridbroker/internal/base/tail"
-	"github.com/gridbroker/gridbroker/internal/present/results"
+	"github.com/gridbroker/gridbroker/internal/transport/results"
 )
 
 const (

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/broker/client"
 )
 
 // stagedBroker has one task in each stage, and so on each page.
@@ -23,7 +22,7 @@ func (b *stagedBroker) Receipt(ctx context.Context, id string) (api.Receipt, err
 	return receipt, err
 }
 
-func (b *stagedBroker) Tasks(ctx context.Context, id string, pick client.TaskQuery) (api.TaskPage, error) {
+func (b *stagedBroker) Tasks(ctx context.Context, id string, pick api.TaskQuery) (api.TaskPage, error) {
 	pick.Limit = 1
 	page, err := b.fakeBroker.Tasks(ctx, id, pick)
 	page.Columns = b.columns[pick.After]

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/broker/client"
 	"github.com/gridbroker/gridbroker/internal/base/spelling"
 )
 
@@ -18,7 +17,7 @@ const tasksPerPage = 1000
 // Broker is the part of a client that a fetch needs.
 type Broker interface {
 	Receipt(ctx context.Context, id string) (api.Receipt, error)
-	Tasks(ctx context.Context, id string, pick client.TaskQuery) (api.TaskPage, error)
+	Tasks(ctx context.Context, id string, pick api.TaskQuery) (api.TaskPage, error)
 	Download(ctx context.Context, id, checksum string) (io.ReadCloser, error)
 }
 
@@ -69,7 +68,7 @@ func WriteTables(ctx context.Context, broker Broker, status api.Status, csv, jso
 
 // checkDefinition fails if the broker cannot give the parameters of the tasks.
 func (f fetch) checkDefinition(ctx context.Context) error {
-	page, err := f.broker.Tasks(ctx, f.id, client.TaskQuery{Limit: 1})
+	page, err := f.broker.Tasks(ctx, f.id, api.TaskQuery{Limit: 1})
 	if err == nil && page.Damage != "" {
 		return &api.Error{Code: api.CodeDamaged, Message: "the tasks' parameters are not known, as " + page.Damage}
 	}
@@ -109,7 +108,7 @@ func (f fetch) columns(ctx context.Context, stages []api.StageStatus) (columns, 
 	}
 	seen := map[string]bool{}
 	for _, stage := range stages {
-		page, err := f.broker.Tasks(ctx, f.id, client.TaskQuery{After: stage.Offset, Limit: 1})
+		page, err := f.broker.Tasks(ctx, f.id, api.TaskQuery{After: stage.Offset, Limit: 1})
 		if err != nil {
 			return nil, nil, err
 		}
@@ -131,7 +130,7 @@ func (f fetch) writeTasks(ctx context.Context, stages []api.StageStatus, csv, js
 	}
 	rows := newTables(csv, jsonl, len(stages) > 1, columns, resultKeys)
 	for after := 0; ; {
-		page, err := f.broker.Tasks(ctx, f.id, client.TaskQuery{After: after, Limit: tasksPerPage})
+		page, err := f.broker.Tasks(ctx, f.id, api.TaskQuery{After: after, Limit: tasksPerPage})
 		if err != nil {
 			return err
 		}

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/broker/client"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -28,7 +27,7 @@ func (b *fakeBroker) Receipt(_ context.Context, id string) (api.Receipt, error) 
 	return api.Receipt{Status: api.Status{ID: id, Origin: "here"}}, nil
 }
 
-func (b *fakeBroker) Tasks(_ context.Context, _ string, pick client.TaskQuery) (api.TaskPage, error) {
+func (b *fakeBroker) Tasks(_ context.Context, _ string, pick api.TaskQuery) (api.TaskPage, error) {
 	end := min(pick.After+pick.Limit, len(b.tasks))
 	return api.TaskPage{Columns: b.columns, Tasks: b.tasks[pick.After:end], Next: end % len(b.tasks)}, nil
 }
