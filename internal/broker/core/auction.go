@@ -98,7 +98,7 @@ func (s *site) freeCores(offer market.Offer) int {
 		free -= node.BusyCores(offer.NodeSize)
 	}
 	for _, l := range s.leases {
-		if l.Cluster == offer.Cluster && !l.Stop && !l.closed {
+		if l.Cluster == offer.Cluster && !l.stopping() && !l.draining() {
 			free -= l.Cores
 		}
 	}

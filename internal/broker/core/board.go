@@ -82,7 +82,7 @@ func (c *Core) Board(now time.Time, q BoardQuery, settled []Lease) (api.Board, e
 
 // Ended is when a settled lease left its nodes. It is zero for one that is open, or never started.
 func (l *Lease) Ended() time.Time {
-	if !l.Settled || l.Started.IsZero() {
+	if !l.Settled() || !l.started() {
 		return time.Time{}
 	}
 	return l.Started.Add(l.Elapsed)
@@ -102,7 +102,7 @@ func (l *lease) span(now time.Time) (start, end time.Time) {
 }
 
 func (c *Core) booking(l *Lease, viewer market.Account, start, end time.Time) api.Booking {
-	booking := api.Booking{State: l.state(), Nodes: l.Nodes, Cores: l.Cores / max(l.Shape.Nodes, 1), Start: start, End: end}
+	booking := api.Booking{State: l.shownState(), Nodes: l.Nodes, Cores: l.Cores / max(l.Shape.Nodes, 1), Start: start, End: end}
 	if app, err := c.find(l.Application); err == nil && (viewer == "" || viewer == app.Account) {
 		booking.Application, booking.Name = app.ID.String(), app.Name
 	}

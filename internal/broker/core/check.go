@@ -48,7 +48,7 @@ func (a *application) checkMoney() error {
 	var held units.Credits
 	for _, l := range a.leases {
 		held += l.Hold
-		if l.Settled || l.Rate.Cost(l.Elapsed) > l.Hold {
+		if l.Settled() || l.Rate.Cost(l.Elapsed) > l.Hold {
 			return fmt.Errorf("open lease %d is settled, or has run past its hold", l.ID)
 		}
 	}
@@ -80,12 +80,12 @@ func (s *stage) checkTasks() error {
 		return fmt.Errorf("task %d has a result, but a task that it reads has none", early.Nth(0))
 	}
 	for _, l := range s.leases() {
-		if !l.Stop && s.obstacle() != nil {
+		if !l.stopping() && s.obstacle() != nil {
 			return fmt.Errorf("lease %d is open, but the stage cannot start", l.ID)
 		}
 		for _, handout := range l.Assignments {
 			switch outdated := s.Outdated(handout.Task, l.ID); {
-			case outdated && !l.Stop:
+			case outdated && !l.stopping():
 				return fmt.Errorf("lease %d goes on with task %d, which is outdated there", l.ID, handout.Task)
 			case !outdated && premature.Has(handout.Task):
 				return fmt.Errorf("lease %d could give task %d a result, but a task that it reads has none", l.ID, handout.Task)

@@ -39,13 +39,27 @@ type Stored struct {
 	// Applications lists them all, and Leases the open ones, in order of ID.
 	Applications []Application
 	Leases       []Lease
-	// Load reads the tasks of an application that has no outcome, or has open leases.
-	Load       func(Application) (StageSource, error)
+	// Progress has an entry, made by Replay, for each application that ToReplay lists.
+	Progress   map[ApplicationID]*Progress
 	Balances   map[market.Account]units.Credits
 	Allowances map[market.Account]api.Allowance
 	LastLease  market.LeaseID
 	// Now is when it was read.
 	Now time.Time
+}
+
+// ToReplay lists the applications whose Progress Open needs: those with no outcome, or with open leases.
+func (s Stored) ToReplay() (unfinished []Application) {
+	hasLeases := map[ApplicationID]bool{}
+	for _, l := range s.Leases {
+		hasLeases[l.Application] = true
+	}
+	for _, app := range s.Applications {
+		if app.Outcome == "" || hasLeases[app.ID] {
+			unfinished = append(unfinished, app)
+		}
+	}
+	return unfinished
 }
 
 // Core is the state of one broker. It is not safe for concurrent use.
@@ -64,7 +78,7 @@ type Core struct {
 	unsaved   unsaved
 	// listeningSince is the first tick since the broker started or woke.
 	listeningSince, lastTick time.Time
-	// broken is a rule of the ledger that the core has tried to break.
+	// broken is the first rule that the core has tried to break.
 	broken error
 }
 
@@ -92,14 +106,19 @@ func Open(options Options, stored Stored) (*Core, error) {
 		if err != nil {
 			return nil, fmt.Errorf("lease %d: %w", record.ID, err)
 		}
-		c.attach(&lease{Lease: record, app: app})
+		c.attach(&lease{Lease: record.undrained(), app: app})
 		holds = append(holds, market.Hold{Lease: record.ID, Payer: app.Account, Amount: record.Hold})
 	}
 	c.ledger = market.NewLedger(stored.Balances, holds)
 	for _, app := range c.applications {
 		if app.Outcome == "" || len(app.leases) > 0 {
-			if err := c.load(app, stored); err != nil {
-				return nil, err
+			progress := stored.Progress[app.ID]
+			if progress == nil {
+				return nil, fmt.Errorf("application %s has not ended, but its attempts were not replayed", app.ID)
+			}
+			c.activate(app, progress.stages)
+			if progress.damage != "" {
+				c.Damaged(stored.Now, app.ID, progress.damage)
 			}
 		}
 	}
@@ -137,9 +156,9 @@ func refuse(code api.ErrorCode, format string, args ...any) error {
 	return &api.Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// mustPost notes a refusal by the ledger. The core checks before it asks, so
-// one is a defect, and nothing that follows from it may be stored.
-func (c *Core) mustPost(err error) {
+// noteDefect keeps the first refusal by the ledger or by the table of lease moves. The core checks
+// before it acts, so a refusal is a defect, and nothing that follows from it may be stored.
+func (c *Core) noteDefect(err error) {
 	if c.broken == nil {
 		c.broken = err
 	}

@@ -50,7 +50,7 @@ func (c *Core) assembled(now time.Time, l *lease) bool {
 	members := l.members()
 	ready := !slices.ContainsFunc(members, func(m *lease) bool { return m.hosts == nil })
 	broken := len(members) < l.Members || slices.ContainsFunc(members, func(m *lease) bool {
-		return m.Stop || m.Unproved && (now.After(m.Reserved.Add(lateGrace)) && !m.granted || !ready && now.After(m.StartBy))
+		return m.stopping() || m.Unproved && (now.After(m.Reserved.Add(lateGrace)) && !m.granted || !ready && now.After(m.StartBy))
 	})
 	for _, m := range members {
 		if broken {

@@ -35,8 +35,6 @@ type lease struct {
 	asked bool
 	// dismissed says that a plan was made while it had nothing to run.
 	dismissed bool
-	// closed says that it ends with its running tasks, whatever a plan says.
-	closed bool
 	// tasksMoved says that its site's silence has had its tasks queued again.
 	// returned says that the silence has ended, and its worker has not shown since that it lives.
 	tasksMoved, returned bool
@@ -44,8 +42,6 @@ type lease struct {
 	granted bool
 	hosts   []wire.Host
 }
-
-func (l *lease) started() bool { return !l.Started.IsZero() }
 
 // elapsed gives the worker's clock now, as well as it can be told.
 func (l *lease) elapsed(now time.Time) time.Duration {
@@ -113,7 +109,7 @@ func (c *Core) buy(now time.Time, stage *stage, purchase planning.Purchase) *lea
 	}
 	c.coverOwner(app, hold)
 	c.lastLease++
-	c.mustPost(c.ledger.Hold(market.Hold{Lease: c.lastLease, Payer: app.Account, Amount: hold}))
+	c.noteDefect(c.ledger.Hold(market.Hold{Lease: c.lastLease, Payer: app.Account, Amount: hold}))
 	l := &lease{
 		Lease: Lease{
 			ID: c.lastLease, Tag: wire.Tag(fmt.Sprintf("gb-%s-%d", c.Incarnation, c.lastLease)), Application: app.ID,
@@ -134,15 +130,8 @@ func (c *Core) buy(now time.Time, stage *stage, purchase planning.Purchase) *lea
 	return l
 }
 
-func (c *Core) stop(l *lease) {
-	if !l.Stop {
-		l.Stop = true
-		c.saveLease(l)
-	}
-}
-
-// settle charges a lease that has ended, and takes back its tasks.
-func (c *Core) settle(now time.Time, l *lease, end wire.End) {
+// settle charges a lease that has ended, and takes back its tasks. final is LeaseSettled or LeaseWrittenOff.
+func (c *Core) settle(now time.Time, l *lease, end wire.End, final LeaseState) {
 	app := l.app
 	c.avoidIfFailing(now, l, end)
 	c.releaseReservationsBehind(now, l)
@@ -159,7 +148,7 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End) {
 			l.giveBack(handout)
 		}
 	}
-	l.Assignments, l.Settled, l.Reason = nil, true, describeEnd(end)
+	l.Assignments, l.Reason = nil, describeEnd(end)
 	l.Charge = l.Rate.Cost(l.Elapsed)
 	if end.Cause == wire.EndSiteFault || end.Cause == wire.EndNoData {
 		l.Refund = min(l.Rate.Cost(l.Destroyed/time.Duration(l.Slots)), l.Charge)
@@ -171,7 +160,8 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End) {
 	if l.Lead != 0 {
 		c.settleJoint(l)
 	}
-	c.mustPost(c.ledger.Settle(l.ID, l.Payee, l.Charge))
+	c.move(l, final)
+	c.noteDefect(c.ledger.Settle(l.ID, l.Payee, l.Charge))
 	c.giveBack(app.Account)
 	app.Spent += l.Charge
 	if l.Charge > 0 {
@@ -181,7 +171,6 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End) {
 		app.Unshared += l.Charge
 	}
 	c.detach(l)
-	c.saveLease(l)
 	c.saveApplication(app)
 	if l.Attempts > 0 {
 		c.saveHistory(l.stage)

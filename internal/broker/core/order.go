@@ -14,7 +14,7 @@ const tasksPerOrder, inputsPerOrder = wire.MaxEvents, 4096
 
 // order gives the state that a lease should be in. reported is nil if its site does not have it.
 func (l *lease) order(now time.Time, reported *wire.LeaseReport) wire.Order {
-	order := wire.Order{Tag: l.Tag, Recall: l.Recall, Stop: l.Stop, Stored: l.Events}
+	order := wire.Order{Tag: l.Tag, Recall: l.Recall, Stop: l.stopping(), Stored: l.Events}
 	if l.Longest > 0 && l.started() {
 		order.Paid = l.Paid
 	}
@@ -53,7 +53,7 @@ func (l *lease) tasksAfter(fed wire.Ticket) (tasks []wire.Task) {
 	if l.Lead != 0 {
 		hosts = l.jointHosts()
 	}
-	if l.Stop || l.Lead != 0 && hosts == nil {
+	if l.stopping() || l.Lead != 0 && hosts == nil {
 		return nil
 	}
 	next, _ := l.findHandout(fed + 1)

@@ -89,7 +89,7 @@ func (c *Core) Commit(now time.Time, request *PlanRequest, proposal planning.Pro
 	c.withdrawBids(app)
 	if proposal.Resume > 0 {
 		for _, l := range app.leases {
-			c.close(l)
+			c.drain(l)
 		}
 	}
 	unchanged := map[*site]bool{}
@@ -166,7 +166,7 @@ func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Prop
 
 // allot gives a lease its share of a plan, and takes back stock that is meant for others.
 func (c *Core) allot(planned time.Time, l *lease, share planning.Share, wasIdle bool) {
-	if l.Settled || l.closed || l.tasksMoved {
+	if l.Settled() || l.draining() || l.tasksMoved {
 		return
 	}
 	l.quotas, l.expectedEnd = slices.Clone(share.Quotas), planned.Add(share.End)

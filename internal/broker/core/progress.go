@@ -6,11 +6,18 @@ import (
 )
 
 // Progress is an application's tasks as its stored attempts leave them. It belongs to no core yet.
-type Progress struct{ stages []*stage }
+type Progress struct {
+	stages []*stage
+	// damage says why the definition could not be read, if so.
+	damage string
+}
 
 // Replay works out the progress of an application, in one pass over its attempts.
-// A shell calls it before Resume, so that the core is handed facts and reads nothing itself.
+// A shell calls it before Open and Resume, so that the core is handed facts and reads nothing itself.
 func Replay(record Application, source StageSource) (*Progress, error) {
+	if source.Damage != "" {
+		source.Definition = placeholder(record)
+	}
 	stages := newStages(&application{Application: record}, source)
 	for attempt, err := range source.Attempts {
 		if err != nil {
@@ -21,26 +28,7 @@ func Replay(record Application, source StageSource) (*Progress, error) {
 		attempt.Task -= s.Offset
 		s.note(attempt, &lease, record.Round)
 	}
-	return &Progress{stages}, nil
-}
-
-func (c *Core) load(app *application, stored Stored) error {
-	source, err := stored.Load(app.Application)
-	if err != nil {
-		return err
-	}
-	if source.Damage != "" {
-		source.Definition = placeholder(app.Application)
-	}
-	progress, err := Replay(app.Application, source)
-	if err != nil {
-		return err
-	}
-	c.activate(app, progress.stages)
-	if source.Damage != "" {
-		c.Damaged(stored.Now, app.ID, source.Damage)
-	}
-	return nil
+	return &Progress{stages, source.Damage}, nil
 }
 
 // activate makes stages the tasks that an application has in memory, in place of any others.

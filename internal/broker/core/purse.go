@@ -48,7 +48,7 @@ func (c *Core) setAside(app *application) (sum units.Credits) {
 // coverOwner issues what the owner lacks for a hold.
 func (c *Core) coverOwner(app *application, hold units.Credits) {
 	if shortfall := hold - c.ledger.Balance(app.Account); shortfall > 0 && app.Account == Owner {
-		c.mustPost(c.ledger.Issue(Owner, shortfall))
+		c.noteDefect(c.ledger.Issue(Owner, shortfall))
 	}
 }
 
@@ -74,7 +74,7 @@ func (c *Core) topUp(now time.Time, l *lease) {
 	paid := min(l.Paid+l.step, l.Longest, l.Rate.Time(l.Hold+free))
 	if more := l.Rate.Cost(paid) - l.Hold; paid > l.Paid {
 		c.coverOwner(l.app, more)
-		c.mustPost(c.ledger.TopUp(l.ID, more))
+		c.noteDefect(c.ledger.TopUp(l.ID, more))
 		l.Paid, l.Hold, l.app.held = paid, l.Hold+more, l.app.held+more
 		c.saveLease(l)
 	}

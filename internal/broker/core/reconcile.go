@@ -52,11 +52,11 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 	})
 	for _, l := range s.leases {
 		c.restock(now, l)
-		if !l.Stop {
+		if !l.stopping() {
 			c.topUp(now, l)
 		}
 		// After a restart, a lease's terms are whole only once its stage has its inputs again.
-		if state := reported[l.Tag]; state != nil || l.started() || l.Stop || l.stage.supplied() {
+		if state := reported[l.Tag]; state != nil || l.started() || l.stopping() || l.stage.supplied() {
 			orders.Leases = append(orders.Leases, l.order(now, state))
 		}
 	}
@@ -74,6 +74,9 @@ func (c *Core) absorb(now time.Time, l *lease, state *wire.LeaseReport, latest b
 	}
 	if state.Started && !l.started() {
 		l.Started, l.ticked, l.Reason = now.Add(-min(max(state.Elapsed, 0), now.Sub(l.Bought))), now, ""
+		if l.State == LeaseQueued {
+			c.move(l, LeaseRunning)
+		}
 		l.site.queues.note(now, l.Cluster, l.queueKnown+l.lateness(l.Started))
 		if !slices.Contains(l.stage.stocked, l.site.id.Name) {
 			l.stage.stocked = append(l.stage.stocked, l.site.id.Name)
@@ -94,7 +97,7 @@ func (c *Core) absorb(now time.Time, l *lease, state *wire.LeaseReport, latest b
 		c.takeBack(l, state.Withheld)
 	}
 	if state.End != nil {
-		c.settle(now, l, *state.End)
+		c.settle(now, l, *state.End, LeaseSettled)
 	}
 }
 
@@ -126,7 +129,7 @@ func (c *Core) advance(now time.Time, l *lease, elapsed time.Duration) {
 // noteTurn keeps the time for which a lease is suspended from counting as used. One that
 // was told to stop gets no such time, so a site cannot keep a hold for ever.
 func (c *Core) noteTurn(now time.Time, l *lease, suspended bool) {
-	l.suspended = suspended && l.started() && !l.Stop
+	l.suspended = suspended && l.started() && !l.stopping()
 	if !l.suspended {
 		return
 	}

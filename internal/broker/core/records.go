@@ -178,7 +178,6 @@ type Lease struct {
 	Assignments []Assignment `json:"stock,omitempty"`
 	LastTicket  wire.Ticket  `json:"handed,omitempty"`
 	Recall      wire.Ticket  `json:"recall,omitempty"`
-	Stop        bool         `json:"stop,omitempty"`
 	// Withheld is the last ticket that came back before it started.
 	Withheld wire.Ticket `json:"withheld,omitempty"`
 	// Events counts the worker's events that have been applied.
@@ -189,11 +188,13 @@ type Lease struct {
 	// Destroyed adds up the attempts that a fault cut short, should it prove the site's.
 	Destroyed time.Duration `json:"destroyed,omitempty"`
 
-	Settled bool `json:"settled,omitempty"`
-	// WrittenOff says that it was settled with no word from its site.
-	WrittenOff bool          `json:"written_off,omitempty"`
-	Charge     units.Credits `json:"charge,omitempty"`
-	Refund     units.Credits `json:"refund,omitempty"`
+	// State changes only through Core.move. LeaseJSON says how it is stored.
+	State LeaseState `json:"-"`
+	// endedAfterStop records that a settled lease had been told to stop. No decision reads it.
+	endedAfterStop bool
+
+	Charge units.Credits `json:"charge,omitempty"`
+	Refund units.Credits `json:"refund,omitempty"`
 	// Compensation is the site's penalty for a late start. It is off Charge, as Refund is.
 	Compensation units.Credits `json:"compensation,omitempty"`
 }

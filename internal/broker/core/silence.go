@@ -35,7 +35,7 @@ func (c *Core) noteSilence(now time.Time, s *site) {
 			l.Silent = true
 			c.saveLease(l)
 		}
-		if l.Silent && !l.tasksMoved && l.app.buying() && (l.Stop || silence > l.moveDelay()) {
+		if l.Silent && !l.tasksMoved && l.app.buying() && (l.stopping() || silence > l.moveDelay()) {
 			c.moveTasks(l)
 		}
 	}
@@ -71,7 +71,7 @@ func (c *Core) endSilence(l *lease) {
 	s := l.stage
 	for i, handout := range l.Assignments {
 		switch {
-		case !handout.Speculative || l.Stop:
+		case !handout.Speculative || l.stopping():
 		case s.waiting.Has(handout.Task) && !s.Outdated(handout.Task, l.ID):
 			s.waiting.Remove(handout.Task)
 			l.Assignments[i].Speculative = false
@@ -87,7 +87,7 @@ func (c *Core) endSilence(l *lease) {
 // stopCopies ends the later leases that only repeat what a lease has kept running through a silence.
 // It waits for a heartbeat, since a site that is back may yet find that its worker has died.
 func (c *Core) stopCopies(now time.Time, l *lease) {
-	if !l.returned || l.Stop || l.Settled || now.Sub(l.reached(now)) > c.Silence/2 {
+	if !l.returned || l.stopping() || l.Settled() || now.Sub(l.reached(now)) > c.Silence/2 {
 		return
 	}
 	l.returned = false

@@ -91,7 +91,7 @@ func (l *lease) view(now time.Time) planning.Lease {
 	elapsed := l.elapsed(now)
 	view := planning.Lease{
 		Site: l.site.id.Name, Cluster: l.Cluster, Slots: l.Slots, Cores: l.Cores, Ranks: l.Shape.Ranks, Rate: l.Rate,
-		Left: l.limit() - elapsed, Held: l.Rate.Cost(l.Paid - elapsed), Started: l.started(), Closed: l.Stop || l.closed || l.site.away(now), Terms: l.Terms,
+		Left: l.limit() - elapsed, Held: l.Rate.Cost(l.Paid - elapsed), Started: l.started(), Closed: l.stopping() || l.draining() || l.site.away(now), Terms: l.Terms,
 	}
 	if !view.Started {
 		// A lease that is late is expected to be as late again.
@@ -136,7 +136,7 @@ func (s *site) view(now time.Time, app *application, planned []*stage) planning.
 func (l *lease) appendTaken(all []planning.Taken, now time.Time, seenBy *application, work int) []planning.Taken {
 	taken := planning.Taken{Work: work, Use: market.Use{Resources: l.Shape.Resources.Times(l.Slots)}}
 	taken.Cores = l.Cores / l.Shape.Nodes
-	if !l.Stop && !l.stage.ended() {
+	if !l.stopping() && !l.stage.ended() {
 		taken.For = max(l.expectedEnd.Sub(now), 0)
 	}
 	// The manager itself ends best effort for any other class.

@@ -23,14 +23,14 @@ func (s *site) horizon() time.Duration { return s.silence / 15 }
 func (c *Core) restock(now time.Time, l *lease) {
 	app, stage := l.app, l.stage
 	switch {
-	case l.Stop:
+	case l.stopping():
 		return
 	case l.Lead != 0 && (!c.assembled(now, l) || l.follows()):
 		return
 	case l.outdone():
 		c.stop(l)
 		return
-	case !app.buying() || l.closed:
+	case !app.buying() || l.draining():
 		// It may finish what it has, also if an earlier process left it.
 		if len(l.Assignments) == 0 {
 			c.stop(l)
@@ -62,7 +62,7 @@ func (c *Core) restock(now time.Time, l *lease) {
 		app.plan.upset(later)
 	}
 	// Waiting for a plan is paid for.
-	if len(l.Assignments) == 0 && !l.Stop && !app.plan.pending && (app.plan.next().Sub(now) > l.site.horizon() || !c.replans(app)) && !stage.recalling() {
+	if len(l.Assignments) == 0 && !l.stopping() && !app.plan.pending && (app.plan.next().Sub(now) > l.site.horizon() || !c.replans(app)) && !stage.recalling() {
 		c.stop(l)
 	}
 }

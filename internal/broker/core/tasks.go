@@ -40,7 +40,7 @@ func (a *Application) DescribeTask(index int, attempts []Attempt, leases map[mar
 	}
 	for _, attempt := range attempts {
 		lease := leases[attempt.Lease]
-		if lease.Settled && attempt.Before < lease.Worked {
+		if lease.Settled() && attempt.Before < lease.Worked {
 			task.Cost += slice(lease.Charge, int64(attempt.Before), int64(attempt.Before+attempt.weight()), int64(lease.Worked))
 		}
 		if stage.Outdated(task.Index, attempt.Lease) {

@@ -214,11 +214,12 @@ func (a *application) planned() (all []api.Planned) {
 	return all
 }
 
-func (l *Lease) state() string {
+// shownState is the state in the three words that users see.
+func (l *Lease) shownState() string {
 	switch {
-	case l.Settled:
+	case l.Settled():
 		return "settled"
-	case !l.Started.IsZero():
+	case l.started():
 		return "running"
 	}
 	return "queued"
@@ -227,7 +228,7 @@ func (l *Lease) state() string {
 // Describe gives a lease as users see it.
 func (l *Lease) Describe() api.Lease {
 	return api.Lease{
-		ID: strconv.FormatInt(int64(l.ID), 10), Stage: l.StageName, Site: l.Site.Name, Cluster: l.Cluster, State: l.state(), Job: l.Job,
+		ID: strconv.FormatInt(int64(l.ID), 10), Stage: l.StageName, Site: l.Site.Name, Cluster: l.Cluster, State: l.shownState(), Job: l.Job,
 		Cores: l.Cores, BilledCores: l.BilledCores, Price: l.Price, Paid: units.Seconds(l.Paid), Elapsed: units.Seconds(l.Elapsed),
 		Hold: l.Hold, Charge: l.Charge, Refund: l.Refund, Penalty: l.Compensation, Class: l.Class, Attempts: l.Attempts, Bought: l.Bought, Reason: l.Reason,
 	}

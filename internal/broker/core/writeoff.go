@@ -104,8 +104,7 @@ func (l *lease) lastStart(now time.Time) time.Time {
 // writeOff settles a lease at its last known heartbeat, and keeps a copy that late results can be read against.
 func (c *Core) writeOff(now time.Time, l *lease) {
 	stock := slices.Clone(l.Assignments)
-	l.WrittenOff = true
-	c.settle(now, l, wire.End{Cause: endWrittenOff})
+	c.settle(now, l, wire.End{Cause: endWrittenOff}, LeaseWrittenOff)
 	l.site.writtenOff = append(l.site.writtenOff, &lease{Lease: l.Lease, app: l.app, stage: l.stage, site: l.site})
 	l.site.writtenOff[len(l.site.writtenOff)-1].Assignments = stock
 }

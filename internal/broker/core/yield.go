@@ -38,20 +38,11 @@ func (c *Core) makeRoom(now time.Time, app *application, purchases []planning.Pu
 		}
 		wanted := purchase.Shape.Nodes*purchase.Slots*purchase.Shape.Resources.Cores - max(s.freeCores(purchase.Offer), 0)
 		for _, l := range slices.Backward(s.leases) {
-			if wanted > 0 && l.Cluster == purchase.Offer.Cluster && l.yieldsTo(app) && !l.closed && !l.Stop {
+			if wanted > 0 && l.Cluster == purchase.Offer.Cluster && l.yieldsTo(app) && !l.draining() && !l.stopping() {
 				wanted -= l.Cores
-				c.close(l)
+				c.drain(l)
 				l.app.plan.upset(soon)
 			}
 		}
-	}
-}
-
-// close takes back a lease's stock, and gives it no more. It ends with its running tasks.
-func (c *Core) close(l *lease) {
-	l.closed, l.quotas, l.Recall = true, nil, l.LastTicket
-	c.saveLease(l)
-	if !l.started() {
-		c.stop(l)
 	}
 }

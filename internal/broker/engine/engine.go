@@ -86,14 +86,19 @@ func (e *Engine) load(ctx context.Context) (*core.Core, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the state: %w", err)
 	}
-	stored.Now = now()
-	stored.Load = func(app core.Application) (core.StageSource, error) {
-		work, err := e.loadWork(ctx, app)
+	stored.Now, stored.Progress = now(), map[core.ApplicationID]*core.Progress{}
+	for _, app := range stored.ToReplay() {
+		source, err := e.loadWork(ctx, app)
 		if damage := api.Damage(err); damage != nil {
 			e.Log.Error().Err(damage).Stringer("application", app.ID).Msg("an application is stopped")
-			return e.withAttempts(ctx, app, core.StageSource{Damage: damage.Message})
+			source, err = e.withAttempts(ctx, app, core.StageSource{Damage: damage.Message})
 		}
-		return work, err
+		if err != nil {
+			return nil, err
+		}
+		if stored.Progress[app.ID], err = core.Replay(app, source); err != nil {
+			return nil, err
+		}
 	}
 	return core.Open(core.Options{Broker: e.Store.Broker, Incarnation: strings.ToLower(rand.Text()[:8]), Serving: e.Serving}, stored)
 }

@@ -58,8 +58,8 @@ func writeApplications(w *rowWriter, _ time.Time, changes core.Changes) {
 
 func writeLeases(w *rowWriter, _ time.Time, changes core.Changes) {
 	for _, lease := range changes.Leases {
-		w.add(int64(lease.ID), int64(lease.Application), !lease.Settled,
-			string(lease.Site.Grid), lease.Site.Name, lease.Cluster, max(lease.Ended().Unix(), 0), w.json(lease))
+		w.add(int64(lease.ID), int64(lease.Application), !lease.Settled(),
+			string(lease.Site.Grid), lease.Site.Name, lease.Cluster, max(lease.Ended().Unix(), 0), w.json(lease.JSON()))
 	}
 }
 

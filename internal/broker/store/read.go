@@ -18,7 +18,7 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// Load reads what a core is opened on, but for its Load. It first waits out
+// Load reads what a core is opened on, but for its Progress. It first waits out
 // any commit that is in doubt. It gives ErrFenced unless this store may write.
 func (s *Store) Load(ctx context.Context) (core.Stored, error) {
 	if err := s.awaitWrites(ctx); err != nil {

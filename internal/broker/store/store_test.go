@@ -82,7 +82,7 @@ func TestWhatIsCommittedIsThereAfterReopening(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, open opener) {
 		at := time.Date(2027, 1, 15, 9, 0, 0, 123, time.UTC)
 		app := core.Application{ID: 1, Account: "lab", Name: oddText, Budget: new(5 * units.Credit), Submitted: at, Total: 2}
-		settled := core.Lease{ID: 1, Application: 1, Settled: true, Charge: 7, Bought: at}
+		settled := core.Lease{ID: 1, Application: 1, State: core.LeaseSettled, Charge: 7, Bought: at}
 		running := core.Lease{ID: 2, Application: 1, Hold: 3, Assignments: []core.Assignment{{Ticket: 1, Task: 2, Since: 5}}}
 		attempt := core.Attempt{
 			Application: 1, Task: 1, Number: 1, Lease: 1, Outcome: core.Failed, Final: true, ExitCode: 3, Runtime: time.Hour,
@@ -193,7 +193,10 @@ func TestLaterRecordsReplaceEarlierOnes(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, open opener) {
 		s := open.leading(t)
 		for _, settled := range []bool{false, true, true} {
-			lease := core.Lease{ID: 1, Application: 1, Settled: settled}
+			lease := core.Lease{ID: 1, Application: 1}
+			if settled {
+				lease.State = core.LeaseSettled
+			}
 			check(t, s.Commit(t.Context(), time.Now(), core.Changes{Leases: []*core.Lease{&lease}}))
 			stored, err := s.Load(t.Context())
 			check(t, err)

@@ -85,7 +85,7 @@ func (a *auditor) witness(changes core.Changes) (err error) {
 	}
 	for _, lease := range changes.Leases {
 		a.noteCopies(lease)
-		if lease.Settled {
+		if lease.Settled() {
 			err = errors.Join(err, a.settle(lease))
 		}
 	}
@@ -201,7 +201,7 @@ func (a *auditor) final() error {
 	for _, lease := range a.store.leases {
 		// Of two copies of a task that both succeed, only one is stored.
 		successes, ran := a.workerSuccesses(lease.Tag)
-		if dropped := successes - a.successes[lease.ID]; ran && !lease.WrittenOff && (dropped < 0 || dropped > len(a.copied[stageKey{lease.Application, lease.Stage}])) {
+		if dropped := successes - a.successes[lease.ID]; ran && lease.State != core.LeaseWrittenOff && (dropped < 0 || dropped > len(a.copied[stageKey{lease.Application, lease.Stage}])) {
 			return fmt.Errorf("lease %d had %d successes, and %d are stored", lease.ID, successes, a.successes[lease.ID])
 		}
 	}

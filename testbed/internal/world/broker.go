@@ -54,7 +54,12 @@ func (b *Broker) Start() {
 	if b.world.options.Large {
 		options.Silence = 5 * time.Minute
 	}
-	opened, err := core.Open(options, b.store.load())
+	stored, err := b.store.load()
+	if err != nil {
+		b.world.fail(err)
+		return
+	}
+	opened, err := core.Open(options, stored)
 	if err != nil {
 		b.world.fail(err)
 		return

@@ -74,17 +74,26 @@ func (s *store) commit(changes core.Changes) {
 	}
 }
 
-func (s *store) load() core.Stored {
-	stored := core.Stored{Balances: s.balances, Allowances: s.allowances, LastLease: market.LeaseID(len(s.leases)), Load: s.work}
+func (s *store) load() (core.Stored, error) {
+	stored := core.Stored{Balances: s.balances, Allowances: s.allowances, LastLease: market.LeaseID(len(s.leases)), Progress: map[core.ApplicationID]*core.Progress{}}
 	for _, app := range s.applications {
 		stored.Applications = append(stored.Applications, copyApplication(app))
 	}
 	for _, lease := range s.leases {
-		if !lease.Settled {
+		if !lease.Settled() {
 			stored.Leases = append(stored.Leases, copyLease(*lease))
 		}
 	}
-	return stored
+	for _, app := range stored.ToReplay() {
+		source, err := s.work(app)
+		if err != nil {
+			return stored, err
+		}
+		if stored.Progress[app.ID], err = core.Replay(app, source); err != nil {
+			return stored, err
+		}
+	}
+	return stored, nil
 }
 
 // recall adds the history of a program to past, if it has one.
