@@ -12,7 +12,7 @@ import (
 func (c *Core) leaseAt(from SiteID, tag wire.Tag) (*lease, error) {
 	if s, known := c.sites[from]; known {
 		for _, l := range slices.Concat(s.leases, s.writtenOff) {
-			if l.Tag == tag && !l.outdated() {
+			if l.Tag == tag && !l.stageUnloaded() {
 				return l, nil
 			}
 		}
@@ -29,14 +29,15 @@ func (c *Core) Lessee(from SiteID, tag wire.Tag) (ApplicationID, error) {
 	return l.app.ID, nil
 }
 
-// InputSource says where an input lies: among the outputs of an application if it is Carried, or else with its account.
+// InputSource says where an input is stored: among an application's outputs if
+// Carried is set, or else among its account's uploads.
 type InputSource struct {
 	Application ApplicationID
 	Account     market.Account
 	Carried     bool
 	// Path is where tasks find it.
 	Path string
-	// Gathering is set for an archive. Asked again, it makes the same one.
+	// Gathering is set for an archive. Repeating the request rebuilds the same archive.
 	Gathering *Gathering
 }
 
@@ -54,7 +55,7 @@ func (c *Core) FindInput(from SiteID, tag wire.Tag, checksum string) (InputSourc
 		if len(s.spec.TaskInputs) > 0 {
 			own = s.spec.TaskInputs[task-1]
 		}
-		supply := s.each.supplies[task]
+		supply := s.each.inputs[task]
 		found = source.find(checksum, own, Carried{Files: supply.files, Archives: []string{supply.archive}, gathering: supply.gathering})
 	}
 	if !found {

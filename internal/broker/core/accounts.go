@@ -45,7 +45,7 @@ func (c *Core) Grant(name market.Account, amount units.Credits) error {
 	return nil
 }
 
-// noteCredits tells an account's applications that it has more.
+// noteCredits asks for new plans for the applications of an account whose balance has grown.
 func (c *Core) noteCredits(name market.Account) {
 	for _, app := range c.applications {
 		if app.Account != name {
@@ -75,7 +75,7 @@ func NoAccount(name market.Account) error {
 	return refuse(api.CodeNotFound, "there is no account %.64q; `gridbroker account add` makes one", name)
 }
 
-// Accounts lists them all, in order of name.
+// Accounts lists every account, in order of name.
 func (c *Core) Accounts() []api.Account {
 	accounts := []api.Account{}
 	for _, name := range c.ledger.Accounts() {

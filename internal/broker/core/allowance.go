@@ -10,7 +10,7 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// SetAllowance replaces an account's, and refills it now.
+// SetAllowance replaces an account's allowance, and refills the account now.
 func (c *Core) SetAllowance(now time.Time, name market.Account, allowance api.Allowance) error {
 	if _, err := c.Account(name); err != nil {
 		return err
@@ -32,8 +32,8 @@ func (c *Core) SetAllowance(now time.Time, name market.Account, allowance api.Al
 	return nil
 }
 
-// startPeriods refills the accounts whose period has ended. One that was missed is not made up for.
-func (c *Core) startPeriods(now time.Time) {
+// refillDue refills the accounts whose period has ended. A missed period brings no extra credits.
+func (c *Core) refillDue(now time.Time) {
 	for _, name := range slices.Sorted(maps.Keys(c.allowances)) {
 		if a := c.allowances[name]; a.Every > 0 && !now.Before(a.Next) {
 			a.Next = now.Add(a.Every.Duration() - now.Sub(a.Next)%a.Every.Duration())
@@ -43,8 +43,8 @@ func (c *Core) startPeriods(now time.Time) {
 	}
 }
 
-// giveBack refills an account whose credits return once they are spent.
-func (c *Core) giveBack(name market.Account) {
+// refillSpent refills an account whose allowance has no period, and so replaces credits as they are spent.
+func (c *Core) refillSpent(name market.Account) {
 	if a := c.allowances[name]; a.Level > 0 && a.Every == 0 {
 		c.ledger.Refill(name, a.Level)
 	}
@@ -56,8 +56,8 @@ func (c *Core) refill(name market.Account) {
 	}
 }
 
-// awaitsRefill gives when an account will next have more than now, or zero.
-func (c *Core) awaitsRefill(name market.Account) time.Time {
+// nextRefill gives when an allowance will next add to an account, or zero.
+func (c *Core) nextRefill(name market.Account) time.Time {
 	if a := c.allowances[name]; a.Level > c.ledger.Balance(name) {
 		return a.Next
 	}

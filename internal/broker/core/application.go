@@ -18,14 +18,14 @@ type application struct {
 	unsaved bool
 	// attended says that somebody has asked this process to buy leases for it.
 	attended bool
-	// leases has the open ones, in order of ID.
+	// leases has the open leases, in order of ID.
 	leases []*lease
 	// held adds up their holds.
 	held units.Credits
 	// stages is nil once the application has an outcome and no open lease.
 	stages []*stage
 	plan   plan
-	// settlingSince is the first tick at which it had an outcome and open leases.
+	// settlingSince is the first tick at which the application had ended but still had open leases.
 	settlingSince time.Time
 }
 
@@ -42,7 +42,7 @@ func (a *application) objective() api.Objective {
 	return api.OptimizeCost
 }
 
-// share gives the application's entry for a site, making it if need be.
+// share gives what a site has done for the application and been paid. It adds the entry if there is none.
 func (a *application) share(site string) *api.SiteShare {
 	at := slices.IndexFunc(a.Sites, func(s api.SiteShare) bool { return s.Name == site })
 	if at < 0 {
@@ -51,8 +51,8 @@ func (a *application) share(site string) *api.SiteShare {
 	return &a.Sites[at]
 }
 
-// judge ends an application whose tasks have all ended, or have failed too often.
-func (c *Core) judge(now time.Time, app *application) {
+// finishIfDone ends an application whose tasks have all ended, or have failed too often.
+func (c *Core) finishIfDone(now time.Time, app *application) {
 	if app.Outcome != "" {
 		return
 	}
@@ -63,7 +63,7 @@ func (c *Core) judge(now time.Time, app *application) {
 	if !slices.ContainsFunc(app.stages, (*stage).open) {
 		reason := fmt.Sprintf("%d of %d tasks failed", app.Failed, app.Total)
 		if left := app.unfinishedStages(); len(left) > 0 {
-			reason += fmt.Sprintf("; stage %s waits for all of %s to succeed, as it has no allow_failed", left[0].Name, left[0].obstacle().Name)
+			reason += fmt.Sprintf("; stage %s waits for all of %s to succeed, as it has no allow_failed", left[0].Name, left[0].blockedBy().Name)
 		} else if never := app.Total - app.Done - app.Failed; never > 0 {
 			reason += fmt.Sprintf("; %d more were to follow those, and did not run", never)
 		}
@@ -84,7 +84,7 @@ func (c *Core) end(at time.Time, app *application, outcome api.State, reason str
 	app.StoppedEarly = slices.ContainsFunc(app.stages, (*stage).open)
 	c.saveApplication(app)
 	c.stopLeases(app)
-	c.retire(app)
+	c.unload(app)
 }
 
 // pause stops buying for an application until it is resumed.
@@ -100,10 +100,10 @@ func (c *Core) stopLeases(app *application) {
 	}
 }
 
-// retire lets go of the tasks of an application to which nothing more can happen.
-func (c *Core) retire(app *application) {
+// unload drops the tasks of an application from memory, once it has ended and its leases are settled.
+func (c *Core) unload(app *application) {
 	if app.Outcome != "" && len(app.leases) == 0 {
-		c.drawLessons(app)
+		c.recordHistory(app)
 		app.stages, app.plan, app.settlingSince = nil, plan{}, time.Time{}
 		c.active = slices.DeleteFunc(c.active, func(other *application) bool { return other == app })
 	}

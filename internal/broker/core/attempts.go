@@ -16,63 +16,63 @@ import (
 // maxDeaths is how many workers may die under one task before it is taken for the cause.
 const maxDeaths = 10
 
-// returned marks a handout that is about to leave the stock.
-const returned = 0
+// noTask marks an assignment that has come back, and is about to be deleted from its lease.
+const noTask = 0
 
 // applyEvents takes in events of a lease's worker that are new to the core.
 func (c *Core) applyEvents(now time.Time, l *lease, events []wire.Event) {
 	for _, event := range events {
-		c.advance(now, l, event.At)
-		at, found := l.findHandout(event.Ticket)
-		if !found || l.Assignments[at].Task == returned {
+		c.advanceClock(now, l, event.At)
+		at, found := l.findAssignment(event.Ticket)
+		if !found || l.Assignments[at].Task == noTask {
 			continue
 		}
-		switch handout := &l.Assignments[at]; {
+		switch assignment := &l.Assignments[at]; {
 		case event.Kind == wire.EventStarted:
-			handout.Since = min(max(event.At, 1), l.Paid)
+			assignment.Since = min(max(event.At, 1), l.Paid)
 			if event.Ticket == l.Withheld+1 {
-				l.site.startups.note(now, l.Cluster, handout.Since)
+				l.site.startups.note(now, l.Cluster, assignment.Since)
 			}
-		case !handout.running():
-			// A recall is a plan's own doing. Anything else departs from the plan.
+		case !assignment.running():
+			// The plan asked for a recall. Any other return was not foreseen, and needs a new plan.
 			if event.Kind != wire.EventRecalled {
-				l.app.plan.upset(soon)
+				l.app.plan.requestReplan(soon)
 			}
-			l.giveBack(*handout)
-			handout.Task = returned
+			l.requeue(*assignment)
+			assignment.Task = noTask
 		default:
-			if attempt := c.attemptOf(l, *handout, event); c.counts(l, *handout, attempt) {
+			if attempt := c.attemptOf(l, *assignment, event); c.acceptAttempt(l, *assignment, attempt) {
 				if event.DiskFull && attempt.Outcome == Lost {
 					c.noteFullDisk(now, l, &attempt)
 				}
 				c.record(now, l, attempt)
 			}
-			handout.Task = returned
+			assignment.Task = noTask
 		}
 	}
-	l.Assignments = slices.DeleteFunc(l.Assignments, func(h Assignment) bool { return h.Task == returned })
-	l.Events, l.asked = l.Events+len(events), false
+	l.Assignments = slices.DeleteFunc(l.Assignments, func(a Assignment) bool { return a.Task == noTask })
+	l.Events, l.replanRequested = l.Events+len(events), false
 	c.saveLease(l)
-	c.judge(now, l.app)
+	c.finishIfDone(now, l.app)
 }
 
-// attemptOf judges the event that ended a running task.
-func (c *Core) attemptOf(l *lease, handout Assignment, event wire.Event) Attempt {
+// attemptOf turns the event that ended a running task into an attempt.
+func (c *Core) attemptOf(l *lease, assignment Assignment, event wire.Event) Attempt {
 	attempt := Attempt{
-		Task: handout.Task, Runtime: max(min(event.At, l.Paid)-handout.Since, 0),
-		ExitCode: event.ExitCode, Reason: brief(event.Reason), Files: event.Files, Result: event.Result, memory: min(max(event.Memory, 0), units.MaxBytes),
+		Task: assignment.Task, Runtime: max(min(event.At, l.Paid)-assignment.Since, 0),
+		ExitCode: event.ExitCode, Reason: truncate(event.Reason), Files: event.Files, Result: event.Result, memory: min(max(event.Memory, 0), units.MaxBytes),
 	}
 	s := l.stage
 	switch event.Kind {
 	case wire.EventSucceeded:
 		attempt.Outcome, attempt.Final = Succeeded, true
 	case wire.EventFailed:
-		attempt.Outcome, attempt.Final = Failed, s.trials[handout.Task].failures >= s.spec.Retries
+		attempt.Outcome, attempt.Final = Failed, s.tried[assignment.Task].failures >= s.spec.Retries
 	case wire.EventTimedOut:
-		attempt.Outcome, attempt.Final = TimedOut, s.trials[handout.Task].failures >= s.spec.Retries
+		attempt.Outcome, attempt.Final = TimedOut, s.tried[assignment.Task].failures >= s.spec.Retries
 	case wire.EventCut:
 		attempt.Outcome, attempt.Reason = Cut, "its lease's paid time ran out"
-		if l.AtLimit && l.firstWave(handout.Ticket) {
+		if l.AtLimit && l.firstWave(assignment.Ticket) {
 			attempt.Outcome, attempt.Final = Outlived, !c.sellsLongerThan(l.stage, l.Paid)
 			attempt.Reason = fmt.Sprintf("it needs more than %s, the longest lease on sale", units.FormatDuration(l.Paid))
 		}
@@ -82,13 +82,13 @@ func (c *Core) attemptOf(l *lease, handout Assignment, event wire.Event) Attempt
 	return attempt
 }
 
-// lose records a task that was running when its lease ended without a word about it.
-func (c *Core) lose(now time.Time, l *lease, handout Assignment, end wire.End) {
-	attempt := Attempt{Task: handout.Task, Outcome: Lost, Runtime: max(l.Elapsed-handout.Since, 0), Reason: describeEnd(end)}
+// recordLost records a task that was running when its lease ended without a word about it.
+func (c *Core) recordLost(now time.Time, l *lease, assignment Assignment, end wire.End) {
+	attempt := Attempt{Task: assignment.Task, Outcome: Lost, Runtime: max(l.Elapsed-assignment.Since, 0), Reason: describeEnd(end)}
 	if s := l.stage; end.Cause == wire.EndDied {
-		t := s.trials[handout.Task]
+		t := s.tried[assignment.Task]
 		t.deaths++
-		s.trials[handout.Task] = t
+		s.tried[assignment.Task] = t
 		if t.deaths >= maxDeaths {
 			attempt.Final = true
 			attempt.Reason = fmt.Sprintf("%d workers died while it ran; it may be killing them, or exhausting the node's memory", t.deaths)
@@ -101,7 +101,7 @@ func (c *Core) lose(now time.Time, l *lease, handout Assignment, end wire.End) {
 func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 	app, s := l.app, l.stage
 	attempt.Application, attempt.Lease, attempt.Round = app.ID, l.ID, app.Round
-	attempt.Number, attempt.Before = s.trials[attempt.Task].attempts+1, l.Worked
+	attempt.Number, attempt.Before = s.tried[attempt.Task].attempts+1, l.Worked
 	attempt.Final = attempt.Final && !s.Outdated(attempt.Task, l.ID)
 	if attempt.Final && attempt.Outcome != Succeeded && attempt.Outcome != Failed && attempt.ExitCode == 0 {
 		attempt.ExitCode = killedExitCode
@@ -113,7 +113,7 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 	stored := attempt
 	stored.Task += s.Offset
 	c.unsaved.attempts = append(c.unsaved.attempts, stored)
-	if run, teaches := s.note(attempt, &l.Lease, app.Round); teaches {
+	if run, teaches := s.applyAttempt(attempt, &l.Lease, app.Round); teaches {
 		s.history.Add(run)
 	}
 	if s.noteResultKeys(attempt.Result) {
@@ -128,29 +128,29 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 		return
 	}
 	app.share(l.site.id.Name).Tasks++
-	s.passOn(attempt.Task)
+	s.notifyFollowers(attempt.Task)
 	if at := l.reached(now); at.After(app.LastResult) {
 		app.LastResult = at
 	}
 	if attempt.Outcome == Succeeded {
 		wasMeasured := s.measured()
 		app.Done, s.Done, s.Worked = app.Done+1, s.Done+1, s.Worked+attempt.worked(&l.Lease)
-		// Each doubling of the evidence may change the estimates.
+		// Plan again each time the number of results doubles, since the estimates may have changed.
 		if bits.OnesCount(uint(s.Done)) == 1 {
-			app.plan.upset(soon)
+			app.plan.requestReplan(soon)
 		}
 		app.plan.stale = app.plan.stale || !wasMeasured && s.measured()
 	} else {
 		app.Failed, s.Failed = app.Failed+1, s.Failed+1
 		app.noteFailure(s.Name, stored)
-		if slices.Contains(s.opening, attempt.Task) {
-			s.openingFailures++
+		if slices.Contains(s.firstTasks, attempt.Task) {
+			s.firstFailures++
 		}
 	}
 	c.saveApplication(app)
 }
 
-// noteFailure counts a task under its cause. Copies of the record share the old list.
+// noteFailure counts a failed task under its cause. It copies the list first, as copies of the record share it.
 func (a *Application) noteFailure(stage string, attempt Attempt) {
 	const most = 12
 	switch at := slices.IndexFunc(a.Failures, func(f api.Failure) bool { return f.Stage == stage && f.Reason == attempt.Reason }); {
@@ -162,7 +162,8 @@ func (a *Application) noteFailure(stage string, attempt Attempt) {
 	}
 }
 
-// noteResultKeys reports whether a result has keys that are new to the stage. Copies of the record share the old list.
+// noteResultKeys adds a result's keys to the stage, and reports whether any was new.
+// It copies the list first, as copies of the record share it.
 func (s *Stage) noteResultKeys(result api.Result) (grown bool) {
 	const most = 1000
 	if len(result) == 0 {

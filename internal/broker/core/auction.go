@@ -9,11 +9,11 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// auction gathers the bids for a cluster's next slice. It is not stored: plans make the bids again.
+// auction collects the bids for a cluster's next time slice. It is not stored, since new plans bid again.
 type auction struct {
 	bids   []bid
 	closes time.Time
-	// going is the latest price above the reserve, which plans count on until outdated.
+	// going is the price at which the last auction closed. Plans use that price until the time outdated.
 	going    units.Credits
 	outdated time.Time
 }
@@ -37,7 +37,7 @@ func (s *site) placeBid(now time.Time, stage *stage, purchase planning.Purchase)
 	s.auctions[purchase.Offer.Cluster] = a
 }
 
-// withdrawBids takes back those of an application's last plan.
+// withdrawBids removes the bids of an application's last plan.
 func (c *Core) withdrawBids(app *application) {
 	for _, s := range c.grids[app.Grid] {
 		for cluster, a := range s.auctions {
@@ -47,7 +47,7 @@ func (c *Core) withdrawBids(app *application) {
 	}
 }
 
-// holdAuctions closes those of a site that are due, and buys for the winners.
+// holdAuctions closes a site's auctions that are due, and buys leases for the winners.
 func (c *Core) holdAuctions(now time.Time, s *site) {
 	for _, listed := range s.catalogue.Offers {
 		a := s.auctions[listed.Cluster]
@@ -72,11 +72,11 @@ func (c *Core) holdAuctions(now time.Time, s *site) {
 		listed.Price = price
 		for i, b := range bids {
 			if !won[i] {
-				// It stands for the next slice, unless a new plan withdraws it.
+				// A losing bid enters the next auction, unless a new plan withdraws it.
 				next.bids = append(next.bids, b)
 			}
-			if !won[i] || s.shut(now, listed) != "" || !c.buyWon(now, b, listed) {
-				b.stage.app.plan.upset(soon)
+			if !won[i] || s.whyUnavailable(now, listed) != "" || !c.buyWon(now, b, listed) {
+				b.stage.app.plan.requestReplan(soon)
 			}
 		}
 		s.auctions[listed.Cluster] = next
@@ -87,11 +87,11 @@ func (c *Core) holdAuctions(now time.Time, s *site) {
 func (c *Core) buyWon(now time.Time, b bid, won market.Offer) bool {
 	needed := min(b.End-b.StartsIn, max(b.Paid, b.Longest)) - won.Auction
 	b.Offer, b.StartsIn = won.For(b.stage.app.class(), b.Shape.Exclusive), won.StartDelay
-	b.Paid = min(b.Paid, planning.LeaseRate(b.Offer, b.Shape, b.Slots).Time(c.purse(b.stage.app).free))
+	b.Paid = min(b.Paid, planning.LeaseRate(b.Offer, b.Shape, b.Slots).Time(c.fundsOf(b.stage.app).free))
 	return b.Paid > b.StartsIn && max(b.Paid, b.Longest) >= needed && c.buy(now, b.stage, b.Purchase) != nil
 }
 
-// freeCores counts what neither the site's own users nor leases take of a cluster now.
+// freeCores counts the cores of a cluster that neither the site's own users nor leases take now.
 func (s *site) freeCores(offer market.Offer) int {
 	free := len(offer.Nodes) * offer.NodeSize.Cores
 	for _, node := range offer.Nodes {

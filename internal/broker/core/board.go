@@ -22,7 +22,7 @@ type BoardQuery struct {
 // mostUnplaced bounds the bookings that have no nodes yet.
 const mostUnplaced = 200
 
-// Board gives a cluster's nodes and bookings, with these settled leases among them.
+// Board gives a cluster's nodes and bookings. The caller supplies the settled leases, which the core does not keep.
 func (c *Core) Board(now time.Time, q BoardQuery, settled []Lease) (api.Board, error) {
 	s := cmp.Or(c.sites[q.Site], &site{})
 	offer, offered := s.offer(q.Cluster)

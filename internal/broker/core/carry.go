@@ -12,15 +12,15 @@ import (
 // gatherAgain is the wait after a failure to gather.
 const gatherAgain = 5 * time.Second
 
-// Carried is what earlier stages left, as the inputs of a later one. Its files are among the application's outputs.
+// Carried is the outputs of earlier stages, as the inputs of a later stage.
 type Carried struct {
-	// Files has the large ones, and Archives the checksums of tar files with all the rest.
+	// Files has the large files. Archives has the checksums of tar files that hold all the others.
 	Files    []api.Input
 	Archives []string
 	Size     units.Bytes
 	// ByTask takes the place of Files for a Gathering that names Tasks.
 	ByTask map[int][]api.Input
-	// gathering is the request that it answers.
+	// gathering is the request that this answers.
 	gathering *Gathering
 }
 
@@ -29,14 +29,14 @@ func CarriedFolder(stage string, task int) string {
 	return path.Join("inputs", stage, strconv.Itoa(task))
 }
 
-// carrying follows a stage's Carried. It is not stored, since the attempts tell it again.
+// carrying tracks the gathering of a stage's inputs. It is not stored, since the attempts name the same files after a restart.
 type carrying struct {
 	Carried
 	gatherer
 	done bool
 }
 
-// gatherer has the request that is out, if any, and why the last one failed.
+// gatherer has the unanswered request, if any, and why the last request failed.
 type gatherer struct {
 	request *Gathering
 	failure string
@@ -45,26 +45,26 @@ type gatherer struct {
 
 func (g gatherer) free(now time.Time) bool { return g.request == nil && !now.Before(g.retry) }
 
-// Gathering asks the shell to collect what the tasks of some stages left.
+// Gathering asks the shell to collect the outputs of some stages.
 type Gathering struct {
 	Application ApplicationID
 	From        []Stage
-	// Tasks, if set, are the only ones that are wanted, of one stage.
+	// Tasks, if set, limits the request to these tasks of one stage.
 	Tasks []int
 	stage *stage
 }
 
-// supplied reports whether a stage has all its inputs.
-func (s *stage) supplied() bool { return len(s.after) == 0 || s.carrying.done }
+// hasInputs reports whether a stage has all its inputs.
+func (s *stage) hasInputs() bool { return len(s.after) == 0 || s.carrying.done }
 
-// NextGathering gives a request for a stage that lacks only what it is carried, or nil.
+// NextGathering gives a request for a stage that only waits for the outputs of earlier stages, or nil.
 // Call it with all changes stored. Each request must come back through Gathered.
 func (c *Core) NextGathering(now time.Time) *Gathering {
 	for _, app := range c.active {
 		for _, s := range app.stages {
 			switch {
-			case !app.buying() || s.supplied() && s.each.due.Len() == 0 || !s.open():
-			case !s.supplied() && s.carrying.free(now):
+			case !app.buying() || s.hasInputs() && s.each.due.Len() == 0 || !s.open():
+			case !s.hasInputs() && s.carrying.free(now):
 				s.carrying.request = &Gathering{Application: app.ID, stage: s}
 				for _, before := range s.after {
 					s.carrying.request.From = append(s.carrying.request.From, *before.Stage)

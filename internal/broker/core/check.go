@@ -80,23 +80,23 @@ func (s *stage) checkTasks() error {
 		return fmt.Errorf("task %d has a result, but a task that it reads has none", early.Nth(0))
 	}
 	for _, l := range s.leases() {
-		if !l.stopping() && s.obstacle() != nil {
+		if !l.stopping() && s.blockedBy() != nil {
 			return fmt.Errorf("lease %d is open, but the stage cannot start", l.ID)
 		}
-		for _, handout := range l.Assignments {
-			switch outdated := s.Outdated(handout.Task, l.ID); {
+		for _, assignment := range l.Assignments {
+			switch outdated := s.Outdated(assignment.Task, l.ID); {
 			case outdated && !l.stopping():
-				return fmt.Errorf("lease %d goes on with task %d, which is outdated there", l.ID, handout.Task)
-			case !outdated && premature.Has(handout.Task):
-				return fmt.Errorf("lease %d could give task %d a result, but a task that it reads has none", l.ID, handout.Task)
+				return fmt.Errorf("lease %d goes on with task %d, which is outdated there", l.ID, assignment.Task)
+			case !outdated && premature.Has(assignment.Task):
+				return fmt.Errorf("lease %d could give task %d a result, but a task that it reads has none", l.ID, assignment.Task)
 			}
-			if handout.Speculative {
+			if assignment.Speculative {
 				continue
 			}
-			if placed.Has(handout.Task) {
-				return fmt.Errorf("task %d is in lease %d and somewhere else", handout.Task, l.ID)
+			if placed.Has(assignment.Task) {
+				return fmt.Errorf("task %d is in lease %d and somewhere else", assignment.Task, l.ID)
 			}
-			placed.Add(handout.Task)
+			placed.Add(assignment.Task)
 		}
 	}
 	if placed.Len() != s.unfinished.Len() || placed.Intersect(s.unfinished).Len() != placed.Len() {

@@ -22,12 +22,12 @@ type Submission struct {
 	Key, Out   string
 	Source     api.Source
 	Definition string
-	// Programs goes with the stages, and Past has the stored history of each that has one.
+	// Programs has one entry for each stage. Past has the stored history of each program that has run before.
 	Programs []Program
 	Past     map[Program]*predict.History
-	// Priors goes with the stages, or is nil.
+	// Priors has one entry for each stage, or is nil.
 	Priors []predict.Priors
-	// Quote is the one that it was admitted on.
+	// Quote is the quote on which the application was admitted.
 	Quote api.Quote
 	// At is when it was submitted. A relative deadline counts from then.
 	At time.Time
@@ -49,14 +49,14 @@ func (s *Submission) record() Application {
 	return app
 }
 
-func (s *Submission) work() StageSource {
+func (s *Submission) stageSource() StageSource {
 	return StageSource{Definition: &s.Application, Past: s.Past, Priors: s.Priors}
 }
 
 // Preview gives the snapshot that a submission is quoted on. It changes nothing.
 func (c *Core) Preview(s *Submission) planning.Snapshot {
 	app := &application{Application: s.record()}
-	app.stages = newStages(app, s.work())
+	app.stages = newStages(app, s.stageSource())
 	c.shareHistories(app.stages)
 	return c.snapshot(s.At, app, app.unfinishedStages())
 }
@@ -83,13 +83,13 @@ func (c *Core) Submit(s *Submission) (ApplicationID, error) {
 	if n := len(c.applications); n > 0 {
 		app.ID = c.applications[n-1].ID + 1
 	}
-	c.activate(app, newStages(app, s.work()))
-	c.enrol(app)
-	c.attend(app)
+	c.activate(app, newStages(app, s.stageSource()))
+	c.register(app)
+	c.startBuying(app)
 	return app.ID, nil
 }
 
-func (c *Core) attend(app *application) {
+func (c *Core) startBuying(app *application) {
 	app.attended, app.Outcome, app.Ended, app.Reason = true, "", time.Time{}, ""
 	app.plan.stale, app.plan.unsuppliedSince = true, time.Time{}
 	if app.Admission == api.Refused {
@@ -106,9 +106,10 @@ type Resumption struct {
 	// Grid and Out replace the application's, unless they are empty.
 	Grid GridID
 	Out  string
-	// Revised, if set, is the definition to go on with, made from that of the checksum Revises.
+	// Revised, if set, is the checksum of the definition to go on with. Revises is
+	// the checksum of the definition that it was made from.
 	Revised, Revises string
-	// InputsChanged says that the two differ in their inputs.
+	// InputsChanged says that the two definitions have different inputs.
 	InputsChanged bool
 	// Lost has the tasks that a retry runs again although they are done.
 	Lost []LostResult
@@ -159,20 +160,20 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 		c.retry(app, lost, r.InputsChanged)
 	}
 	for _, s := range app.stages {
-		if len(s.barred) > 0 || app.Outcome != "" {
-			s.barred, app.Notes = nil, nil
+		if len(s.excluded) > 0 || app.Outcome != "" {
+			s.excluded, app.Notes = nil, nil
 		}
 		if app.Outcome == api.Failed || r.Retry {
-			s.Overlooked, s.opening, s.openingFailures = s.Failed, nil, 0
+			s.Overlooked, s.firstTasks, s.firstFailures = s.Failed, nil, 0
 		}
 	}
-	c.attend(app)
-	c.judge(now, app)
+	c.startBuying(app)
+	c.finishIfDone(now, app)
 	return nil
 }
 
-// ToReplay gives the record, as a resumption would leave it, whose Progress that resumption needs.
-// It reports false if it needs none. The Progress must be made with all changes stored, and used before any other.
+// ToReplay reports whether a resumption needs a Progress, and gives the record to pass to Replay. The
+// Progress must be made with all changes stored, and used before any other change.
 func (c *Core) ToReplay(r Resumption) (record Application, needed bool) {
 	app, err := c.find(r.ID)
 	if err != nil || app.Cleaned {

@@ -14,7 +14,7 @@ import (
 
 // Options are the facts that a core cannot make up itself.
 type Options struct {
-	// Broker tells this broker's state from every other's.
+	// Broker identifies this broker's state among all others.
 	Broker string
 	// Incarnation is new each time that the state is opened, and goes into lease tags,
 	// so that none is used twice even after a restore from a backup.
@@ -26,17 +26,17 @@ type Options struct {
 	Ablations
 }
 
-// Ablations are what an experiment can take away from a broker, to see what they are worth.
+// Ablations turn off parts of the broker, so that an experiment can measure what each is worth.
 type Ablations struct {
 	// TrustsEstimates keeps to users' estimates, whatever tasks are seen to take.
 	TrustsEstimates bool
-	// KeepsPlans plans anew only when a stage has no lease left, or a trial ends.
+	// KeepsPlans plans again only when a stage has no lease left, or while the application is on trial.
 	KeepsPlans bool
 }
 
 // Stored is what a core is opened on.
 type Stored struct {
-	// Applications lists them all, and Leases the open ones, in order of ID.
+	// Applications has every application, and Leases the open leases, in order of ID.
 	Applications []Application
 	Leases       []Lease
 	// Progress has an entry, made by Replay, for each application that ToReplay lists.
@@ -95,9 +95,9 @@ func Open(options Options, stored Stored) (*Core, error) {
 		byKey: map[submissionKey]*application{}, sites: map[SiteID]*site{}, grids: map[GridID][]*site{},
 	}
 	for _, record := range stored.Applications {
-		// One that has a reason and no outcome was paused on purpose.
+		// An application with a reason and no outcome was paused on purpose.
 		record.Stages = slices.Clone(record.Stages)
-		c.enrol(&application{Application: record, attended: options.Serving && record.Outcome == "" && record.Reason == ""})
+		c.register(&application{Application: record, attended: options.Serving && record.Outcome == "" && record.Reason == ""})
 	}
 	maps.Copy(c.allowances, stored.Allowances)
 	var holds []market.Hold
@@ -125,22 +125,22 @@ func Open(options Options, stored Stored) (*Core, error) {
 	return c, c.Check()
 }
 
-func (c *Core) enrol(app *application) {
+func (c *Core) register(app *application) {
 	c.applications = append(c.applications, app)
 	if app.Key != "" {
 		c.byKey[submissionKey{app.Account, app.Key}] = app
 	}
 }
 
-// place gives where an ID is, or would be, among the applications.
-func (c *Core) place(id ApplicationID) (int, bool) {
+// indexOf gives where an ID is, or would be, among the applications.
+func (c *Core) indexOf(id ApplicationID) (int, bool) {
 	return slices.BinarySearchFunc(c.applications, id, func(app *application, id ApplicationID) int {
 		return cmp.Compare(app.ID, id)
 	})
 }
 
 func (c *Core) find(id ApplicationID) (*application, error) {
-	at, found := c.place(id)
+	at, found := c.indexOf(id)
 	if !found {
 		return nil, NotFound(id.String())
 	}

@@ -34,8 +34,8 @@ type LostResult struct {
 	Lease market.LeaseID
 }
 
-// lostTasks gives, by the place of their stage, the tasks that a resumption runs again for their lost
-// files. It gives none while the application runs, or once it has been cleaned.
+// lostTasks gives, by the index of their stage, the tasks that a resumption runs again because their files
+// are lost. It gives none while the application runs, or once it has been cleaned.
 func (a *application) lostTasks(r Resumption) map[int]taskset.Set {
 	if a.Cleaned || a.buying() || len(a.leases) > 0 {
 		return nil

@@ -6,7 +6,7 @@ import (
 	"github.com/gridbroker/gridbroker/predict/forecast"
 )
 
-// delays forecasts, for each cluster, a delay that its leases meet.
+// delays forecasts one kind of delay, such as the wait in a queue, for the leases of each cluster.
 type delays map[string]delay
 
 type delay struct {
@@ -18,14 +18,14 @@ type delay struct {
 func (d delays) note(now time.Time, cluster string, length time.Duration) {
 	length = max(length, 0)
 	c, expected := d[cluster], d.expect(now, cluster)
-	// A cluster that was shunned for long starts afresh, or its past would outvote the new try.
+	// Forget the past of a cluster that was avoided for long, or the old delays would outweigh the new one.
 	if expected == 0 && c.expected >= time.Minute {
 		c = delay{}
 	}
 	c.met.Add(float64(length))
 	next, _ := c.met.Next()
 	c.expected, c.seen = time.Duration(next), now
-	// A lease that is given up tells only the least of its delay, and must not pass for a stray.
+	// A lease that was given up would have waited even longer, so a long delay must not be smoothed away as an outlier.
 	if length >= 2*expected {
 		c.expected = max(c.expected, length)
 	}

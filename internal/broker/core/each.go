@@ -13,19 +13,19 @@ import (
 // tasksPerGathering bounds the archive that a task looks through for its own files.
 const tasksPerGathering = 64
 
-// following is the state of a stage with each. A task is blocked until the task of the same
-// index in its source has ended, and what that left has been gathered. None of it is stored.
+// following is the state of a stage that has the key `each`. A task is blocked until the task of the same index in
+// the source stage has ended, and its outputs have been gathered. None of this is stored.
 type following struct {
 	source  *stage
 	blocked taskset.Set
-	// due has the tasks whose files can be gathered, and doomed those whose source has failed them.
-	due, doomed taskset.Set
-	supplies    map[int]supply
+	// due has the tasks whose inputs can be gathered. skipped has the tasks that will not run, as their source task failed.
+	due, skipped taskset.Set
+	inputs       map[int]taskInputs
 	gatherer
 }
 
-// supply is what one task is carried.
-type supply struct {
+// taskInputs is the outputs of a source task, as the inputs of the task that follows it.
+type taskInputs struct {
 	files   []api.Input
 	archive string
 	// gathering is the request that made the archive.
@@ -33,14 +33,14 @@ type supply struct {
 }
 
 func (s *stage) follow(source *stage) {
-	s.each, source.followers = following{source: source, supplies: map[int]supply{}}, append(source.followers, s)
+	s.each, source.followers = following{source: source, inputs: map[int]taskInputs{}}, append(source.followers, s)
 	source.ranAt = map[string]*taskset.Set{}
 }
 
-// align works out anew which tasks are blocked, after a load or a retry.
-func align(stages []*stage) {
+// resetBlocked works out anew which tasks are blocked, after a load or a retry.
+func resetBlocked(stages []*stage) {
 	for _, s := range stages {
-		s.each.due, s.each.doomed, s.each.gatherer = taskset.Set{}, taskset.Set{}, gatherer{}
+		s.each.due, s.each.skipped, s.each.gatherer = taskset.Set{}, taskset.Set{}, gatherer{}
 	}
 	for _, s := range stages {
 		if s.each.source == nil {
@@ -48,12 +48,12 @@ func align(stages []*stage) {
 		}
 		for task := range s.unfinished.All() {
 			if s.each.source.unfinished.Has(task) {
-				delete(s.each.supplies, task)
+				delete(s.each.inputs, task)
 			}
-			if _, supplied := s.each.supplies[task]; supplied {
+			if _, supplied := s.each.inputs[task]; supplied {
 				continue
 			}
-			s.hearOf(task)
+			s.checkSource(task)
 			if s.waiting.Has(task) {
 				s.waiting.Remove(task)
 				s.each.blocked.Add(task)
@@ -64,29 +64,29 @@ func align(stages []*stage) {
 
 // enqueue has a task wait again. It is blocked for as long as its own inputs are not gathered.
 func (s *stage) enqueue(task int) {
-	if _, supplied := s.each.supplies[task]; supplied || s.each.source == nil {
+	if _, supplied := s.each.inputs[task]; supplied || s.each.source == nil {
 		s.waiting.Add(task)
 	} else {
 		s.each.blocked.Add(task)
 	}
 }
 
-// passOn tells a stage's followers that one of its tasks has its result, or will get none.
-func (s *stage) passOn(task int) {
-	delete(s.each.supplies, task)
+// notifyFollowers tells a stage's followers that one of its tasks has its result, or will get none.
+func (s *stage) notifyFollowers(task int) {
+	delete(s.each.inputs, task)
 	for _, follower := range s.followers {
-		follower.hearOf(task)
+		follower.checkSource(task)
 	}
 }
 
-func (s *stage) hearOf(task int) {
+func (s *stage) checkSource(task int) {
 	source := s.each.source
-	_, unsuccessful := source.trials[task]
+	_, unsuccessful := source.tried[task]
 	switch ended := !source.unfinished.Has(task); {
 	case !s.unfinished.Has(task):
-	case source.each.doomed.Has(task), ended && unsuccessful && !s.allowFailed:
-		s.each.doomed.Add(task)
-		s.passOn(task)
+	case source.each.skipped.Has(task), ended && unsuccessful && !s.allowFailed:
+		s.each.skipped.Add(task)
+		s.notifyFollowers(task)
 	case ended:
 		s.each.due.Add(task)
 	}
@@ -97,14 +97,14 @@ func (s *stage) release(tasks []int, carried Carried) {
 	for _, task := range tasks {
 		s.each.due.Remove(task)
 		if s.unfinished.Has(task) {
-			s.each.supplies[task] = supply{files: carried.ByTask[task], archive: strings.Join(carried.Archives, ""), gathering: carried.gathering}
+			s.each.inputs[task] = taskInputs{files: carried.ByTask[task], archive: strings.Join(carried.Archives, ""), gathering: carried.gathering}
 		}
 		if s.each.blocked.Has(task) {
 			s.each.blocked.Remove(task)
 			s.waiting.Add(task)
 		}
 	}
-	s.app.plan.upset(soon)
+	s.app.plan.requestReplan(soon)
 	if len(s.leases()) == 0 {
 		s.app.plan.stale = true
 	}
@@ -118,7 +118,7 @@ func (s *stage) local(site string) taskset.Set {
 	return s.waiting.Intersect(*s.each.source.ranAt[site])
 }
 
-// carriedFrom adds up the large files of the tasks that are released, by the site that they lie at.
+// carriedFrom adds up the large input files of the unblocked tasks, by the site that has them.
 func (s *stage) carriedFrom() map[string]units.Bytes {
 	if s.each.source == nil {
 		return nil
@@ -126,7 +126,7 @@ func (s *stage) carriedFrom() map[string]units.Bytes {
 	sizes := map[string]units.Bytes{}
 	for site, tasks := range s.each.source.ranAt {
 		for task := range tasks.Intersect(s.unfinished).All() {
-			for _, file := range s.each.supplies[task].files {
+			for _, file := range s.each.inputs[task].files {
 				sizes[site] += file.Size
 			}
 		}
@@ -134,7 +134,7 @@ func (s *stage) carriedFrom() map[string]units.Bytes {
 	return sizes
 }
 
-// withOwnInputs adds to a task what only it gets. It reports false while that has yet to be gathered.
+// withOwnInputs adds the inputs that belong to this task alone. It reports false until they have been gathered.
 func (s *stage) withOwnInputs(task wire.Task) (wire.Task, bool) {
 	if len(s.spec.TaskInputs) > 0 {
 		task.Inputs = s.spec.TaskInputs[task.Index-1]
@@ -142,7 +142,7 @@ func (s *stage) withOwnInputs(task wire.Task) (wire.Task, bool) {
 	if s.each.source == nil {
 		return task, true
 	}
-	own, gathered := s.each.supplies[task.Index]
+	own, gathered := s.each.inputs[task.Index]
 	task.Inputs, task.Archive, task.Folder = slices.Concat(task.Inputs, own.files), own.archive, CarriedFolder(s.each.source.Name, task.Index)
 	return task, gathered || !s.unfinished.Has(task.Index)
 }

@@ -13,33 +13,34 @@ const (
 	// maxFullDisks is how often a task may find a disk full before it is taken for the cause.
 	// A worker starts no task on a disk that is full already.
 	maxFullDisks = 5
-	// fullDiskAvoidance keeps the next attempt away from that site, if there is another.
-	fullDiskAvoidance = time.Minute
+	// fullDiskBackoff keeps the next attempt away from that site, if there is another.
+	fullDiskBackoff = time.Minute
 )
 
-// noteFullDisk judges an attempt that a full disk has interrupted. It uses no retry, but does not go on for ever.
+// noteFullDisk handles an attempt that a full disk interrupted. The attempt uses
+// no retry, but the task fails after maxFullDisks of them.
 func (c *Core) noteFullDisk(now time.Time, l *lease, attempt *Attempt) {
 	s, name := l.stage, l.site.id.Name
-	t := s.trials[attempt.Task]
+	t := s.tried[attempt.Task]
 	t.fullDisks++
 	attempt.Reason = fmt.Sprintf("the disk at %s was full", name)
 	if t.fullDisks == maxFullDisks {
 		t.fullDisks, attempt.Final = 0, true
 		attempt.Reason = fmt.Sprintf("the disk filled up %d times while it ran, last at %s; it needs more room than the spool there has", maxFullDisks, name)
 	}
-	s.trials[attempt.Task] = t
+	s.tried[attempt.Task] = t
 	l.app.note(fmt.Sprintf("the disk at %s was full; the attempts that this ended used no retry", name))
 	c.saveApplication(l.app)
 	if c.hasOtherSite(now, s, l.site) {
-		l.site.troubles[l.Cluster] = trouble{avoidance: fullDiskAvoidance, until: now.Add(fullDiskAvoidance), reason: "its disk was full"}
+		l.site.backoffs[l.Cluster] = backoff{length: fullDiskBackoff, until: now.Add(fullDiskBackoff), reason: "its disk was full"}
 	}
 }
 
 // hasOtherSite reports whether a stage could buy now at some site but one.
 func (c *Core) hasOtherSite(now time.Time, s *stage, but *site) bool {
 	return slices.ContainsFunc(c.grids[s.app.Grid], func(at *site) bool {
-		return at != but && at.admits(s.app.Account) && s.bar(at) == "" && slices.ContainsFunc(at.catalogue.Offers, func(offer market.Offer) bool {
-			return at.shut(now, offer) == "" && planning.Misfit(s.spec, offer, at.catalogue.MaxCores) == ""
+		return at != but && at.admits(s.app.Account) && s.exclusion(at) == "" && slices.ContainsFunc(at.catalogue.Offers, func(offer market.Offer) bool {
+			return at.whyUnavailable(now, offer) == "" && planning.Misfit(s.spec, offer, at.catalogue.MaxCores) == ""
 		})
 	})
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/gridbroker/gridbroker/market"
 )
 
-// queuePatience is how long past twice its expected wait a lease may stay in a queue.
-const queuePatience = 2 * time.Hour
+// queueTimeout is how long past twice its expected wait a lease may stay in a queue.
+const queueTimeout = 2 * time.Hour
 
 // lease is a Lease with what the core knows beyond the store.
 type lease struct {
@@ -21,40 +21,40 @@ type lease struct {
 	app     *application
 	stage   *stage
 	site    *site
-	// ticked is when Elapsed last advanced, or was known to stand still.
-	ticked    time.Time
+	// elapsedAt is when Elapsed last advanced, or was last known to stand still.
+	elapsedAt time.Time
 	suspended bool
-	// quotas has what is left to hand it of each kind of the latest plan.
+	// quotas says how many more tasks of each kind the latest plan gives the lease.
 	quotas                     []planning.Quota
 	expectedStart, expectedEnd time.Time
-	// queueKnown is the part of its expected wait that the offer did not show.
-	queueKnown time.Duration
-	// step is the size of its top-ups, when that was last worked out.
-	step time.Duration
-	// asked says that it has had a plan made since its stock last changed.
-	asked bool
-	// dismissed says that a plan was made while it had nothing to run.
-	dismissed bool
-	// tasksMoved says that its site's silence has had its tasks queued again.
-	// returned says that the silence has ended, and its worker has not shown since that it lives.
-	tasksMoved, returned bool
+	// expectedQueueWait is the part of the expected wait that came from past leases, not from the offer.
+	expectedQueueWait time.Duration
+	// topUpStep is the paid time that a top-up adds, as last worked out.
+	topUpStep time.Duration
+	// replanRequested says that the lease has asked for a plan since its worker last sent events.
+	replanRequested bool
+	// idleAtPlan says that the latest plan was made while the lease had nothing to run.
+	idleAtPlan bool
+	// tasksMoved says that the lease's tasks were queued again because its site is silent. backFromSilence
+	// says that the site reports again, but the worker has yet to show that it is alive.
+	tasksMoved, backFromSilence bool
 	// granted says that its site has granted its reservation, and hosts is where its worker says that it runs.
 	granted bool
 	hosts   []wire.Host
 }
 
-// elapsed gives the worker's clock now, as well as it can be told.
+// elapsed estimates the worker's clock now.
 func (l *lease) elapsed(now time.Time) time.Duration {
-	if l.ticked.IsZero() {
+	if l.elapsedAt.IsZero() {
 		return l.Elapsed
 	}
-	return min(l.Elapsed+min(max(now.Sub(l.ticked), 0), l.site.silence), l.Paid)
+	return min(l.Elapsed+min(max(now.Sub(l.elapsedAt), 0), l.site.silenceLimit), l.Paid)
 }
 
-// reached gives the moment at which the worker's clock came to Elapsed, as well as it can be told.
+// reached estimates the moment at which the worker's clock showed Elapsed.
 func (l *lease) reached(now time.Time) time.Time {
 	if l.TakesTurns {
-		return cmp.Or(l.ticked, now)
+		return cmp.Or(l.elapsedAt, now)
 	}
 	return earlier(now, l.Started.Add(l.Elapsed))
 }
@@ -72,7 +72,7 @@ func (l *lease) running() (count int) {
 	return count
 }
 
-// runningTasks seldom reads far into the stock, as those that run are at its front.
+// runningTasks yields the tasks that run. It is cheap, as they are among the first assignments.
 func (l *lease) runningTasks(yield func(task int) bool) {
 	for i, free := 0, l.Slots; i < len(l.Assignments) && free > 0 && l.started(); i++ {
 		if l.Assignments[i].running() {
@@ -84,7 +84,7 @@ func (l *lease) runningTasks(yield func(task int) bool) {
 	}
 }
 
-// attach enters an open lease with its application and its site.
+// attach adds an open lease to its application and its site.
 func (c *Core) attach(l *lease) {
 	l.site = c.site(l.Lease.Site)
 	l.site.leases, l.app.leases = append(l.site.leases, l), append(l.app.leases, l)
@@ -104,10 +104,10 @@ func (c *Core) buy(now time.Time, stage *stage, purchase planning.Purchase) *lea
 	use, nodes := planning.LeaseUse(purchase.Offer, purchase.Shape, purchase.Slots), purchase.Shape.Nodes
 	rate := planning.LeaseRate(purchase.Offer, purchase.Shape, purchase.Slots)
 	hold, seller := rate.Cost(purchase.Paid), c.site(SiteID{app.Grid, purchase.Site})
-	if hold > c.purse(app).free {
+	if hold > c.fundsOf(app).free {
 		return nil
 	}
-	c.coverOwner(app, hold)
+	c.fundOwner(app, hold)
 	c.lastLease++
 	c.noteDefect(c.ledger.Hold(market.Hold{Lease: c.lastLease, Payer: app.Account, Amount: hold}))
 	l := &lease{
@@ -117,14 +117,14 @@ func (c *Core) buy(now time.Time, stage *stage, purchase planning.Purchase) *lea
 			Site: seller.id, Cluster: purchase.Offer.Cluster, Speed: purchase.Offer.Speed,
 			Slots: purchase.Slots, Shape: purchase.Shape, Cores: nodes * use.Cores, BilledCores: float64(nodes) * purchase.Offer.BilledCores(use),
 			Terms: purchase.Terms, Penalty: purchase.Penalty, Payee: seller.payee(), Price: purchase.Offer.Price, Rate: rate,
-			Paid: purchase.Paid, Longest: purchase.Longest, Hold: hold, Bought: now, StartBy: now.Add(2*purchase.StartsIn + queuePatience),
-			Class: app.class(), HeartbeatTimeout: c.tether(now, app, purchase), Reason: "on its way to the site",
+			Paid: purchase.Paid, Longest: purchase.Longest, Hold: hold, Bought: now, StartBy: now.Add(2*purchase.StartsIn + queueTimeout),
+			Class: app.class(), HeartbeatTimeout: c.heartbeatTimeout(now, app, purchase), Reason: "on its way to the site",
 		},
 		app: app, stage: stage, quotas: slices.Clone(purchase.Quotas),
 		expectedStart: now.Add(purchase.StartsIn), expectedEnd: now.Add(purchase.End),
 	}
 	c.attach(l)
-	l.queueKnown = l.site.queues.expect(now, l.Cluster)
+	l.expectedQueueWait = l.site.queues.expect(now, l.Cluster)
 	l.site.purchases++
 	c.saveLease(l)
 	return l
@@ -136,16 +136,16 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End, final LeaseState) {
 	c.avoidIfFailing(now, l, end)
 	c.releaseReservationsBehind(now, l)
 	if late := l.lateness(now); late > 0 && (end.Cause == wire.EndExpired || !l.started() && end.Cause == wire.EndStopped) {
-		l.site.queues.note(now, l.Cluster, l.queueKnown+late)
+		l.site.queues.note(now, l.Cluster, l.expectedQueueWait+late)
 	}
 	if end.Cause == wire.EndSiteFault && l.Events == 0 && l.Elapsed == l.Paid {
 		l.site.startups.note(now, l.Cluster, 2*l.Paid)
 	}
-	for _, handout := range l.Assignments {
-		if handout.running() && !handout.Speculative {
-			c.lose(now, l, handout, end)
+	for _, assignment := range l.Assignments {
+		if assignment.running() && !assignment.Speculative {
+			c.recordLost(now, l, assignment, end)
 		} else {
-			l.giveBack(handout)
+			l.requeue(assignment)
 		}
 	}
 	l.Assignments, l.Reason = nil, describeEnd(end)
@@ -158,11 +158,11 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End, final LeaseState) {
 		l.Charge -= l.Refund
 	}
 	if l.Lead != 0 {
-		c.settleJoint(l)
+		c.settleCoAllocation(l)
 	}
 	c.move(l, final)
 	c.noteDefect(c.ledger.Settle(l.ID, l.Payee, l.Charge))
-	c.giveBack(app.Account)
+	c.refillSpent(app.Account)
 	app.Spent += l.Charge
 	if l.Charge > 0 {
 		app.share(l.site.id.Name).Spent += l.Charge
@@ -177,35 +177,35 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End, final LeaseState) {
 	}
 	switch end.Cause {
 	case wire.EndSetupFailed, wire.EndNoData:
-		c.giveUpSite(l, end)
+		c.excludeSite(l, end)
 	case wire.EndInputChanged:
 		l.stage.OwnCopies = true
-		app.note(brief(end.Detail) + " by a task; those that may have read it run again, and each now gets a copy of its own, which takes time and space")
+		app.note(truncate(end.Detail) + " by a task; those that may have read it run again, and each now gets a copy of its own, which takes time and space")
 	}
-	c.failIfBarred(now, l.stage)
-	c.judge(now, app)
-	c.retire(app)
+	c.failIfNoSiteLeft(now, l.stage)
+	c.finishIfDone(now, app)
+	c.unload(app)
 	offer, _ := l.site.offer(l.Cluster)
-	c.upsetGrid(l.site.id.Grid, func(other *application) bool { return len(other.leases) == 0 })
+	c.requestReplans(l.site.id.Grid, func(other *application) bool { return len(other.leases) == 0 })
 	switch {
-	case len(app.leases) == 0 || l.site.shut(now, offer) != "":
+	case len(app.leases) == 0 || l.site.whyUnavailable(now, offer) != "":
 		app.plan.stale = true
 	case end.Cause == wire.EndStopped && !l.hasQuota():
-		app.plan.upset(later)
+		app.plan.requestReplan(later)
 	default:
-		app.plan.upset(soon)
+		app.plan.requestReplan(soon)
 	}
 }
 
-// avoidIfFailing blames the cluster for a lease that it could not run.
-// One that reaches the end of its paid time is no fault of anybody's.
+// avoidIfFailing keeps new leases off a cluster that could not run this lease.
+// Running out of paid time is not the cluster's fault.
 func (c *Core) avoidIfFailing(now time.Time, l *lease, end wire.End) {
 	idle := l.Attempts == 0 && l.running() == 0
 	switch {
 	case end.Cause == wire.EndRefused, end.Cause == wire.EndSiteFault, end.Cause == wire.EndDied && idle:
 		l.site.avoid(now, l.Cluster, describeEnd(end))
 	case !idle:
-		delete(l.site.troubles, l.Cluster)
+		delete(l.site.backoffs, l.Cluster)
 	}
 }
 
@@ -225,13 +225,13 @@ func describeEnd(end wire.End) string {
 		endWrittenOff:            "written off, as its site has not reported its end",
 	}[end.Cause], "it ended")
 	if end.Detail != "" && end.Cause != wire.EndStopped {
-		text += ": " + brief(end.Detail)
+		text += ": " + truncate(end.Detail)
 	}
 	return text
 }
 
-// brief bounds text that comes from a site, as it is stored and shown.
-func brief(text string) string {
+// truncate bounds text that comes from a site, as it is stored and shown.
+func truncate(text string) string {
 	const most = 500
 	if len(text) <= most {
 		return text

@@ -97,7 +97,7 @@ type LeaseJSON struct {
 	WrittenOff bool `json:"written_off,omitempty"`
 }
 
-// JSON gives the stored form. Marshalling that form spares encoding/json a second pass over the text.
+// JSON gives the stored form. Marshalling that form saves encoding/json a second pass over the text.
 func (l *Lease) JSON() LeaseJSON {
 	return LeaseJSON{(*leaseFields)(l), l.stopping() || l.endedAfterStop, l.Settled(), l.State == LeaseWrittenOff}
 }

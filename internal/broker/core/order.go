@@ -9,7 +9,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
 
-// An order takes no more tasks than this, nor once they have this many inputs.
+// An order is full at this many tasks, or once its tasks have this many inputs.
 const tasksPerOrder, inputsPerOrder = wire.MaxEvents, 4096
 
 // order gives the state that a lease should be in. reported is nil if its site does not have it.
@@ -51,17 +51,17 @@ func (l *lease) terms(now time.Time) *wire.Terms {
 func (l *lease) tasksAfter(fed wire.Ticket) (tasks []wire.Task) {
 	var hosts []wire.Host
 	if l.Lead != 0 {
-		hosts = l.jointHosts()
+		hosts = l.coAllocatedHosts()
 	}
 	if l.stopping() || l.Lead != 0 && hosts == nil {
 		return nil
 	}
-	next, _ := l.findHandout(fed + 1)
+	next, _ := l.findAssignment(fed + 1)
 	inputs := 0
-	for _, handout := range l.Assignments[next:] {
+	for _, assignment := range l.Assignments[next:] {
 		task, whole := l.stage.withOwnInputs(wire.Task{
-			Ticket: handout.Ticket, Index: handout.Task, Attempt: l.stage.trials[handout.Task].attempts + 1,
-			Values: sweep.Values(l.stage.spec.Sweep, handout.Task), Needs: handout.Needs, Hosts: hosts,
+			Ticket: assignment.Ticket, Index: assignment.Task, Attempt: l.stage.tried[assignment.Task].attempts + 1,
+			Values: sweep.Values(l.stage.spec.Sweep, assignment.Task), Needs: assignment.Needs, Hosts: hosts,
 		})
 		if !whole || len(tasks) == tasksPerOrder || inputs >= inputsPerOrder {
 			break

@@ -18,12 +18,12 @@ type Lineage struct {
 	Parameters []string       `json:"parameters,omitempty"`
 }
 
-// LineageOf gives that of an account's stage.
+// LineageOf gives the lineage of a stage that an account runs.
 func LineageOf(account market.Account, spec *api.Stage) Lineage {
 	return Lineage{account, spec.Command, spec.Script, sweep.Columns(spec.Sweep)}
 }
 
-// PastJob is stored: a job that was imported, or the mean task of a stage, at speed 1.
+// PastJob is the stored record of an imported job, or of the mean task of a stage at speed 1.
 type PastJob struct {
 	api.SimilarJob
 	Cluster   string      `json:"cluster,omitempty"`
@@ -45,16 +45,16 @@ func JobOf(account market.Account, spec *api.Stage, submitted time.Time) (job Pa
 	return job
 }
 
-// Lesson is what a stage that has run teaches about other programs than its own.
+// Lesson is the summary of a stage that has run. It helps to predict the runtimes of similar programs.
 type Lesson struct {
-	// Program is now the latest of Lineage.
+	// Program becomes the latest program of Lineage.
 	Lineage Lineage
 	Program Program
 	Job     PastJob
 }
 
-// drawLessons takes them from an application whose stages are about to leave memory.
-func (c *Core) drawLessons(app *application) {
+// recordHistory stores the mean runtime of each stage, before an application's stages leave memory.
+func (c *Core) recordHistory(app *application) {
 	for _, s := range app.stages {
 		job, seconds, finished := JobOf(app.Account, s.spec, app.Submitted), 0.0, 0
 		for _, run := range s.own.Nearest(nil, s.own.Len()) {

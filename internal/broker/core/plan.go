@@ -12,12 +12,12 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// supplyPatience is how long a run on a grid of its own waits when every cluster fails.
-const supplyPatience = 10 * time.Second
+// noClusterTimeout is how long a run on a grid of its own waits when every cluster fails.
+const noClusterTimeout = 10 * time.Second
 
 // plan is what is kept of an application's latest plan. None of it is stored.
 type plan struct {
-	pace
+	replanSchedule
 	expectedEnd time.Time
 	// expectedCost is for the whole application, or nil.
 	expectedCost    *units.Credits
@@ -32,14 +32,14 @@ type plan struct {
 type PlanRequest struct {
 	Snapshot planning.Snapshot
 	app      *application
-	// stages and leases go with the snapshot's Works, and idle has the leases that had nothing to run.
+	// stages and leases are in the order of the snapshot's Stages. idle marks the leases that had nothing to run.
 	stages    []*stage
 	leases    [][]*lease
 	idle      map[*lease]bool
 	purchases map[*site]int
-	// used is what had been spent or run up at the snapshot.
+	// used is what had been spent at the snapshot, with what the open leases had used of their holds.
 	used units.Credits
-	// measured says that its first stages have been.
+	// measured says that enough tasks of the first stages have ended to predict the others.
 	measured bool
 }
 
@@ -50,7 +50,7 @@ func (c *Core) NextPlan(now time.Time) *PlanRequest {
 	if app == nil || app.plan.next().After(now) {
 		return nil
 	}
-	app.plan.pace = pace{pending: true, taken: now, life: app.plan.life}
+	app.plan.replanSchedule = replanSchedule{pending: true, taken: now, replanInterval: app.plan.replanInterval}
 	request := &PlanRequest{
 		app: app, stages: app.unfinishedStages(), idle: map[*lease]bool{}, purchases: map[*site]int{}, used: app.Spent + app.accrued(now),
 	}
@@ -72,7 +72,7 @@ func (c *Core) NextPlan(now time.Time) *PlanRequest {
 // so money and capacity are checked again, and what no longer holds is left out.
 func (c *Core) Commit(now time.Time, request *PlanRequest, proposal planning.Proposal, failure error) {
 	app := request.app
-	app.plan.pending, app.plan.due = false, now.Add(shortestPlanLife)
+	app.plan.pending, app.plan.due = false, now.Add(minReplanInterval)
 	switch {
 	case !app.buying():
 		return
@@ -82,7 +82,7 @@ func (c *Core) Commit(now time.Time, request *PlanRequest, proposal planning.Pro
 		return
 	}
 	app.plan.adopt(now, request, proposal)
-	c.firmUp(now, request, proposal.Outlook)
+	c.requote(now, request, proposal.Outlook)
 	if !app.buying() {
 		return
 	}
@@ -98,10 +98,10 @@ func (c *Core) Commit(now time.Time, request *PlanRequest, proposal planning.Pro
 	}
 	for i, part := range proposal.Parts {
 		// A retry since the snapshot may have loaded the stages anew, or made this one wait again.
-		if s := request.stages[i]; part.Kinds != nil && app.stages[s.number] == s && s.open() && s.supplied() {
+		if s := request.stages[i]; part.Kinds != nil && app.stages[s.number] == s && s.open() && s.hasInputs() {
 			s.kinds, s.placement = part.Kinds, part.Placement
 			for j, l := range request.leases[i] {
-				c.allot(request.Snapshot.Now, l, part.Shares[j], request.idle[l])
+				c.applyShare(request.Snapshot.Now, l, part.Shares[j], request.idle[l])
 			}
 			s.keepModel(request.Snapshot.Now, part.Model)
 			if proposal.Displaces {
@@ -111,7 +111,7 @@ func (c *Core) Commit(now time.Time, request *PlanRequest, proposal planning.Pro
 			c.speculate(s, part.Stragglers)
 		}
 	}
-	if proposal.OutOfBudget && !app.plan.stale && app.plan.upsetAt.IsZero() && len(app.leases) == 0 {
+	if proposal.OutOfBudget && !app.plan.stale && app.plan.requestedAt.IsZero() && len(app.leases) == 0 {
 		c.runOutOfMoney(now, app)
 		return
 	}
@@ -121,15 +121,15 @@ func (c *Core) Commit(now time.Time, request *PlanRequest, proposal planning.Pro
 // runOutOfMoney ends an application that can buy nothing, unless refunds are due to its account.
 func (c *Core) runOutOfMoney(now time.Time, app *application) {
 	const tooLittle = "cannot buy a lease long enough for one more task"
-	purse := c.purse(app)
-	app.NeedsGrant = purse.byBalance
+	money := c.fundsOf(app)
+	app.NeedsGrant = money.byBalance
 	switch {
-	case !purse.byBalance:
-		c.end(now, app, api.OutOfBudget, fmt.Sprintf("the %s credits that are left %s", purse.free, tooLittle))
-	case !c.awaitsRefill(app.Account).IsZero():
-		app.plan.reason = "it waits for the account's allowance, at " + c.awaitsRefill(app.Account).Format(time.DateTime+" MST")
+	case !money.byBalance:
+		c.end(now, app, api.OutOfBudget, fmt.Sprintf("the %s credits that are left %s", money.free, tooLittle))
+	case !c.nextRefill(app.Account).IsZero():
+		app.plan.reason = "it waits for the account's allowance, at " + c.nextRefill(app.Account).Format(time.DateTime+" MST")
 	case c.ledger.Held(app.Account)+c.setAside(app) == 0:
-		c.end(now, app, api.OutOfBudget, fmt.Sprintf("the %s credits of account %s %s; it needs a grant", purse.free, app.Account, tooLittle))
+		c.end(now, app, api.OutOfBudget, fmt.Sprintf("the %s credits of account %s %s; it needs a grant", money.free, app.Account, tooLittle))
 	default:
 		app.plan.reason = "the account's other applications hold its credits; it goes on as their holds return"
 	}
@@ -139,13 +139,13 @@ func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Prop
 	p.reason, p.verdicts = proposal.Reason, proposal.Clusters
 	p.expectedEnd, p.expectedCost, p.chance, p.warning = time.Time{}, nil, nil, nil
 	app, from := request.app, request.Snapshot.Now
-	p.life = min(now.Sub(app.Submitted)/4, max(app.Deadline.Sub(now)/16, time.Minute))
+	p.replanInterval = min(now.Sub(app.Submitted)/4, max(app.Deadline.Sub(now)/16, time.Minute))
 	if app.Admission == api.OnTrial {
-		p.life = max(p.life, app.Deadline.Sub(now)/24)
+		p.replanInterval = max(p.replanInterval, app.Deadline.Sub(now)/24)
 	}
 	if outlook := proposal.Outlook; outlook != nil {
 		p.expectedEnd, p.expectedCost = from.Add(outlook.End), new(request.used+outlook.Cost)
-		p.life = max(outlook.End, min(now.Sub(app.Submitted), 4*outlook.End), min(app.Deadline.Sub(now)/2, 4*outlook.End)) / 6
+		p.replanInterval = max(outlook.End, min(now.Sub(app.Submitted), 4*outlook.End), min(app.Deadline.Sub(now)/2, 4*outlook.End)) / 6
 		if !app.Deadline.IsZero() {
 			p.chance = &outlook.Chance
 		}
@@ -153,45 +153,47 @@ func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Prop
 			p.warning = warn(app, from, outlook)
 		}
 	}
-	p.life = min(p.life, longestPlanLife)
+	p.replanInterval = min(p.replanInterval, maxReplanInterval)
 	if !proposal.Unsupplied {
-		p.due = now.Add(max(p.life, shortestPlanLife))
+		p.due = now.Add(max(p.replanInterval, minReplanInterval))
 	} else {
-		p.due = now.Add(max(p.life/4, shortestPlanLife))
+		p.due = now.Add(max(p.replanInterval/4, minReplanInterval))
 	}
 	if proposal.Resume > 0 {
 		p.due = earlier(p.due, from.Add(proposal.Resume))
 	}
 }
 
-// allot gives a lease its share of a plan, and takes back stock that is meant for others.
-func (c *Core) allot(planned time.Time, l *lease, share planning.Share, wasIdle bool) {
+// applyShare gives a lease its share of a plan, and recalls the assignments that the plan gives to other leases.
+func (c *Core) applyShare(planned time.Time, l *lease, share planning.Share, wasIdle bool) {
 	if l.Settled() || l.draining() || l.tasksMoved {
 		return
 	}
 	l.quotas, l.expectedEnd = slices.Clone(share.Quotas), planned.Add(share.End)
-	l.dismissed = wasIdle && len(l.Assignments) == 0
+	l.idleAtPlan = wasIdle && len(l.Assignments) == 0
 	if share.Drop && !l.started() {
 		c.stop(l)
 	}
 	excess := 0
-	for _, handout := range l.Assignments {
-		switch k := l.stage.kindOf(handout.Task); {
-		case handout.running() || handout.Ticket <= l.Recall:
+	for _, assignment := range l.Assignments {
+		switch k := l.stage.kindOf(assignment.Task); {
+		case assignment.running() || assignment.Ticket <= l.Recall:
 		case k < 0 || k >= len(l.quotas) || l.quotas[k].Tasks == 0:
 			excess++
 		default:
 			l.quotas[k].Tasks--
 		}
 	}
-	// A recall takes all, so a whole share is left where it is for the sake of a few.
+	// A recall takes back every task that has not started. At a detached site that is
+	// a lease's whole share, so a few tasks are not worth it.
 	if excess > 0 && (!l.site.catalogue.Detached || 10*excess > len(l.Assignments)) {
 		l.quotas, l.Recall = slices.Clone(share.Quotas), l.LastTicket
 		c.saveLease(l)
 	}
 }
 
-// purchase buys what still stands, at the sites where nobody has bought since the snapshot.
+// purchase buys the planned leases whose offers still hold. It skips a site
+// at which another plan has bought since the snapshot.
 func (c *Core) purchase(now time.Time, stage *stage, purchases []planning.Purchase, unchanged map[*site]bool) {
 	app := stage.app
 	if !stage.hasUnstarted() {
@@ -201,13 +203,13 @@ func (c *Core) purchase(now time.Time, stage *stage, purchases []planning.Purcha
 		s := c.site(SiteID{app.Grid, name})
 		offer, offered := s.offer(planned.Cluster)
 		price := s.current(now, offer).For(app.class(), stage.spec.Spread.Exclusive).Price
-		return unchanged[s] && offered && s.admits(app.Account) && stage.bar(s) == "" && (price == planned.Price || offer.Auction > 0) && s.shut(now, offer) == ""
+		return unchanged[s] && offered && s.admits(app.Account) && stage.exclusion(s) == "" && (price == planned.Price || offer.Auction > 0) && s.whyUnavailable(now, offer) == ""
 	}
 	for _, purchase := range purchases {
 		bought := true
 		switch {
 		case purchase.Members != nil:
-			bought = !slices.ContainsFunc(purchase.Members, func(m planning.Member) bool { return !stands(m.Site, m.Offer) }) && c.buyJoint(now, stage, purchase)
+			bought = !slices.ContainsFunc(purchase.Members, func(m planning.Member) bool { return !stands(m.Site, m.Offer) }) && c.buyCoAllocation(now, stage, purchase)
 		case !stands(purchase.Site, purchase.Offer):
 			bought = false
 		case purchase.Offer.Auction > 0:
@@ -227,7 +229,7 @@ func (c *Core) giveUpIfUnsupplied(now time.Time, app *application, unsupplied bo
 		app.plan.unsuppliedSince = time.Time{}
 	case app.plan.unsuppliedSince.IsZero():
 		app.plan.unsuppliedSince = now
-	case app.Grid != SharedGrid && now.Sub(app.plan.unsuppliedSince) >= supplyPatience:
+	case app.Grid != SharedGrid && now.Sub(app.plan.unsuppliedSince) >= noClusterTimeout:
 		builtin := !slices.ContainsFunc(c.grids[app.Grid], func(s *site) bool { return s.catalogue.Manager != string(sites.Builtin) || s.catalogue.Detached })
 		if builtin || app.Done+app.Failed == 0 {
 			c.pause(app, app.plan.reason)

@@ -27,7 +27,7 @@ func ProgramName(command []string) string {
 
 func withoutVersion(name string) string { return strings.TrimRight(name, "0123456789.") }
 
-// IsLauncher knows the programs whose time is that of another.
+// IsLauncher reports whether a program only runs another, so that its name says nothing about the runtime.
 func IsLauncher(name string) bool {
 	return slices.Contains([]string{
 		"sh", "bash", "dash", "zsh", "python", "pypy", "perl", "ruby", "Rscript", "julia", "node", "java", "octave", "lua", "php",

@@ -26,7 +26,7 @@ func Replay(record Application, source StageSource) (*Progress, error) {
 		lease := source.Leases[attempt.Lease]
 		s := stages[lease.Stage]
 		attempt.Task -= s.Offset
-		s.note(attempt, &lease, record.Round)
+		s.applyAttempt(attempt, &lease, record.Round)
 	}
 	return &Progress{stages, source.Damage}, nil
 }
@@ -40,9 +40,9 @@ func (c *Core) activate(app *application, stages []*stage) {
 	}
 	for _, l := range app.leases {
 		l.stage = stages[l.Stage]
-		for _, handout := range l.Assignments {
-			if !handout.Speculative {
-				l.stage.waiting.Remove(handout.Task)
+		for _, assignment := range l.Assignments {
+			if !assignment.Speculative {
+				l.stage.waiting.Remove(assignment.Task)
 			}
 		}
 	}

@@ -37,7 +37,7 @@ func (a *Application) takeQuote(quote api.Quote) {
 	}
 }
 
-// measured reports whether enough of a stage's tasks have ended to judge the others by.
+// measured reports whether enough of a stage's tasks have ended to predict the others.
 func (s *Stage) measured() bool { return s.Done >= min(planning.TrialResults, (s.Total+3)/4) }
 
 // onTrial reports whether only a few of a stage's tasks may run yet.
@@ -48,9 +48,9 @@ func (s *stage) onTrial() bool {
 // hopelessChance is that under which a trial is not worth going on with.
 const hopelessChance = 0.15
 
-// firmUp judges an application on trial, and quotes it once more, when its first stages have been measured.
+// requote decides whether an application on trial is admitted, and quotes it once more, when its first stages have been measured.
 // A trial that is too close to call goes on, unrestricted, until a third of the tasks are done.
-func (c *Core) firmUp(now time.Time, request *PlanRequest, outlook *planning.Outlook) {
+func (c *Core) requote(now time.Time, request *PlanRequest, outlook *planning.Outlook) {
 	app := request.app
 	firm := app.Quoted != nil && (app.Quoted.Basis == api.BasisMeasured || app.Quoted.Basis == api.BasisHistory)
 	if outlook == nil || !request.measured || firm && app.Admission != api.OnTrial {

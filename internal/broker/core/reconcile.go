@@ -16,13 +16,13 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 		return wire.Orders{}, refuse(api.CodeInvalid, "%v", err)
 	}
 	s := c.site(from)
-	if brief(report.Home) != s.home && !s.away(now) {
-		// Both would get the same leases, and run them.
+	if truncate(report.Home) != s.home && !s.away(now) {
+		// Two agents of one site would get the same leases, and both would run them.
 		return wire.Orders{}, refuse(api.CodeConflict, "site %s already has an agent, at %s; this one is refused until that has been silent for %s", from.Name, s.home, c.Silence)
 	}
-	reopened, latest := s.hear(now, report)
+	reopened, latest := s.applyReport(now, report)
 	if reopened {
-		c.upsetGrid(from.Grid, func(*application) bool { return true })
+		c.requestReplans(from.Grid, func(*application) bool { return true })
 	}
 	reported := make(map[wire.Tag]*wire.LeaseReport, len(report.Leases))
 	for i := range report.Leases {
@@ -35,7 +35,7 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 			c.endSilence(l)
 		}
 		if state != nil {
-			c.absorb(now, l, state, latest)
+			c.applyReport(now, l, state, latest)
 			c.stopCopies(now, l)
 		}
 	}
@@ -44,48 +44,48 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 	orders := wire.Orders{Answers: report.Stamp, WantsCatalogue: s.offered.IsZero(), Leases: slices.Grow([]wire.Order(nil), len(s.leases))}
 	s.writtenOff = slices.DeleteFunc(s.writtenOff, func(l *lease) bool {
 		state := reported[l.Tag]
-		if state == nil || !c.hearLate(now, l, state) {
+		if state == nil || !c.applyLateReport(now, l, state) {
 			return true
 		}
 		orders.Leases = append(orders.Leases, wire.Order{Tag: l.Tag, Stop: true, Stored: l.Events})
 		return false
 	})
 	for _, l := range s.leases {
-		c.restock(now, l)
+		c.feed(now, l)
 		if !l.stopping() {
 			c.topUp(now, l)
 		}
-		// After a restart, a lease's terms are whole only once its stage has its inputs again.
-		if state := reported[l.Tag]; state != nil || l.started() || l.stopping() || l.stage.supplied() {
+		// After a restart, a lease's terms are complete only once its stage's inputs have been gathered again.
+		if state := reported[l.Tag]; state != nil || l.started() || l.stopping() || l.stage.hasInputs() {
 			orders.Leases = append(orders.Leases, l.order(now, state))
 		}
 	}
 	return orders, nil
 }
 
-// absorb moves a lease forward to what its site reports.
-func (c *Core) absorb(now time.Time, l *lease, state *wire.LeaseReport, latest bool) {
+// applyReport moves a lease forward to what its site reports.
+func (c *Core) applyReport(now time.Time, l *lease, state *wire.LeaseReport, latest bool) {
 	if latest {
-		c.locate(l, state)
+		c.notePlacement(l, state)
 	}
 	l.granted = l.granted || state.Reserved || state.Started
 	if l.Lead != 0 && l.hosts == nil {
 		l.hosts = state.Hosts[:min(len(state.Hosts), l.Shape.Nodes)]
 	}
 	if state.Started && !l.started() {
-		l.Started, l.ticked, l.Reason = now.Add(-min(max(state.Elapsed, 0), now.Sub(l.Bought))), now, ""
+		l.Started, l.elapsedAt, l.Reason = now.Add(-min(max(state.Elapsed, 0), now.Sub(l.Bought))), now, ""
 		if l.State == LeaseQueued {
 			c.move(l, LeaseRunning)
 		}
-		l.site.queues.note(now, l.Cluster, l.queueKnown+l.lateness(l.Started))
-		if !slices.Contains(l.stage.stocked, l.site.id.Name) {
-			l.stage.stocked = append(l.stage.stocked, l.site.id.Name)
+		l.site.queues.note(now, l.Cluster, l.expectedQueueWait+l.lateness(l.Started))
+		if !slices.Contains(l.stage.sitesWithInputs, l.site.id.Name) {
+			l.stage.sitesWithInputs = append(l.stage.sitesWithInputs, l.site.id.Name)
 		}
 		c.saveLease(l)
 	}
-	c.advance(now, l, state.Elapsed)
+	c.advanceClock(now, l, state.Elapsed)
 	if latest {
-		c.noteTurn(now, l, state.Suspended)
+		c.noteSuspension(now, l, state.Suspended)
 	}
 	if state.After < 0 || state.After > l.Events || state.Fed > l.LastTicket {
 		// The site knows more than the store, which must have been restored from a backup.
@@ -94,18 +94,18 @@ func (c *Core) absorb(now time.Time, l *lease, state *wire.LeaseReport, latest b
 		c.applyEvents(now, l, state.Events[known:])
 	}
 	if state.Withheld > l.Withheld && state.Withheld <= l.Recall {
-		c.takeBack(l, state.Withheld)
+		c.requeueRecalled(l, state.Withheld)
 	}
 	if state.End != nil {
 		c.settle(now, l, *state.End, LeaseSettled)
 	}
 }
 
-// locate notes where a lease is, and why it waits.
-func (c *Core) locate(l *lease, state *wire.LeaseReport) {
-	job, reason := cmp.Or(brief(state.Job), l.Job), l.Reason
+// notePlacement notes where a lease is, and why it waits.
+func (c *Core) notePlacement(l *lease, state *wire.LeaseReport) {
+	job, reason := cmp.Or(truncate(state.Job), l.Job), l.Reason
 	if !l.started() {
-		reason = cmp.Or(brief(state.Waits), "about to start")
+		reason = cmp.Or(truncate(state.Waits), "about to start")
 	}
 	placed := len(l.Nodes) == 0 && len(state.Nodes) > 0
 	if job != l.Job || reason != l.Reason || placed {
@@ -117,29 +117,29 @@ func (c *Core) locate(l *lease, state *wire.LeaseReport) {
 	}
 }
 
-// advance moves a lease's clock, but never back or past the paid time: that caps the charge.
-func (c *Core) advance(now time.Time, l *lease, elapsed time.Duration) {
+// advanceClock moves a lease's clock, but never back or past the paid time: that caps the charge.
+func (c *Core) advanceClock(now time.Time, l *lease, elapsed time.Duration) {
 	elapsed = min(elapsed, l.Paid)
 	if elapsed > l.Elapsed && l.started() {
-		l.Elapsed, l.ticked = elapsed, now
+		l.Elapsed, l.elapsedAt = elapsed, now
 		c.saveLease(l)
 	}
 }
 
-// noteTurn keeps the time for which a lease is suspended from counting as used. One that
-// was told to stop gets no such time, so a site cannot keep a hold for ever.
-func (c *Core) noteTurn(now time.Time, l *lease, suspended bool) {
+// noteSuspension keeps the time for which a lease is suspended from counting as used. This ends
+// once the lease is told to stop, so that a site cannot keep a hold for ever.
+func (c *Core) noteSuspension(now time.Time, l *lease, suspended bool) {
 	l.suspended = suspended && l.started() && !l.stopping()
 	if !l.suspended {
 		return
 	}
-	l.ticked = now
+	l.elapsedAt = now
 	if !l.TakesTurns {
 		l.TakesTurns = true
 		c.saveLease(l)
 	}
 }
 
-func (l *lease) findHandout(ticket wire.Ticket) (int, bool) {
-	return slices.BinarySearchFunc(l.Assignments, ticket, func(h Assignment, ticket wire.Ticket) int { return cmp.Compare(h.Ticket, ticket) })
+func (l *lease) findAssignment(ticket wire.Ticket) (int, bool) {
+	return slices.BinarySearchFunc(l.Assignments, ticket, func(a Assignment, ticket wire.Ticket) int { return cmp.Compare(a.Ticket, ticket) })
 }

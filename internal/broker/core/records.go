@@ -49,7 +49,7 @@ type Application struct {
 	Algorithm ga.Algorithm   `json:"algorithm"`
 	// Definition is the checksum of the file that holds what was submitted.
 	Definition string `json:"definition"`
-	// Original is that of the submission, if a retry has revised it since.
+	// Original is the checksum of the submitted definition, if a retry has revised it since.
 	Original string     `json:"original,omitempty"`
 	Source   api.Source `json:"source,omitzero"`
 	Stages   []Stage    `json:"stages"`
@@ -80,9 +80,9 @@ type Application struct {
 	NeedsGrant bool `json:"needs_grant,omitempty"`
 	// StoppedEarly says that it got its outcome while some of its tasks could still run.
 	StoppedEarly bool `json:"stopped_early,omitempty"`
-	// Round counts the retry commands. A failure of an earlier round is forgiven.
+	// Round counts the retry commands. Failures of earlier rounds no longer count.
 	Round int `json:"round,omitempty"`
-	// Retried is what the latest of them set out to run.
+	// Retried is what the latest retry set out to run.
 	Retried *api.Retry `json:"retried,omitempty"`
 	// InputsVersion is 1, and one more for each retry that changed the inputs. Read it through inputsVersion.
 	InputsVersion int `json:"inputs_version,omitempty"`
@@ -93,7 +93,7 @@ type Application struct {
 	LastResult time.Time `json:"last_result,omitzero"`
 
 	Spent units.Credits `json:"spent"`
-	// Unshared is the part of Spent that went on leases with no attempt to bear it.
+	// Unshared is the part of Spent that paid for leases with no attempts. All tasks share that cost evenly.
 	Unshared units.Credits   `json:"unshared,omitempty"`
 	Sites    []api.SiteShare `json:"sites,omitempty"`
 }
@@ -107,9 +107,9 @@ type Stage struct {
 	Total  int `json:"total"`
 	Done   int `json:"done"`
 	Failed int `json:"failed"`
-	// Overlooked counts the failures that a resume has gone on in spite of.
+	// Overlooked counts the failures from before the last resume. They do not count toward max_failures.
 	Overlooked int `json:"overlooked,omitempty"`
-	// Estimate is the user's, and Worked the seconds at speed 1 of the tasks that are done.
+	// Estimate is the user's guess at a task's runtime. Worked adds up the runtimes of the done tasks, in seconds at speed 1.
 	Estimate time.Duration `json:"estimate,omitempty"`
 	Worked   float64       `json:"worked,omitempty"`
 	Discard  bool          `json:"discard,omitempty"`
@@ -132,7 +132,7 @@ type Lease struct {
 	ID          market.LeaseID `json:"id"`
 	Tag         wire.Tag       `json:"tag"`
 	Application ApplicationID  `json:"application"`
-	// Stage is a place among the application's Stages.
+	// Stage is an index into the application's Stages.
 	Stage       int        `json:"stage,omitempty"`
 	StageName   string     `json:"stage_name,omitempty"`
 	Site        SiteID     `json:"site"`
@@ -142,7 +142,7 @@ type Lease struct {
 	Shape       wire.Shape `json:"shape"`
 	Cores       int        `json:"cores"`
 	BilledCores float64    `json:"billed_cores"`
-	// InputsVersion is that of the application when the lease was bought.
+	// InputsVersion is the application's InputsVersion when the lease was bought.
 	InputsVersion int `json:"inputs_version,omitempty"`
 	// Penalty is the slowdown by memory bandwidth that was planned for.
 	Penalty units.Slowdown `json:"penalty,omitempty"`
@@ -153,7 +153,7 @@ type Lease struct {
 	Rate  market.Rate    `json:"rate"`
 	Paid  time.Duration  `json:"paid"`
 	Hold  units.Credits  `json:"hold"`
-	// Longest, if it is more, is how far top-ups may take Paid.
+	// Longest, if above Paid, is the most that top-ups may raise Paid to.
 	Longest time.Duration `json:"longest,omitempty"`
 	Bought  time.Time     `json:"bought"`
 	StartBy time.Time     `json:"start_by"`
@@ -182,10 +182,10 @@ type Lease struct {
 	Withheld wire.Ticket `json:"withheld,omitempty"`
 	// Events counts the worker's events that have been applied.
 	Events int `json:"events,omitempty"`
-	// Attempts counts those that ended in it, and Worked adds up those that bear its charge.
+	// Attempts counts the attempts that ended in the lease. Worked adds up their runtimes, by which they share its charge.
 	Attempts int           `json:"attempts,omitempty"`
 	Worked   time.Duration `json:"worked,omitempty"`
-	// Destroyed adds up the attempts that a fault cut short, should it prove the site's.
+	// Destroyed adds up the runtimes of lost attempts. That time is refunded if the fault was the site's.
 	Destroyed time.Duration `json:"destroyed,omitempty"`
 
 	// State changes only through Core.move. LeaseJSON says how it is stored.
@@ -195,7 +195,7 @@ type Lease struct {
 
 	Charge units.Credits `json:"charge,omitempty"`
 	Refund units.Credits `json:"refund,omitempty"`
-	// Compensation is the site's penalty for a late start. It is off Charge, as Refund is.
+	// Compensation is the site's penalty for a late start. Like Refund, it has already been taken off Charge.
 	Compensation units.Credits `json:"compensation,omitempty"`
 }
 
@@ -204,7 +204,7 @@ func (l *Lease) limit() time.Duration { return max(l.Paid, l.Longest) }
 // CoAllocation is a lease's part in a co-allocation, and zero for any other.
 type CoAllocation struct {
 	Lead market.LeaseID `json:"lead,omitempty"`
-	// Members and Ranks count those of the whole.
+	// Members and Ranks count the leases and the ranks of the whole co-allocation.
 	Members     int       `json:"members,omitempty"`
 	Ranks       int       `json:"ranks,omitempty"`
 	Reserved    time.Time `json:"reserved,omitzero"`
@@ -213,18 +213,18 @@ type CoAllocation struct {
 	Unproved bool `json:"unproved,omitempty"`
 }
 
-// Assignment is a task in the stock of a lease. Its names are short, as there are many.
+// Assignment is a task that a lease was given and has not returned. The JSON keys are short, as a lease may have thousands.
 type Assignment struct {
 	Ticket wire.Ticket   `json:"t"`
 	Task   int           `json:"i"`
 	Needs  time.Duration `json:"n,omitempty"`
 	// Since is when it started, by the worker's clock. It is zero until then.
 	Since time.Duration `json:"s,omitempty"`
-	// Speculative says that its task is somewhere else too, or has its result.
+	// Speculative says that the task also waits or runs elsewhere, or already has its result.
 	Speculative bool `json:"x,omitempty"`
 }
 
-func (h Assignment) running() bool { return h.Since > 0 }
+func (a Assignment) running() bool { return a.Since > 0 }
 
 // Attempt is one try at a task. It is stored once, when it ends.
 type Attempt struct {
@@ -235,7 +235,7 @@ type Attempt struct {
 	Round   int
 	Lease   market.LeaseID
 	Outcome Outcome
-	// Final marks the attempt that gives the task its result, until a retry forgives or outdates it.
+	// Final marks the attempt that gives the task its result, until a retry runs the task again.
 	Final    bool
 	ExitCode int
 	Runtime  time.Duration
@@ -245,7 +245,7 @@ type Attempt struct {
 	Reason string
 	Files  []api.File
 	Result api.Result
-	// memory is its peak. Only its program's history keeps it.
+	// memory is the attempt's peak use. It is stored only in the program's history.
 	memory units.Bytes
 }
 
@@ -258,7 +258,7 @@ const (
 	TimedOut  Outcome = "timed_out"
 	// Cut is an attempt that its lease's paid time ended. It uses no retry.
 	Cut Outcome = "cut"
-	// Outlived is an attempt that was cut although it had a whole lease of the site's longest.
+	// Outlived is an attempt that was cut although it had the whole of the longest lease that its site sells.
 	Outlived Outcome = "outlived"
 	// Lost is an attempt that a stop or a fault ended. It uses no retry.
 	Lost Outcome = "lost"

@@ -32,7 +32,7 @@ func (c *Core) retry(app *application, lost map[int]taskset.Set, inputsChanged b
 	app.Round, app.Failed, app.Failures = app.Round+1, 0, nil
 	for _, s := range app.stages {
 		s.Failed = 0
-		s.forgive(func(site string) { app.share(site).Tasks-- })
+		s.requeueFailed(func(site string) { app.share(site).Tasks-- })
 		if tasks, some := lost[s.number]; some {
 			c.takeBackResults(s, tasks)
 		}
@@ -48,15 +48,15 @@ func (c *Core) retry(app *application, lost map[int]taskset.Set, inputsChanged b
 // outdateDependents takes back the results, and the work under way, of tasks whose sources have yet to end.
 func (c *Core) outdateDependents(app *application) {
 	for again := true; again; {
-		align(app.stages)
+		resetBlocked(app.stages)
 		again = false
 		for _, s := range inOrder(app.stages, func(*stage) bool { return true }) {
 			again = c.outdate(s) || again
 		}
 	}
 	for _, s := range app.stages {
-		if s.obstacle() != nil {
-			s.carrying, s.stocked = carrying{}, nil
+		if s.blockedBy() != nil {
+			s.carrying, s.sitesWithInputs = carrying{}, nil
 			c.stopStage(s)
 		}
 	}
@@ -68,20 +68,20 @@ func (c *Core) stopStage(s *stage) {
 	}
 }
 
-// outdate does so for one stage, and reports whether there was anything to take back.
+// outdate takes back the results of one stage that rest on unfinished tasks, and reports whether there were any.
 func (c *Core) outdate(s *stage) bool {
 	tasks := s.premature().Intersect(c.begun(s))
 	if tasks.Len() == 0 {
 		return false
 	}
-	if s.obstacle() != nil {
+	if s.blockedBy() != nil {
 		tasks = taskset.Upto(s.Total) // One interval is the least to store.
 	}
 	c.takeBackResults(s, tasks)
 	return true
 }
 
-// takeBackResults has tasks wait again, whatever the leases bought so far have made of them.
+// takeBackResults queues tasks again. Their attempts in the leases bought so far no longer count.
 func (c *Core) takeBackResults(s *stage, tasks taskset.Set) {
 	// Copies of the record share the old list.
 	outdatings := []Outdating{{Tasks: tasks, LastLease: c.lastLease}}
@@ -98,10 +98,10 @@ func (c *Core) takeBackResults(s *stage, tasks taskset.Set) {
 	c.saveApplication(s.app)
 }
 
-// premature gives the tasks that may have no result yet, as something that they read has none.
+// premature gives the tasks that must not have a result yet, because a task that they read has none.
 func (s *stage) premature() taskset.Set {
 	switch {
-	case s.obstacle() != nil:
+	case s.blockedBy() != nil:
 		return taskset.Upto(s.Total)
 	case s.each.source != nil:
 		return s.each.source.unfinished
@@ -116,9 +116,9 @@ func (c *Core) begun(s *stage) taskset.Set {
 		leases = append(leases, site.writtenOff...)
 	}
 	for _, l := range leases {
-		for _, handout := range l.Assignments {
-			if l.stage == s && !s.Outdated(handout.Task, l.ID) {
-				tasks.Add(handout.Task)
+		for _, assignment := range l.Assignments {
+			if l.stage == s && !s.Outdated(assignment.Task, l.ID) {
+				tasks.Add(assignment.Task)
 			}
 		}
 	}
@@ -128,19 +128,19 @@ func (c *Core) begun(s *stage) taskset.Set {
 // reopen takes back a task's result, and has it wait again.
 func (s *stage) reopen(task int) {
 	app := s.app
-	t, failed := s.trials[task]
+	t, failed := s.tried[task]
 	if failed {
 		app.Failed, s.Failed = app.Failed-1, s.Failed-1
 	} else {
 		undone := s.successes[task]
 		delete(s.successes, task)
-		t = trial{attempts: undone.attempts, site: undone.site}
+		t = attemptHistory{attempts: undone.attempts, site: undone.site}
 		app.Done, s.Done, s.Worked = app.Done-1, s.Done-1, max(s.Worked-undone.worked, 0)
 		if ranThere := s.ranAt[t.site]; ranThere != nil {
 			ranThere.Remove(task)
 		}
 	}
-	s.trials[task] = trial{attempts: t.attempts, site: t.site, cut: t.cut}
+	s.tried[task] = attemptHistory{attempts: t.attempts, site: t.site, cut: t.cut}
 	app.share(t.site).Tasks--
 	s.unfinished.Add(task)
 	s.waiting.Add(task)

@@ -16,7 +16,7 @@ type Sample struct {
 // sample notes each change of a price at once, and of a load at most once a minute.
 func (c *Core) sample(now time.Time, s *site) {
 	const loadGap, longestGap = time.Minute, time.Hour
-	loadDue := now.Sub(s.sampled) >= max(loadGap, s.silence)
+	loadDue := now.Sub(s.sampled) >= max(loadGap, s.silenceLimit)
 	if loadDue {
 		s.sampled = now
 	}
@@ -35,7 +35,7 @@ func (c *Core) sample(now time.Time, s *site) {
 	}
 }
 
-// busyCores counts those that the site's own users and running leases take.
+// busyCores counts the cores that the site's own users and running leases take.
 func (s *site) busyCores(offer market.Offer) (busy int) {
 	for _, node := range offer.Nodes {
 		busy += node.BusyCores(offer.NodeSize)

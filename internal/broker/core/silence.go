@@ -47,18 +47,18 @@ func (l *lease) moveDelay() time.Duration {
 	if l.stage.Done > 0 {
 		length = time.Duration(l.stage.Worked / float64(l.stage.Done) * float64(time.Second))
 	}
-	for _, handout := range l.Assignments {
-		if handout.running() {
-			length = max(length, l.Elapsed-handout.Since)
+	for _, assignment := range l.Assignments {
+		if assignment.running() {
+			length = max(length, l.Elapsed-assignment.Since)
 		}
 	}
 	return min(length/4, longestMoveDelay)
 }
 
-// moveTasks has a lease's tasks wait again. The lease keeps them as spares, and plans no longer count on it.
+// moveTasks queues a lease's tasks again. The lease keeps them as speculative assignments, and plans no longer count on it.
 func (c *Core) moveTasks(l *lease) {
-	for i, handout := range l.Assignments {
-		l.giveBack(handout)
+	for i, assignment := range l.Assignments {
+		l.requeue(assignment)
 		l.Assignments[i].Speculative = true
 	}
 	l.tasksMoved, l.quotas = true, nil
@@ -69,17 +69,17 @@ func (c *Core) moveTasks(l *lease) {
 // endSilence gives a lease whose site is back the tasks that no other has taken, and recalls those that have moved.
 func (c *Core) endSilence(l *lease) {
 	s := l.stage
-	for i, handout := range l.Assignments {
+	for i, assignment := range l.Assignments {
 		switch {
-		case !handout.Speculative || l.stopping():
-		case s.waiting.Has(handout.Task) && !s.Outdated(handout.Task, l.ID):
-			s.waiting.Remove(handout.Task)
+		case !assignment.Speculative || l.stopping():
+		case s.waiting.Has(assignment.Task) && !s.Outdated(assignment.Task, l.ID):
+			s.waiting.Remove(assignment.Task)
 			l.Assignments[i].Speculative = false
-		case !handout.running():
+		case !assignment.running():
 			l.Recall = l.LastTicket
 		}
 	}
-	l.Silent, l.tasksMoved, l.returned = false, false, true
+	l.Silent, l.tasksMoved, l.backFromSilence = false, false, true
 	l.app.plan.stale = true
 	c.saveLease(l)
 }
@@ -87,17 +87,17 @@ func (c *Core) endSilence(l *lease) {
 // stopCopies ends the later leases that only repeat what a lease has kept running through a silence.
 // It waits for a heartbeat, since a site that is back may yet find that its worker has died.
 func (c *Core) stopCopies(now time.Time, l *lease) {
-	if !l.returned || l.stopping() || l.Settled() || now.Sub(l.reached(now)) > c.Silence/2 {
+	if !l.backFromSilence || l.stopping() || l.Settled() || now.Sub(l.reached(now)) > c.Silence/2 {
 		return
 	}
-	l.returned = false
+	l.backFromSilence = false
 	original := func(copied Assignment) int {
-		return slices.IndexFunc(l.Assignments, func(h Assignment) bool {
-			return h.Task == copied.Task && h.running() && !copied.Speculative && !l.stage.Outdated(h.Task, l.ID)
+		return slices.IndexFunc(l.Assignments, func(a Assignment) bool {
+			return a.Task == copied.Task && a.running() && !copied.Speculative && !l.stage.Outdated(a.Task, l.ID)
 		})
 	}
 	for _, other := range l.stage.leases() {
-		if other.ID <= l.ID || len(other.Assignments) == 0 || slices.ContainsFunc(other.Assignments, func(h Assignment) bool { return original(h) < 0 }) {
+		if other.ID <= l.ID || len(other.Assignments) == 0 || slices.ContainsFunc(other.Assignments, func(a Assignment) bool { return original(a) < 0 }) {
 			continue
 		}
 		for i, copied := range other.Assignments {

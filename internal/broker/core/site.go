@@ -14,19 +14,19 @@ import (
 )
 
 const (
-	// usualSilence is that after which a site's agent is taken to be away.
+	// usualSilence is the default for Options.Silence.
 	usualSilence = 30 * time.Second
 	// A cluster whose leases fail is avoided for a time that doubles between these.
-	firstAvoidance, longestAvoidance = 250 * time.Millisecond, 5 * time.Minute
+	minBackoff, maxBackoff = 250 * time.Millisecond, 5 * time.Minute
 )
 
 // site is what the core knows of a site. Only its leases are stored.
 type site struct {
-	id      SiteID
-	silence time.Duration
-	// leases has the open ones, in order of ID.
+	id           SiteID
+	silenceLimit time.Duration
+	// leases has the open leases, in order of ID.
 	leases []*lease
-	// writtenOff has those that may yet bring results. It is not stored.
+	// writtenOff has the written-off leases that may still report results. The list is not stored.
 	writtenOff []*lease
 	// purchases counts the leases bought, so that a plan can tell that capacity has gone since.
 	purchases int
@@ -34,33 +34,33 @@ type site struct {
 	latest wire.Stamp
 	home   string
 	heard  time.Time
-	// aloneAt is when no other link of its grid last worked.
+	// aloneAt is the last time at which no other site of the grid could be reached.
 	aloneAt time.Time
-	// missing says that it has leases, and has had the time to report since the broker started.
+	// missing says that the site has leases but has not reported, although the broker has listened for long enough.
 	missing   bool
 	problem   string
 	catalogue wire.Catalogue
 	offered   time.Time
-	troubles  map[string]trouble
-	// queues has the waits that the offers did not show, and startups the paid time before a first task.
+	backoffs  map[string]backoff
+	// queues forecasts the waits that the offers do not show. startups forecasts the paid time before a lease's first task.
 	queues, startups delays
 	auctions         map[string]auction
-	// samples has the latest of each cluster, and sampled is when their loads were last looked at.
+	// samples has the latest sample of each cluster, and sampled is when the loads were last read.
 	samples map[string]api.Sample
 	sampled time.Time
 }
 
-// trouble is a run of leases on one cluster that failed before doing anything.
-type trouble struct {
-	avoidance time.Duration
-	until     time.Time
-	reason    string
+// backoff is a run of leases on one cluster that failed before doing anything.
+type backoff struct {
+	length time.Duration
+	until  time.Time
+	reason string
 }
 
 func (c *Core) site(id SiteID) *site {
 	s, known := c.sites[id]
 	if !known {
-		s = &site{id: id, silence: c.Silence, troubles: map[string]trouble{}, auctions: map[string]auction{}, samples: map[string]api.Sample{}, queues: delays{}, startups: delays{}}
+		s = &site{id: id, silenceLimit: c.Silence, backoffs: map[string]backoff{}, auctions: map[string]auction{}, samples: map[string]api.Sample{}, queues: delays{}, startups: delays{}}
 		c.sites[id] = s
 		c.grids[id.Grid] = append(c.grids[id.Grid], s)
 		slices.SortFunc(c.grids[id.Grid], func(a, b *site) int { return strings.Compare(a.id.Name, b.id.Name) })
@@ -68,7 +68,7 @@ func (c *Core) site(id SiteID) *site {
 	return s
 }
 
-func (s *site) away(now time.Time) bool { return now.Sub(s.heard) > s.silence }
+func (s *site) away(now time.Time) bool { return now.Sub(s.heard) > s.silenceLimit }
 
 // known reports whether anything can be said of a site's health.
 func (s *site) known() bool { return !s.heard.IsZero() || s.missing }
@@ -87,9 +87,9 @@ func (s *site) sellsFreely(cluster string) bool {
 	return !offer.Contested()
 }
 
-// shut says why an offer cannot be bought now, or nothing if it can.
-func (s *site) shut(now time.Time, offer market.Offer) string {
-	switch t := s.troubles[offer.Cluster]; {
+// whyUnavailable says why an offer cannot be bought now, or nothing if it can.
+func (s *site) whyUnavailable(now time.Time, offer market.Offer) string {
+	switch t := s.backoffs[offer.Cluster]; {
 	case s.away(now):
 		return "the site's agent is away"
 	case s.problem != "":
@@ -104,22 +104,22 @@ func (s *site) shut(now time.Time, offer market.Offer) string {
 
 // avoid keeps new leases off a cluster for a while, longer each time in a row.
 func (s *site) avoid(now time.Time, cluster, reason string) {
-	avoidance := min(max(2*s.troubles[cluster].avoidance, firstAvoidance), longestAvoidance)
-	s.troubles[cluster] = trouble{avoidance: avoidance, until: now.Add(avoidance), reason: reason}
+	length := min(max(2*s.backoffs[cluster].length, minBackoff), maxBackoff)
+	s.backoffs[cluster] = backoff{length: length, until: now.Add(length), reason: reason}
 }
 
-// hear takes in what a report says of the site itself. It reports whether the
+// applyReport takes in what a report says of the site itself. It reports whether the
 // site can be bought from again, and whether the report is the latest so far.
-func (s *site) hear(now time.Time, report wire.Report) (reopened, latest bool) {
+func (s *site) applyReport(now time.Time, report wire.Report) (reopened, latest bool) {
 	if report.Stamp.Incarnation == s.latest.Incarnation && report.Stamp.Sequence <= s.latest.Sequence {
 		return false, false
 	}
 	reopened = s.away(now) || s.problem != "" && report.Problem == "" || s.offered.IsZero() && report.Catalogue != nil
 	if report.Stamp.Incarnation != s.latest.Incarnation {
 		// Whoever restarted the agent may have mended the site.
-		clear(s.troubles)
+		clear(s.backoffs)
 	}
-	s.latest, s.home, s.heard, s.problem = report.Stamp, brief(report.Home), now, report.Problem
+	s.latest, s.home, s.heard, s.problem = report.Stamp, truncate(report.Home), now, report.Problem
 	if report.Catalogue != nil {
 		s.catalogue, s.offered = *report.Catalogue, now
 	}

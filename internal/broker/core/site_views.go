@@ -9,7 +9,7 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// Sites describes the sites of a grid that have been heard from, or are missed.
+// Sites describes the sites of a grid that have reported, or have leases and should have reported.
 func (c *Core) Sites(now time.Time, grid GridID) []api.Site {
 	described := []api.Site{}
 	for _, s := range c.grids[grid] {
@@ -39,7 +39,7 @@ func (s *site) describe(now time.Time) api.Site {
 		for _, class := range append([]market.Class{market.Deadline}, offer.Classes...) {
 			cluster.Classes[class] = s.current(now, offer).For(class, false).Price
 		}
-		site.Clusters, site.Problem = append(site.Clusters, cluster), cmp.Or(site.Problem, s.shut(now, offer))
+		site.Clusters, site.Problem = append(site.Clusters, cluster), cmp.Or(site.Problem, s.whyUnavailable(now, offer))
 	}
 	if s.away(now) {
 		site.Health = "away"

@@ -13,24 +13,24 @@ import (
 
 // snapshot copies out all that a plan for some stages of an application depends on.
 func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planning.Snapshot {
-	purse := c.purse(app)
+	money := c.fundsOf(app)
 	snapshot := planning.Snapshot{
 		Now: now, Submitted: app.Submitted, NotBefore: app.NotBefore, Deadline: app.Deadline, Optimize: app.objective(), Algorithm: app.Algorithm,
-		Running: app.attended, Free: purse.free, Capped: purse.capped, ByBalance: purse.byBalance,
+		Running: app.attended, Free: money.free, Capped: money.capped, ByBalance: money.byBalance,
 		Class: app.class(), Shared: c.shares(app), Protected: app.Admission == api.Admitted,
 	}
 	if snapshot.Shared && !c.TrustsEstimates {
 		snapshot.Trust = c.trust(app.Account)
 	}
 	for _, s := range stages {
-		work := s.view(now, stages)
-		work.Bars = c.bars(s)
+		snap := s.view(now, stages)
+		snap.Bars = c.exclusions(s)
 		// An estimate that nothing speaks against is planned on, even on trial.
-		work.OnTrial = work.OnTrial && (app.Doubted || s.Estimate == 0 || snapshot.Trust != planning.Trust{})
+		snap.OnTrial = snap.OnTrial && (app.Doubted || s.Estimate == 0 || snapshot.Trust != planning.Trust{})
 		if c.TrustsEstimates && s.Estimate > 0 {
-			work.Evidence.Own, work.Evidence.Past, work.Evidence.Running = nil, nil, nil
+			snap.Evidence.Own, snap.Evidence.Past, snap.Evidence.Running = nil, nil, nil
 		}
-		snapshot.Stages = append(snapshot.Stages, work)
+		snapshot.Stages = append(snapshot.Stages, snap)
 	}
 	// The leases of a stage that has ended are about to return their holds.
 	for _, l := range app.leases {
@@ -45,46 +45,46 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 }
 
 func (s *stage) view(now time.Time, planned []*stage) planning.StageSnapshot {
-	work := planning.StageSnapshot{
-		Name: s.Name, Stage: s.spec, Ready: s.open() && s.supplied(),
+	snap := planning.StageSnapshot{
+		Name: s.Name, Stage: s.spec, Ready: s.open() && s.hasInputs(),
 		Unfinished: s.unfinished.Clone(), Unstarted: s.waiting.Clone(), Cut: s.cutTasks(),
 		Evidence:  s.evidence(),
-		InputSize: s.inputSize(), Stocked: slices.Clone(s.stocked), LastPlan: s.placement,
+		InputSize: s.inputSize(), Stocked: slices.Clone(s.sitesWithInputs), LastPlan: s.placement,
 		Model: s.keptModel(now), OnTrial: s.onTrial(),
 	}
 	if each := &s.each; each.source != nil {
-		later := each.blocked.Without(each.doomed)
-		work.Unfinished, work.Unstarted, work.Blocked = work.Unfinished.Without(each.doomed), work.Unstarted.Union(later), later.Without(each.due)
-		// Until some task's files are gathered, it is not known where its work should go.
-		work.Ready, work.Carried = work.Ready && later.Len() < work.Unfinished.Len(), s.carriedFrom()
+		later := each.blocked.Without(each.skipped)
+		snap.Unfinished, snap.Unstarted, snap.Blocked = snap.Unfinished.Without(each.skipped), snap.Unstarted.Union(later), later.Without(each.due)
+		// Until some task's files are gathered, it is not known where its snap should go.
+		snap.Ready, snap.Carried = snap.Ready && later.Len() < snap.Unfinished.Len(), s.carriedFrom()
 	}
 	for _, before := range s.sources() {
 		if at := slices.Index(planned, before); at >= 0 {
-			work.After = append(work.After, at)
+			snap.After = append(snap.After, at)
 		}
 	}
 	for _, l := range s.plannedLeases() {
 		view := l.view(now)
 		if l.Lead != 0 {
-			view = l.asJoint(view)
+			view = l.asCoAllocation(view)
 		}
 		for _, task := range view.Running {
-			if work.Model != nil || task.Speculative {
+			if snap.Model != nil || task.Speculative {
 				continue
 			}
 			run := s.run(task.Index, &l.Lease, task.For)
 			run.Cut = true
-			work.Evidence.Running = append(work.Evidence.Running, run)
+			snap.Evidence.Running = append(snap.Evidence.Running, run)
 		}
-		// Stock at a site that is away cannot be taken back, so no plan can place it.
-		for _, handout := range l.Assignments {
-			if !handout.running() && !handout.Speculative && !l.site.away(now) {
-				work.Unstarted.Add(handout.Task)
+		// Assignments at a site that is away cannot be recalled, so no plan can move them.
+		for _, assignment := range l.Assignments {
+			if !assignment.running() && !assignment.Speculative && !l.site.away(now) {
+				snap.Unstarted.Add(assignment.Task)
 			}
 		}
-		work.Leases = append(work.Leases, view)
+		snap.Leases = append(snap.Leases, view)
 	}
-	return work
+	return snap
 }
 
 func (l *lease) view(now time.Time) planning.Lease {
@@ -98,14 +98,14 @@ func (l *lease) view(now time.Time) planning.Lease {
 		late := l.lateness(now)
 		view.StartsIn, view.Overdue = max(l.expectedStart.Sub(now), late, 0), late > 0
 		if l.app.Admission != "" && l.Lead == 0 && !l.site.sellsFreely(l.Cluster) {
-			// A promise cannot count on a wait coming to its end.
-			view.StartsIn = max(view.StartsIn, l.expectedStart.Sub(l.Bought)/2, 2*(now.Sub(l.Bought)-l.site.horizon()))
+			// Other users compete for this cluster, so an admitted application must not count on the wait ending soon.
+			view.StartsIn = max(view.StartsIn, l.expectedStart.Sub(l.Bought)/2, 2*(now.Sub(l.Bought)-l.site.prefetchTime()))
 		}
 	}
-	for _, handout := range l.Assignments {
-		if handout.running() {
+	for _, assignment := range l.Assignments {
+		if assignment.running() {
 			// Only what the worker has confirmed counts: the task may have ended since.
-			view.Running = append(view.Running, planning.RunningTask{Index: handout.Task, Speculative: handout.Speculative, For: max(l.Elapsed-handout.Since, 0)})
+			view.Running = append(view.Running, planning.RunningTask{Index: assignment.Task, Speculative: assignment.Speculative, For: max(l.Elapsed-assignment.Since, 0)})
 		}
 	}
 	return view
@@ -119,7 +119,7 @@ func (s *site) view(now time.Time, app *application, planned []*stage) planning.
 	}
 	for _, offer := range s.catalogue.Offers {
 		cluster := planning.Cluster{
-			Offer: s.current(now, offer), Age: now.Sub(s.offered), Shut: s.shut(now, offer),
+			Offer: s.current(now, offer), Age: now.Sub(s.offered), Shut: s.whyUnavailable(now, offer),
 			Queue: s.queues.expect(now, offer.Cluster), Startup: s.startups.expect(now, offer.Cluster), Detached: s.catalogue.Detached,
 		}
 		for _, l := range s.leases {
@@ -133,8 +133,8 @@ func (s *site) view(now time.Time, app *application, planned []*stage) planning.
 }
 
 // appendTaken adds what a lease takes of each of its nodes, and for how long it is expected to, as an application sees it.
-func (l *lease) appendTaken(all []planning.Taken, now time.Time, seenBy *application, work int) []planning.Taken {
-	taken := planning.Taken{Work: work, Use: market.Use{Resources: l.Shape.Resources.Times(l.Slots)}}
+func (l *lease) appendTaken(all []planning.Taken, now time.Time, seenBy *application, stageNumber int) []planning.Taken {
+	taken := planning.Taken{Work: stageNumber, Use: market.Use{Resources: l.Shape.Resources.Times(l.Slots)}}
 	taken.Cores = l.Cores / l.Shape.Nodes
 	if !l.stopping() && !l.stage.ended() {
 		taken.For = max(l.expectedEnd.Sub(now), 0)

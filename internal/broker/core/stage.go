@@ -17,16 +17,16 @@ import (
 // StageSource is what the core needs to run an application's tasks.
 type StageSource struct {
 	Definition *api.Application
-	// Damage says why there is no Definition. Only Open takes such a Work.
+	// Damage says why there is no Definition. Only Open accepts the Progress of such a source.
 	Damage string
 	// Reopening says that any success may be taken back, as the Resumption has Lost results.
 	Reopening bool
 	// Past has the stored history of each program that has one.
 	Past map[Program]*predict.History
-	// Priors goes with the stages, or is nil.
+	// Priors has one entry for each stage, or is nil.
 	Priors []predict.Priors
-	// Attempts yields the stored ones by task, then number; Leases has those that they name.
-	// Both are nil for a new application.
+	// Attempts yields the stored attempts by task, then number. Leases has the
+	// leases that they ran in. Both are nil for a new application.
 	Attempts iter.Seq2[Attempt, error]
 	Leases   map[market.LeaseID]Lease
 }
@@ -34,28 +34,28 @@ type StageSource struct {
 // stage is a Stage with its tasks in memory. It numbers them from 1.
 type stage struct {
 	*Stage
-	*work
+	*taskQueue
 	app    *application
 	number int
 	// after has the stages that it waits for, and allowFailed says that they need only end.
 	after       []*stage
 	allowFailed bool
 	carrying    carrying
-	// each is empty unless it follows another stage task by task, as its followers do this one.
+	// each is empty unless the stage follows another task by task. followers has the stages that follow this one.
 	each      following
 	followers []*stage
 	// read says that a later stage reads its outputs.
 	read bool
-	// undefined says that its spec is a placeholder. Its runs have no parameters, and so teach nothing.
+	// undefined says that spec is a placeholder for a damaged definition. Its runs have no parameters, so no history keeps them.
 	undefined bool
-	// barred says, by site, why it is not run there any more.
-	barred map[string]string
-	// stocked names the sites that are known to have its inputs.
-	stocked []string
-	// kinds and placement are those of its latest plan.
+	// excluded says, by site, why it is not run there any more.
+	excluded map[string]string
+	// sitesWithInputs names the sites that are known to have its inputs.
+	sitesWithInputs []string
+	// kinds groups the tasks as the latest plan did, and placement is where that plan put each group.
 	kinds     []taskset.Set
 	placement planning.Placement
-	// model is that of a plan of the moment fitted, when so many tasks were done.
+	// model predicts runtimes. It was fitted at the time fitted, when fittedAt tasks were done.
 	model    *predict.Model
 	fitted   time.Time
 	fittedAt int
@@ -68,7 +68,7 @@ func newStages(app *application, source StageSource) []*stage {
 	for i := range all {
 		record := &app.Stages[i]
 		history := cmp.Or(source.Past[record.Program], &predict.History{})
-		named[record.Name] = &stage{Stage: record, work: newWork(&all[i].Stage, record.Total, history), app: app, number: i, allowFailed: all[i].AllowFailed, undefined: source.Damage != ""}
+		named[record.Name] = &stage{Stage: record, taskQueue: newTaskQueue(&all[i].Stage, record.Total, history), app: app, number: i, allowFailed: all[i].AllowFailed, undefined: source.Damage != ""}
 		stages = append(stages, named[record.Name])
 		if source.Priors != nil {
 			stages[i].usePriors(source.Priors[i])
@@ -95,7 +95,7 @@ func newStages(app *application, source StageSource) []*stage {
 }
 
 // ended reports whether no more of its tasks can run.
-func (s *stage) ended() bool { return s.Done+s.Failed+s.each.doomed.Len() == s.Total }
+func (s *stage) ended() bool { return s.Done+s.Failed+s.each.skipped.Len() == s.Total }
 
 // sources lists the stages whose outputs it reads.
 func (s *stage) sources() []*stage {
@@ -105,21 +105,21 @@ func (s *stage) sources() []*stage {
 	return append(slices.Clip(s.after), s.each.source)
 }
 
-// obstacle gives a stage that keeps this one from starting, or nil.
-func (s *stage) obstacle() *stage {
+// blockedBy gives a stage that keeps this one from starting, or nil.
+func (s *stage) blockedBy() *stage {
 	for _, before := range s.after {
 		if !before.ended() || before.Done < before.Total && !s.allowFailed {
 			return before
 		}
 	}
 	if source := s.each.source; source != nil && !source.ended() {
-		return source.obstacle()
+		return source.blockedBy()
 	}
 	return nil
 }
 
 // open reports whether a stage has tasks left, and may run them.
-func (s *stage) open() bool { return !s.ended() && s.obstacle() == nil }
+func (s *stage) open() bool { return !s.ended() && s.blockedBy() == nil }
 
 func (s *stage) leases() (own []*lease) {
 	for _, l := range s.app.leases {
@@ -138,8 +138,8 @@ func (s *stage) keepModel(planned time.Time, model *predict.Model) {
 
 // keptModel gives the model of the last plan, unless much has been learned since, or it may have gone stale.
 func (s *stage) keptModel(now time.Time) *predict.Model {
-	const settled, livesKept = 64, 3
-	if s.fittedAt < settled || s.Done >= s.fittedAt*3/2 || now.Sub(s.fitted) > livesKept*s.app.plan.life {
+	const settled, intervalsKept = 64, 3
+	if s.fittedAt < settled || s.Done >= s.fittedAt*3/2 || now.Sub(s.fitted) > intervalsKept*s.app.plan.replanInterval {
 		return nil
 	}
 	return s.model
@@ -158,7 +158,7 @@ func (s *stage) tooManyFailures() string {
 	switch limit := s.spec.MaxFailures; {
 	case limit != nil && s.Failed-s.Overlooked > *limit:
 		return fmt.Sprintf("stopped, as more tasks%s failed than max_failures (%d) allows", of, *limit)
-	case limit == nil && s.Done == 0 && s.openingFailures >= firstFew && !s.ended():
+	case limit == nil && s.Done == 0 && s.firstFailures >= firstFew && !s.ended():
 		return fmt.Sprintf("stopped, as the first %d tasks%s all failed", firstFew, of)
 	}
 	return ""

@@ -21,7 +21,7 @@ func (c *Core) RunningTasks(id ApplicationID) map[int]bool {
 	return running
 }
 
-// StageOf gives the place of the stage that a task is in, counting through them all from 1.
+// StageOf gives the index of a task's stage. Tasks are numbered from 1 through all the stages.
 func (a *Application) StageOf(task int) int {
 	return sort.Search(len(a.Stages)-1, func(i int) bool { return task <= a.Stages[i].Offset+a.Stages[i].Total })
 }
@@ -31,7 +31,7 @@ func (a *Application) StageOf(task int) int {
 func (a *Application) DescribeTask(index int, attempts []Attempt, leases map[market.LeaseID]Lease, running bool) api.Task {
 	stage := a.Stages[a.StageOf(index)]
 	task := api.Task{Stage: stage.Name, Index: index - stage.Offset, State: api.TaskWaiting, Attempts: len(attempts)}
-	task.Cost = slice(a.Unshared, int64(index-1), int64(index), int64(a.Total))
+	task.Cost = portion(a.Unshared, int64(index-1), int64(index), int64(a.Total))
 	switch {
 	case running:
 		task.State = api.TaskRunning
@@ -41,7 +41,7 @@ func (a *Application) DescribeTask(index int, attempts []Attempt, leases map[mar
 	for _, attempt := range attempts {
 		lease := leases[attempt.Lease]
 		if lease.Settled() && attempt.Before < lease.Worked {
-			task.Cost += slice(lease.Charge, int64(attempt.Before), int64(attempt.Before+attempt.weight()), int64(lease.Worked))
+			task.Cost += portion(lease.Charge, int64(attempt.Before), int64(attempt.Before+attempt.weight()), int64(lease.Worked))
 		}
 		if stage.Outdated(task.Index, attempt.Lease) {
 			task.Outdated = append(task.Outdated, attempt.Files...)
@@ -61,8 +61,8 @@ func (a *Application) DescribeTask(index int, attempts []Attempt, leases map[mar
 	return task
 }
 
-// slice gives the part of an amount between two marks out of whole. Slices that
+// portion gives the part of an amount between two marks out of whole. Slices that
 // lie end to end add up to the amount, with nothing lost to rounding.
-func slice(amount units.Credits, from, to, whole int64) units.Credits {
+func portion(amount units.Credits, from, to, whole int64) units.Credits {
 	return amount.Share(to, whole) - amount.Share(from, whole)
 }

@@ -47,10 +47,10 @@ type Listing struct {
 // Statuses gives a page of applications.
 func (c *Core) Statuses(now time.Time, pick Listing) api.StatusPage {
 	page := api.StatusPage{Applications: []api.Status{}}
-	first, _ := c.place(pick.After + 1)
+	first, _ := c.indexOf(pick.After + 1)
 	listed := slices.All(c.applications[first:])
 	if pick.NewestFirst {
-		end, _ := c.place(cmp.Or(pick.After, math.MaxInt64))
+		end, _ := c.indexOf(cmp.Or(pick.After, math.MaxInt64))
 		listed = slices.Backward(c.applications[:end])
 	}
 	for _, app := range listed {
@@ -169,7 +169,7 @@ func (c *Core) Explain(now time.Time, id ApplicationID) (api.Explanation, error)
 		Leases: []api.Lease{}, Clusters: append([]api.Verdict{}, app.plan.verdicts...), Planned: app.planned(), Failures: app.Failures, Paused: app.paused(),
 	}
 	for _, s := range app.unfinishedStages() {
-		if before := s.obstacle(); before != nil && app.Outcome == "" {
+		if before := s.blockedBy(); before != nil && app.Outcome == "" {
 			explanation.Reason += fmt.Sprintf("; stage %s waits for %s", s.Name, before.Name)
 			break
 		}

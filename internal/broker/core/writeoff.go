@@ -25,7 +25,7 @@ func (c *Core) Tick(now time.Time) {
 	}
 	c.lastTick = now
 	if c.Serving {
-		c.startPeriods(now)
+		c.refillDue(now)
 	}
 	for _, app := range c.active {
 		if app.Outcome == "" {
@@ -51,7 +51,7 @@ func (c *Core) writeOffOverdue(now time.Time, s *site) {
 	overdue := func(l *lease) bool {
 		mustHaveEnded := now.After(l.lastStart(now).Add(l.Paid + writeOffGrace))
 		if s.id.Grid == SharedGrid {
-			return l.adrift(c.silence(now, s)) || mustHaveEnded && listened >= writeOffGrace
+			return l.heartbeatExpired(c.silence(now, s)) || mustHaveEnded && listened >= writeOffGrace
 		}
 		// The bill of an application that is over is closed by a later process, if that cannot log in either.
 		givenUp := l.app.Outcome != "" && s.offered.IsZero() && !s.heard.IsZero()
@@ -60,7 +60,7 @@ func (c *Core) writeOffOverdue(now time.Time, s *site) {
 	for slices.ContainsFunc(s.leases, overdue) {
 		c.writeOff(now, s.leases[slices.IndexFunc(s.leases, overdue)])
 	}
-	s.writtenOff = slices.DeleteFunc(s.writtenOff, (*lease).outdated)
+	s.writtenOff = slices.DeleteFunc(s.writtenOff, (*lease).stageUnloaded)
 }
 
 // otherLinkWorks reports whether another site of the same grid answers over SSH. If none does,
@@ -69,9 +69,10 @@ func (c *Core) otherLinkWorks(now time.Time, s *site) bool {
 	return slices.ContainsFunc(c.grids[s.id.Grid], func(other *site) bool { return other != s && other.catalogue.Detached && !other.away(now) })
 }
 
-// tether gives that of a new lease. With one, the broker can know that a silent site has stopped,
-// and so run the tasks elsewhere with the money that they held. That is worth it only for a deadline.
-func (c *Core) tether(now time.Time, app *application, purchase planning.Purchase) time.Duration {
+// heartbeatTimeout is how long a new lease may run without word from the broker, or zero for no
+// limit. With a timeout the broker knows when a silent site has stopped, and can spend the freed
+// holds elsewhere. That is worth the lost work only for a deadline.
+func (c *Core) heartbeatTimeout(now time.Time, app *application, purchase planning.Purchase) time.Duration {
 	const shortest, share = 20 * time.Second, 12
 	left := app.Deadline.Sub(now)
 	tooLongToRepeat := slices.ContainsFunc(purchase.Quotas, func(q planning.Quota) bool { return q.Tasks > 0 && (q.Needs == 0 || q.Needs > left/3) })
@@ -81,8 +82,9 @@ func (c *Core) tether(now time.Time, app *application, purchase planning.Purchas
 	return max(left/share, shortest, c.Silence*2/3)
 }
 
-// adrift reports whether a lease's tether has certainly run out in so long a silence. A suspended worker's clock tells nothing.
-func (l *lease) adrift(silence time.Duration) bool {
+// heartbeatExpired reports whether a lease's worker has certainly left after so long a
+// silence. That cannot be known of a worker that gets suspended.
+func (l *lease) heartbeatExpired(silence time.Duration) bool {
 	const grace = 5 * time.Second
 	return l.HeartbeatTimeout > 0 && !l.TakesTurns && silence > l.HeartbeatTimeout*3/2+grace
 }
@@ -95,7 +97,7 @@ func (l *lease) lastStart(now time.Time) time.Time {
 	if l.started() && (l.Silent || l.site.away(now)) {
 		start = l.Started
 	}
-	if shifted := l.ticked.Add(-l.Elapsed); l.TakesTurns && shifted.After(start) {
+	if shifted := l.elapsedAt.Add(-l.Elapsed); l.TakesTurns && shifted.After(start) {
 		return shifted
 	}
 	return start
@@ -103,35 +105,35 @@ func (l *lease) lastStart(now time.Time) time.Time {
 
 // writeOff settles a lease at its last known heartbeat, and keeps a copy that late results can be read against.
 func (c *Core) writeOff(now time.Time, l *lease) {
-	stock := slices.Clone(l.Assignments)
+	assignments := slices.Clone(l.Assignments)
 	c.settle(now, l, wire.End{Cause: endWrittenOff}, LeaseWrittenOff)
 	l.site.writtenOff = append(l.site.writtenOff, &lease{Lease: l.Lease, app: l.app, stage: l.stage, site: l.site})
-	l.site.writtenOff[len(l.site.writtenOff)-1].Assignments = stock
+	l.site.writtenOff[len(l.site.writtenOff)-1].Assignments = assignments
 }
 
-// outdated reports whether the tasks that a lease knows have left memory since.
-func (l *lease) outdated() bool { return l.app.stages == nil || l.app.stages[l.Stage] != l.stage }
+// stageUnloaded reports whether a lease's stage has left memory, or has been loaded anew.
+func (l *lease) stageUnloaded() bool { return l.app.stages == nil || l.app.stages[l.Stage] != l.stage }
 
-// hearLate takes the successes of a written-off lease whose tasks have no result yet.
+// applyLateReport takes the successes of a written-off lease whose tasks have no result yet.
 // They add results, never charges. It reports whether more may come.
-func (c *Core) hearLate(now time.Time, l *lease, state *wire.LeaseReport) (more bool) {
-	if l.outdated() || state.After < 0 || state.After > l.Events {
+func (c *Core) applyLateReport(now time.Time, l *lease, state *wire.LeaseReport) (more bool) {
+	if l.stageUnloaded() || state.After < 0 || state.After > l.Events {
 		return false
 	}
 	for _, event := range state.Events[min(l.Events-state.After, len(state.Events)):] {
 		l.Events++
-		at, found := l.findHandout(event.Ticket)
+		at, found := l.findAssignment(event.Ticket)
 		switch {
 		case found && event.Kind == wire.EventStarted:
 			l.Assignments[at].Since = max(event.At, 1)
 		case found && event.Kind == wire.EventSucceeded:
 			// Its task has gone back to the queue, so it is one more copy.
 			l.Assignments[at].Speculative = true
-			if attempt := c.attemptOf(l, l.Assignments[at], event); c.counts(l, l.Assignments[at], attempt) {
+			if attempt := c.attemptOf(l, l.Assignments[at], event); c.acceptAttempt(l, l.Assignments[at], attempt) {
 				c.record(now, l, attempt)
 			}
 		}
 	}
-	c.judge(now, l.app)
+	c.finishIfDone(now, l.app)
 	return state.End == nil
 }

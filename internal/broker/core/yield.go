@@ -8,13 +8,13 @@ import (
 	"github.com/gridbroker/gridbroker/internal/broker/planning"
 )
 
-// yieldsTo reports whether a lease must give way to an application whose promise is in danger.
-// Only earlier promises are safe from it.
+// yieldsTo reports whether a lease must give way to an admitted application whose deadline is in
+// danger. The leases of applications that were admitted earlier never do.
 func (l *lease) yieldsTo(app *application) bool {
 	return app.Admission == api.Admitted && l.app != app && l.Lead == 0 && (l.app.Admission != api.Admitted || l.app.ID > app.ID)
 }
 
-// yieldsIn is how long its running tasks should still take, at most.
+// yieldsIn is the longest that a lease's running tasks should still take.
 func (l *lease) yieldsIn() (longest time.Duration) {
 	for _, quota := range l.quotas {
 		longest = max(longest, quota.Needs)
@@ -41,7 +41,7 @@ func (c *Core) makeRoom(now time.Time, app *application, purchases []planning.Pu
 			if wanted > 0 && l.Cluster == purchase.Offer.Cluster && l.yieldsTo(app) && !l.draining() && !l.stopping() {
 				wanted -= l.Cores
 				c.drain(l)
-				l.app.plan.upset(soon)
+				l.app.plan.requestReplan(soon)
 			}
 		}
 	}

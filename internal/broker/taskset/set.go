@@ -7,7 +7,7 @@ import (
 	"sort"
 )
 
-// span is the indexes from first up to, and without, end.
+// span is the indexes from first up to, but not including, end.
 type span struct{ first, end int }
 
 // Set is a set of task indexes. The zero value is empty.
@@ -30,7 +30,7 @@ func (s Set) Len() int { return s.size }
 // Clone gives a set that shares nothing with s.
 func (s Set) Clone() Set { return Set{slices.Clone(s.spans), s.size} }
 
-// find gives the place of the first span that ends after index, and whether it holds index.
+// find gives the position of the first span that ends after index, and whether it holds index.
 func (s Set) find(index int) (int, bool) {
 	at := sort.Search(len(s.spans), func(i int) bool { return s.spans[i].end > index })
 	return at, at < len(s.spans) && s.spans[at].first <= index

@@ -9,21 +9,21 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// A co-allocation is leases that are reserved for one instant. Its lead runs the
-// tasks, and the others only hold their nodes. They stand and fall together.
+// A co-allocation is a set of leases that are reserved for the same instant. The lead lease runs the
+// tasks, and the others only keep their nodes. If one ends, all are stopped.
 
 const (
 	// A reservation is late after lateGrace, and given up after jointPatience.
-	lateGrace, jointPatience = 30 * time.Second, 3 * time.Minute
+	lateGrace, coAllocationTimeout = 30 * time.Second, 3 * time.Minute
 )
 
-// buyJoint opens the leases of a co-allocation, all or none.
-func (c *Core) buyJoint(now time.Time, stage *stage, purchase planning.Purchase) bool {
+// buyCoAllocation opens the leases of a co-allocation, all or none.
+func (c *Core) buyCoAllocation(now time.Time, stage *stage, purchase planning.Purchase) bool {
 	var hold units.Credits
 	for _, m := range purchase.Members {
 		hold += planning.LeaseRate(m.Offer, m.Shape, 1).Cost(purchase.Paid)
 	}
-	if hold > c.purse(stage.app).free {
+	if hold > c.fundsOf(stage.app).free {
 		return false
 	}
 	lead := c.lastLease + 1
@@ -33,7 +33,7 @@ func (c *Core) buyJoint(now time.Time, stage *stage, purchase planning.Purchase)
 		l := c.buy(now, stage, part)
 		l.Lead, l.Members, l.Ranks, l.Speed, l.HeartbeatTimeout = lead, len(purchase.Members), purchase.Shape.Ranks, purchase.Offer.Speed, 0
 		l.Reserved, l.LatePenalty = l.expectedStart, m.Offer.LatePenalty
-		l.StartBy, l.Unproved = l.Reserved.Add(jointPatience), true
+		l.StartBy, l.Unproved = l.Reserved.Add(coAllocationTimeout), true
 	}
 	return true
 }
@@ -45,7 +45,7 @@ func (l *lease) members() []*lease {
 
 func (l *lease) follows() bool { return l.Lead != 0 && l.Lead != l.ID }
 
-// assembled reports whether all of a lease's co-allocation runs. It stops one that cannot any more.
+// assembled reports whether every lease of a co-allocation runs. It stops them all if that can no longer happen.
 func (c *Core) assembled(now time.Time, l *lease) bool {
 	members := l.members()
 	ready := !slices.ContainsFunc(members, func(m *lease) bool { return m.hosts == nil })
@@ -63,8 +63,8 @@ func (c *Core) assembled(now time.Time, l *lease) bool {
 	return ready && !broken
 }
 
-// jointHosts gives those of all the members, or nil while one has not told its own.
-func (l *lease) jointHosts() (hosts []wire.Host) {
+// coAllocatedHosts gives the hosts of all the members, or nil until each member has reported its hosts.
+func (l *lease) coAllocatedHosts() (hosts []wire.Host) {
 	for _, m := range l.members() {
 		if m.hosts == nil {
 			return nil
@@ -74,8 +74,8 @@ func (l *lease) jointHosts() (hosts []wire.Host) {
 	return hosts
 }
 
-// settleJoint stops the rest of a co-allocation. One that never came together is free, and a site that started late pays its penalty.
-func (c *Core) settleJoint(l *lease) {
+// settleCoAllocation stops the rest of a co-allocation. One that never came together is free, and a site that started late pays its penalty.
+func (c *Core) settleCoAllocation(l *lease) {
 	for _, m := range l.members() {
 		c.stop(m)
 	}
@@ -87,17 +87,18 @@ func (c *Core) settleJoint(l *lease) {
 	}
 }
 
-// releaseReservationsBehind gives up those that were put off for a lease which has ended far sooner than foreseen. The next plan reserves anew.
+// releaseReservationsBehind stops the reservations that were placed after a lease which has
+// ended far sooner than planned. The next plan can reserve an earlier time.
 func (c *Core) releaseReservationsBehind(now time.Time, ended *lease) {
 	for _, l := range ended.site.leases {
-		if wait := l.Reserved.Sub(now); l.Cluster == ended.Cluster && l.ID > ended.ID && wait > jointPatience && ended.expectedEnd.Sub(now) > wait/2 {
+		if wait := l.Reserved.Sub(now); l.Cluster == ended.Cluster && l.ID > ended.ID && wait > coAllocationTimeout && ended.expectedEnd.Sub(now) > wait/2 {
 			c.stop(l)
 		}
 	}
 }
 
-// asJoint restates the view of a lead as that of its whole co-allocation.
-func (l *lease) asJoint(view planning.Lease) planning.Lease {
+// asCoAllocation restates the view of a lead as that of its whole co-allocation.
+func (l *lease) asCoAllocation(view planning.Lease) planning.Lease {
 	view.Site, view.Cluster, view.Ranks, view.Cores, view.Rate = planning.JointSite, planning.JointCluster, l.Ranks, 0, 0
 	for _, m := range l.members() {
 		view.Cores, view.Rate = view.Cores+m.Cores, view.Rate+m.Rate

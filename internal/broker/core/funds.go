@@ -9,28 +9,28 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// purse is the money that an application can still hold.
-type purse struct {
+// funds is the money that an application can still hold.
+type funds struct {
 	free units.Credits
 	// capped is false when nothing limits it, and byBalance true when its account does, before its budget.
 	capped, byBalance bool
 }
 
-func (c *Core) purse(app *application) purse {
-	p := purse{free: units.MaxCredits - app.held}
+func (c *Core) fundsOf(app *application) funds {
+	p := funds{free: units.MaxCredits - app.held}
 	if app.Budget != nil {
-		p = purse{free: *app.Budget - app.Spent - app.held, capped: true}
+		p = funds{free: *app.Budget - app.Spent - app.held, capped: true}
 	}
 	if app.Account == Owner {
 		return p
 	}
 	if balance := max(c.ledger.Balance(app.Account)-c.setAside(app), 0); balance < p.free {
-		p = purse{free: balance, capped: true, byBalance: true}
+		p = funds{free: balance, capped: true, byBalance: true}
 	}
 	return p
 }
 
-// setAside is what the account's earlier promises may still need, beyond what they hold.
+// setAside is what the account's earlier admitted applications may still need, beyond their holds.
 func (c *Core) setAside(app *application) (sum units.Credits) {
 	for _, other := range c.active {
 		earlier := other.ID < app.ID || app.Admission != api.Admitted
@@ -45,18 +45,18 @@ func (c *Core) setAside(app *application) (sum units.Credits) {
 	return sum
 }
 
-// coverOwner issues what the owner lacks for a hold.
-func (c *Core) coverOwner(app *application, hold units.Credits) {
+// fundOwner issues the credits that the Owner account lacks for a hold.
+func (c *Core) fundOwner(app *application, hold units.Credits) {
 	if shortfall := hold - c.ledger.Balance(app.Account); shortfall > 0 && app.Account == Owner {
 		c.noteDefect(c.ledger.Issue(Owner, shortfall))
 	}
 }
 
-// topUp pays for more of a lease that is about to run out with work in hand. So
-// leases share one margin, where each would otherwise have to hold its own.
+// topUp buys more time for a lease that is about to run out while it has tasks. So the
+// leases share one safety margin, and each need not hold its own.
 func (c *Core) topUp(now time.Time, l *lease) {
-	least, left := 3*l.site.horizon(), l.Paid-l.elapsed(now)
-	if l.Paid >= l.Longest || len(l.Assignments) == 0 || left > max(cmp.Or(l.step, l.Longest/8)/2, least) || !l.app.buying() {
+	least, left := 3*l.site.prefetchTime(), l.Paid-l.elapsed(now)
+	if l.Paid >= l.Longest || len(l.Assignments) == 0 || left > max(cmp.Or(l.topUpStep, l.Longest/8)/2, least) || !l.app.buying() {
 		return
 	}
 	var all market.Rate
@@ -65,15 +65,15 @@ func (c *Core) topUp(now time.Time, l *lease) {
 			all += other.Rate
 		}
 	}
-	// The less is free, the smaller the steps, so that it goes round.
-	free := c.purse(l.app).free
-	l.step = max(min(l.Longest/8, all.Time(free/4)), least)
-	if left > max(l.step/2, least) {
+	// The steps shrink with the free money, so that every lease can get some.
+	free := c.fundsOf(l.app).free
+	l.topUpStep = max(min(l.Longest/8, all.Time(free/4)), least)
+	if left > max(l.topUpStep/2, least) {
 		return
 	}
-	paid := min(l.Paid+l.step, l.Longest, l.Rate.Time(l.Hold+free))
+	paid := min(l.Paid+l.topUpStep, l.Longest, l.Rate.Time(l.Hold+free))
 	if more := l.Rate.Cost(paid) - l.Hold; paid > l.Paid {
-		c.coverOwner(l.app, more)
+		c.fundOwner(l.app, more)
 		c.noteDefect(c.ledger.TopUp(l.ID, more))
 		l.Paid, l.Hold, l.app.held = paid, l.Hold+more, l.app.held+more
 		c.saveLease(l)

@@ -10,40 +10,40 @@ import (
 const (
 	// planGap keeps a busy application from taking up the planner.
 	planGap = 10 * time.Millisecond
-	// A plan that nothing has upset lives between these.
-	shortestPlanLife, longestPlanLife = time.Second, 30 * time.Minute
+	// Unless something asks for a plan sooner, the time between two plans lies between these.
+	minReplanInterval, maxReplanInterval = time.Second, 30 * time.Minute
 )
 
-// urgency is the share of its life that a plan may keep after an upset. So
-// however many leases end, an application is planned a bounded number of times.
+// urgency is the share of the replan interval that must pass before a request for a plan is met. So
+// an application is planned a bounded number of times, however many leases end.
 type urgency float64
 
 const soon, later urgency = 0.4, 1
 
-// pace says when an application is planned next.
-type pace struct {
-	// stale asks for a plan at once, and upsetAt, if set, by then.
-	stale   bool
-	upsetAt time.Time
+// replanSchedule says when an application is planned next.
+type replanSchedule struct {
+	// stale asks for a plan at once. requestedAt, if set, asks for a plan by that time.
+	stale       bool
+	requestedAt time.Time
 	// pending says that a snapshot is with the planner.
 	pending    bool
 	taken, due time.Time
-	// life is a sixth of the time that the application has left, or has had.
-	life time.Duration
+	// replanInterval is the usual time between two plans. It shrinks as the expected end nears.
+	replanInterval time.Duration
 }
 
-func (p *pace) upset(u urgency) {
-	if at := p.taken.Add(max(time.Duration(float64(p.life)*float64(u)), planGap)); p.upsetAt.IsZero() || at.Before(p.upsetAt) {
-		p.upsetAt = at
+func (p *replanSchedule) requestReplan(u urgency) {
+	if at := p.taken.Add(max(time.Duration(float64(p.replanInterval)*float64(u)), planGap)); p.requestedAt.IsZero() || at.Before(p.requestedAt) {
+		p.requestedAt = at
 	}
 }
 
-func (p *pace) next() time.Time {
+func (p *replanSchedule) next() time.Time {
 	switch {
 	case p.stale:
 		return p.taken.Add(planGap)
-	case !p.upsetAt.IsZero():
-		return earlier(p.upsetAt, p.due)
+	case !p.requestedAt.IsZero():
+		return earlier(p.requestedAt, p.due)
 	}
 	return p.due
 }
@@ -71,11 +71,11 @@ func (c *Core) replans(app *application) bool {
 	})
 }
 
-// upsetGrid asks for new plans for some applications of a grid.
-func (c *Core) upsetGrid(grid GridID, concerned func(*application) bool) {
+// requestReplans asks for new plans for some applications of a grid.
+func (c *Core) requestReplans(grid GridID, concerned func(*application) bool) {
 	for _, app := range c.active {
 		if app.Grid == grid && concerned(app) {
-			app.plan.upset(soon)
+			app.plan.requestReplan(soon)
 		}
 	}
 }

@@ -9,25 +9,25 @@ import (
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
 
-// maxLookahead keeps the stock of very short tasks within one report.
+// maxLookahead keeps the events of a lease's assignments within one report, even for very short tasks.
 const maxLookahead = wire.MaxEvents / 2
 
-// maxShare bounds the stock of a lease at a detached site, which is stored with each of its reports.
+// maxShare bounds the assignments of a lease at a detached site, since they are stored again with each report.
 const maxShare = 10_000
 
-// horizon is how much work a lease has in stock beyond what it runs. It bridges
-// the time between two reports, and is all that a slow lease can hold back.
-func (s *site) horizon() time.Duration { return s.silence / 15 }
+// prefetchTime is how much work a lease is given beyond the tasks that it runs. It covers the time
+// between two reports, and is short so that a slow lease holds little back.
+func (s *site) prefetchTime() time.Duration { return s.silenceLimit / 15 }
 
-// restock hands tasks to a lease, asks for a plan when it runs short, and stops it when it is of no more use.
-func (c *Core) restock(now time.Time, l *lease) {
+// feed hands tasks to a lease, asks for a plan when it runs short, and stops it when it is of no more use.
+func (c *Core) feed(now time.Time, l *lease) {
 	app, stage := l.app, l.stage
 	switch {
 	case l.stopping():
 		return
 	case l.Lead != 0 && (!c.assembled(now, l) || l.follows()):
 		return
-	case l.outdone():
+	case l.onlyHasDuplicates():
 		c.stop(l)
 		return
 	case !app.buying() || l.draining():
@@ -40,39 +40,39 @@ func (c *Core) restock(now time.Time, l *lease) {
 		c.stop(l)
 		return
 	}
-	c.handOut(now, l, l.fullStock()-len(l.Assignments))
+	c.assign(now, l, l.wantedAssignments()-len(l.Assignments))
 	if !l.started() {
 		return
 	}
 	if idle := l.Slots - len(l.Assignments); idle > 0 && stage.waiting.Len() > 0 && !c.KeepsPlans {
 		l.takeOver(now, idle)
-		c.handOut(now, l, idle)
+		c.assign(now, l, idle)
 	}
 	switch idle := len(l.Assignments) == 0; {
 	case len(l.Assignments) >= l.Slots:
-	case !stage.hasUnstarted(), idle && l.dismissed && !(l.hasQuota() && stage.recalling()):
+	case !stage.hasUnstarted(), idle && l.idleAtPlan && !(l.hasQuota() && stage.recalling()):
 		if idle {
 			c.stop(l)
 		}
-	case !l.asked && l.quotas == nil:
-		l.asked = true
-		app.plan.upset(soon)
-	case !l.asked:
-		l.asked = true
-		app.plan.upset(later)
+	case !l.replanRequested && l.quotas == nil:
+		l.replanRequested = true
+		app.plan.requestReplan(soon)
+	case !l.replanRequested:
+		l.replanRequested = true
+		app.plan.requestReplan(later)
 	}
 	// Waiting for a plan is paid for.
-	if len(l.Assignments) == 0 && !l.stopping() && !app.plan.pending && (app.plan.next().Sub(now) > l.site.horizon() || !c.replans(app)) && !stage.recalling() {
+	if len(l.Assignments) == 0 && !l.stopping() && !app.plan.pending && (app.plan.next().Sub(now) > l.site.prefetchTime() || !c.replans(app)) && !stage.recalling() {
 		c.stop(l)
 	}
 }
 
-// fullStock is how many tasks a lease should have now.
-func (l *lease) fullStock() int {
+// wantedAssignments is how many tasks a lease should have now.
+func (l *lease) wantedAssignments() int {
 	ownInputs := l.stage.hasOwnInputs()
 	switch {
 	case !l.started() && l.Recall > l.Withheld:
-		// Until its stock is back, it is not known which tickets make the first wave.
+		// Until the recalled tasks are back, it is not known which tickets will start first.
 		return 0
 	case l.site.catalogue.Detached:
 		// Its worker must be able to go on while the broker is away.
@@ -88,30 +88,30 @@ func (l *lease) fullStock() int {
 	return l.Slots + l.lookahead()
 }
 
-// takeBack returns to the queue the stock, up to a ticket, that was recalled before the lease's worker came.
-func (c *Core) takeBack(l *lease, upTo wire.Ticket) {
-	l.Withheld, l.Assignments = upTo, slices.DeleteFunc(l.Assignments, func(h Assignment) bool {
-		back := h.Ticket <= upTo && !h.running()
+// requeueRecalled queues the tasks, up to a ticket, that were recalled before the lease's worker started.
+func (c *Core) requeueRecalled(l *lease, upTo wire.Ticket) {
+	l.Withheld, l.Assignments = upTo, slices.DeleteFunc(l.Assignments, func(a Assignment) bool {
+		back := a.Ticket <= upTo && !a.running()
 		if back {
-			l.giveBack(h)
+			l.requeue(a)
 		}
 		return back
 	})
 	c.saveLease(l)
 }
 
-// lookahead gives how many tasks a lease should have beyond one a slot. It grows
-// with the results seen, so that a stop for failures catches few tasks in stock.
+// lookahead gives how many tasks a lease should have beyond one for each slot. It grows with the
+// results seen, so that few tasks are already assigned if failures stop the run.
 func (l *lease) lookahead() int {
 	if l.Attempts == 0 {
 		return 0
 	}
 	s := l.stage
-	// A task in stock may wait for a whole round, while other leases have slots to spare for the last ones.
-	if l.Worked/time.Duration(l.Attempts) > 30*l.site.horizon() {
+	// A long task that is assigned early may wait for a whole runtime, while other leases have free slots.
+	if l.Worked/time.Duration(l.Attempts) > 30*l.site.prefetchTime() {
 		return min(l.Slots, s.waiting.Len()/len(l.app.leases), 2)
 	}
-	perSlot := 1 + int(l.site.horizon()/max(l.Worked/time.Duration(l.Attempts), 1))
+	perSlot := 1 + int(l.site.prefetchTime()/max(l.Worked/time.Duration(l.Attempts), 1))
 	count := min(min(perSlot, maxLookahead)*l.Slots, maxLookahead, 2*s.Done+s.Failed)
 	if limit := s.spec.MaxFailures; limit != nil && s.Failed > 0 {
 		count = min(count, max(*limit-s.Failed+s.Overlooked, 0)*(s.Done+s.Failed)/s.Failed)
@@ -122,53 +122,53 @@ func (l *lease) lookahead() int {
 // firstWave reports whether a ticket starts as the lease does, with all its paid time ahead.
 func (l *lease) firstWave(ticket wire.Ticket) bool { return int(ticket-l.Withheld) <= l.Slots }
 
-// handOut moves up to count waiting tasks into a lease's stock, within its quotas. Those whose
-// inputs lie at its site go first, and then pilots.
-func (c *Core) handOut(now time.Time, l *lease, count int) {
+// assign gives a lease up to count waiting tasks, within its quotas. Tasks
+// whose inputs are at its site go first, and then pilots.
+func (c *Core) assign(now time.Time, l *lease, count int) {
 	if count <= 0 || len(l.quotas) == 0 {
 		return
 	}
 	s, full := l.stage, len(l.Assignments)+count
 	kinds := s.kinds[:min(len(s.kinds), len(l.quotas))]
 	for k, kind := range kinds {
-		c.handOutKind(now, l, &l.quotas[k], s.local(l.site.id.Name).Intersect(kind).All(), full)
+		c.assignKind(now, l, &l.quotas[k], s.local(l.site.id.Name).Intersect(kind).All(), full)
 	}
 	for k, kind := range kinds {
 		others := func(task int) bool { return !kind.Has(task) }
-		c.handOutKind(now, l, &l.quotas[k], slices.Values(slices.DeleteFunc(slices.Clone(s.waitingPilots()), others)), full)
+		c.assignKind(now, l, &l.quotas[k], slices.Values(slices.DeleteFunc(slices.Clone(s.waitingPilots()), others)), full)
 	}
 	for k, kind := range kinds {
 		if len(l.Assignments) < full && l.quotas[k].Tasks > 0 {
-			c.handOutKind(now, l, &l.quotas[k], s.waiting.Intersect(kind).All(), full)
+			c.assignKind(now, l, &l.quotas[k], s.waiting.Intersect(kind).All(), full)
 		}
 	}
 }
 
-// handOutKind adds tasks of one kind until the stock is full.
-func (c *Core) handOutKind(now time.Time, l *lease, quota *planning.Quota, tasks iter.Seq[int], full int) {
-	w, left := l.stage.work, l.limit()-l.elapsed(now)
+// assignKind assigns tasks of one kind until the lease has full assignments in all.
+func (c *Core) assignKind(now time.Time, l *lease, quota *planning.Quota, tasks iter.Seq[int], full int) {
+	q, left := l.stage.taskQueue, l.limit()-l.elapsed(now)
 	for task := range tasks {
-		needs := max(quota.Needs, w.trials[task].cut.Needs())
+		needs := max(quota.Needs, q.tried[task].cut.Needs())
 		if l.firstWave(l.LastTicket+1) && (needs <= l.limit() || l.AtLimit) {
 			needs = 0
 		}
 		if len(l.Assignments) == full || quota.Tasks == 0 || needs > left && needs == quota.Needs {
 			return
 		}
-		if needs > left || l.limit() <= w.trials[task].cut.Outlived {
+		if needs > left || l.limit() <= q.tried[task].cut.Outlived {
 			continue
 		}
-		w.waiting.Remove(task)
-		if len(w.opening) < firstFew && w.trials[task].attempts == 0 && !slices.Contains(w.opening, task) {
-			w.opening = append(w.opening, task)
+		q.waiting.Remove(task)
+		if len(q.firstTasks) < firstFew && q.tried[task].attempts == 0 && !slices.Contains(q.firstTasks, task) {
+			q.firstTasks = append(q.firstTasks, task)
 		}
-		l.LastTicket, l.dismissed, quota.Tasks = l.LastTicket+1, false, quota.Tasks-1
+		l.LastTicket, l.idleAtPlan, quota.Tasks = l.LastTicket+1, false, quota.Tasks-1
 		l.Assignments = append(l.Assignments, Assignment{Ticket: l.LastTicket, Task: task, Needs: needs})
 		c.saveLease(l)
 	}
 }
 
-// takeOver gives a lease that is ahead of its plan some quota of others, which would run those tasks later and no cheaper.
+// takeOver moves quota to a lease that is ahead of its plan, from leases that would run those tasks later and no cheaper.
 func (l *lease) takeOver(now time.Time, count int) {
 	const alike = 1.02
 	price := func(l *lease) float64 { return float64(l.Rate) / float64(l.Slots) / l.Speed }
@@ -181,8 +181,8 @@ func (l *lease) takeOver(now time.Time, count int) {
 			continue
 		}
 		for k, quota := range other.quotas {
-			// One that is faster, or about to start, keeps a task for each slot.
-			if other.started() && other.Speed > alike*l.Speed || !other.started() && other.expectedStart.Sub(now).Abs() < 4*l.site.horizon() {
+			// A lease that is faster, or about to start, keeps a task for each slot.
+			if other.started() && other.Speed > alike*l.Speed || !other.started() && other.expectedStart.Sub(now).Abs() < 4*l.site.prefetchTime() {
 				quota.Tasks -= other.Slots
 			}
 			quota.Tasks, quota.Needs = min(quota.Tasks, count), time.Duration(float64(quota.Needs)*other.Speed/l.Speed)
@@ -212,14 +212,14 @@ func (l *lease) hasQuota() bool {
 	return false
 }
 
-// hasUnstarted reports whether some task waits, in the queue or in a stock.
+// hasUnstarted reports whether some task has yet to start, in the queue or in a lease.
 func (s *stage) hasUnstarted() bool {
 	return s.waiting.Len()+s.each.due.Len() > 0 || slices.ContainsFunc(s.app.leases, func(l *lease) bool { return l.stage == s && !l.tasksMoved && l.running() < len(l.Assignments) })
 }
 
-// recalling reports whether tasks are on their way back from some lease's stock.
+// recalling reports whether some lease has yet to return recalled tasks.
 func (s *stage) recalling() bool {
 	return slices.ContainsFunc(s.app.leases, func(l *lease) bool {
-		return l.Recall > 0 && l.stage == s && !l.Silent && slices.ContainsFunc(l.Assignments, func(h Assignment) bool { return h.Ticket <= l.Recall && !h.running() })
+		return l.Recall > 0 && l.stage == s && !l.Silent && slices.ContainsFunc(l.Assignments, func(a Assignment) bool { return a.Ticket <= l.Recall && !a.running() })
 	})
 }

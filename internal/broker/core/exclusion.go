@@ -11,8 +11,8 @@ import (
 	"github.com/gridbroker/gridbroker/market"
 )
 
-// bar says why a stage will not run at a site, or nothing.
-func (s *stage) bar(at *site) string {
+// exclusion says why a stage will not run at a site. It is empty if the stage may run there.
+func (s *stage) exclusion(at *site) string {
 	if len(s.spec.Sites) > 0 && !slices.Contains(s.spec.Sites, at.id.Name) {
 		return "it is not among the sites that the application names"
 	}
@@ -21,13 +21,13 @@ func (s *stage) bar(at *site) string {
 			return fmt.Sprintf("it lists no data set %s; its file can add one, as in data: {%[1]s: /path}", set)
 		}
 	}
-	return s.barred[at.id.Name]
+	return s.excluded[at.id.Name]
 }
 
-// bars gives the reason of each site that a stage will not run at.
-func (c *Core) bars(s *stage) (bars map[string]string) {
+// exclusions gives, by site, the reasons why a stage will not run there.
+func (c *Core) exclusions(s *stage) (bars map[string]string) {
 	for _, at := range c.grids[s.app.Grid] {
-		if reason := s.bar(at); reason != "" {
+		if reason := s.exclusion(at); reason != "" {
 			if bars == nil {
 				bars = map[string]string{}
 			}
@@ -40,24 +40,24 @@ func (c *Core) bars(s *stage) (bars map[string]string) {
 // someOfferFits reports whether a stage could run on one of the offers that are wanted.
 func (c *Core) someOfferFits(s *stage, wanted func(market.Offer) bool) bool {
 	return slices.ContainsFunc(c.grids[s.app.Grid], func(at *site) bool {
-		return at.admits(s.app.Account) && s.bar(at) == "" && slices.ContainsFunc(at.catalogue.Offers, func(offer market.Offer) bool {
+		return at.admits(s.app.Account) && s.exclusion(at) == "" && slices.ContainsFunc(at.catalogue.Offers, func(offer market.Offer) bool {
 			return wanted(offer) && planning.Misfit(s.spec, offer, at.catalogue.MaxCores) == ""
 		})
 	})
 }
 
-// giveUpSite keeps a stage off the site of a lease that could not be set up: another would fail in the
+// excludeSite keeps a stage off the site of a lease that could not be set up: another would fail in the
 // same way, and be paid for.
-func (c *Core) giveUpSite(l *lease, end wire.End) {
+func (c *Core) excludeSite(l *lease, end wire.End) {
 	const longestOutput = 2000
 	s, name := l.stage, l.site.id.Name
-	if s.barred[name] != "" || l.app.Outcome != "" {
+	if s.excluded[name] != "" || l.app.Outcome != "" {
 		return
 	}
-	if s.barred == nil {
-		s.barred = map[string]string{}
+	if s.excluded == nil {
+		s.excluded = map[string]string{}
 	}
-	s.barred[name], l.app.plan.stale = describeEnd(wire.End{Cause: end.Cause}), true
+	s.excluded[name], l.app.plan.stale = describeEnd(wire.End{Cause: end.Cause}), true
 	for _, other := range s.leases() {
 		if other.site == l.site && other.Attempts+other.running() == 0 {
 			c.stop(other)
@@ -67,17 +67,17 @@ func (c *Core) giveUpSite(l *lease, end wire.End) {
 	if s.Name != "" {
 		where += ", in stage " + s.Name
 	}
-	l.app.note(fmt.Sprintf("%s, %s: %.*s", where, s.barred[name], longestOutput, end.Detail))
+	l.app.note(fmt.Sprintf("%s, %s: %.*s", where, s.excluded[name], longestOutput, end.Detail))
 }
 
-// failIfBarred ends an application once a stage has neither a site nor a lease left.
-func (c *Core) failIfBarred(now time.Time, s *stage) {
-	if len(s.barred) > 0 && s.app.Outcome == "" && !s.ended() && len(s.leases()) == 0 && !c.someOfferFits(s, func(market.Offer) bool { return true }) {
+// failIfNoSiteLeft ends an application once a stage has neither a site nor a lease left.
+func (c *Core) failIfNoSiteLeft(now time.Time, s *stage) {
+	if len(s.excluded) > 0 && s.app.Outcome == "" && !s.ended() && len(s.leases()) == 0 && !c.someOfferFits(s, func(market.Offer) bool { return true }) {
 		c.end(now, s.app, api.Failed, "stopped, as no site is left on which its tasks could be set up")
 	}
 }
 
-// note tells the user of something once.
+// note adds a message for the user, unless the application already has it.
 func (a *Application) note(text string) {
 	const most = 20
 	if len(a.Notes) < most && !slices.Contains(a.Notes, text) {
