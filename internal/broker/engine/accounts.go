@@ -20,7 +20,7 @@ func (e *Engine) Grant(ctx context.Context, name market.Account, amount units.Cr
 	return e.changeAccount(ctx, name, func(c *core.Core) error { return c.Grant(name, amount) })
 }
 
-// SetAllowance replaces an account's.
+// SetAllowance replaces the allowance of an account.
 func (e *Engine) SetAllowance(ctx context.Context, name market.Account, allowance api.Allowance) (api.Account, error) {
 	return e.changeAccount(ctx, name, func(c *core.Core) error { return c.SetAllowance(now(), name, allowance) })
 }
@@ -34,12 +34,12 @@ func (e *Engine) changeAccount(ctx context.Context, name market.Account, change 
 	})
 }
 
-// Account gives the money of an account.
+// Account gives an account with its balance.
 func (e *Engine) Account(ctx context.Context, name market.Account) (api.Account, error) {
 	return ask(ctx, e, func(c *core.Core, _ time.Time) (api.Account, error) { return c.Account(name) })
 }
 
-// Accounts lists them all.
+// Accounts lists all accounts.
 func (e *Engine) Accounts(ctx context.Context) ([]api.Account, error) {
 	return ask(ctx, e, func(c *core.Core, _ time.Time) ([]api.Account, error) { return c.Accounts(), nil })
 }

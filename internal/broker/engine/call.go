@@ -8,10 +8,10 @@ import (
 	"github.com/gridbroker/gridbroker/internal/broker/core"
 )
 
-// call is one use of the core.
+// call is a function that waits for the committer to apply it to the core.
 type call struct {
 	apply func(c *core.Core, now time.Time) error
-	// readsStore says that all earlier changes must be stored before it is applied.
+	// readsStore says that the function reads the store, so all earlier changes must be committed first.
 	readsStore bool
 	err        error
 	done       chan struct{}
@@ -19,12 +19,13 @@ type call struct {
 
 var errClosed = &api.Error{Code: api.CodeUnavailable, Message: "the broker is shutting down"}
 
-// do applies a function to the core, and returns once what it changed, and all that it saw, is stored.
+// do applies a function to the core. It returns once all that the function read or changed is stored,
+// so no caller learns of a state that a crash could undo.
 func (e *Engine) do(ctx context.Context, apply func(*core.Core, time.Time) error) error {
 	return e.send(ctx, e.calls, &call{apply: apply})
 }
 
-// ask is do for a function that has an answer.
+// ask is like do, for a function that returns a value.
 func ask[Answer any](ctx context.Context, e *Engine, question func(*core.Core, time.Time) (Answer, error)) (Answer, error) {
 	var answer, none Answer
 	if err := e.do(ctx, func(c *core.Core, now time.Time) (err error) {

@@ -15,13 +15,13 @@ import (
 	"github.com/gridbroker/gridbroker/market"
 )
 
-// strayLife is how long an input that no application names is kept: its submission may be on its way.
-const strayLife = 24 * time.Hour
+// orphanRetention is how long an input that no application names is kept. Its submission may still be on its way.
+const orphanRetention = 24 * time.Hour
 
-// Cleaned is what a cleaning removed, and what the sites need to know to follow suit.
+// Cleaned says what a cleaning removed at the broker, and what the sites need to clean their own caches.
 type Cleaned struct {
 	api.Cleaned
-	// Grids are those of the applications that were picked, and Busy those that other applications may be using.
+	// Grids are the grids of the cleaned applications. Busy are the grids that other applications may be using.
 	Grids, Busy []core.GridID
 	// Kept has the checksums of the inputs of all other applications, sorted.
 	Kept []string
@@ -48,8 +48,8 @@ func (e *Engine) Clean(ctx context.Context, pick core.Cleaning) (cleaned Cleaned
 		return cleaned, err
 	}
 	cleaned.Applications, cleaned.Sites = []string{}, []api.CleanedSite{}
-	remove := func(shelf files.Shelf, picked func(fs.FileInfo) bool) {
-		size, failure := shelf.Remove(picked, pick.DryRun)
+	remove := func(bucket files.Bucket, picked func(fs.FileInfo) bool) {
+		size, failure := bucket.Remove(picked, pick.DryRun)
 		cleaned.Freed, err = cleaned.Freed+size, cmp.Or(err, failure)
 	}
 	for _, app := range picked {
@@ -61,7 +61,7 @@ func (e *Engine) Clean(ctx context.Context, pick core.Cleaning) (cleaned Cleaned
 	}
 	for account := range freed {
 		remove(e.Files.Inputs(string(account)), func(file fs.FileInfo) bool {
-			return !unknown[account] && !needed[account][file.Name()] && (freed[account][file.Name()] || time.Since(file.ModTime()) > strayLife)
+			return !unknown[account] && !needed[account][file.Name()] && (freed[account][file.Name()] || time.Since(file.ModTime()) > orphanRetention)
 		})
 	}
 	for _, checksums := range needed {
@@ -71,8 +71,8 @@ func (e *Engine) Clean(ctx context.Context, pick core.Cleaning) (cleaned Cleaned
 	return cleaned, err
 }
 
-// inputsOf gives the checksums of the inputs of applications, by account. Unknown has the
-// accounts whose lists are incomplete, since a definition is damaged.
+// inputsOf gives the checksums of the applications' inputs, by account. An account is in unknown
+// if one of its definitions is damaged, so that its list is incomplete.
 func (e *Engine) inputsOf(apps []core.Application) (inputs map[market.Account]map[string]bool, unknown map[market.Account]bool, _ error) {
 	inputs, unknown = map[market.Account]map[string]bool{}, map[market.Account]bool{}
 	for _, app := range apps {

@@ -10,28 +10,28 @@ import (
 )
 
 const (
-	// These bound a transaction, and so how long a user waits behind it.
+	// These limit the size of a transaction, and so how long a user's request waits behind one.
 	maxBatch, maxBatchAttempts = 256, 4000
-	// tickInterval is how often a broker looks for silent leases, and one that serves tries its store again.
+	// tickInterval is how often the broker looks for silent leases, and how often a daemon tries to reopen a failed store.
 	tickInterval = time.Second
 )
 
-// now has no monotonic reading: deadlines go on while a laptop sleeps.
+// now gives the wall-clock time without its monotonic reading, so deadlines still pass while a laptop sleeps.
 func now() time.Time { return time.Now().Round(0) }
 
 // committer is the one goroutine that touches the core.
 type committer struct {
 	*Engine
 	core *core.Core
-	// failure is why there is no core.
-	failure  error
-	batch    []*call
-	planning bool
-	answers  chan answer
+	// failure is set, and core is nil, from a failed commit until the state has been loaded again.
+	failure     error
+	batch       []*call
+	planning    bool
+	completions chan completion
 }
 
-// answer applies the outcome of work that was done beside the committer.
-type answer func()
+// completion applies the result of background work to the core. It runs on the committer's goroutine.
+type completion func()
 
 func (m *committer) run(ctx context.Context) {
 	ticks := time.Tick(tickInterval)
@@ -44,7 +44,7 @@ func (m *committer) run(ctx context.Context) {
 		case c := <-m.reports:
 			m.apply(ctx, c)
 			m.drain(ctx, m.reports)
-		case apply := <-m.answers:
+		case apply := <-m.completions:
 			apply()
 		case <-m.planDue():
 		case <-ticks:
@@ -84,13 +84,14 @@ func (m *committer) apply(ctx context.Context, c *call) {
 	if c.readsStore {
 		m.commit(ctx)
 	}
-	if c.err = m.failure; c.err == nil {
+	c.err = m.failure
+	if c.err == nil {
 		c.err = c.apply(m.core, now())
 	}
 	m.batch = append(m.batch, c)
 }
 
-// commit stores what the batch has changed, and then answers it.
+// commit stores what the batch has changed, and then wakes the batch's callers.
 func (m *committer) commit(ctx context.Context) {
 	if m.core != nil {
 		changes, err := m.core.TakeChanges()
@@ -128,12 +129,12 @@ func (m *committer) planDue() <-chan time.Time {
 	return time.After(at.Sub(now()))
 }
 
-// aside does some work on a goroutine of its own. Its answer goes to the core
-// that asked, which nothing reads any more if it has been replaced meanwhile.
-func (m *committer) aside(ctx context.Context, work func() answer) {
+// inBackground runs work on its own goroutine, and hands the completion to the committer. The completion
+// updates the core that asked for the work. If that core has been replaced meanwhile, the update has no effect.
+func (m *committer) inBackground(ctx context.Context, work func() completion) {
 	go func() {
 		select {
-		case m.answers <- work():
+		case m.completions <- work():
 		case <-ctx.Done():
 		}
 	}()
@@ -143,18 +144,18 @@ func (m *committer) startPlan(ctx context.Context) {
 	if m.planning || m.core == nil {
 		return
 	}
-	asker, request := m.core, m.core.NextPlan(now())
+	requester, request := m.core, m.core.NextPlan(now())
 	m.planning = request != nil
 	if !m.planning {
 		return
 	}
-	m.aside(ctx, func() answer {
+	m.inBackground(ctx, func() completion {
 		began := time.Now()
 		proposal, err := planning.Propose(request.Snapshot)
 		m.Log.Debug().Err(err).Dur("took", time.Since(began)).Int("stages", len(proposal.Parts)).Msg("planned")
 		return func() {
 			m.planning = false
-			asker.Commit(now(), request, proposal, err)
+			requester.Commit(now(), request, proposal, err)
 		}
 	})
 }
@@ -163,10 +164,11 @@ func (m *committer) startGathering(ctx context.Context) {
 	if m.core == nil {
 		return
 	}
-	if asker, request := m.core, m.core.NextGathering(now()); request != nil {
-		m.aside(ctx, func() answer {
+	requester, request := m.core, m.core.NextGathering(now())
+	if request != nil {
+		m.inBackground(ctx, func() completion {
 			carried, err := m.gather(ctx, request)
-			return func() { asker.Gathered(now(), request, carried, err) }
+			return func() { requester.Gathered(now(), request, carried, err) }
 		})
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/spec/application"
 )
 
-// Resume goes on with an application, and with retry runs its failed tasks again.
+// Resume continues an application. With retry, its failed tasks run again.
 func (e *Engine) Resume(ctx context.Context, id core.ApplicationID, request api.Resumption, retry bool) (api.Status, error) {
 	if len(request.Out) > maxPath {
 		return api.Status{}, invalid(fmt.Errorf("a path has at most %d bytes", maxPath))
@@ -48,15 +48,15 @@ func (e *Engine) Resume(ctx context.Context, id core.ApplicationID, request api.
 
 // replay reads the progress of an application from the store.
 func (e *Engine) replay(ctx context.Context, record core.Application, reopening bool) (*core.Progress, error) {
-	work, err := e.loadWork(ctx, record)
+	source, err := e.loadStageSource(ctx, record)
 	if err != nil {
 		return nil, err
 	}
-	work.Reopening = reopening
-	return core.Replay(record, work)
+	source.Reopening = reopening
+	return core.Replay(record, source)
 }
 
-// revise stores the definition that a retry is to run, and names it in the resumption.
+// revise stores the changed definition that a retry will run, and puts its checksum in the resumption.
 func (e *Engine) revise(ctx context.Context, revision api.Revision, r *core.Resumption) error {
 	app, err := e.Record(ctx, r.ID)
 	if err != nil {
@@ -101,8 +101,8 @@ func (e *Engine) change(ctx context.Context, id core.ApplicationID, c *call) (ap
 	return e.Status(ctx, id)
 }
 
-// Pause stops the applications that this process buys for, and waits until their leases are settled.
-// It leaves open those whose site is silent, or takes too long.
+// Pause stops the applications that this process buys leases for, and waits until those leases are settled.
+// A lease stays open if its site is silent or takes too long.
 func (e *Engine) Pause(ctx context.Context) error {
 	paused, err := ask(ctx, e, func(c *core.Core, _ time.Time) ([]core.ApplicationID, error) { return c.Pause(), nil })
 	for giveUp := time.Now().Add(core.SettlePatience); err == nil && len(paused) > 0 && time.Now().Before(giveUp); {

@@ -14,8 +14,9 @@ import (
 	"github.com/gridbroker/gridbroker/internal/broker/store/files"
 )
 
-// lost names a stored file that is damaged or missing, and says what mends it. Any other error passes as it is.
-func lost(err error, what, remedy string) error {
+// explainLoss turns the error of a damaged or missing file into a message that names the file and the remedy.
+// It returns any other error unchanged.
+func explainLoss(err error, what, remedy string) error {
 	if !files.Lost(err) {
 		return err
 	}
@@ -26,25 +27,26 @@ func lost(err error, what, remedy string) error {
 	return &api.Error{Code: api.CodeDamaged, Message: fmt.Sprintf("%s is %s the broker's state folder; %s", what, state, remedy)}
 }
 
-// openInput opens a file that a lease needs. A lost archive is made anew; any other loss stops the application.
+// openInput opens a file that a lease needs. If an archive of a stage's results is lost, it is built again.
+// If any other file is lost, the application is stopped.
 func (e *Engine) openInput(ctx context.Context, source core.InputSource, checksum string) (*files.File, error) {
 	id := source.Application
-	shelf, remedy := e.Files.Inputs(string(source.Account)), fmt.Sprintf("`gridbroker retry %s --refresh-inputs` sends it again", id)
+	bucket, remedy := e.Files.Inputs(string(source.Account)), fmt.Sprintf("`gridbroker retry %s --refresh-inputs` sends it again", id)
 	if source.Carried {
-		shelf, remedy = e.Files.Outputs(id.String()), fmt.Sprintf("`gridbroker retry %s` makes it again", id)
+		bucket, remedy = e.Files.Outputs(id.String()), fmt.Sprintf("`gridbroker retry %s` makes it again", id)
 	}
-	file, err := shelf.Open(checksum)
+	file, err := bucket.Open(checksum)
 	if files.Lost(err) && source.Gathering != nil {
 		e.Log.Warn().Err(err).Stringer("application", id).Str("checksum", checksum).Msg("a stage's archive is made anew")
 		if _, err := e.gather(ctx, source.Gathering); err != nil {
 			return nil, err
 		}
-		file, err = shelf.Open(checksum)
+		file, err = bucket.Open(checksum)
 	}
 	if !files.Lost(err) {
 		return file, err
 	}
-	err = lost(err, fmt.Sprintf("the input %q", source.Path), remedy)
+	err = explainLoss(err, fmt.Sprintf("the input %q", source.Path), remedy)
 	e.Log.Error().Err(err).Stringer("application", id).Str("checksum", checksum).Msg("an application is stopped")
 	return nil, errors.Join(err, e.do(ctx, func(c *core.Core, now time.Time) error {
 		c.Damaged(now, id, err.Error())
@@ -62,11 +64,11 @@ func (e *Engine) Output(app core.Application, checksum string) (*files.File, err
 		return nil, &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf(
 			"application %s has no file %s; if a task left it, `gridbroker retry %[1]s` makes it again", app.ID, checksum)}
 	}
-	return file, lost(err, "the file", fmt.Sprintf("`gridbroker retry %s` makes it again", app.ID))
+	return file, explainLoss(err, "the file", fmt.Sprintf("`gridbroker retry %s` makes it again", app.ID))
 }
 
-// lostResults finds the successes of which a large file is damaged or missing. Once the time for
-// checks is up, it finds only a wrong size, and the damage that earlier reads have met.
+// lostResults finds the successful attempts that have a damaged or missing large file. After files.CheckTime
+// it stops reading files, and then finds only wrong sizes and damage that is already known.
 func (e *Engine) lostResults(ctx context.Context, id core.ApplicationID) (found []core.LostResult, _ error) {
 	app, err := e.Record(ctx, id)
 	if err != nil || app.Cleaned {
@@ -94,9 +96,9 @@ func (e *Engine) lostResults(ctx context.Context, id core.ApplicationID) (found 
 			successes = append(successes, core.Attempt{Task: attempt.Task, Lease: attempt.Lease, Files: large})
 		}
 	}
-	shelf, until := e.Files.Outputs(id.String()), time.Now().Add(files.CheckTime)
+	bucket, until := e.Files.Outputs(id.String()), time.Now().Add(files.CheckTime)
 	isLost := func(file api.File) bool {
-		size, err := shelf.Check(file.Checksum, until)
+		size, err := bucket.Check(file.Checksum, until)
 		return files.Lost(err) || err == nil && size != file.Size
 	}
 	for _, attempt := range successes {

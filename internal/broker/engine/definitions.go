@@ -8,7 +8,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 )
 
-// definitionCache has the applications that were used last: results are read page after page.
+// definitionCache holds the definitions that were used last, because each page of results needs its definition.
 type definitionCache struct {
 	sync.Mutex
 	recent []cachedDefinition
@@ -19,8 +19,8 @@ type cachedDefinition struct {
 	app      *api.Application
 }
 
-// keep puts an application first. Its caller holds the lock.
-func (c *definitionCache) keep(checksum string, app *api.Application) {
+// moveToFront makes a definition the most recent one. The caller holds the lock.
+func (c *definitionCache) moveToFront(checksum string, app *api.Application) {
 	const most = 4
 	others := slices.DeleteFunc(c.recent, func(d cachedDefinition) bool { return d.checksum == checksum })
 	c.recent = append([]cachedDefinition{{checksum, app}}, others[:min(len(others), most-1)]...)
@@ -29,7 +29,7 @@ func (c *definitionCache) keep(checksum string, app *api.Application) {
 func (c *definitionCache) add(checksum string, app *api.Application) {
 	c.Lock()
 	defer c.Unlock()
-	c.keep(checksum, app)
+	c.moveToFront(checksum, app)
 }
 
 // definition gives an application as it was submitted. Callers must not change it.
@@ -39,15 +39,15 @@ func (e *Engine) definition(checksum string) (*api.Application, error) {
 	defer cache.Unlock()
 	for _, cached := range cache.recent {
 		if cached.checksum == checksum {
-			cache.keep(checksum, cached.app)
+			cache.moveToFront(checksum, cached.app)
 			return cached.app, nil
 		}
 	}
 	app, err := e.readDefinition(checksum)
 	if err != nil {
-		return nil, lost(err, "the application's definition, files/definitions/"+checksum+",", "submitting the same application again mends it")
+		return nil, explainLoss(err, "the application's definition, files/definitions/"+checksum+",", "submitting the same application again mends it")
 	}
-	cache.keep(checksum, app)
+	cache.moveToFront(checksum, app)
 	return app, nil
 }
 

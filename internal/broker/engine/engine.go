@@ -22,26 +22,27 @@ type Options struct {
 	Store *store.Store
 	Files files.Store
 	Log   zerolog.Logger
-	// Serving is for a broker that stays up. It goes on with applications unasked,
+	// Serving marks a daemon. It continues stored applications without being asked,
 	// writes off silent leases, and opens the store again after a failure.
 	Serving bool
-	// Committed, if set, hears of each transaction.
+	// Committed, if set, is called after each transaction.
 	Committed func(took time.Duration, attempts int, err error)
 }
 
 // Engine is a running broker. It is safe for concurrent use.
 type Engine struct {
 	Options
-	// calls go before reports, so that no user waits behind a crowd of agents.
+	// calls come from users, and reports from agents. The queues are separate so that no user waits behind many agents.
 	calls, reports chan *call
 	stop           context.CancelFunc
 	stopped        chan struct{}
 	definitions    definitionCache
 	predictors     sitePredictors
-	// cleaning keeps inputs from going between the check that they are there and the record that needs them.
+	// cleaning is held for reading from the check that inputs exist until their application is stored,
+	// so that Clean cannot remove them in between.
 	cleaning sync.RWMutex
-	// beatFailed says that the store did not take the latest heartbeat.
-	beatFailed atomic.Bool
+	// heartbeatFailed says that the leader's latest heartbeat could not be written to the store.
+	heartbeatFailed atomic.Bool
 }
 
 // Start opens the core on the store, and starts the committer.
@@ -54,27 +55,28 @@ func Start(ctx context.Context, options Options) (*Engine, error) {
 	ctx, e.stop = context.WithCancel(context.WithoutCancel(ctx))
 	go func() {
 		defer close(e.stopped)
-		(&committer{Engine: e, core: opened, answers: make(chan answer)}).run(ctx)
+		(&committer{Engine: e, core: opened, completions: make(chan completion)}).run(ctx)
 	}()
 	return e, nil
 }
 
-// Close stops the committer, after the batch that it is on.
+// Close stops the committer once its current batch is stored.
 func (e *Engine) Close() {
 	e.stop()
 	<-e.stopped
 }
 
-// NoteBeat takes the outcome of a heartbeat, by which an idle broker knows whether its store works.
-func (e *Engine) NoteBeat(err error) {
-	if failedBefore := e.beatFailed.Swap(err != nil); err != nil && !failedBefore {
+// RecordHeartbeat records whether the leader's heartbeat was written. An idle broker has no other way to know that its store works.
+func (e *Engine) RecordHeartbeat(err error) {
+	failedBefore := e.heartbeatFailed.Swap(err != nil)
+	if err != nil && !failedBefore {
 		e.Log.Error().Err(err).Msg("the store does not answer")
 	}
 }
 
 // Health gives nil if the store works.
 func (e *Engine) Health(ctx context.Context) error {
-	if e.beatFailed.Load() {
+	if e.heartbeatFailed.Load() {
 		return &api.Error{Code: api.CodeUnavailable, Message: "the store does not answer"}
 	}
 	return e.do(ctx, func(*core.Core, time.Time) error { return nil })
@@ -88,7 +90,7 @@ func (e *Engine) load(ctx context.Context) (*core.Core, error) {
 	}
 	stored.Now, stored.Progress = now(), map[core.ApplicationID]*core.Progress{}
 	for _, app := range stored.ToReplay() {
-		source, err := e.loadWork(ctx, app)
+		source, err := e.loadStageSource(ctx, app)
 		if damage := api.Damage(err); damage != nil {
 			e.Log.Error().Err(damage).Stringer("application", app.ID).Msg("an application is stopped")
 			source, err = e.withAttempts(ctx, app, core.StageSource{Damage: damage.Message})
@@ -103,23 +105,23 @@ func (e *Engine) load(ctx context.Context) (*core.Core, error) {
 	return core.Open(core.Options{Broker: e.Store.Broker, Incarnation: strings.ToLower(rand.Text()[:8]), Serving: e.Serving}, stored)
 }
 
-func (e *Engine) loadWork(ctx context.Context, app core.Application) (work core.StageSource, err error) {
-	if work.Definition, err = e.definition(app.Definition); err != nil {
-		return work, fmt.Errorf("reading application %s: %w", app.ID, err)
+func (e *Engine) loadStageSource(ctx context.Context, app core.Application) (source core.StageSource, err error) {
+	if source.Definition, err = e.definition(app.Definition); err != nil {
+		return source, fmt.Errorf("reading application %s: %w", app.ID, err)
 	}
-	s := &core.Submission{Application: *work.Definition, Account: app.Account, At: app.Submitted}
+	s := &core.Submission{Application: *source.Definition, Account: app.Account, At: app.Submitted}
 	for _, stage := range app.Stages {
 		s.Programs = append(s.Programs, stage.Program)
 	}
-	if _, err := e.recall(ctx, s); err != nil {
-		return work, err
+	if _, err := e.loadEvidence(ctx, s); err != nil {
+		return source, err
 	}
-	work.Past, work.Priors = s.Past, s.Priors
-	return e.withAttempts(ctx, app, work)
+	source.Past, source.Priors = s.Past, s.Priors
+	return e.withAttempts(ctx, app, source)
 }
 
-func (e *Engine) withAttempts(ctx context.Context, app core.Application, work core.StageSource) (_ core.StageSource, err error) {
-	work.Attempts = e.Store.Attempts(ctx, store.AttemptQuery{Application: app.ID, Last: app.Total})
-	work.Leases, err = byID(e.Store.Leases(ctx, app.ID))
-	return work, err
+func (e *Engine) withAttempts(ctx context.Context, app core.Application, source core.StageSource) (_ core.StageSource, err error) {
+	source.Attempts = e.Store.Attempts(ctx, store.AttemptQuery{Application: app.ID, Last: app.Total})
+	source.Leases, err = byID(e.Store.Leases(ctx, app.ID))
+	return source, err
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// gather turns the results of some stages into inputs. Each stage's small files
-// make one archive, which is the same for all that wait for it, so a site gets it once.
+// gather turns the results of finished stages into inputs for a later stage. The small files of each stage
+// go into one archive. All stages that wait for it get the same archive, so a site downloads it once.
 func (e *Engine) gather(ctx context.Context, request *core.Gathering) (carried core.Carried, err error) {
 	for _, stage := range request.From {
 		checksum, err := e.Files.Outputs(request.Application.String()).Make(func(w io.Writer) error {
@@ -31,7 +31,7 @@ func (e *Engine) gather(ctx context.Context, request *core.Gathering) (carried c
 	return carried, nil
 }
 
-// pack archives the folders, the links and the small files of a stage's successes, and lists the large files.
+// pack archives the folders, links and small files of a stage's successful attempts. It lists the large files in carried.
 func (e *Engine) pack(ctx context.Context, w io.Writer, request *core.Gathering, stage core.Stage, carried *core.Carried) error {
 	archive := tar.NewWriter(w)
 	if err := addFolder(archive, path.Dir(core.CarriedFolder(stage.Name, 1))); err != nil {
@@ -63,7 +63,7 @@ func (e *Engine) packTasks(ctx context.Context, archive *tar.Writer, query store
 			continue
 		}
 		folder := core.CarriedFolder(stage.Name, attempt.Task-stage.Offset)
-		// A site could name any path, and these go on to other sites.
+		// A site could report any path, and these files are passed on to other sites.
 		if err := tree.Check(attempt.Files); err != nil {
 			return fmt.Errorf("%s: %w", folder, err)
 		}
@@ -71,7 +71,7 @@ func (e *Engine) packTasks(ctx context.Context, archive *tar.Writer, query store
 		for _, file := range attempt.Files {
 			if err == nil {
 				carried.Size += file.Size + entrySize
-				err = carry(archive, path.Join(folder, file.Path), file, carried)
+				err = addFile(archive, path.Join(folder, file.Path), file, carried)
 			}
 		}
 		if err != nil {
@@ -85,7 +85,7 @@ func addFolder(archive *tar.Writer, name string) error {
 	return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: name + "/", Mode: 0o755})
 }
 
-func carry(archive *tar.Writer, name string, file api.File, carried *core.Carried) error {
+func addFile(archive *tar.Writer, name string, file api.File, carried *core.Carried) error {
 	switch {
 	case file.Link != "":
 		return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: name, Linkname: file.Link, Mode: 0o777})

@@ -12,7 +12,7 @@ import (
 	"github.com/gridbroker/gridbroker/sites"
 )
 
-// ImportJobs adds past jobs to the history. Those that name no account become the given one's.
+// ImportJobs adds past jobs to the history. A job that names no account goes to the given account.
 func (e *Engine) ImportJobs(ctx context.Context, account market.Account, request api.PastJobs) (api.Imported, error) {
 	if len(request.Jobs) > api.MaxPastJobs {
 		return api.Imported{}, &api.Error{Code: api.CodeTooLarge, Message: fmt.Sprintf("a request imports at most %d jobs", api.MaxPastJobs)}

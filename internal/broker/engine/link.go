@@ -13,7 +13,7 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// Link is the broker as one site's agent sees it: only its own leases, and their files.
+// Link is the broker as one site's agent sees it. It gives access only to that site's leases and their files.
 type Link struct {
 	engine *Engine
 	site   core.SiteID
@@ -22,7 +22,7 @@ type Link struct {
 // Link gives the broker's end of a site's link.
 func (e *Engine) Link(site core.SiteID) Link { return Link{e, site} }
 
-// Exchange answers a report, once what it changed is stored.
+// Exchange answers an agent's report with orders, once the changes that the report caused are stored.
 func (l Link) Exchange(ctx context.Context, report wire.Report) (wire.Orders, error) {
 	orders := new(wire.Orders)
 	if err := l.engine.send(ctx, l.engine.reports, &call{apply: func(c *core.Core, now time.Time) (err error) {
@@ -53,20 +53,20 @@ func (l Link) Download(ctx context.Context, tag wire.Tag, checksum string, from 
 // AgentLink is a [Link], or a wrapper around one.
 type AgentLink interface {
 	wire.Link
-	Outputs(ctx context.Context, tag wire.Tag) (files.Shelf, error)
+	Outputs(ctx context.Context, tag wire.Tag) (files.Bucket, error)
 }
 
-// Outputs gives the shelf that takes the outputs of an open lease.
-func (l Link) Outputs(ctx context.Context, tag wire.Tag) (files.Shelf, error) {
+// Outputs gives the bucket for the outputs of an open lease.
+func (l Link) Outputs(ctx context.Context, tag wire.Tag) (files.Bucket, error) {
 	id, err := ask(ctx, l.engine, func(c *core.Core, _ time.Time) (core.ApplicationID, error) { return c.Lessee(l.site, tag) })
 	return l.engine.Files.Outputs(id.String()), err
 }
 
-// Upload takes an output of an open lease.
+// Upload stores an output of an open lease.
 func (l Link) Upload(ctx context.Context, tag wire.Tag, checksum string, file *os.File) error {
-	shelf, err := l.Outputs(ctx, tag)
-	if err != nil || shelf.Received(checksum).Whole {
+	bucket, err := l.Outputs(ctx, tag)
+	if err != nil || bucket.Received(checksum).Whole {
 		return err
 	}
-	return shelf.Put(checksum, file)
+	return bucket.Put(checksum, file)
 }

@@ -20,9 +20,9 @@ import (
 // shownRuns is how many runs, and how many jobs, a prediction lists.
 const shownRuns = 8
 
-// Predict says what a task of each stage would need, by the evidence that a quote rests on.
+// Predict gives the runtime and memory that a task of each stage would need. It uses the same evidence as a quote.
 func (e *Engine) Predict(ctx context.Context, account market.Account, request api.PredictionRequest) (answer api.Predictions, _ error) {
-	s, err := checked(account, api.Submission{Application: request.Application})
+	s, err := newSubmission(account, api.Submission{Application: request.Application})
 	if err != nil {
 		return answer, err
 	}
@@ -33,16 +33,16 @@ func (e *Engine) Predict(ctx context.Context, account market.Account, request ap
 	if task < 1 || task > largest {
 		return answer, invalid(fmt.Errorf("there is no task %d; they go from 1 to %d", task, largest))
 	}
-	behind, err := e.recall(ctx, s)
+	behind, err := e.loadEvidence(ctx, s)
 	if err != nil {
 		return answer, err
 	}
 	// The core knows the runs of applications that have not ended.
 	snapshot, err := ask(ctx, e, func(c *core.Core, _ time.Time) (planning.Snapshot, error) { return c.Preview(s), nil })
-	for _, work := range snapshot.Stages {
-		prediction := describe(work, task)
+	for _, stage := range snapshot.Stages {
+		prediction := predictTask(stage, task)
 		if prediction.Basis == api.BasisSimilar {
-			jobs := behind[slices.IndexFunc(stages, func(stage api.NamedStage) bool { return stage.Name == work.Name })]
+			jobs := behind[slices.IndexFunc(stages, func(named api.NamedStage) bool { return named.Name == stage.Name })]
 			for _, job := range jobs[:min(len(jobs), shownRuns)] {
 				prediction.Jobs = append(prediction.Jobs, job.SimilarJob)
 			}
@@ -52,37 +52,37 @@ func (e *Engine) Predict(ctx context.Context, account market.Account, request ap
 	return answer, err
 }
 
-// describe predicts a task of a stage, or its first if it has too few.
-func describe(work planning.StageSnapshot, task int) api.Prediction {
-	tasks, model := sweep.Len(work.Stage.Sweep), predict.Fit(work.Evidence)
+// predictTask predicts one task of a stage. If the stage has no such task, it predicts the first.
+func predictTask(stage planning.StageSnapshot, task int) api.Prediction {
+	tasks, model := sweep.Len(stage.Stage.Sweep), predict.Fit(stage.Evidence)
 	if task > tasks {
 		task = 1
 	}
-	values := sweep.Values(work.Stage.Sweep, task)
+	values := sweep.Values(stage.Stage.Sweep, task)
 	times := model.Predict(values)
 	p := api.Prediction{
-		Stage: work.Name, Task: task, Tasks: tasks, Basis: api.Basis(model.Basis()),
-		Columns: append([]string{}, sweep.Columns(work.Stage.Sweep)...), Values: append([]string{}, values...),
-		Expected: unlessZero(units.Seconds(times.Expected)), Upper: unlessZero(units.Seconds(times.Upper)), Memory: unlessZero(model.Memory(values)),
+		Stage: stage.Name, Task: task, Tasks: tasks, Basis: api.Basis(model.Basis()),
+		Columns: append([]string{}, sweep.Columns(stage.Stage.Sweep)...), Values: append([]string{}, values...),
+		Expected: nilIfZero(units.Seconds(times.Expected)), Upper: nilIfZero(units.Seconds(times.Upper)), Memory: nilIfZero(model.Memory(values)),
 		Runs: []api.PastRun{}, Jobs: []api.SimilarJob{},
 	}
-	history := work.Evidence.Past
-	p.Changed = history.Len() == 0 && work.Evidence.Earlier.Len() > 0
+	history := stage.Evidence.Past
+	p.Changed = history.Len() == 0 && stage.Evidence.Earlier.Len() > 0
 	if p.Changed {
-		history = work.Evidence.Earlier
+		history = stage.Evidence.Earlier
 	}
 	runs := history.Nearest(values, history.Len())
 	for _, run := range runs[:min(len(runs), shownRuns)] {
 		p.Runs = append(p.Runs, api.PastRun{
 			Values: append([]string{}, run.Parameters...), Cluster: run.Cluster,
-			Runtime: units.Seconds(run.Runtime), Killed: run.Cut, Memory: unlessZero(run.Memory),
+			Runtime: units.Seconds(run.Runtime), Killed: run.Cut, Memory: nilIfZero(run.Memory),
 		})
 	}
 	p.Speeds = speeds(model, runs)
 	return p
 }
 
-// speeds lists those of the clusters that the runs were on.
+// speeds lists the claimed and the learned speed of each cluster that the runs were on.
 func speeds(model *predict.Model, runs []predict.Run) []api.ClusterSpeed {
 	claims := map[string]float64{}
 	for _, run := range runs {
@@ -95,7 +95,7 @@ func speeds(model *predict.Model, runs []predict.Run) []api.ClusterSpeed {
 	return list
 }
 
-func unlessZero[Amount ~int64](amount Amount) *Amount {
+func nilIfZero[Amount ~int64](amount Amount) *Amount {
 	if amount == 0 {
 		return nil
 	}

@@ -7,8 +7,9 @@ import (
 	"github.com/gridbroker/gridbroker/predict"
 )
 
-// recall fills in what is known of a submission's programs. For each stage, it gives the jobs behind Priors.Similar.
-func (e *Engine) recall(ctx context.Context, s *core.Submission) (behind [][]core.PastJob, err error) {
+// loadEvidence fills in a submission's Past and Priors from the store.
+// For each stage, it returns the past jobs that Priors.Similar is based on.
+func (e *Engine) loadEvidence(ctx context.Context, s *core.Submission) (behind [][]core.PastJob, err error) {
 	stages := s.AllStages()
 	s.Past, s.Priors, behind = map[core.Program]*predict.History{}, make([]predict.Priors, len(stages)), make([][]core.PastJob, len(stages))
 	for i, stage := range stages {
@@ -25,7 +26,7 @@ func (e *Engine) recall(ctx context.Context, s *core.Submission) (behind [][]cor
 		if priors.Earlier, err = e.Store.LatestHistory(ctx, core.LineageOf(s.Account, &stage.Stage)); err != nil {
 			return nil, err
 		}
-		if priors.Similar, behind[i], err = e.similar(ctx, s, stage); err != nil {
+		if priors.Similar, behind[i], err = e.predictFromSimilar(ctx, s, stage); err != nil {
 			return nil, err
 		}
 	}

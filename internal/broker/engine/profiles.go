@@ -18,7 +18,7 @@ import (
 
 // PutProfile stores a model of the program that a stage runs.
 func (e *Engine) PutProfile(ctx context.Context, account market.Account, request api.Profile) (api.ProfileUse, error) {
-	s, err := checked(account, api.Submission{Application: request.Application})
+	s, err := newSubmission(account, api.Submission{Application: request.Application})
 	if err != nil {
 		return api.ProfileUse{}, err
 	}
@@ -48,7 +48,7 @@ func stageNamed(stages []api.NamedStage, name string) (int, error) {
 	return 0, fmt.Errorf("name the stage that runs the program: one of %q", names)
 }
 
-// readModel reads a model that can predict the tasks of a sweep.
+// readModel decodes a model, and checks that each of its inputs is a parameter of the sweep.
 func readModel(text json.RawMessage, tasks api.Sweep) (*hybrid.Model, error) {
 	if len(text) == 0 || string(text) == "null" {
 		return nil, errors.New("the profile has no model")

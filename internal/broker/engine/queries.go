@@ -40,7 +40,7 @@ func (e *Engine) Sites(ctx context.Context, grid core.GridID) ([]api.Site, error
 // History gives a grid's prices and loads, or one site's, over a past period, in a few hundred steps at most.
 func (e *Engine) History(ctx context.Context, of core.SiteID, period time.Duration) ([]api.Sample, error) {
 	const steps = 288
-	period = min(period, store.SampleLife)
+	period = min(period, store.SampleRetention)
 	return e.Store.Samples(ctx, of, now().Add(-period), period/steps)
 }
 
@@ -49,7 +49,7 @@ func (e *Engine) Board(ctx context.Context, q core.BoardQuery) (api.Board, error
 	const most = 2000
 	settled, err := e.Store.EndedLeases(ctx, q.Site, q.Cluster, q.From, q.To, most)
 	if room := most - len(settled); err == nil && room > 0 {
-		// Some of those that ended later had started by then.
+		// A lease that ended after the period may have started within it.
 		var later []core.Lease
 		later, err = e.Store.EndedLeases(ctx, q.Site, q.Cluster, q.To.Add(time.Second), q.To.Add(max(q.To.Sub(q.From), 24*time.Hour)), room)
 		settled = append(settled, later...)
@@ -67,7 +67,7 @@ func (e *Engine) GridsWithLeases(ctx context.Context, id core.ApplicationID) ([]
 	return ask(ctx, e, func(c *core.Core, _ time.Time) ([]core.GridID, error) { return c.GridsWithLeases(id), nil })
 }
 
-// AttendedGrids lists the grids whose agents a broker that serves needs from its start.
+// AttendedGrids lists the grids whose agents a daemon must start when it starts.
 func (e *Engine) AttendedGrids(ctx context.Context) ([]core.GridID, error) {
 	return ask(ctx, e, func(c *core.Core, _ time.Time) ([]core.GridID, error) { return c.AttendedGrids(), nil })
 }
@@ -91,7 +91,7 @@ func (e *Engine) Receipt(ctx context.Context, id core.ApplicationID) (api.Receip
 	return receipt, err
 }
 
-// byID takes the answer of a query for leases.
+// byID indexes the result of a query for leases, and passes on its error.
 func byID(leases []core.Lease, err error) (map[market.LeaseID]core.Lease, error) {
 	byID := make(map[market.LeaseID]core.Lease, len(leases))
 	for _, lease := range leases {

@@ -16,15 +16,16 @@ import (
 )
 
 const (
-	// A site's predictor learns its weights from the site's latest siteJobs, and predicts from the latest ownJobs of a program.
+	// A site's predictor learns its weights from the site's latest siteJobs jobs.
+	// A prediction is based on the account's latest ownJobs jobs of the program.
 	siteJobs, ownJobs = 4000, 128
-	// maxLent is how many jobs a predictor takes in for questions before it is made anew.
-	maxLent = 4 * siteJobs
-	// maxPredictors bounds their memory.
+	// maxAdded is how many jobs addUser may add to a predictor before the predictor is rebuilt.
+	maxAdded = 4 * siteJobs
+	// maxPredictors limits how many sites' predictors are kept in memory.
 	maxPredictors = 16
 )
 
-// sitePredictors has the predictors of the sites that have been asked about.
+// sitePredictors caches a predictor for each site that has been asked about.
 type sitePredictors struct {
 	sync.Mutex
 	bySite map[string]*sitePredictor
@@ -32,8 +33,8 @@ type sitePredictors struct {
 
 type sitePredictor struct {
 	*instances.Predictor
-	borrowers map[string]bool
-	lent      int
+	addedUsers map[string]bool
+	addedJobs  int
 }
 
 func (p *sitePredictors) forget(site string) {
@@ -42,11 +43,11 @@ func (p *sitePredictors) forget(site string) {
 	delete(p.bySite, site)
 }
 
-// similar predicts a stage's task from its account's jobs of the same name, at the site of the latest.
-// It gives those that count, the weightiest first.
-func (e *Engine) similar(ctx context.Context, s *core.Submission, stage api.NamedStage) (none predict.Prediction, behind []core.PastJob, _ error) {
+// predictFromSimilar predicts a task's runtime from the account's past jobs of the same name. It uses only the jobs
+// at the site of the latest one. It also returns the jobs that the prediction is based on, by descending weight.
+func (e *Engine) predictFromSimilar(ctx context.Context, s *core.Submission, stage api.NamedStage) (none predict.Prediction, behind []core.PastJob, _ error) {
 	job := core.JobOf(s.Account, &stage.Stage, s.At)
-	own, err := e.namesakes(ctx, s, job.Program, cmp.Or(stage.Name, s.Name))
+	own, err := e.jobsOfSameName(ctx, s, job.Program, cmp.Or(stage.Name, s.Name))
 	if err != nil || len(own) == 0 {
 		return none, nil, err
 	}
@@ -62,8 +63,8 @@ func (e *Engine) similar(ctx context.Context, s *core.Submission, stage api.Name
 	if err != nil {
 		return none, nil, err
 	}
-	job.Account, job.Program = site.lend(own), latest.Program
-	// The predictor's own answer gives other accounts a say. Its neighbours are one user's.
+	job.Account, job.Program = site.addUser(own), latest.Program
+	// Predict would mix in the jobs of other accounts. Neighbours returns only this user's.
 	neighbours := site.Neighbours(instanceOf(job))
 	for _, neighbour := range neighbours {
 		behind = append(behind, own[neighbour.ID-1])
@@ -71,7 +72,7 @@ func (e *Engine) similar(ctx context.Context, s *core.Submission, stage api.Name
 	return predict.Prediction{Expected: quantile(neighbours, 0.5), Upper: quantile(neighbours, 0.9)}, behind, nil
 }
 
-// quantile is what a share of the neighbours, by weight, suggest at most. With none it is zero.
+// quantile gives the weighted quantile of the runtimes that the neighbours suggest, or zero if there are none.
 func quantile(neighbours []instances.Neighbour, share float64) (runtime time.Duration) {
 	left := 0.0
 	for _, neighbour := range neighbours {
@@ -87,11 +88,12 @@ func quantile(neighbours []instances.Neighbour, share float64) (runtime time.Dur
 	return runtime
 }
 
-// lend gives a user who has these jobs and no other, numbered from 1. No account can have its name.
-func (p *sitePredictor) lend(jobs []core.PastJob) (user string) {
+// addUser adds a synthetic user who has exactly these jobs, numbered from 1, and returns the user's name.
+// The name starts with a slash, so it cannot be an account's.
+func (p *sitePredictor) addUser(jobs []core.PastJob) (user string) {
 	user = "/" + files.Checksum(fmt.Append(nil, jobs))
-	if !p.borrowers[user] {
-		p.borrowers[user], p.lent = true, p.lent+len(jobs)
+	if !p.addedUsers[user] {
+		p.addedUsers[user], p.addedJobs = true, p.addedJobs+len(jobs)
 		for i, job := range jobs {
 			job.Account = user
 			p.learn(job, int64(i+1))
@@ -100,9 +102,9 @@ func (p *sitePredictor) lend(jobs []core.PastJob) (user string) {
 	return user
 }
 
-// namesakes gives the account's jobs of a program, or else those that it has imported under a title.
-// Titles such as "app" are too common to tell the broker's own stages apart.
-func (e *Engine) namesakes(ctx context.Context, s *core.Submission, program, title string) (jobs []core.PastJob, err error) {
+// jobsOfSameName gives the account's past jobs of a program. If there are none, it gives the imported jobs that are
+// named like the title. Only imported jobs match a title, because many unrelated stages share titles such as "app".
+func (e *Engine) jobsOfSameName(ctx context.Context, s *core.Submission, program, title string) (jobs []core.PastJob, err error) {
 	if program != "" {
 		jobs, err = e.Store.JobsOfProgram(ctx, s.Account, program, ownJobs)
 	}
@@ -114,17 +116,17 @@ func (e *Engine) namesakes(ctx context.Context, s *core.Submission, program, tit
 	return slices.DeleteFunc(jobs, func(job core.PastJob) bool { return job.Application != 0 }), err
 }
 
-// sitePredictor needs the lock of the predictors.
+// sitePredictor gives a site's predictor, and builds it if needed. The caller holds the lock of e.predictors.
 func (e *Engine) sitePredictor(ctx context.Context, name string) (*sitePredictor, error) {
 	cache := &e.predictors
-	if site := cache.bySite[name]; site != nil && site.lent < maxLent {
+	if site := cache.bySite[name]; site != nil && site.addedJobs < maxAdded {
 		return site, nil
 	}
 	jobs, err := e.Store.JobsOfSite(ctx, name, siteJobs)
 	if err != nil {
 		return nil, err
 	}
-	site := &sitePredictor{Predictor: instances.New(), borrowers: map[string]bool{}}
+	site := &sitePredictor{Predictor: instances.New(), addedUsers: map[string]bool{}}
 	for _, job := range jobs {
 		site.learn(job, 0)
 	}
@@ -138,7 +140,7 @@ func (e *Engine) sitePredictor(ctx context.Context, name string) (*sitePredictor
 func (p *sitePredictor) learn(job core.PastJob, id int64) {
 	outcome := instances.Outcome{Runtime: job.Runtime.Duration(), Killed: job.Killed, ID: id}
 	if job.Application != 0 {
-		// Its time is at speed 1, and so could put its end in the future.
+		// The runtime of the broker's own job is scaled to speed 1, so an end computed from it could lie in the future.
 		outcome.End = job.Submit
 	}
 	p.Learn(instanceOf(job), outcome)

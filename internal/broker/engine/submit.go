@@ -21,7 +21,7 @@ import (
 	"github.com/gridbroker/gridbroker/market"
 )
 
-// These bound the text that an application's record takes from a request.
+// These limit the length of the text that a request can put in an application's record.
 const maxKey, maxPath = 200, 4096
 
 // Quote prices an application, and spends nothing.
@@ -52,7 +52,7 @@ func (e *Engine) Submit(ctx context.Context, account market.Account, request api
 		err = e.admit(ctx, submission)
 	}
 	if err == nil {
-		// A repeated submission stores it too, and so mends a file that was damaged.
+		// A repeated submission stores the definition again, which repairs a damaged file.
 		err = e.Files.Definitions().Put(submission.Definition, bytes.NewReader(definition))
 		e.definitions.add(submission.Definition, &submission.Application)
 	}
@@ -72,21 +72,21 @@ func invalid(err error) error { return &api.Error{Code: api.CodeInvalid, Message
 
 // prepare checks a request, and looks up what is known of its program.
 func (e *Engine) prepare(ctx context.Context, account market.Account, request api.Submission) (*core.Submission, error) {
-	s, err := checked(account, request)
+	s, err := newSubmission(account, request)
 	if err == nil {
-		_, err = e.recall(ctx, s)
+		_, err = e.loadEvidence(ctx, s)
 	}
 	return s, err
 }
 
-// checked gives the submission of a request that is valid.
-func checked(account market.Account, request api.Submission) (*core.Submission, error) {
+// newSubmission checks a request, and turns it into a submission.
+func newSubmission(account market.Account, request api.Submission) (*core.Submission, error) {
 	if err := application.Check(request.Application); err != nil {
 		return nil, invalid(err)
 	}
 	source := request.Source
 	if len(strings.Join(source.Command, " ")) > maxPath {
-		source = api.Source{} // It is too long to store with each change, and so cannot be read again.
+		source = api.Source{} // Too long to store with every change. A retry then cannot read the source again.
 	}
 	if len(request.Key) > maxKey || max(len(request.Out), len(source.File), len(source.Folder), len(source.Sweep)) > maxPath {
 		return nil, invalid(fmt.Errorf("a key has at most %d bytes, and a path %d", maxKey, maxPath))
@@ -109,8 +109,8 @@ func checked(account market.Account, request api.Submission) (*core.Submission, 
 	return s, nil
 }
 
-// programOf names all that decides how long a task takes, but for its values and its cluster.
-// The account is part of it: one account's parameters are no business of another's.
+// programOf hashes all that decides how long a stage's task takes, except its parameter values and its cluster.
+// The hash includes the account, so that no account can see the parameters of another's runs.
 func programOf(account market.Account, stage api.NamedStage) (core.Program, error) {
 	text, err := json.Marshal(struct {
 		Account    market.Account
@@ -156,19 +156,20 @@ func (e *Engine) admit(ctx context.Context, s *core.Submission) error {
 }
 
 func (e *Engine) checkUploaded(account market.Account, app *api.Application) error {
-	shelf := e.Files.Inputs(string(account))
+	bucket := e.Files.Inputs(string(account))
 	for input := range application.AllInputs(app) {
-		if size, there := shelf.Size(input.Checksum); !input.Mode.IsDir() && (!there || size != input.Size) {
-			// A file that was cut short may be too large for the usual check. Once this one has set it aside, it is asked for again.
-			_, _ = shelf.Check(input.Checksum, time.Now().Add(time.Hour))
+		if size, there := bucket.Size(input.Checksum); !input.Mode.IsDir() && (!there || size != input.Size) {
+			// A truncated file may be too large to check within files.CheckTime. This longer check marks it as damaged,
+			// so the client is asked to upload it again.
+			_, _ = bucket.Check(input.Checksum, time.Now().Add(time.Hour))
 			return invalid(fmt.Errorf("the input %q has not been uploaded, or has another size", input.Path))
 		}
 	}
 	return nil
 }
 
-// checkSiteNames refuses a misspelt site, which would only leave one unused or without its setup.
-// A setup may be for a site of another grid, unless it is nearly that of one in this.
+// checkSiteNames refuses a misspelt site, which would otherwise be silently unused or lack its setup.
+// A setup may name a site of another grid, so its name is refused only if it is close to a name in this grid.
 func checkSiteNames(s *core.Submission, known []planning.Site) error {
 	var names []string
 	for _, site := range known {

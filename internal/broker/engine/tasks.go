@@ -13,7 +13,7 @@ import (
 	"github.com/gridbroker/gridbroker/market"
 )
 
-// TaskQuery selects among the Limit tasks after an index those in a state, or all.
+// TaskQuery selects the Limit tasks that follow the index After. If State is set, it keeps only those in that state.
 type TaskQuery struct {
 	After, Limit int
 	State        api.TaskState

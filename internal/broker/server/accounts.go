@@ -47,7 +47,7 @@ func (s *server) setAllowance(ctx context.Context, request *allowanceRequest) (a
 
 func (s *server) listAccounts(ctx context.Context, _ *struct{}) ([]api.Account, error) {
 	accounts, err := s.Engine.Accounts(ctx)
-	return slices.DeleteFunc(accounts, func(account api.Account) bool { return !mayLookAt(ctx, market.Account(account.Name)) }), err
+	return slices.DeleteFunc(accounts, func(account api.Account) bool { return !maySee(ctx, market.Account(account.Name)) }), err
 }
 
 type statementRequest struct {
@@ -57,14 +57,14 @@ type statementRequest struct {
 }
 
 func (s *server) statement(ctx context.Context, request *statementRequest) (api.StatementPage, error) {
-	if !mayLookAt(ctx, request.Name) {
+	if !maySee(ctx, request.Name) {
 		return api.StatementPage{}, core.NoAccount(request.Name)
 	}
 	return s.Engine.Statement(ctx, request.Name, request.After, request.Limit, request.NewestFirst)
 }
 
 func (s *server) revenue(ctx context.Context, request *AccountPath) ([]api.Revenue, error) {
-	if !mayLookAt(ctx, request.Name) {
+	if !maySee(ctx, request.Name) {
 		return nil, core.NoAccount(request.Name)
 	}
 	return s.Engine.Store.Revenue(ctx, request.Name)

@@ -26,20 +26,20 @@ func (s *server) routeAgents() {
 // ForAgent serves one agent that the broker has started itself, and so needs no token.
 func ForAgent(link engine.AgentLink) http.Handler {
 	mux := http.NewServeMux()
-	(&server{Options: Options{Log: zerolog.Nop()}, api: humago.New(mux, config()), sole: link}).routeAgents()
+	(&server{Options: Options{Log: zerolog.Nop()}, api: humago.New(mux, config()), onlyLink: link}).routeAgents()
 	return As(api.Caller{Role: api.RoleSite}, mux)
 }
 
-// link gives the broker as the caller's site sees it. A request cannot name another site.
+// link gives the link of the caller's site. The site comes from the token, so a request cannot name another.
 func (s *server) link(ctx context.Context) engine.AgentLink {
-	if s.sole != nil {
-		return s.sole
+	if s.onlyLink != nil {
+		return s.onlyLink
 	}
 	return s.Engine.Link(core.SiteID{Name: callerOf(ctx).Name})
 }
 
 func (s *server) report(ctx context.Context, request *body[wire.Report]) (wire.Orders, error) {
-	if name := callerOf(ctx).Name; s.sole == nil && s.Agents.Runs(core.SiteID{Name: name}) {
+	if name := callerOf(ctx).Name; s.onlyLink == nil && s.Agents.Runs(core.SiteID{Name: name}) {
 		return wire.Orders{}, refuse(api.CodeConflict, "the broker runs a site named %s itself; give this one another name", name)
 	}
 	return s.link(ctx).Exchange(ctx, request.Body)
@@ -71,17 +71,17 @@ type outputUpload struct {
 }
 
 func (s *server) uploadOutput(ctx context.Context, request *outputUpload) (*struct{}, error) {
-	shelf, err := s.link(ctx).Outputs(ctx, request.Tag)
+	bucket, err := s.link(ctx).Outputs(ctx, request.Tag)
 	if err != nil {
 		return nil, err
 	}
-	return nil, uploadFault(shelf.Continue(request.Checksum, units.Bytes(request.From), request.reader))
+	return nil, uploadError(bucket.Continue(request.Checksum, units.Bytes(request.From), request.reader))
 }
 
 func (s *server) outputReceived(ctx context.Context, request *LeaseFilePath) (api.Received, error) {
-	shelf, err := s.link(ctx).Outputs(ctx, request.Tag)
+	bucket, err := s.link(ctx).Outputs(ctx, request.Tag)
 	if err != nil {
 		return api.Received{}, err
 	}
-	return shelf.Received(request.Checksum), nil
+	return bucket.Received(request.Checksum), nil
 }

@@ -14,9 +14,9 @@ func (s *server) routeApplications() {
 	handle(s, route{pattern: "POST /v1/quotes", id: "quote", summary: "Price an application, spending nothing", audience: users, maxBody: largeBody}, s.quote)
 	handle(s, route{pattern: "POST /v1/applications", id: "submit", summary: "Start an application", audience: users, maxBody: largeBody}, s.submit)
 	handle(s, route{pattern: "GET /v1/applications", id: "list-applications", summary: "List applications, oldest first", audience: users}, s.listApplications)
-	handle(s, route{pattern: "GET /v1/applications/{id}", id: "status", summary: "Show progress and money", audience: users}, about(s, s.status))
-	handle(s, route{pattern: "GET /v1/applications/{id}/explanation", id: "explain", summary: "Say what it waits for", audience: users}, about(s, s.Engine.Explain))
-	handle(s, route{pattern: "GET /v1/applications/{id}/receipt", id: "receipt", summary: "Show the bill, lease by lease", audience: users}, about(s, s.Engine.Receipt))
+	handle(s, route{pattern: "GET /v1/applications/{id}", id: "status", summary: "Show progress and money", audience: users}, forApplication(s, s.status))
+	handle(s, route{pattern: "GET /v1/applications/{id}/explanation", id: "explain", summary: "Say what it waits for", audience: users}, forApplication(s, s.Engine.Explain))
+	handle(s, route{pattern: "GET /v1/applications/{id}/receipt", id: "receipt", summary: "Show the bill, lease by lease", audience: users}, forApplication(s, s.Engine.Receipt))
 	handle(s, route{pattern: "GET /v1/applications/{id}/tasks", id: "list-tasks", summary: "List tasks with their results", audience: users}, s.listTasks)
 }
 
@@ -25,21 +25,21 @@ type ApplicationPath struct {
 	ID string `path:"id"`
 }
 
-// find gives an application that the caller may see. To an account, another's does not exist.
+// find gives an application that the caller may see. Another account's application is reported as not found.
 func (s *server) find(ctx context.Context, path ApplicationPath) (core.Application, error) {
 	id, err := strconv.ParseInt(path.ID, 10, 64)
 	if err != nil {
 		return core.Application{}, core.NotFound(path.ID)
 	}
 	app, err := s.Engine.Record(ctx, core.ApplicationID(id))
-	if err == nil && !mayLookAt(ctx, app.Account) {
+	if err == nil && !maySee(ctx, app.Account) {
 		return core.Application{}, core.NotFound(app.ID.String())
 	}
 	return app, err
 }
 
-// about makes the handler of a question that takes only an application.
-func about[Answer any](s *server, question func(context.Context, core.ApplicationID) (Answer, error)) func(context.Context, *ApplicationPath) (Answer, error) {
+// forApplication makes a handler from a function whose only argument is an application's ID.
+func forApplication[Answer any](s *server, question func(context.Context, core.ApplicationID) (Answer, error)) func(context.Context, *ApplicationPath) (Answer, error) {
 	return func(ctx context.Context, path *ApplicationPath) (none Answer, _ error) {
 		app, err := s.find(ctx, *path)
 		if err != nil {
@@ -66,7 +66,7 @@ func (s *server) submit(ctx context.Context, request *body[api.Submission]) (api
 func (s *server) status(ctx context.Context, id core.ApplicationID) (api.Status, error) {
 	status, err := s.Engine.Status(ctx, id)
 	if status.Account != string(accountOf(ctx)) {
-		// An admin's fetch must not write, nor a retry read, where another has chosen.
+		// Hide the paths that another account chose, so an admin's fetch does not write to them, nor a retry read from them.
 		status.Out, status.Source = "", api.Source{}
 	}
 	return status, err
@@ -78,7 +78,7 @@ type Page struct {
 	Limit int   `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 }
 
-// Order turns a list around.
+// Order picks the order of a list.
 type Order struct {
 	NewestFirst bool `query:"newest_first"`
 }

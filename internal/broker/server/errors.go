@@ -24,7 +24,7 @@ func (r *refusal) GetStatus() int { return remote.StatusOf(r.Code) }
 
 func (r *refusal) write(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", "application/json")
-	// Closing spares the wait for a body that will not be read.
+	// Close the connection, so the server does not wait for a body that it will not read.
 	w.Header().Set("Connection", "close")
 	if r.Code == api.CodeUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
@@ -51,8 +51,8 @@ func (s *server) refusal(r route, err error) *refusal {
 	return &refusal{Code: api.CodeInternal, Message: err.Error()}
 }
 
-// restateRefusal gives huma's own refusals the form of ours.
-func restateRefusal(_ huma.Context, _ string, answer any) (any, error) {
+// convertHumaError turns huma's own errors into an api.Error, so that all errors have one form.
+func convertHumaError(_ huma.Context, _ string, answer any) (any, error) {
 	problem, ok := answer.(*huma.ErrorModel)
 	if !ok {
 		return answer, nil

@@ -16,7 +16,7 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// largestFile is as large as all the inputs of an application, or all the outputs of a task.
+// largestFile is the limit on one upload. It equals the limit on an application's inputs, and on a task's outputs.
 const largestFile = 64 * units.GiB
 
 func (s *server) routeFiles() {
@@ -30,15 +30,15 @@ func (s *server) routeFiles() {
 	register(s, route{pattern: "GET /v1/applications/{id}/files/{checksum}", id: "download-output", summary: "Fetch a file that a task left", audience: users}, s.downloadOutput)
 }
 
-func (s *server) inputs(ctx context.Context) files.Shelf {
+func (s *server) inputs(ctx context.Context) files.Bucket {
 	return s.Engine.Files.Inputs(string(accountOf(ctx)))
 }
 
 func (s *server) missingFiles(ctx context.Context, request *body[api.Checksums]) (api.Checksums, error) {
-	shelf, missing := s.inputs(ctx), []string{}
+	bucket, missing := s.inputs(ctx), []string{}
 	until := time.Now().Add(files.CheckTime)
 	for _, checksum := range request.Body.Checksums {
-		if _, err := shelf.Check(checksum, until); err != nil {
+		if _, err := bucket.Check(checksum, until); err != nil {
 			missing = append(missing, checksum)
 		}
 	}
@@ -71,11 +71,11 @@ type inputUpload struct {
 }
 
 func (s *server) uploadInput(ctx context.Context, request *inputUpload) (*struct{}, error) {
-	return nil, uploadFault(s.inputs(ctx).Continue(request.Checksum, units.Bytes(request.From), request.reader))
+	return nil, uploadError(s.inputs(ctx).Continue(request.Checksum, units.Bytes(request.From), request.reader))
 }
 
-// uploadFault lays an upload's failure at the sender's door, where it belongs there.
-func uploadFault(err error) error {
+// uploadError turns an upload's failure into an api.Error if the sender caused it.
+func uploadError(err error) error {
 	if _, exceeded := errors.AsType[*http.MaxBytesError](err); exceeded {
 		return tooLarge(largestFile)
 	}
@@ -111,7 +111,7 @@ func streamFile(content io.ReadCloser) *huma.StreamResponse {
 		ctx.SetHeader("Content-Type", "application/octet-stream")
 		ctx.SetHeader("X-Content-Type-Options", "nosniff")
 		if _, err := io.Copy(ctx.BodyWriter(), content); err != nil {
-			// A broken connection tells the client that this is not the end.
+			// Break the connection, so the client does not take what it has for the whole file.
 			panic(http.ErrAbortHandler)
 		}
 	}}

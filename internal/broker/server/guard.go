@@ -15,7 +15,7 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// audience says who may use a route. The zero value is the narrowest.
+// audience says who may use a route. The zero value admits only admins, so a route that omits it is safe.
 type audience int
 
 const (
@@ -36,7 +36,7 @@ func (a audience) roles() []api.Role {
 
 type callerKey struct{}
 
-// As serves requests that need no token, as it is known who alone can make them.
+// As treats every request as the caller's, and asks for no token. Use it only where nobody else can connect.
 func As(caller api.Caller, handler http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
@@ -58,8 +58,8 @@ func accountOf(ctx context.Context) market.Account {
 	return market.Account(callerOf(ctx).Name)
 }
 
-// mayLookAt reports whether a user may know of an account, and of what it has.
-func mayLookAt(ctx context.Context, account market.Account) bool {
+// maySee reports whether the caller may see an account and its applications.
+func maySee(ctx context.Context, account market.Account) bool {
 	return isAdmin(ctx) || accountOf(ctx) == account
 }
 

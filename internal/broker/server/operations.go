@@ -19,7 +19,7 @@ func (s *server) routeOperations() {
 
 func (s *server) health(ctx context.Context, _ *struct{}) (api.Health, error) {
 	if s.Engine.Health(ctx) != nil {
-		// The cause is in the log: anybody may ask here.
+		// This route needs no token, so the cause goes only to the log.
 		return api.Health{}, refuse(api.CodeUnavailable, "the broker's store does not work")
 	}
 	return api.Health{Status: "ok"}, nil

@@ -24,7 +24,7 @@ func (s *server) putProfile(ctx context.Context, request *body[api.Profile]) (ap
 
 func (s *server) importJobs(ctx context.Context, request *body[api.PastJobs]) (api.Imported, error) {
 	for _, job := range request.Body.Jobs {
-		if job.Account != "" && !mayLookAt(ctx, market.Account(job.Account)) {
+		if job.Account != "" && !maySee(ctx, market.Account(job.Account)) {
 			return api.Imported{}, refuse(api.CodeForbidden, "only an admin may import the jobs of another account")
 		}
 	}

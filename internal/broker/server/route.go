@@ -49,7 +49,7 @@ func register[Request, Response any](s *server, r route, respond func(context.Co
 		Middlewares: huma.Middlewares{s.guard(r)}, MaxBodyBytes: int64(r.maxBody),
 		// Paced limits the time of a body instead.
 		BodyReadTimeout: -1,
-		// The engine checks what a body says. A pass against the schema would double the memory of a large one.
+		// The engine checks a body's content. Validating it against the schema too would double the memory for a large body.
 		SkipValidateBody: true,
 		Responses: map[string]*huma.Response{
 			"default": {Description: "A refusal", Content: map[string]*huma.MediaType{"application/json": {Schema: refusal}}},

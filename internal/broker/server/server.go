@@ -30,9 +30,9 @@ type Options struct {
 
 // LocalAgents are the agents that the broker starts itself, for its users' own grids.
 type LocalAgents interface {
-	// Start returns once the sites of a grid have reported. Try does not mind if none can be reached.
+	// Start returns once the sites of a grid have reported. TryStart also succeeds if no site can be reached.
 	Start(ctx context.Context, grid core.GridID) error
-	Try(ctx context.Context, grid core.GridID) error
+	TryStart(ctx context.Context, grid core.GridID) error
 	Runs(site core.SiteID) bool
 	Clean(ctx context.Context, cleaned engine.Cleaned, dryRun bool) ([]api.CleanedSite, error)
 }
@@ -40,8 +40,8 @@ type LocalAgents interface {
 type server struct {
 	Options
 	api huma.API
-	// sole is set on a server for one agent.
-	sole engine.AgentLink
+	// onlyLink is set on a server that serves one agent; see ForAgent.
+	onlyLink engine.AgentLink
 }
 
 // New gives the handler of the API. Its OpenAPI document is at /openapi.json.
@@ -51,7 +51,7 @@ func New(options Options) http.Handler {
 	s.routeGrids()
 	s.routeFiles()
 	s.routeApplications()
-	s.routeSteering()
+	s.routeControl()
 	s.routePredictions()
 	s.routeAccounts()
 	s.routeTokens()
@@ -65,7 +65,7 @@ func config() huma.Config {
 	// The docs page loads a script from elsewhere, and the hooks add a key to every answer.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
-	config.Transformers = []huma.Transformer{restateRefusal}
+	config.Transformers = []huma.Transformer{convertHumaError}
 	strict := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshalStrictly}
 	config.Formats = map[string]huma.Format{"application/json": strict, "json": strict}
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
@@ -75,7 +75,7 @@ func config() huma.Config {
 	return config
 }
 
-// schemaName puts the package before the names of all but the API's own documents, as several have a Site or a Task.
+// schemaName prefixes a type's name with its package, unless that is api, because several packages have a Site or a Task.
 func schemaName(t reflect.Type, hint string) string {
 	name := huma.DefaultSchemaNamer(t, hint)
 	for t.Kind() == reflect.Pointer {

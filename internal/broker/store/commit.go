@@ -12,8 +12,8 @@ import (
 	"github.com/gridbroker/gridbroker/internal/broker/core"
 )
 
-// Commit stores changes in one transaction. After an error other than ErrFenced
-// it is unknown whether they were stored, until Load has returned.
+// Commit stores changes in one transaction. After an error other than ErrFenced,
+// the changes may or may not have been stored. Call Load to find out.
 func (s *Store) Commit(ctx context.Context, now time.Time, changes core.Changes) error {
 	return s.write(ctx, func(tx *sql.Tx) error {
 		for _, part := range []struct {
@@ -90,7 +90,7 @@ func AttemptRow(a core.Attempt) Row {
 
 func writeTransfers(w *rowWriter, now time.Time, changes core.Changes) {
 	for _, t := range changes.Transfers {
-		// The database numbers it.
+		// The ID is nil, so the database assigns the next one.
 		w.add(nil, now.UnixNano(), string(t.Kind), string(t.From), string(t.To), int64(t.Amount), int64(t.Lease))
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"errors"
 )
 
-// Row has a value for each column of a table. Read from one, each is an int64 or a string.
+// Row has a value for each column of a table. In a row that was read from a table, each value is an int64 or a string.
 type Row []any
 
 // Snapshot is the whole store at one instant.
@@ -16,7 +16,7 @@ type Snapshot struct {
 	Broker string
 }
 
-// Snapshot lends read a view that later writes do not change. Any store may take one, leading or not.
+// Snapshot calls read with a view that later writes do not change. The caller need not be the leader.
 func (s *Store) Snapshot(ctx context.Context, read func(Snapshot) error) error {
 	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
 	if err != nil {
@@ -31,7 +31,7 @@ func (s *Store) Snapshot(ctx context.Context, read func(Snapshot) error) error {
 	return read(snapshot)
 }
 
-// EachRow visits the rows of a table in the order of its key. A row is good only during its visit.
+// EachRow visits the rows of a table in the order of its key. The row is reused, so visit must not keep it.
 func (s Snapshot) EachRow(ctx context.Context, table Table, visit func(Row) error) error {
 	count := len(table.Columns)
 	integers, texts, targets, row := make([]int64, count), make([]string, count), make([]any, count), make(Row, count)
@@ -61,10 +61,10 @@ func (s Snapshot) EachRow(ctx context.Context, table Table, visit func(Row) erro
 var ErrNotEmpty = errors.New("the database is not empty; restore into a new state folder or a new database")
 
 // Fill gives an empty store an identity, and the rows that fill adds, in one transaction.
-// The store need not lead; any other that does is fenced, since what it has loaded is then stale.
+// The caller need not be the leader. If another broker leads, it is fenced, since the state it has loaded is then stale.
 func (s *Store) Fill(ctx context.Context, broker string, fill func(add func(Table, Row) error) error) error {
-	// The writer's connections may not fall silent, and the source of the rows may be slow.
-	err := s.locked(ctx, s.db, func(tx *sql.Tx, epoch int64) error {
+	// Use s.db, because the rows may come slowly, and the server drops a connection of s.writer that is idle.
+	err := s.withEpochLock(ctx, s.db, func(tx *sql.Tx, epoch int64) error {
 		if err := checkEmpty(ctx, tx); err != nil {
 			return err
 		}
@@ -88,7 +88,7 @@ func (s *Store) Fill(ctx context.Context, broker string, fill func(add func(Tabl
 		if _, err := tx.ExecContext(ctx, `UPDATE broker SET id = ?`, broker); err != nil || epoch == s.epoch.Load() {
 			return err
 		}
-		return vacate(ctx, tx)
+		return endEpoch(ctx, tx)
 	})
 	if err == nil {
 		s.Broker = broker

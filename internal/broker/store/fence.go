@@ -9,13 +9,13 @@ import (
 // ErrFenced says that this process does not lead, or leads no more. Nothing was written.
 var ErrFenced = errors.New("this broker does not lead the database")
 
-// locked runs a transaction that first locks the epoch. So all writers take turns: none can
-// deadlock, none overlaps a takeover, and each starts after the last has ended, one way or the other.
-func (s *Store) locked(ctx context.Context, db *sql.DB, work func(tx *sql.Tx, epoch int64) error) error {
-	if err := s.turn.Acquire(ctx, 1); err != nil {
+// withEpochLock runs a transaction that first locks the epoch's row. So all writers take turns: they cannot
+// deadlock or overlap a takeover, and each starts after the previous one has committed or rolled back.
+func (s *Store) withEpochLock(ctx context.Context, db *sql.DB, work func(tx *sql.Tx, epoch int64) error) error {
+	if err := s.writeLock.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer s.turn.Release(1)
+	defer s.writeLock.Release(1)
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
@@ -33,9 +33,10 @@ func (s *Store) locked(ctx context.Context, db *sql.DB, work func(tx *sql.Tx, ep
 
 // write runs a transaction, if this store still leads.
 func (s *Store) write(ctx context.Context, work func(*sql.Tx) error) error {
-	// It is read first, so that a write of one term cannot wait its way into this store's next.
+	// Read the epoch before waiting for the lock. Otherwise a write from before this broker lost the lead
+	// could succeed after it has regained the lead.
 	mine := s.epoch.Load()
-	return s.locked(ctx, s.writer, func(tx *sql.Tx, epoch int64) error {
+	return s.withEpochLock(ctx, s.writer, func(tx *sql.Tx, epoch int64) error {
 		if mine == 0 && s.dialect.shared || mine != 0 && mine != epoch {
 			return ErrFenced
 		}
@@ -43,13 +44,13 @@ func (s *Store) write(ctx context.Context, work func(*sql.Tx) error) error {
 	})
 }
 
-// awaitWrites returns once no earlier write is in doubt, if this store still leads.
+// awaitWrites returns once every earlier write has committed or rolled back. It gives ErrFenced if this store does not lead.
 func (s *Store) awaitWrites(ctx context.Context) error {
 	return s.write(ctx, func(*sql.Tx) error { return nil })
 }
 
-// vacate ends an epoch, and leaves the lead to whoever asks first.
-func vacate(ctx context.Context, tx *sql.Tx) error {
+// endEpoch fences the current leader, so that any broker may take over at once.
+func endEpoch(ctx context.Context, tx *sql.Tx) error {
 	if _, err := tx.ExecContext(ctx, `UPDATE broker SET epoch = epoch + 1`); err != nil {
 		return err
 	}

@@ -87,7 +87,7 @@ func TestStoreThatNeverLedWritesOnlyOnSQLite(t *testing.T) {
 func TestStandbyWaitsBehindALeaderUntilItResigns(t *testing.T) {
 	open := mysqlAt(t, mysqltest.Database(t))
 	leader, standby := open.leading(t), open.must(t)
-	standby.patience = takeoverPatience
+	standby.takeoverTimeout = defaultTakeoverTimeout
 	var waitedFor []string
 	check(t, standby.Lead(t.Context(), "standby", func(holder string) {
 		waitedFor = append(waitedFor, holder)
@@ -104,7 +104,7 @@ func TestBeatAtTheLastMomentStopsATakeover(t *testing.T) {
 		seen, err := standby.heartbeat(t.Context())
 		check(t, err)
 		check(t, leader.Beat(t.Context()))
-		same(t, "takeover", standby.takeOver(t.Context(), "standby", seen), errLeaderMoved)
+		same(t, "takeover", standby.takeOver(t.Context(), "standby", seen), errHeartbeatChanged)
 		check(t, submit(t.Context(), leader, 1))
 	})
 }
@@ -137,7 +137,7 @@ func TestLoadWaitsOutACommitInDoubt(t *testing.T) {
 }
 
 func TestOnlyTimeInSightCountsTowardsATakeover(t *testing.T) {
-	watch, now := vigil{longestGap: 2 * time.Second}, time.Now()
+	watch, now := heartbeatWatch{longestGap: 2 * time.Second}, time.Now()
 	for i, look := range []struct {
 		after, still time.Duration
 		beats        int64
@@ -154,9 +154,9 @@ func TestOnlyTimeInSightCountsTowardsATakeover(t *testing.T) {
 	} {
 		now = now.Add(look.after)
 		if look.lost {
-			watch.lose()
+			watch.reset()
 		}
-		if still := watch.see(heartbeat{epoch: 1, beats: look.beats}, now); still != look.still {
+		if still := watch.observe(heartbeat{epoch: 1, beats: look.beats}, now); still != look.still {
 			t.Errorf("look %d: still for %s, want %s", i, still, look.still)
 		}
 	}

@@ -20,9 +20,9 @@ import (
 // ErrBadDSN is a DSN that cannot name a database.
 var ErrBadDSN = errors.New("write the database as USER:PASSWORD@tcp(HOST:3306)/NAME")
 
-// writerSilence is how long the server lets a writer say nothing. Then it drops
-// the connection, and so frees the locks of a leader that is frozen or cut off.
-const writerSilence = 5 * time.Second
+// writerIdleTimeout is how long the server lets a writer's connection be idle. Then the server drops
+// the connection, which frees the locks of a leader that is frozen or cut off.
+const writerIdleTimeout = 5 * time.Second
 
 var urlForm = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+:]*://`)
 
@@ -30,7 +30,7 @@ func mysqlDialect() dialect {
 	return dialect{
 		goose: goose.DialectMySQL, migrations: "migrations/mysql", shared: true,
 		forUpdate: " FOR UPDATE", useIndex: "FORCE INDEX (%s)",
-		onConflict: " ON DUPLICATE KEY UPDATE ", assignment: "%[1]s = VALUES(%[1]s)",
+		onConflict: " ON DUPLICATE KEY UPDATE ", setColumn: "%[1]s = VALUES(%[1]s)",
 		rowsPerStatement: 250,
 	}
 }
@@ -46,17 +46,17 @@ func OpenMySQL(ctx context.Context, dsn string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	silence := strconv.Itoa(int(writerSilence.Seconds()))
-	// One connection is for the write whose turn it is, and one for the heartbeat.
+	silence := strconv.Itoa(int(writerIdleTimeout.Seconds()))
+	// One connection is for the current write, and one for the heartbeat.
 	writer, err := mysqlPool(config, 2, map[string]string{
 		"wait_timeout": silence, "net_read_timeout": silence, "net_write_timeout": silence,
 	})
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	writer.SetConnMaxIdleTime(writerSilence / 2)
+	writer.SetConnMaxIdleTime(writerIdleTimeout / 2)
 	s := newStore(mysqlDialect(), db, writer)
-	if err := s.migrateAlone(ctx, config.DBName); err != nil {
+	if err := s.migrateLocked(ctx, config.DBName); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the database %s at %s: %w", config.DBName, config.Addr, err), s.Close())
 	}
 	return s, nil
@@ -107,8 +107,8 @@ func mysqlPool(config *mysql.Config, connections int, variables map[string]strin
 	return db, nil
 }
 
-// migrateAlone migrates under a lock that ends with its connection, so a crash leaves none behind.
-func (s *Store) migrateAlone(ctx context.Context, database string) error {
+// migrateLocked migrates under a lock that ends with its connection, so a crash leaves no lock behind.
+func (s *Store) migrateLocked(ctx context.Context, database string) error {
 	conn, err := s.db.Conn(ctx)
 	if err != nil {
 		return err
@@ -128,8 +128,8 @@ func (s *Store) migrateAlone(ctx context.Context, database string) error {
 	return cmp.Or(err, unlocking)
 }
 
-// mayPass reports whether an error of a shared database can go away with nobody changing its set-up.
-func mayPass(err error) bool {
+// isTransient reports whether an error of MySQL can go away without a change to the database's set-up.
+func isTransient(err error) bool {
 	refusal, answered := errors.AsType[*mysql.MySQLError](err)
 	if !answered {
 		return true

@@ -34,7 +34,7 @@ func TestWrongPasswordIsNotPrinted(t *testing.T) {
 	check(t, err)
 	config.Passwd = "hunter2"
 	_, err = OpenMySQL(t.Context(), config.FormatDSN())
-	if err == nil || !strings.Contains(err.Error(), "Access denied") || strings.Contains(err.Error(), "hunter2") || mayPass(err) {
+	if err == nil || !strings.Contains(err.Error(), "Access denied") || strings.Contains(err.Error(), "hunter2") || isTransient(err) {
 		t.Errorf("opening gave %v", err)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/broker/core"
@@ -28,7 +27,7 @@ func (s *Store) Profile(ctx context.Context, program core.Program) (*hybrid.Mode
 	return readRecord[*hybrid.Model](ctx, s.db, `SELECT record FROM profiles WHERE program = ?`, string(program))
 }
 
-// LatestHistory gives the runs of the program of a lineage that ran last, or nil.
+// LatestHistory gives the past runs of the version of a program that ran last, or nil. A lineage names all versions of a program.
 func (s *Store) LatestHistory(ctx context.Context, lineage core.Lineage) (*predict.History, error) {
 	program, err := readRecord[core.Program](ctx, s.db, `SELECT record FROM lineages WHERE id = ?`, digest(lineage))
 	if err != nil || program == "" {
@@ -37,7 +36,7 @@ func (s *Store) LatestHistory(ctx context.Context, lineage core.Lineage) (*predi
 	return s.History(ctx, program)
 }
 
-// AddJobs stores past jobs, a slice at a time, and counts those that were new.
+// AddJobs stores past jobs in small transactions, and returns how many were new.
 func (s *Store) AddJobs(ctx context.Context, jobs []core.PastJob) (added int, err error) {
 	for slice := range slices.Chunk(jobs, jobsPerTransaction) {
 		var ids []any
@@ -48,7 +47,7 @@ func (s *Store) AddJobs(ctx context.Context, jobs []core.PastJob) (added int, er
 		}
 		known := 0
 		if err := s.write(ctx, func(tx *sql.Tx) error {
-			query := `SELECT COUNT(*) FROM past_jobs WHERE id IN (?` + strings.Repeat(",?", len(ids)-1) + `)`
+			query := `SELECT COUNT(*) FROM past_jobs WHERE id IN ` + placeholders(len(ids))
 			if err := tx.QueryRowContext(ctx, query, ids...).Scan(&known); err != nil {
 				return err
 			}
@@ -82,7 +81,8 @@ func (s *Store) latestJobs(ctx context.Context, condition string, args ...any) (
 	return jobs, err
 }
 
-// jobID is the same for a stage that is retried, and for a job that is imported again, under any site's name.
+// jobID gives a job's key. The key stays the same when a stage is retried, or when a job is imported again,
+// even under another site's name. So no job is stored twice.
 func jobID(job core.PastJob) string {
 	if job.Application != 0 {
 		return digest([]int64{int64(job.Application), int64(job.Stage)})
@@ -91,7 +91,7 @@ func jobID(job core.PastJob) string {
 	return digest(job.PastJob)
 }
 
-// digest makes a key of a record that is too long for one.
+// digest hashes a record into a short key.
 func digest(record any) string {
 	text, _ := json.Marshal(record) // What cannot be marshalled fails when it is stored.
 	return files.Checksum(text)[:32]

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"iter"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -18,8 +17,8 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// Load reads what a core is opened on, but for its Progress. It first waits out
-// any commit that is in doubt. It gives ErrFenced unless this store may write.
+// Load reads the state that core.Open needs. The caller sets the Progress field of the result.
+// Any commit under way ends first. The error is ErrFenced unless this store may write.
 func (s *Store) Load(ctx context.Context) (core.Stored, error) {
 	if err := s.awaitWrites(ctx); err != nil {
 		return core.Stored{}, err
@@ -28,7 +27,7 @@ func (s *Store) Load(ctx context.Context) (core.Stored, error) {
 	if err != nil {
 		return core.Stored{}, err
 	}
-	// Had another taken over meanwhile, the tables would not fit together.
+	// Check again: if another broker took over during the reads, the tables may not agree with each other.
 	return stored, s.awaitWrites(ctx)
 }
 
@@ -77,7 +76,7 @@ func (s *Store) LeasesAmong(ctx context.Context, ids []market.LeaseID) (leases [
 		for i, id := range some {
 			args[i] = int64(id)
 		}
-		found, err := readRecords[core.Lease](ctx, s.db, `SELECT record FROM leases WHERE id IN (?`+strings.Repeat(",?", len(some)-1)+`)`, args...)
+		found, err := readRecords[core.Lease](ctx, s.db, `SELECT record FROM leases WHERE id IN `+placeholders(len(some)), args...)
 		if err != nil {
 			return nil, err
 		}
@@ -97,15 +96,15 @@ func (s *Store) History(ctx context.Context, program core.Program) (*predict.His
 	return readRecord[*predict.History](ctx, s.db, `SELECT record FROM histories WHERE program = ?`, string(program))
 }
 
-// AttemptQuery selects the attempts at the tasks above After, up to and with Last.
+// AttemptQuery selects the attempts of the tasks from After+1 to Last.
 type AttemptQuery struct {
 	Application core.ApplicationID
 	After, Last int
-	// WithFiles reads their files and results too.
+	// WithFiles also reads the files and the result of each attempt.
 	WithFiles bool
 }
 
-var errEnough = errors.New("the reader has stopped")
+var errStopped = errors.New("the reader has stopped")
 
 // Attempts yields attempts by task, then number.
 func (s *Store) Attempts(ctx context.Context, q AttemptQuery) iter.Seq2[core.Attempt, error] {
@@ -119,11 +118,11 @@ func (s *Store) Attempts(ctx context.Context, q AttemptQuery) iter.Seq2[core.Att
 		err := eachRow(ctx, s.db, query, []any{int64(q.Application), q.After, q.Last}, func(rows *sql.Rows) error {
 			attempt, err := scanAttempt(rows)
 			if err == nil && !yield(attempt, nil) {
-				return errEnough
+				return errStopped
 			}
 			return err
 		})
-		if err != nil && err != errEnough {
+		if err != nil && err != errStopped {
 			yield(core.Attempt{}, err)
 		}
 	}

@@ -10,19 +10,20 @@ import (
 	"github.com/gridbroker/gridbroker/internal/broker/core"
 )
 
-// SampleLife is how long prices and loads are kept.
-const SampleLife = 31 * 24 * time.Hour
+// SampleRetention is how long prices and loads are kept.
+const SampleRetention = 31 * 24 * time.Hour
 
 func writeSamples(w *rowWriter, now time.Time, changes core.Changes) {
 	for _, s := range changes.Samples {
 		w.add(s.At.Unix(), string(s.Grid), s.Site, s.Cluster, int64(s.Price), int64(s.Cores), int64(s.BusyCores))
 	}
 	if len(changes.Samples) > 0 && w.err == nil {
-		_, w.err = w.tx.ExecContext(w.ctx, `DELETE FROM samples WHERE at_s < ?`, now.Add(-SampleLife).Unix())
+		_, w.err = w.tx.ExecContext(w.ctx, `DELETE FROM samples WHERE at_s < ?`, now.Add(-SampleRetention).Unix())
 	}
 }
 
-// Samples gives the history of a grid, or of one site if that is named, oldest first. Of a cluster's samples within one step, it keeps the last.
+// Samples gives the past prices and loads of a grid, oldest first. If the ID has a name, it gives only that site's.
+// It keeps the last sample of each cluster in each step.
 func (s *Store) Samples(ctx context.Context, of core.SiteID, since time.Time, step time.Duration) ([]api.Sample, error) {
 	samples, latest := []api.Sample{}, map[[2]string]int{}
 	where, args := `grid = ? AND at_s >= ?`, []any{string(of.Grid), since.Unix()}

@@ -9,8 +9,8 @@ type Table struct {
 	Columns []Column
 	// key is how many columns the key has.
 	key int
-	// changes names the columns that a later row of the same key overwrites. With none, rows never change.
-	changes []string
+	// updatable names the columns that a later row with the same key overwrites. If it is empty, rows never change.
+	updatable []string
 }
 
 // Column holds either integers or any bytes.
@@ -22,7 +22,7 @@ type Column struct {
 func integer(name string) Column { return Column{Name: name, Integer: true} }
 func text(name string) Column    { return Column{Name: name} }
 
-// Tables lists all that a broker has stored, but for its identity and who leads.
+// Tables lists all tables, except those that hold the broker's identity and the leader.
 func Tables() []Table {
 	return []Table{
 		gridsTable(), tokensTable(), applicationsTable(), leasesTable(),
@@ -32,7 +32,7 @@ func Tables() []Table {
 }
 
 func recordTable(name string, key Column) Table {
-	return Table{Name: name, Columns: []Column{key, text("record")}, key: 1, changes: []string{"record"}}
+	return Table{Name: name, Columns: []Column{key, text("record")}, key: 1, updatable: []string{"record"}}
 }
 
 func gridsTable() Table        { return recordTable("grids", text("id")) }
@@ -44,19 +44,19 @@ func lineagesTable() Table     { return recordTable("lineages", text("id")) }
 func allowancesTable() Table   { return recordTable("allowances", text("account")) }
 
 func samplesTable() Table {
-	return Table{Name: "samples", key: 4, changes: []string{"micro_credits", "cores", "busy_cores"}, Columns: []Column{
+	return Table{Name: "samples", key: 4, updatable: []string{"micro_credits", "cores", "busy_cores"}, Columns: []Column{
 		integer("at_s"), text("grid"), text("site"), text("cluster"), integer("micro_credits"), integer("cores"), integer("busy_cores"),
 	}}
 }
 
 func pastJobsTable() Table {
-	return Table{Name: "past_jobs", key: 1, changes: []string{"site", "record"}, Columns: []Column{
+	return Table{Name: "past_jobs", key: 1, updatable: []string{"site", "record"}, Columns: []Column{
 		text("id"), text("account"), text("program"), text("site"), integer("submit_s"), text("record"),
 	}}
 }
 
 func leasesTable() Table {
-	return Table{Name: "leases", key: 1, changes: []string{"is_open", "ended_s", "record"}, Columns: []Column{
+	return Table{Name: "leases", key: 1, updatable: []string{"is_open", "ended_s", "record"}, Columns: []Column{
 		integer("id"), integer("application"), integer("is_open"), text("grid"), text("site"), text("cluster"), integer("ended_s"), text("record"),
 	}}
 }
@@ -75,7 +75,7 @@ func transfersTable() Table {
 }
 
 func balancesTable() Table {
-	return Table{Name: "balances", key: 1, changes: []string{"micro_credits"}, Columns: []Column{
+	return Table{Name: "balances", key: 1, updatable: []string{"micro_credits"}, Columns: []Column{
 		text("account"), integer("micro_credits"),
 	}}
 }

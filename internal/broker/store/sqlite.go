@@ -17,7 +17,7 @@ import (
 func sqliteDialect() dialect {
 	return dialect{
 		goose: goose.DialectSQLite3, migrations: "migrations/sqlite", useIndex: "INDEXED BY %s",
-		onConflict: " ON CONFLICT DO UPDATE SET ", assignment: "%[1]s = excluded.%[1]s",
+		onConflict: " ON CONFLICT DO UPDATE SET ", setColumn: "%[1]s = excluded.%[1]s",
 		rowsPerStatement: 16,
 	}
 }
@@ -34,7 +34,7 @@ func OpenSQLite(ctx context.Context, path string) (*Store, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	s := newStore(sqliteDialect(), db, writer)
-	// A migration is one transaction here. Whoever loses a race for it finds it done on the next try.
+	// In SQLite a migration is one transaction. If two processes race to migrate, the loser finds it done on its next try.
 	_, err = backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, s.migrate(ctx) },
 		backoff.WithBackOff(backoff.NewConstantBackOff(50*time.Millisecond)), backoff.WithMaxTries(5))
 	if err != nil {

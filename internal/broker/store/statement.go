@@ -30,8 +30,8 @@ const statementQuery = `
 	LEFT JOIN applications AS a ON a.id = l.application
 	ORDER BY page.id %[4]s`
 
-// Statement gives up to limit entries of an account's ledger that come after an ID, in its order.
-// Next is the after of the next page, and zero on the last.
+// Statement gives up to limit entries of an account's ledger, starting past the entry whose ID is after.
+// Pass next as after to get the following page. On the last page, next is zero.
 func (s *Store) Statement(ctx context.Context, account market.Account, after int64, limit int, newestFirst bool) (entries []api.Entry, next int64, err error) {
 	limit = max(limit, 1)
 	entries = []api.Entry{}

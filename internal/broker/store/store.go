@@ -22,21 +22,21 @@ var migrations embed.FS
 // Format is the number of the latest migration.
 const Format = 1
 
-// Store is an open database. It is safe for concurrent use, with one writer of Commits.
+// Store is an open database. It is safe for concurrent use, but only one goroutine may call Commit.
 type Store struct {
-	// Broker tells this database from every other.
+	// Broker is a random ID that distinguishes this database from every other.
 	Broker string
 
 	dialect dialect
 	// db serves reads. Writes have connections of their own, so that readers cannot starve them.
 	db, writer *sql.DB
-	// turn keeps waiting writes in this process. Were it to freeze with them queued
-	// at the server, each would get the lock and hold up a takeover in its turn.
-	turn *semaphore.Weighted
-	// epoch is the one that this store last led in, and zero if it never has.
+	// writeLock makes writes queue in this process, not at the server. If the process froze with writes
+	// queued at the server, each would get the epoch's lock in turn and delay a takeover.
+	writeLock *semaphore.Weighted
+	// epoch is the epoch in which this store last led, or zero if it has never led.
 	epoch atomic.Int64
-	// patience is how long another's heartbeat must stand still before Lead takes over.
-	patience time.Duration
+	// takeoverTimeout is how long the leader's heartbeat must stay unchanged before Lead takes over.
+	takeoverTimeout time.Duration
 }
 
 // dialect is all that differs between the databases, once they are open.
@@ -50,16 +50,16 @@ type dialect struct {
 	// useIndex makes a SELECT use the index that it names.
 	useIndex string
 	// onConflict and assignment make an INSERT change the row that it collides with.
-	onConflict, assignment string
+	onConflict, setColumn string
 	// rowsPerStatement is how many rows the database takes quickest in one prepared INSERT.
 	rowsPerStatement int
 }
 
 func newStore(dialect dialect, db, writer *sql.DB) *Store {
-	return &Store{dialect: dialect, db: db, writer: writer, turn: semaphore.NewWeighted(1), patience: takeoverPatience}
+	return &Store{dialect: dialect, db: db, writer: writer, writeLock: semaphore.NewWeighted(1), takeoverTimeout: defaultTakeoverTimeout}
 }
 
-// migrate brings the database up to this version, and learns or makes its identity.
+// migrate brings the database up to this version, and reads or creates its identity.
 func (s *Store) migrate(ctx context.Context) error {
 	scripts, err := fs.Sub(migrations, s.dialect.migrations)
 	if err != nil {
@@ -93,5 +93,5 @@ func (s *Store) identify(ctx context.Context) error {
 	return err
 }
 
-// Close closes the database. It does not resign.
+// Close closes the database. It does not give up the lead; see Resign.
 func (s *Store) Close() error { return errors.Join(s.writer.Close(), s.db.Close()) }

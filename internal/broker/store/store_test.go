@@ -40,7 +40,7 @@ func (open opener) must(t *testing.T) *Store {
 	s, err := open()
 	check(t, err)
 	t.Cleanup(func() { s.Close() })
-	s.patience = time.Second
+	s.takeoverTimeout = time.Second
 	return s
 }
 

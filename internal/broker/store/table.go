@@ -11,7 +11,7 @@ import (
 // bytesPerStatement ends a statement early, far below MySQL's max_allowed_packet.
 const bytesPerStatement = 512 << 10
 
-// rowWriter sends rows to one table, many to a statement. Its first error sticks.
+// rowWriter sends rows to one table, many to a statement. After an error it sends nothing more, and flush returns that error.
 type rowWriter struct {
 	ctx     context.Context
 	tx      *sql.Tx
@@ -74,12 +74,15 @@ func (w *rowWriter) send() (err error) {
 	return err
 }
 
+// placeholders gives a list of at least one SQL parameter, such as "(?,?,?)".
+func placeholders(count int) string { return "(?" + strings.Repeat(",?", count-1) + ")" }
+
 func (w *rowWriter) query() string {
-	row := "(?" + strings.Repeat(",?", len(w.table.Columns)-1) + ")"
+	row := placeholders(len(w.table.Columns))
 	query := "INSERT INTO " + w.table.Name + " (" + columnList(w.table.Columns) + ") VALUES " + row + strings.Repeat(","+row, w.rows-1)
 	separator := w.dialect.onConflict
-	for _, column := range w.table.changes {
-		query, separator = query+separator+fmt.Sprintf(w.dialect.assignment, column), ", "
+	for _, column := range w.table.updatable {
+		query, separator = query+separator+fmt.Sprintf(w.dialect.setColumn, column), ", "
 	}
 	return query
 }

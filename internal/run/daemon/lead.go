@@ -17,56 +17,56 @@ import (
 )
 
 const (
-	beatInterval = 2 * time.Second
-	// storePatience keeps a database that hangs from holding up the next beat, or a shutdown.
-	storePatience = 3 * time.Second
+	heartbeatInterval = 2 * time.Second
+	// storeTimeout keeps a database that hangs from delaying the next heartbeat or a shutdown.
+	storeTimeout = 3 * time.Second
 )
 
-// lead waits for its turn, and then serves until ctx ends or another broker takes over.
+// lead waits until this broker is the leader, and then serves until ctx ends or another broker takes over.
 func (d *daemon) lead(ctx context.Context) error {
-	err := d.store.Lead(ctx, self(), func(leader string) {
+	err := d.store.Lead(ctx, processName(), func(leader string) {
 		d.Notify(fmt.Sprintf("Standing by: %s leads.", leader))
-		d.front.announce()
+		d.frontend.announce()
 	})
 	if err != nil {
 		return err
 	}
 	defer d.resign()
 	// The heartbeat must go on while a large state loads.
-	ctx, depose := context.WithCancelCause(ctx)
-	defer depose(nil)
+	ctx, stepDown := context.WithCancelCause(ctx)
+	defer stepDown(nil)
 	broker := make(chan *instance.Instance, 1)
-	go d.beat(ctx, depose, broker)
+	go d.sendHeartbeats(ctx, stepDown, broker)
 	if err := d.serve(ctx, broker); ctx.Err() == nil {
 		return err
 	}
 	return context.Cause(ctx)
 }
 
-func (d *daemon) beat(ctx context.Context, depose context.CancelCauseFunc, started <-chan *instance.Instance) {
+func (d *daemon) sendHeartbeats(ctx context.Context, stepDown context.CancelCauseFunc, started <-chan *instance.Instance) {
 	var broker *instance.Instance
-	for ticks := time.Tick(beatInterval); ; {
+	for ticks := time.Tick(heartbeatInterval); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case broker = <-started:
 		case <-ticks:
-			beat, cancel := context.WithTimeout(ctx, storePatience)
+			beat, cancel := context.WithTimeout(ctx, storeTimeout)
 			err := d.store.Beat(beat)
 			cancel()
 			if errors.Is(err, store.ErrFenced) {
-				depose(err)
+				stepDown(err)
 			} else if broker != nil && ctx.Err() == nil {
-				broker.Engine.NoteBeat(err)
+				broker.Engine.RecordHeartbeat(err)
 			}
 		}
 	}
 }
 
 func (d *daemon) resign() {
-	ctx, cancel := context.WithTimeout(context.Background(), storePatience)
+	ctx, cancel := context.WithTimeout(context.Background(), storeTimeout)
 	defer cancel()
-	// If this fails, the next broker waits out the heartbeat instead.
+	// If this fails, the next broker takes over when it sees that the heartbeat has stopped.
 	_ = d.store.Resign(ctx)
 }
 
@@ -86,16 +86,16 @@ func (d *daemon) serve(ctx context.Context, started chan<- *instance.Instance) e
 	if err := errors.Join(d.bind(), d.makeFirstToken(ctx, broker.Tokens), d.startSites(ctx, broker)); err != nil {
 		return err
 	}
-	d.front.serve(broker.WithDashboard(ctx))
-	defer d.front.serve(server.Standby("this broker no longer leads"))
-	// A leader that is frozen keeps the folder's lock, and with it the socket, until it wakes.
-	for ticks, listening := time.Tick(beatInterval), false; ; {
+	d.frontend.serve(broker.WithDashboard(ctx))
+	defer d.frontend.serve(server.Standby("this broker no longer leads"))
+	// An earlier leader that is frozen keeps the folder's lock and socket until it wakes, so keep trying to get them.
+	for ticks, listening := time.Tick(heartbeatInterval), false; ; {
 		if !listening {
 			if listening, err = d.listenOnSocket(broker); err != nil {
 				return err
 			}
 		}
-		d.front.announce()
+		d.frontend.announce()
 		select {
 		case <-ctx.Done():
 			return nil
@@ -118,7 +118,7 @@ func (d *daemon) listenOnSocket(broker *instance.Instance) (listening bool, err 
 	return true, d.lock.Announce(statedir.Owner{Socket: socket, Serving: true})
 }
 
-// startSites starts the broker's own sites, and those of applications that brought their grid along.
+// startSites starts the agents of the broker's own sites, and of the grids that applications were submitted with.
 func (d *daemon) startSites(ctx context.Context, broker *instance.Instance) error {
 	if err := broker.Agents.StartShared(ctx, d.Grid); err != nil {
 		return err
@@ -138,7 +138,7 @@ func (d *daemon) makeFirstToken(ctx context.Context, tokens *access.Tokens) erro
 			return nil
 		}
 	}
-	// The file comes first: a token that is stored and not written down would be lost.
+	// Write the file first. If the token were stored and the file then failed, nobody would know the secret.
 	secret := access.NewSecret()
 	if err := os.WriteFile(d.dir.AdminToken(), []byte(secret+"\n"), 0o600); err != nil {
 		return err

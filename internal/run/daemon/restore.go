@@ -9,7 +9,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/broker/store/backup"
 )
 
-// Restore fills an empty state folder, and the empty database of a DSN if one is given, from a backup.
+// Restore fills an empty state folder from a backup. If db is a DSN, the rows go to that MySQL database, which must be empty.
 func Restore(ctx context.Context, state, db string, archive io.Reader) error {
 	d := &daemon{Options: Options{State: state, DB: db}}
 	if err := d.open(ctx); err != nil {
@@ -18,7 +18,7 @@ func Restore(ctx context.Context, state, db string, archive io.Reader) error {
 	defer d.close()
 	ctx, refuse := context.WithCancelCause(ctx)
 	defer refuse(nil)
-	err := d.store.Lead(ctx, self(), func(leader string) {
+	err := d.store.Lead(ctx, processName(), func(leader string) {
 		refuse(badSettings(fmt.Errorf("%s uses the database; restore into a new one", leader)))
 	})
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/gridbroker/gridbroker/sites"
 )
 
-// ErrSettings marks what the operator must change before a broker can start.
+// ErrSettings marks an error in the settings, which the operator must fix before the broker can start.
 var ErrSettings = errors.New("the broker cannot start")
 
 func badSettings(err error) error { return fmt.Errorf("%w: %w", ErrSettings, err) }
@@ -29,7 +29,7 @@ type Options struct {
 	// Grid has the sites that run in the broker's own process. It may be empty.
 	Grid sites.Grid
 	Log  zerolog.Logger
-	// Notify is told what the operator must know, whatever the log's level.
+	// Notify is called with each line that the operator must see, whatever the log's level.
 	Notify func(line string)
 	// Listening is called once, when the broker first serves or stands by.
 	Listening func(url string)
@@ -39,18 +39,18 @@ type daemon struct {
 	Options
 	dir   statedir.Dir
 	store *store.Store
-	// lock is nil while a broker on MySQL does not have the folder's socket.
-	lock  *statedir.Lock
-	front *front
+	// lock is the state folder's lock. A broker on MySQL can run without it, but then has no socket.
+	lock     *statedir.Lock
+	frontend *frontend
 }
 
 // Serve runs a broker until ctx ends. Open leases go on, and the next broker settles them.
 func Serve(ctx context.Context, options Options) (err error) {
 	d := &daemon{Options: options}
-	if d.front, err = openFront(options); err != nil {
+	if d.frontend, err = openFrontend(options); err != nil {
 		return badSettings(err)
 	}
-	defer d.front.close()
+	defer d.frontend.close()
 	if err := d.open(ctx); err != nil {
 		return err
 	}
@@ -67,14 +67,16 @@ func Serve(ctx context.Context, options Options) (err error) {
 	}
 }
 
-// open opens the state folder and the store. With MySQL the epoch, not the folder's lock, says who owns them.
+// open opens the state folder and the store. With SQLite, the folder's lock decides who owns them.
+// With MySQL, the leader election in the database decides.
 func (d *daemon) open(ctx context.Context) (err error) {
 	if d.dir, err = statedir.Prepare(d.State); err != nil {
 		return badSettings(err)
 	}
 	if d.DB == "" {
 		var owner statedir.Owner
-		if d.lock, owner, err = d.dir.Acquire(ctx); err == nil && d.lock == nil {
+		d.lock, owner, err = d.dir.Acquire(ctx)
+		if err == nil && d.lock == nil {
 			err = owner.Refusal(d.dir)
 		}
 		if err != nil {
@@ -107,8 +109,8 @@ func (d *daemon) releaseFolder() {
 	}
 }
 
-// self names this process to other brokers.
-func self() string {
+// processName describes this process in the messages of other brokers.
+func processName() string {
 	host, _ := os.Hostname()
 	return fmt.Sprintf("process %d on %s", os.Getpid(), host)
 }

@@ -14,13 +14,13 @@ func (i *Instance) WithDashboard(ctx context.Context) http.Handler {
 	inner, listener := &http.Server{Handler: i.API}, &pipeListener{ctx: ctx, conns: make(chan net.Conn)}
 	go inner.Serve(listener)
 	context.AfterFunc(ctx, func() { inner.Close() })
-	carrier := &http.Client{Transport: &http.Transport{DialContext: listener.dial}}
+	inProcess := &http.Client{Transport: &http.Transport{DialContext: listener.dial}}
 	mux := http.NewServeMux()
 	for _, pattern := range []string{"/v1/", "/metrics", "/openapi.json", "/openapi.yaml"} {
 		mux.Handle(pattern, i.API)
 	}
 	mux.Handle("/", web.New(web.Options{Connect: func(_ context.Context, token string, _ bool) (*client.Client, func(), error) {
-		return client.New(client.Options{URL: "http://broker", Token: token, HTTP: carrier}), func() {}, nil
+		return client.New(client.Options{URL: "http://broker", Token: token, HTTP: inProcess}), func() {}, nil
 	}}))
 	return mux
 }

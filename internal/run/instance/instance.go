@@ -18,8 +18,8 @@ import (
 	"github.com/gridbroker/gridbroker/internal/run/localagents"
 )
 
-// shutdownPatience is how long requests under way may take to finish.
-const shutdownPatience = 3 * time.Second
+// shutdownTimeout is how long requests under way may take to finish.
+const shutdownTimeout = 3 * time.Second
 
 // Options are what an instance is made of. The caller owns the folder and the store.
 type Options struct {
@@ -48,7 +48,7 @@ func Start(ctx context.Context, options Options) (i *Instance, err error) {
 			return nil, err
 		}
 	}
-	if err := options.Dir.Files().Sweep(); err != nil {
+	if err := options.Dir.Files().Recover(); err != nil {
 		return nil, err
 	}
 	i = &Instance{}
@@ -72,7 +72,7 @@ func Start(ctx context.Context, options Options) (i *Instance, err error) {
 	return i, nil
 }
 
-// Listen serves the folder's owner on its socket, and gives the path of that.
+// Listen serves the API on the state folder's socket, without tokens, and returns the socket's path.
 func (i *Instance) Listen(lock *statedir.Lock) (socket string, err error) {
 	listener, err := lock.Listen()
 	if err != nil {
@@ -91,7 +91,7 @@ func (i *Instance) Close() {
 
 // Drain stops a server, after a short wait for the requests under way.
 func Drain(server *http.Server) {
-	ctx, cancel := context.WithTimeout(context.Background(), shutdownPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
 	defer cancel()
 	if server.Shutdown(ctx) != nil {
 		_ = server.Close()

@@ -24,21 +24,21 @@ import (
 )
 
 const (
-	// tidyPatience is how long Close waits for settled leases to leave the spools.
-	tidyPatience = time.Second
-	// leavePatience is how long it waits for the agents, which a hung file system can hold for ever.
-	leavePatience = 10 * time.Second
+	// cleanupTimeout is how long Close waits for the agents to remove settled leases from their spools.
+	cleanupTimeout = time.Second
+	// stopTimeout is how long Close waits for the agents to stop. A hung file system can block them for ever.
+	stopTimeout = 10 * time.Second
 )
 
-// unreachedError says why no site of a grid could be reached.
-type unreachedError struct{ error }
+// unreachableError says why no site of a grid could be reached.
+type unreachableError struct{ error }
 
-func (e unreachedError) Unwrap() error { return e.error }
+func (e unreachableError) Unwrap() error { return e.error }
 
 // Options are what the agents work with.
 type Options struct {
 	Engine *engine.Engine
-	// Spools is the folder for their spools.
+	// Spools is the folder for the agents' spools.
 	Spools string
 	// Executable is the program that runs as a worker.
 	Executable string
@@ -50,7 +50,7 @@ type Options struct {
 // Agents starts each grid's agents when the grid is first needed. It is safe for concurrent use.
 type Agents struct {
 	Options
-	life context.Context
+	ctx  context.Context
 	stop context.CancelFunc
 
 	mu      sync.Mutex
@@ -63,15 +63,15 @@ type agent struct {
 	// err is set when ended is closed.
 	ended chan struct{}
 	err   error
-	// unreached is set when missed is closed: the first login has failed, and more are tried.
-	missed    chan struct{}
-	unreached error
+	// loginFailed is closed, and loginErr is set, when the first ssh login fails. More logins are tried.
+	loginFailed chan struct{}
+	loginErr    error
 }
 
-// New makes a set with no agent yet.
+// New makes an Agents that runs no agent yet.
 func New(options Options) *Agents {
-	life, stop := context.WithCancel(context.Background())
-	return &Agents{Options: options, life: life, stop: stop, running: map[core.SiteID]*agent{}}
+	ctx, stop := context.WithCancel(context.Background())
+	return &Agents{Options: options, ctx: ctx, stop: stop, running: map[core.SiteID]*agent{}}
 }
 
 // Start runs the agents of a stored grid, and returns once each has described its site.
@@ -89,21 +89,21 @@ func (a *Agents) Start(ctx context.Context, id core.GridID) error {
 	return a.start(ctx, id, grid)
 }
 
-// Try is Start for a grid that may be down altogether. Its logins go on being tried.
-func (a *Agents) Try(ctx context.Context, id core.GridID) error {
+// TryStart is like Start, but it is no error if no site can be reached. The logins are tried again in the background.
+func (a *Agents) TryStart(ctx context.Context, id core.GridID) error {
 	err := a.Start(ctx, id)
-	if _, down := errors.AsType[unreachedError](err); down {
+	if _, down := errors.AsType[unreachableError](err); down {
 		return nil
 	}
 	return err
 }
 
-// StartShared is Start for sites that every account sees.
+// StartShared is like Start, for the broker's own sites, which every account sees.
 func (a *Agents) StartShared(ctx context.Context, grid sites.Grid) error {
 	return a.start(ctx, core.SharedGrid, grid)
 }
 
-// Runs reports whether a site's agent is one of these.
+// Runs reports whether the agent of a site was started here and still runs.
 func (a *Agents) Runs(id core.SiteID) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -115,14 +115,14 @@ func (a *Agents) start(ctx context.Context, id core.GridID, grid sites.Grid) err
 	for i, site := range grid.Sites {
 		agents[i] = a.launch(core.SiteID{Grid: id, Name: site.Name}, site)
 	}
-	// One cluster's maintenance must not keep a run off the others.
+	// A site that is down must not keep an application from running on the other sites.
 	var unreached []error
 	for _, agent := range agents {
 		select {
-		case <-agent.link.heard:
-		case <-agent.missed:
-			if !agent.link.wasHeard() {
-				unreached = append(unreached, agent.unreached)
+		case <-agent.link.ready:
+		case <-agent.loginFailed:
+			if !agent.link.isReady() {
+				unreached = append(unreached, agent.loginErr)
 			}
 		case <-agent.ended:
 			return agent.err
@@ -131,7 +131,7 @@ func (a *Agents) start(ctx context.Context, id core.GridID, grid sites.Grid) err
 		}
 	}
 	if len(unreached) > 0 && len(unreached) == len(agents) && id != core.SharedGrid {
-		return unreachedError{&api.Error{Code: api.CodeInvalid, Message: errors.Join(unreached...).Error()}}
+		return unreachableError{&api.Error{Code: api.CodeInvalid, Message: errors.Join(unreached...).Error()}}
 	}
 	return nil
 }
@@ -143,11 +143,12 @@ func (a *Agents) launch(id core.SiteID, site sites.Site) *agent {
 	if running, found := a.running[id]; found {
 		return running
 	}
-	started := &agent{link: watch(a.Engine.Link(id), site.SSH), ended: make(chan struct{}), missed: make(chan struct{})}
+	started := &agent{link: watch(a.Engine.Link(id), site.SSH), ended: make(chan struct{}), loginFailed: make(chan struct{})}
 	a.running[id] = started
 	go func() {
 		defer close(started.ended)
-		if started.err = a.run(id, site, started); started.err == nil {
+		started.err = a.run(id, site, started)
+		if started.err == nil {
 			started.err = context.Canceled
 		}
 		a.mu.Lock()
@@ -158,7 +159,7 @@ func (a *Agents) launch(id core.SiteID, site sites.Site) *agent {
 }
 
 func (a *Agents) run(id core.SiteID, site sites.Site, started *agent) error {
-	// Whoever starts the broker has chosen these sites, so they need no list to admit anyone.
+	// Whoever starts the broker has chosen these sites, so a site with no allow list admits everyone.
 	if len(site.Allow) == 0 {
 		site.Allow = []string{sites.Everyone}
 	}
@@ -174,14 +175,15 @@ func (a *Agents) run(id core.SiteID, site sites.Site, started *agent) error {
 		return err
 	}
 	defer driver.Close()
-	return agentloop.Run(a.life, agentloop.Options{
+	return agentloop.Run(a.ctx, agentloop.Options{
 		Site: site, Spool: site.Spool, Cache: cache, Driver: driver, Link: started.link,
 		Executable: a.Executable, Pace: agentloop.PaceFor(site.Manager, false), Log: a.Log,
 	})
 }
 
-// folders keeps apart the brokers and the grids that use one site's folder: an agent ends whatever lease its
-// broker does not know. The cache is that of all the broker's grids, so an edit of the file sends nothing again.
+// folders gives a site's spool and input cache. Each broker and grid has its own spool, because an agent ends
+// every lease that its broker does not know. All grids of a broker share the cache, so no input is sent again
+// after the grid file is edited.
 func (a *Agents) folders(grid core.GridID, site sites.Site) (spool, cache string) {
 	root := a.Spools
 	if site.SSH != "" {
@@ -196,14 +198,14 @@ func (a *Agents) Close() {
 	a.mu.Lock()
 	agents := slices.Collect(maps.Values(a.running))
 	a.mu.Unlock()
-	giveUp := time.Now().Add(tidyPatience)
+	giveUp := time.Now().Add(cleanupTimeout)
 	for _, agent := range agents {
-		for agent.link.tidying.Load() && time.Now().Before(giveUp) {
+		for agent.link.cleaningUp.Load() && time.Now().Before(giveUp) {
 			time.Sleep(5 * time.Millisecond)
 		}
 	}
 	a.stop()
-	tooLate := time.After(leavePatience)
+	tooLate := time.After(stopTimeout)
 	for _, agent := range agents {
 		select {
 		case <-agent.ended:

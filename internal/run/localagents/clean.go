@@ -13,14 +13,14 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// place is a cache on some machine.
-type place struct{ host, cache string }
+// cacheLocation is an input cache on some machine. The host is empty for this machine.
+type cacheLocation struct{ host, cache string }
 
-// Clean takes away, from the sites of the applications that were cleaned, the inputs that no other needs and the empty spools.
+// Clean removes unneeded inputs and empty spools from the sites of the applications that were cleaned.
 func (a *Agents) Clean(ctx context.Context, cleaned engine.Cleaned, dryRun bool) ([]api.CleanedSite, error) {
 	var order []sites.Site
-	var places []place
-	spools, busy := map[place][]string{}, map[place]bool{}
+	var places []cacheLocation
+	spools, busy := map[cacheLocation][]string{}, map[cacheLocation]bool{}
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(cleaned.Grids, cleaned.Busy)))) {
 		grid, _, err := a.Engine.Store.Grid(ctx, id)
 		if err != nil {
@@ -28,7 +28,7 @@ func (a *Agents) Clean(ctx context.Context, cleaned engine.Cleaned, dryRun bool)
 		}
 		for _, site := range grid.Sites {
 			root, cache := a.folders(id, site)
-			at := place{site.SSH, cache}
+			at := cacheLocation{site.SSH, cache}
 			if slices.Contains(cleaned.Busy, id) {
 				busy[at] = true
 			}

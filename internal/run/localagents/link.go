@@ -10,37 +10,37 @@ import (
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
 
-// watchedLink tells from the messages that pass when an agent is ready, and when it may be stopped.
+// watchedLink watches an agent's messages, to learn when the agent is ready and when it may be stopped.
 type watchedLink struct {
 	engine.Link
-	// heard is closed once the agent has described its site, or said why it cannot.
-	heard chan struct{}
+	// ready is closed once the agent has described its site, or said why it cannot.
+	ready chan struct{}
 	once  sync.Once
-	// host, if set, stands for the agent's home: one name may lead to several login nodes.
+	// host, if set, replaces the Home in the agent's reports, because one ssh host name may lead to several login nodes.
 	host string
-	// tidying says that the spool still has leases that are settled.
-	tidying atomic.Bool
+	// cleaningUp says that the agent has not yet removed all settled leases from its spool.
+	cleaningUp atomic.Bool
 }
 
 func watch(link engine.Link, host string) *watchedLink {
-	return &watchedLink{Link: link, host: host, heard: make(chan struct{})}
+	return &watchedLink{Link: link, host: host, ready: make(chan struct{})}
 }
 
 func (l *watchedLink) Exchange(ctx context.Context, report wire.Report) (wire.Orders, error) {
-	// The broker may tell a user of a settlement before the agent has its answer.
-	l.tidying.Store(len(report.Leases) > 0)
+	// Set this before the exchange: a user may learn of a settlement, and call Close, before the agent has its answer.
+	l.cleaningUp.Store(len(report.Leases) > 0)
 	report.Home = cmp.Or(l.host, report.Home)
 	orders, err := l.Link.Exchange(ctx, report)
-	l.tidying.Store(err == nil && len(report.Leases) > len(orders.Leases))
+	l.cleaningUp.Store(err == nil && len(report.Leases) > len(orders.Leases))
 	if report.Catalogue != nil || report.Problem != "" {
-		l.once.Do(func() { close(l.heard) })
+		l.once.Do(func() { close(l.ready) })
 	}
 	return orders, err
 }
 
-func (l *watchedLink) wasHeard() bool {
+func (l *watchedLink) isReady() bool {
 	select {
-	case <-l.heard:
+	case <-l.ready:
 		return true
 	default:
 		return false

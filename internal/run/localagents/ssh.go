@@ -12,7 +12,7 @@ import (
 	"github.com/gridbroker/gridbroker/sites"
 )
 
-// Logins that fail are tried further and further apart, as a host may ban whoever keeps knocking.
+// The pause between failed logins doubles, because a host may ban a client that tries too often.
 const firstPause, longestPause = time.Second, 2 * time.Minute
 
 // runOverSSH keeps an agent running at a site, starting another whenever the link is cut.
@@ -20,35 +20,35 @@ func (a *Agents) runOverSSH(task sshsite.Agent, started *agent) {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		began := time.Now()
 		err := a.serveOnce(task, started.link)
-		if a.life.Err() != nil {
+		if a.ctx.Err() != nil {
 			return
 		}
 		a.Log.Warn().Err(err).Str("site", task.Site.Name).Msg("there is no link to the site; its leases go on, and the login is tried again")
-		if started.unreached == nil && !started.link.wasHeard() {
-			_, _ = started.link.Link.Exchange(a.life, wire.Report{Stamp: wire.Stamp{Incarnation: rand.Text()}, Home: task.Site.SSH, Problem: err.Error()})
-			started.unreached = fmt.Errorf("site %s: %w", task.Site.Name, err)
-			close(started.missed)
+		if started.loginErr == nil && !started.link.isReady() {
+			_, _ = started.link.Link.Exchange(a.ctx, wire.Report{Stamp: wire.Stamp{Incarnation: rand.Text()}, Home: task.Site.SSH, Problem: err.Error()})
+			started.loginErr = fmt.Errorf("site %s: %w", task.Site.Name, err)
+			close(started.loginFailed)
 			pause *= 8
 		}
 		if time.Since(began) > longestPause {
 			pause = firstPause
 		}
 		select {
-		case <-a.life.Done():
+		case <-a.ctx.Done():
 			return
 		case <-time.After(pause):
 		}
 	}
 }
 
-// serveOnce gives the reason why the link has ended.
+// serveOnce runs the agent over one ssh session, and returns the reason why the session ended.
 func (a *Agents) serveOnce(task sshsite.Agent, link *watchedLink) error {
-	session, err := sshsite.Begin(a.life, hostOf(task.Site), a.Executable, sshsite.Errand{Serve: &task})
+	session, err := sshsite.Begin(a.ctx, hostOf(task.Site), a.Executable, sshsite.Errand{Serve: &task})
 	if err != nil {
 		return err
 	}
-	overssh.Serve(a.life, session, a.Handler(link))
-	link.tidying.Store(false)
+	overssh.Serve(a.ctx, session, a.Handler(link))
+	link.cleaningUp.Store(false)
 	return session.Explain(io.EOF)
 }
 

@@ -37,13 +37,13 @@ func NewSecret() string { return "gb_" + strings.ToLower(rand.Text()) }
 
 func hash(secret string) string { return files.Checksum([]byte(secret)) }
 
-// Issue makes a token of a secret.
+// Issue stores a new token with the given secret.
 func (t *Tokens) Issue(ctx context.Context, caller api.Caller, secret string) (api.IssuedToken, error) {
 	token := store.Token{Hash: hash(secret), Token: api.Token{ID: strings.ToLower(rand.Text()[:8]), Caller: caller, Created: time.Now().UTC()}}
 	return api.IssuedToken{Token: token.Token, Secret: secret}, t.put(ctx, token)
 }
 
-// Revoke ends a token. One that has ended stays as it is.
+// Revoke makes a token invalid. Revoking it again changes nothing.
 func (t *Tokens) Revoke(ctx context.Context, id string) (api.Token, error) {
 	for _, token := range t.stored() {
 		if token.ID == id {

@@ -14,7 +14,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/broker/core"
 )
 
-const scrapePatience = 5 * time.Second
+const scrapeTimeout = 5 * time.Second
 
 // Metrics counts what one broker does.
 type Metrics struct {
@@ -62,14 +62,14 @@ func (m *Metrics) Handler(read func(context.Context) (core.Totals, error)) http.
 // totals is a collector of the core's present state.
 type totals func(context.Context) (core.Totals, error)
 
-// Describe declares nothing: what there is depends on whether the store works.
+// Describe declares no metrics, because which ones exist depends on whether the store works.
 func (totals) Describe(chan<- *prometheus.Desc) {}
 
 func (read totals) Collect(out chan<- prometheus.Metric) {
 	gauge := func(name, help string, labels prometheus.Labels, value float64) {
 		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("gridbroker_"+name, help, nil, labels), prometheus.GaugeValue, value)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), scrapePatience)
+	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
 	const upHelp = "Whether the store works."
 	now, err := read(ctx)

@@ -56,7 +56,7 @@ func empty(t *testing.T, database string) state {
 	return s
 }
 
-// used has something in every table and on every kind of shelf.
+// used has something in every table and on every kind of bucket.
 func used(t *testing.T, database string) state {
 	s := empty(t, database)
 	check(t, s.Lead(t.Context(), "source", nil))
@@ -100,7 +100,7 @@ func (s state) restore(t *testing.T, archive []byte) error {
 	return Restore(t.Context(), bytes.NewReader(archive), s.Store, s.files)
 }
 
-// contents gives the identity, every row, and every file in the folder, shelved or not.
+// contents gives the identity, every row, and every file in the folder, in a bucket or not.
 func (s state) contents(t *testing.T) map[string][]string {
 	found := map[string][]string{}
 	check(t, s.Snapshot(t.Context(), func(snapshot store.Snapshot) (err error) {

@@ -4,6 +4,6 @@
 //
 //	gridbroker-backup.json   the format's number, and the broker's identity
 //	tables/NAME.jsonl        each table: a JSON array a row, of integers and of text in base64
-//	files/SHELF/CHECKSUM     the files
+//	files/BUCKET/CHECKSUM     the files
 //	checksum                 the SHA-256 of the names, sizes and contents of all that came before
 package backup

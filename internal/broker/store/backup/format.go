@@ -17,7 +17,7 @@ var (
 	ErrNotEmpty = store.ErrNotEmpty
 )
 
-// format rises with every change of the entries, or of the store's tables, that an older reader would misread.
+// format is the archive's version. Raise it with any change to the entries or tables that an older reader would misread.
 const format = 1
 
 const (
@@ -38,7 +38,7 @@ type manifest struct {
 
 func tableName(table store.Table) string { return "tables/" + table.Name + ".jsonl" }
 
-// sumHeader makes the checksum cover where an entry begins, and what it is called.
+// sumHeader adds an entry's name and size to the archive's checksum.
 func sumHeader(sum hash.Hash, header *tar.Header) {
 	fmt.Fprintf(sum, "%s\x00%d\x00", header.Name, header.Size)
 }

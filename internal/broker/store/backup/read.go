@@ -23,21 +23,21 @@ type reader struct {
 	sum hash.Hash
 	// before is the checksum of the entries before the current one.
 	before string
-	// damaged has the files that the archive says it lacks.
+	// damaged lists the files that were left out of the archive because they were damaged.
 	damaged []string
 }
 
-func bad(format string, args ...any) error {
+func badArchive(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrBadArchive, fmt.Sprintf(format, args...))
 }
 
-// blame tells the archive's faults from those of the disk or the network that it comes by.
-func blame(err error) error {
+// classify turns an error that the archive caused into ErrBadArchive. Errors of the disk or the network stay as they are.
+func classify(err error) error {
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return bad("it is cut short")
+		return badArchive("it is cut short")
 	case errors.Is(err, tar.ErrHeader), errors.Is(err, tar.ErrFieldTooLong), errors.Is(err, tar.ErrInsecurePath):
-		return bad("it is damaged, or not a plain tar archive")
+		return badArchive("it is damaged, or not a plain tar archive")
 	}
 	return err
 }
@@ -55,9 +55,9 @@ func open(source io.Reader) (r *reader, m manifest, err error) {
 	err = json.Unmarshal(text, &m)
 	switch {
 	case m.Format > format:
-		return nil, m, bad("it has format %d, and this gridbroker knows formats up to %d; use a newer gridbroker", m.Format, format)
+		return nil, m, badArchive("it has format %d, and this gridbroker knows formats up to %d; use a newer gridbroker", m.Format, format)
 	case err != nil || len(text) > maxManifestBytes || m.Format < 1 || m.Broker == "":
-		return nil, m, bad("%s is damaged", manifestName)
+		return nil, m, badArchive("%s is damaged", manifestName)
 	}
 	return r, m, nil
 }
@@ -65,7 +65,7 @@ func open(source io.Reader) (r *reader, m manifest, err error) {
 func (r *reader) Read(buffer []byte) (int, error) {
 	n, err := r.tar.Read(buffer)
 	r.sum.Write(buffer[:n])
-	return n, blame(err)
+	return n, classify(err)
 }
 
 // next moves to an entry that must be there, and must be a plain file.
@@ -73,20 +73,20 @@ func (r *reader) next() (name string, err error) {
 	header, err := r.tar.Next()
 	switch {
 	case err == io.EOF:
-		return "", blame(io.ErrUnexpectedEOF)
+		return "", classify(io.ErrUnexpectedEOF)
 	case err != nil:
-		return "", blame(err)
+		return "", classify(err)
 	case !fs.ValidPath(header.Name):
-		return "", bad("%.200q is not a plain path inside the archive", header.Name)
+		return "", badArchive("%.200q is not a plain path inside the archive", header.Name)
 	case header.Typeflag != tar.TypeReg || isSparse(header):
-		return "", bad("%.200q is not a plain file", header.Name)
+		return "", badArchive("%.200q is not a plain file", header.Name)
 	}
 	r.before = hex.EncodeToString(r.sum.Sum(nil))
 	sumHeader(r.sum, header)
 	return header.Name, nil
 }
 
-// isSparse finds an entry whose few bytes could unpack to any size.
+// isSparse reports whether an entry is a sparse file, whose few bytes could unpack to any size.
 func isSparse(header *tar.Header) bool {
 	for key := range header.PAXRecords {
 		if strings.HasPrefix(key, "GNU.sparse.") {
@@ -99,12 +99,12 @@ func isSparse(header *tar.Header) bool {
 func (r *reader) expect(want string) error {
 	name, err := r.next()
 	if err == nil && name != want {
-		return bad("it has %.200q where %s belongs", name, want)
+		return badArchive("it has %.200q where %s belongs", name, want)
 	}
 	return err
 }
 
-// readTables hands over the rows of all tables.
+// readTables calls add for each row of each table.
 func (r *reader) readTables(add func(store.Table, store.Row) error) error {
 	for _, table := range store.Tables() {
 		if err := r.expect(tableName(table)); err != nil {
@@ -124,21 +124,21 @@ func (r *reader) readRows(table store.Table, add func(store.Table, store.Row) er
 	for number := 1; lines.Scan() && lines.Err() == nil; number++ {
 		row, err := decodeRow(table, lines.Bytes())
 		if err != nil {
-			return bad("row %d of %s is damaged: %.200v", number, tableName(table), err)
+			return badArchive("row %d of %s is damaged: %.200v", number, tableName(table), err)
 		}
 		if err := add(table, row); err != nil {
 			return err
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return bad("%s has a row of more than %d MiB", tableName(table), maxRowBytes>>20)
+		return badArchive("%s has a row of more than %d MiB", tableName(table), maxRowBytes>>20)
 	}
 	return lines.Err()
 }
 
-// readFiles hands over each file with its shelf in f, and then checks the archive's end.
-// For content that does not match its checksum, put must give files.ErrMismatch.
-func (r *reader) readFiles(f files.Store, put func(shelf files.Shelf, checksum string, content io.Reader) error) error {
+// readFiles calls put for each file, with the bucket of f that the file belongs in, and then checks the archive's end.
+// If content does not match its checksum, put must return files.ErrMismatch.
+func (r *reader) readFiles(f files.Store, put func(bucket files.Bucket, checksum string, content io.Reader) error) error {
 	for {
 		name, err := r.next()
 		if err != nil {
@@ -152,12 +152,12 @@ func (r *reader) readFiles(f files.Store, put func(shelf files.Shelf, checksum s
 			continue
 		}
 		inside, isFile := strings.CutPrefix(name, filesFolder)
-		shelf, checksum, ok := f.Find(inside)
+		bucket, checksum, ok := f.Find(inside)
 		if !isFile || !ok {
-			return bad("it has the unknown entry %.200q", name)
+			return badArchive("it has the unknown entry %.200q", name)
 		}
-		if err := put(shelf, checksum, r); errors.Is(err, files.ErrMismatch) {
-			return bad("%.200q does not match its checksum", name)
+		if err := put(bucket, checksum, r); errors.Is(err, files.ErrMismatch) {
+			return badArchive("%.200q does not match its checksum", name)
 		} else if err != nil {
 			return err
 		}
@@ -170,14 +170,14 @@ func (r *reader) readEnd() error {
 		return err
 	}
 	if string(stated) != r.before {
-		return bad("it does not match its checksum")
+		return badArchive("it does not match its checksum")
 	}
 	switch _, err := r.tar.Next(); err {
 	case io.EOF:
 		return nil
 	case nil:
-		return bad("it goes on after its checksum")
+		return badArchive("it goes on after its checksum")
 	default:
-		return blame(err)
+		return classify(err)
 	}
 }

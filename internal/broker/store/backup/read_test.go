@@ -73,7 +73,7 @@ func TestBadArchiveIsRefusedAndLeavesNothing(t *testing.T) {
 		{"escape", "not a plain path", with(plain("files/inputs/../../"+files.Checksum(nil), ""))},
 		{"absolute path", "not a plain path", with(plain(t.TempDir()+"/x", ""))},
 		{"unknown entry", "unknown entry", with(plain("notes", "x"))},
-		{"unknown shelf", "unknown entry", with(plain("files/incoming/"+files.Checksum(nil), ""))},
+		{"unknown bucket", "unknown entry", with(plain("files/incoming/"+files.Checksum(nil), ""))},
 		{"wrong file", `" does not match its checksum`, with(plain("files/definitions/"+files.Checksum(nil), "x"))},
 		{"file added", "it does not match", with(plain("files/definitions/"+files.Checksum(nil), ""))},
 		{"file dropped", "it does not match", pack(t, slices.Delete(slices.Clone(entries), last-1, last))},

@@ -2,8 +2,6 @@ package backup
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"io"
 	"os"
 
@@ -11,8 +9,8 @@ import (
 	"github.com/gridbroker/gridbroker/internal/broker/store/files"
 )
 
-// Restore fills an empty store from an archive, and gives it that broker's identity. The store
-// need not lead. No row or file is in place until the whole archive has passed its checks.
+// Restore fills an empty store from an archive, and gives the store the archived broker's identity. The caller
+// need not be the leader. No row or file is in place until the whole archive has passed its checks.
 func Restore(ctx context.Context, r io.Reader, s *store.Store, f files.Store) error {
 	archive, manifest, err := open(r)
 	if err != nil {
@@ -27,11 +25,11 @@ func Restore(ctx context.Context, r io.Reader, s *store.Store, f files.Store) er
 			return err
 		}
 		defer os.RemoveAll(string(scratch))
-		err = archive.readFiles(scratch, func(shelf files.Shelf, checksum string, content io.Reader) error {
+		err = archive.readFiles(scratch, func(bucket files.Bucket, checksum string, content io.Reader) error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			return shelf.Put(checksum, content)
+			return bucket.Put(checksum, content)
 		})
 		if err != nil {
 			return err
@@ -50,15 +48,8 @@ func Verify(r io.Reader) (damaged []string, _ error) {
 	if err := archive.readTables(func(store.Table, store.Row) error { return nil }); err != nil {
 		return nil, err
 	}
-	err = archive.readFiles("", func(_ files.Shelf, checksum string, content io.Reader) error {
-		sum := sha256.New()
-		if _, err := io.Copy(sum, content); err != nil {
-			return err
-		}
-		if hex.EncodeToString(sum.Sum(nil)) != checksum {
-			return files.ErrMismatch
-		}
-		return nil
+	err = archive.readFiles("", func(_ files.Bucket, checksum string, content io.Reader) error {
+		return files.Verify(checksum, content)
 	})
 	return archive.damaged, err
 }

@@ -21,8 +21,8 @@ import (
 	"github.com/gridbroker/gridbroker/internal/broker/store/files"
 )
 
-// Write streams an archive of a broker, which may go on writing meanwhile.
-// A file is stored before any row names it, so the files that follow the rows include all that those name.
+// Write streams an archive of a broker, which may go on working meanwhile. It copies the rows before the files.
+// A file is always stored before a row names it, so the archive has every file that its rows name.
 func Write(ctx context.Context, w io.Writer, s *store.Store, f files.Store) error {
 	scratch, err := f.Scratch()
 	if err != nil {
@@ -48,7 +48,7 @@ func Write(ctx context.Context, w io.Writer, s *store.Store, f files.Store) erro
 			return err
 		}
 	}
-	if err := f.Walk(func(name string) error { return errors.Join(ctx.Err(), archive.addShelved(f, name)) }); err != nil {
+	if err := f.Walk(func(name string) error { return errors.Join(ctx.Err(), archive.addFile(f, name)) }); err != nil {
 		return err
 	}
 	if err := archive.addBytes(checksumName, hex.AppendEncode(nil, archive.sum.Sum(nil))); err != nil {
@@ -101,10 +101,10 @@ func (w writer) addTable(table store.Table, folder string) error {
 	return w.add(tableName(table), info.Size(), file)
 }
 
-// addShelved names a damaged file in place of its content, so that the rest is still backed up.
-func (w writer) addShelved(f files.Store, name string) error {
-	shelf, checksum, _ := f.Find(name)
-	file, err := shelf.Open(checksum)
+// addFile adds a stored file. For a damaged file it adds only the name, so that the rest is still backed up.
+func (w writer) addFile(f files.Store, name string) error {
+	bucket, checksum, _ := f.Find(name)
+	file, err := bucket.Open(checksum)
 	switch {
 	case errors.Is(err, files.ErrDamaged):
 		return w.addBytes(damagedFolder+name, nil)

@@ -23,7 +23,7 @@ func SQLite(t testing.TB, count int, attempt func(task int) core.Attempt) (rate 
 	return insert(t, "sqlite", path, count, attempt)
 }
 
-// MySQL is SQLite on the server of mysqltest.Database.
+// MySQL is like SQLite, but uses a fresh database from mysqltest.Database.
 func MySQL(t testing.TB, count int, attempt func(task int) core.Attempt) (rate float64) {
 	dsn := mysqltest.Database(t)
 	s, err := store.OpenMySQL(t.Context(), dsn)

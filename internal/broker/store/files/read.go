@@ -15,35 +15,35 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// CheckTime is how long one request may spend on checks before it answers, as clients give up on a
-// silent broker. What is too large to check in that time is checked while it is read.
+// CheckTime is how long one request may spend verifying checksums before it answers, as clients give up on a
+// silent broker. A file that is too large to check in that time is checked while it is read.
 const CheckTime = 20 * time.Second
 
-// asideSuffix is added to the name of a file that has failed its check. Such a file is kept for its owner to look at.
-const asideSuffix = ".damaged"
+// damagedSuffix is added to the name of a file that has failed its check. The file is kept for its owner to inspect.
+const damagedSuffix = ".damaged"
 
 // ErrDamaged is a file that does not have the content that it was stored with, or that the disk cannot read.
 var ErrDamaged = errors.New("damaged")
 
-// Lost reports whether an error is that of a file which is damaged or missing. Trying again does not help.
+// Lost reports whether an error means that a file is damaged or missing. Trying again does not help.
 func Lost(err error) bool { return errors.Is(err, ErrDamaged) || errors.Is(err, fs.ErrNotExist) }
 
-// File reads a stored file. If that is damaged, its last bytes are held back, and ErrDamaged comes in their place.
+// File reads a stored file. If the file is damaged, the last Read returns ErrDamaged instead of the last bytes.
 type File struct {
 	file *os.File
 	info fs.FileInfo
 	left int64
-	// hash has what has been read. It is nil if there is no need to check, or no way.
+	// hash covers the bytes read so far. It is nil once the file has been verified, or if its start was skipped.
 	hash hash.Hash
 }
 
-// Open gives a file, which it checks first for up to CheckTime.
-func (s Shelf) Open(checksum string) (*File, error) {
+// Open opens a file, after verifying it for up to CheckTime.
+func (s Bucket) Open(checksum string) (*File, error) {
 	return s.open(checksum, time.Now().Add(CheckTime))
 }
 
-// Check gives the size of a file, unless it finds it damaged or missing. It reads no further once a moment has passed.
-func (s Shelf) Check(checksum string, until time.Time) (units.Bytes, error) {
+// Check verifies a file and returns its size. It stops reading at until, so it may miss damage in a large file.
+func (s Bucket) Check(checksum string, until time.Time) (units.Bytes, error) {
 	file, err := s.open(checksum, until)
 	if err != nil {
 		return 0, err
@@ -51,13 +51,13 @@ func (s Shelf) Check(checksum string, until time.Time) (units.Bytes, error) {
 	return file.Size(), file.Close()
 }
 
-func (s Shelf) open(checksum string, until time.Time) (*File, error) {
-	if !checksumForm.MatchString(checksum) {
+func (s Bucket) open(checksum string, until time.Time) (*File, error) {
+	if !checksumPattern.MatchString(checksum) {
 		return nil, fs.ErrNotExist
 	}
 	path := filepath.Join(s.path, checksum)
 	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) && exists(path+asideSuffix) {
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) && exists(path+damagedSuffix) {
 		return nil, ErrDamaged
 	}
 	if err != nil {
@@ -73,11 +73,11 @@ func (s Shelf) open(checksum string, until time.Time) (*File, error) {
 	return f, nil
 }
 
-// checkAhead reads a file until its end or a moment, and goes back to its start.
+// checkAhead reads a file to its end, or until the time is up, and then goes back to its start.
 func (f *File) checkAhead(until time.Time) (err error) {
 	f.left = f.info.Size()
 	buffer := make([]byte, min(f.left, 256<<10))
-	// An empty file is checked however late it is: it has no bytes to hold back.
+	// An empty file is checked even when the time is up, because a caller may never read from it.
 	for err == nil && (f.left == 0 || time.Now().Before(until)) {
 		_, err = f.Read(buffer)
 	}
@@ -90,8 +90,8 @@ func (f *File) checkAhead(until time.Time) (err error) {
 	return f.Skip(0)
 }
 
-// Skip has a file that has not been read yet start at an offset. A receiver that has the bytes before
-// it must check the whole.
+// Skip moves to an offset. Call it before the first Read. The rest of a file cannot be verified
+// on its own, so the receiver, who has the earlier bytes, must verify the whole.
 func (f *File) Skip(offset units.Bytes) error {
 	if offset > 0 {
 		f.hash = nil
@@ -114,22 +114,23 @@ func (f *File) Read(buffer []byte) (int, error) {
 		return count, nil
 	}
 	if f.hash != nil && hex.EncodeToString(f.hash.Sum(nil)) != f.info.Name() {
-		f.setAside()
+		f.markDamaged()
 		return 0, ErrDamaged
 	}
 	f.hash = nil
 	return count, io.EOF
 }
 
-// setAside makes the damage known to later readers without another check, unless the file has been stored again since it was opened.
-func (f *File) setAside() {
+// markDamaged renames the file, so that later readers know of the damage without another check.
+// It does nothing if the file has been stored again since it was opened.
+func (f *File) markDamaged() {
 	path := f.file.Name()
 	if current, err := os.Stat(path); err == nil && os.SameFile(current, f.info) {
-		_ = os.Rename(path, path+asideSuffix) // If it stays, the next check finds it again.
+		_ = os.Rename(path, path+damagedSuffix) // If it stays, the next check finds it again.
 	}
 }
 
-// Size is that of the whole file.
+// Size gives the size of the whole file, whatever has been skipped.
 func (f *File) Size() units.Bytes { return units.Bytes(f.info.Size()) }
 
 // Close releases the file.

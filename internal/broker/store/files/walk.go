@@ -11,26 +11,26 @@ import (
 	"github.com/gridbroker/gridbroker/internal/base/durable"
 )
 
-// Find gives the shelf and the checksum that a name of Walk stands for. Any other name is not ok.
-func (s Store) Find(name string) (shelf Shelf, checksum string, ok bool) {
+// Find splits a name that Walk gave into a bucket and a checksum. For any other name, ok is false.
+func (s Store) Find(name string) (bucket Bucket, checksum string, ok bool) {
 	folder, checksum := path.Split(name)
 	names := strings.Split(strings.TrimSuffix(folder, "/"), "/")
 	owned := len(names) == 2 && (names[0] == "inputs" || names[0] == "outputs")
-	if !fs.ValidPath(name) || !checksumForm.MatchString(checksum) || !owned && folder != "definitions/" {
-		return Shelf{}, "", false
+	if !fs.ValidPath(name) || !checksumPattern.MatchString(checksum) || !owned && folder != "definitions/" {
+		return Bucket{}, "", false
 	}
-	return s.shelf(names...), checksum, true
+	return s.bucket(names...), checksum, true
 }
 
-// Walk visits the files of all shelves, by names such as inputs/ACCOUNT/CHECKSUM.
-// It misses none that was there when it began, and includes those that are known to be damaged.
+// Walk visits the files of all buckets, by names such as inputs/ACCOUNT/CHECKSUM.
+// It visits every file that was there when it began, including those that are known to be damaged.
 func (s Store) Walk(visit func(name string) error) error {
 	for _, kind := range []string{"definitions", "inputs", "outputs"} {
 		err := fs.WalkDir(os.DirFS(string(s)), kind, func(name string, entry fs.DirEntry, err error) error {
 			if name == kind && errors.Is(err, fs.ErrNotExist) {
 				return nil
 			}
-			name = strings.TrimSuffix(name, asideSuffix)
+			name = strings.TrimSuffix(name, damagedSuffix)
 			if _, _, ok := s.Find(name); err != nil || !ok || entry.IsDir() {
 				return err
 			}
@@ -43,7 +43,7 @@ func (s Store) Walk(visit func(name string) error) error {
 	return nil
 }
 
-// Scratch makes an empty store on the same file system. The caller removes it; after a crash, Sweep does.
+// Scratch makes an empty store on the same file system. The caller removes it; after a crash, Recover does.
 func (s Store) Scratch() (Store, error) {
 	if err := os.MkdirAll(s.incoming(), 0o700); err != nil {
 		return "", err
@@ -52,18 +52,18 @@ func (s Store) Scratch() (Store, error) {
 	return Store(folder), err
 }
 
-// Adopt moves in all the files of a scratch store.
+// Adopt moves all files of a scratch store into this store.
 func (s Store) Adopt(scratch Store) error {
 	changed := map[string]bool{}
 	err := scratch.Walk(func(name string) error {
-		shelf, checksum, _ := s.Find(name)
-		if !changed[shelf.path] {
-			if err := os.MkdirAll(shelf.path, 0o700); err != nil {
+		bucket, checksum, _ := s.Find(name)
+		if !changed[bucket.path] {
+			if err := os.MkdirAll(bucket.path, 0o700); err != nil {
 				return err
 			}
-			changed[shelf.path], changed[filepath.Dir(shelf.path)], changed[string(s)] = true, true, true
+			changed[bucket.path], changed[filepath.Dir(bucket.path)], changed[string(s)] = true, true, true
 		}
-		return os.Rename(filepath.Join(string(scratch), name), filepath.Join(shelf.path, checksum))
+		return os.Rename(filepath.Join(string(scratch), name), filepath.Join(bucket.path, checksum))
 	})
 	for folder := range changed {
 		err = errors.Join(err, durable.SyncFolder(folder))

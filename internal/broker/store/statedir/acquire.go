@@ -12,15 +12,15 @@ import (
 
 const (
 	lockPoll = 10 * time.Millisecond
-	// lockPatience is how long an owner may be out of reach while it starts or stops.
-	lockPatience = 5 * time.Second
+	// unreachableTimeout is how long an owner's socket may fail to answer while the owner starts or stops.
+	unreachableTimeout = 5 * time.Second
 )
 
 // ErrOwned is a state folder that another process runs applications in.
 var ErrOwned = errors.New("the state folder is in use")
 
-// Acquire takes the folder, or else gives a nil Lock and an owner whose socket
-// answers. It waits for an owner that only looks.
+// Acquire locks the folder. If another process owns the folder and its socket answers, Acquire returns a nil Lock
+// and that owner. If the owner has no socket, it holds the folder only briefly, and Acquire waits.
 func (d Dir) Acquire(ctx context.Context) (*Lock, Owner, error) {
 	host, err := os.Hostname()
 	if err != nil {
@@ -31,11 +31,11 @@ func (d Dir) Acquire(ctx context.Context) (*Lock, Owner, error) {
 		switch {
 		case err != nil, lock != nil, owner.Host == host && answers(owner.Socket):
 			return lock, owner, err
-		case owner.Socket != "" && time.Since(began) > lockPatience:
+		case owner.Socket != "" && time.Since(began) > unreachableTimeout:
 			return nil, owner, fmt.Errorf("%w: process %d on %s owns %s, and cannot be reached from here. Run this on that host, pass another --state, or use `gridbroker serve` and --broker",
 				ErrOwned, owner.PID, owner.Host, d)
 		}
-		_ = os.WriteFile(d.knockFile(), nil, 0o600) // It only hurries an owner that lingers.
+		_ = os.WriteFile(d.requestFile(), nil, 0o600) // This only asks an idle owner to release the folder sooner.
 		select {
 		case <-ctx.Done():
 			return nil, owner, ctx.Err()
@@ -44,17 +44,17 @@ func (d Dir) Acquire(ctx context.Context) (*Lock, Owner, error) {
 	}
 }
 
-func (d Dir) knockFile() string { return filepath.Join(d.owner(), "knock") }
+func (d Dir) requestFile() string { return filepath.Join(d.owner(), "knock") }
 
-// Knocked reports whether another process has waited for the folder since the last call.
-func (d Dir) Knocked() bool { return os.Remove(d.knockFile()) == nil }
+// ReleaseRequested reports whether another process has waited for the folder since the last call.
+func (d Dir) Knocked() bool { return os.Remove(d.requestFile()) == nil }
 
 func answers(socket string) bool {
 	conn, err := net.Dial("unix", socket)
 	return err == nil && conn.Close() == nil
 }
 
-// Refusal is the error for one who needs a folder that this owner has.
+// Refusal gives the error for a command that needs the folder while this owner holds it.
 func (o Owner) Refusal(d Dir) error {
 	if o.Serving {
 		return fmt.Errorf("%w: `gridbroker serve` runs on %s, as process %d. Stop it, or pass another --state", ErrOwned, d, o.PID)

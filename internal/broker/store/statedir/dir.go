@@ -26,7 +26,7 @@ func Prepare(path string) (Dir, error) {
 // AdminToken is the file that the first admin token is written to.
 func (d Dir) AdminToken() string { return filepath.Join(string(d), "admin.token") }
 
-// Files is where files lie by checksum.
+// Files gives the store of the files that are kept by checksum.
 func (d Dir) Files() files.Store { return files.Store(filepath.Join(string(d), "files")) }
 
 // Spools is the folder for the spools of sites that name none of their own.

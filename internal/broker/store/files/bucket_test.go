@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-func TestAFileIsFoundOnlyOnItsOwnShelf(t *testing.T) {
+func TestAFileIsFoundOnlyOnItsOwnBucket(t *testing.T) {
 	store, checksum := Store(t.TempDir()), Checksum([]byte("genome"))
 	if err := store.Inputs("lab-a").Put(checksum, strings.NewReader("genome")); err != nil {
 		t.Fatal(err)
@@ -29,11 +29,11 @@ func TestAFileIsFoundOnlyOnItsOwnShelf(t *testing.T) {
 }
 
 func TestContentThatDoesNotMatchIsNotKept(t *testing.T) {
-	shelf, checksum := Store(t.TempDir()).Definitions(), Checksum([]byte("before"))
-	if err := shelf.Put(checksum, strings.NewReader("after")); !errors.Is(err, ErrMismatch) {
+	bucket, checksum := Store(t.TempDir()).Definitions(), Checksum([]byte("before"))
+	if err := bucket.Put(checksum, strings.NewReader("after")); !errors.Is(err, ErrMismatch) {
 		t.Errorf("got %v, want a mismatch", err)
 	}
-	if _, kept := shelf.Size(checksum); kept {
+	if _, kept := bucket.Size(checksum); kept {
 		t.Error("the wrong content was kept")
 	}
 }

@@ -14,15 +14,15 @@ import (
 	"github.com/gridbroker/gridbroker/internal/run/instance"
 )
 
-// front is the broker's TCP port. It outlives changes of leader.
-type front struct {
+// frontend is the broker's TCP port. It stays open while the leader changes, and only its handler is replaced.
+type frontend struct {
 	server  *http.Server
 	handler atomic.Pointer[http.Handler]
 	// announce tells the operator of the address, once.
 	announce func()
 }
 
-func openFront(options Options) (*front, error) {
+func openFrontend(options Options) (*frontend, error) {
 	secure, err := tlsConfig(options)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func openFront(options Options) (*front, error) {
 	if secure != nil {
 		url, listener = "https://"+listener.Addr().String(), tls.NewListener(listener, secure)
 	}
-	f := &front{announce: sync.OnceFunc(func() { options.Listening(url) })}
+	f := &frontend{announce: sync.OnceFunc(func() { options.Listening(url) })}
 	f.serve(server.Standby("this broker is starting, or stands by"))
 	f.server = server.Guarded(f)
 	f.server.ErrorLog = log.New(options.Log, "", 0)
@@ -64,10 +64,10 @@ func tlsConfig(options Options) (*tls.Config, error) {
 	return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
 }
 
-func (f *front) serve(handler http.Handler) { f.handler.Store(&handler) }
+func (f *frontend) serve(handler http.Handler) { f.handler.Store(&handler) }
 
-func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (f *frontend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	(*f.handler.Load()).ServeHTTP(w, r)
 }
 
-func (f *front) close() { instance.Drain(f.server) }
+func (f *frontend) close() { instance.Drain(f.server) }

@@ -9,29 +9,29 @@ import (
 	"github.com/gridbroker/gridbroker/internal/broker/core"
 )
 
-// contactPatience is how long a cancellation waits for the first word from the sites.
-const contactPatience = 10 * time.Second
+// contactTimeout is how long a cancellation waits for the first reports from the sites.
+const contactTimeout = 10 * time.Second
 
-func (s *server) routeSteering() {
+func (s *server) routeControl() {
 	handle(s, route{pattern: "POST /v1/applications/{id}/resume", id: "resume", summary: "Go on after a pause, or with a larger budget", audience: users}, s.resume(false))
 	handle(s, route{pattern: "POST /v1/applications/{id}/retry", id: "retry", summary: "Go on, and run the failed tasks again", audience: users, maxBody: largeBody}, s.resume(true))
 	handle(s, route{pattern: "POST /v1/applications/{id}/amend", id: "amend", summary: "Change the budget or the deadline", audience: users}, s.amend)
-	handle(s, route{pattern: "POST /v1/applications/{id}/cancel", id: "cancel", summary: "Stop an application", audience: users}, about(s, s.cancel))
+	handle(s, route{pattern: "POST /v1/applications/{id}/cancel", id: "cancel", summary: "Stop an application", audience: users}, forApplication(s, s.cancel))
 }
 
-// change is a request with a document about one application.
-type change[Document any] struct {
+// changeRequest is a request with a JSON body about one application.
+type changeRequest[Document any] struct {
 	ApplicationPath
 	Body Document
 }
 
-func (s *server) resume(retry bool) func(context.Context, *change[api.Resumption]) (api.Status, error) {
-	return func(ctx context.Context, request *change[api.Resumption]) (api.Status, error) {
+func (s *server) resume(retry bool) func(context.Context, *changeRequest[api.Resumption]) (api.Status, error) {
+	return func(ctx context.Context, request *changeRequest[api.Resumption]) (api.Status, error) {
 		app, err := s.find(ctx, request.ApplicationPath)
 		if err == nil {
 			err = s.startGridsWithLeases(ctx, app.ID)
 		}
-		// One that is over buys nothing, so its grid may be down.
+		// An application that has ended buys nothing, so its grid need not be up.
 		if over := !retry && (app.Outcome == api.Done || app.Outcome == api.Cancelled); err == nil && !over {
 			err = s.startGrid(ctx, cmp.Or(core.GridID(request.Body.Grid), app.Grid))
 		}
@@ -42,7 +42,7 @@ func (s *server) resume(retry bool) func(context.Context, *change[api.Resumption
 	}
 }
 
-func (s *server) amend(ctx context.Context, request *change[api.Amendment]) (api.Status, error) {
+func (s *server) amend(ctx context.Context, request *changeRequest[api.Amendment]) (api.Status, error) {
 	app, err := s.find(ctx, request.ApplicationPath)
 	if err != nil {
 		return api.Status{}, err
@@ -55,7 +55,7 @@ func (s *server) cancel(ctx context.Context, id core.ApplicationID) (api.Status,
 	if err != nil {
 		return status, err
 	}
-	bounded, stop := context.WithTimeout(ctx, contactPatience)
+	bounded, stop := context.WithTimeout(ctx, contactTimeout)
 	defer stop()
 	if err := s.startGridsWithLeases(bounded, id); err != nil && bounded.Err() == nil {
 		return status, err
@@ -67,7 +67,7 @@ func (s *server) cancel(ctx context.Context, id core.ApplicationID) (api.Status,
 func (s *server) startGridsWithLeases(ctx context.Context, id core.ApplicationID) error {
 	grids, err := s.Engine.GridsWithLeases(ctx, id)
 	for i := 0; err == nil && i < len(grids); i++ {
-		err = s.Agents.Try(ctx, grids[i])
+		err = s.Agents.TryStart(ctx, grids[i])
 	}
 	return err
 }
