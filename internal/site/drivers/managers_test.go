@@ -171,9 +171,9 @@ func offersBandwidthAndDisk(t *testing.T, manager sites.Manager) {
 }
 
 func TestSlurmHoldsIdleCoresAndAsksForDisk(t *testing.T) {
-	job := newJob(t, `squeue -h -j $SLURM_JOB_ID -o '%C %d'; srun printenv SLURMD_NODENAME | sort -u | wc -l; srun echo srun; "$1" echo mpirun`, needs.Program(t, "mpirun"))
+	job := newJob(t, `squeue -h -j $SLURM_JOB_ID -o '%C %d'; srun printenv SLURMD_NODENAME | sort -u | wc -l`)
 	job.Nodes, job.Resources, job.IdleCores = 2, units.Resources{Cores: 3, Disk: 100 * units.MiB}, 2
-	if got := open(t, realSite(t, sites.Slurm, sites.Cluster{})).run(job); got != "6 100M\n2\nsrun\nsrun\nmpirun\nmpirun\n" {
+	if got := open(t, realSite(t, sites.Slurm, sites.Cluster{})).run(job); got != "6 100M\n2\n" {
 		t.Errorf("it printed %q", got)
 	}
 }

@@ -24,7 +24,12 @@ import (
 const meet = `sh -c 'touch "$MEET/$GRIDBROKER_TASK"; until [ $(ls "$MEET" | wc -l) = $TASKS ]; do sleep 0.1; done'`
 
 // runAsJob runs a lease as a job of a real manager, with a task in each slot, and gives what they print, sorted.
-func runAsJob(t *testing.T, manager sites.Manager, queue string, slots int, shape wire.Shape, text string) (printed []string) {
+func runAsJob(t *testing.T, manager sites.Manager, queue string, slots int, shape wire.Shape, text string) []string {
+	return runWithIdleCores(t, manager, queue, slots, 0, shape, text)
+}
+
+// runWithIdleCores is runAsJob for a job that also holds some idle cores on each node.
+func runWithIdleCores(t *testing.T, manager sites.Manager, queue string, slots, idle int, shape wire.Shape, text string) (printed []string) {
 	needs.Variable(t, "GRIDBROKER_TEST_"+strings.ToUpper(string(manager)))
 	l := newLease(t, wire.Program{Script: text, Shape: shape, Env: map[string]string{"MEET": t.TempDir(), "TASKS": fmt.Sprint(slots)}})
 	l.contract.Terms.Slots = slots
@@ -33,8 +38,8 @@ func runAsJob(t *testing.T, manager sites.Manager, queue string, slots int, shap
 	l.must(err)
 	each := shape.Resources
 	job := agent.Job{
-		Tag: l.tag(), Cluster: "c", Nodes: shape.Nodes, Walltime: 3 * time.Minute,
-		Resources: units.Resources{Cores: slots * each.Cores, GPUs: slots * each.GPUs, Memory: units.Bytes(slots) * 100 * units.MiB},
+		Tag: l.tag(), Cluster: "c", Nodes: shape.Nodes, IdleCores: idle, Walltime: 3 * time.Minute,
+		Resources: units.Resources{Cores: slots*each.Cores + idle, GPUs: slots * each.GPUs, Memory: units.Bytes(slots) * 100 * units.MiB},
 		Command:   l.command().Args, Folder: l.folder.Folder(), Output: filepath.Join(l.root, "output"),
 	}
 	t.Cleanup(func() {
@@ -86,6 +91,16 @@ func TestUnderSlurmATaskSeesAJobOfItsOwnSize(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestUnderSlurmATaskLeavesIdleCoresAlone(t *testing.T) {
+	t.Parallel()
+	needs.Program(t, "mpirun")
+	shape := wire.Shape{Resources: units.Resources{Cores: 1}, Nodes: 2}
+	printed := runWithIdleCores(t, sites.Slurm, "", 1, 2, shape, `squeue -h -j $SLURM_JOB_ID -o %C; srun echo srun; mpirun echo mpirun`)
+	if !slices.Equal(printed, []string{"6\nsrun\nsrun\nmpirun\nmpirun\n"}) {
+		t.Errorf("the task prints %q", printed)
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 // Options describes one incarnation of an agent.
 type Options struct {
 	Site sites.Site
-	// Life differs from that of every earlier agent of the site.
+	// Life is an id that no earlier agent of the site has had.
 	Life string
 	Pace Pace
 	// Found holds the leases in the spool.

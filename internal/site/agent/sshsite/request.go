@@ -20,7 +20,8 @@ import (
 	"github.com/gridbroker/gridbroker/internal/transport/overssh"
 )
 
-// Errand has one of its fields set. It is the first line that the program reads.
+// Errand says what the program must do at the site. One of its fields is set.
+// It is the first line that the program reads.
 type Errand struct {
 	Serve  *Agent          `json:"serve,omitempty"`
 	Survey bool            `json:"survey,omitempty"`

@@ -62,7 +62,7 @@ func (d *Driver) sbatch(ctx context.Context, job agent.Job) (batch.Command, erro
 	if strings.ContainsAny(job.Output, "\\\n") {
 		return batch.Command{}, fmt.Errorf("sbatch cannot write to %q: choose a spool with no backslash or line break in its path", job.Output)
 	}
-	script := fmt.Sprintf("#!/bin/sh\n%s\n%sexec %s\n", setHosts, spareIdleCores(job), shellescape.QuoteCommand(job.Command))
+	script := fmt.Sprintf("#!/bin/sh\n%s\nexec %s\n", setHosts, shellescape.QuoteCommand(job.Command))
 	words := []string{"sbatch"}
 	// It comes before submit_args, so that a site can choose another wait.
 	if q.switches.Gathers(job) {
@@ -72,15 +72,6 @@ func (d *Driver) sbatch(ctx context.Context, job agent.Job) (batch.Command, erro
 }
 
 const setHosts = `export ` + agent.HostsVariable + `="$(scontrol show hostnames "$SLURM_JOB_NODELIST" | paste -s -d ' ' -)"`
-
-// spareIdleCores gives the line that keeps a bare srun or mpirun off a job's idle cores.
-func spareIdleCores(job agent.Job) string {
-	if job.IdleCores == 0 {
-		return ""
-	}
-	nodes, each := max(job.Nodes, 1), job.Resources.Cores-job.IdleCores
-	return fmt.Sprintf("export SLURM_NTASKS=%[1]d SLURM_NPROCS=%[1]d SLURM_NTASKS_PER_NODE=%[2]d SLURM_TASKS_PER_NODE='%[2]d(x%[3]d)'\n", nodes*each, each, nodes)
-}
 
 // admits reports a job past the partition's limits, which Slurm would accept and never start.
 func (q queue) admits(job agent.Job) error {
