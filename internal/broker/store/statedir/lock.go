@@ -15,9 +15,9 @@ import (
 type Owner struct {
 	Host string `json:"host"`
 	PID  int    `json:"pid"`
-	// Socket is where it serves other commands. It is empty for one that only looks, and soon leaves.
+	// Socket is where the owner serves other commands. It is empty if the owner holds the folder only briefly.
 	Socket string `json:"socket,omitempty"`
-	// Serving says that it is a daemon, which takes applications from other commands.
+	// Serving says that the owner is a daemon, which takes applications from other commands.
 	Serving bool `json:"serving,omitempty"`
 }
 
@@ -25,8 +25,8 @@ type Owner struct {
 type Lock struct {
 	dir  Dir
 	file *os.File
-	// shortcut is a temporary folder for a socket that the state folder could not take.
-	shortcut string
+	// socketDir is a temporary folder for the socket, if the state folder cannot hold it.
+	socketDir string
 }
 
 // TryLock takes the folder, or else gives a nil Lock and what is known of its owner.
@@ -58,7 +58,7 @@ func (l *Lock) Announce(self Owner) (err error) {
 	if self.Host, err = os.Hostname(); err != nil {
 		return err
 	}
-	// Written over what was there, it needs no new room on a full disk.
+	// Overwrite the file in place, so that this works on a full disk.
 	text, err := json.Marshal(self)
 	if err == nil {
 		_, err = l.file.WriteAt(text, 0)
@@ -78,13 +78,13 @@ func (l *Lock) Listen() (net.Listener, error) {
 		return listener, nil
 	}
 	// A socket's path has room for about 100 bytes, and some file systems take no sockets.
-	if l.shortcut, err = os.MkdirTemp("/tmp", "gridbroker-"); err != nil {
+	if l.socketDir, err = os.MkdirTemp("/tmp", "gridbroker-"); err != nil {
 		return nil, err
 	}
-	return net.Listen("unix", filepath.Join(l.shortcut, "socket"))
+	return net.Listen("unix", filepath.Join(l.socketDir, "socket"))
 }
 
 // Release lets another process have the folder.
 func (l *Lock) Release() error {
-	return errors.Join(os.RemoveAll(l.shortcut), filelock.Release(l.file))
+	return errors.Join(os.RemoveAll(l.socketDir), filelock.Release(l.file))
 }
