@@ -4,18 +4,19 @@ import (
 	"math"
 
 	"github.com/gridbroker/gridbroker/ga/internal/ranking"
-	"github.com/gridbroker/gridbroker/ga/internal/shadow"
+	"github.com/gridbroker/gridbroker/ga/internal/shadowprice"
 )
 
-// Each bound here is one argument. Whatever the surcharges, a plan that ends
-// by a horizon costs at least the tasks' least weighed times, less the
-// surcharge on all the time that the pools have until then.
+// The bounds in this file are Lagrangian. Put any surcharge on each pool's time. A plan that ends
+// by a horizon then costs at least what the tasks cost on their cheapest pools, minus the surcharge
+// on all the time that the pools have until that horizon.
 
-// caution is the part of a sum that a bound gives up, lest rounding lift it above the truth.
-const caution = 1e-11
+// roundingMargin is taken off each bound, so that rounding cannot lift the bound above the true
+// optimum.
+const roundingMargin = 1e-11
 
 // bound gives Plan.Bound and Plan.Gap.
-func (p *planner) bound(o outcome, known *prices) (bound, gap float64) {
+func (p *planner) bound(o outcome, known *pricings) (bound, gap float64) {
 	value := o.running
 	if p.goal.Objective == Time {
 		value = o.end
@@ -37,68 +38,73 @@ func (p *planner) bound(o outcome, known *prices) (bound, gap float64) {
 }
 
 // reached says that a value is at its bound, but for rounding.
-func reached(value, bound float64) bool { return value <= bound*(1+100*caution) }
+func reached(value, bound float64) bool { return value <= bound*(1+100*roundingMargin) }
 
-// leastCost bounds the running cost by the deadline, given a plan that has the found one.
-func (p *planner) leastCost(deadline, found float64, known *prices) float64 {
+// leastCost is a lower bound on the running cost of ending by the deadline. found is the running
+// cost of a known plan.
+func (p *planner) leastCost(deadline, found float64, known *pricings) float64 {
 	deadline *= 1 + ranking.Rounding
-	bound := p.wholeCost(p.plainTariff(p.weights(p.poolPrice)), deadline)
+	bound := p.integerCost(p.plainPricing(p.weights(p.poolPrice)), deadline)
 	if len(p.wanted) == 1 || reached(found, bound) {
 		return bound
 	}
 	const closeEnough = 0.002
-	t := known.thrifty
+	t := known.costAware
 	if t == nil || !(math.Abs(known.deadline/deadline-1) < closeEnough) {
-		t = p.deadlineTariff(deadline, known.stop)
+		t = p.deadlinePricing(deadline, known.stop)
 	}
-	return max(bound, p.wholeCost(t, deadline))
+	return max(bound, p.integerCost(t, deadline))
 }
 
-// leastEnd bounds the end within the budget, given a plan that has the found one.
-func (p *planner) leastEnd(budget, found float64, known *prices) float64 {
+// leastEnd is a lower bound on the end of a plan within the budget. found is the end of a known
+// plan.
+func (p *planner) leastEnd(budget, found float64, known *pricings) float64 {
 	budget *= 1 + ranking.Rounding
-	limited := !math.IsInf(budget, 1) && !known.rich
-	plain := p.plainTariff(p.pricesWithStartups(found))
-	var thrifty *tariff
+	limited := !math.IsInf(budget, 1) && !known.ampleBudget
+	plain := p.plainPricing(p.pricesWithStartups(found))
+	var costAware *pricing
 	bound := 0.0
 	if len(p.wanted) > 1 {
 		if known.earliest == nil {
-			known.earliest = p.earliestTariff(known.stop)
+			known.earliest = p.earliestPricing(known.stop)
 		}
-		bound = p.fluidEnd(known.earliest, 0)
-		// A tariff spreads start-ups over its own deadline, so it says nothing of later plans.
-		thrifty = known.thrifty
-		if limited && (thrifty == nil || known.deadline < found) {
-			thrifty = p.budgetTariff(budget, found, known)
+		bound = p.relaxedEnd(known.earliest, 0)
+		// A pricing spreads start-ups over its own deadline, so it says nothing of later plans.
+		costAware = known.costAware
+		if limited && (costAware == nil || known.deadline < found) {
+			costAware = p.budgetPricing(budget, found, known)
 		}
 	}
-	if thrifty != nil {
-		bound = max(bound, p.fluidEnd(thrifty, budget))
+	if costAware != nil {
+		bound = max(bound, p.relaxedEnd(costAware, budget))
 	}
 	if len(p.wanted) > fewKinds {
 		return p.longestTask(bound)
 	}
 	tooEarly := func(horizon float64) bool {
-		return known.earliest != nil && p.wholeCost(known.earliest, horizon) > 0 ||
-			thrifty != nil && p.wholeCost(thrifty, horizon) > budget ||
-			(limited || known.earliest == nil) && p.wholeCost(plain, horizon) > min(budget, math.MaxFloat64)
+		return known.earliest != nil && p.integerCost(known.earliest, horizon) > 0 ||
+			costAware != nil && p.integerCost(costAware, horizon) > budget ||
+			(limited || known.earliest == nil) && p.integerCost(plain, horizon) > min(budget, math.MaxFloat64)
 	}
 	const precision = 1e-4
 	high := found
-	for horizon := found * (1 - 10*caution); high-bound > precision*high; horizon = (bound + high) / 2 {
+	for horizon := found * (1 - 10*roundingMargin); high-bound > precision*high; horizon = (bound + high) / 2 {
 		if tooEarly(horizon) {
 			bound = horizon
-		} else if high = horizon; high < found/maxAmount {
+			continue
+		}
+		high = horizon
+		if high < found/maxAmount {
 			break
 		}
 	}
 	return p.packedEnd(bound, found, known.earliest)
 }
 
-// fluidEnd bounds the end within the budget, for tasks that may be cut anywhere.
-func (p *planner) fluidEnd(t *tariff, budget float64) float64 {
-	pools := shadow.Problem{Pools: p.relaxedPools(t.prices)}
-	return pools.Horizon(t.weights, t.work*(1-caution)-budget) * (1 - caution)
+// relaxedEnd bounds the end within the budget, for tasks that may be cut anywhere.
+func (p *planner) relaxedEnd(t *pricing, budget float64) float64 {
+	pools := shadowprice.Problem{Pools: p.relaxedPools(t.prices)}
+	return pools.Horizon(t.weights, t.work*(1-roundingMargin)-budget) * (1 - roundingMargin)
 }
 
 // longestTask raises an end to the latest that any task would have if it ran alone.
@@ -114,31 +120,32 @@ func (p *planner) longestTask(end float64) float64 {
 	return end
 }
 
-// wholeCost bounds the cost, at the tariff's prices, of ending by the horizon.
+// integerCost bounds the cost, at the pricing's prices, of ending by the horizon.
 // With few kinds it knows that tasks are whole, and is +Inf if they cannot fit.
-func (p *planner) wholeCost(t *tariff, horizon float64) float64 {
+func (p *planner) integerCost(t *pricing, horizon float64) float64 {
 	work, few := t.work, len(p.wanted) <= fewKinds
 	if few {
-		work = p.wholeWork(t, horizon)
+		work = p.integerWork(t, horizon)
 	}
 	worth := 0.0
 	for pool := range p.Pools {
 		switch surcharge := t.surcharge(pool); {
 		case surcharge == 0:
 		case few:
-			worth += surcharge * p.wholeCapacity(pool, horizon)
+			worth += surcharge * p.integerCapacity(pool, horizon)
 		default:
-			worth += surcharge * p.racks[pool].capacity(horizon)
+			worth += surcharge * p.timelines[pool].capacity(horizon)
 		}
 	}
-	if cost := work*(1-caution) - worth; cost > 0 {
+	if cost := work*(1-roundingMargin) - worth; cost > 0 {
 		return cost
 	}
 	return 0
 }
 
-// wholeWork is tariff.work when no pool takes more tasks of a kind than it could end by the horizon.
-func (p *planner) wholeWork(t *tariff, horizon float64) (work float64) {
+// integerWork is like pricing.work, but no pool takes more whole tasks of a kind than it could end
+// by the horizon.
+func (p *planner) integerWork(t *pricing, horizon float64) (work float64) {
 	open := make([]float64, len(p.Pools))
 	for _, kind := range p.wanted {
 		copy(open, t.weights)
@@ -147,7 +154,7 @@ func (p *planner) wholeWork(t *tariff, horizon float64) (work float64) {
 			if math.IsInf(each, 1) {
 				return each
 			}
-			tasks := byEndOf(p.time(kind, pool)).tally(p.racks[pool].idle, horizon, left).tasks
+			tasks := byEndOf(p.time(kind, pool)).tally(p.timelines[pool].idle, horizon, left).tasks
 			work += float64(tasks) * each
 			left, open[pool] = left-tasks, math.Inf(1)
 		}
@@ -155,10 +162,10 @@ func (p *planner) wholeWork(t *tariff, horizon float64) (work float64) {
 	return work
 }
 
-// wholeCapacity is the most work that a pool can end by the horizon. A slot
+// integerCapacity is the most work that a pool can end by the horizon. A slot
 // holds no more tasks than of the shortest kind, and none that is too long for it.
-func (p *planner) wholeCapacity(pool int, horizon float64) (work float64) {
-	for _, l := range p.racks[pool].idle {
+func (p *planner) integerCapacity(pool int, horizon float64) (work float64) {
+	for _, l := range p.timelines[pool].idle {
 		shortest, longest := math.Inf(1), 0.0
 		for _, kind := range p.wanted {
 			if time := p.time(kind, pool); time > 0 && l.end+time <= horizon {

@@ -9,7 +9,7 @@ import (
 	"github.com/MaxHalford/eaopt"
 )
 
-// genetics is what makes the search more than one chain of mutations. Benchmarks vary it.
+// genetics holds the settings of the genetic algorithm. Benchmarks vary them.
 type genetics struct {
 	population  int
 	crossover   float64 // the share of children that have two parents
@@ -21,14 +21,14 @@ func defaultGenetics() genetics { return genetics{population: 6, crossover: 0.4,
 // A breeder makes generations of children, within an effort. What it does
 // depends on the seed and the effort spent, and never on the threads.
 type breeder struct {
-	*crew
+	*workerPool
 	genetics
 	limit, spent int
 }
 
-// size gives the children of the next generation and the effort of each. Both
-// grow with the effort spent: a short search needs quick generations, and a
-// long one gains from long walks and can keep more threads busy.
+// size gives the number of children in the next generation, and the effort for each. Both grow with
+// the effort spent: a short search needs quick generations, and a long one gains from long local
+// searches and can keep more threads busy.
 func (b *breeder) size() (children, effort int) {
 	p := b.planners[0]
 	least, most := 16, 256
@@ -45,13 +45,14 @@ func (b *breeder) breed(rng *rand.Rand, choose func() (parent, mate *genome), pr
 	count, effort := b.size()
 	children, mates := make(eaopt.Individuals, count), make(eaopt.Individuals, count)
 	seeds, errs := make([]uint64, count), make([]error, count)
-	// A cross of many kinds is of use only if its mutation has the effort to mend it.
+	// A crossover of many kinds helps only if the mutation after it has enough effort to repair the
+	// child.
 	kinds := len(b.planners[0].wanted)
-	mendable := kinds <= fewKinds || effort >= kinds/4
+	repairable := kinds <= fewKinds || effort >= kinds/4
 	for i := range children {
 		parent, mate := choose()
 		children[i].Genome, seeds[i] = parent.Clone(), rng.Uint64()
-		if mendable && mate != parent && rng.Float64() < b.crossover {
+		if repairable && mate != parent && rng.Float64() < b.crossover {
 			mates[i].Genome = mate
 		}
 	}

@@ -8,34 +8,34 @@ import (
 	"github.com/MaxHalford/eaopt"
 )
 
-// evolve returns the best placement that the GA finds, and the tariffs that it used.
-func (c *crew) evolve(options Options, genes genetics) (*placement, *prices, error) {
-	p, known := c.planners[0], &prices{stop: c.stop}
+// evolve returns the best placement that the GA finds, and the pricings that it used.
+func (c *workerPool) evolve(options Options, genes genetics) (*placement, *pricings, error) {
+	p, known := c.planners[0], &pricings{stop: c.stop}
 	if p.tasks == 0 {
 		return p.mct(), known, nil
 	}
-	seeds := c.seeds(options, known)
-	model := &elitist{breeder: breeder{crew: c, genetics: genes, limit: p.effort(options)}, report: options.Progress}
+	seeds := c.seedPopulation(options, known)
+	model := &elitist{breeder: breeder{workerPool: c, genetics: genes, limit: p.effort(options)}, report: options.Progress}
 	best := p.fittest(seeds...)
-	model.note(best)
-	if p.settled(best) || options.Hasty || c.stop() || options.isQuick() && p.closeEnough(best, known) {
+	model.recordBest(best)
+	if p.isOptimal(best) || options.Hasty || c.stop() || options.isQuick() && p.closeEnough(best, known) {
 		return best, known, nil
 	}
 	genomes := make([]*genome, len(seeds))
 	for i, seed := range seeds {
 		genomes[i] = &genome{planner: p, prices: known, placed: seed}
 	}
-	patience := p.patience(options)
+	stallLimit := p.stallLimit(options)
 	last, err := run(genomes, model, options.Seed, func(individuals eaopt.Individuals) bool {
-		model.note(individuals[0].Genome.(*genome).placed)
-		return model.exhausted() || model.spent-model.gainedAt >= patience
+		model.recordBest(individuals[0].Genome.(*genome).placed)
+		return model.exhausted() || model.spent-model.gainedAt >= stallLimit
 	})
 	if err != nil {
 		return nil, nil, err
 	}
 	best = last[0].Genome.(*genome).placed
-	best = p.fittest(best, p.economise(best))
-	model.note(best)
+	best = p.fittest(best, p.reduceStartups(best))
+	model.recordBest(best)
 	return best, known, nil
 }
 
@@ -52,8 +52,8 @@ func (p *planner) effort(options Options) int {
 
 func (p *planner) defaultEffort() int { return min(max(400, len(p.wanted)), 4000) }
 
-// patience is the effort that may bring nothing before the search ends.
-func (p *planner) patience(options Options) int {
+// stallLimit is how much effort the search may spend without an improvement before it ends.
+func (p *planner) stallLimit(options Options) int {
 	if options.isQuick() {
 		return max(200, len(p.wanted))
 	}
@@ -61,9 +61,9 @@ func (p *planner) patience(options Options) int {
 	return max(2000, 16*size*size*len(p.Pools))
 }
 
-// settled says that breeding cannot improve on the best seed. The fills solve
+// isOptimal says that breeding cannot improve on the best seed. The fills solve
 // one kind exactly, unless the objective is a mix or start-ups meet a budget.
-func (p *planner) settled(best *placement) bool {
+func (p *planner) isOptimal(best *placement) bool {
 	if len(p.wanted) != 1 {
 		return false
 	}
@@ -71,13 +71,14 @@ func (p *planner) settled(best *placement) bool {
 	case Balanced:
 		return len(p.hosts(p.wanted[0])) == 1
 	case Time:
-		return best.cost == best.running || math.IsInf(p.goal.Budget, 1) && !p.walkable()
+		return best.cost == best.running || math.IsInf(p.goal.Budget, 1) && !p.canAnneal()
 	}
 	return best.cost == best.running || p.goal.inBudget(best.outcome)
 }
 
-// closeEnough says that a very large problem's seed leaves too little to gain for the default effort.
-func (p *planner) closeEnough(best *placement, known *prices) bool {
+// closeEnough reports whether a very large problem's best seed is so near the bound that the
+// default effort would gain little.
+func (p *planner) closeEnough(best *placement, known *pricings) bool {
 	if len(p.wanted) <= exactTasks || !p.goal.keptBy(best.outcome) {
 		return false
 	}
@@ -107,14 +108,14 @@ func (e *elitist) Apply(population *eaopt.Population) error {
 		g.stuck = stuck
 	})
 	for _, child := range children {
-		individuals = admit(individuals, child)
+		individuals = insertChild(individuals, child)
 	}
 	population.Individuals = individuals[:min(len(individuals), e.population)]
 	return err
 }
 
-// note takes in the best placement so far.
-func (e *elitist) note(best *placement) {
+// recordBest keeps and reports a placement if it is the best so far.
+func (e *elitist) recordBest(best *placement) {
 	p := e.planners[0]
 	if e.best != nil && p.fitness(best) >= p.fitness(e.best) {
 		return
@@ -125,9 +126,9 @@ func (e *elitist) note(best *placement) {
 	}
 }
 
-// admit adds a child to sorted individuals. It replaces one that is just as
+// insertChild adds a child to sorted individuals. It replaces one that is just as
 // fit, so that copies do not take over and the search can cross level ground.
-func admit(individuals eaopt.Individuals, child eaopt.Individual) eaopt.Individuals {
+func insertChild(individuals eaopt.Individuals, child eaopt.Individual) eaopt.Individuals {
 	at, found := slices.BinarySearchFunc(individuals, child, func(a, b eaopt.Individual) int {
 		return cmp.Compare(a.Fitness, b.Fitness)
 	})

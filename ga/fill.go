@@ -24,13 +24,13 @@ func (p *planner) fillers() []filler {
 		cheapest[kind] = sortedBy(quickest[kind], func(pool int) float64 { return p.price(kind, pool) })
 	}
 	longest := sortedBy(p.wanted, func(kind int) float64 { return -p.time(kind, quickest[kind][0]) })
-	choosiest := sortedBy(longest, func(kind int) float64 { return float64(len(cheapest[kind])) })
-	fillers := []filler{{p, choosiest, cheapest}}
-	if !slices.Equal(longest, choosiest) {
+	mostConstrained := sortedBy(longest, func(kind int) float64 { return float64(len(cheapest[kind])) })
+	fillers := []filler{{p, mostConstrained, cheapest}}
+	if !slices.Equal(longest, mostConstrained) {
 		fillers = append(fillers, filler{p, longest, cheapest})
 	}
 	if len(p.wanted) > 1 && !slices.EqualFunc(cheapest, quickest, slices.Equal) {
-		fillers = append(fillers, filler{p, choosiest, quickest})
+		fillers = append(fillers, filler{p, mostConstrained, quickest})
 	}
 	return fillers
 }
@@ -49,29 +49,29 @@ func (f filler) fill(horizon float64) *placement {
 
 // candidates are the fills that suit the goal.
 func (f filler) candidates() []*placement {
-	unhurried := f.fill(math.Inf(1))
+	unbounded := f.fill(math.Inf(1))
 	if f.goal.Objective == Time {
-		if f.goal.inBudget(unhurried.outcome) {
-			return []*placement{f.hasten(unhurried, f.goal.inBudget)}
+		if f.goal.inBudget(unbounded.outcome) {
+			return []*placement{f.earliestFill(unbounded, f.goal.inBudget)}
 		}
-		return []*placement{f.economise(f.hastenForFree(unhurried)), f.economise(unhurried)}
+		return []*placement{f.reduceStartups(f.earliestAtSameCost(unbounded)), f.reduceStartups(unbounded)}
 	}
 	timely := f.fill(f.goal.Deadline)
 	if timely == nil {
-		return []*placement{f.economise(f.hasten(unhurried, func(outcome) bool { return true }))}
+		return []*placement{f.reduceStartups(f.earliestFill(unbounded, func(outcome) bool { return true }))}
 	}
-	cheapest := f.hastenForFree(timely)
+	cheapest := f.earliestAtSameCost(timely)
 	if !f.goal.inBudget(cheapest.outcome) {
-		return []*placement{f.economise(cheapest), f.economise(timely)}
+		return []*placement{f.reduceStartups(cheapest), f.reduceStartups(timely)}
 	}
 	if f.goal.Objective == Balanced {
-		return []*placement{f.balance(f.hasten(cheapest, f.goal.inBudget), cheapest)}
+		return []*placement{f.balance(f.earliestFill(cheapest, f.goal.inBudget), cheapest)}
 	}
 	return []*placement{cheapest}
 }
 
-// hasten bisects the horizon for the earliest fill that is acceptable, given one that is.
-func (f filler) hasten(best *placement, acceptable func(outcome) bool) *placement {
+// earliestFill bisects the horizon for the earliest fill that is acceptable, given one that is.
+func (f filler) earliestFill(best *placement, acceptable func(outcome) bool) *placement {
 	return f.bisect(0, best, func(horizon float64) *placement {
 		if placed := f.fill(horizon); placed != nil && acceptable(placed.outcome) {
 			return placed
@@ -80,12 +80,13 @@ func (f filler) hasten(best *placement, acceptable func(outcome) bool) *placemen
 	})
 }
 
-// hastenForFree ends the work sooner where pools of the same price allow it.
-func (f filler) hastenForFree(placed *placement) *placement {
-	return f.hasten(placed, func(o outcome) bool { return ranking.Within(o.running, placed.running) })
+// earliestAtSameCost ends the work sooner where pools of the same price allow it.
+func (f filler) earliestAtSameCost(placed *placement) *placement {
+	return f.earliestFill(placed, func(o outcome) bool { return ranking.Within(o.running, placed.running) })
 }
 
-// balance scans the horizons between two fills, ever more closely around the best.
+// balance finds the best fill for the Balanced objective. It tries horizons between the ends of two
+// fills, in ever finer steps around the best.
 func (f filler) balance(earliest, cheapest *placement) *placement {
 	const rounds, steps = 4, 6
 	best := f.fittest(earliest, cheapest)
@@ -132,9 +133,9 @@ func (p *planner) bisect(low float64, best *placement, try func(horizon float64)
 	return best
 }
 
-// economise rescues a placement that only its start-ups put over the budget: it
+// reduceStartups rescues a placement that only its start-ups put over the budget: it
 // runs the same tasks on fewer slots, and ends as early as the budget allows.
-func (p *planner) economise(placed *placement) *placement {
+func (p *planner) reduceStartups(placed *placement) *placement {
 	if p.goal.inBudget(placed.outcome) || placed.running > p.goal.Budget {
 		return placed
 	}

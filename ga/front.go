@@ -31,7 +31,7 @@ func front(problem Problem, points int, options Options, genes genetics) ([]Plan
 		return nil, err
 	}
 	p := newPlanner(problem, Goal{})
-	c := newCrew(p, options)
+	c := newWorkerPool(p, options)
 	options.Effort, options.Progress = cmp.Or(options.Effort, p.defaultEffort()), nil
 	anchors, err := c.anchors(points, options, genes)
 	if err != nil {
@@ -53,12 +53,13 @@ func front(problem Problem, points int, options Options, genes genetics) ([]Plan
 }
 
 // anchors solves for the cheapest plan, the earliest, and deadlines in equal ratios between them.
-func (c *crew) anchors(points int, options Options, genes genetics) (anchors []*genome, err error) {
+func (c *workerPool) anchors(points int, options Options, genes genetics) (anchors []*genome, err error) {
 	p, unlimited := c.planners[0], math.Inf(1)
 	add := func(objective Objective, deadline float64) {
 		g := &genome{planner: p}
 		p.goal = Goal{objective, deadline, unlimited}
-		if g.placed, g.prices, err = c.search(options, genes); err == nil {
+		g.placed, g.prices, err = c.search(options, genes)
+		if err == nil {
 			anchors = append(anchors, g)
 		}
 	}
@@ -77,8 +78,8 @@ func (c *crew) anchors(points int, options Options, genes genetics) (anchors []*
 	return anchors, err
 }
 
-func (c *crew) breedFront(anchors []*genome, options Options, genes genetics) ([]*genome, error) {
-	model := &sorting{breeder{crew: c, genetics: genes, limit: min(options.Effort, math.MaxInt/len(anchors)) * len(anchors)}, 2 * len(anchors)}
+func (c *workerPool) breedFront(anchors []*genome, options Options, genes genetics) ([]*genome, error) {
+	model := &sorting{breeder{workerPool: c, genetics: genes, limit: min(options.Effort, math.MaxInt/len(anchors)) * len(anchors)}, 2 * len(anchors)}
 	last, err := run(anchors, model, options.Seed, func(eaopt.Individuals) bool { return model.exhausted() })
 	return genomesOf(last), err
 }
@@ -99,10 +100,11 @@ func (s *sorting) Apply(population *eaopt.Population) error {
 		i := rng.Intn(len(parents))
 		return parents[i], parents[min(max(i+2*rng.Intn(2)-1, 0), len(parents)-1)]
 	}
-	// A child tries to cost less than its parent by the same end. One of the earliest plan, which has no tariff for that, tries to end sooner.
+	// A child tries to cost less than its parent by the same end. A child of the earliest plan has no
+	// pricing for that, so it tries to end sooner.
 	children, err := s.breed(rng, neighbours, func(g *genome) {
 		g.planner.goal = (Goal{Cost, g.placed.end, math.Inf(1)})
-		if g.prices.thrifty == nil {
+		if g.prices.costAware == nil {
 			g.planner.goal = Goal{Time, math.Inf(1), math.Inf(1)}
 		}
 	})
@@ -111,7 +113,8 @@ func (s *sorting) Apply(population *eaopt.Population) error {
 		var best []*genome
 		best, left = nonDominated(left)
 		for _, g := range thin(best, s.keep-len(population.Individuals)) {
-			// No one number ranks a front. With equal ones, eaopt leaves the choice to this model.
+			// A front has no single fitness. All get the same one, so eaopt leaves the selection to this
+			// model.
 			population.Individuals = append(population.Individuals, eaopt.Individual{Genome: g, Evaluated: true})
 		}
 	}

@@ -10,7 +10,7 @@ import (
 // replace the placement and never change it, so clones can share one.
 type genome struct {
 	planner *planner // of the thread that works on it
-	prices  *prices
+	prices  *pricings
 	placed  *placement
 	parent  *placement // what a mutation has to beat
 	effort  int        // that a mutation may spend
@@ -48,13 +48,13 @@ func (g *genome) Crossover(mate eaopt.Genome, rng *rand.Rand) {
 	g.placed = p.arrange(steps)
 }
 
-// Mutate is a local search. It shifts like tasks in bulk where kinds have many,
-// and walks task by task where they have few; a small problem gets both.
+// Mutate is a local search. It moves tasks in bulk when kinds have many tasks, and anneals task by
+// task when they have few. A small problem gets both.
 func (g *genome) Mutate(rng *rand.Rand) {
 	p := g.planner
-	if !p.walkable() || len(p.wanted) <= fewKinds && rng.Intn(2) == 0 {
-		g.placed = p.climb(g.placed, g.effort, rng, g.prices.stop)
+	if !p.canAnneal() || len(p.wanted) <= fewKinds && rng.Intn(2) == 0 {
+		g.placed = p.hillClimb(g.placed, g.effort, rng, g.prices.stop)
 	} else {
-		g.polish(rng)
+		g.anneal(rng)
 	}
 }

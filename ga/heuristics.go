@@ -114,7 +114,7 @@ func (p *planner) fillBy(kind, tasks int, weights []float64, horizon float64) in
 // fillInOrder gives each pool in turn all the tasks that it can end by the horizon, and returns those left.
 func (p *planner) fillInOrder(kind, tasks int, pools []int, horizon float64) int {
 	for _, pool := range pools {
-		share := p.racks[pool].room(p.time(kind, pool), horizon, tasks)
+		share := p.timelines[pool].room(p.time(kind, pool), horizon, tasks)
 		p.place(kind, pool, share)
 		tasks -= share
 		if tasks == 0 {
@@ -124,12 +124,12 @@ func (p *planner) fillInOrder(kind, tasks int, pools []int, horizon float64) int
 	return tasks
 }
 
-// room is how many of the tasks the racks can end by the horizon.
+// room is how many of the tasks the timelines can end by the horizon.
 func (p *planner) room(kind, tasks int, horizon float64) int {
 	left := tasks
 	for pool := 0; pool < len(p.Pools) && left > 0; pool++ {
 		if p.runs(kind, pool) {
-			left -= p.racks[pool].room(p.time(kind, pool), horizon, left)
+			left -= p.timelines[pool].room(p.time(kind, pool), horizon, left)
 		}
 	}
 	return tasks - left
@@ -138,8 +138,8 @@ func (p *planner) room(kind, tasks int, horizon float64) int {
 // lastFree is when the last slot of all is free.
 func (p *planner) lastFree() float64 {
 	last := 0.0
-	for i := range p.racks {
-		if lanes := p.racks[i].lanes; len(lanes) > 0 && lanes[len(lanes)-1].end > last {
+	for i := range p.timelines {
+		if lanes := p.timelines[i].lanes; len(lanes) > 0 && lanes[len(lanes)-1].end > last {
 			last = lanes[len(lanes)-1].end
 		}
 	}

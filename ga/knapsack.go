@@ -22,13 +22,13 @@ type knapsack struct {
 	tries       int
 }
 
-// packedEnd raises a bound on the end, given a plan that has the found one.
-// It leaves alone a bound that is near, and a problem that would take long.
-func (p *planner) packedEnd(bound, found float64, t *tariff) float64 {
+// packedEnd raises a lower bound on the end with the knapsack proof. found is the end of a known
+// plan. The proof is skipped if the bound is already close, or if the problem is too large.
+func (p *planner) packedEnd(bound, found float64, t *pricing) float64 {
 	const near, mostWork, bisections = 0.02, 400, 5
 	groups := 0
-	for pool := range p.racks {
-		groups += len(p.racks[pool].idle)
+	for pool := range p.timelines {
+		groups += len(p.timelines[pool].idle)
 	}
 	if t == nil || found <= bound*(1+near) || groups*len(p.wanted) > mostWork {
 		return bound
@@ -38,7 +38,7 @@ func (p *planner) packedEnd(bound, found float64, t *tariff) float64 {
 	for _, kind := range p.wanted {
 		_, k.values[kind] = p.leastBy(kind, t.weights)
 	}
-	high, horizon := found, found*(1-10*caution)
+	high, horizon := found, found*(1-10*roundingMargin)
 	for try := 0; try < bisections && high > bound*(1+near/4); try++ {
 		if k.overflows(horizon) {
 			bound = horizon
@@ -57,7 +57,7 @@ func (k *knapsack) overflows(horizon float64) bool {
 		for _, kind := range k.wanted {
 			wanted += float64(k.Kinds[kind].Tasks) * k.values[kind]
 		}
-		if wanted*(1-caution) > held {
+		if wanted*(1-roundingMargin) > held {
 			return true
 		}
 		for _, kind := range k.wanted {
@@ -71,7 +71,7 @@ func (k *knapsack) overflows(horizon float64) bool {
 // fill gives no less than the most value that the slots can hold by the horizon.
 func (k *knapsack) fill(horizon float64) (held float64) {
 	clear(k.supply)
-	for k.pool = range k.racks {
+	for k.pool = range k.timelines {
 		k.order = k.order[:0]
 		for _, kind := range k.wanted {
 			if k.runs(kind, k.pool) && k.values[kind] > 0 {
@@ -79,7 +79,7 @@ func (k *knapsack) fill(horizon float64) (held float64) {
 			}
 		}
 		k.order = sortedBy(k.order, func(kind int) float64 { return -k.rate(kind) })
-		for _, l := range k.racks[k.pool].idle {
+		for _, l := range k.timelines[k.pool].idle {
 			room := horizon*(1+ranking.Rounding) - l.end
 			if room < 0 || len(k.order) == 0 {
 				continue

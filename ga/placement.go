@@ -35,19 +35,19 @@ type step struct {
 	Batch
 }
 
-// begin starts a placement on empty racks; place adds to it, and finish ends it.
+// begin starts a placement on empty timelines; place adds to it, and finish ends it.
 func (p *planner) begin() {
 	p.steps = slices.Grow(p.steps[:0], len(p.wanted))
-	for pool := range p.racks {
-		p.racks[pool].clear()
-		p.free[pool] = p.racks[pool].free()
+	for pool := range p.timelines {
+		p.timelines[pool].clear()
+		p.free[pool] = p.timelines[pool].free()
 	}
 }
 
 func (p *planner) place(kind, pool, tasks int) {
 	if tasks > 0 {
-		p.racks[pool].spread(kind, tasks, p.time(kind, pool))
-		p.free[pool] = p.racks[pool].free()
+		p.timelines[pool].spread(kind, tasks, p.time(kind, pool))
+		p.free[pool] = p.timelines[pool].free()
 		p.steps = append(p.steps, step{pool, Batch{kind, tasks}})
 	}
 }
@@ -55,7 +55,7 @@ func (p *planner) place(kind, pool, tasks int) {
 func (p *planner) finish() *placement {
 	loads := make([]load, len(p.Pools))
 	for pool, batches := range byPool(p.steps, len(p.Pools)) {
-		loads[pool] = load{batches: batches, outcome: p.racks[pool].outcome()}
+		loads[pool] = load{batches: batches, outcome: p.timelines[pool].outcome()}
 	}
 	return newPlacement(loads)
 }
@@ -85,10 +85,10 @@ func (p *planner) arrange(steps []step) *placement {
 	return newPlacement(loads)
 }
 
-// lay puts a load on the pool's rack and fills in its outcome. It fails only
+// layOut puts a load on the pool's timeline and fills in its outcome. It fails only
 // when the load cannot be packed by its horizon.
-func (p *planner) lay(pool int, l load) (load, bool) {
-	r := &p.racks[pool]
+func (p *planner) layOut(pool int, l load) (load, bool) {
+	r := &p.timelines[pool]
 	r.clear()
 	for _, b := range l.batches {
 		if l.horizon <= 0 {
@@ -103,13 +103,13 @@ func (p *planner) lay(pool int, l load) (load, bool) {
 
 // spread lays tasks over all the slots that end them sooner, the longest first.
 func (p *planner) spread(pool int, batches []Batch) load {
-	l, _ := p.lay(pool, load{batches: p.longestFirst(pool, batches)})
+	l, _ := p.layOut(pool, load{batches: p.longestFirst(pool, batches)})
 	return l
 }
 
 // pack lays tasks on as few slots as it can by the horizon, the longest first.
 func (p *planner) pack(pool int, batches []Batch, horizon float64) (load, bool) {
-	return p.lay(pool, load{batches: p.longestFirst(pool, batches), horizon: horizon})
+	return p.layOut(pool, load{batches: p.longestFirst(pool, batches), horizon: horizon})
 }
 
 func (p *planner) longestFirst(pool int, batches []Batch) []Batch {
@@ -138,8 +138,8 @@ func (p *planner) lanesOf(pool int, l load) []Lane {
 	if l.lanes != nil {
 		return l.lanes
 	}
-	p.lay(pool, l)
-	return p.racks[pool].usedLanes()
+	p.layOut(pool, l)
+	return p.timelines[pool].usedLanes()
 }
 
 // count is the load's number of tasks of one kind.

@@ -43,7 +43,7 @@ type Lane struct {
 // A Batch is so many tasks of one kind.
 type Batch struct{ Kind, Count int }
 
-func (p *planner) plan(placed *placement, known *prices) Plan {
+func (p *planner) plan(placed *placement, known *pricings) Plan {
 	plan := Plan{
 		Counts:   p.counts(placed),
 		Lanes:    make([][]Lane, len(p.Pools)),
@@ -53,7 +53,7 @@ func (p *planner) plan(placed *placement, known *prices) Plan {
 	}
 	plan.Bound, plan.Gap = p.bound(placed.outcome, known)
 	for pool, l := range placed.loads {
-		plan.Lanes[pool] = p.tidy(p.lanesOf(pool, l))
+		plan.Lanes[pool] = p.normalizeLanes(p.lanesOf(pool, l))
 	}
 	return plan
 }
@@ -84,8 +84,8 @@ func (p *planner) counts(placed *placement) [][]int {
 	return counts
 }
 
-// tidy gives lanes as a Plan has them: in order, and as few as can be.
-func (p *planner) tidy(lanes []Lane) (tidied []Lane) {
+// normalizeLanes gives lanes as a Plan has them: in order, and as few as can be.
+func (p *planner) normalizeLanes(lanes []Lane) (normalized []Lane) {
 	byKind := func(a, b Batch) int { return cmp.Or(a.Kind-b.Kind, a.Count-b.Count) }
 	lanes = slices.Clone(lanes)
 	for i := range lanes {
@@ -95,8 +95,8 @@ func (p *planner) tidy(lanes []Lane) (tidied []Lane) {
 		return cmp.Or(a.Group-b.Group, cmp.Compare(b.End, a.End), slices.CompareFunc(a.Batches, b.Batches, byKind))
 	})
 	for _, lane := range lanes {
-		if last := len(tidied) - 1; last >= 0 && tidied[last].Group == lane.Group && slices.Equal(tidied[last].Batches, lane.Batches) {
-			tidied[last].Slots += lane.Slots
+		if last := len(normalized) - 1; last >= 0 && normalized[last].Group == lane.Group && slices.Equal(normalized[last].Batches, lane.Batches) {
+			normalized[last].Slots += lane.Slots
 			continue
 		}
 		if len(p.Kinds) <= MaxDenseKinds {
@@ -105,7 +105,7 @@ func (p *planner) tidy(lanes []Lane) (tidied []Lane) {
 				lane.Counts[b.Kind] = b.Count
 			}
 		}
-		tidied = append(tidied, lane)
+		normalized = append(normalized, lane)
 	}
-	return tidied
+	return normalized
 }

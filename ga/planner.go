@@ -21,9 +21,9 @@ type planner struct {
 	wanted   []int   // the kinds that have tasks
 	tasks    int
 
-	racks []rack    // by pool
-	free  []float64 // by pool, when its first slot is free; +Inf if it has none
-	steps []step    // since begin
+	timelines []timeline // by pool
+	free      []float64  // by pool, when its first slot is free; +Inf if it has none
+	steps     []step     // since begin
 }
 
 func newPlanner(problem Problem, goal Goal) *planner {
@@ -40,9 +40,9 @@ func newPlanner(problem Problem, goal Goal) *planner {
 // fork gives a planner of the same problem, for another thread.
 func (p *planner) fork() *planner {
 	forked := &planner{Problem: p.Problem, goal: p.goal, overhead: p.overhead, wanted: p.wanted, tasks: p.tasks}
-	forked.racks, forked.free = make([]rack, len(p.Pools)), make([]float64, len(p.Pools))
+	forked.timelines, forked.free = make([]timeline, len(p.Pools)), make([]float64, len(p.Pools))
 	for i, pool := range p.Pools {
-		forked.racks[i] = newRack(pool)
+		forked.timelines[i] = newTimeline(pool)
 	}
 	return forked
 }
@@ -53,7 +53,7 @@ func (p *planner) time(kind, pool int) float64 { return p.Kinds[kind].Times[pool
 func (p *planner) price(kind, pool int) float64 { return p.time(kind, pool) * p.Pools[pool].Price }
 
 func (p *planner) runs(kind, pool int) bool {
-	return p.time(kind, pool) <= maxAmount && len(p.racks[pool].idle) > 0
+	return p.time(kind, pool) <= maxAmount && len(p.timelines[pool].idle) > 0
 }
 
 // hosts lists the pools that can run the kind.
@@ -89,7 +89,7 @@ func (p *planner) weights(of func(pool int) float64) []float64 {
 	weights := make([]float64, len(p.Pools))
 	for pool := range weights {
 		weights[pool] = math.Inf(1)
-		if len(p.racks[pool].idle) > 0 {
+		if len(p.timelines[pool].idle) > 0 {
 			weights[pool] = of(pool)
 		}
 	}

@@ -2,8 +2,8 @@ package ga
 
 import "math/rand/v2"
 
-// byLot deals each kind out in at most a hundred lots, each to a pool drawn in proportion to its slots.
-func (p *planner) byLot(seed uint64) *placement {
+// randomPlacement deals each kind out in at most a hundred lots, each to a pool drawn in proportion to its slots.
+func (p *planner) randomPlacement(seed uint64) *placement {
 	const mostLots = 100
 	random := rand.New(rand.NewPCG(seed, uint64(p.tasks)))
 	return p.inOrder(p.wanted, func(kind, tasks int) {
@@ -11,7 +11,7 @@ func (p *planner) byLot(seed uint64) *placement {
 		for lots := min(tasks, mostLots); lots > 0; lots-- {
 			drawn, seen := 0, 0
 			for _, pool := range hosts {
-				for _, group := range p.racks[pool].idle {
+				for _, group := range p.timelines[pool].idle {
 					seen += group.slots
 					if random.IntN(seen) < group.slots {
 						drawn = pool

@@ -4,10 +4,11 @@ import (
 	"math"
 
 	"github.com/gridbroker/gridbroker/ga/internal/ranking"
-	"github.com/gridbroker/gridbroker/ga/internal/shadow"
+	"github.com/gridbroker/gridbroker/ga/internal/shadowprice"
 )
 
-// A rounder makes whole plans of the relaxation's, which cuts tasks anywhere.
+// A rounder turns the solution of the relaxation, which may split tasks, into a plan of whole
+// tasks.
 type rounder struct {
 	*planner
 	stop    func() bool
@@ -15,10 +16,10 @@ type rounder struct {
 	shares  []step // a kind's follow each other, and the longest kinds come first
 }
 
-// newRounder shares out the tasks as the tariff has it. A pool that gets a task
+// newRounder shares out the tasks as the pricing has it. A pool that gets a task
 // too many of one kind is the last to get one of the next.
-func (p *planner) newRounder(t *tariff, stop func() bool) rounder {
-	split := shadow.Splitter(t.weights)
+func (p *planner) newRounder(t *pricing, stop func() bool) rounder {
+	split := shadowprice.Splitter(t.weights)
 	owed := make([]float64, len(p.Pools)) // the weighed time that rounding has kept from each pool
 	steps, lengths := make([]step, 0, len(p.wanted)), make([]float64, len(p.Kinds))
 	for _, kind := range p.wanted {

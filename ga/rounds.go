@@ -31,12 +31,13 @@ func (p *planner) claims() []claim {
 	return claims
 }
 
-// repeats is for how many rounds a claim stays as it is: until its pool's first lane is full.
+// repeats is how many rounds in a row the claim would be the same, which is until its pool's first
+// lane is full.
 func (p *planner) repeats(c *claim) int {
 	if p.time(c.kind, c.pool) == 0 {
 		return c.left
 	}
-	return min(c.left, max(p.racks[c.pool].lanes[0].slots, p.leastBatch(c.kind)))
+	return min(c.left, max(p.timelines[c.pool].lanes[0].slots, p.leastBatch(c.kind)))
 }
 
 // leastBatch keeps the rounds few when the tasks are many.

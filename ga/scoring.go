@@ -35,8 +35,8 @@ func (p *planner) leastScoreFirst(kind, tasks, lead int, scales []float64) {
 	tied := tasks - sooner.tasks
 	for pool := range p.Pools {
 		if m, open := s.measure(pool); open {
-			sure := m.tally(p.racks[pool].lanes, before, tasks).tasks
-			share := m.tally(p.racks[pool].lanes, last, sure+tied).tasks
+			sure := m.tally(p.timelines[pool].lanes, before, tasks).tasks
+			share := m.tally(p.timelines[pool].lanes, last, sure+tied).tasks
 			tied -= share - sure
 			p.place(kind, pool, share)
 		}
@@ -84,7 +84,7 @@ func (s *scoring) tally(limit float64, most int) (sum tally, rate float64) {
 	sum.above = math.Inf(1)
 	for pool := 0; pool < len(s.Pools) && sum.tasks < most; pool++ {
 		if m, open := s.measure(pool); open {
-			t := m.tally(s.racks[pool].lanes, limit, most-sum.tasks)
+			t := m.tally(s.timelines[pool].lanes, limit, most-sum.tasks)
 			sum.tasks, sum.below, sum.above = sum.tasks+t.tasks, max(sum.below, t.below), min(sum.above, t.above)
 			rate += t.slots / (m.time * m.scale)
 		}

@@ -7,7 +7,8 @@ import (
 	"github.com/gridbroker/gridbroker/ga/internal/ranking"
 )
 
-// heuristic returns nil if it is stopped, which only the quadratic ones can be.
+// heuristic runs one of the classic heuristics. It returns nil if it is stopped, which only the
+// quadratic ones can be.
 func (p *planner) heuristic(algorithm Algorithm, stop func() bool) *placement {
 	switch algorithm {
 	case MET:
@@ -32,8 +33,9 @@ func (p *planner) heuristic(algorithm Algorithm, stop func() bool) *placement {
 	return p.mct()
 }
 
-// rivals lists the heuristics that seed the GA beside MCT. Up to exactTasks they are all whose plans may differ from its own.
-func (p *planner) rivals() []Algorithm {
+// seedHeuristics lists the heuristics that seed the GA besides MCT. Up to exactTasks, it has every
+// heuristic whose plan may differ from MCT's.
+func (p *planner) seedHeuristics() []Algorithm {
 	switch {
 	case p.tasks > exactTasks && len(p.wanted) <= fewKinds:
 		return []Algorithm{MET, HEFT} // the fills do the work of the others
@@ -42,18 +44,19 @@ func (p *planner) rivals() []Algorithm {
 	case p.tasks > exactTasks:
 		return []Algorithm{HEFT, DBC, MET}
 	}
-	rivals := []Algorithm{DBC, MET, MECT, OLB}
+	heuristics := []Algorithm{DBC, MET, MECT, OLB}
 	if slices.ContainsFunc(p.Pools, func(pool Pool) bool { return pool.Memory > 0 }) {
-		rivals = append(rivals, MemoryQoS)
+		heuristics = append(heuristics, MemoryQoS)
 	}
 	if len(p.wanted) > 1 {
-		rivals = append(rivals, HEFT, MinMin, MaxMin, Sufferage)
+		heuristics = append(heuristics, HEFT, MinMin, MaxMin, Sufferage)
 	}
-	return rivals
+	return heuristics
 }
 
-// seeds are the plans that the GA starts from. It leaves in known the tariffs that it has worked out.
-func (c *crew) seeds(options Options, known *prices) []*placement {
+// seedPopulation makes the plans that the GA starts from. It stores in known the pricings that it
+// computes.
+func (c *workerPool) seedPopulation(options Options, known *pricings) []*placement {
 	p := c.planners[0]
 	first := []*placement{p.mct()}
 	p.overhead = ranking.BalancedOverhead * first[0].running
@@ -62,21 +65,21 @@ func (c *crew) seeds(options Options, known *prices) []*placement {
 	}
 	if len(p.wanted) == 1 {
 		first = append(first, p.fillers()[0].candidates()...)
-		if p.settled(p.fittest(first...)) {
+		if p.isOptimal(p.fittest(first...)) {
 			return first
 		}
 	}
 	if options.Hasty && len(p.wanted) <= fewKinds {
 		return append(first, p.fills()...)
 	}
-	rivals := p.rivals()
-	made := make([][]*placement, 1+len(rivals))
+	heuristics := p.seedHeuristics()
+	made := make([][]*placement, 1+len(heuristics))
 	c.each(len(made), len(p.wanted)*len(p.Pools) >= heavyCells, func(p *planner, job int) {
 		if job == 0 {
-			made[job] = p.ownSeeds(first, known)
-		} else if rival := rivals[job-1]; len(p.wanted) <= exactTasks || rival == MET || rival == DBC || !c.stop() {
+			made[job] = p.addFillAndRoundedSeeds(first, known)
+		} else if algorithm := heuristics[job-1]; len(p.wanted) <= exactTasks || algorithm == MET || algorithm == DBC || !c.stop() {
 			// However late it is, MET gives a quick plan and DBC one within the limit.
-			if placed := p.heuristic(rival, c.stop); placed != nil {
+			if placed := p.heuristic(algorithm, c.stop); placed != nil {
 				made[job] = []*placement{placed}
 			}
 		}
@@ -84,7 +87,8 @@ func (c *crew) seeds(options Options, known *prices) []*placement {
 	return slices.Concat(made...)
 }
 
-// fills gives those of several kinds. The one fill of a single kind is among the first seeds.
+// fills gives the greedy plans of a problem with several kinds. With one kind, seedPopulation has
+// already made the only one.
 func (p *planner) fills() (all []*placement) {
 	if len(p.wanted) == 1 {
 		return nil
@@ -95,8 +99,8 @@ func (p *planner) fills() (all []*placement) {
 	return all
 }
 
-// ownSeeds adds the fills and the rounded relaxations to the given seeds.
-func (p *planner) ownSeeds(seeds []*placement, known *prices) []*placement {
+// addFillAndRoundedSeeds adds the fills and the rounded relaxations to the given seeds.
+func (p *planner) addFillAndRoundedSeeds(seeds []*placement, known *pricings) []*placement {
 	if len(p.wanted) == 1 || len(p.wanted) > exactTasks && known.stop() {
 		return seeds
 	}
@@ -106,35 +110,36 @@ func (p *planner) ownSeeds(seeds []*placement, known *prices) []*placement {
 	}
 	deadline := p.goal.Deadline
 	if few && p.goal.Objective != Time && p.goal.Objective != Balanced && deadline < unlimited && p.goal.inTime(p.fittest(seeds...).outcome) {
-		return append(seeds, p.thriftySeed(deadline, known)) // the earliest end is of no interest
+		return append(seeds, p.cheapestSeedBy(deadline, known)) // the earliest end is of no interest
 	}
-	known.earliest = p.earliestTariff(known.stop)
-	least := p.fluidEnd(known.earliest, 0)
+	known.earliest = p.earliestPricing(known.stop)
+	least := p.relaxedEnd(known.earliest, 0)
 	earliest := p.newRounder(known.earliest, known.stop).earliest(least, unlimited)
 	seeds = append(seeds, earliest)
 	switch p.goal.Objective {
 	case Time:
 		const plenty = 0.95
-		known.rich = earliest.cost <= plenty*p.goal.Budget
-		if known.rich {
+		known.ampleBudget = earliest.cost <= plenty*p.goal.Budget
+		if known.ampleBudget {
 			return seeds
 		}
-		cheapest := p.newRounder(p.plainTariff(p.weights(p.poolPrice)), known.stop)
+		cheapest := p.newRounder(p.plainPricing(p.weights(p.poolPrice)), known.stop)
 		seeds = append(seeds, cheapest.by(unlimited))
 		known.deadline = p.fittest(seeds...).end
-		known.thrifty = p.budgetTariff(p.goal.Budget, known.deadline, known)
-		thrifty := p.newRounder(known.thrifty, known.stop)
-		return append(seeds, thrifty.earliest(p.fluidEnd(known.thrifty, p.goal.Budget), p.goal.Budget))
+		known.costAware = p.budgetPricing(p.goal.Budget, known.deadline, known)
+		costAware := p.newRounder(known.costAware, known.stop)
+		return append(seeds, costAware.earliest(p.relaxedEnd(known.costAware, p.goal.Budget), p.goal.Budget))
 	case Balanced:
 		deadline = p.fittest(seeds...).end
 	}
-	return append(seeds, p.thriftySeed(max(deadline, least), known))
+	return append(seeds, p.cheapestSeedBy(max(deadline, least), known))
 }
 
-// thriftySeed rounds the cheapest relaxed placement by the deadline, and ends as little later as it must.
-func (p *planner) thriftySeed(deadline float64, known *prices) *placement {
-	known.deadline, known.thrifty = deadline, p.deadlineTariff(deadline, known.stop)
-	r := p.newRounder(known.thrifty, known.stop)
+// cheapestSeedBy rounds the cheapest relaxed placement that keeps the deadline. If whole tasks do
+// not fit, it ends as soon after the deadline as it can.
+func (p *planner) cheapestSeedBy(deadline float64, known *pricings) *placement {
+	known.deadline, known.costAware = deadline, p.deadlinePricing(deadline, known.stop)
+	r := p.newRounder(known.costAware, known.stop)
 	if timely := r.by(deadline); timely != nil {
 		return timely
 	}

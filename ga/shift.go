@@ -8,8 +8,8 @@ import (
 	"github.com/gridbroker/gridbroker/ga/internal/ranking"
 )
 
-// climb tries so many shifts, and keeps each one that does no harm.
-func (p *planner) climb(placed *placement, tries int, rng *rand.Rand, stop func() bool) *placement {
+// hillClimb tries a number of random shifts, and keeps each one that makes the placement no worse.
+func (p *planner) hillClimb(placed *placement, tries int, rng *rand.Rand, stop func() bool) *placement {
 	const triesPerPoll = 64
 	s := shift{planner: p, rng: rng}
 	fitness := p.fitness(placed)
@@ -27,24 +27,24 @@ func (p *planner) climb(placed *placement, tries int, rng *rand.Rand, stop func(
 // A shift moves any number of like tasks between pools, on a copy of a placement.
 type shift struct {
 	*planner
-	rng     *rand.Rand
-	loads   []load
-	horizon float64 // by when the pools that change should end
-	hurried bool    // it aims at an earlier end rather than a lower cost
+	rng           *rand.Rand
+	loads         []load
+	horizon       float64 // by when the pools that change should end
+	forEarlierEnd bool    // it aims at an earlier end rather than a lower cost
 }
 
 func (s *shift) aim(placed *placement) {
-	s.loads, s.horizon, s.hurried = append(s.loads[:0], placed.loads...), placed.end, false
+	s.loads, s.horizon, s.forEarlierEnd = append(s.loads[:0], placed.loads...), placed.end, false
 	switch goal, now := s.goal, placed.outcome; {
 	case goal.Objective == Time && !goal.inBudget(now):
 		s.horizon = math.Inf(1)
 	case goal.Objective == Time || goal.Objective == Balanced || !goal.inTime(now):
-		s.hurried = s.rng.Intn(3) > 0
+		s.forEarlierEnd = s.rng.Intn(3) > 0
 	default:
-		s.hurried = s.rng.Intn(4) == 0
+		s.forEarlierEnd = s.rng.Intn(4) == 0
 		s.horizon = goal.Deadline * (1 + ranking.Rounding/2)
 	}
-	if s.hurried {
+	if s.forEarlierEnd {
 		s.horizon = placed.end * (1 - 1000*ranking.Rounding)
 	}
 }
@@ -72,9 +72,9 @@ func (s *shift) chain() {
 	}
 }
 
-// source picks a pool that has tasks: in a hurry, one that ends last.
+// source picks a pool that has tasks. To end earlier, it picks one that ends past the horizon.
 func (s *shift) source() int {
-	if s.hurried {
+	if s.forEarlierEnd {
 		if pool, ok := sample(s.rng, len(s.loads), func(pool int) bool { return s.loads[pool].end > s.horizon }); ok {
 			return pool
 		}
@@ -111,7 +111,7 @@ func (s *shift) tasksWorth(work float64, kind, pool int) int {
 func (s *shift) destination(kind, from int) int {
 	a, b := s.host(kind), s.host(kind)
 	better := s.price(kind, b) < s.price(kind, a)
-	if s.hurried {
+	if s.forEarlierEnd {
 		better = s.loads[b].end+s.time(kind, b) < s.loads[a].end+s.time(kind, a)
 	}
 	if a == from || (better && b != from) {
@@ -141,7 +141,7 @@ func (s *shift) move(kind, tasks, from, to int) {
 // horizon that spreading misses.
 func (s *shift) add(pool, kind, tasks int) {
 	l := s.spread(pool, append(slices.Clip(s.loads[pool].batches), Batch{kind, tasks}))
-	if r := &s.racks[pool]; l.end > s.horizon && ranking.Within(r.busy, r.capacity(s.horizon)) {
+	if r := &s.timelines[pool]; l.end > s.horizon && ranking.Within(r.busy, r.capacity(s.horizon)) {
 		if packed, ok := s.pack(pool, l.batches, s.horizon); ok {
 			l = packed
 		}

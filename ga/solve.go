@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // An Algorithm is a way to make a plan. The empty one means GA.
@@ -42,15 +43,26 @@ const (
 	Random Algorithm = "random"
 )
 
+// AlgorithmNames lists the name of every algorithm, the default first.
+func AlgorithmNames() []string {
+	var names []string
+	for _, algorithm := range []Algorithm{GA, MET, MCT, MECT, OLB, MinMin, MaxMin, Sufferage, DBC, MemoryQoS, HEFT, Random} {
+		names = append(names, string(algorithm))
+	}
+	return names
+}
+
 // ParseAlgorithm reads the name of an algorithm. The empty name means GA.
 func ParseAlgorithm(name string) (Algorithm, error) {
-	switch algorithm := Algorithm(name); algorithm {
-	case "":
+	if name == "" {
 		return GA, nil
-	case GA, MET, MCT, MECT, OLB, MinMin, MaxMin, Sufferage, DBC, MemoryQoS, HEFT, Random:
-		return algorithm, nil
 	}
-	return "", fmt.Errorf("unknown algorithm %q; use ga, met, mct, mect, olb, min-min, max-min, sufferage, dbc, memory-qos, heft or random", name)
+	names := AlgorithmNames()
+	if slices.Contains(names, name) {
+		return Algorithm(name), nil
+	}
+	last := len(names) - 1
+	return "", fmt.Errorf("unknown algorithm %q; use %s or %s", name, strings.Join(names[:last], ", "), names[last])
 }
 
 // Options tune Solve. The zero value is the GA at its default effort.
@@ -109,7 +121,7 @@ func solve(problem Problem, goal Goal, options Options, genes genetics) (Plan, e
 		return Plan{}, err
 	}
 	p := newPlanner(problem, goal)
-	best, known, err := newCrew(p, options).search(options, genes)
+	best, known, err := newWorkerPool(p, options).search(options, genes)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -117,17 +129,17 @@ func solve(problem Problem, goal Goal, options Options, genes genetics) (Plan, e
 }
 
 // search runs the algorithm of the options.
-func (c *crew) search(options Options, genes genetics) (*placement, *prices, error) {
+func (c *workerPool) search(options Options, genes genetics) (*placement, *pricings, error) {
 	p, algorithm := c.planners[0], cmp.Or(options.Algorithm, GA)
 	if algorithm == GA {
 		return c.evolve(options, genes)
 	}
 	if algorithm == Random {
-		return p.byLot(options.Seed), &prices{stop: unstoppable}, nil
+		return p.randomPlacement(options.Seed), &pricings{stop: neverStop}, nil
 	}
 	if slices.Contains([]Algorithm{MinMin, MaxMin, Sufferage}, algorithm) && len(p.wanted) > maxRoundKinds {
 		return nil, nil, fmt.Errorf("%s takes at most %d kinds of task, and there are %d; use ga or mct",
 			algorithm, maxRoundKinds, len(p.wanted))
 	}
-	return p.heuristic(algorithm, unstoppable), &prices{stop: unstoppable}, nil
+	return p.heuristic(algorithm, neverStop), &pricings{stop: neverStop}, nil
 }

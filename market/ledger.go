@@ -56,7 +56,7 @@ var ErrOverdraft = errors.New("the account cannot cover the hold")
 type Ledger struct {
 	balances map[Account]units.Credits
 	holds    map[LeaseID]Hold
-	fresh    []Transfer
+	unsaved  []Transfer
 }
 
 // NewLedger opens a ledger on stored balances and open holds. Both may be nil.
@@ -81,7 +81,7 @@ func (l *Ledger) Has(account Account) bool {
 	return exists
 }
 
-// Accounts lists those that exist, in order.
+// Accounts lists all accounts, sorted by name.
 func (l *Ledger) Accounts() []Account { return slices.Sorted(maps.Keys(l.balances)) }
 
 // Held adds up an account's open holds.
@@ -103,7 +103,8 @@ func (l *Ledger) Issue(to Account, amount units.Credits) error {
 	return nil
 }
 
-// Refill issues what an account's balance and holds lack of a level, and reports whether they lacked anything.
+// Refill issues money until an account's balance and holds add up to level. It reports whether it
+// issued any.
 func (l *Ledger) Refill(account Account, level units.Credits) bool {
 	lack := level - l.balances[account] - l.Held(account)
 	if lack <= 0 || l.balances[Mint]-lack > l.balances[Mint] {
@@ -160,14 +161,14 @@ func (l *Ledger) post(transfer Transfer) {
 	}
 	l.balances[transfer.From] -= transfer.Amount
 	l.balances[transfer.To] += transfer.Amount
-	l.fresh = append(l.fresh, transfer)
+	l.unsaved = append(l.unsaved, transfer)
 }
 
 // TakeTransfers gives the transfers made since the last call, for storing.
 func (l *Ledger) TakeTransfers() []Transfer {
-	fresh := l.fresh
-	l.fresh = nil
-	return fresh
+	unsaved := l.unsaved
+	l.unsaved = nil
+	return unsaved
 }
 
 // Check reports money that is not conserved, or an overdrawn account.

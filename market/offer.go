@@ -31,10 +31,10 @@ type Offer struct {
 	// Auction, if set, is how often leases are sold to the highest bidders. Price is then the reserve price.
 	Auction  time.Duration `json:"auction,omitempty"`
 	Premiums Premiums      `json:"premiums,omitzero"`
-	// Classes lists those that the manager enforces.
+	// Classes lists the classes of service that the local manager enforces.
 	Classes []Class `json:"classes,omitempty"`
-	// Reserves says that it takes advance reservations. LatePenalty is the part of the
-	// charge, from 0 to 1, that the site refunds if it starts one late.
+	// Reserves says that the cluster takes advance reservations. LatePenalty is the part of the
+	// charge, from 0 to 1, that the site refunds if it starts a reservation late.
 	Reserves    bool    `json:"reserves,omitempty"`
 	LatePenalty float64 `json:"late_penalty,omitempty"`
 	// Speed is the site's claim, against a reference of 1. It is only a prior.

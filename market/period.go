@@ -13,7 +13,7 @@ const minutesPerDay = 24 * 60
 
 // Period is hours of the week that have a price of their own.
 type Period struct {
-	// Days are those on which it starts. None is every day.
+	// Days are the weekdays on which the period starts. Empty means every day.
 	Days []time.Weekday `json:"days,omitempty"`
 	// From and To are the minutes since midnight that the clocks show. A To that is not later is on the next day.
 	From  int           `json:"from"`

@@ -10,8 +10,8 @@ import (
 // Rate is what a whole lease costs, in credits per hour.
 type Rate units.Credits
 
-// Takes gives what a use with a threshold takes of a node. Where the manager counts
-// only cores, idle ones keep others from asking for the bandwidth that it needs.
+// Takes gives how much of a node a request really takes. If the local manager counts only cores,
+// the request takes extra cores, which keep other jobs from using the bandwidth that it needs.
 func (o Offer) Takes(use units.Resources, threshold units.Slowdown) units.Resources {
 	if allowed := o.NodeSize.Bandwidth.Allows(threshold); o.CoresOnly && use.Bandwidth > 0 {
 		share := min(float64(use.Bandwidth)/float64(allowed), 1)

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// foresight is how far ahead changes of price are told: a week's cycle, and a day.
-	foresight = 8 * 24 * time.Hour
-	// MaxPeriods bounds those of a tariff.
+	// priceHorizon is how far ahead changes of price are told: a week's cycle, and a day.
+	priceHorizon = 8 * 24 * time.Hour
+	// MaxPeriods is the most periods that a tariff may have.
 	MaxPeriods = 48
 )
 
@@ -66,7 +66,8 @@ func (t Tariff) Check() error {
 	return err
 }
 
-// LoadZone finds a time zone by its IANA name. A host's own is no name, as a tariff is read on several.
+// LoadZone finds a time zone by its IANA name. It refuses "Local", because several hosts read the
+// same tariff.
 func LoadZone(name string) (*time.Location, error) {
 	zone, err := time.LoadLocation(name)
 	if err != nil || name == "" || name == "Local" {
@@ -105,7 +106,7 @@ func (p *Pricer) Observe(now time.Time, load float64) {
 	p.demand, p.observed = p.demand+part*(aim-p.demand), now
 }
 
-// Price gives that of a moment, under the present demand.
+// Price gives the price at a moment, under the present demand.
 func (p *Pricer) Price(at time.Time) units.Credits {
 	listed, minute := p.base, minuteOfWeek(at.In(p.zone))
 	for _, period := range p.tariff.Hours {
@@ -139,7 +140,7 @@ func (p *Pricer) Later(now time.Time) (changes []Change) {
 		return nil
 	}
 	price := p.Price(now)
-	for at := p.nextEdge(now); at.Sub(now) < foresight; at = p.nextEdge(at) {
+	for at := p.nextEdge(now); at.Sub(now) < priceHorizon; at = p.nextEdge(at) {
 		if next := p.Price(at); next != price {
 			price, changes = next, append(changes, Change{In: at.Sub(now), Price: next})
 		}

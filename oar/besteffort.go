@@ -15,9 +15,9 @@ func (p *planner) startBestEffort() {
 	p.bestEffort = prune(p.bestEffort, len(p.started)-before)
 }
 
-// spareBestEffort chooses shares for a job that starts now: idle ones if it
+// chooseAroundBestEffort chooses shares for a job that starts now: idle ones if it
 // can, and else those of the best-effort jobs that have the least work to lose.
-func (p *planner) spareBestEffort(placed placement) shares {
+func (p *planner) chooseAroundBestEffort(placed placement) shares {
 	r, room := placed.request, &p.spared
 	room.copyFrom(&p.idle)
 	choose := func() shares {
@@ -50,7 +50,7 @@ func (p *planner) makeRoom(wanted placement) {
 func (p *planner) preemptFor(wanted placement, yields func(*entry) bool) {
 	inTheWay := func(held share) bool {
 		return slices.ContainsFunc(wanted.shares, func(s share) bool {
-			return s.node == held.node && (!p.idle.free[s.node].Holds(s.Resources) || held.Bandwidth > 0 && p.tooSlow(&p.idle, wanted.request, s))
+			return s.node == held.node && (!p.idle.free[s.node].Holds(s.Resources) || held.Bandwidth > 0 && p.exceedsThreshold(&p.idle, wanted.request, s))
 		})
 	}
 	for i := len(p.running) - 1; i >= 0 && !p.admits(&p.idle, wanted.request, wanted.shares...); i-- {

@@ -41,7 +41,8 @@ func (c *cluster) choose(r *request, free []units.Resources) shares {
 		if r.Switches == 0 {
 			return chosen
 		}
-		if found = append(found, chosen); len(found) == wanted && !byPenalty {
+		found = append(found, chosen)
+		if len(found) == wanted && !byPenalty {
 			break
 		}
 	}

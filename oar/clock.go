@@ -10,8 +10,8 @@ import (
 type moment time.Duration
 
 const (
-	dawn  moment = math.MinInt64
-	never moment = math.MaxInt64
+	distantPast moment = math.MinInt64
+	never       moment = math.MaxInt64
 )
 
 // plus gives a later moment, or never if that is too far to count.

@@ -86,7 +86,7 @@ func (c *cluster) locate(found Booking, r *request) (shares, error) {
 		}
 	}
 	if len(located) != len(found.Nodes) || width != job.shape().width() {
-		return nil, fmt.Errorf("job %q runs on %q, which is not %s of this cluster", job.ID, found.Nodes, job.shape().words())
+		return nil, fmt.Errorf("job %q runs on %q, which is not %s of this cluster", job.ID, found.Nodes, job.shape().describe())
 	}
 	return located, nil
 }

@@ -14,7 +14,7 @@ func (p *planner) keepPromises() {
 	if p.freedUntil > p.now {
 		p.compress()
 	}
-	p.overrun, p.freedUntil = false, dawn
+	p.overrun, p.freedUntil = false, distantPast
 	for _, e := range p.queue {
 		if e.status == queued {
 			e.status, e.placement = promised, p.gantt.fitEarliest(e)
@@ -29,8 +29,8 @@ func (p *planner) keepPromises() {
 	}
 }
 
-// compress lifts each promise and places it again. Its own place is still
-// there, so it never moves back.
+// compress removes each promise from the Gantt and places it again. Its old place is still free, so
+// it never gets later.
 func (p *planner) compress() {
 	promises := p.promises()
 	p.order.sort(promises)
@@ -60,8 +60,8 @@ func (p *planner) rebookPromises() {
 	}
 }
 
-// promises gives the jobs that have one, in the order of the queue. The result
-// lasts until the next call.
+// promises gives the jobs that have a promised start, in the order of the queue. The result is
+// valid until the next call.
 func (p *planner) promises() []*entry {
 	p.scratch = p.scratch[:0]
 	for _, e := range p.queue {

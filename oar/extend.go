@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// headPatience is how long extensions may put off the head of the queue under EASY.
+// maxHeadDelay is how long extensions may put off the head of the queue under EASY.
 // Without such a bound, a stream of short predictions can starve a wide job for weeks.
-const headPatience = 24 * time.Hour
+const maxHeadDelay = 24 * time.Hour
 
 // Extend lengthens the walltime of a job that has started. It is always granted:
 // waiting jobs are put off, and a reservation preempts the job as if it were overdue.
@@ -19,7 +19,7 @@ func (m *Manager) Extend(id string, by time.Duration) error {
 	case by <= 0:
 		return fmt.Errorf("job %q must be extended by a time above zero", id)
 	}
-	m.sharing.extend(e, by)
+	m.scheduler.extend(e, by)
 	return nil
 }
 

@@ -52,10 +52,10 @@ func TestPredictionsCannotStarveTheHeadOfTheQueue(t *testing.T) {
 	}
 	m := twoNodes(t, Options{}, counted("a", 1, 10), counted("wide", 4, 10), predicted("early", 48*time.Hour))
 	expect(t, m, 0, "a@n0 early@n0")
-	if err := m.Extend("early", headPatience+time.Hour); err != nil {
+	if err := m.Extend("early", maxHeadDelay+time.Hour); err != nil {
 		t.Fatal(err)
 	}
 	m.End("a")
 	submit(t, m, predicted("risky", 2*time.Hour), predicted("safe", time.Minute))
-	expect(t, m, int(headPatience.Seconds())+11, "safe@n0")
+	expect(t, m, int(maxHeadDelay.Seconds())+11, "safe@n0")
 }

@@ -24,7 +24,7 @@ type matrix struct {
 }
 
 func newMatrix(s *state, rows int, quantum time.Duration) *matrix {
-	return &matrix{state: s, quantum: quantum, rows: make([][]*entry, rows), turnEnd: dawn}
+	return &matrix{state: s, quantum: quantum, rows: make([][]*entry, rows), turnEnd: distantPast}
 }
 
 func (x *matrix) submit(e *entry) error {
@@ -61,7 +61,7 @@ func (x *matrix) advance() {}
 func (x *matrix) schedule() {
 	if len(x.rows[x.current]) == 0 {
 		x.nextTurn()
-	} else if x.turnEnd == dawn {
+	} else if x.turnEnd == distantPast {
 		x.turnEnd = x.now.plus(x.quantum)
 	}
 	seats := 0
@@ -69,10 +69,10 @@ func (x *matrix) schedule() {
 		seats++
 	}
 	x.queue = prune(x.queue, seats)
-	x.dealTurn()
+	x.assignTurn()
 	if x.contended && x.now >= x.turnEnd {
 		x.nextTurn()
-		x.dealTurn()
+		x.assignTurn()
 	}
 	x.switchJobs()
 }
@@ -132,9 +132,9 @@ func (x *matrix) nextTurn() {
 	}
 }
 
-// dealTurn decides who runs: the current row, and then every job of the next
+// assignTurn decides who runs: the current row, and then every job of the next
 // rows that fits the cores and the bandwidth left on its nodes.
-func (x *matrix) dealTurn() {
+func (x *matrix) assignTurn() {
 	room := &x.scratch
 	room.reset(x.present)
 	x.contended = false

@@ -6,7 +6,7 @@ import "time"
 // started: every reservation, every promise of [Conservative], and the place of
 // the head of the queue under [FCFS] and [EASY]. It is far quicker than [Manager.Waiting].
 func (m *Manager) Guaranteed(now time.Time) (bookings []Booking) {
-	p, plans := m.sharing.(*planner)
+	p, plans := m.scheduler.(*planner)
 	if !plans || len(p.queue)+len(p.reservations) == 0 {
 		return nil
 	}

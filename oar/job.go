@@ -64,7 +64,7 @@ type Booking struct {
 	Row int
 }
 
-// Wait is the outlook of a job that has not started.
+// Wait is the forecast of a job that has not started.
 type Wait struct {
 	// Booking is what to expect if every job uses all its walltime and none is
 	// submitted. Its Start is zero, and its Nodes empty, where they are not known.
@@ -77,7 +77,7 @@ func (j Job) shape() Shape {
 	return Shape{Nodes: j.Nodes, PerNode: j.PerNode, Cores: j.Cores, PerCore: j.PerCore, Switches: j.Switches, Walltime: j.Walltime}
 }
 
-func (j Job) molded(s Shape) Job {
+func (j Job) withShape(s Shape) Job {
 	j.Nodes, j.PerNode, j.Cores, j.PerCore, j.Switches, j.Walltime = s.Nodes, s.PerNode, s.Cores, s.PerCore, s.Switches, s.Walltime
 	j.Alternatives = nil
 	return j
@@ -99,7 +99,7 @@ func (s *Shape) part() units.Resources {
 // partsInGroup is the number of parts under each of its switches, or else in all.
 func (s *Shape) partsInGroup() int { return (s.Nodes + s.Cores) / max(s.Switches, 1) }
 
-// check gives an error that reads on from the name of a job.
+// check validates the shape. Its error continues a sentence that starts with the job's name.
 func (s Shape) check() error {
 	switch {
 	case s.Cores != 0 && (s.Nodes != 0 || s.PerNode != units.Resources{}), s.Cores == 0 && s.PerCore != units.Resources{}:

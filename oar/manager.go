@@ -48,7 +48,7 @@ type Options struct {
 // for concurrent use.
 type Manager struct {
 	*state
-	sharing    sharing
+	scheduler  scheduler
 	clock      clock
 	priorities map[string]int
 	arrivals   int
@@ -56,18 +56,18 @@ type Manager struct {
 	raisesPenalties, stretchesWalltimes bool
 }
 
-// sharing is a way to share a cluster: in space (planner) or in time (matrix).
-type sharing interface {
+// scheduler shares a cluster among jobs: in space (planner) or in time (matrix).
+type scheduler interface {
 	submit(e *entry) error
 	adopt(e *entry)
 	remove(e *entry)
 	extend(e *entry, by time.Duration)
-	// advance follows a change of the time, and nodesChanged one of the nodes present.
+	// advance is called when the time has changed, and nodesChanged when a node has left or returned.
 	advance()
 	nodesChanged()
 	schedule()
 	wake() moment
-	outlooks() []outlook
+	forecasts() []forecast
 	demand(node int) units.Bandwidth
 }
 
@@ -87,15 +87,15 @@ func New(options Options) (*Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &state{cluster: nodes, now: dawn, jobs: map[string]*entry{}, before: byArrival}
+	s := &state{cluster: nodes, now: distantPast, jobs: map[string]*entry{}, before: byArrival}
 	if policy == MPFS {
 		s.before = widestFirst
 	}
 	m := &Manager{state: s, priorities: maps.Clone(options.Queues), raisesPenalties: options.Penalty, stretchesWalltimes: options.ReqTime}
 	if policy == Gang {
-		m.sharing = newMatrix(s, cmp.Or(options.Rows, defaultRows), cmp.Or(options.Quantum, defaultQuantum))
+		m.scheduler = newMatrix(s, cmp.Or(options.Rows, defaultRows), cmp.Or(options.Quantum, defaultQuantum))
 	} else {
-		m.sharing = newPlanner(s, policy, options.Order)
+		m.scheduler = newPlanner(s, policy, options.Order)
 	}
 	return m, nil
 }
@@ -106,7 +106,7 @@ func (m *Manager) Submit(job Job) error {
 	if err != nil {
 		return err
 	}
-	if err := m.sharing.submit(e); err != nil {
+	if err := m.scheduler.submit(e); err != nil {
 		return err
 	}
 	m.jobs[job.ID] = e
@@ -117,7 +117,7 @@ func (m *Manager) Submit(job Job) error {
 // even if it overfills its nodes or passes a threshold, and its walltime as it
 // is. Only a job that asks for Cores needs found.Cores.
 func (m *Manager) Adopt(found Booking) error {
-	e, err := m.newEntry(found.Job.molded(found.Job.shape()))
+	e, err := m.newEntry(found.Job.withShape(found.Job.shape()))
 	if err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func (m *Manager) Adopt(found Booking) error {
 	if !found.Start.IsZero() {
 		e.end = m.clock.moment(found.Start).plus(found.Job.Walltime)
 	}
-	m.sharing.adopt(e)
+	m.scheduler.adopt(e)
 	m.jobs[e.job.ID] = e
 	return nil
 }
@@ -139,7 +139,7 @@ func (m *Manager) Adopt(found Booking) error {
 // An unknown job is ignored.
 func (m *Manager) End(id string) {
 	if e, known := m.jobs[id]; known {
-		m.sharing.remove(e)
+		m.scheduler.remove(e)
 		delete(m.jobs, id)
 	}
 }
@@ -148,7 +148,7 @@ func (m *Manager) End(id string) {
 // after the submissions and ends of each instant, and at [Manager.Wake].
 func (m *Manager) Schedule(now time.Time) []Booking {
 	m.advance(now)
-	m.sharing.schedule()
+	m.scheduler.schedule()
 	var bookings []Booking
 	for _, e := range m.started {
 		b := m.booking(e, e.placement)
@@ -161,7 +161,7 @@ func (m *Manager) Schedule(now time.Time) []Booking {
 
 // Wake is when [Manager.Schedule] must next be called though nothing ends or
 // arrives. It is zero for never.
-func (m *Manager) Wake() time.Time { return m.clock.time(m.sharing.wake()) }
+func (m *Manager) Wake() time.Time { return m.clock.time(m.scheduler.wake()) }
 
 // Leave takes a node out of the cluster, and preempts the jobs on it. Jobs that
 // cannot run without it wait for its return, and hold up no other.
@@ -183,14 +183,14 @@ func (m *Manager) setPresent(name string, present bool) error {
 		m.present[node], m.absent = units.Resources{}, m.absent+1
 	}
 	m.requeue()
-	m.sharing.nodesChanged()
+	m.scheduler.nodesChanged()
 	return nil
 }
 
 // advance sets the time. A clock that steps back changes nothing.
 func (m *Manager) advance(now time.Time) {
 	m.now = max(m.now, m.clock.moment(now))
-	m.sharing.advance()
+	m.scheduler.advance()
 }
 
 // admit makes the entry of a job, with those of its shapes that the cluster can hold.
@@ -249,7 +249,7 @@ func (m *Manager) newEntry(job Job) (*entry, error) {
 
 func (m *Manager) booking(e *entry, placed placement) Booking {
 	b := Booking{
-		Job: e.job.molded(placed.request.Shape), Start: m.clock.time(placed.start), Row: e.row,
+		Job: e.job.withShape(placed.request.Shape), Start: m.clock.time(placed.start), Row: e.row,
 		Nodes: make([]string, len(placed.shares)), Cores: make([]int, len(placed.shares)),
 	}
 	for i, s := range placed.shares {

@@ -44,11 +44,11 @@ func newManager(t testing.TB, nodes int, jobs ...Job) *Manager {
 }
 
 func summary(bookings []Booking) string {
-	var words []string
+	var describe []string
 	for _, b := range bookings {
-		words = append(words, b.Job.ID+"@"+strings.Join(b.Nodes, "+"))
+		describe = append(describe, b.Job.ID+"@"+strings.Join(b.Nodes, "+"))
 	}
-	return strings.Join(words, " ")
+	return strings.Join(describe, " ")
 }
 
 func TestSchedule(t *testing.T) {

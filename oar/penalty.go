@@ -15,7 +15,7 @@ func (m *Manager) Penalty(id string) units.Slowdown {
 // zero for a node that is unknown, or has left.
 func (m *Manager) Demand(node string) units.Bandwidth {
 	if at, known := m.byName[node]; known && m.present[at].Cores > 0 {
-		return m.sharing.demand(at)
+		return m.scheduler.demand(at)
 	}
 	return 0
 }
@@ -24,7 +24,7 @@ func (m *Manager) penalty(e *entry) units.Slowdown {
 	worst := units.Slowdown(1)
 	if e.status == running && e.request.part().Bandwidth > 0 {
 		for _, s := range e.shares {
-			worst = max(worst, m.sizes[s.node].Bandwidth.Penalty(m.sharing.demand(s.node)))
+			worst = max(worst, m.sizes[s.node].Bandwidth.Penalty(m.scheduler.demand(s.node)))
 		}
 	}
 	return worst

@@ -33,7 +33,7 @@ type planner struct {
 func newPlanner(s *state, policy Policy, order Order) *planner {
 	return &planner{
 		state: s, policy: policy, order: order,
-		gantt: newGantt(s.cluster, s.now, false), idle: usage{free: slices.Clone(s.present)}, freedUntil: dawn,
+		gantt: newGantt(s.cluster, s.now, false), idle: usage{free: slices.Clone(s.present)}, freedUntil: distantPast,
 	}
 }
 
@@ -105,7 +105,7 @@ func (p *planner) wake() moment {
 // start runs a job at a placement that is free in the Gantt.
 func (p *planner) start(e *entry, placed placement) {
 	if placed.shares == nil || !p.admits(&p.idle, placed.request, placed.shares...) {
-		placed.shares = p.spareBestEffort(placed)
+		placed.shares = p.chooseAroundBestEffort(placed)
 		p.makeRoom(placed)
 	}
 	e.placement = placed

@@ -88,7 +88,7 @@ func (p *planner) backfill(waiting []*entry) {
 	if waiting[0].firstDue == never {
 		waiting[0].firstDue = head.start
 	}
-	starving := p.now > waiting[0].firstDue.plus(headPatience)
+	starving := p.now > waiting[0].firstDue.plus(maxHeadDelay)
 	for _, e := range candidates {
 		if !starving || p.fitsToItsLimit(e) {
 			p.startIfFits(e)

@@ -34,9 +34,9 @@ func (c *cluster) refusal(r request) error {
 		}
 	}
 	if largest.width() == 0 {
-		return fmt.Errorf("%w: it asks for %s, and there are no such nodes", ErrNeverFits, r.words())
+		return fmt.Errorf("%w: it asks for %s, and there are no such nodes", ErrNeverFits, r.describe())
 	}
-	return fmt.Errorf("%w: it asks for %s; the most that fits is %s", ErrNeverFits, r.words(), largest.Shape.words())
+	return fmt.Errorf("%w: it asks for %s; the most that fits is %s", ErrNeverFits, r.describe(), largest.Shape.describe())
 }
 
 // widest keeps as many of a request's parts as fit, which may be none.

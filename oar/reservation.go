@@ -15,7 +15,7 @@ var ErrNoRoom = errors.New("there is no room at that time")
 // other waiting jobs give way. [Manager.Schedule] starts it, and [Manager.End]
 // cancels it.
 func (m *Manager) Reserve(now time.Time, job Job, start time.Time) (Booking, error) {
-	p, plans := m.sharing.(*planner)
+	p, plans := m.scheduler.(*planner)
 	switch {
 	case !plans:
 		return Booking{}, fmt.Errorf("job %q: gang scheduling takes no reservations, since it cannot tell when jobs end", job.ID)
@@ -62,8 +62,8 @@ func (p *planner) fitReservation(e *entry) placement {
 	return p.gantt.fitJob(e, search{from: from, latest: never})
 }
 
-// startReservations starts those that are due. One that starts late still ends
-// on time, and one whose whole time has passed joins the queue.
+// startReservations starts the reservations that are due. One that starts late still ends on time,
+// and one whose whole time has passed joins the queue.
 func (p *planner) startReservations() {
 	for _, e := range slices.Clone(p.reservations) {
 		if e.start > p.now {

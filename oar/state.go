@@ -26,13 +26,13 @@ func widestFirst(a, b *entry) int {
 	return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(b.narrowest, a.narrowest), cmp.Compare(a.arrival, b.arrival))
 }
 
-// enqueue gives a job its rank. One that needs absent nodes stands aside, so
-// that it holds up nobody.
+// enqueue inserts a job in order. A job that needs absent nodes goes in a list of its own, so that
+// it delays no other.
 func (s *state) enqueue(e *entry) {
 	if s.absent > 0 && !slices.ContainsFunc(e.requests, func(r request) bool { return s.fits(&r, s.present) }) {
 		e.status = stranded
 	}
-	line := s.lineOf(e)
+	line := s.queueOf(e)
 	rank := len(*line)
 	if rank > 0 && s.before(e, (*line)[rank-1]) < 0 {
 		rank, _ = slices.BinarySearchFunc(*line, e, s.before)
@@ -41,11 +41,11 @@ func (s *state) enqueue(e *entry) {
 }
 
 func (s *state) dequeue(e *entry) {
-	line := s.lineOf(e)
+	line := s.queueOf(e)
 	*line = without(*line, e)
 }
 
-func (s *state) lineOf(e *entry) *[]*entry {
+func (s *state) queueOf(e *entry) *[]*entry {
 	switch {
 	case e.status == stranded:
 		return &s.stranded
@@ -80,8 +80,8 @@ func (s *state) signal(e *entry, kind SignalKind) {
 	}
 }
 
-// prune drops from a line the given number of jobs, which have left it. That
-// is quick when they stood at its head, however long it is.
+// prune removes from a queue the given number of jobs that are no longer waiting. It is quick when
+// they are at the head, however long the queue.
 func prune(line []*entry, left int) []*entry {
 	for ; left > 0 && !line[0].inQueue(); left-- {
 		line[0], line = nil, line[1:]

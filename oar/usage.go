@@ -22,33 +22,33 @@ type usage struct {
 	// free is by node. An amount is negative where the node is asked for more
 	// bandwidth than it has, or where adopted or overdue jobs overfill it.
 	free []units.Resources
-	// guards holds the ceilings of those jobs, in order.
-	guards []guard
+	// bandwidthLimits holds the ceilings of those jobs, sorted by node and then by ceiling.
+	bandwidthLimits []bandwidthLimit
 }
 
-type guard struct {
+type bandwidthLimit struct {
 	node    int
 	ceiling units.Bandwidth
 }
 
 func (u *usage) reset(free []units.Resources) {
-	u.free, u.guards = append(u.free[:0], free...), u.guards[:0]
+	u.free, u.bandwidthLimits = append(u.free[:0], free...), u.bandwidthLimits[:0]
 }
 
 func (u *usage) copyFrom(other *usage) {
 	u.reset(other.free)
-	u.guards = append(u.guards, other.guards...)
+	u.bandwidthLimits = append(u.bandwidthLimits, other.bandwidthLimits...)
 }
 
 func (u *usage) equal(other *usage) bool {
-	return slices.Equal(u.free, other.free) && slices.Equal(u.guards, other.guards)
+	return slices.Equal(u.free, other.free) && slices.Equal(u.bandwidthLimits, other.bandwidthLimits)
 }
 
 func (u *usage) take(all ...share) {
 	for _, s := range all {
 		u.free[s.node] = u.free[s.node].Minus(s.Resources)
 		if s.ceiling > 0 {
-			u.guards = slices.Insert(u.guards, u.rank(s), guard{s.node, s.ceiling})
+			u.bandwidthLimits = slices.Insert(u.bandwidthLimits, u.rank(s), bandwidthLimit{s.node, s.ceiling})
 		}
 	}
 }
@@ -58,15 +58,15 @@ func (u *usage) giveBack(all ...share) {
 		u.free[s.node] = u.free[s.node].Plus(s.Resources)
 		if s.ceiling > 0 {
 			at := u.rank(s)
-			u.guards = slices.Delete(u.guards, at, at+1)
+			u.bandwidthLimits = slices.Delete(u.bandwidthLimits, at, at+1)
 		}
 	}
 }
 
-// rank is the place of a share's ceiling among the guards.
+// rank is the index of a share's ceiling in bandwidthLimits.
 func (u *usage) rank(s share) int {
-	return sort.Search(len(u.guards), func(i int) bool {
-		g := &u.guards[i]
+	return sort.Search(len(u.bandwidthLimits), func(i int) bool {
+		g := &u.bandwidthLimits[i]
 		return g.node > s.node || g.node == s.node && g.ceiling >= s.ceiling
 	})
 }
@@ -74,21 +74,21 @@ func (u *usage) rank(s share) int {
 // admits reports whether the shares of a request can join the jobs of u.
 func (c *cluster) admits(u *usage, r *request, all ...share) bool {
 	for _, s := range all {
-		if !u.free[s.node].Holds(s.Resources) || c.tooSlow(u, r, s) {
+		if !u.free[s.node].Holds(s.Resources) || c.exceedsThreshold(u, r, s) {
 			return false
 		}
 	}
 	return true
 }
 
-// tooSlow reports whether a share would slow its own job, or one of u, more than it accepts.
-func (c *cluster) tooSlow(u *usage, r *request, s share) bool {
+// exceedsThreshold reports whether a share would slow its own job, or one of u, more than it accepts.
+func (c *cluster) exceedsThreshold(u *usage, r *request, s share) bool {
 	if s.Bandwidth == 0 {
 		return false
 	}
 	most := c.sizes[s.node].Bandwidth.Allows(r.threshold)
-	if lowest := u.rank(share{node: s.node}); lowest < len(u.guards) && u.guards[lowest].node == s.node {
-		most = min(most, u.guards[lowest].ceiling)
+	if lowest := u.rank(share{node: s.node}); lowest < len(u.bandwidthLimits) && u.bandwidthLimits[lowest].node == s.node {
+		most = min(most, u.bandwidthLimits[lowest].ceiling)
 	}
 	return c.demandOn(s.node, u.free)+s.Bandwidth > most
 }
@@ -98,7 +98,7 @@ func (c *cluster) tooSlow(u *usage, r *request, s share) bool {
 // ceiling of a job in u. This is the inner loop of planning by node.
 func (c *cluster) narrow(room []units.Resources, u *usage, r *request) (cores int) {
 	if part := r.part(); part.Bandwidth > 0 {
-		for _, g := range u.guards {
+		for _, g := range u.bandwidthLimits {
 			left := &room[g.node].Cores
 			if spare := max(g.ceiling-c.demandOn(g.node, u.free), 0); spare < units.Bandwidth(*left)*part.Bandwidth {
 				*left = min(*left, int(spare/part.Bandwidth)*part.Cores)

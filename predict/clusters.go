@@ -9,44 +9,44 @@ import (
 // A clusterPart is the clusters' share in explaining each run.
 type clusterPart struct {
 	groups
-	priors []float64 // by group, the speed believed before this layer
-	doubt  float64   // the standard deviation of the logarithm of a prior
-	fitted []float64
+	priors      []float64 // by group, the speed believed before this layer
+	uncertainty float64   // the standard deviation of the logarithm of a prior
+	fitted      []float64
 }
 
 func newClusterPart(m *Model, runs []observation) clusterPart {
 	c := clusterPart{
-		groups: newGroups(runs, func(run Run) string { return run.Cluster }),
-		doubt:  learnedDoubt,
-		fitted: make([]float64, len(runs)),
+		groups:      newGroups(runs, func(run Run) string { return run.Cluster }),
+		uncertainty: learnedSpeedSigma,
+		fitted:      make([]float64, len(runs)),
 	}
 	c.priors = make([]float64, len(c.index))
 	for i, run := range runs {
 		c.priors[c.of[i]] = m.Speed(run.Cluster, run.Speed) // the latest claim stands
 		if _, learned := m.speeds[run.Cluster]; !learned {
-			c.doubt = claimDoubt
+			c.uncertainty = claimedSpeedSigma
 		}
 	}
 	return c
 }
 
-// fitClusters comes after the parameters, so a cluster is compared with others
-// on like tasks. If it alone ran some kind of task, the tasks take the blame.
+// fitClusters runs after the parameters are fitted, so clusters are compared on similar tasks. If
+// only one cluster ran some kind of task, the difference is attributed to the tasks.
 func (f *fitting) fitClusters() {
 	c := &f.clusters
-	s := f.leftFor(c.fitted)
+	s := f.partialResiduals(c.fitted)
 	f.explain(c.fitted, -1)
 	c.tally(s)
-	c.shrink(square(f.deviation / c.doubt))
+	c.shrink(square(f.deviation / c.uncertainty))
 	for i, group := range c.of {
 		c.fitted[i] = c.effects[group]
 	}
 	f.explain(c.fitted, +1)
 }
 
-// anchor is the effect of the cluster that defines speed 1 by being as fast as
-// it was believed to be. It is the median one, so that one wrong claim cannot
-// move it; of two, that whose speed was believed nearer to 1.
+// anchor is the effect of the reference cluster, which is taken to be as fast as was believed. The
+// reference is the median cluster, so that one wrong claim cannot move it. Of two medians it is the
+// one whose believed speed is nearer to 1.
 func (f *fitting) anchor() float64 {
 	c := f.clusters
 	order := make([]int, len(c.effects))
@@ -65,7 +65,7 @@ func (f *fitting) speeds() map[string]float64 {
 	c, anchor := f.clusters, f.anchor()
 	speeds := make(map[string]float64, len(c.index))
 	for cluster, group := range c.index {
-		speeds[cluster] = claim(c.priors[group] * math.Exp(anchor-c.effects[group]))
+		speeds[cluster] = usableSpeed(c.priors[group] * math.Exp(anchor-c.effects[group]))
 	}
 	return speeds
 }

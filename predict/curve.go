@@ -19,8 +19,9 @@ type curve struct {
 
 	least, most  float64 // of the values, unscaled
 	below, above tangent
-	// rival, if set, is the same curve on another scale. The two change places when it does better.
-	rival *curve
+	// alternative, if set, is the same curve on another scale. The two are swapped when the
+	// alternative fits better.
+	alternative *curve
 }
 
 // newCurve returns nil unless the parameter takes three different numbers.
@@ -39,7 +40,7 @@ func newCurve(runs []observation, position int) *curve {
 	// A logarithm sets the first of 1..1000 far from all others, where any fixed cost bends the curve.
 	const lonely, fewKnots, fixedPart = 0.2, 100, 0.1
 	if c != nil && c.scale.logarithmic && c.knots[1] > lonely && len(c.knots) > 4 && len(c.knots) < fewKnots {
-		c.rival = curveOn(newScale(numbers, fixedPart*c.most), runs, position, numbers)
+		c.alternative = curveOn(newScale(numbers, fixedPart*c.most), runs, position, numbers)
 	}
 	return c
 }
@@ -92,23 +93,23 @@ func (c *curve) at(parameters []string) effect {
 
 func (c *curve) smooth(s sample, fitted []float64) (heldOut float64) {
 	const clearly = 1.5
-	rival := c.rival
-	if rival != nil && clearly*rival.fit(s, fitted) < c.fit(s, fitted) {
-		*c, *rival = *rival, *c
-		c.rival, rival.rival = rival, nil
+	alternative := c.alternative
+	if alternative != nil && clearly*alternative.fit(s, fitted) < c.fit(s, fitted) {
+		*c, *alternative = *alternative, *c
+		c.alternative, alternative.alternative = alternative, nil
 	}
 	return c.fit(s, fitted)
 }
 
 func (c *curve) fit(s sample, fitted []float64) (heldOut float64) {
 	c.tally(s)
-	// A narrower window must earn its wiggles.
-	const handicap = 4
+	// A narrower window overfits more easily, so it must be clearly better.
+	const complexityPenalty = 4
 	weight, _ := s.totals()
 	width := len(c.knots)
 	heldOut = c.heldOut(s, width)
 	for narrower := width / 3; narrower >= 3; narrower /= 2 {
-		if e := c.heldOut(s, narrower); e*(1+handicap/weight) < heldOut {
+		if e := c.heldOut(s, narrower); e*(1+complexityPenalty/weight) < heldOut {
 			width, heldOut = narrower, e
 		}
 	}
@@ -146,12 +147,12 @@ func (c *curve) near(knot, width int) moments {
 
 func (c *curve) heldOut(s sample, width int) (sum float64) {
 	for i, knot := range c.of {
-		miss := s.values[i]
+		residual := s.values[i]
 		if knot >= 0 {
 			x := c.knots[knot]
-			miss -= c.near(knot, width).minus(point(x, s.values[i], s.weights[i])).line().at(x)
+			residual -= c.near(knot, width).minus(point(x, s.values[i], s.weights[i])).line().at(x)
 		}
-		sum += s.weights[i] * miss * miss
+		sum += s.weights[i] * residual * residual
 	}
 	return sum
 }

@@ -9,26 +9,26 @@ import (
 // term for each parameter that matters, plus one for the cluster, plus noise.
 // Each is fitted in turn to what the others leave, until they agree.
 type fitting struct {
-	runs    []observation
-	below   spread    // of the layer below
-	refines bool      // there is a layer below
-	base    []float64 // by run, the log seconds that the layers below and the speeds so far predict
-	misses  []float64 // by run, the log seconds that are still unexplained
-	sample  sample    // scratch
+	runs      []observation
+	below     spread    // of the layer below
+	refines   bool      // there is a layer below
+	base      []float64 // by run, the log seconds that the layers below and the speeds so far predict
+	residuals []float64 // by run, the log seconds that are still unexplained
+	sample    sample    // scratch
 
-	level      float64
-	parts      []*part
-	clusters   clusterPart
-	deviation  float64 // of the noise
-	flattering float64 // how much of the squared error the parts hide by fitting noise
+	level     float64
+	parts     []*part
+	clusters  clusterPart
+	deviation float64 // of the noise
+	overfit   float64 // how much of the squared error the parts hide by fitting noise
 }
 
 // A part is a smoother with its present share in explaining each run.
 type part struct {
 	smoother
-	fitted     []float64
-	matters    bool
-	flattering float64
+	fitted  []float64
+	matters bool
+	overfit float64
 }
 
 const (
@@ -37,14 +37,14 @@ const (
 	// mostParameters bounds the work of a fit. It counts only parameters that vary.
 	mostParameters = 16
 	// How far, as a logarithm, a claimed speed, a learned speed and a past level may be off.
-	claimDoubt, learnedDoubt, pastDoubt = 0.5, 0.25, 0.7
+	claimedSpeedSigma, learnedSpeedSigma, pastLevelSigma = 0.5, 0.25, 0.7
 )
 
 func newFitting(m *Model, runs []observation) *fitting {
 	floats := func() []float64 { return make([]float64, len(runs)) }
 	f := &fitting{
 		runs: runs, below: m.spread, refines: len(m.layers) > 0,
-		base: floats(), misses: floats(), sample: sample{floats(), floats()},
+		base: floats(), residuals: floats(), sample: sample{floats(), floats()},
 		parts: newParts(runs), clusters: newClusterPart(m, runs),
 	}
 	if s := newSpeedup(m, runs); s != nil {
@@ -52,14 +52,14 @@ func newFitting(m *Model, runs []observation) *fitting {
 	}
 	for i, run := range runs {
 		f.base[i] = m.typical(run.Parameters).value - math.Log(f.clusters.priors[f.clusters.of[i]]*m.Gain(run.Cores))
-		f.misses[i] = math.Log(run.Runtime.Seconds()) - f.base[i]
+		f.residuals[i] = math.Log(run.Runtime.Seconds()) - f.base[i]
 	}
 	return f
 }
 
-// newParts lists the ways in which the parameters might matter. The first to
-// explain something keeps it, so the order is that of the widest reach: curves,
-// which carry over to values not yet seen, then categories from the coarsest.
+// newParts lists the ways in which the parameters might matter. An effect goes to the first part
+// that explains it, so the most general come first: curves, which carry over to unseen values, and
+// then categories, those with the fewest values first.
 func newParts(runs []observation) (parts []*part) {
 	positions := 0
 	for _, run := range runs {
@@ -102,7 +102,7 @@ func (f *fitting) fit() *layer {
 			break
 		}
 	}
-	f.fitTogether()
+	f.fitInteractions()
 	f.fitLevel()
 	l := &layer{level: f.level + f.anchor()}
 	for _, p := range f.parts {
@@ -118,39 +118,40 @@ func (f *fitting) start() {
 	sum := 0.0
 	for i, run := range f.runs {
 		if !run.Cut {
-			sum += f.misses[i]
+			sum += f.residuals[i]
 		}
 	}
 	f.shift(sum / float64(finished(f.runs)))
 }
 
 func (f *fitting) unexplained() (squares float64) {
-	for _, miss := range f.misses {
-		squares += square(miss)
+	for _, residual := range f.residuals {
+		squares += square(residual)
 	}
 	return squares
 }
 
 func (f *fitting) shift(by float64) {
 	f.level += by
-	for i := range f.misses {
-		f.misses[i] -= by
+	for i := range f.residuals {
+		f.residuals[i] -= by
 	}
 }
 
-// fitLevel fits the level and the noise. Lower bounds tie each to the other, so it takes rounds.
+// fitLevel fits the level and the noise. With unfinished runs each depends on the other, so it
+// iterates.
 func (f *fitting) fitLevel() {
 	const mostRounds, settled = 12, 0.002
 	for range mostRounds {
 		f.fitDeviation()
 		weight, sum := 0.0, 0.0
 		if f.refines {
-			weight = square(f.deviation / pastDoubt)
+			weight = square(f.deviation / pastLevelSigma)
 			sum = -weight * f.level
 		}
 		for i := range f.runs {
-			miss, w := f.evidence(i)
-			weight, sum = weight+w, sum+w*miss
+			residual, w := f.evidence(i)
+			weight, sum = weight+w, sum+w*residual
 		}
 		f.shift(sum / weight)
 		if math.Abs(sum/weight) < settled {
@@ -159,13 +160,13 @@ func (f *fitting) fitLevel() {
 	}
 }
 
-// leftFor is what the level and the other parts leave for one part to explain,
+// partialResiduals is what the level and the other parts leave for one part to explain,
 // less its mean.
-func (f *fitting) leftFor(fitted []float64) sample {
+func (f *fitting) partialResiduals(fitted []float64) sample {
 	s, mean, total := f.sample, 0.0, 0.0
 	for i := range f.runs {
-		miss, weight := f.evidence(i)
-		s.values[i], s.weights[i] = miss+fitted[i], weight
+		residual, weight := f.evidence(i)
+		s.values[i], s.weights[i] = residual+fitted[i], weight
 		mean, total = mean+weight*s.values[i], total+weight
 	}
 	mean /= total
@@ -178,16 +179,16 @@ func (f *fitting) leftFor(fitted []float64) sample {
 // explain adds a part's fit to the model, or with a sign of -1 takes it out.
 func (f *fitting) explain(fitted []float64, sign float64) {
 	for i, value := range fitted {
-		f.misses[i] -= sign * value
+		f.residuals[i] -= sign * value
 	}
 }
 
 func (f *fitting) fitPart(p *part) {
-	s := f.leftFor(p.fitted)
+	s := f.partialResiduals(p.fitted)
 	f.explain(p.fitted, -1)
 	heldOut := p.smooth(s, p.fitted)
-	f.flattering -= p.flattering
-	p.flattering = 0
+	f.overfit -= p.overfit
+	p.overfit = 0
 	p.matters = significant(s, heldOut)
 	if !p.matters {
 		clear(p.fitted)
@@ -198,12 +199,12 @@ func (f *fitting) fitPart(p *part) {
 	for i, value := range s.values {
 		inSample += s.weights[i] * square(value-p.fitted[i])
 	}
-	p.flattering = max(0, heldOut-inSample)
-	f.flattering += p.flattering
+	p.overfit = max(0, heldOut-inSample)
+	f.overfit += p.overfit
 }
 
-// fitTogether looks for what the parameters that matter do only in combination.
-func (f *fitting) fitTogether() {
+// fitInteractions looks for what the parameters that matter do only in combination.
+func (f *fitting) fitInteractions() {
 	var axes []axis
 	var positions []int
 	for _, p := range f.parts {
@@ -217,7 +218,7 @@ func (f *fitting) fitTogether() {
 		before := f.unexplained()
 		f.fitPart(together)
 		if together.matters {
-			f.flattering *= f.unexplained() / before // much of what looked like noise was not
+			f.overfit *= f.unexplained() / before // much of what looked like noise was not
 		}
 	}
 }

@@ -82,7 +82,7 @@ func (c *categories) smooth(s sample, fitted []float64) (heldOut float64) {
 		others := (c.sums[group] - weight*value + pull*middle) / (c.weights[group] - weight + pull)
 		heldOut += weight * square(value-others)
 	}
-	c.unseen = likeAnyOf(sample{c.effects, c.weights})
+	c.unseen = unseenEffect(sample{c.effects, c.weights})
 	return heldOut
 }
 

@@ -47,9 +47,9 @@ type History struct {
 func (h *History) Add(run Run) {
 	run.Parameters = slices.Clone(run.Parameters)
 	for i, value := range run.Parameters {
-		run.Parameters[i] = abridge(value)
+		run.Parameters[i] = hashIfLong(value)
 	}
-	run.Speed = claim(run.Speed)
+	run.Speed = usableSpeed(run.Speed)
 	run.Runtime = max(0, run.Runtime)
 	at := h.added % latestRuns
 	h.added++
@@ -61,8 +61,8 @@ func (h *History) Add(run Run) {
 	h.retire(run)
 }
 
-// retire offers a run to the recent sample, and whichever run that leaves over
-// to the earlier one, which is a reservoir sample.
+// retire may put a run in the recent sample. The run that is left over, this one or the one that it
+// replaces, may go in the earlier sample, which is a reservoir sample.
 func (h *History) retire(run Run) {
 	if len(h.recent) < recentRuns {
 		h.recent = append(h.recent, run)
@@ -124,8 +124,8 @@ func (h *History) keptShare() float64 {
 	return float64(h.Len()) / float64(h.added)
 }
 
-// abridge replaces a long value by its checksum, which is as good for telling equal values.
-func abridge(value string) string {
+// hashIfLong replaces a long value by its checksum, which is as good for telling equal values.
+func hashIfLong(value string) string {
 	const longest = 80
 	if len(value) <= longest {
 		return value
@@ -133,8 +133,8 @@ func abridge(value string) string {
 	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(value)))
 }
 
-// claim makes a claimed speed usable.
-func claim(speed float64) float64 {
+// usableSpeed clamps the speed that a cluster claims. Anything but a positive number becomes 1.
+func usableSpeed(speed float64) float64 {
 	const slowest, fastest = 1e-6, 1e6
 	if speed > 0 {
 		return min(max(speed, slowest), fastest)

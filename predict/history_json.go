@@ -100,7 +100,7 @@ func loadRuns(stored []storedRun) ([]Run, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the history of runs is damaged: %w", err)
 		}
-		runs[i] = Run{run.Parameters, run.Cluster, claim(run.Speed), max(0, runtime), run.Cores, run.Memory, run.Cut}
+		runs[i] = Run{run.Parameters, run.Cluster, usableSpeed(run.Speed), max(0, runtime), run.Cores, run.Memory, run.Cut}
 	}
 	return runs, nil
 }

@@ -4,16 +4,16 @@ import "math"
 
 // An effect is a part of the logarithm of a runtime.
 type effect struct {
-	value float64
-	doubt float64 // the variance of value where no run is near
+	value       float64
+	uncertainty float64 // the variance of value where no run is near
 }
 
 func (e effect) plus(other effect) effect {
-	return effect{e.value + other.value, e.doubt + other.doubt}
+	return effect{e.value + other.value, e.uncertainty + other.uncertainty}
 }
 
-// likeAnyOf is the effect of something new that may turn out like any of those seen.
-func likeAnyOf(seen sample) effect {
+// unseenEffect is the effect of something new that may turn out like any of those seen.
+func unseenEffect(seen sample) effect {
 	weight, squares := seen.totals()
 	var factor, mean float64
 	for i, value := range seen.values {
@@ -29,7 +29,7 @@ type term interface {
 	at(parameters []string) effect
 }
 
-// A layer is what one set of runs has taught.
+// A layer is the part of a model that was fitted to one set of runs.
 type layer struct {
 	level float64
 	terms []term

@@ -52,15 +52,15 @@ func newScale(sorted []float64, shift float64) scale {
 	if positive := slices.IndexFunc(sorted, func(x float64) bool { return x > 0 }); positive > 0 {
 		s.least = sorted[positive] / 2
 	}
-	s.low, s.high = s.bend(sorted[0]), s.bend(sorted[len(sorted)-1])
+	s.low, s.high = s.transform(sorted[0]), s.transform(sorted[len(sorted)-1])
 	return s
 }
 
-func (s scale) bend(x float64) float64 {
+func (s scale) transform(x float64) float64 {
 	if s.logarithmic {
 		return math.Log(max(x+s.shift, s.least, math.SmallestNonzeroFloat64))
 	}
 	return x
 }
 
-func (s scale) apply(x float64) float64 { return (s.bend(x) - s.low) / (s.high - s.low) }
+func (s scale) apply(x float64) float64 { return (s.transform(x) - s.low) / (s.high - s.low) }

@@ -66,22 +66,22 @@ type Model struct {
 }
 
 const (
-	// bareMargin is the margin of an estimate, or of one or two runs.
-	bareMargin = 0.3
+	// defaultMargin is the margin of an estimate, or of one or two runs.
+	defaultMargin = 0.3
 	// pastMargin is the least margin until tasks of this application have finished.
 	pastMargin = 0.15
-	// bareHeadroom is Upper over Expected for an estimate.
-	bareHeadroom = 1.5
+	// defaultHeadroom is Upper over Expected for an estimate.
+	defaultHeadroom = 1.5
 )
 
 // Fit makes a model. It keeps no reference to the evidence.
 func Fit(evidence Evidence) *Model {
 	past := observe(evidence.Past, nil)
 	own := observe(evidence.Own, evidence.Running)
-	m := &Model{speeds: map[string]float64{}, margin: bareMargin, cores: evidence.Cores, gain: evidence.Gain, memory: newMemory(past, own)}
+	m := &Model{speeds: map[string]float64{}, margin: defaultMargin, cores: evidence.Cores, gain: evidence.Gain, memory: newMemory(past, own)}
 	if evidence.Profile != nil {
 		m.basis, m.layers = FromProfile, []*layer{{terms: []term{evidence.Profile}}}
-		m.spread = spread{deviation: usualDeviation, upper: math.Log(bareHeadroom)}
+		m.spread = spread{deviation: usualDeviation, upper: math.Log(defaultHeadroom)}
 	}
 	if finished(past) > 0 {
 		m.learn(past)
@@ -92,14 +92,14 @@ func Fit(evidence Evidence) *Model {
 		m.learn(own)
 		m.basis = Measured
 	case evidence.Estimate > 0:
-		m.basis, m.runs, m.margin = FromEstimate, 0, bareMargin
+		m.basis, m.runs, m.margin = FromEstimate, 0, defaultMargin
 		m.layers = []*layer{{level: math.Log(evidence.Estimate.Seconds())}}
-		m.spread = spread{upper: math.Log(bareHeadroom)}
-		m.outlast(own)
+		m.spread = spread{upper: math.Log(defaultHeadroom)}
+		m.raiseForOverruns(own)
 	case m.basis != "":
-		m.outlast(own)
+		m.raiseForOverruns(own)
 	default:
-		m.likeSimilar(evidence.Priors)
+		m.fitSimilar(evidence.Priors)
 	}
 	return m
 }
@@ -128,7 +128,7 @@ func (m *Model) Predict(parameters []string) Prediction {
 	}
 	typical := m.typical(parameters)
 	expected := typical.value + m.spread.mean
-	upper := typical.value + math.Hypot(m.spread.upper, z90*math.Sqrt(typical.doubt))
+	upper := typical.value + math.Hypot(m.spread.upper, z90*math.Sqrt(typical.uncertainty))
 	return Prediction{Expected: duration(expected), Upper: duration(max(expected, upper))}
 }
 
@@ -138,7 +138,7 @@ func (m *Model) Speed(cluster string, claimed float64) float64 {
 	if speed, ok := m.speeds[cluster]; ok {
 		return speed
 	}
-	return claim(claimed)
+	return usableSpeed(claimed)
 }
 
 // typical is the logarithm of the usual runtime at speed 1, in seconds.

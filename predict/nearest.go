@@ -12,13 +12,13 @@ func (h *History) Nearest(parameters []string, count int) []Run {
 	runs := h.runs()
 	slices.Reverse(runs)
 	slices.SortStableFunc(runs, func(a, b Run) int {
-		return cmp.Compare(unlike(a.Parameters, parameters), unlike(b.Parameters, parameters))
+		return cmp.Compare(parameterDistance(a.Parameters, parameters), parameterDistance(b.Parameters, parameters))
 	})
 	return runs[:min(len(runs), max(count, 0))]
 }
 
-// unlike adds up, for each parameter, a difference from 0 to 1.
-func unlike(a, b []string) (sum float64) {
+// parameterDistance adds up, for each parameter, a difference from 0 to 1.
+func parameterDistance(a, b []string) (sum float64) {
 	for i := range max(len(a), len(b)) {
 		x, isX := number(parameter(a, i))
 		y, isY := number(parameter(b, i))

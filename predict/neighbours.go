@@ -100,7 +100,7 @@ func (n *neighbours) nearest(place []float64, without int) (found shortlist) {
 				return
 			}
 			if run != without {
-				found.offer(neighbour{squaredDistance(place, n.places[run]), run})
+				found.insert(neighbour{squaredDistance(place, n.places[run]), run})
 			}
 		}
 	}
@@ -126,7 +126,7 @@ type shortlist [6]neighbour
 
 func (s *shortlist) farthest() float64 { return s[len(s)-1].distance }
 
-func (s *shortlist) offer(n neighbour) {
+func (s *shortlist) insert(n neighbour) {
 	if n.distance >= s.farthest() {
 		return
 	}

@@ -11,8 +11,8 @@ const (
 	pastWeight = 4
 	// mostDeviation keeps a few quick runs among long lower bounds from predicting for ever.
 	mostDeviation = 2
-	// mostOutlast is how many times longer than anything seen an unfinished task is expected to take.
-	mostOutlast = 3
+	// maxOverrunFactor is how many times longer than anything seen an unfinished task is expected to take.
+	maxOverrunFactor = 3
 )
 
 // hazard is the mean of a standard normal variable that is known to exceed z.
@@ -29,12 +29,12 @@ func tail(z float64) float64 { return math.Erfc(z/math.Sqrt2) / 2 }
 // evidence is how far a run says that the model is off, and how much that
 // counts. For a lower bound it is one step of Newton's method on the likelihood:
 // a bound far below the prediction counts for nothing, one far above as a run.
-func (f *fitting) evidence(i int) (miss, weight float64) {
+func (f *fitting) evidence(i int) (residual, weight float64) {
 	if !f.runs[i].Cut {
-		return f.misses[i], f.runs[i].weight
+		return f.residuals[i], f.runs[i].weight
 	}
 	const faintest = 1e-6
-	z := max(f.misses[i]/f.deviation, -5)
+	z := max(f.residuals[i]/f.deviation, -5)
 	h := hazard(z)
 	return f.deviation / (h - z), f.runs[i].weight * max(h*(h-z), faintest)
 }
@@ -45,10 +45,10 @@ func (f *fitting) fitDeviation() {
 	if f.refines {
 		weight, squares = pastWeight, pastWeight*square(f.below.deviation)
 	}
-	squares += f.flattering
+	squares += f.overfit
 	for i, run := range f.runs {
 		if !run.Cut {
-			weight, squares = weight+1, squares+square(f.misses[i])
+			weight, squares = weight+1, squares+square(f.residuals[i])
 		}
 	}
 	f.deviation = min(max(math.Sqrt(squares/weight), jitter), mostDeviation)
@@ -58,7 +58,7 @@ func (f *fitting) fitDeviation() {
 	low, high := jitter, float64(mostDeviation)
 	for high > 1.005*low {
 		f.deviation = math.Sqrt(low * high)
-		if squares/square(f.deviation)+f.boundsStrain() > weight {
+		if squares/square(f.deviation)+f.censoredSlope() > weight {
 			low = f.deviation
 		} else {
 			high = f.deviation
@@ -66,10 +66,10 @@ func (f *fitting) fitDeviation() {
 	}
 }
 
-// boundsStrain is the slope of the lower bounds' log-likelihood in the log of the deviation.
-func (f *fitting) boundsStrain() (strain float64) {
+// censoredSlope is the slope of the lower bounds' log-likelihood in the log of the deviation.
+func (f *fitting) censoredSlope() (strain float64) {
 	for i, run := range f.runs {
-		if z := f.misses[i] / f.deviation; run.Cut && z > -5 {
+		if z := f.residuals[i] / f.deviation; run.Cut && z > -5 {
 			strain += run.weight * z * hazard(z)
 		}
 	}

@@ -26,7 +26,7 @@ func observe(history *History, running []Run) []observation {
 	}
 	for i := range sampled {
 		run := running[i*len(running)/sampled]
-		run.Cut, run.Speed = true, claim(run.Speed)
+		run.Cut, run.Speed = true, usableSpeed(run.Speed)
 		runs = append(runs, observation{run, history.keptShare() * float64(len(running)) / float64(sampled)})
 	}
 	for i := range runs {
@@ -48,7 +48,7 @@ func finished(runs []observation) int {
 // parameter is a task's value at one position, or "" if it has none there.
 func parameter(parameters []string, position int) string {
 	if position < len(parameters) {
-		return abridge(parameters[position])
+		return hashIfLong(parameters[position])
 	}
 	return ""
 }

@@ -23,11 +23,11 @@ func (p Profile) at(parameters []string) effect {
 	if runtime, read := p(parameters); read {
 		return effect{value: math.Log(max(runtime, shortest).Seconds())}
 	}
-	return effect{doubt: 1}
+	return effect{uncertainty: 1}
 }
 
-// likeSimilar makes a model of other programs' runs, if there are any. Its range is wide.
-func (m *Model) likeSimilar(priors Priors) {
+// fitSimilar makes a model of other programs' runs, if there are any. Its range is wide.
+func (m *Model) fitSimilar(priors Priors) {
 	const headroom = 3
 	earlier, similar := observe(priors.Earlier, nil), priors.Similar
 	switch {
@@ -47,7 +47,7 @@ func (m *Model) likeSimilar(priors Priors) {
 	}
 	m.margin = headroom - 1
 	if similar.Expected > 0 {
-		m.margin = max(bareHeadroom, float64(similar.Upper)/float64(similar.Expected)) - 1
+		m.margin = max(defaultHeadroom, float64(similar.Upper)/float64(similar.Expected)) - 1
 	}
 	m.basis, m.spread.upper = FromSimilar, max(m.spread.upper, m.spread.mean+math.Log1p(m.margin))
 }

@@ -44,7 +44,7 @@ func (s *speedup) smooth(values sample, fitted []float64) (heldOut float64) {
 	}
 	s.serial = best
 	weight, _ := values.totals()
-	// Two numbers were fitted, which flatters by so much.
+	// Correct the error for the two fitted parameters, as in generalised cross-validation.
 	return s.fit(values, fitted) * square(weight/max(weight-2, 1))
 }
 

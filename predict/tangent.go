@@ -7,9 +7,9 @@ import (
 
 // A tangent continues a curve beyond one of its ends.
 type tangent struct {
-	start             effect
-	slope, slopeDoubt float64
-	level             effect // the curve near that end, with no slope
+	start                effect
+	slope, slopeVariance float64
+	level                effect // the curve near that end, with no slope
 }
 
 // fitTangents prepares for values beyond those seen, from at least the outer
@@ -32,13 +32,13 @@ func (c *curve) tangent(first, last int, noise, end float64) tangent {
 	for knot := first; knot < last; knot++ {
 		bends += c.weights[knot] * square(c.values[knot]-l.at(c.knots[knot]))
 	}
-	doubt := (noise + 2*bends) / l.breadth
-	level := likeAnyOf(sample{c.values[first:last], c.weights[first:last]})
-	if square(l.slope) <= sure*doubt {
+	uncertainty := (noise + 2*bends) / l.breadth
+	level := unseenEffect(sample{c.values[first:last], c.weights[first:last]})
+	if square(l.slope) <= sure*uncertainty {
 		return tangent{start: level, level: level}
 	}
-	l.slope *= 1 - sure*doubt/square(l.slope)
-	return tangent{start: effect{value: l.at(end)}, slope: l.slope, slopeDoubt: doubt, level: level}
+	l.slope *= 1 - sure*uncertainty/square(l.slope)
+	return tangent{start: effect{value: l.at(end)}, slope: l.slope, slopeVariance: uncertainty, level: level}
 }
 
 // deferTo levels the curve off on each side where an earlier layer has seen
@@ -59,11 +59,11 @@ func (c *curve) deferTo(earlier *layer) {
 // at takes a signed distance in widths of the range seen. It goes on only as far as the slope is sure.
 func (t tangent) at(distance float64) effect {
 	const (
-		farthest, mostDoubt = 4, 0.25
-		drift               = 0.1 // the share of the rise that may be wrong because the law changes
+		farthest, mostVariance = 4, 0.25
+		drift                  = 0.1 // the share of the rise that may be wrong because the law changes
 	)
-	reach := min(farthest, math.Sqrt(mostDoubt/t.slopeDoubt))
+	reach := min(farthest, math.Sqrt(mostVariance/t.slopeVariance))
 	distance = min(max(distance, -reach), reach)
 	rise := t.slope * distance
-	return t.start.plus(effect{rise, t.slopeDoubt*square(distance) + square(drift*rise)})
+	return t.start.plus(effect{rise, t.slopeVariance*square(distance) + square(drift*rise)})
 }

@@ -73,8 +73,8 @@ func (b Bandwidth) Penalty(demand Bandwidth) Slowdown {
 	return max(1, Slowdown(demand)/Slowdown(b))
 }
 
-// Allows is the largest demand whose Penalty is within a threshold. It has no
-// end if b is unknown, or there is no threshold.
+// Allows is the largest demand whose Penalty is within a threshold. It is unlimited if b is unknown
+// or there is no threshold.
 func (b Bandwidth) Allows(threshold Slowdown) Bandwidth {
 	if b == 0 || threshold == 0 {
 		return math.MaxInt64

@@ -6,8 +6,8 @@ import "math"
 type Resources struct {
 	Cores  int   `json:"cores"`
 	Memory Bytes `json:"memory,omitempty"`
-	// Bandwidth is that of the memory. Unlike the rest it never runs out: a node
-	// that is asked for more slows down. Zero, on a node, is unknown.
+	// Bandwidth is memory bandwidth. Unlike the other resources it never runs out: a node that is
+	// asked for more slows down. On a node, zero means unknown.
 	Bandwidth Bandwidth `json:"mem_bandwidth,omitempty"`
 	// Disk is scratch space.
 	Disk Bytes `json:"disk,omitempty"`

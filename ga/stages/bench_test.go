@@ -55,7 +55,7 @@ func meanGains(tb testing.TB, graphs, stages, pools, effort int, model breeding)
 }
 
 func TestSearchGainsOnHEFT(t *testing.T) {
-	mean := meanGains(t, 20, 10, 10, 0, usualBreeding())
+	mean := meanGains(t, 20, 10, 10, 0, defaultBreeding())
 	t.Logf("%+v", mean)
 	if mean.end < 1 || mean.cost < 5 {
 		t.Error("the mean gain is under 1% of the makespan or 5% of the cost")
@@ -77,13 +77,13 @@ func reportGains(b *testing.B, stages, pools, effort int, model breeding) {
 func BenchmarkGain(b *testing.B) {
 	for _, size := range [][3]int{{3, 10, 0}, {10, 4, 0}, {10, 10, 0}, {30, 10, 0}} {
 		b.Run(fmt.Sprintf("stages=%d/pools=%d/effort=%d", size[0], size[1], size[2]), func(b *testing.B) {
-			reportGains(b, size[0], size[1], size[2], usualBreeding())
+			reportGains(b, size[0], size[1], size[2], defaultBreeding())
 		})
 	}
 }
 
 func BenchmarkBreeding(b *testing.B) {
-	usual := usualBreeding()
+	usual := defaultBreeding()
 	for _, effort := range []int{0, 2000} {
 		for _, model := range []breeding{{1, 0}, {usual.population, 0}, usual, {16, usual.crossoverRate}} {
 			b.Run(fmt.Sprintf("effort=%d/population=%d/crossover=%g", effort, model.population, model.crossoverRate), func(b *testing.B) {

@@ -91,7 +91,7 @@ func (p *planner) findHeads() {
 
 func (p *planner) leastWait(stage int) float64 {
 	wait := math.Inf(1)
-	for _, f := range p.forms[stage] {
+	for _, f := range p.shapeInfos[stage] {
 		if len(f.hosts) == 0 {
 			return 0
 		}
@@ -105,7 +105,7 @@ func (p *planner) leastWait(stage int) float64 {
 // endAlone is the earliest end of a stage if each of its kinds had the gantts to itself.
 func (p *planner) endAlone(stage int, release float64) float64 {
 	earliest := math.Inf(1)
-	for _, f := range p.forms[stage] {
+	for _, f := range p.shapeInfos[stage] {
 		p.clear(f, release)
 		end := release
 		for i := range f.bags {
@@ -122,11 +122,11 @@ func (p *planner) areaEnd(stages []int) float64 {
 	for _, stage := range stages {
 		from, work = min(from, p.firsts[stage]), work+p.works[stage]
 	}
-	return p.pour(work, p.speeds, from)
+	return p.relaxedEnd(work, p.speeds, from)
 }
 
-// pour is when the idle pools, with their cores weighed, would have done some work.
-func (p *planner) pour(work float64, weights []float64, from float64) float64 {
+// relaxedEnd is when the idle pools, with their cores weighed, would have done some work.
+func (p *planner) relaxedEnd(work float64, weights []float64, from float64) float64 {
 	if work <= 0 {
 		return 0
 	}
@@ -149,7 +149,7 @@ func (p *planner) pour(work float64, weights []float64, from float64) float64 {
 // leastWork is a stage's least weighed core-time, on the pools that could end a task of it in time.
 func (p *planner) leastWork(stage int, weights []float64, deadline float64) float64 {
 	least := math.Inf(1)
-	for _, f := range p.forms[stage] {
+	for _, f := range p.shapeInfos[stage] {
 		work := 0.0
 		for i := range f.bags {
 			b, lightest := &f.bags[i], math.Inf(1)

@@ -12,8 +12,8 @@ import (
 func (p *planner) leastEnd(budget float64) float64 {
 	end := p.soonest
 	if !math.IsInf(budget, 1) && len(p.Stages) > 0 {
-		for rents, cost := range p.rentings(math.Inf(1)) {
-			end = max(end, p.pour(cost-budget*(1+2*ranking.Rounding), rents, slices.Min(p.firsts)))
+		for surcharges, cost := range p.lagrangianPrices(math.Inf(1)) {
+			end = max(end, p.relaxedEnd(cost-budget*(1+2*ranking.Rounding), surcharges, slices.Min(p.firsts)))
 		}
 	}
 	return end
@@ -30,9 +30,9 @@ func (p *planner) leastCost(deadline float64) float64 {
 		return least
 	}
 	from := slices.Min(p.firsts)
-	for rents, cost := range p.rentings(deadline) {
+	for surcharges, cost := range p.lagrangianPrices(deadline) {
 		for _, a := range p.arrivals {
-			cost -= rents[a.pool] * float64(a.Count) * max(0, deadline*(1+2*ranking.Rounding)-max(from, a.Ready))
+			cost -= surcharges[a.pool] * float64(a.Count) * max(0, deadline*(1+2*ranking.Rounding)-max(from, a.Ready))
 		}
 		least = max(least, cost)
 	}
@@ -42,13 +42,13 @@ func (p *planner) leastCost(deadline float64) float64 {
 // costAlone is the least running cost of a stage if each of its kinds had the pools to itself.
 func (p *planner) costAlone(stage int, due float64) float64 {
 	least := math.Inf(1)
-	for _, f := range p.forms[stage] {
+	for _, f := range p.shapeInfos[stage] {
 		p.clear(f, p.heads[stage])
 		cost := 0.0
 		for i := range f.bags {
 			b, left := &f.bags[i], f.bags[i].tasks
 			for _, tier := range p.tiers(f, b, 0) {
-				tasks := min(left, p.survey(b, left, tier, due).room)
+				tasks := min(left, p.capacityBy(b, left, tier, due).room)
 				cost, left = cost+float64(tasks)*b.times[tier[0]]*p.slotPrice(f, tier[0]), left-tasks
 			}
 			if left > 0 {
@@ -60,24 +60,23 @@ func (p *planner) costAlone(stage int, due float64) float64 {
 	return least
 }
 
-// rentings gives Lagrangian prices. For each pool in turn, it adds to the price
-// of the cheaper ones the rent that makes their work as dear. With the rents it
-// gives the least that the tasks would then cost: no plan costs less than that,
-// less the rent of all the cores until its end.
-func (p *planner) rentings(deadline float64) iter.Seq2[[]float64, float64] {
+// lagrangianPrices yields one set of surcharges for each pool's price level. They raise the cheaper
+// pools to that level. With each set comes the least that the tasks would cost at the raised
+// prices. No plan costs less than that, minus the surcharge on all the cores until its end.
+func (p *planner) lagrangianPrices(deadline float64) iter.Seq2[[]float64, float64] {
 	return func(yield func([]float64, float64) bool) {
-		rents, prices := make([]float64, len(p.Pools)), make([]float64, len(p.Pools))
+		surcharges, prices := make([]float64, len(p.Pools)), make([]float64, len(p.Pools))
 		const most = 16 // of many pools, an even sample will do
 		for i := len(p.levels) - 1; i >= 0; i -= (len(p.levels) + most - 1) / most {
 			for pool := range prices {
-				prices[pool] = p.rented(pool, p.levels[i])
-				rents[pool] = prices[pool] - p.Pools[pool].Price
+				prices[pool] = p.surchargedPrice(pool, p.levels[i])
+				surcharges[pool] = prices[pool] - p.Pools[pool].Price
 			}
 			cost := 0.0
 			for stage := range p.Stages {
 				cost += p.leastWork(stage, prices, deadline)
 			}
-			if !yield(rents, cost) {
+			if !yield(surcharges, cost) {
 				return
 			}
 		}

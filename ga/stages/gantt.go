@@ -50,9 +50,9 @@ func (g *gantt) book(cores int, start, end float64) {
 	for i := first; i < last; i++ {
 		(*g)[i].free -= cores
 	}
-	g.heal(last)
+	g.mergeStep(last)
 	if first < last {
-		g.heal(first)
+		g.mergeStep(first)
 	}
 }
 
@@ -69,8 +69,8 @@ func (g *gantt) cut(time float64) int {
 	return i + 1
 }
 
-// heal drops a step that changes nothing.
-func (g *gantt) heal(i int) {
+// mergeStep drops a step that changes nothing.
+func (g *gantt) mergeStep(i int) {
 	if steps := *g; i > 0 && steps[i].free == steps[i-1].free {
 		*g = append(steps[:i], steps[i+1:]...)
 	}

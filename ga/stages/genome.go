@@ -47,7 +47,7 @@ func (g *genome) decode() {
 			c.due = min(c.due, g.Deadline)
 		}
 		chosen := g.place(stage, release, *c)
-		c.form = chosen.form
+		c.shapeInfo = chosen.shapeInfo
 		return chosen
 	})
 	g.intact = len(g.order)
@@ -93,24 +93,24 @@ func (g *genome) Mutate(rng *rand.Rand) {
 }
 
 func (g *genome) move(stage int, rng *rand.Rand) {
-	c, placed, forms := &g.choices[stage], g.schedule.stages[stage], g.forms[stage]
+	c, placed, shapeInfos := &g.choices[stage], g.schedule.stages[stage], g.shapeInfos[stage]
 	switch draw := rng.Intn(22); {
 	case draw < 4 && g.reorder(stage, rng):
-	case draw < 8 && len(forms) > 1:
-		c.form = forms[(slices.Index(forms, c.form)+1+rng.Intn(len(forms)-1))%len(forms)]
+	case draw < 8 && len(shapeInfos) > 1:
+		c.shapeInfo = shapeInfos[(slices.Index(shapeInfos, c.shapeInfo)+1+rng.Intn(len(shapeInfos)-1))%len(shapeInfos)]
 	case draw == 8:
 		*c = choice{}
 	case draw == 9:
 		c.narrow, c.due = !c.narrow, max(c.due, placed.end)
-	case (draw == 10 || draw == 11) && len(placed.form.hosts) > 1:
-		c.home, c.due = 0, max(c.due, placed.end)*max(1, factor(rng))
-		if at := rng.Intn(len(placed.form.hosts) + 1); at > 0 {
-			c.home = 1 + placed.form.hosts[at-1]
+	case (draw == 10 || draw == 11) && len(placed.shapeInfo.hosts) > 1:
+		c.preferredPool, c.due = 0, max(c.due, placed.end)*max(1, factor(rng))
+		if at := rng.Intn(len(placed.shapeInfo.hosts) + 1); at > 0 {
+			c.preferredPool = 1 + placed.shapeInfo.hosts[at-1]
 		}
 	case draw == 12:
 		g.rescale(factor(rng))
 	case draw == 13:
-		c.form, c.due = nil, g.nextRelease(stage)
+		c.shapeInfo, c.due = nil, g.nextRelease(stage)
 	case draw == 14 || draw == 15:
 		c.scarcity, c.due = rng.Intn(scarcities), max(c.due, placed.end)
 	default:
@@ -150,7 +150,7 @@ func (g *genome) stretch(stage int, rng *rand.Rand) {
 	c, placed := &g.choices[stage], g.schedule.stages[stage]
 	c.due = placed.release + (placed.end-placed.release)*factor(rng)
 	if rng.Intn(4) == 0 {
-		c.form = nil
+		c.shapeInfo = nil
 	}
 	if rng.Intn(2) == 0 {
 		return
@@ -169,7 +169,7 @@ func (g *genome) rescale(factor float64) {
 	}
 }
 
-// nextRelease is until when nothing waits for a stage.
+// nextRelease is the latest that a stage could end without delaying another.
 func (g *genome) nextRelease(stage int) float64 {
 	next := g.schedule.end
 	if g.Objective != ga.Time {

@@ -12,16 +12,16 @@ type outcome struct {
 	cost    float64
 }
 
-// suits says that o is better than other for a stage that is due at some time.
-func (o outcome) suits(due float64, other outcome) bool {
+// betterBy reports whether o is better than other for a stage with this due time.
+func (o outcome) betterBy(due float64, other outcome) bool {
 	if o.end != other.end && (max(o.end, other.end) > due || o.running == other.running) {
 		return o.end < other.end
 	}
 	return o.running < other.running
 }
 
-// A judge ranks outcomes as ga.Goal describes.
-type judge struct {
+// A ranker ranks outcomes as ga.Goal describes.
+type ranker struct {
 	ga.Goal
 	// overhead is what ga.Balanced adds to every running cost.
 	overhead float64
@@ -32,7 +32,7 @@ func keeps(goal ga.Goal, o outcome) bool {
 }
 
 // fitness is less for the better outcome.
-func (j judge) fitness(o outcome) float64 {
+func (j ranker) fitness(o outcome) float64 {
 	tier, first, second := 0, o.running, o.end
 	switch {
 	case j.Objective != ga.Time && !ranking.Within(o.end, j.Deadline):

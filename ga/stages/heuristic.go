@@ -16,16 +16,16 @@ func (p *planner) stageByStage(goal ga.Goal, options ga.Options) (*schedule, err
 	var failure error
 	money, unplaced := goal.Budget, 0.0
 	for stage := range p.Stages {
-		unplaced += p.cheapest(stage).cheap
+		unplaced += p.cheapest(stage).leastRunning
 	}
 	s := p.build(p.ranked, func(stage int, release float64) *placement {
-		least := p.cheapest(stage).cheap
+		least := p.cheapest(stage).leastRunning
 		share := ga.Goal{
 			Objective: goal.Objective,
 			Deadline:  release + shareOf(goal.Deadline-release, p.weight(stage), p.ranks[stage]),
 			Budget:    shareOf(money, least, unplaced),
 		}
-		best, err := p.delegate(stage, release, share, options)
+		best, err := p.placeByHeuristic(stage, release, share, options)
 		if err != nil {
 			failure = cmp.Or(failure, fmt.Errorf("stage %d: %w", stage, err))
 			return &placement{}
@@ -43,21 +43,21 @@ func shareOf(amount, part, whole float64) float64 {
 	return amount * part / whole
 }
 
-func (p *planner) cheapest(stage int) *form {
-	return slices.MinFunc(p.forms[stage], func(a, b *form) int { return cmp.Compare(a.cheap, b.cheap) })
+func (p *planner) cheapest(stage int) *shapeInfo {
+	return slices.MinFunc(p.shapeInfos[stage], func(a, b *shapeInfo) int { return cmp.Compare(a.leastRunning, b.leastRunning) })
 }
 
-// delegate tries every shape, and takes the one that suits the stage's share of the goal best.
-func (p *planner) delegate(stage int, release float64, share ga.Goal, options ga.Options) (*placement, error) {
+// placeByHeuristic tries every shape, and takes the one that suits the stage's share of the goal best.
+func (p *planner) placeByHeuristic(stage int, release float64, share ga.Goal, options ga.Options) (*placement, error) {
 	var best *placement
-	j := judge{Goal: share}
-	for _, f := range p.forms[stage] {
+	j := ranker{Goal: share}
+	for _, f := range p.shapeInfos[stage] {
 		problem := p.problem(f, release)
 		plan, err := ga.Solve(problem, share, options)
 		if err != nil {
 			return nil, err
 		}
-		placed := p.adopt(f, release, problem, plan)
+		placed := p.placementOf(f, release, problem, plan)
 		if best == nil || j.fitness(placed.outcome) < j.fitness(best.outcome) {
 			best = placed
 		}
@@ -66,7 +66,7 @@ func (p *planner) delegate(stage int, release float64, share ga.Goal, options ga
 }
 
 // problem states a stage for package ga, whose slots have no gaps.
-func (p *planner) problem(f *form, release float64) ga.Problem {
+func (p *planner) problem(f *shapeInfo, release float64) ga.Problem {
 	problem := ga.Problem{Kinds: f.Kinds, Pools: make([]ga.Pool, len(p.Pools))}
 	for _, pool := range f.hosts {
 		_, open := p.gantts[pool].windows(release+f.Delays[pool], f.Widths[pool], nil, nil)
@@ -79,8 +79,8 @@ func (p *planner) problem(f *form, release float64) ga.Problem {
 	return problem
 }
 
-func (p *planner) adopt(f *form, release float64, problem ga.Problem, plan ga.Plan) *placement {
-	placed := &placement{form: f, release: release}
+func (p *planner) placementOf(f *shapeInfo, release float64, problem ga.Problem, plan ga.Plan) *placement {
+	placed := &placement{shapeInfo: f, release: release}
 	for pool, lanes := range plan.Lanes {
 		for _, l := range lanes {
 			start := problem.Pools[pool].Slots[l.Group].Ready

@@ -56,7 +56,7 @@ func (p *planner) plan(s *schedule, goal ga.Goal) Plan {
 }
 
 func (p *planner) stagePlan(placed *placement) StagePlan {
-	f := placed.form
+	f := placed.shapeInfo
 	plan := StagePlan{Shape: f.index, Start: placed.release, End: placed.end, Cost: placed.cost}
 	plan.Counts, plan.Cores = make([][]int, len(f.Kinds)), make([]int, len(p.Pools))
 	for kind := range plan.Counts {
@@ -129,7 +129,7 @@ func (p *planner) coreGap(first, then *placement, wanted []int) float64 {
 func (pl *placement) needed() float64 {
 	needed := pl.end
 	for _, b := range pl.bookings {
-		needed = min(needed, b.start-pl.form.Delays[b.pool])
+		needed = min(needed, b.start-pl.shapeInfo.Delays[b.pool])
 	}
 	return max(needed, pl.release)
 }

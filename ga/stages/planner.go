@@ -9,7 +9,7 @@ import (
 // A planner holds a valid graph, and the gantts of the schedule that is being made.
 type planner struct {
 	Graph
-	forms      [][]*form // by stage
+	shapeInfos [][]*shapeInfo // by stage
 	successors [][]int
 	// ranked and ranks are those of HEFT.
 	ranked []int
@@ -19,7 +19,7 @@ type planner struct {
 	speeds []float64
 	levels []float64 // the prices of work, lowest first
 	relaxation
-	rack
+	timeline
 }
 
 func newPlanner(graph Graph) (*planner, error) {
@@ -31,18 +31,18 @@ func newPlanner(graph Graph) (*planner, error) {
 		return nil, err
 	}
 	stages, pools := len(graph.Stages), len(graph.Pools)
-	p := &planner{Graph: graph, forms: make([][]*form, stages), successors: make([][]int, stages)}
+	p := &planner{Graph: graph, shapeInfos: make([][]*shapeInfo, stages), successors: make([][]int, stages)}
 	p.gantts, p.lanes = make([]gantt, pools), make([][]lane, pools)
 	for _, pool := range graph.Pools {
 		p.idle = append(p.idle, idleGantt(pool))
 	}
 	for i, stage := range graph.Stages {
 		for index, shape := range stage.Shapes {
-			if f, ok := p.newForm(shape, index); ok {
-				p.forms[i] = append(p.forms[i], f)
+			if f, ok := p.newShapeInfo(shape, index); ok {
+				p.shapeInfos[i] = append(p.shapeInfos[i], f)
 			}
 		}
-		if len(p.forms[i]) == 0 {
+		if len(p.shapeInfos[i]) == 0 {
 			return nil, fmt.Errorf("stage %d: no pool can run its tasks; give each kind a time on a pool with enough cores", i)
 		}
 		for _, before := range stage.After {
@@ -74,8 +74,8 @@ func (p *planner) byRank(sorted []int, weight func(stage int) float64) (order []
 // weight is the mean time of a stage's longest task, over its shapes.
 func (p *planner) weight(stage int) float64 {
 	sum := 0.0
-	for _, f := range p.forms[stage] {
+	for _, f := range p.shapeInfos[stage] {
 		sum += f.longest()
 	}
-	return sum / float64(len(p.forms[stage]))
+	return sum / float64(len(p.shapeInfos[stage]))
 }

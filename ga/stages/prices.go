@@ -9,7 +9,7 @@ import (
 )
 
 // scarcities is the number of price lists that a stage can choose pools by.
-// The first has the true prices. The later ones add ever more rent to the cheap
+// The first has the true prices. The later ones add ever more surcharge to the cheap
 // pools, which others want too, so that a stage goes where it runs best instead.
 const scarcities = 4
 
@@ -37,7 +37,7 @@ func (p *planner) findSpeeds() {
 	}
 }
 
-func (b *bag) coreTime(f *form, pool int) float64 {
+func (b *bag) coreTime(f *shapeInfo, pool int) float64 {
 	return float64(b.tasks) * float64(f.Widths[pool]) * b.times[pool]
 }
 
@@ -51,13 +51,13 @@ func (p *planner) findLevels() {
 	slices.Sort(p.levels)
 }
 
-// rented is the price of a core when no work costs less than a level.
-func (p *planner) rented(pool int, level float64) float64 {
+// surchargedPrice is the price of a core when no work costs less than a level.
+func (p *planner) surchargedPrice(pool int, level float64) float64 {
 	return max(p.Pools[pool].Price, level*p.speeds[pool])
 }
 
 // tiers groups the hosts of a bag by what it costs on them, cheapest first.
-func (p *planner) tiers(f *form, b *bag, scarcity int) [][]int {
+func (p *planner) tiers(f *shapeInfo, b *bag, scarcity int) [][]int {
 	if b.tiers[scarcity] != nil {
 		return b.tiers[scarcity]
 	}
@@ -65,7 +65,7 @@ func (p *planner) tiers(f *form, b *bag, scarcity int) [][]int {
 	if scarcity > 0 && len(p.levels) > 0 {
 		level = p.levels[(len(p.levels)-1)*scarcity/(scarcities-1)]
 	}
-	cost := func(pool int) float64 { return p.rented(pool, level) * b.coreTime(f, pool) }
+	cost := func(pool int) float64 { return p.surchargedPrice(pool, level) * b.coreTime(f, pool) }
 	left := slices.Clone(b.hosts)
 	slices.SortStableFunc(left, func(x, y int) int { return cmp.Compare(cost(x), cost(y)) })
 	for len(left) > 0 {

@@ -7,15 +7,16 @@ import (
 
 // A choice says how to place one stage. The zero choice is HEFT's.
 type choice struct {
-	// form is nil to try them all, and take the cheapest that ends when it is
+	// shapeInfo is nil to try them all, and take the cheapest that ends when it is
 	// due or else the earliest.
-	form *form
-	// due is how long the stage may save. One that is overdue hurries.
+	shapeInfo *shapeInfo
+	// due is the time until which the stage may use cheaper, slower pools. Tasks that cannot end by
+	// then go where they end first.
 	due float64
-	// scarcity is the price list by which it saves.
+	// scarcity selects the price list by which pools count as cheap; see scarcities.
 	scarcity int
-	// home is a pool to fill before the cheapest, counted from 1.
-	home int
+	// preferredPool is a pool to fill before the cheapest, counted from 1.
+	preferredPool int
 	// narrow takes as few slots as the due time allows. That leaves cores to
 	// other stages and saves start-ups, but ends later.
 	narrow bool
@@ -24,10 +25,10 @@ type choice struct {
 // A placement is where and when one stage runs. It never changes, so schedules share it.
 type placement struct {
 	outcome
-	form     *form
-	release  float64 // when the stage could start
-	bookings []booking
-	runs     []run
+	shapeInfo *shapeInfo
+	release   float64 // when the stage could start
+	bookings  []booking
+	runs      []run
 }
 
 // A booking is slots that a stage holds, from their start-up to their last task's end.
@@ -45,7 +46,7 @@ type schedule struct {
 
 // priced fills in the outcome of a placement.
 func (p *planner) priced(placed *placement) *placement {
-	f := placed.form
+	f := placed.shapeInfo
 	for _, r := range placed.runs {
 		placed.running += float64(r.slots*r.each) * f.Kinds[r.kind].Times[r.pool] * p.slotPrice(f, r.pool)
 	}
@@ -68,7 +69,7 @@ func (p *planner) build(order []int, place func(stage int, release float64) *pla
 		}
 		placed := place(stage, release)
 		for _, b := range placed.bookings {
-			p.gantts[b.pool].book(b.slots*placed.form.Widths[b.pool], b.start, b.end)
+			p.gantts[b.pool].book(b.slots*placed.shapeInfo.Widths[b.pool], b.start, b.end)
 		}
 		p.steps += 4 * (1 + len(placed.bookings))
 		s.stages[stage] = placed
@@ -86,30 +87,30 @@ func (p *planner) clearGantts() {
 // place lays one stage on the gantts as they are, and books nothing.
 func (p *planner) place(stage int, release float64, c choice) *placement {
 	var best *placement
-	for _, f := range p.forms[stage] {
-		if c.form != nil && c.form != f {
+	for _, f := range p.shapeInfos[stage] {
+		if c.shapeInfo != nil && c.shapeInfo != f {
 			continue
 		}
 		p.clear(f, release)
-		p.lay(c)
-		if placed := p.laid(); best == nil || placed.suits(c.due, best.outcome) {
+		p.layOut(c)
+		if placed := p.currentPlacement(); best == nil || placed.betterBy(c.due, best.outcome) {
 			best = placed
 		}
 	}
 	return best
 }
 
-// lay places all the tasks. Each kind fills the pools that are cheapest for it
+// layOut places all the tasks. Each kind fills the pools that are cheapest for it
 // until the stage is due, and its other tasks go where they end first.
-func (p *planner) lay(c choice) {
-	for i := range p.form.bags {
-		b := &p.form.bags[i]
+func (p *planner) layOut(c choice) {
+	for i := range p.shapeInfo.bags {
+		b := &p.shapeInfo.bags[i]
 		left := b.tasks
 		if c.due > p.release {
-			if c.home > 0 && !math.IsInf(b.times[c.home-1], 1) {
-				left = p.fill(b, left, []int{c.home - 1}, c)
+			if c.preferredPool > 0 && !math.IsInf(b.times[c.preferredPool-1], 1) {
+				left = p.fill(b, left, []int{c.preferredPool - 1}, c)
 			}
-			for tiers := p.tiers(p.form, b, c.scarcity); len(tiers) > 0 && left > 0; tiers = tiers[1:] {
+			for tiers := p.tiers(p.shapeInfo, b, c.scarcity); len(tiers) > 0 && left > 0; tiers = tiers[1:] {
 				left = p.fill(b, left, tiers[0], c)
 			}
 		}
@@ -117,11 +118,11 @@ func (p *planner) lay(c choice) {
 	}
 }
 
-// laid copies what is on the rack.
-func (p *planner) laid() *placement {
-	placed := &placement{form: p.form, release: p.release, runs: slices.Clone(p.runs)}
+// currentPlacement copies what is on the timeline.
+func (p *planner) currentPlacement() *placement {
+	placed := &placement{shapeInfo: p.shapeInfo, release: p.release, runs: slices.Clone(p.runs)}
 	placed.bookings = make([]booking, 0, len(p.runs))
-	for _, pool := range p.form.hosts {
+	for _, pool := range p.shapeInfo.hosts {
 		for i := range p.lanes[pool] {
 			if l := &p.lanes[pool][i]; l.used {
 				placed.bookings = append(placed.bookings, booking{pool, l.slots, l.start, l.free})

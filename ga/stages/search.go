@@ -18,7 +18,7 @@ const (
 	plansPerStage = 100
 	stepsPerStage = 55_000
 
-	broodSize = 16 // children in a generation
+	generationSize = 16 // children in a generation
 )
 
 // A breeding is an eaopt model in which children compete with their parents.
@@ -28,19 +28,19 @@ type breeding struct {
 	crossoverRate float64
 }
 
-func usualBreeding() breeding { return breeding{population: 4, crossoverRate: 0.1} }
+func defaultBreeding() breeding { return breeding{population: 4, crossoverRate: 0.1} }
 
 // A search is one run of the genetic algorithm.
 type search struct {
 	*planner
-	judge
+	ranker
 }
 
 // evolve breeds from the seeds, and returns the best genome that it has seen.
 func (p *planner) evolve(goal ga.Goal, options ga.Options, model breeding) (*genome, error) {
-	s := &search{planner: p, judge: judge{Goal: goal}}
+	s := &search{planner: p, ranker: ranker{Goal: goal}}
 	p.steps = 0
-	seeds := s.sow()
+	seeds := s.seedPopulation()
 	if len(p.Stages) == 0 || options.Hasty {
 		return slices.MinFunc(seeds, func(a, b *genome) int {
 			return cmp.Compare(s.fitness(a.schedule.outcome), s.fitness(b.schedule.outcome))
@@ -53,7 +53,7 @@ func (p *planner) evolve(goal ga.Goal, options ga.Options, model breeding) (*gen
 	engine, err := eaopt.GAConfig{
 		NPops:        1,
 		PopSize:      uint(len(seeds)),
-		NGenerations: uint(effort-1)/broodSize + 1,
+		NGenerations: uint(effort-1)/generationSize + 1,
 		HofSize:      1,
 		Model:        model,
 		Callback:     reporter(goal, options.Progress),
@@ -77,7 +77,7 @@ func reporter(goal ga.Goal, progress func(ga.Progress)) func(*eaopt.GA) {
 		if best := engine.HallOfFame[0]; progress != nil && best.Fitness < record {
 			record = best.Fitness
 			o := best.Genome.(*genome).schedule.outcome
-			progress(ga.Progress{Effort: int(engine.Generations) * broodSize, Cost: o.cost, Makespan: o.end, Feasible: keeps(goal, o)})
+			progress(ga.Progress{Effort: int(engine.Generations) * generationSize, Cost: o.cost, Makespan: o.end, Feasible: keeps(goal, o)})
 		}
 	}
 }
@@ -87,7 +87,7 @@ func (breeding) Validate() error { return nil }
 func (b breeding) Apply(population *eaopt.Population) error {
 	rng, living := population.RNG, b.survivors(population.Individuals)
 	parent := func() eaopt.Individual { return living[min(rng.Intn(len(living)), rng.Intn(len(living)))] }
-	for range broodSize {
+	for range generationSize {
 		child := eaopt.Individual{Genome: parent().Genome.Clone()}
 		if rng.Float64() < b.crossoverRate {
 			child.Crossover(parent(), rng)

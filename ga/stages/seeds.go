@@ -9,8 +9,8 @@ import (
 	"github.com/gridbroker/gridbroker/ga/internal/ranking"
 )
 
-// sow gives the genomes that the search starts from, HEFT's first.
-func (s *search) sow() []*genome {
+// seedPopulation gives the genomes that the search starts from, HEFT's first.
+func (s *search) seedPopulation() []*genome {
 	heft := s.seed(s.ranked, func(int) choice { return choice{} })
 	s.overhead = ranking.BalancedOverhead * heft.schedule.running
 	seeds := append([]*genome{heft}, s.rigidSeeds()...)
@@ -19,11 +19,12 @@ func (s *search) sow() []*genome {
 	// Unlike HEFT's weights, spans count all the tasks of a stage.
 	urgent, _ := s.byRank(s.ranked, func(stage int) float64 { return s.spans[stage] })
 	seeds = append(seeds, s.seed(urgent, func(stage int) choice { return rigid.choices[stage] }))
-	return append(seeds, s.thriftySeeds(slices.MinFunc(seeds, byEnd).schedule)...)
+	return append(seeds, s.costSavingSeeds(slices.MinFunc(seeds, byEnd).schedule)...)
 }
 
-// thriftySeeds stretch the earliest schedule to several horizons, and let each stage save until it is due.
-func (s *search) thriftySeeds(earliest *schedule) []*genome {
+// costSavingSeeds stretches the earliest schedule to several horizons. Each stage then takes the
+// cheapest pools that end it by its due time.
+func (s *search) costSavingSeeds(earliest *schedule) []*genome {
 	cheapest := s.seed(s.ranked, func(int) choice { return choice{due: math.Inf(1)} })
 	seeds := []*genome{cheapest}
 	tails := s.tailsOf(earliest)
@@ -48,8 +49,8 @@ func (s *search) thriftySeeds(earliest *schedule) []*genome {
 		high = earliest.end
 	}
 	horizon := s.scan(low, high, func(horizon float64) *genome { return paced(horizon, choice{}) })
-	for _, stage := range s.spendthrifts(earliest) {
-		seeds = append(seeds, s.favouring(stage, earliest, tails, horizon))
+	for _, stage := range s.mostWasteful(earliest) {
+		seeds = append(seeds, s.seedFavouring(stage, earliest, tails, horizon))
 	}
 	for scarcity := 1; scarcity < scarcities; scarcity++ {
 		paced(horizon, choice{scarcity: scarcity})
@@ -82,8 +83,8 @@ func (s *search) seed(order []int, choose func(stage int) choice) *genome {
 func (s *search) rigidSeeds() []*genome {
 	const most = 6
 	shapes := 0
-	for _, forms := range s.forms {
-		shapes = max(shapes, len(forms))
+	for _, shapeInfos := range s.shapeInfos {
+		shapes = max(shapes, len(shapeInfos))
 	}
 	if shapes < 2 {
 		return nil
@@ -91,9 +92,9 @@ func (s *search) rigidSeeds() []*genome {
 	seeds := make([]*genome, min(shapes, most))
 	for i := range seeds {
 		nth := i * (shapes - 1) / (len(seeds) - 1)
-		held := func(stage int) *form { return s.forms[stage][min(nth, len(s.forms[stage])-1)] }
+		held := func(stage int) *shapeInfo { return s.shapeInfos[stage][min(nth, len(s.shapeInfos[stage])-1)] }
 		order, _ := s.byRank(s.ranked, func(stage int) float64 { return held(stage).longest() })
-		seeds[i] = s.seed(order, func(stage int) choice { return choice{form: held(stage)} })
+		seeds[i] = s.seed(order, func(stage int) choice { return choice{shapeInfo: held(stage)} })
 	}
 	return seeds
 }
@@ -108,17 +109,17 @@ func (s *search) tailsOf(model *schedule) []float64 {
 	return tails
 }
 
-// spendthrifts are the two stages of a schedule that could save most.
-func (s *search) spendthrifts(model *schedule) []int {
-	waste := func(stage int) float64 { return model.stages[stage].running - s.cheapest(stage).cheap }
+// mostWasteful gives the two stages of a schedule whose cost is furthest above their least.
+func (s *search) mostWasteful(model *schedule) []int {
+	waste := func(stage int) float64 { return model.stages[stage].running - s.cheapest(stage).leastRunning }
 	stages := slices.Clone(s.ranked)
 	slices.SortStableFunc(stages, func(a, b int) int { return cmp.Compare(waste(b), waste(a)) })
 	return stages[:min(len(stages), 2)]
 }
 
-// favouring offers one stage all the time that a horizon adds to a schedule. A
+// seedFavouring offers one stage all the time that a horizon adds to a schedule. A
 // cheaper shape or pool may need more than the stage's even share.
-func (s *search) favouring(favoured int, model *schedule, tails []float64, horizon float64) *genome {
+func (s *search) seedFavouring(favoured int, model *schedule, tails []float64, horizon float64) *genome {
 	return s.seed(model.order, func(stage int) choice {
 		if end := model.stages[stage].end; stage != favoured && end <= model.stages[favoured].release {
 			return choice{due: end}

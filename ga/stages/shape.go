@@ -6,16 +6,16 @@ import (
 	"slices"
 )
 
-// A form is a Shape that can run, with what the planner often asks of it.
-type form struct {
+// A shapeInfo is a Shape that can run, with values that the planner computes once for it.
+type shapeInfo struct {
 	Shape
-	index int     // in Stage.Shapes
-	bags  []bag   // the longest tasks first
-	hosts []int   // the pools that can run any of them
-	cheap float64 // the least running cost
+	index        int     // in Stage.Shapes
+	bags         []bag   // the longest tasks first
+	hosts        []int   // the pools that can run any of them
+	leastRunning float64 // the least running cost
 }
 
-// A bag is a kind that has tasks.
+// A bag is a bag of tasks: all the tasks of one kind. It is never empty.
 type bag struct {
 	kind, tasks int
 	times       []float64 // +Inf on a pool that is too narrow, too
@@ -25,12 +25,12 @@ type bag struct {
 	mean float64
 }
 
-// newForm reports false if some task fits no pool.
-func (p *planner) newForm(shape Shape, index int) (*form, bool) {
+// newShapeInfo reports false if some task fits no pool.
+func (p *planner) newShapeInfo(shape Shape, index int) (*shapeInfo, bool) {
 	pools := len(p.Pools)
-	shape.Widths = orAll(shape.Widths, 1, pools)
-	shape.Delays, shape.Startups = orAll(shape.Delays, 0, pools), orAll(shape.Startups, 0, pools)
-	f := &form{Shape: shape, index: index}
+	shape.Widths = orDefault(shape.Widths, 1, pools)
+	shape.Delays, shape.Startups = orDefault(shape.Delays, 0, pools), orDefault(shape.Startups, 0, pools)
+	f := &shapeInfo{Shape: shape, index: index}
 	for kind := range shape.Kinds {
 		if shape.Kinds[kind].Tasks == 0 {
 			continue
@@ -44,7 +44,7 @@ func (p *planner) newForm(shape Shape, index int) (*form, bool) {
 		for _, pool := range b.hosts {
 			cheapest = min(cheapest, p.Pools[pool].Price*b.coreTime(f, pool))
 		}
-		f.cheap += cheapest
+		f.leastRunning += cheapest
 	}
 	slices.SortStableFunc(f.bags, func(a, b bag) int { return cmp.Compare(b.mean, a.mean) })
 	slices.Sort(f.hosts)
@@ -52,14 +52,14 @@ func (p *planner) newForm(shape Shape, index int) (*form, bool) {
 	return f, true
 }
 
-func orAll[T any](given []T, usual T, pools int) []T {
+func orDefault[T any](given []T, usual T, pools int) []T {
 	if len(given) > 0 {
 		return given
 	}
 	return slices.Repeat([]T{usual}, pools)
 }
 
-func (p *planner) newBag(f *form, kind int) bag {
+func (p *planner) newBag(f *shapeInfo, kind int) bag {
 	b := bag{kind: kind, tasks: f.Kinds[kind].Tasks, times: slices.Clone(f.Kinds[kind].Times)}
 	allSlots := 0.0
 	for pool, time := range b.times {
@@ -76,12 +76,12 @@ func (p *planner) newBag(f *form, kind int) bag {
 	return b
 }
 
-func (p *planner) slotPrice(f *form, pool int) float64 {
+func (p *planner) slotPrice(f *shapeInfo, pool int) float64 {
 	return p.Pools[pool].Price * float64(f.Widths[pool])
 }
 
 // longest is the mean time of the longest task.
-func (f *form) longest() float64 {
+func (f *shapeInfo) longest() float64 {
 	if len(f.bags) == 0 {
 		return 0
 	}

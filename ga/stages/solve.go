@@ -37,7 +37,7 @@ func (p *planner) solve(goal ga.Goal, options ga.Options) (*schedule, error) {
 	case ga.HEFT:
 		return p.heft(), nil
 	case ga.GA, "":
-		best, err := p.evolve(goal, options, usualBreeding())
+		best, err := p.evolve(goal, options, defaultBreeding())
 		if err != nil {
 			return nil, fmt.Errorf("evolving a plan: %w", err)
 		}

@@ -58,7 +58,7 @@ func (l Link) check(vertex map[string]int, nodes []string) error {
 	return nil
 }
 
-// checkConnected blames what lies outside the largest piece of the graph.
+// checkConnected reports the vertices that lie outside the largest connected component.
 func (g *Graph) checkConnected(names []string) error {
 	piece := slices.Repeat([]int{-1}, len(names)) // each vertex's, by its first vertex
 	largest, size := 0, 0

@@ -20,7 +20,7 @@ const (
 	Edges   Kind = "edges"    // any list of links
 )
 
-// DefaultRate is that of gigabit Ethernet.
+// DefaultRate is the rate of gigabit Ethernet.
 const DefaultRate = 125 * units.MBps
 
 const (
@@ -33,7 +33,7 @@ const (
 // Spec describes a network. It sets only the fields of its Kind.
 type Spec struct {
 	Kind Kind `json:"kind,omitempty"`
-	// Rate is that of each direction of a link that states none. Zero means DefaultRate.
+	// Rate applies to each direction of a link that states no rate. Zero means DefaultRate.
 	Rate units.Bandwidth `json:"rate,omitempty"`
 
 	// A FatTree fills its leaves in the order of the nodes. The Uplinks of each leaf

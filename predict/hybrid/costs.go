@@ -17,11 +17,11 @@ const (
 	slack = 10
 )
 
-// A cost is an unknown of the system: the seconds of one execution, and what is believed of it beforehand.
-// The belief is what regularises: it keeps a block that seldom runs from explaining noise with an absurd time.
+// A cost is an unknown of the system: the seconds of one execution, with a prior. The prior
+// regularises the fit: it keeps a block that seldom runs from explaining noise with an absurd time.
 type cost struct {
-	counts        []float64
-	belief, doubt float64
+	counts                []float64
+	priorMean, priorSigma float64
 }
 
 // solve gives the likeliest costs, none negative, for times that are each off by about their noise.
@@ -33,7 +33,7 @@ func solve(costs []cost, times, noise []float64) []float64 {
 	for j, c := range costs {
 		columns[j] = make([]float64, len(target))
 		floats.DivTo(columns[j][:rows], c.counts, noise)
-		columns[j][rows+j], target[rows+j] = 1/c.doubt, c.belief/c.doubt
+		columns[j][rows+j], target[rows+j] = 1/c.priorSigma, c.priorMean/c.priorSigma
 	}
 	return nnls(columns, target)
 }
@@ -55,7 +55,7 @@ func profiledCosts(runs []Run, groups []group) []float64 {
 			timesOf[function][i] = spent.Seconds()
 		}
 	}
-	doubt := slack * meanCost(groups, floats.Sum(each(runs, Run.sampledSeconds)))
+	priorSigma := slack * meanCost(groups, floats.Sum(each(runs, Run.sampledSeconds)))
 	seconds := make([]float64, len(groups))
 	for _, function := range slices.Sorted(maps.Keys(timesOf)) {
 		var members []int
@@ -64,7 +64,7 @@ func profiledCosts(runs []Run, groups []group) []float64 {
 				members = append(members, j)
 			}
 		}
-		costs := each(members, func(j int) cost { return cost{counts: groups[j].counts, doubt: doubt} })
+		costs := each(members, func(j int) cost { return cost{counts: groups[j].counts, priorSigma: priorSigma} })
 		noise := each(timesOf[function], func(t float64) float64 { return math.Hypot(math.Sqrt(tick*(t+tick)), jitter*t) })
 		for i, found := range solve(costs, timesOf[function], noise) {
 			seconds[members[i]] += found
@@ -92,9 +92,9 @@ func ordinaryCosts(runs []Run, groups []group, profiled []float64) (seconds []fl
 		for j, g := range groups {
 			costs = append(costs, cost{g.counts, scale * profiled[j], scale*profiled[j]/2 + room*mean})
 		}
-		costs = append(costs, cost{counts: slices.Repeat([]float64{1}, len(runs)), doubt: room * tick / slack})
-		if missed := crossValidate(costs, times, noise); missed < least/2 && least > 1 {
-			best, least = costs, missed
+		costs = append(costs, cost{counts: slices.Repeat([]float64{1}, len(runs)), priorSigma: room * tick / slack})
+		if heldOutError := crossValidate(costs, times, noise); heldOutError < least/2 && least > 1 {
+			best, least = costs, heldOutError
 		}
 	}
 	seconds = solve(best, times, noise)

@@ -18,26 +18,26 @@ const (
 	gain = 0.5
 	// scatter is the error of a count that depends on the data, as a sort's does. More terms would only fit chance.
 	scatter = 0.05
-	// toll multiplies the error for each factor, since among many formulas an odd one always fits.
-	toll = 1.3
+	// factorPenalty multiplies the error for each factor, since among many formulas an odd one always fits.
+	factorPenalty = 1.3
 )
 
-// A growth is the search for the formula of one count.
-type growth struct {
+// A formulaSearch is the search for the formula of one count.
+type formulaSearch struct {
 	points []point
 	counts []float64
 	// choices has the factors that each input may bring, the simplest first. The zero factor leaves it out.
 	choices [][]factor
 }
 
-// A guess is a formula with its error on runs left out, as a fraction.
-type guess struct {
+// A candidate is a formula with its error on runs left out, as a fraction.
+type candidate struct {
 	formula
-	missed float64
+	heldOutError float64
 }
 
-func (g guess) beats(simpler guess) bool {
-	return g.missed < gain*simpler.missed && simpler.missed > exact && (simpler.missed > scatter || g.missed <= exact)
+func (g candidate) beats(simpler candidate) bool {
+	return g.heldOutError < gain*simpler.heldOutError && simpler.heldOutError > exact && (simpler.heldOutError > scatter || g.heldOutError <= exact)
 }
 
 // choicesFor lists the usual ways in which work grows with an input, up to a power.
@@ -66,11 +66,11 @@ func choicesFor(position int, in input, points []point, highest float64) []facto
 }
 
 // fit adds terms while each cuts the held-out error well. A fitted exponent must beat them as well.
-func (g growth) fit(highest []float64) formula {
+func (g formulaSearch) fit(highest []float64) formula {
 	best := g.score([]shape{nil})
 	var shapes []shape
-	for len(shapes) < maxShapes && best.missed > exact {
-		var longer guess
+	for len(shapes) < maxShapes && best.heldOutError > exact {
+		var longer candidate
 		shapes, longer = g.improve(append(shapes, nil))
 		if longer.beats(best) {
 			best = longer
@@ -78,8 +78,8 @@ func (g growth) fit(highest []float64) formula {
 	}
 	// A term at a time cannot find that each value of a text has a formula of its own.
 	for i, choices := range g.choices {
-		if values := choices[1:]; best.missed > exact && len(values) > 1 && len(values) <= maxCases && values[0].Is != nil {
-			split := growth{g.points, g.counts, slices.Clone(g.choices)}
+		if values := choices[1:]; best.heldOutError > exact && len(values) > 1 && len(values) <= maxCases && values[0].Is != nil {
+			split := formulaSearch{g.points, g.counts, slices.Clone(g.choices)}
 			split.choices[i] = nil
 			if _, cases := split.improve(each(values, func(f factor) shape { return shape{f} })); cases.beats(best) {
 				best = cases
@@ -95,15 +95,15 @@ func (g growth) fit(highest []float64) formula {
 }
 
 // improve changes the factors of one shape, two inputs at a time, for as long as that helps.
-func (g growth) improve(shapes []shape) ([]shape, guess) {
+func (g formulaSearch) improve(shapes []shape) ([]shape, candidate) {
 	best := g.score(shapes)
-	for improved := true; improved && best.missed > exact; {
+	for improved := true; improved && best.heldOutError > exact; {
 		improved = false
 		for s := range slices.Backward(shapes) {
 			for _, other := range g.neighbours(shapes[s]) {
 				tried := slices.Clone(shapes)
 				tried[s] = other
-				if scored := g.score(tried); scored.missed < 0.99*best.missed-1e-9 {
+				if scored := g.score(tried); scored.heldOutError < 0.99*best.heldOutError-1e-9 {
 					shapes, best, improved = tried, scored, true
 				}
 			}
@@ -112,7 +112,7 @@ func (g growth) improve(shapes []shape) ([]shape, guess) {
 	return shapes, best
 }
 
-func (g growth) neighbours(s shape) (found []shape) {
+func (g formulaSearch) neighbours(s shape) (found []shape) {
 	for i, choices := range g.choices {
 		for _, first := range choices {
 			changed := s.with(i, first)
@@ -138,27 +138,27 @@ func (s shape) with(input int, f factor) shape {
 }
 
 // score fits the scales of the shapes for the least relative error.
-func (g growth) score(shapes []shape) guess {
+func (g formulaSearch) score(shapes []shape) candidate {
 	// A count of zero has no relative error, so a small part of the largest count stands in.
 	floor := floats.Max(g.counts) / 1000
 	sizes := each(g.counts, func(count float64) float64 { return max(count, floor) })
 	relative := func(values []float64) []float64 { return floats.DivTo(make([]float64, len(sizes)), values, sizes) }
 	columns := each(shapes, func(s shape) []float64 { return relative(each(g.points, s.at)) })
-	scales, missed := regress(columns, relative(g.counts))
+	scales, heldOutError := regress(columns, relative(g.counts))
 	if scales == nil || !(floats.Min(scales) > 0) {
-		return guess{missed: math.Inf(1)}
+		return candidate{heldOutError: math.Inf(1)}
 	}
-	fitted := guess{missed: missed}
+	fitted := candidate{heldOutError: heldOutError}
 	for i, s := range shapes {
 		fitted.formula = append(fitted.formula, term{scales[i], s})
-		fitted.missed *= math.Pow(toll, float64(len(s)))
+		fitted.heldOutError *= math.Pow(factorPenalty, float64(len(s)))
 	}
 	return fitted
 }
 
 // powerLaw fits one product with any exponents, such as n^2.81, or with any bases, such as 1.62^n.
-func (g growth) powerLaw(highest []float64, exponential bool) guess {
-	none := guess{missed: math.Inf(1)}
+func (g formulaSearch) powerLaw(highest []float64, exponential bool) candidate {
+	none := candidate{heldOutError: math.Inf(1)}
 	logs := each(g.counts, math.Log2)
 	columnOf := func(input int) []float64 {
 		values := each(g.points, func(p point) float64 { return p[input] })
@@ -176,11 +176,11 @@ func (g growth) powerLaw(highest []float64, exponential bool) guess {
 			used = append(used, i)
 		}
 	}
-	exponents, missed := fit(used)
+	exponents, heldOutError := fit(used)
 	for i := range slices.Backward(used) {
 		fewer := slices.Delete(slices.Clone(used), i, i+1)
-		if without, worse := fit(fewer); gain*worse <= missed {
-			used, exponents, missed = fewer, without, worse
+		if without, worse := fit(fewer); gain*worse <= heldOutError {
+			used, exponents, heldOutError = fewer, without, worse
 		}
 	}
 	if exponents == nil {
@@ -197,12 +197,12 @@ func (g growth) powerLaw(highest []float64, exponential bool) guess {
 		}
 		product.Shape = append(product.Shape, f)
 	}
-	return guess{formula{product}, missed * math.Ln2 * math.Pow(toll, float64(len(used)))}
+	return candidate{formula{product}, heldOutError * math.Ln2 * math.Pow(factorPenalty, float64(len(used)))}
 }
 
 // regress gives the least-squares coefficients, and the root mean square error at each row when the
 // others predict it. They are nil and infinite if the rows are too few, or a value is not finite.
-func regress(columns [][]float64, target []float64) (coefficients []float64, missed float64) {
+func regress(columns [][]float64, target []float64) (coefficients []float64, heldOutError float64) {
 	residual, leverage := slices.Clone(target), make([]float64, len(target))
 	unit, lengths := normalise(columns)
 	var basis [][]float64
@@ -223,9 +223,9 @@ func regress(columns [][]float64, target []float64) (coefficients []float64, mis
 		basis = append(basis, direction)
 	}
 	for i, r := range residual {
-		missed += math.Pow(r/(1-leverage[i]), 2)
+		heldOutError += math.Pow(r/(1-leverage[i]), 2)
 	}
-	if !(missed < math.Inf(1)) || floats.Max(leverage) > 1-1e-9 {
+	if !(heldOutError < math.Inf(1)) || floats.Max(leverage) > 1-1e-9 {
 		return nil, math.Inf(1)
 	}
 	coefficients, ok := leastSquares(unit, target)
@@ -233,5 +233,5 @@ func regress(columns [][]float64, target []float64) (coefficients []float64, mis
 		return nil, math.Inf(1)
 	}
 	floats.Div(coefficients, lengths)
-	return coefficients, math.Sqrt(missed / float64(len(target)))
+	return coefficients, math.Sqrt(heldOutError / float64(len(target)))
 }

@@ -75,7 +75,7 @@ func fitModel(runs []Run, inputs []input, annotations Annotations) *Model {
 			continue
 		}
 		highest := annotations.highest(g.function, inputs)
-		search := growth{points: points, counts: g.counts}
+		search := formulaSearch{points: points, counts: g.counts}
 		for i, in := range inputs {
 			search.choices = append(search.choices, choicesFor(i, in, points, highest[i]))
 		}

@@ -16,9 +16,10 @@ type instance struct {
 	program, queue, cluster uint32
 	logRequest, logRuntime  float32
 	logCores, logInput      float32
-	// logThink is of the time since its user's last job ended, and logPause since the last was submitted.
+	// logThink is the logarithm of the time since the user's last job ended, and logPause of the time
+	// since that user's last submission.
 	logThink, logPause float32
-	// logBefore is of the runtime of the job that came before it.
+	// logBefore is the logarithm of the runtime of the user's previous job.
 	logBefore float32
 	killed    bool
 }

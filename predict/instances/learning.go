@@ -25,8 +25,8 @@ const regularAfter = 16
 // learned are costs that move against their gradients, in steps that shrink as evidence grows (AdaGrad).
 type learned struct{ costs, squares features }
 
-// habits is how a user's costs differ from the site's.
-type habits = learned
+// userCosts is how a user's costs differ from the site's.
+type userCosts = learned
 
 // siteCosts has what each circumstance adds to the costs.
 type siteCosts [circumstanceCount]learned
@@ -42,7 +42,7 @@ func (l *learned) step(gradient *features, scale, rate float32) {
 }
 
 // in gives the costs for one user in one situation.
-func (c *siteCosts) in(s *situation, h *habits) (costs features) {
+func (c *siteCosts) in(s *situation, h *userCosts) (costs features) {
 	if h != nil {
 		costs = h.costs
 	}
@@ -54,7 +54,7 @@ func (c *siteCosts) in(s *situation, h *habits) (costs features) {
 	return costs
 }
 
-func (c *siteCosts) learn(gradient *features, s *situation, h *habits) {
+func (c *siteCosts) learn(gradient *features, s *situation, h *userCosts) {
 	c[0].step(gradient, 1, siteRate)
 	for i := 1; i < len(c); i++ {
 		if s.circumstances[i] != 0 {
@@ -82,18 +82,18 @@ func gradientOf(sorted []*vote, runtime, request time.Duration) (gradient featur
 	for _, v := range sorted {
 		mean += v.weight * position(v.runtime)
 	}
-	var blame [maxVotes]float64
-	var weightBelow, sumBelow, meanBlame float64
+	var errorShare [maxVotes]float64
+	var weightBelow, sumBelow, meanErrorShare float64
 	truth := position(runtime)
 	for i, v := range sorted {
 		at := position(v.runtime)
 		fromOthers := at*(2*weightBelow-1) + mean - 2*sumBelow
-		blame[i] = math.Abs(at-truth) - fromOthers
-		meanBlame += v.weight * blame[i]
+		errorShare[i] = math.Abs(at-truth) - fromOthers
+		meanErrorShare += v.weight * errorShare[i]
 		weightBelow, sumBelow = weightBelow+v.weight, sumBelow+v.weight*at
 	}
 	for i, v := range sorted {
-		pull := float32(v.weight * (meanBlame - blame[i]))
+		pull := float32(v.weight * (meanErrorShare - errorShare[i]))
 		for k := range gradient {
 			gradient[k] += pull * v.features[k]
 		}

@@ -9,9 +9,9 @@ import (
 
 // Predictor holds the history of one site. No method is safe for concurrent use.
 type Predictor struct {
-	users  map[uint64]*user
-	crowds [crowds][]instance
-	costs  siteCosts
+	users       map[uint64]*user
+	peerBuckets [peerBuckets][]instance
+	costs       siteCosts
 	// level is the quantile of the votes that has been holding nine jobs in ten.
 	level float64
 	// now is the latest time seen, which stands in for those that are not given.
@@ -59,13 +59,13 @@ func (p *Predictor) Predict(job Job) (Prediction, bool) {
 	return p.predict(&s)
 }
 
-// Submit predicts a job that is really submitted, and which then tells on its user's next ones.
-// Pass the prediction's ticket to Start and Learn.
+// Submit predicts a job that is really submitted, and records it as evidence for its user's next
+// jobs. Pass the prediction's ticket to Start and Learn.
 func (p *Predictor) Submit(job Job) (Prediction, bool) {
 	s := p.submission(job)
 	prediction, known := p.predict(&s)
 	s.upper, prediction.Ticket = prediction.Upper, Ticket{&s}
-	u := p.enrol(s.job.user)
+	u := p.registerUser(s.job.user)
 	u.inFlight = append(u.inFlight[max(len(u.inFlight)+1-keptInFlight, 0):], &s)
 	p.now = max(p.now, s.job.submit)
 	return prediction, known
@@ -79,7 +79,7 @@ func (p *Predictor) Start(ticket Ticket, at time.Time) {
 }
 
 // Learn adds a finished job. To load a history, give its jobs in order of submission, without
-// tickets: each is then judged by the jobs that had ended before it. With no runtime, as for a
+// tickets: each is then predicted from the jobs that had ended before it. With no runtime, as for a
 // job that was cancelled in the queue, it only closes the ticket.
 func (p *Predictor) Learn(job Job, outcome Outcome) {
 	s := outcome.Ticket.submission
@@ -88,7 +88,7 @@ func (p *Predictor) Learn(job Job, outcome Outcome) {
 		prediction, _ := p.predict(s)
 		s.upper = prediction.Upper
 	}
-	u := p.enrol(s.job.user)
+	u := p.registerUser(s.job.user)
 	u.inFlight = slices.DeleteFunc(u.inFlight, func(other *submission) bool { return other == s })
 	if outcome.Runtime <= 0 {
 		return
@@ -102,11 +102,11 @@ func (p *Predictor) Learn(job Job, outcome Outcome) {
 
 func (p *Predictor) keep(x instance, u *user) {
 	u.finished = keepLatest(u.finished, x, keptPerUser)
-	if u.habits == nil && len(u.finished) >= regularAfter {
-		u.habits = new(habits)
+	if u.userCosts == nil && len(u.finished) >= regularAfter {
+		u.userCosts = new(userCosts)
 	}
-	// Tickets share the crowd as it was.
-	*p.crowd(&x) = keepLatest(slices.Clone(*p.crowd(&x)), x, keptPerCrowd)
+	// Open tickets still refer to the old bucket, so it is copied.
+	*p.peerJobs(&x) = keepLatest(slices.Clone(*p.peerJobs(&x)), x, keptPerBucket)
 	p.now = max(p.now, x.end)
 }
 
@@ -118,14 +118,15 @@ func (p *Predictor) correct(x *instance, u *user, s *submission) {
 	if missed := runtime > s.upper; s.upper > 0 && (missed || !cutShort) {
 		p.level = calibrated(p.level, missed)
 	}
-	// The rest of a burst, and most short jobs, teach too little to be worth a second poll.
+	// Later jobs of a burst, and short jobs, teach little. Only one in four is worth collecting the
+	// votes again.
 	p.outcomes++
 	if minor := x.logPause < logBurst || x.request > 0 && x.request <= shortRequest; cutShort || minor && p.outcomes%4 != 0 {
 		return
 	}
-	if sorted := p.byRuntime(p.poll(x, u, &s.situation)); len(sorted) > 0 {
+	if sorted := p.byRuntime(p.collectVotes(x, u, &s.situation)); len(sorted) > 0 {
 		gradient := gradientOf(sorted, runtime, x.request)
-		p.costs.learn(&gradient, &s.situation, u.habits)
+		p.costs.learn(&gradient, &s.situation, u.userCosts)
 	}
 }
 
@@ -133,7 +134,7 @@ func (p *Predictor) correct(x *instance, u *user, s *submission) {
 // what their weights lack of 1 is the say of other users' jobs, which are never named.
 func (p *Predictor) Neighbours(job Job) (found []Neighbour) {
 	s := p.submission(job)
-	sorted := p.byRuntime(p.poll(&s.job, p.userOf(s.job.user), &s.situation))
+	sorted := p.byRuntime(p.collectVotes(&s.job, p.userOf(s.job.user), &s.situation))
 	slices.SortStableFunc(sorted, func(a, b *vote) int { return cmp.Compare(b.weight, a.weight) })
 	listed := map[*instance]int{}
 	for _, v := range sorted {
@@ -150,13 +151,13 @@ func (p *Predictor) Neighbours(job Job) (found []Neighbour) {
 
 func (p *Predictor) submission(job Job) submission {
 	s := submission{job: p.describe(job), start: math.Inf(1)}
-	s.situation = situate(&s.job, p.userOf(s.job.user))
-	s.situation.crowd = *p.crowd(&s.job)
+	s.situation = newSituation(&s.job, p.userOf(s.job.user))
+	s.situation.peerJobs = *p.peerJobs(&s.job)
 	return s
 }
 
 func (p *Predictor) predict(s *submission) (Prediction, bool) {
-	sorted := p.byRuntime(p.poll(&s.job, p.userOf(s.job.user), &s.situation))
+	sorted := p.byRuntime(p.collectVotes(&s.job, p.userOf(s.job.user), &s.situation))
 	if len(sorted) == 0 {
 		return Prediction{}, false
 	}
@@ -171,7 +172,7 @@ func (p *Predictor) userOf(name uint64) *user {
 	return new(user)
 }
 
-func (p *Predictor) enrol(name uint64) *user {
+func (p *Predictor) registerUser(name uint64) *user {
 	u := p.userOf(name)
 	p.users[name] = u
 	return u

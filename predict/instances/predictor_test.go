@@ -110,7 +110,7 @@ func BenchmarkPredict(b *testing.B) {
 					// Learning each would take a minute, and keep no more.
 					x := p.describe(draw(i))
 					x.runtime, x.end = time.Duration(1+random.IntN(3600))*time.Second, x.submit
-					p.keep(x, p.enrol(x.user))
+					p.keep(x, p.registerUser(x.user))
 				}
 				var memory runtime.MemStats
 				runtime.GC()

@@ -8,16 +8,17 @@ const circumstanceCount = 8
 type situation struct {
 	// circumstances each shift what the differences between jobs cost. The first is always 1.
 	circumstances [circumstanceCount]float32
-	// logElapsed is of the longest that an unfinished job with the same request has run, and
-	// logLatestElapsed of the time that the latest such job has.
+	// logElapsed is the logarithm of the longest time that an unfinished job with the same request has
+	// run. logLatestElapsed is the same for the latest such job.
 	logElapsed, logLatestElapsed float32
-	// crowd is kept, as by the end of a long job it would all have been replaced, and only short
-	// jobs would teach what other users' votes are worth.
-	crowd []instance
+	// peerJobs is a snapshot from the time of submission. By the end of a long job the bucket would
+	// have been replaced, and only short jobs would teach what other users' votes are worth.
+	peerJobs []instance
 }
 
-// situate also notes in x how long its user thought and paused before it.
-func situate(x *instance, u *user) (s situation) {
+// newSituation describes what x's user was doing at its submission. It also sets x's logThink,
+// logPause and logBefore.
+func newSituation(x *instance, u *user) (s situation) {
 	lastEnd, lastSubmit, latestStart := math.Inf(-1), math.Inf(-1), math.Inf(-1)
 	var waiting, running bool
 	unfinished := func(n *instance, start float64) {

@@ -36,7 +36,7 @@ const (
 	outlasted
 	outlastedByLatest
 	unlikeLast
-	sameSequel
+	previousRuntimeRatio
 	featureCount
 )
 
@@ -67,10 +67,10 @@ type vote struct {
 	features features
 }
 
-// poll gathers the votes on a job. They are valid until the next poll.
-func (p *Predictor) poll(x *instance, u *user, s *situation) []vote {
+// collectVotes gathers the votes on a job. They are valid until the next call.
+func (p *Predictor) collectVotes(x *instance, u *user, s *situation) []vote {
 	votes, inShape := p.votes[:0], 0
-	neighbours(x, u, s.crowd, func(n *instance, rank int) {
+	neighbours(x, u, s.peerJobs, func(n *instance, rank int) {
 		votes = votes[:len(votes)+1]
 		v := &votes[len(votes)-1]
 		v.from, v.features = n, features{}
@@ -81,7 +81,7 @@ func (p *Predictor) poll(x *instance, u *user, s *situation) []vote {
 			inShape++
 		}
 		if rank > 0 {
-			v.features[sameSequel] = atMost(abs(n.logBefore-x.logBefore), 3) / 2
+			v.features[previousRuntimeRatio] = atMost(abs(n.logBefore-x.logBefore), 3) / 2
 		}
 		needed := float64(n.runtime)
 		if n.killed {
@@ -99,7 +99,7 @@ func (p *Predictor) poll(x *instance, u *user, s *situation) []vote {
 		same.features[unscaled], same.features[unscaledRatio] = 1, same.features[requestRatio]
 	})
 	p.votes = votes
-	weigh(votes, p.costs.in(s, u.habits))
+	weigh(votes, p.costs.in(s, u.userCosts))
 	return votes
 }
 

@@ -12,16 +12,16 @@ import (
 // fastest, then the lowest-numbered. It keeps the gathering of the least cost, then of the
 // most speed, then of the first centre: nodes that hold the whole job, switches, other nodes.
 type centred struct {
-	graph   *topology.Graph
-	fastest []int // all the nodes, the fastest first
-	survey  survey
+	graph        *topology.Graph
+	fastest      []int // all the nodes, the fastest first
+	centreFinder centreFinder
 
 	ranked, order, hops, starts []int
 }
 
-// survey finds the best centre for parts that no one node holds.
+// centreFinder finds the best centre for parts that no one node holds.
 // ranked lists the nodes with room, the fastest first.
-type survey interface {
+type centreFinder interface {
 	bestCentre(parts int, rooms []Room, ranked []int) int
 }
 
@@ -41,9 +41,9 @@ func (s score) beats(other score) bool {
 func newCentred(name Name, speeds []speed, graph *topology.Graph) *centred {
 	c := &centred{graph: graph, fastest: bySpeed(speeds)}
 	if width, height := graph.Torus(); width > 0 {
-		c.survey = newTorusSurvey(name, speeds, width, height)
+		c.centreFinder = newTorusFinder(name, speeds, width, height)
 	} else {
-		c.survey = newGraphSurvey(name, speeds, graph)
+		c.centreFinder = newGraphFinder(name, speeds, graph)
 	}
 	return c
 }
@@ -58,7 +58,7 @@ func (c *centred) place(parts int, rooms []Room, _ uint64) []Pick {
 			c.ranked = append(c.ranked, node)
 		}
 	}
-	c.sortAround(c.survey.bestCentre(parts, rooms, c.ranked))
+	c.sortAround(c.centreFinder.bestCentre(parts, rooms, c.ranked))
 	return fill(c.order, parts, rooms)
 }
 

@@ -27,25 +27,25 @@ func bySpeed(speeds []speed) []int {
 	return order
 }
 
-// merit orders nodes: the greatest first, term by term.
-type merit [3]speed
+// sortKey orders nodes: the greatest first, term by term.
+type sortKey [3]speed
 
-// sorted takes nodes by a merit that depends on their free cores.
+// sorted takes nodes in the order of a key that depends on their free cores.
 type sorted struct {
-	merit  func(node int, freeCores speed) merit
-	merits []merit
-	order  []int
+	sortKey  func(node int, freeCores speed) sortKey
+	sortKeys []sortKey
+	order    []int
 }
 
 func newSorted(name Name, speeds []speed) *sorted {
-	s := &sorted{merits: make([]merit, len(speeds))}
+	s := &sorted{sortKeys: make([]sortKey, len(speeds))}
 	switch name {
 	case BestFit:
-		s.merit = func(_ int, free speed) merit { return merit{-free} }
+		s.sortKey = func(_ int, free speed) sortKey { return sortKey{-free} }
 	case SNP:
-		s.merit = func(node int, free speed) merit { return merit{free * speeds[node]} }
+		s.sortKey = func(node int, free speed) sortKey { return sortKey{free * speeds[node]} }
 	case SNS:
-		s.merit = func(node int, free speed) merit { return merit{speeds[node], free} }
+		s.sortKey = func(node int, free speed) sortKey { return sortKey{speeds[node], free} }
 	}
 	return s
 }
@@ -53,11 +53,11 @@ func newSorted(name Name, speeds []speed) *sorted {
 func (s *sorted) place(parts int, rooms []Room, _ uint64) []Pick {
 	s.order = withRoom(s.order, rooms)
 	for _, node := range s.order {
-		s.merits[node] = s.merit(node, speed(rooms[node].FreeCores))
+		s.sortKeys[node] = s.sortKey(node, speed(rooms[node].FreeCores))
 	}
 	slices.SortFunc(s.order, func(a, b int) int {
-		for term := range s.merits[a] {
-			if x, y := s.merits[a][term], s.merits[b][term]; x != y {
+		for term := range s.sortKeys[a] {
+			if x, y := s.sortKeys[a][term], s.sortKeys[b][term]; x != y {
 				return cmp.Compare(y, x)
 			}
 		}
@@ -66,7 +66,7 @@ func (s *sorted) place(parts int, rooms []Room, _ uint64) []Pick {
 	return fill(s.order, parts, rooms)
 }
 
-// byLeaf takes the worthiest leaf switch first. Only nodes with room add to its worth.
+// byLeaf takes first the leaf switch with the most free capacity. Only nodes with room count.
 type byLeaf struct {
 	sorted
 	leaves    []int   // of each node
@@ -82,10 +82,10 @@ func newByLeaf(name Name, speeds []speed, graph *topology.Graph) *byLeaf {
 	for node := range l.leaves {
 		l.leaves[node] = graph.Leaf(node)
 	}
-	l.merits = make([]merit, len(speeds))
-	l.merit = func(node int, free speed) merit {
+	l.sortKeys = make([]sortKey, len(speeds))
+	l.sortKey = func(node int, free speed) sortKey {
 		leaf := l.leaves[node]
-		return merit{l.worth[leaf], speed(-leaf), free * speeds[node]}
+		return sortKey{l.worth[leaf], speed(-leaf), free * speeds[node]}
 	}
 	return l
 }

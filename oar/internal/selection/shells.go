@@ -68,11 +68,11 @@ func (s *shells) improve(picks []Pick, rooms []Room) []Pick {
 	s.held = zeros(s.held, len(rooms))
 	s.toColumn, s.toRow = zeros(s.toColumn, int(s.width)), zeros(s.toRow, int(s.height))
 	for _, pick := range picks {
-		s.hold(pick.Node, pick.Parts)
+		s.addParts(pick.Node, pick.Parts)
 	}
 	for from, to := s.bestMove(rooms); from != to; from, to = s.bestMove(rooms) {
-		s.hold(from, -1)
-		s.hold(to, 1)
+		s.addParts(from, -1)
+		s.addParts(to, 1)
 	}
 	picks = picks[:0]
 	for node, parts := range s.held {
@@ -83,8 +83,8 @@ func (s *shells) improve(picks []Pick, rooms []Room) []Pick {
 	return picks
 }
 
-// hold adds parts to a node, and keeps the summed distance from all parts to each column and row.
-func (s *shells) hold(node, parts int) {
+// addParts adds parts to a node, and keeps the summed distance from all parts to each column and row.
+func (s *shells) addParts(node, parts int) {
 	s.held[node] += parts
 	x, y := node%int(s.width), node/int(s.width)
 	for column := range s.toColumn {

@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// outlast raises the model when no task has finished and some have run for
+// raiseForOverruns raises the model when no task has finished and some have run for
 // longer than it allows. Once they are far past it, they may be only half done.
-func (m *Model) outlast(bounds []observation) {
+func (m *Model) raiseForOverruns(bounds []observation) {
 	raise := func(overrun float64) float64 { return max(1, overrun*min(overrun, 2)) }
 	worst := m.overruns(bounds)
 	factor := 1.0

@@ -4,13 +4,13 @@ import (
 	"math"
 )
 
-// A rack is the slots that one stage could use, while its tasks are laid on them.
-type rack struct {
-	gantts  []gantt
-	form    *form
-	release float64
-	lanes   [][]lane // by pool; empty until they are first asked for
-	runs    []run
+// A timeline is the slots that one stage could use, while its tasks are laid on them.
+type timeline struct {
+	gantts    []gantt
+	shapeInfo *shapeInfo
+	release   float64
+	lanes     [][]lane // by pool; empty until they are first asked for
+	runs      []run
 	// closed and open are kept only to be used again.
 	closed, open []window
 	// steps counts the work done, which stands in for a clock.
@@ -31,14 +31,14 @@ type run struct {
 	start       float64
 }
 
-func (r *rack) clear(f *form, release float64) {
-	r.form, r.release, r.runs = f, release, r.runs[:0]
+func (r *timeline) clear(f *shapeInfo, release float64) {
+	r.shapeInfo, r.release, r.runs = f, release, r.runs[:0]
 	for pool := range r.lanes {
 		r.lanes[pool] = r.lanes[pool][:0]
 	}
 }
 
-func (r *rack) lanesOf(pool int) []lane {
+func (r *timeline) lanesOf(pool int) []lane {
 	if len(r.lanes[pool]) == 0 {
 		r.findLanes(pool)
 	}
@@ -46,8 +46,8 @@ func (r *rack) lanesOf(pool int) []lane {
 	return r.lanes[pool]
 }
 
-func (r *rack) findLanes(pool int) {
-	f := r.form
+func (r *timeline) findLanes(pool int) {
+	f := r.shapeInfo
 	r.closed, r.open = r.gantts[pool].windows(r.release+f.Delays[pool], f.Widths[pool], r.closed[:0], r.open[:0])
 	r.steps += len(r.gantts[pool])
 	shortest := math.Inf(1)
@@ -87,7 +87,7 @@ func (l *lane) fits(time, horizon float64, most int) int {
 
 // give adds tasks to some slots of a lane, which it splits from the others. It
 // returns how many tasks that makes.
-func (r *rack) give(b *bag, pool, i, slots, each int) int {
+func (r *timeline) give(b *bag, pool, i, slots, each int) int {
 	if slots == 0 || each == 0 {
 		return 0
 	}
@@ -103,7 +103,7 @@ func (r *rack) give(b *bag, pool, i, slots, each int) int {
 
 // pack fills slot after slot up to the horizon, the used ones first, so that it
 // starts few. It returns the number of tasks left.
-func (r *rack) pack(b *bag, tasks int, pools []int, horizon float64) int {
+func (r *timeline) pack(b *bag, tasks int, pools []int, horizon float64) int {
 	for _, used := range [...]bool{true, false} {
 		for _, pool := range pools {
 			if tasks == 0 {
@@ -124,7 +124,7 @@ func (r *rack) pack(b *bag, tasks int, pools []int, horizon float64) int {
 
 // spread has the effect of sending the tasks, one by one, to the slot that
 // would end them first, with ties to the lowest pool.
-func (r *rack) spread(b *bag, tasks int, pools []int) {
+func (r *timeline) spread(b *bag, tasks int, pools []int) {
 	for tasks > 0 {
 		end := r.earliestEnd(b, tasks, pools)
 		tasks = r.pack(b, tasks, pools, math.Nextafter(end, -1))
@@ -132,15 +132,15 @@ func (r *rack) spread(b *bag, tasks int, pools []int) {
 	}
 }
 
-// A survey is what some pools could do with a bag by a horizon.
-type survey struct {
+// A capacityBy is what some pools could do with a bag by a horizon.
+type capacityBy struct {
 	room       int     // for tasks; it may stop counting once there is enough
 	last, next float64 // the ends of tasks that are nearest to the horizon
 	rate       float64 // tasks in a unit of time, at the horizon
 }
 
-func (r *rack) survey(b *bag, tasks int, pools []int, horizon float64) survey {
-	s := survey{next: math.Inf(1)}
+func (r *timeline) capacityBy(b *bag, tasks int, pools []int, horizon float64) capacityBy {
+	s := capacityBy{next: math.Inf(1)}
 	for _, pool := range pools {
 		time, lanes, busy := b.times[pool], r.lanesOf(pool), 0
 		for i := range lanes {
@@ -171,11 +171,11 @@ func (r *rack) survey(b *bag, tasks int, pools []int, horizon float64) survey {
 // earliestEnd is the least horizon with room for the tasks. It takes Newton's
 // steps, halves the range when they stall, and moves each side of the range to
 // the nearest end of a task, so that the two meet exactly.
-func (r *rack) earliestEnd(b *bag, tasks int, pools []int) float64 {
+func (r *timeline) earliestEnd(b *bag, tasks int, pools []int) float64 {
 	const trustedSteps = 4
-	low, high := r.survey(b, tasks, pools, -1).next, math.Inf(1)
+	low, high := r.capacityBy(b, tasks, pools, -1).next, math.Inf(1)
 	for step, guess := 0, low; low < high; step++ {
-		s := r.survey(b, tasks, pools, guess)
+		s := r.capacityBy(b, tasks, pools, guess)
 		if s.room >= tasks {
 			high = s.last
 		} else {
@@ -196,8 +196,8 @@ func (r *rack) earliestEnd(b *bag, tasks int, pools []int) float64 {
 }
 
 // fill gives the pools what they can end when it is due, and returns the number of tasks left.
-func (r *rack) fill(b *bag, tasks int, pools []int, c choice) int {
-	if c.narrow || r.survey(b, tasks, pools, c.due).room < tasks {
+func (r *timeline) fill(b *bag, tasks int, pools []int, c choice) int {
+	if c.narrow || r.capacityBy(b, tasks, pools, c.due).room < tasks {
 		return r.pack(b, tasks, pools, c.due)
 	}
 	r.spread(b, tasks, pools)

@@ -2,12 +2,12 @@ package selection
 
 import "math/bits"
 
-// torusSurvey tries the centres of a torus, each in time proportional to its radius.
+// torusFinder tries the centres of a torus, each in time proportional to its radius.
 //
 // All that is nearer than the radius is taken, and running sums count it line by line.
 // Only the rim is visited node by node. Distance is that across plus that down, so
 // the summed distance follows from the parts in each column and in each row.
-type torusSurvey struct {
+type torusFinder struct {
 	name          Name
 	speeds        []speed
 	width, height ring
@@ -24,16 +24,16 @@ type torusSurvey struct {
 	radii, inRow, inColumn []int
 }
 
-func newTorusSurvey(name Name, speeds []speed, width, height int) *torusSurvey {
+func newTorusFinder(name Name, speeds []speed, width, height int) *torusFinder {
 	w, h, nodes := ring(width), ring(height), len(speeds)
-	return &torusSurvey{
+	return &torusFinder{
 		name: name, speeds: speeds, width: w, height: h,
 		rows: newLines(w, h), columns: newLines(h, w), rowSpeeds: newLines(w, h),
 		rank: make([]uint32, nodes), rim: make([]uint64, nodes/64+1), radii: make([]int, nodes),
 	}
 }
 
-func (s *torusSurvey) bestCentre(parts int, rooms []Room, ranked []int) int {
+func (s *torusFinder) bestCentre(parts int, rooms []Room, ranked []int) int {
 	s.load(rooms, ranked)
 	least := s.findRadii(parts)
 	best := worstScore()
@@ -62,7 +62,7 @@ func (s *torusSurvey) bestCentre(parts int, rooms []Room, ranked []int) int {
 	return best.turn
 }
 
-func (s *torusSurvey) load(rooms []Room, ranked []int) {
+func (s *torusFinder) load(rooms []Room, ranked []int) {
 	s.rooms, s.ranked = rooms, ranked
 	for node := range s.rank {
 		s.rank[node] = uint32(len(ranked))
@@ -84,7 +84,7 @@ func (s *torusSurvey) load(rooms []Room, ranked []int) {
 }
 
 // findRadii gives the least radius. Those of neighbours differ by at most one, which spares a search.
-func (s *torusSurvey) findRadii(parts int) (least int) {
+func (s *torusFinder) findRadii(parts int) (least int) {
 	width := int(s.width)
 	least = width + int(s.height)
 	for y := range int(s.height) {
@@ -106,7 +106,7 @@ func (s *torusSurvey) findRadii(parts int) (least int) {
 	return least
 }
 
-func (s *torusSurvey) summedHops(x, y, radius, parts int) int {
+func (s *torusFinder) summedHops(x, y, radius, parts int) int {
 	s.inRow = s.rows.profile(s.inRow, y, x, radius)
 	s.inColumn = s.columns.profile(s.inColumn, x, y, radius)
 	missing := parts
@@ -125,7 +125,7 @@ func (s *torusSurvey) summedHops(x, y, radius, parts int) int {
 }
 
 // takeRim takes the fastest parts at the radius.
-func (s *torusSurvey) takeRim(x, y, radius, parts int) {
+func (s *torusFinder) takeRim(x, y, radius, parts int) {
 	s.markRim(x, y, radius)
 	s.taken = s.taken[:0]
 	for word, ranks := range s.rim {
@@ -142,7 +142,7 @@ func (s *torusSurvey) takeRim(x, y, radius, parts int) {
 }
 
 // markRim marks nodes with no room too, which costs less than a branch that cannot be predicted.
-func (s *torusSurvey) markRim(x, y, radius int) {
+func (s *torusFinder) markRim(x, y, radius int) {
 	rim, width, height := s.rim, s.width, s.height
 	clear(rim)
 	_, right := width.span(radius)

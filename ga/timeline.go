@@ -6,9 +6,9 @@ import (
 	"sort"
 )
 
-// A rack is one pool's slots while tasks are laid on them. Slots that have got
+// A timeline is one pool's slots while tasks are laid on them. Slots that have got
 // the same work form one lane, and each kind splits off at most two more.
-type rack struct {
+type timeline struct {
 	pool  Pool
 	idle  []lane
 	lanes []lane // in order of end
@@ -29,8 +29,8 @@ type link struct {
 	previous int32
 }
 
-func newRack(pool Pool) rack {
-	r := rack{pool: pool}
+func newTimeline(pool Pool) timeline {
+	r := timeline{pool: pool}
 	for i, group := range pool.Slots {
 		if group.Count > 0 {
 			r.idle = append(r.idle, lane{end: group.Ready + group.Startup, slots: group.Count, group: int32(i)})
@@ -50,14 +50,14 @@ func byEnd(a, b lane) int {
 	return 0
 }
 
-func (r *rack) clear() {
+func (r *timeline) clear() {
 	r.lanes = append(r.lanes[:0], r.idle...)
 	r.links = r.links[:0]
 	r.busy = 0
 }
 
 // sort restores the order of the lanes, which are few and nearly in order.
-func (r *rack) sort() {
+func (r *timeline) sort() {
 	lanes := r.lanes
 	for i := 1; i < len(lanes); i++ {
 		moved, at := lanes[i], i
@@ -69,21 +69,21 @@ func (r *rack) sort() {
 }
 
 // free is when the first slot could start another task.
-func (r *rack) free() float64 {
+func (r *timeline) free() float64 {
 	if len(r.lanes) == 0 {
 		return math.Inf(1)
 	}
 	return r.lanes[0].end
 }
 
-// room is how many more tasks the rack can end by the horizon, up to most.
-func (r *rack) room(time, horizon float64, most int) int {
+// room is how many more tasks the timeline can end by the horizon, up to most.
+func (r *timeline) room(time, horizon float64, most int) int {
 	return byEndOf(time).tally(r.lanes, horizon, most).tasks
 }
 
 // give adds each tasks to so many slots of lane i, and splits off the rest of
 // the lane at the end of the list. It returns the number of tasks given.
-func (r *rack) give(i, slots, kind, each int, time float64) int {
+func (r *timeline) give(i, slots, kind, each int, time float64) int {
 	if slots == 0 || each == 0 {
 		return 0
 	}
@@ -99,9 +99,9 @@ func (r *rack) give(i, slots, kind, each int, time float64) int {
 	return slots * each
 }
 
-// spread has the effect of giving the tasks, one by one, to the slot that is
-// free first. It pours them in like water, and then deals out the remainder.
-func (r *rack) spread(kind, tasks int, time float64) {
+// spread has the effect of giving the tasks, one by one, to the slot that is free first. It fills
+// the lanes to a common level (water-filling), and then hands out the remaining tasks.
+func (r *timeline) spread(kind, tasks int, time float64) {
 	if time == 0 {
 		r.give(0, 1, kind, tasks, time)
 		return
@@ -129,7 +129,7 @@ func (r *rack) spread(kind, tasks int, time float64) {
 }
 
 // giveOneEach is spread for tasks that fit side by side on the first lane. It is quick however many lanes there are.
-func (r *rack) giveOneEach(kind, tasks int, time float64) {
+func (r *timeline) giveOneEach(kind, tasks int, time float64) {
 	taken := r.lanes[0]
 	r.links = append(r.links, link{Batch{kind, 1}, taken.last})
 	r.busy += float64(tasks) * time
@@ -146,7 +146,7 @@ func (r *rack) giveOneEach(kind, tasks int, time float64) {
 
 // waterLine is how far above the first lane's end the work would rise if it
 // could be cut anywhere, and how many lanes it would reach.
-func (r *rack) waterLine(work float64) (depth float64, reached int) {
+func (r *timeline) waterLine(work float64) (depth float64, reached int) {
 	slots := 0.0
 	for _, l := range r.lanes {
 		height := l.end - r.lanes[0].end
@@ -162,7 +162,7 @@ func (r *rack) waterLine(work float64) (depth float64, reached int) {
 
 // pack fills slot after slot up to the horizon, the used ones first, so that it
 // starts few. It reports whether all the tasks fitted.
-func (r *rack) pack(kind, tasks int, time, horizon float64) bool {
+func (r *timeline) pack(kind, tasks int, time, horizon float64) bool {
 	for _, used := range [...]bool{true, false} {
 		for i := 0; i < len(r.lanes) && tasks > 0; i++ {
 			if l := r.lanes[i]; (l.last != 0) == used {
@@ -176,7 +176,7 @@ func (r *rack) pack(kind, tasks int, time, horizon float64) bool {
 	return tasks == 0
 }
 
-func (r *rack) outcome() outcome {
+func (r *timeline) outcome() outcome {
 	end, startups := 0.0, 0.0
 	for _, l := range r.lanes {
 		if l.last != 0 {
@@ -188,7 +188,7 @@ func (r *rack) outcome() outcome {
 }
 
 // usedLanes lists the lanes that have tasks.
-func (r *rack) usedLanes() []Lane {
+func (r *timeline) usedLanes() []Lane {
 	var lanes []Lane
 	for _, l := range r.lanes {
 		var batches []Batch
@@ -202,8 +202,8 @@ func (r *rack) usedLanes() []Lane {
 	return lanes
 }
 
-// capacity is the work that the empty rack could end by the horizon, if tasks could be cut anywhere.
-func (r *rack) capacity(horizon float64) float64 {
+// capacity is the work that the empty timeline could end by the horizon, if tasks could be cut anywhere.
+func (r *timeline) capacity(horizon float64) float64 {
 	work := 0.0
 	for _, l := range r.idle {
 		work += float64(l.slots) * max(0, horizon-l.end)

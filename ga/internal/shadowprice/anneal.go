@@ -1,4 +1,4 @@
-package shadow
+package shadowprice
 
 import "math"
 
@@ -7,7 +7,7 @@ const (
 	firstSharpness, lastSharpness = 2, 12
 	// Shares below negligible are dropped, so one step may scale a pool's by no more than reach.
 	negligible = 1e-5
-	reach      = 100
+	maxScale   = 100
 	// mostEntries bounds the shares that are held; past it a sample of the kinds stands for all.
 	mostEntries = 3 << 17
 )
@@ -19,7 +19,7 @@ type kernel struct {
 	work    float64 // the sum of the rows' work
 
 	// By pool, what the last balance did to its shares and to its weight.
-	scales, reweighed []float64
+	scales, weightFactors []float64
 }
 
 type row struct {
@@ -78,7 +78,7 @@ func (k *kernel) square() {
 				kept = append(kept, entry{e.pool, float32(share * share)})
 			}
 		}
-		k.rows[i].work *= k.reweighed[entries[0].pool]
+		k.rows[i].work *= k.weightFactors[entries[0].pool]
 		first, k.rows[i].end = r.end, len(kept)
 	}
 	k.entries, k.work = kept, 0
@@ -128,8 +128,8 @@ func (p Problem) balance(k *kernel, weights []float64, sharpness int, horizon fl
 	part := func(i int) []float64 { return scratch[i*pools:][:pools] }
 	scales, ceilings, worths, loads, trends := part(0), part(1), part(2), part(3), part(4)
 	for i, pool := range p.Pools {
-		scales[i], ceilings[i], worths[i] = 1, reach, weights[i]*pool.capacity(horizon)
-		if ceiling := sharpen(weights[i]/pool.Price, sharpness); ceiling < reach {
+		scales[i], ceilings[i], worths[i] = 1, maxScale, weights[i]*pool.capacity(horizon)
+		if ceiling := sharpen(weights[i]/pool.Price, sharpness); ceiling < maxScale {
 			ceilings[i] = ceiling
 		}
 	}
@@ -145,17 +145,17 @@ func (p Problem) balance(k *kernel, weights []float64, sharpness int, horizon fl
 			if math.Abs(trends[i]) < 0.5 {
 				ratio *= 1 + momentum*trends[i]
 			}
-			scales[i] = min(max(scale*ratio, 1.0/reach), ceilings[i])
+			scales[i] = min(max(scale*ratio, 1.0/maxScale), ceilings[i])
 			trends[i] = scales[i]/scale - 1
 			moved = moved || math.Abs(trends[i]) > tolerance
 		}
 	}
-	k.scales, k.reweighed, settled = scales, trends, true
+	k.scales, k.weightFactors, settled = scales, trends, true
 	for i, scale := range scales {
-		k.reweighed[i] = 1
+		k.weightFactors[i] = 1
 		if scale != 1 {
-			k.reweighed[i] = math.Exp(-math.Log(scale) / float64(int(1)<<sharpness))
-			weights[i] = max(p.Pools[i].Price, weights[i]*k.reweighed[i])
+			k.weightFactors[i] = math.Exp(-math.Log(scale) / float64(int(1)<<sharpness))
+			weights[i] = max(p.Pools[i].Price, weights[i]*k.weightFactors[i])
 			settled = settled && (loads[i] == 0 || worths[i] == 0 || 1/little < scale && scale < little)
 		}
 	}

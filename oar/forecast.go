@@ -6,52 +6,52 @@ import (
 	"time"
 )
 
-// outlook is where a job is expected to run, and why it does not yet.
-type outlook struct {
+// forecast is where a job is expected to run, and why it does not yet.
+type forecast struct {
 	entry    *entry
 	expected placement
 	reason   string
 }
 
-// Waiting gives the outlook of each job that has not started. Those of the
-// queue are in its order.
+// Waiting gives the forecast for each job that has not started. Queued jobs are in the order of the
+// queue.
 func (m *Manager) Waiting(now time.Time) []Wait {
 	m.advance(now)
-	outlooks := m.sharing.outlooks()
+	forecasts := m.scheduler.forecasts()
 	for _, e := range m.stranded {
-		outlooks = append(outlooks, undated(e, "it waits for nodes that have left to return"))
+		forecasts = append(forecasts, withoutStart(e, "it waits for nodes that have left to return"))
 	}
 	var waits []Wait
-	for _, o := range outlooks {
+	for _, o := range forecasts {
 		waits = append(waits, Wait{Booking: m.booking(o.entry, o.expected), Reason: o.reason})
 	}
 	return waits
 }
 
-func undated(e *entry, reason string) outlook {
-	return outlook{e, placement{request: &e.requests[0], start: never}, reason}
+func withoutStart(e *entry, reason string) forecast {
+	return forecast{e, placement{request: &e.requests[0], start: never}, reason}
 }
 
-func (p *planner) outlooks() []outlook {
-	outlooks := p.queueOutlooks()
+func (p *planner) forecasts() []forecast {
+	forecasts := p.queueForecasts()
 	for _, e := range p.reservations {
 		reason := "it waits for the start of its reservation"
 		if e.start != e.reservedFor {
 			reason = "its reservation is put off, since a node has left"
 		}
-		outlooks = append(outlooks, outlook{e, e.placement, reason})
+		forecasts = append(forecasts, forecast{e, e.placement, reason})
 	}
 	for _, e := range p.bestEffort {
-		outlooks = append(outlooks, undated(e, fmt.Sprintf("it is best effort, and waits for %s to be idle", e.requests[0].words())+p.cause(e, &p.idle)))
+		forecasts = append(forecasts, withoutStart(e, fmt.Sprintf("it is best effort, and waits for %s to be idle", e.requests[0].describe())+p.bandwidthReason(e, &p.idle)))
 	}
-	return outlooks
+	return forecasts
 }
 
-func (p *planner) queueOutlooks() []outlook {
+func (p *planner) queueForecasts() []forecast {
 	if len(p.queue) == 0 {
 		return nil
 	}
-	outlooks := make([]outlook, len(p.queue))
+	forecasts := make([]forecast, len(p.queue))
 	future, within := p.gantt.clone(), search{from: p.now, latest: never}
 	for ahead, e := range p.queue {
 		expected := e.placement
@@ -62,9 +62,9 @@ func (p *planner) queueOutlooks() []outlook {
 		if p.policy == FCFS {
 			within.from = expected.start
 		}
-		outlooks[ahead] = outlook{e, expected, p.waitReason(e, expected, ahead)}
+		forecasts[ahead] = forecast{e, expected, p.waitReason(e, expected, ahead)}
 	}
-	return outlooks
+	return forecasts
 }
 
 // waitReason explains the wait of a job that has so many others ahead of it.
@@ -77,15 +77,15 @@ func (p *planner) waitReason(e *entry, expected placement, ahead int) string {
 		return fmt.Sprintf("it leaves room for %s ahead of it in the queue", count(ahead, "job"))
 	}
 	if _, hasCores := p.gantt.fitNow(e.withoutBandwidth()); hasCores && !hasRoom {
-		return waitsFor(expected.request.words(), ahead) + lacksBandwidth
+		return waitsFor(expected.request.describe(), ahead) + lacksBandwidth
 	}
-	return waitsFor(expected.request.words(), ahead)
+	return waitsFor(expected.request.describe(), ahead)
 }
 
 const lacksBandwidth = "; enough cores are free, but not enough memory bandwidth"
 
-// cause blames bandwidth if only that keeps a job out of u.
-func (c *cluster) cause(e *entry, u *usage) string {
+// bandwidthReason gives a remark for the user if memory bandwidth is all that the job lacks in u.
+func (c *cluster) bandwidthReason(e *entry, u *usage) string {
 	if r, _ := c.chooseShortest(e, u); r == nil {
 		r, _ = c.chooseShortest(e.withoutBandwidth(), u)
 		if r != nil {
@@ -103,18 +103,18 @@ func (e *entry) withoutBandwidth() *entry {
 	return lighter
 }
 
-func (x *matrix) outlooks() []outlook {
-	var outlooks []outlook
+func (x *matrix) forecasts() []forecast {
+	var forecasts []forecast
 	for _, e := range slices.Concat(x.rows...) {
 		if e.status == seated {
 			expected := placement{request: e.request, start: never, shares: e.shares}
-			outlooks = append(outlooks, outlook{e, expected, "it has its nodes, and waits for its turn on them"})
+			forecasts = append(forecasts, forecast{e, expected, "it has its nodes, and waits for its turn on them"})
 		}
 	}
 	for ahead, e := range x.queue {
-		outlooks = append(outlooks, undated(e, waitsFor(e.requests[0].words(), ahead)+x.cause(e, x.roomIn(x.current))))
+		forecasts = append(forecasts, withoutStart(e, waitsFor(e.requests[0].describe(), ahead)+x.bandwidthReason(e, x.roomIn(x.current))))
 	}
-	return outlooks
+	return forecasts
 }
 
 func waitsFor(what string, ahead int) string {

@@ -7,8 +7,8 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-func (r *request) words() string {
-	text := r.Shape.words()
+func (r *request) describe() string {
+	text := r.Shape.describe()
 	if len(r.labels) > 0 {
 		text += ", labelled " + strings.Join(r.labels, " and ")
 	}
@@ -18,7 +18,7 @@ func (r *request) words() string {
 	return text
 }
 
-func (s Shape) words() string {
+func (s Shape) describe() string {
 	text := list(append([]string{count(s.Cores+s.PerNode.Cores, "core")}, amounts(s.PerNode)...))
 	if each := amounts(s.PerCore); each != nil {
 		text += " with " + list(each) + " each"

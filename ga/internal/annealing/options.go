@@ -1,14 +1,14 @@
-package walk
+package annealing
 
 import "math"
 
-// choose gives each task its options: its own pool, and those where it wastes
-// little beside a slot's part of the leeway.
-func (w *walker) choose() {
+// chooseOptions gives each task its options: its own pool, and those where it wastes
+// little beside a slot's part of the slack.
+func (w *annealer) chooseOptions() {
 	const mostOptions = 12
 	weights, width := w.weights(), w.width()
 	w.options = make([]option, 0, 2*len(w.tasks))
-	for i, given := range w.board.Tasks {
+	for i, given := range w.state.Tasks {
 		t, limit := &w.tasks[i], w.leasts[i]+width
 		own := w.slots[t.slot].pool
 		t.first = int32(len(w.options))
@@ -20,7 +20,7 @@ func (w *walker) choose() {
 				seen++
 				if seen <= mostOptions {
 					w.options = append(w.options, option{time, int32(pool)})
-				} else if at := 1 + w.below(seen-1); at < mostOptions {
+				} else if at := 1 + w.randomBelow(seen-1); at < mostOptions {
 					w.options[int(t.first)+at] = option{time, int32(pool)}
 				}
 			}
@@ -34,15 +34,15 @@ func (w *walker) choose() {
 	}
 }
 
-// width is how much weighed time an option may waste. It is drawn afresh for each walk.
-func (w *walker) width() float64 {
+// width is how much weighed time an option may waste. It is drawn afresh for each search.
+func (w *annealer) width() float64 {
 	const tiny = 32
-	if len(w.tasks) <= tiny && w.below(2) == 0 {
+	if len(w.tasks) <= tiny && w.randomBelow(2) == 0 {
 		return math.MaxFloat64
 	}
-	width := w.leeway() / w.busySlots() * 0.7 * math.Pow(1.5, 2*w.uniform()-1)
-	if w.below(2) == 0 {
-		// Where few slots are tight, one task may have to waste much of the leeway.
+	width := w.slack() / w.busySlots() * 0.7 * math.Pow(1.5, 2*w.uniform()-1)
+	if w.randomBelow(2) == 0 {
+		// Where few slots are tight, one task may have to waste much of the slack.
 		width *= math.Pow(min(w.busySlots(), 8), w.uniform())
 	}
 	// Among many tasks there are enough that waste next to nothing.

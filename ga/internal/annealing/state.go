@@ -1,14 +1,14 @@
-package walk
+package annealing
 
-// A Board is tasks on slots. The slots of a pool follow each other.
-type Board struct {
+// A State says which slot each task is on. The slots of one pool are adjacent in Slots.
+type State struct {
 	Tasks []Task
 	Slots []Slot
 	Pools []Pool
 	// Priced says that the surcharges are in money, and go on top of the prices.
 	// Otherwise they are weights in any unit.
 	Priced bool
-	// Stuck says that the latest walks have gained nothing.
+	// Stuck says that the latest searches have gained nothing.
 	Stuck bool
 }
 
@@ -27,30 +27,31 @@ type Slot struct {
 // A Pool has a price for its slots' time, and a surcharge that says how scarce that time is.
 type Pool struct{ Price, Surcharge float64 }
 
-// A Figure is one measure of a plan.
-type Figure int
+// A Metric is one measure of a plan.
+type Metric int
 
 const (
-	End     Figure = iota
+	End     Metric = iota
 	Running        // the cost without fees
 	Cost
 )
 
-// An Aim is a limit on each figure. Whenever a walk is within all three, it lowers one.
-type Aim struct {
+// A Goal is a limit on each metric. Whenever the search keeps all three limits, it tightens the one
+// that Lower names.
+type Goal struct {
 	End, Running, Cost float64
-	Lower              Figure
+	Lower              Metric
 }
 
-// Walk searches for so many steps, or until stop. If it met the aim it reports
-// so, and leaves the tasks on the slots of the best plan that it saw.
-func (b *Board) Walk(aim Aim, steps int, seed uint64, stop func() bool) (found bool) {
-	w := newWalker(b, aim, seed)
-	w.check()
-	if !w.weigh() {
+// Search anneals for a number of steps, or until stop returns true. It reports whether it met the
+// goal, and then leaves the tasks on the slots of the best plan that it saw.
+func (b *State) Search(goal Goal, steps int, seed uint64, stop func() bool) (found bool) {
+	w := newAnnealer(b, goal, seed)
+	w.recordIfMet()
+	if !w.setWeights() {
 		return w.found
 	}
-	w.choose()
+	w.chooseOptions()
 	period := max(2*len(w.slots), 16)
 	const stepsPerPoll = 2048
 	for step, polled := 0, 0; step < steps && len(w.movable) > 0; step += period {

@@ -1,4 +1,4 @@
-package walk
+package annealing
 
 import (
 	"math"
@@ -17,8 +17,9 @@ type move struct {
 	time     float64
 }
 
-// step tries one chain of moves, and makes its best beginning if the temperature allows.
-func (w *walker) step() {
+// step tries one chain of moves, and applies the best prefix of the chain if the temperature
+// allows.
+func (w *annealer) step() {
 	next, ok := w.propose()
 	if !ok {
 		return
@@ -35,7 +36,7 @@ func (w *walker) step() {
 		}
 		to := &w.slots[next.to]
 		// The chain ends where it would not pay even if the late slot were relieved for nothing.
-		if length == longestChain || to.end <= w.target || change-to.charged > bestChange {
+		if length == longestChain || to.end <= w.target || change-to.penalty > bestChange {
 			break
 		}
 		next, ok = w.push(next.to, chain[:length])
@@ -48,49 +49,49 @@ func (w *walker) step() {
 		for _, m := range chain[:best] {
 			w.commit(m)
 		}
-		w.check()
+		w.recordIfMet()
 	}
 }
 
 // propose picks a task, and a slot for it.
-func (w *walker) propose() (m move, ok bool) {
-	m.task = w.movable[w.below(len(w.movable))]
+func (w *annealer) propose() (m move, ok bool) {
+	m.task = w.movable[w.randomBelow(len(w.movable))]
 	t := &w.tasks[m.task]
 	from := &w.slots[t.slot]
 	options := w.optionsOf(t, from)
-	o := options[w.below(len(options))]
+	o := options[w.randomBelow(len(options))]
 	p := &w.pools[o.pool]
 	if p.slots > 1 {
-		a, b := p.first+int32(w.below(int(p.slots))), p.first+int32(w.below(int(p.slots)))
-		p.door = a
-		if w.slots[b].end < w.slots[a].end && w.below(2) == 0 {
-			p.door = b
+		a, b := p.first+int32(w.randomBelow(int(p.slots))), p.first+int32(w.randomBelow(int(p.slots)))
+		p.receiver = a
+		if w.slots[b].end < w.slots[a].end && w.randomBelow(2) == 0 {
+			p.receiver = b
 		}
 	}
-	m.to, m.time = p.door, o.time
-	w.pools[from.pool].door = t.slot
+	m.to, m.time = p.receiver, o.time
+	w.pools[from.pool].receiver = t.slot
 	return m, m.to != t.slot
 }
 
 // optionsOf leaves out a task's own pool, which is its first option, unless that has other slots.
-func (w *walker) optionsOf(t *task, on *slot) []option { return w.options[t.first+on.alone : t.last] }
+func (w *annealer) optionsOf(t *task, on *slot) []option { return w.options[t.first+on.alone : t.last] }
 
 // shift moves a task's time between two slots, and returns the change in energy.
-func (w *walker) shift(from, to int32, timeFrom, timeTo float64) float64 {
+func (w *annealer) shift(from, to int32, timeFrom, timeTo float64) float64 {
 	a, b := &w.slots[from], &w.slots[to]
-	before := a.charged + b.charged
+	before := a.penalty + b.penalty
 	a.end, b.end = a.end-timeFrom, b.end+timeTo
 	a.tasks, b.tasks = a.tasks-1, b.tasks+1
-	a.charged, b.charged = w.charge(a, a.end, a.tasks), w.charge(b, b.end, b.tasks)
-	return b.weight*timeTo - a.weight*timeFrom + a.charged + b.charged - before
+	a.penalty, b.penalty = w.penaltyOf(a, a.end, a.tasks), w.penaltyOf(b, b.end, b.tasks)
+	return b.weight*timeTo - a.weight*timeFrom + a.penalty + b.penalty - before
 }
 
 // push finds the best move off a slot, of a task that the chain has not moved.
-func (w *walker) push(from int32, chain []move) (best move, ok bool) {
+func (w *annealer) push(from int32, chain []move) (best move, ok bool) {
 	s := &w.slots[from]
 	movable := s.movable
 	if len(movable) > mostScanned {
-		movable = movable[w.below(len(movable)-mostScanned+1):][:mostScanned]
+		movable = movable[w.randomBelow(len(movable)-mostScanned+1):][:mostScanned]
 	}
 	least, target, slots, pools := math.Inf(1), w.target, w.slots, w.pools
 scan:
@@ -103,11 +104,11 @@ scan:
 		t := &w.tasks[i]
 		relief := s.rate*positive(s.end-t.time-target) - s.weight*t.time
 		for _, o := range w.optionsOf(t, s) {
-			door := pools[o.pool].door
-			to := &slots[door]
-			change := relief + to.weight*o.time + to.rate*positive(to.end+o.time-target) + to.fee - to.charged
-			if change < least && door != from {
-				least, best, ok = change, move{i, door, o.time}, true
+			receiver := pools[o.pool].receiver
+			to := &slots[receiver]
+			change := relief + to.weight*o.time + to.rate*positive(to.end+o.time-target) + to.fee - to.penalty
+			if change < least && receiver != from {
+				least, best, ok = change, move{i, receiver, o.time}, true
 			}
 		}
 	}
@@ -115,7 +116,7 @@ scan:
 }
 
 // commit makes a move.
-func (w *walker) commit(m move) {
+func (w *annealer) commit(m move) {
 	t := &w.tasks[m.task]
 	from, to := &w.slots[t.slot], &w.slots[m.to]
 	w.account(t.slot, -1)
@@ -123,7 +124,7 @@ func (w *walker) commit(m move) {
 	w.shift(t.slot, m.to, t.time, m.time)
 	w.account(t.slot, 1)
 	w.account(m.to, 1)
-	w.running += m.time*w.board.Pools[to.pool].Price - t.time*w.board.Pools[from.pool].Price
+	w.running += m.time*w.state.Pools[to.pool].Price - t.time*w.state.Pools[from.pool].Price
 
 	options := w.options[t.first:t.last]
 	taken := slices.IndexFunc(options, func(o option) bool { return o.pool == to.pool })
@@ -140,12 +141,12 @@ func (w *walker) commit(m move) {
 }
 
 // account adds a slot's lateness and fee to the totals, or with a sign of -1 takes them out.
-func (w *walker) account(slot int32, sign int) {
+func (w *annealer) account(slot int32, sign int) {
 	s := &w.slots[slot]
 	if w.isLate(s) {
 		w.late += sign
 	}
 	if s.tasks > 0 {
-		w.fees += float64(sign) * w.board.Slots[slot].Fee
+		w.fees += float64(sign) * w.state.Slots[slot].Fee
 	}
 }

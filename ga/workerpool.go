@@ -7,22 +7,22 @@ import (
 	"sync/atomic"
 )
 
-// A crew runs jobs side by side, each thread with a planner of its own.
-type crew struct {
+// A workerPool runs jobs side by side, each thread with a planner of its own.
+type workerPool struct {
 	planners []*planner
 	threads  int
 	stop     func() bool // safe on any thread, and true for ever once it has been
 }
 
-func newCrew(p *planner, options Options) *crew {
-	return &crew{[]*planner{p}, cmp.Or(options.Threads, runtime.GOMAXPROCS(0)), latched(options.Stop)}
+func newWorkerPool(p *planner, options Options) *workerPool {
+	return &workerPool{[]*planner{p}, cmp.Or(options.Threads, runtime.GOMAXPROCS(0)), latchStop(options.Stop)}
 }
 
-func unstoppable() bool { return false }
+func neverStop() bool { return false }
 
-func latched(stop func() bool) func() bool {
+func latchStop(stop func() bool) func() bool {
 	if stop == nil {
-		return unstoppable
+		return neverStop
 	}
 	var lock sync.Mutex
 	stopped := false
@@ -34,9 +34,9 @@ func latched(stop func() bool) func() bool {
 	}
 }
 
-// each runs the jobs, which must not depend on each other. Light ones stay on
-// this thread, because they would be done before another had woken.
-func (c *crew) each(jobs int, heavy bool, do func(p *planner, job int)) {
+// each runs jobs that do not depend on each other. Unless they are heavy they all run on this
+// thread, because they would be done before another thread had started.
+func (c *workerPool) each(jobs int, heavy bool, do func(p *planner, job int)) {
 	threads := 1
 	if heavy {
 		threads = max(1, min(c.threads, jobs))

@@ -1,4 +1,4 @@
-package shadow
+package shadowprice
 
 import (
 	"math"
@@ -119,16 +119,16 @@ func (p Pool) capacity(horizon float64) (work float64) {
 // guess weighs the pools by their speed, and none below its price.
 func (p Problem) guess() []float64 {
 	speeds := p.speeds()
-	dearest := 0.0
+	highestPrice := 0.0
 	for i, pool := range p.Pools {
-		dearest = max(dearest, pool.Price/speeds[i])
+		highestPrice = max(highestPrice, pool.Price/speeds[i])
 	}
-	if dearest == 0 {
-		dearest = 1
+	if highestPrice == 0 {
+		highestPrice = 1
 	}
 	weights := make([]float64, len(p.Pools))
 	for i, pool := range p.Pools {
-		weights[i] = max(pool.Price, dearest*speeds[i])
+		weights[i] = max(pool.Price, highestPrice*speeds[i])
 		if len(pool.Groups) == 0 {
 			weights[i] = math.Inf(1)
 		}
