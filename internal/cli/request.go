@@ -34,18 +34,11 @@ func (a *applicationArgs) addTo(cmd *cobra.Command) {
 	flags.String("optimize", "", "make this `GOAL` least: cost, time or balanced (default: cost with a deadline, else time)")
 	flags.String("class", "", "buy this `CLASS` of service: deadline, priority or besteffort")
 	flags.String("estimate", "", "expect a task, of any stage, to take this `DURATION` at speed 1")
-	flags.String("algorithm", "", "plan with the algorithm of this `NAME`: "+strings.Join(algorithmNames(), ", ")+" (default ga)")
-	_ = cmd.RegisterFlagCompletionFunc("algorithm", cobra.FixedCompletions(algorithmNames(), cobra.ShellCompDirectiveNoFileComp))
+	flags.String("algorithm", "", "plan with the algorithm of this `NAME`: "+strings.Join(ga.AlgorithmNames(), ", ")+" (default ga)")
+	_ = cmd.RegisterFlagCompletionFunc("algorithm", cobra.FixedCompletions(ga.AlgorithmNames(), cobra.ShellCompDirectiveNoFileComp))
 	goals := cobra.FixedCompletions([]string{"cost", "time", "balanced"}, cobra.ShellCompDirectiveNoFileComp)
 	_ = cmd.RegisterFlagCompletionFunc("optimize", goals)
 	cmd.Args = a.parse
-}
-
-func algorithmNames() (names []string) {
-	for _, algorithm := range []ga.Algorithm{ga.GA, ga.MET, ga.MCT, ga.MECT, ga.OLB, ga.MinMin, ga.MaxMin, ga.Sufferage, ga.DBC, ga.MemoryQoS, ga.HEFT, ga.Random} {
-		names = append(names, string(algorithm))
-	}
-	return names
 }
 
 func (a *applicationArgs) parse(cmd *cobra.Command, args []string) error {
