@@ -30,7 +30,8 @@ func check(err error) {
 }
 
 func Example() {
-	ctx := context.Background()
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	defer cancel()
 	state, err := os.MkdirTemp("", "state")
 	check(err)
 	defer os.RemoveAll(state)

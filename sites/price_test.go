@@ -30,9 +30,9 @@ func TestATariffGivesEachHourItsPrice(t *testing.T) {
 		if got := site.Pricer(site.Clusters[0]).Price(at); got.Float() != want {
 			t.Errorf("at %s the price is %s, not %v", moment, got, want)
 		}
-	}
-	if got := site.Pricer(site.Clusters[1]).Price(time.Now()); got != units.Credit*3/2 || site.Premiums.Priority != 3 {
-		t.Errorf("the slow cluster costs %s, under %+v", got, site.Premiums)
+		if got := site.Pricer(site.Clusters[1]).Price(at); got != units.Credit*3/2 || site.Premiums.Priority != 3 {
+			t.Errorf("at %s the slow cluster costs %s, under %+v", moment, got, site.Premiums)
+		}
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -17,49 +16,43 @@ import (
 // gang is a broker with one core, which costs a credit a second, and two runs that want it.
 type gang struct {
 	*served
-	quantum time.Duration
-	runs    []*command
+	runs []*command
 }
 
-// ticking is a task that notes the time until it finds the file "go", from a session of its own.
-const ticking = `until [ -e "$HOME/go" ]; do echo "$1 $(date +%s.%N)" >>"$HOME/ticks"; sleep 0.03; done`
+// ticking is a task that writes its name, and sleeps for a tick, until it finds the file "go". It runs in a session of its own.
+const ticking = `until [ -e "$HOME/go" ]; do echo "$1" >>"$HOME/ticks"; sleep 0.03; done`
+
+// tick is how long the script ticking sleeps.
+const tick = 30 * time.Millisecond
 
 func newGang(t *testing.T, quantum time.Duration) gang {
 	u := newUser(t)
 	u.write("grid.yaml", fmt.Sprintf("sites: [{name: s, policy: gang, quantum: %gs, clusters: [{name: c, cores_per_node: 1, price: 3600}]}]", quantum.Seconds()))
 	u.write("ticking", ticking)
-	g := gang{quantum: quantum, served: u.serve("--grid", "grid.yaml")}
+	g := gang{served: u.serve("--grid", "grid.yaml")}
 	for _, name := range []string{"1", "2"} {
 		u.write(name+".yaml", fmt.Sprintf("command: [setsid, -w, sh, %q, %q]\n", u.path("ticking"), name))
 		g.runs = append(g.runs, u.start("run", name+".yaml", "--out", "out-"+name, "--json"))
-		u.waitFor("a turn of "+name, func() bool { return strings.Contains("\n"+u.read("ticks"), "\n"+name+" ") })
+		u.waitFor("a turn of "+name, func() bool { return strings.Contains(u.read("ticks"), name) })
 	}
 	return g
 }
 
 // turns counts the stretches of ticks by one application.
 func (g gang) turns() int {
-	var names []string
-	for line := range strings.Lines(g.read("ticks")) {
-		names = append(names, line[:1])
-	}
-	return len(slices.Compact(names))
+	return len(slices.Compact(strings.Fields(g.read("ticks"))))
 }
 
-// ran gives the seconds for which an application has ticked with no gap that could hide a stop.
-func (g gang) ran(name string) (seconds float64) {
-	var last float64
-	for line := range strings.Lines(g.read("ticks")) {
-		if text, own := strings.CutPrefix(strings.TrimSpace(line), name+" "); own {
-			at, err := strconv.ParseFloat(text, 64)
-			g.must(err)
-			if at-last < g.quantum.Seconds()/2 {
-				seconds += at - last
-			}
-			last = at
+// ran gives the least number of seconds that an application has run: a sleep lies between each two of its ticks in a row.
+// It counts ticks and reads no clock, so a slow machine cannot raise the result.
+func (g gang) ran(name string) float64 {
+	names, sleeps := strings.Fields(g.read("ticks")), 0
+	for i := 1; i < len(names); i++ {
+		if names[i-1] == name && names[i] == name {
+			sleeps++
 		}
 	}
-	return seconds
+	return float64(sleeps) * tick.Seconds()
 }
 
 // stopped lists the processes that are.
@@ -82,7 +75,7 @@ func TestTwoApplicationsShareACoreInTurnsAndPayForTheirOwn(t *testing.T) {
 		spent = append(spent, decode[api.Status](run.exits(0)).Spent.Float())
 	}
 	turns, all := g.turns(), time.Since(began)
-	// Tasks that ran at once would alternate at every tick.
+	// Tasks that ran at once would alternate at every tick. A slow machine only raises this bound.
 	if most := int(all/quantum) + 2; turns > most {
 		t.Errorf("their ticks alternate %d times in %s, which has room for %d turns", turns, all, most)
 	}
@@ -90,7 +83,7 @@ func TestTwoApplicationsShareACoreInTurnsAndPayForTheirOwn(t *testing.T) {
 		// Each is charged for no less than its own ticks span, and for none of the time that the other's do.
 		own, others := g.ran(name), g.ran("1")+g.ran("2")-g.ran(name)
 		t.Logf("%s ticked for %.2f s of %s, and paid for %.2f s", name, own, all, spent[i])
-		if spent[i] < 0.9*own || spent[i] > all.Seconds()-others {
+		if spent[i] < own || spent[i] > all.Seconds()-others {
 			t.Errorf("the charge of %s is not for its own time", name)
 		}
 	}

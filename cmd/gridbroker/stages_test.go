@@ -234,8 +234,9 @@ func TestResumeAfterAKillBetweenStages(t *testing.T) {
 func TestNothingStartsBeforeNotBefore(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	start := time.Now().Add(5 * time.Second).Truncate(time.Second)
-	u.settledStages(u.runStages(fourCores, "command: date +%s\nestimate: 1s\nnot_before: "+start.Format(time.RFC3339)), 0)
+	// The delay counts from the submission, since a fixed time could be past when a loaded machine reads it.
+	start := time.Now().Add(4 * time.Second)
+	u.settledStages(u.runStages(fourCores, "command: date +%s\nestimate: 1s\nnot_before: 4s"), 0)
 	if ran, _ := strconv.ParseInt(strings.TrimSpace(u.read("out/tasks/1/stdout")), 10, 64); ran < start.Unix() {
 		t.Errorf("it ran at %d, before %d", ran, start.Unix())
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/poll"
 	"github.com/gridbroker/gridbroker/internal/broker/store/files"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/sites"
@@ -42,11 +43,12 @@ func newFederation(t *testing.T) *federation {
 	ask[wire.Orders](f.running, f.lyon, "POST /v1/agent/reports", report)
 	ask[struct{}](f.running, f.ours, "PUT /v1/files/"+f.checksum, f.content)
 	ask[api.Status](f.running, f.ours, "POST /v1/applications", f.submission)
-	for ; f.lease == ""; time.Sleep(10 * time.Millisecond) {
+	poll.Until(t, "a lease", 10*time.Millisecond, func() bool {
 		for _, order := range ask[wire.Orders](f.running, f.lyon, "POST /v1/agent/reports", report).Leases {
 			f.lease = order.Tag
 		}
-	}
+		return f.lease != ""
+	})
 	ask[struct{}](f.running, f.lyon, fmt.Sprintf("PUT /v1/agent/leases/%s/files/%s", f.lease, f.checksum), f.content)
 	return f
 }

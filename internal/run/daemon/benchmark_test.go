@@ -137,11 +137,12 @@ func median(times []time.Duration) time.Duration {
 // time of that while it runs, and once the broker has nothing else to do.
 func (b *running) follow(token, id string) (busy, quiet time.Duration) {
 	var times []time.Duration
+	deadline := time.Now().Add(time.Hour)
 	for status := (api.Status{State: api.Waiting}); !status.AtRest(); time.Sleep(50 * time.Millisecond) {
 		var took time.Duration
 		status, took = b.timeStatus(token, id)
 		times = append(times, took)
-		if status.AtRest() && status.State != api.Done {
+		if status.AtRest() && status.State != api.Done || time.Now().After(deadline) {
 			b.Fatalf("%+v", status)
 		}
 	}

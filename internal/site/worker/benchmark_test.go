@@ -47,7 +47,11 @@ func runShortTasks(b *testing.B, tasks int) *os.ProcessState {
 	l := newLease(b, words("true"))
 	l.contract.Terms.Slots = 2
 	l.start()
+	deadline := time.Now().Add(time.Hour)
 	for done := 0; done < tasks; time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.Fatalf("only %d of %d tasks ended in an hour", done, tasks)
+		}
 		l.feedTasks(min(done+stock, tasks) - int(l.folder.Fed().Ticket))
 		journal, err := l.folder.ReadJournal(2 * stock)
 		l.must(err)

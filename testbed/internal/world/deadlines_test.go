@@ -63,6 +63,16 @@ func (s scene) rest(id core.ApplicationID) api.Status {
 	return s.Broker.Status(id)
 }
 
+// runUntil lets virtual time pass in steps until a condition holds. It fails the test after a virtual hour.
+func (s scene) runUntil(what string, step time.Duration, holds func() bool) {
+	s.Helper()
+	for deadline := s.Now().Add(time.Hour); !holds(); s.must(s.RunFor(step)) {
+		if s.Now().After(deadline) {
+			s.Fatalf("gave up waiting for %s:\n%s", what, s.Broker.describe())
+		}
+	}
+}
+
 func (s scene) expect(holds bool, status api.Status) {
 	s.Helper()
 	if !holds {

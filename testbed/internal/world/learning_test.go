@@ -15,9 +15,7 @@ func TestCostOfAnUnevenSweepIsKnownEarly(t *testing.T) {
 	submission.Name = "uneven"
 	id, err := s.Broker.Submit(submission)
 	s.must(err)
-	for s.Broker.Status(id).Tasks.Done < 20 {
-		s.must(s.RunFor(time.Second))
-	}
+	s.runUntil("20 results", time.Second, func() bool { return s.Broker.Status(id).Tasks.Done >= 20 })
 	early := s.Broker.Status(id)
 	status := s.rest(id)
 	s.expect(status.State == api.Done && within(*early.ExpectedCost, status.Spent.Float(), 0.1), early)

@@ -58,7 +58,10 @@ func TestRetrySurvivesACrashInAnyCommit(t *testing.T) {
 				s.After(time.Second, s.Broker.Start)
 			}
 		}
-		for s.Broker.Status(1).State != api.Done && s.Broker.Status(1).Retried == nil {
+		for tries := 0; s.Broker.Status(1).State != api.Done && s.Broker.Status(1).Retried == nil; tries++ {
+			if tries == 100 {
+				t.Fatalf("after a crash in commit %d, the retry never takes effect:\n%s", crashAt, s.Broker.describe())
+			}
 			s.tolerate(s.Broker.Resume(1, true))
 			s.must(s.RunFor(2 * time.Second))
 			s.Broker.Start()

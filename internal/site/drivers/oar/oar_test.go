@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/base/needs"
+	"github.com/gridbroker/gridbroker/internal/base/poll"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/sites"
@@ -57,7 +58,7 @@ func TestLoadQueryOfOAR3(t *testing.T) {
 	id := d.jobs.IDs()[0]
 	defer d.Cancel(t.Context(), agent.JobStatus{Tag: job.Tag, ID: id})
 	var held []number
-	for ; len(held) == 0; time.Sleep(300 * time.Millisecond) {
+	poll.Until(t, "the job to run", 300*time.Millisecond, func() bool {
 		output, err := batch.Run(t.Context(), "oarstat", "-J", "-j", id)
 		jobs, _ := readJobs(output)
 		if len(jobs) != 1 || jobs[0].State == "Error" {
@@ -66,7 +67,8 @@ func TestLoadQueryOfOAR3(t *testing.T) {
 		if jobs[0].State == "Running" {
 			held = jobs[0].Resources
 		}
-	}
+		return len(held) > 0
+	})
 	ours, err := d.load3(t.Context())
 	theirs, otherErr := new(Driver).load3(t.Context())
 	if err != nil || otherErr != nil || ours[held[0]] != 0 || theirs[held[0]] == 0 {

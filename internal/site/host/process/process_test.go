@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/gridbroker/gridbroker/internal/base/poll"
 )
 
 // These tests are not parallel: a family takes any other child for an orphan.
@@ -21,11 +23,7 @@ func must(t *testing.T, err error) {
 
 func await(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting for", what)
-		}
-	}
+	poll.Until(t, what, time.Millisecond, done)
 }
 
 func newFamily(t *testing.T) *Family {

@@ -183,7 +183,10 @@ func TestLooksAtAQuietFeedSlowDown(t *testing.T) {
 	w := New(terms, time.Unix(0, 0))
 	var looks []time.Duration
 	now, actions := time.Duration(0), append(w.Handle(0), w.Handle(0, Prepared{})...)
-	for !strings.HasSuffix(story(actions), "Leave") {
+	for steps := 0; !strings.HasSuffix(story(actions), "Leave"); steps++ {
+		if steps > 100_000 {
+			t.Fatalf("the worker has not left at %v", now)
+		}
 		if slices.Contains(actions, Action(ReadFeed{})) {
 			looks, actions = append(looks, now), w.Handle(now, FeedRead{})
 		} else {
