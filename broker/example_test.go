@@ -30,8 +30,7 @@ func check(err error) {
 }
 
 func Example() {
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
-	defer cancel()
+	ctx := context.Background()
 	state, err := os.MkdirTemp("", "state")
 	check(err)
 	defer os.RemoveAll(state)

@@ -34,9 +34,11 @@ func checkTwoToANode(t *testing.T, notes string) {
 	for line := range strings.Lines(notes) {
 		if node, ended := strings.CutSuffix(line, " end\n"); ended {
 			running[node]--
-		} else if node = strings.TrimSuffix(line, " start\n"); running[node] < 2 {
-			running[node]++
-		} else {
+			continue
+		}
+		node := strings.TrimSuffix(line, " start\n")
+		running[node]++
+		if running[node] > 2 {
 			t.Fatalf("a third task starts on %s:\n%s", node, notes)
 		}
 	}

@@ -6,18 +6,18 @@ import (
 	"github.com/gridbroker/gridbroker/testbed/workload"
 )
 
-// Score is how near one predictor came.
+// Score says how accurate one predictor was.
 type Score struct {
 	// MAE is the mean absolute error, in seconds.
 	MAE float64
-	// Accuracy is the mean of the lesser of prediction and runtime over the greater.
+	// Accuracy is the mean of min(prediction, runtime) / max(prediction, runtime).
 	Accuracy float64
 	// Coverage is the share of jobs that stayed within the 90% bound. A predictor with no bound
-	// of its own is judged on its estimate.
+	// of its own is scored on its estimate.
 	Coverage float64
 }
 
-// Scores are those of package instances, of the mean of a user's last two jobs, and of requests.
+// Scores compares three predictors: package instances, the mean of a user's last two jobs, and the user's request.
 type Scores struct{ Instances, LastTwo, User Score }
 
 // Evaluate takes jobs in order of submission. With none, every figure is zero.

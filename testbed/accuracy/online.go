@@ -10,7 +10,7 @@ import (
 	"github.com/gridbroker/gridbroker/testbed/workload"
 )
 
-// forecast is what was said of a job at its submission. Where nothing was known, it is the request.
+// forecast has the predictions made for a job at its submission. A predictor that knew nothing gives the request.
 type forecast struct{ typical, upper, lastTwo time.Duration }
 
 type step int
@@ -27,7 +27,7 @@ type event struct {
 	step step
 }
 
-// timeline lets a job see the ends of its own instant, as all belong to jobs submitted before it.
+// timeline orders the events of a log. Within one instant a job sees the ends first, as they belong to earlier jobs.
 func timeline(jobs []workload.LoggedJob) []event {
 	events := make([]event, 0, 3*len(jobs))
 	for i, job := range jobs {

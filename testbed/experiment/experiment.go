@@ -20,14 +20,14 @@ const maxSeeds = 1000
 type Options struct {
 	// Seeds is the number of repetitions.
 	Seeds int
-	// Trace is the path of a log, which with its machine replaces the workloads and the platforms.
+	// Trace is the path of a log. The log replaces the workloads, and its machine replaces the platforms.
 	// Only the kind "policies" takes it.
 	Trace string
 	// TraceCores replaces the size that Trace gives to its machine.
 	TraceCores int
 }
 
-// Experiment is a file that was found sound, with the logs that it names.
+// Experiment is a checked experiment file, with the logs that it names.
 type Experiment struct{ study study.Study }
 
 // Load reads an experiment file.
@@ -71,7 +71,7 @@ func Load(path string, options Options) (*Experiment, error) {
 	return &Experiment{s}, nil
 }
 
-// Result is the gist of the files that Run wrote.
+// Result sums up the files that Run wrote.
 type Result struct {
 	// Summary is the content of summary.json.
 	Summary []byte

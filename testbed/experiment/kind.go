@@ -43,7 +43,7 @@ func kinds() map[string]design {
 
 func kindNames() []string { return slices.Sorted(maps.Keys(kinds())) }
 
-// readKind comes first, since the kind says which other keys there are.
+// readKind reads the key "kind". It runs first, since the kind says which other keys there are.
 func readKind(file *yamlfile.Node) (string, error) {
 	if node := file.Find("kind"); node != file {
 		var kind string

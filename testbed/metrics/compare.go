@@ -87,7 +87,7 @@ func Compare(a, b []Outcome) (Comparison, error) {
 		c.Ratios[i] = float64(inA) / float64(inB)
 		c.add(inA, inB)
 		widths.of(a[i].Cores).add(inA, inB)
-		// Taking turns stretches a job, so the shorter is nearer to its own length.
+		// Gang scheduling stretches a job, so the shorter time is nearer to its real length.
 		lengths.of(min(a[i].End-a[i].Start, b[i].End-b[i].Start)).add(inA, inB)
 	}
 	slices.Sort(c.Ratios)

@@ -45,7 +45,7 @@ type Figure struct {
 	// Key names the metric in JSON and CSV, and Label for people.
 	Key, Label string
 	Unit       Unit
-	// Value is nil where the schedule cannot tell, and otherwise finite.
+	// Value is nil if the schedule does not define the metric, and is otherwise finite.
 	Value *float64
 }
 

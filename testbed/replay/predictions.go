@@ -21,7 +21,7 @@ const (
 type predictions struct {
 	jobs      []workload.Job
 	predictor *instances.Predictor
-	// tickets has those of the jobs that wait or run.
+	// tickets has the predictor's ticket for each job that waits or runs.
 	tickets map[int]instances.Ticket
 }
 
@@ -34,7 +34,7 @@ func (p *predictions) ask(job int) oar.Job {
 	prediction, known := p.predictor.Submit(p.submission(job))
 	p.tickets[job] = prediction.Ticket
 	if known {
-		// Logs count in seconds, and so a pass falls on no fraction of one.
+		// Logs count in whole seconds, so scheduling passes must fall on whole seconds too.
 		asked.Walltime = min(max(prediction.Quantile(bookedQuantile).Round(time.Second), time.Second), asked.Walltime)
 	}
 	return asked

@@ -78,7 +78,7 @@ type Options struct {
 // includes the job's stops, and jobs of different rows have the same cores.
 type Result = elastic.Result
 
-// Span is the cores numbered from From up to, and without, To.
+// Span is the cores numbered from From up to, but not including, To.
 type Span = elastic.Span
 
 // Run replays a workload, and gives the results in the order of its jobs. A job

@@ -43,7 +43,7 @@ type batsimProfile struct {
 	Runtime  *float64     `json:"runtime"`
 	Sequence []batsimName `json:"seq"`
 	Type     string       `json:"type"`
-	// Repeat was once called nb.
+	// Older files call Repeat "nb".
 	Repeat    *float64 `json:"repeat"`
 	OldRepeat *float64 `json:"nb"`
 }

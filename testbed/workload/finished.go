@@ -15,11 +15,11 @@ type Finished struct {
 	// Format is "swf", "sacct" or "oarstat".
 	Format string
 	Jobs   []FinishedJob
-	// LeftOut counts, by reason, the entries that tell of no runtime.
+	// LeftOut counts, by reason, the entries that give no runtime.
 	LeftOut map[string]int
 }
 
-// FinishedJob is one of them. What is zero is unknown.
+// FinishedJob is a job that ran and ended. Zero fields are unknown.
 type FinishedJob struct {
 	// Program is the job's name for sacct, and its command line for oarstat. SWF has numbers for names.
 	User, Program, Queue string

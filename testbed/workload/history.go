@@ -34,7 +34,7 @@ type History struct {
 	records []swf.Record
 }
 
-// pastJob is a finished job in the terms of either manager. What is zero is unknown.
+// pastJob is a finished job of Slurm or OAR. Zero fields are unknown.
 type pastJob struct {
 	// submit and start are seconds since 1970.
 	submit, start        int64
@@ -96,7 +96,7 @@ func (h *History) record(jobs []pastJob) {
 	}
 }
 
-// peakCores is the most that were in use at once, and at least the widest job.
+// peakCores is the most cores that were in use at once, and at least the size of the widest job.
 func peakCores(jobs []pastJob) (peak int) {
 	type change struct {
 		at    int64
@@ -138,5 +138,5 @@ func (n numbering) of(name string) int {
 	return n[name]
 }
 
-// isInstant knows the seconds since 1970 that a log can hold.
+// isInstant reports whether a log can hold this number of seconds since 1970.
 func isInstant(seconds int64) bool { return seconds >= 0 && seconds <= int64(swf.MaxTime/time.Second) }

@@ -22,7 +22,7 @@ const (
 
 // Options change how a log is read.
 type Options struct {
-	// Cores is the size of the machine. Zero is the log's.
+	// Cores is the size of the machine. Zero takes the size from the log.
 	Cores int
 }
 
@@ -73,8 +73,8 @@ func tooManyJobs() error {
 	return fmt.Errorf("there are more jobs than the limit of %d; take a shorter period", maxJobs)
 }
 
-// flaw is the reason why no machine could replay a job, if there is one.
-func (job Job) flaw() string {
+// dropReason is why no machine could replay a job, or empty.
+func (job Job) dropReason() string {
 	switch {
 	case job.Submit < 0:
 		return noSubmitTime
@@ -86,9 +86,9 @@ func (job Job) flaw() string {
 	return ""
 }
 
-// add keeps a job or counts it as dropped. Its width is judged later, once the machine is known.
+// add keeps a job or counts it as dropped. Its width is checked later, once the machine is known.
 func (w *Workload) add(job Job) error {
-	switch reason := job.flaw(); {
+	switch reason := job.dropReason(); {
 	case reason != "":
 		w.Dropped[reason]++
 	case len(w.Jobs) == maxJobs:

@@ -32,7 +32,7 @@ func LoadLogged(path string) (jobs []LoggedJob, leftOut map[string]int, err erro
 	jobs = make([]LoggedJob, 0, len(h.records))
 	for _, record := range h.records {
 		job := jobOf(record)
-		switch reason := job.flaw(); {
+		switch reason := job.dropReason(); {
 		case reason != "":
 			h.LeftOut[reason]++
 		case h.Cores > 0 && job.Cores > h.Cores:

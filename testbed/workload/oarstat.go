@@ -17,7 +17,7 @@ const (
 	oarstatAdvice  = "make the dump with\n  " + oarstatCommand
 )
 
-// oarGantt is the output of --gantt. That of -f is its jobs alone.
+// oarGantt is the output of oarstat --gantt. The output of oarstat -f has only the jobs.
 type oarGantt struct {
 	Jobs      map[string]oarJob `json:"jobs"`
 	Resources []struct {
@@ -84,7 +84,7 @@ func decodeOarstat(s source) (dump oarGantt, err error) {
 		return dump, err
 	}
 	var shape struct{ Jobs, Profiles *struct{} }
-	// An error of syntax is met again below.
+	// A syntax error is ignored here, since the decoding below reports it.
 	_ = json.Unmarshal(text.content, &shape)
 	if shape.Profiles != nil {
 		return dump, s.errorf("this is a Batsim workload, which `gridbroker sim replay` reads as it is")

@@ -19,7 +19,7 @@ const (
 	maxSacctLine = 1 << 20
 )
 
-// isSacctRemark knows the blank lines, and those of sacct's stderr, that lie among its rows.
+// isSacctRemark reports whether a line among the rows is blank, or comes from sacct's stderr.
 func isSacctRemark(line string) bool {
 	return strings.Trim(line, "| \t\r\n") == "" || strings.HasPrefix(line, "sacct: ")
 }
@@ -100,8 +100,8 @@ func (t *sacctTable) read(line string) (err error) {
 	return nil
 }
 
-// entry reads a row. As sacct does not escape a | in free text, a row may have cells to spare:
-// they are given to each such column in turn, and all the readings that make sense must agree.
+// entry reads a row. sacct does not escape a | in free text, so a row may have too many cells. entry tries
+// the extra cells in each free-text column in turn, and all the readings that make sense must agree.
 func (t *sacctTable) entry(cells []string) (sacctEntry, error) {
 	spare := len(cells) - t.columns.count
 	if spare == 0 {

@@ -21,7 +21,7 @@ type sacctColumns struct {
 	freeText []int
 }
 
-// sacctColumn has no name if the dump lacks it.
+// sacctColumn is one column. Its name is empty if the dump lacks it.
 type sacctColumn struct {
 	name  string
 	index int

@@ -24,7 +24,7 @@ const (
 type source struct {
 	path string
 	text *bufio.Reader
-	// size is that of the file, if it has one, before decompression.
+	// size is the file's size before decompression, if it is known.
 	size units.Bytes
 }
 
@@ -73,7 +73,7 @@ func damaged(err error) error {
 	return fmt.Errorf("the compressed file is damaged or cut short (%v); copy it again", err)
 }
 
-// limited fails, where io.LimitedReader would end as if all had been read.
+// limited is a reader that fails past its limit. io.LimitedReader would end as if all had been read.
 type limited struct {
 	content io.Reader
 	left    units.Bytes

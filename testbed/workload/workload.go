@@ -33,6 +33,6 @@ type Job struct {
 	Cores        int
 	// Memory is for each core. Zero is unknown.
 	Memory units.Bytes
-	// User, Program and Queue number those of the log from 1. Zero is unknown.
+	// User, Program and Queue are the log's numbers for them, from 1. Zero is unknown.
 	User, Program, Queue int
 }

@@ -23,38 +23,38 @@ func (r rule) fileName() string {
 	return name
 }
 
-// accounting gives the trial as a log. A job that was left out is cancelled, and a killed one has failed.
-func (t *trial) accounting(m mix) []byte {
-	records, played := make([]swf.Extended, len(t.drawn)), 0
-	for i, j := range t.drawn {
+// accounting gives the simulation as a log. A job that was left out shows as cancelled, and a killed job as failed.
+func (sim *simulation) accounting(m mix) []byte {
+	records, played := make([]swf.Extended, len(sim.drawn)), 0
+	for i, j := range sim.drawn {
 		r := &records[i]
 		*r = swf.Extended{
-			Record: swf.Blank(), Bandwidth: float64(j.bandwidth) / float64(units.MBps), Threshold: cmp.Or(float64(t.rule.threshold), swf.Unknown),
-			WorstPenalty: swf.Unknown, OriginalRequest: j.Request, Used: make([]bool, t.cores()),
+			Record: swf.Blank(), Bandwidth: float64(j.bandwidth) / float64(units.MBps), Threshold: cmp.Or(float64(sim.rule.threshold), swf.Unknown),
+			WorstPenalty: swf.Unknown, OriginalRequest: j.Request, Used: make([]bool, sim.cores()),
 		}
 		r.Number, r.Submit, r.RequestedCores, r.RequestedTime, r.Status = i+1, j.Submit, j.Cores, j.Request, swf.Cancelled
-		if t.reqTime {
-			r.RequestedTime = t.rule.threshold.Of(j.Request).Round(time.Millisecond)
+		if sim.reqTime {
+			r.RequestedTime = sim.rule.threshold.Of(j.Request).Round(time.Millisecond)
 		}
-		if played < len(t.played) && t.played[played].ID == j.ID {
-			t.recordRun(r, played)
+		if played < len(sim.played) && sim.played[played].ID == j.ID {
+			sim.recordRun(r, played)
 			played++
 		}
 	}
 	var log bytes.Buffer
-	header := swf.Header{Jobs: len(records), Cores: t.cores(), Notes: []string{fmt.Sprintf("%s under %s, seed 1", m.name, t.rule)}}
+	header := swf.Header{Jobs: len(records), Cores: sim.cores(), Notes: []string{fmt.Sprintf("%s under %s, seed 1", m.name, sim.rule)}}
 	_ = swf.WriteExtended(&log, header, slices.Values(records)) // A buffer takes everything.
 	return log.Bytes()
 }
 
-func (t *trial) recordRun(r *swf.Extended, job int) {
-	result := t.results[job]
+func (sim *simulation) recordRun(r *swf.Extended, job int) {
+	result := sim.results[job]
 	start, end := result.Start.Round(time.Millisecond), result.End.Round(time.Millisecond)
 	r.Wait, r.Run, r.Cores, r.Status = start-r.Submit, end-start, r.RequestedCores, swf.Completed
 	if result.Killed {
 		r.Status = swf.Failed
 	}
-	r.WorstPenalty = math.Round(1e4*float64(t.buses.worst[job])) / 1e4
+	r.WorstPenalty = math.Round(1e4*float64(sim.buses.worst[job])) / 1e4
 	for _, span := range result.Cores {
 		for core := span.From; core < span.To; core++ {
 			r.Used[core] = true

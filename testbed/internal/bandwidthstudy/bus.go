@@ -8,12 +8,12 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// buses is the model of slowdown: a job advances at one over the penalty of its worst node.
+// buses models the nodes' memory buses. A job is slowed by the penalty of its most loaded node.
 type buses struct {
 	// bandwidth is what each node has, and demand what each is asked for.
 	bandwidth units.Bandwidth
 	demand    []units.Bandwidth
-	// jobs, shares and worst are by job. The last is the worst penalty so far.
+	// jobs, shares and worst are indexed by job. worst is the highest penalty that the job has met.
 	jobs   []job
 	shares [][]elastic.Share
 	worst  []units.Slowdown

@@ -34,7 +34,7 @@ type Design struct {
 	applications [classes][]application
 
 	thresholds []units.Slowdown
-	// penalty holds the positions of that switch that are compared.
+	// penalty lists the values of the penalty option (on, off) to compare.
 	penalty []bool
 	reqTime bool
 }
@@ -60,9 +60,9 @@ type mix struct {
 type application struct {
 	name  string
 	tasks int
-	// run is its time when nothing slows it.
+	// run is the application's runtime when nothing slows it.
 	run time.Duration
-	// bandwidth is that of each task.
+	// bandwidth is the memory bandwidth that each task uses.
 	bandwidth units.Bandwidth
 }
 

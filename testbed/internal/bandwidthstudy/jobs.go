@@ -15,12 +15,12 @@ import (
 type job struct {
 	workload.Job
 	class class
-	// bandwidth is that of each core.
+	// bandwidth is the memory bandwidth that each core uses.
 	bandwidth units.Bandwidth
 }
 
-// draw gives the jobs of a seed. Every mix has the same arrivals, and the same
-// wishes for size and time, which the applications of a job's class meet as they can.
+// draw gives the jobs of a seed. Every mix gets the same arrivals, and the same target sizes and runtimes.
+// Each job becomes the application of its class that is nearest to its target.
 func (d *Design) draw(m mix, seed uint64) ([]job, error) {
 	// At this load a few dozen jobs arrive within hours, so no night lies between them.
 	const briskLoad = 10
@@ -40,7 +40,7 @@ func (d *Design) draw(m mix, seed uint64) ([]job, error) {
 	return jobs, nil
 }
 
-// classAt takes a percentile below 100.
+// classAt gives the class at a percentile, from 0 to 99, of the mix.
 func (m mix) classAt(percentile float64) class {
 	c := low
 	for upTo := m.percent[low]; percentile >= float64(upTo); upTo += m.percent[c] {
@@ -49,7 +49,7 @@ func (m mix) classAt(percentile float64) class {
 	return c
 }
 
-// nearest goes by size and then by time, each as a ratio.
+// nearest picks the application that is closest in size, and then in runtime. Both are compared as ratios.
 func nearest(applications []application, wish workload.Job) application {
 	apart := func(a, b float64) float64 { return math.Max(a/b, b/a) }
 	size := func(a application) float64 { return apart(float64(a.tasks), float64(wish.Cores)) }

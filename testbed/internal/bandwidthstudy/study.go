@@ -10,14 +10,14 @@ import (
 // Study gives every mix under every rule.
 func (d *Design) Study(seeds int) (study.Study, error) {
 	rules := d.rules()
-	// firsts has the trials of the first seed, by mix and by rule.
-	firsts := make([][]*trial, len(d.mixes))
+	// firsts has the simulations of the first seed, by mix and by rule.
+	firsts := make([][]*simulation, len(d.mixes))
 	s := study.Study{
 		Headline: []string{"refused", "killed", "mean_wait", "makespan", "useful_utilization"},
 		Trends:   d.comparisons,
 		Sections: func() (all []study.Section) {
 			for i, m := range d.mixes {
-				all = append(all, portraits(m, firsts[i])...)
+				all = append(all, detailSections(m, firsts[i])...)
 			}
 			return all
 		},
@@ -32,7 +32,7 @@ func (d *Design) Study(seeds int) (study.Study, error) {
 		},
 	}
 	for i, m := range d.mixes {
-		firsts[i] = make([]*trial, len(rules))
+		firsts[i] = make([]*simulation, len(rules))
 		for j, r := range rules {
 			s.Configurations = append(s.Configurations, study.Configuration{
 				Settings: d.settings(m, r), Seeds: seeds,
@@ -55,22 +55,15 @@ func (d *Design) Study(seeds int) (study.Study, error) {
 func (d *Design) settings(m mix, r rule) []study.Setting {
 	threshold, penalty := study.Setting{Key: "threshold"}, study.Setting{Key: "penalty"}
 	if r.threshold > 0 {
-		threshold.Value, penalty.Value = float64(r.threshold), onOrOff(r.penalty)
+		threshold.Value, penalty.Value = float64(r.threshold), study.OnOrOff(r.penalty)
 	}
 	return []study.Setting{
 		{Key: "mix", Value: m.name}, {Key: "selector", Value: string(r.selector)}, threshold, penalty,
-		{Key: "req_time", Value: onOrOff(d.reqTime)}, {Key: "policy", Value: string(d.policy)}, {Key: "cores", Value: d.cores()},
+		{Key: "req_time", Value: study.OnOrOff(d.reqTime)}, {Key: "policy", Value: string(d.policy)}, {Key: "cores", Value: d.cores()},
 	}
 }
 
-func onOrOff(on bool) string {
-	if on {
-		return "on"
-	}
-	return "off"
-}
-
-// comparisons sets each rule against the baseline of its mix.
+// comparisons compares each rule with the baseline of its mix.
 func (d *Design) comparisons(rows []study.Row) []study.Section {
 	keys := []string{"killed", "mean_wait", "makespan", "useful_utilization", "work_done"}
 	table := [][]string{{"Mix", "Less Consume at"}}

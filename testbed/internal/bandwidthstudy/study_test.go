@@ -19,7 +19,7 @@ func pair() (*Design, mix) {
 	return d, mix{"all", [classes]int{high: 100}}
 }
 
-func figures(t *testing.T, d *Design, m mix, r rule) (*trial, map[string]string) {
+func figures(t *testing.T, d *Design, m mix, r rule) (*simulation, map[string]string) {
 	t.Helper()
 	played, err := d.play(m, r, 1)
 	if err != nil {

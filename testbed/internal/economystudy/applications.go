@@ -24,18 +24,18 @@ const (
 	grace = time.Hour
 )
 
-// application is what a user wants, with the truth that the broker is not told.
+// application is a user's request, with the true runtimes, which the broker is not told.
 type application struct {
 	kind kind
 	// arrival counts from the end of the warm-up, and deadline from the arrival.
 	arrival, deadline time.Duration
 	stages            []stage
-	// ranks is zero unless it is parallel.
+	// ranks is zero unless the application is parallel.
 	ranks             int
 	leastCost, budget units.Credits
 }
 
-// stage has its times at speed 1.
+// stage has the runtimes of a stage's tasks at speed 1.
 type stage struct {
 	runtimes []time.Duration
 	estimate time.Duration

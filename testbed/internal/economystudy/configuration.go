@@ -8,7 +8,7 @@ import (
 	"github.com/gridbroker/gridbroker/testbed/internal/study"
 )
 
-// question is one of the comparisons that an experiment makes. Its file and its rows call it a study.
+// question is one of the comparisons that an experiment makes. The file and the report call it a study.
 type question string
 
 const (
@@ -42,7 +42,7 @@ const (
 	exactEstimates   estimates = "exact"
 )
 
-// configuration is all that sets two runs of one seed apart.
+// configuration has every setting in which two runs of one seed can differ.
 type configuration struct {
 	algorithm            ga.Algorithm
 	load                 float64
@@ -86,11 +86,11 @@ func (c configuration) settings(q question) []study.Setting {
 	return []study.Setting{
 		{Key: "study", Value: string(q)}, {Key: "algorithm", Value: string(c.algorithm)}, {Key: "load", Value: c.load},
 		{Key: "pricing", Value: string(c.pricing)}, {Key: "estimates", Value: string(c.estimates)},
-		{Key: "replanning", Value: onOrOff(c.replanning)}, {Key: "failures", Value: onOrOff(c.failures)},
+		{Key: "replanning", Value: study.OnOrOff(c.replanning)}, {Key: "failures", Value: study.OnOrOff(c.failures)},
 	}
 }
 
-// name tells a configuration from the others of its study.
+// name distinguishes a configuration from the others of its study.
 func (c configuration) name(q question) string {
 	switch q {
 	case pricingStudy:
@@ -98,14 +98,7 @@ func (c configuration) name(q question) string {
 	case estimatesStudy:
 		return string(c.estimates)
 	case replanningStudy:
-		return fmt.Sprintf("replanning %s, failures %s", onOrOff(c.replanning), onOrOff(c.failures))
+		return fmt.Sprintf("replanning %s, failures %s", study.OnOrOff(c.replanning), study.OnOrOff(c.failures))
 	}
 	return fmt.Sprintf("%s, load %v", c.algorithm, c.load)
-}
-
-func onOrOff(on bool) string {
-	if on {
-		return "on"
-	}
-	return "off"
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/gridbroker/gridbroker/testbed/metrics"
 )
 
-// figures takes the run of MCT on the same terms, or nil if there is none.
+// figures gives the metrics of a run. Its argument is the run of MCT with the same settings, or nil if there is none.
 func (r *result) figures(mct *result) metrics.Summary {
 	return slices.Concat(
 		r.promiseFigures(), r.costFigures(mct),
@@ -64,7 +64,7 @@ func firstQuote(o outcome) *api.Forecast { return o.quoted }
 
 func firmQuote(o outcome) *api.Forecast { return o.status.Quoted }
 
-// quoteFigures judges quotes by the applications that ran to their end. Widths and errors are against what came true.
+// quoteFigures measures quotes on the applications that ran to their end. Widths and errors are relative to the real values.
 func (r *result) quoteFigures(key, label string, quoteOf func(outcome) *api.Forecast) metrics.Summary {
 	var costs, ends, both, costWidths, endWidths float64
 	var errors []float64

@@ -8,7 +8,7 @@ import (
 	"github.com/gridbroker/gridbroker/testbed/internal/study"
 )
 
-// findings draws the rows of a design.
+// findings makes the report's tables and plots from the rows of a design.
 type findings struct {
 	*Design
 	runs runs

@@ -9,8 +9,8 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// idleGrid is the yardstick for deadlines and budgets: what one who knew the true runtimes could do
-// with the grid to themselves. It owes nothing to the broker's planner.
+// idleGrid is the reference for deadlines and budgets: what a user could do who knew the true runtimes
+// and had the grid alone. It does not use the broker's planner.
 type idleGrid []sites.Cluster
 
 func clustersOf(grid sites.Grid) (all []sites.Cluster) {
@@ -30,7 +30,7 @@ func (g idleGrid) earliestEnd(app application) (sum time.Duration) {
 	return sum
 }
 
-// leastCost gives each stage its earliest end, and a part of the time to spare that goes by its work.
+// leastCost gives each stage its earliest end, plus a share of the spare time in proportion to its work.
 func (g idleGrid) leastCost(app application) (sum units.Credits) {
 	spare, work := app.deadline-g.earliestEnd(app), 0.0
 	for _, s := range app.stages {

@@ -13,16 +13,16 @@ type result struct {
 	outcomes []outcome
 	revenues []revenue
 	leases   int
-	// periods go from the end of the warm-up.
+	// periods start at the end of the warm-up.
 	periods []period
 }
 
 // outcome is what became of an application.
 type outcome struct {
-	// accepted is false if it was refused at submission. Its status then has only a reason.
+	// accepted is false if the application was refused at submission. Its status then has only a reason.
 	accepted bool
 	status   api.Status
-	// quoted is as it was at submission.
+	// quoted is the quote at submission.
 	quoted *api.Forecast
 }
 

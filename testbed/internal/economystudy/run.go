@@ -16,24 +16,24 @@ import (
 
 const (
 	startDelay = 10 * time.Second
-	// samplesPerPeriod is how often the use of the grid is looked at.
+	// samplesPerPeriod is how often in a period the use of the grid is measured.
 	samplesPerPeriod = 3
 )
 
-// trial is one run under way.
-type trial struct {
+// simulation is one run in progress.
+type simulation struct {
 	configuration
 	scenario
 	*world.World
 	result
-	// ids goes with the applications, and has zero for those that were refused.
+	// ids has the ID of each application, or zero if it was refused.
 	ids    []core.ApplicationID
 	opened time.Time
 	failed error
 }
 
 func (d *Design) run(c configuration, seed uint64) (*result, error) {
-	t := &trial{configuration: c, scenario: d.scenario(seed)}
+	t := &simulation{configuration: c, scenario: d.scenario(seed)}
 	var err error
 	t.World, err = world.New(world.Options{
 		Seed: seed, Grid: c.pricing.applyTo(t.grid), StartDelay: startDelay, Large: true,
@@ -48,13 +48,13 @@ func (d *Design) run(c configuration, seed uint64) (*result, error) {
 	if err := t.RunFor(d.warmUp); err != nil {
 		return nil, err
 	}
-	t.open()
+	t.scheduleEvents()
 	for elapsed := time.Duration(0); elapsed < d.arrivals || elapsed < t.length && !t.over(); elapsed += periodLength {
 		if err := t.runPeriod(elapsed < d.arrivals); err != nil {
 			return nil, err
 		}
 	}
-	t.close()
+	t.collect()
 	return new(t.result), errors.Join(t.failed, t.Audit())
 }
 
@@ -75,11 +75,11 @@ func (p pricing) applyTo(grid sites.Grid) sites.Grid {
 	return grid
 }
 
-func (t *trial) addLocalJobs(period time.Duration) error {
-	seeds := t.stream(localStream)
-	for _, site := range t.Sites {
+func (sim *simulation) addLocalJobs(period time.Duration) error {
+	seeds := sim.stream(localStream)
+	for _, site := range sim.Sites {
 		for _, cluster := range site.Clusters {
-			jobs, err := localJobs(cluster, t.load, period, seeds.Uint64())
+			jobs, err := localJobs(cluster, sim.load, period, seeds.Uint64())
 			if err != nil {
 				return err
 			}
@@ -89,29 +89,29 @@ func (t *trial) addLocalJobs(period time.Duration) error {
 	return nil
 }
 
-// open books the arrivals and the outages.
-func (t *trial) open() {
-	t.opened, t.ids, t.outcomes = t.Now(), make([]core.ApplicationID, len(t.applications)), make([]outcome, len(t.applications))
-	for i, app := range t.applications {
-		t.After(app.arrival, func() { t.submit(i) })
+// scheduleEvents schedules the arrivals and the outages.
+func (sim *simulation) scheduleEvents() {
+	sim.opened, sim.ids, sim.outcomes = sim.Now(), make([]core.ApplicationID, len(sim.applications)), make([]outcome, len(sim.applications))
+	for i, app := range sim.applications {
+		sim.After(app.arrival, func() { sim.submit(i) })
 	}
-	if t.failures {
-		for _, o := range t.outages() {
-			t.After(o.from, t.Sites[o.site].Die)
-			t.After(o.until, t.Sites[o.site].Revive)
+	if sim.failures {
+		for _, o := range sim.outages() {
+			sim.After(o.from, sim.Sites[o.site].Die)
+			sim.After(o.until, sim.Sites[o.site].Revive)
 		}
 	}
 }
 
 // submit gives each application an account of its own, with just its budget.
-func (t *trial) submit(i int) {
-	app, name := t.applications[i], fmt.Sprint("app-", i+1)
-	s := world.Submission{Account: market.Account(name), Algorithm: t.algorithm, Models: map[string]world.Model{}}
+func (sim *simulation) submit(i int) {
+	app, name := sim.applications[i], fmt.Sprint("app-", i+1)
+	s := world.Submission{Account: market.Account(name), Algorithm: sim.algorithm, Models: map[string]world.Model{}}
 	s.Name, s.Budget, s.Deadline.After = name, &app.budget, units.Seconds(app.deadline)
 	for number, st := range app.stages {
 		stage := api.NamedStage{Name: fmt.Sprint(number + 1)}
 		stage.Estimate, stage.Spread.Ranks = units.Seconds(st.estimate), app.ranks
-		if t.estimates == exactEstimates {
+		if sim.estimates == exactEstimates {
 			stage.Estimate = units.Seconds(st.meanRuntime())
 		}
 		if number > 0 {
@@ -120,61 +120,61 @@ func (t *trial) submit(i int) {
 		s.Stages = append(s.Stages, stage)
 		s.Models[stage.Name] = world.Model{Tasks: len(st.runtimes), Program: func(task, _, _ int) (time.Duration, int) { return st.runtimes[task-1], 0 }}
 	}
-	err := t.Broker.Grant(s.Account, app.budget)
+	err := sim.Broker.Grant(s.Account, app.budget)
 	if err == nil {
-		t.ids[i], err = t.Broker.Submit(s)
+		sim.ids[i], err = sim.Broker.Submit(s)
 	}
 	if refusal, refused := errors.AsType[*api.Error](err); refused {
-		t.outcomes[i].status.Reason = refusal.Message
+		sim.outcomes[i].status.Reason = refusal.Message
 		return
 	}
-	t.failed, t.outcomes[i] = errors.Join(t.failed, err), outcome{accepted: true, quoted: t.Broker.Status(t.ids[i]).Quoted}
+	sim.failed, sim.outcomes[i] = errors.Join(sim.failed, err), outcome{accepted: true, quoted: sim.Broker.Status(sim.ids[i]).Quoted}
 }
 
-func (t *trial) runPeriod(sampled bool) error {
+func (sim *simulation) runPeriod(sampled bool) error {
 	var p period
 	cores := 0
-	for _, cluster := range clustersOf(t.grid) {
+	for _, cluster := range clustersOf(sim.grid) {
 		cores += coresOf(cluster)
 	}
 	for range samplesPerPeriod {
-		if err := t.RunFor(periodLength / samplesPerPeriod); err != nil {
+		if err := sim.RunFor(periodLength / samplesPerPeriod); err != nil {
 			return err
 		}
-		for _, site := range t.Sites {
+		for _, site := range sim.Sites {
 			use := site.Use()
 			p.local, p.leased = p.local+float64(use.Local)/float64(cores*samplesPerPeriod), p.leased+float64(use.Leased)/float64(cores*samplesPerPeriod)
 		}
 	}
 	if sampled {
-		t.periods = append(t.periods, p)
+		sim.periods = append(sim.periods, p)
 	}
 	return nil
 }
 
 // over reports whether every application is at rest.
-func (t *trial) over() bool {
-	return !slices.ContainsFunc(t.ids, func(id core.ApplicationID) bool {
-		status := t.Broker.Status(id)
+func (sim *simulation) over() bool {
+	return !slices.ContainsFunc(sim.ids, func(id core.ApplicationID) bool {
+		status := sim.Broker.Status(id)
 		return id != 0 && !status.AtRest()
 	})
 }
 
-// close reads the broker's books.
-func (t *trial) close() {
-	for i, id := range t.ids {
+// collect reads the outcome of the run from the broker's records.
+func (sim *simulation) collect() {
+	for i, id := range sim.ids {
 		if id != 0 {
-			t.outcomes[i].status = t.Broker.Status(id)
+			sim.outcomes[i].status = sim.Broker.Status(id)
 		}
 	}
 	earned := map[string]units.Credits{}
-	for _, l := range t.Broker.Leases() {
-		t.leases++
+	for _, l := range sim.Broker.Leases() {
+		sim.leases++
 		earned[l.Site.Name] += l.Charge
-		p := &t.periods[min(int(l.Bought.Sub(t.opened)/periodLength), len(t.periods)-1)]
+		p := &sim.periods[min(int(l.Bought.Sub(sim.opened)/periodLength), len(sim.periods)-1)]
 		p.credits, p.coreHours = p.credits+l.Charge.Float(), p.coreHours+l.BilledCores*l.Elapsed.Hours()
 	}
-	for _, site := range t.Sites {
-		t.revenues = append(t.revenues, revenue{site.Name, earned[site.Name]})
+	for _, site := range sim.Sites {
+		sim.revenues = append(sim.revenues, revenue{site.Name, earned[site.Name]})
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/gridbroker/gridbroker/testbed/workload"
 )
 
-// Each part of a scenario has its own stream of random numbers, so that no part moves another.
+// Each part of a scenario has its own stream of random numbers, so that a change to one part leaves the others alone.
 const (
 	priceStream = iota + 1
 	applicationStream
@@ -25,7 +25,7 @@ const (
 	shortestOutage, longestOutage = time.Hour, 3 * time.Hour
 )
 
-// scenario is what a seed gives to every configuration alike.
+// scenario is the input that a seed gives. It is the same for every configuration.
 type scenario struct {
 	seed         uint64
 	grid         sites.Grid
@@ -74,7 +74,7 @@ func localJobs(cluster sites.Cluster, load float64, period time.Duration, seed u
 	}
 }
 
-// outage counts from the end of the warm-up.
+// outage is a time when a site is down. It counts from the end of the warm-up.
 type outage struct {
 	site        int
 	from, until time.Duration

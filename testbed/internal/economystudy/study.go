@@ -8,7 +8,7 @@ import (
 	"github.com/gridbroker/gridbroker/testbed/metrics"
 )
 
-// runs has each configuration's run for each seed. One runs when it is first asked for, and only then.
+// runs has the run of each configuration and seed. A run happens once, when it is first asked for.
 type runs map[configuration][]func() (*result, error)
 
 // Study gives the rows of all the studies of a complete design.

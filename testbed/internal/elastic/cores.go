@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Span is the cores numbered from From up to, and without, To.
+// Span is the cores numbered from From up to, but not including, To.
 type Span struct{ From, To int }
 
 // freeCores numbers the cores that the manager only counts. Its spans are

@@ -11,8 +11,8 @@ import (
 	"github.com/gridbroker/gridbroker/testbed/workload"
 )
 
-// machine is the manager's caller: its clock, its users and its processes. To
-// the manager, jobs are named by their indices.
+// machine simulates what surrounds the local manager: the clock, the users and the processes.
+// The manager knows each job by its index.
 type machine struct {
 	Options
 	manager *oar.Manager
@@ -22,7 +22,7 @@ type machine struct {
 	firstCore []int
 
 	now time.Duration
-	// submitted and ended count jobs; those refused have ended.
+	// submitted and ended count jobs. A refused job counts as ended.
 	submitted, ended int
 	// processes is sorted by job.
 	processes []process
@@ -65,7 +65,7 @@ func (m *machine) play() error {
 		}
 		bookings := m.manager.Schedule(origin.Add(m.now))
 		for _, signal := range m.manager.Signals() {
-			m.obey(signal)
+			m.applySignal(signal)
 		}
 		for _, booking := range bookings {
 			m.start(booking)
@@ -94,7 +94,7 @@ func (m *machine) endDue() error {
 		if p.due != m.now {
 			continue
 		}
-		if more := m.reprieve(p); more == 0 {
+		if more := m.extension(p); more == 0 {
 			m.end(p)
 			m.processes = slices.Delete(m.processes, i, i+1)
 		} else if err := m.extend(p, more); err != nil {
@@ -104,8 +104,8 @@ func (m *machine) endDue() error {
 	return nil
 }
 
-// reprieve is how much longer a job that is due may run.
-func (m *machine) reprieve(p *process) time.Duration {
+// extension is how much longer a job that is due may run.
+func (m *machine) extension(p *process) time.Duration {
 	if !p.overruns || m.Estimator == nil {
 		return 0
 	}
@@ -174,16 +174,17 @@ func (m *machine) start(booking oar.Booking) {
 	}
 }
 
-// obey meets no preemption, since no job is best effort and no node leaves.
-func (m *machine) obey(signal oar.Signal) {
-	if p := &m.processes[m.rankOf(number(signal.Job))]; signal.Kind == oar.Stop {
+// applySignal stops or continues a job. There is no preemption, since no job is best effort and no node leaves.
+func (m *machine) applySignal(signal oar.Signal) {
+	p := &m.processes[m.rankOf(number(signal.Job))]
+	if signal.Kind == oar.Stop {
 		m.halt(p)
 	} else {
 		m.resume(p)
 	}
 }
 
-// resume sets a pace that holds unless the model gives another.
+// resume sets a job's pace, which holds until the model gives another.
 func (m *machine) resume(p *process) {
 	p.setPace(m.now, 1)
 	if m.Model != nil {

@@ -9,22 +9,22 @@ const never = time.Duration(math.MaxInt64)
 
 // process is a job that has started and not ended.
 type process struct {
-	// due is when it ends, if its pace holds. While it is stopped that is never.
+	// due is when the job ends, if its pace holds. It is never while the job is stopped.
 	due time.Duration
 	job int
 	*progress
 }
 
-// progress lies apart, so that the search for the next end reads little memory.
+// progress is kept apart from process, so that the search for the next end reads little memory.
 type progress struct {
 	id     string
 	row    int
 	shares []Share
-	// pace, which is zero while it is stopped, holds from since. By then it had run
-	// for served, and had left to do what takes that long at a pace of 1.
+	// pace is the job's speed from the time since, and zero while it is stopped. At that time the job
+	// had run for served, and left was the time that it still needed at a pace of 1.
 	pace                float64
 	since, served, left time.Duration
-	// limit is how long it may run, and overruns says that this will not do at its pace.
+	// limit is how long the job may run. overruns says that it needs longer at its present pace.
 	limit    time.Duration
 	overruns bool
 }
@@ -41,7 +41,7 @@ func (p *process) setPace(now time.Duration, pace float64) {
 	}
 }
 
-// scale is exact for a factor of 1, and gives never for what is too long to count.
+// scale multiplies a duration. It is exact for a factor of 1, and gives never on overflow.
 func scale(d time.Duration, factor float64) time.Duration {
 	if factor == 1 {
 		return d
@@ -52,5 +52,5 @@ func scale(d time.Duration, factor float64) time.Duration {
 	return never
 }
 
-// plus gives never for what is too long to count.
+// plus adds durations, and gives never on overflow.
 func plus(a, b time.Duration) time.Duration { return a + min(b, never-a) }

@@ -24,7 +24,7 @@ type Estimator interface {
 	Started(now time.Duration, job int)
 	// Extend is asked before a job is killed. It gives how much longer the job may run, or zero.
 	Extend(job int, ran time.Duration) time.Duration
-	// Ended is told before the submissions of its instant.
+	// Ended is called when a job ends, before the submissions of the same instant.
 	Ended(job int, r Result)
 }
 
@@ -42,14 +42,14 @@ type Options struct {
 	// Kill ends a job that has run for the walltime of its booking, and then for Grace.
 	Kill  bool
 	Grace time.Duration
-	// Estimator may be nil, for walltimes that stand.
+	// Estimator may be nil. Walltimes are then never extended.
 	Estimator Estimator
 }
 
 // Result is what became of a job. Its times count from the start of the log.
 type Result struct {
-	// Job has the Run that it proved to need at the paces that it met. If it was
-	// killed, its Request is how long it ran.
+	// Job.Run is the time that the job really needed at the paces that it met. If the job was
+	// killed, Job.Request is how long it ran.
 	Job workload.Job
 	// Under gang scheduling, the time between Start and End includes the job's stops.
 	Start, End time.Duration

@@ -45,7 +45,7 @@ func CDF(title, figure string, distributions ...Distribution) Plot {
 	return Plot{p, tall}
 }
 
-// RelativePerformance draws a comparison that has jobs. Those that fare the same are the upright part at 1.
+// RelativePerformance draws a comparison of at least one job. Jobs that do equally well make the vertical part at 1.
 func RelativePerformance(c metrics.Comparison, a, b string) Plot {
 	drawn := CDF(a+" against "+b, fmt.Sprintf("a job's turnaround under %s over that under %s", a, b), NewDistribution("", c.Ratios))
 	p := drawn.plot

@@ -11,10 +11,10 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// Tone is a colour, by what it tells.
+// Tone is a colour, named by its meaning.
 type Tone int
 
-// The tones, from nothing amiss to the worst.
+// The tones, from normal to worst.
 const (
 	Light   Tone = 5
 	Plain   Tone = 0

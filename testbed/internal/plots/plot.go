@@ -62,7 +62,7 @@ func percentAxis(axis *plot.Axis) {
 	axis.Tick.Marker = plot.ConstantTicks{{Value: 0, Label: "0%"}, {Value: 0.25, Label: "25%"}, {Value: 0.5, Label: "50%"}, {Value: 0.75, Label: "75%"}, {Value: 1, Label: "100%"}}
 }
 
-// clock gives the unit of an axis of time that is this long, and its label.
+// clock gives the unit and the label for a time axis of this length.
 func clock(length time.Duration) (unit float64, label string) {
 	if length > 96*time.Hour {
 		return float64(24 * time.Hour), "day of the log"

@@ -26,13 +26,13 @@ type Design struct {
 	estimates []replay.Estimates
 	orders    []replay.Order
 	quantum   time.Duration
-	// compared are the two policies that are set against each other job by job, if any.
+	// compared are the two policies to compare job by job, if any.
 	compared []oar.Policy
 }
 
 type platform struct {
 	name string
-	// cores is zero for those of the log.
+	// cores is zero to take the size of the machine from the log.
 	cores int
 	metrics.Options
 }
@@ -57,8 +57,8 @@ func (d *Design) Readers(dir string) map[string]yamlfile.Reader {
 	}
 }
 
-// UseTrace replaces the workloads by one log, and the platforms by its machine,
-// which has the nodes and the price of the first. Zero cores are those of the log.
+// UseTrace replaces the workloads by one log, and the platforms by the log's machine. That machine has the
+// node size and the price of the first platform. If cores is zero, the log gives the number of cores.
 func (d *Design) UseTrace(path string, cores int) {
 	machine := platform{name: "the log's machine", cores: cores}
 	if len(d.platforms) > 0 {

@@ -13,8 +13,8 @@ import (
 	"github.com/gridbroker/gridbroker/testbed/replay"
 )
 
-// portrait is what the report keeps of a replay.
-type portrait struct {
+// detail is what the report keeps of one replay.
+type detail struct {
 	gantt, utilization plots.Plot
 	turnaround         plots.Distribution
 	// outcomes are kept only for an entry that is compared.
@@ -28,13 +28,13 @@ func (e *entry) name() string {
 	return string(e.Policy)
 }
 
-func (e *entry) portray(results []replay.Result, cores int) *portrait {
+func (e *entry) keepDetail(results []replay.Result, cores int) *detail {
 	turnarounds := make([]float64, len(results))
 	for i, r := range results {
 		turnarounds[i] = (r.End - r.Job.Submit).Seconds()
 	}
 	slices.Sort(turnarounds)
-	p := &portrait{
+	p := &detail{
 		gantt:       plots.Gantt(e.name()+": the first jobs", results, cores),
 		utilization: plots.Utilization(e.name()+": the whole replay", results, cores),
 		turnaround:  plots.NewDistribution(e.name(), turnarounds),
@@ -45,10 +45,10 @@ func (e *entry) portray(results []replay.Result, cores int) *portrait {
 	return p
 }
 
-func sections(scenes []*scene) (all []study.Section) {
-	for _, s := range scenes {
+func sections(scenarios []*scenario) (all []study.Section) {
+	for _, s := range scenarios {
 		title := fmt.Sprintf("%s on %s, with %s estimates", s.source.name, s.platform.name, s.estimates)
-		if s.entries[0].portrait == nil {
+		if s.entries[0].detail == nil {
 			all = append(all, study.Section{Title: title, Text: s.whyEmpty()})
 			continue
 		}
@@ -60,7 +60,7 @@ func sections(scenes []*scene) (all []study.Section) {
 	return all
 }
 
-func (s *scene) whyEmpty() string {
+func (s *scenario) whyEmpty() string {
 	if len(s.log.Dropped) == 0 {
 		return "The log has no job, so there is nothing to measure."
 	}
@@ -71,11 +71,11 @@ func (s *scene) whyEmpty() string {
 	return text
 }
 
-func (s *scene) jobByJob(title string) study.Section {
+func (s *scenario) jobByJob(title string) study.Section {
 	var turnarounds []plots.Distribution
 	var compared []*entry
 	for _, e := range s.entries {
-		turnarounds = append(turnarounds, e.portrait.turnaround)
+		turnarounds = append(turnarounds, e.detail.turnaround)
 		if e.compared {
 			compared = append(compared, e)
 		}
@@ -88,7 +88,7 @@ func (s *scene) jobByJob(title string) study.Section {
 		return section
 	}
 	a, b := compared[0].name(), compared[1].name()
-	c, _ := metrics.Compare(compared[0].portrait.outcomes, compared[1].portrait.outcomes) // Both replayed one workload.
+	c, _ := metrics.Compare(compared[0].detail.outcomes, compared[1].detail.outcomes) // Both replayed one workload.
 	section.Text += fmt.Sprintf("%.1f%% of the jobs fare exactly the same under %s and %s; %.1f%% end sooner under %[2]s, and %.1[5]f%% under %[3]s.",
 		c.Percent(c.Equal), a, b, c.Percent(c.ABetter), c.Percent(c.BBetter))
 	section.Pictures = append(section.Pictures, study.Picture{Kind: "relative", Plot: plots.RelativePerformance(c, a, b)})
@@ -102,7 +102,7 @@ func (s *scene) jobByJob(title string) study.Section {
 
 func (e *entry) schedule() study.Section {
 	section := study.Section{Title: "Gantt chart and utilisation under " + e.name(), Folded: true, Pictures: []study.Picture{
-		{Kind: "gantt", Plot: e.portrait.gantt}, {Kind: "utilization", Plot: e.portrait.utilization},
+		{Kind: "gantt", Plot: e.detail.gantt}, {Kind: "utilization", Plot: e.detail.utilization},
 	}}
 	if e.Policy == oar.Gang {
 		section.Text = "Jobs that take turns on the same cores cover each other here. Each job's work is spread evenly from its start to its end, so the utilisation of a moment is approximate."

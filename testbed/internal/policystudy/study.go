@@ -10,8 +10,8 @@ import (
 	"github.com/gridbroker/gridbroker/testbed/workload"
 )
 
-// scene is one workload on one platform, under one kind of estimates: what the policies are compared on.
-type scene struct {
+// scenario is one workload on one platform, with one kind of estimates. The policies are compared on it.
+type scenario struct {
 	platform  platform
 	source    source
 	estimates replay.Estimates
@@ -20,30 +20,30 @@ type scene struct {
 	entries []*entry
 }
 
-// entry is a policy in a scene.
+// entry is one policy in one scenario.
 type entry struct {
 	replay.Options
 	compared bool
-	// portrait is of the first seed, and stays nil if there is no job.
-	portrait *portrait
+	// detail comes from the first seed, and stays nil if there is no job.
+	detail *detail
 }
 
 // Study reads the logs of a complete design, and gives all its combinations.
 func (d *Design) Study(seeds int) (study.Study, error) {
-	scenes, err := d.scenes()
+	scenarios, err := d.scenarios()
 	s := study.Study{
 		Headline: []string{"jobs", "dropped", "mean_wait", "mean_turnaround", "mean_floored_slowdown_10", "utilization"},
-		Sections: func() []study.Section { return sections(scenes) },
+		Sections: func() []study.Section { return sections(scenarios) },
 	}
-	for _, scene := range scenes {
-		for _, e := range scene.entries {
-			s.Configurations = append(s.Configurations, scene.configuration(e, seeds))
+	for _, scenario := range scenarios {
+		for _, e := range scenario.entries {
+			s.Configurations = append(s.Configurations, scenario.configuration(e, seeds))
 		}
 	}
 	return s, err
 }
 
-func (d *Design) scenes() (scenes []*scene, err error) {
+func (d *Design) scenarios() (scenarios []*scenario, err error) {
 	for _, platform := range d.platforms {
 		for _, source := range d.sources {
 			var log workload.Workload
@@ -55,11 +55,11 @@ func (d *Design) scenes() (scenes []*scene, err error) {
 				machine.cores = log.Cores
 			}
 			for _, estimates := range d.estimates {
-				scenes = append(scenes, &scene{machine, source, estimates, log, d.entries(estimates, platform)})
+				scenarios = append(scenarios, &scenario{machine, source, estimates, log, d.entries(estimates, platform)})
 			}
 		}
 	}
-	return scenes, nil
+	return scenarios, nil
 }
 
 func (d *Design) entries(estimates replay.Estimates, on platform) (entries []*entry) {
@@ -82,7 +82,7 @@ func (d *Design) entries(estimates replay.Estimates, on platform) (entries []*en
 	return entries
 }
 
-func (s *scene) configuration(e *entry, seeds int) study.Configuration {
+func (s *scenario) configuration(e *entry, seeds int) study.Configuration {
 	load := study.Setting{Key: "load", Value: s.source.load}
 	if s.source.file != "" { // A replay draws no random number, so a log needs one run.
 		load.Value, seeds = nil, 1
@@ -97,7 +97,7 @@ func (s *scene) configuration(e *entry, seeds int) study.Configuration {
 	}
 }
 
-func (s *scene) run(e *entry, seed uint64) (metrics.Summary, error) {
+func (s *scenario) run(e *entry, seed uint64) (metrics.Summary, error) {
 	w, err := s.workload(seed)
 	if err != nil {
 		return nil, err
@@ -107,12 +107,12 @@ func (s *scene) run(e *entry, seed uint64) (metrics.Summary, error) {
 		return nil, err
 	}
 	if seed == 1 && len(results) > 0 {
-		e.portrait = e.portray(results, w.Cores)
+		e.detail = e.keepDetail(results, w.Cores)
 	}
 	return metrics.Measure(w, results, s.platform.Options), nil
 }
 
-func (s *scene) workload(seed uint64) (workload.Workload, error) {
+func (s *scenario) workload(seed uint64) (workload.Workload, error) {
 	if s.source.file != "" {
 		return s.log, nil
 	}

@@ -17,7 +17,7 @@ var pageTemplate string
 
 type page struct {
 	Name, Description string
-	// Shared are the settings in which no two configurations differ.
+	// Shared are the settings that are the same in every configuration.
 	Shared        []study.Setting
 	Headline, All [][]string
 	Sections      []pageSection

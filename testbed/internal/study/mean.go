@@ -11,7 +11,7 @@ import (
 	"github.com/gridbroker/gridbroker/testbed/metrics"
 )
 
-// Mean is a figure averaged over the runs that could tell it.
+// Mean is a figure averaged over the runs in which it is known.
 type Mean struct {
 	metrics.Figure
 	// Margin is half the width of the 95% confidence interval, by Student's t. A single run has none.

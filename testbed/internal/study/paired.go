@@ -9,8 +9,8 @@ import (
 // Mean gives the mean of one of the row's metrics.
 func (r Row) Mean(key string) Mean { return r.Means[r.index(key)] }
 
-// Change gives by what share a metric is above that of base. It compares seed
-// with seed, so the interval is free of what both owe to their workloads.
+// Change gives the relative difference of a metric from base. It compares runs of the same seed,
+// so the variation between workloads does not widen the interval.
 func (r Row) Change(key string, base Row) Mean {
 	return r.paired(key, base, metrics.Fraction, func(ours, theirs float64) *float64 {
 		if theirs == 0 {

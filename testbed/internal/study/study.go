@@ -52,6 +52,14 @@ func (s Setting) String() string {
 	return fmt.Sprint(s.Value)
 }
 
+// OnOrOff gives the value of a setting that is a switch.
+func OnOrOff(on bool) string {
+	if on {
+		return "on"
+	}
+	return "off"
+}
+
 // Section is a part of the report.
 type Section struct {
 	Title, Text string

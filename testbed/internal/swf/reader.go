@@ -23,7 +23,7 @@ const (
 type Reader struct {
 	lines *bufio.Scanner
 	line  int
-	// width is the number of fields of the first job. Some logs add their own after the standard's.
+	// width is the number of fields of the first job. Some logs add fields after the standard ones.
 	width              int
 	maxProcs, maxNodes int
 }
@@ -55,7 +55,7 @@ func (r *Reader) Read() (Record, error) {
 		default:
 			record, err := r.readJob(line)
 			if err != nil && !r.lines.Scan() {
-				// A broken source cuts its last line short, and is then the real cause.
+				// A read error cuts the last line short, so report the read error and not the bad line.
 				err = cmp.Or(r.lines.Err(), err)
 			}
 			return record, err

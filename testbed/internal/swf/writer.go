@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Header is what a log says of itself. What is zero is left out.
+// Header is what a log says of itself. Zero fields are left out.
 type Header struct {
 	Jobs, Cores int
 	// Start is the instant from which submit times count.
@@ -60,5 +60,5 @@ func (r Record) appendLine(line []byte) []byte {
 	return line
 }
 
-// seconds divides once, where Duration.Seconds would add, so that 1.14 prints as such.
+// seconds divides once, so that 1.14 prints as 1.14. Duration.Seconds adds two parts, which can round.
 func seconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }

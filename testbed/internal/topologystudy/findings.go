@@ -11,18 +11,18 @@ import (
 
 const turnaround = "mean_turnaround"
 
-// findings draws the rows of a design against load.
+// findings makes the report's tables and plots, which show the rows of a design against load.
 type findings struct {
 	*Design
-	rows map[trial]study.Row
+	rows map[configuration]study.Row
 }
 
-// curve is what to draw of each trial.
-type curve func(trial) study.Mean
+// curve is what to draw of each configuration.
+type curve func(configuration) study.Mean
 
-func newFindings(d *Design, trials []trial, rows []study.Row) findings {
-	f := findings{d, map[trial]study.Row{}}
-	for i, t := range trials {
+func newFindings(d *Design, configurations []configuration, rows []study.Row) findings {
+	f := findings{d, map[configuration]study.Row{}}
+	for i, t := range configurations {
 		f.rows[t] = rows[i]
 	}
 	return f
@@ -42,7 +42,7 @@ func (f findings) overview(p *platform) study.Section {
 	base := p.selectors[0]
 	var policies []plots.Trend
 	for _, policy := range f.policies {
-		policies = append(policies, f.trend(string(policy), trial{platform: p, policy: policy, selector: base}, f.mean(turnaround)))
+		policies = append(policies, f.trend(string(policy), configuration{platform: p, policy: policy, selector: base}, f.mean(turnaround)))
 	}
 	return study.Section{
 		Title: p.title(),
@@ -67,7 +67,7 @@ func (f findings) table(p *platform) [][]string {
 				if i == 0 {
 					shown = f.mean(turnaround)
 				}
-				lines[1+i] = append(lines[1+i], shown(trial{p, policy, selector, load}).WithMargin())
+				lines[1+i] = append(lines[1+i], shown(configuration{p, policy, selector, load}).WithMargin())
 			}
 		}
 	}
@@ -79,7 +79,7 @@ func (f findings) underPolicy(p *platform, policy oar.Policy) study.Section {
 	draw := func(kind, title, axis string, c curve) {
 		var trends []plots.Trend
 		for _, selector := range p.selectors {
-			trends = append(trends, f.trend(string(selector), trial{platform: p, policy: policy, selector: selector}, c))
+			trends = append(trends, f.trend(string(selector), configuration{platform: p, policy: policy, selector: selector}, c))
 		}
 		section.Pictures = append(section.Pictures, study.Picture{Kind: kind, Plot: plots.Trends(title, "load", axis, trends)})
 	}
@@ -92,18 +92,18 @@ func (f findings) underPolicy(p *platform, policy oar.Policy) study.Section {
 }
 
 func (f findings) mean(key string) curve {
-	return func(t trial) study.Mean { return f.rows[t].Mean(key) }
+	return func(t configuration) study.Mean { return f.rows[t].Mean(key) }
 }
 
-// change is that of the mean turnaround, from the platform's first selector.
-func (f findings) change(t trial) study.Mean {
+// change compares the mean turnaround with the turnaround under the platform's first selector.
+func (f findings) change(t configuration) study.Mean {
 	base := t
 	base.selector = t.selectors[0]
 	return f.rows[t].Change(turnaround, f.rows[base])
 }
 
-// trend takes a trial through the loads.
-func (f findings) trend(name string, t trial, c curve) plots.Trend {
+// trend follows one configuration through the loads.
+func (f findings) trend(name string, t configuration, c curve) plots.Trend {
 	trend := plots.Trend{Name: name}
 	for _, t.load = range f.loads {
 		trend.Points = append(trend.Points, c(t).At(t.load)...)

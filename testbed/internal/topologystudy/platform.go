@@ -14,10 +14,10 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// A job's flows grow with the square of its nodes, and its messages with that of its cores.
+// A job's flows grow with the square of its nodes, and its messages with the square of its cores.
 const maxNodes, maxCoresPerNode = 128, 64
 
-// cluster deals its cores and its speeds to its nodes in turn.
+// cluster gives its lists of cores and speeds to its nodes in turn.
 type cluster struct {
 	name   string
 	count  int
@@ -117,7 +117,7 @@ func newPlatform(c cluster, n network, dir string) (*platform, error) {
 
 func (p *platform) title() string { return p.network.name + ", " + p.cluster.name }
 
-// size gives the cores, and how many of speed 1 would do as much.
+// size gives the number of cores, and the number of cores of speed 1 that would do as much work.
 func (p *platform) size() (cores int, power float64) {
 	for _, node := range p.nodes {
 		cores, power = cores+node.Size.Cores, power+float64(node.Size.Cores)*node.Speed

@@ -14,8 +14,8 @@ import (
 
 const gangQuantum = 10 * time.Minute
 
-// trial is one configuration.
-type trial struct {
+// configuration is one combination of the design's settings.
+type configuration struct {
 	*platform
 	policy   oar.Policy
 	selector oar.Selector
@@ -25,17 +25,17 @@ type trial struct {
 // Study gives all the combinations of a complete design.
 func (d *Design) Study(seeds int) (study.Study, error) {
 	s := study.Study{Headline: []string{"mean_wait", "mean_turnaround", "utilization", "dilation", "mean_spread", "link_contention"}}
-	var trials []trial
+	var configurations []configuration
 	for _, p := range d.platforms {
 		for _, policy := range d.policies {
 			for _, selector := range p.selectors {
 				for _, load := range d.loads {
-					trials = append(trials, trial{p, policy, selector, load})
+					configurations = append(configurations, configuration{p, policy, selector, load})
 				}
 			}
 		}
 	}
-	for _, t := range trials {
+	for _, t := range configurations {
 		s.Configurations = append(s.Configurations, study.Configuration{
 			Settings: []study.Setting{
 				{Key: "network", Value: t.network.name}, {Key: "cluster", Value: t.cluster.name}, {Key: "pattern", Value: string(d.round.Pattern)},
@@ -45,11 +45,11 @@ func (d *Design) Study(seeds int) (study.Study, error) {
 			Run:   func(seed uint64) (metrics.Summary, error) { return d.run(t, seed) },
 		})
 	}
-	s.Trends = func(rows []study.Row) []study.Section { return newFindings(d, trials, rows).sections() }
+	s.Trends = func(rows []study.Row) []study.Section { return newFindings(d, configurations, rows).sections() }
 	return s, nil
 }
 
-func (d *Design) run(t trial, seed uint64) (metrics.Summary, error) {
+func (d *Design) run(t configuration, seed uint64) (metrics.Summary, error) {
 	cores, power := t.size()
 	w, err := workload.Generate(workload.Model{Cores: cores, Jobs: d.jobs, Load: t.load * (power / float64(cores)), Seed: seed})
 	if err != nil {
@@ -65,13 +65,13 @@ func (d *Design) run(t trial, seed uint64) (metrics.Summary, error) {
 	return slices.Concat(queueFigures(w, schedule.Results), metrics.Summary{dilation(w, schedule.Results)}, model.Figures()), nil
 }
 
-// queueFigures leaves out those that these jobs do not move, and those that assume one switch.
+// queueFigures leaves out the figures that these jobs cannot change, and the figures that assume one switch.
 func queueFigures(w workload.Workload, results []elastic.Result) metrics.Summary {
 	kept := []string{"mean_wait", "mean_turnaround", "mean_floored_slowdown_10", "fairness", "makespan", "throughput", "utilization", "lost_capacity"}
 	return slices.DeleteFunc(metrics.Measure(w, results, metrics.Options{}), func(f metrics.Figure) bool { return !slices.Contains(kept, f.Key) })
 }
 
-// dilation is the core time that the jobs took, over that which they compute at speed 1.
+// dilation is the core time that the jobs took, divided by the core time that they compute at speed 1.
 func dilation(w workload.Workload, results []elastic.Result) metrics.Figure {
 	var taken, computed float64
 	for i, job := range w.Jobs {

@@ -8,25 +8,25 @@ import (
 	"github.com/gridbroker/gridbroker/testbed/internal/elastic"
 )
 
-// job is one that runs.
+// job is a running job.
 type job struct {
-	// It has cores[i] of nodes[i]. slowest is the least of their speeds.
+	// The job has cores[i] cores of nodes[i]. slowest is the speed of its slowest node.
 	nodes, cores []int
 	slowest      float64
 	flows        []flow
 	// channels has each channel of the flows once.
 	channels []int
-	// lastArrival is how many seconds a round's messages take. alone says that no other job was
-	// on its channels when that was worked out, and timed that it need not be worked out again.
+	// lastArrival is how many seconds a round's messages take. alone says that no other job used
+	// the same channels when lastArrival was computed. timed says that lastArrival is up to date.
 	lastArrival  float64
 	alone, timed bool
 
-	// These serve place: the index in nodes of each rank, and whether each channel is in channels.
+	// Scratch space for place: the index in nodes of each rank, and whether each channel is in channels.
 	placeOf []int
 	crossed []bool
 }
 
-// place makes j a new job, in the memory of the last.
+// place sets j up as a new job, and reuses its memory.
 func (j *job) place(network *Network, on []elastic.Share, pattern Pattern, random *rand.Rand) {
 	*j = job{nodes: j.nodes[:0], cores: j.cores[:0], flows: j.flows[:0], channels: j.channels[:0], placeOf: j.placeOf[:0], crossed: j.crossed, slowest: math.Inf(1)}
 	for i, share := range on {

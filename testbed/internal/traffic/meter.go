@@ -14,7 +14,7 @@ type meter struct {
 	spread, parallelJobs float64
 	// load has, by node, the time that its cores were busy, over their number.
 	load []float64
-	// jobsOn is by channel. Since the last change its sum is uses, and inUse of them are above zero.
+	// jobsOn counts the jobs on each channel. uses is the sum of the counts, and inUse is how many are above zero.
 	jobsOn      []int
 	uses, inUse int
 	since       time.Duration

@@ -24,12 +24,12 @@ type Model struct {
 	meter
 	round Round
 	seed  uint64
-	// running is by job, and nil for one that does not run. Those that send are also in sending.
+	// running is indexed by job, and nil for a job that does not run. Jobs that send messages are also in sending.
 	running, sending []*job
 	// stale says that a job that sends has come or gone since the links were shared.
 	stale   bool
 	sharing sharing
-	// spare has jobs whose memory can be used again, and contending that of shareLinks.
+	// spare has ended jobs, whose memory can be reused. contending is scratch space for shareLinks.
 	spare      []*job
 	contending []flow
 }
@@ -54,7 +54,7 @@ func (m *Model) Start(now time.Duration, index int, on []elastic.Share) {
 	}
 }
 
-// Stop takes them off.
+// Stop takes a job's flows off the network.
 func (m *Model) Stop(now time.Duration, index int) {
 	j := m.running[index]
 	m.running[index], m.spare = nil, append(m.spare, j)
@@ -73,7 +73,7 @@ func (m *Model) Pace(index int) float64 {
 	return compute / (compute/j.slowest + j.lastArrival)
 }
 
-// shareLinks times the messages of every job, but for those that had their channels to themselves and still do.
+// shareLinks computes how long each job's messages take. It skips the jobs that were alone on their channels and still are.
 func (m *Model) shareLinks() {
 	m.contending = m.contending[:0]
 	for _, j := range m.sending {

@@ -17,7 +17,7 @@ type sharing struct {
 	open []int
 }
 
-// claims are the flows of a channel, with how many of their messages have no rate yet, and what is left for those.
+// claims are the flows of one channel, the number of their messages that have no rate yet, and the rate that is left.
 type claims struct {
 	flows   []int
 	waiting int
@@ -59,7 +59,7 @@ func (s *sharing) claim(flows []flow) {
 	}
 }
 
-// tightest also drops from open the channels that are done.
+// tightest finds the channel with the least rate for each message. It also drops finished channels from open.
 func (s *sharing) tightest() (tightest *claims, rate float64) {
 	kept, rate := 0, math.Inf(1)
 	for _, channel := range s.open {

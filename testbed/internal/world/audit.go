@@ -13,10 +13,10 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// More leases than these allow are a broker that goes round in circles.
-const mostFruitless, mostLeasesPerTask = 200, 5
+// A broker that buys more than spareLeases, plus maxLeasesPerTask for each task, is stuck in a loop.
+const spareLeases, maxLeasesPerTask = 200, 5
 
-// auditor keeps books of its own on what is stored, and compares them with what really ran.
+// auditor keeps its own accounts of what is stored, and compares them with what really ran.
 type auditor struct {
 	world    *World
 	store    *store
@@ -24,11 +24,11 @@ type auditor struct {
 	// escrowed has what each lease has put in escrow and not taken out.
 	escrowed map[market.LeaseID]units.Credits
 	settled  map[market.LeaseID]bool
-	tasks    map[taskKey]taskBook
+	tasks    map[taskKey]taskRecord
 	workers  map[wire.Tag]*worker
-	// retired has only the successes of a settled lease's worker: a long run cannot keep every worker.
+	// retired keeps only the count of successes of a settled lease's worker: a long run cannot keep every worker.
 	retired map[wire.Tag]int
-	// successes counts the stored ones of each lease.
+	// successes counts the stored successful attempts of each lease.
 	successes map[market.LeaseID]int
 	order     order
 	// copied has the tasks of each stage that have run twice at once.
@@ -45,9 +45,9 @@ type stageKey struct {
 	stage       int
 }
 
-type taskBook struct {
+type taskRecord struct {
 	attempts int
-	// endedIn is one more than the round in which it last got a result.
+	// endedIn is one more than the round in which the task last got a result. Zero means no result yet.
 	endedIn   int
 	succeeded bool
 }
@@ -55,7 +55,7 @@ type taskBook struct {
 func newAuditor(w *World) *auditor {
 	return &auditor{
 		world: w, store: w.Broker.store, balances: map[market.Account]units.Credits{}, escrowed: map[market.LeaseID]units.Credits{},
-		settled: map[market.LeaseID]bool{}, tasks: map[taskKey]taskBook{}, successes: map[market.LeaseID]int{},
+		settled: map[market.LeaseID]bool{}, tasks: map[taskKey]taskRecord{}, successes: map[market.LeaseID]int{},
 		workers: map[wire.Tag]*worker{}, retired: map[wire.Tag]int{}, order: newOrder(), copied: map[stageKey]map[int]bool{},
 	}
 }
@@ -77,9 +77,9 @@ func (a *auditor) workerSuccesses(tag wire.Tag) (successes int, ran bool) {
 	return successes, ran
 }
 
-// witness checks a commit by itself.
-func (a *auditor) witness(changes core.Changes) (err error) {
-	a.order.witness(changes)
+// checkCommit checks one commit, without reading the whole store.
+func (a *auditor) checkCommit(changes core.Changes) (err error) {
+	a.order.note(changes)
 	for _, transfer := range changes.Transfers {
 		err = errors.Join(err, a.post(transfer))
 	}
@@ -97,14 +97,14 @@ func (a *auditor) witness(changes core.Changes) (err error) {
 
 func (a *auditor) noteCopies(lease *core.Lease) {
 	key := stageKey{lease.Application, lease.Stage}
-	for _, handout := range lease.Assignments {
-		if !handout.Speculative {
+	for _, assignment := range lease.Assignments {
+		if !assignment.Speculative {
 			continue
 		}
 		if a.copied[key] == nil {
 			a.copied[key] = map[int]bool{}
 		}
-		a.copied[key][handout.Task] = true
+		a.copied[key][assignment.Task] = true
 	}
 }
 
@@ -151,25 +151,25 @@ func (a *auditor) settle(lease *core.Lease) error {
 
 func (a *auditor) record(attempt core.Attempt) error {
 	key := taskKey{attempt.Application, attempt.Task}
-	book := a.tasks[key]
-	book.attempts++
-	if attempt.Number != book.attempts {
-		return fmt.Errorf("attempt %d at task %v is numbered %d", book.attempts, key, attempt.Number)
+	record := a.tasks[key]
+	record.attempts++
+	if attempt.Number != record.attempts {
+		return fmt.Errorf("attempt %d at task %v is numbered %d", record.attempts, key, attempt.Number)
 	}
-	if book.endedIn == attempt.Round+1 || book.succeeded && !a.readsOthers(key) {
+	if record.endedIn == attempt.Round+1 || record.succeeded && !a.readsOthers(key) {
 		return fmt.Errorf("task %v has a result, and another attempt after it", key)
 	}
 	if attempt.Final {
-		book.succeeded, book.endedIn = attempt.Outcome == core.Succeeded, attempt.Round+1
+		record.succeeded, record.endedIn = attempt.Outcome == core.Succeeded, attempt.Round+1
 	}
-	a.tasks[key] = book
+	a.tasks[key] = record
 	if attempt.Outcome == core.Succeeded {
 		a.successes[attempt.Lease]++
 	}
 	return nil
 }
 
-// check compares the whole store with the books.
+// check compares the whole store with the auditor's own accounts.
 func (a *auditor) check() error {
 	for account := range a.store.balances {
 		a.balances[account] += 0 // An account is opened with no transfer.
@@ -177,7 +177,7 @@ func (a *auditor) check() error {
 	if !maps.Equal(a.balances, a.store.balances) {
 		return fmt.Errorf("the balances are %v, but the transfers add up to %v", a.store.balances, a.balances)
 	}
-	if len(a.store.leases) > mostFruitless+len(a.tasks)*mostLeasesPerTask {
+	if len(a.store.leases) > spareLeases+len(a.tasks)*maxLeasesPerTask {
 		return fmt.Errorf("leases are bought without end; the latest were:\n%s", describeLeases(a.store.leases[len(a.store.leases)-12:]))
 	}
 	spent, held := make([]units.Credits, len(a.store.applications)), make([]units.Credits, len(a.store.applications))
@@ -193,8 +193,8 @@ func (a *auditor) check() error {
 	return nil
 }
 
-// final checks what must hold once all is at rest.
-func (a *auditor) final() error {
+// checkEnd checks what must hold once every application is at rest and every site is empty.
+func (a *auditor) checkEnd() error {
 	if escrow := a.balances[market.Escrow]; escrow != 0 {
 		return fmt.Errorf("%s credits are still held", escrow)
 	}

@@ -22,8 +22,8 @@ type order struct {
 type leaseOrder struct {
 	bought     int
 	lastTicket wire.Ticket
-	// handed is by task, counted within its stage.
-	handed map[int]int
+	// assigned has the commit that last assigned each task. Tasks are numbered within their stage.
+	assigned map[int]int
 }
 
 type resultOrder struct {
@@ -35,19 +35,19 @@ func newOrder() order {
 	return order{leases: map[market.LeaseID]*leaseOrder{}, results: map[taskKey]resultOrder{}}
 }
 
-func (o *order) witness(changes core.Changes) {
+func (o *order) note(changes core.Changes) {
 	o.commit++
 	for _, lease := range changes.Leases {
 		if lease.StageName == "" {
 			continue
 		}
 		if o.leases[lease.ID] == nil {
-			o.leases[lease.ID] = &leaseOrder{bought: o.commit, handed: map[int]int{}}
+			o.leases[lease.ID] = &leaseOrder{bought: o.commit, assigned: map[int]int{}}
 		}
 		seen := o.leases[lease.ID]
-		for _, handout := range lease.Assignments {
-			if handout.Ticket > seen.lastTicket {
-				seen.lastTicket, seen.handed[handout.Task] = handout.Ticket, o.commit
+		for _, assignment := range lease.Assignments {
+			if assignment.Ticket > seen.lastTicket {
+				seen.lastTicket, seen.assigned[assignment.Task] = assignment.Ticket, o.commit
 			}
 		}
 	}
@@ -67,7 +67,7 @@ func (a *auditor) readsOthers(key taskKey) bool {
 }
 
 // checkOrder fails if a task got its inputs before the latest result of a task that it reads.
-// Those of after come with its lease, and those of each with the task itself.
+// Inputs from the stages in "after" come with the lease. Inputs from "each" come with the assignment.
 func (a *auditor) checkOrder(app core.Application, task int) error {
 	stage, index := a.definitionOf(app, task), task-app.Stages[app.StageOf(task)].Offset
 	lease := a.order.leases[a.order.results[taskKey{app.ID, task}].lease]
@@ -77,7 +77,7 @@ func (a *auditor) checkOrder(app core.Application, task int) error {
 		case slices.Contains(stage.After, source.Name):
 			first, last, got = 1, source.Total, lease.bought
 		case stage.Each != "" && stage.Each == source.Name:
-			first, last, got = index, index, lease.handed[index]
+			first, last, got = index, index, lease.assigned[index]
 		default:
 			continue
 		}

@@ -12,7 +12,7 @@ func TestQuoteForeseesTheSlowdownAndTheBillOfMemoryBoundTasks(t *testing.T) {
 	for _, selector := range []oar.Selector{oar.LessConsume, oar.Consumable} {
 		narrow := site("narrow", 2, 8, 1)
 		narrow.Selection, narrow.Clusters[0].MemBandwidth = selector, 3000*units.MBps
-		s, submission := newScene(t, narrow), sweep(60, time.Minute, 0)
+		s, submission := newScenario(t, narrow), sweep(60, time.Minute, 0)
 		submission.Resources.Bandwidth, submission.Threshold = 1200*units.MBps, 1.2
 		quote, err := s.Broker.Quote(submission)
 		s.must(err)

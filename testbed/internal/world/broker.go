@@ -15,42 +15,42 @@ import (
 // planningTime is the longest that a plan takes. The world moves on meanwhile.
 const planningTime = 100 * time.Millisecond
 
-// commitsPerAudit spaces the checks of the whole state in a large world.
+// commitsPerAudit is how many commits pass between two checks of the whole state in a large world.
 const commitsPerAudit = 20_000
 
 // ErrDown is the answer of a broker that has crashed.
 var ErrDown = errors.New("the broker is down")
 
-// Broker is the shell of the core.
+// Broker runs the broker's core on a store in memory.
 type Broker struct {
 	world *World
 	store *store
 	// core is nil while the broker is down.
-	core     *core.Core
-	lives    int
-	commits  int
-	planning bool
-	planDue  alarm
-	// doomed has the broker crash in its next commit, before or after the store takes it.
-	doomed bool
-	// Tamper, if set, may alter changes on their way to the store. It is for proving the auditor.
+	core         *core.Core
+	incarnations int
+	commits      int
+	planning     bool
+	planDue      timer
+	// crashInCommit makes the broker crash in its next commit, before or after the store saves the changes.
+	crashInCommit bool
+	// Tamper, if set, may alter changes on their way to the store. Tests use it to show that the auditor finds faults.
 	Tamper func(*core.Changes)
 }
 
 func newBroker(w *World) *Broker {
 	b := &Broker{world: w, store: newStore()}
-	b.planDue = alarm{clock: &w.clock, ring: b.plan}
+	b.planDue = timer{clock: &w.clock, fire: b.plan}
 	return b
 }
 
-// Start opens a core on the store, unless one runs.
+// Start opens a core on the store, unless the broker is already running.
 func (b *Broker) Start() {
-	b.doomed = false
+	b.crashInCommit = false
 	if b.core != nil {
 		return
 	}
-	b.lives++
-	options := core.Options{Broker: "testbed", Incarnation: fmt.Sprint(b.lives), Serving: true, Ablations: b.world.options.Ablations}
+	b.incarnations++
+	options := core.Options{Broker: "testbed", Incarnation: fmt.Sprint(b.incarnations), Serving: true, Ablations: b.world.options.Ablations}
 	if b.world.options.Large {
 		options.Silence = 5 * time.Minute
 	}
@@ -75,11 +75,11 @@ func (b *Broker) tick() {
 	})
 }
 
-// Crash loses all that is not stored.
+// Crash stops the broker, which loses all that is not stored.
 func (b *Broker) Crash() { b.core = nil }
 
 // CrashInCommit has the broker crash in the middle of its next commit.
-func (b *Broker) CrashInCommit() { b.doomed = true }
+func (b *Broker) CrashInCommit() { b.crashInCommit = true }
 
 // Do applies a function to the core, and stores what it changed.
 func (b *Broker) Do(apply func(*core.Core, time.Time) error) error {
@@ -95,10 +95,10 @@ func (b *Broker) Do(apply func(*core.Core, time.Time) error) error {
 	if b.core == nil {
 		return ErrDown
 	}
-	if asker, request := b.core, b.core.NextGathering(b.world.now); request != nil {
+	if requester, request := b.core, b.core.NextGathering(b.world.now); request != nil {
 		b.world.After(b.world.UpTo(planningTime), func() {
 			_ = b.Do(func(_ *core.Core, now time.Time) error {
-				asker.Gathered(now, request, core.Carried{}, nil)
+				requester.Gathered(now, request, core.Carried{}, nil)
 				return nil
 			})
 		})
@@ -113,15 +113,15 @@ func (b *Broker) commit(changes core.Changes) {
 	if b.Tamper != nil {
 		b.Tamper(&changes)
 	}
-	if !b.doomed || b.world.chance(0.5) {
-		b.world.fail(b.world.auditor.witness(changes))
+	if !b.crashInCommit || b.world.chance(0.5) {
+		b.world.fail(b.world.auditor.checkCommit(changes))
 		b.store.commit(changes)
 	}
 	b.commits++
 	if !b.world.options.Large || b.commits%commitsPerAudit == 0 {
 		b.audit()
 	}
-	if b.doomed {
+	if b.crashInCommit {
 		b.Crash()
 	}
 }
@@ -156,8 +156,8 @@ func (b *Broker) plan() {
 	})
 }
 
-func (b *Broker) adopt(asker *core.Core, request *core.PlanRequest) {
-	if asker != b.core {
+func (b *Broker) adopt(requester *core.Core, request *core.PlanRequest) {
+	if requester != b.core {
 		return
 	}
 	proposal, err := planning.Propose(request.Snapshot)

@@ -5,29 +5,29 @@ import (
 	"time"
 )
 
-// clock is virtual time, and what is to happen in it.
+// clock is virtual time, with the queue of future events.
 type clock struct {
 	now    time.Time
-	agenda agenda
-	// booked breaks ties, so that events of one moment happen in the order that they were booked.
-	booked int64
+	events eventQueue
+	// scheduled numbers the events, so that events of one moment happen in the order that they were scheduled.
+	scheduled int64
 }
 
-type appointment struct {
+type event struct {
 	at     int64
 	number int64
 	happen func()
 }
 
-type agenda []appointment
+type eventQueue []event
 
-func (a agenda) Len() int      { return len(a) }
-func (a agenda) Swap(i, j int) { a[i], a[j] = a[j], a[i] }
-func (a agenda) Less(i, j int) bool {
+func (a eventQueue) Len() int      { return len(a) }
+func (a eventQueue) Swap(i, j int) { a[i], a[j] = a[j], a[i] }
+func (a eventQueue) Less(i, j int) bool {
 	return a[i].at < a[j].at || a[i].at == a[j].at && a[i].number < a[j].number
 }
-func (a *agenda) Push(item any) { *a = append(*a, item.(appointment)) }
-func (a *agenda) Pop() any {
+func (a *eventQueue) Push(item any) { *a = append(*a, item.(event)) }
+func (a *eventQueue) Pop() any {
 	last := (*a)[len(*a)-1]
 	*a = (*a)[:len(*a)-1]
 	return last
@@ -36,31 +36,31 @@ func (a *agenda) Pop() any {
 // Now gives the virtual time.
 func (c *clock) Now() time.Time { return c.now }
 
-// After books something to happen.
+// After schedules a function to run after a delay.
 func (c *clock) After(delay time.Duration, happen func()) {
-	c.booked++
-	heap.Push(&c.agenda, appointment{c.now.Add(max(delay, 0)).UnixNano(), c.booked, happen})
+	c.scheduled++
+	heap.Push(&c.events, event{c.now.Add(max(delay, 0)).UnixNano(), c.scheduled, happen})
 }
 
 // step lets the next event happen, and reports false if there is none.
 func (c *clock) step() bool {
-	if len(c.agenda) == 0 {
+	if len(c.events) == 0 {
 		return false
 	}
-	next := heap.Pop(&c.agenda).(appointment)
+	next := heap.Pop(&c.events).(event)
 	c.now = time.Unix(0, next.at).UTC()
 	next.happen()
 	return true
 }
 
-// alarm is a wake-up call that can be moved. Moving it later books nothing, so it may ring early.
-type alarm struct {
+// timer calls a function at a time that can be moved. It only ever moves earlier, so it may fire too soon.
+type timer struct {
 	clock *clock
-	ring  func()
+	fire  func()
 	at    time.Time
 }
 
-func (a *alarm) set(delay time.Duration) {
+func (a *timer) set(delay time.Duration) {
 	at := a.clock.now.Add(max(delay, 0))
 	if !a.at.IsZero() && !a.at.After(at) {
 		return
@@ -69,7 +69,7 @@ func (a *alarm) set(delay time.Duration) {
 	a.clock.After(delay, func() {
 		if a.at.Equal(at) {
 			a.at = time.Time{}
-			a.ring()
+			a.fire()
 		}
 	})
 }

@@ -19,24 +19,24 @@ func site(name string, nodes, cores int, price units.Credits) sites.Site {
 	return sites.Site{Name: name, Manager: sites.Builtin, Clusters: []sites.Cluster{cluster}}
 }
 
-// scene is a world with no faults.
-type scene struct {
+// scenario is a world with no faults.
+type scenario struct {
 	*testing.T
 	*World
 }
 
-func newScene(t *testing.T, grid ...sites.Site) scene {
+func newScenario(t *testing.T, grid ...sites.Site) scenario {
 	w, err := New(Options{Seed: 1, Grid: sites.Grid{Sites: grid}, StartDelay: 2 * time.Second})
-	s := scene{t, w}
+	s := scenario{t, w}
 	s.must(err)
 	return s
 }
 
-func cheapAndDear(t *testing.T) scene {
-	return newScene(t, site("cheap", 1, 4, 1), site("dear", 4, 4, 5))
+func cheapAndDear(t *testing.T) scenario {
+	return newScenario(t, site("cheap", 1, 4, 1), site("dear", 4, 4, 5))
 }
 
-func (s scene) must(err error) {
+func (s scenario) must(err error) {
 	s.Helper()
 	if err != nil {
 		s.Fatal(err)
@@ -50,21 +50,21 @@ func sweep(tasks int, runtime, deadline time.Duration) Submission {
 	return s
 }
 
-func (s scene) run(submission Submission) api.Status {
+func (s scenario) run(submission Submission) api.Status {
 	s.Helper()
 	id, err := s.Broker.Submit(submission)
 	s.must(err)
 	return s.rest(id)
 }
 
-func (s scene) rest(id core.ApplicationID) api.Status {
+func (s scenario) rest(id core.ApplicationID) api.Status {
 	s.Helper()
 	s.must(s.RunToRest(72 * time.Hour))
 	return s.Broker.Status(id)
 }
 
 // runUntil lets virtual time pass in steps until a condition holds. It fails the test after a virtual hour.
-func (s scene) runUntil(what string, step time.Duration, holds func() bool) {
+func (s scenario) runUntil(what string, step time.Duration, holds func() bool) {
 	s.Helper()
 	for deadline := s.Now().Add(time.Hour); !holds(); s.must(s.RunFor(step)) {
 		if s.Now().After(deadline) {
@@ -73,7 +73,7 @@ func (s scene) runUntil(what string, step time.Duration, holds func() bool) {
 	}
 }
 
-func (s scene) expect(holds bool, status api.Status) {
+func (s scenario) expect(holds bool, status api.Status) {
 	s.Helper()
 	if !holds {
 		s.Errorf("unexpected after %s: %+v\n%s", status.Ended.Sub(status.Submitted), status, describeLeases(s.Broker.Leases()))
@@ -134,7 +134,7 @@ func TestPilotsThenAPlanMeetTheDeadline(t *testing.T) {
 }
 
 func TestTimeInTheQueueIsFreeHoweverLateItIsReported(t *testing.T) {
-	s := newScene(t, site("busy", 1, 1, 60))
+	s := newScenario(t, site("busy", 1, 1, 60))
 	busy := s.Sites[0]
 	busy.QueueWait = time.Hour
 	s.After(time.Hour+30*time.Second, func() { busy.CutOff = true })
@@ -145,7 +145,7 @@ func TestTimeInTheQueueIsFreeHoweverLateItIsReported(t *testing.T) {
 }
 
 func TestQueueLongerThanALeasesPatienceIsWaitedOut(t *testing.T) {
-	s := newScene(t, site("busy", 1, 1, 1))
+	s := newScenario(t, site("busy", 1, 1, 1))
 	s.Sites[0].QueueWait = 3 * time.Hour
 	status := s.run(sweep(1, time.Minute, 0))
 	s.expect(status.State == api.Done && len(s.Broker.Leases()) == 2, status)
@@ -161,22 +161,22 @@ func TestStuckQueueHoldsNothingHostage(t *testing.T) {
 func TestLeasesAtTheSitesLimitFollowEachOther(t *testing.T) {
 	brief := site("brief", 1, 4, 1)
 	brief.Limits.Walltime = units.Seconds(10 * time.Minute)
-	s := newScene(t, brief, site("dear", 4, 4, 5))
+	s := newScenario(t, brief, site("dear", 4, 4, 5))
 	status := s.run(sweep(120, time.Minute, 2*time.Hour))
 	s.expect(inTime(status) && len(status.Sites) == 1 && within(status.Spent, 2, 0.03) && len(s.Broker.Leases()) <= 8, status)
 }
 
 func TestLostNodeRefundsTheAttemptsThatItDestroyed(t *testing.T) {
-	s := newScene(t, site("frail", 1, 1, 6))
+	s := newScenario(t, site("frail", 1, 1, 6))
 	s.After(15*time.Minute, func() { s.Sites[0].KillJob(true) })
 	status := s.run(sweep(2, 10*time.Minute, 0))
 	s.expect(status.State == api.Done && within(s.Broker.Leases()[0].Refund, 0.5, 0.03) && within(status.Spent, 2, 0.02), status)
 }
 
 func TestQuotesHoldForUnevenTasks(t *testing.T) {
-	const trials = 40
+	const runs = 40
 	late := 0
-	for seed := range uint64(trials) {
+	for seed := range uint64(runs) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		s, submission := cheapAndDear(t), sweep(50+random.IntN(100), 20*time.Second, 0)
 		submission.Program = func(task, _, _ int) (time.Duration, int) {
@@ -192,13 +192,13 @@ func TestQuotesHoldForUnevenTasks(t *testing.T) {
 			late++
 		}
 	}
-	if late > trials/10 {
-		t.Errorf("%d of %d applications missed the upper end of their quote", late, trials)
+	if late > runs/10 {
+		t.Errorf("%d of %d applications missed the upper end of their quote", late, runs)
 	}
 }
 
 func TestSilentLeaseIsWrittenOffAndItsLateResultKept(t *testing.T) {
-	s := newScene(t, site("far", 1, 1, 60))
+	s := newScenario(t, site("far", 1, 1, 60))
 	s.After(30*time.Second, func() { s.Sites[0].CutOff = true })
 	id, err := s.Broker.Submit(sweep(1, time.Minute, 0))
 	s.must(errors.Join(err, s.RunFor(3*time.Minute)))
@@ -253,7 +253,7 @@ func TestTasksThatOverrunBringTheRestForward(t *testing.T) {
 }
 
 func TestResumeGoesPastBadFirstTasks(t *testing.T) {
-	s, submission := newScene(t, site("small", 1, 1, 1)), sweep(50, time.Second, 0)
+	s, submission := newScenario(t, site("small", 1, 1, 1)), sweep(50, time.Second, 0)
 	turnOf := turns()
 	submission.Program = func(task, _, _ int) (time.Duration, int) { return time.Second, max(9-turnOf(task), 0) }
 	status := s.run(submission)

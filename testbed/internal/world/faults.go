@@ -13,8 +13,8 @@ import (
 const (
 	// stormLength is how long faults and users' commands keep coming.
 	stormLength = 4 * time.Minute
-	// calmPatience is how long the work may take after that.
-	calmPatience = 12 * time.Hour
+	// recoveryTimeout is how long the work may take once the faults have stopped.
+	recoveryTimeout = 12 * time.Hour
 	// sharedAccount pays for some of the applications, which then compete for its credits.
 	sharedAccount = "lab"
 )
@@ -31,24 +31,24 @@ func Storm(seed uint64) (*World, error) {
 	applications := 1 + w.Random.IntN(3)
 	for i := range applications {
 		submission := w.randomSubmission(fmt.Sprint("app-", i+1))
-		w.After(w.UpTo(time.Duration(i)*stormLength/4), func() { w.tolerate(second(w.Broker.Submit(submission))) })
+		w.After(w.UpTo(time.Duration(i)*stormLength/4), func() { w.allowRefusal(errorOf(w.Broker.Submit(submission))) })
 	}
 	for range w.Random.IntN(16) {
-		w.After(w.UpTo(stormLength), w.fault)
+		w.After(w.UpTo(stormLength), w.injectFault)
 	}
 	for range w.Random.IntN(4) {
-		w.After(w.UpTo(stormLength), func() { w.tolerate(w.command(core.ApplicationID(1 + w.Random.IntN(applications)))) })
+		w.After(w.UpTo(stormLength), func() { w.allowRefusal(w.randomCommand(core.ApplicationID(1 + w.Random.IntN(applications)))) })
 	}
 	return w, nil
 }
 
-// Weather runs a storm to its end. Once it is calm, failed stages are retried, whatever is out of budget
-// gets the money that it needs, and then all the work must get done.
-func (w *World) Weather() error {
+// RunStorm runs a storm to its end. Once the faults stop, it retries failed stages and gives money to
+// the applications that are out of budget. Then all the work must get done.
+func (w *World) RunStorm() error {
 	if err := w.RunFor(stormLength + longestFault); err != nil {
 		return err
 	}
-	if err := w.RunToRest(calmPatience); err != nil {
+	if err := w.RunToRest(recoveryTimeout); err != nil {
 		return err
 	}
 	if err := w.retryStages(); err != nil {
@@ -61,7 +61,7 @@ func (w *World) Weather() error {
 			w.fail(w.Broker.Resume(app.ID, false))
 		}
 	}
-	if err := w.RunToRest(calmPatience); err != nil {
+	if err := w.RunToRest(recoveryTimeout); err != nil {
 		return err
 	}
 	for _, app := range w.Broker.store.applications {
@@ -72,7 +72,7 @@ func (w *World) Weather() error {
 	return nil
 }
 
-// retryStages retries the failed applications that have stages, and once more while they run, amid faults.
+// retryStages retries the failed applications that have stages. It retries again while they run, and injects faults.
 func (w *World) retryStages() error {
 	const length = time.Minute
 	retried := false
@@ -80,8 +80,8 @@ func (w *World) retryStages() error {
 		if app.Outcome == api.Failed && len(app.Stages) > 1 {
 			retried = true
 			w.fail(w.Broker.Resume(app.ID, true))
-			w.After(w.UpTo(length), func() { w.tolerate(w.Broker.Resume(app.ID, true)) })
-			w.After(w.UpTo(length), w.fault)
+			w.After(w.UpTo(length), func() { w.allowRefusal(w.Broker.Resume(app.ID, true)) })
+			w.After(w.UpTo(length), w.injectFault)
 		}
 	}
 	if !retried {
@@ -92,53 +92,53 @@ func (w *World) retryStages() error {
 	if err := w.RunFor(2*length + longestFault); err != nil {
 		return err
 	}
-	return w.RunToRest(calmPatience)
+	return w.RunToRest(recoveryTimeout)
 }
 
 const longestFault = 90 * time.Second
 
-// fault breaks something at random, and has it mended later.
-func (w *World) fault() {
+// injectFault breaks something at random, and schedules its repair.
+func (w *World) injectFault() {
 	site := w.Sites[w.Random.IntN(len(w.Sites))]
 	forAWhile := func(broken *bool) func() {
 		*broken = true
 		return func() { *broken = false }
 	}
-	mend, lasts := func() {}, w.UpTo(longestFault)
+	repair, lasts := func() {}, w.UpTo(longestFault)
 	switch w.Random.IntN(10) {
 	case 0:
 		w.Broker.Crash()
-		mend = w.Broker.Start
+		repair = w.Broker.Start
 	case 1:
 		w.Broker.CrashInCommit()
-		mend = w.Broker.Start
+		repair = w.Broker.Start
 	case 2:
 		site.CrashAgent()
-		mend = site.StartAgent
+		repair = site.StartAgent
 	case 3:
-		mend = forAWhile(&site.CutOff)
+		repair = forAWhile(&site.CutOff)
 	case 4:
-		mend = forAWhile(&site.ManagerDown)
+		repair = forAWhile(&site.ManagerDown)
 	case 5:
-		mend = forAWhile(&site.DiskFull)
+		repair = forAWhile(&site.DiskFull)
 	case 6:
-		// An agent's own clock never jumps, but the next one may find another time.
+		// The clock never jumps under a running agent, but it may differ after a restart.
 		site.CrashAgent()
 		site.Skew = w.UpTo(2*time.Hour) - time.Hour
-		mend = site.StartAgent
+		repair = site.StartAgent
 	case 7:
 		site.KillJob(false)
 	case 8:
 		site.KillJob(true)
 	case 9:
 		// This is long enough for leases to be written off.
-		mend, lasts = forAWhile(&site.CutOff), w.UpTo(15*time.Minute)
+		repair, lasts = forAWhile(&site.CutOff), w.UpTo(15*time.Minute)
 	}
-	w.After(lasts, mend)
+	w.After(lasts, repair)
 }
 
-// command does what a user might.
-func (w *World) command(id core.ApplicationID) error {
+// randomCommand cancels, arepairs or resumes an application, as a user might.
+func (w *World) randomCommand(id core.ApplicationID) error {
 	switch w.Random.IntN(5) {
 	case 0:
 		return w.Broker.Cancel(id)
@@ -150,11 +150,11 @@ func (w *World) command(id core.ApplicationID) error {
 	return w.Broker.Resume(id, w.chance(0.5))
 }
 
-// tolerate lets a command be refused, but not fail in any other way.
-func (w *World) tolerate(err error) {
+// allowRefusal lets a command be refused, but not fail in any other way.
+func (w *World) allowRefusal(err error) {
 	if _, refused := errors.AsType[*api.Error](err); !refused && !errors.Is(err, ErrDown) {
 		w.fail(err)
 	}
 }
 
-func second[First any](_ First, err error) error { return err }
+func errorOf[First any](_ First, err error) error { return err }

@@ -16,14 +16,14 @@ var (
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first fault schedule")
 )
 
-func weather(t *testing.T, seed uint64, tamper func(*core.Changes)) (*World, error) {
+func runStorm(t *testing.T, seed uint64, tamper func(*core.Changes)) (*World, error) {
 	t.Helper()
 	w, err := Storm(seed)
 	if err != nil {
 		t.Fatal(err)
 	}
 	w.Broker.Tamper = tamper
-	return w, w.Weather()
+	return w, w.RunStorm()
 }
 
 func TestNoFaultScheduleBreaksAPromise(t *testing.T) {
@@ -32,7 +32,7 @@ func TestNoFaultScheduleBreaksAPromise(t *testing.T) {
 		t.Run(fmt.Sprint("lane ", lane), func(t *testing.T) {
 			t.Parallel()
 			for seed := *firstSeed + lane; seed < *firstSeed+*storms; seed += lanes {
-				if _, err := weather(t, seed, nil); err != nil {
+				if _, err := runStorm(t, seed, nil); err != nil {
 					t.Errorf("%v\nreplay: go test ./testbed/internal/world -run NoFault -storms 1 -seed %d", err, seed)
 				}
 			}
@@ -44,7 +44,7 @@ func TestAuditorCatchesADoubleSettlement(t *testing.T) {
 	for seed, caught := uint64(1), 0; caught < 5; seed++ {
 		var charge *market.Transfer
 		repeated := false
-		_, err := weather(t, seed, func(changes *core.Changes) {
+		_, err := runStorm(t, seed, func(changes *core.Changes) {
 			if charge != nil {
 				changes.Transfers, repeated = append(changes.Transfers, *charge), true
 			}
@@ -65,8 +65,8 @@ func TestAuditorCatchesADoubleSettlement(t *testing.T) {
 
 func TestOneSeedGivesOneHistory(t *testing.T) {
 	for seed := range uint64(10) {
-		first, _ := weather(t, seed, nil)
-		again, _ := weather(t, seed, nil)
+		first, _ := runStorm(t, seed, nil)
+		again, _ := runStorm(t, seed, nil)
 		if !reflect.DeepEqual(first.Broker.Leases(), again.Broker.Leases()) || !first.Now().Equal(again.Now()) {
 			t.Errorf("seed %d gave two histories", seed)
 		}

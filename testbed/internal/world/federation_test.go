@@ -14,12 +14,12 @@ import (
 func TestTwoSubmissionsRaceForAnAccountsLastCredits(t *testing.T) {
 	owned := site("owned", 4, 4, 1)
 	owned.Owner = "landlord"
-	s := newScene(t, owned)
+	s := newScenario(t, owned)
 	s.must(s.Broker.Grant("lab", 3*units.Credit))
 	for _, name := range []string{"first", "second"} {
 		submission := sweep(120, time.Minute, 0)
 		submission.Name, submission.Account = name, "lab"
-		s.must(second(s.Broker.Submit(submission)))
+		s.must(errorOf(s.Broker.Submit(submission)))
 	}
 	first, other := s.rest(1), s.rest(2)
 	spent := first.Spent + other.Spent
@@ -32,7 +32,7 @@ func TestTwoSubmissionsRaceForAnAccountsLastCredits(t *testing.T) {
 func TestSiteSellsOnlyToItsAllowList(t *testing.T) {
 	private := site("private", 4, 4, 1)
 	private.Allow = []string{"friends"}
-	s, submission := newScene(t, private), sweep(10, time.Minute, 0)
+	s, submission := newScenario(t, private), sweep(10, time.Minute, 0)
 	s.must(errors.Join(s.Broker.Grant("friends", units.Credit), s.Broker.Grant("strangers", units.Credit)))
 	submission.Account = "strangers"
 	if _, err := s.Broker.Submit(submission); err == nil || !strings.Contains(err.Error(), "allow list") {
@@ -54,7 +54,7 @@ func TestParallelTasksTakeAndPayForTheirNodes(t *testing.T) {
 		"exclusive":   {api.Spread{Exclusive: true}, 1, 1, 4},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, submission := newScene(t, site("narrow", 1, 1, 50), site("wide", 4, 4, 1)), sweep(6, 10*time.Minute, 2*time.Hour)
+			s, submission := newScenario(t, site("narrow", 1, 1, 50), site("wide", 4, 4, 1)), sweep(6, 10*time.Minute, 2*time.Hour)
 			submission.Spread, submission.Resources.Cores = test.spread, test.cores
 			status := s.run(submission)
 			s.expect(inTime(status) && within(status.Spent, float64(test.price), 0.01) && s.Broker.Leases()[0].Shape.Nodes == test.nodes, status)
@@ -65,7 +65,7 @@ func TestParallelTasksTakeAndPayForTheirNodes(t *testing.T) {
 func TestCancelAtAnyMomentEmptiesTheQueue(t *testing.T) {
 	for _, away := range []bool{false, true} {
 		for after := time.Duration(0); after < 7*time.Second; after += 130 * time.Millisecond {
-			s := newScene(t, site("only", 2, 2, 1))
+			s := newScenario(t, site("only", 2, 2, 1))
 			id, err := s.Broker.Submit(sweep(10, time.Hour, 0))
 			s.must(errors.Join(err, s.RunFor(after)))
 			if away {
@@ -81,7 +81,7 @@ func TestCancelAtAnyMomentEmptiesTheQueue(t *testing.T) {
 
 func TestCallsToTheManagerStayFlat(t *testing.T) {
 	perMinute := func(tasks int) float64 {
-		s := newScene(t, site("only", 4, 4, 1))
+		s := newScenario(t, site("only", 4, 4, 1))
 		status := s.run(sweep(tasks, time.Hour/time.Duration(tasks), 0))
 		return float64(s.Sites[0].manager.calls) / status.Ended.Sub(status.Submitted).Minutes()
 	}
@@ -91,7 +91,7 @@ func TestCallsToTheManagerStayFlat(t *testing.T) {
 }
 
 func TestBrokerRestoredFromABackupFinishesTheWork(t *testing.T) {
-	s := newScene(t, site("only", 1, 4, 1))
+	s := newScenario(t, site("only", 1, 4, 1))
 	id, err := s.Broker.Submit(sweep(200, 3*time.Second, 0))
 	s.must(errors.Join(err, s.RunFor(30*time.Second)))
 	// From here on nothing reaches the store or the books, as if those were put back later.
@@ -107,7 +107,7 @@ func TestBrokerRestoredFromABackupFinishesTheWork(t *testing.T) {
 }
 
 func TestSiteThatDoesNotReturnAfterARestartIsShownAway(t *testing.T) {
-	s := newScene(t, site("gone", 1, 1, 1))
+	s := newScenario(t, site("gone", 1, 1, 1))
 	id, err := s.Broker.Submit(sweep(1, time.Hour, 0))
 	s.must(errors.Join(err, s.RunFor(time.Minute)))
 	s.Sites[0].CutOff = true

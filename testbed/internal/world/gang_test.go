@@ -15,10 +15,10 @@ func TestLeasesThatTakeTurnsPayForTheirOwnTime(t *testing.T) {
 	const work = 150 * time.Minute
 	shared := site("shared", 1, 1, 1)
 	shared.Policy, shared.Quantum = oar.Gang, units.Seconds(10*time.Minute)
-	s, submission := newScene(t, shared), sweep(2, work/2, 0)
+	s, submission := newScenario(t, shared), sweep(2, work/2, 0)
 	submission.Budget = new(units.Credit * 26 / 10)
 	for _, submission.Name = range []string{"first", "second"} {
-		s.must(second(s.Broker.Submit(submission)))
+		s.must(errorOf(s.Broker.Submit(submission)))
 	}
 	for id := range core.ApplicationID(2) {
 		status := s.rest(id + 1)

@@ -8,7 +8,7 @@ import (
 )
 
 func TestCostOfAnUnevenSweepIsKnownEarly(t *testing.T) {
-	s := newScene(t, site("only", 1, 4, 1))
+	s := newScenario(t, site("only", 1, 4, 1))
 	submission := Submission{Tasks: 1000, Program: func(task, _, _ int) (time.Duration, int) {
 		return time.Second + time.Duration(task*task)*100*time.Microsecond, 0
 	}}

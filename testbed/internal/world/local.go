@@ -17,25 +17,25 @@ import (
 type localJob struct {
 	id      string
 	runtime time.Duration
-	// cores is what it holds, once it has started.
+	// cores is how many cores the job holds, once it has started.
 	cores int
 }
 
-// AddLocalJobs has a cluster's own users submit jobs, each at its Submit from now. They must be in that order.
-// One that is larger than the cluster takes all of it. Those that come while the site is dead are lost.
+// AddLocalJobs has a cluster's own users submit jobs. Their Submit times count from now, and must be sorted.
+// A job that is larger than the cluster takes all of it. Jobs that arrive while the site is dead are lost.
 func (s *Site) AddLocalJobs(cluster string, jobs []workload.Job) {
 	start, described := s.world.now, s.cluster(cluster)
-	var book func()
-	book = func() {
+	var submitNext func()
+	submitNext = func() {
 		if len(jobs) > 0 {
 			s.world.After(start.Add(jobs[0].Submit).Sub(s.world.now), func() {
 				s.manager.submitLocal(described, jobs[0])
 				jobs = jobs[1:]
-				book()
+				submitNext()
 			})
 		}
 	}
-	book()
+	submitNext()
 }
 
 func (s *Site) cluster(name string) *sites.Cluster {
@@ -55,7 +55,7 @@ func (m *manager) submitLocal(cluster *sites.Cluster, asked workload.Job) {
 	nodes := (cores + cluster.CoresPerNode - 1) / cluster.CoresPerNode
 	job := oar.Job{ID: j.id, Nodes: nodes, PerNode: units.Resources{Cores: (cores + nodes - 1) / nodes}, Walltime: walltime}
 	m.site.world.fail(m.schedule.SubmitForeign(cluster.Name, job))
-	m.stir()
+	m.reschedule()
 }
 
 func (m *manager) startLocal(j *localJob, start schedule.Start) {
@@ -63,6 +63,6 @@ func (m *manager) startLocal(j *localJob, start schedule.Start) {
 	m.site.world.After(j.runtime, func() {
 		delete(m.local, j.id)
 		m.schedule.End(j.id, "")
-		m.stir()
+		m.reschedule()
 	})
 }

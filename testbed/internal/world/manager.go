@@ -19,12 +19,12 @@ type manager struct {
 	site     *Site
 	schedule *schedule.Site
 	// pass is the next round of scheduling.
-	pass alarm
-	// jobs has those that wait or run, in order. A lease that is submitted twice has two.
+	pass timer
+	// jobs has the jobs that wait or run, in order. A lease that is submitted twice has two jobs.
 	jobs  []*job
 	byID  map[string]*job
 	byTag map[wire.Tag][]*job
-	// local has those of the site's own users, by ID.
+	// local has the jobs of the site's own users, by ID.
 	local map[string]*localJob
 	// lost has the jobs that ended by the site's fault.
 	lost             map[wire.Tag][]driver.JobStatus
@@ -35,7 +35,7 @@ type job struct {
 	driver.Job
 	lease  wire.Tag
 	worker *worker
-	// cores is what it holds, once it has started.
+	// cores is how many cores the job holds, once it has started.
 	cores int
 }
 
@@ -45,7 +45,7 @@ func newManager(site *Site) (*manager, error) {
 		site: site, schedule: scheduled, byID: map[string]*job{}, byTag: map[wire.Tag][]*job{},
 		local: map[string]*localJob{}, lost: map[wire.Tag][]driver.JobStatus{},
 	}
-	m.pass = alarm{clock: &site.world.clock, ring: m.startJobs}
+	m.pass = timer{clock: &site.world.clock, fire: m.startJobs}
 	return m, err
 }
 
@@ -67,14 +67,14 @@ func (m *manager) submit(asked agentcore.Job) error {
 	w.After(m.site.QueueWait, func() {
 		if m.byID[j.Tag] != nil {
 			w.fail(m.schedule.Submit(w.now, j.Job))
-			m.stir()
+			m.reschedule()
 		}
 	})
 	return nil
 }
 
-// stir has the jobs scheduled again. A large world gathers the changes of a few seconds.
-func (m *manager) stir() {
+// reschedule asks for a scheduling pass. A large world gathers the changes of a few seconds into one pass.
+func (m *manager) reschedule() {
 	if m.site.world.options.Large {
 		m.pass.set(3 * time.Second)
 	} else {
@@ -123,7 +123,7 @@ func (m *manager) takeTurns() {
 	}
 }
 
-// enforceWalltime cancels a job that is past its walltime, looking first after a delay.
+// enforceWalltime checks a job after a delay, and cancels it if it is past its walltime.
 func (m *manager) enforceWalltime(id string, delay time.Duration) {
 	w := m.site.world
 	w.After(delay+1, func() {
@@ -171,7 +171,7 @@ func (m *manager) cancel(id string) {
 
 func (m *manager) end(j *job) {
 	m.remove(j)
-	m.stir()
+	m.reschedule()
 }
 
 // remove takes a job off its queue or its node, with whatever runs in it.
@@ -203,7 +203,8 @@ func (s *Site) KillJob(lost bool) {
 	if len(m.jobs) == 0 {
 		return
 	}
-	if j := m.jobs[s.world.Random.IntN(len(m.jobs))]; lost {
+	j := m.jobs[s.world.Random.IntN(len(m.jobs))]
+	if lost {
 		m.lose(j, "its node is down")
 	} else {
 		m.end(j)

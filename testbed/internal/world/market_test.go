@@ -24,7 +24,7 @@ func TestCheapHoursAreWaitedForIfTheDeadlineAllows(t *testing.T) {
 	only := withTariff(site("only", 1, 4, 4), market.Tariff{Zone: "Europe/Paris", Hours: []market.Period{{From: 4 * 60, To: 8 * 60, Price: units.Credit}}})
 	for deadline, price := range map[string]float64{"today 06:00": 1, "today 03:55": 4} {
 		w, err := New(Options{Seed: 1, Grid: sites.Grid{Sites: []sites.Site{only}}, Start: start})
-		s, submission := scene{t, w}, sweep(60, time.Minute, 0)
+		s, submission := scenario{t, w}, sweep(60, time.Minute, 0)
 		s.must(err)
 		submission.Deadline, err = units.ParseDeadline(deadline, start)
 		s.must(err)
@@ -38,7 +38,7 @@ func TestCheapHoursAreWaitedForIfTheDeadlineAllows(t *testing.T) {
 
 func TestAPriceThatRisesWithDemandSendsWorkElsewhere(t *testing.T) {
 	tariff := market.Tariff{Demand: &market.Demand{K: 10, Target: 0.1, Smoothing: units.Seconds(time.Minute)}, Floor: units.Credit, Ceiling: 5 * units.Credit}
-	s := newScene(t, withTariff(site("moving", 2, 4, 1), tariff), site("fixed", 2, 4, 2))
+	s := newScenario(t, withTariff(site("moving", 2, 4, 1), tariff), site("fixed", 2, 4, 2))
 	first, second := sweep(4, 30*time.Minute, 3*time.Hour), sweep(8, time.Minute, time.Hour)
 	second.Name = "second"
 	early := s.submit(first)
@@ -50,7 +50,7 @@ func TestAPriceThatRisesWithDemandSendsWorkElsewhere(t *testing.T) {
 }
 
 func TestTheMoreUrgentBidderWinsAndPaysTheOthersBid(t *testing.T) {
-	s := newScene(t, withTariff(site("only", 1, 1, 1), market.Tariff{Auction: units.Seconds(time.Minute)}))
+	s := newScenario(t, withTariff(site("only", 1, 1, 1), market.Tariff{Auction: units.Seconds(time.Minute)}))
 	patient, urgent := sweep(4, time.Minute, 4*time.Hour), sweep(4, time.Minute, 15*time.Minute)
 	urgent.Name, patient.Budget, urgent.Budget = "urgent", new(units.Credit), new(units.Credit)
 	loser, winner := s.submit(patient), s.submit(urgent)
@@ -61,7 +61,7 @@ func TestTheMoreUrgentBidderWinsAndPaysTheOthersBid(t *testing.T) {
 }
 
 func TestPriorityPreemptsBestEffortWhichPaysOnlyForWhatItKeeps(t *testing.T) {
-	s := newScene(t, site("only", 1, 4, 1))
+	s := newScenario(t, site("only", 1, 4, 1))
 	scavenger, urgent := sweep(8, 10*time.Minute, 0), sweep(4, time.Minute, 0)
 	scavenger.Class, urgent.Class, urgent.Name = market.BestEffort, market.Priority, "urgent"
 	first := s.submit(scavenger)
@@ -75,7 +75,7 @@ func TestPriorityPreemptsBestEffortWhichPaysOnlyForWhatItKeeps(t *testing.T) {
 func TestASiteSellsNoClassThatItsPolicyCannotEnforce(t *testing.T) {
 	gang := site("gang", 1, 4, 1)
 	gang.Policy = "gang"
-	s, submission := newScene(t, gang, site("easy", 1, 4, 5)), sweep(4, time.Minute, 0)
+	s, submission := newScenario(t, gang, site("easy", 1, 4, 5)), sweep(4, time.Minute, 0)
 	submission.Class = market.Priority
 	status := s.run(submission)
 	s.expect(len(status.Sites) == 1 && status.Sites[0].Name == "easy", status)
@@ -84,7 +84,7 @@ func TestASiteSellsNoClassThatItsPolicyCannotEnforce(t *testing.T) {
 func TestAnOwnerSpendsItsRevenueElsewhere(t *testing.T) {
 	lyon, nancy := site("lyon", 1, 4, 1), site("nancy", 1, 4, 1)
 	lyon.Owner, lyon.Allow, nancy.Allow = "lab-lyon", []string{string(core.Owner)}, []string{"lab-lyon"}
-	s, own := newScene(t, lyon, nancy), sweep(30, time.Minute, 0)
+	s, own := newScenario(t, lyon, nancy), sweep(30, time.Minute, 0)
 	own.Name, own.Account = "own", "lab-lyon"
 	earned := s.run(sweep(60, time.Minute, 0)).Spent
 	status := s.run(own)
@@ -93,7 +93,7 @@ func TestAnOwnerSpendsItsRevenueElsewhere(t *testing.T) {
 
 func TestAllowancesRefillAcrossARestart(t *testing.T) {
 	for _, every := range []time.Duration{0, 2 * time.Hour} {
-		s, submission := newScene(t, site("only", 1, 4, 1)), sweep(40, time.Minute, 0)
+		s, submission := newScenario(t, site("only", 1, 4, 1)), sweep(40, time.Minute, 0)
 		s.must(s.Broker.Do(func(c *core.Core, now time.Time) error {
 			s.must(c.OpenAccount("lab"))
 			return c.SetAllowance(now, "lab", api.Allowance{Level: units.Credit, Every: units.Seconds(every)})
@@ -111,7 +111,7 @@ func TestAllowancesRefillAcrossARestart(t *testing.T) {
 }
 
 func TestTopUpsSpareALeaseTheHoldOfItsMargin(t *testing.T) {
-	s, submission := newScene(t, site("only", 8, 1, 1)), sweep(64, 10*time.Minute, 4*time.Hour)
+	s, submission := newScenario(t, site("only", 8, 1, 1)), sweep(64, 10*time.Minute, 4*time.Hour)
 	submission.Program = func(task, _, _ int) (time.Duration, int) { return time.Duration(5+task*7%11) * time.Minute, 0 }
 	submission.Budget = new(units.Credit * 115 / 10)
 	id := s.submit(submission)

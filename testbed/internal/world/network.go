@@ -10,13 +10,13 @@ import (
 
 const (
 	usualLatency = 20 * time.Millisecond
-	// answerPatience is how long an agent waits before it takes an answer for lost.
-	answerPatience = 5 * time.Second
+	// answerTimeout is how long an agent waits for the broker's answer.
+	answerTimeout = 5 * time.Second
 )
 
 var errNoAnswer = errors.New("no answer")
 
-// Network says what befalls messages. The zero value delivers each once, and soon.
+// Network says how unreliable messages are. The zero value delivers each message once, and soon.
 type Network struct {
 	// Lost, Late and Repeated are the chances for each message.
 	Lost, Late, Repeated float64
@@ -24,8 +24,8 @@ type Network struct {
 	Lateness time.Duration
 }
 
-// carry delivers a message between a site and the broker any number of times.
-func (s *Site) carry(deliver func()) {
+// send delivers a message between a site and the broker: once, twice or never.
+func (s *Site) send(deliver func()) {
 	network := s.world.Network
 	if s.CutOff || s.world.chance(network.Lost) {
 		return
@@ -43,17 +43,17 @@ func (s *Site) carry(deliver func()) {
 // exchange sends a report to the broker, and its answer back to the agent that sent it.
 func (a *agent) exchange(exchange agentcore.Exchange) {
 	site, answered := a.site, false
-	site.carry(func() {
+	site.send(func() {
 		orders, err := site.world.Broker.reconcile(core.SiteID{Grid: site.world.options.GridID, Name: site.Name}, exchange.Report)
 		if err != nil {
 			return
 		}
-		site.carry(func() {
+		site.send(func() {
 			answered = true
 			a.handle(agentcore.Answered{Orders: orders})
 		})
 	})
-	site.world.After(answerPatience, func() {
+	site.world.After(answerTimeout, func() {
 		if !answered {
 			a.handle(agentcore.Failed{Action: exchange, Err: errNoAnswer})
 		}

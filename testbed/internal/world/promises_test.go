@@ -13,7 +13,7 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-func (s scene) submit(submission Submission) core.ApplicationID {
+func (s scenario) submit(submission Submission) core.ApplicationID {
 	s.Helper()
 	id, err := s.Broker.Submit(submission)
 	s.must(err)
@@ -34,7 +34,7 @@ func TestDeadlineSurvivesTheDeathOfTheCheapestSite(t *testing.T) {
 }
 
 func TestTooSmallAChanceIsRefusedWithLimitsThatWork(t *testing.T) {
-	s := newScene(t, site("only", 1, 4, 1))
+	s := newScenario(t, site("only", 1, 4, 1))
 	_, err := s.Broker.Submit(sweep(120, time.Minute, 32*time.Minute))
 	refusal, refused := errors.AsType[*api.Error](err)
 	if !refused || !strings.Contains(refusal.Message, "chance of ending in time") {
@@ -44,9 +44,9 @@ func TestTooSmallAChanceIsRefusedWithLimitsThatWork(t *testing.T) {
 	s.expect(inTime(status) && status.Admission == api.Admitted, status)
 }
 
-// misled is a scene whose broker has seen estimates that were from one to four times too high.
-func misled(t *testing.T) scene {
-	s := newScene(t, site("only", 4, 8, 1))
+// misled is a scenario whose broker has seen estimates that were from one to four times too high.
+func misled(t *testing.T) scenario {
+	s := newScenario(t, site("only", 4, 8, 1))
 	for i := range 8 {
 		submission := sweep(8, 20*time.Second, 0)
 		submission.Name, submission.Estimate = fmt.Sprint("past-", i), submission.Estimate*units.Seconds(1+i%4)
@@ -75,7 +75,7 @@ func TestATrialThatFailsHasSpentLittleAndCanGoOn(t *testing.T) {
 }
 
 func TestLaterArrivalsGiveWayToAPromise(t *testing.T) {
-	s := newScene(t, site("only", 2, 4, 1))
+	s := newScenario(t, site("only", 2, 4, 1))
 	promised := sweep(80, time.Minute, 40*time.Minute)
 	promised.NotBefore.After = units.Seconds(5 * time.Minute)
 	first := s.submit(promised)
@@ -90,7 +90,7 @@ func TestLaterArrivalsGiveWayToAPromise(t *testing.T) {
 }
 
 func TestAPromisesUpperCostIsSetAside(t *testing.T) {
-	s := newScene(t, site("only", 2, 4, 1))
+	s := newScenario(t, site("only", 2, 4, 1))
 	s.must(s.Broker.Grant("lab", 3*units.Credit))
 	promised, other := sweep(80, time.Minute, 3*time.Hour), sweep(120, time.Minute, 0)
 	promised.NotBefore.After, promised.Account, other.Account, other.Name = units.Seconds(time.Hour), "lab", "lab", "other"
@@ -131,7 +131,7 @@ func TestAWarningNamesRemediesThatWork(t *testing.T) {
 
 func TestOnlySpeculationCopiesAStraggler(t *testing.T) {
 	for _, speculate := range []bool{false, true} {
-		s, submission, starts := newScene(t, site("only", 2, 4, 1)), sweep(40, time.Minute, 0), map[int]int{}
+		s, submission, starts := newScenario(t, site("only", 2, 4, 1)), sweep(40, time.Minute, 0), map[int]int{}
 		submission.Speculate, submission.Program = speculate, func(task, _, _ int) (time.Duration, int) {
 			starts[task]++
 			if task == 7 && starts[task] == 1 {

@@ -79,10 +79,10 @@ func (w *World) randomSubmission(name string) Submission {
 	return s
 }
 
-// randomStages makes a graph of like stages, listed in no order.
-func (w *World) randomStages(like api.Stage) (stages []api.NamedStage) {
+// randomStages makes a graph of copies of one stage, listed in random order.
+func (w *World) randomStages(template api.Stage) (stages []api.NamedStage) {
 	for i := range 2 + w.Random.IntN(3) {
-		stage := api.NamedStage{Name: fmt.Sprint("stage-", i+1), AllowFailed: w.chance(0.5), Stage: like}
+		stage := api.NamedStage{Name: fmt.Sprint("stage-", i+1), AllowFailed: w.chance(0.5), Stage: template}
 		for _, earlier := range stages {
 			if stage.Each == "" && w.chance(0.3) {
 				stage.Each = earlier.Name

@@ -62,7 +62,7 @@ func TestRetrySurvivesACrashInAnyCommit(t *testing.T) {
 			if tries == 100 {
 				t.Fatalf("after a crash in commit %d, the retry never takes effect:\n%s", crashAt, s.Broker.describe())
 			}
-			s.tolerate(s.Broker.Resume(1, true))
+			s.allowRefusal(s.Broker.Resume(1, true))
 			s.must(s.RunFor(2 * time.Second))
 			s.Broker.Start()
 		}
@@ -88,12 +88,12 @@ func TestNoFaultScheduleLeavesAnOutdatedResult(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, uint64(100*task+attempt)))
 			return time.Duration(1+random.IntN(20)) * time.Second, random.IntN(4) / 3
 		}
-		w.tolerate(second(w.Broker.Submit(s)))
+		w.allowRefusal(errorOf(w.Broker.Submit(s)))
 		for range 6 {
-			w.After(w.UpTo(stormLength), w.fault)
-			w.After(w.UpTo(stormLength), func() { w.tolerate(w.Broker.Resume(1, true)) })
+			w.After(w.UpTo(stormLength), w.injectFault)
+			w.After(w.UpTo(stormLength), func() { w.allowRefusal(w.Broker.Resume(1, true)) })
 		}
-		if err := w.Weather(); err != nil {
+		if err := w.RunStorm(); err != nil {
 			t.Errorf("%v\nreplay: go test ./testbed/internal/world -run OutdatedResult -storms 1 -seed %d", err, seed)
 		}
 		for _, attempt := range w.Broker.Attempts(1) {

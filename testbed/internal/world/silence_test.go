@@ -15,7 +15,7 @@ import (
 )
 
 // overSSH is a user's own grid of three sites of two cores. A core-minute costs one credit.
-func overSSH(t *testing.T) scene {
+func overSSH(t *testing.T) scenario {
 	var grid sites.Grid
 	for _, name := range []string{"a", "b", "c"} {
 		far := site(name, 1, 2, 60)
@@ -23,32 +23,32 @@ func overSSH(t *testing.T) scene {
 		grid.Sites = append(grid.Sites, far)
 	}
 	w, err := New(Options{Seed: 1, Grid: grid, GridID: "own", StartDelay: 2 * time.Second})
-	s := scene{t, w}
+	s := scenario{t, w}
 	s.must(err)
 	return s
 }
 
-func withAgents(t *testing.T) scene {
-	return newScene(t, site("a", 1, 2, 60), site("b", 1, 2, 60), site("c", 1, 2, 60))
+func withAgents(t *testing.T) scenario {
+	return newScenario(t, site("a", 1, 2, 60), site("b", 1, 2, 60), site("c", 1, 2, 60))
 }
 
-func (s scene) begin(submission Submission, length time.Duration) core.ApplicationID {
+func (s scenario) begin(submission Submission, length time.Duration) core.ApplicationID {
 	s.Helper()
 	id, err := s.Broker.Submit(submission)
 	s.must(errors.Join(err, s.RunFor(length)))
 	return id
 }
 
-func (s scene) after(length time.Duration, id core.ApplicationID) api.Status {
+func (s scenario) after(length time.Duration, id core.ApplicationID) api.Status {
 	s.Helper()
 	s.must(s.RunFor(length))
 	return s.Broker.Status(id)
 }
 
 func TestTasksOfADeadSiteMoveAndItsLeasesAreWrittenOff(t *testing.T) {
-	for name, makeScene := range map[string]func(*testing.T) scene{"over ssh": overSSH, "with agents": withAgents} {
+	for name, makeScenario := range map[string]func(*testing.T) scenario{"over ssh": overSSH, "with agents": withAgents} {
 		t.Run(name, func(t *testing.T) {
-			s := makeScene(t)
+			s := makeScenario(t)
 			id := s.begin(sweep(18, time.Minute, 0), 90*time.Second)
 			s.Sites[0].Die()
 			silent := s.after(45*time.Second, id)
@@ -112,7 +112,7 @@ func TestLaptopWithNoLinkFindsTheWorkDone(t *testing.T) {
 
 func TestAnOutageDoesNotHaveLongTasksPaidTwice(t *testing.T) {
 	for away, mostSpent := range map[time.Duration]float64{5 * time.Minute: 61, 20 * time.Minute: 67} {
-		s := newScene(t, site("a", 1, 1, 60), site("b", 1, 1, 60))
+		s := newScenario(t, site("a", 1, 1, 60), site("b", 1, 1, 60))
 		id := s.begin(sweep(1, time.Hour, 0), 10*time.Minute)
 		seller := s.Sites[slices.IndexFunc(s.Sites, (*Site).busy)]
 		seller.CrashAgent()
@@ -123,7 +123,7 @@ func TestAnOutageDoesNotHaveLongTasksPaidTwice(t *testing.T) {
 }
 
 func TestOutcomeIsNotHeldBackByAManagerThatHangs(t *testing.T) {
-	s := newScene(t, site("only", 1, 1, 1))
+	s := newScenario(t, site("only", 1, 1, 1))
 	id := s.begin(sweep(1, time.Minute, 0), 30*time.Second)
 	s.Sites[0].ManagerDown = true
 	status := s.after(3*time.Minute, id)
@@ -143,7 +143,7 @@ func TestCancelledRunIsWrittenOffWhenALaterLoginFails(t *testing.T) {
 	s.expect(untried.SilentLeases == untried.OpenLeases && untried.Held > 0, untried)
 	for _, far := range s.Sites {
 		refused := wire.Report{Stamp: wire.Stamp{Incarnation: "login"}, Problem: "Connection refused"}
-		s.must(second(s.Broker.reconcile(core.SiteID{Grid: "own", Name: far.Name}, refused)))
+		s.must(errorOf(s.Broker.reconcile(core.SiteID{Grid: "own", Name: far.Name}, refused)))
 	}
 	status := s.after(10*time.Second, id)
 	s.expect(status.AtRest() && status.Held == 0, status)

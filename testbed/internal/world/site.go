@@ -11,7 +11,7 @@ import (
 	"github.com/gridbroker/gridbroker/sites"
 )
 
-// actionTime is the longest that a look at the spool, or a call to the manager, takes.
+// actionTime is the longest that a use of the spool, or a call to the local manager, takes.
 const actionTime = 10 * time.Millisecond
 
 // Site is an agent, its spool and its local manager. Its exported fields are faults.
@@ -38,9 +38,9 @@ type Site struct {
 	spool   spool
 	manager *manager
 	// agent is nil while it is down.
-	agent *agent
-	lives int
-	dead  bool
+	agent        *agent
+	incarnations int
+	dead         bool
 }
 
 func newSite(w *World, description sites.Site) (site *Site, err error) {
@@ -54,28 +54,28 @@ func newSite(w *World, description sites.Site) (site *Site, err error) {
 
 func (s *Site) now() time.Time { return s.world.now.Add(s.Skew) }
 
-// busy reports whether anything of a lease is left.
+// busy reports whether the site still has a lease's folder or job.
 func (s *Site) busy() bool { return !s.dead && len(s.spool)+len(s.manager.jobs) > 0 }
 
-// agent is the shell of one life of a site's agent.
+// agent runs the core of one incarnation of a site's agent.
 type agent struct {
 	site *Site
 	core *agentcore.Agent
-	wake alarm
+	wake timer
 }
 
-// StartAgent starts an agent on the spool, unless one runs.
+// StartAgent starts an agent on the spool, unless one is running or the site is dead.
 func (s *Site) StartAgent() {
 	if s.agent != nil || s.dead {
 		return
 	}
-	s.lives++
+	s.incarnations++
 	for _, f := range s.spool {
 		f.read = 0
 	}
-	options := agentcore.Options{Site: s.Site, Life: fmt.Sprint(s.lives), Pace: s.world.options.pace(), Found: s.spool.found()}
+	options := agentcore.Options{Site: s.Site, Life: fmt.Sprint(s.incarnations), Pace: s.world.options.pace(), Found: s.spool.found()}
 	a := &agent{site: s, core: agentcore.New(s.now(), options)}
-	a.wake = alarm{clock: &s.world.clock, ring: func() { a.handle() }}
+	a.wake = timer{clock: &s.world.clock, fire: func() { a.handle() }}
 	s.agent = a
 	a.handle()
 }
@@ -134,7 +134,7 @@ func (a *agent) outcome(action agentcore.Action) agentcore.Event {
 
 var errManagerDown = errors.New("the manager does not answer")
 
-// perform gives no event for an action that has nothing to tell.
+// perform carries out an action. The event is nil if the action has no result to report.
 func (a *agent) perform(action agentcore.Action) (agentcore.Event, error) {
 	m, down := a.site.manager, error(nil)
 	if a.site.ManagerDown {

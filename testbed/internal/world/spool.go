@@ -18,14 +18,14 @@ type spool map[wire.Tag]*folder
 
 type folder struct {
 	agentcore.Found
-	// worker is the one that has claimed it, if any has.
+	// worker is the worker that has claimed the folder, or nil.
 	worker *worker
 	// unread is what the worker has not read of its feed.
 	unread  record.Feed
 	journal []record.Entry
 	// read counts the entries that the present agent has read.
 	read int
-	// successes counts those in the journal.
+	// successes counts the successful attempts in the journal.
 	successes int
 }
 

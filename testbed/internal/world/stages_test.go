@@ -53,7 +53,7 @@ func TestLimitsCoverTheWholeGraph(t *testing.T) {
 	s.expect(status.State == api.Done && status.Ended.Sub(status.Submitted) < 19*time.Minute, status)
 
 	submission.Name, submission.Budget = "too poor", new(units.Credit)
-	if refusal, refused := errors.AsType[*api.Error](second(s.Broker.Submit(submission))); !refused || refusal.Code != api.CodeInfeasible {
+	if refusal, refused := errors.AsType[*api.Error](errorOf(s.Broker.Submit(submission))); !refused || refusal.Code != api.CodeInfeasible {
 		t.Errorf("a budget for three of four stages gives %v", refusal)
 	}
 }
@@ -97,7 +97,7 @@ func TestNothingIsBoughtBeforeNotBefore(t *testing.T) {
 func TestSlowLinkCountsAgainstASite(t *testing.T) {
 	far := site("far", 4, 4, 1)
 	far.Bandwidth = units.Bandwidth(units.MiB)
-	s, submission := newScene(t, far, site("near", 4, 4, 2)), sweep(16, time.Minute, 10*time.Minute)
+	s, submission := newScenario(t, far, site("near", 4, 4, 2)), sweep(16, time.Minute, 10*time.Minute)
 	submission.Inputs = []api.Input{{Path: "genome", Size: units.GiB, Checksum: "a"}}
 	status := s.run(submission)
 	s.expect(inTime(status) && len(status.Sites) == 1 && status.Sites[0].Name == "near", status)
@@ -105,7 +105,7 @@ func TestSlowLinkCountsAgainstASite(t *testing.T) {
 
 func TestMoldableTaskTakesTheRanksThatItsDeadlineNeeds(t *testing.T) {
 	for deadline, want := range map[time.Duration]int{3 * time.Hour: 2, 45 * time.Minute: 8, 25 * time.Minute: 16} {
-		s, submission := newScene(t, site("wide", 4, 4, 1)), sweep(1, time.Hour, deadline)
+		s, submission := newScenario(t, site("wide", 4, 4, 1)), sweep(1, time.Hour, deadline)
 		submission.Spread = api.Spread{Ranks: 2, MaxRanks: 64, Speedup: api.Speedup{Serial: 0.1}}
 		submission.Program = func(_, _, ranks int) (time.Duration, int) {
 			return time.Duration(float64(time.Hour) * stages.Amdahl(0.1, 2) / stages.Amdahl(0.1, ranks)), 0

@@ -59,7 +59,7 @@ func (s *store) commit(changes core.Changes) {
 		stored := s.leases[lease.ID-1]
 		buffer := stored.Assignments[:0]
 		*stored = *lease
-		// A settled lease has no stock, and so lets its buffer go.
+		// A settled lease has no assignments, so its buffer is freed.
 		if lease.Assignments != nil {
 			stored.Assignments = append(buffer, lease.Assignments...)
 		}
@@ -85,7 +85,7 @@ func (s *store) load() (core.Stored, error) {
 		}
 	}
 	for _, app := range stored.ToReplay() {
-		source, err := s.work(app)
+		source, err := s.stageSource(app)
 		if err != nil {
 			return stored, err
 		}
@@ -96,8 +96,8 @@ func (s *store) load() (core.Stored, error) {
 	return stored, nil
 }
 
-// recall adds the history of a program to past, if it has one.
-func (s *store) recall(past map[core.Program]*predict.History, program core.Program) {
+// addHistory adds the history of a program to past, if the store has one.
+func (s *store) addHistory(past map[core.Program]*predict.History, program core.Program) {
 	if history := s.histories[program]; history != nil {
 		past[program] = history.Clone()
 	}
@@ -111,13 +111,13 @@ func (s *store) leasesOf(id core.ApplicationID) map[market.LeaseID]core.Lease {
 	return leases
 }
 
-func (s *store) work(app core.Application) (core.StageSource, error) {
+func (s *store) stageSource(app core.Application) (core.StageSource, error) {
 	attempts := slices.SortedFunc(slices.Values(s.attempts[app.ID]), func(a, b core.Attempt) int {
 		return cmp.Or(a.Task-b.Task, a.Number-b.Number)
 	})
 	past := map[core.Program]*predict.History{}
 	for _, stage := range app.Stages {
-		s.recall(past, stage.Program)
+		s.addHistory(past, stage.Program)
 	}
 	return core.StageSource{
 		Definition: s.definitions[app.Definition], Past: past, Leases: s.leasesOf(app.ID),

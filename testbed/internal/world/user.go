@@ -14,13 +14,13 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// Submission is an application whose tasks are modelled. Its name must be its own.
-// If it has Stages, each has as many Tasks, and the same Program, unless Models names it.
+// Submission is an application whose tasks are modelled. Its name must be unique.
+// If it has Stages, Tasks and Program apply to each stage that Models does not name.
 type Submission struct {
 	api.Application
 	Tasks   int
 	Program Program
-	// Models is by the name of a stage.
+	// Models overrides Tasks and Program, by the name of a stage.
 	Models    map[string]Model
 	Account   market.Account
 	Algorithm ga.Algorithm
@@ -39,7 +39,7 @@ func (b *Broker) prepare(s Submission) *core.Submission {
 		if own.Program == nil {
 			own = Model{s.Tasks, s.Program}
 		}
-		b.store.recall(past, core.Program(name))
+		b.store.addHistory(past, core.Program(name))
 		stage.Command, b.world.programs[name], programs = []string{name}, own.Program, append(programs, core.Program(name))
 		stage.Sweep = api.Sweep{Product: []api.Axis{{Name: "n", Range: &api.Range{From: 1, Step: 1, Count: own.Tasks}}}}
 	}
@@ -86,12 +86,12 @@ func (b *Broker) Submit(s Submission) (id core.ApplicationID, err error) {
 	return id, err
 }
 
-// Resume goes on with an application, and with retry runs its failed tasks again.
+// Resume continues an application. With retry, its failed tasks run again.
 func (b *Broker) Resume(id core.ApplicationID, retry bool) error {
 	return b.Do(func(c *core.Core, now time.Time) (err error) {
 		resumption := core.Resumption{ID: id, Retry: retry}
 		if record, needed := c.ToReplay(resumption); needed {
-			work, _ := b.store.work(record) // A store in memory cannot fail.
+			work, _ := b.store.stageSource(record) // A store in memory cannot fail.
 			if resumption.Progress, err = core.Replay(record, work); err != nil {
 				return err
 			}

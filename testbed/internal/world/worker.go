@@ -14,28 +14,28 @@ import (
 
 const killedExitCode = 128 + 9
 
-// worker is the shell of one lease's worker.
+// worker runs the core of one lease's worker, with modelled tasks.
 type worker struct {
 	site    *Site
 	folder  *folder
 	core    *workercore.Worker
 	claimed time.Time
-	// left is zero while it lives.
+	// left is when the worker exited, or zero while it runs.
 	left time.Time
-	// suspended is zero while its clock runs. stood adds up the suspensions that are over.
-	suspended time.Time
-	stood     time.Duration
-	// ending says that it has abandoned its tasks, and so takes no more turns.
+	// suspended is when the present suspension began, or zero. suspendedFor adds up the earlier suspensions.
+	suspended    time.Time
+	suspendedFor time.Duration
+	// ending says that the worker has abandoned its tasks, and so can no longer be suspended.
 	ending bool
-	// onResume has what came due while it was suspended.
+	// onResume has the events that came due while the worker was suspended.
 	onResume []func()
-	wake     alarm
+	wake     timer
 	exit     func()
 	// running has the ticket in each slot, or zero.
 	running []wire.Ticket
 }
 
-// startWorker runs a job's command. exit is called when that leaves by itself.
+// startWorker runs a job's command. It calls exit when the worker exits by itself.
 func (s *Site) startWorker(tag wire.Tag, exit func()) *worker {
 	f := s.spool[tag]
 	if f == nil || f.worker != nil || f.Revoked || s.DiskFull {
@@ -50,7 +50,7 @@ func (s *Site) startWorker(tag wire.Tag, exit func()) *worker {
 	if s.world.options.Large {
 		w.core.Watched()
 	}
-	w.wake = alarm{clock: &s.world.clock, ring: w.ring}
+	w.wake = timer{clock: &s.world.clock, fire: w.onTimer}
 	s.world.fail(s.world.auditor.started(tag, w))
 	w.wake.set(0)
 	return w
@@ -64,7 +64,7 @@ func (w *worker) die() {
 
 // age reads the worker's clock.
 func (w *worker) age() time.Duration {
-	return cmp.Or(w.suspended, w.left, w.site.world.now).Sub(w.claimed) - w.stood
+	return cmp.Or(w.suspended, w.left, w.site.world.now).Sub(w.claimed) - w.suspendedFor
 }
 
 // suspend stops or continues the worker's clock, and its tasks with it.
@@ -74,7 +74,7 @@ func (w *worker) suspend(ordered bool) {
 	case ordered && !w.ending && w.suspended.IsZero():
 		w.suspended = now
 	case !ordered && !w.suspended.IsZero():
-		w.stood, w.suspended = w.stood+now.Sub(w.suspended), time.Time{}
+		w.suspendedFor, w.suspended = w.suspendedFor+now.Sub(w.suspended), time.Time{}
 		for _, happen := range w.onResume {
 			w.site.world.After(0, happen)
 		}
@@ -83,7 +83,7 @@ func (w *worker) suspend(ordered bool) {
 	}
 }
 
-// at books something for a moment of the worker's clock.
+// at schedules a function for a moment of the worker's clock.
 func (w *worker) at(age time.Duration, happen func()) {
 	w.site.world.After(age-w.age(), func() {
 		switch {
@@ -102,8 +102,8 @@ func (w *worker) dismiss() { w.tell(workercore.Dismissed{Reason: "it was told to
 
 func (w *worker) tell(event workercore.Event) { w.site.world.After(0, func() { w.handle(event) }) }
 
-// ring is the worker's alarm. While its clock stands still, it only reads its feed.
-func (w *worker) ring() {
+// onTimer wakes the worker. A suspended worker only reads its feed.
+func (w *worker) onTimer() {
 	w.handle()
 	if w.left.IsZero() && !w.suspended.IsZero() {
 		w.perform(workercore.ReadFeed{})
@@ -140,7 +140,7 @@ func (w *worker) perform(action workercore.Action) {
 			w.folder.write(action.Entries)
 			return
 		}
-		// A journal with a gap is worse than none, so the worker goes without a word.
+		// A journal with a gap is worse than none, so the worker exits and writes nothing more.
 		w.die()
 		w.site.world.After(0, w.exit)
 	case workercore.Start:
@@ -178,7 +178,7 @@ func (w *worker) start(slot int, task wire.Task) {
 		ended = workercore.Ended{Slot: slot, Err: syscall.ENOSPC, DiskFull: true}
 	}
 	w.running[slot] = task.Ticket
-	// Its own lease is taken to be full, and alone on its node.
+	// The model assumes that every slot of the lease is busy, and that no other job is on its node.
 	runtime = cluster.MemBandwidth.Penalty(terms.Program.Resources.Times(terms.Slots).Bandwidth).Of(runtime)
 	w.at(w.age()+time.Duration(float64(runtime)*cmp.Or(w.site.Slowdown, 1)/cluster.Speed), func() {
 		if w.running[slot] == task.Ticket {

@@ -21,7 +21,7 @@ type Options struct {
 	// StartDelay is the time from a job's place in the queue to its worker.
 	StartDelay time.Duration
 	Ablations  core.Ablations
-	// Start is when its clock starts. Zero is a Monday morning.
+	// Start is the first moment of virtual time. Zero is a Monday morning.
 	Start time.Time
 	// Large is for days of a whole grid. Agents report less often, spools and managers answer
 	// at once, workers do not poll, and the whole state is audited only now and then.
@@ -46,7 +46,7 @@ type World struct {
 // Program gives the time at speed 1, and the exit code, of an attempt at a task on so many ranks.
 type Program func(task, attempt, ranks int) (runtime time.Duration, exitCode int)
 
-// pace is that of agents which are far from their broker.
+// pace gives the polling and reporting intervals of agents that are far from their broker.
 func (o Options) pace() agentcore.Pace {
 	if o.Large {
 		return agentcore.Pace{
@@ -92,13 +92,13 @@ func (w *World) RunFor(duration time.Duration) error {
 
 // RunToRest lets time pass until every application is at rest and every site
 // is empty, and then checks all that must hold at the end.
-func (w *World) RunToRest(patience time.Duration) error {
-	for giveUp := w.now.Add(patience); !w.atRest(); {
+func (w *World) RunToRest(timeout time.Duration) error {
+	for giveUp := w.now.Add(timeout); !w.atRest(); {
 		if err := w.RunFor(5 * time.Second); err != nil {
 			return err
 		}
 		if w.now.After(giveUp) {
-			return fmt.Errorf("nothing is at rest after %s:\n%s", patience, w.Broker.describe())
+			return fmt.Errorf("nothing is at rest after %s:\n%s", timeout, w.Broker.describe())
 		}
 	}
 	return w.Audit()
@@ -109,7 +109,7 @@ func (w *World) RunToRest(patience time.Duration) error {
 func (w *World) Audit() error {
 	w.Broker.audit()
 	if w.atRest() {
-		w.fail(w.auditor.final())
+		w.fail(w.auditor.checkEnd())
 	}
 	return w.broken
 }

@@ -21,7 +21,7 @@ const (
 // Write gives a row to each result. Times are in seconds.
 func Write(w io.Writer, workloadName string, results []replay.Result) error {
 	table := csv.NewWriter(w)
-	// A writer keeps its first error for Error.
+	// A csv.Writer keeps its first error, which Error returns.
 	_ = table.Write([]string{
 		idColumn, "workload_name", "profile", submitColumn, coresColumn, "requested_time", "success", "final_state", startColumn,
 		"execution_time", endColumn, "waiting_time", "turnaround_time", "stretch", "allocated_resources", "consumed_energy", "metadata",

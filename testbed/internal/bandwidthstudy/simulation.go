@@ -20,7 +20,7 @@ type rule struct {
 	penalty   bool
 }
 
-// rules starts with the baseline.
+// rules lists the rules to compare, with the baseline first.
 func (d *Design) rules() []rule {
 	rules := []rule{{selector: oar.Consumable}}
 	for _, threshold := range d.thresholds {
@@ -53,31 +53,31 @@ func (d *Design) cluster(r rule) oar.Options {
 	return options
 }
 
-// trial is one workload, played under one rule.
-type trial struct {
+// simulation is one workload, played under one rule.
+type simulation struct {
 	*Design
 	rule rule
-	// drawn is the whole workload, and refusals the rule's reasons for those of it that it refuses.
+	// drawn is the whole workload. refusals has the jobs that the rule refuses, with its reasons.
 	drawn    []job
 	refusals []error
-	// played are the jobs that every rule accepts. The results, and the jobs of the buses, match them.
+	// played are the jobs that every rule accepts. The results and the buses use the same indices.
 	played  []job
 	results []elastic.Result
 	buses   *buses
 }
 
 // play leaves out the jobs that any rule refuses: a rule must not look quick by doing less.
-func (d *Design) play(m mix, r rule, seed uint64) (*trial, error) {
+func (d *Design) play(m mix, r rule, seed uint64) (*simulation, error) {
 	drawn, err := d.draw(m, seed)
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{Design: d, rule: r, drawn: drawn}
-	if _, t.refusals, err = d.screen(r, drawn); err != nil {
+	t := &simulation{Design: d, rule: r, drawn: drawn}
+	if _, t.refusals, err = d.filterRunnable(r, drawn); err != nil {
 		return nil, err
 	}
 	strictest := rule{selector: oar.LessConsume, threshold: slices.Min(d.thresholds)}
-	if t.played, _, err = d.screen(strictest, drawn); err != nil {
+	if t.played, _, err = d.filterRunnable(strictest, drawn); err != nil {
 		return nil, err
 	}
 	jobs := make([]workload.Job, len(t.played))
@@ -92,8 +92,8 @@ func (d *Design) play(m mix, r rule, seed uint64) (*trial, error) {
 	return t, err
 }
 
-// screen asks the manager which jobs can ever run under a rule.
-func (d *Design) screen(r rule, jobs []job) (accepted []job, refusals []error, err error) {
+// filterRunnable asks the local manager which jobs can ever run under a rule.
+func (d *Design) filterRunnable(r rule, jobs []job) (accepted []job, refusals []error, err error) {
 	manager, err := oar.New(d.cluster(r))
 	if err != nil {
 		return nil, nil, err
@@ -111,8 +111,8 @@ func (d *Design) screen(r rule, jobs []job) (accepted []job, refusals []error, e
 	return accepted, refusals, nil
 }
 
-func (t *trial) measure() metrics.Summary {
-	common := metrics.Measure(workload.Workload{Cores: t.cores()}, t.results, metrics.Options{CoresPerNode: t.node.Cores})
+func (sim *simulation) measure() metrics.Summary {
+	common := metrics.Measure(workload.Workload{Cores: sim.cores()}, sim.results, metrics.Options{CoresPerNode: sim.node.Cores})
 	figure := func(key string) metrics.Figure {
 		return common[slices.IndexFunc(common, func(f metrics.Figure) bool { return f.Key == key })]
 	}
@@ -120,17 +120,17 @@ func (t *trial) measure() metrics.Summary {
 	killed.Label = "Killed"
 	done := metrics.Figure{Key: "work_done", Label: "Work done", Unit: metrics.Fraction}
 	worst := metrics.Figure{Key: "worst_penalty", Label: "Worst penalty"}
-	if len(t.results) > 0 {
+	if len(sim.results) > 0 {
 		work := 0.0
-		for i, j := range t.played {
-			if !t.results[i].Killed {
+		for i, j := range sim.played {
+			if !sim.results[i].Killed {
 				work += j.Run.Seconds() * float64(j.Cores)
 			}
 		}
-		done.Value, worst.Value = new(work/float64(t.cores()) / *figure("makespan").Value), new(float64(slices.Max(t.buses.worst)))
+		done.Value, worst.Value = new(work/float64(sim.cores()) / *figure("makespan").Value), new(float64(slices.Max(sim.buses.worst)))
 	}
 	return metrics.Summary{
-		figure("jobs"), {Key: "refused", Label: "Refused", Unit: metrics.Count, Value: new(float64(len(t.refusals)))}, killed,
+		figure("jobs"), {Key: "refused", Label: "Refused", Unit: metrics.Count, Value: new(float64(len(sim.refusals)))}, killed,
 		figure("mean_wait"), figure("max_wait"), figure("mean_turnaround"), figure("makespan"),
 		figure("utilization"), figure("useful_utilization"), done, worst,
 	}

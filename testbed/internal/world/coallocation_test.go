@@ -20,7 +20,7 @@ func wide() Submission {
 }
 
 func TestACoAllocationStartsEverywhereAtOnce(t *testing.T) {
-	s := newScene(t, site("a", 2, 4, 1), site("b", 2, 4, 2))
+	s := newScenario(t, site("a", 2, 4, 1), site("b", 2, 4, 2))
 	s.Sites[1].AddLocalJobs("main", []workload.Job{{Cores: 8, Run: 20 * time.Minute}})
 	s.must(s.RunFor(time.Minute))
 	apart := wide()
@@ -37,7 +37,7 @@ func TestAFailedCoAllocationLeavesNoReservationAndNoCharge(t *testing.T) {
 	failures := 0
 	for seed := range uint64(60) {
 		w, err := New(Options{Seed: seed, Grid: sites.Grid{Sites: []sites.Site{site("a", 1, 4, 1), site("b", 1, 4, 1), site("c", 1, 4, 1)}}, StartDelay: time.Second})
-		s := scene{t, w}
+		s := scenario{t, w}
 		s.must(err)
 		victim := s.Sites[s.Random.IntN(3)]
 		s.After(s.UpTo(12*time.Second), oneOf(s.Random,
@@ -66,7 +66,7 @@ func TestAFailedCoAllocationLeavesNoReservationAndNoCharge(t *testing.T) {
 func TestASiteThatStartsLatePaysItsPenalty(t *testing.T) {
 	late := site("late", 2, 4, 1)
 	late.LatePenalty = 0.25
-	s := newScene(t, site("prompt", 2, 4, 1), late)
+	s := newScenario(t, site("prompt", 2, 4, 1), late)
 	s.Sites[1].Lateness = 40 * time.Second
 	status, leases := s.run(wide()), s.Broker.Leases()
 	l := leases[slices.IndexFunc(leases, func(l *core.Lease) bool { return l.Site.Name == "late" })]
