@@ -6,6 +6,7 @@ import (
 	"log"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker"
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -30,7 +31,8 @@ func check(err error) {
 }
 
 func Example() {
-	ctx := context.Background()
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	defer cancel()
 	state, err := os.MkdirTemp("", "state")
 	check(err)
 	defer os.RemoveAll(state)
