@@ -58,7 +58,7 @@ var layers = [][]string{
 	{"broker/api", "internal/spec", "sites"},
 	{"internal/transport"},
 	{"internal/broker", "internal/site", "broker/client"},
-	{"internal/present"},
+	{"internal/present", "sites/runner", "sites/drivertest"},
 	{"internal/run"},
 	{"broker", "configs", "testbed"},
 	{"internal/cli"},
@@ -94,7 +94,8 @@ func TestImportsPointDown(t *testing.T) {
 
 // sideways allows the readers of what users write to use the public types, and each other.
 func sideways(folder, other string) bool {
-	return under(folder, "internal/spec", "sites") && under(other, "broker/api", "internal/spec", "sites")
+	readers := []string{"internal/spec", "sites"}
+	return slices.Contains(readers, folder) && (other == "broker/api" || slices.Contains(readers, other))
 }
 
 func TestTheAlgorithmsKnowOnlyUnits(t *testing.T) {

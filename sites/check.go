@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/units"
@@ -31,13 +32,15 @@ var safeName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
 // Check finds whatever is wrong with a grid, wherever it came from.
 // It fills in no default.
-func (g Grid) Check() error {
+func (g Grid) Check() error { return g.check(ownManagers) }
+
+func (g Grid) check(managers []Manager) error {
 	if err := checkRange("the number of sites", len(g.Sites), 1, maxSites); err != nil {
 		return err
 	}
 	nodes, taken, spools := 0, names{}, map[string]string{}
 	for _, site := range g.Sites {
-		if err := cmp.Or(taken.claim(site.Name), site.check()); err != nil {
+		if err := cmp.Or(taken.claim(site.Name), site.check(managers)); err != nil {
 			return fmt.Errorf("site %.64q: %w", site.Name, err)
 		}
 		spool := site.SSH + ":" + site.Spool
@@ -52,9 +55,9 @@ func (g Grid) Check() error {
 	return checkRange("the number of nodes in the grid", nodes, 0, maxAllNodes)
 }
 
-func (s Site) check() error {
+func (s Site) check(managers []Manager) error {
 	err := cmp.Or(
-		checkManager(s.Manager),
+		checkManager(s.Manager, managers),
 		s.checkPolicy(),
 		s.checkSelection(),
 		s.checkAccounts(),
@@ -135,9 +138,12 @@ func checkRange[T cmp.Ordered](what string, value, least, most T) error {
 	return fmt.Errorf("%s must be from %v to %v, not %v", what, least, most, value)
 }
 
-func checkManager(manager Manager) error {
-	if manager == Builtin || manager == OAR || manager == Slurm {
+func checkManager(manager Manager, known []Manager) error {
+	if slices.Contains(known, manager) {
 		return nil
+	}
+	if len(known) == 1 {
+		return fmt.Errorf("this program has no driver for %.64q; use %q", manager, known[0])
 	}
 	return fmt.Errorf("%.64q is unknown; use %q, %q or %q", manager, Builtin, OAR, Slurm)
 }

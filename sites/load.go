@@ -2,6 +2,7 @@ package sites
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 )
@@ -12,18 +13,29 @@ func LoadGrid(path string) (Grid, error) {
 	if err != nil {
 		return Grid{}, err
 	}
-	return file(path).readGrid(root)
+	return file{path, ownManagers}.readGrid(root)
 }
 
 // LoadSite reads the file of one site: an entry of a grid, or a grid with only
 // that entry. A grid of the site passes Check.
-func LoadSite(path string) (Site, error) {
-	root, err := yamlfile.Read(path)
+func LoadSite(path string) (Site, error) { return file{path, ownManagers}.loadSite() }
+
+// LoadSiteFor is LoadSite for a program that brings its own driver. The file must name
+// that driver's manager, and may have the same keys as the file of an OAR or Slurm site.
+func LoadSiteFor(manager Manager, path string) (Site, error) {
+	if err := checkLabel(string(manager)); err != nil {
+		return Site{}, fmt.Errorf("the driver's manager: %w", err)
+	}
+	return file{path, []Manager{manager}}.loadSite()
+}
+
+func (f file) loadSite() (Site, error) {
+	root, err := yamlfile.Read(f.path)
 	if err != nil {
 		return Site{}, err
 	}
 	if list := root.Find("sites"); list != root {
-		grid, err := file(path).readGrid(root)
+		grid, err := f.readGrid(root)
 		if err != nil {
 			return Site{}, err
 		}
@@ -35,15 +47,19 @@ func LoadSite(path string) (Site, error) {
 	if items := root.Items(); len(items) == 1 {
 		root = items[0] // An entry that was copied from a grid with its dash.
 	}
-	site, err := file(path).readSite(root, names{})
-	if err = cmp.Or(err, root.Wrap(Grid{Sites: []Site{site}}.Check())); err != nil {
+	site, err := f.readSite(root, names{})
+	if err = cmp.Or(err, root.Wrap(Grid{Sites: []Site{site}}.check(f.managers))); err != nil {
 		return Site{}, err
 	}
 	return site, nil
 }
 
-// file is the path of the file that is being read.
-type file string
+// file is the file that is being read.
+type file struct {
+	path string
+	// managers lists those that the program has a driver for.
+	managers []Manager
+}
 
 func (f file) readGrid(root *yamlfile.Node) (Grid, error) {
 	var grid Grid
@@ -52,7 +68,7 @@ func (f file) readGrid(root *yamlfile.Node) (Grid, error) {
 		Required: []string{"sites"},
 	})
 	if err == nil {
-		err = root.Find("sites").Wrap(grid.Check())
+		err = root.Find("sites").Wrap(grid.check(f.managers))
 	}
 	if err != nil {
 		return Grid{}, err

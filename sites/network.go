@@ -68,7 +68,7 @@ func (f file) readNetwork(n *yamlfile.Node, c *Cluster) error {
 	if fromSlurm && n.Find("nodes") == n {
 		nodes = nil
 	}
-	network, err := topologyfile.Read(value, filepath.Dir(string(f)), nodes)
+	network, err := topologyfile.Read(value, filepath.Dir(f.path), nodes)
 	if err != nil {
 		return err
 	}

@@ -22,9 +22,9 @@ func parseProperties(text string) (string, error) {
 
 func (n names) parse(text string) (string, error) { return text, n.claim(text) }
 
-func parseManager(text string) (Manager, error) {
+func (f file) parseManager(text string) (Manager, error) {
 	manager := Manager(strings.ToLower(text))
-	return manager, checkManager(manager)
+	return manager, checkManager(manager, f.managers)
 }
 
 func parsePrice(text string) (units.Credits, error) {

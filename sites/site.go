@@ -85,6 +85,9 @@ const (
 	Slurm   Manager = "slurm"
 )
 
+// ownManagers lists the managers whose drivers come with gridbroker.
+var ownManagers = []Manager{Builtin, OAR, Slurm}
+
 // Submitter names the program that submits a job to it. The built-in manager has none.
 func (m Manager) Submitter() string { return map[Manager]string{OAR: "oarsub", Slurm: "sbatch"}[m] }
 

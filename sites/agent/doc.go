@@ -5,4 +5,7 @@
 // the agent's work: the site's limits, second tries, and how a lease ended,
 // which it learns from the spool. So a driver may forget a job that has ended,
 // and a job that is queued twice does no harm.
+//
+// Package sites/runner runs an agent with a driver of your own, and package
+// sites/drivertest checks that driver.
 package agent

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/internal/base/needs"
 	"github.com/gridbroker/gridbroker/internal/site/drivers"
+	"github.com/gridbroker/gridbroker/internal/site/drivers/harness"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
@@ -22,7 +23,7 @@ import (
 // substitute is a manager whose programs are scripts on PATH. It has one node,
 // of which the job 7 holds 2 cores.
 type substitute struct {
-	driver
+	harness.Driver
 	folder string
 	// submitter and lister are the names of its programs.
 	submitter, lister string
@@ -31,7 +32,7 @@ type substitute struct {
 }
 
 func substituteFor(t *testing.T, manager sites.Manager) substitute {
-	s := substitute{driver: open(t, site(manager, sites.Cluster{})), folder: t.TempDir()}
+	s := substitute{Driver: open(t, site(manager, sites.Cluster{})), folder: t.TempDir()}
 	t.Setenv("PATH", s.folder+":"+os.Getenv("PATH"))
 	if manager == sites.Slurm {
 		s.submitter, s.lister = "sbatch", "squeue"
@@ -54,7 +55,7 @@ NodeName=n1 CPUTot=4 CPUAlloc=2 State=MIXED Partitions=p'`)
 {"7": {"state": "Running", "assigned_resources": [1, "2"]}}'`)
 		s.program("oardel", "")
 	}
-	if busy := s.describe().Nodes[0].Busy; len(busy) != 1 || busy[0].Cores != 2 {
+	if busy := s.MustDescribe().Nodes[0].Busy; len(busy) != 1 || busy[0].Cores != 2 {
 		t.Fatalf("the node's load is %+v", busy)
 	}
 	return s
@@ -66,7 +67,7 @@ func (s substitute) program(name, script string) {
 	// A new file, since the old one may still be running.
 	path := filepath.Join(s.folder, name)
 	if err := errors.Join(os.RemoveAll(path), os.WriteFile(path, []byte(text), 0o700)); err != nil {
-		s.t.Fatal(err)
+		s.T.Fatal(err)
 	}
 }
 
@@ -106,7 +107,7 @@ func TestAnswersToSubmission(t *testing.T) {
 		t.Run(c.script, func(t *testing.T) {
 			s := substituteFor(t, c.manager)
 			s.program(s.submitter, c.script)
-			err, got := s.Submit(t.Context(), newJob(t, "true")), queued
+			err, got := s.Submit(t.Context(), harness.NewJob(t, "true")), queued
 			if errors.Is(err, agent.ErrRefused) {
 				got = refused
 			} else if err != nil {
@@ -115,7 +116,7 @@ func TestAnswersToSubmission(t *testing.T) {
 			if got != c.want {
 				t.Fatalf("the job is %s (%v), want %s", got, err, c.want)
 			}
-			if busy := s.describe().Nodes[0].Busy; got == queued && len(busy) > 0 {
+			if busy := s.MustDescribe().Nodes[0].Busy; got == queued && len(busy) > 0 {
 				t.Errorf("our own job is taken for another's: %+v", busy)
 			}
 		})
@@ -125,36 +126,36 @@ func TestAnswersToSubmission(t *testing.T) {
 func TestSubmissionThatCannotBeKilled(t *testing.T) {
 	needs.Program(t, "setsid")
 	withSubstitutes(t, func(t *testing.T, s substitute) {
-		job := newJob(t, "true")
+		job := harness.NewJob(t, "true")
 		// Like a setuid oarsub, it outlives our kill. It ends when its file goes.
 		alive := filepath.Join(s.folder, "alive")
 		s.program(s.submitter, fmt.Sprintf(`setsid sh -c 'touch "$0"; while [ -e "$0" ]; do sleep 0.1; done' '%s' & wait`, alive))
 		s.program(s.lister, s.listing("another", "Running"))
 		ctx, giveUp := context.WithCancel(t.Context())
 		go func() {
-			eventually(func() bool { _, err := os.Stat(alive); return err == nil })
+			harness.Eventually(func() bool { _, err := os.Stat(alive); return err == nil })
 			giveUp()
 		}()
 		if err := s.Submit(ctx, job); err == nil || errors.Is(err, agent.ErrRefused) {
 			t.Fatalf("got %v, want a doubt", err)
 		}
-		statuses := s.list(job)
+		statuses := s.MustList(job)
 		if len(statuses) != 1 || statuses[0].State != agent.JobUnknown {
 			t.Fatalf("while it hangs, listed %+v", statuses)
 		}
-		s.cancel(statuses[0])
+		s.MustCancel(statuses[0])
 		os.Remove(alive)
-		if !eventually(func() bool { return len(s.list(job)) == 0 }) {
-			t.Errorf("once it has ended, listed %+v", s.list(job))
+		if !harness.Eventually(func() bool { return len(s.MustList(job)) == 0 }) {
+			t.Errorf("once it has ended, listed %+v", s.MustList(job))
 		}
 	})
 }
 
 func TestQueueCommandFaults(t *testing.T) {
 	withSubstitutes(t, func(t *testing.T, s substitute) {
-		job := newJob(t, "true")
+		job := harness.NewJob(t, "true")
 		s.program(s.lister, s.listing(job.Tag, "Hibernating"))
-		if statuses := s.list(job); len(statuses) != 1 || statuses[0].State != agent.JobUnknown {
+		if statuses := s.MustList(job); len(statuses) != 1 || statuses[0].State != agent.JobUnknown {
 			t.Errorf("listed %+v", statuses)
 		}
 		for script, words := range map[string]string{
@@ -182,7 +183,7 @@ func TestListingIsOneCall(t *testing.T) {
 		}
 		s.program(s.lister, s.listing("test-1999", "Running"))
 		s.calls()
-		statuses, calls := s.list(jobs...), s.calls()
+		statuses, calls := s.MustList(jobs...), s.calls()
 		if len(statuses) != 1 || statuses[0].State != agent.JobRunning || len(calls) != 1 || strings.Contains(calls[0], " OR ") {
 			t.Errorf("listed %+v in %d calls", statuses, len(calls))
 		}
@@ -191,14 +192,14 @@ func TestListingIsOneCall(t *testing.T) {
 
 func TestOAR3(t *testing.T) {
 	s := substituteFor(t, sites.OAR)
-	s.driver = open(t, site(sites.OAR, sites.Cluster{}))
+	s.Driver = open(t, site(sites.OAR, sites.Cluster{}))
 	s.program("oarstat", `case "$*" in
 -V) echo 'OAR version : 3.0.0';;
 *--gantt*) echo '{"8": {"id": 8, "name": "test-a", "user": "u", "state": "Terminated", "exit_code": 768, "start_time": 5, "message": ""},
   "10": {"id": 10, "name": "test-b", "user": "u", "state": "Running", "exit_code": null, "start_time": 9, "message": "R=1"}}';;
 esac`)
 	want := []agent.JobStatus{{Tag: "test-a", ID: "8", State: agent.JobEnded}, {Tag: "test-b", ID: "10", State: agent.JobRunning}}
-	if got := s.list(agent.Job{Tag: "test-a"}, agent.Job{Tag: "test-b"}); !reflect.DeepEqual(got, want) {
+	if got := s.MustList(agent.Job{Tag: "test-a"}, agent.Job{Tag: "test-b"}); !reflect.DeepEqual(got, want) {
 		t.Errorf("listed %+v", got)
 	}
 
@@ -208,7 +209,7 @@ esac`)
   {"id": 3, "network_address": "b", "state": "Suspected"}, {"id": 4, "network_address": "c", "state": "Alive", "drain": "YES"}]';;
 esac`)
 	nodes := []market.Node{{Name: "a", Busy: []market.Use{{Resources: units.Resources{Cores: 1}, For: time.Hour}}}}
-	if got := s.describe(); got.NodeSize.Cores != 2 || !reflect.DeepEqual(got.Nodes, nodes) {
+	if got := s.MustDescribe(); got.NodeSize.Cores != 2 || !reflect.DeepEqual(got.Nodes, nodes) {
 		t.Errorf("described %+v", got)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/base/needs"
+	"github.com/gridbroker/gridbroker/internal/site/drivers/harness"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
@@ -24,9 +25,9 @@ func batchManagers() map[string]sites.Manager {
 }
 
 func TestRealManagers(t *testing.T) {
-	together(t, batchManagers(), func(t *testing.T, manager sites.Manager) {
+	harness.Together(t, batchManagers(), func(t *testing.T, manager sites.Manager) {
 		realSite(t, manager, sites.Cluster{})
-		together(t, map[string]func(*testing.T, sites.Manager){
+		harness.Together(t, map[string]func(*testing.T, sites.Manager){
 			"offers what the queue permits":   offersWhatIsPermitted,
 			"shows only the load of others":   showsLoadOfOthers,
 			"lists a double submission twice": listsBothCopies,
@@ -82,26 +83,26 @@ func offersWhatIsPermitted(t *testing.T, manager sites.Manager) {
 
 func showsLoadOfOthers(t *testing.T, manager sites.Manager) {
 	ours, theirs := open(t, site(manager, sites.Cluster{})), open(t, site(manager, sites.Cluster{}))
-	job := newJob(t, "exec sleep 100")
+	job := harness.NewJob(t, "exec sleep 100")
 	// No other test has a job of this length.
 	job.Resources.Cores, job.Walltime = 2, 17*time.Hour
-	status := ours.await(ours.submit(job), agent.JobRunning)
-	seenBy := func(d driver) bool {
-		return slices.ContainsFunc(d.describe().Nodes, func(node market.Node) bool {
+	status := ours.Await(ours.MustSubmit(job), agent.JobRunning)
+	seenBy := func(d harness.Driver) bool {
+		return slices.ContainsFunc(d.MustDescribe().Nodes, func(node market.Node) bool {
 			return slices.Contains(status.Nodes, node.Name) && slices.ContainsFunc(node.Busy, func(use market.Use) bool {
 				return use.Cores == 2 && use.For > 16*time.Hour && use.For <= 17*time.Hour
 			})
 		})
 	}
 	if seenBy(ours) || !seenBy(theirs) {
-		t.Errorf("its own driver sees %+v, and another %+v", ours.describe(), theirs.describe())
+		t.Errorf("its own driver sees %+v, and another %+v", ours.MustDescribe(), theirs.MustDescribe())
 	}
 }
 
 func listsBothCopies(t *testing.T, manager sites.Manager) {
-	d, job := open(t, site(manager, sites.Cluster{})), newJob(t, "true")
-	d.submit(d.submit(job))
-	if statuses := d.list(job, newJob(t, "never submitted")); len(statuses) != 2 || statuses[0].ID == statuses[1].ID {
+	d, job := open(t, site(manager, sites.Cluster{})), harness.NewJob(t, "true")
+	d.MustSubmit(d.MustSubmit(job))
+	if statuses := d.MustList(job, harness.NewJob(t, "never submitted")); len(statuses) != 2 || statuses[0].ID == statuses[1].ID {
 		t.Errorf("listed %+v", statuses)
 	}
 }
@@ -113,31 +114,31 @@ func startsProcessPerCore(t *testing.T, manager sites.Manager) {
 		cluster = sites.Cluster{Queue: "short", SubmitArgs: []string{"--nodelist=n5"}}
 		script = `export WORD=on; srun sh -c 'echo $WORD $SLURMD_NODENAME'`
 	}
-	d, job := open(t, site(manager, cluster)), newJob(t, script)
+	d, job := open(t, site(manager, cluster)), harness.NewJob(t, script)
 	job.Nodes, job.Resources.Cores = 2, 2
-	status := d.await(d.submit(job), agent.JobEnded)
+	status := d.Await(d.MustSubmit(job), agent.JobEnded)
 	if len(status.Nodes) != 2 {
 		t.Fatalf("it ran as %+v", status)
 	}
 	for _, node := range status.Nodes {
-		if strings.Count(output(job), "on "+node+"\n") != 2 {
-			t.Errorf("on %v it printed %q", status.Nodes, output(job))
+		if strings.Count(harness.Output(job), "on "+node+"\n") != 2 {
+			t.Errorf("on %v it printed %q", status.Nodes, harness.Output(job))
 		}
 	}
 }
 
 func runsMPI(t *testing.T, manager sites.Manager) {
-	job := newJob(t, `"$1" ${OAR_NODEFILE:+-machinefile "$OAR_NODEFILE"} echo rank`, needs.Program(t, "mpirun"))
+	job := harness.NewJob(t, `"$1" ${OAR_NODEFILE:+-machinefile "$OAR_NODEFILE"} echo rank`, needs.Program(t, "mpirun"))
 	job.Nodes, job.Resources.Cores = 2, 2
-	if got := open(t, site(manager, sites.Cluster{})).run(job); strings.Count(got, "rank\n") != 4 {
+	if got := open(t, site(manager, sites.Cluster{})).Run(job); strings.Count(got, "rank\n") != 4 {
 		t.Errorf("it printed %q", got)
 	}
 }
 
 func takesWholeNodes(t *testing.T, manager sites.Manager) {
-	job := newJob(t, `echo "${SLURM_CPUS_ON_NODE:-$(wc -l <"$OAR_NODEFILE")}"`)
+	job := harness.NewJob(t, `echo "${SLURM_CPUS_ON_NODE:-$(wc -l <"$OAR_NODEFILE")}"`)
 	job.Exclusive = true
-	if got := open(t, site(manager, sites.Cluster{})).run(job); got != "4\n" {
+	if got := open(t, site(manager, sites.Cluster{})).Run(job); got != "4\n" {
 		t.Errorf("it had %q cores", got)
 	}
 }
@@ -148,32 +149,32 @@ func keepsToOneSwitch(t *testing.T, manager sites.Manager) {
 		script, asks = `scontrol show job $SLURM_JOB_ID`, "Switches=1@00:02:00"
 	}
 	d := open(t, site(manager, sites.Cluster{}))
-	d.describe()
-	pair, wide := newJob(t, script), newJob(t, script)
+	d.MustDescribe()
+	pair, wide := harness.NewJob(t, script), harness.NewJob(t, script)
 	pair.Nodes, wide.Nodes = 2, 3
-	d.submit(wide)
-	nodes := strings.ReplaceAll(fmt.Sprint(slices.Sorted(slices.Values(d.await(d.submit(pair), agent.JobEnded).Nodes))), "oarnode", "n")
-	if nodes != "[n1 n2]" && nodes != "[n3 n4]" || !strings.Contains(output(pair), asks) {
-		t.Errorf("the pair ran on %s, and printed %q", nodes, output(pair))
+	d.MustSubmit(wide)
+	nodes := strings.ReplaceAll(fmt.Sprint(slices.Sorted(slices.Values(d.Await(d.MustSubmit(pair), agent.JobEnded).Nodes))), "oarnode", "n")
+	if nodes != "[n1 n2]" && nodes != "[n3 n4]" || !strings.Contains(harness.Output(pair), asks) {
+		t.Errorf("the pair ran on %s, and printed %q", nodes, harness.Output(pair))
 	}
-	if status := d.await(wide, agent.JobEnded); len(status.Nodes) != 3 || strings.Contains(output(wide), asks) {
-		t.Errorf("a job too wide for a switch ran as %+v, and printed %q", status, output(wide))
+	if status := d.Await(wide, agent.JobEnded); len(status.Nodes) != 3 || strings.Contains(harness.Output(wide), asks) {
+		t.Errorf("a job too wide for a switch ran as %+v, and printed %q", status, harness.Output(wide))
 	}
 }
 
 func offersBandwidthAndDisk(t *testing.T, manager sites.Manager) {
 	disk := map[sites.Manager]units.Bytes{sites.OAR: units.TiB, sites.Slurm: 2000 * units.MiB}[manager]
 	// Half the cores come with half the bandwidth.
-	got := open(t, site(manager, sites.Cluster{CoresPerNode: 2, MemBandwidth: 800 * units.MBps, Disk: units.TiB})).describe()
+	got := open(t, site(manager, sites.Cluster{CoresPerNode: 2, MemBandwidth: 800 * units.MBps, Disk: units.TiB})).MustDescribe()
 	if !got.CoresOnly || got.NodeSize.Bandwidth != 400*units.MBps || got.NodeSize.Disk != disk {
 		t.Errorf("it offers %+v", got)
 	}
 }
 
 func TestSlurmHoldsIdleCoresAndAsksForDisk(t *testing.T) {
-	job := newJob(t, `squeue -h -j $SLURM_JOB_ID -o '%C %d'; srun printenv SLURMD_NODENAME | sort -u | wc -l`)
+	job := harness.NewJob(t, `squeue -h -j $SLURM_JOB_ID -o '%C %d'; srun printenv SLURMD_NODENAME | sort -u | wc -l`)
 	job.Nodes, job.Resources, job.IdleCores = 2, units.Resources{Cores: 3, Disk: 100 * units.MiB}, 2
-	if got := open(t, realSite(t, sites.Slurm, sites.Cluster{})).run(job); got != "6 100M\n2\n" {
+	if got := open(t, realSite(t, sites.Slurm, sites.Cluster{})).Run(job); got != "6 100M\n2\n" {
 		t.Errorf("it printed %q", got)
 	}
 }
@@ -181,16 +182,16 @@ func TestSlurmHoldsIdleCoresAndAsksForDisk(t *testing.T) {
 func passesSubmitArgs(t *testing.T, manager sites.Manager) {
 	s := site(manager, sites.Cluster{Properties: "host = 'oarnode4'", SubmitArgs: []string{"--project", "of cluster"}})
 	s.SubmitArgs = []string{"--project=site", "--type=idempotent"}
-	job := newJob(t, `echo $OAR_PROJECT_NAME $GRIDBROKER_HOSTS $OAR_JOB_WALLTIME_SECONDS`)
+	job := harness.NewJob(t, `echo $OAR_PROJECT_NAME $GRIDBROKER_HOSTS $OAR_JOB_WALLTIME_SECONDS`)
 	want := "of cluster oarnode4 62\n"
 	if manager == sites.Slurm {
 		s = site(manager, sites.Cluster{Properties: "old", SubmitArgs: []string{"--comment", "of cluster"}})
 		s.SubmitArgs = []string{"--comment=site", "--exclude=n1"}
-		job = newJob(t, `echo $(squeue -h -j $SLURM_JOB_ID -o '%k %N %l %m') $(scontrol show job $SLURM_JOB_ID | grep -o 'Requeue=.')`)
+		job = harness.NewJob(t, `echo $(squeue -h -j $SLURM_JOB_ID -o '%k %N %l %m') $(scontrol show job $SLURM_JOB_ID | grep -o 'Requeue=.')`)
 		want = "of cluster n2 2:00 101M Requeue=0\n"
 	}
 	job.Walltime, job.Resources.Memory = 61500*time.Millisecond, 100*units.MiB+1
-	if got := open(t, s).run(job); got != want {
+	if got := open(t, s).Run(job); got != want {
 		t.Errorf("it printed %q, want %q", got, want)
 	}
 }
@@ -204,7 +205,7 @@ func refusesAwkwardJobs(t *testing.T, manager sites.Manager) {
 			t.Errorf("%v is not a refusal", err)
 		}
 	}
-	job := newJob(t, "true")
+	job := harness.NewJob(t, "true")
 	refused(sites.Cluster{Queue: "typo"}, job, "typo")
 	refused(sites.Cluster{SubmitArgs: []string{"--no-such-option"}}, job, "no-such-option")
 	if manager == sites.OAR {
@@ -232,14 +233,14 @@ func wrap(t *testing.T, program, script string) {
 func TestJobOfFailedSubmissionIsFound(t *testing.T) {
 	for manager, program := range map[sites.Manager]string{sites.OAR: "oarsub", sites.Slurm: "sbatch"} {
 		t.Run(program, func(t *testing.T) {
-			d, job := open(t, realSite(t, manager, sites.Cluster{})), newJob(t, "echo ran")
+			d, job := open(t, realSite(t, manager, sites.Cluster{})), harness.NewJob(t, "echo ran")
 			wrap(t, program, `$real "$@" >/dev/null; echo Connection reset >&2; exit 1`)
 			if err := d.Submit(t.Context(), job); err == nil || errors.Is(err, agent.ErrRefused) {
 				t.Errorf("got %v, want a doubt", err)
 			}
-			d.await(job, agent.JobEnded)
-			if output(job) != "ran\n" {
-				t.Errorf("it printed %q", output(job))
+			d.Await(job, agent.JobEnded)
+			if harness.Output(job) != "ran\n" {
+				t.Errorf("it printed %q", harness.Output(job))
 			}
 		})
 	}
@@ -249,7 +250,7 @@ func TestSlurmJobThatWouldWaitForEverEnds(t *testing.T) {
 	d := open(t, realSite(t, sites.Slurm, sites.Cluster{Queue: "short"}))
 	// To the driver this is a limit that was lowered after it last looked.
 	wrap(t, "sbatch", `exec $real "$@" --time=60`)
-	status := d.await(d.submit(newJob(t, "true")), agent.JobEnded)
+	status := d.Await(d.MustSubmit(harness.NewJob(t, "true")), agent.JobEnded)
 	// Slurm says PartitionConfig at first, and PartitionTimeLimit after its next pass.
 	if !strings.Contains(status.Reason, "(Partition") {
 		t.Errorf("it ended as %+v", status)

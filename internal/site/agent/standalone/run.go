@@ -13,6 +13,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/transport/remote"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/sites/agent"
 )
 
 // Options describes an agent's process.
@@ -24,7 +25,9 @@ type Options struct {
 	Broker remote.Endpoint
 	// Executable is the absolute path of the program that runs workers.
 	Executable string
-	Log        zerolog.Logger
+	// Driver, if set, is used in place of gridbroker's own driver for the site's manager.
+	Driver agent.Driver
+	Log    zerolog.Logger
 }
 
 // spoolOf keeps apart the sites that name the same folder.
@@ -67,11 +70,15 @@ const (
 )
 
 func (o Options) runAgent(ctx context.Context, site sites.Site, to wire.Link, pace agentloop.Pace) error {
-	driver, err := drivers.Open(site)
-	if err != nil {
-		return err
+	driver := o.Driver
+	if driver == nil {
+		own, err := drivers.Open(site)
+		if err != nil {
+			return err
+		}
+		defer own.Close()
+		driver = own
 	}
-	defer driver.Close()
 	_, overHTTP := to.(*link)
 	return agentloop.Run(ctx, agentloop.Options{
 		Site: site, Cache: o.Cache, Driver: driver, Link: to, Executable: o.Executable, Pace: pace, Remote: overHTTP && site.SSH == "", Log: o.Log,

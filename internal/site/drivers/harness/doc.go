@@ -1,0 +1,2 @@
+// Package harness has the helpers that tests of drivers share.
+package harness
