@@ -17,8 +17,8 @@ import (
 type Options struct {
 	// State is the state folder. It is made if it is not there.
 	State string
-	// Buy is for submitting and resuming: it makes this process the folder's owner
-	// until Close, unless `gridbroker serve` is. Without it, Open speaks to any owner.
+	// Buy must be set to submit or resume applications. It makes this process the folder's owner
+	// until Close, unless `gridbroker serve` owns it. Without Buy, Open connects to any owner.
 	Buy bool
 	// Executable is the program that leases run as their worker. Empty is this one.
 	Executable string
@@ -38,7 +38,7 @@ type Broker struct {
 	release  func() error
 }
 
-// Open gives the broker of a state folder. It waits for a process that only looks at the folder.
+// Open gives the broker of a state folder. It waits for a process that only reads the folder.
 func Open(ctx context.Context, options Options) (*Broker, error) {
 	dir, err := statedir.Prepare(options.State)
 	if err != nil {
@@ -103,7 +103,7 @@ func (b *Broker) Pause(ctx context.Context) error {
 	return b.embedded.Engine.Pause(ctx)
 }
 
-// Close lets go of the state folder. Leases that are still open finish the
+// Close releases the state folder. Leases that are still open finish the
 // tasks that they have, and are settled by the next Resume or Cancel.
 func (b *Broker) Close() error {
 	b.transport.CloseIdleConnections()

@@ -164,7 +164,7 @@ func checkLabel(label string) error {
 	return CheckName(label)
 }
 
-// CheckLabels does so for the labels of a cluster, or those that a stage asks for.
+// CheckLabels reports what is wrong with the labels of a cluster or a stage.
 func CheckLabels(labels []string) error {
 	err := checkRange("the number of labels", len(labels), 0, maxLabels)
 	for _, label := range labels {

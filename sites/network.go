@@ -30,7 +30,7 @@ func (m Manager) checkMayStateTopology() error {
 	return fmt.Errorf("the agent learns the nodes and their switches from %s itself, so this key is only for the builtin manager; remove it", m)
 }
 
-// checkNetwork needs a number of nodes that has been checked.
+// checkNetwork assumes that c.Nodes has been checked, because it makes a name for each node.
 func (c Cluster) checkNetwork(manager Manager) error {
 	if c.Topology == nil && len(c.Hosts) == 0 {
 		return nil

@@ -9,7 +9,7 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// checked gives the parser of text that is kept as typed.
+// checked makes a parser that checks text and keeps it unchanged.
 func checked(check func(string) error) func(string) (string, error) {
 	return func(text string) (string, error) { return text, check(text) }
 }
@@ -50,7 +50,7 @@ func parseWalltime(text string) (units.Seconds, error) {
 	return units.Seconds(walltime), cmp.Or(err, refuseZero(walltime, text))
 }
 
-// refuseZero keeps a typed zero from meaning what a Grid takes it for: left out.
+// refuseZero rejects a zero in the file, because a Grid would take it for a key that was left out.
 func refuseZero[T ~int64](amount T, text string) error {
 	if amount == 0 {
 		return fmt.Errorf("%q would let nothing run; give more, or remove the line", text)
@@ -58,7 +58,7 @@ func refuseZero[T ~int64](amount T, text string) error {
 	return nil
 }
 
-// ParseLabel reads a label, whose case says nothing.
+// ParseLabel reads a label, and puts it in lower case.
 func ParseLabel(text string) (string, error) {
 	if strings.ContainsAny(text, ", ") {
 		return "", fmt.Errorf("%.64q is not one label; write a list like [ssd, avx512]", text)

@@ -15,14 +15,14 @@ import (
 
 const maxDataSets = 1000
 
-// place is where the paths of a site's file count from.
-type place struct {
+// pathBase resolves the relative paths in a site's file.
+type pathBase struct {
 	folder string
-	// remote says that they are those of another machine.
+	// remote says that the paths are on another machine.
 	remote bool
 }
 
-func (p place) parse(text string) (string, error) {
+func (p pathBase) parse(text string) (string, error) {
 	switch rest, atHome := strings.CutPrefix(text, "~/"); {
 	case strings.TrimSpace(rest) == "":
 		return "", errors.New("name a folder of its own, such as ~/gridbroker-spool")
@@ -45,7 +45,7 @@ func checkPath(path string, remote bool) error {
 	return fmt.Errorf("%.80q is not an absolute path", path)
 }
 
-func (s *Site) readData(n *yamlfile.Node, paths place) error {
+func (s *Site) readData(n *yamlfile.Node, paths pathBase) error {
 	entries, err := n.Entries()
 	s.Data = map[string]string{}
 	taken := names{}

@@ -12,14 +12,14 @@ import (
 
 func (f file) readSite(n *yamlfile.Node, taken names) (Site, error) {
 	site := Site{Manager: Builtin}
-	// The manager decides which other keys make sense, wherever it stands.
+	// The manager decides which other keys make sense, so it is read first.
 	readManager := yamlfile.Into(&site.Manager, f.parseManager)
 	if manager := n.Find("manager"); manager != n {
 		if err := readManager(manager); err != nil {
 			return site, err
 		}
 	}
-	m, paths := site.Manager, place{folder: filepath.Dir(f.path), remote: n.Find("ssh") != n}
+	m, paths := site.Manager, pathBase{folder: filepath.Dir(f.path), remote: n.Find("ssh") != n}
 	readCluster := func(n *yamlfile.Node, taken names) (Cluster, error) { return f.readCluster(n, m, taken) }
 	err := n.Decode(yamlfile.Keys{
 		Readers: map[string]yamlfile.Reader{

@@ -23,10 +23,10 @@ type Site struct {
 	Policy oar.Policy `json:"policy,omitempty"`
 	// Quantum is the length of a turn under gang scheduling. Zero is the default.
 	Quantum units.Seconds `json:"quantum_s,omitempty"`
-	// Selection says on which nodes of a built-in site a lease starts. Empty is less-consume where a
-	// cluster has a MemBandwidth, which is first fit for leases that ask for none.
+	// Selection says on which nodes of a built-in site a lease starts. Empty is less-consume if the
+	// cluster has a MemBandwidth. A lease that asks for no bandwidth then gets the first nodes that fit.
 	Selection oar.Selector `json:"selection,omitempty"`
-	// Penalty lets a new lease slow a running one down, as far as that one's threshold.
+	// Penalty lets a new lease slow a running one down, up to the running lease's threshold.
 	Penalty bool `json:"penalty,omitempty"`
 	// ReqTime expects a lease to last for its time multiplied by its threshold.
 	ReqTime bool `json:"req_time,omitempty"`
@@ -34,15 +34,16 @@ type Site struct {
 	Allow []string `json:"allow,omitempty"`
 	// Owner is the account that its revenue goes to.
 	Owner string `json:"owner,omitempty"`
-	// Premiums are the factors of the classes on its prices.
+	// Premiums multiply the site's prices, for each service class.
 	Premiums market.Premiums `json:"premiums,omitzero"`
-	// SlowDiscount is the part, from 0 to 1, of a cluster's lag behind the site's fastest that comes off its price.
+	// SlowDiscount, from 0 to 1, lowers the price of clusters that are slower than the site's fastest.
+	// At 1, a cluster of half the speed costs half its price.
 	SlowDiscount float64 `json:"slow_discount,omitempty"`
 	// LatePenalty is the part of a reserved lease's charge that it refunds for a late start.
 	LatePenalty float64 `json:"late_penalty,omitempty"`
 	// Setup is text for a shell, run before each lease's tasks. They get the environment that it leaves.
 	Setup string `json:"setup,omitempty"`
-	// Bandwidth is what inputs reach it at. Zero is not stated, and plans allow no time for them.
+	// Bandwidth is the rate at which inputs reach the site. Zero is unknown: plans then allow no time for transfers.
 	Bandwidth units.Bandwidth `json:"bandwidth,omitempty"`
 	// SSH is the host on which the broker starts the site's agent, and SSHArgs are options for ssh. Empty is this machine.
 	SSH     string   `json:"ssh,omitempty"`
@@ -88,7 +89,7 @@ const (
 // ownManagers lists the managers whose drivers come with gridbroker.
 var ownManagers = []Manager{Builtin, OAR, Slurm}
 
-// Submitter names the program that submits a job to it. The built-in manager has none.
+// Submitter names the program that submits a job to the manager. The built-in manager has none.
 func (m Manager) Submitter() string { return map[Manager]string{OAR: "oarsub", Slurm: "sbatch"}[m] }
 
 // Everyone, in a site's Allow, admits every account.
@@ -104,7 +105,7 @@ type Limits struct {
 	QueuedLeases int `json:"queued_leases,omitempty"`
 }
 
-// Cluster is a set of like nodes. OAR and Slurm discover them, so there Nodes,
+// Cluster is a set of nodes of one size, speed and price. OAR and Slurm discover them, so there Nodes,
 // CoresPerNode, Memory and GPUsPerNode only cap what is sold, and zero is no cap.
 type Cluster struct {
 	Name         string `json:"name"`
@@ -117,13 +118,13 @@ type Cluster struct {
 	// Disk is the scratch space of a node.
 	Disk        units.Bytes `json:"disk,omitempty"`
 	GPUsPerNode int         `json:"gpus_per_node,omitempty"`
-	// Labels are what applications may pick it by, in lower case.
+	// Labels let applications pick the cluster. They are in lower case.
 	Labels []string `json:"labels,omitempty"`
 	// Topology is the network of a built-in cluster, between its NodeNames. Nil is not stated.
 	Topology *topology.Spec `json:"topology,omitempty"`
 	// Hosts names the nodes of a built-in cluster whose Topology came from Slurm's topology.conf.
 	Hosts []string `json:"hosts,omitempty"`
-	// Speed is against a reference of 1.
+	// Speed is relative: a cluster of speed 2 runs a task in half its estimate.
 	Speed float64 `json:"speed"`
 	// Price is in credits per core-hour. It is the base of the Tariff.
 	Price  units.Credits `json:"price"`
@@ -136,6 +137,6 @@ type Cluster struct {
 	Queue string `json:"queue,omitempty"`
 	// Properties picks its nodes: an OAR property expression, or a Slurm constraint.
 	Properties string `json:"properties,omitempty"`
-	// SubmitArgs comes after the site's.
+	// SubmitArgs follows the site's SubmitArgs in each submission.
 	SubmitArgs []string `json:"submit_args,omitempty"`
 }

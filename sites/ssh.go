@@ -8,12 +8,12 @@ import (
 	"strings"
 )
 
-// hostForm is what ssh takes as a destination, less all that it or a ProxyCommand could read as an option or as shell text.
-var hostForm = regexp.MustCompile(`^\w[\w.@:/+-]{0,254}$`)
+// hostPattern matches an ssh destination that neither ssh nor a ProxyCommand could read as an option or as shell code.
+var hostPattern = regexp.MustCompile(`^\w[\w.@:/+-]{0,254}$`)
 
-// CheckHost reports what cannot be the ssh of a site.
+// CheckHost reports what is wrong with the host in a site's ssh key.
 func CheckHost(host string) error {
-	if !hostForm.MatchString(host) || strings.Contains(host, "@-") || strings.Contains(host, "/-") {
+	if !hostPattern.MatchString(host) || strings.Contains(host, "@-") || strings.Contains(host, "/-") {
 		return fmt.Errorf("%.64q is not a host; write it like login.example.org, ada@login, or a Host of ~/.ssh/config, and put options in ssh_args", host)
 	}
 	return nil

@@ -30,7 +30,7 @@ type NamedStage struct {
 	Name string `json:"name"`
 	// After names the stages whose tasks must all succeed first. It finds what they left under inputs/STAGE/INDEX/.
 	After []string `json:"after,omitempty"`
-	// Each names a stage with as many tasks. A task waits only for that of its own index, and finds only its files.
+	// Each names a stage with as many tasks. A task waits only for the task with the same index there, and finds only that task's files.
 	Each string `json:"each,omitempty"`
 	// AllowFailed lets it start once those tasks have ended, however they did.
 	AllowFailed bool `json:"allow_failed,omitempty"`
@@ -55,7 +55,7 @@ func (a Application) AllStages() []NamedStage {
 	return a.Stages
 }
 
-// Objective says what a plan should make least.
+// Objective says what a plan should minimize.
 type Objective string
 
 const (
@@ -64,9 +64,9 @@ const (
 	OptimizeBalanced Objective = "balanced"
 )
 
-// Stage is a set of like tasks.
+// Stage is a set of tasks with one command.
 type Stage struct {
-	// Command is the words of a program. {{name}} is replaced inside each word.
+	// Command is a program and its arguments. {{name}} is replaced inside each word.
 	Command []string `json:"command,omitempty"`
 	// Script is text for sh, instead of Command. It reads $PARAM_name.
 	Script string  `json:"script,omitempty"`
@@ -96,7 +96,7 @@ type Stage struct {
 	// Nil stops it only when its first few tasks all fail.
 	MaxFailures *int `json:"max_failures,omitempty"`
 	// Resources is what one task needs of each of its nodes. No cores means one,
-	// or as many as Spread makes of it. Its Bandwidth is that of each process.
+	// or as many as Spread makes of it. Its Bandwidth is per process.
 	Resources units.Resources `json:"resources,omitzero"`
 	// Threshold is the most that a shortage of memory bandwidth may slow a task. Zero is no limit.
 	Threshold units.Slowdown `json:"lc_threshold,omitempty"`
@@ -106,7 +106,7 @@ type Stage struct {
 // AnySite is the key, in a Setup, for the sites that have none of their own.
 const AnySite = "*"
 
-// Spread lays a task over nodes. The zero value is a part of one node.
+// Spread says how a task is divided among nodes. The zero value is a part of one node.
 type Spread struct {
 	// Nodes is how many nodes it takes. Zero is one, or as few as Ranks needs.
 	Nodes int `json:"nodes,omitempty"`
@@ -204,7 +204,7 @@ type Resumption struct {
 	Revision
 }
 
-// Revision changes what a retry runs. The application must be at rest.
+// Revision changes what a retry runs. The application's Status must be AtRest.
 type Revision struct {
 	// Memory and Walltime are for the stages that have failed tasks or, if none has, for all that are left.
 	Memory   units.Bytes   `json:"memory,omitempty"`

@@ -24,11 +24,11 @@ type NodeUse struct {
 	Bandwidth  units.Bandwidth `json:"mem_bandwidth,omitempty"`
 }
 
-// Booking is a lease, or a job of the site's own. Times to come are forecasts.
+// Booking is a lease, or a job of the site's own. Future times are forecasts.
 type Booking struct {
-	// State is that of a Lease, or "local".
+	// State is a Lease's State, or "local" for a job of the site's own users.
 	State string `json:"state"`
-	// Application and Name are given only to who may see that application.
+	// Application and Name are given only to a caller who may see that application.
 	Application string `json:"application,omitempty"`
 	Name        string `json:"name,omitempty"`
 	// Nodes is empty until it is known where it runs. Cores is for each of them.

@@ -12,7 +12,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-// Damage gives the refusal with CodeDamaged that an error holds, or nil.
+// Damage returns the *Error in err if its code is CodeDamaged, and otherwise nil.
 func Damage(err error) *Error {
 	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Code == CodeDamaged {
 		return refusal

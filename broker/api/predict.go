@@ -20,7 +20,7 @@ type Profile struct {
 // ProfileUse says what a profile that was stored predicts.
 type ProfileUse struct {
 	Stage string `json:"stage,omitempty"`
-	// Parameters names those that the model reads.
+	// Parameters names the parameters that the model reads.
 	Parameters []string `json:"parameters"`
 }
 
@@ -41,7 +41,7 @@ const (
 
 // PastJob is a job that has ended. What is zero is unknown.
 type PastJob struct {
-	// Account is whose it becomes. Empty is the caller's, and only an admin may name another.
+	// Account is the account whose history gets the job. Empty is the caller's, and only an admin may name another.
 	Account string        `json:"account,omitempty"`
 	Program string        `json:"program,omitempty"`
 	Queue   string        `json:"queue,omitempty"`
@@ -51,14 +51,14 @@ type PastJob struct {
 	Runtime units.Seconds `json:"runtime_s"`
 	// Killed says that it did not run to its end, so that Runtime is only a lower bound.
 	Killed bool `json:"killed,omitempty"`
-	// Twin numbers, from 0, the jobs of a dump that are alike in all else, as those of an array can be.
+	// Twin tells apart jobs of one import whose other fields are all equal, as in a job array. It counts from 0.
 	Twin int `json:"twin,omitempty"`
 }
 
 // Imported counts the jobs of an import.
 type Imported struct {
 	Added int `json:"added"`
-	// Known counts those that the history had already.
+	// Known counts the jobs that the history had already.
 	Known int `json:"known"`
 }
 
@@ -93,7 +93,7 @@ type Prediction struct {
 	Memory *units.Bytes `json:"memory"`
 
 	Speeds []ClusterSpeed `json:"speeds"`
-	// Runs has the program's past runs that are most like the task, and Jobs the account's most like it at any site.
+	// Runs has the program's past runs that are most like the task. Jobs has the account's most similar jobs, at any site.
 	Runs []PastRun    `json:"runs"`
 	Jobs []SimilarJob `json:"jobs"`
 }

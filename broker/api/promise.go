@@ -12,7 +12,7 @@ type Admission string
 const (
 	// Admitted has a promise: its upper cost is set aside, and later arrivals give way to it.
 	Admitted Admission = "admitted"
-	// OnTrial runs a few tasks, since its times are in doubt. It is then judged once.
+	// OnTrial runs a few tasks, since its times are in doubt. The broker then admits or refuses it.
 	OnTrial Admission = "trial"
 	// Unpromised runs as well as it can, with no protection.
 	Unpromised Admission = "unpromised"

@@ -16,14 +16,14 @@ type Quote struct {
 	Deadline time.Time      `json:"deadline,omitzero"`
 	Optimize Objective      `json:"optimize"`
 
-	// Chance is that of ending by the deadline within the budget, from 0 to 1, or nil.
+	// Chance is the probability of ending by the deadline within the budget, from 0 to 1, or nil.
 	Chance *float64 `json:"chance,omitempty"`
-	// Admission is how a shared broker would take it.
+	// Admission says whether a shared broker would promise the deadline.
 	Admission Admission `json:"admission,omitempty"`
 	// CheaperAt, if set, is the later start that the plans wait for, as prices fall then.
 	CheaperAt time.Time `json:"cheaper_at,omitzero"`
 
-	// Basis is what the task times rest on. With BasisUnknown there are no plans.
+	// Basis is the source of the predicted task times. With BasisUnknown there are no plans.
 	Basis Basis `json:"basis"`
 	// Note says the same in plain words.
 	Note string `json:"note"`
@@ -72,7 +72,7 @@ type Plan struct {
 	// GapIn, "cost" or "time", under the same predicted times and with the same margin on its limit.
 	Gap   float64   `json:"gap"`
 	GapIn Objective `json:"gap_in"`
-	// Ranks is what it gives each moldable task of an application with one stage.
+	// Ranks is the number of ranks of each moldable task, if the application has one stage.
 	Ranks int `json:"ranks,omitempty"`
 	// WithinLimits says that the plan keeps both the budget and the deadline.
 	WithinLimits bool `json:"within_limits"`

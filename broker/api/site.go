@@ -39,7 +39,7 @@ type Cluster struct {
 	// WholeNodes says that a lease pays for all of each node that it is on.
 	WholeNodes bool     `json:"whole_nodes,omitempty"`
 	Labels     []string `json:"labels,omitempty"`
-	// NextPrice is the next change that its tariff foresees.
+	// NextPrice is the next change that its tariff schedules.
 	NextPrice *PriceChange `json:"next_price,omitempty"`
 	// Classes has the price of each class that it sells.
 	Classes map[market.Class]units.Credits `json:"classes"`

@@ -46,7 +46,7 @@ type Status struct {
 	Ended       time.Time `json:"ended,omitzero"`
 	// DeadlineMet says that every task was done by the deadline. It is nil without a deadline, and while it may still go either way.
 	DeadlineMet *bool `json:"deadline_met"`
-	// Chance is that of ending by the deadline within the budget, from 0 to 1. It is nil when nothing can be said.
+	// Chance is the probability of ending by the deadline within the budget, from 0 to 1. It is nil when nothing can be said.
 	Chance *float64 `json:"chance,omitempty"`
 	// Warning is set while that chance is low.
 	Warning *Warning `json:"warning,omitempty"`
@@ -54,7 +54,7 @@ type Status struct {
 	Class market.Class `json:"class,omitempty"`
 	// Admission is empty for other classes than the deadline's, and on a broker that is not shared.
 	Admission Admission `json:"admission,omitempty"`
-	// Quoted is the forecast at submission. One that rested on no runs is made once more, when the first tasks have been measured.
+	// Quoted is the forecast at submission. If it was based on no past runs, it is made again once the first tasks have been measured.
 	Quoted *Forecast `json:"quoted,omitempty"`
 
 	Sites []SiteShare `json:"sites"`
@@ -62,7 +62,7 @@ type Status struct {
 	Stages []StageStatus `json:"stages,omitempty"`
 	// OpenLeases counts the leases that are not settled yet.
 	OpenLeases int `json:"open_leases"`
-	// SilentLeases counts those of them whose site has stopped reporting. Their holds stay, and their tasks do not count as running.
+	// SilentLeases counts the open leases whose site has stopped reporting. Their holds stay, and their tasks do not count as running.
 	SilentLeases int `json:"silent_leases,omitempty"`
 	// Paused says that no process is buying leases for it: it needs a resume.
 	Paused bool `json:"paused,omitempty"`
@@ -78,7 +78,7 @@ type Status struct {
 	// Retried is nil until the first retry.
 	Retried *Retry `json:"retried,omitempty"`
 
-	// Notes tell of the sites that it gave up, as when its setup failed there.
+	// Notes name the sites that the application no longer uses, such as one where its setup failed.
 	Notes []string `json:"notes,omitempty"`
 	// Cleaned says that its inputs and its large outputs have been removed from the broker.
 	Cleaned bool `json:"cleaned,omitempty"`
@@ -102,7 +102,7 @@ type Retry struct {
 	Unfinished int `json:"unfinished"`
 	// Damaged counts the tasks that were done, but run again because a stored file of theirs is damaged or missing.
 	Damaged int `json:"damaged,omitempty"`
-	// Dependent counts the tasks that were done, but run again because a task that they read does.
+	// Dependent counts the tasks that were done, but run again because a task whose outputs they read runs again.
 	Dependent int `json:"dependent"`
 	// Kept counts the tasks that stay done.
 	Kept int `json:"kept"`
@@ -148,16 +148,16 @@ type Explanation struct {
 	ID     string `json:"id"`
 	State  State  `json:"state"`
 	Reason string `json:"reason"`
-	// Paused is that of the Status.
+	// Paused is the same as in Status.
 	Paused bool `json:"paused,omitempty"`
 	// Leases lists the oldest open leases, each with its own reason, and MoreLeases counts the rest. A Receipt has them all.
 	Leases     []Lease `json:"leases"`
 	MoreLeases int     `json:"more_leases,omitempty"`
-	// Cores is what all open leases have of each site.
+	// Cores counts the cores of all open leases, by site.
 	Cores map[string]int `json:"cores,omitempty"`
-	// Clusters says what the latest plan made of each cluster.
+	// Clusters says why the latest plan uses each cluster, or does not.
 	Clusters []Verdict `json:"clusters"`
-	// Planned has the tasks that it left for each cluster.
+	// Planned counts the remaining tasks that the latest plan gives each cluster.
 	Planned []Planned `json:"planned,omitempty"`
 	// Failures groups the failed tasks by their first few causes.
 	Failures []Failure `json:"failures,omitempty"`
@@ -207,7 +207,7 @@ type Lease struct {
 	Hold    units.Credits `json:"hold"`
 	Charge  units.Credits `json:"charge"`
 	Refund  units.Credits `json:"refund,omitempty"`
-	// Penalty is what the site gave back for starting a reservation late. It is off Charge, as Refund is.
+	// Penalty is what the site gave back for starting a reservation late. Penalty and Refund are already taken off Charge.
 	Penalty  units.Credits `json:"penalty,omitempty"`
 	Class    market.Class  `json:"class,omitempty"`
 	Attempts int           `json:"attempts"`

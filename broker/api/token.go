@@ -6,7 +6,7 @@ import "time"
 type Role string
 
 const (
-	// RoleAdmin may do all but speak for a site. It submits as the account "admin", which needs no credits.
+	// RoleAdmin may do everything except act as a site's agent. It submits as the account "admin", which needs no credits.
 	RoleAdmin Role = "admin"
 	// RoleAccount submits for one account, and sees only its applications.
 	RoleAccount Role = "account"
@@ -17,7 +17,7 @@ const (
 // Caller is who holds a token.
 type Caller struct {
 	Role Role `json:"role"`
-	// Name is that of the account or the site. An admin has none.
+	// Name is the account's or the site's name. An admin has none.
 	Name string `json:"name,omitempty"`
 }
 

@@ -51,7 +51,7 @@ type ApplicationQuery struct {
 	// Limit is the most that the page may hold. Zero is the broker's default.
 	Limit       int
 	NewestFirst bool
-	// Account lets an admin keep only those of one.
+	// Account lets an admin list only that account's applications.
 	Account string
 }
 

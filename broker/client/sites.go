@@ -41,7 +41,7 @@ func (c *Client) History(ctx context.Context, pick HistoryQuery) ([]api.Sample, 
 type BoardQuery struct {
 	Grid, Site, Cluster string
 	From, To            time.Time
-	// Bookings are given for so many Nodes from the place FirstNode on. Zero is the broker's default.
+	// Bookings are given for Nodes nodes, starting at the index FirstNode. Zero Nodes is the broker's default.
 	FirstNode, Nodes int
 }
 

@@ -2,7 +2,7 @@
 //
 // The agent turns each lease into one local job. A [Driver] describes the
 // clusters, submits those jobs, lists them and cancels them. Everything else is
-// the agent's work: the site's limits, second tries, and how a lease ended,
+// the agent's work: the site's limits, retries, and how a lease ended,
 // which it learns from the spool. So a driver may forget a job that has ended,
 // and a job that is queued twice does no harm.
 //

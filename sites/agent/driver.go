@@ -9,8 +9,8 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// Driver is the agent's way to a local manager. It sees and touches only the
-// jobs that were submitted through it, in this life of the agent or an earlier one.
+// Driver lets an agent use a local manager. It sees and touches only the
+// jobs that were submitted through it, before or after a restart of the agent.
 // Its methods may be slow, but return when ctx ends. They are called from one
 // goroutine at a time.
 type Driver interface {
@@ -21,13 +21,13 @@ type Driver interface {
 	Submit(ctx context.Context, job Job) error
 	// List gives the state of these jobs, in one call to the manager. A job that
 	// the manager does not know, or no longer knows, is left out, and one that
-	// was queued twice is listed twice. An error means that nothing is known of
-	// any. The agent calls it at a steady pace, with all its jobs that may be left.
+	// was queued twice is listed twice. An error means that no job's state is
+	// known. The agent calls List regularly, with all its jobs that may still exist.
 	//
-	// The jobs are as Submit got them, except that only the Tag is known of one
-	// whose lease is missing from the spool.
+	// The jobs are as Submit got them, except that a job whose lease is
+	// missing from the spool has only its Tag.
 	List(ctx context.Context, jobs []Job) ([]JobStatus, error)
-	// Cancel ends a job, as List described it. One that has ended is no error.
+	// Cancel ends a job, as List described it. Cancelling a job that has ended is no error.
 	Cancel(ctx context.Context, job JobStatus) error
 }
 
@@ -50,7 +50,7 @@ type Capacity struct {
 	CoresOnly bool
 	// TiedGPUs says that each GPU comes with an equal part of its node's cores.
 	TiedGPUs bool
-	// Classes lists those that the manager enforces, and Reserves says that it takes advance reservations.
+	// Classes lists the service classes that the manager enforces. Reserves says that it takes advance reservations.
 	Classes  []market.Class
 	Reserves bool
 }
@@ -58,7 +58,7 @@ type Capacity struct {
 // HostsVariable tells a job's command the host of each of its nodes, with spaces between.
 const HostsVariable = "GRIDBROKER_HOSTS"
 
-// GPUsVariable tells it the devices that it has on its first node, with commas between.
+// GPUsVariable tells a job's command its GPUs on the first node, with commas between.
 const GPUsVariable = "CUDA_VISIBLE_DEVICES"
 
 // Job is the local job of one lease.
@@ -66,10 +66,10 @@ type Job struct {
 	// Tag is unique, and made of lower-case letters, digits and hyphens.
 	Tag     string
 	Cluster string
-	// Resources is what it takes of each node. Nodes is zero for one.
+	// Resources is what the job needs on each node. Zero Nodes means one.
 	Resources units.Resources
 	Nodes     int
-	// IdleCores is how many of each node's cores it takes only to keep others off its memory bandwidth.
+	// IdleCores is how many of those cores stay unused, so that other jobs cannot take the job's memory bandwidth.
 	IdleCores int
 	// Threshold is the most that a shortage of memory bandwidth may slow it. Zero is no limit.
 	Threshold units.Slowdown
@@ -77,10 +77,10 @@ type Job struct {
 	Exclusive bool
 	Walltime  time.Duration
 	Class     market.Class
-	// Start, if set, asks for an advance reservation. One that cannot be granted is refused, or ends.
+	// Start, if set, asks for an advance reservation. If that cannot be granted, the job is refused or ends.
 	Start time.Time
-	// Command is the worker's words. It starts once, on the first node, with
-	// HostsVariable set. It needs no environment of the agent's.
+	// Command is the worker's program and arguments. It starts once, on the first node, with
+	// HostsVariable set. It must not inherit the agent's environment.
 	Command []string
 	// Folder is the job's working folder. It exists for as long as the lease does.
 	Folder string
@@ -91,7 +91,7 @@ type Job struct {
 // JobStatus is what the manager knows of a job.
 type JobStatus struct {
 	Tag string
-	// ID is the manager's name for it.
+	// ID is the manager's name for the job.
 	ID    string
 	State JobState
 	Nodes []string
@@ -99,7 +99,7 @@ type JobStatus struct {
 	Reserved bool
 	// Suspended says that a running job is stopped while others have their turn.
 	Suspended bool
-	// Reason says in plain words why it waits, or how it ended.
+	// Reason says in plain words why the job waits, or how it ended.
 	Reason string
 }
 
@@ -107,7 +107,7 @@ type JobStatus struct {
 type JobState string
 
 const (
-	// JobQueued is a job that certainly has no process. One that is being launched is running.
+	// JobQueued is a job that certainly has no process. A job that is being launched counts as running.
 	JobQueued  JobState = "queued"
 	JobRunning JobState = "running"
 	// JobEnded is a job of which no process is left.
