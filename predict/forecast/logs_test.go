@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/base/needs"
-	"github.com/gridbroker/gridbroker/testbed/internal/swf"
+	"github.com/gridbroker/gridbroker/testbed/swf"
 )
 
 // BenchmarkLogs reports mean absolute errors on what real machines logged.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
-	"github.com/gridbroker/gridbroker/testbed/internal/swf"
+	"github.com/gridbroker/gridbroker/testbed/swf"
 )
 
 // Finished is the jobs of a log or a dump that ran and ended, under their real names.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/gridbroker/gridbroker/testbed/internal/swf"
+	"github.com/gridbroker/gridbroker/testbed/swf"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
-	"github.com/gridbroker/gridbroker/testbed/internal/swf"
+	"github.com/gridbroker/gridbroker/testbed/swf"
 	"github.com/gridbroker/gridbroker/units"
 )
 

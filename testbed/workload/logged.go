@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
-	"github.com/gridbroker/gridbroker/testbed/internal/swf"
+	"github.com/gridbroker/gridbroker/testbed/swf"
 )
 
 // The reasons for which LoadLogged leaves out a job that Load keeps.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gridbroker/gridbroker/testbed/internal/swf"
+	"github.com/gridbroker/gridbroker/testbed/swf"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"io"
 
-	"github.com/gridbroker/gridbroker/testbed/internal/swf"
+	"github.com/gridbroker/gridbroker/testbed/swf"
 	"github.com/gridbroker/gridbroker/units"
 )
 

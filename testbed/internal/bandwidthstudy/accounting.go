@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gridbroker/gridbroker/testbed/internal/swf"
+	"github.com/gridbroker/gridbroker/testbed/swf"
 	"github.com/gridbroker/gridbroker/units"
 )
 
