@@ -71,7 +71,7 @@ func isUnavailable(err error) bool {
 		return refusal.Code == api.CodeUnavailable
 	}
 	if outage, ok := errors.AsType[*remote.Outage](err); ok {
-		return outage.MayPass()
+		return outage.IsTransient()
 	}
 	_, noAnswer := errors.AsType[*url.Error](err)
 	_, cutOff := errors.AsType[*net.OpError](err)

@@ -38,7 +38,7 @@ func Run(ctx context.Context, args []string, streams Streams) error {
 func runWorker(ctx context.Context, args []string, streams Streams) error {
 	err := broker.RunWorker(ctx, args)
 	if err != nil {
-		fmt.Fprintln(streams.Stderr, overssh.Complaint+display.Text(err.Error()))
+		fmt.Fprintln(streams.Stderr, overssh.ErrorPrefix+display.Text(err.Error()))
 	}
 	return err
 }

@@ -89,7 +89,7 @@ func (c *cli) survey(ctx context.Context, hosts, sshArgs []string) (all []starte
 	for _, name := range hosts {
 		host := overssh.Host{Name: name, Args: sshArgs}
 		c.notef("Asking %s.", name)
-		found, err := sshsite.Ask[[]drivers.Found](ctx, host, executable, sshsite.Errand{Survey: true})
+		found, err := sshsite.Ask[[]drivers.Found](ctx, host, executable, sshsite.Request{Survey: true})
 		if err != nil {
 			return nil, err
 		}

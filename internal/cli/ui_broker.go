@@ -87,7 +87,7 @@ func (u *uiBroker) closeWhenIdle(ctx context.Context) {
 		if u.buying && time.Since(checked) > time.Second {
 			checked, over = time.Now(), u.atRest(ctx)
 		}
-		if over || u.opened != nil && !u.buying && u.dir.Knocked() {
+		if over || u.opened != nil && !u.buying && u.dir.ReleaseRequested() {
 			_ = u.close() // The next request opens it anew, and tells of any trouble.
 		}
 		u.mutex.Unlock()

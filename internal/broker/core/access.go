@@ -20,8 +20,8 @@ func (c *Core) leaseAt(from SiteID, tag wire.Tag) (*lease, error) {
 	return nil, refuse(api.CodeNotFound, "site %s has no open lease %q", from.Name, tag)
 }
 
-// Lessee gives the application that a site's open lease was bought for.
-func (c *Core) Lessee(from SiteID, tag wire.Tag) (ApplicationID, error) {
+// ApplicationOfLease gives the application that a site's open lease was bought for.
+func (c *Core) ApplicationOfLease(from SiteID, tag wire.Tag) (ApplicationID, error) {
 	l, err := c.leaseAt(from, tag)
 	if err != nil {
 		return 0, err

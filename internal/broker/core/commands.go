@@ -61,8 +61,8 @@ func (c *Core) Preview(s *Submission) planning.Snapshot {
 	return c.snapshot(s.At, app, app.unfinishedStages())
 }
 
-// Repeats gives the application that was admitted under a submission's key, or zero.
-func (c *Core) Repeats(s *Submission) (ApplicationID, error) {
+// FindByKey gives the application that was admitted under a submission's key, or zero.
+func (c *Core) FindByKey(s *Submission) (ApplicationID, error) {
 	switch app := c.byKey[submissionKey{s.Account, s.Key}]; {
 	case app == nil:
 		return 0, nil
@@ -75,7 +75,7 @@ func (c *Core) Repeats(s *Submission) (ApplicationID, error) {
 
 // Submit admits an application. One whose key is known is not admitted again.
 func (c *Core) Submit(s *Submission) (ApplicationID, error) {
-	if id, err := c.Repeats(s); id != 0 || err != nil {
+	if id, err := c.FindByKey(s); id != 0 || err != nil {
 		return id, err
 	}
 	app := &application{Application: s.record()}

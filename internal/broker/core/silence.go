@@ -14,8 +14,8 @@ import (
 const (
 	// longestMoveDelay bounds the wait for a silent site before its tasks move.
 	longestMoveDelay = 15 * time.Minute
-	// SettlePatience is how long leases that were told to stop are waited for.
-	SettlePatience = time.Minute
+	// SettleTimeout is how long leases that were told to stop are waited for.
+	SettleTimeout = time.Minute
 )
 
 // silence is how long a site has not reported while the broker was listening. It is zero

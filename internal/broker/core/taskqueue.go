@@ -145,7 +145,7 @@ func (q *taskQueue) waitingPilots() []int {
 		return nil
 	}
 	if q.pilots == nil {
-		q.pilots = sweep.Spread(q.spec.Sweep, count)
+		q.pilots = sweep.DiverseTasks(q.spec.Sweep, count)
 	}
 	q.pilots = slices.DeleteFunc(q.pilots, func(task int) bool { return !q.waiting.Has(task) })
 	return q.pilots

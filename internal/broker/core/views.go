@@ -113,7 +113,7 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 // state holds an outcome back until the bill is final, unless the user asked
 // for it, or the sites that could make it final are away or slow.
 func (a *application) state(now time.Time) api.State {
-	slow := !a.settlingSince.IsZero() && now.Sub(a.settlingSince) > SettlePatience
+	slow := !a.settlingSince.IsZero() && now.Sub(a.settlingSince) > SettleTimeout
 	settling := func(l *lease) bool { return !slow && !l.Silent && (l.site.id.Grid != SharedGrid || !l.site.away(now)) }
 	switch {
 	case a.Outcome == api.Cancelled, a.Outcome != "" && !slices.ContainsFunc(a.leases, settling):
@@ -234,8 +234,8 @@ func (l *Lease) Describe() api.Lease {
 	}
 }
 
-// AttendedGrids lists the grids that leases are bought or open on, some more than once.
-func (c *Core) AttendedGrids() (grids []GridID) {
+// ActiveGrids lists the grids that leases are bought or open on, some more than once.
+func (c *Core) ActiveGrids() (grids []GridID) {
 	for _, app := range c.active {
 		if app.attended || len(app.leases) > 0 {
 			grids = append(grids, app.Grid)

@@ -34,7 +34,7 @@ func (e *Engine) Clean(ctx context.Context, pick core.Cleaning) (cleaned Cleaned
 	var picked, kept []core.Application
 	if err := e.do(ctx, func(c *core.Core, _ time.Time) (err error) {
 		picked, kept, err = c.Clean(pick)
-		cleaned.Busy = c.AttendedGrids()
+		cleaned.Busy = c.ActiveGrids()
 		return err
 	}); err != nil {
 		return cleaned, err

@@ -105,7 +105,7 @@ func (e *Engine) change(ctx context.Context, id core.ApplicationID, c *call) (ap
 // A lease stays open if its site is silent or takes too long.
 func (e *Engine) Pause(ctx context.Context) error {
 	paused, err := ask(ctx, e, func(c *core.Core, _ time.Time) ([]core.ApplicationID, error) { return c.Pause(), nil })
-	for giveUp := time.Now().Add(core.SettlePatience); err == nil && len(paused) > 0 && time.Now().Before(giveUp); {
+	for giveUp := time.Now().Add(core.SettleTimeout); err == nil && len(paused) > 0 && time.Now().Before(giveUp); {
 		var status api.Status
 		status, err = e.Status(ctx, paused[0])
 		if status.OpenLeases == status.SilentLeases {

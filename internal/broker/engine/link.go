@@ -58,7 +58,7 @@ type AgentLink interface {
 
 // Outputs gives the bucket for the outputs of an open lease.
 func (l Link) Outputs(ctx context.Context, tag wire.Tag) (files.Bucket, error) {
-	id, err := ask(ctx, l.engine, func(c *core.Core, _ time.Time) (core.ApplicationID, error) { return c.Lessee(l.site, tag) })
+	id, err := ask(ctx, l.engine, func(c *core.Core, _ time.Time) (core.ApplicationID, error) { return c.ApplicationOfLease(l.site, tag) })
 	return l.engine.Files.Outputs(id.String()), err
 }
 

@@ -69,7 +69,7 @@ func (e *Engine) GridsWithLeases(ctx context.Context, id core.ApplicationID) ([]
 
 // AttendedGrids lists the grids whose agents a daemon must start when it starts.
 func (e *Engine) AttendedGrids(ctx context.Context) ([]core.GridID, error) {
-	return ask(ctx, e, func(c *core.Core, _ time.Time) ([]core.GridID, error) { return c.AttendedGrids(), nil })
+	return ask(ctx, e, func(c *core.Core, _ time.Time) ([]core.GridID, error) { return c.ActiveGrids(), nil })
 }
 
 // Totals gives the whole broker in a few figures.

@@ -47,7 +47,7 @@ func (e *Engine) Submit(ctx context.Context, account market.Account, request api
 		return api.Status{}, err
 	}
 	submission.Definition = files.Checksum(definition)
-	earlier, err := ask(ctx, e, func(c *core.Core, _ time.Time) (core.ApplicationID, error) { return c.Repeats(submission) })
+	earlier, err := ask(ctx, e, func(c *core.Core, _ time.Time) (core.ApplicationID, error) { return c.FindByKey(submission) })
 	if err == nil && earlier == 0 {
 		err = e.admit(ctx, submission)
 	}

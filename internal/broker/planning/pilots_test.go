@@ -51,7 +51,7 @@ func TestTwoPercentOfASweepForetellItsTotal(t *testing.T) {
 				}
 				return math.Abs(predicted.Seconds()/total - 1)
 			}
-			spread = append(spread, missAfter(sweep.Spread(stage.Sweep, pilots)))
+			spread = append(spread, missAfter(sweep.DiverseTasks(stage.Sweep, pilots)))
 			firstRows = append(firstRows, missAfter(slices.Collect(taskset.Upto(pilots).All())))
 		}
 		slices.Sort(spread)

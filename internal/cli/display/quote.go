@@ -25,7 +25,7 @@ func Quote(name string, quote api.Quote, plot string, now time.Time) string {
 		limits.add("chance", wording.Chance(*quote.Chance))
 	}
 	if quote.Admission != "" {
-		limits.add("class", wording.Standing(market.Deadline, quote.Admission))
+		limits.add("class", wording.ClassAndAdmission(market.Deadline, quote.Admission))
 	}
 	if !quote.CheaperAt.IsZero() {
 		limits.add("starts", wording.Moment(quote.CheaperAt, now)+", when prices fall")

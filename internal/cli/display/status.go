@@ -31,7 +31,7 @@ func Status(status api.Status, now time.Time) string {
 	if status.Chance != nil && !status.State.Ended() {
 		t.add("chance", wording.Chance(*status.Chance))
 	}
-	if text := wording.Standing(status.Class, status.Admission); text != "" && !status.State.Ended() {
+	if text := wording.ClassAndAdmission(status.Class, status.Admission); text != "" && !status.State.Ended() {
 		t.add("class", text)
 	}
 	if status.Warning != nil {

@@ -16,7 +16,7 @@ import (
 func Parameters(stage api.Stage) []string {
 	used := append(command.Names(stage.Command), command.ScriptNames(stage.Script)...)
 	return slices.DeleteFunc(slices.Clone(sweep.Columns(stage.Sweep)), func(column string) bool {
-		return len(command.Lacks([]string{column}, used)) == len(command.Lacks(nil, used))
+		return len(command.UnknownNames([]string{column}, used)) == len(command.UnknownNames(nil, used))
 	})
 }
 

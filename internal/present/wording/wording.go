@@ -48,9 +48,9 @@ func Chance(share float64) string {
 	return fmt.Sprintf("%d%% of ending in time, within the budget", min(int(100*share), 99))
 }
 
-// Standing describes an application's class, and what the broker has promised it. It is empty for the deadline
+// ClassAndAdmission describes an application's class, and what the broker has promised it. It is empty for the deadline
 // class with no admission decision, as in a run without a shared broker.
-func Standing(class market.Class, admission api.Admission) string {
+func ClassAndAdmission(class market.Class, admission api.Admission) string {
 	if class != market.Deadline {
 		return string(class)
 	}

@@ -43,7 +43,7 @@ func (a *Agents) runOverSSH(task sshsite.Agent, started *agent) {
 
 // serveOnce runs the agent over one ssh session, and returns the reason why the session ended.
 func (a *Agents) serveOnce(task sshsite.Agent, link *watchedLink) error {
-	session, err := sshsite.Begin(a.ctx, hostOf(task.Site), a.Executable, sshsite.Errand{Serve: &task})
+	session, err := sshsite.Begin(a.ctx, hostOf(task.Site), a.Executable, sshsite.Request{Serve: &task})
 	if err != nil {
 		return err
 	}

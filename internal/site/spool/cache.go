@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// CacheLife is how long an input stays at a site after its last use.
-const CacheLife = 14 * 24 * time.Hour
+// CacheRetention is how long an input stays at a site after its last use.
+const CacheRetention = 14 * 24 * time.Hour
 
 // Cache is the folder of a site's inputs.
 type Cache string

@@ -67,9 +67,9 @@ func exists(path string) bool {
 
 const successorName = "successor"
 
-// Succeed asks the spool's agent to leave, and waits until it has: one whose link is dead may not know yet.
+// TakeOver asks the spool's agent to leave, and waits until it has: one whose link is dead may not know yet.
 // Until ctx ends, it calls leave when a later agent asks the same.
-func Succeed(ctx context.Context, root string, patience time.Duration, leave func()) error {
+func TakeOver(ctx context.Context, root string, patience time.Duration, leave func()) error {
 	const pause = 250 * time.Millisecond
 	if err := initFolder(root); err != nil {
 		return err

@@ -25,7 +25,7 @@ func suspendedLease(t *testing.T) (_ *lease, order spool.Suspension, isStopped f
 	}
 	order = spool.Suspension(l.folder.Folder())
 	l.must(order.Order(time.Now().Add(time.Hour)))
-	process.Nudge([]string{l.tag()})
+	process.SendContinue([]string{l.tag()})
 	l.await("the suspension", func() bool { return !order.Pending() && isStopped() })
 	return l, order, isStopped
 }

@@ -13,7 +13,7 @@ const dataPrefix = "data."
 
 // DataSets names, sorted, the data sets that the command and the variables of a stage ask for.
 func DataSets(words []string, env map[string]string, parameters []string) (sets []string) {
-	for _, name := range Lacks(parameters, Names(slices.AppendSeq(slices.Clone(words), maps.Values(env)))) {
+	for _, name := range UnknownNames(parameters, Names(slices.AppendSeq(slices.Clone(words), maps.Values(env)))) {
 		if set, found := strings.CutPrefix(spelling.Fold(name), dataPrefix); found {
 			sets = append(sets, set)
 		}

@@ -15,7 +15,7 @@ var placeholder = regexp.MustCompile(`(?:^|[^$\w{])(\{\d?(?:\.|/|//|/\.)?\})|\w(
 func CheckBraces(words, parameters, used []string) error {
 	for _, name := range parameters {
 		for _, word := range []string{"$" + variablePrefix + name, "{" + name + "}"} {
-			if slices.Contains(words, word) && len(Lacks([]string{name}, used)) == len(used) {
+			if slices.Contains(words, word) && len(UnknownNames([]string{name}, used)) == len(used) {
 				return fmt.Errorf("%s would be passed as it is, since no shell reads a command; write {{%s}}", word, name)
 			}
 		}

@@ -115,8 +115,8 @@ func Names(words []string) []string {
 	return slices.DeleteFunc(all, func(name string) bool { return spelling.Fold(name) == Index })
 }
 
-// Lacks lists the names that match none of the parameters.
-func Lacks(parameters, names []string) []string {
+// UnknownNames lists the names that match none of the parameters.
+func UnknownNames(parameters, names []string) []string {
 	positions := positionsByName(parameters)
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		_, known := positions[spelling.Fold(name)]

@@ -44,7 +44,7 @@ func TestAnUnknownNameIsAnError(t *testing.T) {
 
 func TestLacksListsTheNamesWithoutAParameter(t *testing.T) {
 	names := Names([]string{"{{A}}-{{index}}", "{{{{b}}", "{{c}}"})
-	if got := Lacks([]string{" a "}, names); !slices.Equal(names, []string{"A", "c"}) || !slices.Equal(got, []string{"c"}) {
+	if got := UnknownNames([]string{" a "}, names); !slices.Equal(names, []string{"A", "c"}) || !slices.Equal(got, []string{"c"}) {
 		t.Errorf("the names are %q, and %q lack", names, got)
 	}
 }

@@ -48,7 +48,7 @@ func knowsNone(columns, wanted []string) bool {
 		_, near := spelling.Nearest(name, columns)
 		return near
 	}
-	return len(wanted) > 0 && len(command.Lacks(columns, wanted)) == len(wanted) && !slices.ContainsFunc(wanted, isNear)
+	return len(wanted) > 0 && len(command.UnknownNames(columns, wanted)) == len(wanted) && !slices.ContainsFunc(wanted, isNear)
 }
 
 func parseCSV(path, text string, wanted []string) (api.Sweep, []string, error) {

@@ -120,7 +120,7 @@ func (r record) countNames(wanted []string) int {
 	if len(wanted) == 0 || r.isTooLargeForHeader() {
 		return 0
 	}
-	return len(wanted) - len(command.Lacks(r.cells, wanted))
+	return len(wanted) - len(command.UnknownNames(r.cells, wanted))
 }
 
 // continuesTable reports whether the header is rather a row of values, one of which happens to be a name.

@@ -11,9 +11,9 @@ import (
 // These bound the work of choosing tasks, whatever the size of the sweep.
 const maxCandidates, maxSpreadColumns = 600, 16
 
-// Spread gives up to count tasks that cover the space of parameters: the first
+// DiverseTasks gives up to count tasks that cover the space of parameters: the first
 // task, and then again and again the one that is least like any so far.
-func Spread(s api.Sweep, count int) []int {
+func DiverseTasks(s api.Sweep, count int) []int {
 	tasks := candidates(Len(s))
 	columns := placeColumns(s, tasks)
 	// nearest has each candidate's distance to those taken.

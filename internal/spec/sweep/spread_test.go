@@ -14,7 +14,7 @@ func TestSpreadReachesEveryMethodAndBothEndsFirst(t *testing.T) {
 		{Name: "size", Range: &api.Range{From: 1, Step: 1, Count: 50}},
 	}}
 	var seen []string
-	for _, task := range Spread(s, 3) {
+	for _, task := range DiverseTasks(s, 3) {
 		seen = append(seen, strings.Join(Values(s, task), " "))
 	}
 	if !slices.Equal(seen, []string{"lu 1", "svd 50", "qr 26"}) {
@@ -25,13 +25,13 @@ func TestSpreadReachesEveryMethodAndBothEndsFirst(t *testing.T) {
 func TestSpreadTakesNoTaskTwice(t *testing.T) {
 	for _, tasks := range []int{1, 2, 7, 599, 600, 601, MaxTasks} {
 		s := api.Sweep{Product: []api.Axis{{Name: "n", Range: &api.Range{Step: 1, Count: tasks}}}}
-		taken := Spread(s, 200)
+		taken := DiverseTasks(s, 200)
 		distinct := slices.Compact(slices.Sorted(slices.Values(taken)))
 		if len(distinct) != min(tasks, 200) || taken[0] != 1 || distinct[len(distinct)-1] != tasks {
 			t.Errorf("%d tasks: %v", tasks, taken)
 		}
 	}
-	if taken := Spread(api.Sweep{}, 5); !slices.Equal(taken, []int{1}) {
+	if taken := DiverseTasks(api.Sweep{}, 5); !slices.Equal(taken, []int{1}) {
 		t.Error(taken)
 	}
 }

@@ -82,9 +82,9 @@ func (s *Session) nextMessage() (string, error) {
 	return "", &localError{errors.New("the login prints without end; keep its start-up files quiet when no terminal is there")}
 }
 
-// Arrive is the other end of a Session, in a program that was started with Flag.
+// Accept is the other end of a Session, in a program that was started with Flag.
 // It checks that the copy is whole, and clears away older ones.
-func Arrive() (net.Conn, error) {
+func Accept() (net.Conn, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err

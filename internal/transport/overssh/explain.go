@@ -11,8 +11,8 @@ import (
 	"github.com/gridbroker/gridbroker/internal/base/tail"
 )
 
-// Complaint starts the line in which the program at the other end says why it gives up.
-const Complaint = "gridbroker worker: "
+// ErrorPrefix starts the line in which the program at the other end says why it gives up.
+const ErrorPrefix = "gridbroker worker: "
 
 // localError is a failure whose cause is known on this machine, so ssh's output is not needed to explain it.
 type localError struct{ error }
@@ -28,7 +28,7 @@ func newTranscript() *transcript {
 // last gives the program's own error message, or else the last lines, which come after any banner.
 func (t *transcript) last() string {
 	said := cmp.Or(strings.TrimSpace(t.stderr.String()), strings.TrimSpace(t.stdout.String()))
-	if _, complaint, found := strings.Cut(said, Complaint); found {
+	if _, complaint, found := strings.Cut(said, ErrorPrefix); found {
 		return complaint
 	}
 	lines := strings.FieldsFunc(said, func(r rune) bool { return r == '\n' || r == '\r' })

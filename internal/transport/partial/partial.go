@@ -83,15 +83,15 @@ func (s *source) Read(buffer []byte) (int, error) {
 	return count, err
 }
 
-// Life is how long the start of a file waits for the rest.
-const Life = 7 * 24 * time.Hour
+// Retention is how long the start of a file waits for the rest.
+const Retention = 7 * 24 * time.Hour
 
 // Recover frees the files that a killed process had taken, and removes those older than [Retention].
 func (f Folder) Recover() {
 	entries, _ := os.ReadDir(string(f))
 	for _, entry := range entries {
 		path := filepath.Join(string(f), entry.Name())
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > Life {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > Retention {
 			_ = os.Remove(path)
 		} else if name, _, taken := strings.Cut(entry.Name(), "."); taken {
 			_ = os.Rename(path, filepath.Join(string(f), name))

@@ -68,8 +68,8 @@ func (f *failover) RoundTrip(request *http.Request) (*http.Response, error) {
 			f.latest.Store(&leader{index: (index + 1) % len(f.brokers)})
 		}
 		outage.add(f.brokers[index], err)
-		outage.Doubtful = sent && !repeatable
-		if outage.Doubtful || !rewinds || request.Context().Err() != nil {
+		outage.MayHaveApplied = sent && !repeatable
+		if outage.MayHaveApplied || !rewinds || request.Context().Err() != nil {
 			break
 		}
 	}

@@ -15,8 +15,8 @@ var errStandby = errors.New("it is a standby, and does not lead yet")
 type Outage struct {
 	// Causes has an error for each address that was tried.
 	Causes []error
-	// Doubtful marks a request that may have taken effect, and is not safe to repeat.
-	Doubtful bool
+	// MayHaveApplied marks a request that may have taken effect, and is not safe to repeat.
+	MayHaveApplied bool
 	// Heard says that a broker has answered at some time, if only as a standby, so the addresses are right.
 	Heard bool
 }
@@ -27,7 +27,7 @@ func (o *Outage) Error() string {
 		causes[i] = cause.Error()
 	}
 	text := "the broker does not answer: " + strings.Join(causes, "; ")
-	if o.Doubtful {
+	if o.MayHaveApplied {
 		text += ". The request may have taken effect: look before you repeat it"
 	}
 	return text
@@ -35,8 +35,8 @@ func (o *Outage) Error() string {
 
 func (o *Outage) Unwrap() []error { return o.Causes }
 
-// MayPass is false when waiting cannot help, because no address has the TLS that was expected of it.
-func (o *Outage) MayPass() bool {
+// IsTransient is false when waiting cannot help, because no address has the TLS that was expected of it.
+func (o *Outage) IsTransient() bool {
 	for _, cause := range o.Causes {
 		if tlsAdvice(cause) == "" {
 			return true

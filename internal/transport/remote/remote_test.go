@@ -95,7 +95,7 @@ func TestEveryRequestFindsTheLeader(t *testing.T) {
 func TestOnlyAHarmlessRequestIsRepeated(t *testing.T) {
 	first, second := serve(t, echo, die), serve(t, echo, echo)
 	_, err := post(t, connect(t, remote.Options{}, first, second), false)
-	if outage, ok := errors.AsType[*remote.Outage](err); !ok || !outage.Doubtful || first.asked.Load() != 1 || second.asked.Load() != 0 {
+	if outage, ok := errors.AsType[*remote.Outage](err); !ok || !outage.MayHaveApplied || first.asked.Load() != 1 || second.asked.Load() != 0 {
 		t.Fatalf("got %v after %d and %d requests", err, first.asked.Load(), second.asked.Load())
 	}
 	if got, err := post(t, connect(t, remote.Options{}, serve(t, echo, standBy), second), false); got != "Bearer secret 7" {
@@ -106,7 +106,7 @@ func TestOnlyAHarmlessRequestIsRepeated(t *testing.T) {
 func TestOutageTellsAWrongAddressFromATakeover(t *testing.T) {
 	for heard, handler := range map[bool]http.HandlerFunc{false: die, true: standBy} {
 		_, err := post(t, connect(t, remote.Options{}, serve(t, handler, handler)), false)
-		if outage, ok := errors.AsType[*remote.Outage](err); !ok || outage.Heard != heard || outage.Doubtful {
+		if outage, ok := errors.AsType[*remote.Outage](err); !ok || outage.Heard != heard || outage.MayHaveApplied {
 			t.Errorf("got %#v, want Heard to be %v", err, heard)
 		}
 	}

@@ -73,7 +73,7 @@ func (s *Site) StartAgent() {
 	for _, f := range s.spool {
 		f.read = 0
 	}
-	options := agentcore.Options{Site: s.Site, Life: fmt.Sprint(s.incarnations), Pace: s.world.options.pace(), Found: s.spool.found()}
+	options := agentcore.Options{Site: s.Site, Incarnation: fmt.Sprint(s.incarnations), Pace: s.world.options.pace(), Found: s.spool.found()}
 	a := &agent{site: s, core: agentcore.New(s.now(), options)}
 	a.wake = timer{clock: &s.world.clock, fire: func() { a.handle() }}
 	s.agent = a

@@ -48,7 +48,7 @@ func (s *Site) startWorker(tag wire.Tag, exit func()) *worker {
 	}
 	f.worker = w
 	if s.world.options.Large {
-		w.core.Watched()
+		w.core.DisablePolling()
 	}
 	w.wake = timer{clock: &s.world.clock, fire: w.onTimer}
 	s.world.fail(s.world.auditor.started(tag, w))

@@ -47,7 +47,7 @@ func (d Dir) Acquire(ctx context.Context) (*Lock, Owner, error) {
 func (d Dir) requestFile() string { return filepath.Join(d.owner(), "knock") }
 
 // ReleaseRequested reports whether another process has waited for the folder since the last call.
-func (d Dir) Knocked() bool { return os.Remove(d.requestFile()) == nil }
+func (d Dir) ReleaseRequested() bool { return os.Remove(d.requestFile()) == nil }
 
 func answers(socket string) bool {
 	conn, err := net.Dial("unix", socket)

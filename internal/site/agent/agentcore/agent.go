@@ -11,9 +11,9 @@ import (
 // Options describes one incarnation of an agent.
 type Options struct {
 	Site sites.Site
-	// Life is an id that no earlier agent of the site has had.
-	Life string
-	Pace Pace
+	// Incarnation is an id that no earlier agent of the site has had.
+	Incarnation string
+	Pace        Pace
 	// Found holds the leases in the spool.
 	Found []Found
 }
@@ -49,7 +49,7 @@ func New(now time.Time, options Options) *Agent {
 		byTag:    map[wire.Tag]*lease{},
 		fetching: map[string]bool{},
 		prices:   map[string]*prices{},
-		link:     linkState{stamp: wire.Stamp{Incarnation: options.Life}, startedAt: now},
+		link:     linkState{stamp: wire.Stamp{Incarnation: options.Incarnation}, startedAt: now},
 		manager:  managerState{activityAt: now},
 		now:      now,
 	}

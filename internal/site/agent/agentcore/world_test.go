@@ -123,7 +123,7 @@ func (w *world) restart() {
 		found = append(found, w.folders[tag].reopen(tag))
 	}
 	w.lives++
-	w.agent = New(w.now, Options{Site: w.site, Life: fmt.Sprint(w.lives), Pace: w.pace, Found: found})
+	w.agent = New(w.now, Options{Site: w.site, Incarnation: fmt.Sprint(w.lives), Pace: w.pace, Found: found})
 	w.handle()
 }
 

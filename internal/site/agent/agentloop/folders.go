@@ -131,7 +131,7 @@ func (f *folders) pruneDaily(ctx context.Context) {
 			}
 		}
 		f.mutex.Unlock()
-		f.spool.Cache().Remove(func(_ string, used time.Time) bool { return oldest.Sub(used) > spool.CacheLife }, false)
+		f.spool.Cache().Remove(func(_ string, used time.Time) bool { return oldest.Sub(used) > spool.CacheRetention }, false)
 		select {
 		case <-days:
 		case <-ctx.Done():

@@ -60,7 +60,7 @@ func run(ctx context.Context, options Options) error {
 	go folders.pruneDaily(ctx)
 	host, _ := os.Hostname()
 	s := &shell{Options: options, home: host + ":" + root, folders: folders, events: make(chan agentcore.Event)}
-	s.drive(ctx, agentcore.New(time.Now(), agentcore.Options{Site: s.Site, Life: rand.Text(), Pace: s.Pace, Found: found}))
+	s.drive(ctx, agentcore.New(time.Now(), agentcore.Options{Site: s.Site, Incarnation: rand.Text(), Pace: s.Pace, Found: found}))
 	if s.Remote {
 		s.reportStop()
 	}

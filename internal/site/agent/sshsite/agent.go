@@ -37,7 +37,7 @@ func (a Agent) run(ctx context.Context, conn net.Conn) error {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	if err := spool.Succeed(ctx, site.Spool, handoverTimeout, stop); err != nil {
+	if err := spool.TakeOver(ctx, site.Spool, handoverTimeout, stop); err != nil {
 		return err
 	}
 	executable, err := os.Executable()

@@ -20,16 +20,16 @@ import (
 	"github.com/gridbroker/gridbroker/internal/transport/overssh"
 )
 
-// Errand says what the program must do at the site. One of its fields is set.
+// Request says what the program must do at the site. One of its fields is set.
 // It is the first line that the program reads.
-type Errand struct {
+type Request struct {
 	Serve  *Agent          `json:"serve,omitempty"`
 	Survey bool            `json:"survey,omitempty"`
 	Clean  *spool.Cleaning `json:"clean,omitempty"`
 }
 
 // Begin starts the program on a host, and sends it a request.
-func Begin(ctx context.Context, host overssh.Host, executable string, request Errand) (*overssh.Session, error) {
+func Begin(ctx context.Context, host overssh.Host, executable string, request Request) (*overssh.Session, error) {
 	session, err := overssh.Start(ctx, host, executable)
 	if err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func Begin(ctx context.Context, host overssh.Host, executable string, request Er
 }
 
 // Ask sends a request, and reads its answer.
-func Ask[Answer any](ctx context.Context, host overssh.Host, executable string, request Errand) (answer Answer, _ error) {
+func Ask[Answer any](ctx context.Context, host overssh.Host, executable string, request Request) (answer Answer, _ error) {
 	session, err := Begin(ctx, host, executable, request)
 	if err != nil {
 		return answer, err
@@ -60,13 +60,13 @@ func Main(ctx context.Context) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGTERM, os.Interrupt)
 	defer stop()
-	conn, err := overssh.Arrive()
+	conn, err := overssh.Accept()
 	if err != nil {
 		return err
 	}
 	// Nothing follows this line until the agent has spoken.
 	line, err := bufio.NewReader(conn).ReadBytes('\n')
-	var request Errand
+	var request Request
 	if err = cmp.Or(err, json.Unmarshal(line, &request)); err != nil {
 		return fmt.Errorf("read the errand: %w", err)
 	}

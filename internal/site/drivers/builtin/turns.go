@@ -42,7 +42,7 @@ func (d *Driver) suspend(tags []string) {
 	obeyed := func(tag string) bool { return !d.running[tag].suspension.Pending() }
 	giveUp := time.Now().Add(suspendTimeout)
 	for pause := time.Millisecond; len(tags) > 0 && time.Now().Before(giveUp); pause = min(2*pause, 50*time.Millisecond) {
-		tags = process.Nudge(tags)
+		tags = process.SendContinue(tags)
 		time.Sleep(pause)
 		tags = slices.DeleteFunc(tags, obeyed)
 	}
@@ -57,7 +57,7 @@ func (d *Driver) resume(tags []string) {
 			r.suspended = r.suspension.Lift() != nil // The next turn tries again.
 		}
 	}
-	process.Nudge(tags)
+	process.SendContinue(tags)
 }
 
 // setAlarm has the jobs scheduled again when the local manager next needs that. The time

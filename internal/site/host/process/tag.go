@@ -46,9 +46,9 @@ func Alive(tags []string) (map[string]bool, error) {
 	return alive, nil
 }
 
-// Nudge sends CONT, which is harmless to a process that does not yet catch it, to the
+// SendContinue sends CONT, which is harmless to a process that does not yet catch it, to the
 // keepers and workers of the leases with these tags. It gives the tags that it reached.
-func Nudge(tags []string) (reached []string) {
+func SendContinue(tags []string) (reached []string) {
 	pids, _ := ownProcesses()
 	for _, pid := range pids {
 		tag := leaseRunBy(pid)

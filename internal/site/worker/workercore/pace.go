@@ -32,9 +32,9 @@ type pace struct {
 	pollingDisabled bool
 }
 
-// Watched turns off polls and heartbeats. It is for a simulator, which
+// DisablePolling turns off polls and heartbeats. It is for a simulator, which
 // delivers each change of the feed itself and can read the worker's clock.
-func (w *Worker) Watched() { w.pace.pollingDisabled = true }
+func (w *Worker) DisablePolling() { w.pace.pollingDisabled = true }
 
 func (w *Worker) poll() {
 	if w.phase >= phaseEnding || w.pace.reading || w.pace.hasAsked && !w.due(w.nextRead()) {
