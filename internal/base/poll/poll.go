@@ -1,4 +1,3 @@
-// Package poll lets a test wait for a condition, with a deadline.
 package poll
 
 import (

@@ -1,0 +1,2 @@
+// Package poll lets a test wait for a condition, with a deadline.
+package poll
