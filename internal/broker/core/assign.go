@@ -12,15 +12,15 @@ import (
 // maxLookahead keeps the events of a lease's assignments within one report, even for very short tasks.
 const maxLookahead = wire.MaxEvents / 2
 
-// maxShare bounds the assignments of a lease at a detached site, since they are stored again with each report.
-const maxShare = 10_000
+// maxDetachedAssignments bounds the assignments of a lease at a detached site, since they are stored again with each report.
+const maxDetachedAssignments = 10_000
 
 // prefetchTime is how much work a lease is given beyond the tasks that it runs. It covers the time
 // between two reports, and is short so that a slow lease holds little back.
 func (s *site) prefetchTime() time.Duration { return s.silenceLimit / 15 }
 
-// feed hands tasks to a lease, asks for a plan when it runs short, and stops it when it is of no more use.
-func (c *Core) feed(now time.Time, l *lease) {
+// manageAssignments hands tasks to a lease, asks for a plan when it runs short, and stops it when it is of no more use.
+func (c *Core) manageAssignments(now time.Time, l *lease) {
 	app, stage := l.app, l.stage
 	switch {
 	case l.stopping():
@@ -31,7 +31,7 @@ func (c *Core) feed(now time.Time, l *lease) {
 		c.stop(l)
 		return
 	case !app.buying() || l.draining():
-		// It may finish what it has, also if an earlier process left it.
+		// The lease finishes its assignments and gets no more. That includes a lease bought before the broker restarted.
 		if len(l.Assignments) == 0 {
 			c.stop(l)
 		}
@@ -45,7 +45,7 @@ func (c *Core) feed(now time.Time, l *lease) {
 		return
 	}
 	if idle := l.Slots - len(l.Assignments); idle > 0 && stage.waiting.Len() > 0 && !c.KeepsPlans {
-		l.takeOver(now, idle)
+		l.takeQuotaFromOthers(now, idle)
 		c.assign(now, l, idle)
 	}
 	switch idle := len(l.Assignments) == 0; {
@@ -61,7 +61,7 @@ func (c *Core) feed(now time.Time, l *lease) {
 		l.replanRequested = true
 		app.plan.requestReplan(later)
 	}
-	// Waiting for a plan is paid for.
+	// An idle lease still costs money, so stop it unless a plan or a recalled task is about to come.
 	if len(l.Assignments) == 0 && !l.stopping() && !app.plan.pending && (app.plan.next().Sub(now) > l.site.prefetchTime() || !c.replans(app)) && !stage.recalling() {
 		c.stop(l)
 	}
@@ -76,7 +76,7 @@ func (l *lease) wantedAssignments() int {
 		return 0
 	case l.site.catalogue.Detached:
 		// Its worker must be able to go on while the broker is away.
-		return maxShare
+		return maxDetachedAssignments
 	case !l.started() && ownInputs:
 		return l.Slots
 	case !l.started():
@@ -119,40 +119,40 @@ func (l *lease) lookahead() int {
 	return count
 }
 
-// firstWave reports whether a ticket starts as the lease does, with all its paid time ahead.
+// firstWave reports whether a ticket is the first task of its slot, and so has all the lease's paid time ahead of it.
 func (l *lease) firstWave(ticket wire.Ticket) bool { return int(ticket-l.Withheld) <= l.Slots }
 
 // assign gives a lease up to count waiting tasks, within its quotas. Tasks
-// whose inputs are at its site go first, and then pilots.
+// whose inputs are at its site go first, and then the pilot tasks, which sample the range of the parameters.
 func (c *Core) assign(now time.Time, l *lease, count int) {
 	if count <= 0 || len(l.quotas) == 0 {
 		return
 	}
-	s, full := l.stage, len(l.Assignments)+count
+	s, target := l.stage, len(l.Assignments)+count
 	kinds := s.kinds[:min(len(s.kinds), len(l.quotas))]
 	for k, kind := range kinds {
-		c.assignKind(now, l, &l.quotas[k], s.local(l.site.id.Name).Intersect(kind).All(), full)
+		c.assignKind(now, l, &l.quotas[k], s.local(l.site.id.Name).Intersect(kind).All(), target)
 	}
 	for k, kind := range kinds {
 		others := func(task int) bool { return !kind.Has(task) }
-		c.assignKind(now, l, &l.quotas[k], slices.Values(slices.DeleteFunc(slices.Clone(s.waitingPilots()), others)), full)
+		c.assignKind(now, l, &l.quotas[k], slices.Values(slices.DeleteFunc(slices.Clone(s.waitingPilots()), others)), target)
 	}
 	for k, kind := range kinds {
-		if len(l.Assignments) < full && l.quotas[k].Tasks > 0 {
-			c.assignKind(now, l, &l.quotas[k], s.waiting.Intersect(kind).All(), full)
+		if len(l.Assignments) < target && l.quotas[k].Tasks > 0 {
+			c.assignKind(now, l, &l.quotas[k], s.waiting.Intersect(kind).All(), target)
 		}
 	}
 }
 
-// assignKind assigns tasks of one kind until the lease has full assignments in all.
-func (c *Core) assignKind(now time.Time, l *lease, quota *planning.Quota, tasks iter.Seq[int], full int) {
+// assignKind assigns tasks of one kind until the lease has target assignments, or the quota is used up.
+func (c *Core) assignKind(now time.Time, l *lease, quota *planning.Quota, tasks iter.Seq[int], target int) {
 	q, left := l.stage.taskQueue, l.limit()-l.elapsed(now)
 	for task := range tasks {
 		needs := max(quota.Needs, q.tried[task].cut.Needs())
 		if l.firstWave(l.LastTicket+1) && (needs <= l.limit() || l.AtLimit) {
 			needs = 0
 		}
-		if len(l.Assignments) == full || quota.Tasks == 0 || needs > left && needs == quota.Needs {
+		if len(l.Assignments) == target || quota.Tasks == 0 || needs > left && needs == quota.Needs {
 			return
 		}
 		if needs > left || l.limit() <= q.tried[task].cut.Outlived {
@@ -168,8 +168,9 @@ func (c *Core) assignKind(now time.Time, l *lease, quota *planning.Quota, tasks 
 	}
 }
 
-// takeOver moves quota to a lease that is ahead of its plan, from leases that would run those tasks later and no cheaper.
-func (l *lease) takeOver(now time.Time, count int) {
+// takeQuotaFromOthers moves quota to a lease that is ahead of its plan, from leases that would run those tasks later and no cheaper.
+func (l *lease) takeQuotaFromOthers(now time.Time, count int) {
+	// Prices or speeds within 2% count as equal.
 	const alike = 1.02
 	price := func(l *lease) float64 { return float64(l.Rate) / float64(l.Slots) / l.Speed }
 	left := l.limit() - l.elapsed(now)

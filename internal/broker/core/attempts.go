@@ -13,7 +13,7 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// maxDeaths is how many workers may die under one task before it is taken for the cause.
+// maxDeaths is how many workers may die under one task before the task is blamed, and fails.
 const maxDeaths = 10
 
 // noTask marks an assignment that has come back, and is about to be deleted from its lease.
@@ -113,7 +113,7 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 	stored := attempt
 	stored.Task += s.Offset
 	c.unsaved.attempts = append(c.unsaved.attempts, stored)
-	if run, teaches := s.applyAttempt(attempt, &l.Lease, app.Round); teaches {
+	if run, informative := s.applyAttempt(attempt, &l.Lease, app.Round); informative {
 		s.history.Add(run)
 	}
 	if s.noteResultKeys(attempt.Result) {
@@ -129,7 +129,7 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 	}
 	app.share(l.site.id.Name).Tasks++
 	s.notifyFollowers(attempt.Task)
-	if at := l.reached(now); at.After(app.LastResult) {
+	if at := l.lastProgressAt(now); at.After(app.LastResult) {
 		app.LastResult = at
 	}
 	if attempt.Outcome == Succeeded {

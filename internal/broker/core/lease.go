@@ -38,7 +38,7 @@ type lease struct {
 	// tasksMoved says that the lease's tasks were queued again because its site is silent. backFromSilence
 	// says that the site reports again, but the worker has yet to show that it is alive.
 	tasksMoved, backFromSilence bool
-	// granted says that its site has granted its reservation, and hosts is where its worker says that it runs.
+	// These are for a co-allocation. granted says that the site has reserved the nodes, and hosts lists them as the worker reported them.
 	granted bool
 	hosts   []wire.Host
 }
@@ -51,8 +51,8 @@ func (l *lease) elapsed(now time.Time) time.Duration {
 	return min(l.Elapsed+min(max(now.Sub(l.elapsedAt), 0), l.site.silenceLimit), l.Paid)
 }
 
-// reached estimates the moment at which the worker's clock showed Elapsed.
-func (l *lease) reached(now time.Time) time.Time {
+// lastProgressAt estimates the wall-clock time at which the worker's clock showed Elapsed.
+func (l *lease) lastProgressAt(now time.Time) time.Time {
 	if l.TakesTurns {
 		return cmp.Or(l.elapsedAt, now)
 	}

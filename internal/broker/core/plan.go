@@ -12,7 +12,7 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// noClusterTimeout is how long a run on a grid of its own waits when every cluster fails.
+// noClusterTimeout is how long an application on the user's own grid waits, when no cluster takes its tasks, before it is paused.
 const noClusterTimeout = 10 * time.Second
 
 // plan is what is kept of an application's latest plan. None of it is stored.
@@ -20,11 +20,12 @@ type plan struct {
 	replanSchedule
 	expectedEnd time.Time
 	// expectedCost is for the whole application, or nil.
-	expectedCost    *units.Credits
-	chance          *float64
-	warning         *api.Warning
-	reason          string
-	verdicts        []api.Verdict
+	expectedCost *units.Credits
+	chance       *float64
+	warning      *api.Warning
+	reason       string
+	verdicts     []api.Verdict
+	// unsuppliedSince is when the application began to have no lease and no cluster to buy from. It is zero otherwise.
 	unsuppliedSince time.Time
 }
 
@@ -33,9 +34,10 @@ type PlanRequest struct {
 	Snapshot planning.Snapshot
 	app      *application
 	// stages and leases are in the order of the snapshot's Stages. idle marks the leases that had nothing to run.
-	stages    []*stage
-	leases    [][]*lease
-	idle      map[*lease]bool
+	stages []*stage
+	leases [][]*lease
+	idle   map[*lease]bool
+	// purchases counts the leases bought at each site before the snapshot. It shows whether another plan has bought there since.
 	purchases map[*site]int
 	// used is what had been spent at the snapshot, with what the open leases had used of their holds.
 	used units.Credits
@@ -78,7 +80,7 @@ func (c *Core) Commit(now time.Time, request *PlanRequest, proposal planning.Pro
 		return
 	case failure != nil:
 		app.plan.reason = "the planner failed: " + failure.Error()
-		c.giveUpIfUnsupplied(now, app, true)
+		c.pauseIfNoCluster(now, app, true)
 		return
 	}
 	app.plan.adopt(now, request, proposal)
@@ -115,7 +117,7 @@ func (c *Core) Commit(now time.Time, request *PlanRequest, proposal planning.Pro
 		c.runOutOfMoney(now, app)
 		return
 	}
-	c.giveUpIfUnsupplied(now, app, proposal.Unsupplied)
+	c.pauseIfNoCluster(now, app, proposal.Unsupplied)
 }
 
 // runOutOfMoney ends an application that can buy nothing, unless refunds are due to its account.
@@ -135,6 +137,7 @@ func (c *Core) runOutOfMoney(now time.Time, app *application) {
 	}
 }
 
+// adopt keeps a proposal's forecast and warning, and sets when to plan next.
 func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Proposal) {
 	p.reason, p.verdicts = proposal.Reason, proposal.Clusters
 	p.expectedEnd, p.expectedCost, p.chance, p.warning = time.Time{}, nil, nil, nil
@@ -199,7 +202,7 @@ func (c *Core) purchase(now time.Time, stage *stage, purchases []planning.Purcha
 	if !stage.hasUnstarted() {
 		return
 	}
-	stands := func(name string, planned market.Offer) bool {
+	stillOnSale := func(name string, planned market.Offer) bool {
 		s := c.site(SiteID{app.Grid, name})
 		offer, offered := s.offer(planned.Cluster)
 		price := s.current(now, offer).For(app.class(), stage.spec.Spread.Exclusive).Price
@@ -209,8 +212,8 @@ func (c *Core) purchase(now time.Time, stage *stage, purchases []planning.Purcha
 		bought := true
 		switch {
 		case purchase.Members != nil:
-			bought = !slices.ContainsFunc(purchase.Members, func(m planning.Member) bool { return !stands(m.Site, m.Offer) }) && c.buyCoAllocation(now, stage, purchase)
-		case !stands(purchase.Site, purchase.Offer):
+			bought = !slices.ContainsFunc(purchase.Members, func(m planning.Member) bool { return !stillOnSale(m.Site, m.Offer) }) && c.buyCoAllocation(now, stage, purchase)
+		case !stillOnSale(purchase.Site, purchase.Offer):
 			bought = false
 		case purchase.Offer.Auction > 0:
 			c.site(SiteID{app.Grid, purchase.Site}).placeBid(now, stage, purchase)
@@ -221,9 +224,9 @@ func (c *Core) purchase(now time.Time, stage *stage, purchases []planning.Purcha
 	}
 }
 
-// giveUpIfUnsupplied pauses a run whose own grid has failed, rather than let it
-// wait for ever. A real cluster that has worked is waited for: it will be back.
-func (c *Core) giveUpIfUnsupplied(now time.Time, app *application, unsupplied bool) {
+// pauseIfNoCluster pauses an application when no cluster of the user's own grid takes its tasks, so that it does not
+// wait for ever. It keeps waiting if some task has ended and the grid has an OAR, Slurm or SSH site, which may come back.
+func (c *Core) pauseIfNoCluster(now time.Time, app *application, unsupplied bool) {
 	switch {
 	case !unsupplied || len(app.leases) > 0:
 		app.plan.unsuppliedSince = time.Time{}

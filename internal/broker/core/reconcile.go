@@ -20,6 +20,7 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 		// Two agents of one site would get the same leases, and both would run them.
 		return wire.Orders{}, refuse(api.CodeConflict, "site %s already has an agent, at %s; this one is refused until that has been silent for %s", from.Name, s.home, c.Silence)
 	}
+	// latest is false for a report that a newer one has overtaken.
 	reopened, latest := s.applyReport(now, report)
 	if reopened {
 		c.requestReplans(from.Grid, func(*application) bool { return true })
@@ -30,7 +31,7 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 	}
 	for _, l := range slices.Clone(s.leases) {
 		state := reported[l.Tag]
-		// A login that has failed is reported too, as a problem.
+		// A failed SSH login also makes a report, with a Problem and no leases. That one does not end the silence.
 		if l.Silent && latest && (state != nil || report.Problem == "") {
 			c.endSilence(l)
 		}
@@ -51,7 +52,7 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 		return false
 	})
 	for _, l := range s.leases {
-		c.feed(now, l)
+		c.manageAssignments(now, l)
 		if !l.stopping() {
 			c.topUp(now, l)
 		}

@@ -87,7 +87,7 @@ func (c *Core) endSilence(l *lease) {
 // stopCopies ends the later leases that only repeat what a lease has kept running through a silence.
 // It waits for a heartbeat, since a site that is back may yet find that its worker has died.
 func (c *Core) stopCopies(now time.Time, l *lease) {
-	if !l.backFromSilence || l.stopping() || l.Settled() || now.Sub(l.reached(now)) > c.Silence/2 {
+	if !l.backFromSilence || l.stopping() || l.Settled() || now.Sub(l.lastProgressAt(now)) > c.Silence/2 {
 		return
 	}
 	l.backFromSilence = false

@@ -25,7 +25,7 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 	for _, s := range stages {
 		snap := s.view(now, stages)
 		snap.Bars = c.exclusions(s)
-		// An estimate that nothing speaks against is planned on, even on trial.
+		// The planner treats a stage as on trial only if its estimate is missing or in doubt.
 		snap.OnTrial = snap.OnTrial && (app.Doubted || s.Estimate == 0 || snapshot.Trust != planning.Trust{})
 		if c.TrustsEstimates && s.Estimate > 0 {
 			snap.Evidence.Own, snap.Evidence.Past, snap.Evidence.Running = nil, nil, nil
@@ -44,6 +44,7 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 	return snapshot
 }
 
+// view copies a stage's tasks, leases and measured runtimes for the planner. planned has all the stages of the snapshot.
 func (s *stage) view(now time.Time, planned []*stage) planning.StageSnapshot {
 	snap := planning.StageSnapshot{
 		Name: s.Name, Stage: s.spec, Ready: s.open() && s.hasInputs(),
@@ -55,7 +56,7 @@ func (s *stage) view(now time.Time, planned []*stage) planning.StageSnapshot {
 	if each := &s.each; each.source != nil {
 		later := each.blocked.Without(each.skipped)
 		snap.Unfinished, snap.Unstarted, snap.Blocked = snap.Unfinished.Without(each.skipped), snap.Unstarted.Union(later), later.Without(each.due)
-		// Until some task's files are gathered, it is not known where its snap should go.
+		// The stage is not ready while all its tasks wait for their inputs, which decide where they should run.
 		snap.Ready, snap.Carried = snap.Ready && later.Len() < snap.Unfinished.Len(), s.carriedFrom()
 	}
 	for _, before := range s.sources() {
@@ -94,7 +95,7 @@ func (l *lease) view(now time.Time) planning.Lease {
 		Left: l.limit() - elapsed, Held: l.Rate.Cost(l.Paid - elapsed), Started: l.started(), Closed: l.stopping() || l.draining() || l.site.away(now), Terms: l.Terms,
 	}
 	if !view.Started {
-		// A lease that is late is expected to be as late again.
+		// A lease that is a minute late is expected to need another minute.
 		late := l.lateness(now)
 		view.StartsIn, view.Overdue = max(l.expectedStart.Sub(now), late, 0), late > 0
 		if l.app.Admission != "" && l.Lead == 0 && !l.site.sellsFreely(l.Cluster) {
@@ -132,14 +133,15 @@ func (s *site) view(now time.Time, app *application, planned []*stage) planning.
 	return view
 }
 
-// appendTaken adds what a lease takes of each of its nodes, and for how long it is expected to, as an application sees it.
+// appendTaken adds an entry for each node of a lease: the resources that it uses there, and how long
+// the application seenBy would wait for them. stageNumber counts from 1 among the stages being planned, and is 0 for any other.
 func (l *lease) appendTaken(all []planning.Taken, now time.Time, seenBy *application, stageNumber int) []planning.Taken {
 	taken := planning.Taken{Work: stageNumber, Use: market.Use{Resources: l.Shape.Resources.Times(l.Slots)}}
 	taken.Cores = l.Cores / l.Shape.Nodes
 	if !l.stopping() && !l.stage.ended() {
 		taken.For = max(l.expectedEnd.Sub(now), 0)
 	}
-	// The manager itself ends best effort for any other class.
+	// The local manager kills a best-effort job to make room for any other class, so there is no wait.
 	if l.Class == market.BestEffort && seenBy.class() != market.BestEffort {
 		taken.For = 0
 	}

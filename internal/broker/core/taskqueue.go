@@ -32,7 +32,7 @@ type taskQueue struct {
 	priors             predict.Priors
 	// pilots has the tasks that start first, as they cover the parameters. It is nil until one is needed.
 	pilots []int
-	// firstTasks lists the first few tasks handed out for their first attempt, and openingFailures counts those that failed.
+	// firstTasks lists the first few tasks handed out for their first attempt, and firstFailures counts those that failed.
 	firstTasks    []int
 	firstFailures int
 }

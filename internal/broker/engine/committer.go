@@ -160,6 +160,7 @@ func (m *committer) startPlan(ctx context.Context) {
 	})
 }
 
+// startGathering starts to collect the outputs of earlier stages as the inputs of a later one, if the core asks for that.
 func (m *committer) startGathering(ctx context.Context) {
 	if m.core == nil {
 		return

@@ -143,6 +143,7 @@ func (e *Engine) quote(ctx context.Context, s *core.Submission, price func(plann
 	return quote, err
 }
 
+// admit refuses a submission whose budget or deadline cannot be kept, or whose inputs are missing. It puts the quote in s.
 func (e *Engine) admit(ctx context.Context, s *core.Submission) error {
 	quote, err := e.quote(ctx, s, planning.Admit)
 	if err != nil {
@@ -183,7 +184,7 @@ func checkSiteNames(s *core.Submission, known []planning.Site) error {
 		}
 		for _, name := range slices.Sorted(maps.Keys(stage.Setup)) {
 			nearest, near := spelling.Nearest(name, names)
-			if _, served := stage.Setup[nearest]; near && !served && name != api.AnySite {
+			if _, hasSetup := stage.Setup[nearest]; near && !hasSetup && name != api.AnySite {
 				return fmt.Errorf("setup: there is no site %q; did you mean %q?", name, nearest)
 			}
 		}

@@ -20,7 +20,7 @@ import (
 // exitTimeout is how long a worker that was told to leave has before it is killed.
 const exitTimeout = 10 * time.Second
 
-// runKeeper runs the worker proper, and returns when it has ended, however it did.
+// runKeeper is the job's first process. It starts the worker as a child, and waits for it to exit.
 func runKeeper(ctx context.Context, folder string) error {
 	executable, err := os.Executable()
 	if err != nil {
@@ -36,7 +36,7 @@ func runKeeper(ctx context.Context, folder string) error {
 	worker.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	worker.Cancel = func() error { return worker.Process.Signal(syscall.SIGTERM) }
 	worker.WaitDelay = exitTimeout
-	// Nothing is written to it: its end tells the worker that the keeper is dead.
+	// Nothing is written to this pipe. It closes when the keeper dies, which is how the worker finds out.
 	if _, err := worker.StdinPipe(); err != nil {
 		return err
 	}

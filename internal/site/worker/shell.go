@@ -111,7 +111,7 @@ func (s *shell) handle(events ...workercore.Event) {
 	s.step(events...)
 }
 
-// step goes on until no action has an answer ready. Its caller holds mu.
+// step passes events to the core and carries out its actions, until those give no more events. Its caller holds mu.
 func (s *shell) step(events ...workercore.Event) {
 	for again := true; again; again = len(events) > 0 {
 		actions := s.core.Handle(s.clock.now(), events...)
@@ -163,7 +163,7 @@ func (s *shell) do(action workercore.Action) workercore.Event {
 }
 
 func (s *shell) prepare() {
-	// No task starts on a disk that is full already, so one that keeps finding it full has a part in that.
+	// Check for room before any task starts. A task that then keeps finding the disk full must be helping to fill it.
 	err := cmp.Or(s.journal.reserve(), attempt.CheckRoom(s.claim.Scratch()))
 	if err == nil {
 		s.runner, err = attempt.NewRunner(s.claim, s.family, os.Environ(), s.clock.now)

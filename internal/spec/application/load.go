@@ -20,7 +20,7 @@ type Loaded struct {
 	Sources map[string]string
 	// Source tells how to Reload it.
 	Source api.Source
-	// Notes are lines to show the user, such as on a title left out of a sweep.
+	// Notes are lines to show the user, such as that a sweep's title row was skipped.
 	Notes []string
 }
 

@@ -34,7 +34,7 @@ type Order struct {
 	// not sent for a lease that has started: an agent that has no record of such
 	// a lease reports it as EndDied, and never runs it again.
 	Terms *Terms `json:"terms,omitempty"`
-	// Tasks continue from the report's Fed. A lease gets them once it has started, or
+	// Tasks are the assignments after the last one in the spool (LeaseReport.Fed). A lease gets them once it has started, or
 	// sooner if they have inputs of their own or its site is detached.
 	Tasks []Task `json:"tasks,omitempty"`
 	// Recall takes back every task up to this ticket that has not started.
@@ -64,8 +64,8 @@ type Terms struct {
 	// made. The agent turns it into a moment on the site's clock.
 	StartWithin time.Duration `json:"start_within"`
 	Class       market.Class  `json:"class,omitempty"`
-	// Reserved, if set, makes it a part of a co-allocation. It is the time left until the moment
-	// to reserve its nodes for. Its worker tells its hosts, and stays though it has nothing to run.
+	// Reserved is set for a lease of a co-allocation. It is the time until its reservation should start.
+	// The worker of such a lease reports its hosts, and stays even when it has nothing to run.
 	Reserved time.Duration `json:"reserved,omitempty"`
 	// HeartbeatTimeout, if set, is how long its worker may go on with no word from the broker.
 	HeartbeatTimeout time.Duration `json:"tether,omitempty"`
@@ -105,7 +105,7 @@ type Program struct {
 type Shape struct {
 	// Resources is what it takes of each node. With Exclusive that is all of it.
 	Resources units.Resources `json:"resources"`
-	// Threshold is the most that a shortage of memory bandwidth may slow it. Zero is no limit.
+	// Threshold is the largest slowdown that the task accepts from sharing a node's memory bandwidth. Zero is no limit.
 	Threshold units.Slowdown `json:"lc_threshold,omitempty"`
 	// Nodes is zero for one.
 	Nodes     int  `json:"nodes,omitempty"`
@@ -125,11 +125,11 @@ type Task struct {
 	Values  []string `json:"v,omitempty"`
 	// Needs is the paid time that must be left for it to start.
 	Needs time.Duration `json:"n,omitempty"`
-	// Hosts, for a task that spans leases, makes its node file and its number of cores.
+	// Hosts is set for a task that spans several leases. Its node file and its number of cores come from this list.
 	Hosts []Host `json:"h,omitempty"`
 	// Inputs are the files that only this task gets.
 	Inputs []api.Input `json:"in,omitempty"`
-	// Archive is the checksum of a tar file, of which it gets what lies in Folder.
+	// Archive is the checksum of a tar file. The task gets the files under Folder in it as inputs.
 	Archive string `json:"ar,omitempty"`
 	Folder  string `json:"fo,omitempty"`
 }

@@ -63,7 +63,7 @@ type LeaseReport struct {
 	Waits string `json:"waits,omitempty"`
 	// Reserved says that the local manager has granted its reservation.
 	Reserved bool `json:"reserved,omitempty"`
-	// Hosts is what the worker of a reserved lease has told, once it is ready.
+	// Hosts lists the machines of a reserved lease, once its worker is ready.
 	Hosts []Host `json:"hosts,omitempty"`
 	// Started says that a worker has claimed it.
 	Started bool `json:"started,omitempty"`
@@ -73,10 +73,10 @@ type LeaseReport struct {
 	Elapsed time.Duration `json:"elapsed,omitempty"`
 	// Fed is the highest ticket that is in the spool.
 	Fed Ticket `json:"fed,omitempty"`
-	// Withheld says that no task up to this ticket will start: their recall was in the spool before any worker.
+	// Withheld confirms a recall: no task up to this ticket will start, because the recall reached the spool before a worker started.
 	Withheld Ticket `json:"withheld,omitempty"`
-	// After counts the worker's events before the first of Events. It is never
-	// above the latest Stored, and is zero again after the agent restarts.
+	// After is how many of the worker's events come before Events, and are left out. It is never
+	// above the latest Order.Stored, and is zero again after the agent restarts.
 	After  int     `json:"after,omitempty"`
 	Events []Event `json:"events,omitempty"`
 	// End is set only when Events reaches the worker's last event, and no
@@ -134,7 +134,7 @@ type End struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-// Error lets a failure carry the end that it calls for.
+// Error makes an End an error, so that a function that fails can say how the lease must end.
 func (e *End) Error() string { return e.Detail }
 
 // Cause is the kind of a lease's end.

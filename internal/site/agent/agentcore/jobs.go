@@ -38,16 +38,16 @@ func (a *Agent) noteJobActivity() { a.manager.activityAt = a.now }
 // jobState is what the agent knows of a lease's job. A submission that is
 // repeated can make that several jobs.
 type jobState struct {
-	// asked is the job as listings name it.
+	// asked is the job as the agent describes it to the driver when it asks for a listing.
 	asked       Job
 	submitting  bool
 	tries       int
 	submitError string
 	// listingsLeft counts down the listings in which a submitted job may yet appear.
 	listingsLeft int
-	// unlisted says that there may be a job that the listings so far have missed.
-	unlisted bool
-	// inListing says that the listing under way counts for this lease.
+	// mayBeUnlisted says that there may be a job that the listings so far have missed.
+	mayBeUnlisted bool
+	// inListing says that the listing in progress asked about this job, and that its answer still applies.
 	inListing bool
 
 	// live holds the jobs that have not ended, and status the one that ranks highest by [statusRank].
@@ -68,7 +68,7 @@ type jobState struct {
 }
 
 func (j *jobState) mayExist() bool {
-	return j.submitting || j.listingsLeft > 0 || j.unlisted || len(j.live) > 0
+	return j.submitting || j.listingsLeft > 0 || j.mayBeUnlisted || len(j.live) > 0
 }
 
 // callManager makes the most urgent call to the driver, if that is free.
@@ -205,7 +205,7 @@ func (a *Agent) overstays(l *lease) bool {
 }
 
 func (j *jobState) update(statuses []agent.JobStatus) {
-	j.unlisted, j.live, j.toCancel = false, nil, nil
+	j.mayBeUnlisted, j.live, j.toCancel = false, nil, nil
 	j.listingsLeft = max(j.listingsLeft-1, 0)
 	// The reason for a state that has passed explains nothing.
 	if !ended(j.status) {

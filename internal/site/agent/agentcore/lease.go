@@ -8,7 +8,8 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// claim says who has a lease's claim, as far as the agent has seen.
+// claim says who took a lease first, as far as the agent has seen. A worker takes it to run it.
+// The agent takes it to make sure that no worker ever will.
 type claim int
 
 const (
@@ -32,7 +33,7 @@ type lease struct {
 	// settled says that the broker has finished with it.
 	settled bool
 	stop    bool
-	// unfed is what the broker has sent and the feed lacks.
+	// unfed holds the broker's orders that have yet to be written to the lease's feed file, which the worker reads.
 	unfed record.Feed
 	// withheld is the last ticket that is known to have been recalled before any worker came.
 	withheld wire.Ticket
@@ -49,7 +50,7 @@ type lease struct {
 	admitted bool
 	// blockedBy says which limit has no room.
 	blockedBy string
-	// withdrawal is how the lease ends if the agent gets the claim.
+	// withdrawal is set while the agent tries to end the lease before it starts. It is the end to report if no worker claims it first.
 	withdrawal *wire.End
 	// fault is why the agent cannot go on with a started lease.
 	fault error
@@ -74,7 +75,7 @@ func newLease(tag wire.Tag, contract record.Contract) *lease {
 // lostLease is a lease of which the spool tells nothing. It may still have a job.
 func lostLease(tag wire.Tag, end wire.End) *lease {
 	l := &lease{tag: tag}
-	l.job.unlisted = true
+	l.job.mayBeUnlisted = true
 	l.lose(end)
 	return l
 }
@@ -108,7 +109,7 @@ func (l *lease) start() {
 	}
 	l.claim, l.withdrawal = claimedByWorker, nil
 	// A listing from before the claim may have missed the worker's job.
-	l.job.unlisted, l.job.inListing = true, false
+	l.job.mayBeUnlisted, l.job.inListing = true, false
 	if l.job.tries <= 1 {
 		l.job.listingsLeft = 0
 	}

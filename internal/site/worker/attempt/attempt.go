@@ -107,7 +107,7 @@ func (a *Attempt) run(ctx context.Context, outcome *Outcome) error {
 		// A shared input that is gone from the cache was changed, which is no fault of the site.
 		return cmp.Or(r.shared.check(r.inputs), err)
 	}
-	// Opened now, it stays this folder whatever the task does to the path.
+	// Open the folder before the task runs, so that outputs come from it even if the task moves it or puts a link in its place.
 	root, err := os.OpenRoot(a.folder)
 	if err != nil {
 		return err
@@ -116,7 +116,7 @@ func (a *Attempt) run(ctx context.Context, outcome *Outcome) error {
 	if err := a.execute(outcome); err != nil {
 		return err
 	}
-	// Whoever changed it, this attempt may have read it.
+	// If any task changed a shared input, this attempt may have read the changed file, so its result cannot count.
 	if err := cmp.Or(r.shared.check(r.inputs), r.shared.check(a.own.inputs)); err != nil {
 		return err
 	}

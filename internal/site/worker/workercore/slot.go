@@ -64,7 +64,7 @@ func (w *Worker) checkSlot(i int) {
 func (w *Worker) ended(ended Ended) {
 	if ended.Err != nil {
 		w.fail(ended.Err)
-	} else if !ended.Halted && !ended.OutOfMemory && endsJobs(ended.ExitCode) {
+	} else if !ended.Halted && !ended.OutOfMemory && isJobEndSignal(ended.ExitCode) {
 		s := &w.slots[ended.Slot]
 		s.signalled, s.alarm = new(ended), w.now+signalWindow
 		return
@@ -72,7 +72,7 @@ func (w *Worker) ended(ended Ended) {
 	w.finishTask(ended)
 }
 
-func endsJobs(exitCode int) bool {
+func isJobEndSignal(exitCode int) bool {
 	return exitCode == exitHangUp || exitCode == exitInterrupt || exitCode == exitKill || exitCode == exitTerminate
 }
 
