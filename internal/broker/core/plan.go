@@ -29,7 +29,7 @@ type plan struct {
 	unsuppliedSince time.Time
 }
 
-// PlanRequest is a snapshot for the planner, with what Commit needs to check the answer.
+// PlanRequest is a snapshot for the planner, with what ApplyPlan needs to check the answer.
 type PlanRequest struct {
 	Snapshot planning.Snapshot
 	app      *application
@@ -46,7 +46,7 @@ type PlanRequest struct {
 }
 
 // NextPlan gives a snapshot of the application that has waited longest for a
-// plan, or nil. Each request must come back through Commit.
+// plan, or nil. Each request must come back through ApplyPlan.
 func (c *Core) NextPlan(now time.Time) *PlanRequest {
 	app := c.nextToPlan()
 	if app == nil || app.plan.next().After(now) {
@@ -70,9 +70,9 @@ func (c *Core) NextPlan(now time.Time) *PlanRequest {
 	return request
 }
 
-// Commit takes the planner's answer. The world has moved since the snapshot,
+// ApplyPlan takes the planner's answer. The world has moved since the snapshot,
 // so money and capacity are checked again, and what no longer holds is left out.
-func (c *Core) Commit(now time.Time, request *PlanRequest, proposal planning.Proposal, failure error) {
+func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.Proposal, failure error) {
 	app := request.app
 	app.plan.pending, app.plan.due = false, now.Add(minReplanInterval)
 	switch {
@@ -117,7 +117,7 @@ func (c *Core) Commit(now time.Time, request *PlanRequest, proposal planning.Pro
 		c.runOutOfMoney(now, app)
 		return
 	}
-	c.pauseIfNoCluster(now, app, proposal.Unsupplied)
+	c.pauseIfNoCluster(now, app, proposal.NoCluster)
 }
 
 // runOutOfMoney ends an application that can buy nothing, unless refunds are due to its account.
@@ -157,7 +157,7 @@ func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Prop
 		}
 	}
 	p.replanInterval = min(p.replanInterval, maxReplanInterval)
-	if !proposal.Unsupplied {
+	if !proposal.NoCluster {
 		p.due = now.Add(max(p.replanInterval, minReplanInterval))
 	} else {
 		p.due = now.Add(max(p.replanInterval/4, minReplanInterval))

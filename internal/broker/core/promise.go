@@ -19,7 +19,7 @@ func (a *Application) class() market.Class {
 	return a.Class
 }
 
-func (c *Core) shares(app *application) bool { return c.Serving && app.Grid == SharedGrid }
+func (c *Core) onSharedGrid(app *application) bool { return c.Serving && app.Grid == SharedGrid }
 
 // takeQuote notes how an application was admitted, and what it was told.
 func (a *Application) takeQuote(quote api.Quote) {

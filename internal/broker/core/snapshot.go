@@ -17,14 +17,14 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 	snapshot := planning.Snapshot{
 		Now: now, Submitted: app.Submitted, NotBefore: app.NotBefore, Deadline: app.Deadline, Optimize: app.objective(), Algorithm: app.Algorithm,
 		Running: app.attended, Free: money.free, Capped: money.capped, ByBalance: money.byBalance,
-		Class: app.class(), Shared: c.shares(app), Protected: app.Admission == api.Admitted,
+		Class: app.class(), Shared: c.onSharedGrid(app), Protected: app.Admission == api.Admitted,
 	}
 	if snapshot.Shared && !c.TrustsEstimates {
 		snapshot.Trust = c.trust(app.Account)
 	}
 	for _, s := range stages {
 		snap := s.view(now, stages)
-		snap.Bars = c.exclusions(s)
+		snap.Exclusions = c.exclusions(s)
 		// The planner treats a stage as on trial only if its estimate is missing or in doubt.
 		snap.OnTrial = snap.OnTrial && (app.Doubted || s.Estimate == 0 || snapshot.Trust != planning.Trust{})
 		if c.TrustsEstimates && s.Estimate > 0 {
@@ -50,7 +50,7 @@ func (s *stage) view(now time.Time, planned []*stage) planning.StageSnapshot {
 		Name: s.Name, Stage: s.spec, Ready: s.open() && s.hasInputs(),
 		Unfinished: s.unfinished.Clone(), Unstarted: s.waiting.Clone(), Cut: s.cutTasks(),
 		Evidence:  s.evidence(),
-		InputSize: s.inputSize(), Stocked: slices.Clone(s.sitesWithInputs), LastPlan: s.placement,
+		InputSize: s.inputSize(), SitesWithInputs: slices.Clone(s.sitesWithInputs), LastPlan: s.placement,
 		Model: s.keptModel(now), OnTrial: s.onTrial(),
 	}
 	if each := &s.each; each.source != nil {
@@ -116,11 +116,11 @@ func (l *lease) view(now time.Time) planning.Lease {
 func (s *site) view(now time.Time, app *application, planned []*stage) planning.Site {
 	view := planning.Site{Name: s.id.Name, MaxCores: s.catalogue.MaxCores, Bandwidth: max(s.catalogue.Bandwidth, 0)}
 	if !s.admits(app.Account) {
-		view.Bar = fmt.Sprintf("the account %s is not on the site's allow list", app.Account)
+		view.Exclusion = fmt.Sprintf("the account %s is not on the site's allow list", app.Account)
 	}
 	for _, offer := range s.catalogue.Offers {
 		cluster := planning.Cluster{
-			Offer: s.current(now, offer), Age: now.Sub(s.offered), Shut: s.whyUnavailable(now, offer),
+			Offer: s.current(now, offer), Age: now.Sub(s.offered), Unavailable: s.whyUnavailable(now, offer),
 			Queue: s.queues.expect(now, offer.Cluster), Startup: s.startups.expect(now, offer.Cluster), Detached: s.catalogue.Detached,
 		}
 		for _, l := range s.leases {
@@ -136,7 +136,7 @@ func (s *site) view(now time.Time, app *application, planned []*stage) planning.
 // appendTaken adds an entry for each node of a lease: the resources that it uses there, and how long
 // the application seenBy would wait for them. stageNumber counts from 1 among the stages being planned, and is 0 for any other.
 func (l *lease) appendTaken(all []planning.Taken, now time.Time, seenBy *application, stageNumber int) []planning.Taken {
-	taken := planning.Taken{Work: stageNumber, Use: market.Use{Resources: l.Shape.Resources.Times(l.Slots)}}
+	taken := planning.Taken{Stage: stageNumber, Use: market.Use{Resources: l.Shape.Resources.Times(l.Slots)}}
 	taken.Cores = l.Cores / l.Shape.Nodes
 	if !l.stopping() && !l.stage.ended() {
 		taken.For = max(l.expectedEnd.Sub(now), 0)

@@ -76,7 +76,7 @@ func (c *Core) heartbeatTimeout(now time.Time, app *application, purchase planni
 	const shortest, share = 20 * time.Second, 12
 	left := app.Deadline.Sub(now)
 	tooLongToRepeat := slices.ContainsFunc(purchase.Quotas, func(q planning.Quota) bool { return q.Tasks > 0 && (q.Needs == 0 || q.Needs > left/3) })
-	if !c.shares(app) || app.class() != market.Deadline || len(c.grids[app.Grid]) < 2 || tooLongToRepeat || c.site(SiteID{app.Grid, purchase.Site}).catalogue.Detached {
+	if !c.onSharedGrid(app) || app.class() != market.Deadline || len(c.grids[app.Grid]) < 2 || tooLongToRepeat || c.site(SiteID{app.Grid, purchase.Site}).catalogue.Detached {
 		return 0
 	}
 	return max(left/share, shortest, c.Silence*2/3)

@@ -155,7 +155,7 @@ func (m *committer) startPlan(ctx context.Context) {
 		m.Log.Debug().Err(err).Dur("took", time.Since(began)).Int("stages", len(proposal.Parts)).Msg("planned")
 		return func() {
 			m.planning = false
-			requester.Commit(now(), request, proposal, err)
+			requester.ApplyPlan(now(), request, proposal, err)
 		}
 	})
 }

@@ -44,7 +44,7 @@ func (s *Snapshot) take(purchase Purchase, until time.Duration) {
 	site := &s.Sites[slices.IndexFunc(s.Sites, func(site Site) bool { return site.Name == purchase.Site })]
 	cluster := &site.Clusters[slices.IndexFunc(site.Clusters, func(c Cluster) bool { return c.Cluster == purchase.Offer.Cluster })]
 	// What has ended by then must not crowd the nodes that this is laid on.
-	cluster.Taken = slices.DeleteFunc(cluster.Taken, func(t Taken) bool { return t.Work == 0 && t.For <= until-purchase.End })
+	cluster.Taken = slices.DeleteFunc(cluster.Taken, func(t Taken) bool { return t.Stage == 0 && t.For <= until-purchase.End })
 	for range purchase.Shape.Nodes {
 		cluster.Taken = append(cluster.Taken, Taken{Use: market.Use{Resources: LeaseUse(purchase.Offer, purchase.Shape, purchase.Slots), For: until}})
 	}

@@ -133,7 +133,7 @@ func (g *graph) cores(site Site, cluster Cluster) []stages.Cores {
 		}
 	}
 	for _, taken := range cluster.Taken {
-		if taken.Work == 0 {
+		if taken.Stage == 0 {
 			busy[rough(taken.For)] += taken.Cores
 		}
 	}

@@ -48,7 +48,7 @@ func (p *planner) reservableNodes() (nodes []reservable) {
 	for _, site := range p.Sites {
 		for _, cluster := range site.Clusters {
 			oneNode.Spread.Ranks = cmp.Or(p.Stage.Resources.Cores, max(processesOn(cluster.NodeSize, p.Stage), 1))
-			if !cluster.Reserves || cluster.Auction > 0 || cmp.Or(cluster.Shut, p.whyBarred(site, cluster, &oneNode)) != "" {
+			if !cluster.Reserves || cluster.Auction > 0 || cmp.Or(cluster.Unavailable, p.whyBarred(site, cluster, &oneNode)) != "" {
 				continue
 			}
 			pl := &pool{site: site.Name, Cluster: cluster, shape: shapeOn(&oneNode, cluster.Offer)}

@@ -69,7 +69,7 @@ func (p *planner) narrow(plan ga.Plan, problem ga.Problem, within time.Duration)
 
 // cheaperMayReturn reports whether a cheaper pool is shut for now. Work that is not hurried may yet go there.
 func (p *planner) cheaperMayReturn(pl *pool) bool {
-	return slices.ContainsFunc(p.pools, func(other *pool) bool { return other.Shut != "" && other.workPrice() < 0.8*pl.workPrice() })
+	return slices.ContainsFunc(p.pools, func(other *pool) bool { return other.Unavailable != "" && other.workPrice() < 0.8*pl.workPrice() })
 }
 
 func lastEnd(lanes []ga.Lane) (end float64) {

@@ -52,7 +52,7 @@ func (p *planner) pilot() Part {
 	}
 	if len(vacancies) == 0 {
 		if len(p.Leases) == 0 {
-			part.Unsupplied, part.Reason = true, p.whyUnsupplied()
+			part.NoCluster, part.Reason = true, p.whyUnsupplied()
 		}
 		return p.withEvenShares(part)
 	}

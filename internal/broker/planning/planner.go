@@ -96,8 +96,8 @@ func (p *planner) whyUnused(i int) string {
 func (p *planner) whyUnfit(i int) string {
 	pool := p.pools[i]
 	switch {
-	case pool.Shut != "":
-		return pool.Shut
+	case pool.Unavailable != "":
+		return pool.Unavailable
 	case len(pool.groups) == 0:
 		return "none of its nodes is up, or the site's limit on cores is used up"
 	}

@@ -43,8 +43,8 @@ type Verdict struct {
 	Outlook *Outlook
 	// OutOfBudget says that the free money cannot buy one more task anywhere.
 	OutOfBudget bool
-	// Unsupplied says that no cluster will take the tasks now.
-	Unsupplied bool
+	// NoCluster says that no cluster will take the tasks now.
+	NoCluster bool
 	// Reason says why work is held back. It is empty when none is.
 	Reason   string
 	Clusters []api.Verdict
@@ -97,7 +97,7 @@ func (p *planner) part(chosen schedule) Part {
 	if p.placeable() == p.Unstarted.Len() {
 		part.Outlook = chosen.outlook()
 	} else {
-		part.Unsupplied, part.Reason = true, p.whyUnsupplied()
+		part.NoCluster, part.Reason = true, p.whyUnsupplied()
 	}
 	short := p.fund(chosen, &part)
 	for i, lease := range p.Leases {

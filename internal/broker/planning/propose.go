@@ -106,8 +106,8 @@ func proposeToWait(snapshot Snapshot, wait time.Duration) (Proposal, error) {
 
 // include adds what a stage has to say.
 func (v *Verdict) include(stage string, own Verdict) {
-	if own.Unsupplied && !v.Unsupplied {
-		v.Unsupplied, v.Outlook, v.Reason = true, nil, ""
+	if own.NoCluster && !v.NoCluster {
+		v.NoCluster, v.Outlook, v.Reason = true, nil, ""
 	}
 	if own.Reason != "" {
 		v.Reason = cmp.Or(v.Reason, aboutStage(stage, own.Reason))

@@ -75,8 +75,8 @@ type StageSnapshot struct {
 	Unfinished, Unstarted taskset.Set
 	// Blocked has those of them that wait for their own task of another stage.
 	Blocked taskset.Set
-	// Bars says, by site, why the stage will not run there.
-	Bars map[string]string
+	// Exclusions says, by site, why the stage will not run there.
+	Exclusions map[string]string
 	// Cut lists the unfinished tasks that a lease's end has cut, in order.
 	Cut      []CutTask
 	Evidence predict.Evidence
@@ -85,8 +85,8 @@ type StageSnapshot struct {
 	// OnTrial says that only a few tasks may run, until they have been measured.
 	OnTrial bool
 	// InputSize is what must be sent to each site but those in Stocked.
-	InputSize units.Bytes
-	Stocked   []string
+	InputSize       units.Bytes
+	SitesWithInputs []string
 	// Carried has the size of the inputs that earlier tasks have left at each site.
 	Carried map[string]units.Bytes
 	// Leases are its open leases.
@@ -114,9 +114,9 @@ type Site struct {
 	MaxCores int
 	// Bandwidth is zero if the site states none.
 	Bandwidth units.Bandwidth
-	// Bar says why it will not sell to this application. It is empty if it will.
-	Bar      string
-	Clusters []Cluster
+	// Exclusion says why it will not sell to this application. It is empty if it will.
+	Exclusion string
+	Clusters  []Cluster
 }
 
 // Cluster is an offer, and what leases have taken of it.
@@ -124,8 +124,8 @@ type Cluster struct {
 	market.Offer
 	// Age is the time since the offer was made.
 	Age time.Duration
-	// Shut says why it sells no new lease now. It is empty when it does.
-	Shut string
+	// Unavailable says why it sells no new lease now. It is empty when it does.
+	Unavailable string
 	// Queue is the wait that recent leases have met beyond what the offer shows.
 	Queue time.Duration
 	// Startup is the paid time that they took to start a task, as a site's setup may be slow.
@@ -137,8 +137,8 @@ type Cluster struct {
 
 // Taken is what a lease takes of one node.
 type Taken struct {
-	// Work counts from 1 among the snapshot's Works, and is zero for a lease of none of them.
-	Work int
+	// Stage counts from 1 among the snapshot's Works, and is zero for a lease of none of them.
+	Stage int
 	// Node is empty until the lease starts.
 	Node string
 	// Yields says that it must give way to this application, which it could once YieldsIn has passed.

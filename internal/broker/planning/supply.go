@@ -156,7 +156,7 @@ func (p *planner) findSupply() {
 				}
 			}
 			p.prepare(pl)
-			if pl.Shut == "" {
+			if pl.Unavailable == "" {
 				vacancies = p.appendVacancies(vacancies, pl)
 			}
 		}
@@ -171,10 +171,10 @@ func (p *planner) findSupply() {
 
 // whyBarred says why a stage cannot have a cluster at all, or nothing if it can.
 func (p *planner) whyBarred(site Site, cluster Cluster, stage *api.Stage) string {
-	if site.Bar == "" && !cluster.Sells(p.Class) {
+	if site.Exclusion == "" && !cluster.Sells(p.Class) {
 		return fmt.Sprintf("its manager cannot enforce the class %s", p.Class)
 	}
-	return cmp.Or(site.Bar, p.Bars[site.Name], Misfit(stage, cluster.Offer, site.MaxCores))
+	return cmp.Or(site.Exclusion, p.Exclusions[site.Name], Misfit(stage, cluster.Offer, site.MaxCores))
 }
 
 // prepare prices and times a pool, and adds it with the slots of its open leases.
@@ -194,7 +194,7 @@ func (p *planner) prepare(pl *pool) {
 func (p *planner) sendingTime(site Site) time.Duration {
 	const usualBandwidth = 100 * units.MBps
 	size := p.elsewhere(site.Name)
-	if !slices.Contains(p.Stocked, site.Name) {
+	if !slices.Contains(p.SitesWithInputs, site.Name) {
 		size += p.InputSize
 	}
 	return fromSeconds(float64(size) / float64(cmp.Or(site.Bandwidth, usualBandwidth)))
@@ -228,7 +228,7 @@ func (p *planner) addLeases(pl *pool) {
 			switch {
 			case !lease.Closed:
 				pl.add(group{ready: at, lease: i}, seat{node: -1, slots: 1})
-			case pl.Shut == "":
+			case pl.Unavailable == "":
 				pl.add(group{ready: max(p.tails[i], pl.Queue) + pl.StartDelay, lease: noLease, later: true}, seat{node: -1 - i, slots: 1})
 			}
 		}

@@ -64,7 +64,7 @@ func (s Snapshot) withoutLeases() Snapshot {
 		s.Stages[i].Leases, s.Stages[i].Unfinished = nil, s.Stages[i].Unstarted
 	}
 	s.eachCluster(func(c *Cluster) {
-		c.Taken = slices.DeleteFunc(c.Taken, func(t Taken) bool { return t.Work > 0 })
+		c.Taken = slices.DeleteFunc(c.Taken, func(t Taken) bool { return t.Stage > 0 })
 	})
 	return s
 }

@@ -121,7 +121,7 @@ func gangs(parts []vacancy, nodes int) (joined []vacancy) {
 }
 
 // owns reports whether a lease is of this stage. Its slots are planned with, and so never fall vacant.
-func (p *planner) owns(taken Taken) bool { return taken.Work == p.number+1 }
+func (p *planner) owns(taken Taken) bool { return taken.Stage == p.number+1 }
 
 // occupy lays the site's own users and the broker's leases on a pool's nodes.
 // A use that begins later counts from now, unless it leaves a gap of at least this length.

@@ -164,7 +164,7 @@ func (b *Broker) adopt(requester *core.Core, request *core.PlanRequest) {
 	b.world.fail(err)
 	b.planning = false
 	_ = b.Do(func(c *core.Core, now time.Time) error {
-		c.Commit(now, request, proposal, err)
+		c.ApplyPlan(now, request, proposal, err)
 		return nil
 	})
 }
