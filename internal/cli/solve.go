@@ -51,7 +51,7 @@ With --deadline the cost is minimised, and otherwise the makespan.`,
 		Args: takes("FILE"),
 	}
 	flags := cmd.Flags()
-	flags.String("algorithm", "", "plan by this `NAME`: "+matrixAlgorithms()+" (default ga)")
+	flags.String("algorithm", "", "plan by this `NAME`: "+strings.Join(ga.AlgorithmNames(), ", ")+" (default ga)")
 	flags.StringVar(&f.prices, "prices", "", "the `LIST` of the machines' prices for a unit of time, with commas (default 1 each)")
 	flags.StringVar(&f.deadline, "deadline", "", "end by this `TIME`, in the matrix's unit, at the least cost")
 	flags.StringVar(&f.budget, "budget", "", "end as early as this `COST` allows")
@@ -66,14 +66,6 @@ With --deadline the cost is minimised, and otherwise the makespan.`,
 		return c.solve(ctx, args[0], f)
 	})
 	return cmd
-}
-
-// matrixAlgorithms names, for the help of solve, the algorithms up to DBC. The later ones are for
-// memory limits, for graphs of stages, or only a baseline.
-func matrixAlgorithms() string {
-	names := ga.AlgorithmNames()
-	last := slices.Index(names, string(ga.DBC))
-	return strings.Join(names[:last], ", ") + " or " + names[last]
 }
 
 func (f solveFlags) check(given func(flag string) bool) error {

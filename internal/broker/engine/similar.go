@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
-	"github.com/gridbroker/gridbroker/internal/broker/store/files"
 	"github.com/gridbroker/gridbroker/predict"
 	"github.com/gridbroker/gridbroker/predict/instances"
 )
@@ -91,7 +91,7 @@ func quantile(neighbours []instances.Neighbour, share float64) (runtime time.Dur
 // addUser adds a synthetic user who has exactly these jobs, numbered from 1, and returns the user's name.
 // The name starts with a slash, so it cannot be an account's.
 func (p *sitePredictor) addUser(jobs []core.PastJob) (user string) {
-	user = "/" + files.Checksum(fmt.Append(nil, jobs))
+	user = "/" + checksum.Of(fmt.Append(nil, jobs))
 	if !p.addedUsers[user] {
 		p.addedUsers[user], p.addedJobs = true, p.addedJobs+len(jobs)
 		for i, job := range jobs {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/base/spelling"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
 	"github.com/gridbroker/gridbroker/internal/broker/planning"
-	"github.com/gridbroker/gridbroker/internal/broker/store/files"
 	"github.com/gridbroker/gridbroker/internal/spec/application"
 	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 	"github.com/gridbroker/gridbroker/market"
@@ -46,7 +46,7 @@ func (e *Engine) Submit(ctx context.Context, account market.Account, request api
 	if err != nil {
 		return api.Status{}, err
 	}
-	submission.Definition = files.Checksum(definition)
+	submission.Definition = checksum.Of(definition)
 	earlier, err := ask(ctx, e, func(c *core.Core, _ time.Time) (core.ApplicationID, error) { return c.FindByKey(submission) })
 	if err == nil && earlier == 0 {
 		err = e.admit(ctx, submission)
@@ -124,7 +124,7 @@ func programOf(account market.Account, stage api.NamedStage) (core.Program, erro
 		Env, Setup map[string]string `json:",omitempty"`
 		GPUs       int               `json:",omitempty"`
 	}{account, stage.Command, stage.Script, sweep.Columns(stage.Sweep), stage.Inputs, max(stage.Resources.Cores, 1), stage.Spread, stage.Sources(), stage.Env, stage.Setup, stage.Resources.GPUs})
-	return core.Program(files.Checksum(text)), err
+	return core.Program(checksum.Of(text)), err
 }
 
 func (e *Engine) quote(ctx context.Context, s *core.Submission, price func(planning.Snapshot) (api.Quote, error)) (api.Quote, error) {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
-	"github.com/gridbroker/gridbroker/internal/broker/store/files"
 	"github.com/gridbroker/gridbroker/sites"
 )
 
@@ -15,7 +15,7 @@ func (s *Store) AddGrid(ctx context.Context, grid sites.Grid) (core.GridID, erro
 	if err != nil {
 		return "", err
 	}
-	id := core.GridID(files.Checksum(record)[:12])
+	id := core.GridID(checksum.Of(record)[:12])
 	return id, s.putRecord(ctx, gridsTable(), string(id), grid)
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/pressly/goose/v3"
 
-	"github.com/gridbroker/gridbroker/internal/broker/store/files"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 )
 
 // ErrBadDSN is a DSN that cannot name a database.
@@ -115,7 +115,7 @@ func (s *Store) migrateLocked(ctx context.Context, database string) error {
 	}
 	defer conn.Close()
 	// A lock belongs to the whole server, and its name has at most 64 characters.
-	lock := "gridbroker." + files.Checksum([]byte(database))[:32]
+	lock := "gridbroker." + checksum.Of([]byte(database))[:32]
 	var locked bool
 	if err := conn.QueryRowContext(ctx, `SELECT GET_LOCK(?, 50)`, lock).Scan(&locked); err != nil {
 		return err

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
-	"github.com/gridbroker/gridbroker/internal/broker/store/files"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/predict"
 	"github.com/gridbroker/gridbroker/predict/hybrid"
@@ -94,7 +94,7 @@ func jobID(job core.PastJob) string {
 // digest hashes a record into a short key.
 func digest(record any) string {
 	text, _ := json.Marshal(record) // What cannot be marshalled fails when it is stored.
-	return files.Checksum(text)[:32]
+	return checksum.Of(text)[:32]
 }
 
 func writeJob(w *rowWriter, job core.PastJob) {

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/base/poll"
-	"github.com/gridbroker/gridbroker/internal/broker/store/files"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/units"
@@ -37,7 +37,7 @@ func newFederation(t *testing.T) *federation {
 	f.revoked = revoked.Secret
 	ask[api.Token](f.running, f.admin, "DELETE /v1/tokens/"+revoked.ID, nil)
 
-	f.checksum, f.submission = files.Checksum(f.content), sweepOf(1)
+	f.checksum, f.submission = checksum.Of(f.content), sweepOf(1)
 	f.submission.Application.Inputs = []api.Input{{Path: "data", Mode: 0o644, Size: units.Bytes(len(f.content)), Checksum: f.checksum}}
 	report := wire.Report{Stamp: wire.Stamp{Incarnation: "1", Sequence: 1}, Catalogue: catalogue(1)}
 	ask[wire.Orders](f.running, f.lyon, "POST /v1/agent/reports", report)
@@ -205,7 +205,7 @@ func TestBadRequestsAreRefusedWithoutWaitingForThem(t *testing.T) {
 	head := func(route string, length int64) string {
 		return fmt.Sprintf("%s HTTP/1.1\r\nHost: broker\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n", route, b.admin, length)
 	}
-	upload := "PUT /v1/files/" + files.Checksum(nil)
+	upload := "PUT /v1/files/" + checksum.Of(nil)
 	tests := map[string]struct {
 		sent, drip string
 		// want is zero for a connection that is closed with no answer.

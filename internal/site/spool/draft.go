@@ -2,19 +2,18 @@ package spool
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"hash"
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 )
 
 // Draft is a file of a lease that is still being written. It is hashed as it
 // grows, so keeping it takes no second pass and no copy.
 type Draft struct {
 	file *os.File
-	hash hash.Hash
+	hash *checksum.Hash
 }
 
 // NewDraft starts a file in a claim's scratch folder.
@@ -23,7 +22,7 @@ func NewDraft(scratch string) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Draft{file: file, hash: sha256.New()}, nil
+	return &Draft{file: file, hash: checksum.New()}, nil
 }
 
 func (d *Draft) Write(content []byte) (int, error) {
@@ -39,7 +38,7 @@ func (c *Claim) Keep(d *Draft) (checksum string, _ error) {
 	if err := cmp.Or(d.file.Sync(), d.file.Close()); err != nil {
 		return "", err
 	}
-	checksum = hex.EncodeToString(d.hash.Sum(nil))
+	checksum = d.hash.Checksum()
 	return checksum, renameSynced(d.file.Name(), filepath.Join(c.folder, filesName, checksum))
 }
 

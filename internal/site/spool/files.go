@@ -2,17 +2,15 @@ package spool
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/base/durable"
 )
 
@@ -69,12 +67,12 @@ func renameSynced(from, to string) error {
 }
 
 // writeDraft copies content to a new, synced file in folder.
-func writeDraft(folder string, content io.Reader) (path, checksum string, err error) {
+func writeDraft(folder string, content io.Reader) (path, sum string, err error) {
 	file, err := os.CreateTemp(folder, "partial-")
 	if err != nil {
 		return "", "", err
 	}
-	hash := sha256.New()
+	hash := checksum.New()
 	if _, err = io.Copy(io.MultiWriter(file, hash), content); err == nil {
 		err = file.Sync()
 	}
@@ -82,13 +80,13 @@ func writeDraft(folder string, content io.Reader) (path, checksum string, err er
 		os.Remove(file.Name())
 		return "", "", err
 	}
-	return file.Name(), hex.EncodeToString(hash.Sum(nil)), nil
+	return file.Name(), hash.Checksum(), nil
 }
 
 // checkChecksum keeps a name from another process from leading out of a folder.
-func checkChecksum(checksum string) error {
-	if len(checksum) != 2*sha256.Size || strings.Trim(checksum, "0123456789abcdef") != "" {
-		return fmt.Errorf("%.80q is not a SHA-256 checksum in lower-case hex", checksum)
+func checkChecksum(sum string) error {
+	if !checksum.Valid(sum) {
+		return fmt.Errorf("%.80q is not a SHA-256 checksum in lower-case hex", sum)
 	}
 	return nil
 }

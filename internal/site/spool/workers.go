@@ -1,13 +1,13 @@
 package spool
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 )
 
 const (
@@ -34,17 +34,15 @@ func (s *Spool) putWorker(executable string) (string, error) {
 		return "", err
 	}
 	defer program.Close()
-	hash := sha256.New()
-	size, err := io.Copy(hash, program)
+	sum, size, err := checksum.Read(program)
 	if err != nil {
 		return "", err
 	}
-	checksum := hex.EncodeToString(hash.Sum(nil))
-	path := filepath.Join(s.root, workersName, workerPrefix+checksum[:workerDigits])
-	if found, err := ChecksumOf(path); err == nil && Verify(path, checksum, found) == nil && LooksIntact(path, workerMode) {
+	path := filepath.Join(s.root, workersName, workerPrefix+sum[:workerDigits])
+	if found, err := ChecksumOf(path); err == nil && Verify(path, sum, found) == nil && LooksIntact(path, workerMode) {
 		return path, nil
 	}
-	_, err = cache(path, workerMode, checksum, io.NewSectionReader(program, 0, size), s.staging())
+	_, err = cache(path, workerMode, sum, io.NewSectionReader(program, 0, size), s.staging())
 	return path, err
 }
 

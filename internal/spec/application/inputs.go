@@ -1,8 +1,6 @@
 package application
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +15,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/base/homedir"
 	"github.com/gridbroker/gridbroker/internal/base/spelling"
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
@@ -202,15 +201,14 @@ func (c *checksumCache) measure(local string) (input api.Input, err error) {
 	return input, err
 }
 
-func hash(local string) (checksum string, size units.Bytes, err error) {
+func hash(local string) (sum string, size units.Bytes, err error) {
 	file, err := os.Open(local)
 	if err != nil {
 		return "", 0, err
 	}
 	defer file.Close()
-	digest := sha256.New()
-	copied, err := io.Copy(digest, io.LimitReader(file, int64(maxInputSize)+1)) // it may be growing
-	return hex.EncodeToString(digest.Sum(nil)), units.Bytes(copied), err
+	sum, copied, err := checksum.Read(io.LimitReader(file, int64(maxInputSize)+1)) // it may be growing
+	return sum, units.Bytes(copied), err
 }
 
 // locate gives the path of a name that is written in a file of folder.

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/spec/command"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -25,8 +25,6 @@ const (
 )
 
 var (
-	checksum = regexp.MustCompile(`^[0-9a-f]{64}$`)
-
 	errTooManyInputs  = errors.New("there are more than the limit of 100,000 files and folders; list fewer, or pack them in an archive")
 	errInputsTooLarge = fmt.Errorf("the files add up to more than the limit of %s; keep large data on the sites, and use {{data.NAME}}", maxInputSize)
 )
@@ -63,7 +61,7 @@ func checkInput(input api.Input) error {
 		return fmt.Errorf("%q is a folder, so it can have no size and no checksum", input.Path)
 	case input.Size < 0:
 		return fmt.Errorf("%q has a negative size", input.Path)
-	case !input.Mode.IsDir() && !checksum.MatchString(input.Checksum):
+	case !input.Mode.IsDir() && !checksum.Valid(input.Checksum):
 		return fmt.Errorf("%q needs a checksum: its SHA-256, in lower-case hex", input.Path)
 	}
 	return nil

@@ -3,10 +3,7 @@ package overssh
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,6 +12,8 @@ import (
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
+
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 )
 
 const (
@@ -51,9 +50,8 @@ func identify(path string) (name string, size int64, err error) {
 		return "", 0, err
 	}
 	defer program.Close()
-	hash := sha256.New()
-	size, err = io.Copy(hash, program)
-	return programPrefix + hex.EncodeToString(hash.Sum(nil)[:16]), size, err
+	sum, size, err := checksum.Read(program)
+	return programPrefix + sum[:32], size, err
 }
 
 func removeOldPrograms(folder string) {

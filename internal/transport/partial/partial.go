@@ -3,8 +3,6 @@ package partial
 import (
 	"cmp"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
 	"os"
@@ -12,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -57,8 +56,8 @@ func (f Folder) Receive(name string, from units.Bytes, content io.Reader) (path,
 	return "", "", err
 }
 
-func continueFile(file *os.File, from int64, content io.Reader) (checksum string, err error) {
-	hash := sha256.New()
+func continueFile(file *os.File, from int64, content io.Reader) (sum string, err error) {
+	hash := checksum.New()
 	if _, err := io.CopyN(hash, file, from); err != nil {
 		return "", ErrGap
 	}
@@ -68,7 +67,7 @@ func continueFile(file *os.File, from int64, content io.Reader) (checksum string
 	if _, err := io.CopyBuffer(io.MultiWriter(file, hash), content, make([]byte, 256<<10)); err != nil {
 		return "", err
 	}
-	return hex.EncodeToString(hash.Sum(nil)), file.Sync()
+	return hash.Checksum(), file.Sync()
 }
 
 // source remembers whether reading failed, to tell a broken transfer from a disk error.

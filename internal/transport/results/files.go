@@ -3,8 +3,6 @@ package results
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"io"
 	"io/fs"
@@ -13,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/transport/tree"
 )
 
@@ -107,13 +106,13 @@ func Copy(ctx context.Context, w io.Writer, broker Broker, id string, file api.F
 }
 
 func copyChecked(w io.Writer, content io.Reader, file api.File) error {
-	hash := sha256.New()
+	hash := checksum.New()
 	// One byte more than promised shows that there is too much.
 	size, err := io.Copy(io.MultiWriter(w, hash), io.LimitReader(content, int64(file.Size)+1))
 	if err != nil {
 		return err
 	}
-	if size != int64(file.Size) || hex.EncodeToString(hash.Sum(nil)) != checksumOf(file) {
+	if size != int64(file.Size) || hash.Checksum() != checksumOf(file) {
 		return fmt.Errorf("%q is damaged: it does not match its size and checksum", file.Path)
 	}
 	return nil
@@ -123,6 +122,5 @@ func checksumOf(file api.File) string {
 	if file.Checksum != "" {
 		return file.Checksum
 	}
-	sum := sha256.Sum256(file.Content)
-	return hex.EncodeToString(sum[:])
+	return checksum.Of(file.Content)
 }

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/broker/store"
-	"github.com/gridbroker/gridbroker/internal/broker/store/files"
 )
 
 // Tokens has a store's tokens in memory, which is safe because only the leader writes them.
@@ -35,7 +35,7 @@ func Load(ctx context.Context, s *store.Store) (*Tokens, error) {
 // NewSecret makes the secret of a token: 130 random bits, so that a quick hash is enough to hide it.
 func NewSecret() string { return "gb_" + strings.ToLower(rand.Text()) }
 
-func hash(secret string) string { return files.Checksum([]byte(secret)) }
+func hash(secret string) string { return checksum.Of([]byte(secret)) }
 
 // Issue stores a new token with the given secret.
 func (t *Tokens) Issue(ctx context.Context, caller api.Caller, secret string) (api.IssuedToken, error) {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
 	"github.com/gridbroker/gridbroker/internal/broker/store"
 	"github.com/gridbroker/gridbroker/internal/broker/store/files"
@@ -65,19 +66,19 @@ func used(t *testing.T, database string) state {
 	check(t, s.PutToken(t.Context(), store.Token{Token: api.Token{ID: "t"}, Hash: "h"}))
 	check(t, s.PutProfile(t.Context(), "p", &hybrid.Model{}))
 	check(t, s.submit(t.Context(), 1))
-	check(t, s.files.Inputs("lab/é").Put(files.Checksum([]byte("genome")), strings.NewReader("genome")))
-	check(t, s.files.Outputs("1").Put(files.Checksum(nil), strings.NewReader("")))
+	check(t, s.files.Inputs("lab/é").Put(checksum.Of([]byte("genome")), strings.NewReader("genome")))
+	check(t, s.files.Outputs("1").Put(checksum.Of(nil), strings.NewReader("")))
 	return s
 }
 
 // submit stores an application's definition, and then one row that belongs to it in most tables.
 func (s state) submit(ctx context.Context, id core.ApplicationID) error {
 	definition := []byte("application " + id.String())
-	if err := s.files.Definitions().Put(files.Checksum(definition), bytes.NewReader(definition)); err != nil {
+	if err := s.files.Definitions().Put(checksum.Of(definition), bytes.NewReader(definition)); err != nil {
 		return err
 	}
 	return s.Commit(ctx, time.Now(), core.Changes{
-		Applications: []*core.Application{{ID: id, Definition: files.Checksum(definition)}},
+		Applications: []*core.Application{{ID: id, Definition: checksum.Of(definition)}},
 		Leases:       []*core.Lease{{ID: market.LeaseID(id), Application: id}},
 		Attempts:     []core.Attempt{{Application: id, Task: 1, Final: true, ExitCode: -1, Runtime: 1<<62 + 1, Reason: "\x00\xff'\r\n🙂"}},
 		Transfers:    []market.Transfer{{Kind: market.TransferIssue, From: market.Mint, To: "lab", Amount: 1}},
@@ -236,7 +237,7 @@ func verify(archive io.Reader) error {
 }
 
 func TestADamagedFileIsNamedAndTheRestIsBackedUp(t *testing.T) {
-	source, name := used(t, "sqlite"), "outputs/1/"+files.Checksum(nil)
+	source, name := used(t, "sqlite"), "outputs/1/"+checksum.Of(nil)
 	check(t, os.WriteFile(filepath.Join(string(source.files), name), []byte("rot"), 0o600))
 	for range 2 {
 		var archive bytes.Buffer

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/gridbroker/gridbroker/internal/broker/store/files"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 )
 
 type entry struct {
@@ -57,7 +57,7 @@ func TestBadArchiveIsRefusedAndLeavesNothing(t *testing.T) {
 		return pack(t, copied)
 	}
 	link := func(kind byte) []byte {
-		return with(entry{Header: tar.Header{Name: "files/definitions/" + files.Checksum(nil), Typeflag: kind, Linkname: "../elsewhere"}})
+		return with(entry{Header: tar.Header{Name: "files/definitions/" + checksum.Of(nil), Typeflag: kind, Linkname: "../elsewhere"}})
 	}
 	cases := []struct {
 		name, cause string
@@ -70,12 +70,12 @@ func TestBadArchiveIsRefusedAndLeavesNothing(t *testing.T) {
 		{"no identity", "is damaged", changed(manifestName, `{"format": 1}`)},
 		{"symbolic link", "not a plain file", link(tar.TypeSymlink)},
 		{"hard link", "not a plain file", link(tar.TypeLink)},
-		{"escape", "not a plain path", with(plain("files/inputs/../../"+files.Checksum(nil), ""))},
+		{"escape", "not a plain path", with(plain("files/inputs/../../"+checksum.Of(nil), ""))},
 		{"absolute path", "not a plain path", with(plain(t.TempDir()+"/x", ""))},
 		{"unknown entry", "unknown entry", with(plain("notes", "x"))},
-		{"unknown bucket", "unknown entry", with(plain("files/incoming/"+files.Checksum(nil), ""))},
-		{"wrong file", `" does not match its checksum`, with(plain("files/definitions/"+files.Checksum(nil), "x"))},
-		{"file added", "it does not match", with(plain("files/definitions/"+files.Checksum(nil), ""))},
+		{"unknown bucket", "unknown entry", with(plain("files/incoming/"+checksum.Of(nil), ""))},
+		{"wrong file", `" does not match its checksum`, with(plain("files/definitions/"+checksum.Of(nil), "x"))},
+		{"file added", "it does not match", with(plain("files/definitions/"+checksum.Of(nil), ""))},
 		{"file dropped", "it does not match", pack(t, slices.Delete(slices.Clone(entries), last-1, last))},
 		{"row changed", "it does not match", changed("tables/balances.jsonl", "[\"bGFi\",999]\n")},
 		{"short row", "row 1 of tables/balances", changed("tables/balances.jsonl", "[\"bGFi\"]\n")},

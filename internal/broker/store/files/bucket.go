@@ -3,8 +3,6 @@ package files
 import (
 	"bufio"
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -12,10 +10,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/base/durable"
 	"github.com/gridbroker/gridbroker/internal/transport/partial"
 	"github.com/gridbroker/gridbroker/units"
@@ -33,21 +31,13 @@ type Bucket struct {
 // ErrMismatch is content that does not have the checksum that it was sent under.
 var ErrMismatch = errors.New("the content does not match its checksum; did the file change while it was sent?")
 
-var checksumPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
-
-// Checksum gives the name that content is kept under.
-func Checksum(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
-}
-
 // Verify reads content to its end, and returns ErrMismatch unless it has the given checksum.
-func Verify(checksum string, content io.Reader) error {
-	hash := sha256.New()
-	if _, err := io.Copy(hash, content); err != nil {
+func Verify(sum string, content io.Reader) error {
+	found, _, err := checksum.Read(content)
+	if err != nil {
 		return err
 	}
-	if hex.EncodeToString(hash.Sum(nil)) != checksum {
+	if found != sum {
 		return ErrMismatch
 	}
 	return nil
@@ -77,11 +67,11 @@ func (s Store) Recover() error {
 }
 
 // Size gives the size of a file, and whether the bucket has it. Unlike Check, it reads nothing.
-func (s Bucket) Size(checksum string) (units.Bytes, bool) {
-	if !checksumPattern.MatchString(checksum) {
+func (s Bucket) Size(sum string) (units.Bytes, bool) {
+	if !checksum.Valid(sum) {
 		return 0, false
 	}
-	info, err := os.Stat(filepath.Join(s.path, checksum))
+	info, err := os.Stat(filepath.Join(s.path, sum))
 	if err != nil {
 		return 0, false
 	}
@@ -96,7 +86,7 @@ func (s Bucket) Received(checksum string) api.Received {
 	return api.Received{Size: s.store.partial().Size(s.partialName(checksum))}
 }
 
-func (s Bucket) partialName(checksum string) string { return Checksum([]byte(s.path + checksum)) }
+func (s Bucket) partialName(sum string) string { return checksum.Of([]byte(s.path + sum)) }
 
 // Put streams in a file, which must have the given checksum.
 func (s Bucket) Put(checksum string, content io.Reader) error {
@@ -117,7 +107,7 @@ func (s Bucket) Continue(checksum string, from units.Bytes, content io.Reader) e
 }
 
 // Make stores what a function writes as a file, and returns the file's checksum.
-func (s Bucket) Make(write func(io.Writer) error) (checksum string, err error) {
+func (s Bucket) Make(write func(io.Writer) error) (sum string, err error) {
 	if err := os.MkdirAll(s.store.incoming(), 0o700); err != nil {
 		return "", err
 	}
@@ -126,13 +116,13 @@ func (s Bucket) Make(write func(io.Writer) error) (checksum string, err error) {
 		return "", err
 	}
 	defer os.Remove(draft.Name())
-	hash := sha256.New()
+	hash := checksum.New()
 	buffered := bufio.NewWriterSize(io.MultiWriter(draft, hash), 64<<10)
 	if err = cmp.Or(write(buffered), buffered.Flush(), draft.Sync(), draft.Close()); err != nil {
 		return "", fmt.Errorf("storing a file: %w", err)
 	}
-	checksum = hex.EncodeToString(hash.Sum(nil))
-	return checksum, s.moveIn(draft.Name(), checksum)
+	sum = hash.Checksum()
+	return sum, s.moveIn(draft.Name(), sum)
 }
 
 func (s Bucket) moveIn(draft, checksum string) error {

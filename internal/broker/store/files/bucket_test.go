@@ -6,14 +6,16 @@ import (
 	"io/fs"
 	"strings"
 	"testing"
+
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 )
 
 func TestAFileIsFoundOnlyOnItsOwnBucket(t *testing.T) {
-	store, checksum := Store(t.TempDir()), Checksum([]byte("genome"))
-	if err := store.Inputs("lab-a").Put(checksum, strings.NewReader("genome")); err != nil {
+	store, sum := Store(t.TempDir()), checksum.Of([]byte("genome"))
+	if err := store.Inputs("lab-a").Put(sum, strings.NewReader("genome")); err != nil {
 		t.Fatal(err)
 	}
-	file, err := store.Inputs("lab-a").Open(checksum)
+	file, err := store.Inputs("lab-a").Open(sum)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -21,7 +23,7 @@ func TestAFileIsFoundOnlyOnItsOwnBucket(t *testing.T) {
 	if content, _ := io.ReadAll(file); string(content) != "genome" {
 		t.Errorf("read back %q", content)
 	}
-	for _, name := range []string{checksum, "../lab-a/" + checksum} {
+	for _, name := range []string{sum, "../lab-a/" + sum} {
 		if _, err := store.Inputs("lab-b").Open(name); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("another account opened %s: %v", name, err)
 		}
@@ -29,11 +31,11 @@ func TestAFileIsFoundOnlyOnItsOwnBucket(t *testing.T) {
 }
 
 func TestContentThatDoesNotMatchIsNotKept(t *testing.T) {
-	bucket, checksum := Store(t.TempDir()).Definitions(), Checksum([]byte("before"))
-	if err := bucket.Put(checksum, strings.NewReader("after")); !errors.Is(err, ErrMismatch) {
+	bucket, sum := Store(t.TempDir()).Definitions(), checksum.Of([]byte("before"))
+	if err := bucket.Put(sum, strings.NewReader("after")); !errors.Is(err, ErrMismatch) {
 		t.Errorf("got %v, want a mismatch", err)
 	}
-	if _, kept := bucket.Size(checksum); kept {
+	if _, kept := bucket.Size(sum); kept {
 		t.Error("the wrong content was kept")
 	}
 }

@@ -1,17 +1,15 @@
 package files
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -34,7 +32,7 @@ type File struct {
 	info fs.FileInfo
 	left int64
 	// hash covers the bytes read so far. It is nil once the file has been verified, or if its start was skipped.
-	hash hash.Hash
+	hash *checksum.Hash
 }
 
 // Open opens a file, after verifying it for up to CheckTime.
@@ -51,11 +49,11 @@ func (s Bucket) Check(checksum string, until time.Time) (units.Bytes, error) {
 	return file.Size(), file.Close()
 }
 
-func (s Bucket) open(checksum string, until time.Time) (*File, error) {
-	if !checksumPattern.MatchString(checksum) {
+func (s Bucket) open(sum string, until time.Time) (*File, error) {
+	if !checksum.Valid(sum) {
 		return nil, fs.ErrNotExist
 	}
-	path := filepath.Join(s.path, checksum)
+	path := filepath.Join(s.path, sum)
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) && exists(path+damagedSuffix) {
 		return nil, ErrDamaged
@@ -63,7 +61,7 @@ func (s Bucket) open(checksum string, until time.Time) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{file: file, hash: sha256.New()}
+	f := &File{file: file, hash: checksum.New()}
 	if f.info, err = file.Stat(); err == nil {
 		err = f.checkAhead(until)
 	}
@@ -113,7 +111,7 @@ func (f *File) Read(buffer []byte) (int, error) {
 	if f.left > 0 {
 		return count, nil
 	}
-	if f.hash != nil && hex.EncodeToString(f.hash.Sum(nil)) != f.info.Name() {
+	if f.hash != nil && f.hash.Checksum() != f.info.Name() {
 		f.markDamaged()
 		return 0, ErrDamaged
 	}

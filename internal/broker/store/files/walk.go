@@ -8,18 +8,19 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/base/durable"
 )
 
 // Find splits a name that Walk gave into a bucket and a checksum. For any other name, ok is false.
-func (s Store) Find(name string) (bucket Bucket, checksum string, ok bool) {
-	folder, checksum := path.Split(name)
+func (s Store) Find(name string) (bucket Bucket, sum string, ok bool) {
+	folder, sum := path.Split(name)
 	names := strings.Split(strings.TrimSuffix(folder, "/"), "/")
 	owned := len(names) == 2 && (names[0] == "inputs" || names[0] == "outputs")
-	if !fs.ValidPath(name) || !checksumPattern.MatchString(checksum) || !owned && folder != "definitions/" {
+	if !fs.ValidPath(name) || !checksum.Valid(sum) || !owned && folder != "definitions/" {
 		return Bucket{}, "", false
 	}
-	return s.bucket(names...), checksum, true
+	return s.bucket(names...), sum, true
 }
 
 // Walk visits the files of all buckets, by names such as inputs/ACCOUNT/CHECKSUM.

@@ -39,16 +39,21 @@ type queue struct {
 	switches  batch.SwitchWidth
 }
 
+// readSite refreshes Slurm's settings, and lists its partitions and nodes.
+func (d *Driver) readSite(ctx context.Context) (partitions []record, nodes []*node, err error) {
+	if err := d.readSettings(ctx); err != nil {
+		return nil, nil, err
+	}
+	if partitions, err = show(ctx, "partition", "PartitionName"); err != nil {
+		return nil, nil, err
+	}
+	nodes, err = d.nodes(ctx)
+	return partitions, nodes, err
+}
+
 // Describe gives each cluster's nodes and limits, in three calls however many clusters there are.
 func (d *Driver) Describe(ctx context.Context) ([]agent.Capacity, error) {
-	if err := d.readSettings(ctx); err != nil {
-		return nil, err
-	}
-	partitions, err := show(ctx, "partition", "PartitionName")
-	if err != nil {
-		return nil, err
-	}
-	nodes, err := d.nodes(ctx)
+	partitions, nodes, err := d.readSite(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -16,14 +16,7 @@ import (
 // with an earlier one is not proposed, as those nodes would be counted twice.
 func Survey(ctx context.Context) (found []batch.Finding, _ error) {
 	d := &Driver{}
-	if err := d.readSettings(ctx); err != nil {
-		return nil, err
-	}
-	partitions, err := show(ctx, "partition", "PartitionName")
-	if err != nil {
-		return nil, err
-	}
-	nodes, err := d.nodes(ctx)
+	partitions, nodes, err := d.readSite(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -12,14 +12,15 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/site/spool"
 	"github.com/gridbroker/gridbroker/units"
 )
 
 // addArchive lists the entries of a tar file of the site's cache whose names start with prefix.
 // Each file is later copied straight from its place in the archive.
-func (ins *inputs) addArchive(claim *spool.Claim, checksum, prefix string) error {
-	source, err := claim.Input(checksum)
+func (ins *inputs) addArchive(claim *spool.Claim, sum, prefix string) error {
+	source, err := claim.Input(sum)
 	if err != nil {
 		return err
 	}
@@ -28,9 +29,9 @@ func (ins *inputs) addArchive(claim *spool.Claim, checksum, prefix string) error
 		return err
 	}
 	defer archive.Close()
-	found, err := spool.Checksum(io.NewSectionReader(archive, 0, 1<<62))
+	found, _, err := checksum.Read(io.NewSectionReader(archive, 0, 1<<62))
 	if err == nil {
-		err = spool.Verify(source, checksum, found)
+		err = spool.Verify(source, sum, found)
 	}
 	for entries := tar.NewReader(archive); err == nil; {
 		var entry *tar.Header
@@ -58,10 +59,10 @@ func (ins *inputs) addEntry(archive *os.File, entry *tar.Header) error {
 		return ins.add(input{path: entry.Name, mode: fs.ModeSymlink, target: entry.Linkname})
 	case tar.TypeReg:
 		offset, seekErr := archive.Seek(0, io.SeekCurrent)
-		checksum, err := spool.Checksum(io.NewSectionReader(archive, offset, entry.Size))
+		sum, _, err := checksum.Read(io.NewSectionReader(archive, offset, entry.Size))
 		return cmp.Or(seekErr, err, ins.add(input{
 			path: entry.Name, mode: readOnly(entry.FileInfo().Mode()), size: units.Bytes(entry.Size),
-			checksum: checksum, source: archive.Name(), offset: offset,
+			checksum: sum, source: archive.Name(), offset: offset,
 		}))
 	}
 	return errors.New("it is not a plain file, a folder or a symbolic link")

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/site/spool"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -88,7 +89,7 @@ func (in input) copy(ctx context.Context, target string) error {
 	if err != nil {
 		return err
 	}
-	found, err := spool.Checksum(io.TeeReader(io.NewSectionReader(source, in.offset, int64(in.size)), file))
+	found, _, err := checksum.Read(io.TeeReader(io.NewSectionReader(source, in.offset, int64(in.size)), file))
 	if err := cmp.Or(err, file.Chmod(in.mode), file.Close(), os.Chtimes(target, time.Time{}, spool.InputTime())); err != nil {
 		return err
 	}
@@ -119,6 +120,6 @@ func (p *placement) untouched(folder, path string, info fs.FileInfo) bool {
 	case p.clockTicked && now == p.versions[at]:
 		return true
 	}
-	checksum, err := spool.ChecksumOf(name)
-	return err == nil && checksum == in.checksum
+	sum, err := spool.ChecksumOf(name)
+	return err == nil && sum == in.checksum
 }
