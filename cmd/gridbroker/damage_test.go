@@ -17,6 +17,7 @@ import (
 	"testing/iotest"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/broker/store/files"
 )
 
@@ -108,7 +109,7 @@ func numbers(last int) string {
 	return text.String()
 }
 
-func storedAs(shelf, content string) string { return shelf + "/" + files.Checksum([]byte(content)) }
+func storedAs(shelf, content string) string { return shelf + "/" + checksum.Of([]byte(content)) }
 
 func TestADamagedOutputCostsOnlyItselfAndRetryMakesItAgain(t *testing.T) {
 	t.Parallel()
@@ -220,7 +221,7 @@ func TestADamagedStartOfAnUploadIsSentAgain(t *testing.T) {
 	v.write("data", data)
 	v.write("app.yaml", "script: wc -l < data\ninputs: [data]\n")
 	shelf := files.Store(v.path(stateFolder + "/files")).Inputs(api.AdminAccount)
-	if shelf.Put(files.Checksum([]byte(data)), io.MultiReader(strings.NewReader(data[:1<<20]), iotest.ErrReader(io.ErrUnexpectedEOF))) == nil {
+	if shelf.Put(checksum.Of([]byte(data)), io.MultiReader(strings.NewReader(data[:1<<20]), iotest.ErrReader(io.ErrUnexpectedEOF))) == nil {
 		t.Fatal("an upload that was cut was taken")
 	}
 	v.harm(v.stored("partial")[0])
