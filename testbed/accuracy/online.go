@@ -3,10 +3,10 @@ package accuracy
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/gridbroker/gridbroker/predict/instances"
+	"github.com/gridbroker/gridbroker/testbed/internal/logjob"
 	"github.com/gridbroker/gridbroker/testbed/workload"
 )
 
@@ -52,7 +52,7 @@ func forecasts(jobs []workload.LoggedJob) []forecast {
 		switch e.step {
 		case submitted:
 			f := forecast{job.Request, job.Request, job.Request}
-			prediction, known := predictor.Submit(described(job))
+			prediction, known := predictor.Submit(logjob.Describe(job.Job))
 			if known {
 				f.typical, f.upper = prediction.Typical, prediction.Upper
 			}
@@ -61,9 +61,9 @@ func forecasts(jobs []workload.LoggedJob) []forecast {
 			}
 			said[e.job], tickets[e.job] = f, prediction.Ticket
 		case started:
-			predictor.Start(tickets[e.job], instant(e.at))
+			predictor.Start(tickets[e.job], logjob.Date(e.at))
 		case ended:
-			predictor.Learn(described(job), instances.Outcome{Runtime: runtimeOf(job), Killed: job.Run >= job.Request, End: instant(e.at), Ticket: tickets[e.job]})
+			predictor.Learn(logjob.Describe(job.Job), instances.Outcome{Runtime: runtimeOf(job), Killed: job.Run >= job.Request, End: logjob.Date(e.at), Ticket: tickets[e.job]})
 			tickets[e.job] = instances.Ticket{}
 			finished := append(latest[job.User], e.job)
 			slices.Sort(finished)
@@ -72,19 +72,3 @@ func forecasts(jobs []workload.LoggedJob) []forecast {
 	}
 	return said
 }
-
-func described(job workload.LoggedJob) instances.Job {
-	return instances.Job{
-		User: name(job.User), Program: name(job.Program), Queue: name(job.Queue),
-		Cores: job.Cores, Request: job.Request, Submit: instant(job.Submit),
-	}
-}
-
-func name(number int) string {
-	if number == 0 {
-		return ""
-	}
-	return strconv.Itoa(number)
-}
-
-func instant(sinceStart time.Duration) time.Time { return time.Unix(0, 0).Add(sinceStart) }

@@ -1,11 +1,11 @@
 package replay
 
 import (
-	"strconv"
 	"time"
 
 	"github.com/gridbroker/gridbroker/oar"
 	"github.com/gridbroker/gridbroker/predict/instances"
+	"github.com/gridbroker/gridbroker/testbed/internal/logjob"
 	"github.com/gridbroker/gridbroker/testbed/workload"
 )
 
@@ -31,7 +31,7 @@ func newPredictions(jobs []workload.Job) *predictions {
 
 func (p *predictions) ask(job int) oar.Job {
 	asked := oar.Job{Cores: p.jobs[job].Cores, Walltime: p.jobs[job].Request, Limit: p.jobs[job].Request}
-	prediction, known := p.predictor.Submit(p.submission(job))
+	prediction, known := p.predictor.Submit(logjob.Describe(p.jobs[job]))
 	p.tickets[job] = prediction.Ticket
 	if known {
 		// Logs count in whole seconds, so scheduling passes must fall on whole seconds too.
@@ -41,7 +41,7 @@ func (p *predictions) ask(job int) oar.Job {
 }
 
 func (p *predictions) Started(now time.Duration, job int) {
-	p.predictor.Start(p.tickets[job], date(now))
+	p.predictor.Start(p.tickets[job], logjob.Date(now))
 }
 
 // Extend goes in steps up to the job's request.
@@ -54,26 +54,7 @@ func (p *predictions) Extend(job int, ran time.Duration) time.Duration {
 }
 
 func (p *predictions) Ended(job int, r Result) {
-	outcome := instances.Outcome{Runtime: min(r.Job.Run, r.Job.Request), Killed: r.Killed, End: date(r.End), Ticket: p.tickets[job]}
-	p.predictor.Learn(p.submission(job), outcome)
+	outcome := instances.Outcome{Runtime: min(r.Job.Run, r.Job.Request), Killed: r.Killed, End: logjob.Date(r.End), Ticket: p.tickets[job]}
+	p.predictor.Learn(logjob.Describe(p.jobs[job]), outcome)
 	delete(p.tickets, job)
 }
-
-// submission is all that is known of a job before it runs.
-func (p *predictions) submission(index int) instances.Job {
-	job := &p.jobs[index]
-	return instances.Job{
-		User: name(job.User), Program: name(job.Program), Queue: name(job.Queue),
-		Cores: job.Cores, Request: job.Request, Submit: date(job.Submit),
-	}
-}
-
-// name is empty for what a log does not know.
-func name(number int) string {
-	if number == 0 {
-		return ""
-	}
-	return strconv.Itoa(number)
-}
-
-func date(sinceStart time.Duration) time.Time { return time.Unix(0, 0).Add(sinceStart) }
