@@ -55,7 +55,7 @@ func (c *cli) quote(ctx context.Context, args applicationArgs, plotFile string) 
 	if err == nil && plotFile != "" {
 		err = c.writePlot(plotFile, format, name, quote)
 	}
-	return errors.Join(err, infeasible(quote))
+	return errors.Join(err, checkFeasible(quote))
 }
 
 func (c *cli) writePlot(file string, format chart.Format, name string, quote api.Quote) error {

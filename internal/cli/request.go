@@ -16,7 +16,7 @@ import (
 	"github.com/gridbroker/gridbroker/sites"
 )
 
-// applicationArgs are the arguments and flags that describe an application to run, submit and quote.
+// applicationArgs are the arguments and flags with which the run, submit and quote commands describe an application.
 type applicationArgs struct {
 	file            string
 	command         []string
@@ -66,8 +66,9 @@ func (a *applicationArgs) parse(cmd *cobra.Command, args []string) error {
 // request is everything that is read from the user's files before a broker is asked.
 type request struct {
 	submission api.Submission
-	sources    map[string]string
-	grid       sites.Grid
+	// sources gives the local path of each input, by checksum.
+	sources map[string]string
+	grid    sites.Grid
 }
 
 func (c *cli) loadRequest(args applicationArgs) (*request, error) {
@@ -135,8 +136,8 @@ func (c *cli) warnOfUnreachedSites(ctx context.Context, broker *client.Client, r
 	}
 }
 
-// infeasible gives the refusal of a quote that misses a limit, or else nil.
-func infeasible(quote api.Quote) error {
+// checkFeasible returns an error if the quote cannot keep the budget or the deadline.
+func checkFeasible(quote api.Quote) error {
 	if quote.Feasible {
 		return nil
 	}

@@ -36,8 +36,8 @@ func (c *cli) submit(ctx context.Context, args applicationArgs, out, key string)
 	if err != nil {
 		return err
 	}
-	// With --key this may repeat an earlier submission, which already has its folder and its money. So both checks are
-	// skipped.
+	// With --key this may repeat an earlier submission, which already has its folder and its money. So skip
+	// the check of the --out folder, and the quote.
 	repeatable := key != ""
 	request.submission.Key = key
 	if out != "" && repeatable {
@@ -77,15 +77,15 @@ func (c *cli) answerID(status api.Status) error {
 	return c.answer(status, display.Line(status.ID)+"\n")
 }
 
-// quoteAndSend writes the quote to out and, if it is feasible, submits the application. The broker must be kept
-// open.
+// quoteAndSend writes the quote to out and, if it is feasible, submits the application. The caller must have
+// called keepOpen.
 func (c *cli) quoteAndSend(ctx context.Context, request *request, out io.Writer) (api.Status, error) {
 	quote, err := c.getQuote(ctx, request)
 	if err != nil {
 		return api.Status{}, err
 	}
 	fmt.Fprintln(out, display.Quote(request.submission.Application.Name, quote, "", c.now()))
-	if err := infeasible(quote); err != nil {
+	if err := checkFeasible(quote); err != nil {
 		return api.Status{}, err
 	}
 	request.submission.Key = rand.Text()

@@ -16,7 +16,7 @@ const maxLookahead = wire.MaxEvents / 2
 const maxDetachedAssignments = 10_000
 
 // prefetchTime is how much work a lease is given beyond the tasks that it runs. It covers the time
-// between two reports, and is short so that a slow lease holds little back.
+// between two reports, and is short so that few tasks wait in a slow lease.
 func (s *site) prefetchTime() time.Duration { return s.silenceLimit / 15 }
 
 // manageAssignments hands tasks to a lease, asks for a plan when it runs short, and stops it when it is of no more use.
@@ -119,8 +119,8 @@ func (l *lease) lookahead() int {
 	return count
 }
 
-// firstWave reports whether a ticket is the first task of its slot, and so has all the lease's paid time ahead of it.
-func (l *lease) firstWave(ticket wire.Ticket) bool { return int(ticket-l.Withheld) <= l.Slots }
+// isFirstInSlot reports whether a ticket is the first task of its slot, and so has all the lease's paid time ahead of it.
+func (l *lease) isFirstInSlot(ticket wire.Ticket) bool { return int(ticket-l.Withheld) <= l.Slots }
 
 // assign gives a lease up to count waiting tasks, within its quotas. Tasks
 // whose inputs are at its site go first, and then the pilot tasks, which sample the range of the parameters.
@@ -149,7 +149,7 @@ func (c *Core) assignKind(now time.Time, l *lease, quota *planning.Quota, tasks 
 	q, left := l.stage.taskQueue, l.limit()-l.elapsed(now)
 	for task := range tasks {
 		needs := max(quota.Needs, q.tried[task].cut.Needs())
-		if l.firstWave(l.LastTicket+1) && (needs <= l.limit() || l.AtLimit) {
+		if l.isFirstInSlot(l.LastTicket+1) && (needs <= l.limit() || l.AtLimit) {
 			needs = 0
 		}
 		if len(l.Assignments) == target || quota.Tasks == 0 || needs > left && needs == quota.Needs {

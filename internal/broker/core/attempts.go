@@ -72,7 +72,7 @@ func (c *Core) attemptOf(l *lease, assignment Assignment, event wire.Event) Atte
 		attempt.Outcome, attempt.Final = TimedOut, s.tried[assignment.Task].failures >= s.spec.Retries
 	case wire.EventCut:
 		attempt.Outcome, attempt.Reason = Cut, "its lease's paid time ran out"
-		if l.AtLimit && l.firstWave(assignment.Ticket) {
+		if l.AtLimit && l.isFirstInSlot(assignment.Ticket) {
 			attempt.Outcome, attempt.Final = Outlived, !c.sellsLongerThan(l.stage, l.Paid)
 			attempt.Reason = fmt.Sprintf("it needs more than %s, the longest lease on sale", units.FormatDuration(l.Paid))
 		}

@@ -14,7 +14,7 @@ import (
 // queueTimeout is how long past twice its expected wait a lease may stay in a queue.
 const queueTimeout = 2 * time.Hour
 
-// lease is a Lease with what the core knows beyond the store.
+// lease is a stored Lease, plus the state that the core keeps only in memory.
 type lease struct {
 	Lease
 	unsaved bool
@@ -59,7 +59,7 @@ func (l *lease) lastProgressAt(now time.Time) time.Time {
 	return earlier(now, l.Started.Add(l.Elapsed))
 }
 
-// lateness is how far a lease that has not started is past its expected start, beyond the usual.
+// lateness is the time since the lease's expected start, less the cluster's usual start delay.
 func (l *lease) lateness(now time.Time) time.Duration {
 	offer, _ := l.site.offer(l.Cluster)
 	return now.Sub(cmp.Or(l.expectedStart, l.Bought)) - offer.StartDelay

@@ -35,10 +35,10 @@ type SiteID struct {
 // Program identifies what tasks run, so that the runs of one application can predict another's.
 type Program string
 
-// Owner is the account of whoever owns the state folder, or an admin's token. It is issued what it needs.
+// Owner is the account used by the state folder's owner and by admins. The broker creates credits for it as it needs them.
 const Owner market.Account = api.AdminAccount
 
-// Application is the stored state of an application. Its size does not grow with its tasks, but for the intervals of Outdatings.
+// Application is the stored state of an application. Only its stages' Outdatings can grow with the number of tasks.
 type Application struct {
 	ID        ApplicationID  `json:"id"`
 	Account   market.Account `json:"account"`
@@ -63,7 +63,7 @@ type Application struct {
 	// Class is empty when the user left it to the default.
 	Class     market.Class  `json:"class,omitempty"`
 	Admission api.Admission `json:"admission,omitempty"`
-	// Doubted says that its own estimates missed its limits, so that only a trial let it in.
+	// Doubted says that, by the user's estimates, it would miss its budget or deadline, so it was admitted only on trial.
 	Doubted bool          `json:"doubted,omitempty"`
 	Quoted  *api.Forecast `json:"quoted,omitempty"`
 
@@ -82,7 +82,7 @@ type Application struct {
 	StoppedEarly bool `json:"stopped_early,omitempty"`
 	// Round counts the retry commands. Failures of earlier rounds no longer count.
 	Round int `json:"round,omitempty"`
-	// Retried is what the latest retry set out to run.
+	// Retried describes the tasks that the latest retry command runs again.
 	Retried *api.Retry `json:"retried,omitempty"`
 	// InputsVersion is 1, and one more for each retry that changed the inputs. Read it through inputsVersion.
 	InputsVersion int `json:"inputs_version,omitempty"`
@@ -117,7 +117,7 @@ type Stage struct {
 	OwnCopies bool `json:"own_copies,omitempty"`
 	// ResultKeys has the keys of its tasks' results, sorted.
 	ResultKeys []string `json:"result_keys,omitempty"`
-	// Outdatings names each task at most once.
+	// Outdatings lists the tasks whose results a retry has made out of date. No task is in two entries.
 	Outdatings []Outdating `json:"outdatings,omitempty"`
 }
 
@@ -177,8 +177,9 @@ type Lease struct {
 	// Assignments has the tasks handed to it that have not come back, in order of ticket.
 	Assignments []Assignment `json:"stock,omitempty"`
 	LastTicket  wire.Ticket  `json:"handed,omitempty"`
-	Recall      wire.Ticket  `json:"recall,omitempty"`
-	// Withheld is the last ticket that came back before it started.
+	// Recall asks the site to give back every task up to this ticket that has not started.
+	Recall wire.Ticket `json:"recall,omitempty"`
+	// Withheld is the last ticket that the agent gave back, after a recall, before the lease's worker started.
 	Withheld wire.Ticket `json:"withheld,omitempty"`
 	// Events counts the worker's events that have been applied.
 	Events int `json:"events,omitempty"`
@@ -215,9 +216,10 @@ type CoAllocation struct {
 
 // Assignment is a task that a lease was given and has not returned. The JSON keys are short, as a lease may have thousands.
 type Assignment struct {
-	Ticket wire.Ticket   `json:"t"`
-	Task   int           `json:"i"`
-	Needs  time.Duration `json:"n,omitempty"`
+	Ticket wire.Ticket `json:"t"`
+	Task   int         `json:"i"`
+	// Needs is the paid time that must be left for the task to start.
+	Needs time.Duration `json:"n,omitempty"`
 	// Since is when it started, by the worker's clock. It is zero until then.
 	Since time.Duration `json:"s,omitempty"`
 	// Speculative says that the task also waits or runs elsewhere, or already has its result.

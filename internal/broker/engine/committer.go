@@ -24,10 +24,10 @@ type committer struct {
 	*Engine
 	core *core.Core
 	// failure is set, and core is nil, from a failed commit until the state has been loaded again.
-	failure     error
-	batch       []*call
-	planning    bool
-	completions chan completion
+	failure      error
+	batch        []*call
+	planUnderWay bool
+	completions  chan completion
 }
 
 // completion applies the result of background work to the core. It runs on the committer's goroutine.
@@ -119,7 +119,7 @@ func (m *committer) commit(ctx context.Context) {
 
 // planDue fires when the planner is free and has something to do.
 func (m *committer) planDue() <-chan time.Time {
-	if m.planning || m.core == nil {
+	if m.planUnderWay || m.core == nil {
 		return nil
 	}
 	at, some := m.core.NextPlanAt()
@@ -141,12 +141,12 @@ func (m *committer) inBackground(ctx context.Context, work func() completion) {
 }
 
 func (m *committer) startPlan(ctx context.Context) {
-	if m.planning || m.core == nil {
+	if m.planUnderWay || m.core == nil {
 		return
 	}
 	requester, request := m.core, m.core.NextPlan(now())
-	m.planning = request != nil
-	if !m.planning {
+	m.planUnderWay = request != nil
+	if !m.planUnderWay {
 		return
 	}
 	m.inBackground(ctx, func() completion {
@@ -154,7 +154,7 @@ func (m *committer) startPlan(ctx context.Context) {
 		proposal, err := planning.Propose(request.Snapshot)
 		m.Log.Debug().Err(err).Dur("took", time.Since(began)).Int("stages", len(proposal.Parts)).Msg("planned")
 		return func() {
-			m.planning = false
+			m.planUnderWay = false
 			requester.ApplyPlan(now(), request, proposal, err)
 		}
 	})

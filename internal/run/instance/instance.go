@@ -23,8 +23,9 @@ const shutdownTimeout = 3 * time.Second
 
 // Options are what an instance is made of. The caller owns the folder and the store.
 type Options struct {
-	Dir     statedir.Dir
-	Store   *store.Store
+	Dir   statedir.Dir
+	Store *store.Store
+	// Serving marks a daemon, as in [engine.Options].
 	Serving bool
 	// Executable is the program that runs workers. Empty is this one.
 	Executable string

@@ -30,11 +30,12 @@ type shell struct {
 	clock   clock
 	// cpus is empty for a lease that is not pinned.
 	cpus []int
-	// tasks ends when the core abandons them.
+	// tasks is the context of all attempts. abandon cancels it, which kills them.
 	tasks   context.Context
 	abandon context.CancelFunc
-	left    chan wire.End
-	// These two belong to the goroutine of run.
+	// left receives the lease's end when the core decides that the worker should exit.
+	left chan wire.End
+	// Only the goroutine that calls run uses these two.
 	suspension spool.Suspension
 	suspended  bool
 

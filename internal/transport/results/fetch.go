@@ -26,7 +26,7 @@ type fetch struct {
 	broker Broker
 	id     string
 	root   *os.Root
-	// mayBeStale is false until some fetch has written a provisional file.
+	// mayBeStale says that an earlier fetch wrote provisional files, which this one may have to remove.
 	mayBeStale bool
 	status     api.Status
 	// lost collects the files that are damaged or missing at the broker.
@@ -82,7 +82,7 @@ func (f fetch) writeTablesAndFiles(ctx context.Context, stages []api.StageStatus
 	}
 	f.lost.Add(csvFile, damage)
 	if _, err := f.root.Lstat(csvFile); damage != nil && err == nil {
-		// Tables that have the parameters are worth more than newer ones without.
+		// The broker has lost the tasks' parameters. Keep the old tables, which have them, and write only the tasks' files.
 		return f.writeTasks(ctx, stages, io.Discard, io.Discard)
 	}
 	return replace(f.root, csvFile, 0o666, func(csv io.Writer) error {

@@ -106,7 +106,7 @@ func (a *Agent) applyEvent(event Event) {
 	}
 }
 
-// finish takes in the failure of any action, or a success that tells nothing more.
+// finish handles an action that failed, or one that succeeded and has no data to return.
 func (a *Agent) finish(action Action, err error) {
 	switch action := action.(type) {
 	case Create:
