@@ -20,9 +20,17 @@ type Application struct {
 	Class market.Class `json:"class,omitempty"`
 	// NotBefore is the earliest start.
 	NotBefore units.Deadline `json:"not_before,omitzero"`
+	// SampleBudget is the most that a sample of the tasks may spend. Nil is a tenth of the Budget.
+	SampleBudget *SampleBudget `json:"sample_budget,omitempty"`
 	// Stage is the work of an application that has no Stages, and is otherwise empty.
 	Stage
 	Stages []NamedStage `json:"stages,omitempty"`
+}
+
+// SampleBudget is an amount of credits, or else a share of the budget, from 0 to 1.
+type SampleBudget struct {
+	Credits units.Credits `json:"credits,omitempty"`
+	Share   float64       `json:"share,omitempty"`
 }
 
 // NamedStage is a stage among others.
@@ -178,6 +186,8 @@ type Submission struct {
 	Source Source `json:"source,omitzero"`
 	// Key makes a submission safe to repeat: the same key gives the same application.
 	Key string `json:"key,omitempty"`
+	// Measure runs only a sample of the tasks, and then pauses the application.
+	Measure bool `json:"measure,omitempty"`
 }
 
 // Source is an application file, or a command line that was typed in a folder. Its paths are absolute.

@@ -16,6 +16,11 @@ type Quote struct {
 	Deadline time.Time      `json:"deadline,omitzero"`
 	Optimize Objective      `json:"optimize"`
 
+	// ID and Spent are set in the quote of an application that has been submitted, as for a sample.
+	// The costs of its plans include Spent, and their times count from now.
+	ID    string         `json:"id,omitempty"`
+	Spent *units.Credits `json:"spent,omitempty"`
+
 	// Chance is the probability of ending by the deadline within the budget, from 0 to 1, or nil.
 	Chance *float64 `json:"chance,omitempty"`
 	// Admission says whether a shared broker would promise the deadline.
@@ -68,6 +73,8 @@ type Plan struct {
 	// Budget and Deadline buy this plan: they are its cost and duration, with a little to spare.
 	Budget   units.Credits `json:"budget"`
 	Deadline units.Seconds `json:"deadline_s"`
+	// Chance is that of keeping this Budget and this Deadline, from 0 to 1.
+	Chance float64 `json:"chance"`
 	// Gap is the most, as a fraction, by which any plan could beat this one in
 	// GapIn, "cost" or "time", under the same predicted times and with the same margin on its limit.
 	Gap   float64   `json:"gap"`

@@ -47,6 +47,8 @@ type Catalogue struct {
 	Bandwidth units.Bandwidth `json:"bandwidth,omitempty"`
 	// MaxCores caps the cores of all the site's leases together. Zero is no cap.
 	MaxCores int `json:"max_cores,omitempty"`
+	// MaxJobs caps the site's leases, running or waiting. Zero is no cap.
+	MaxJobs int `json:"max_jobs,omitempty"`
 	// MaxQueued caps the leases that wait in the site's queue. Zero is no cap.
 	MaxQueued int            `json:"max_queued,omitempty"`
 	Offers    []market.Offer `json:"offers"`
