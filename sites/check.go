@@ -70,6 +70,7 @@ func (s Site) check(managers []Manager) error {
 		checkRange("bandwidth", s.Bandwidth, 0, units.MaxBandwidth),
 		checkRange("limits.cores", s.Limits.Cores, 0, maxLimit),
 		checkRange("limits.walltime", s.Limits.Walltime.Duration(), 0, units.MaxDuration),
+		checkRange("limits.jobs", s.Limits.Jobs, 0, maxLimit),
 		checkRange("limits.queued_leases", s.Limits.QueuedLeases, 0, maxLimit),
 		checkRange("the number of clusters", len(s.Clusters), 1, maxClusters),
 	)

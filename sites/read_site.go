@@ -87,6 +87,7 @@ func (l *Limits) read(n *yamlfile.Node) error {
 	return n.Decode(yamlfile.Keys{Readers: map[string]yamlfile.Reader{
 		"cores":         yamlfile.Into(&l.Cores, yamlfile.Between(1, maxLimit)),
 		"walltime":      yamlfile.Into(&l.Walltime, parseWalltime),
+		"jobs":          yamlfile.Into(&l.Jobs, yamlfile.Between(1, maxLimit)),
 		"queued_leases": yamlfile.Into(&l.QueuedLeases, yamlfile.Between(1, maxLimit)),
 	}})
 }

@@ -103,6 +103,19 @@ type Limits struct {
 	Walltime units.Seconds `json:"walltime_s,omitempty"`
 	// QueuedLeases caps the leases that wait in the local manager's queue.
 	QueuedLeases int `json:"queued_leases,omitempty"`
+	// Jobs caps the leases that the local manager has, running or waiting. [Site.MaxJobs] adds its default.
+	Jobs int `json:"jobs,omitempty"`
+}
+
+// defaultBatchJobs leaves room for others on a shared cluster, whose scheduler slows down with each job.
+const defaultBatchJobs = 200
+
+// MaxJobs is the most jobs that the site takes at a time. Zero is no cap.
+func (s Site) MaxJobs() int {
+	if s.Limits.Jobs == 0 && (s.Manager == OAR || s.Manager == Slurm) {
+		return defaultBatchJobs
+	}
+	return s.Limits.Jobs
 }
 
 // Cluster is a set of nodes of one size, speed and price. OAR and Slurm discover them, so there Nodes,

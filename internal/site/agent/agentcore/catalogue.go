@@ -82,6 +82,7 @@ func (a *Agent) catalogueToSend() *wire.Catalogue {
 		Detached:  a.site.SSH != "",
 		Bandwidth: a.site.Bandwidth,
 		MaxCores:  a.site.Limits.Cores,
+		MaxJobs:   a.site.MaxJobs(),
 		MaxQueued: a.site.Limits.QueuedLeases,
 	}
 	for _, cluster := range a.site.Clusters {

@@ -115,16 +115,17 @@ func (w *world) work(j *fakeJob, f *fakeFolder) (leaves bool) {
 }
 
 func (w *world) checkLimits() {
-	cores, queued := 0, 0
+	cores, jobs, queued := 0, 0, 0
 	for _, j := range w.jobs {
 		if j.state != agent.JobLost {
+			jobs++
 			cores += max(j.Nodes, 1) * j.Resources.Cores
 		}
 		if j.state == agent.JobQueued {
 			queued++
 		}
 	}
-	if limits := w.site.Limits; limits.Cores > 0 && cores > limits.Cores || limits.QueuedLeases > 0 && queued > limits.QueuedLeases {
-		w.t.Fatalf("%d cores and %d queued jobs are past the limits %+v", cores, queued, limits)
+	if limits := w.site.Limits; limits.Cores > 0 && cores > limits.Cores || jobs > w.site.MaxJobs() || limits.QueuedLeases > 0 && queued > limits.QueuedLeases {
+		w.t.Fatalf("%d cores and %d jobs, %d of them queued, are past the limits %+v", cores, jobs, queued, limits)
 	}
 }

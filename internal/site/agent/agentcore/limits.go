@@ -90,10 +90,9 @@ func (a *Agent) cores(terms wire.Terms) int {
 // site's limits have room.
 func (a *Agent) admit() {
 	var taken load
-	limited := a.site.Limits.Cores > 0 || a.site.Limits.QueuedLeases > 0
 	for _, l := range a.leases {
 		l.admitted = l.admitted && l.wanted()
-		if limited && (l.admitted || l.job.mayExist()) {
+		if l.admitted || l.job.mayExist() {
 			a.count(&taken, l)
 		}
 	}
@@ -125,10 +124,12 @@ func (a *Agent) ready(l *lease) bool {
 }
 
 func (a *Agent) blockingLimit(taken load, l *lease) string {
-	limits := a.site.Limits
+	limits, jobs := a.site.Limits, a.site.MaxJobs()
 	switch {
 	case limits.Cores > 0 && taken.cores+a.cores(l.contract.Terms) > limits.Cores:
 		return fmt.Sprintf("other leases leave no room under the site's limit on cores (%d)", limits.Cores)
+	case jobs > 0 && taken.jobs >= jobs:
+		return fmt.Sprintf("the site's limit on jobs (%d) is reached", jobs)
 	case limits.QueuedLeases > 0 && taken.queued >= limits.QueuedLeases:
 		return fmt.Sprintf("the site's limit on queued leases (%d) is reached", limits.QueuedLeases)
 	}
@@ -136,10 +137,13 @@ func (a *Agent) blockingLimit(taken load, l *lease) string {
 }
 
 // load is what counts against the site's limits.
-type load struct{ cores, queued int }
+type load struct{ cores, jobs, queued int }
 
 func (a *Agent) count(taken *load, l *lease) {
-	taken.cores += a.cores(l.contract.Terms)
+	taken.jobs++
+	if a.site.Limits.Cores > 0 {
+		taken.cores += a.cores(l.contract.Terms)
+	}
 	runs := func(job agent.JobStatus) bool { return job.State == agent.JobRunning }
 	if l.claim != claimedByWorker && !slices.ContainsFunc(l.job.live, runs) {
 		taken.queued++

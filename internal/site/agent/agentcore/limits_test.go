@@ -71,7 +71,7 @@ func TestIdleCoresGuardALeasesBandwidth(t *testing.T) {
 }
 
 func TestLeasesWaitForRoomUnderTheLimits(t *testing.T) {
-	for reason, limits := range map[string]sites.Limits{"limit on cores (3)": {Cores: 3}, "limit on queued leases (1)": {QueuedLeases: 1}} {
+	for reason, limits := range map[string]sites.Limits{"limit on cores (3)": {Cores: 3}, "limit on jobs (1)": {Jobs: 1}, "limit on queued leases (1)": {QueuedLeases: 1}} {
 		t.Run(reason, func(t *testing.T) {
 			w := newWorld(t, 1, limits)
 			w.queueWait = 30 * time.Second
@@ -83,6 +83,16 @@ func TestLeasesWaitForRoomUnderTheLimits(t *testing.T) {
 				t.Errorf("%d and %d events, want 6 of each", len(first.events), len(second.events))
 			}
 		})
+	}
+}
+
+func TestTheCatalogueStatesTheLimitOnJobs(t *testing.T) {
+	for set, want := range map[int]int{0: 200, 7: 7} {
+		w := newWorld(t, 1, sites.Limits{Jobs: set})
+		w.until("the catalogue comes", func() bool { return w.catalogue != nil })
+		if w.catalogue.MaxJobs != want {
+			t.Errorf("limits.jobs of %d is stated as %d, want %d", set, w.catalogue.MaxJobs, want)
+		}
 	}
 }
 

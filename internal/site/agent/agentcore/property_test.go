@@ -43,7 +43,7 @@ func TestOneSeedGivesOneHistory(t *testing.T) {
 }
 
 func storm(t *testing.T, seed uint64) *world {
-	w := newWorld(t, seed, sites.Limits{Cores: int(seed % 3 * 5), QueuedLeases: int(seed % 4)})
+	w := newWorld(t, seed, sites.Limits{Cores: int(seed % 3 * 5), Jobs: int(seed % 5), QueuedLeases: int(seed % 4)})
 	oneIn := func(n int) bool { return w.random.IntN(n) == 0 }
 	upTo := func(d time.Duration) time.Duration { return time.Duration(w.random.Int64N(int64(d))).Truncate(tick) }
 	w.delay = func(Action) time.Duration {
