@@ -35,6 +35,8 @@ type lease struct {
 	replanRequested bool
 	// idleAtPlan says that the latest plan was made while the lease had nothing to run.
 	idleAtPlan bool
+	// last says that the lease will be handed no more tasks, so its worker may leave as soon as it has none.
+	last bool
 	// tasksMoved says that the lease's tasks were queued again because its site is silent. backFromSilence
 	// says that the site reports again, but the worker has yet to show that it is alive.
 	tasksMoved, backFromSilence bool

@@ -21,10 +21,18 @@ func (l *lease) order(now time.Time, reported *wire.LeaseReport) wire.Order {
 	switch {
 	case reported != nil:
 		order.Tasks = l.tasksAfter(reported.Fed)
+		order.Last = l.endsWith(reported.Fed, order.Tasks)
 	case !l.started():
 		order.Terms, order.Tasks = l.terms(now), l.tasksAfter(0)
+		order.Last = l.endsWith(0, order.Tasks)
 	}
 	return order
+}
+
+// endsWith reports whether no task will follow these. An order may be too full to carry all that the lease
+// was handed, and a lease of a co-allocation must stay for the task that its lead runs.
+func (l *lease) endsWith(fed wire.Ticket, tasks []wire.Task) bool {
+	return l.last && l.Lead == 0 && fed+wire.Ticket(len(tasks)) == l.LastTicket
 }
 
 func (l *lease) terms(now time.Time) *wire.Terms {

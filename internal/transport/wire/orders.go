@@ -41,6 +41,9 @@ type Order struct {
 	Recall Ticket `json:"recall,omitempty"`
 	// Paid is the paid time so far, for a lease that can be topped up.
 	Paid time.Duration `json:"paid,omitempty"`
+	// Last says that no task will follow those in the spool and in Tasks, so the worker leaves as soon as it
+	// has nothing left, with EndStopped. It cannot be taken back: a later task may come back unstarted.
+	Last bool `json:"last,omitempty"`
 	// Stop ends the lease now, with whatever runs in it.
 	Stop bool `json:"stop,omitempty"`
 	// Stored counts the lease's events that the broker has stored.

@@ -87,10 +87,11 @@ func (l *lease) hasFirstInputs() bool {
 	return len(in.missing) == 0 || in.common && int(in.readyUpTo-l.folder.fed.Recall) >= l.contract.Terms.Slots
 }
 
-// feedable is what can be written to the feed now. Tasks that wait for their inputs are left out.
+// feedable is what can be written to the feed now. Tasks that wait for their inputs are left out, and Last waits with them.
 func (l *lease) feedable() record.Feed {
 	feed := l.unfed
 	feed.Tasks = feed.Tasks[:min(len(feed.Tasks), max(int(l.inputs.readyUpTo-l.folder.fed.Ticket), 0))]
+	feed.Last = feed.Last && len(feed.Tasks) == len(l.unfed.Tasks)
 	return feed
 }
 

@@ -30,6 +30,8 @@ type Feed struct {
 	// Recall takes back every task up to this ticket that has not started.
 	Recall wire.Ticket `json:"recall,omitempty"`
 	Stop   bool        `json:"stop,omitempty"`
+	// Last says that no task is expected after those of this part, so a worker with nothing left need not wait.
+	Last bool `json:"last,omitempty"`
 	// Renewal grows each time that the worker's heartbeat timeout restarts.
 	Renewal int `json:"renewal,omitempty"`
 	// Coming grows while tasks wait for their inputs, so that an idle worker does not leave.
@@ -39,7 +41,7 @@ type Feed struct {
 }
 
 // Empty reports whether the feed says nothing.
-func (f Feed) Empty() bool { return f.Quiet() && f.Renewal == 0 && f.Paid == 0 }
+func (f Feed) Empty() bool { return f.Quiet() && f.Renewal == 0 && f.Paid == 0 && !f.Last }
 
 // Quiet reports whether the feed has no tasks, recall, stop or notice of coming tasks.
 func (f Feed) Quiet() bool { return len(f.Tasks) == 0 && f.Recall == 0 && !f.Stop && f.Coming == 0 }
@@ -48,7 +50,7 @@ func (f Feed) Quiet() bool { return len(f.Tasks) == 0 && f.Recall == 0 && !f.Sto
 func (f *Feed) Add(later Feed) {
 	f.Tasks = append(f.Tasks, later.Tasks...)
 	f.Recall = max(f.Recall, later.Recall)
-	f.Stop = f.Stop || later.Stop
+	f.Stop, f.Last = f.Stop || later.Stop, f.Last || later.Last
 	f.Renewal, f.Paid, f.Coming = max(f.Renewal, later.Renewal), max(f.Paid, later.Paid), max(f.Coming, later.Coming)
 }
 
@@ -57,15 +59,16 @@ type Fed struct {
 	Ticket  wire.Ticket
 	Recall  wire.Ticket
 	Stop    bool
+	Last    bool
 	Renewal int
 	Coming  int
 	Paid    time.Duration
 }
 
 // News gives the part of feed that has not been fed yet. It leaves out tasks
-// that would make a gap in the tickets.
+// that would make a gap in the tickets, and then Last too, since they have yet to come.
 func (f Fed) News(feed Feed) Feed {
-	news := Feed{Stop: feed.Stop && !f.Stop}
+	news := Feed{Stop: feed.Stop && !f.Stop, Last: feed.Last && !f.Last}
 	if feed.Recall > f.Recall {
 		news.Recall = feed.Recall
 	}
@@ -82,6 +85,8 @@ func (f Fed) News(feed Feed) Feed {
 		if task.Ticket == f.Ticket+1 {
 			news.Tasks = append(news.Tasks, task)
 			f.Ticket++
+		} else if task.Ticket > f.Ticket {
+			news.Last = false
 		}
 	}
 	return news
@@ -93,7 +98,7 @@ func (f *Fed) Add(news Feed) {
 		f.Ticket = max(f.Ticket, task.Ticket)
 	}
 	f.Recall = max(f.Recall, news.Recall)
-	f.Stop = f.Stop || news.Stop
+	f.Stop, f.Last = f.Stop || news.Stop, f.Last || news.Last
 	f.Renewal, f.Paid, f.Coming = max(f.Renewal, news.Renewal), max(f.Paid, news.Paid), max(f.Coming, news.Coming)
 }
 

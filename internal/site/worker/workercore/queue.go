@@ -17,6 +17,7 @@ func (w *Worker) feedRead(feed record.Feed) {
 		w.renewed = w.now
 	}
 	w.queue, w.recall = append(w.queue, feed.Tasks...), max(w.recall, feed.Recall)
+	w.last = w.last || feed.Last
 	// What can never start goes back now, not when its turn comes.
 	w.queue = slices.DeleteFunc(w.queue, w.giveBack)
 	switch {

@@ -21,6 +21,8 @@ type Worker struct {
 	// queue holds the tasks that have not started, in order of ticket.
 	queue  []wire.Task
 	recall wire.Ticket
+	// last says that no more tasks are expected.
+	last bool
 	// renewed is when the heartbeat timeout last restarted.
 	renewed time.Duration
 	ending  ending
@@ -75,7 +77,11 @@ func (w *Worker) Handle(now time.Duration, events ...Event) []Action {
 		w.do(Prepare{})
 	case phaseWorking:
 		w.fillSlots()
-	case phaseEnding:
+		if w.last && w.idle() {
+			w.end(wire.EndStopped, "")
+		}
+	}
+	if w.phase == phaseEnding {
 		w.leaveIfDone()
 	}
 	w.poll()

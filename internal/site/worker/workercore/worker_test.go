@@ -66,6 +66,7 @@ func TestDecisions(t *testing.T) {
 	one := step{0, tasks(0), "started 1, Start 1 in 0"}
 	three := step{0, tasks(0, 0, 0), "started 1, started 2, Start 1 in 0, Start 2 in 1"}
 	stop, full := FeedRead{record.Feed{Stop: true}}, errors.New("disk full")
+	last := FeedRead{record.Feed{Last: true}}
 	halted := Ended{Halted: true, ExitCode: 137, Failure: "killed"}
 	starved := Ended{ExitCode: 137, Failure: "killed for memory", OutOfMemory: true}
 	signalled := Ended{ExitCode: 143, Failure: "terminated"}
@@ -137,6 +138,16 @@ func TestDecisions(t *testing.T) {
 		"patience counts from the last task's end": {steps: []step{
 			one, {20 * second, FeedRead{}, ""}, {20 * second, Ended{}, "succeeded 1"},
 			{25*second - 1, FeedRead{}, ""}, {25 * second, FeedRead{}, "end idle, Abandon, Leave"},
+		}},
+		"it leaves as its last task ends": {steps: []step{
+			three, {0, last, ""}, {second, Ended{}, "succeeded 1, started 3, Start 3 in 0"}, {second, FeedRead{}, ""},
+			{second, Ended{}, "succeeded 3"}, {2 * second, Ended{Slot: 1}, "succeeded 2, end stopped, Abandon, Leave"},
+		}},
+		"or as it hears that that was the last": {steps: []step{
+			one, {second, Ended{}, "succeeded 1"}, {second, last, "end stopped, Abandon, Leave"},
+		}},
+		"the last tasks run first": {steps: []step{
+			{0, FeedRead{record.Feed{Tasks: tasks(0).Feed.Tasks, Last: true}}, one.want},
 		}},
 		"it looks before it leaves": {steps: []step{{9 * second, nil, ""}, {9 * second, tasks(0), one.want}}},
 		"its own error blames no task": {steps: []step{
