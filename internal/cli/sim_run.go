@@ -30,11 +30,12 @@ func (c *cli) simRunCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&out, "out", "", "write summary.json, tables, plots and report.html in this `DIR`")
 	flags.IntVar(&options.Seeds, "seeds", 0, "repeat generated workloads with `N` seeds (default: the file's)")
+	flags.IntVar(&options.FirstSeed, "first-seed", 0, "count the seeds up from `N` (default: 1)")
 	flags.StringVar(&options.Trace, "trace", "", "replay this `LOG` on its own machine, instead of the file's workloads and platforms")
 	flags.IntVar(&options.TraceCores, "cores", 0, "give the machine of --trace `N` cores (default: the log's)")
 	_ = cmd.MarkFlagDirname("out")
 	cmd.RunE = c.action(func(ctx context.Context, args []string) error {
-		switch err := atLeastOne(cmd, "seeds", "cores"); {
+		switch err := atLeastOne(cmd, "seeds", "first-seed", "cores"); {
 		case err != nil:
 			return badInput(err)
 		case out == "":

@@ -14,12 +14,14 @@ import (
 	"github.com/gridbroker/gridbroker/testbed/internal/study"
 )
 
-const maxSeeds = 1000
+const maxSeeds, maxFirstSeed = 1000, 1_000_000_000
 
 // Options override an experiment file. Zero values leave it as it is.
 type Options struct {
 	// Seeds is the number of repetitions.
 	Seeds int
+	// FirstSeed is the seed of the first repetition, and the others count up from it. Zero is 1.
+	FirstSeed int
 	// Trace is the path of a log. The log replaces the workloads, and its machine replaces the platforms.
 	// Only the kind "policies" takes it.
 	Trace string
@@ -34,6 +36,9 @@ type Experiment struct{ study study.Study }
 func Load(path string, options Options) (*Experiment, error) {
 	if options.Seeds < 0 || options.Seeds > maxSeeds {
 		return nil, fmt.Errorf("%d seeds are out of range; give from 1 to %d", options.Seeds, maxSeeds)
+	}
+	if options.FirstSeed < 0 || options.FirstSeed > maxFirstSeed {
+		return nil, fmt.Errorf("the first seed, %d, is out of range; give from 1 to %d", options.FirstSeed, maxFirstSeed)
 	}
 	file, err := yamlfile.Read(path)
 	if err != nil {
@@ -63,7 +68,7 @@ func Load(path string, options Options) (*Experiment, error) {
 	if err := design.Complete(file); err != nil {
 		return nil, err
 	}
-	s, err := design.Study(cmp.Or(options.Seeds, seeds))
+	s, err := design.Study(study.Seeds{First: uint64(cmp.Or(options.FirstSeed, 1)), Count: cmp.Or(options.Seeds, seeds)})
 	if err != nil {
 		return nil, err
 	}

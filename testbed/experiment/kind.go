@@ -23,7 +23,7 @@ type design interface {
 	Readers(dir string) map[string]yamlfile.Reader
 	// Complete checks what no single key can tell, and fills in the defaults.
 	Complete(file *yamlfile.Node) error
-	Study(seeds int) (study.Study, error)
+	Study(seeds study.Seeds) (study.Study, error)
 }
 
 // traceUser is a design that can replay a log instead of its own workloads.

@@ -98,7 +98,7 @@ func TestATopologyFileIsToldWhereItIsWrong(t *testing.T) {
 }
 
 func TestTheReadyTopologyExperimentLoads(t *testing.T) {
-	if e, err := Load(readyTopology, Options{}); err != nil || e.study.Configurations[0].Seeds != 100 {
+	if e, err := Load(readyTopology, Options{}); err != nil || e.study.Configurations[0].Seeds.Count != 100 {
 		t.Errorf("got %+v, %v", e, err)
 	}
 }

@@ -42,7 +42,7 @@ func (sim *simulation) accounting(m mix) []byte {
 		}
 	}
 	var log bytes.Buffer
-	header := swf.Header{Jobs: len(records), Cores: sim.cores(), Notes: []string{fmt.Sprintf("%s under %s, seed 1", m.name, sim.rule)}}
+	header := swf.Header{Jobs: len(records), Cores: sim.cores(), Notes: []string{fmt.Sprintf("%s under %s, the first seed", m.name, sim.rule)}}
 	_ = swf.WriteExtended(&log, header, slices.Values(records)) // A buffer takes everything.
 	return log.Bytes()
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // Study gives every mix under every rule.
-func (d *Design) Study(seeds int) (study.Study, error) {
+func (d *Design) Study(seeds study.Seeds) (study.Study, error) {
 	rules := d.rules()
 	// firsts has the simulations of the first seed, by mix and by rule.
 	firsts := make([][]*simulation, len(d.mixes))
@@ -41,7 +41,7 @@ func (d *Design) Study(seeds int) (study.Study, error) {
 					if err != nil {
 						return nil, err
 					}
-					if seed == 1 {
+					if seed == seeds.First {
 						firsts[i][j] = t
 					}
 					return t.measure(), nil

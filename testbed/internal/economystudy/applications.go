@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/gridbroker/gridbroker/testbed/internal/world"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -22,6 +23,10 @@ const (
 	runtimeSigma           = 0.3
 	// grace is added to every deadline.
 	grace = time.Hour
+
+	// In the hard mix, these shares of the budgets are too small, and of the stages have a wide scatter.
+	infeasibleShare, scatteredShare = 0.25, 0.25
+	scatteredSigma                  = 1
 )
 
 // application is a user's request, with the true runtimes, which the broker is not told.
@@ -39,6 +44,8 @@ type application struct {
 type stage struct {
 	runtimes []time.Duration
 	estimate time.Duration
+	// affinity multiplies each cluster's speed for this stage. It is empty where the clusters suit all stages alike.
+	affinity map[world.ClusterID]float64
 }
 
 func (s stage) work() (sum time.Duration) {
@@ -57,40 +64,64 @@ func (a application) tasks() (count int) {
 	return count
 }
 
-func (d *Design) drawApplications(random *rand.Rand, grid idleGrid) (all []application) {
+func (a application) feasible() bool { return a.budget >= a.leastCost }
+
+// generator draws the applications of a seed. What sets a mix apart comes from streams of its own,
+// so all mixes have the same arrivals, sizes and estimates.
+type generator struct {
+	*Design
+	mix                           mix
+	grid                          idleGrid
+	random, affinities, hardships *rand.Rand
+}
+
+func (g generator) applications() (all []application) {
 	gap := func() time.Duration {
-		return time.Duration(random.ExpFloat64() * float64(time.Hour) / float64(d.perHour))
+		return time.Duration(g.random.ExpFloat64() * float64(time.Hour) / float64(g.perHour))
 	}
-	for arrival := gap(); arrival < d.arrivals; arrival += gap() {
-		app := d.drawWork(random)
+	for arrival := gap(); arrival < g.arrivals; arrival += gap() {
+		app := g.work()
 		app.arrival = arrival
-		app.deadline = scale(grid.earliestEnd(app), uniform(random, 1.5, 4)) + grace
-		app.leastCost = grid.leastCost(app)
-		app.budget = scale(app.leastCost, uniform(random, 1.1, 2))
+		app.deadline = scale(g.grid.earliestEnd(app), uniform(g.random, 1.5, 4)) + grace
+		app.leastCost = g.grid.leastCost(app)
+		app.budget = scale(app.leastCost, uniform(g.random, 1.1, 2))
+		if g.mix == hardMix && g.hardships.Float64() < infeasibleShare {
+			app.budget = scale(app.leastCost, uniform(g.hardships, 0.3, 0.8))
+		}
 		all = append(all, app)
 	}
 	return all
 }
 
-func (d *Design) drawWork(random *rand.Rand) application {
-	switch share := random.Float64(); {
+func (g generator) work() application {
+	switch share := g.random.Float64(); {
 	case share < sweepShare:
-		return application{kind: sweep, stages: []stage{drawStage(random, d.sweepTasks.draw(random), d.taskTime)}}
+		return application{kind: sweep, stages: []stage{g.stage(g.sweepTasks.draw(g.random), g.taskTime)}}
 	case share < sweepShare+chainShare:
-		app, tasks := application{kind: chain}, d.sweepTasks.draw(random)
+		app, tasks := application{kind: chain}, g.sweepTasks.draw(g.random)
 		for range chainStages {
-			app.stages = append(app.stages, drawStage(random, scale(tasks, 1.0/chainStages), d.taskTime))
+			app.stages = append(app.stages, g.stage(scale(tasks, 1.0/chainStages), g.taskTime))
 		}
 		return app
 	}
-	return application{kind: parallel, ranks: d.parallelRanks.draw(random), stages: []stage{drawStage(random, 1, d.parallelTime)}}
+	return application{kind: parallel, ranks: g.parallelRanks.draw(g.random), stages: []stage{g.stage(1, g.parallelTime)}}
 }
 
-func drawStage(random *rand.Rand, tasks int, times bounds[time.Duration]) stage {
-	usual := times.draw(random)
-	s := stage{runtimes: make([]time.Duration, tasks), estimate: scale(usual, logUniform(random, 0.5, 4))}
+func (g generator) stage(tasks int, times bounds[time.Duration]) stage {
+	usual := times.draw(g.random)
+	s := stage{runtimes: make([]time.Duration, tasks), estimate: scale(usual, logUniform(g.random, 0.5, 4))}
+	sigma := runtimeSigma
+	if g.mix == hardMix && g.hardships.Float64() < scatteredShare {
+		sigma = scatteredSigma
+	}
 	for i := range s.runtimes {
-		s.runtimes[i] = scale(usual, math.Exp(runtimeSigma*random.NormFloat64()))
+		s.runtimes[i] = scale(usual, math.Exp(sigma*g.random.NormFloat64()))
+	}
+	if g.mix != usualMix {
+		s.affinity = map[world.ClusterID]float64{}
+		for _, c := range g.grid {
+			s.affinity[c.id] = uniform(g.affinities, 0.7, 1.4)
+		}
 	}
 	return s
 }

@@ -16,13 +16,15 @@ const (
 	pricingStudy    question = "pricing"
 	estimatesStudy  question = "estimates"
 	replanningStudy question = "replanning"
+	hardStudy       question = "hard"
+	hurriedStudy    question = "hurried"
 )
 
 func parseQuestion(text string) (question, error) {
-	if q := question(text); slices.Contains([]question{algorithmsStudy, pricingStudy, estimatesStudy, replanningStudy}, q) {
+	if q := question(text); slices.Contains([]question{algorithmsStudy, pricingStudy, estimatesStudy, replanningStudy, hardStudy, hurriedStudy}, q) {
 		return q, nil
 	}
-	return "", fmt.Errorf("%q is no study; use algorithms, pricing, estimates or replanning", text)
+	return "", fmt.Errorf("%q is no study; use algorithms, pricing, estimates, replanning, hard or hurried", text)
 }
 
 type pricing string
@@ -42,17 +44,34 @@ const (
 	exactEstimates   estimates = "exact"
 )
 
+// mix is the sort of applications that arrive.
+type mix string
+
+const (
+	usualMix mix = "usual"
+	// hardMix has budgets that are too small, stages with a wide scatter, and speeds that differ by stage.
+	hardMix mix = "hard"
+	// hurriedMix wants the earliest end, and has speeds that differ by stage.
+	hurriedMix mix = "hurried"
+)
+
+// hardJobLimit is how many of the broker's jobs a site takes at a time in the hard study.
+const hardJobLimit = 500
+
 // configuration has every setting in which two runs of one seed can differ.
 type configuration struct {
 	algorithm            ga.Algorithm
 	load                 float64
 	pricing              pricing
 	estimates            estimates
+	mix                  mix
 	replanning, failures bool
+	// jobLimit caps the leases of each site. Zero leaves the grid as it is.
+	jobLimit int
 }
 
 func usual(algorithm ga.Algorithm, load float64) configuration {
-	return configuration{algorithm: algorithm, load: load, pricing: fixedPrices, estimates: learnedEstimates, replanning: true}
+	return configuration{algorithm: algorithm, load: load, pricing: fixedPrices, estimates: learnedEstimates, mix: usualMix, replanning: true}
 }
 
 func (d *Design) configurations(q question) (all []configuration) {
@@ -78,8 +97,19 @@ func (d *Design) configurations(q question) (all []configuration) {
 				all = append(all, c)
 			}
 		}
+	case hardStudy:
+		c.mix, c.failures, c.jobLimit = hardMix, true, hardJobLimit
+		all = []configuration{c, c.with(ga.DBC)}
+	case hurriedStudy:
+		c.mix = hurriedMix
+		all = []configuration{c, c.with(ga.DBC)}
 	}
 	return all
+}
+
+func (c configuration) with(algorithm ga.Algorithm) configuration {
+	c.algorithm = algorithm
+	return c
 }
 
 func (c configuration) settings(q question) []study.Setting {

@@ -76,7 +76,7 @@ func (d *Design) Complete(file *yamlfile.Node) error {
 	slices.Sort(d.loads)
 	widest := 0
 	for _, cluster := range clustersOf(d.grid) {
-		widest = max(widest, coresOf(cluster))
+		widest = max(widest, coresOf(cluster.Cluster))
 	}
 	switch expected := d.arrivals.Hours() * float64(d.perHour); {
 	case d.parallelRanks.most > widest:

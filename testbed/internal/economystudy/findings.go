@@ -49,18 +49,32 @@ func (f findings) sections() (all []study.Section) {
 			section.Title, section.Text = "Estimates", "The broker learns from tasks that end, keeps to users' estimates, or learns after being told each stage's true mean."
 		case replanningStudy:
 			section.Title, section.Text = "Replanning and failures", "With failures, each site dies about once a day, for one to three hours."
+		case hardStudy:
+			section.Title, section.Text = "Hard applications", "A quarter of the budgets are too small, a quarter of the stages scatter widely, and each stage has its own speed on each cluster. Sites fail, and limit the broker's jobs."
+		case hurriedStudy:
+			section.Title, section.Text = "Hurried applications", "Each wants the earliest end within its budget, and each stage has its own speed on each cluster."
 		}
 		all = append(all, section)
 	}
 	return all
 }
 
+// columns gives the keys of the metrics that answer a question.
+func (q question) columns() []string {
+	switch q {
+	case hardStudy:
+		return []string{"feasible_in_time_share", "admitted_in_time_share", "feasible_refused_share", "infeasible_spent_share", "chance_error", "useful_share"}
+	case hurriedStudy:
+		return []string{"end_against_dbc", "out_of_budget", "feasible_in_time_share", "spent_share", "useful_share"}
+	}
+	return []string{"admitted_in_time_share", "submitted_in_time_share", "refused_share", "spent_share", "mean_price", "revenue"}
+}
+
 func (f findings) table(q question) [][]string {
-	keys := []string{"admitted_in_time_share", "submitted_in_time_share", "refused_share", "spent_share", "mean_price", "revenue"}
 	var lines [][]string
 	for _, c := range f.configurations(q) {
 		header, line := []string{""}, []string{c.name(q)}
-		for _, key := range keys {
+		for _, key := range q.columns() {
 			mean := f.rows[c].Mean(key)
 			header, line = append(header, mean.Label), append(line, mean.WithMargin())
 		}

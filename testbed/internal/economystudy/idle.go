@@ -1,21 +1,30 @@
 package economystudy
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/testbed/internal/world"
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// idleGrid is the reference for deadlines and budgets: what a user could do who knew the true runtimes
+// idleGrid is the reference for deadlines and budgets: what a user could do who knew the true runtimes and speeds,
 // and had the grid alone. It does not use the broker's planner.
-type idleGrid []sites.Cluster
+type idleGrid []gridCluster
 
-func clustersOf(grid sites.Grid) (all []sites.Cluster) {
+type gridCluster struct {
+	sites.Cluster
+	id world.ClusterID
+}
+
+func clustersOf(grid sites.Grid) (all []gridCluster) {
 	for _, site := range grid.Sites {
-		all = append(all, site.Clusters...)
+		for _, cluster := range site.Clusters {
+			all = append(all, gridCluster{cluster, world.ClusterID{Site: site.Name, Cluster: cluster.Name}})
+		}
 	}
 	return all
 }
@@ -48,10 +57,11 @@ func (g idleGrid) leastCost(app application) (sum units.Credits) {
 // or failing that where it ends first.
 func (g idleGrid) pack(s stage, ranks int, limit time.Duration) (end time.Duration, cost units.Credits) {
 	// free has, for each cluster, when its slots are next free, in rising order.
-	free, billed := make([][]time.Duration, len(g)), make([]int, len(g))
+	free, billed, speeds := make([][]time.Duration, len(g)), make([]int, len(g)), make([]float64, len(g))
 	for i, cluster := range g {
-		billed[i] = coresFor(max(ranks, 1), cluster)
-		free[i] = make([]time.Duration, min(coresOf(cluster)/billed[i], len(s.runtimes)))
+		billed[i] = coresFor(max(ranks, 1), cluster.Cluster)
+		speeds[i] = cluster.Speed * cmp.Or(s.affinity[cluster.id], 1)
+		free[i] = make([]time.Duration, min(coresOf(cluster.Cluster)/billed[i], len(s.runtimes)))
 	}
 	for _, runtime := range slices.Backward(slices.Sorted(slices.Values(s.runtimes))) {
 		best := placement{end: math.MaxInt64}
@@ -59,7 +69,7 @@ func (g idleGrid) pack(s stage, ranks int, limit time.Duration) (end time.Durati
 			if len(free[i]) == 0 {
 				continue
 			}
-			takes := scale(runtime, 1/cluster.Speed)
+			takes := scale(runtime, 1/speeds[i])
 			if p := (placement{i, free[i][0] + takes, scale(cluster.Price, float64(billed[i])*takes.Hours())}); p.beats(best, limit) {
 				best = p
 			}

@@ -13,6 +13,8 @@ type result struct {
 	outcomes []outcome
 	revenues []revenue
 	leases   int
+	// usefulHours is the core time of the attempts that succeeded, and billedHours that of the leases.
+	usefulHours, billedHours float64
 	// periods start at the end of the warm-up.
 	periods []period
 }
@@ -24,6 +26,12 @@ type outcome struct {
 	status   api.Status
 	// quoted is the quote at submission.
 	quoted *api.Forecast
+	// chance is what the quote at submission stated, or nil.
+	chance   *float64
+	kind     kind
+	feasible bool
+	// spentUntold is the share of its budget that an infeasible application had used when it was told so.
+	spentUntold float64
 }
 
 type revenue struct {
@@ -43,6 +51,8 @@ type period struct {
 func (o outcome) done() bool { return o.status.State == api.Done }
 
 func (o outcome) inTime() bool { return o.done() && !o.status.Ended.After(o.status.Deadline) }
+
+func (o outcome) took() time.Duration { return o.status.Ended.Sub(o.status.Submitted) }
 
 func (o outcome) admitted() bool { return o.status.Admission == api.Admitted }
 

@@ -1,6 +1,7 @@
 package economystudy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,6 +19,8 @@ const (
 	startDelay = 10 * time.Second
 	// samplesPerPeriod is how often in a period the use of the grid is measured.
 	samplesPerPeriod = 3
+	// watchInterval is how often the user of an infeasible application reads its status.
+	watchInterval = 10 * time.Second
 )
 
 // simulation is one run in progress.
@@ -33,10 +36,10 @@ type simulation struct {
 }
 
 func (d *Design) run(c configuration, seed uint64) (*result, error) {
-	t := &simulation{configuration: c, scenario: d.scenario(seed)}
+	t := &simulation{configuration: c, scenario: d.scenario(seed, c.mix)}
 	var err error
 	t.World, err = world.New(world.Options{
-		Seed: seed, Grid: c.pricing.applyTo(t.grid), StartDelay: startDelay, Large: true,
+		Seed: seed, Grid: c.applyTo(t.grid), StartDelay: startDelay, Large: true,
 		Ablations: core.Ablations{TrustsEstimates: c.estimates == usersEstimates, KeepsPlans: !c.replanning},
 	})
 	if err != nil {
@@ -58,17 +61,17 @@ func (d *Design) run(c configuration, seed uint64) (*result, error) {
 	return new(t.result), errors.Join(t.failed, t.Audit())
 }
 
-func (p pricing) applyTo(grid sites.Grid) sites.Grid {
+func (c configuration) applyTo(grid sites.Grid) sites.Grid {
 	grid.Sites = slices.Clone(grid.Sites)
 	for i := range grid.Sites {
 		grid.Sites[i].Clusters = slices.Clone(grid.Sites[i].Clusters)
 		for j := range grid.Sites[i].Clusters {
-			switch c := &grid.Sites[i].Clusters[j]; p {
+			switch cluster := &grid.Sites[i].Clusters[j]; c.pricing {
 			case demandPrices:
 				demand := market.Demand{K: 1, Target: 0.7, Smoothing: units.Seconds(30 * time.Minute)}
-				c.Tariff = market.Tariff{Demand: &demand, Floor: c.Price / 2, Ceiling: 2 * c.Price}
+				cluster.Tariff = market.Tariff{Demand: &demand, Floor: cluster.Price / 2, Ceiling: 2 * cluster.Price}
 			case auctionPrices:
-				c.Tariff = market.Tariff{Auction: units.Seconds(2 * time.Minute)}
+				cluster.Tariff = market.Tariff{Auction: units.Seconds(2 * time.Minute)}
 			}
 		}
 	}
@@ -108,6 +111,9 @@ func (sim *simulation) submit(i int) {
 	app, name := sim.applications[i], fmt.Sprint("app-", i+1)
 	s := world.Submission{Account: market.Account(name), Algorithm: sim.algorithm, Models: map[string]world.Model{}}
 	s.Name, s.Budget, s.Deadline.After = name, &app.budget, units.Seconds(app.deadline)
+	if sim.mix == hurriedMix {
+		s.Optimize = api.OptimizeTime
+	}
 	for number, st := range app.stages {
 		stage := api.NamedStage{Name: fmt.Sprint(number + 1)}
 		stage.Estimate, stage.Spread.Ranks = units.Seconds(st.estimate), app.ranks
@@ -118,24 +124,41 @@ func (sim *simulation) submit(i int) {
 			stage.After = []string{fmt.Sprint(number)}
 		}
 		s.Stages = append(s.Stages, stage)
-		s.Models[stage.Name] = world.Model{Tasks: len(st.runtimes), Program: func(task, _, _ int) (time.Duration, int) { return st.runtimes[task-1], 0 }}
+		s.Models[stage.Name] = world.Model{
+			Tasks: len(st.runtimes), Affinity: st.affinity,
+			Program: func(task, _, _ int) (time.Duration, int) { return st.runtimes[task-1], 0 },
+		}
 	}
-	err := sim.Broker.Grant(s.Account, app.budget)
-	if err == nil {
-		sim.ids[i], err = sim.Broker.Submit(s)
-	}
+	sim.failed = errors.Join(sim.failed, sim.Broker.Grant(s.Account, app.budget))
+	id, quote, err := sim.Broker.SubmitWithQuote(s)
+	o := &sim.outcomes[i]
+	o.kind, o.feasible, o.chance = app.kind, app.feasible(), quote.Chance
 	if refusal, refused := errors.AsType[*api.Error](err); refused {
-		sim.outcomes[i].status.Reason = refusal.Message
+		// A refusal that names no chance says that there is none.
+		o.status.Reason, o.chance = refusal.Message, cmp.Or(o.chance, new(0.0))
 		return
 	}
-	sim.failed, sim.outcomes[i] = errors.Join(sim.failed, err), outcome{accepted: true, quoted: sim.Broker.Status(sim.ids[i]).Quoted}
+	sim.failed, sim.ids[i] = errors.Join(sim.failed, err), id
+	o.accepted, o.quoted = true, sim.Broker.Status(id).Quoted
+	if !o.feasible {
+		sim.watch(i)
+	}
+}
+
+// watch follows what an application uses of its budget, until it is warned, paused or ended.
+func (sim *simulation) watch(i int) {
+	status := sim.Broker.Status(sim.ids[i])
+	sim.outcomes[i].spentUntold = (status.Spent + status.Accrued).Float() / sim.applications[i].budget.Float()
+	if told := status.Warning != nil || status.Paused || status.Admission == api.Refused || status.State.Ended(); !told {
+		sim.After(watchInterval, func() { sim.watch(i) })
+	}
 }
 
 func (sim *simulation) runPeriod(sampled bool) error {
 	var p period
 	cores := 0
 	for _, cluster := range clustersOf(sim.grid) {
-		cores += coresOf(cluster)
+		cores += coresOf(cluster.Cluster)
 	}
 	for range samplesPerPeriod {
 		if err := sim.RunFor(periodLength / samplesPerPeriod); err != nil {
@@ -160,16 +183,27 @@ func (sim *simulation) over() bool {
 	})
 }
 
+func (sim *simulation) usefulCoreHours(id core.ApplicationID) (sum float64) {
+	for _, attempt := range sim.Broker.Attempts(id) {
+		if l := sim.Broker.Leases()[attempt.Lease-1]; attempt.Outcome == core.Succeeded {
+			sum += attempt.Runtime.Hours() * l.BilledCores / float64(l.Slots)
+		}
+	}
+	return sum
+}
+
 // collect reads the outcome of the run from the broker's records.
 func (sim *simulation) collect() {
 	for i, id := range sim.ids {
 		if id != 0 {
 			sim.outcomes[i].status = sim.Broker.Status(id)
+			sim.usefulHours += sim.usefulCoreHours(id)
 		}
 	}
 	earned := map[string]units.Credits{}
 	for _, l := range sim.Broker.Leases() {
 		sim.leases++
+		sim.billedHours += l.BilledCores * l.Elapsed.Hours()
 		earned[l.Site.Name] += l.Charge
 		p := &sim.periods[min(int(l.Bought.Sub(sim.opened)/periodLength), len(sim.periods)-1)]
 		p.credits, p.coreHours = p.credits+l.Charge.Float(), p.coreHours+l.BilledCores*l.Elapsed.Hours()

@@ -15,6 +15,8 @@ const (
 	applicationStream
 	localStream
 	failureStream
+	affinityStream
+	hardshipStream
 )
 
 const (
@@ -25,7 +27,7 @@ const (
 	shortestOutage, longestOutage = time.Hour, 3 * time.Hour
 )
 
-// scenario is the input that a seed gives. It is the same for every configuration.
+// scenario is the input that a seed gives. It is the same for every configuration of one mix.
 type scenario struct {
 	seed         uint64
 	grid         sites.Grid
@@ -34,7 +36,7 @@ type scenario struct {
 	length time.Duration
 }
 
-func (d *Design) scenario(seed uint64) scenario {
+func (d *Design) scenario(seed uint64, m mix) scenario {
 	s := scenario{seed: seed, grid: sites.Grid{Sites: slices.Clone(d.grid.Sites)}}
 	prices := s.stream(priceStream)
 	for i := range s.grid.Sites {
@@ -44,7 +46,10 @@ func (d *Design) scenario(seed uint64) scenario {
 		}
 		s.grid.Sites[i].Clusters = clusters
 	}
-	s.applications = d.drawApplications(s.stream(applicationStream), clustersOf(s.grid))
+	s.applications = generator{
+		Design: d, mix: m, grid: clustersOf(s.grid),
+		random: s.stream(applicationStream), affinities: s.stream(affinityStream), hardships: s.stream(hardshipStream),
+	}.applications()
 	s.length = d.arrivals + overtime
 	for _, app := range s.applications {
 		s.length = max(s.length, app.arrival+app.deadline+overtime)

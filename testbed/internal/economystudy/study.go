@@ -12,17 +12,17 @@ import (
 type runs map[configuration][]func() (*result, error)
 
 // Study gives the rows of all the studies of a complete design.
-func (d *Design) Study(seeds int) (study.Study, error) {
-	s := study.Study{Headline: []string{"submitted", "admitted", "in_time", "over_budget", "admitted_in_time_share", "cost_against_mct"}}
+func (d *Design) Study(seeds study.Seeds) (study.Study, error) {
+	s := study.Study{Headline: []string{"submitted", "admitted", "in_time", "over_budget", "feasible_in_time_share", "admitted_in_time_share", "cost_against_mct"}}
 	all := runs{}
 	for _, q := range d.questions {
 		for _, c := range d.configurations(q) {
-			for seed := len(all[c]) + 1; seed <= seeds; seed++ {
-				all[c] = append(all[c], sync.OnceValues(func() (*result, error) { return d.run(c, uint64(seed)) }))
+			for run := len(all[c]); run < seeds.Count; run++ {
+				all[c] = append(all[c], sync.OnceValues(func() (*result, error) { return d.run(c, seeds.At(run)) }))
 			}
 			s.Configurations = append(s.Configurations, study.Configuration{
 				Settings: c.settings(q), Seeds: seeds,
-				Run: func(seed uint64) (metrics.Summary, error) { return all.figures(c, seed) },
+				Run: func(seed uint64) (metrics.Summary, error) { return all.figures(c, int(seed-seeds.First)) },
 			})
 		}
 	}
@@ -30,17 +30,19 @@ func (d *Design) Study(seeds int) (study.Study, error) {
 	return s, nil
 }
 
-func (all runs) figures(c configuration, seed uint64) (metrics.Summary, error) {
-	ours, err := all[c][seed-1]()
+// figures measures a run, beside those of the baselines that the design runs with the same settings.
+func (all runs) figures(c configuration, run int) (metrics.Summary, error) {
+	ours, err := all[c][run]()
 	if err != nil {
 		return nil, err
 	}
-	var mct *result
-	c.algorithm = ga.MCT
-	if all[c] != nil {
-		if mct, err = all[c][seed-1](); err != nil {
-			return nil, err
+	baselines := map[ga.Algorithm]*result{}
+	for _, algorithm := range []ga.Algorithm{ga.MCT, ga.DBC} {
+		if theirs := all[c.with(algorithm)]; theirs != nil {
+			if baselines[algorithm], err = theirs[run](); err != nil {
+				return nil, err
+			}
 		}
 	}
-	return ours.figures(mct), nil
+	return ours.figures(baselines[ga.MCT], baselines[ga.DBC]), nil
 }

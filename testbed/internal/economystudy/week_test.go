@@ -32,7 +32,7 @@ func BenchmarkWeek(b *testing.B) {
 		day, week := secondsFor(1), secondsFor(7)
 		var memory runtime.MemStats
 		runtime.ReadMemStats(&memory)
-		applications, tasks := d.scenario(1).applications, 0
+		applications, tasks := d.scenario(1, usualMix).applications, 0
 		for _, app := range applications {
 			tasks += app.tasks()
 		}

@@ -29,7 +29,7 @@ type entry struct {
 }
 
 // Study reads the logs of a complete design, and gives all its combinations.
-func (d *Design) Study(seeds int) (study.Study, error) {
+func (d *Design) Study(seeds study.Seeds) (study.Study, error) {
 	scenarios, err := d.scenarios()
 	s := study.Study{
 		Headline: []string{"jobs", "dropped", "mean_wait", "mean_turnaround", "mean_floored_slowdown_10", "utilization"},
@@ -82,10 +82,10 @@ func (d *Design) entries(estimates replay.Estimates, on platform) (entries []*en
 	return entries
 }
 
-func (s *scenario) configuration(e *entry, seeds int) study.Configuration {
+func (s *scenario) configuration(e *entry, seeds study.Seeds) study.Configuration {
 	load := study.Setting{Key: "load", Value: s.source.load}
 	if s.source.file != "" { // A replay draws no random number, so a log needs one run.
-		load.Value, seeds = nil, 1
+		load.Value, seeds.Count = nil, 1
 	}
 	return study.Configuration{
 		Settings: []study.Setting{
@@ -93,11 +93,11 @@ func (s *scenario) configuration(e *entry, seeds int) study.Configuration {
 			{Key: "estimates", Value: string(s.estimates)}, {Key: "policy", Value: string(e.Policy)}, {Key: "order", Value: string(e.Order)},
 		},
 		Seeds: seeds,
-		Run:   func(seed uint64) (metrics.Summary, error) { return s.run(e, seed) },
+		Run:   func(seed uint64) (metrics.Summary, error) { return s.run(e, seed, seed == seeds.First) },
 	}
 }
 
-func (s *scenario) run(e *entry, seed uint64) (metrics.Summary, error) {
+func (s *scenario) run(e *entry, seed uint64, keepDetail bool) (metrics.Summary, error) {
 	w, err := s.workload(seed)
 	if err != nil {
 		return nil, err
@@ -106,7 +106,7 @@ func (s *scenario) run(e *entry, seed uint64) (metrics.Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	if seed == 1 && len(results) > 0 {
+	if keepDetail && len(results) > 0 {
 		e.detail = e.keepDetail(results, w.Cores)
 	}
 	return metrics.Measure(w, results, s.platform.Options), nil

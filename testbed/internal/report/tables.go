@@ -35,7 +35,7 @@ func runsTable(rows []study.Row) []byte {
 	lines := [][]string{header}
 	for _, row := range rows {
 		for i, run := range row.Runs {
-			line := append(settingTexts(row), strconv.Itoa(i+1))
+			line := append(settingTexts(row), strconv.FormatUint(row.Seeds.At(i), 10))
 			for _, figure := range run {
 				line = append(line, numberOrBlank(figure.Value))
 			}

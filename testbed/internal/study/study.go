@@ -31,11 +31,20 @@ type Study struct {
 // Configuration is one row of the summary.
 type Configuration struct {
 	Settings []Setting
-	// Seeds is how often it runs, with the seeds from 1 up.
-	Seeds int
+	// Seeds has one for each run.
+	Seeds Seeds
 	// Run depends on its seed alone, and is called from many goroutines at once.
 	Run func(seed uint64) (metrics.Summary, error)
 }
+
+// Seeds are Count numbers in a row, from First up.
+type Seeds struct {
+	First uint64
+	Count int
+}
+
+// At gives the seed of a run, where runs count from zero.
+func (s Seeds) At(run int) uint64 { return s.First + uint64(run) }
 
 // Setting is one thing that sets a configuration apart.
 type Setting struct {
@@ -79,6 +88,7 @@ type Picture struct {
 // Row is a configuration and what came of it.
 type Row struct {
 	Settings []Setting
+	Seeds    Seeds
 	// Runs are in the order of their seeds.
 	Runs  []metrics.Summary
 	Means []Mean
@@ -89,21 +99,21 @@ type Row struct {
 func (s Study) Run(ctx context.Context, progress func(done, total int)) ([]Row, error) {
 	rows, done, total := make([]Row, len(s.Configurations)), 0, 0
 	for i, c := range s.Configurations {
-		rows[i] = Row{Settings: c.Settings, Runs: make([]metrics.Summary, c.Seeds)}
-		total += c.Seeds
+		rows[i] = Row{Settings: c.Settings, Seeds: c.Seeds, Runs: make([]metrics.Summary, c.Seeds.Count)}
+		total += c.Seeds.Count
 	}
 	progress(done, total)
 	var reporting sync.Mutex
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, c := range s.Configurations {
-		for run := range c.Seeds {
+		for run := range c.Seeds.Count {
 			group.Go(func() (err error) {
 				if err := running.Err(); err != nil {
 					return err
 				}
-				if rows[i].Runs[run], err = c.Run(uint64(run + 1)); err != nil {
-					return fmt.Errorf("%s, seed %d: %w", describe(c.Settings), run+1, err)
+				if rows[i].Runs[run], err = c.Run(c.Seeds.At(run)); err != nil {
+					return fmt.Errorf("%s, seed %d: %w", describe(c.Settings), c.Seeds.At(run), err)
 				}
 				reporting.Lock()
 				defer reporting.Unlock()

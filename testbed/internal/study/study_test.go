@@ -13,7 +13,7 @@ func studyOf(seeds int, err error) Study {
 	run := func(seed uint64) (metrics.Summary, error) {
 		return metrics.Summary{{Key: "seed", Value: new(float64(seed))}, {Key: "unknown"}}, err
 	}
-	return Study{Configurations: []Configuration{{Settings: []Setting{{"policy", "easy"}}, Seeds: seeds, Run: run}}}
+	return Study{Configurations: []Configuration{{Settings: []Setting{{"policy", "easy"}}, Seeds: Seeds{1, seeds}, Run: run}}}
 }
 
 func TestMeansHaveStudentsInterval(t *testing.T) {

@@ -23,7 +23,7 @@ type configuration struct {
 }
 
 // Study gives all the combinations of a complete design.
-func (d *Design) Study(seeds int) (study.Study, error) {
+func (d *Design) Study(seeds study.Seeds) (study.Study, error) {
 	s := study.Study{Headline: []string{"mean_wait", "mean_turnaround", "utilization", "dilation", "mean_spread", "link_contention"}}
 	var configurations []configuration
 	for _, p := range d.platforms {

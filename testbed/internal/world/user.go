@@ -30,17 +30,22 @@ type Submission struct {
 type Model struct {
 	Tasks   int
 	Program Program
+	// Affinity multiplies a cluster's speed for these tasks, unknown to the broker. It is 1 for a cluster that is left out.
+	Affinity map[ClusterID]float64
 }
+
+// ClusterID names a cluster of the grid.
+type ClusterID struct{ Site, Cluster string }
 
 func (b *Broker) prepare(s Submission) *core.Submission {
 	var programs []core.Program
 	past := map[core.Program]*predict.History{}
 	model := func(name string, stage *api.Stage, own Model) {
 		if own.Program == nil {
-			own = Model{s.Tasks, s.Program}
+			own.Tasks, own.Program = s.Tasks, s.Program
 		}
 		b.store.addHistory(past, core.Program(name))
-		stage.Command, b.world.programs[name], programs = []string{name}, own.Program, append(programs, core.Program(name))
+		stage.Command, b.world.models[name], programs = []string{name}, own, append(programs, core.Program(name))
 		stage.Sweep = api.Sweep{Product: []api.Axis{{Name: "n", Range: &api.Range{From: 1, Step: 1, Count: own.Tasks}}}}
 	}
 	s.Stages = slices.Clone(s.Stages)
@@ -66,16 +71,22 @@ func (b *Broker) Quote(s Submission) (api.Quote, error) {
 }
 
 // Submit starts an application, unless its limits cannot be kept.
-func (b *Broker) Submit(s Submission) (id core.ApplicationID, err error) {
+func (b *Broker) Submit(s Submission) (core.ApplicationID, error) {
+	id, _, err := b.SubmitWithQuote(s)
+	return id, err
+}
+
+// SubmitWithQuote is Submit, and also gives the quote that let the application in or refused it.
+func (b *Broker) SubmitWithQuote(s Submission) (id core.ApplicationID, quote api.Quote, err error) {
 	if b.core == nil {
-		return 0, ErrDown
+		return 0, quote, ErrDown
 	}
-	quote, err := planning.Admit(b.core.Preview(b.prepare(s)))
+	quote, err = planning.Admit(b.core.Preview(b.prepare(s)))
 	if err != nil {
-		return 0, err
+		return 0, quote, err
 	}
 	if !quote.Feasible {
-		return 0, &api.Error{Code: api.CodeInfeasible, Message: quote.Reason, Quote: &quote}
+		return 0, quote, &api.Error{Code: api.CodeInfeasible, Message: quote.Reason, Quote: &quote}
 	}
 	err = b.Do(func(c *core.Core, _ time.Time) (err error) {
 		submission := b.prepare(s)
@@ -83,7 +94,7 @@ func (b *Broker) Submit(s Submission) (id core.ApplicationID, err error) {
 		id, err = c.Submit(submission)
 		return err
 	})
-	return id, err
+	return id, quote, err
 }
 
 // Resume continues an application. With retry, its failed tasks run again.

@@ -169,7 +169,9 @@ func (w *worker) readFeed() {
 func (w *worker) start(slot int, task wire.Task) {
 	terms := w.folder.Contract.Terms
 	cluster := w.site.cluster(terms.Cluster)
-	runtime, exitCode := w.site.world.programs[terms.Program.Command[0]](task.Index, task.Attempt, cmp.Or(wire.Ranks(task.Hosts), terms.Program.Ranks))
+	model := w.site.world.models[terms.Program.Command[0]]
+	speed := cluster.Speed * cmp.Or(model.Affinity[ClusterID{w.site.Name, cluster.Name}], 1)
+	runtime, exitCode := model.Program(task.Index, task.Attempt, cmp.Or(wire.Ranks(task.Hosts), terms.Program.Ranks))
 	ended := workercore.Ended{Slot: slot, ExitCode: exitCode}
 	if exitCode != 0 {
 		ended.Failure = fmt.Sprint("exit code ", exitCode)
@@ -180,7 +182,7 @@ func (w *worker) start(slot int, task wire.Task) {
 	w.running[slot] = task.Ticket
 	// The model assumes that every slot of the lease is busy, and that no other job is on its node.
 	runtime = cluster.MemBandwidth.Penalty(terms.Program.Resources.Times(terms.Slots).Bandwidth).Of(runtime)
-	w.at(w.age()+time.Duration(float64(runtime)*cmp.Or(w.site.Slowdown, 1)/cluster.Speed), func() {
+	w.at(w.age()+time.Duration(float64(runtime)*cmp.Or(w.site.Slowdown, 1)/speed), func() {
 		if w.running[slot] == task.Ticket {
 			w.running[slot] = 0
 			w.handle(ended)

@@ -37,10 +37,10 @@ type World struct {
 	Sites   []*Site
 
 	options Options
-	// programs models the tasks of each application, by its command.
-	programs map[string]Program
-	auditor  *auditor
-	broken   error
+	// models has the tasks of each stage, by its command.
+	models  map[string]Model
+	auditor *auditor
+	broken  error
 }
 
 // Program gives the time at speed 1, and the exit code, of an attempt at a task on so many ranks.
@@ -64,7 +64,7 @@ func (o Options) pace() agentcore.Pace {
 func New(options Options) (*World, error) {
 	w := &World{
 		clock:  clock{now: cmp.Or(options.Start, time.Date(2027, 1, 4, 9, 0, 0, 0, time.UTC))},
-		Random: rand.New(rand.NewPCG(options.Seed, 0)), options: options, programs: map[string]Program{},
+		Random: rand.New(rand.NewPCG(options.Seed, 0)), options: options, models: map[string]Model{},
 	}
 	w.Broker = newBroker(w)
 	w.auditor = newAuditor(w)
