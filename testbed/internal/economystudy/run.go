@@ -64,6 +64,7 @@ func (d *Design) run(c configuration, seed uint64) (*result, error) {
 func (c configuration) applyTo(grid sites.Grid) sites.Grid {
 	grid.Sites = slices.Clone(grid.Sites)
 	for i := range grid.Sites {
+		grid.Sites[i].Limits.Jobs = cmp.Or(c.jobLimit, grid.Sites[i].Limits.Jobs)
 		grid.Sites[i].Clusters = slices.Clone(grid.Sites[i].Clusters)
 		for j := range grid.Sites[i].Clusters {
 			switch cluster := &grid.Sites[i].Clusters[j]; c.pricing {
