@@ -31,6 +31,16 @@ type Driver interface {
 	Cancel(ctx context.Context, job JobStatus) error
 }
 
+// ArrayDriver is a Driver that can queue many jobs in one call to its manager, as a job array.
+// Each is still a job of its own to List and Cancel.
+type ArrayDriver interface {
+	Driver
+	// SubmitArray gets jobs that differ only in Tag, Command, Folder and Output. It submits as many from the
+	// start of the list as one array can hold, at least one, and gives their number. The error is about
+	// all of those, and means what Submit's does. The agent offers the rest again.
+	SubmitArray(ctx context.Context, jobs []Job) (tried int, err error)
+}
+
 // ErrRefused marks a submission that the manager has certainly not queued.
 var ErrRefused = errors.New("the local manager refused the job")
 

@@ -41,6 +41,7 @@ func (s Suite) Run(t *testing.T) {
 		"runs the command as given":       s.runsCommand,
 		"starts once on many nodes":       s.spansNodes,
 		"finds and cancels after restart": s.cancelsAfterRestart,
+		"runs an array":                   s.runsArray,
 		"refuses what cannot run":         s.refuses,
 	}, func(t *testing.T, test func(*testing.T)) { test(t) })
 }

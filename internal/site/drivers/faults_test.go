@@ -39,7 +39,8 @@ func substituteFor(t *testing.T, manager sites.Manager) substitute {
 		s.listing = func(tag, state string) string {
 			return fmt.Sprintf("echo 'JOBID|NAME|STATE|NODELIST|REASON\n7|%s|%s|n1|None'", tag, strings.ToUpper(state))
 		}
-		s.program("scontrol", `echo 'PartitionName=p Default=YES State=UP MaxTime=UNLIMITED
+		s.program("scontrol", `echo 'MaxArraySize = 50
+PartitionName=p Default=YES State=UP MaxTime=UNLIMITED
 NodeName=n1 CPUTot=4 CPUAlloc=2 State=MIXED Partitions=p'`)
 		s.program("squeue", `echo 'JOBID|TIME_LEFT|NODELIST|TRES_ALLOC|
 7|10:00|n1|cpu=2|'`)
@@ -184,7 +185,7 @@ func TestListingIsOneCall(t *testing.T) {
 		s.program(s.lister, s.listing("test-1999", "Running"))
 		s.calls()
 		statuses, calls := s.MustList(jobs...), s.calls()
-		if len(statuses) != 1 || statuses[0].State != agent.JobRunning || len(calls) != 1 || strings.Contains(calls[0], " OR ") {
+		if len(statuses) != 1 || statuses[0].State != agent.JobRunning || len(calls) != 1 || strings.Contains(calls[0], "'1'") {
 			t.Errorf("listed %+v in %d calls", statuses, len(calls))
 		}
 	})

@@ -55,6 +55,8 @@ type (
 	Describe struct{}
 	// Submit queues the job that runs a lease's worker.
 	Submit struct{ Job Job }
+	// SubmitArray queues the first few of some jobs that are alike. It comes back as [ArraySubmitted].
+	SubmitArray struct{ Jobs []Job }
 	// List comes back as [Listed].
 	List struct{ Jobs []Job }
 	// Cancel ends a job.
@@ -103,6 +105,7 @@ func (Remove) action()        {}
 func (Probe) action()         {}
 func (Describe) action()      {}
 func (Submit) action()        {}
+func (SubmitArray) action()   {}
 func (List) action()          {}
 func (Cancel) action()        {}
 func (Exchange) action()      {}

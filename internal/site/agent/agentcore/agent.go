@@ -14,14 +14,17 @@ type Options struct {
 	// Incarnation is an id that no earlier agent of the site has had.
 	Incarnation string
 	Pace        Pace
+	// Arrays says that the driver takes [SubmitArray].
+	Arrays bool
 	// Found holds the leases in the spool.
 	Found []Found
 }
 
 // Agent is the state of one incarnation of a site's agent. It is not safe for concurrent use.
 type Agent struct {
-	site sites.Site
-	pace Pace
+	site   sites.Site
+	pace   Pace
+	arrays bool
 	// leases is in order of arrival.
 	leases []*lease
 	byTag  map[wire.Tag]*lease
@@ -46,6 +49,7 @@ func New(now time.Time, options Options) *Agent {
 	a := &Agent{
 		site:     options.Site,
 		pace:     options.Pace,
+		arrays:   options.Arrays,
 		byTag:    map[wire.Tag]*lease{},
 		fetching: map[string]bool{},
 		prices:   map[string]*prices{},
@@ -99,6 +103,8 @@ func (a *Agent) applyEvent(event Event) {
 		a.revoked(a.byTag[event.Tag], event)
 	case Described:
 		a.described(event.Capacities, nil)
+	case ArraySubmitted:
+		a.arraySubmitted(event.Jobs, event.Tried, event.Err)
 	case Listed:
 		a.listed(event.Jobs)
 	case Answered:
@@ -129,6 +135,8 @@ func (a *Agent) finish(action Action, err error) {
 		a.described(nil, err)
 	case Submit:
 		a.submitted(a.byTag[action.Job.Tag], err)
+	case SubmitArray:
+		a.arraySubmitted(action.Jobs, len(action.Jobs), err)
 	case List:
 		a.listingEnded()
 	case Cancel:
@@ -157,6 +165,7 @@ func (a *Agent) due(moment time.Time) bool {
 
 func (a *Agent) add(l *lease, fresh bool) {
 	l.leastPrice = a.leastPrice(l.contract.Terms, fresh)
+	l.arrivedIn = a.link.applied
 	a.leases = append(a.leases, l)
 	a.byTag[l.tag] = l
 }

@@ -38,19 +38,26 @@ type (
 	}
 	// Described is what the local manager has.
 	Described struct{ Capacities []agent.Capacity }
+	// ArraySubmitted says that the driver tried so many of the Jobs, with this outcome.
+	ArraySubmitted struct {
+		Jobs  []Job
+		Tried int
+		Err   error
+	}
 	// Listed is what the local manager knows of the jobs that were asked about.
 	Listed struct{ Jobs []agent.JobStatus }
 	// Answered is an answer of the broker. It may also come unasked: late, or twice.
 	Answered struct{ Orders wire.Orders }
 )
 
-func (Done) event()        {}
-func (Failed) event()      {}
-func (JournalRead) event() {}
-func (Revoked) event()     {}
-func (Described) event()   {}
-func (Listed) event()      {}
-func (Answered) event()    {}
+func (Done) event()           {}
+func (Failed) event()         {}
+func (JournalRead) event()    {}
+func (Revoked) event()        {}
+func (Described) event()      {}
+func (ArraySubmitted) event() {}
+func (Listed) event()         {}
+func (Answered) event()       {}
 
 // Found is a lease that an earlier agent left in the spool.
 type Found struct {

@@ -33,6 +33,15 @@ func (w *world) manage(action Action) Event {
 		return w.list(action.Jobs)
 	case Submit:
 		w.submit(action.Job)
+	case SubmitArray:
+		tried := min(len(action.Jobs), w.arraySize)
+		for _, job := range action.Jobs[:tried] {
+			if first := action.Jobs[0]; job.Resources != first.Resources || job.Walltime != first.Walltime {
+				w.t.Fatalf("%+v is in one array with %+v", job, first)
+			}
+			w.submit(job)
+		}
+		return ArraySubmitted{Jobs: action.Jobs, Tried: tried}
 	case Cancel:
 		w.jobs = slices.DeleteFunc(w.jobs, func(j *fakeJob) bool { return j.id == action.Job.ID && !w.sticky })
 	}

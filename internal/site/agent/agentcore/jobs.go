@@ -1,7 +1,6 @@
 package agentcore
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -99,14 +98,7 @@ func (a *Agent) nextCall() Action {
 			return cancel
 		}
 	}
-	first := slices.IndexFunc(a.leases, func(l *lease) bool { return l.admitted })
-	if first < 0 || !a.leases[first].folder.attempted {
-		return nil
-	}
-	l := a.leases[first]
-	l.admitted, l.job.submitting = false, true
-	l.job.tries++
-	return Submit{Job: a.jobOf(l)}
+	return a.nextSubmission()
 }
 
 func (a *Agent) listing() List {
@@ -134,20 +126,6 @@ func (a *Agent) jobOf(l *lease) Job {
 		Tag: l.tag, Cluster: terms.Cluster, Resources: taken, Nodes: shape.Nodes, IdleCores: idle,
 		Threshold: shape.Threshold, Exclusive: shape.Exclusive || fillsNode, Walltime: terms.Limit() + margin(capacity),
 		Class: terms.Class, Start: l.contract.Start,
-	}
-}
-
-func (a *Agent) submitted(l *lease, err error) {
-	a.manager.busy, l.job.submitting = false, false
-	a.noteJobActivity()
-	if errors.Is(err, agent.ErrRefused) {
-		l.withdraw(wire.EndRefused, err.Error())
-		return
-	}
-	// Even a job that was acknowledged can be lost, so only a listing is proof.
-	l.job.listingsLeft, l.job.submitError = listingsToAppear, ""
-	if err != nil {
-		l.job.submitError = err.Error()
 	}
 }
 

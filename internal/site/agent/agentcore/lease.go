@@ -28,6 +28,8 @@ type lease struct {
 	// leastPrice is the lowest price that the site accepted when the lease arrived.
 	leastPrice units.Credits
 
+	// arrivedIn is the sequence of the answer that brought the lease, or zero if it was found in the spool.
+	arrivedIn int64
 	// ordered says that the broker has asked for the lease since this agent started.
 	ordered bool
 	// settled says that the broker has finished with it.

@@ -44,6 +44,8 @@ func TestOneSeedGivesOneHistory(t *testing.T) {
 
 func storm(t *testing.T, seed uint64) *world {
 	w := newWorld(t, seed, sites.Limits{Cores: int(seed % 3 * 5), Jobs: int(seed % 5), QueuedLeases: int(seed % 4)})
+	w.arraySize = int(seed % 7)
+	w.restart()
 	oneIn := func(n int) bool { return w.random.IntN(n) == 0 }
 	upTo := func(d time.Duration) time.Duration { return time.Duration(w.random.Int64N(int64(d))).Truncate(tick) }
 	w.delay = func(Action) time.Duration {
@@ -71,6 +73,10 @@ func storm(t *testing.T, seed uint64) *world {
 			d.terms.Slots, d.terms.Paid, d.startBy = 1+w.random.IntN(6), tick+upTo(time.Minute), w.now.Add(upTo(time.Minute))
 			d.terms.Program.Inputs = []api.Input{{Checksum: fmt.Sprint(w.random.IntN(3))}, {Checksum: fmt.Sprint(w.random.IntN(9))}}
 			d.uploads, w.queueWait = oneIn(3), upTo(10*time.Second)
+			for oneIn(4) {
+				twin := w.buy(1 + w.random.IntN(20))
+				twin.terms, twin.startBy = d.terms, d.startBy
+			}
 		case oneIn(250):
 			w.restart()
 		case oneIn(500) && len(w.deals) > 0:

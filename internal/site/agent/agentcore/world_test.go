@@ -26,6 +26,8 @@ type world struct {
 	now    time.Time
 	site   sites.Site
 	pace   Pace
+	// arraySize is the most jobs that the driver tries at once. With zero it takes no arrays.
+	arraySize int
 
 	agent *Agent
 	lives int
@@ -123,7 +125,7 @@ func (w *world) restart() {
 		found = append(found, w.folders[tag].reopen(tag))
 	}
 	w.lives++
-	w.agent = New(w.now, Options{Site: w.site, Incarnation: fmt.Sprint(w.lives), Pace: w.pace, Found: found})
+	w.agent = New(w.now, Options{Site: w.site, Incarnation: fmt.Sprint(w.lives), Pace: w.pace, Arrays: w.arraySize > 0, Found: found})
 	w.handle()
 }
 
@@ -145,7 +147,7 @@ func (w *world) handle(events ...Event) {
 // lane names the actions that must not overlap.
 func lane(action Action) string {
 	switch action := action.(type) {
-	case Describe, Submit, List, Cancel:
+	case Describe, Submit, SubmitArray, List, Cancel:
 		return "manager"
 	case Create:
 		return string(action.Tag)
@@ -205,7 +207,7 @@ func (w *world) attempt(action Action) Event {
 
 func (w *world) perform(action Action) (Event, error) {
 	switch action := action.(type) {
-	case Describe, Submit, List, Cancel:
+	case Describe, Submit, SubmitArray, List, Cancel:
 		return w.manage(action), nil
 	case Exchange:
 		return Answered{Orders: w.reconcile(action.Report)}, nil

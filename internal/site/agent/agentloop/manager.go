@@ -27,14 +27,18 @@ func (s *shell) submit(ctx context.Context, job agentcore.Job) error {
 	return s.Driver.Submit(ctx, s.driverJob(job))
 }
 
+func (s *shell) submitArray(ctx context.Context, jobs []agentcore.Job) agentcore.Event {
+	ctx, stop := context.WithTimeout(ctx, driverTimeout)
+	defer stop()
+	tried, err := s.Driver.(agent.ArrayDriver).SubmitArray(ctx, s.driverJobs(jobs))
+	s.Log.Debug().Str("lease", string(jobs[0].Tag)).Str("cluster", jobs[0].Cluster).Int("jobs", tried).Msg("submitted a job array")
+	return agentcore.ArraySubmitted{Jobs: jobs, Tried: tried, Err: err}
+}
+
 func (s *shell) list(ctx context.Context, jobs []agentcore.Job) (agentcore.Event, error) {
 	ctx, stop := context.WithTimeout(ctx, driverTimeout)
 	defer stop()
-	asked := make([]agent.Job, len(jobs))
-	for i, job := range jobs {
-		asked[i] = s.driverJob(job)
-	}
-	statuses, err := s.Driver.List(ctx, asked)
+	statuses, err := s.Driver.List(ctx, s.driverJobs(jobs))
 	return agentcore.Listed{Jobs: statuses}, err
 }
 
@@ -43,6 +47,14 @@ func (s *shell) cancel(ctx context.Context, job agent.JobStatus) error {
 	defer stop()
 	s.Log.Debug().Str("lease", job.Tag).Str("job", job.ID).Msg("cancelling a job")
 	return s.Driver.Cancel(ctx, job)
+}
+
+func (s *shell) driverJobs(jobs []agentcore.Job) []agent.Job {
+	all := make([]agent.Job, len(jobs))
+	for i, job := range jobs {
+		all[i] = s.driverJob(job)
+	}
+	return all
 }
 
 func (s *shell) driverJob(job agentcore.Job) agent.Job {

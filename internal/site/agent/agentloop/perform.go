@@ -30,6 +30,8 @@ func (s *shell) perform(ctx context.Context, action agentcore.Action) (agentcore
 		return s.describe(ctx)
 	case agentcore.Submit:
 		return nil, s.submit(ctx, action.Job)
+	case agentcore.SubmitArray:
+		return s.submitArray(ctx, action.Jobs), nil
 	case agentcore.List:
 		return s.list(ctx, action.Jobs)
 	case agentcore.Cancel:

@@ -12,6 +12,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/site/agent/agentcore"
 	"github.com/gridbroker/gridbroker/internal/site/spool"
 	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/sites/agent"
 )
 
 // shell carries out the actions of one incarnation of an agent.
@@ -60,7 +61,8 @@ func run(ctx context.Context, options Options) error {
 	go folders.pruneDaily(ctx)
 	host, _ := os.Hostname()
 	s := &shell{Options: options, home: host + ":" + root, folders: folders, events: make(chan agentcore.Event)}
-	s.drive(ctx, agentcore.New(time.Now(), agentcore.Options{Site: s.Site, Incarnation: rand.Text(), Pace: s.Pace, Found: found}))
+	_, arrays := s.Driver.(agent.ArrayDriver)
+	s.drive(ctx, agentcore.New(time.Now(), agentcore.Options{Site: s.Site, Incarnation: rand.Text(), Pace: s.Pace, Arrays: arrays, Found: found}))
 	if s.Remote {
 		s.reportStop()
 	}
@@ -120,7 +122,11 @@ func (s *shell) outcome(ctx context.Context, action agentcore.Action) agentcore.
 
 func (s *shell) logFailures(events []agentcore.Event) {
 	for _, event := range events {
-		if failed, is := event.(agentcore.Failed); is && failed.Err.Error() != s.lastFailure {
+		failed, _ := event.(agentcore.Failed)
+		if array, is := event.(agentcore.ArraySubmitted); is {
+			failed = agentcore.Failed{Action: agentcore.SubmitArray{}, Err: array.Err}
+		}
+		if failed.Err != nil && failed.Err.Error() != s.lastFailure {
 			s.lastFailure = failed.Err.Error()
 			s.Log.Warn().Err(failed.Err).Type("action", failed.Action).Msg("an action of the agent failed")
 		}

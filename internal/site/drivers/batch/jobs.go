@@ -13,7 +13,8 @@ import (
 var (
 	// tagForm is safe in SQL, in a list with commas, and as either manager's job name.
 	tagForm = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,99}$`)
-	idForm  = regexp.MustCompile(`^[0-9]+$`)
+	// idForm has a second part for an element of a Slurm array.
+	idForm = regexp.MustCompile(`^[0-9]+(_[0-9]+)?$`)
 )
 
 // Jobs remembers which of the manager's jobs are ours. Each listing renews it, so
@@ -28,10 +29,12 @@ type Jobs struct {
 // Refuse gives the error for a job that is certainly not queued.
 func Refuse(reason error) error { return fmt.Errorf("%w: %w", agent.ErrRefused, reason) }
 
-// Submit runs a submit command, in whose stdout the last match of idPattern captures the job's id.
-func (j *Jobs) Submit(ctx context.Context, tag string, command Command, idPattern *regexp.Regexp) error {
-	if !tagForm.MatchString(tag) {
-		return Refuse(fmt.Errorf("%q cannot be the name of a job", tag))
+// Submit runs a submit command, from whose stdout readIDs takes the ids of these jobs, in order. Any before them come from a banner.
+func (j *Jobs) Submit(ctx context.Context, jobs []agent.Job, command Command, readIDs func(stdout string) []string) error {
+	for _, job := range jobs {
+		if !tagForm.MatchString(job.Tag) {
+			return Refuse(fmt.Errorf("%q cannot be the name of a job", job.Tag))
+		}
 	}
 	if j.tags == nil {
 		j.tags = map[string]string{}
@@ -45,16 +48,20 @@ func (j *Jobs) Submit(ctx context.Context, tag string, command Command, idPatter
 	}
 	output, err := submission.wait(ctx)
 	if submission.running() {
-		j.hung[tag] = submission
+		for _, job := range jobs {
+			j.hung[job.Tag] = submission
+		}
 	}
 	if err != nil {
 		return err
 	}
-	matches := idPattern.FindAllStringSubmatch(output, -1)
-	if matches == nil {
+	ids := readIDs(output)
+	if len(ids) < len(jobs) {
 		return fmt.Errorf("%s printed no job id", submission.program)
 	}
-	j.tags[matches[len(matches)-1][1]] = tag
+	for i, id := range ids[len(ids)-len(jobs):] {
+		j.tags[id] = jobs[i].Tag
+	}
 	return nil
 }
 

@@ -18,8 +18,9 @@ var (
 
 // Driver is the agent's way to OAR.
 type Driver struct {
-	site sites.Site
-	jobs batch.Jobs
+	site   sites.Site
+	jobs   batch.Jobs
+	arrays batch.Arrays
 	// switches is set, by cluster, at each description.
 	switches map[string]batch.SwitchWidth
 	// user and oar3 are set by identify.
@@ -78,5 +79,6 @@ func (d *Driver) identify(ctx context.Context) error {
 
 // ours gives the SQL condition for our account's jobs with these tags.
 func (d *Driver) ours(tags ...string) string {
-	return fmt.Sprintf("job_user = '%s' AND job_name IN ('%s')", d.user, strings.Join(tags, "', '"))
+	conditions := append(inArrays(tags), fmt.Sprintf("job_name IN ('%s')", strings.Join(tags, "', '")))
+	return fmt.Sprintf("job_user = '%s' AND (%s)", d.user, strings.Join(conditions, " OR "))
 }

@@ -52,11 +52,14 @@ func (r resource) hasGPU() bool {
 
 func (r resource) id() number { return cmp.Or(r.ResourceID, r.ID) }
 
-// job is an entry of oarstat. OAR 3 gives only its name, state, start and message.
+// job is an entry of oarstat. OAR 3 gives only its name, command, status, state, start and message.
 type job struct {
-	id    string
-	Name  string `json:"name"`
-	State string `json:"state"`
+	id      string
+	Name    string `json:"name"`
+	State   string `json:"state"`
+	Command string `json:"command"`
+	// Status is the raw wait status.
+	Status number `json:"exit_code"`
 	// Start and Scheduled have other names in the third output format of OAR 2.5.10.
 	Start      number   `json:"startTime"`
 	Start3     number   `json:"start_time"`

@@ -32,7 +32,7 @@ func (d *Driver) List(ctx context.Context, jobs []agent.Job) ([]agent.JobStatus,
 		found, err := readJobs(output)
 		statuses := make([]agent.JobStatus, len(found))
 		for i, j := range found {
-			statuses[i] = agent.JobStatus{Tag: j.Name, ID: j.id, Nodes: j.Hosts, Reserved: j.State == "Waiting" && j.Reservation == "Scheduled"}
+			statuses[i] = agent.JobStatus{Tag: j.tag(), ID: j.id, Nodes: j.Hosts, Reserved: j.State == "Waiting" && j.Reservation == "Scheduled"}
 			statuses[i].State, statuses[i].Reason = j.explain(d.user)
 		}
 		return statuses, err

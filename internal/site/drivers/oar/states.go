@@ -6,8 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
 	"github.com/gridbroker/gridbroker/sites/agent"
 )
+
+const noSpool = "its node cannot write to the spool"
 
 // explain puts the state of one of the user's jobs in our words.
 func (j job) explain(user string) (agent.JobState, string) {
@@ -24,6 +27,9 @@ func (j job) explain(user string) (agent.JobState, string) {
 	case "Suspended":
 		return agent.JobRunning, "the site has suspended it"
 	case "Terminated":
+		if j.Name != j.tag() && j.Status == batch.NoSpoolStatus<<8 {
+			return agent.JobEnded, noSpool
+		}
 		return agent.JobEnded, ""
 	case "Error":
 		return j.explainError(user)
@@ -45,7 +51,7 @@ func (j job) explainError(user string) (agent.JobState, string) {
 	case had("BESTEFFORT_KILL"):
 		return agent.JobLost, "it was preempted"
 	case had("WORKING_DIRECTORY", "OUTPUT_FILES"):
-		return agent.JobEnded, "its node cannot write to the spool"
+		return agent.JobEnded, noSpool
 	case slices.ContainsFunc(j.Events, byUser):
 		return agent.JobEnded, "it was cancelled"
 	case had("EXIT_VALUE_OAREXEC", "PING_CHECKER_NODE_SUSPECTED", "PROLOGUE_ERROR", "CPUSET_ERROR",

@@ -40,14 +40,17 @@ const keyPrefix = "oar-key."
 
 // Submit queues a job with oarsub.
 func (d *Driver) Submit(ctx context.Context, job agent.Job) error {
+	return d.submit(ctx, []agent.Job{job})
+}
+
+func (d *Driver) submit(ctx context.Context, jobs []agent.Job) error {
 	// OAR 2.5 gives these statuses to what an admission rule refuses, whatever the rule prints.
 	const byRule, unknownQueue = 254, 248
-	words, err := d.oarsub(job)
+	command, err := d.oarsub(jobs)
 	if err != nil {
 		return batch.Refuse(err)
 	}
-	// oarsub hands the key's path to a shell unquoted, so that is relative to where it runs.
-	err = d.jobs.Submit(ctx, job.Tag, batch.Command{Words: words, Folder: job.Folder, InUTC: !job.Start.IsZero()}, jobIDPattern)
+	err = d.jobs.Submit(ctx, jobs, command, readIDs)
 	failure := batch.AsFailure(err)
 	said := failure.Stdout + "\n" + failure.Stderr
 	// A reservation that is refused has an id, but its job has ended.
@@ -57,19 +60,24 @@ func (d *Driver) Submit(ctx context.Context, job agent.Job) error {
 	return err
 }
 
-func (d *Driver) oarsub(job agent.Job) ([]string, error) {
+func readIDs(stdout string) (ids []string) {
+	for _, match := range jobIDPattern.FindAllStringSubmatch(stdout, -1) {
+		ids = append(ids, match[1])
+	}
+	return ids
+}
+
+func (d *Driver) oarsub(jobs []agent.Job) (batch.Command, error) {
+	job := jobs[0]
 	cluster, err := batch.Cluster(d.site, job.Cluster)
 	if err != nil {
-		return nil, err
+		return batch.Command{}, err
 	}
 	// OAR accepts such a folder, pastes it into Perl and shell text, fails, and takes the node out of service.
 	if strings.ContainsAny(job.Folder, "'\"\\$`\n") {
-		return nil, fmt.Errorf("OAR cannot run a job in %q: choose a spool with no quote, backslash, $ or line break in its path", job.Folder)
+		return batch.Command{}, fmt.Errorf("OAR cannot run a job in %q: choose a spool with no quote, backslash, $ or line break in its path", job.Folder)
 	}
-	// OAR allows few characters in the path of an output file, so it gets only the name.
-	output := filepath.Base(job.Output)
-	words := slices.Concat([]string{"oarsub"}, cluster.SubmitArgs,
-		[]string{"--name", job.Tag, "-l", d.request(job), "-d", job.Folder, "-O", output, "-E", output})
+	words := slices.Concat([]string{"oarsub"}, cluster.SubmitArgs, []string{"-l", d.request(job)})
 	if cluster.Queue != "" {
 		words = append(words, "-q", cluster.Queue)
 	}
@@ -89,7 +97,15 @@ func (d *Driver) oarsub(job agent.Job) ([]string, error) {
 	if job.Resources.GPUs > 0 {
 		script = setGPUs + launcher
 	}
-	return append(words, "exec "+shellescape.QuoteCommand(append([]string{"/bin/sh", "-c", script, "sh"}, job.Command...))), nil
+	if len(jobs) > 1 {
+		return asArray(words, script, jobs), nil
+	}
+	// OAR allows few characters in the path of an output file, so it gets only the name.
+	output := filepath.Base(job.Output)
+	words = append(words, "--name", job.Tag, "-d", job.Folder, "-O", output, "-E", output,
+		"exec "+shellescape.QuoteCommand(append([]string{"/bin/sh", "-c", script, "sh"}, job.Command...)))
+	// oarsub hands the key's path to a shell unquoted, so that is relative to where it runs.
+	return batch.Command{Words: words, Folder: job.Folder, InUTC: !job.Start.IsZero()}, nil
 }
 
 // request uses the two properties that every OAR has; "host" and "core" are a site's own.

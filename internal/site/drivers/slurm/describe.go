@@ -25,6 +25,8 @@ type settings struct {
 	memoryPerCPU bool
 	// privateJobs says that the jobs of others are hidden.
 	privateJobs bool
+	// maxArraySize is above every index of a job array. Zero allows no arrays.
+	maxArraySize int
 	// switchOf gives the leaf switch of each node, if there is a topology.
 	switchOf map[string]string
 }
@@ -85,6 +87,9 @@ func (d *Driver) readSettings(ctx context.Context) error {
 		allotsMemory: has(`SelectTypeParameters *=.*MEMORY`),
 		memoryPerCPU: has(`(Def|Max)MemPerCPU *= *[1-9]`),
 		privateJobs:  has(`PrivateData *=.*jobs`),
+	}
+	if size := regexp.MustCompile(`(?m)^MaxArraySize *= *([0-9]+)`).FindStringSubmatch(output); size != nil {
+		d.settings.maxArraySize = count(size[1])
 	}
 	if has(`TopologyPlugin *=.*tree`) {
 		d.settings.switchOf = leafSwitches(ctx)

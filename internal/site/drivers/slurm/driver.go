@@ -13,8 +13,9 @@ import (
 type Driver struct {
 	site sites.Site
 	// user is the option that keeps a command to the jobs of our account.
-	user string
-	jobs batch.Jobs
+	user   string
+	jobs   batch.Jobs
+	arrays batch.Arrays
 	// settings is read once, and queues, by cluster, at each description.
 	settings *settings
 	queues   map[string]queue

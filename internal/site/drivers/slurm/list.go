@@ -2,6 +2,8 @@ package slurm
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
@@ -13,23 +15,36 @@ import (
 func (d *Driver) List(ctx context.Context, jobs []agent.Job) ([]agent.JobStatus, error) {
 	var stuck []string
 	statuses, err := d.jobs.List(jobs, func(tags []string) (statuses []agent.JobStatus, err error) {
-		output, err := batch.Run(ctx, "squeue", "--all", "--states=all", d.user, "--name="+strings.Join(tags, ","), "--format=%A|%j|%T|%N|%r")
-		if err == nil {
-			statuses, stuck, err = readJobs(output)
-		}
+		statuses, stuck, err = d.squeue(ctx, tags...)
 		return statuses, err
 	})
-	var toCancel []string
-	for _, id := range stuck {
-		if d.jobs.Owns(id) {
-			toCancel = append(toCancel, id)
-		}
-	}
-	if err == nil && len(toCancel) > 0 {
-		// If this fails, the next listing finds them again.
-		_, _ = batch.Run(ctx, append([]string{"scancel", d.user, "--state=PENDING"}, toCancel...)...)
+	stuck = slices.DeleteFunc(stuck, func(id string) bool { return !d.jobs.Owns(id) })
+	if err == nil && len(stuck) > 0 {
+		d.cancelStuck(ctx, stuck, statuses)
 	}
 	return statuses, err
+}
+
+func (d *Driver) squeue(ctx context.Context, tags ...string) (statuses []agent.JobStatus, stuck []string, err error) {
+	names := slices.Concat(tags, slices.Sorted(maps.Keys(batch.Indexes(tags))))
+	output, err := batch.Run(ctx, "squeue", "--all", "--array", "--states=all", d.user, "--name="+strings.Join(names, ","), "--format=%i|%j|%T|%N|%r")
+	if err != nil {
+		return nil, nil, err
+	}
+	return readJobs(output)
+}
+
+// cancelStuck cancels waiting jobs. With an element go all that wait in its array, which break the same limit.
+func (d *Driver) cancelStuck(ctx context.Context, ids []string, statuses []agent.JobStatus) {
+	if _, err := batch.Run(ctx, append([]string{"scancel", d.user, "--state=PENDING"}, ids...)...); err != nil {
+		return // The next listing finds them again.
+	}
+	// Slurm keeps no record of an element that never started, so no later listing could say why it ended.
+	for i, status := range statuses {
+		if isElement(status.ID) && slices.Contains(ids, status.ID) {
+			statuses[i].State = agent.JobEnded
+		}
+	}
 }
 
 // Cancel ends a job if it still has our name and account: a controller that has crashed reuses ids.
@@ -37,11 +52,30 @@ func (d *Driver) Cancel(ctx context.Context, job agent.JobStatus) error {
 	if !batch.Named(job) {
 		return nil
 	}
-	_, err := batch.Run(ctx, "scancel", d.user, "--name="+job.Tag, job.ID)
+	words := []string{"scancel", d.user, "--name=" + job.Tag, job.ID}
+	if isElement(job.ID) {
+		// With any filter, scancel would end all the elements that wait. So squeue checks the name and account.
+		listed, _, err := d.squeue(ctx, job.Tag)
+		if !slices.ContainsFunc(listed, func(other agent.JobStatus) bool { return other.ID == job.ID && other.Tag == job.Tag }) {
+			return err
+		}
+		words = []string{"scancel", job.ID}
+	}
+	_, err := batch.Run(ctx, words...)
 	if said := batch.AsFailure(err).Stderr; strings.Contains(said, "Invalid job id") || strings.Contains(said, "already completing or completed") {
 		return nil
 	}
 	return err
+}
+
+func isElement(id string) bool { return strings.Contains(id, "_") }
+
+// tagOf gives the tag of the job with this id and name.
+func tagOf(id, name string) string {
+	if _, index, inArray := strings.Cut(id, "_"); inArray {
+		return batch.Element{Array: name, Index: count(index)}.Tag()
+	}
+	return name
 }
 
 // readJobs gives the jobs that squeue lists, and the ids of those that would wait for ever.
@@ -51,7 +85,7 @@ func readJobs(output string) (statuses []agent.JobStatus, stuck []string, err er
 		return nil, nil, err
 	}
 	for _, row := range rows {
-		status := agent.JobStatus{ID: row[0], Tag: row[1]}
+		status := agent.JobStatus{ID: row[0], Tag: tagOf(row[0], row[1])}
 		if status.Nodes, err = hosts(row[3]); err != nil {
 			return nil, nil, err
 		}

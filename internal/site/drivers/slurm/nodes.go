@@ -30,7 +30,7 @@ func (d *Driver) nodes(ctx context.Context) ([]*node, error) {
 		return nil, err
 	}
 	// It asks for no name or comment: squeue prints the text of other users unescaped.
-	output, err := batch.Run(ctx, "squeue", "--all", "--states=RUNNING,CONFIGURING,COMPLETING", "--Format=JobID:|,TimeLeft:|,NodeList:|,tres-alloc:|")
+	output, err := batch.Run(ctx, "squeue", "--all", "--states=RUNNING,CONFIGURING,COMPLETING", "--Format=JobArrayID:|,TimeLeft:|,NodeList:|,tres-alloc:|")
 	if err != nil {
 		return nil, err
 	}

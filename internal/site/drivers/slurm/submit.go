@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -31,18 +32,49 @@ var (
 
 // Submit queues a job with sbatch.
 func (d *Driver) Submit(ctx context.Context, job agent.Job) error {
-	command, err := d.sbatch(ctx, job)
+	return d.submit(ctx, []agent.Job{job})
+}
+
+// SubmitArray queues jobs with one sbatch --array, if Slurm allows their indexes.
+func (d *Driver) SubmitArray(ctx context.Context, jobs []agent.Job) (int, error) {
+	if err := d.readSettings(ctx); err != nil {
+		return 1, batch.Refuse(err)
+	}
+	fits := func(_ agent.Job, element batch.Element) bool { return element.Index < d.settings.maxArraySize }
+	return d.arrays.Submit(jobs, fits, func(jobs []agent.Job) error { return d.submit(ctx, jobs) })
+}
+
+func (d *Driver) submit(ctx context.Context, jobs []agent.Job) error {
+	command, err := d.sbatch(ctx, jobs)
 	if err != nil {
 		return batch.Refuse(err)
 	}
-	err = d.jobs.Submit(ctx, job.Tag, command, jobIDPattern)
+	err = d.jobs.Submit(ctx, jobs, command, func(stdout string) []string { return readIDs(stdout, jobs) })
 	if failure := batch.AsFailure(err); refusal.MatchString(failure.Stderr) && !jobIDPattern.MatchString(failure.Stdout) {
 		return batch.Refuse(err)
 	}
 	return err
 }
 
-func (d *Driver) sbatch(ctx context.Context, job agent.Job) (batch.Command, error) {
+// readIDs gives the ids that squeue will show for the jobs of one sbatch.
+func readIDs(stdout string, jobs []agent.Job) (ids []string) {
+	matches := jobIDPattern.FindAllStringSubmatch(stdout, -1)
+	if matches == nil {
+		return nil
+	}
+	id := matches[len(matches)-1][1]
+	if len(jobs) == 1 {
+		return []string{id}
+	}
+	for _, job := range jobs {
+		element, _ := batch.ElementOf(job.Tag)
+		ids = append(ids, fmt.Sprint(id, "_", element.Index))
+	}
+	return ids
+}
+
+func (d *Driver) sbatch(ctx context.Context, jobs []agent.Job) (batch.Command, error) {
+	job := jobs[0]
 	cluster, err := batch.Cluster(d.site, job.Cluster)
 	if err != nil {
 		return batch.Command{}, err
@@ -62,13 +94,30 @@ func (d *Driver) sbatch(ctx context.Context, job agent.Job) (batch.Command, erro
 	if strings.ContainsAny(job.Output, "\\\n") {
 		return batch.Command{}, fmt.Errorf("sbatch cannot write to %q: choose a spool with no backslash or line break in its path", job.Output)
 	}
-	script := fmt.Sprintf("#!/bin/sh\n%s\nexec %s\n", setHosts, shellescape.QuoteCommand(job.Command))
+	options, script := launch(jobs)
 	words := []string{"sbatch"}
 	// It comes before submit_args, so that a site can choose another wait.
 	if q.switches.Gathers(job) {
 		words = append(words, fmt.Sprint("--switches=1@", switchWaitMinutes))
 	}
-	return batch.Command{Words: slices.Concat(words, cluster.SubmitArgs, d.options(cluster, q, job)), Input: script}, nil
+	return batch.Command{Words: slices.Concat(words, cluster.SubmitArgs, d.options(cluster, q, job), options), Input: "#!/bin/sh\n" + setHosts + "\n" + script + "\n"}, nil
+}
+
+// launch gives the options and the shell text that name the jobs, and start each one's command in its folder.
+func launch(jobs []agent.Job) (options []string, script string) {
+	if job := jobs[0]; len(jobs) == 1 {
+		options = []string{"--job-name=" + job.Tag, "--chdir=" + job.Folder, "--output=" + strings.ReplaceAll(job.Output, "%", "%%")}
+		return options, "exec " + shellescape.QuoteCommand(job.Command)
+	}
+	var element batch.Element
+	var indexes, cases []string
+	for _, job := range jobs {
+		element, _ = batch.ElementOf(job.Tag)
+		indexes = append(indexes, strconv.Itoa(element.Index))
+		cases = append(cases, fmt.Sprintf("%d) set -- %s;;\n", element.Index, shellescape.QuoteCommand(batch.Arguments(job))))
+	}
+	options = []string{"--job-name=" + element.Array, "--array=" + strings.Join(indexes, ","), "--chdir=/", "--output=/dev/null"}
+	return options, "case $SLURM_ARRAY_TASK_ID in\n" + strings.Join(cases, "") + "esac\n" + batch.EnterFolder + `exec "$@"`
 }
 
 const setHosts = `export ` + agent.HostsVariable + `="$(scontrol show hostnames "$SLURM_JOB_NODELIST" | paste -s -d ' ' -)"`
@@ -90,11 +139,10 @@ func (q queue) admits(job agent.Job) error {
 
 func (d *Driver) options(cluster sites.Cluster, q queue, job agent.Job) []string {
 	options := []string{
-		"--parsable", "--job-name=" + job.Tag, "--partition=" + q.partition, "--no-requeue",
+		"--parsable", "--partition=" + q.partition, "--no-requeue", "--open-mode=append",
 		fmt.Sprint("--time=", batch.RoundUp(job.Walltime, time.Minute)),
 		// With a Slurm task for each core, a bare srun or mpirun starts one process on each.
 		fmt.Sprint("--nodes=", max(job.Nodes, 1)), fmt.Sprint("--ntasks-per-node=", job.Resources.Cores), "--ntasks-per-core=1",
-		"--chdir=" + job.Folder, "--output=" + strings.ReplaceAll(job.Output, "%", "%%"), "--open-mode=append",
 		// sbatch has a clean environment already. NONE would also empty that of a task's srun.
 		"--export=ALL",
 	}

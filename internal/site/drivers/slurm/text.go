@@ -44,16 +44,17 @@ func count(text string) int {
 
 func mebibytes(text string) units.Bytes { return units.Bytes(count(text)) * units.MiB }
 
-// table reads the rows of squeue, whose first column is the job's id. Only its
+// table reads the rows of squeue, whose first column is the job's id, such as 14 or 14_3. Only its
 // header tells an empty queue from an answer that is not squeue's.
 func table(output string, columns int) ([][]string, error) {
 	var rows [][]string
 	headed := false
 	for line := range strings.Lines(output) {
-		switch row := strings.SplitN(strings.TrimSpace(line), "|", columns); {
+		row := strings.SplitN(strings.TrimSpace(line), "|", columns)
+		switch job, _, _ := strings.Cut(row[0], "_"); {
 		case row[0] == "JOBID":
 			headed = true
-		case !headed || count(row[0]) == 0:
+		case !headed || count(job) == 0:
 		case len(row) < columns:
 			return nil, fmt.Errorf("squeue printed a line that is cut short: %.80q", line)
 		default:
