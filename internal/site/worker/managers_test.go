@@ -29,7 +29,14 @@ func runAsJob(t *testing.T, manager sites.Manager, queue string, slots int, shap
 }
 
 // runWithIdleCores is runAsJob for a job that also holds some idle cores on each node.
-func runWithIdleCores(t *testing.T, manager sites.Manager, queue string, slots, idle int, shape wire.Shape, text string) (printed []string) {
+func runWithIdleCores(t *testing.T, manager sites.Manager, queue string, slots, idle int, shape wire.Shape, text string) []string {
+	submit := func(driver agent.Driver, job agent.Job) error { return driver.Submit(t.Context(), job) }
+	return runSubmitted(t, manager, queue, slots, idle, shape, text, submit)
+}
+
+// runSubmitted is runWithIdleCores for a job that is submitted in a way of the test's own.
+func runSubmitted(t *testing.T, manager sites.Manager, queue string, slots, idle int, shape wire.Shape, text string,
+	submit func(agent.Driver, agent.Job) error) (printed []string) {
 	needs.Variable(t, "GRIDBROKER_TEST_"+strings.ToUpper(string(manager)))
 	l := newLease(t, wire.Program{Script: text, Shape: shape, Env: map[string]string{"MEET": t.TempDir(), "TASKS": fmt.Sprint(slots)}})
 	l.contract.Terms.Slots = slots
@@ -38,7 +45,7 @@ func runWithIdleCores(t *testing.T, manager sites.Manager, queue string, slots, 
 	l.must(err)
 	each := shape.Resources
 	job := agent.Job{
-		Tag: l.tag(), Cluster: "c", Nodes: shape.Nodes, IdleCores: idle, Walltime: 3 * time.Minute,
+		Tag: l.tag() + "-1", Cluster: "c", Nodes: shape.Nodes, IdleCores: idle, Walltime: 3 * time.Minute,
 		Resources: units.Resources{Cores: slots*each.Cores + idle, GPUs: slots * each.GPUs, Memory: units.Bytes(slots) * 100 * units.MiB},
 		Command:   l.command().Args, Folder: l.folder.Folder(), Output: filepath.Join(l.root, "output"),
 	}
@@ -54,7 +61,7 @@ func runWithIdleCores(t *testing.T, manager sites.Manager, queue string, slots, 
 			l.must(driver.Cancel(context.Background(), status))
 		}
 	})
-	l.must(driver.Submit(t.Context(), job))
+	l.must(submit(driver, job))
 	for ticket := range wire.Ticket(slots) {
 		printed = append(printed, l.files(l.expect(ticket+1, wire.EventSucceeded, ""))["stdout"])
 	}
@@ -91,6 +98,21 @@ func TestUnderSlurmATaskSeesAJobOfItsOwnSize(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestUnderSlurmNoStepSeesTheArray(t *testing.T) {
+	t.Parallel()
+	inArray := func(driver agent.Driver, job agent.Job) error {
+		other := job
+		other.Tag, other.Command = job.Tag+"0", []string{"true"}
+		_, err := driver.(agent.ArrayDriver).SubmitArray(t.Context(), []agent.Job{job, other})
+		return err
+	}
+	printed := runSubmitted(t, sites.Slurm, "", 1, 0, wire.Shape{Resources: units.Resources{Cores: 1}, Nodes: 2},
+		`echo ${SLURM_JOB_NAME##*.} ${!SLURM_ARRAY*}; srun bash -c 'echo step ${!SLURM_ARRAY*}'`, inArray)
+	if !slices.Equal(printed, []string{"array\nstep\nstep\n"}) {
+		t.Errorf("the task prints %q", printed)
 	}
 }
 

@@ -52,16 +52,21 @@ func (r *Runner) viewOfSlurm(job []string) (managerView, error) {
 	if megabytes, _ := strconv.Atoi(memory); megabytes > 0 {
 		view.common = append(view.common, fmt.Sprint("SLURM_MEM_PER_NODE=", max(megabytes/slots, 1)))
 	}
-	if slots == 1 {
+	if _, inArray := process.Lookup(job, "SLURM_ARRAY_JOB_ID"); slots == 1 && !inArray {
 		return view, nil
 	}
 	// Slurm would run one step at a time, or bind them all to the same cores. Steps of exactly
 	// a task's size would not do: mpirun starts all its ranks from a step of one core.
-	view.common = append(view.common, "SLURM_OVERLAP=1", "SLURM_CPU_BIND=none")
+	if slots > 1 {
+		view.common = append(view.common, "SLURM_OVERLAP=1", "SLURM_CPU_BIND=none")
+	}
 	jobGPUs, _ := process.Lookup(job, "SLURM_JOB_GPUS")
 	for slot := range slots {
-		own := []string{fmt.Sprint("SLURM_CPUS_ON_NODE=", r.Hosts[0].Ranks)}
-		if len(r.gpus) > 0 {
+		var own []string
+		if slots > 1 {
+			own = append(own, fmt.Sprint("SLURM_CPUS_ON_NODE=", r.Hosts[0].Ranks))
+		}
+		if slots > 1 && len(r.gpus) > 0 {
 			own = append(own, agent.GPUsVariable+"="+r.gpusIn(slot), fmt.Sprint("SLURM_GPUS_ON_NODE=", r.program.Resources.GPUs))
 			view.bySlot[slot] = []string{own[2], "SLURM_JOB_GPUS=" + strings.Join(partOf(strings.Split(jobGPUs, ","), slot, slots), ",")}
 		}
@@ -99,8 +104,9 @@ func slurmSize(hosts []wire.Host, shape wire.Shape) []string {
 }
 
 // taskProlog gives a script that sets variables inside a step, where Slurm has reset them to the whole job's.
+// It also takes away those of a job array that Slurm puts back there.
 func taskProlog(variables []string) []byte {
-	script := "#!/bin/sh\n"
+	script := "#!/bin/sh\nfor part in COUNT MIN MAX STEP; do echo unset SLURM_ARRAY_TASK_$part; done\n"
 	for _, variable := range variables {
 		script += "echo export " + shellescape.Quote(variable) + "\n"
 	}
