@@ -130,3 +130,16 @@ func TestARunningElementIsNotTakenForAnothersJob(t *testing.T) {
 		t.Errorf("the node's load is %+v", busy)
 	}
 }
+
+func TestAnElementWithNoFolderSaysSo(t *testing.T) {
+	d, jobs := open(t, realSite(t, sites.OAR, sites.Cluster{})), numbered(t, 1, 2)
+	jobs[0].Folder += "/gone"
+	if _, err := submitAll(d, jobs); err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []string{"its node cannot write to the spool", ""} {
+		if status := d.Await(jobs[i], agent.JobEnded); status.Reason != want {
+			t.Errorf("it ended as %+v, want the reason %q", status, want)
+		}
+	}
+}
