@@ -19,7 +19,7 @@ sweep_tasks: [20, 60]
 task_time: [2m, 10m]
 parallel_ranks: [2, 8]
 parallel_time: [10m, 20m]
-studies: [algorithms, pricing, estimates, replanning]
+studies: [algorithms, pricing, estimates, replanning, hard, hurried]
 algorithms: [ga, mct]
 study_load: 0.5
 grid: `
@@ -46,7 +46,7 @@ func TestAnEconomyKeepsItsBudgetsOnAnyNumberOfThreads(t *testing.T) {
 			OverBudget          float64 `json:"over_budget"`
 		}
 	}
-	if err := json.Unmarshal([]byte(files["summary.json"]), &summary); err != nil || len(summary.Rows) != 12 {
+	if err := json.Unmarshal([]byte(files["summary.json"]), &summary); err != nil || len(summary.Rows) != 16 {
 		t.Fatal(err, summary)
 	}
 	for _, row := range summary.Rows {

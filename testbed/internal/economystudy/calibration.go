@@ -3,6 +3,8 @@ package economystudy
 import (
 	"math"
 
+	"github.com/gridbroker/gridbroker/testbed/internal/plots"
+	"github.com/gridbroker/gridbroker/testbed/internal/study"
 	"github.com/gridbroker/gridbroker/testbed/metrics"
 )
 
@@ -29,4 +31,23 @@ func (r *result) chanceError() metrics.Figure {
 		distance, size = distance+math.Abs(bin.expected-bin.inTime), size+bin.size
 	}
 	return metrics.Quotient("chance_error", "Error of the stated chance", metrics.Fraction, distance, size)
+}
+
+// calibration draws a line for each configuration, from the applications of all its seeds.
+func (f findings) calibration(q question, drawn []configuration) study.Picture {
+	var trends []plots.Trend
+	for _, c := range drawn {
+		var outcomes []outcome
+		for _, r := range f.results(c) {
+			outcomes = append(outcomes, r.outcomes...)
+		}
+		trend := plots.Trend{Name: c.name(q)}
+		for _, bin := range binByChance(outcomes) {
+			if bin.size > 0 {
+				trend.Points = append(trend.Points, plots.Estimate{X: bin.expected / bin.size, Y: bin.inTime / bin.size})
+			}
+		}
+		trends = append(trends, trend)
+	}
+	return study.Picture{Kind: "calibration", Plot: plots.Calibration("How true the chance is, in five bins", "chance stated at submission", "ended in time", trends)}
 }

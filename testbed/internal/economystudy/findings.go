@@ -37,6 +37,7 @@ func (f findings) sections() (all []study.Section) {
 				f.againstLoad("refusals", "Refused, at submission or after a trial", "refused_share"),
 				f.againstLoad("cost", "Cost against MCT's, for applications that both finish in time", "cost_against_mct"),
 				f.againstLoad("quotes", "Median error of the firm quote's cost", "firm_quote_cost_error"),
+				f.calibration(q, slices.DeleteFunc(f.configurations(q), func(c configuration) bool { return c.algorithm != f.algorithms[0] })),
 			}
 		case pricingStudy:
 			section.Title, section.Text = "Prices", "The GA under three kinds of tariff. Curves are means over the seeds, by the time at which leases were bought."
@@ -51,10 +52,20 @@ func (f findings) sections() (all []study.Section) {
 			section.Title, section.Text = "Replanning and failures", "With failures, each site dies about once a day, for one to three hours."
 		case hardStudy:
 			section.Title, section.Text = "Hard applications", "A quarter of the budgets are too small, a quarter of the stages scatter widely, and each stage has its own speed on each cluster. Sites fail, and limit the broker's jobs."
+			section.Pictures = []study.Picture{f.calibration(q, f.configurations(q))}
 		case hurriedStudy:
 			section.Title, section.Text = "Hurried applications", "Each wants the earliest end within its budget, and each stage has its own speed on each cluster."
 		}
 		all = append(all, section)
+	}
+	return all
+}
+
+// results has the runs of a configuration, in the order of their seeds.
+func (f findings) results(c configuration) (all []*result) {
+	for _, run := range f.runs[c] {
+		r, _ := run() // There are rows only if every run has succeeded.
+		all = append(all, r)
 	}
 	return all
 }
@@ -103,8 +114,7 @@ func (f findings) overTime(kind, title, axis string, measure func(period) float6
 	var trends []plots.Trend
 	for _, c := range f.configurations(pricingStudy) {
 		var bySeed [][]period
-		for _, run := range f.runs[c] {
-			r, _ := run() // There are rows only if every run has succeeded.
+		for _, r := range f.results(c) {
 			bySeed = append(bySeed, r.periods)
 		}
 		trend, count := plots.Trend{Name: c.name(pricingStudy)}, len(bySeed[0])
