@@ -211,6 +211,8 @@ type Amendment struct {
 type Resumption struct {
 	Grid string `json:"grid,omitempty"`
 	Out  string `json:"out,omitempty"`
+	// Amendment takes effect before anything is bought. If it is refused, the application does not go on.
+	Amendment
 	Revision
 }
 

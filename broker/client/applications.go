@@ -93,7 +93,7 @@ func (c *Client) Tasks(ctx context.Context, id string, pick TaskQuery) (api.Task
 	return get[api.TaskPage](ctx, c, withQuery(applicationPath(id)+"/tasks", query))
 }
 
-// Resume goes on with an application that is paused or out of budget.
+// Resume goes on with an application that is paused or out of budget. After a sample, it buys the rest.
 func (c *Client) Resume(ctx context.Context, id string, resumption api.Resumption) (api.Status, error) {
 	return post[api.Status](ctx, c, applicationPath(id)+"/resume", resumption)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -23,21 +24,34 @@ The budget is the new total, and cannot go below what is spent and held.`,
 		ValidArgsFunction: c.completeID,
 		RunE:              c.action(func(ctx context.Context, args []string) error { return c.amend(ctx, args[0], typed) }),
 	}
+	addLimitFlags(cmd, &typed)
+	return cmd
+}
+
+// addLimitFlags adds the flags that change a submitted application's limits. Only what is typed counts, so that
+// a variable that was meant for run cannot raise a budget.
+func addLimitFlags(cmd *cobra.Command, typed *overrides) {
 	cmd.Flags().StringVar(&typed.budget, "budget", "", "spend at most `N` credits in all")
 	cmd.Flags().StringVar(&typed.deadline, "deadline", "", "end by `WHEN`; a duration counts from now")
-	return cmd
+}
+
+func (o overrides) amendment(now time.Time) (api.Amendment, error) {
+	var limits api.Application
+	err := o.apply(&limits, now)
+	return api.Amendment{Budget: limits.Budget, Deadline: limits.Deadline}, err
 }
 
 func (c *cli) amend(ctx context.Context, id string, typed overrides) error {
 	if typed == (overrides{}) {
 		return usagef("there is nothing to amend; pass --budget N, --deadline WHEN, or both")
 	}
-	var limits api.Application
 	now := c.now()
-	if err := typed.apply(&limits, now); err != nil {
+	amendment, err := typed.amendment(now)
+	if err != nil {
 		return err
 	}
-	amendment := api.Amendment{Budget: limits.Budget, Deadline: units.Deadline{At: limits.Deadline.From(now)}}
+	// The call may be repeated, and a duration would then count from a later moment.
+	amendment.Deadline = units.Deadline{At: amendment.Deadline.From(now)}
 	status, err := callWithRetry(ctx, c, func(broker *client.Client) (api.Status, error) { return broker.Amend(ctx, id, amendment) })
 	if err != nil {
 		return err

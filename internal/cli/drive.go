@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,17 +53,24 @@ func (c *cli) finish(ctx context.Context, status api.Status) error {
 func (c *cli) followLocal(ctx context.Context, status api.Status) (runOutcome, error) {
 	uncancelled := context.WithoutCancel(ctx)
 	status, out, err := c.claimAndFollow(ctx, status, "Ctrl-C stops it cleanly.")
-	if isCancellation(err) {
-		c.notef("Stopping and settling the leases. Ctrl-C again leaves at once.\n")
-		err = c.kept.Pause(uncancelled)
-	} else if err != nil {
-		err = errors.Join(err, c.kept.Pause(uncancelled))
-	}
+	err = c.pauseAfter(uncancelled, err)
 	end, fetchErr := collect(uncancelled, c.kept.Client(), status, out)
 	if fetchErr != nil && !isIncomplete(fetchErr) {
 		fetchErr = fmt.Errorf("%w\nThe results are kept: `%s` gets them", fetchErr, c.commandLine("fetch", status.ID, "--out", "DIR"))
 	}
 	return end, errors.Join(err, fetchErr)
+}
+
+// pauseAfter stops this process's leases if following them ended with an error. An interrupt is no error.
+func (c *cli) pauseAfter(uncancelled context.Context, followErr error) error {
+	switch {
+	case followErr == nil:
+		return nil
+	case isCancellation(followErr):
+		c.notef("Stopping and settling the leases. Ctrl-C again leaves at once.\n")
+		return c.kept.Pause(uncancelled)
+	}
+	return errors.Join(followErr, c.kept.Pause(uncancelled))
 }
 
 // followShared is like followLocal for a shared broker, where the application keeps running if this process stops.
@@ -108,18 +116,24 @@ func collect(ctx context.Context, broker *client.Client, known api.Status, out s
 		return end, fetchErr
 	}
 	end.status.Out = out
+	var err error
+	end.failures, err = listFailures(ctx, broker, end.status)
+	return end, cmp.Or(err, fetchErr)
+}
+
+func listFailures(ctx context.Context, broker *client.Client, status api.Status) (failures display.Failures, _ error) {
 	pick := client.TaskQuery{State: api.TaskFailed, Limit: tasksPerPage}
-	for more := end.status.Tasks.Failed > 0; more; more = pick.After != 0 {
-		page, err := broker.Tasks(ctx, known.ID, pick)
+	for more := status.Tasks.Failed > 0; more; more = pick.After != 0 {
+		page, err := broker.Tasks(ctx, status.ID, pick)
 		if err != nil {
-			return end, err
+			return failures, err
 		}
 		for _, task := range page.Tasks {
-			end.failures.Add(task, page.Columns)
+			failures.Add(task, page.Columns)
 		}
 		pick.After = page.Next
 	}
-	return end, fetchErr
+	return failures, nil
 }
 
 func isIncomplete(err error) bool {
@@ -140,10 +154,15 @@ func (c *cli) report(end runOutcome) string {
 	return c.statusText(end.status) + advice
 }
 
+// isRefused reports whether an application was paused because its sample showed that its limits cannot be kept.
+func isRefused(status api.Status) bool {
+	return status.Admission == api.Refused && status.Paused && !status.State.Ended()
+}
+
 // runError gives the error for a run that did not end as done, or else nil.
 func (c *cli) runError(status api.Status) error {
-	if status.Admission == api.Refused && status.Paused {
-		return &exitError{exitLimit, fmt.Errorf("application %s cannot keep its limits; amend it, then resume", status.ID)}
+	if isRefused(status) {
+		return &exitError{exitLimit, fmt.Errorf("application %s cannot keep its limits; resume it with a larger --budget or a later --deadline", status.ID)}
 	}
 	switch status.State {
 	case api.Done:

@@ -37,6 +37,7 @@ func (c *cli) follow(ctx context.Context, status api.Status, quickest time.Durat
 func (c *cli) showProgress(ctx context.Context, status api.Status, quickest time.Duration) (api.Status, error) {
 	progress, warnings, began := c.newProgress(), c.newWarnings(), c.now()
 	defer progress.Close()
+	firm := hasFirmQuote(status)
 	for lastGoing := began; !status.AtRest(); {
 		if c.isActive(status) {
 			lastGoing = c.now()
@@ -44,6 +45,10 @@ func (c *cli) showProgress(ctx context.Context, status api.Status, quickest time
 			break
 		}
 		progress.Show(status, c.now())
+		if !firm && hasFirmQuote(status) && !status.Paused {
+			firm = true
+			progress.Requote(*status.Quoted, c.now())
+		}
 		if warnings.isNew(ctx, status) {
 			progress.Warn(status.Warning.Message, c.now())
 		}
@@ -57,6 +62,10 @@ func (c *cli) showProgress(ctx context.Context, status api.Status, quickest time
 		status = latest
 	}
 	return status, nil
+}
+
+func hasFirmQuote(status api.Status) bool {
+	return status.Quoted != nil && status.Quoted.Basis == api.BasisMeasured
 }
 
 func (c *cli) noteUnsettled(status api.Status) {

@@ -119,6 +119,9 @@ func (c *cli) nextSteps(status api.Status) string {
 		if status.StoppedEarly {
 			add("or run only the tasks that have not run", "resume")
 		}
+	case isRefused(status):
+		add("go on under limits that it can keep; finished tasks are kept", "resume", "--budget", "N", "--deadline", "WHEN")
+		add("or go as far as the present budget pays", "resume")
 	case status.Paused && !status.State.Ended():
 		add("go on; finished tasks are kept", "resume")
 	case status.Paused && status.OpenLeases > 0:

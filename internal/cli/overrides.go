@@ -11,7 +11,7 @@ import (
 
 // overrides replace keys of an application. They are text as typed; empty changes nothing.
 type overrides struct {
-	budget, deadline, optimize, estimate, class string
+	budget, sampleBudget, deadline, optimize, estimate, class string
 }
 
 // parseDeadline gives zero for none.
@@ -39,6 +39,11 @@ func (o overrides) apply(app *api.Application, now time.Time) error {
 		return err
 	}
 	app.Deadline = cmp.Or(deadline, app.Deadline)
+	if o.sampleBudget != "" {
+		if app.SampleBudget, err = application.ParseSampleBudget(o.sampleBudget); err != nil {
+			return usagef("--sample-budget: %w", err)
+		}
+	}
 	if o.estimate != "" {
 		estimate, err := units.ParseDuration(o.estimate)
 		if err != nil {

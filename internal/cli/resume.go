@@ -13,22 +13,35 @@ import (
 
 func (c *cli) resumeCommand() *cobra.Command {
 	var out string
+	var limits overrides
 	cmd := &cobra.Command{
-		Use:   "resume ID",
-		Short: "Go on with an application that was stopped, ran out of budget or stopped for failures",
+		Use:   "resume ID [--budget N] [--deadline WHEN]",
+		Short: "Go on with an application that was measured, was stopped, ran out of budget or stopped for failures",
 		Long: `Go on with an application, follow it and fetch its results. Finished tasks do not run again.
+After quote --measure it buys the rest: pass the --budget and --deadline of a row to buy that plan.
 After a stop for failures, it runs the tasks that have not run; retry runs the failed ones too.
 It stays on its grid unless you pass --grid or --local. For one that is over, only fetch and report.`,
-		Example:           "  gridbroker resume 7",
+		Example: `  gridbroker resume 7
+  gridbroker resume 7 --budget 120 --deadline 2h`,
 		Args:              takesID(0),
 		ValidArgsFunction: c.completeID,
-		RunE: c.action(func(ctx context.Context, args []string) error {
-			return c.continueRun(ctx, args[0], out, resumeUnlessOver)
-		}),
+		RunE:              c.action(func(ctx context.Context, args []string) error { return c.resume(ctx, args[0], out, limits) }),
 	}
+	addLimitFlags(cmd, &limits)
 	addOutFlag(cmd, &out, "where they went before")
 	addNotifyFlag(cmd)
 	return cmd
+}
+
+func (c *cli) resume(ctx context.Context, id, out string, limits overrides) error {
+	amendment, err := limits.amendment(c.now())
+	if err != nil {
+		return err
+	}
+	return c.continueRun(ctx, id, out, func(uncancelled context.Context, broker *client.Client, status api.Status, how api.Resumption) (api.Status, error) {
+		how.Amendment = amendment
+		return resumeUnlessOver(uncancelled, broker, status, how)
+	})
 }
 
 // resumeFunc asks the broker to continue an application, if any work is left.

@@ -97,11 +97,12 @@ func (s *settings) load(cmd *cobra.Command) error {
 	s.logLevel, _ = zerolog.ParseLevel(level)
 	s.algorithm = source.GetString("algorithm")
 	s.overrides = overrides{
-		budget:   source.GetString("budget"),
-		deadline: source.GetString("deadline"),
-		optimize: source.GetString("optimize"),
-		estimate: source.GetString("estimate"),
-		class:    source.GetString("class"),
+		budget:       source.GetString("budget"),
+		sampleBudget: source.GetString("sample-budget"),
+		deadline:     source.GetString("deadline"),
+		optimize:     source.GetString("optimize"),
+		estimate:     source.GetString("estimate"),
+		class:        source.GetString("class"),
 	}
 	s.notify = source.GetString("notify")
 	s.state = source.GetString("state")

@@ -13,7 +13,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/spec/application"
 )
 
-// Resume continues an application. With retry, its failed tasks run again.
+// Resume continues an application, under any new limits. With retry, its failed tasks run again.
 func (e *Engine) Resume(ctx context.Context, id core.ApplicationID, request api.Resumption, retry bool) (api.Status, error) {
 	if len(request.Out) > maxPath {
 		return api.Status{}, invalid(fmt.Errorf("a path has at most %d bytes", maxPath))
@@ -36,6 +36,11 @@ func (e *Engine) Resume(ctx context.Context, id core.ApplicationID, request api.
 		}
 	}
 	apply := func(c *core.Core, now time.Time) (err error) {
+		if request.Amendment != (api.Amendment{}) {
+			if err := c.Amend(now, id, request.Amendment); err != nil {
+				return err
+			}
+		}
 		if record, needed := c.ToReplay(resumption); needed {
 			if resumption.Progress, err = e.replay(ctx, record, len(resumption.Lost) > 0); err != nil {
 				return err

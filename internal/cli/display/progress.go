@@ -58,6 +58,14 @@ func (p *Progress) Show(status api.Status, now time.Time) {
 // Warn shows a warning at once.
 func (p *Progress) Warn(message string, now time.Time) { p.line(now, "warning: "+message) }
 
+// Requote shows the forecast that was made once the first tasks had been measured.
+func (p *Progress) Requote(firm api.Forecast, now time.Time) {
+	left := func(end time.Time) units.Seconds { return units.Seconds(max(end.Sub(now), 0)) }
+	p.line(now, fmt.Sprintf("firm quote, on the tasks measured: %s credits in all (%s); ends in %s (%s)",
+		wording.Rough(firm.Cost), wording.CostRange(firm.CostLower, firm.CostUpper),
+		seconds(left(firm.End)), wording.TimeRange(left(firm.EndLower), left(firm.EndUpper))))
+}
+
 func (p *Progress) line(now time.Time, text string) {
 	fmt.Fprintf(p.out, "  %s  %s\n", now.Format(time.TimeOnly), Line(text))
 }

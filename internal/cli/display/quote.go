@@ -21,6 +21,9 @@ func Quote(name string, quote api.Quote, plot string, now time.Time) string {
 	limits.add("budget", budget(quote.Budget))
 	limits.add("deadline", deadline(quote.Deadline, now))
 	limits.add("optimize", string(quote.Optimize))
+	if quote.Spent != nil {
+		limits.add("spent", Credits(*quote.Spent)+", which the costs below include; their times count from now")
+	}
 	if quote.Chance != nil {
 		limits.add("chance", wording.Chance(*quote.Chance))
 	}
@@ -64,10 +67,11 @@ func plans(quote api.Quote) string {
 	if len(quote.Plans) == 0 {
 		return ""
 	}
-	t := newTable("lrrrrrlll", "PLAN", "RANKS", "CREDITS", "UP TO", "TIME", "UP TO", "TO BUY IT", "TASKS BY SITE")
+	t := newTable("lrrlrllrll", "PLAN", "RANKS", "CREDITS", "RANGE", "TIME", "RANGE", "TO BUY IT", "CHANCE", "TASKS BY SITE")
 	for i, plan := range quote.Plans {
-		t.add(planName(i, len(quote.Plans)), wording.Number(plan.Ranks), wording.Rough(plan.Cost), wording.Rough(plan.CostUpper),
-			seconds(plan.Duration), seconds(plan.DurationUpper), flagsToBuy(plan), tasksBySite(plan), planRemark(plan, quote))
+		t.add(planName(i, len(quote.Plans)), wording.Number(plan.Ranks), wording.Rough(plan.Cost), wording.CostRange(plan.CostLower, plan.CostUpper),
+			seconds(plan.Duration), wording.TimeRange(plan.DurationLower, plan.DurationUpper),
+			strings.Join(FlagsToBuy(plan), " "), wording.Percent(plan.Chance), tasksBySite(plan), planRemark(plan, quote))
 	}
 	if !slices.ContainsFunc(quote.Plans, func(plan api.Plan) bool { return plan.Ranks > 0 }) {
 		t.dropColumn(1)
@@ -75,14 +79,14 @@ func plans(quote api.Quote) string {
 	return t.String()
 }
 
-// flagsToBuy gives the flags that select a plan. It rounds nothing, because a slightly different limit may select
+// FlagsToBuy gives the flags that select a plan. It rounds nothing, because a slightly different limit may select
 // another plan.
-func flagsToBuy(plan api.Plan) string {
+func FlagsToBuy(plan api.Plan) []string {
 	deadline := seconds(plan.Deadline)
 	if read, _ := units.ParseDuration(deadline); read != plan.Deadline.Duration() {
 		deadline = plan.Deadline.Duration().String()
 	}
-	return fmt.Sprintf("--budget %s --deadline %s", plan.Budget, deadline)
+	return []string{"--budget", plan.Budget.String(), "--deadline", deadline}
 }
 
 // gap says how close the chosen plan is proved to be to the best possible one. It rounds up, so as not to

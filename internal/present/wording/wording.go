@@ -35,6 +35,14 @@ func Rough(amount units.Credits) string {
 	return ((amount + step/2) / step * step).String()
 }
 
+// CostRange gives the two ends of a forecast of credits.
+func CostRange(lower, upper units.Credits) string { return Rough(lower) + " to " + Rough(upper) }
+
+// TimeRange gives the two ends of a forecast of time.
+func TimeRange(lower, upper units.Seconds) string {
+	return units.FormatDuration(lower.Duration()) + " to " + units.FormatDuration(upper.Duration())
+}
+
 // State gives the state of an application, or "paused" if nothing runs it.
 func State(status api.Status) string {
 	if status.Paused && !status.State.Ended() {
@@ -43,10 +51,11 @@ func State(status api.Status) string {
 	return string(status.State)
 }
 
-// Chance rounds down, and so never claims certainty.
-func Chance(share float64) string {
-	return fmt.Sprintf("%d%% of ending in time, within the budget", min(int(100*share), 99))
-}
+// Percent gives a probability. It rounds down, and never claims certainty.
+func Percent(share float64) string { return fmt.Sprintf("%d%%", min(int(100*share), 99)) }
+
+// Chance gives the probability of keeping both limits, and says so.
+func Chance(share float64) string { return Percent(share) + " of ending in time, within the budget" }
 
 // ClassAndAdmission describes an application's class, and what the broker has promised it. It is empty for the deadline
 // class with no admission decision, as in a run without a shared broker.

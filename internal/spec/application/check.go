@@ -86,6 +86,7 @@ func checkSettings(app api.Application) (key string, err error) {
 	return firstError(
 		keyError{"name", checkName(app.Name)},
 		keyError{"budget", checkOptional(app.Budget, units.MaxCredits)},
+		keyError{"sample_budget", checkSampleBudget(app.SampleBudget)},
 		keyError{"deadline", checkDeadline(app.Deadline)},
 		keyError{"not_before", cmp.Or(checkDeadline(app.NotBefore), checkStart(app))},
 		keyError{"optimize", checkObjective(app.Optimize)},

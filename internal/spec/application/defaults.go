@@ -10,7 +10,7 @@ import (
 // applicationKeys lists the top-level keys, other than name, that apply to the whole application and are not
 // defaults for stages.
 func applicationKeys() []string {
-	return []string{"budget", "deadline", "not_before", "optimize", "class", "stages"}
+	return []string{"budget", "sample_budget", "deadline", "not_before", "optimize", "class", "stages"}
 }
 
 // overriddenDefaults lists the other top-level keys that a stage's key overrides. For example, command overrides

@@ -38,17 +38,18 @@ func (f *file) load() (Loaded, error) {
 func (f *file) decode() error {
 	root := f.top.node
 	err := root.Decode(f.top.keys(map[string]yamlfile.Reader{
-		"name":         yamlfile.Into(&f.app.Name, yamlfile.AsTyped),
-		"budget":       yamlfile.Into(&f.app.Budget, parseBudget),
-		"deadline":     yamlfile.Into(&f.app.Deadline, f.parseDeadline),
-		"not_before":   yamlfile.Into(&f.app.NotBefore, f.parseUnlessPast),
-		"optimize":     yamlfile.Into(&f.app.Optimize, yamlfile.InLowerCase),
-		"class":        yamlfile.Into(&f.app.Class, ParseClass),
-		"stages":       keep(&f.list),
-		"after":        refuse("it belongs to one stage; move it into an item of stages"),
-		"each":         refuse("it belongs to one stage; move it into an item of stages"),
-		"keep":         f.checkDefaultKeep,
-		"allow_failed": f.checkDefaultAllowFailed,
+		"name":          yamlfile.Into(&f.app.Name, yamlfile.AsTyped),
+		"budget":        yamlfile.Into(&f.app.Budget, parseBudget),
+		"sample_budget": yamlfile.Into(&f.app.SampleBudget, ParseSampleBudget),
+		"deadline":      yamlfile.Into(&f.app.Deadline, f.parseDeadline),
+		"not_before":    yamlfile.Into(&f.app.NotBefore, f.parseUnlessPast),
+		"optimize":      yamlfile.Into(&f.app.Optimize, yamlfile.InLowerCase),
+		"class":         yamlfile.Into(&f.app.Class, ParseClass),
+		"stages":        keep(&f.list),
+		"after":         refuse("it belongs to one stage; move it into an item of stages"),
+		"each":          refuse("it belongs to one stage; move it into an item of stages"),
+		"keep":          f.checkDefaultKeep,
+		"allow_failed":  f.checkDefaultAllowFailed,
 	}))
 	if err != nil {
 		return err
