@@ -18,7 +18,7 @@ type manager struct {
 	name                 string
 	submitter, canceller string
 	// jobs gives the manager's own record of a site's jobs, without asking the driver.
-	// Other tests share the queue, so a job counts only if its folder is the site's.
+	// Other tests share the queue, so a job counts only if its folder or command is in the site's home.
 	jobs func(*site) []batchJob
 }
 
@@ -48,7 +48,7 @@ func (m manager) describe(keys string) string {
 }
 
 func oarJobs(s *site) (jobs []batchJob) {
-	oarstat := s.startHere("oarstat", "-J", "-f", "--sql", "launching_directory LIKE '"+s.home+"/%'").exits(0)
+	oarstat := s.startHere("oarstat", "-J", "-f", "--sql", "command LIKE '%"+s.home+"/%'").exits(0)
 	if strings.TrimSpace(oarstat.stdout.String()) == "" {
 		return nil
 	}

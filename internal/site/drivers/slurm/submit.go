@@ -3,6 +3,7 @@ package slurm
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -116,7 +117,7 @@ func launch(jobs []agent.Job) (options []string, script string) {
 		indexes = append(indexes, strconv.Itoa(element.Index))
 		cases = append(cases, fmt.Sprintf("%d) set -- %s;;\n", element.Index, shellescape.QuoteCommand(batch.Arguments(job))))
 	}
-	options = []string{"--job-name=" + element.Array, "--array=" + strings.Join(indexes, ","), "--chdir=/", "--output=/dev/null"}
+	options = []string{"--job-name=" + element.Array, "--array=" + strings.Join(indexes, ","), "--chdir=" + filepath.Dir(jobs[0].Folder), "--output=/dev/null"}
 	return options, "case $SLURM_ARRAY_TASK_ID in\n" + strings.Join(cases, "") + "esac\n" + batch.EnterFolder + `exec "$@"`
 }
 
