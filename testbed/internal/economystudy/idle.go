@@ -41,13 +41,13 @@ func (g idleGrid) earliestEnd(app application) (sum time.Duration) {
 
 // leastCost gives each stage its earliest end, plus a share of the spare time in proportion to its work.
 func (g idleGrid) leastCost(app application) (sum units.Credits) {
-	spare, work := app.deadline-g.earliestEnd(app), 0.0
-	for _, s := range app.stages {
-		work += s.work().Hours()
+	spare, work, earliest := app.deadline, 0.0, make([]time.Duration, len(app.stages))
+	for i, s := range app.stages {
+		earliest[i], _ = g.pack(s, app.ranks, 0)
+		spare, work = spare-earliest[i], work+s.work().Hours()
 	}
-	for _, s := range app.stages {
-		earliest, _ := g.pack(s, app.ranks, 0)
-		_, cost := g.pack(s, app.ranks, earliest+scale(spare, s.work().Hours()/work))
+	for i, s := range app.stages {
+		_, cost := g.pack(s, app.ranks, earliest[i]+scale(spare, s.work().Hours()/work))
 		sum += cost
 	}
 	return sum

@@ -17,9 +17,12 @@ type order struct {
 	leases map[market.LeaseID]*leaseOrder
 	// results has the latest result of each task.
 	results map[taskKey]resultOrder
+	// latest has the task of each stage that last got a result.
+	latest map[stageKey]int
 }
 
 type leaseOrder struct {
+	stage      int
 	bought     int
 	lastTicket wire.Ticket
 	// assigned has the commit that last assigned each task. Tasks are numbered within their stage.
@@ -32,7 +35,7 @@ type resultOrder struct {
 }
 
 func newOrder() order {
-	return order{leases: map[market.LeaseID]*leaseOrder{}, results: map[taskKey]resultOrder{}}
+	return order{leases: map[market.LeaseID]*leaseOrder{}, results: map[taskKey]resultOrder{}, latest: map[stageKey]int{}}
 }
 
 func (o *order) note(changes core.Changes) {
@@ -42,7 +45,7 @@ func (o *order) note(changes core.Changes) {
 			continue
 		}
 		if o.leases[lease.ID] == nil {
-			o.leases[lease.ID] = &leaseOrder{bought: o.commit, assigned: map[int]int{}}
+			o.leases[lease.ID] = &leaseOrder{stage: lease.Stage, bought: o.commit, assigned: map[int]int{}}
 		}
 		seen := o.leases[lease.ID]
 		for _, assignment := range lease.Assignments {
@@ -54,6 +57,7 @@ func (o *order) note(changes core.Changes) {
 	for _, attempt := range changes.Attempts {
 		if attempt.Final && o.leases[attempt.Lease] != nil {
 			o.results[taskKey{attempt.Application, attempt.Task}] = resultOrder{o.commit, attempt.Lease}
+			o.latest[stageKey{attempt.Application, o.leases[attempt.Lease].stage}] = attempt.Task
 		}
 	}
 }
@@ -71,20 +75,18 @@ func (a *auditor) readsOthers(key taskKey) bool {
 func (a *auditor) checkOrder(app core.Application, task int) error {
 	stage, index := a.definitionOf(app, task), task-app.Stages[app.StageOf(task)].Offset
 	lease := a.order.leases[a.order.results[taskKey{app.ID, task}].lease]
-	for _, source := range app.Stages {
-		var first, last, got int
+	for i, source := range app.Stages {
+		var read, got int
 		switch {
 		case slices.Contains(stage.After, source.Name):
-			first, last, got = 1, source.Total, lease.bought
+			read, got = a.order.latest[stageKey{app.ID, i}], lease.bought
 		case stage.Each != "" && stage.Each == source.Name:
-			first, last, got = index, index, lease.assigned[index]
+			read, got = source.Offset+index, lease.assigned[index]
 		default:
 			continue
 		}
-		for read := first; read <= last; read++ {
-			if a.order.results[taskKey{app.ID, source.Offset + read}].commit > got {
-				return fmt.Errorf("the result of %s/%d is older than that of %s/%d, which it reads", stage.Name, index, source.Name, read)
-			}
+		if a.order.results[taskKey{app.ID, read}].commit > got {
+			return fmt.Errorf("the result of %s/%d is older than that of %s/%d, which it reads", stage.Name, index, source.Name, read-source.Offset)
 		}
 	}
 	return nil

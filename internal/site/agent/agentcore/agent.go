@@ -71,10 +71,18 @@ func New(now time.Time, options Options) *Agent {
 
 // Handle takes in what has happened, if anything, and gives what to do next.
 func (a *Agent) Handle(now time.Time, events ...Event) []Action {
-	a.now, a.wake, a.actions = now, time.Time{}, nil
+	a.now, a.actions = now, nil
 	for _, event := range events {
 		a.applyEvent(event)
 	}
+	// A pass over all the leases after each of a run of calls would take quadratic time. It waits for the last.
+	if len(events) == 1 && onlyFreesManager(events[0]) && now.Before(a.wake) {
+		a.callManager()
+		if a.manager.busy {
+			return a.actions
+		}
+	}
+	a.wake = time.Time{}
 	for _, l := range a.leases {
 		a.checkEnd(l)
 		l.findMissingInputs()
@@ -85,6 +93,16 @@ func (a *Agent) Handle(now time.Time, events ...Event) []Action {
 	a.callManager()
 	a.report()
 	return a.actions
+}
+
+// onlyFreesManager reports whether an event ends a call whose effect only a later listing shows.
+func onlyFreesManager(event Event) bool {
+	done, _ := event.(Done)
+	switch done.Action.(type) {
+	case Submit, Cancel:
+		return true
+	}
+	return false
 }
 
 // Wake gives the moment at which Handle must be called if no event comes first.

@@ -46,6 +46,8 @@ func (s *Site) Capacities(now time.Time) []agent.Capacity {
 
 func (s *Site) busyNodes(now time.Time, c *cluster) []market.Node {
 	nodes := slices.Clone(c.capacity.Nodes)
+	// Most nodes have one use, so their first ones share an allocation.
+	firstUses := make([]market.Use, len(nodes))
 	take := func(b oar.Booking, after, until time.Duration) {
 		for i, name := range b.Nodes {
 			use := market.Use{Resources: b.Job.PerNode, After: after, For: until}
@@ -53,8 +55,11 @@ func (s *Site) busyNodes(now time.Time, c *cluster) []market.Node {
 				use.Resources = b.Job.PerCore.Times(b.Cores[i])
 				use.Cores = b.Cores[i]
 			}
-			node := &nodes[c.nodeIndex[name]]
-			node.Busy = append(node.Busy, use)
+			at := c.nodeIndex[name]
+			if nodes[at].Busy == nil {
+				nodes[at].Busy = firstUses[at : at : at+1]
+			}
+			nodes[at].Busy = append(nodes[at].Busy, use)
 		}
 	}
 	for _, b := range c.foreignRunning {
