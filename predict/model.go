@@ -115,6 +115,12 @@ func (m *Model) Runs() int { return m.runs }
 // sum of their Expected times. It aims to hold nine times in ten.
 func (m *Model) Margin() float64 { return m.margin }
 
+// Doubt is the deviation of the logarithm of that sum, as far as the runs tell it.
+func (m *Model) Doubt() float64 { return math.Log1p(m.margin) / z90 }
+
+// Scatter is the deviation of the logarithm of one task's time about its prediction. It is zero for an estimate.
+func (m *Model) Scatter() float64 { return m.spread.deviation }
+
 // Uniform reports whether it predicts the same for all parameters.
 func (m *Model) Uniform() bool {
 	return !slices.ContainsFunc(m.layers, func(l *layer) bool { return len(l.terms) > 0 })

@@ -8,8 +8,7 @@ import (
 
 // Quote is the cost and the end of the best plans for an application.
 type Quote struct {
-	// Feasible is false when even the expected times miss the budget or the deadline,
-	// or a shared broker finds too little chance of ending in time.
+	// Feasible is false when the expected times miss the budget or the deadline, and the chance is too small to try.
 	Feasible bool           `json:"feasible"`
 	Tasks    int            `json:"tasks"`
 	Budget   *units.Credits `json:"budget"`
@@ -25,6 +24,8 @@ type Quote struct {
 	Chance *float64 `json:"chance,omitempty"`
 	// Admission says whether a shared broker would promise the deadline.
 	Admission Admission `json:"admission,omitempty"`
+	// SampleFirst says that the limits are missed at the expected times, so that a sample of the tasks decides whether it goes on.
+	SampleFirst bool `json:"sample_first,omitempty"`
 	// CheaperAt, if set, is the later start that the plans wait for, as prices fall then.
 	CheaperAt time.Time `json:"cheaper_at,omitzero"`
 
@@ -70,7 +71,7 @@ type Plan struct {
 	Duration      units.Seconds `json:"duration_s"`
 	DurationLower units.Seconds `json:"duration_lower_s"`
 	DurationUpper units.Seconds `json:"duration_upper_s"`
-	// Budget and Deadline buy this plan: they are its cost and duration, with a little to spare.
+	// Budget and Deadline buy this plan: each holds 39 times in 40.
 	Budget   units.Credits `json:"budget"`
 	Deadline units.Seconds `json:"deadline_s"`
 	// Chance is that of keeping this Budget and this Deadline, from 0 to 1.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -22,6 +23,8 @@ type application struct {
 	leases []*lease
 	// held adds up their holds.
 	held units.Credits
+	// rate adds up their rates.
+	rate market.Rate
 	// stages is nil once the application has an outcome and no open lease.
 	stages []*stage
 	plan   plan

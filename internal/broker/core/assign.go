@@ -48,6 +48,8 @@ func (c *Core) manageAssignments(now time.Time, l *lease) {
 		l.takeQuotaFromOthers(now, idle)
 		c.assign(now, l, idle)
 	}
+	// The worker then leaves with its last task, and does not wait at the user's cost to be told.
+	l.last = l.last || stage.waiting.Len() == 0 && len(l.Assignments) > 0 && stage.each.source == nil && stage.spec.Retries == 0
 	switch idle := len(l.Assignments) == 0; {
 	case len(l.Assignments) >= l.Slots:
 	case !stage.hasUnstarted(), idle && l.idleAtPlan && !(l.hasQuota() && stage.recalling()):
@@ -125,10 +127,10 @@ func (l *lease) isFirstInSlot(ticket wire.Ticket) bool { return int(ticket-l.Wit
 // assign gives a lease up to count waiting tasks, within its quotas. Tasks
 // whose inputs are at its site go first, and then the pilot tasks, which sample the range of the parameters.
 func (c *Core) assign(now time.Time, l *lease, count int) {
-	if count <= 0 || len(l.quotas) == 0 {
+	if count <= 0 || !l.hasQuota() {
 		return
 	}
-	s, target := l.stage, len(l.Assignments)+count
+	s, target := l.stage, len(l.Assignments)+min(count, l.stage.mayAssign())
 	kinds := s.kinds[:min(len(s.kinds), len(l.quotas))]
 	for k, kind := range kinds {
 		c.assignKind(now, l, &l.quotas[k], s.local(l.site.id.Name).Intersect(kind).All(), target)
@@ -174,7 +176,7 @@ func (l *lease) takeQuotaFromOthers(now time.Time, count int) {
 	const alike = 1.02
 	price := func(l *lease) float64 { return float64(l.Rate) / float64(l.Slots) / l.Speed }
 	left := l.limit() - l.elapsed(now)
-	if l.hasQuota() || l.Pilot && l.quotas == nil {
+	if l.hasQuota() {
 		return
 	}
 	for _, other := range slices.Backward(l.app.leases) {

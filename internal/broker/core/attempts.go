@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/planning"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
@@ -72,7 +73,7 @@ func (c *Core) attemptOf(l *lease, assignment Assignment, event wire.Event) Atte
 		attempt.Outcome, attempt.Final = TimedOut, s.tried[assignment.Task].failures >= s.spec.Retries
 	case wire.EventCut:
 		attempt.Outcome, attempt.Reason = Cut, "its lease's paid time ran out"
-		if l.AtLimit && l.isFirstInSlot(assignment.Ticket) {
+		if l.AtLimit && l.Paid == l.limit() && l.isFirstInSlot(assignment.Ticket) {
 			attempt.Outcome, attempt.Final = Outlived, !c.sellsLongerThan(l.stage, l.Paid)
 			attempt.Reason = fmt.Sprintf("it needs more than %s, the longest lease on sale", units.FormatDuration(l.Paid))
 		}
@@ -133,13 +134,13 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 		app.LastResult = at
 	}
 	if attempt.Outcome == Succeeded {
-		wasMeasured := s.measured()
 		app.Done, s.Done, s.Worked = app.Done+1, s.Done+1, s.Worked+attempt.worked(&l.Lease)
 		// Plan again each time the number of results doubles, since the estimates may have changed.
 		if bits.OnesCount(uint(s.Done)) == 1 {
 			app.plan.requestReplan(soon)
 		}
-		app.plan.stale = app.plan.stale || !wasMeasured && s.measured()
+		// The first results change them most.
+		app.plan.stale = app.plan.stale || slices.Contains([]int{1, 4, 16, planning.SampleSize(s.Total)}, s.Done)
 	} else {
 		app.Failed, s.Failed = app.Failed+1, s.Failed+1
 		app.noteFailure(s.Name, stored)
@@ -147,6 +148,7 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 			s.firstFailures++
 		}
 	}
+	app.plan.stale = app.plan.stale || app.sampling() && s.sampleLeft() == 0
 	c.saveApplication(app)
 }
 

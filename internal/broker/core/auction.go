@@ -87,7 +87,7 @@ func (c *Core) holdAuctions(now time.Time, s *site) {
 func (c *Core) buyWon(now time.Time, b bid, won market.Offer) bool {
 	needed := min(b.End-b.StartsIn, max(b.Paid, b.Longest)) - won.Auction
 	b.Offer, b.StartsIn = won.For(b.stage.app.class(), b.Shape.Exclusive), won.StartDelay
-	b.Paid = min(b.Paid, planning.LeaseRate(b.Offer, b.Shape, b.Slots).Time(c.fundsOf(b.stage.app).free))
+	b.Paid = min(b.Paid, planning.LeaseRate(b.Offer, b.Shape, b.Slots).Time(c.canHold(b.stage.app)))
 	return b.Paid > b.StartsIn && max(b.Paid, b.Longest) >= needed && c.buy(now, b.stage, b.Purchase) != nil
 }
 

@@ -23,7 +23,7 @@ func (c *Core) buyCoAllocation(now time.Time, stage *stage, purchase planning.Pu
 	for _, m := range purchase.Members {
 		hold += planning.LeaseRate(m.Offer, m.Shape, 1).Cost(purchase.Paid)
 	}
-	if hold > c.fundsOf(stage.app).free {
+	if hold > c.canHold(stage.app) {
 		return false
 	}
 	lead := c.lastLease + 1

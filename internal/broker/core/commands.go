@@ -16,10 +16,12 @@ import (
 // Submission is a checked application, with what the shell has worked out about it.
 type Submission struct {
 	api.Application
-	Account    market.Account
-	Grid       GridID
-	Algorithm  ga.Algorithm
-	Key, Out   string
+	Account   market.Account
+	Grid      GridID
+	Algorithm ga.Algorithm
+	Key, Out  string
+	// Measure runs only a sample, and then pauses the application.
+	Measure    bool
 	Source     api.Source
 	Definition string
 	// Programs has one entry for each stage. Past has the stored history of each program that has run before.
@@ -36,7 +38,7 @@ type Submission struct {
 func (s *Submission) record() Application {
 	app := Application{
 		Account: s.Account, Name: s.Name, Key: s.Key, Grid: s.Grid, Out: s.Out, Source: s.Source, Algorithm: s.Algorithm,
-		Definition: s.Definition, Optimize: s.Optimize, Class: s.Class, Budget: s.Budget,
+		Definition: s.Definition, Optimize: s.Optimize, Class: s.Class, Budget: s.Budget, SampleBudget: s.SampleBudget, Measuring: s.Measure,
 		Deadline: s.Deadline.From(s.At), NotBefore: s.NotBefore.From(s.At), Submitted: s.At,
 	}
 	for i, stage := range s.AllStages() {
@@ -92,9 +94,6 @@ func (c *Core) Submit(s *Submission) (ApplicationID, error) {
 func (c *Core) startBuying(app *application) {
 	app.attended, app.Outcome, app.Ended, app.Reason = true, "", time.Time{}, ""
 	app.plan.stale, app.plan.unsuppliedSince = true, time.Time{}
-	if app.Admission == api.Refused {
-		app.Admission = api.Unpromised
-	}
 	c.saveApplication(app)
 }
 
@@ -167,6 +166,16 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 			s.Overlooked, s.firstTasks, s.firstFailures = s.Failed, nil, 0
 		}
 	}
+	// Whoever resumes has seen what the sample showed.
+	switch promising := c.onSharedGrid(app) && app.class() == market.Deadline; {
+	case promising && app.Measuring:
+		app.Admission = api.OnTrial
+	case promising && app.Admission == api.Refused:
+		app.Admission = api.Unpromised
+	case !promising:
+		app.Admission = ""
+	}
+	app.Measuring, app.Doubted = false, false
 	c.startBuying(app)
 	c.finishIfDone(now, app)
 	return nil

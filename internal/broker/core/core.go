@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/planning"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -23,6 +24,8 @@ type Options struct {
 	Serving bool
 	// Silence is how long a site may not report before it is taken to be away. Zero is 30 s.
 	Silence time.Duration
+	// Policy is planning.DefaultPolicy if it is zero.
+	Policy planning.Policy
 	Ablations
 }
 
@@ -30,7 +33,7 @@ type Options struct {
 type Ablations struct {
 	// TrustsEstimates keeps to users' estimates, whatever tasks are seen to take.
 	TrustsEstimates bool
-	// KeepsPlans plans again only when a stage has no lease left, or while the application is on trial.
+	// KeepsPlans plans again only when a stage has no lease left, or until the first tasks have been measured.
 	KeepsPlans bool
 }
 
@@ -90,6 +93,7 @@ type submissionKey struct {
 // Open builds a core on what was stored.
 func Open(options Options, stored Stored) (*Core, error) {
 	options.Silence = cmp.Or(options.Silence, usualSilence)
+	options.Policy = cmp.Or(options.Policy, planning.DefaultPolicy())
 	c := &Core{
 		Options: options, lastLease: stored.LastLease, allowances: map[market.Account]api.Allowance{},
 		byKey: map[submissionKey]*application{}, sites: map[SiteID]*site{}, grids: map[GridID][]*site{},

@@ -1,11 +1,9 @@
 package core
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -52,25 +50,24 @@ func (c *Core) fundOwner(app *application, hold units.Credits) {
 	}
 }
 
+// canHold is the most that an application can hold now.
+func (c *Core) canHold(app *application) units.Credits {
+	if app.sampling() {
+		return min(c.fundsOf(app).free, app.sampleMoney())
+	}
+	return c.fundsOf(app).free
+}
+
 // topUp buys more time for a lease that is about to run out while it has tasks. So the
 // leases share one safety margin, and each need not hold its own.
 func (c *Core) topUp(now time.Time, l *lease) {
-	least, left := 3*l.site.prefetchTime(), l.Paid-l.elapsed(now)
-	if l.Paid >= l.Longest || len(l.Assignments) == 0 || left > max(cmp.Or(l.topUpStep, l.Longest/8)/2, least) || !l.app.buying() {
+	notice, left := 3*l.site.prefetchTime(), l.Paid-l.elapsed(now)
+	if l.Paid >= l.Longest || len(l.Assignments) == 0 || left > max(l.topUpStep/2, notice) || !l.app.buying() {
 		return
-	}
-	var all market.Rate
-	for _, other := range l.app.leases {
-		if other.started() && other.Paid < other.Longest {
-			all += other.Rate
-		}
 	}
 	// The steps shrink with the free money, so that every lease can get some.
-	free := c.fundsOf(l.app).free
-	l.topUpStep = max(min(l.Longest/8, all.Time(free/4)), least)
-	if left > max(l.topUpStep/2, least) {
-		return
-	}
+	free, all := c.canHold(l.app), l.app.rate
+	l.topUpStep = min(max(all.Time(free/4), notice), l.Longest/8+notice, max(all.Time(free), l.Rate.Time(free/8)))
 	paid := min(l.Paid+l.topUpStep, l.Longest, l.Rate.Time(l.Hold+free))
 	if more := l.Rate.Cost(paid) - l.Hold; paid > l.Paid {
 		c.fundOwner(l.app, more)
@@ -78,7 +75,7 @@ func (c *Core) topUp(now time.Time, l *lease) {
 		l.Paid, l.Hold, l.app.held = paid, l.Hold+more, l.app.held+more
 		c.saveLease(l)
 	}
-	if free < all.Cost(least) {
+	if free < all.Cost(notice) {
 		c.dropQueued(l.app)
 	}
 }

@@ -90,13 +90,13 @@ func (l *lease) runningTasks(yield func(task int) bool) {
 func (c *Core) attach(l *lease) {
 	l.site = c.site(l.Lease.Site)
 	l.site.leases, l.app.leases = append(l.site.leases, l), append(l.app.leases, l)
-	l.app.held += l.Hold
+	l.app.held, l.app.rate = l.app.held+l.Hold, l.app.rate+l.Rate
 }
 
 func (c *Core) detach(l *lease) {
 	same := func(other *lease) bool { return other == l }
 	l.site.leases, l.app.leases = slices.DeleteFunc(l.site.leases, same), slices.DeleteFunc(l.app.leases, same)
-	l.app.held -= l.Hold
+	l.app.held, l.app.rate = l.app.held-l.Hold, l.app.rate-l.Rate
 }
 
 // buy holds the money for a purchase and opens its lease. It gives nil,
@@ -106,7 +106,7 @@ func (c *Core) buy(now time.Time, stage *stage, purchase planning.Purchase) *lea
 	use, nodes := planning.LeaseUse(purchase.Offer, purchase.Shape, purchase.Slots), purchase.Shape.Nodes
 	rate := planning.LeaseRate(purchase.Offer, purchase.Shape, purchase.Slots)
 	hold, seller := rate.Cost(purchase.Paid), c.site(SiteID{app.Grid, purchase.Site})
-	if hold > c.fundsOf(app).free {
+	if hold > c.canHold(app) {
 		return nil
 	}
 	c.fundOwner(app, hold)
@@ -118,7 +118,7 @@ func (c *Core) buy(now time.Time, stage *stage, purchase planning.Purchase) *lea
 			Stage: stage.number, StageName: stage.Name, InputsVersion: app.inputsVersion(),
 			Site: seller.id, Cluster: purchase.Offer.Cluster, Speed: purchase.Offer.Speed,
 			Slots: purchase.Slots, Shape: purchase.Shape, Cores: nodes * use.Cores, BilledCores: float64(nodes) * purchase.Offer.BilledCores(use),
-			Terms: purchase.Terms, Penalty: purchase.Penalty, Payee: seller.payee(), Price: purchase.Offer.Price, Rate: rate,
+			AtLimit: purchase.AtLimit, Penalty: purchase.Penalty, Payee: seller.payee(), Price: purchase.Offer.Price, Rate: rate,
 			Paid: purchase.Paid, Longest: purchase.Longest, Hold: hold, Bought: now, StartBy: now.Add(2*purchase.StartsIn + queueTimeout),
 			Class: app.class(), HeartbeatTimeout: c.heartbeatTimeout(now, app, purchase), Reason: "on its way to the site",
 		},

@@ -39,8 +39,6 @@ type PlanRequest struct {
 	idle   map[*lease]bool
 	// purchases counts the leases bought at each site before the snapshot. It shows whether another plan has bought there since.
 	purchases map[*site]int
-	// used is what had been spent at the snapshot, with what the open leases had used of their holds.
-	used units.Credits
 	// measured says that enough tasks of the first stages have ended to predict the others.
 	measured bool
 }
@@ -54,9 +52,9 @@ func (c *Core) NextPlan(now time.Time) *PlanRequest {
 	}
 	app.plan.replanSchedule = replanSchedule{pending: true, taken: now, replanInterval: app.plan.replanInterval}
 	request := &PlanRequest{
-		app: app, stages: app.unfinishedStages(), idle: map[*lease]bool{}, purchases: map[*site]int{}, used: app.Spent + app.accrued(now),
+		app: app, stages: app.unfinishedStages(), idle: map[*lease]bool{}, purchases: map[*site]int{},
 	}
-	request.measured = !slices.ContainsFunc(app.stages, func(s *stage) bool { return len(s.sources()) == 0 && !s.measured() })
+	request.measured = app.measured()
 	request.Snapshot = c.snapshot(now, app, request.stages)
 	for _, s := range request.stages {
 		request.leases = append(request.leases, s.plannedLeases())
@@ -84,8 +82,8 @@ func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.
 		return
 	}
 	app.plan.adopt(now, request, proposal)
-	c.requote(now, request, proposal.Outlook)
-	if !app.buying() {
+	c.requote(request, proposal.Outlook)
+	if c.endSample(app, request.Snapshot.Now, proposal) {
 		return
 	}
 	c.withdrawBids(app)
@@ -113,7 +111,7 @@ func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.
 			c.speculate(s, part.Stragglers)
 		}
 	}
-	if proposal.OutOfBudget && !app.plan.stale && app.plan.requestedAt.IsZero() && len(app.leases) == 0 {
+	if proposal.OutOfBudget && !app.sampling() && !app.plan.stale && app.plan.requestedAt.IsZero() && len(app.leases) == 0 {
 		c.runOutOfMoney(now, app)
 		return
 	}
@@ -142,13 +140,12 @@ func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Prop
 	p.reason, p.verdicts = proposal.Reason, proposal.Clusters
 	p.expectedEnd, p.expectedCost, p.chance, p.warning = time.Time{}, nil, nil, nil
 	app, from := request.app, request.Snapshot.Now
+	// With no end in sight, plans come less often the longer the first tasks run.
 	p.replanInterval = min(now.Sub(app.Submitted)/4, max(app.Deadline.Sub(now)/16, time.Minute))
-	if app.Admission == api.OnTrial {
-		p.replanInterval = max(p.replanInterval, app.Deadline.Sub(now)/24)
-	}
 	if outlook := proposal.Outlook; outlook != nil {
-		p.expectedEnd, p.expectedCost = from.Add(outlook.End), new(request.used+outlook.Cost)
-		p.replanInterval = max(outlook.End, min(now.Sub(app.Submitted), 4*outlook.End), min(app.Deadline.Sub(now)/2, 4*outlook.End)) / 6
+		p.expectedEnd, p.expectedCost = from.Add(outlook.End), new(request.Snapshot.Spent+outlook.Cost)
+		// A plan lasts a sixth of the time that is left, but the last ones are not made ever faster.
+		p.replanInterval = max(outlook.End, min(max(now.Sub(app.Submitted), app.Deadline.Sub(now))/2, 4*outlook.End)) / 6
 		if !app.Deadline.IsZero() {
 			p.chance = &outlook.Chance
 		}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/ga"
-	"github.com/gridbroker/gridbroker/internal/broker/planning"
 	"github.com/gridbroker/gridbroker/internal/broker/taskset"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/market"
@@ -63,7 +62,11 @@ type Application struct {
 	// Class is empty when the user left it to the default.
 	Class     market.Class  `json:"class,omitempty"`
 	Admission api.Admission `json:"admission,omitempty"`
-	// Doubted says that, by the user's estimates, it would miss its budget or deadline, so it was admitted only on trial.
+	// SampleBudget is nil when the user left it to the default.
+	SampleBudget *api.SampleBudget `json:"sample_budget,omitempty"`
+	// Measuring says that only a sample of its tasks is wanted.
+	Measuring bool `json:"measuring,omitempty"`
+	// Doubted says that it would miss a limit at the expected times, and that its sample has yet to decide.
 	Doubted bool          `json:"doubted,omitempty"`
 	Quoted  *api.Forecast `json:"quoted,omitempty"`
 
@@ -112,7 +115,9 @@ type Stage struct {
 	// Estimate is the user's guess at a task's runtime. Worked adds up the runtimes of the done tasks, in seconds at speed 1.
 	Estimate time.Duration `json:"estimate,omitempty"`
 	Worked   float64       `json:"worked,omitempty"`
-	Discard  bool          `json:"discard,omitempty"`
+	// LeastRate is the price of its work at speed 1 on the cheapest cluster, when it was first planned.
+	LeastRate market.Rate `json:"least_rate,omitempty"`
+	Discard   bool        `json:"discard,omitempty"`
 	// OwnCopies says that its tasks write to their inputs, and so cannot share them.
 	OwnCopies bool `json:"own_copies,omitempty"`
 	// ResultKeys has the keys of its tasks' results, sorted.
@@ -146,7 +151,8 @@ type Lease struct {
 	InputsVersion int `json:"inputs_version,omitempty"`
 	// Penalty is the slowdown by memory bandwidth that was planned for.
 	Penalty units.Slowdown `json:"penalty,omitempty"`
-	planning.Terms
+	// AtLimit says that it may last as long as its cluster allows.
+	AtLimit bool `json:"at_limit,omitempty"`
 
 	Payee market.Account `json:"payee"`
 	Price units.Credits  `json:"price"`

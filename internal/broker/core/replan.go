@@ -3,8 +3,6 @@ package core
 import (
 	"slices"
 	"time"
-
-	"github.com/gridbroker/gridbroker/broker/api"
 )
 
 const (
@@ -66,7 +64,7 @@ func (c *Core) nextToPlan() (first *application) {
 }
 
 func (c *Core) replans(app *application) bool {
-	return !c.KeepsPlans || app.Admission == api.OnTrial || slices.ContainsFunc(app.stages, func(s *stage) bool {
+	return !c.KeepsPlans || !app.measured() || slices.ContainsFunc(app.stages, func(s *stage) bool {
 		return s.open() && !slices.ContainsFunc(app.leases, func(l *lease) bool { return l.stage == s })
 	})
 }

@@ -17,29 +17,38 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 	snapshot := planning.Snapshot{
 		Now: now, Submitted: app.Submitted, NotBefore: app.NotBefore, Deadline: app.Deadline, Optimize: app.objective(), Algorithm: app.Algorithm,
 		Running: app.attended, Free: money.free, Capped: money.capped, ByBalance: money.byBalance,
-		Class: app.class(), Shared: c.onSharedGrid(app), Protected: app.Admission == api.Admitted,
+		Class: app.class(), Shared: c.onSharedGrid(app), Protected: app.Admission == api.Admitted, Policy: c.Policy,
+		Spent: app.Spent + app.accrued(now), SampleMoney: app.sampleMoney(), Sampling: app.sampling(),
 	}
-	if snapshot.Shared && !c.TrustsEstimates {
-		snapshot.Trust = c.trust(app.Account)
+	if app.Budget != nil {
+		snapshot.Budget = *app.Budget
+	}
+	for _, site := range c.grids[app.Grid] {
+		snapshot.Sites = append(snapshot.Sites, site.view(now, app, stages))
 	}
 	for _, s := range stages {
-		snap := s.view(now, stages)
-		snap.Exclusions = c.exclusions(s)
-		// The planner treats a stage as on trial only if its estimate is missing or in doubt.
-		snap.OnTrial = snap.OnTrial && (app.Doubted || s.Estimate == 0 || snapshot.Trust != planning.Trust{})
-		if c.TrustsEstimates && s.Estimate > 0 {
-			snap.Evidence.Own, snap.Evidence.Past, snap.Evidence.Running = nil, nil, nil
+		view := s.view(now, stages)
+		view.Exclusions = c.exclusions(s)
+		if s.LeastRate == 0 {
+			s.LeastRate = planning.LeastRate(view, snapshot.Sites, app.class())
 		}
-		snapshot.Stages = append(snapshot.Stages, snap)
+		view.LeastRate = s.LeastRate
+		if c.TrustsEstimates && s.Estimate > 0 {
+			view.Evidence.Own, view.Evidence.Past, view.Evidence.Running = nil, nil, nil
+		}
+		snapshot.Stages = append(snapshot.Stages, view)
+	}
+	for _, s := range app.stages {
+		snapshot.LeastSpent += units.Credits(s.leastCost(s.Worked) * float64(units.Credit))
+	}
+	if !c.TrustsEstimates && slices.ContainsFunc(stages, func(s *stage) bool { return s.Done == 0 }) {
+		snapshot.Experience = c.experience(app)
 	}
 	// The leases of a stage that has ended are about to return their holds.
 	for _, l := range app.leases {
 		if l.stage.ended() && !l.Silent {
 			snapshot.Returning += l.Hold - l.Rate.Cost(l.elapsed(now))
 		}
-	}
-	for _, site := range c.grids[app.Grid] {
-		snapshot.Sites = append(snapshot.Sites, site.view(now, app, stages))
 	}
 	return snapshot
 }
@@ -51,7 +60,7 @@ func (s *stage) view(now time.Time, planned []*stage) planning.StageSnapshot {
 		Unfinished: s.unfinished.Clone(), Unstarted: s.waiting.Clone(), Cut: s.cutTasks(),
 		Evidence:  s.evidence(),
 		InputSize: s.inputSize(), SitesWithInputs: slices.Clone(s.sitesWithInputs), LastPlan: s.placement,
-		Model: s.keptModel(now), OnTrial: s.onTrial(),
+		Model: s.keptModel(now), MayStart: -1,
 	}
 	if each := &s.each; each.source != nil {
 		later := each.blocked.Without(each.skipped)
@@ -85,6 +94,9 @@ func (s *stage) view(now time.Time, planned []*stage) planning.StageSnapshot {
 		}
 		snap.Leases = append(snap.Leases, view)
 	}
+	if s.app.Measuring && s.app.attended {
+		snap.MayStart = max(s.sampleLeft()-(snap.Unfinished.Len()-snap.Unstarted.Len()), 0)
+	}
 	return snap
 }
 
@@ -92,15 +104,15 @@ func (l *lease) view(now time.Time) planning.Lease {
 	elapsed := l.elapsed(now)
 	view := planning.Lease{
 		Site: l.site.id.Name, Cluster: l.Cluster, Slots: l.Slots, Cores: l.Cores, Ranks: l.Shape.Ranks, Rate: l.Rate,
-		Left: l.limit() - elapsed, Held: l.Rate.Cost(l.Paid - elapsed), Started: l.started(), Closed: l.stopping() || l.draining() || l.site.away(now), Terms: l.Terms,
+		Left: l.limit() - elapsed, Held: l.Rate.Cost(l.Paid - elapsed), Started: l.started(), Closed: l.stopping() || l.draining() || l.site.away(now), Limit: l.limit(),
 	}
 	if !view.Started {
 		// A lease that is a minute late is expected to need another minute.
 		late := l.lateness(now)
 		view.StartsIn, view.Overdue = max(l.expectedStart.Sub(now), late, 0), late > 0
-		if l.app.Admission != "" && l.Lead == 0 && !l.site.sellsFreely(l.Cluster) {
-			// Other users compete for this cluster, so an admitted application must not count on the wait ending soon.
-			view.StartsIn = max(view.StartsIn, l.expectedStart.Sub(l.Bought)/2, 2*(now.Sub(l.Bought)-l.site.prefetchTime()))
+		if l.Lead == 0 && !l.site.sellsFreely(l.Cluster) {
+			// Where others compete, the longer a lease has waited the longer it is likely to go on waiting.
+			view.StartsIn = max(view.StartsIn, now.Sub(l.Bought)-l.site.prefetchTime())
 		}
 	}
 	for _, assignment := range l.Assignments {
@@ -115,6 +127,10 @@ func (l *lease) view(now time.Time) planning.Lease {
 // view gives what a site has on sale for an application.
 func (s *site) view(now time.Time, app *application, planned []*stage) planning.Site {
 	view := planning.Site{Name: s.id.Name, MaxCores: s.catalogue.MaxCores, Bandwidth: max(s.catalogue.Bandwidth, 0)}
+	view.Jobs, view.MaxJobs = len(s.leases), s.catalogue.MaxJobs
+	if view.Jobs > 0 {
+		view.JobEndsIn = max(s.leases[view.Jobs/2].expectedEnd.Sub(now), 0)
+	}
 	if !s.admits(app.Account) {
 		view.Exclusion = fmt.Sprintf("the account %s is not on the site's allow list", app.Account)
 	}

@@ -1,56 +1,167 @@
 package planning
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/predict"
+	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/units"
 )
 
-const (
-	// TrialResults is how many tasks a trial measures, and trialSlots how many of them run at once.
-	TrialResults, trialSlots = 16, 20
-	// leastChance is the least chance that is worth a trial.
-	leastChance = 0.02
-	// misleading is the deviation of estimates above which none is promised on, if it can be tried.
-	misleading = 0.4
-)
-
-// judge gives a quote the chance of its deadline and, on a broker that promises, its admission.
-func (g *graph) judge(quote *api.Quote, hard limits, schedules []schedule) {
-	var odds Outlook
-	if hard.time == noDeadline {
-		return
+// admit gives a quote its chance, and says whether the application may run.
+// One whose expected times fit its limits always may. For the others a sample decides, if one can be had.
+func (g *graph) admit(quote *api.Quote, chosen *plan) error {
+	outlook, err := g.outlook(chosen)
+	if err != nil {
+		return err
 	}
-	odds.weigh(hard, schedules...)
-	quote.Chance = &odds.Chance
-	if !g.promising() {
-		return
+	if !g.Deadline.IsZero() {
+		quote.Chance = &outlook.Chance
 	}
-	// Only where estimates have been seen to mislead is one set aside.
-	doubted := g.Trust.learned() && g.canTry() && (odds.Chance < promiseChance || g.Trust.Deviation > misleading)
+	fits, err := g.fitsAsEstimated(chosen)
 	switch {
-	case doubted && (quote.Feasible || odds.Chance >= leastChance):
-		quote.Feasible, quote.Admission = true, api.OnTrial
-	case odds.Promisable && quote.Feasible && g.canTry() && !g.Trust.learned() && g.reserve() > 0:
-		// A busy grid could not make up for a wrong estimate, and nothing is known yet of how they prove.
-		quote.Admission = api.OnTrial
-	case odds.Chance >= promiseChance && quote.Feasible:
-		quote.Admission = api.Admitted
-	case odds.Promisable && quote.Feasible && g.canTry():
-		quote.Admission = api.OnTrial
-	case odds.Promisable && quote.Feasible:
-		quote.Admission = api.Unpromised
-	case quote.Feasible:
+	case err != nil:
+		return err
+	case fits || outlook.Chance >= g.Policy.TargetChance:
+	case g.canSample() && outlook.Chance >= g.Policy.SampleChance:
+		quote.SampleFirst = true
+		quote.Warnings = append(quote.Warnings, "at the expected times it would miss its limits. A run tries a few tasks first"+g.sampleLimit()+", and stops if they confirm that")
+	case g.SampleMoney > 0 && outlook.Chance >= g.Policy.FairChance:
+		quote.Warnings = append(quote.Warnings, fmt.Sprintf("at the expected times it would miss its limits, and it has too few tasks to try some first. "+
+			"It has a chance of %.0f%%; if it fails, %s", 100*outlook.Chance, g.atRisk()))
+	default:
 		quote.Feasible = false
-		quote.Reason = fmt.Sprintf("the chance of ending in time is only %.0f%%, and a shared broker promises no less than %.0f%%: ", 100*odds.Chance, 100*promiseChance)
+		return g.advise(quote)
 	}
+	if g.promising() {
+		quote.Admission = api.OnTrial
+		if outlook.Chance >= g.Policy.PromiseChance {
+			quote.Admission = api.Admitted
+		}
+	}
+	return nil
 }
 
-// canTry reports whether a stage that can start has only an estimate, and tasks enough to measure a few.
-func (g *graph) canTry() bool {
-	return slices.ContainsFunc(g.stages, func(m molds) bool {
-		return len(m[0].After) == 0 && m[0].model.Basis() == predict.FromEstimate && m[0].Unfinished.Len() >= TrialResults
-	})
+func (g *graph) sampleLimit() string {
+	if g.SampleMoney >= units.MaxCredits {
+		return ""
+	}
+	return fmt.Sprintf(", for at most %s credits", g.SampleMoney)
+}
+
+func (g *graph) atRisk() string {
+	if !g.Capped {
+		return "it ends late"
+	}
+	return fmt.Sprintf("it ends late, or spends all %s credits and stops unfinished", g.Free)
+}
+
+// fitsAsEstimated reports whether some plan keeps both limits, if every task takes just the time that is expected of it.
+func (g *graph) fitsAsEstimated(chosen *plan) (bool, error) {
+	fits := func(pl *plan) bool {
+		var cost credits
+		ends := g.longestChains(func(i int) (end seconds) {
+			stage := pl.stages[i]
+			for _, l := range stage.loads {
+				cost, end = cost+l.running/stage.by.centre+l.startups, max(end, l.wait+(l.end-l.wait)/stage.by.centre)
+			}
+			return end
+		})
+		return cost <= g.limits.money && g.wait+slices.Max(ends) <= g.limits.time
+	}
+	if fits(chosen) {
+		return true, nil
+	}
+	err := g.consider(aim{objective: ga.Cost, limits: g.limits})
+	return slices.ContainsFunc(g.considered, fits), err
+}
+
+// canSample reports whether the first stages have tasks enough for a sample, and its money would pay for one if the budget did for all.
+func (g *graph) canSample() bool {
+	tasks := 0
+	for _, stage := range g.Stages {
+		if len(stage.After) == 0 && SampleSize(stage.Unfinished.Len()) > 0 {
+			tasks += stage.Unfinished.Len()
+		}
+	}
+	return tasks > 0 && g.SampleMoney > 0 && (!g.Capped || g.SampleMoney.Float()*float64(tasks) >= g.limits.money)
+}
+
+// admitKnownStages judges an application by its known stages alone, as if the others took no time.
+func (s Snapshot) admitKnownStages(quote *api.Quote, g *graph) error {
+	s = s.withoutSimilar()
+	for i, options := range g.options {
+		if options[0].unknown {
+			s.Stages[i].Evidence.Estimate = leastTime
+		}
+	}
+	s.Experience = Experience{}
+	known, chosen, err := s.choose()
+	if err == nil {
+		err = known.admit(quote, chosen)
+	}
+	quote.Chance = nil
+	if quote.Admission != "" {
+		quote.Admission = api.OnTrial
+	}
+	if !quote.Feasible && len(s.Stages) > 1 {
+		quote.Reason += fmt.Sprintf(", if stage %s, of which nothing is known, took no time", g.unknown().Name)
+	} else if !quote.Feasible {
+		quote.Reason += ", if the tasks, of which nothing is known, took no time"
+	}
+	return err
+}
+
+// advise names the nearest budget and deadline that would work, for a quote that is refused.
+func (g *graph) advise(quote *api.Quote) error {
+	if err := g.consider(aim{ga.Cost, noLimits(), 0.5, false}); err != nil {
+		return err
+	}
+	needs := g.needs()
+	moneyHelps, timeHelps := !math.IsInf(needs.money, 1), !math.IsInf(needs.time, 1)
+	// With no time to spare the quickest plan will run, and with no money to spare the cheapest.
+	budget, deadline := g.flags(slices.MinFunc(g.considered, func(a, b *plan) int {
+		if timeHelps {
+			return cmp.Compare(a.end(), b.end())
+		}
+		return cmp.Compare(a.cost(), b.cost())
+	}))
+	if timeHelps {
+		budget, deadline = min(budget, g.Spent+fromCredits(g.limits.money)), roundUpTime(needs.time)
+	}
+	if moneyHelps {
+		budget = roundUpCredits(g.Spent + fromCredits(needs.money))
+	}
+	if moneyHelps && !timeHelps && !g.Deadline.IsZero() {
+		deadline = roundUpTime(g.limits.time)
+	}
+	money := "a budget of " + (g.Spent + g.Free).String()
+	if g.ByBalance {
+		money = "the account's balance of " + g.Free.String()
+	}
+	within := units.FormatDuration(deadline)
+	switch {
+	case deadline > units.MaxDuration && !moneyHelps:
+		quote.Reason = "the work would take more than ten years on this grid; cut it down, or add sites"
+		return nil
+	case moneyHelps && timeHelps:
+		quote.Reason = fmt.Sprintf("%s cannot meet the deadline. It would work with --budget %s, or with --deadline %s", money, budget, within)
+	case moneyHelps:
+		quote.Reason = fmt.Sprintf("%s cannot pay for the work, whatever the deadline. It would work with --budget %s, and end within %s", money, budget, within)
+	case timeHelps:
+		quote.Reason = fmt.Sprintf("no plan ends by the deadline, whatever the budget. It would work with --deadline %s, on a budget of %s", within, budget)
+	default:
+		quote.Reason = fmt.Sprintf("no plan keeps the budget, and none ends by the deadline. It would work with --budget %s and --deadline %s", budget, within)
+	}
+	if g.ByBalance && budget > g.Free {
+		quote.Reason += fmt.Sprintf(". The account has only %s credits free, so a larger budget needs a grant", g.Free)
+	}
+	if quote.Basis == api.BasisHistory || quote.Basis == api.BasisProfile {
+		quote.Reason += ". This rests on " + quote.Note + "; if these tasks differ, pass --estimate"
+	}
+	quote.NearestBudget, quote.NearestDeadline = &budget, units.Seconds(deadline)
+	return nil
 }

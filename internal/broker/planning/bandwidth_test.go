@@ -25,9 +25,11 @@ func memoryBound(each units.Bandwidth, threshold units.Slowdown) Snapshot {
 		Cluster: "main", Price: units.Credit, Speed: 1, NodeSize: units.Resources{Cores: 8, Bandwidth: 3000 * units.MBps},
 		Nodes: []market.Node{{Name: "a"}, {Name: "b"}},
 	}
+	even := DefaultPolicy()
+	even.UsualScatter = 0
 	return Snapshot{
-		Now: time.Unix(0, 0), Optimize: api.OptimizeTime, Free: units.MaxCredits, Sites: []Site{{Name: "site", Clusters: []Cluster{{Offer: offer}}}},
-		Stages: []StageSnapshot{{Stage: stage, Ready: true, Unfinished: taskset.Upto(tasks), Unstarted: taskset.Upto(tasks), Evidence: predict.Evidence{Estimate: time.Hour}}},
+		Policy: even, Now: time.Unix(0, 0), Optimize: api.OptimizeTime, Free: units.MaxCredits, Sites: []Site{{Name: "site", Clusters: []Cluster{{Offer: offer}}}},
+		Stages: []StageSnapshot{{Stage: stage, Ready: true, MayStart: -1, Unfinished: taskset.Upto(tasks), Unstarted: taskset.Upto(tasks), Evidence: predict.Evidence{Estimate: time.Hour}}},
 	}
 }
 

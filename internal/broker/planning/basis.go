@@ -2,6 +2,7 @@ package planning
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -12,27 +13,37 @@ import (
 // basis is that of the stage of which least is known.
 func (g *graph) basis() (weakest api.Basis, note string) {
 	strength := []api.Basis{api.BasisUnknown, api.BasisSimilar, api.BasisEstimate, api.BasisProfile, api.BasisHistory, api.BasisMeasured}
-	for i, m := range g.stages {
+	for i, m := range g.options {
 		if basis, own := m[0].basis(); i == 0 || slices.Index(strength, basis) < slices.Index(strength, weakest) {
 			weakest, note = basis, aboutStage(m[0].Name, own)
 		}
 	}
-	if len(g.stages) > 1 && weakest != api.BasisUnknown {
+	if len(g.options) > 1 && weakest != api.BasisUnknown {
 		note += "; each other stage has its own estimate or past runs"
 	}
 	return weakest, note
 }
 
 func (p *planner) basis() (api.Basis, string) {
+	const measures = "; a run measures a few tasks first and then plans the rest, and quote --measure stops in between"
+	if p.unknown {
+		return api.BasisUnknown, "there is no estimate and no past run of this program" + measures
+	}
 	switch p.model.Basis() {
 	case predict.FromEstimate:
 		note := fmt.Sprintf("your estimate of %s a task at speed 1", units.FormatDuration(p.Evidence.Estimate))
+		if math.Abs(math.Log(p.centre)) > 0.05 {
+			note += fmt.Sprintf(", taken as %s by how estimates and budgets have proved here", units.FormatDuration(scale(p.Evidence.Estimate, p.centre)))
+		}
 		if walltime := p.Stage.Walltime.Duration(); walltime > 0 && walltime < p.Evidence.Estimate {
 			note += fmt.Sprintf("; but the walltime kills a task after %s", units.FormatDuration(walltime))
 		}
+		note += ". That is a guess, so the ranges are wide"
+		if SampleSize(p.Unfinished.Len()) > 0 {
+			note += "; quote --measure runs a few tasks and gives a firm quote"
+		}
 		return api.BasisEstimate, note
 	case predict.FromSimilar:
-		const measures = "; a run measures a few tasks first, then plans the rest"
 		if p.model.Runs() > 0 {
 			return api.BasisSimilar, "a rough idea, as the program, its inputs or its cores have changed since its past runs" + measures
 		}
@@ -41,10 +52,8 @@ func (p *planner) basis() (api.Basis, string) {
 		return api.BasisProfile, fmt.Sprintf("the profile of this program, and its past runs (%d kept)", p.model.Runs())
 	case predict.FromHistory:
 		return api.BasisHistory, fmt.Sprintf("past runs of this program (%d kept)", p.model.Runs())
-	case predict.Measured:
-		return api.BasisMeasured, fmt.Sprintf("tasks of this application (%d kept)", p.model.Runs())
 	}
-	return api.BasisUnknown, "there is no estimate and no past run of this program; a run measures a few tasks first, then plans the rest"
+	return api.BasisMeasured, fmt.Sprintf("tasks of this application (%d kept)", p.model.Runs())
 }
 
 // memoryWarning tells of past tasks that took more memory than is asked for.

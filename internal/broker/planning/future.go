@@ -8,16 +8,21 @@ import (
 )
 
 // after gives the snapshot as it should be once some time has passed. Its sites are its own to change.
+// Their own users are taken to be as busy as now, since others follow those that end.
 func (s Snapshot) after(wait time.Duration) Snapshot {
 	s.Now, s.Sites = s.Now.Add(wait), slices.Clone(s.Sites)
+	if s.quiet == nil {
+		s.quiet, s.busy = drawUpsets(s.Policy.Quiet), drawUpsets(s.Policy.Busy)
+	}
 	for i := range s.Sites {
 		s.Sites[i].Clusters = slices.Clone(s.Sites[i].Clusters)
 	}
+	s.waited += wait
 	s.eachCluster(func(c *Cluster) {
-		c.Age, c.Taken = c.Age+wait, slices.Clone(c.Taken)
 		if wait > 0 && len(c.Later) > 0 {
-			c.Price = c.PriceIn(c.Age)
+			c.Price = c.PriceIn(c.Age + s.waited)
 		}
+		c.Taken = slices.Clone(c.Taken)
 		for i := range c.Taken {
 			c.Taken[i].For = max(c.Taken[i].For-wait, 0)
 		}

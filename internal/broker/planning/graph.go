@@ -1,214 +1,82 @@
 package planning
 
 import (
-	"cmp"
-	"maps"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/ga"
 	"github.com/gridbroker/gridbroker/ga/stages"
-	"github.com/gridbroker/gridbroker/market"
-	"github.com/gridbroker/gridbroker/predict"
-	"github.com/gridbroker/gridbroker/units"
 )
 
-// graph is all the stages that are left. As a solver it gives outlines: plans
-// on bare cores, which share the time and the money among the stages.
+// graph is all the stages that are left, and the plans that have been made for them.
 type graph struct {
+	// Snapshot is as it should be after wait, when the plans start. The limits count from now.
 	Snapshot
-	// stages goes with the snapshot's Works.
-	stages []molds
-	// unknown is the first stage of which nothing is known, or nil.
-	unknown *planner
-	problem stages.Graph
+	wait   seconds
+	limits limits
+	// options has, for each stage, a planner for each number of ranks that its tasks could take.
+	options [][]*planner
+	// chain says that no stage runs beside another. depth counts the stages of the longest chain.
+	chain bool
+	depth int
+	// upsets is the worst of any pool's, and reaction the longest time to get a lease on free nodes.
+	upsets   Upsets
+	reaction seconds
+	// tokenCost is a small part of what the work would cost at the mean price.
+	tokenCost credits
+
+	considered []*plan
+	outlines   map[aim]stages.Plan
+	// laterStages has the planners of a chain's later stages, by the one of their options.
+	laterStages map[*planner]*planner
 }
 
-func newGraph(snapshot Snapshot) *graph {
-	g := &graph{Snapshot: snapshot}
-	snapshot.outlining = len(snapshot.Stages) > 1
-	for i, work := range snapshot.Stages {
-		if work.Model == nil {
-			work.Model = predict.Fit(work.Evidence)
-		}
-		g.stages = append(g.stages, newMolds(snapshot, i, work.Model))
-		if g.unknown == nil && !g.stages[i][0].known() {
-			g.unknown = g.stages[i][0]
+func newGraph(snapshot Snapshot, wait time.Duration) *graph {
+	g := &graph{
+		Snapshot: snapshot.after(wait), wait: wait.Seconds(), limits: snapshot.limits(), chain: true, upsets: snapshot.Policy.Quiet,
+		outlines: map[aim]stages.Plan{}, laterStages: map[*planner]*planner{}, tokenCost: 1e-12,
+	}
+	for i, stage := range g.Stages {
+		g.chain = g.chain && (i == 0 || slices.Contains(stage.After, i-1))
+	}
+	for i, b := range g.beliefs() {
+		own := g.Snapshot
+		own.outlining = i > 0 || !g.chain
+		g.options = append(g.options, rankOptions(own, i, b))
+		p := g.options[i][0]
+		for _, pl := range p.pools {
+			g.reaction = max(g.reaction, pl.StartDelay.Seconds())
+			g.tokenCost += pl.workPrice() * p.work() / float64(len(p.pools)) / 50
+			if pl.upsets.Setback > g.upsets.Setback {
+				g.upsets = pl.upsets.Upsets
+			}
 		}
 	}
+	g.depth = int(slices.Max(g.longestChains(func(int) float64 { return 1 })))
 	return g
 }
 
-// solver gives the schedules of the whole application, lease by lease.
-func (g *graph) solver() solver {
-	if len(g.stages) == 1 {
-		return g.stages[0]
-	}
-	g.stateProblem()
-	return &itemized{graph: g}
+// guessed reports whether some stage has only an estimate, or nothing.
+func (g *graph) guessed() bool {
+	return slices.ContainsFunc(g.options, func(options []*planner) bool { return options[0].guessed() })
 }
 
-// outliner is a solver that is quicker for stages, as it gives only their outlines.
-func (g *graph) outliner() solver {
-	if len(g.stages) == 1 {
-		return g.stages[0]
+// unknown gives the first stage of which nothing is known, or nil.
+func (g *graph) unknown() *planner {
+	for _, options := range g.options {
+		if options[0].unknown {
+			return options[0]
+		}
 	}
-	g.stateProblem()
-	return g
+	return nil
 }
 
-// tailCost is what the running tasks will still cost.
-func (g *graph) tailCost() (cost units.Credits) {
-	for _, m := range g.stages {
-		cost += m[0].tailCost()
-	}
-	return cost
-}
-
-// guess is the time of a task of which nothing is known: that of an average known one, if there is any.
-func (g *graph) guess() time.Duration {
-	var sum, count time.Duration
-	for _, m := range g.stages {
-		for _, k := range m[0].kinds {
-			sum, count = sum+k.Expected, count+1
-		}
-	}
-	return max(sum/max(count, 1), time.Second)
-}
-
-func (g *graph) stateProblem() {
-	index, guess := map[string]int{}, predict.Fit(predict.Evidence{Estimate: g.guess()})
-	for _, site := range g.Sites {
-		for _, cluster := range site.Clusters {
-			index[ClusterName(site.Name, cluster.Cluster)] = len(g.problem.Pools)
-			g.problem.Pools = append(g.problem.Pools, stages.Pool{Price: perSecond(cluster.For(g.Class, false).Price), Cores: g.cores(site, cluster)})
-		}
-	}
-	for _, m := range g.stages {
-		if pools := m[0].pools; len(pools) == 1 && pools[0].members != nil && len(pools[0].groups) > 0 {
-			index[pools[0].name()] = len(g.problem.Pools)
-			g.problem.Pools = append(g.problem.Pools, stages.Pool{
-				Price: perSecond(pools[0].Price), Cores: []stages.Cores{{Count: pools[0].NodeSize.Cores, Ready: pools[0].groups[0].ready.Seconds()}},
-			})
-		}
-	}
-	for i, m := range g.stages {
-		if !m[0].known() {
-			m = g.guessed(i, guess)
-		}
-		stage := stages.Stage{After: g.Stages[i].After}
-		for _, p := range m.inUse() {
-			stage.Shapes = append(stage.Shapes, p.shapeAmong(g.problem.Pools, index))
-		}
-		if m[0].Unstarted.Len() == 0 && len(m[0].tails) > 0 {
-			stage.NotBefore = slices.Max(m[0].tails).Seconds()
-		}
-		g.problem.Stages = append(g.problem.Stages, stage)
-	}
-}
-
-// guessed gives the molds of a stage that is not known well enough, on what there is or else on a guess.
-func (g *graph) guessed(stage int, guess *predict.Model) molds {
-	snapshot := g.Snapshot
-	snapshot.Stages, snapshot.outlining = slices.Clone(g.Stages), true
-	snapshot.Stages[stage].OnTrial = false
-	if g.stages[stage][0].model.Basis() != predict.Unknown {
-		guess = g.stages[stage][0].model
-	}
-	return newMolds(snapshot, stage, guess)
-}
-
-// cores gives a cluster's cores by when they fall free. The application's own are free when their tasks end.
-func (g *graph) cores(site Site, cluster Cluster) []stages.Cores {
-	busy, gap, wariness := map[time.Duration]int{}, g.stages[0][0].usefulGap(), g.wariness(cluster)
-	for _, node := range cluster.Nodes {
-		room := cluster.NodeSize.Cores
-		// Uses that follow each other on a node take its cores once, until the last has ended.
-		for _, use := range slices.SortedFunc(slices.Values(node.Busy), func(a, b market.Use) int { return cmp.Compare(b.For, a.For) }) {
-			if use.After-cluster.Age < gap {
-				busy[rough(scale(use.For-cluster.Age, wariness))] += min(use.Cores, room)
-				room -= min(use.Cores, room)
-			}
-		}
-	}
-	for _, taken := range cluster.Taken {
-		if taken.Stage == 0 {
-			busy[rough(taken.For)] += taken.Cores
-		}
-	}
-	for _, m := range g.stages {
-		for l, lease := range m[0].Leases {
-			if lease.Site == site.Name && lease.Cluster == cluster.Cluster {
-				busy[m[0].tails[l]] += lease.Cores * len(lease.Running) / lease.Slots
-			}
-		}
-	}
-	all := len(cluster.Nodes) * cluster.NodeSize.Cores
-	free := all
-	for _, count := range busy {
-		free -= count
-	}
-	busy[0] += max(free, 0)
-	var cores []stages.Cores
-	left := min(all, cmp.Or(site.MaxCores, all))
-	for _, ready := range slices.Sorted(maps.Keys(busy)) {
-		if count := min(busy[ready], left); count > 0 {
-			cores, left = append(cores, stages.Cores{Count: count, Ready: ready.Seconds()}), left-count
-		}
-	}
-	return cores
-}
-
-// shapeAmong states a stage's tasks on all the graph's pools, of which the planner has only those that fit.
-func (p *planner) shapeAmong(pools []stages.Pool, index map[string]int) stages.Shape {
-	shape := stages.Shape{
-		Kinds: p.timedKinds(), Widths: slices.Repeat([]int{1}, len(pools)),
-		Delays: make([]float64, len(pools)), Startups: make([]float64, len(pools)),
-	}
-	for _, pl := range p.pools {
-		at, cores := index[pl.name()], 0
-		for _, group := range pools[at].Cores {
-			cores += group.Count
-		}
-		use := LeaseUse(pl.Offer, pl.shape, pl.packed)
-		// An outline knows only cores, so a GPU stands for its part of them.
-		taken := max(pl.BilledCores(use), float64(use.GPUs*pl.NodeSize.Cores)/float64(max(pl.NodeSize.GPUs, 1)))
-		shape.Widths[at] = max(min(int(math.Ceil(taken/float64(pl.packed)))*pl.shape.Nodes, cores), 1)
-		if !slices.ContainsFunc(p.Leases, func(l Lease) bool { return l.in(pl) && l.Started && !l.Closed }) {
-			shape.Delays[at], shape.Startups[at] = (pl.Queue + pl.StartDelay - pl.usualStartup()).Seconds(), pl.startup().Seconds()
-		}
-	}
-	for k, kind := range shape.Kinds {
-		shape.Kinds[k].Times = slices.Repeat([]float64{math.Inf(1)}, len(pools))
-		for i, pl := range p.pools {
-			if len(pl.groups) > 0 && len(pools[index[pl.name()]].Cores) > 0 {
-				shape.Kinds[k].Times[index[pl.name()]] = kind.Times[i]
-			}
-		}
-		if slices.Min(append(shape.Kinds[k].Times, math.Inf(1))) == math.Inf(1) {
-			shape.Kinds[k].Tasks = 0
-		}
-	}
-	return shape
-}
-
-// margin is the widest of any stage, with the last tasks of the longest chain.
-func (g *graph) margin() (whole margin) {
-	chains := g.longestChains(func(i int) time.Duration { return g.stages[i].margin().lastTask })
-	for i, m := range g.stages {
-		own := m.margin()
-		whole.reserve, whole.hopeful = own.reserve, own.hopeful
-		whole.share, whole.lastTask, whole.overrun = max(whole.share, own.share), max(whole.lastTask, chains[i]), max(whole.overrun, own.overrun)
-	}
-	return whole
-}
-
-// longestChains gives, for each stage, the longest sum of lengths along a chain that ends with it.
-func (g *graph) longestChains(length func(stage int) time.Duration) []time.Duration {
-	chains := make([]time.Duration, len(g.Stages))
-	for i, work := range g.Stages {
-		for _, before := range work.After {
+// longestChains gives, for each stage, the greatest sum of lengths along a chain that ends with it.
+func (g *graph) longestChains(length func(stage int) float64) []float64 {
+	chains := make([]float64, len(g.Stages))
+	for i, stage := range g.Stages {
+		for _, before := range stage.After {
 			chains[i] = max(chains[i], chains[before])
 		}
 		chains[i] += length(i)
@@ -216,28 +84,105 @@ func (g *graph) longestChains(length func(stage int) time.Duration) []time.Durat
 	return chains
 }
 
-func (g *graph) solve(objective ga.Objective, l limits) (schedule, error) {
-	if l.money != noBudget {
-		l.money -= g.tailCost()
+// plansFor gives the algorithm's plans for an aim: one for a graph of stages, and else one for each number of ranks.
+func (g *graph) plansFor(a aim) (plans []*plan, _ error) {
+	if len(g.Stages) > 1 {
+		pl, err := g.planStages(a)
+		return []*plan{pl}, err
 	}
-	plan, err := stages.Solve(g.problem, l.goal(objective), ga.Options{Algorithm: g.Algorithm, Hasty: g.hasty()})
-	return g.outline(plan, l.goal(objective)), err
+	for _, p := range g.options[0] {
+		stage, err := p.solve(g.lessUpsets(a))
+		if err != nil {
+			return nil, err
+		}
+		plans = append(plans, &plan{of: g, stages: []*stagePlan{stage}, aim: a, gap: stage.gap})
+	}
+	return plans, nil
 }
 
-func (g *graph) front() (front []schedule, err error) {
-	plans, err := stages.Front(g.problem, frontPoints, ga.Options{Algorithm: g.Algorithm})
-	for _, plan := range plans {
-		front = append(front, g.outline(plan, cheapestInItsTime()))
+// lessUpsets takes off an aim's limits the wait for the start, and what the grid may add.
+func (g *graph) lessUpsets(a aim) aim {
+	a.time -= g.wait
+	if a.caution > 0.5 {
+		a.time -= g.meanSetback(0) * exponentialAt(a.caution)
+		a.money /= logNormal(g.upsets.Cost, g.upsets.CostDoubt)(a.caution)
 	}
-	return front, err
+	return a
 }
 
-func (g *graph) outline(plan stages.Plan, goal ga.Goal) schedule {
-	s := schedule{outline: plan}
-	s.end, s.quality = fromSeconds(plan.Makespan), qualityOf(goal, plan.Cost, plan.Makespan, plan.Bound, plan.Gap)
-	for i := range plan.Stages {
-		p, cost := g.stages[i][0], g.costIn(s, i)
-		s.risk, s.cost = blend(s.risk, s.cost, p.risk(p.margin().lastTask/2), cost), addCredits(s.cost, cost)
+// planStages plans each stage within its part of the limits, on the slots that those before it have left.
+func (g *graph) planStages(a aim) (*plan, error) {
+	outline, err := g.outline(a)
+	if err != nil {
+		return nil, err
 	}
-	return s
+	pl := &plan{of: g, stages: make([]*stagePlan, len(g.Stages)), aim: a, gap: outline.Gap}
+	future, ends := g.after(0), make([]seconds, len(g.Stages))
+	for _, i := range inOrder(outline) {
+		var start seconds
+		for _, before := range g.Stages[i].After {
+			start = max(start, ends[before])
+		}
+		own := g.partOf(g.lessUpsets(a), outline, i)
+		own.time -= start
+		stage, err := g.plannerAt(future, start, g.options[i][outline.Stages[i].Shape]).solve(own)
+		if err != nil {
+			return nil, err
+		}
+		pl.stages[i], ends[i] = stage, start+max(stage.horizon, stage.end()*stage.frame.stretch)
+		if g.chain {
+			continue
+		}
+		_, wanted, err := stage.drafts()
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range wanted {
+			future.take(stage.by.purchaseOf(d), fromSeconds(start)+d.end)
+		}
+	}
+	return pl, nil
+}
+
+// plannerAt gives an option's planner on the nodes as they should be when its stage starts.
+func (g *graph) plannerAt(future Snapshot, start seconds, option *planner) *planner {
+	switch {
+	case !option.outlining:
+		return option
+	case g.laterStages[option] != nil:
+		return g.laterStages[option]
+	}
+	p := option.on(future.after(fromSeconds(start)))
+	if g.chain {
+		g.laterStages[option] = p
+	}
+	return p
+}
+
+// partOf gives a stage its end and its cost in an outline, stretched as far as the whole outline could be.
+func (g *graph) partOf(whole aim, outline stages.Plan, stage int) aim {
+	own, planned := whole, outline.Stages[stage]
+	if outline.Makespan > 0 && !math.IsInf(whole.time, 1) {
+		own.time = whole.time * planned.End / outline.Makespan
+	}
+	switch {
+	case whole.objective == ga.Cost:
+		// It spends no more than its end calls for.
+		own.money = math.Inf(1)
+	case !g.chain || whole.objective == ga.Balanced:
+		// Left to hurry, it would take the cores that the outline means for the others.
+		own.objective, own.time, own.money = ga.Cost, min(own.time, planned.End*g.options[stage][0].stretchFor(whole)), math.Inf(1)
+	case outline.Cost > 0 && !math.IsInf(whole.money, 1):
+		running := g.options[stage][0].runningCost
+		own.money = running + (whole.money-g.runningCost())*planned.Cost/outline.Cost
+	}
+	return own
+}
+
+// runningCost is what the running tasks will still cost.
+func (g *graph) runningCost() (cost credits) {
+	for _, options := range g.options {
+		cost += options[0].runningCost
+	}
+	return cost
 }

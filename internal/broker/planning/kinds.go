@@ -43,12 +43,6 @@ type taskTime struct {
 	fits bool
 }
 
-// worst is what hardly any task takes. Upper lies 1.3 deviations out, and this about 4.
-func (t taskTime) worst() time.Duration {
-	ratio := min(float64(t.upper)/float64(max(t.expected, 1)), 1.6)
-	return scale(t.upper, ratio*ratio)
-}
-
 func (t taskTime) orLonger(other taskTime) taskTime {
 	return taskTime{expected: max(t.expected, other.expected), upper: max(t.upper, other.upper), least: max(t.least, other.least)}
 }
@@ -72,9 +66,7 @@ func (p *planner) sortTasks() {
 // freshKinds predicts runs of neighbouring tasks from samples, and merges those that are alike.
 func (p *planner) freshKinds(tasks taskset.Set) []kind {
 	if p.model.Uniform() && tasks.Len() > 0 {
-		all := kind{members: tasks, Prediction: p.model.Predict(nil)}
-		all.Expected = max(all.Expected, leastTime)
-		return []kind{all}
+		return []kind{{members: tasks, Prediction: p.predict(tasks.Nth(0))}}
 	}
 	// Steps of the golden ratio keep the samples from falling in step with a product's inner parameter.
 	var place float64
@@ -86,7 +78,7 @@ func (p *planner) freshKinds(tasks taskset.Set) []kind {
 			stride := float64(members.Len()) / float64(samples)
 			place = math.Mod(place+math.Phi, 1)
 			one := p.predict(members.Nth(int((float64(sample) + place) * stride)))
-			chunk.Expected += max(one.Expected, leastTime) / time.Duration(samples)
+			chunk.Expected += one.Expected / time.Duration(samples)
 			chunk.Upper, scatter = max(chunk.Upper, one.Upper), min(scatter, float64(one.Upper)/float64(max(one.Expected, 1)))
 		}
 		shortest, longest = min(shortest, chunk.Expected), max(longest, chunk.Expected)
@@ -157,6 +149,7 @@ func (p *planner) tryLongestLeases() {
 		if slices.ContainsFunc(times, func(t taskTime) bool { return t.fits }) {
 			continue
 		}
+		p.tooLong = true
 		for i, pl := range p.pools {
 			if pl.longest() == longest {
 				room := max(longest-pl.startup(), leastTime)

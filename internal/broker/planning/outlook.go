@@ -1,31 +1,19 @@
 package planning
 
 import (
-	"slices"
+	"math"
 	"time"
 
-	"github.com/gridbroker/gridbroker/ga"
 	"github.com/gridbroker/gridbroker/units"
-)
-
-const (
-	// promiseChance is the chance of keeping both limits that a promise needs.
-	promiseChance = 0.9
-	// TrialChance is that which ends a trial. It is higher, as a trial is looked at many times.
-	TrialChance = 0.95
-	// warningChance is that under which a user is warned, and sureChance that which needs no second look.
-	warningChance, sureChance = 0.7, 0.97
 )
 
 // Outlook is what is left to go. The lower and upper figures should hold nine times in ten.
 type Outlook struct {
 	Cost, CostLower, CostUpper units.Credits
 	End, EndLower, EndUpper    time.Duration
-	// The rest is set only with a deadline. Chance is that of keeping both limits, on the plan that has the best.
+	// Chance is that of keeping both limits.
 	Chance float64
-	// Promisable says that a plan which the money should pay for has enough chance of ending in time.
-	Promisable bool
-	// Remedy is set when Chance is low.
+	// Remedy is set when the user should be warned.
 	Remedy *Remedy
 }
 
@@ -35,54 +23,83 @@ type Remedy struct {
 	Time  time.Duration
 }
 
-func (s summary) outlook() *Outlook {
+// outlookOf gives the centre of a plan, within the ranges of some futures.
+func outlookOf(pl *plan, f *futures) *Outlook {
+	cost, end := pl.cost(), pl.usualEnd()
 	return &Outlook{
-		Cost: s.cost, CostLower: min(s.costAt(-z95), s.cost), CostUpper: max(s.costAt(z95), s.cost),
-		End: s.end + s.risk.tail, EndLower: min(s.endAt(-z95), s.end), EndUpper: max(s.endAt(z95), s.end+s.risk.tail),
+		Cost: fromCredits(cost), CostLower: fromCredits(min(f.cost.quantile(0.05), cost)), CostUpper: fromCredits(max(f.cost.quantile(0.96), cost)),
+		End: fromSeconds(end), EndLower: fromSeconds(min(f.end.quantile(0.05), pl.end(), end)), EndUpper: fromSeconds(max(f.end.quantile(0.96), end)),
 	}
 }
 
-// weigh takes in the chances of other schedules, which the broker could turn to.
-func (o *Outlook) weigh(l limits, schedules ...schedule) {
-	for _, s := range schedules {
-		o.Chance = max(o.Chance, s.chance(l))
+// outlook forecasts a chosen plan, with the other plans that the broker could turn to.
+func (g *graph) outlook(chosen *plan) (*Outlook, error) {
+	if chance, _ := chosen.play(full).chances(g.limits); chance < g.Policy.PromiseChance {
+		if err := g.considerAll(); err != nil {
+			return nil, err
+		}
 	}
-	o.Promisable = o.Promisable || slices.ContainsFunc(schedules, func(s schedule) bool {
-		return s.costAt(0) <= l.money && s.chanceInTime(l) >= promiseChance
-	})
-}
-
-// foresee gives the outlook of a chosen schedule, and looks as far for better chances as it must.
-func foresee(from solver, chosen schedule, l limits) (*Outlook, error) {
-	o := chosen.outlook()
-	if l.time == noDeadline {
-		return o, nil
-	}
-	// Later plans use the time that there is, as soon as that is cheaper; or end sooner, if cheap cores fall free.
-	if m := from.margin(); m.reserve > 0 && chosen.end < l.time {
-		o.EndLower, o.EndUpper = min(o.EndLower, chosen.wait+(chosen.end-chosen.wait)/2), max(o.EndUpper, l.time-m.reserve/4)
-	}
-	o.weigh(l, chosen)
-	if o.Chance >= sureChance {
-		return o, nil
-	}
-	safe := l.less(from.margin())
-	quickest, err := from.solve(ga.Time, limits{noDeadline, safe.money})
-	o.weigh(l, quickest)
-	if err != nil || o.Chance >= TrialChance {
-		return o, err
-	}
-	timely, err := from.solve(ga.Cost, limits{safe.time, noBudget})
-	o.weigh(l, timely)
-	if err != nil || o.Chance >= warningChance {
-		return o, err
-	}
-	o.Remedy = &Remedy{}
-	if needed := roundUpCredits(timely.costAt(z95)); needed > l.money && timely.chanceInTime(l) >= warningChance {
-		o.Remedy.Money = needed - l.money
-	}
-	if needed := quickest.endAt(z95); needed > l.time && quickest.chance(limits{noDeadline, l.money}) >= warningChance {
-		o.Remedy.Time = needed - l.time
+	f := forecast(chosen, g.considered, g.limits)
+	o := outlookOf(chosen, f)
+	o.Chance, _ = f.chances(g.limits)
+	// A hundred draws cannot tell that something is certain.
+	o.Chance = min(o.Chance, 1-1.0/drawCount)
+	// On a guess the chance is low for lack of knowledge, which the first tasks will mend.
+	if o.Chance < g.Policy.WarningChance && (!chosen.stages[0].by.guessed() || o.Chance < 1-g.Policy.WarningChance) {
+		o.Remedy = &Remedy{}
+		needs := g.needs()
+		if !math.IsInf(needs.money, 1) && needs.money > g.limits.money {
+			o.Remedy.Money = roundUpCredits(fromCredits(needs.money - g.limits.money))
+		}
+		if !math.IsInf(needs.time, 1) && needs.time > g.limits.time {
+			o.Remedy.Time = fromSeconds(needs.time - g.limits.time)
+		}
 	}
 	return o, nil
+}
+
+// needs gives the money that would do under the present deadline, and the time that would do under the present budget. Each is +Inf if none would.
+func (g *graph) needs() limits {
+	var money, time series
+	for d := range drawCount {
+		money[d], time[d] = math.Inf(1), math.Inf(1)
+		for _, pl := range g.considered {
+			f := pl.play(full)
+			if f.end[d] <= g.limits.time {
+				money[d] = min(money[d], f.cost[d])
+			}
+			if f.cost[d] <= g.limits.money {
+				time[d] = min(time[d], f.end[d])
+			}
+		}
+	}
+	// A limit that misses a few draws leaves the other to make up for it.
+	enough := func(s series) float64 {
+		if value := s.quantile(g.Policy.FlagsChance); !math.IsInf(value, 1) {
+			return value
+		}
+		return s.quantile((1 + g.Policy.WarningChance) / 2)
+	}
+	return limits{enough(time), enough(money)}
+}
+
+// roundUpCredits keeps three digits.
+func roundUpCredits(amount units.Credits) units.Credits {
+	step := units.MicroCredit
+	for amount/step >= 1000 {
+		step *= 10
+	}
+	return (amount + step - 1) / step * step
+}
+
+// roundUpTime gives a figure that is printed exactly.
+func roundUpTime(length seconds) time.Duration {
+	d, step := fromSeconds(length), time.Second
+	switch {
+	case d >= 24*time.Hour:
+		step = time.Hour
+	case d >= time.Hour:
+		step = time.Minute
+	}
+	return (d + step - 1) / step * step
 }

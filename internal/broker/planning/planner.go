@@ -1,13 +1,11 @@
 package planning
 
 import (
-	"fmt"
+	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 	"github.com/gridbroker/gridbroker/predict"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -16,30 +14,43 @@ import (
 type planner struct {
 	Snapshot
 	StageSnapshot
-	// number is the stage's place among the Works, and limit its part of the limits.
-	number int
-	limit  limits
+	*belief
+	// number is the stage's place among the snapshot's, and timeLeft the time until the deadline.
+	number   int
+	timeLeft seconds
 	// gain is how many times quicker its tasks are on these ranks than predicted.
 	gain  float64
-	model *predict.Model
 	pools []*pool
+	// leastWorkPrice is that of the cheapest pool, whether or not it has slots now.
+	leastWorkPrice float64
 	// unusable lists the clusters that the tasks do not fit.
 	unusable []api.Verdict
 	kinds    []kind
 	// times is indexed by kind, then pool.
 	times [][]taskTime
-	// tails gives, for each lease, the time until its running tasks have ended.
-	tails []time.Duration
-	// thrifty says that money counts for more than a few more jobs in a queue.
-	thrifty bool
-	// overrun is how long tasks have run that should have ended long ago, or zero.
-	overrun time.Duration
+	// tooLong says that some kind seems too long for every lease on sale.
+	tooLong bool
+
+	// running has the tasks that have started, the latest first. tails has, for each lease, the time until its own have ended.
+	running     []runningTask
+	tails       []time.Duration
+	runningCost credits
+	runningEnd  seconds
+
+	// These keep draws that several plans need.
+	runningFutures *futures
+	longest        map[int]*series
 }
 
-func newPlanner(snapshot Snapshot, number int, model *predict.Model, ranks int) *planner {
-	p := &planner{Snapshot: snapshot, StageSnapshot: snapshot.Stages[number], number: number, limit: snapshot.limits(), model: model}
-	p.thrifty = p.Optimize == api.OptimizeCost || p.Capped
-	p.gain = model.Gain(Cores(p.Stage, ranks))
+// runningTask is a task that has started, with the price of a second of its slot.
+type runningTask struct {
+	expected, ran seconds
+	price         credits
+}
+
+func newPlanner(snapshot Snapshot, number int, b *belief, ranks int) *planner {
+	p := &planner{Snapshot: snapshot, StageSnapshot: snapshot.Stages[number], belief: b, number: number, timeLeft: snapshot.limits().time, longest: map[int]*series{}}
+	p.gain = b.model.Gain(Cores(p.Stage, ranks))
 	if p.Stage.Spread.MaxRanks > 0 {
 		p.Stage, p.Leases = new(*p.Stage), slices.Clone(p.Leases)
 		p.Stage.Spread.Ranks = ranks
@@ -48,108 +59,26 @@ func newPlanner(snapshot Snapshot, number int, model *predict.Model, ranks int) 
 		}
 	}
 	p.findSupply()
-	p.noteOverruns()
-	if p.known() {
-		p.sortTasks()
-	}
+	p.sortTasks()
+	p.tryLongestLeases()
 	return p
 }
 
-func (p *planner) known() bool { return p.model.Basis() != predict.Unknown && !p.OnTrial }
-
-func (p *planner) predict(index int) predict.Prediction {
-	if p.model.Uniform() {
-		return p.model.Predict(nil)
-	}
-	return p.model.Predict(sweep.Values(p.Stage.Sweep, index))
+// on gives the planner of the same stage and ranks for another snapshot.
+func (p *planner) on(snapshot Snapshot) *planner {
+	return newPlanner(snapshot, p.number, p.belief, p.Stage.Spread.Ranks)
 }
 
-// verdicts says what a schedule makes of each cluster.
-func (p *planner) verdicts(s schedule) []api.Verdict {
-	var verdicts []api.Verdict
-	for i, pool := range p.pools {
-		reason := p.whyUnused(i)
-		if tasks := s.byPool[i].Tasks; tasks > 0 {
-			reason = fmt.Sprintf("planned for %d of the tasks that have not started", tasks)
-		}
-		verdicts = append(verdicts, pool.verdict(reason))
-	}
-	return append(verdicts, p.unusable...)
+func (p *planner) predict(task int) predict.Prediction {
+	return p.belief.predict(p.StageSnapshot, task)
 }
 
-func (p *planner) whyUnused(i int) string {
-	if reason := p.whyUnfit(i); reason != "" {
-		return reason
+// work is the time at speed 1 of the tasks that have not started.
+func (p *planner) work() (sum seconds) {
+	for _, k := range p.kinds {
+		sum += k.Expected.Seconds() * float64(k.unstarted)
 	}
-	switch {
-	case p.Unstarted.Len() == 0:
-		return "every task has started"
-	case p.Optimize == api.OptimizeCost:
-		return "not needed: it would make the plan no cheaper, and the deadline does not call for it"
-	case p.Capped:
-		return "not needed: within the budget, it would not bring the end nearer at a worthwhile price"
-	}
-	return "not needed: it would not bring the end nearer at a worthwhile price"
-}
-
-// whyUnfit says why a pool can take none of the tasks now, or nothing if it can take some.
-func (p *planner) whyUnfit(i int) string {
-	pool := p.pools[i]
-	switch {
-	case pool.Unavailable != "":
-		return pool.Unavailable
-	case len(pool.groups) == 0:
-		return "none of its nodes is up, or the site's limit on cores is used up"
-	}
-	var shortest time.Duration
-	for k := range p.kinds {
-		if p.times[k][i].fits {
-			return ""
-		}
-		shortest = p.times[k][i].expected
-	}
-	if shortest == 0 {
-		return ""
-	}
-	return pool.tooShortFor(shortest)
-}
-
-func (p *planner) whyUnsupplied() string {
-	var verdicts []api.Verdict
-	for i, pool := range p.pools {
-		if reason := p.whyUnfit(i); reason != "" {
-			verdicts = append(verdicts, pool.verdict(reason))
-		}
-	}
-	verdicts = append(verdicts, p.unusable...)
-	if len(verdicts) == 0 {
-		return "no site has made an offer yet"
-	}
-	return "no cluster can take the tasks: " + listVerdicts(verdicts)
-}
-
-// listVerdicts gives each reason once, with the first few clusters that it holds for.
-func listVerdicts(verdicts []api.Verdict) string {
-	var reasons []string
-	clusters := map[string][]string{}
-	for _, v := range verdicts {
-		if clusters[v.Reason] == nil {
-			reasons = append(reasons, v.Reason)
-		}
-		clusters[v.Reason] = append(clusters[v.Reason], ClusterName(v.Site, v.Cluster))
-	}
-	for i, reason := range reasons {
-		reasons[i] = fmt.Sprintf("on %s, %s", firstFew(clusters[reason], ", "), reason)
-	}
-	return firstFew(reasons, "; ")
-}
-
-func firstFew(items []string, separator string) string {
-	const most = 5
-	if len(items) > most {
-		items = append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
-	}
-	return strings.Join(items, separator)
+	return sum
 }
 
 // scale multiplies a duration, and keeps the result in a range where sums are safe.
@@ -158,3 +87,7 @@ func scale(d time.Duration, factor float64) time.Duration {
 }
 
 func fromSeconds(seconds float64) time.Duration { return scale(time.Second, seconds) }
+
+func fromCredits(amount credits) units.Credits {
+	return units.Credits(math.Ceil(min(amount, units.MaxCredits.Float()) * float64(units.Credit)))
+}

@@ -23,8 +23,8 @@ func randomSnapshot(random *rand.Rand, tasks, clusters int) Snapshot {
 		task := 1 + random.IntN(tasks)
 		past.Add(predict.Run{Parameters: sweep.Values(stage.Sweep, task), Speed: 1, Runtime: scale(10*time.Minute, 0.1+float64(task)/float64(tasks))})
 	}
-	s := Snapshot{Now: time.Unix(0, 0), Optimize: api.OptimizeCost, Free: units.MaxCredits, Stages: []StageSnapshot{{
-		Stage: stage, Ready: true, Unfinished: taskset.Upto(tasks), Unstarted: taskset.Upto(tasks), Evidence: predict.Evidence{Past: past},
+	s := Snapshot{Policy: DefaultPolicy(), SampleMoney: units.MaxCredits, Now: time.Unix(0, 0), Optimize: api.OptimizeCost, Free: units.MaxCredits, Stages: []StageSnapshot{{
+		Stage: stage, Ready: true, MayStart: -1, Unfinished: taskset.Upto(tasks), Unstarted: taskset.Upto(tasks), Evidence: predict.Evidence{Past: past},
 	}}}
 	for i := range clusters {
 		offer := market.Offer{

@@ -2,106 +2,86 @@ package planning
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/predict"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // Propose plans the rest of an application, and buys for the stages that can start.
 func Propose(snapshot Snapshot) (Proposal, error) {
-	snapshot = snapshot.withoutSimilar().corrected()
-	cheaperIn, err := snapshot.cheaperStart()
-	if wait := max(snapshot.wait(), cheaperIn); err == nil && wait > 0 {
-		return proposeToWait(snapshot, wait)
+	snapshot = snapshot.withoutSimilar()
+	g, chosen, err := snapshot.choose()
+	if err != nil {
+		return Proposal{}, err
 	}
-	var proposal Proposal
-	if err == nil {
-		proposal, err = proposeNow(snapshot)
-	}
-	if err != nil || !snapshot.Protected || proposal.Outlook == nil || proposal.Outlook.Promisable || snapshot.limits().time <= 0 {
+	proposal, err := g.propose(chosen)
+	if err != nil || !snapshot.Protected || proposal.Outlook == nil || proposal.Outlook.Chance >= g.Policy.TargetChance || g.limits.time <= 0 || g.wait > 0 {
 		return proposal, err
 	}
-	roomy, helps, err := proposeWithRoom(snapshot, proposal)
-	roomy.Displaces = true
-	if helps {
-		return roomy, nil
-	}
-	return proposal, err
+	return proposeWithRoom(snapshot, proposal)
 }
 
-func proposeNow(snapshot Snapshot) (Proposal, error) {
-	g, proposal := newGraph(snapshot), Proposal{Parts: make([]Part, len(snapshot.Stages))}
-	if len(g.stages) == 1 {
-		if !g.Stages[0].Ready {
-			return proposal, nil
-		}
-		part, chosen, err := g.stages[0].propose(g.limits())
-		if err == nil && part.Outlook != nil {
-			part.Outlook, err = foresee(g.stages[0], chosen, g.limits())
-		}
-		return Proposal{Parts: []Part{part}, Verdict: part.Verdict}, err
-	}
-	g.stateProblem()
-	outline, err := choose(g, g.Optimize, g.limits())
-	if err != nil {
-		return proposal, err
-	}
-	if g.unknown == nil {
-		if proposal.Outlook, err = foresee(g, outline, g.limits()); err != nil {
+func (g *graph) propose(chosen *plan) (proposal Proposal, err error) {
+	proposal.Parts = make([]Part, len(g.Stages))
+	if g.unknown() == nil {
+		if proposal.Outlook, err = g.outlook(chosen); err != nil {
 			return proposal, err
 		}
 	}
-	left, broke := snapshot.after(0), false
-	order := inOrder(outline.outline)
-	for turn, i := range order {
-		if !g.Stages[i].Ready {
+	if g.wait > 0 {
+		proposal.Resume, proposal.Reason = fromSeconds(g.wait), "it waits until "+g.Now.Format(time.DateTime+" MST")+", when prices fall"
+		if !g.Now.After(g.NotBefore) {
+			proposal.Reason = "it may not start before " + g.Now.Format(time.DateTime+" MST")
+		}
+		return proposal, nil
+	}
+	free, money := g.Free, g.limits.money
+	if g.Sampling {
+		free, money = min(free, g.SampleMoney), min(money, (g.SampleMoney+g.held()).Float())
+	}
+	stuck, bought := false, false
+	for i, stage := range g.Stages {
+		if !stage.Ready {
 			continue
 		}
-		// Each stage is planned on what the purchases of those before it have left.
-		own := left.releasedOnly(i)
-		own.Free = g.purseOf(outline, i, order[turn+1:], left.Free)
-		allotted := g.allot(outline, i, g.limits().after(min(g.reserve(), g.limits().time/2)))
-		if g.Optimize != api.OptimizeCost && g.runsBeside(i) {
-			// Left to hurry, it would take the cores that the outline means for the others.
-			own.Optimize, allotted.time = api.OptimizeCost, min(allotted.time, g.stages[i].margin().around(fromSeconds(outline.outline.Stages[i].End)))
+		plan, err := g.toBuy(chosen, i)
+		if err != nil {
+			return proposal, err
 		}
-		// Its part of the time leaves out the reserve already.
-		own.Submitted = own.Deadline
-		part, _, err := newMolds(own, i, g.stages[i][0].model).propose(allotted)
+		// Stages that start together share the free money by their costs. The last has all that is left.
+		own, beside := plan.cost(), 0.0
+		for j := i + 1; j < len(g.Stages); j++ {
+			if g.Stages[j].Ready && g.Stages[j].Unstarted.Len() > 0 {
+				beside += chosen.stages[j].cost()
+			}
+		}
+		share := free
+		if own > 0 && beside > 0 {
+			share = min(fromCredits(free.Float()*own/(own+beside)), free)
+		}
+		part, err := g.part(plan, chosen, share, money)
 		if err != nil {
 			return proposal, err
 		}
 		for _, purchase := range part.Purchases {
-			left.take(purchase, purchase.End)
-			left.Free, left.refundsDue = left.Free-purchase.hold(), true
+			free, bought = free-purchase.hold(), true
 		}
-		proposal.Parts[i], broke = part, part.OutOfBudget && own.Free == left.Free
-		proposal.include(g.Stages[i].Name, part.Verdict)
+		proposal.Parts[i], stuck = part, stuck || part.OutOfBudget
+		proposal.include(stage.Name, part.Verdict)
 	}
-	// The last stage that can start had all the money to try with.
-	proposal.OutOfBudget = broke && !left.refundsDue
+	proposal.OutOfBudget = stuck && !bought
 	return proposal, nil
 }
 
-func proposeToWait(snapshot Snapshot, wait time.Duration) (Proposal, error) {
-	proposal := Proposal{Parts: make([]Part, len(snapshot.Stages)), Resume: wait}
-	start := snapshot.Now.Add(wait).Format(time.DateTime + " MST")
-	proposal.Reason = "it may not start before " + start
-	if wait > snapshot.wait() {
-		proposal.Reason = "it waits until " + start + ", when prices fall"
+// toBuy gives a stage's part of a plan. A stage that follows another task by task buys now, for the tasks that are released.
+func (g *graph) toBuy(chosen *plan, stage int) (*stagePlan, error) {
+	plan := chosen.stages[stage]
+	if len(g.Stages[stage].After) == 0 && g.Stages[stage].Blocked.Len() == 0 {
+		return plan, nil
 	}
-	g := newGraph(snapshot.withoutLeases().after(wait))
-	if g.unknown != nil {
-		return proposal, nil
-	}
-	from := delayed{g.solver(), wait}
-	s, err := choose(from, g.Optimize, snapshot.limits())
-	if err == nil {
-		proposal.Outlook, err = foresee(from, s, snapshot.limits())
-	}
-	return proposal, err
+	return plan.by.on(g.releasedOnly(stage)).solve(plan.frame.aim)
 }
 
 // include adds what a stage has to say.
@@ -115,40 +95,96 @@ func (v *Verdict) include(stage string, own Verdict) {
 	v.Clusters = append(v.Clusters, ofStage(stage, own.Clusters)...)
 }
 
-func aboutStage(stage, text string) string {
-	if stage == "" {
-		return text
+// part gives each open lease of a stage its share of a plan, and buys what else the plan needs.
+// free is what it may hold now, and money all that it could come to spend.
+func (g *graph) part(plan *stagePlan, whole *plan, free units.Credits, money credits) (Part, error) {
+	p := plan.by
+	part := Part{Placement: plan.placement(), Stragglers: p.stragglers(), Shares: make([]Share, len(p.Leases)), Verdict: Verdict{Clusters: plan.verdicts()}}
+	if !p.guessed() {
+		part.Model = p.model
 	}
-	return fmt.Sprintf("stage %s: %s", stage, text)
-}
-
-func ofStage(stage string, verdicts []api.Verdict) []api.Verdict {
-	verdicts = slices.Clone(verdicts)
-	for i := range verdicts {
-		verdicts[i].Reason = aboutStage(stage, verdicts[i].Reason)
+	for _, k := range p.kinds {
+		part.Kinds = append(part.Kinds, k.members)
 	}
-	return verdicts
-}
-
-// propose plans one stage, within its part of the limits.
-func (m molds) propose(l limits) (Part, schedule, error) {
-	for _, p := range m {
-		p.limit = l
+	for i, tail := range p.tails {
+		part.Shares[i].End = tail
 	}
-	if !m[0].known() {
-		return m[0].pilot(), schedule{}, nil
+	open, wanted, err := plan.drafts()
+	if err != nil {
+		return part, err
 	}
-	// Leases of another mold are of no use, so it is changed only to keep the limits.
-	chosen, err := m.inUse().chooseWithCare()
-	if err == nil && !l.keptBy(chosen) && len(m.inUse()) < len(m) {
-		var other schedule
-		other, err = m.chooseWithCare()
-		if l.keptBy(other) {
-			chosen = other
+	drafts := slices.DeleteFunc(slices.Concat(open, wanted), func(d draft) bool { return d.state == withheld })
+	wanted = nil
+	if len(drafts) > 0 {
+		drafts, part.Reason = p.apply(g.rationOf(plan, whole, money), drafts)
+		drafts = slices.DeleteFunc(drafts, func(d draft) bool { return !p.couldFinishOne(d, money) })
+		part.OutOfBudget = len(drafts) == 0 && len(p.running) == 0 && p.MayStart != 0
+	}
+	waitsInQueue := false
+	for _, d := range drafts {
+		waitsInQueue = waitsInQueue || d.state != started
+		if d.state == vacant {
+			wanted = append(wanted, d)
+		} else {
+			part.Shares[d.node] = p.share(d, p.Leases[d.node].Left, p.Leases[d.node].Limit)
+			part.Shares[d.node].End = max(d.end, p.tails[d.node])
 		}
 	}
-	if err != nil {
-		return Part{}, chosen, err
+	var short bool
+	part.Purchases, short = p.fund(wanted, free, money-whole.play(paced).cost.quantile(g.Policy.TargetChance))
+	if short {
+		part.Reason, part.OutOfBudget = "the money left holds fewer cores than the plan could use; more are bought as holds return", len(part.Purchases) == 0
 	}
-	return chosen.by.part(chosen), chosen, nil
+	bid := g.bid(whole)
+	for i := range part.Purchases {
+		part.Purchases[i].Bid = bid
+	}
+	// A queued lease with no work keeps its place while the plan leans on another, which may prove no quicker.
+	for i, lease := range p.Leases {
+		part.Shares[i].Drop = !lease.Started && part.Shares[i].Quotas == nil && (!waitsInQueue || short)
+	}
+	if p.placeable() < p.Unstarted.Len() {
+		part.NoCluster, part.Reason = true, p.whyNoCluster()
+	}
+	return part, nil
+}
+
+// couldFinishOne reports whether some money gives one of a draft's tasks a fair chance of ending.
+func (p *planner) couldFinishOne(d draft, money credits) bool {
+	pl := p.pools[d.pool]
+	for k, count := range d.counts {
+		task := p.times[k][d.pool]
+		time := p.shortestHope(task)
+		if p.guessed() && task.least == task.expected {
+			time = 0 // It has been admitted on this guess, and only a try can tell more.
+		}
+		if d.state != started {
+			time += pl.startup()
+		}
+		if count > 0 && perSecond(pl.slotRate)*min(time, pl.longest()).Seconds() <= money {
+			return true
+		}
+	}
+	return false
+}
+
+// stragglers lists the tasks that have run for twice their time and past their upper bound, once no other waits.
+func (p *planner) stragglers() (tasks []int) {
+	if !p.Stage.Speculate || p.Unstarted.Len() > 0 || p.model.Basis() != predict.Measured {
+		return nil
+	}
+	// Stragglers are lower bounds, and would hide themselves by widening the bound.
+	evidence := p.Evidence
+	evidence.Running = nil
+	finished := belief{model: predict.Fit(evidence), centre: 1}
+	for _, lease := range p.Leases {
+		at := slices.IndexFunc(p.pools, lease.in)
+		for _, task := range lease.Running {
+			usual := finished.predict(p.StageSnapshot, task.Index)
+			if at >= 0 && task.For > max(scale(max(2*usual.Expected, usual.Upper), 1/(finished.model.Speed(p.pools[at].name, p.pools[at].Speed)*p.gain)), time.Second) {
+				tasks = append(tasks, task.Index)
+			}
+		}
+	}
+	return tasks
 }

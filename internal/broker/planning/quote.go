@@ -2,16 +2,19 @@ package planning
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/ga"
 	"github.com/gridbroker/gridbroker/predict"
+	"github.com/gridbroker/gridbroker/units"
 )
 
-// Quote prices an application that has no leases yet. One that no cluster can
-// take gives an *api.Error that says why.
+// mostRows is how many plans a quote shows, besides the chosen one.
+const mostRows = 7
+
+// Quote prices what is left of an application. One that no cluster can take gives an *api.Error that says why.
 func Quote(snapshot Snapshot) (api.Quote, error) {
 	quote, err := price(snapshot.withoutSimilar(), true)
 	if err != nil || !quote.Feasible || quote.Basis != api.BasisUnknown {
@@ -40,125 +43,118 @@ func (s Snapshot) withoutSimilar() Snapshot {
 	return s
 }
 
-func price(snapshot Snapshot, inFull bool) (api.Quote, error) {
-	cheaperIn, err := snapshot.cheaperStart()
+func price(snapshot Snapshot, withFront bool) (api.Quote, error) {
+	g, chosen, err := snapshot.choose()
 	if err != nil {
 		return api.Quote{}, err
 	}
-	wait, hard := max(snapshot.wait(), cheaperIn), snapshot.limits()
-	g := newGraph(snapshot.after(wait))
 	quote := api.Quote{Feasible: true, Deadline: g.Deadline, Optimize: g.Optimize, Plans: []api.Plan{}}
-	if cheaperIn > 0 {
+	if g.wait > snapshot.wait().Seconds() {
 		quote.CheaperAt = g.Now
 	}
-	for _, m := range g.stages {
-		if refusal := m[0].refusal(); refusal != nil {
-			refusal.Message = aboutStage(m[0].Name, refusal.Message)
+	for _, options := range g.options {
+		p := options[0]
+		if refusal := p.refusal(); refusal != nil {
+			refusal.Message = aboutStage(p.Name, refusal.Message)
 			return api.Quote{}, refusal
 		}
-		quote.Tasks, quote.Unusable = quote.Tasks+m[0].Unfinished.Len(), append(quote.Unusable, ofStage(m[0].Name, m[0].unusable)...)
-		if warning := m[0].memoryWarning(); warning != "" {
-			quote.Warnings = append(quote.Warnings, aboutStage(m[0].Name, warning))
+		quote.Tasks, quote.Unusable = quote.Tasks+p.Unfinished.Len(), append(quote.Unusable, ofStage(p.Name, p.unusable)...)
+		if warning := p.memoryWarning(); warning != "" {
+			quote.Warnings = append(quote.Warnings, aboutStage(p.Name, warning))
 		}
 	}
 	quote.Basis, quote.Note = g.basis()
-	if g.unknown != nil {
-		if g.unknown.pilot().OutOfBudget {
-			quote.Feasible = false
-			quote.Reason = fmt.Sprintf("a budget of %s cannot pay for the start of a lease on any cluster; raise the budget", g.Free) + g.grantAdvice()
-			return quote, nil
-		}
-		if err := snapshot.admitKnownStages(&quote, g); err != nil || !quote.Feasible || !snapshot.promising() {
-			return quote, err
-		}
-		quote.Admission = api.OnTrial
-		return quote, nil
+	if g.unknown() != nil {
+		return quote, snapshot.admitKnownStages(&quote, g)
 	}
-	from := delayed{g.solver(), wait}
-	// Outlines are a little hopeful, which only a broker that wants a margin can afford.
-	if !inFull && snapshot.promising() && len(g.stages) > 1 {
-		from.solver = g
-	}
-	chosen, err := choose(from, g.Optimize, hard)
-	if err != nil {
-		return api.Quote{}, err
-	}
-	var front []schedule
-	if inFull {
-		front, err = from.front()
-	} else if hard.time != noDeadline {
-		front = []schedule{{}}
-		front[0], err = from.solve(ga.Time, limits{noDeadline, hard.less(from.margin()).money})
-	}
-	quote.Feasible, quote.Plans = hard.keptBy(chosen), snapshot.plansAround(chosen, front)
-	g.judge(&quote, hard, append(front, chosen))
-	if err != nil || quote.Feasible || !inFull {
+	if err := g.admit(&quote, chosen); err != nil {
 		return quote, err
 	}
-	return quote, snapshot.advise(&quote, from)
+	var others []*plan
+	if withFront {
+		others, err = g.front()
+	}
+	quote.Plans = g.rows(chosen, others, quote.Feasible)
+	return quote, err
 }
 
-// admitKnownStages refuses an application whose known stages alone miss a limit.
-func (s Snapshot) admitKnownStages(quote *api.Quote, g *graph) error {
-	if !slices.ContainsFunc(g.stages, func(m molds) bool { return m[0].known() }) {
-		return nil
+// rows gives the chosen plan among others, cheapest first. None is beaten by another in both cost and time.
+func (g *graph) rows(chosen *plan, others []*plan, feasible bool) []api.Plan {
+	mine := g.row(chosen)
+	all := []api.Plan{mine}
+	for _, pl := range others {
+		all = append(all, g.row(pl))
 	}
-	s.Stages = slices.Clone(s.Stages)
-	for i, m := range g.stages {
-		if !m[0].known() {
-			s.Stages[i].Evidence.Estimate = leastTime
-		}
-	}
-	from := delayed{newGraph(s.after(s.wait())).solver(), s.wait()}
-	least, err := choose(from, s.Optimize, s.limits())
-	quote.Feasible = s.limits().keptBy(least)
-	if err != nil || quote.Feasible {
-		return err
-	}
-	err = s.advise(quote, from)
-	quote.Reason += fmt.Sprintf(", if stage %s, of which nothing is known, took no time", g.unknown.Name)
-	return err
-}
-
-// plansAround gives the chosen plan among those of the front, cheapest first.
-func (s Snapshot) plansAround(chosen schedule, front []schedule) []api.Plan {
-	byCost := func(a, b api.Plan) int {
+	slices.SortStableFunc(all, func(a, b api.Plan) int {
 		return cmp.Or(cmp.Compare(a.Cost, b.Cost), cmp.Compare(a.Duration, b.Duration))
-	}
-	mine := chosen.describe(s.limits(), s.Shared)
-	mine.Chosen = mine.WithinLimits
-	var candidates, plans []api.Plan
-	for _, other := range front {
-		candidates = append(candidates, other.describe(s.limits(), s.Shared))
-	}
-	for _, plan := range slices.SortedStableFunc(slices.Values(candidates), byCost) {
-		beats := func(other api.Plan) bool { return other.Cost <= plan.Cost && other.Duration <= plan.Duration }
-		if !beats(mine) && !slices.ContainsFunc(plans, beats) {
-			plans = append(plans, plan)
+	})
+	var front []api.Plan
+	for _, row := range all {
+		if len(front) == 0 || row.Duration < front[len(front)-1].Duration {
+			front = append(front, row)
 		}
 	}
-	return slices.SortedStableFunc(slices.Values(append(spaced(plans, frontPoints), mine)), byCost)
+	// If a row beats the chosen plan, it is the same plan but for a margin, and stands for it.
+	at := slices.IndexFunc(front, func(row api.Plan) bool { return row.Cost <= mine.Cost && row.Duration <= mine.Duration })
+	mine = front[at]
+	mine.Chosen = feasible
+	front = spaced(slices.Delete(front, at, at+1), mostRows)
+	at, _ = slices.BinarySearchFunc(front, mine, func(a, b api.Plan) int { return cmp.Compare(a.Cost, b.Cost) })
+	return slices.Insert(front, at, mine)
+}
+
+// flags gives the limits that buy a plan, with what has been spent, as they are printed.
+func (g *graph) flags(pl *plan) (units.Credits, time.Duration) {
+	f := pl.play(full)
+	return roundUpCredits(g.Spent + fromCredits(f.cost.quantile(g.Policy.FlagsChance))), roundUpTime(f.end.quantile(g.Policy.FlagsChance))
+}
+
+func (g *graph) row(pl *plan) api.Plan {
+	o := outlookOf(pl, pl.play(full))
+	budget, deadline := g.flags(pl)
+	seconds := func(d time.Duration) units.Seconds { return units.Seconds(d.Round(time.Millisecond)) }
+	row := api.Plan{
+		Cost: g.Spent + o.Cost, CostLower: g.Spent + o.CostLower, CostUpper: g.Spent + o.CostUpper,
+		Duration: seconds(o.End), DurationLower: seconds(o.EndLower), DurationUpper: seconds(o.EndUpper),
+		Budget: budget, Deadline: units.Seconds(deadline), Gap: pl.gap, GapIn: api.OptimizeCost,
+		WithinLimits: pl.cost() <= g.limits.money && pl.usualEnd() <= g.limits.time,
+	}
+	row.Chance, _ = pl.play(full).chances(limits{deadline.Seconds(), (budget - g.Spent).Float()})
+	if pl.aim.objective == ga.Time && pl.cost() <= pl.aim.money || pl.end() > pl.aim.time {
+		row.GapIn = api.OptimizeTime
+	}
+	if spread := pl.stages[0].by.Stage.Spread; len(pl.stages) == 1 && spread.MaxRanks > 0 {
+		row.Ranks = spread.Ranks
+	}
+	for _, stage := range pl.stages {
+		for _, l := range stage.loads {
+			pool := stage.by.pools[l.pool]
+			at := slices.IndexFunc(row.Clusters, func(s api.PlanShare) bool { return s.Site == pool.site && s.Cluster == pool.Offer.Cluster })
+			if at < 0 {
+				at, row.Clusters = len(row.Clusters), append(row.Clusters, api.PlanShare{Site: pool.site, Cluster: pool.Offer.Cluster})
+			}
+			share, cores := &row.Clusters[at], pool.cores(l.width)*l.slots/l.width
+			share.Tasks, share.Cores, share.Cost = share.Tasks+l.tasks, max(share.Cores, cores), share.Cost+fromCredits(l.running+l.startups)
+		}
+	}
+	return row
 }
 
 // refusal explains why some task can run nowhere, if that is so.
 func (p *planner) refusal() *api.Error {
 	if len(p.pools) == 0 && len(p.unusable) > 0 {
-		return &api.Error{Code: api.CodeInvalid, Message: p.whyUnsupplied()}
+		return &api.Error{Code: api.CodeInvalid, Message: p.whyNoCluster()}
 	}
-	for _, times := range p.times {
-		if len(times) == 0 || slices.ContainsFunc(times, func(t taskTime) bool { return t.fits }) {
-			continue
-		}
+	if p.tooLong && len(p.pools) > 0 && !p.unknown {
 		var verdicts []api.Verdict
-		for i, pl := range p.pools {
-			verdicts = append(verdicts, pl.verdict(pl.tooShortFor(times[i].expected)))
+		for _, pl := range p.pools {
+			verdicts = append(verdicts, pl.verdict(pl.tooShortFor(scale(p.kinds[0].Expected, 1/pl.speed))))
 		}
 		return &api.Error{Code: api.CodeInvalid, Message: "a task is longer than any lease on sale: " +
 			listVerdicts(verdicts) + ". Split the work into shorter tasks, or correct the estimate"}
 	}
-	supplied := slices.ContainsFunc(p.pools, func(pl *pool) bool { return len(pl.groups) > 0 })
-	if !supplied || len(p.kinds) > 0 && p.placeable() < p.Unstarted.Len() {
-		return &api.Error{Code: api.CodeUnavailable, Message: p.whyUnsupplied()}
+	if p.placeable() < p.Unstarted.Len() {
+		return &api.Error{Code: api.CodeUnavailable, Message: p.whyNoCluster()}
 	}
 	return nil
 }

@@ -115,4 +115,21 @@ func LeaseRate(offer market.Offer, shape wire.Shape, slots int) market.Rate {
 	return offer.Rate(LeaseUse(offer, shape, slots)) * market.Rate(shape.Nodes)
 }
 
+// LeastRate gives the price of an hour of a stage's work at speed 1, on the cheapest cluster that could take it.
+func LeastRate(stage StageSnapshot, sites []Site, class market.Class) (least market.Rate) {
+	found := false
+	for _, site := range sites {
+		for _, cluster := range site.Clusters {
+			if site.Exclusion+stage.Exclusions[site.Name]+Misfit(stage.Stage, cluster.Offer, site.MaxCores) != "" {
+				continue
+			}
+			offer := cluster.For(class, stage.Stage.Spread.Exclusive)
+			if rate := market.Rate(float64(LeaseRate(offer, shapeOn(stage.Stage, offer), 1)) / offer.Speed); !found || rate < least {
+				least, found = rate, true
+			}
+		}
+	}
+	return least
+}
+
 func divideUp(a, b int) int { return (a + b - 1) / b }

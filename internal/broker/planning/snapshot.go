@@ -19,22 +19,30 @@ type Snapshot struct {
 	Optimize                       api.Objective
 	Algorithm                      ga.Algorithm
 	Class                          market.Class
-	// Shared says that the broker admits the deadline class by its chance, and Protected that it has admitted this application.
+	// Shared says that the broker makes promises, and Protected that it has made one to this application.
 	Shared, Protected bool
-	Trust             Trust
 	// Running is false for an application that is only quoted.
-	Running bool
-	// Free is the money that is neither spent nor held.
-	Free units.Credits
-	// Capped is false when there is no budget, and Free is only the largest amount.
-	Capped bool
-	// ByBalance says that Free is all that the account has.
-	ByBalance bool
+	Running    bool
+	Policy     Policy
+	Experience Experience
 
+	// Free is the money that is neither spent nor held. Capped is false when there is no budget,
+	// and Free is only the largest amount. ByBalance says that Free is all that the account has.
+	Free              units.Credits
+	Capped, ByBalance bool
 	// Returning is about to be free again, as the leases of a stage that has ended are settled.
 	Returning units.Credits
-	// refundsDue says that another stage has just bought leases.
-	refundsDue bool
+	// Budget is the user's, or zero. Spent counts what open leases have used too.
+	// LeastSpent is what the tasks that are done would have cost at the lowest prices.
+	Budget, Spent, LeastSpent units.Credits
+	// SampleMoney is the most that a sample may still hold. Sampling says that this limit applies now.
+	SampleMoney units.Credits
+	Sampling    bool
+
+	// waited is how far it lies in the future.
+	waited time.Duration
+	// quiet and busy are the policy's upsets, drawn.
+	quiet, busy *upsetDraws
 	// outlining says that only cores are planned with, so that which nodes are free does not matter.
 	outlining bool
 
@@ -45,8 +53,27 @@ type Snapshot struct {
 
 func (s Snapshot) promising() bool { return s.Shared && s.Class == market.Deadline }
 
-// hasty is true of a shared broker's running applications: it plans for many, and for each again and again.
-func (s Snapshot) hasty() bool { return s.Shared && s.Running }
+// limits gives what is left of them. The money counts the holds that open leases have not used.
+func (s Snapshot) limits() limits {
+	l := noLimits()
+	if !s.Deadline.IsZero() {
+		l.time = s.Deadline.Sub(s.Now).Seconds()
+	}
+	if s.Capped {
+		l.money = (s.Free + s.Returning + s.held()).Float()
+	}
+	return l
+}
+
+// held is what the open leases have not used of their holds.
+func (s Snapshot) held() (held units.Credits) {
+	for _, stage := range s.Stages {
+		for _, lease := range stage.Leases {
+			held += lease.Held
+		}
+	}
+	return held
+}
 
 // releasedOnly gives a snapshot in which a stage has no blocked task to place.
 func (s Snapshot) releasedOnly(stage int) Snapshot {
@@ -58,16 +85,11 @@ func (s Snapshot) releasedOnly(stage int) Snapshot {
 // wait gives how long the application may not start yet.
 func (s Snapshot) wait() time.Duration { return max(s.NotBefore.Sub(s.Now), 0) }
 
-// holdsMoney reports whether some lease of the application will return a part of its hold.
-func (s Snapshot) holdsMoney() bool {
-	return s.refundsDue || s.Returning > 0 || slices.ContainsFunc(s.Stages, func(w StageSnapshot) bool { return len(w.Leases) > 0 })
-}
-
 // StageSnapshot is what is left of one stage.
 type StageSnapshot struct {
 	Name  string
 	Stage *api.Stage
-	// After lists the Works that it waits for.
+	// After lists the Stages that it waits for.
 	After []int
 	// Ready says that leases may be bought for it.
 	Ready bool
@@ -82,8 +104,10 @@ type StageSnapshot struct {
 	Evidence predict.Evidence
 	// Model, if set, is that of an earlier plan, and still good.
 	Model *predict.Model
-	// OnTrial says that only a few tasks may run, until they have been measured.
-	OnTrial bool
+	// LeastRate is the price of work at speed 1 on the cheapest cluster, as [LeastRate] gave it at the submission.
+	LeastRate market.Rate
+	// MayStart, if it is not negative, is the most tasks that may still start, as only a sample is wanted.
+	MayStart int
 	// InputSize is what must be sent to each site but those in Stocked.
 	InputSize       units.Bytes
 	SitesWithInputs []string
@@ -112,6 +136,9 @@ func (c CutTask) Needs() time.Duration { return 2 * c.Ran }
 type Site struct {
 	Name     string
 	MaxCores int
+	// Jobs counts the broker's leases there, of MaxJobs. Zero is no limit. One should end in JobEndsIn.
+	Jobs, MaxJobs int
+	JobEndsIn     time.Duration
 	// Bandwidth is zero if the site states none.
 	Bandwidth units.Bandwidth
 	// Exclusion says why it will not sell to this application. It is empty if it will.
@@ -137,7 +164,7 @@ type Cluster struct {
 
 // Taken is what a lease takes of one node.
 type Taken struct {
-	// Stage counts from 1 among the snapshot's Works, and is zero for a lease of none of them.
+	// Stage counts from 1 among the snapshot's Stages, and is zero for a lease of none of them.
 	Stage int
 	// Node is empty until the lease starts.
 	Node string
@@ -153,7 +180,9 @@ type Lease struct {
 	Slots, Cores, Ranks int
 	Rate                market.Rate
 	// Left is the most time that it can still run for, and Held the part of its hold that it has not used.
-	Left    time.Duration
+	Left time.Duration
+	// Limit is the most that it could run for when it was bought.
+	Limit   time.Duration
 	Held    units.Credits
 	Started bool
 	// StartsIn is the expected wait of a lease that has not started.
@@ -161,23 +190,8 @@ type Lease struct {
 	// Overdue says that it should have started by now.
 	Overdue bool
 	// Closed says that it takes no more tasks.
-	Closed bool
-	Terms
+	Closed  bool
 	Running []RunningTask
-}
-
-func (l Lease) working() bool { return !l.Closed && (len(l.Running) > 0 || !l.Overdue) }
-
-// Terms is how the length of a lease was chosen.
-type Terms struct {
-	// Pilot is a lease whose length was a guess.
-	Pilot bool `json:"pilot,omitempty"`
-	// CoversWalltime is a lease whose tasks start only with their walltime left.
-	CoversWalltime bool `json:"covers_walltime,omitempty"`
-	// LastResort is a lease that took all the money, as no plan could be paid for.
-	LastResort bool `json:"last_resort,omitempty"`
-	// AtLimit is a lease as long as its cluster sells.
-	AtLimit bool `json:"at_limit,omitempty"`
 }
 
 // RunningTask is a task that has been running for a while.

@@ -3,6 +3,7 @@ package planning
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"math/bits"
 	"slices"
 	"sort"
@@ -16,51 +17,58 @@ import (
 
 // pool is the slots that one cluster can give the application.
 type pool struct {
-	site string
+	site, name string
 	Cluster
 	// speed is what the predictor makes of the site's claim.
 	speed float64
 	shape wire.Shape
-	// packed is the most slots that it puts on one node.
-	packed int
-	// slotRate is the price of one slot alone, and packedRate that of one on such a node.
+	// packed is the most slots that it puts on one node. With needsWholeLeases, one lease must have
+	// them all: its manager would put too many narrow ones on a node, or bill each for all of it.
+	packed           int
+	needsWholeLeases bool
+	// jobs is how many more leases the stage may have there.
+	jobs int
+	// slotRate is the price of one slot alone, and packedRate that of one on a packed node.
 	slotRate, packedRate market.Rate
-	// penalty is how much such a node's shortage of memory bandwidth slows them. It is part of speed.
+	// penalty is how much a packed node's shortage of memory bandwidth slows the tasks. It is part of speed.
 	penalty units.Slowdown
-	groups  []group
+	upsets  *upsetDraws
+	// groups is in order of start.
+	groups []group
 	// members is set for the pool of a co-allocation.
 	members []Member
 }
 
-const noLease = -1
+// slotState says whose a slot is.
+type slotState int
 
-// group is slots that are ready at the same time and in the same way.
+const (
+	// started and queued slots belong to an open lease of the stage.
+	started slotState = iota
+	queued
+	// vacant slots can be bought now, and withheld ones only once some lease has ended.
+	vacant
+	withheld
+)
+
+// group is slots of one state that are ready at about the same time.
 type group struct {
-	// ready is when a lease could start on them, or when their own lease has them free.
+	state slotState
+	// ready is when a lease could start on them, or when their own lease has them free. start adds the start of a worker.
 	ready time.Duration
-	// lease is the index of the open lease that they belong to, or noLease.
-	lease int
-	// later marks slots that can be bought only once a lease of ours has left them.
-	later bool
+	start seconds
+	slots int
 	seats []seat
 }
 
-// seat is slots on one node.
+func (g *group) vacant() bool { return g.state >= vacant }
+
+// seat is slots on one node, or of one open lease.
 type seat struct {
 	node, slots int
 	// until is when a job of the site's own needs the node. Zero is never.
 	until time.Duration
 }
-
-func (g group) slots() int {
-	total := 0
-	for _, s := range g.seats {
-		total += s.slots
-	}
-	return total
-}
-
-func (pl *pool) name() string { return ClusterName(pl.site, pl.Offer.Cluster) }
 
 func (pl *pool) rate(slots int) market.Rate { return LeaseRate(pl.Offer, pl.shape, slots) }
 
@@ -112,8 +120,8 @@ func (pl *pool) longest() time.Duration {
 	return min(cmp.Or(pl.MaxPaid, units.MaxDuration), units.MaxDuration)
 }
 
-// workPrice orders pools by what the same work costs on them.
-func (pl *pool) workPrice() float64 { return float64(pl.packedRate) / pl.speed }
+// workPrice is what a second of work at speed 1 costs on a pool.
+func (pl *pool) workPrice() credits { return perSecond(pl.packedRate) / pl.speed }
 
 func (pl *pool) verdict(reason string) api.Verdict {
 	return api.Verdict{Site: pl.site, Cluster: pl.Offer.Cluster, Reason: reason}
@@ -124,16 +132,18 @@ func (pl *pool) tooShortFor(task time.Duration) string {
 		units.FormatDuration(task), units.FormatDuration(pl.longest()))
 }
 
-// add puts slots in the last group if they are like it, or else in a new one.
-func (pl *pool) add(like group, s seat) {
-	if last := len(pl.groups) - 1; last >= 0 {
-		if g := &pl.groups[last]; g.ready == like.ready && g.lease == like.lease && g.later == like.later {
-			g.seats = append(g.seats, s)
-			return
-		}
+// add puts slots in their group, which it makes if need be.
+func (pl *pool) add(state slotState, ready time.Duration, s seat) {
+	like := group{state: state, ready: ready, start: ready.Seconds()}
+	if state != started {
+		like.start += pl.startup().Seconds()
 	}
-	like.seats = []seat{s}
-	pl.groups = append(pl.groups, like)
+	at, found := slices.BinarySearchFunc(pl.groups, like, func(a, b group) int { return cmp.Or(cmp.Compare(a.start, b.start), int(a.state-b.state)) })
+	if !found {
+		pl.groups = slices.Insert(pl.groups, at, like)
+	}
+	g := &pl.groups[at]
+	g.slots, g.seats = g.slots+s.slots, append(g.seats, s)
 }
 
 // findSupply makes a pool of each cluster that the tasks fit.
@@ -143,12 +153,16 @@ func (p *planner) findSupply() {
 	for _, site := range p.Sites {
 		vacancies = vacancies[:0]
 		for _, cluster := range site.Clusters {
-			pl := &pool{site: site.Name, Cluster: cluster, shape: shapeOn(p.Stage, cluster.Offer)}
+			pl := &pool{site: site.Name, Cluster: cluster, shape: shapeOn(p.Stage, cluster.Offer), jobs: math.MaxInt32}
 			if reason := p.whyBarred(site, cluster, p.Stage); reason != "" {
 				p.unusable = append(p.unusable, pl.verdict(reason))
 				continue
 			}
 			pl.Offer, pl.Queue = pl.For(p.Class, p.Stage.Spread.Exclusive), pl.Queue+p.sendingTime(site)
+			if site.MaxJobs > 0 {
+				// The rest is left to other applications, and to later plans.
+				pl.jobs = max((site.MaxJobs-site.Jobs)/(1+len(site.Clusters)), 1)
+			}
 			for _, lease := range p.Leases {
 				// A new lease would start no sooner than one of ours that is late in the same queue.
 				if lease.in(pl) && lease.Overdue {
@@ -160,10 +174,16 @@ func (p *planner) findSupply() {
 				vacancies = p.appendVacancies(vacancies, pl)
 			}
 		}
-		for _, v := range p.withinCoreLimit(site, vacancies) {
-			v.pool.add(group{ready: v.ready + v.pool.StartDelay - v.pool.usualStartup(), lease: noLease}, v.seat)
+		for i, v := range p.withinCoreLimit(site, vacancies) {
+			ready := v.ready + v.pool.StartDelay - v.pool.usualStartup()
+			if site.MaxJobs > 0 && i >= site.MaxJobs-site.Jobs {
+				v.pool.add(withheld, max(ready, rough(site.JobEndsIn)), v.seat)
+			} else {
+				v.pool.add(vacant, ready, v.seat)
+			}
 		}
 	}
+	slices.SortFunc(p.running, func(a, b runningTask) int { return cmp.Compare(a.ran/a.expected, b.ran/b.expected) })
 	if len(p.pools) == 0 && p.Stage.CoAllocate && p.jointPool() == nil {
 		p.unusable = append(p.unusable, api.Verdict{Site: JointSite, Cluster: JointCluster, Reason: "the clusters that take reservations have too few cores on sale together"})
 	}
@@ -179,13 +199,21 @@ func (p *planner) whyBarred(site Site, cluster Cluster, stage *api.Stage) string
 
 // prepare prices and times a pool, and adds it with the slots of its open leases.
 func (p *planner) prepare(pl *pool) {
+	pl.name, pl.upsets = ClusterName(pl.site, pl.Offer.Cluster), p.quiet
+	if pl.Contested() {
+		pl.upsets = p.busy
+	}
 	pl.packed = pl.packing(p.Unfinished.Len(), p.model.MostMemory())
+	pl.needsWholeLeases = pl.WholeNodes || pl.shape.Resources.Bandwidth > 0 || pl.packed < pl.NodeSize.Count(pl.shape.Resources)
 	pl.slotRate, pl.packedRate = pl.rate(1), pl.rate(pl.packed)/market.Rate(pl.packed)
 	if few := p.Unfinished.Len(); pl.WholeNodes && few < pl.packed {
 		pl.packedRate = pl.slotRate / market.Rate(max(few, 1))
 	}
 	pl.penalty = pl.NodeSize.Bandwidth.Penalty(pl.shape.Resources.Times(pl.packed).Bandwidth)
-	pl.speed = p.model.Speed(pl.name(), pl.Speed) * p.gain / float64(pl.penalty)
+	pl.speed = p.model.Speed(pl.name, pl.Speed) * p.gain / float64(pl.penalty)
+	if len(p.pools) == 0 || pl.workPrice() < p.leastWorkPrice {
+		p.leastWorkPrice = pl.workPrice()
+	}
 	p.pools = append(p.pools, pl)
 	p.addLeases(pl)
 }
@@ -210,7 +238,7 @@ func (p *planner) elsewhere(site string) (size units.Bytes) {
 
 func (l Lease) in(pl *pool) bool { return l.Site == pl.site && l.Cluster == pl.Offer.Cluster }
 
-// addLeases adds the slots of our own open leases, each ready when its task should end.
+// addLeases adds the slots of the stage's open leases, each ready when its task should end. Their seats have the lease's number for a node.
 func (p *planner) addLeases(pl *pool) {
 	for i, lease := range p.Leases {
 		if !lease.in(pl) {
@@ -218,25 +246,26 @@ func (p *planner) addLeases(pl *pool) {
 		}
 		ready := slices.Repeat([]time.Duration{lease.StartsIn}, max(lease.Slots-len(lease.Running), 0))
 		for _, task := range lease.Running {
-			expected := scale(p.predict(task.Index).Expected, 1/pl.speed)
-			overdue := task.For - expected + task.For/20
-			ready = append(ready, min(coarse(max(expected-task.For, overdue)), lease.Left))
-			p.tails[i] = max(p.tails[i], ready[len(ready)-1])
+			r := runningTask{p.predict(task.Index).Expected.Seconds() / pl.speed, task.For.Seconds(), perSecond(lease.Rate) / float64(lease.Slots)}
+			left := min(timeLeft(r.expected, r.ran, p.taskDoubt(), 0.55), lease.Left.Seconds())
+			p.running, p.runningCost, p.runningEnd = append(p.running, r), p.runningCost+left*r.price, max(p.runningEnd, left)
+			ready, p.tails[i] = append(ready, fromSeconds(left)), max(p.tails[i], fromSeconds(left))
 		}
-		slices.Sort(ready)
 		for _, at := range ready {
 			switch {
+			case !lease.Closed && lease.Started:
+				pl.add(started, coarse(at), seat{node: i, slots: 1})
 			case !lease.Closed:
-				pl.add(group{ready: at, lease: i}, seat{node: -1, slots: 1})
+				pl.add(queued, coarse(at), seat{node: i, slots: 1})
 			case pl.Unavailable == "":
-				pl.add(group{ready: max(p.tails[i], pl.Queue) + pl.StartDelay, lease: noLease, later: true}, seat{node: -1 - i, slots: 1})
+				pl.add(withheld, coarse(max(p.tails[i], pl.Queue))+pl.StartDelay, seat{node: -1 - i, slots: 1})
 			}
 		}
 	}
 }
 
-// coarse rounds a time up by at most 3%, so that like slots fall into one group.
-func coarse(d time.Duration) time.Duration { return leadingBits(d, 6) }
+// coarse rounds a time up by at most 6%, so that like slots fall into one group.
+func coarse(d time.Duration) time.Duration { return leadingBits(d, 5) }
 
 // rough does so by at most an eighth, for the ends of others' jobs, which are known no better.
 func rough(d time.Duration) time.Duration { return leadingBits(d, 4) }

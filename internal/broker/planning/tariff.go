@@ -5,34 +5,27 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/ga"
 )
 
-// cheaperStart gives the wait for lower prices that saves the most and keeps a margin on the deadline, or zero.
-func (s Snapshot) cheaperStart() (best time.Duration, err error) {
-	const worthwhile = 0.97
-	waits := s.priceFalls()
-	if len(waits) == 0 || s.Optimize != api.OptimizeCost {
-		return 0, nil
+// choose gives the plan to buy. It starts as soon as it may, or when prices fall if that is safe and saves enough.
+func (s Snapshot) choose() (*graph, *plan, error) {
+	best := newGraph(s, s.wait())
+	chosen, err := best.choose()
+	if err != nil || s.Optimize != api.OptimizeCost || s.Sampling || best.unknown() != nil {
+		return best, chosen, err
 	}
-	g := newGraph(s.after(s.wait()))
-	if g.unknown != nil {
-		return 0, nil
-	}
-	chosen, err := choose(delayed{g.outliner(), s.wait()}, s.Optimize, s.limits())
-	least := chosen.cost.Float()
-	for _, wait := range waits {
+	running := best.runningCost()
+	for _, wait := range s.priceFalls() {
+		g := newGraph(s.withoutLeases(), wait)
+		later, err := g.choose()
 		if err != nil {
-			break
+			return nil, nil, err
 		}
-		from := delayed{newGraph(s.withoutLeases().after(wait)).outliner(), wait}
-		safe := s.limits().less(from.margin())
-		chosen, err = from.solve(ga.Cost, safe)
-		if cost := (chosen.cost + g.tailCost()).Float(); chosen.end <= safe.time && cost < worthwhile*least {
-			best, least = wait, cost
+		if g.safe(later) && later.cost()+running < chosen.cost()*(1-s.Policy.WorthwhileGain) {
+			best, chosen = g, later
 		}
 	}
-	return best, err
+	return best, chosen, nil
 }
 
 // priceFalls gives the next few moments before the deadline at which a price falls below the present one.
@@ -42,7 +35,7 @@ func (s Snapshot) priceFalls() (waits []time.Duration) {
 		for _, cluster := range site.Clusters {
 			lowest := cluster.PriceIn(cluster.Age + s.wait())
 			for _, change := range cluster.Later {
-				if wait := change.In - cluster.Age; wait > s.wait() && wait < s.limits().time && change.Price < lowest {
+				if wait := change.In - cluster.Age; wait > s.wait() && wait.Seconds() < s.limits().time && change.Price < lowest {
 					// Offers of several sites name one moment a little differently.
 					waits, lowest = append(waits, (wait+time.Second).Round(time.Second)), change.Price
 				}
@@ -59,6 +52,7 @@ func (s Snapshot) priceFalls() (waits []time.Duration) {
 // withoutLeases gives the snapshot as if its running tasks had ended, and its leases with them.
 func (s Snapshot) withoutLeases() Snapshot {
 	s = s.after(0)
+	s.Free += s.held()
 	s.Stages = slices.Clone(s.Stages)
 	for i := range s.Stages {
 		s.Stages[i].Leases, s.Stages[i].Unfinished = nil, s.Stages[i].Unstarted
@@ -70,15 +64,15 @@ func (s Snapshot) withoutLeases() Snapshot {
 }
 
 // bid is the most that a purchase offers in an auction: its price, raised by as much of the
-// spare money as the schedule uses of the time. With no budget, double the price is taken to be spare.
-func (p *planner) bid(s schedule) float64 {
+// spare money as the plan uses of the time. With no budget, double the price is taken to be spare.
+func (g *graph) bid(pl *plan) float64 {
 	const mostRaise, leastUrgency = 3, 0.1
 	spare, urgency := 1.0, 1.0
-	if p.limit.money != noBudget && s.cost > 0 {
-		spare = min(max(p.limit.money.Float()/s.costAt(z90).Float()-1, 0), mostRaise)
+	if cost := pl.play(paced).cost.quantile(g.Policy.TargetChance); g.Capped && cost > 0 {
+		spare = min(max(g.limits.money/cost-1, 0), mostRaise)
 	}
-	if p.Optimize == api.OptimizeCost {
-		urgency = min(max(float64(s.end)/float64(max(p.limit.time, 1)), leastUrgency), 1)
+	if g.Optimize == api.OptimizeCost {
+		urgency = min(max(pl.end()/max(g.limits.time, 1e-9), leastUrgency), 1)
 	}
 	return 1 + spare*urgency
 }

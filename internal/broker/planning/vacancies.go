@@ -35,15 +35,6 @@ func (p *planner) usefulGap() time.Duration {
 	return max(gap, 1)
 }
 
-// wariness multiplies the wait for a busy node. A site's own users have jobs
-// in its queue that no offer shows, and a promise must allow for them.
-func (s Snapshot) wariness(c Cluster) float64 {
-	if s.promising() && c.Contested() {
-		return 3
-	}
-	return 1
-}
-
 // appendVacancies adds the slots of a pool that are free now, or will be when others are done, the first to be ready first.
 // It leaves out those that are ready only after every task could have had one.
 func (p *planner) appendVacancies(found []vacancy, pl *pool) []vacancy {
@@ -54,7 +45,7 @@ func (p *planner) appendVacancies(found []vacancy, pl *pool) []vacancy {
 		ready time.Duration
 		seat
 	}
-	parts, wariness := make([]part, 0, len(pl.Nodes)), p.wariness(pl.Cluster)
+	parts := make([]part, 0, len(pl.Nodes))
 	for i, n := range p.occupy(pl, p.usefulGap()) {
 		if len(n.ending) > 1 {
 			slices.SortStableFunc(n.ending, func(a, b market.Use) int { return cmp.Compare(a.For, b.For) })
@@ -68,7 +59,7 @@ func (p *planner) appendVacancies(found []vacancy, pl *pool) []vacancy {
 			if len(ending) == 0 {
 				break
 			}
-			n.free, from = n.free.Plus(ending[0].Resources), scale(ending[0].For, wariness)
+			n.free, from = n.free.Plus(ending[0].Resources), ending[0].For
 		}
 	}
 	// There are few moments, and many nodes, which are in order already.

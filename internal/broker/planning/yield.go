@@ -2,8 +2,8 @@ package planning
 
 import "slices"
 
-// proposeWithRoom plans as if the leases that must give way had left, and reports whether that helps.
-func proposeWithRoom(snapshot Snapshot, without Proposal) (Proposal, bool, error) {
+// proposeWithRoom plans as if the leases that must give way had left. It gives that proposal if it has a better chance.
+func proposeWithRoom(snapshot Snapshot, without Proposal) (Proposal, error) {
 	const worthwhile = 0.05
 	snapshot, some := snapshot.after(0), false
 	snapshot.eachCluster(func(c *Cluster) {
@@ -14,9 +14,18 @@ func proposeWithRoom(snapshot Snapshot, without Proposal) (Proposal, bool, error
 		}
 	})
 	if !some {
-		return without, false, nil
+		return without, nil
 	}
-	with, err := proposeNow(snapshot)
+	g := newGraph(snapshot, 0)
+	chosen, err := g.choose()
+	if err != nil {
+		return without, err
+	}
+	with, err := g.propose(chosen)
 	buys := slices.ContainsFunc(with.Parts, func(part Part) bool { return len(part.Purchases) > 0 })
-	return with, err == nil && buys && with.Outlook != nil && with.Outlook.Chance > without.Outlook.Chance+worthwhile, err
+	if err != nil || !buys || with.Outlook == nil || with.Outlook.Chance <= without.Outlook.Chance+worthwhile {
+		return without, err
+	}
+	with.Displaces = true
+	return with, nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/internal/broker/planning"
 	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/testbed/internal/study"
@@ -35,6 +36,8 @@ type Design struct {
 	questions  []question
 	algorithms []ga.Algorithm
 	studyLoad  float64
+	// policy is zero, for the product's, except in the benchmark of its parts.
+	policy planning.Policy
 }
 
 // bounds are the least and the greatest of a size.

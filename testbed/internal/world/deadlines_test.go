@@ -203,7 +203,7 @@ func TestSilentLeaseIsWrittenOffAndItsLateResultKept(t *testing.T) {
 	id, err := s.Broker.Submit(sweep(1, time.Minute, 0))
 	s.must(errors.Join(err, s.RunFor(3*time.Minute)))
 	s.expect(s.Broker.Status(id).Held > 0, s.Broker.Status(id))
-	s.must(s.RunFor(time.Hour))
+	s.must(s.RunFor(2 * time.Hour))
 	writtenOff := s.Broker.Status(id)
 	s.expect(writtenOff.Held == 0 && writtenOff.Spent < units.Credit/2, writtenOff)
 	s.Sites[0].CutOff = false

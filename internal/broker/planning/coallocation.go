@@ -55,7 +55,7 @@ func (p *planner) reservableNodes() (nodes []reservable) {
 			pl.Offer = pl.For(p.Class, p.Stage.Spread.Exclusive)
 			pl.speed, pl.packedRate = cluster.Speed*float64(pl.shape.Ranks), pl.rate(1)
 			// A reservation has no end that is known yet, so it must follow all that is booked.
-			for _, n := range p.occupy(pl, noDeadline) {
+			for _, n := range p.occupy(pl, units.MaxDuration) {
 				var ready time.Duration
 				for _, use := range n.ending {
 					ready = max(ready, coarse(use.For))
@@ -106,14 +106,14 @@ func (p *planner) poolOf(members []Member, ranks int, speed float64, ready time.
 		offer.StartDelay, offer.MaxPaid = max(offer.StartDelay, m.Offer.StartDelay), min(cmp.Or(offer.MaxPaid, m.Offer.MaxPaid), cmp.Or(m.Offer.MaxPaid, offer.MaxPaid))
 	}
 	offer.Price = (units.Credits(rate) + units.Credits(ranks) - 1) / units.Credits(ranks)
-	pl := &pool{site: JointSite, Cluster: Cluster{Offer: offer, Startup: 2 * offer.StartDelay}, members: members}
+	pl := &pool{site: JointSite, Cluster: Cluster{Offer: offer, Startup: 2 * offer.StartDelay}, members: members, jobs: 1}
 	pl.shape = wire.Shape{Resources: offer.NodeSize, Nodes: 1, Ranks: p.Stage.Spread.Ranks}
 	p.prepare(pl)
 	if len(p.Leases) == 0 {
 		if ready > 0 {
 			ready += gap * offer.StartDelay
 		}
-		pl.add(group{ready: max(ready, notice) + 4*offer.StartDelay, lease: noLease}, seat{slots: 1})
+		pl.add(vacant, max(ready, notice)+4*offer.StartDelay, seat{slots: 1})
 	}
 	return pl
 }

@@ -44,7 +44,7 @@ func TestTwoPercentOfASweepForetellItsTotal(t *testing.T) {
 				for _, task := range measured {
 					own.Add(runs[task])
 				}
-				p := planner{StageSnapshot: StageSnapshot{Stage: stage}, model: predict.Fit(predict.Evidence{Own: &own})}
+				p := planner{StageSnapshot: StageSnapshot{Stage: stage}, belief: &belief{model: predict.Fit(predict.Evidence{Own: &own}), centre: 1}}
 				var predicted time.Duration
 				for _, k := range p.freshKinds(taskset.Upto(tasks)) {
 					predicted += k.Expected * time.Duration(k.members.Len())

@@ -1,0 +1,80 @@
+package core
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/planning"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// An application starts with a sample of its tasks if its user wants a firm quote, or if its own
+// estimate misses its limits. Until the sample has ended, it can hold no more than the sample's budget.
+
+func (a *Application) sampling() bool { return a.Measuring || a.Doubted }
+
+// sampleMoney is the most that the application's sample may still hold.
+func (a *application) sampleMoney() units.Credits {
+	const usualShare = 0.1
+	switch limit := cmp.Or(a.SampleBudget, &api.SampleBudget{Share: usualShare}); {
+	case limit.Share == 0:
+		return max(limit.Credits-a.Spent-a.held, 0)
+	case a.Budget != nil:
+		return max(units.Credits(float64(*a.Budget)*limit.Share)-a.Spent-a.held, 0)
+	}
+	return units.MaxCredits
+}
+
+// sampleLeft counts the tasks of a stage's sample that have yet to end.
+func (s *stage) sampleLeft() int {
+	return max(planning.SampleSize(s.Total)-s.Done-s.Failed-s.each.skipped.Len(), 0)
+}
+
+// mayAssign is how many more of a stage's tasks may go to leases.
+func (s *stage) mayAssign() int {
+	if !s.app.Measuring {
+		return s.Total
+	}
+	left := s.sampleLeft()
+	for _, l := range s.leases() {
+		left -= len(l.Assignments)
+	}
+	return max(left, 0)
+}
+
+// endSample acts on what a sample has shown so far, and reports whether that has ended it.
+func (c *Core) endSample(app *application, from time.Time, proposal planning.Proposal) bool {
+	outlook := proposal.Outlook
+	over := proposal.OutOfBudget && len(app.leases) == 0 || !slices.ContainsFunc(app.stages, func(s *stage) bool { return s.open() && s.sampleLeft() > 0 })
+	switch {
+	case app.Measuring && over:
+		c.pause(app, "its sample has ended; resume buys the rest")
+	case !app.Doubted:
+		return false
+	case over && outlook != nil && outlook.Chance < c.Policy.FairChance:
+		app.Admission = api.Refused
+		c.pause(app, "refused after a sample: "+warn(app, from, outlook).Message)
+	case over, outlook != nil && app.Done > 0 && outlook.Chance >= 1-c.Policy.WarningChance:
+		app.Doubted, app.plan.stale = false, true
+		c.saveApplication(app)
+	default:
+		return false
+	}
+	return true
+}
+
+// Review gives the snapshot on which what is left of an application is quoted. It changes nothing.
+func (c *Core) Review(now time.Time, id ApplicationID) (planning.Snapshot, error) {
+	app, err := c.find(id)
+	if err != nil {
+		return planning.Snapshot{}, err
+	}
+	if app.Outcome != "" {
+		return planning.Snapshot{}, refuse(api.CodeConflict, "application %s has ended (%s), so there is nothing left to quote", id, app.Outcome)
+	}
+	snapshot := c.snapshot(now, app, app.unfinishedStages())
+	snapshot.Running, snapshot.Sampling = false, false
+	return snapshot, nil
+}

@@ -1,0 +1,86 @@
+package planning
+
+import (
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+)
+
+// The quick model counts in plain numbers, as package ga does.
+type (
+	seconds = float64
+	credits = float64
+)
+
+// drawCount is how many futures a forecast plays.
+const drawCount = 100
+
+// series has one number for each future.
+type series [drawCount]float64
+
+// Each source of chance has its own stream of draws. Those of stages and pools follow the fixed ones.
+const (
+	waitStream = iota
+	costStream
+	startupStream
+	setbackStream
+	firstFreeStream
+	streamCount = 61
+)
+
+// uniforms has the same evenly spaced numbers from 0 to 1 in each stream, in a seeded order.
+// So every forecast meets the same futures, and few draws cover the whole range.
+var uniforms = func() (streams [streamCount]series) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for s := range streams {
+		for d, place := range random.Perm(drawCount) {
+			streams[s][d] = (float64(place) + 0.5) / drawCount
+		}
+	}
+	return streams
+}()
+
+// freeStream gives a stream that no fixed source uses. Far-apart numbers may share one.
+func freeStream(number int) int { return firstFreeStream + number%(streamCount-firstFreeStream) }
+
+// draw maps a stream's numbers to a distribution, given by its quantiles.
+func draw(stream int, quantile func(float64) float64) (drawn series) {
+	for d, u := range uniforms[stream] {
+		drawn[d] = quantile(u)
+	}
+	return drawn
+}
+
+// logNormal gives the quantiles of a factor whose logarithm has this mean and deviation.
+func logNormal(mean, deviation float64) func(float64) float64 {
+	return func(u float64) float64 { return math.Exp(mean + deviation*normalAt(u)) }
+}
+
+// longestOf gives the quantiles of the longest of so many tasks, over their mean.
+func longestOf(tasks int, scatter float64) func(float64) float64 {
+	one := logNormal(-scatter*scatter/2, scatter)
+	return func(u float64) float64 { return one(math.Pow(u, 1/float64(max(tasks, 1)))) }
+}
+
+// nearestPower rounds a count to a power of two, so that like counts can share their draws.
+func nearestPower(count int) int { return 1 << (bits.Len(uint(max(count, 1)*3/2)) - 1) }
+
+// normalAt is the quantile of the standard normal distribution.
+func normalAt(u float64) float64 { return math.Sqrt2 * math.Erfinv(2*min(max(u, 1e-12), 1-1e-12)-1) }
+
+// normalAbove is the chance that a standard normal number exceeds z.
+func normalAbove(z float64) float64 { return math.Erfc(z/math.Sqrt2) / 2 }
+
+// quantile gives the least number that so large a share of the series does not exceed.
+func (s series) quantile(share float64) float64 {
+	slices.Sort(s[:])
+	return s[min(max(int(math.Ceil(share*drawCount))-1, 0), drawCount-1)]
+}
+
+func (s *series) mean() (mean float64) {
+	for _, value := range s {
+		mean += value / drawCount
+	}
+	return mean
+}

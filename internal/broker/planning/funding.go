@@ -1,0 +1,133 @@
+package planning
+
+import (
+	"slices"
+	"time"
+
+	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// A lease's job asks for far more time than its work should take, so that no task is cut. Only a part
+// of that need be paid for at first: the core tops it up from the free money as it runs.
+
+// order is a draft with the time that is paid for, and the most that its job may last.
+type order struct {
+	draft
+	rate          market.Rate
+	paid, longest time.Duration
+}
+
+// topsUp reports whether a pool's leases hear from the broker as they run.
+func (pl *pool) topsUp() bool { return pl.members == nil && !pl.Detached }
+
+// longestFor gives the length to ask of the manager, for work that should end at some time.
+func (p *planner) longestFor(d draft, end time.Duration, worst float64) time.Duration {
+	slack := p.Policy.MeasuredSlack
+	if p.unknown {
+		slack = p.Policy.UnknownSlack
+	} else if p.guessed() {
+		slack = p.Policy.EstimateSlack
+	}
+	worstTime := p.worstTime(d.longestTask)
+	slack = max(slack, worstTime, min(max(2*worstTime, 10*d.longestTask.expected), p.Policy.UnknownSlack))
+	if p.Stage.Walltime > 0 {
+		slack = worstTime + time.Minute
+	}
+	// Like lengths are rounded alike, so that their jobs can go as one array.
+	longest := rough(scale(end, worst) + slack)
+	// A lease that is longer than the gap before a booked job would have to wait for that job.
+	if gap := d.until - d.ready - 2*time.Minute; gap > worstTime {
+		longest = min(longest, gap)
+	}
+	return min(longest, p.pools[d.pool].longest())
+}
+
+// leastPaid is the shortest time that is worth buying for a draft.
+func (p *planner) leastPaid(d draft) time.Duration {
+	pl := p.pools[d.pool]
+	if pl.topsUp() {
+		return min(2*pl.startup(), d.length())
+	}
+	return pl.startup() + p.shortestHope(d.longestTask)
+}
+
+// shortestHope is the least time in which a task has a fair chance of ending.
+func (p *planner) shortestHope(task taskTime) time.Duration {
+	if task.least > task.expected {
+		return task.least
+	}
+	return scale(task.expected, logNormal(0, p.taskDoubt())(p.Policy.FairChance))
+}
+
+// fund buys the drafts in order, as far as the free money goes. spare is what the plan should leave of the budget.
+func (p *planner) fund(wanted []draft, free units.Credits, spare credits) (purchases []Purchase, short bool) {
+	var orders []order
+	ends, worst := make([]time.Duration, len(p.pools)), min(p.levels.quantile(0.9), 2)
+	for _, d := range wanted {
+		ends[d.pool] = max(ends[d.pool], d.end)
+	}
+	left := free
+	for _, d := range wanted {
+		pl := p.pools[d.pool]
+		o := order{draft: d, longest: p.longestFor(d, ends[d.pool], worst)}
+		o.paid = min(p.leastPaid(d), o.longest)
+		for o.slots > 0 && pl.rate(o.slots).Cost(o.paid) > left {
+			o.slots, short = o.slots-1, true
+		}
+		if o.slots > 0 {
+			o.rate = pl.rate(o.slots)
+			orders, left = append(orders, o), left-o.rate.Cost(o.paid)
+		}
+	}
+	// First each lease gets the time until its first top-up, or all its work if it gets none.
+	left -= lengthen(orders, left-left/8, func(o order) time.Duration {
+		if pl := p.pools[o.pool]; pl.topsUp() {
+			return pl.startup() + max(2*pl.StartDelay, 10*time.Second)
+		}
+		return o.length() + 2*p.pools[o.pool].startup()
+	})
+	// The rest lets it go on while the broker is away. A lease that must wait long holds no more.
+	left -= lengthen(orders, left/4, func(o order) time.Duration {
+		if o.ready > o.length()/4 {
+			return 0
+		}
+		return o.length()
+	})
+	margin := min(left, fromCredits(max(spare, 0))) / 2
+	if slices.ContainsFunc(orders, func(o order) bool { return !p.pools[o.pool].topsUp() }) {
+		margin = left - left/4
+	}
+	lengthen(orders, margin, func(o order) time.Duration { return o.longest })
+	for _, o := range orders {
+		pl, purchase := p.pools[o.pool], p.purchaseOf(o.draft)
+		purchase.Paid = o.paid
+		if pl.topsUp() {
+			purchase.Longest = o.longest
+		}
+		limit := max(purchase.Paid, purchase.Longest)
+		purchase.AtLimit, purchase.Share = limit == pl.MaxPaid, p.share(o.draft, limit, limit)
+		purchases = append(purchases, purchase)
+	}
+	return purchases, short
+}
+
+// lengthen takes all orders the same part of the way to their goals, as far as some money goes, and gives what that took.
+func lengthen(orders []order, money units.Credits, goal func(order) time.Duration) (used units.Credits) {
+	extra := make([]time.Duration, len(orders))
+	var price credits
+	for i, o := range orders {
+		extra[i] = max(min(goal(o), o.longest)-o.paid, 0)
+		price += o.rate.Cost(extra[i]).Float()
+	}
+	for i := range orders {
+		o := &orders[i]
+		if price > money.Float() && o.rate > 0 {
+			extra[i] = scale(extra[i], money.Float()/price)
+		}
+		before := o.rate.Cost(o.paid)
+		o.paid = max(o.paid, min(o.paid+extra[i], o.rate.Time(before+money-used)))
+		used += o.rate.Cost(o.paid) - before
+	}
+	return used
+}

@@ -1,0 +1,116 @@
+package planning
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/gridbroker/gridbroker/ga"
+)
+
+// unsafeRank is above the rank of every safe plan.
+const unsafeRank = 1000
+
+// rank is the pacing rule, and the only order on plans. Less is better. A plan is safe if its chance reaches the
+// target, and safe plans go by the objective. The others go by their chance, and by that of ending at all.
+func (g *graph) rank(pl *plan) float64 {
+	// The other measure settles near ties: it is worth about 1% of the objective to halve it.
+	const tieWeight = 0.015
+	cost, f := pl.cost(), pl.play(paced)
+	for _, stage := range pl.stages {
+		for _, l := range stage.loads {
+			cost += l.jobs
+		}
+	}
+	// A free cluster must not win however slow it is.
+	logCost, logEnd := math.Log(cost+g.tokenCost), math.Log(f.end.mean()+1e-9)
+	if chance, _ := f.chances(g.limits); chance >= g.Policy.TargetChance {
+		switch ga.Objective(g.Optimize) {
+		case ga.Time:
+			return logEnd + tieWeight*logCost
+		case ga.Balanced:
+			return logEnd + logCost
+		}
+		return logCost + tieWeight*logEnd
+	}
+	chance, inBudget := pl.play(full).chances(g.limits)
+	worth, next := chance+g.Policy.LateWorth*min(inBudget, g.Policy.TargetChance), logCost
+	if chance == 0 && inBudget >= 0.5 {
+		next = logEnd
+	}
+	return 2*unsafeRank - 100*worth + 10*next
+}
+
+func (g *graph) safe(pl *plan) bool { return g.rank(pl) < unsafeRank }
+
+// best gives the first by rank of the plans that have been considered.
+func (g *graph) best() *plan {
+	return slices.MinFunc(g.considered, func(a, b *plan) int { return cmp.Compare(g.rank(a), g.rank(b)) })
+}
+
+// consider has the algorithm make plans for some aims.
+func (g *graph) consider(aims ...aim) error {
+	for _, a := range aims {
+		if slices.ContainsFunc(g.considered, func(pl *plan) bool { return pl.aim == a }) {
+			continue
+		}
+		plans, err := g.plansFor(a)
+		if err != nil {
+			return err
+		}
+		g.considered = append(g.considered, plans...)
+	}
+	return nil
+}
+
+// choose gives the plan to buy.
+func (g *graph) choose() (*plan, error) {
+	objective := ga.Objective(g.Optimize)
+	aims := []aim{{objective, g.limits, 0.5, true}}
+	if g.limits != noLimits() {
+		aims = append(aims, aim{objective, g.limits, 0.8, true}, aim{objective, g.limits, 0.95, true})
+	}
+	err := g.consider(aims...)
+	if err == nil && !g.safe(g.best()) {
+		err = g.considerAll()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return g.improve(g.best())
+}
+
+// considerAll adds the plans that the broker could turn to, as the tasks prove shorter or longer than believed.
+func (g *graph) considerAll() error {
+	aims := []aim{{ga.Cost, noLimits(), 0.5, false}}
+	if !math.IsInf(g.limits.time, 1) {
+		aims = append(aims, aim{ga.Time, limits{math.Inf(1), g.limits.money}, 0.9, true})
+		for _, caution := range []float64{0.1, 0.35, 0.65, 0.88, 0.99} {
+			aims = append(aims, aim{ga.Cost, limits{g.limits.time, math.Inf(1)}, caution, false})
+		}
+	}
+	return g.consider(aims...)
+}
+
+// front gives plans from the cheapest to the fastest, for a person to choose among.
+func (g *graph) front() ([]*plan, error) {
+	const between = 5
+	fastest, err := g.plansFor(aim{ga.Time, noLimits(), 0.5, false})
+	if err != nil {
+		return nil, err
+	}
+	plans, err := g.plansFor(aim{ga.Cost, noLimits(), 0.5, false})
+	if err != nil {
+		return nil, err
+	}
+	byEnd := func(a, b *plan) int { return cmp.Compare(a.end(), b.end()) }
+	first, last := slices.MinFunc(fastest, byEnd).usualEnd()-g.wait, slices.MaxFunc(plans, byEnd).usualEnd()-g.wait
+	for step := 1.0; step <= between && last > first; step++ {
+		more, err := g.plansFor(aim{ga.Cost, limits{g.wait + first*math.Pow(last/first, step/(between+1)), math.Inf(1)}, 0.5, false})
+		if err != nil {
+			return nil, err
+		}
+		plans = append(plans, more...)
+	}
+	return append(plans, fastest...), nil
+}
