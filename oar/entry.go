@@ -1,6 +1,10 @@
 package oar
 
-import "github.com/gridbroker/gridbroker/units"
+import (
+	"slices"
+
+	"github.com/gridbroker/gridbroker/units"
+)
 
 // entry is the manager's record of a job.
 type entry struct {
@@ -39,6 +43,17 @@ const (
 )
 
 func (e *entry) inQueue() bool { return e.status == queued || e.status == promised }
+
+// needsAllOf reports whether a job has one shape, which is that of another job for no less time.
+func (e *entry) needsAllOf(other *entry) bool {
+	if len(e.requests) > 1 || len(other.requests) > 1 {
+		return false
+	}
+	mine, theirs := &e.requests[0], &other.requests[0]
+	cut := mine.Shape
+	cut.Walltime = min(cut.Walltime, theirs.Walltime)
+	return cut == theirs.Shape && mine.threshold == theirs.threshold && slices.Equal(mine.labels, theirs.labels)
+}
 
 // request is one shape of a job, with what its nodes must be like.
 type request struct {

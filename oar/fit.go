@@ -87,6 +87,9 @@ func (g *gantt) freeDuring(r *request, from, to int) (free []units.Resources, to
 	free = g.cluster.room
 	copy(free, g.cluster.present)
 	for i := to - 1; i >= from; i-- {
+		if i > from && g.slices[i].roomier {
+			continue
+		}
 		if g.cluster.narrow(free, g.byNode[i], r) < r.width() {
 			return nil, i
 		}

@@ -21,6 +21,8 @@ type slice struct {
 	start moment
 	// cores is how many are free in all.
 	cores int
+	// roomier says that whatever fits on the nodes in the slice before fits in this one too.
+	roomier bool
 }
 
 func newGantt(c *cluster, now moment, byNode bool) *gantt {
@@ -85,6 +87,10 @@ func (g *gantt) add(p placement, sign int) {
 	} else {
 		for i := first; i < last; i++ {
 			g.addShares(i, p.shares, sign)
+		}
+		// The slices between changed alike, so they compare as they did.
+		for _, i := range []int{first, last} {
+			g.slices[i].roomier = i > 0 && g.byNode[i].hasRoomOf(g.byNode[i-1])
 		}
 	}
 	g.joinIfAlike(last)

@@ -89,9 +89,14 @@ func (p *planner) backfill(waiting []*entry) {
 		waiting[0].firstDue = head.start
 	}
 	starving := p.now > waiting[0].firstDue.plus(maxHeadDelay)
+	// Room only shrinks during a pass, so one job that does not fit answers for all that are like it.
+	var refused *entry
 	for _, e := range candidates {
-		if !starving || p.fitsToItsLimit(e) {
-			p.startIfFits(e)
+		if refused != nil && e.needsAllOf(refused) || starving && !p.fitsToItsLimit(e) {
+			continue
+		}
+		if !p.startIfFits(e) {
+			refused = e
 		}
 	}
 	p.gantt.release(head)

@@ -44,6 +44,16 @@ func (u *usage) equal(other *usage) bool {
 	return slices.Equal(u.free, other.free) && slices.Equal(u.bandwidthLimits, other.bandwidthLimits)
 }
 
+// hasRoomOf reports whether u sets no ceiling, and has on every node all that another has free.
+func (u *usage) hasRoomOf(other *usage) bool {
+	for node := range u.free {
+		if mine, theirs := &u.free[node], &other.free[node]; *mine != *theirs && mine.Minus(*theirs).Negative() {
+			return false
+		}
+	}
+	return len(u.bandwidthLimits) == 0
+}
+
 func (u *usage) take(all ...share) {
 	for _, s := range all {
 		u.free[s.node] = u.free[s.node].Minus(s.Resources)
