@@ -129,7 +129,10 @@ func (a *agent) outcome(action agentcore.Action) agentcore.Event {
 	if err != nil {
 		return agentcore.Failed{Action: action, Err: err}
 	}
-	return cmp.Or[agentcore.Event](event, agentcore.Done{Action: action})
+	if event == nil {
+		return agentcore.Done{Action: action}
+	}
+	return event
 }
 
 var errManagerDown = errors.New("the manager does not answer")
