@@ -13,6 +13,12 @@ func (c *Client) Quote(ctx context.Context, submission api.Submission) (api.Quot
 	return postRepeatable[api.Quote](ctx, c, "/quotes", submission)
 }
 
+// Requote gives the best plans for what is left of an application, as after a sample. Their costs
+// include what it has spent, and their times count from now.
+func (c *Client) Requote(ctx context.Context, id string) (api.Quote, error) {
+	return get[api.Quote](ctx, c, applicationPath(id)+"/quote")
+}
+
 // Submit starts an application whose inputs have been uploaded. A refusal
 // with api.CodeInfeasible carries the quote. With a Key it is safe to repeat.
 func (c *Client) Submit(ctx context.Context, submission api.Submission) (api.Status, error) {

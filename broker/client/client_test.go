@@ -47,6 +47,7 @@ func TestEachMethodTakesItsRoute(t *testing.T) {
 	check("GET /v1/applications/7", errorOf(c.Status(ctx, "7")))
 	check("GET /v1/applications/%2E%2E%2Fsites%3F", errorOf(c.Status(ctx, "../sites?")))
 	check("GET /v1/applications/7/explanation", errorOf(c.Explain(ctx, "7")))
+	check("GET /v1/applications/7/quote", errorOf(c.Requote(ctx, "7")))
 	check("GET /v1/applications/7/receipt", errorOf(c.Receipt(ctx, "7")))
 	check("GET /v1/applications/7/tasks", errorOf(c.Tasks(ctx, "7", client.TaskQuery{})))
 	check("GET /v1/applications/7/tasks?after=3&limit=9&state=failed",

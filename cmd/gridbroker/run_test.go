@@ -35,7 +35,7 @@ func TestReadmeExampleCountsThePrimes(t *testing.T) {
 	u := newUser(t)
 	configs, err := filepath.Abs("../../configs")
 	u.must(err)
-	u.run(0, "run", configs+"/examples/primes/app.yaml", "--grid", configs+"/grids/demo.yaml", "--out", "out").says("lyon", "nancy", "rennes")
+	u.run(0, "run", configs+"/examples/primes/app.yaml", "--grid", configs+"/grids/demo.yaml", "--out", "out").says("100 of 100 done")
 	total := 0
 	for _, row := range u.settled(u.status()) {
 		count, err := strconv.Atoi(strings.Fields(u.read(fmt.Sprintf("out/tasks/%d/stdout", row.Index)) + " none")[0])

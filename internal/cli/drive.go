@@ -52,7 +52,7 @@ func (c *cli) finish(ctx context.Context, status api.Status) error {
 // the latest status that it knows.
 func (c *cli) followLocal(ctx context.Context, status api.Status) (runOutcome, error) {
 	uncancelled := context.WithoutCancel(ctx)
-	status, out, err := c.claimAndFollow(ctx, status, "Ctrl-C stops it cleanly.")
+	status, out, err := c.claimAndFollow(ctx, status)
 	err = c.pauseAfter(uncancelled, err)
 	end, fetchErr := collect(uncancelled, c.kept.Client(), status, out)
 	if fetchErr != nil && !isIncomplete(fetchErr) {
@@ -75,7 +75,7 @@ func (c *cli) pauseAfter(uncancelled context.Context, followErr error) error {
 
 // followShared is like followLocal for a shared broker, where the application keeps running if this process stops.
 func (c *cli) followShared(ctx context.Context, status api.Status) (runOutcome, error) {
-	status, out, err := c.claimAndFollow(ctx, status, "Ctrl-C only detaches.")
+	status, out, err := c.claimAndFollow(ctx, status)
 	end := runOutcome{status: status}
 	if err == nil {
 		end, err = callWithRetry(ctx, c, func(broker *client.Client) (runOutcome, error) { return collect(ctx, broker, status, out) })
@@ -92,16 +92,23 @@ func (c *cli) followShared(ctx context.Context, status api.Status) (runOutcome, 
 		display.Step{Command: c.commandLine("cancel", status.ID), Purpose: "stop it"}), "\n"))
 }
 
-func (c *cli) claimAndFollow(ctx context.Context, status api.Status, howToLeave string) (_ api.Status, out string, err error) {
+func (c *cli) claimAndFollow(ctx context.Context, status api.Status) (_ api.Status, out string, err error) {
 	if out, err = outFolder("", status); err == nil {
 		err = results.Claim(out, status)
 	}
 	if err == nil && !status.AtRest() {
-		c.notef("Running application %s. %s", status.ID, howToLeave)
+		c.notef("Running application %s. %s", status.ID, c.howToLeave())
 		status, err = c.follow(ctx, status, quickestPoll)
 		c.notef("")
 	}
 	return status, out, err
+}
+
+func (c *cli) howToLeave() string {
+	if c.shared {
+		return "Ctrl-C only detaches."
+	}
+	return "Ctrl-C stops it cleanly."
 }
 
 // collect fetches the results into out, and learns why tasks failed.

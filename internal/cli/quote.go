@@ -17,27 +17,39 @@ import (
 	"github.com/gridbroker/gridbroker/internal/present/wording"
 )
 
+// quoteFlags are those that quote has beyond the application's.
+type quoteFlags struct {
+	plotFile, out string
+	measure       bool
+}
+
 func (c *cli) quoteCommand() *cobra.Command {
 	var args applicationArgs
-	var plotFile string
+	var flags quoteFlags
 	cmd := &cobra.Command{
 		Use:   "quote [flags] (APP.yaml | [--sweep FILE.csv] -- COMMAND...)",
 		Short: "Say what an application would cost and when it would end",
-		Long: `Show the cheapest plan, the fastest, and the plans between. Nothing is spent.
+		Long: `Show the cheapest plan, the fastest, and the plans between. Without --measure, nothing is spent.
 To buy one, pass the --budget and --deadline of its row to run.
-If no plan keeps both the budget and the deadline, exit 3 and name limits that would work.`,
+If no plan keeps both the budget and the deadline, exit 3 and name limits that would work.
+
+With --measure it first runs a few of the tasks, for at most --sample-budget, and quotes on what
+they took. The application stays paused, and resume buys the rest with the flags of a row.`,
 		Example: `  gridbroker quote app.yaml --grid grid.yaml --deadline 2h --plot front.svg
+  gridbroker quote app.yaml --measure --sample-budget 5%
   gridbroker quote --sweep cases.csv --estimate 5m -- ./simulate {{case}}`,
-		RunE: c.action(func(ctx context.Context, _ []string) error { return c.quote(ctx, args, plotFile) }),
+		RunE: c.action(func(ctx context.Context, _ []string) error { return c.quote(ctx, args, flags) }),
 	}
 	args.addTo(cmd)
-	cmd.Flags().String("out", "", "the `DIR` of run; a quote writes nothing there")
-	cmd.Flags().StringVar(&plotFile, "plot", "", "draw cost against time in this `FILE`, .svg or .png")
+	cmd.Flags().BoolVar(&flags.measure, "measure", false, "run a sample of the tasks, and give a firm quote that resume buys")
+	cmd.Flags().StringVar(&flags.out, "out", "", "the `DIR` of run, or of resume after --measure; a quote writes nothing there")
+	cmd.Flags().StringVar(&flags.plotFile, "plot", "", "draw cost against time in this `FILE`, .svg or .png")
 	_ = cmd.MarkFlagFilename("plot", "svg", "png")
 	return cmd
 }
 
-func (c *cli) quote(ctx context.Context, args applicationArgs, plotFile string) error {
+func (c *cli) quote(ctx context.Context, args applicationArgs, flags quoteFlags) error {
+	plotFile := flags.plotFile
 	format := chart.Format(strings.ToLower(filepath.Ext(plotFile)))
 	if plotFile != "" && format != chart.SVG && format != chart.PNG {
 		return usagef("--plot: %q ends in neither .svg nor .png; those are the formats", plotFile)
@@ -46,12 +58,24 @@ func (c *cli) quote(ctx context.Context, args applicationArgs, plotFile string) 
 	if err != nil {
 		return err
 	}
-	quote, err := c.getQuote(ctx, request)
+	getQuote := c.getQuote
+	if flags.measure {
+		getQuote = c.measure
+	}
+	if flags.measure && flags.out != "" {
+		if request.submission.Out, err = checkNewOut(flags.out); err != nil {
+			return err
+		}
+	}
+	quote, err := getQuote(ctx, request)
 	if err != nil {
 		return err
 	}
 	name := request.submission.Application.Name
 	err = c.answer(quote, display.Quote(name, quote, display.Plot(quote), c.now()))
+	if flags.measure {
+		fmt.Fprint(c.textOutput(), c.stepsToBuy(quote))
+	}
 	if err == nil && plotFile != "" {
 		err = c.writePlot(plotFile, format, name, quote)
 	}

@@ -11,7 +11,6 @@ command: ./sieve --from {{from}} --to {{to}}
 sweep: ranges.csv # a task per row
 inputs: [sieve]
 outputs: ["*.json"]
-estimate: 1s      # per task; stands until the first tasks have been measured
 walltime: 2m      # per task
 retries: 1
 max_failures: 10%

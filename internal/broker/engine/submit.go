@@ -33,6 +33,21 @@ func (e *Engine) Quote(ctx context.Context, account market.Account, request api.
 	return e.quote(ctx, submission, planning.Quote)
 }
 
+// Requote prices what is left of an application.
+func (e *Engine) Requote(ctx context.Context, id core.ApplicationID) (api.Quote, error) {
+	app, err := e.Record(ctx, id)
+	if err != nil {
+		return api.Quote{}, err
+	}
+	snapshot, err := ask(ctx, e, func(c *core.Core, now time.Time) (planning.Snapshot, error) { return c.Review(now, id) })
+	if err != nil {
+		return api.Quote{}, err
+	}
+	quote, err := planning.Quote(snapshot)
+	quote.ID, quote.Budget, quote.Spent = id.String(), app.Budget, new(snapshot.Spent)
+	return quote, err
+}
+
 // Submit admits an application whose inputs have been uploaded, unless its limits cannot be kept.
 func (e *Engine) Submit(ctx context.Context, account market.Account, request api.Submission) (api.Status, error) {
 	submission, err := e.prepare(ctx, account, request)
@@ -84,6 +99,11 @@ func newSubmission(account market.Account, request api.Submission) (*core.Submis
 	if err := application.Check(request.Application); err != nil {
 		return nil, invalid(err)
 	}
+	if request.Measure {
+		if err := application.CheckMeasurable(request.Application); err != nil {
+			return nil, invalid(err)
+		}
+	}
 	source := request.Source
 	if len(strings.Join(source.Command, " ")) > maxPath {
 		source = api.Source{} // Too long to store with every change. A retry then cannot read the source again.
@@ -97,7 +117,7 @@ func newSubmission(account market.Account, request api.Submission) (*core.Submis
 	}
 	s := &core.Submission{
 		Application: request.Application, Account: account, Grid: core.GridID(request.Grid),
-		Algorithm: algorithm, Key: request.Key, Out: request.Out, Source: source, At: now(),
+		Algorithm: algorithm, Key: request.Key, Out: request.Out, Source: source, Measure: request.Measure, At: now(),
 	}
 	for _, stage := range s.AllStages() {
 		program, err := programOf(account, stage)
@@ -149,7 +169,8 @@ func (e *Engine) admit(ctx context.Context, s *core.Submission) error {
 	if err != nil {
 		return err
 	}
-	if !quote.Feasible {
+	// A sample is taken to find out whether the limits can be kept.
+	if !quote.Feasible && !s.Measure {
 		return &api.Error{Code: api.CodeInfeasible, Message: quote.Reason, Quote: &quote}
 	}
 	s.Quote = quote

@@ -16,6 +16,7 @@ func (s *server) routeApplications() {
 	handle(s, route{pattern: "GET /v1/applications", id: "list-applications", summary: "List applications, oldest first", audience: users}, s.listApplications)
 	handle(s, route{pattern: "GET /v1/applications/{id}", id: "status", summary: "Show progress and money", audience: users}, forApplication(s, s.status))
 	handle(s, route{pattern: "GET /v1/applications/{id}/explanation", id: "explain", summary: "Say what it waits for", audience: users}, forApplication(s, s.Engine.Explain))
+	handle(s, route{pattern: "GET /v1/applications/{id}/quote", id: "requote", summary: "Price what is left of it, as after a sample", audience: users}, s.requote)
 	handle(s, route{pattern: "GET /v1/applications/{id}/receipt", id: "receipt", summary: "Show the bill, lease by lease", audience: users}, forApplication(s, s.Engine.Receipt))
 	handle(s, route{pattern: "GET /v1/applications/{id}/tasks", id: "list-tasks", summary: "List tasks with their results", audience: users}, s.listTasks)
 }
@@ -54,6 +55,18 @@ func (s *server) quote(ctx context.Context, request *body[api.Submission]) (api.
 		return api.Quote{}, err
 	}
 	return s.Engine.Quote(ctx, accountOf(ctx), request.Body)
+}
+
+func (s *server) requote(ctx context.Context, path *ApplicationPath) (api.Quote, error) {
+	app, err := s.find(ctx, *path)
+	// An application that has ended gets no quote, so its grid need not be up.
+	if err == nil && app.Outcome == "" {
+		err = s.startGrid(ctx, app.Grid)
+	}
+	if err != nil {
+		return api.Quote{}, err
+	}
+	return s.Engine.Requote(ctx, app.ID)
 }
 
 func (s *server) submit(ctx context.Context, request *body[api.Submission]) (api.Status, error) {

@@ -33,7 +33,11 @@ func Quote(name string, quote api.Quote, plot string, now time.Time) string {
 	if !quote.CheaperAt.IsZero() {
 		limits.add("starts", wording.Moment(quote.CheaperAt, now)+", when prices fall")
 	}
-	heading := fmt.Sprintf("Quote for %s: %s\n", Line(name), wording.Count(quote.Tasks, "task"))
+	tasks := wording.Count(quote.Tasks, "task")
+	if quote.ID != "" {
+		tasks += " left"
+	}
+	heading := fmt.Sprintf("Quote for %s: %s\n", Line(name), tasks)
 
 	note := Line(quote.Note)
 	if quote.Basis == api.BasisUnknown {

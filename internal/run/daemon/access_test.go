@@ -55,7 +55,7 @@ func newFederation(t *testing.T) *federation {
 
 func TestEveryRouteWithEveryKindOfToken(t *testing.T) {
 	f := newFederation(t)
-	const ok, empty, invalid, stranger, forbidden, unknown = 200, 204, 400, 401, 403, 404
+	const ok, empty, invalid, stranger, forbidden, unknown, conflict = 200, 204, 400, 401, 403, 404, 409
 	// The answers to the account, another account, the site, another site, and an admin.
 	type answers [5]int
 	admins, users := answers{forbidden, forbidden, forbidden, forbidden, ok}, answers{ok, ok, forbidden, forbidden, ok}
@@ -86,6 +86,7 @@ func TestEveryRouteWithEveryKindOfToken(t *testing.T) {
 		"GET /v1/applications":                                 {nil, users},
 		"GET /v1/applications/{id}":                            {nil, owner},
 		"GET /v1/applications/{id}/explanation":                {nil, owner},
+		"GET /v1/applications/{id}/quote":                      {nil, answers{conflict, unknown, forbidden, forbidden, conflict}},
 		"GET /v1/applications/{id}/receipt":                    {nil, owner},
 		"GET /v1/applications/{id}/tasks":                      {nil, owner},
 		"GET /v1/applications/{id}/files/{checksum}":           {nil, owner},

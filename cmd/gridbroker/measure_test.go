@@ -1,0 +1,159 @@
+//go:build linux
+
+package main
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/cli/display"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// measure starts `quote --measure` on twoSites.
+func (u *user) measure(app string, flags ...string) *command {
+	u.Helper()
+	u.write("app.yaml", app)
+	u.write("grid.yaml", twoSites)
+	return u.start(append([]string{"quote", "app.yaml", "--measure", "--grid", "grid.yaml", "--out", "out", "--json"}, flags...)...)
+}
+
+// counted is an application whose tasks each add a line to the file "starts" in a user's home.
+func counted(u *user) string {
+	return "command: [sh, -c, 'echo $0 >> " + u.path("starts") + "; sleep 1', '{{n}}']\nsweep: {n: 1..16}\n"
+}
+
+// buyCheapest resumes a measured application with the flags of its first row, and checks that each task ran once.
+func (u *user) buyCheapest(quote api.Quote) {
+	u.Helper()
+	sampled := u.status()
+	if quote.Basis != api.BasisMeasured || quote.ID != sampled.ID || quote.Spent == nil || *quote.Spent != sampled.Spent || len(quote.Plans) == 0 {
+		u.Fatalf("the quote %+v is not firm for %+v", quote, sampled)
+	}
+	if !sampled.Paused || sampled.Held != 0 || sampled.Tasks.Done != 4 || u.read("out/results.csv") != "" {
+		u.Fatalf("it does not rest after a sample of 4: %+v", sampled)
+	}
+	row := quote.Plans[0]
+	bought := u.start(append([]string{"resume", quote.ID, "--json"}, display.FlagsToBuy(row)...)...)
+	bought.end()
+	status := decode[api.Status](bought)
+	if status.Budget == nil || *status.Budget != row.Budget || status.Deadline.IsZero() {
+		u.Fatalf("the limits of %+v are not those of %+v", status, row)
+	}
+	// A row holds nine times in ten, and less often on a loaded machine. Only a task that lost its money may start twice.
+	mayRepeat := status.State == api.OutOfBudget
+	if mayRepeat {
+		status = decode[api.Status](u.run(0, "resume", quote.ID, "--json", "--budget", (10 * row.Budget).String()))
+	}
+	if u.settled(status); status.State != api.Done {
+		u.Errorf("%+v", status)
+	}
+	starts := strings.Fields(u.read("starts"))
+	for i, task := range starts {
+		if (i < sampled.Tasks.Done || !mayRepeat) && slices.Contains(starts[i+1:], task) {
+			u.Fatalf("task %s ran again: %v", task, starts)
+		}
+	}
+}
+
+func TestResumeBuysARowOfAFirmQuote(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.buyCheapest(decode[api.Quote](u.measure(counted(u)).exits(0).says("gridbroker resume 1 --budget")))
+}
+
+func TestASharedBrokerSellsAFirmQuote(t *testing.T) {
+	t.Parallel()
+	admin := newUser(t)
+	admin.write("grid.yaml", "sites: [{name: one, clusters: [{name: all, cores_per_node: 4, price: 1}]}]")
+	u := admin.serve("--grid", "grid.yaml").member("lab")
+	u.write("app.yaml", counted(u))
+	u.buyCheapest(decode[api.Quote](u.run(0, "quote", "app.yaml", "--measure", "--out", "out", "--json")))
+}
+
+func TestAFirmQuoteBeyondTheBudgetIsKeptForResume(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	quote := decode[api.Quote](u.measure("command: sleep 0.5\nsweep: {n: 1..32}\nbudget: 12\nsample_budget: 100%\n").exits(3))
+	if quote.Feasible || quote.ID != "1" || !u.status().Paused {
+		t.Errorf("%+v", quote)
+	}
+	u.run(2, "resume", "1", "--budget", "0.001").says("already spent")
+	if status := u.status(); !status.Paused || status.Budget.String() != "12" {
+		t.Errorf("a refused budget has changed it: %+v", status)
+	}
+}
+
+func TestWhatCannotBeSampledIsRefusedUnspent(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.measure("command: date\n").exits(2).says("lone task")
+	u.measure(naps, "--sample-budget", "0").exits(2).says("sample_budget of 0")
+	u.measure(naps, "--sample-budget", "110%").exits(2).says("--sample-budget", "up to 100")
+	if status := u.status(); status.ID != "" {
+		t.Errorf("something was submitted: %+v", status)
+	}
+}
+
+func TestAFailedSampleGivesNoQuote(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	status := decode[api.Status](u.measure("script: exit 7\nsweep: {n: 1..16}\n").exits(1).says("logs 1 --failed"))
+	if status.Tasks.Failed == 0 || status.Tasks.Unfinished() == 0 || !status.AtRest() {
+		t.Errorf("%+v", status)
+	}
+}
+
+func TestASampleKeepsToItsBudget(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	status := decode[api.Status](u.measure(gated, "--sample-budget", "3").exits(3).says("--sample-budget"))
+	if status.Spent > 3*units.Credit || status.Held != 0 {
+		t.Errorf("%+v", status)
+	}
+}
+
+func TestAnInterruptedSampleCanBeResumed(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	sample := u.measure(gated)
+	sample.waitToHear("Measuring")
+	u.waitForRunningTasks()
+	if status := decode[api.Status](sample.terminate(1).says("no firm quote", "resume 1")); !status.AtRest() {
+		t.Errorf("%+v", status)
+	}
+	u.write("go", "")
+	u.settled(decode[api.Status](u.run(0, "resume", "1", "--json")))
+}
+
+// The load of the machine may change between the sample and the rest, so one of a few tries must hold.
+func TestTheFirmQuoteOfTheReadmeExampleHoldsItsCost(t *testing.T) {
+	configs, _ := filepath.Abs("../../configs")
+	for range 5 {
+		u := newUser(t)
+		status := decode[api.Status](u.run(0, "run", configs+"/examples/primes/app.yaml", "--grid", configs+"/grids/demo.yaml", "--out", "out", "--json"))
+		firm := status.Quoted
+		if firm == nil || firm.Basis != api.BasisMeasured {
+			t.Fatalf("it has no firm quote: %+v", status)
+		}
+		if firm.CostLower <= status.Spent && status.Spent <= firm.CostUpper {
+			return
+		}
+		t.Logf("it was quoted %s to %s, and cost %s", firm.CostLower, firm.CostUpper, status.Spent)
+	}
+	t.Error("no quote held")
+}
+
+func TestRunExitsThreeWhenItsSampleRefusesIt(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	app := "command: sleep 0.5\nsweep: {n: 1..32}\nestimate: 1s\nbudget: 12\nsample_budget: 100%\n"
+	status := decode[api.Status](u.runApp(app).exits(3).says("resume 1 --budget N"))
+	if u.settled(status); status.Admission != api.Refused || !status.Paused {
+		t.Fatalf("%+v", status)
+	}
+	u.settled(decode[api.Status](u.run(0, "resume", "1", "--budget", "1000", "--json")))
+}
