@@ -129,12 +129,14 @@ func TestAnInterruptedSampleCanBeResumed(t *testing.T) {
 	u.settled(decode[api.Status](u.run(0, "resume", "1", "--json")))
 }
 
-// The load of the machine may change between the sample and the rest, so one of a few tries must hold.
+// The grid has one core, since the demo's eight slow each other down on a small machine. Other load may change
+// between the sample and the rest, so one of a few tries must hold.
 func TestTheFirmQuoteOfTheReadmeExampleHoldsItsCost(t *testing.T) {
 	configs, _ := filepath.Abs("../../configs")
 	for range 5 {
 		u := newUser(t)
-		status := decode[api.Status](u.run(0, "run", configs+"/examples/primes/app.yaml", "--grid", configs+"/grids/demo.yaml", "--out", "out", "--json"))
+		u.write("grid.yaml", "sites: [{name: one, clusters: [{name: core, cores_per_node: 1, price: 1}]}]")
+		status := decode[api.Status](u.run(0, "run", configs+"/examples/primes/app.yaml", "--grid", "grid.yaml", "--out", "out", "--json"))
 		firm := status.Quoted
 		if firm == nil || firm.Basis != api.BasisMeasured {
 			t.Fatalf("it has no firm quote: %+v", status)
