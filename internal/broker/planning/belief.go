@@ -101,11 +101,13 @@ func (s Snapshot) weighGuesses(all []*belief) {
 }
 
 // lowerBounds gives the logarithm of how long a few of a guessed stage's tasks have run, over their expected time.
+// None of them has finished: they still run, or were cut.
 func (b *belief) lowerBounds(stage StageSnapshot, expected time.Duration) (bounds []float64) {
 	if !b.guessed() {
 		return nil
 	}
-	for _, run := range spaced(stage.Evidence.Running, 4) {
+	own := stage.Evidence.Own
+	for _, run := range spaced(slices.Concat(own.Nearest(nil, own.Len()), stage.Evidence.Running), 4) {
 		bounds = append(bounds, math.Log(run.Runtime.Seconds()*b.model.Speed(run.Cluster, run.Speed)*b.model.Gain(run.Cores)/expected.Seconds()))
 	}
 	return bounds
