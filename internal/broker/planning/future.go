@@ -47,6 +47,7 @@ func (s *Snapshot) take(purchase Purchase, until time.Duration) {
 		return
 	}
 	site := &s.Sites[slices.IndexFunc(s.Sites, func(site Site) bool { return site.Name == purchase.Site })]
+	site.Jobs++
 	cluster := &site.Clusters[slices.IndexFunc(site.Clusters, func(c Cluster) bool { return c.Cluster == purchase.Offer.Cluster })]
 	// What has ended by then must not crowd the nodes that this is laid on.
 	cluster.Taken = slices.DeleteFunc(cluster.Taken, func(t Taken) bool { return t.Stage == 0 && t.For <= until-purchase.End })

@@ -60,7 +60,7 @@ func (plan *stagePlan) drafts() (open, wanted []draft, _ error) {
 				open[at].join(d)
 			case d.state < vacant:
 				byLease[d.node], open = len(open), append(open, d)
-			case last >= 0 && plan.by.canJoin(wanted[last], d, l.width):
+			case last >= 0 && plan.by.canJoin(wanted[last], d, l):
 				wanted[last].join(d)
 			default:
 				wanted = append(wanted, d)
@@ -70,11 +70,12 @@ func (plan *stagePlan) drafts() (open, wanted []draft, _ error) {
 	return open, wanted, nil
 }
 
-// canJoin reports whether two drafts lie on one node, start together and end nearly together.
-func (p *planner) canJoin(a, b draft, width int) bool {
+// canJoin reports whether two drafts of a load can be one lease. They must lie on one node and start together.
+// They must end nearly together too, unless the cluster or its limit on jobs calls for wide leases.
+func (p *planner) canJoin(a, b draft, l load) bool {
 	pl, idle := p.pools[a.pool], (a.end - b.end).Abs()
 	together := a.pool == b.pool && a.node == b.node && a.ready == b.ready && a.state == b.state
-	return together && a.slots+b.slots <= width && (pl.needsWholeLeases || pl.narrowest(pl.groups[0].slots) > 1 || idle.Seconds() <= p.jobTime(b.length().Seconds()))
+	return together && a.slots+b.slots <= l.width && (pl.narrowest(l.bought) > 1 || idle.Seconds() <= p.jobTime(b.length().Seconds()))
 }
 
 // seat shares a load's tasks among its slots, longest first, and puts those on nodes.
