@@ -47,7 +47,7 @@ func (p *planner) longestFor(d draft, end time.Duration, worst float64) time.Dur
 func (p *planner) leastPaid(d draft) time.Duration {
 	pl := p.pools[d.pool]
 	if pl.topsUp() {
-		return min(2*pl.startup(), d.length())
+		return max(min(2*pl.startup(), d.length()), leastTime)
 	}
 	return pl.startup() + p.shortestHope(d.longestTask)
 }
