@@ -48,7 +48,8 @@ func (p *planner) reservableNodes() (nodes []reservable) {
 	for _, site := range p.Sites {
 		for _, cluster := range site.Clusters {
 			oneNode.Spread.Ranks = cmp.Or(p.Stage.Resources.Cores, max(processesOn(cluster.NodeSize, p.Stage), 1))
-			if !cluster.Reserves || cluster.Auction > 0 || cmp.Or(cluster.Unavailable, p.whyBarred(site, cluster, &oneNode)) != "" {
+			// A cluster that sells no more for now still honours the reservations that it has made.
+			if !cluster.Reserves || cluster.Auction > 0 || cluster.Unavailable != "" && len(p.Leases) == 0 || p.whyBarred(site, cluster, &oneNode) != "" {
 				continue
 			}
 			pl := &pool{site: site.Name, Cluster: cluster, shape: shapeOn(&oneNode, cluster.Offer)}
@@ -70,17 +71,18 @@ func (p *planner) reservableNodes() (nodes []reservable) {
 // cheapestOf takes nodes for so many ranks within each site's limits, and gives the speed of the slowest.
 func (p *planner) cheapestOf(nodes []reservable, ranks int) (members []Member, speed float64) {
 	nodes = slices.SortedStableFunc(slices.Values(nodes), func(a, b reservable) int { return cmp.Compare(a.pool.workPrice(), b.pool.workPrice()) })
-	places, room := map[*pool]int{}, map[string]int{}
+	places, room, jobs := map[*pool]int{}, map[string]int{}, map[string]int{}
 	for _, site := range p.Sites {
-		room[site.Name] = cmp.Or(site.MaxCores, market.MaxCores)
+		room[site.Name], jobs[site.Name] = cmp.Or(site.MaxCores, market.MaxCores), cmp.Or(site.MaxJobs, len(site.Clusters))
 	}
 	for _, n := range nodes {
 		pl := n.pool
 		at, known := places[pl]
-		if room[pl.site] < pl.cores(1) || known && members[at].Shape.Nodes == pl.MaxNodes {
+		if room[pl.site] < pl.cores(1) || known && members[at].Shape.Nodes == pl.MaxNodes || !known && jobs[pl.site] == 0 {
 			continue
 		}
 		if !known {
+			jobs[pl.site]--
 			at, places[pl], members = len(members), len(members), append(members, Member{pl.site, pl.Offer, pl.shape})
 			members[at].Shape.Nodes, members[at].Shape.Ranks, speed = 0, 0, min(cmp.Or(speed, pl.Speed), pl.Speed)
 		}
