@@ -2,6 +2,7 @@ package planning
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -180,16 +181,16 @@ func likelyNode(nodes []node, use units.Resources) int {
 	return best
 }
 
-// withinCoreLimit keeps the first vacancies that a site's limit on cores allows,
+// withinCoreLimit keeps the first vacancies that a site's limits on cores and on jobs allow,
 // and delays those that must wait for another application to give cores back.
 func (p *planner) withinCoreLimit(site Site, vacancies []vacancy) []vacancy {
-	if site.MaxCores == 0 {
+	if site.MaxCores == 0 && site.MaxJobs == 0 {
 		return vacancies
 	}
 	slices.SortStableFunc(vacancies, func(a, b vacancy) int {
 		return cmp.Or(cmp.Compare(a.ready, b.ready), cmp.Compare(a.pool.workPrice(), b.pool.workPrice()))
 	})
-	cores := site.MaxCores
+	cores := cmp.Or(site.MaxCores, math.MaxInt32)
 	var returning []Taken
 	for _, cluster := range site.Clusters {
 		for _, taken := range cluster.Taken {
@@ -216,5 +217,6 @@ func (p *planner) withinCoreLimit(site Site, vacancies []vacancy) []vacancy {
 			cores, v.slots = cores-slots*perSlot, v.slots-slots
 		}
 	}
-	return allowed
+	// Each takes a job of its own.
+	return allowed[:min(len(allowed), cmp.Or(site.MaxJobs, len(allowed)))]
 }
