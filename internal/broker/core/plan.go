@@ -186,10 +186,17 @@ func (c *Core) applyShare(planned time.Time, l *lease, share planning.Share, was
 	}
 	// A recall takes back every task that has not started. At a detached site that is
 	// a lease's whole share, so a few tasks are not worth it.
-	if excess > 0 && (!l.site.catalogue.Detached || 10*excess > len(l.Assignments)) {
+	if excess > 0 && !l.outrunsRecall() && (!l.site.catalogue.Detached || 10*excess > len(l.Assignments)) {
 		l.quotas, l.Recall = slices.Clone(share.Quotas), l.LastTicket
 		c.saveLease(l)
 	}
+}
+
+// outrunsRecall reports whether a lease's tasks are so short that it will start the few that it has before another lease could.
+func (l *lease) outrunsRecall() bool {
+	roundTrip := 2 * l.site.prefetchTime()
+	return !l.site.catalogue.Detached && l.Worked < roundTrip*time.Duration(l.Attempts) &&
+		!slices.ContainsFunc(l.Assignments, func(a Assignment) bool { return a.running() && l.Elapsed-a.Since > roundTrip })
 }
 
 // purchase buys the planned leases whose offers still hold. It skips a site
