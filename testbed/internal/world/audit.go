@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -33,6 +34,8 @@ type auditor struct {
 	order     order
 	// copied has the tasks of each stage that have run twice at once.
 	copied map[stageKey]map[int]bool
+	// used has what each application had spent or held at the last check.
+	used map[core.ApplicationID]units.Credits
 }
 
 type taskKey struct {
@@ -57,6 +60,7 @@ func newAuditor(w *World) *auditor {
 		world: w, store: w.Broker.store, balances: map[market.Account]units.Credits{}, escrowed: map[market.LeaseID]units.Credits{},
 		settled: map[market.LeaseID]bool{}, tasks: map[taskKey]taskRecord{}, successes: map[market.LeaseID]int{},
 		workers: map[wire.Tag]*worker{}, retired: map[wire.Tag]int{}, order: newOrder(), copied: map[stageKey]map[int]bool{},
+		used: map[core.ApplicationID]units.Credits{},
 	}
 }
 
@@ -189,6 +193,27 @@ func (a *auditor) check() error {
 		if app.Spent != spent[i] || app.Budget != nil && spent[i]+held[i] > *app.Budget {
 			return fmt.Errorf("application %s shows %s spent; it was charged %s and holds %s, on a budget of %v", app.ID, app.Spent, spent[i], held[i], app.Budget)
 		}
+		if err := a.checkSample(app, spent[i]+held[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkSample checks what an application has spent or holds, while it runs a sample or is paused after one.
+func (a *auditor) checkSample(app core.Application, used units.Credits) error {
+	limit := cmp.Or(app.SampleBudget, &api.SampleBudget{Share: 0.1})
+	most := limit.Credits
+	if limit.Share > 0 && app.Budget == nil {
+		most = units.MaxCredits
+	} else if limit.Share > 0 {
+		most = units.Credits(limit.Share * float64(*app.Budget))
+	}
+	// A budget that is lowered cannot take back what the sample was given before.
+	before := a.used[app.ID]
+	a.used[app.ID] = used
+	if (app.Measuring || app.Doubted) && used > max(most, before) {
+		return fmt.Errorf("the sample of application %s has spent or holds %s, on a budget of %s", app.ID, used, most)
 	}
 	return nil
 }

@@ -14,6 +14,8 @@ func TestQuoteForeseesTheSlowdownAndTheBillOfMemoryBoundTasks(t *testing.T) {
 		narrow.Selection, narrow.Clusters[0].MemBandwidth = selector, 3000*units.MBps
 		s, submission := newScenario(t, narrow), sweep(60, time.Minute, 0)
 		submission.Resources.Bandwidth, submission.Threshold = 1200*units.MBps, 1.2
+		// A guess would allow for uneven tasks, and so for idle slots.
+		submission = s.rehearse(submission, 12)
 		quote, err := s.Broker.Quote(submission)
 		s.must(err)
 		// Three tasks take a whole node, and run a fifth longer: ten rounds of 72 s on 16 cores.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -57,6 +58,39 @@ func (s scenario) run(submission Submission) api.Status {
 	return s.rest(id)
 }
 
+// rehearse runs some tasks of a submission's program with no limits, so that its times are known from past runs.
+// It gives the submission without its estimates, which would override those.
+func (s scenario) rehearse(submission Submission, tasks int) Submission {
+	s.Helper()
+	earlier := submission
+	earlier.Name, earlier.SameAs, earlier.Tasks = "earlier "+submission.Name, submission.Name, tasks
+	earlier.Budget, earlier.Deadline, earlier.NotBefore, earlier.Account = nil, units.Deadline{}, units.Deadline{}, ""
+	status := s.run(earlier)
+	s.expect(status.State == api.Done, status)
+	submission.Estimate, submission.Stages = 0, slices.Clone(submission.Stages)
+	for i := range submission.Stages {
+		submission.Stages[i].Estimate = 0
+	}
+	return submission
+}
+
+// refusalOf submits an application that must be refused for its limits, and gives its quote.
+func (s scenario) refusalOf(submission Submission) *api.Quote {
+	s.Helper()
+	bought := len(s.Broker.Leases())
+	_, quote, err := s.Broker.SubmitWithQuote(submission)
+	s.must(s.RunFor(time.Second))
+	if refusal, refused := errors.AsType[*api.Error](err); !refused || refusal.Code != api.CodeInfeasible || len(s.Broker.Leases()) > bought {
+		s.Fatalf("it was not refused: %v, %+v", err, quote)
+	}
+	return &quote
+}
+
+// unfinishedAttempts counts the attempts of an application that did not succeed.
+func (s scenario) unfinishedAttempts(id core.ApplicationID) int {
+	return len(slices.DeleteFunc(slices.Clone(s.Broker.Attempts(id)), func(a core.Attempt) bool { return a.Outcome == core.Succeeded }))
+}
+
 func (s scenario) rest(id core.ApplicationID) api.Status {
 	s.Helper()
 	s.must(s.RunToRest(72 * time.Hour))
@@ -101,16 +135,20 @@ func TestTightDeadlineBuysWhatItNeedsOfTheDearSite(t *testing.T) {
 
 func TestNearestLimitsOfARefusalAreKept(t *testing.T) {
 	for _, budget := range []units.Credits{1, 3, 100} {
-		s, submission := cheapAndDear(t), sweep(120, time.Minute, 5*time.Minute)
-		submission.Budget = new(budget * units.Credit)
-		_, err := s.Broker.Submit(submission)
-		refusal, refused := errors.AsType[*api.Error](err)
-		if !refused || refusal.Code != api.CodeInfeasible || len(s.Broker.Leases()) > 0 {
-			t.Fatalf("a budget of %d gave %v", budget, err)
+		for _, known := range []bool{false, true} {
+			s, submission := cheapAndDear(t), sweep(120, time.Minute, 3*time.Minute)
+			submission.Budget = new(budget * units.Credit)
+			// An estimate refuses only if no sample may be taken.
+			if known {
+				submission = s.rehearse(submission, 20)
+			} else {
+				submission.SampleBudget = &api.SampleBudget{}
+			}
+			quote := s.refusalOf(submission)
+			submission.Budget, submission.Deadline.After = quote.NearestBudget, quote.NearestDeadline
+			status := s.run(submission)
+			s.expect(inTime(status), status)
 		}
-		submission.Budget, submission.Deadline.After = refusal.Quote.NearestBudget, refusal.Quote.NearestDeadline
-		status := s.run(submission)
-		s.expect(inTime(status), status)
 	}
 }
 
@@ -163,7 +201,12 @@ func TestLeasesAtTheSitesLimitFollowEachOther(t *testing.T) {
 	brief.Limits.Walltime = units.Seconds(10 * time.Minute)
 	s := newScenario(t, brief, site("dear", 4, 4, 5))
 	status := s.run(sweep(120, time.Minute, 2*time.Hour))
-	s.expect(inTime(status) && len(status.Sites) == 1 && within(status.Spent, 2, 0.03) && len(s.Broker.Leases()) <= 8, status)
+	slots := 0
+	for _, l := range s.Broker.Leases() {
+		slots += l.Slots
+	}
+	// A slot runs nine tasks before the limit, so each of the four cores is bought four times.
+	s.expect(inTime(status) && len(status.Sites) == 1 && within(status.Spent, 2, 0.03) && slots <= 16 && s.unfinishedAttempts(1) == 0, status)
 }
 
 func TestLostNodeRefundsTheAttemptsThatItDestroyed(t *testing.T) {
@@ -239,11 +282,27 @@ func lateLongTasks(deadline time.Duration) Submission {
 	return submission
 }
 
-func TestTasksThatOverrunDoNotBurnATightBudget(t *testing.T) {
-	s, submission := cheapAndDear(t), lateLongTasks(0)
-	submission.Budget = new(units.Credit * 11 / 10)
-	status := s.run(submission)
-	s.expect(status.State == api.Done, status)
+// The long tasks cost 0.67 on the cheap site. Run for the earliest end they start on the dear one, where they cost 3.33.
+func TestTasksThatOverrunGoOnWhileMoneyRemains(t *testing.T) {
+	for _, test := range []struct {
+		optimize api.Objective
+		budget   units.Credits
+		want     api.State
+	}{
+		{api.OptimizeCost, units.Credit * 7 / 10, api.Done},
+		{api.OptimizeTime, units.Credit * 35 / 10, api.Done},
+		{api.OptimizeTime, units.Credit * 11 / 10, api.OutOfBudget},
+	} {
+		s, submission := cheapAndDear(t), lateLongTasks(0)
+		submission.Optimize, submission.Budget = test.optimize, &test.budget
+		status := s.run(submission)
+		s.expect(status.State == test.want, status)
+		if test.want == api.Done {
+			s.expect(s.unfinishedAttempts(1) == 0, status)
+		} else {
+			s.expect(within(status.Spent, test.budget.Float(), 0.01) && s.unfinishedAttempts(1) <= 8, status)
+		}
+	}
 }
 
 func TestTasksThatOverrunBringTheRestForward(t *testing.T) {

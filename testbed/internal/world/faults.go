@@ -13,8 +13,8 @@ import (
 const (
 	// stormLength is how long faults and users' commands keep coming.
 	stormLength = 4 * time.Minute
-	// recoveryTimeout is how long the work may take once the faults have stopped.
-	recoveryTimeout = 12 * time.Hour
+	// recoveryTimeout is how long the work may take once the faults have stopped. It may wait for the cheap hours of later days.
+	recoveryTimeout = 72 * time.Hour
 	// sharedAccount pays for some of the applications, which then compete for its credits.
 	sharedAccount = "lab"
 )
@@ -42,13 +42,16 @@ func Storm(seed uint64) (*World, error) {
 	return w, nil
 }
 
-// RunStorm runs a storm to its end. Once the faults stop, it retries failed stages and gives money to
-// the applications that are out of budget. Then all the work must get done.
+// RunStorm runs a storm to its end. Once the faults stop, it resumes the applications that a sample has paused,
+// retries failed stages, and gives money to the applications that are out of budget. Then all the work must get done.
 func (w *World) RunStorm() error {
 	if err := w.RunFor(stormLength + longestFault); err != nil {
 		return err
 	}
 	if err := w.RunToRest(recoveryTimeout); err != nil {
+		return err
+	}
+	if err := w.resumeSampled(); err != nil {
 		return err
 	}
 	if err := w.retryStages(); err != nil {
@@ -70,6 +73,17 @@ func (w *World) RunStorm() error {
 		}
 	}
 	return nil
+}
+
+// resumeSampled resumes the applications that were measured, or that a sample refused. Any other pause is left to be found.
+func (w *World) resumeSampled() error {
+	for _, app := range w.Broker.store.applications {
+		if app.Outcome == "" && (app.Measuring || app.Admission == api.Refused) {
+			w.allowRefusal(errorOf(w.Broker.Review(app.ID)))
+			w.fail(w.Broker.Resume(app.ID, false))
+		}
+	}
+	return w.RunToRest(recoveryTimeout)
 }
 
 // retryStages retries the failed applications that have stages. It retries again while they run, and injects faults.

@@ -1,7 +1,6 @@
 package world
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,14 +33,33 @@ func TestDeadlineSurvivesTheDeathOfTheCheapestSite(t *testing.T) {
 }
 
 func TestTooSmallAChanceIsRefusedWithLimitsThatWork(t *testing.T) {
-	s := newScenario(t, site("only", 1, 4, 1))
-	_, err := s.Broker.Submit(sweep(120, time.Minute, 32*time.Minute))
-	refusal, refused := errors.AsType[*api.Error](err)
-	if !refused || !strings.Contains(refusal.Message, "chance of ending in time") {
-		t.Fatal(err)
+	s, submission := newScenario(t, site("only", 1, 4, 1)), sweep(120, time.Minute, 20*time.Minute)
+	submission = s.rehearse(submission, 20)
+	quote := s.refusalOf(submission)
+	if *quote.Chance > 0.05 || !strings.Contains(quote.Reason, "--deadline") || quote.NearestDeadline.Duration() > 40*time.Minute {
+		t.Errorf("%+v", quote)
 	}
-	status := s.run(sweep(120, time.Minute, refusal.Quote.NearestDeadline.Duration()))
+	submission.Deadline.After = quote.NearestDeadline
+	status := s.run(submission)
 	s.expect(inTime(status) && status.Admission == api.Admitted, status)
+}
+
+func TestAGuessEarnsAPromiseOnlyOnceItIsBorneOut(t *testing.T) {
+	s, submission := newScenario(t, site("only", 2, 4, 1)), sweep(64, 20*time.Second, 6*time.Minute)
+	id := s.submit(submission)
+	s.expect(s.Broker.Status(id).Admission == api.OnTrial, s.Broker.Status(id))
+	status := s.rest(id)
+	s.expect(inTime(status) && status.Admission == api.Admitted, status)
+
+	// An account whose estimates have proved right is believed at once.
+	for i := range 12 {
+		past := sweep(8, 20*time.Second, 0)
+		past.Name = fmt.Sprint("past-", i)
+		s.run(past)
+	}
+	submission.Name = "another program"
+	status = s.Broker.Status(s.submit(submission))
+	s.expect(status.Admission == api.Admitted && status.Quoted.Basis == api.BasisEstimate, status)
 }
 
 // misled is a scenario whose broker has seen estimates that were from one to four times too high.
@@ -78,7 +96,9 @@ func TestLaterArrivalsGiveWayToAPromise(t *testing.T) {
 	s := newScenario(t, site("only", 2, 4, 1))
 	promised := sweep(80, time.Minute, 40*time.Minute)
 	promised.NotBefore.After = units.Seconds(5 * time.Minute)
+	promised = s.rehearse(promised, 16)
 	first := s.submit(promised)
+	s.expect(s.Broker.Status(first).Admission == api.Admitted, s.Broker.Status(first))
 	hog := sweep(1000, time.Minute, 0)
 	hog.Name = "hog"
 	second := s.submit(hog)
@@ -94,10 +114,13 @@ func TestAPromisesUpperCostIsSetAside(t *testing.T) {
 	s.must(s.Broker.Grant("lab", 3*units.Credit))
 	promised, other := sweep(80, time.Minute, 3*time.Hour), sweep(120, time.Minute, 0)
 	promised.NotBefore.After, promised.Account, other.Account, other.Name = units.Seconds(time.Hour), "lab", "lab", "other"
-	first := s.submit(promised)
-	if _, err := s.Broker.Submit(other); err == nil {
-		t.Error("the second application was given the first one's credits")
+	promised = s.rehearse(promised, 16)
+	other = s.rehearse(other, 16)
+	if quote, err := s.Broker.Quote(other); err != nil || !quote.Feasible {
+		t.Fatalf("the account cannot pay for the second application alone: %v, %+v", err, quote)
 	}
+	first := s.submit(promised)
+	s.refusalOf(other)
 	status := s.rest(first)
 	s.expect(inTime(status), status)
 }

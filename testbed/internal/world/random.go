@@ -35,6 +35,7 @@ func randomOptions(seed uint64) Options {
 	for i := range options.Grid.Sites {
 		site := &options.Grid.Sites[i]
 		site.SSH, site.Clusters[0].WholeNodes, site.Clusters[0].GPUsPerNode = oneOf(random, "", "", "login"), random.IntN(5) == 0, random.IntN(3)
+		site.Limits.Jobs = oneOf(random, 0, 0, 1, 3)
 		site.Policy, site.LatePenalty = oneOf(random, oar.FCFS, oar.EASY, oar.Conservative, oar.MPFS), 0.5
 		site.Clusters[0].Tariff = oneOf(random, market.Tariff{}, market.Tariff{}, market.Tariff{Auction: units.Seconds(10 * time.Second)},
 			market.Tariff{Demand: &market.Demand{K: 1, Target: 0.5, Smoothing: units.Seconds(time.Minute)}},
@@ -76,6 +77,8 @@ func (w *World) randomSubmission(name string) Submission {
 		work := (typical * time.Duration(s.Tasks*len(s.AllStages()))).Hours()
 		s.Budget = new(units.Credits(work * oneOf(random, 0.5, 1.5, 5, 100) * float64(units.Credit)))
 	}
+	s.Measure = w.chance(0.2)
+	s.SampleBudget = oneOf(random, nil, nil, &api.SampleBudget{}, &api.SampleBudget{Share: 0.5}, &api.SampleBudget{Credits: 1 + units.Credits(typical.Hours()*3*float64(units.Credit))})
 	return s
 }
 

@@ -1,6 +1,7 @@
 package world
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -136,7 +137,9 @@ func TestCancelledRunIsWrittenOffWhenALaterLoginFails(t *testing.T) {
 	for _, far := range s.Sites {
 		far.Die()
 	}
-	s.must(errors.Join(s.Broker.Cancel(id), s.RunFor(time.Hour)))
+	// A lease is written off only when it cannot be running any more.
+	longest := slices.MaxFunc(s.Broker.Leases(), func(a, b *core.Lease) int { return cmp.Compare(a.Paid, b.Paid) })
+	s.must(errors.Join(s.Broker.Cancel(id), s.RunFor(longest.Paid+time.Hour)))
 	s.Broker.Crash()
 	s.Broker.Start()
 	untried := s.after(10*time.Minute, id)

@@ -1,7 +1,6 @@
 package world
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -52,10 +51,10 @@ func TestLimitsCoverTheWholeGraph(t *testing.T) {
 	status = s.run(submission)
 	s.expect(status.State == api.Done && status.Ended.Sub(status.Submitted) < 19*time.Minute, status)
 
-	submission.Name, submission.Budget = "too poor", new(units.Credit)
-	if refusal, refused := errors.AsType[*api.Error](errorOf(s.Broker.Submit(submission))); !refused || refusal.Code != api.CodeInfeasible {
-		t.Errorf("a budget for three of four stages gives %v", refusal)
-	}
+	// The stages' times are known by now, and this budget pays for three of the four.
+	poor := sweep(20, time.Minute, 0)
+	poor.Name, poor.SameAs, poor.Estimate, poor.Budget = "too poor", submission.Name, 0, new(units.Credit)
+	s.refusalOf(diamond(poor))
 }
 
 func TestStagesOfWhichNothingIsKnownAreMeasuredInTurn(t *testing.T) {
@@ -104,14 +103,26 @@ func TestSlowLinkCountsAgainstASite(t *testing.T) {
 }
 
 func TestMoldableTaskTakesTheRanksThatItsDeadlineNeeds(t *testing.T) {
-	for deadline, want := range map[time.Duration]int{3 * time.Hour: 2, 45 * time.Minute: 8, 25 * time.Minute: 16} {
-		s, submission := newScenario(t, site("wide", 4, 4, 1)), sweep(1, time.Hour, deadline)
+	for deadline, want := range map[time.Duration]int{18 * time.Minute: 2, 200 * time.Second: 8, 130 * time.Second: 16} {
+		s, submission := newScenario(t, site("wide", 4, 4, 1)), sweep(1, 6*time.Minute, deadline)
 		submission.Spread = api.Spread{Ranks: 2, MaxRanks: 64, Speedup: api.Speedup{Serial: 0.1}}
 		submission.Program = func(_, _, ranks int) (time.Duration, int) {
-			return time.Duration(float64(time.Hour) * stages.Amdahl(0.1, 2) / stages.Amdahl(0.1, ranks)), 0
+			return time.Duration(float64(6*time.Minute) * stages.Amdahl(0.1, 2) / stages.Amdahl(0.1, ranks)), 0
 		}
+		// On a guess it allows for a task that is much longer.
+		guess, err := s.Broker.Quote(submission)
+		s.must(err)
+		if ranks := chosen(guess).Ranks; ranks < min(2*want, 16) {
+			t.Errorf("a guess takes %d ranks for %s", ranks, deadline)
+		}
+		earlier := submission
+		earlier.Spread.MaxRanks = 2
+		s.rehearse(earlier, 8)
+		submission.Estimate = 0
+		bought := len(s.Broker.Leases())
 		status := s.run(submission)
-		s.expect(inTime(status) && len(s.Broker.Leases()) == 1 && s.Broker.Leases()[0].Shape.Ranks == want, status)
+		leases := s.Broker.Leases()[bought:]
+		s.expect(inTime(status) && len(leases) == 1 && leases[0].Shape.Ranks == want, status)
 	}
 }
 
@@ -144,11 +155,16 @@ func TestEveryAlgorithmRunsAnApplication(t *testing.T) {
 }
 
 func TestKnownStagesAloneCanRefuseAnApplication(t *testing.T) {
-	submission := staged(sweep(120, time.Minute, 0), "known", "unknown known")
+	s, submission := cheapAndDear(t), staged(sweep(120, time.Minute, 0), "known", "unknown known")
 	submission.Stages[1].Estimate, submission.Budget = 0, new(units.Credit)
-	quote, err := cheapAndDear(t).Broker.Quote(submission)
-	if err != nil || quote.Feasible || *quote.NearestBudget < 2*units.Credit {
-		t.Errorf("%v: %+v", err, quote)
+	if quote, err := s.Broker.Quote(submission); err != nil || !quote.SampleFirst {
+		t.Errorf("on an estimate: %v, %+v", err, quote)
+	}
+	first := submission
+	first.Stages = first.Stages[:1]
+	submission.Stages[0] = s.rehearse(first, 20).Stages[0]
+	if quote := s.refusalOf(submission); *quote.NearestBudget < 2*units.Credit {
+		t.Errorf("on past runs: %+v", quote)
 	}
 }
 

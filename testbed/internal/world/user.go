@@ -24,6 +24,10 @@ type Submission struct {
 	Models    map[string]Model
 	Account   market.Account
 	Algorithm ga.Algorithm
+	// SameAs, if set, names another application with the same program. They share their past runs, and must not run together.
+	SameAs string
+	// Measure runs only a sample, and then pauses the application.
+	Measure bool
 }
 
 // Model is the tasks of one stage.
@@ -50,14 +54,14 @@ func (b *Broker) prepare(s Submission) *core.Submission {
 	}
 	s.Stages = slices.Clone(s.Stages)
 	if len(s.Stages) == 0 {
-		model(s.Name, &s.Stage, Model{})
+		model(cmp.Or(s.SameAs, s.Name), &s.Stage, Model{})
 	}
 	for i := range s.Stages {
-		model(s.Name+"/"+s.Stages[i].Name, &s.Stages[i].Stage, s.Models[s.Stages[i].Name])
+		model(cmp.Or(s.SameAs, s.Name)+"/"+s.Stages[i].Name, &s.Stages[i].Stage, s.Models[s.Stages[i].Name])
 	}
 	b.store.definitions[s.Name] = &s.Application
 	return &core.Submission{
-		Application: s.Application, Account: cmp.Or(s.Account, core.Owner), Algorithm: s.Algorithm, Key: s.Name,
+		Application: s.Application, Account: cmp.Or(s.Account, core.Owner), Algorithm: s.Algorithm, Key: s.Name, Measure: s.Measure,
 		Grid: b.world.options.GridID, Definition: s.Name, Programs: programs, Past: past, At: b.world.now,
 	}
 }
@@ -68,6 +72,18 @@ func (b *Broker) Quote(s Submission) (api.Quote, error) {
 		return api.Quote{}, ErrDown
 	}
 	return planning.Quote(b.core.Preview(b.prepare(s)))
+}
+
+// Review prices what is left of an application that has been submitted.
+func (b *Broker) Review(id core.ApplicationID) (api.Quote, error) {
+	if b.core == nil {
+		return api.Quote{}, ErrDown
+	}
+	snapshot, err := b.core.Review(b.world.now, id)
+	if err != nil {
+		return api.Quote{}, err
+	}
+	return planning.Quote(snapshot)
 }
 
 // Submit starts an application, unless its limits cannot be kept.
