@@ -75,7 +75,8 @@ func (c *Core) topUp(now time.Time, l *lease) {
 		l.Paid, l.Hold, l.app.held = paid, l.Hold+more, l.app.held+more
 		c.saveLease(l)
 	}
-	if free < all.Cost(notice) {
+	// Only a task that runs is worth the holds of the leases that wait.
+	if l.started() && free < all.Cost(notice) {
 		c.dropQueued(l.app)
 	}
 }
