@@ -180,3 +180,8 @@ func TestLargeInputsKeepTasksWhereTheyAre(t *testing.T) {
 		t.Errorf("it buys %v", got)
 	}
 }
+
+func TestDearCoresDoNotRushWhileCheapOnesMayFallFree(t *testing.T) {
+	s := application(measuredTasks(800, 15*time.Minute, 0.1), idleSite("cheap", 1, 1, 1).busyFor(100*time.Hour), idleSite("dear", 16, 3, 1))
+	wantBetween(t, "the slots for 200 hours of work in 10", float64(bought(t, s.withDeadline(10*time.Hour)).slots), 20, 36)
+}

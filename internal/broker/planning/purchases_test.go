@@ -153,3 +153,25 @@ func TestAProposalSaysWhyNoClusterTakesTheTasks(t *testing.T) {
 		wantText(t, proposal.Reason, reason)
 	}
 }
+
+func TestASampleOnFewCoresGetsQuotasForTheSampleOnly(t *testing.T) {
+	s := application(guessedTasks(200, time.Hour), plainSite(1))
+	s.Sampling, s.Stages[0].MayStart = true, 5
+	wantBetween(t, "the quotas", float64(bought(t, s).tasks), 1, 10)
+}
+
+func TestNoMoreIsBoughtBehindALeaseThatIsOverdue(t *testing.T) {
+	s := application(measuredTasks(8, time.Hour, 0.1), idleSite("jammed", 2, 1, 2), plainSite(1)).hurried()
+	s.Stages[0].Leases = []Lease{{Site: "jammed", Cluster: "main", Slots: 1, Cores: 1, StartsIn: 5 * time.Hour, Overdue: true, Left: 5 * time.Hour, Limit: 5 * time.Hour}}
+	if got := bought(t, s).slotsAt; got["jammed"] > 0 || got["plain"] != 8 {
+		t.Errorf("it buys %v", got)
+	}
+}
+
+func TestStagesThatStartTogetherShareTheMoney(t *testing.T) {
+	site := plainSite(2).changed(func(c *Cluster) { c.Detached = true })
+	s := application(measuredTasks(8, time.Hour, 0.05).following("left"), site).withStage(measuredTasks(8, time.Hour, 0.05).following("right"))
+	for _, part := range proposalOf(t, s.withBudget(20).hurried()).Parts {
+		wantBetween(t, "the holds of a stage", basketOf(part).held.Float(), 8, 11)
+	}
+}
