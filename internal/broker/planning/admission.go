@@ -79,7 +79,8 @@ func (g *graph) fitsAsEstimated(chosen *plan) (bool, error) {
 	return slices.ContainsFunc(g.considered, fits), err
 }
 
-// canSample reports whether the first stages have tasks enough for a sample, and its money would pay for one if the budget did for all.
+// canSample reports whether the first stages have enough tasks for a sample, and the sample's
+// money is at least one task's share of the budget. With less it could not see a task end.
 func (g *graph) canSample() bool {
 	tasks := 0
 	for _, stage := range g.Stages {

@@ -21,7 +21,7 @@ type order struct {
 // topsUp reports whether a pool's leases hear from the broker as they run.
 func (pl *pool) topsUp() bool { return pl.members == nil && !pl.Detached }
 
-// longestFor gives the length to ask of the manager, for work that should end at some time.
+// longestFor gives the length to ask of the manager, for work that should end at some time, or worst times later.
 func (p *planner) longestFor(d draft, end time.Duration, worst float64) time.Duration {
 	slack := p.Policy.MeasuredSlack
 	if p.unknown {
@@ -94,6 +94,8 @@ func (p *planner) fund(wanted []draft, free units.Credits, spare credits) (purch
 		}
 		return o.length()
 	})
+	// Last, the holds grow towards the jobs' whole length, from money that the plan does not need.
+	// A lease that gets no top-up has no other margin, and so takes more.
 	margin := min(left, fromCredits(max(spare, 0))) / 2
 	if slices.ContainsFunc(orders, func(o order) bool { return !p.pools[o.pool].topsUp() }) {
 		margin = left - left/4

@@ -8,7 +8,7 @@ import (
 )
 
 // after gives the snapshot as it should be once some time has passed. Its sites are its own to change.
-// Their own users are taken to be as busy as now, since others follow those that end.
+// The sites' own users are taken to be as busy as now, since new jobs follow those that end.
 func (s Snapshot) after(wait time.Duration) Snapshot {
 	s.Now, s.Sites = s.Now.Add(wait), slices.Clone(s.Sites)
 	if s.quiet == nil {

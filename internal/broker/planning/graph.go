@@ -23,12 +23,12 @@ type graph struct {
 	// upsets is the worst of any pool's, and reaction the longest time to get a lease on free nodes.
 	upsets   Upsets
 	reaction seconds
-	// tokenCost is a small part of what the work would cost at the mean price.
+	// tokenCost is a small part of what the work would cost at the mean price. Ranking adds it to each plan, so that none is free.
 	tokenCost credits
 
 	considered []*plan
 	outlines   map[aim]stages.Plan
-	// laterStages has the planners of a chain's later stages, by the one of their options.
+	// laterStages keeps what plannerAt has made for each option of a chain's later stages.
 	laterStages map[*planner]*planner
 }
 
@@ -100,7 +100,7 @@ func (g *graph) plansFor(a aim) (plans []*plan, _ error) {
 	return plans, nil
 }
 
-// lessUpsets takes off an aim's limits the wait for the start, and what the grid may add.
+// lessUpsets tightens an aim's limits by the wait for the start and, if it is cautious, by the delay and cost that the grid may add.
 func (g *graph) lessUpsets(a aim) aim {
 	a.time -= g.wait
 	if a.caution > 0.5 {

@@ -73,7 +73,7 @@ func (g *graph) needs() limits {
 			}
 		}
 	}
-	// A limit that misses a few draws leaves the other to make up for it.
+	// In a few draws no amount may do, as the other limit fails. Then a lower chance must be enough.
 	enough := func(s series) float64 {
 		if value := s.quantile(g.Policy.FlagsChance); !math.IsInf(value, 1) {
 			return value

@@ -39,11 +39,11 @@ type Snapshot struct {
 	SampleMoney units.Credits
 	Sampling    bool
 
-	// waited is how far it lies in the future.
+	// waited is how far a snapshot made by after lies in the future.
 	waited time.Duration
-	// quiet and busy are the policy's upsets, drawn.
+	// quiet and busy hold the draws from Policy.Quiet and Policy.Busy, which all pools share.
 	quiet, busy *upsetDraws
-	// outlining says that only cores are planned with, so that which nodes are free does not matter.
+	// outlining says that the snapshot is only for an outline, which counts cores and not nodes.
 	outlining bool
 
 	Sites []Site
@@ -53,7 +53,7 @@ type Snapshot struct {
 
 func (s Snapshot) promising() bool { return s.Shared && s.Class == market.Deadline }
 
-// limits gives what is left of them. The money counts the holds that open leases have not used.
+// limits gives what is left of the deadline and the budget. The money includes the holds that open leases have not used.
 func (s Snapshot) limits() limits {
 	l := noLimits()
 	if !s.Deadline.IsZero() {
@@ -106,9 +106,9 @@ type StageSnapshot struct {
 	Model *predict.Model
 	// LeastRate is the price of work at speed 1 on the cheapest cluster, as [LeastRate] gave it at the submission.
 	LeastRate market.Rate
-	// MayStart, if it is not negative, is the most tasks that may still start, as only a sample is wanted.
+	// MayStart is the most tasks that may still start when only a sample is wanted. It is negative otherwise.
 	MayStart int
-	// InputSize is what must be sent to each site but those in Stocked.
+	// InputSize is what must be sent to each site but those in SitesWithInputs.
 	InputSize       units.Bytes
 	SitesWithInputs []string
 	// Carried has the size of the inputs that earlier tasks have left at each site.

@@ -43,7 +43,7 @@ type stagePlan struct {
 	played [2]*futures
 }
 
-// frame is a stage's tasks and slots as a cautious planner sees them.
+// frame is a stage's tasks and slots as a problem of package ga, with the margins that an aim calls for.
 type frame struct {
 	aim
 	ga.Problem
