@@ -86,9 +86,10 @@ func (c *Core) holdAuctions(now time.Time, s *site) {
 // buyWon buys at an auction's price, if the money still gives the lease the length that its work needs.
 func (c *Core) buyWon(now time.Time, b bid, won market.Offer) bool {
 	needed := min(b.End-b.StartsIn, max(b.Paid, b.Longest)) - won.Auction
+	least := min(b.Paid, won.StartDelay)
 	b.Offer, b.StartsIn = won.For(b.stage.app.class(), b.Shape.Exclusive), won.StartDelay
 	b.Paid = min(b.Paid, planning.LeaseRate(b.Offer, b.Shape, b.Slots).Time(c.canHold(b.stage.app)))
-	return b.Paid > b.StartsIn && max(b.Paid, b.Longest) >= needed && c.buy(now, b.stage, b.Purchase) != nil
+	return b.Paid > 0 && b.Paid >= least && max(b.Paid, b.Longest) >= needed && c.buy(now, b.stage, b.Purchase) != nil
 }
 
 // freeCores counts the cores of a cluster that neither the site's own users nor leases take now.

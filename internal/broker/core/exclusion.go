@@ -41,7 +41,7 @@ func (c *Core) exclusions(s *stage) (bars map[string]string) {
 func (c *Core) someOfferFits(s *stage, wanted func(market.Offer) bool) bool {
 	return slices.ContainsFunc(c.grids[s.app.Grid], func(at *site) bool {
 		return at.admits(s.app.Account) && s.exclusion(at) == "" && slices.ContainsFunc(at.catalogue.Offers, func(offer market.Offer) bool {
-			return wanted(offer) && planning.Misfit(s.spec, offer, at.catalogue.MaxCores) == ""
+			return wanted(offer) && offer.Sells(s.app.class()) && planning.Misfit(s.spec, offer, at.catalogue.MaxCores) == ""
 		})
 	})
 }
