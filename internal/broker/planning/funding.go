@@ -54,10 +54,7 @@ func (p *planner) leastPaid(d draft) time.Duration {
 
 // shortestHope is the least time in which a task has a fair chance of ending.
 func (p *planner) shortestHope(task taskTime) time.Duration {
-	if task.least > task.expected {
-		return task.least
-	}
-	return scale(task.expected, logNormal(0, p.taskDoubt())(p.Policy.FairChance))
+	return max(scale(task.expected, logNormal(0, p.taskDoubt())(p.Policy.FairChance)), task.afterCut)
 }
 
 // fund buys the drafts in order, as far as the free money goes. spare is what the plan should leave of the budget.

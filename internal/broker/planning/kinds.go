@@ -39,12 +39,14 @@ type taskTime struct {
 	expected, upper time.Duration
 	// least is the shortest time that a lease must have left to take it.
 	least time.Duration
+	// afterCut is what it needs because it has been cut, or zero.
+	afterCut time.Duration
 	// fits says that the pool's longest lease is worth trying.
 	fits bool
 }
 
 func (t taskTime) orLonger(other taskTime) taskTime {
-	return taskTime{expected: max(t.expected, other.expected), upper: max(t.upper, other.upper), least: max(t.least, other.least)}
+	return taskTime{expected: max(t.expected, other.expected), upper: max(t.upper, other.upper), least: max(t.least, other.least), afterCut: max(t.afterCut, other.afterCut)}
 }
 
 // sortTasks sorts the unfinished tasks into kinds, and times each kind on each pool.
@@ -131,7 +133,7 @@ func (p *planner) timeOnPools(k kind) []taskTime {
 	for i, pl := range p.pools {
 		t := &times[i]
 		t.expected = min(max(scale(k.Expected, 1/pl.speed), k.cut.Ran, leastTime), walltime)
-		t.least = max(t.expected, k.cut.Needs())
+		t.least, t.afterCut = max(t.expected, k.cut.Needs()), k.cut.Needs()
 		t.upper = max(min(scale(k.Upper, 1/pl.speed), walltime), t.least)
 		t.fits = t.expected+pl.startup() <= pl.longest() && pl.longest() > k.cut.Outlived
 	}

@@ -141,7 +141,7 @@ func (p *planner) share(d draft, left, limit time.Duration) Share {
 		} else if walltime := p.Stage.Walltime.Duration(); walltime <= limit {
 			needs = cmp.Or(walltime, needs)
 		}
-		share.Quotas = append(share.Quotas, Quota{Tasks: count, Needs: max(needs, task.expected)})
+		share.Quotas = append(share.Quotas, Quota{Tasks: count, Needs: min(max(needs, task.expected), limit)})
 	}
 	return share
 }

@@ -114,3 +114,11 @@ func TestMeasuringGivesAFirmQuoteThatResumeBuys(t *testing.T) {
 		}
 	}
 }
+
+// A lease over SSH is paid for at once, so here it is shorter than the task's estimate.
+func TestALoneTaskGetsItsChanceOverSSH(t *testing.T) {
+	s, submission := overSSH(t), sweep(1, 40*time.Second, 0)
+	submission.Estimate, submission.Budget = units.Seconds(2*time.Minute), new(3*units.Credit/2)
+	status := s.run(submission)
+	s.expect(status.State == api.Done && len(s.Broker.Leases()) == 1, status)
+}
