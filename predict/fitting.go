@@ -37,7 +37,7 @@ const (
 	// mostParameters bounds the work of a fit. It counts only parameters that vary.
 	mostParameters = 16
 	// How far, as a logarithm, a claimed speed, a learned speed and a past level may be off.
-	claimedSpeedSigma, learnedSpeedSigma, pastLevelSigma = 0.5, 0.25, 0.7
+	claimedSpeedSigma, learnedSpeedSigma, pastLevelSigma = 0.25, 0.25, 0.7
 )
 
 func newFitting(m *Model, runs []observation) *fitting {

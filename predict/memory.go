@@ -26,7 +26,7 @@ func newMemory(observed ...[]observation) memory {
 		}
 	}
 	known.model = sync.OnceValue(func() *Model {
-		m := &Model{speeds: map[string]float64{}}
+		m := &Model{speeds: map[string]float64{}, runsOn: map[string]float64{}}
 		if len(runs) > 0 {
 			m.learn(runs)
 		}

@@ -58,6 +58,7 @@ type Model struct {
 	runs   int
 	layers []*layer // the past, and on top of it what the own runs correct
 	speeds map[string]float64
+	runsOn map[string]float64
 	cores  int
 	gain   func(cores int) float64
 	memory memory
@@ -78,7 +79,7 @@ const (
 func Fit(evidence Evidence) *Model {
 	past := observe(evidence.Past, nil)
 	own := observe(evidence.Own, evidence.Running)
-	m := &Model{speeds: map[string]float64{}, margin: defaultMargin, cores: evidence.Cores, gain: evidence.Gain, memory: newMemory(past, own)}
+	m := &Model{speeds: map[string]float64{}, runsOn: map[string]float64{}, margin: defaultMargin, cores: evidence.Cores, gain: evidence.Gain, memory: newMemory(past, own)}
 	if evidence.Profile != nil {
 		m.basis, m.layers = FromProfile, []*layer{{terms: []term{evidence.Profile}}}
 		m.spread = spread{deviation: usualDeviation, upper: math.Log(defaultHeadroom)}
@@ -116,10 +117,17 @@ func (m *Model) Runs() int { return m.runs }
 func (m *Model) Margin() float64 { return m.margin }
 
 // Doubt is the deviation of the logarithm of that sum, as far as the runs tell it.
-func (m *Model) Doubt() float64 { return math.Log1p(m.margin) / z90 }
+func (m *Model) Doubt() float64 {
+	if m.runs == 0 || m.basis == FromProfile {
+		return math.Log1p(m.margin) / z90
+	}
+	// A few runs cannot even tell how much the others scatter.
+	return math.Log1p(m.margin) / z90 * (1 + 3/square(float64(m.runs)))
+}
 
 // Scatter is the deviation of the logarithm of one task's time about its prediction. It is zero for an estimate.
-func (m *Model) Scatter() float64 { return m.spread.deviation }
+// Few runs tend to understate it, and it allows for that.
+func (m *Model) Scatter() float64 { return m.spread.deviation * (1 + 1/float64(max(m.runs, 2))) }
 
 // Uniform reports whether it predicts the same for all parameters.
 func (m *Model) Uniform() bool {
@@ -147,6 +155,9 @@ func (m *Model) Speed(cluster string, claimed float64) float64 {
 	return usableSpeed(claimed)
 }
 
+// RunsOn is how many runs a cluster's Speed rests on. A run that has not finished counts for a part of one.
+func (m *Model) RunsOn(cluster string) float64 { return m.runsOn[cluster] }
+
 // typical is the logarithm of the usual runtime at speed 1, in seconds.
 func (m *Model) typical(parameters []string) effect {
 	var sum effect
@@ -170,6 +181,9 @@ func (m *Model) learn(runs []observation) {
 	}
 	m.layers = append(m.layers, l)
 	maps.Copy(m.speeds, f.speeds())
+	for cluster, group := range f.clusters.index {
+		m.runsOn[cluster] += f.clusters.weights[group]
+	}
 	m.spread, m.margin = f.spread(), f.margin()
 	m.runs += finished(runs)
 }

@@ -40,8 +40,13 @@ func (c *Core) manageAssignments(now time.Time, l *lease) {
 		c.stop(l)
 		return
 	}
-	c.assign(now, l, l.wantedAssignments()-len(l.Assignments))
+	c.assign(now, l, l.wantedAssignments(now)-len(l.Assignments))
 	if !l.started() {
+		if len(l.Assignments) > 0 && l.Recall < l.LastTicket && l.wantedAssignments(now) == 0 {
+			l.Recall = l.LastTicket
+			c.saveLease(l)
+			app.plan.requestReplan(soon)
+		}
 		return
 	}
 	if idle := l.Slots - len(l.Assignments); idle > 0 && stage.waiting.Len() > 0 && !c.KeepsPlans {
@@ -69,8 +74,15 @@ func (c *Core) manageAssignments(now time.Time, l *lease) {
 	}
 }
 
+// aboutToStart reports whether a queued lease should start so soon that its first tasks may wait in it.
+// Its worker then starts them at once, and not after a round of messages that the user pays for.
+func (l *lease) aboutToStart(now time.Time) bool {
+	soon := 4 * l.site.prefetchTime()
+	return l.Lead == 0 && l.expectedStart.Sub(l.Bought) <= soon && now.Sub(l.expectedStart) <= soon
+}
+
 // wantedAssignments is how many tasks a lease should have now.
-func (l *lease) wantedAssignments() int {
+func (l *lease) wantedAssignments(now time.Time) int {
 	ownInputs := l.stage.hasOwnInputs()
 	switch {
 	case !l.started() && l.Recall > l.Withheld:
@@ -79,7 +91,7 @@ func (l *lease) wantedAssignments() int {
 	case l.site.catalogue.Detached:
 		// Its worker must be able to go on while the broker is away.
 		return maxDetachedAssignments
-	case !l.started() && ownInputs:
+	case !l.started() && (ownInputs || l.aboutToStart(now)):
 		return l.Slots
 	case !l.started():
 		return 0
@@ -174,18 +186,18 @@ func (c *Core) assignKind(now time.Time, l *lease, quota *planning.Quota, tasks 
 func (l *lease) takeQuotaFromOthers(now time.Time, count int) {
 	// Prices or speeds within 2% count as equal.
 	const alike = 1.02
-	price := func(l *lease) float64 { return float64(l.Rate) / float64(l.Slots) / l.Speed }
+	price := func(l *lease) float64 { return float64(l.Rate) / float64(l.Slots) / l.learnedSpeed() }
 	left := l.limit() - l.elapsed(now)
 	if l.hasQuota() {
 		return
 	}
 	for _, other := range slices.Backward(l.app.leases) {
-		if other.stage != l.stage || other.Shape.Ranks != l.Shape.Ranks || price(l) > alike*price(other) {
+		if other.stage != l.stage || !other.hasQuota() || other.Shape.Ranks != l.Shape.Ranks || price(l) > alike*price(other) {
 			continue
 		}
 		for k, quota := range other.quotas {
 			// A lease that is faster, or about to start, keeps a task for each slot.
-			if other.started() && other.Speed > alike*l.Speed || !other.started() && other.expectedStart.Sub(now).Abs() < 4*l.site.prefetchTime() {
+			if other.started() && other.learnedSpeed() > alike*l.learnedSpeed() || !other.started() && other.expectedStart.Sub(now).Abs() < 4*l.site.prefetchTime() {
 				quota.Tasks -= other.Slots
 			}
 			quota.Tasks, quota.Needs = min(quota.Tasks, count), time.Duration(float64(quota.Needs)*other.Speed/l.Speed)
@@ -197,6 +209,14 @@ func (l *lease) takeQuotaFromOthers(now time.Time, count int) {
 			l.quotas[k] = planning.Quota{Tasks: l.quotas[k].Tasks + quota.Tasks, Needs: quota.Needs}
 		}
 	}
+}
+
+// learnedSpeed is that of the lease's cluster for its stage's program.
+func (l *lease) learnedSpeed() float64 {
+	if l.stage.model == nil {
+		return l.Speed
+	}
+	return l.stage.model.Speed(planning.ClusterName(l.site.id.Name, l.Cluster), l.Speed)
 }
 
 // allowOneMore makes room in a lease's quotas for the retry of a task.

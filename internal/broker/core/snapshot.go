@@ -59,7 +59,7 @@ func (s *stage) view(now time.Time, planned []*stage) planning.StageSnapshot {
 		Name: s.Name, Stage: s.spec, Ready: s.open() && s.hasInputs(),
 		Unfinished: s.unfinished.Clone(), Unstarted: s.waiting.Clone(), Cut: s.cutTasks(),
 		Evidence:  s.evidence(),
-		InputSize: s.inputSize(), SitesWithInputs: slices.Clone(s.sitesWithInputs), LastPlan: s.placement,
+		InputSize: s.inputSize(), SitesWithInputs: slices.Clone(s.sitesWithInputs),
 		Model: s.keptModel(now), MayStart: -1,
 	}
 	if each := &s.each; each.source != nil {

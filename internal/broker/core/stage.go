@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/broker/planning"
 	"github.com/gridbroker/gridbroker/internal/broker/taskset"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/predict"
@@ -54,7 +53,7 @@ type stage struct {
 	sitesWithInputs []string
 	// kinds groups the tasks as the latest plan did, and placement is where that plan put each group.
 	kinds     []taskset.Set
-	placement planning.Placement
+	placement map[string]int
 	// model predicts runtimes. It was fitted at the time fitted, when fittedAt tasks were done.
 	model    *predict.Model
 	fitted   time.Time
@@ -138,7 +137,7 @@ func (s *stage) keepModel(planned time.Time, model *predict.Model) {
 
 // keptModel gives the model of the last plan, unless much has been learned since, or it may have gone stale.
 func (s *stage) keptModel(now time.Time) *predict.Model {
-	const settled, intervalsKept = 64, 3
+	const settled, intervalsKept = 256, 3
 	if s.fittedAt < settled || s.Done >= s.fittedAt*3/2 || now.Sub(s.fitted) > intervalsKept*s.app.plan.replanInterval {
 		return nil
 	}

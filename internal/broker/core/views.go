@@ -199,16 +199,9 @@ func (a *application) planned() (all []api.Planned) {
 		if !a.buying() || s.ended() {
 			continue
 		}
-		tasks := map[string]int{}
-		for _, kind := range s.placement {
-			for name, count := range kind {
-				tasks[name] += count
-			}
-		}
-		for _, name := range slices.Sorted(maps.Keys(tasks)) {
-			if site, cluster, _ := strings.Cut(name, "/"); tasks[name] > 0 {
-				all = append(all, api.Planned{Stage: s.Name, Site: site, Cluster: cluster, Tasks: tasks[name]})
-			}
+		for _, name := range slices.Sorted(maps.Keys(s.placement)) {
+			site, cluster, _ := strings.Cut(name, "/")
+			all = append(all, api.Planned{Stage: s.Name, Site: site, Cluster: cluster, Tasks: s.placement[name]})
 		}
 	}
 	return all

@@ -53,7 +53,7 @@ func (p *planner) basis() (api.Basis, string) {
 	case predict.FromHistory:
 		return api.BasisHistory, fmt.Sprintf("past runs of this program (%d kept)", p.model.Runs())
 	}
-	return api.BasisMeasured, fmt.Sprintf("tasks of this application (%d kept)", p.model.Runs())
+	return api.BasisMeasured, fmt.Sprintf("the times of %d tasks of this application", p.model.Runs())
 }
 
 // memoryWarning tells of past tasks that took more memory than is asked for.

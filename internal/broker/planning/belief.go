@@ -47,7 +47,8 @@ func (s Snapshot) beliefs() []*belief {
 		}
 		b.scatter = b.model.Scatter()
 		// The mean of few tasks is in doubt even if their distribution is known.
-		b.doubt = math.Hypot(b.model.Doubt(), b.scatter/math.Sqrt(float64(max(stage.Unfinished.Len(), 1))))
+		left := float64(max(stage.Unfinished.Len(), 1))
+		b.doubt = math.Hypot(math.Hypot(b.model.Doubt(), b.scatter/math.Sqrt(left)), s.Policy.Drift*left/float64(sweep.Len(stage.Stage.Sweep)))
 		if b.unknown {
 			b.doubt = s.Policy.UnknownDoubt
 		} else if b.guessed() {

@@ -25,6 +25,7 @@ const (
 	costStream
 	startupStream
 	setbackStream
+	speedStream
 	firstFreeStream
 	streamCount = 61
 )

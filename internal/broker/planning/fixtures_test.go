@@ -84,8 +84,11 @@ func (s Site) busyFor(length time.Duration) Site {
 // application wants the least cost, and has no limits.
 func application(stage StageSnapshot, sites ...Site) Snapshot {
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	// These clusters are as fast as they claim.
+	policy := DefaultPolicy()
+	policy.SpeedDoubt = 0
 	return Snapshot{
-		Now: now, Submitted: now, Optimize: api.OptimizeCost, Policy: DefaultPolicy(), Free: units.MaxCredits, SampleMoney: units.MaxCredits,
+		Now: now, Submitted: now, Optimize: api.OptimizeCost, Policy: policy, Free: units.MaxCredits, SampleMoney: units.MaxCredits,
 		Sites: sites, Stages: []StageSnapshot{stage},
 	}
 }

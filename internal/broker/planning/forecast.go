@@ -54,13 +54,13 @@ func (plan *stagePlan) play(v view) *futures {
 		return plan.played[v]
 	}
 	p, f := plan.by, new(*plan.by.playRunning())
-	levels := p.levels
+	levels, exposure := p.levels, 1.0
 	if v == paced {
 		slots := 0
 		for _, l := range plan.loads {
 			slots += l.slots
 		}
-		exposure := p.exposure(slots)
+		exposure = p.exposure(slots)
 		for d := range levels {
 			levels[d] = 1 + (levels[d]-1)*exposure
 		}
@@ -70,15 +70,28 @@ func (plan *stagePlan) play(v view) *futures {
 		lastStart := max(l.end-l.task-l.wait, 0)
 		// A task of any round may outlast the last round. The longest kinds go first.
 		longestStart := max(l.first-l.wait, 0) + max(l.end-l.longest-l.first, 0)*float64(l.longestCount)/float64(3*l.tasks)
+		speedDoubt := 0.0
+		if !p.guessed() {
+			// On a guess, the doubt about the estimate covers this.
+			speedDoubt = p.speedDoubt(p.pools[l.pool], 0) * exposure
+		}
 		for d, level := range levels {
 			// Pools meet their luck in different draws.
 			own := (d + 37*l.pool) % drawCount
+			level *= 1 + speedDoubt*speedDraws[own]
 			f.cost[d] += (level*l.running + 1.6*uniforms[startupStream][d]*l.startups) * upsets.cost[d]
 			f.end[d] = max(f.end[d], l.wait*upsets.wait[own]+level*max(lastStart+l.task*last[own], longestStart+l.longest*longest[own]))
 		}
 	}
 	plan.played[v] = f
 	return f
+}
+
+// meanTimeLeft is that of a task whose time has some deviation.
+func (t runningTask) meanTimeLeft(deviation float64) seconds {
+	deviation = max(deviation, 0.01)
+	z := min(math.Log(t.ran/t.expected)/deviation+deviation/2, 5)
+	return max(t.expected*normalAbove(z-deviation)/normalAbove(z)-t.ran, timeLeft(t.expected, t.ran, deviation, 0.5))
 }
 
 // playRunning gives the futures of the tasks that have started. A few of them stand for all.
@@ -111,8 +124,9 @@ type plan struct {
 	// stages goes with the snapshot's.
 	stages []*stagePlan
 	aim    aim
-	gap    float64
-	played [2]*futures
+	// gap is how far it may be from the best for its aim, and rank its place by the pacing rule, once that is known.
+	gap, rank float64
+	played    [2]*futures
 }
 
 // play gives the futures of the whole application, from now.
@@ -142,7 +156,7 @@ func (pl *plan) play(v view) *futures {
 // exponentialAt is the quantile of the exponential distribution with a mean of 1.
 func exponentialAt(u float64) float64 { return -math.Log1p(-u) }
 
-var setbackDraws = draw(setbackStream, exponentialAt)
+var setbackDraws, speedDraws = draw(setbackStream, exponentialAt), draw(speedStream, normalAt)
 
 // meanSetback is the mean delay from all that no offer shows, for a plan of some length.
 func (g *graph) meanSetback(length seconds) seconds {
@@ -154,7 +168,7 @@ func (g *graph) meanSetback(length seconds) seconds {
 	if !slices.ContainsFunc(g.Stages, func(s StageSnapshot) bool { return s.Unstarted.Len() > 0 }) {
 		return 0
 	}
-	return g.upsets.Setback*min(length, longestSpan.Seconds()) + g.reaction*float64(g.depth)/2
+	return g.upsets.Setback*min(max(length, 0), longestSpan.Seconds()) + g.reaction*float64(g.depth)/2
 }
 
 // cost is what is left to pay at the centre of the belief.

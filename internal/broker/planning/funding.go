@@ -101,7 +101,8 @@ func (p *planner) fund(wanted []draft, free units.Credits, spare credits) (purch
 	for _, o := range orders {
 		pl, purchase := p.pools[o.pool], p.purchaseOf(o.draft)
 		purchase.Paid = o.paid
-		if pl.topsUp() {
+		// A detached lease must not count on top-ups, but it gets them while its link is up.
+		if pl.members == nil {
 			purchase.Longest = o.longest
 		}
 		limit := max(purchase.Paid, purchase.Longest)

@@ -40,7 +40,7 @@ func TestACautiousPlanLeavesTimeForWhatMayGoWrong(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			return float64(plans[0].stages[0].count(0, 0))
+			return float64(plans[0].stages[0].loads[0].counts[0])
 		}
 		wantBetween(t, "the tasks on the cheap cores, allowing for "+risk, tasksOnCheap(0.95), 1, tasksOnCheap(0.5)-8)
 	}

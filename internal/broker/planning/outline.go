@@ -73,9 +73,12 @@ func (g *graph) stagesProblem() (problem stages.Graph) {
 func (g *graph) cores(site Site, cluster Cluster) []stages.Cores {
 	busy, gap := map[time.Duration]int{}, g.options[0][0].usefulGap()
 	for _, node := range cluster.Nodes {
-		room := cluster.NodeSize.Cores
+		room, uses := cluster.NodeSize.Cores, node.Busy
+		if len(uses) > 1 {
+			uses = slices.SortedFunc(slices.Values(uses), func(a, b market.Use) int { return cmp.Compare(b.For, a.For) })
+		}
 		// Uses that follow each other on a node take its cores once, until the last has ended.
-		for _, use := range slices.SortedFunc(slices.Values(node.Busy), func(a, b market.Use) int { return cmp.Compare(b.For, a.For) }) {
+		for _, use := range uses {
 			if use.After-cluster.Age < gap {
 				busy[rough(use.For-cluster.Age)] += min(use.Cores, room)
 				room -= min(use.Cores, room)

@@ -24,7 +24,7 @@ func (g *graph) rank(pl *plan) float64 {
 	}
 	// A free cluster must not win however slow it is.
 	logCost, logEnd := math.Log(cost+g.tokenCost), math.Log(f.end.mean()+1e-9)
-	if chance, _ := f.chances(g.limits); chance >= g.Policy.TargetChance {
+	if chance, inBudget := f.chances(g.limits); chance >= g.Policy.TargetChance && inBudget >= g.Policy.BudgetChance {
 		switch ga.Objective(g.Optimize) {
 		case ga.Time:
 			return logEnd + tieWeight*logCost
@@ -34,7 +34,7 @@ func (g *graph) rank(pl *plan) float64 {
 		return logCost + tieWeight*logEnd
 	}
 	chance, inBudget := pl.play(full).chances(g.limits)
-	worth, next := chance+g.Policy.LateWorth*min(inBudget, g.Policy.TargetChance), logCost
+	worth, next := chance+g.Policy.LateWorth*min(inBudget, g.Policy.BudgetChance), logCost+tieWeight*logEnd
 	if chance == 0 && inBudget >= 0.5 {
 		next = logEnd
 	}
@@ -45,7 +45,16 @@ func (g *graph) safe(pl *plan) bool { return g.rank(pl) < unsafeRank }
 
 // best gives the first by rank of the plans that have been considered.
 func (g *graph) best() *plan {
-	return slices.MinFunc(g.considered, func(a, b *plan) int { return cmp.Compare(g.rank(a), g.rank(b)) })
+	return slices.MinFunc(g.considered, g.byRank)
+}
+
+func (g *graph) byRank(a, b *plan) int {
+	for _, pl := range []*plan{a, b} {
+		if pl.rank == 0 {
+			pl.rank = g.rank(pl)
+		}
+	}
+	return cmp.Compare(a.rank, b.rank)
 }
 
 // consider has the algorithm make plans for some aims.
@@ -68,7 +77,7 @@ func (g *graph) choose() (*plan, error) {
 	objective := ga.Objective(g.Optimize)
 	aims := []aim{{objective, g.limits, 0.5, true}}
 	if g.limits != noLimits() {
-		aims = append(aims, aim{objective, g.limits, 0.8, true}, aim{objective, g.limits, 0.95, true})
+		aims = append(aims, aim{objective, g.limits, 0.85, true}, aim{objective, g.limits, 0.98, true})
 	}
 	err := g.consider(aims...)
 	if err == nil && !g.safe(g.best()) {

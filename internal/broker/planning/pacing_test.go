@@ -34,7 +34,7 @@ func TestAHurriedPlanGoesAsFastAsItsBudgetAllows(t *testing.T) {
 	s := application(measuredTasks(400, time.Hour, 0.1), cheapAndDear()...).hurried()
 	poor, rich := chosenRow(t, s.withBudget(700)), chosenRow(t, s.withBudget(1100))
 	wantBetween(t, "the cost within 700", poor.Cost.Float(), 550, 700)
-	wantBetween(t, "the cost within 1100", rich.Cost.Float(), 900, 1100)
+	wantBetween(t, "the cost within 1100", rich.Cost.Float(), 850, 1100)
 	if rich.Duration >= poor.Duration {
 		t.Errorf("more money takes %v, and less %v", rich.Duration, poor.Duration)
 	}

@@ -7,6 +7,8 @@ type Policy struct {
 	// TargetChance is that of keeping both limits which a plan needs to count as safe.
 	// Later plans mend some of the other cases, so more applications than this end in time.
 	TargetChance float64
+	// BudgetChance is that of keeping the budget which it needs too. To run out of money is worse than to be late.
+	BudgetChance float64
 	// PromiseChance earns a promise. It is above the target since the chance is looked at many times.
 	PromiseChance float64
 	// WarningChance is that under which the user is warned.
@@ -20,6 +22,10 @@ type Policy struct {
 	EstimateDoubt, UnknownDoubt float64
 	// UsualScatter is that of a stage's tasks about their mean, until some have ended.
 	UsualScatter float64
+	// Drift is that of the tasks to come against those measured, as machines slow down under load. It fades as the stage ends.
+	Drift float64
+	// SpeedDoubt is that of a cluster's claimed speed, for one program.
+	SpeedDoubt float64
 	// LastingDoubt is the doubt that a plan allows for where later plans can make up for the rest.
 	LastingDoubt float64
 	// RiskShare is the part of the money that the running tasks may lose by being longer than believed.
@@ -57,8 +63,8 @@ type Upsets struct {
 // DefaultPolicy is the product's. Its numbers were tuned in the economy experiment.
 func DefaultPolicy() Policy {
 	return Policy{
-		TargetChance: 0.9, PromiseChance: 0.95, WarningChance: 0.7, FairChance: 0.05, SampleChance: 0.005, FlagsChance: 0.975,
-		EstimateDoubt: 0.9, UnknownDoubt: 1.5, UsualScatter: 0.3, LastingDoubt: 0.08, RiskShare: 0.1,
+		TargetChance: 0.9, BudgetChance: 0.98, PromiseChance: 0.95, WarningChance: 0.7, FairChance: 0.05, SampleChance: 0.005, FlagsChance: 0.975,
+		EstimateDoubt: 0.9, UnknownDoubt: 1.5, UsualScatter: 0.3, SpeedDoubt: 0.2, Drift: 0.08, LastingDoubt: 0.08, RiskShare: 0.1,
 		Quiet: Upsets{Wait: 0.15, CostDoubt: 0.02}, Busy: Upsets{Wait: 0.7, Cost: 0.02, CostDoubt: 0.04, Setback: 0.04},
 		JobCost: 0.01, StartupShare: 0.02, WorstCase: 2.5,
 		MeasuredSlack: 10 * time.Minute, EstimateSlack: time.Hour, UnknownSlack: 12 * time.Hour,

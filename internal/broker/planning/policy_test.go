@@ -56,6 +56,9 @@ func TestEveryNumberOfThePolicyHasItsEffect(t *testing.T) {
 		figure   figure
 	}{
 		"TargetChance":    {0.3, 0.95, application(guessedTasks(16, time.Hour), idleSite("slow", 2, 1, 1), idleSite("fast", 2, 20, 10)).withDeadline(3 * time.Hour), cost},
+		"BudgetChance":    {0.9, 1, application(measuredTasks(400, time.Hour, 0.5), cheapAndDear()...).withBudget(700).hurried(), endUpper},
+		"SpeedDoubt":      {0.01, 0.4, measured, costUpper},
+		"Drift":           {0, 0.4, measured, costUpper},
 		"PromiseChance":   {0.99, 0.1, guess.withBudget(300).withDeadline(24 * time.Hour).promised(), admitted},
 		"WarningChance":   {0.01, 0.95, measured.withBudget(200), warned},
 		"FairChance":      {0.6, 0.01, lone.withBudget(0.5), feasible},

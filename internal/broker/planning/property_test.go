@@ -112,10 +112,8 @@ func checkQuotas(t *testing.T, stage StageSnapshot, part Part) {
 	for _, share := range part.Shares {
 		quotas += share.tasks()
 	}
-	for _, kind := range part.Placement {
-		for _, count := range kind {
-			placed += count
-		}
+	for _, count := range part.Placement {
+		placed += count
 	}
 	if stage.Ready && !part.NoCluster && placed != stage.Unstarted.Len() || quotas > placed {
 		t.Errorf("of %d tasks it places %d, and gives quotas for %d", stage.Unstarted.Len(), placed, quotas)

@@ -25,8 +25,9 @@ type Proposal struct {
 // Part is the plan of one stage.
 type Part struct {
 	// Kinds share out the unfinished tasks, longest first.
-	Kinds     []taskset.Set
-	Placement Placement
+	Kinds []taskset.Set
+	// Placement has the tasks that each cluster gets, by its name.
+	Placement map[string]int
 	Model     *predict.Model
 	// Stragglers lists the running tasks that are worth a second copy.
 	Stragglers []int

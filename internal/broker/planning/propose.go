@@ -116,7 +116,11 @@ func (g *graph) part(plan *stagePlan, whole *plan, free units.Credits, money cre
 	drafts := slices.DeleteFunc(slices.Concat(open, wanted), func(d draft) bool { return d.state == withheld })
 	wanted = nil
 	if len(drafts) > 0 {
-		drafts, part.Reason = p.apply(g.rationOf(plan, whole, money), drafts)
+		r := g.rationOf(plan, money)
+		drafts, part.Reason = p.apply(r, drafts)
+		if r.tasks == p.Unstarted.Len() {
+			drafts = append(drafts, plan.probes(drafts)...)
+		}
 		drafts = slices.DeleteFunc(drafts, func(d draft) bool { return !p.couldFinishOne(d, money) })
 		part.OutOfBudget = len(drafts) == 0 && len(p.running) == 0 && p.MayStart != 0
 	}

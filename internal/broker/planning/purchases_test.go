@@ -87,10 +87,10 @@ func TestALeaseThatWaitsLongHoldsLittle(t *testing.T) {
 	wantBetween(t, "the minutes paid", firstPurchase(t, s).Paid.Minutes(), 0.1, 5)
 }
 
-func TestALeaseThatGetsNoTopUpIsPaidInFull(t *testing.T) {
+func TestALeaseThatMayGetNoTopUpIsPaidForAllItsWork(t *testing.T) {
 	site := plainSite(1).changed(func(c *Cluster) { c.Detached = true })
 	purchase := firstPurchase(t, application(measuredTasks(32, time.Hour, 0.1), site).withBudget(45))
-	if purchase.Longest != 0 || purchase.Paid < purchase.End {
+	if purchase.Paid < purchase.End {
 		t.Errorf("it is paid for %v, up to %v, for work of %v", purchase.Paid, purchase.Longest, purchase.End)
 	}
 }

@@ -22,15 +22,17 @@ type ration struct {
 
 // rationOf limits the money at risk: while the belief is wide, the first tasks are the sample.
 // And where the money will not do for all the tasks, it starts only those that it can pay to their end.
-func (g *graph) rationOf(plan *stagePlan, whole *plan, money credits) ration {
+func (g *graph) rationOf(plan *stagePlan, money credits) ration {
 	p := plan.by
 	unstarted := p.Unstarted.Len()
 	r := ration{
 		slots: max(p.Unfinished.Len()/20, min(4, divideUp(p.Unfinished.Len(), 5))), risk: g.Policy.RiskShare * g.limits.money, maxSlots: math.MaxInt, tasks: unstarted,
 		reason: "the tasks' times are in doubt, so few cores are bought until more is known",
 	}
-	// A sample costs the time of one task. An application whose own estimate fits does not give up its deadline for that.
-	if !g.Sampling && len(p.kinds) > 0 && g.earliestEnd(whole)+1.5*p.kinds[0].Expected.Seconds()/p.pools[plan.loads[0].pool].speed > g.limits.time {
+	// A sample costs the time of one task. With only a few such times until the deadline, that is too much.
+	const fewRounds = 5
+	first := plan.loads[0]
+	if !g.Sampling && g.limits.time < fewRounds*first.task {
 		r.risk = math.Inf(1)
 	}
 	if p.unknown {
@@ -41,13 +43,16 @@ func (g *graph) rationOf(plan *stagePlan, whole *plan, money credits) ration {
 		}
 	}
 	if g.Sampling {
-		r.slots, r.risk = max(p.Unfinished.Len()/20, 1), min(r.risk, money/2)
+		r.slots, r.risk = max(int(min(float64(p.Unfinished.Len()/20), money/2/(first.running/float64(first.tasks)+1e-12))), 1), min(r.risk, money/2)
 	}
 	if p.MayStart >= 0 {
 		r.tasks, r.reason = p.MayStart, "a sample of its tasks is being measured"
 	}
 	cost := plan.cost() - p.runningCost
-	if left := money - p.runningCost; !p.guessed() && cost > left*(1+p.doubt) {
+	if p.guessed() {
+		cost *= p.levels.quantile(g.Policy.FairChance)
+	}
+	if left := money - p.runningCost; !p.unknown && cost > left*(1+min(p.doubt, g.Policy.LastingDoubt)) {
 		r.tasks = min(r.tasks, max(int(float64(unstarted)*left/cost), 0))
 		if len(p.running) == 0 && p.MayStart != 0 {
 			r.tasks = max(r.tasks, 1)
@@ -59,30 +64,6 @@ func (g *graph) rationOf(plan *stagePlan, whole *plan, money credits) ration {
 		}
 	}
 	return r
-}
-
-// earliestEnd is that of the quickest plan that has been considered.
-func (g *graph) earliestEnd(chosen *plan) seconds {
-	end := chosen.end()
-	for _, pl := range g.considered {
-		end = min(end, pl.end())
-	}
-	if g.Optimize == api.OptimizeCost {
-		// A plan for the least cost uses the time that there is. It can be hurried later.
-		return min(end, max(end/2, slices.Max(g.longestChains(func(i int) seconds { return chosen.stages[i].by.shortestRound() }))))
-	}
-	return end
-}
-
-// shortestRound is the time of the longest task on the quickest pool.
-func (p *planner) shortestRound() seconds {
-	round := math.Inf(1)
-	for i := range p.pools {
-		if len(p.kinds) > 0 {
-			round = min(round, p.slotTime(0, i))
-		}
-	}
-	return round
 }
 
 // unknownWidth is how many slots tasks of unknown length may have. It starts at one node, and grows as they prove long.

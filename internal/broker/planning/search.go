@@ -22,10 +22,10 @@ func (g *graph) improve(best *plan) (*plan, error) {
 		return best, nil
 	}
 	seeds := slices.DeleteFunc(slices.Clone(g.considered), func(pl *plan) bool { return pl.stages[0].by != best.stages[0].by })
-	slices.SortStableFunc(seeds, func(a, b *plan) int { return cmp.Compare(g.rank(a), g.rank(b)) })
+	slices.SortStableFunc(seeds, g.byRank)
 	search, err := eaopt.GAConfig{
 		NPops: 1, PopSize: population, NGenerations: generations, HofSize: 1, RNG: rand.New(rand.NewSource(1)),
-		Model: eaopt.ModDownToSize{NOffsprings: population, SelectorA: eaopt.SelTournament{NContestants: 2}, SelectorB: eaopt.SelElitism{}, MutRate: 1, CrossRate: 0.2},
+		Model: eaopt.ModDownToSize{NOffsprings: population, SelectorA: eaopt.SelTournament{NContestants: 2}, SelectorB: eaopt.SelElitism{}, MutRate: 1},
 	}.NewGA()
 	if err != nil {
 		return nil, err
@@ -73,21 +73,8 @@ func (g *genome) edit() *stagePlan {
 	return stage
 }
 
-// Crossover moves the counts half way to the mate's. It leaves the mate alone, since eaopt would not evaluate that again.
-func (g *genome) Crossover(mate eaopt.Genome, _ *rand.Rand) {
-	stage, theirs := g.edit(), mate.(*genome).stages[0]
-	for k := range stage.by.kinds {
-		for _, to := range theirs.loads {
-			wanted := (to.counts[k] - stage.count(k, to.pool)) / 2
-			for _, from := range slices.Clone(stage.loads) {
-				if moved := min(wanted, (from.counts[k]-theirs.count(k, from.pool)+1)/2); moved > 0 {
-					stage.move(k, from.pool, to.pool, moved)
-					wanted -= moved
-				}
-			}
-		}
-	}
-}
+// Crossover is never called. Two good plans differ in little but their margins, and mixing them gained nothing.
+func (g *genome) Crossover(eaopt.Genome, *rand.Rand) {}
 
 // Mutate moves tasks to another pool, changes the width of a pool's leases, or moves the horizon.
 func (g *genome) Mutate(random *rand.Rand) {
@@ -119,13 +106,6 @@ func (plan *stagePlan) find(pool int) (at int, found bool) {
 	return slices.BinarySearchFunc(plan.loads, pool, func(l load, pool int) int { return l.pool - pool })
 }
 
-func (plan *stagePlan) count(k, pool int) int {
-	if at, found := plan.find(pool); found {
-		return plan.loads[at].counts[k]
-	}
-	return 0
-}
-
 // move takes tasks of a kind from one pool to another, if they can run there.
 func (plan *stagePlan) move(k, from, to, count int) {
 	p := plan.by
@@ -137,14 +117,15 @@ func (plan *stagePlan) move(k, from, to, count int) {
 }
 
 func (plan *stagePlan) add(k, pool, count int) {
-	counts := make([]int, len(plan.by.kinds))
+	counts, width := make([]int, len(plan.by.kinds)), 0
 	at, found := plan.find(pool)
 	if found {
 		copy(counts, plan.loads[at].counts)
+		width = plan.loads[at].width
 		plan.loads = slices.Delete(plan.loads, at, at+1)
 	}
 	counts[k] += count
 	if slices.Max(counts) > 0 {
-		plan.loads = slices.Insert(plan.loads, at, plan.lay(pool, counts, 0))
+		plan.loads = slices.Insert(plan.loads, at, plan.lay(pool, counts, width))
 	}
 }

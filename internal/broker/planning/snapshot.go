@@ -114,12 +114,8 @@ type StageSnapshot struct {
 	// Carried has the size of the inputs that earlier tasks have left at each site.
 	Carried map[string]units.Bytes
 	// Leases are its open leases.
-	Leases   []Lease
-	LastPlan Placement
+	Leases []Lease
 }
-
-// Placement is the tasks of each kind that a plan gives each cluster.
-type Placement []map[string]int
 
 // CutTask is a task that ran for a while and did not finish.
 type CutTask struct {

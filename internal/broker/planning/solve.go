@@ -139,8 +139,7 @@ func (p *planner) solve(a aim) (*stagePlan, error) {
 		return plan, nil
 	}
 	a.money -= p.runningCost * plan.frame.stretch
-	// The search of this package breeds on the result, so package ga need not.
-	placed, err := ga.Solve(plan.frame.Problem, a.goal(a.objective), ga.Options{Algorithm: p.Algorithm, Start: p.lastCounts(), Hasty: p.Shared && p.Running})
+	placed, err := ga.Solve(plan.frame.Problem, a.goal(a.objective), ga.Options{Algorithm: p.Algorithm, Hasty: p.Shared && p.Running})
 	if err != nil {
 		return nil, err
 	}
@@ -220,28 +219,11 @@ func (plan *stagePlan) end() seconds {
 	return end
 }
 
-// lastCounts gives the last plan to start from, unless the kinds have changed.
-func (p *planner) lastCounts() [][]int {
-	if len(p.LastPlan) != len(p.kinds) {
-		return nil
-	}
-	counts := make([][]int, len(p.kinds))
-	for k, byCluster := range p.LastPlan {
-		for _, pl := range p.pools {
-			counts[k] = append(counts[k], byCluster[pl.name])
-		}
-	}
-	return counts
-}
-
-// placement gives the counts in a form that outlasts this planner's pools.
-func (plan *stagePlan) placement() Placement {
-	placement := make(Placement, len(plan.by.kinds))
-	for k := range placement {
-		placement[k] = map[string]int{}
-		for _, l := range plan.loads {
-			placement[k][plan.by.pools[l.pool].name] = l.counts[k]
-		}
+// placement gives the tasks of each cluster, by its name.
+func (plan *stagePlan) placement() map[string]int {
+	placement := map[string]int{}
+	for _, l := range plan.loads {
+		placement[plan.by.pools[l.pool].name] = l.tasks
 	}
 	return placement
 }

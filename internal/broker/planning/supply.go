@@ -26,8 +26,8 @@ type pool struct {
 	// them all: its manager would put too many narrow ones on a node, or bill each for all of it.
 	packed           int
 	needsWholeLeases bool
-	// jobs is how many more leases the stage may have there.
-	jobs int
+	// jobs is how many more leases the stage may have there, and running counts its tasks there.
+	jobs, running int
 	// slotRate is the price of one slot alone, and packedRate that of one on a packed node.
 	slotRate, packedRate market.Rate
 	// penalty is how much a packed node's shortage of memory bandwidth slows the tasks. It is part of speed.
@@ -174,12 +174,15 @@ func (p *planner) findSupply() {
 				vacancies = p.appendVacancies(vacancies, pl)
 			}
 		}
-		for i, v := range p.withinCoreLimit(site, vacancies) {
-			ready := v.ready + v.pool.StartDelay - v.pool.usualStartup()
-			if site.MaxJobs > 0 && i >= site.MaxJobs-site.Jobs {
-				v.pool.add(withheld, max(ready, rough(site.JobEndsIn)), v.seat)
-			} else {
+		// Each vacancy takes a job. They are counted by cluster, as it is not known yet which clusters the plan will want.
+		jobs := map[*pool]int{}
+		for _, v := range p.withinCoreLimit(site, vacancies) {
+			jobs[v.pool]++
+			switch ready := v.ready + v.pool.StartDelay - v.pool.usualStartup(); {
+			case site.MaxJobs == 0 || jobs[v.pool] <= site.MaxJobs-site.Jobs:
 				v.pool.add(vacant, ready, v.seat)
+			case jobs[v.pool] <= site.MaxJobs:
+				v.pool.add(withheld, max(ready, rough(site.JobEndsIn)), v.seat)
 			}
 		}
 	}
@@ -245,9 +248,10 @@ func (p *planner) addLeases(pl *pool) {
 			continue
 		}
 		ready := slices.Repeat([]time.Duration{lease.StartsIn}, max(lease.Slots-len(lease.Running), 0))
+		pl.running += len(lease.Running)
 		for _, task := range lease.Running {
 			r := runningTask{p.predict(task.Index).Expected.Seconds() / pl.speed, task.For.Seconds(), perSecond(lease.Rate) / float64(lease.Slots)}
-			left := min(timeLeft(r.expected, r.ran, p.taskDoubt(), 0.55), lease.Left.Seconds())
+			left := min(r.meanTimeLeft(max(p.scatter, min(p.doubt, p.Policy.UsualScatter))), lease.Left.Seconds())
 			p.running, p.runningCost, p.runningEnd = append(p.running, r), p.runningCost+left*r.price, max(p.runningEnd, left)
 			ready, p.tails[i] = append(ready, fromSeconds(left)), max(p.tails[i], fromSeconds(left))
 		}

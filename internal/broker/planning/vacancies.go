@@ -181,7 +181,7 @@ func likelyNode(nodes []node, use units.Resources) int {
 	return best
 }
 
-// withinCoreLimit keeps the first vacancies that a site's limits on cores and on jobs allow,
+// withinCoreLimit keeps the first vacancies that a site's limit on cores allows,
 // and delays those that must wait for another application to give cores back.
 func (p *planner) withinCoreLimit(site Site, vacancies []vacancy) []vacancy {
 	if site.MaxCores == 0 && site.MaxJobs == 0 {
@@ -217,6 +217,5 @@ func (p *planner) withinCoreLimit(site Site, vacancies []vacancy) []vacancy {
 			cores, v.slots = cores-slots*perSlot, v.slots-slots
 		}
 	}
-	// Each takes a job of its own.
-	return allowed[:min(len(allowed), cmp.Or(site.MaxJobs, len(allowed)))]
+	return allowed
 }
