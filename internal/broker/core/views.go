@@ -137,7 +137,7 @@ func (a *application) reason(now time.Time) string {
 	switch {
 	case a.Outcome != "":
 		return a.Reason
-	case !a.attended && slices.ContainsFunc(a.leases, (*lease).started):
+	case !a.attended && slices.ContainsFunc(a.leases, func(l *lease) bool { return l.started() && !l.stopping() }):
 		return "no process is running it, but its open leases may have worked on; resume or cancel brings these figures up to date"
 	case !a.attended:
 		return cmp.Or(a.Reason, "no process is running it")

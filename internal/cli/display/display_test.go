@@ -41,7 +41,7 @@ func TestQuote(t *testing.T) {
 	minute := units.Seconds(time.Minute)
 	quote := api.Quote{
 		Feasible: true, Tasks: 1200, Budget: new(5 * units.Credit), Deadline: testNow().Add(10 * time.Minute).UTC(),
-		Optimize: api.OptimizeCost, Basis: api.BasisEstimate, Note: "It rests on your estimate.",
+		Optimize: api.OptimizeCost, Basis: api.BasisEstimate, Note: "your estimate",
 		Plans: []api.Plan{
 			{Cost: 400_000, CostLower: 300_000, DurationLower: 9 * minute, Chance: 0.918, CostUpper: 800_000, Duration: 12 * minute, DurationUpper: 24 * minute, Budget: 410_000, Deadline: 13 * minute,
 				Clusters: []api.PlanShare{{Site: "lyon", Tasks: 1000}, {Site: "lyon", Tasks: 200}}},
@@ -72,13 +72,13 @@ func TestQuote(t *testing.T) {
            3m            o a plan, * the chosen one             12m
 
 The chosen plan is within 1.2% of the best possible cost.
-It rests on your estimate.
+Runtimes: your estimate.
 `)
 }
 
 func TestQuoteWithNothingToRestOn(t *testing.T) {
-	got := Quote("x", api.Quote{Basis: api.BasisUnknown, Note: "A few tasks run first."}, "", testNow())
-	if !strings.HasSuffix(got, "\n\nThe cost and the end are unknown.\nA few tasks run first.\n") {
+	got := Quote("x", api.Quote{Basis: api.BasisUnknown, Note: "a few tasks run first"}, "", testNow())
+	if !strings.HasSuffix(got, "\n\nThe cost and the end are unknown.\nRuntimes: a few tasks run first.\n") {
 		t.Fatal(got)
 	}
 }

@@ -39,7 +39,10 @@ func Quote(name string, quote api.Quote, plot string, now time.Time) string {
 	}
 	heading := fmt.Sprintf("Quote for %s: %s\n", Line(name), tasks)
 
-	note := Line(quote.Note)
+	note := ""
+	if quote.Note != "" {
+		note = "Runtimes: " + Line(quote.Note) + "."
+	}
 	if quote.Basis == api.BasisUnknown {
 		note = "The cost and the end are unknown.\n" + note
 	}
@@ -94,10 +97,10 @@ func FlagsToBuy(plan api.Plan) []string {
 }
 
 // gap says how close the chosen plan is proved to be to the best possible one. It rounds up, so as not to
-// overstate.
+// overstate. A plan that is expected to miss a limit is chosen for its chance, so its bound says nothing.
 func gap(quote api.Quote) string {
 	at := slices.IndexFunc(quote.Plans, func(plan api.Plan) bool { return plan.Chosen })
-	if at < 0 || !quote.Feasible || quote.Plans[at].GapIn == "" {
+	if at < 0 || !quote.Feasible || !quote.Plans[at].WithinLimits || quote.Plans[at].GapIn == "" {
 		return ""
 	}
 	const noise = 1e-6

@@ -67,7 +67,7 @@ func ClassAndAdmission(class market.Class, admission api.Admission) string {
 		api.Admitted:   "deadline, admitted: later arrivals give way to it",
 		api.OnTrial:    "deadline, on trial: the broker promises once tasks have been measured",
 		api.Unpromised: "deadline, with no promise: it runs as well as it can",
-		api.Refused:    "deadline, refused after its trial",
+		api.Refused:    "deadline, refused after a sample",
 	}[admission]
 }
 
