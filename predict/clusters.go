@@ -37,7 +37,15 @@ func (f *fitting) fitClusters() {
 	s := f.partialResiduals(c.fitted)
 	f.explain(c.fitted, -1)
 	c.tally(s)
-	c.shrink(square(f.deviation / c.uncertainty))
+	middle := c.shrink(square(f.deviation / c.uncertainty))
+	// Most claims are nearly right. Where the clusters differ by more than chance and that allow, the runs count for more.
+	between := 0.0
+	for group, weight := range c.weights {
+		between += (square(c.sums[group]/weight-middle) - 2*square(f.deviation)/weight) / float64(len(c.weights))
+	}
+	if between > square(c.uncertainty) {
+		c.shrink(square(f.deviation) / between)
+	}
 	for i, group := range c.of {
 		c.fitted[i] = c.effects[group]
 	}

@@ -171,7 +171,8 @@ func (c *Core) applyShare(planned time.Time, l *lease, share planning.Share, was
 	}
 	l.quotas, l.expectedEnd = slices.Clone(share.Quotas), planned.Add(share.End)
 	l.idleAtPlan = wasIdle && len(l.Assignments) == 0
-	if share.Drop && !l.started() {
+	// A lease that is about to start may have begun its tasks already, so they are recalled instead.
+	if share.Drop && !l.started() && (len(l.Assignments) == 0 || !l.aboutToStart(planned)) {
 		c.stop(l)
 	}
 	excess := 0

@@ -98,6 +98,14 @@ func (g *graph) considerAll() error {
 			aims = append(aims, aim{ga.Cost, limits{g.limits.time, math.Inf(1)}, caution, false})
 		}
 	}
+	if !g.Running {
+		// The limits may be those of a row that a quote has shown, so its plan must be among these.
+		rows, err := g.front()
+		if err != nil {
+			return err
+		}
+		g.considered = append(g.considered, rows...)
+	}
 	return g.consider(aims...)
 }
 

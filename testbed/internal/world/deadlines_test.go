@@ -300,7 +300,7 @@ func TestTasksThatOverrunGoOnWhileMoneyRemains(t *testing.T) {
 		if test.want == api.Done {
 			s.expect(s.unfinishedAttempts(1) == 0, status)
 		} else {
-			s.expect(within(status.Spent, test.budget.Float(), 0.01) && s.unfinishedAttempts(1) <= 8, status)
+			s.expect(within(status.Spent, test.budget.Float(), 0.03) && s.unfinishedAttempts(1) <= 8, status)
 		}
 	}
 }

@@ -83,7 +83,7 @@ func TestATrialAdmitsWhatAnEstimateWouldRefuse(t *testing.T) {
 }
 
 func TestATrialThatFailsHasSpentLittleAndCanGoOn(t *testing.T) {
-	s, submission := misled(t), sweep(320, 3*time.Minute, 25*time.Minute)
+	s, submission := misled(t), sweep(320, 3*time.Minute, 20*time.Minute)
 	id := s.submit(submission)
 	status := s.rest(id)
 	s.expect(status.Admission == api.Refused && status.Paused && status.Tasks.Done < 40 && strings.Contains(status.Reason, "--deadline"), status)
