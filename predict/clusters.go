@@ -37,19 +37,27 @@ func (f *fitting) fitClusters() {
 	s := f.partialResiduals(c.fitted)
 	f.explain(c.fitted, -1)
 	c.tally(s)
-	middle := c.shrink(square(f.deviation / c.uncertainty))
-	// Most claims are nearly right. Where the clusters differ by more than chance and that allow, the runs count for more.
-	between := 0.0
-	for group, weight := range c.weights {
-		between += (square(c.sums[group]/weight-middle) - 2*square(f.deviation)/weight) / float64(len(c.weights))
-	}
-	if between > square(c.uncertainty) {
-		c.shrink(square(f.deviation) / between)
-	}
+	// Most claims are nearly right. Where the clusters plainly differ by more, the runs count for more.
+	variance, _ := c.variance(square(2 * f.deviation))
+	c.shrink(square(f.deviation) / max(square(c.uncertainty), variance))
 	for i, group := range c.of {
 		c.fitted[i] = c.effects[group]
 	}
 	f.explain(c.fitted, +1)
+}
+
+// variance estimates that of the clusters' effects, less the part that the noise of single runs explains.
+// It can be negative. The weight says how many runs it rests on, and is zero for one cluster.
+func (c *clusterPart) variance(noise float64) (variance, weight float64) {
+	if len(c.weights) < 2 {
+		return 0, 0
+	}
+	var total, sum, squares, overlap float64
+	for group, w := range c.weights {
+		total, sum, squares, overlap = total+w, sum+c.sums[group], squares+square(c.sums[group])/w, overlap+w*w
+	}
+	weight = total - overlap/total
+	return (squares - sum*sum/total - noise*float64(len(c.weights)-1)) / weight, weight
 }
 
 // anchor is the effect of the reference cluster, which is taken to be as fast as was believed. The

@@ -50,3 +50,24 @@ func TestAClusterIsNotBlamedForLargerTasks(t *testing.T) {
 		}
 	}
 }
+
+func TestTheVarianceOfSpeedsLeavesOutTheNoiseOfRuns(t *testing.T) {
+	s := sweep{product, logNormal(0.3)}
+	// Speeds of 0.8, 1 and 1.25 have logarithms with a variance of 0.05.
+	for apart, want := range map[float64]float64{1: 0, 1.25: 0.05} {
+		const samples = 10
+		mean := 0.0
+		for seed := range samples {
+			rng := seeded(seed)
+			runs := slices.Concat(on("a", 1, 1/apart, s.draw(rng, 20, 10, 1000)), on("b", 1, 1, s.draw(rng, 20, 10, 1000)), on("c", 1, apart, s.draw(rng, 20, 10, 1000)))
+			variance, _ := predict.Fit(predict.Evidence{Own: historyOf(runs...)}).SpeedVariance()
+			mean += variance / samples
+		}
+		if mean < want-0.02 || mean > want+0.02 {
+			t.Errorf("speeds %v times apart give a variance of %.3f, want %v", apart, mean, want)
+		}
+	}
+	if _, known := predict.Fit(predict.Evidence{Own: historyOf(on("a", 1, 1, s.draw(seeded(1), 60, 10, 1000))...)}).SpeedVariance(); known {
+		t.Error("one cluster was compared with itself")
+	}
+}

@@ -59,11 +59,13 @@ type Model struct {
 	layers []*layer // the past, and on top of it what the own runs correct
 	speeds map[string]float64
 	runsOn map[string]float64
-	cores  int
-	gain   func(cores int) float64
-	memory memory
-	spread spread
-	margin float64
+	// speedVariance is nil until several clusters have run enough tasks to be compared.
+	speedVariance *float64
+	cores         int
+	gain          func(cores int) float64
+	memory        memory
+	spread        spread
+	margin        float64
 }
 
 const (
@@ -158,6 +160,15 @@ func (m *Model) Speed(cluster string, claimed float64) float64 {
 // RunsOn is how many runs a cluster's Speed rests on. A run that has not finished counts for a part of one.
 func (m *Model) RunsOn(cluster string) float64 { return m.runsOn[cluster] }
 
+// SpeedVariance estimates how far the clusters' speeds were from those believed before the latest runs, as
+// the variance of the logarithm. One estimate is noisy, and can be negative. It is not known until two clusters can be compared.
+func (m *Model) SpeedVariance() (variance float64, known bool) {
+	if m.speedVariance == nil {
+		return 0, false
+	}
+	return *m.speedVariance, true
+}
+
 // typical is the logarithm of the usual runtime at speed 1, in seconds.
 func (m *Model) typical(parameters []string) effect {
 	var sum effect
@@ -183,6 +194,10 @@ func (m *Model) learn(runs []observation) {
 	maps.Copy(m.speeds, f.speeds())
 	for cluster, group := range f.clusters.index {
 		m.runsOn[cluster] += f.clusters.weights[group]
+	}
+	const enoughRuns = 8
+	if variance, weight := f.clusters.variance(square(f.deviation)); weight >= enoughRuns {
+		m.speedVariance = &variance
 	}
 	m.spread, m.margin = f.spread(), f.margin()
 	m.runs += finished(runs)

@@ -42,6 +42,9 @@ func (a *Application) teach(e *planning.Experience) {
 		} else {
 			whole = false
 		}
+		if s.SpeedVariance != nil {
+			e.SpeedVariances = append(e.SpeedVariances, *s.SpeedVariance)
+		}
 		estimated, real = estimated+cost, real+cost*math.Exp(miss)
 	}
 	if a.Budget == nil || *a.Budget == 0 || estimated == 0 {

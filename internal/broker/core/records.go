@@ -115,6 +115,8 @@ type Stage struct {
 	// Estimate is the user's guess at a task's runtime. Worked adds up the runtimes of the done tasks, in seconds at speed 1.
 	Estimate time.Duration `json:"estimate,omitempty"`
 	Worked   float64       `json:"worked,omitempty"`
+	// SpeedVariance says how far the clusters' speeds for its program were from their claims, once that is known.
+	SpeedVariance *float64 `json:"speed_variance,omitempty"`
 	// LeastRate is the price of its work at speed 1 on the cheapest cluster, when it was first planned.
 	LeastRate market.Rate `json:"least_rate,omitempty"`
 	Discard   bool        `json:"discard,omitempty"`

@@ -56,7 +56,7 @@ func (c *Core) endSample(app *application, from time.Time, proposal planning.Pro
 	case over && outlook != nil && outlook.Chance < c.Policy.FairChance:
 		app.Admission = api.Refused
 		c.pause(app, "refused after a sample: "+warn(app, from, outlook).Message)
-	case over, outlook != nil && app.Done > 0 && outlook.Chance >= 1-c.Policy.WarningChance:
+	case over, outlook != nil && app.Done > 0 && outlook.Chance >= c.Policy.WarningChance:
 		app.Doubted, app.plan.stale = false, true
 		c.saveApplication(app)
 	default:

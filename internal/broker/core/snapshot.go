@@ -41,7 +41,7 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 	for _, s := range app.stages {
 		snapshot.LeastSpent += units.Credits(s.leastCost(s.Worked) * float64(units.Credit))
 	}
-	if !c.TrustsEstimates && slices.ContainsFunc(stages, func(s *stage) bool { return s.Done == 0 }) {
+	if !c.TrustsEstimates {
 		snapshot.Experience = c.experience(app)
 	}
 	// The leases of a stage that has ended are about to return their holds.

@@ -132,6 +132,12 @@ func (s *stage) leases() (own []*lease) {
 func (s *stage) keepModel(planned time.Time, model *predict.Model) {
 	if model != s.model {
 		s.model, s.fitted, s.fittedAt = model, planned, s.Done
+		if model == nil {
+			return
+		}
+		if variance, known := model.SpeedVariance(); known {
+			s.SpeedVariance = &variance
+		}
 	}
 }
 

@@ -24,6 +24,8 @@ type belief struct {
 	levels series
 	// doubt is the deviation of the levels, and scatter that of one task about the mean.
 	doubt, scatter float64
+	// claimDoubt is the deviation of a cluster's speed about its claim, before any task has run there.
+	claimDoubt float64
 }
 
 // guessed reports whether no run of the program has ended.
@@ -36,7 +38,7 @@ func (b *belief) taskDoubt() float64 { return math.Hypot(b.doubt, b.scatter) }
 func (s Snapshot) beliefs() []*belief {
 	all := make([]*belief, len(s.Stages))
 	for i, stage := range s.Stages {
-		b := &belief{model: stage.Model, centre: 1}
+		b := &belief{model: stage.Model, centre: 1, claimDoubt: s.Experience.speedDoubt(s.Policy.SpeedDoubt)}
 		if b.model == nil {
 			b.model = predict.Fit(stage.Evidence)
 		}

@@ -12,6 +12,8 @@ type Experience struct {
 	Misses []float64
 	// Budgets has the applications that had a budget.
 	Budgets []PastBudget
+	// SpeedVariances has, for each stage that ran on several clusters, how far their speeds were from their claims.
+	SpeedVariances []float64
 }
 
 // PastBudget holds an application's budget and estimates against what its work really cost at the lowest prices.
@@ -34,6 +36,16 @@ func (e Experience) miss(usualDoubt float64) (factor, doubt float64) {
 		squares += (miss - bias) * (miss - bias)
 	}
 	return math.Exp(bias), math.Sqrt((squares + priorWeight*bias*bias) / count)
+}
+
+// speedDoubt gives the deviation of a cluster's speed for a new program, about its claim.
+func (e Experience) speedDoubt(usualDoubt float64) float64 {
+	sum := priorWeight * usualDoubt * usualDoubt
+	for _, variance := range e.SpeedVariances {
+		// One odd program must not decide for all.
+		sum += min(variance, 4*usualDoubt*usualDoubt)
+	}
+	return math.Sqrt(max(sum, 0) / float64(len(e.SpeedVariances)+priorWeight))
 }
 
 // slackLikelihood tells how usual it is for a budget to leave some slack. People know

@@ -24,7 +24,7 @@ type Policy struct {
 	UsualScatter float64
 	// Drift is that of the tasks to come against those measured, as machines slow down under load. It fades as the stage ends.
 	Drift float64
-	// SpeedDoubt is that of a cluster's claimed speed, for one program.
+	// SpeedDoubt is that of a cluster's claimed speed for one program, until experience says better.
 	SpeedDoubt float64
 	// LastingDoubt is the doubt that a plan allows for where later plans can make up for the rest.
 	LastingDoubt float64

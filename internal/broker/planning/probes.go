@@ -12,7 +12,7 @@ import (
 // speedDoubt is the deviation of a pool's speed for this program, once so many more tasks have run there.
 func (p *planner) speedDoubt(pl *pool, more int) float64 {
 	runs, scatter := p.model.RunsOn(pl.name)+float64(more), max(p.scatter, 0.01)
-	return p.Policy.SpeedDoubt / math.Sqrt(1+runs*p.Policy.SpeedDoubt*p.Policy.SpeedDoubt/(scatter*scatter))
+	return p.claimDoubt / math.Sqrt(1+runs*p.claimDoubt*p.claimDoubt/(scatter*scatter))
 }
 
 // probes gives single tasks to run on the clusters that may prove cheaper than those of a plan.
@@ -20,8 +20,10 @@ func (p *planner) speedDoubt(pl *pool, more int) float64 {
 // The tasks have to run somewhere, so a probe costs only the difference in price.
 func (plan *stagePlan) probes(drafts []draft) (probes []draft) {
 	const tasksPerProbe, mostPerPool, hope, settled = 8, 12, 1.5, 0.5
+	// Where claims have proved this close, tries would cost more than they find.
+	const leastDoubt = 0.11
 	p := plan.by
-	if !p.Capped && p.Optimize != api.OptimizeCost || p.unknown || len(p.pools) < 2 {
+	if !p.Capped && p.Optimize != api.OptimizeCost || p.unknown || len(p.pools) < 2 || p.claimDoubt < leastDoubt {
 		return nil
 	}
 	var usualPrice credits
@@ -55,7 +57,7 @@ func (plan *stagePlan) probes(drafts []draft) (probes []draft) {
 		for _, state := range []slotState{queued, vacant} {
 			for _, g := range pl.groups {
 				for _, s := range g.seats {
-					if g.state != state || wanted <= 0 || g.ready > max(task.expected/2, 2*time.Minute) || p.speedDoubt(pl, underWay[i]) < settled*p.Policy.SpeedDoubt {
+					if g.state != state || wanted <= 0 || g.ready > max(task.expected/2, 2*time.Minute) || p.speedDoubt(pl, underWay[i]) < settled*p.claimDoubt {
 						break
 					}
 					if state == queued && busyLeases[s.node] {

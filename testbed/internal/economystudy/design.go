@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/ga"
-	"github.com/gridbroker/gridbroker/internal/broker/planning"
 	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/testbed/internal/study"
@@ -36,8 +35,6 @@ type Design struct {
 	questions  []question
 	algorithms []ga.Algorithm
 	studyLoad  float64
-	// policy is zero, for the product's, except in the benchmark of its parts.
-	policy planning.Policy
 }
 
 // bounds are the least and the greatest of a size.

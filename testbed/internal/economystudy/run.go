@@ -39,7 +39,7 @@ func (d *Design) run(c configuration, seed uint64) (*result, error) {
 	t := &simulation{configuration: c, scenario: d.scenario(seed, c.mix)}
 	var err error
 	t.World, err = world.New(world.Options{
-		Seed: seed, Grid: c.applyTo(t.grid), StartDelay: startDelay, Large: true, Policy: d.policy,
+		Seed: seed, Grid: c.applyTo(t.grid), StartDelay: startDelay, Large: true,
 		Ablations: core.Ablations{TrustsEstimates: c.estimates == usersEstimates, KeepsPlans: !c.replanning},
 	})
 	if err != nil {

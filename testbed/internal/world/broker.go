@@ -50,7 +50,7 @@ func (b *Broker) Start() {
 		return
 	}
 	b.incarnations++
-	options := core.Options{Broker: "testbed", Incarnation: fmt.Sprint(b.incarnations), Serving: true, Policy: b.world.options.Policy, Ablations: b.world.options.Ablations}
+	options := core.Options{Broker: "testbed", Incarnation: fmt.Sprint(b.incarnations), Serving: true, Ablations: b.world.options.Ablations}
 	if b.world.options.Large {
 		options.Silence = 5 * time.Minute
 	}

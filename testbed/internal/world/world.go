@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/broker/core"
-	"github.com/gridbroker/gridbroker/internal/broker/planning"
 	"github.com/gridbroker/gridbroker/internal/site/agent/agentcore"
 	"github.com/gridbroker/gridbroker/sites"
 )
@@ -22,8 +21,6 @@ type Options struct {
 	// StartDelay is the time from a job's place in the queue to its worker.
 	StartDelay time.Duration
 	Ablations  core.Ablations
-	// Policy is the product's if it is zero.
-	Policy planning.Policy
 	// Start is the first moment of virtual time. Zero is a Monday morning.
 	Start time.Time
 	// Large is for days of a whole grid. Agents report less often, spools and managers answer
