@@ -44,7 +44,7 @@ func (l Link) Download(ctx context.Context, tag wire.Tag, checksum string, from 
 	if err != nil {
 		return nil, err
 	}
-	if err := file.Skip(from); err != nil {
+	if err := file.StartAt(from); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil

@@ -85,12 +85,12 @@ func (f *File) checkAhead(until time.Time) (err error) {
 	if f.hash != nil {
 		f.hash.Reset()
 	}
-	return f.Skip(0)
+	return f.StartAt(0)
 }
 
-// Skip moves to an offset. Call it before the first Read. The rest of a file cannot be verified
+// StartAt moves to an offset. Call it before the first Read. The rest of a file cannot be verified
 // on its own, so the receiver, who has the earlier bytes, must verify the whole.
-func (f *File) Skip(offset units.Bytes) error {
+func (f *File) StartAt(offset units.Bytes) error {
 	if offset > 0 {
 		f.hash = nil
 	}
