@@ -79,7 +79,7 @@ func TestAFirmQuoteBeyondTheBudgetIsKeptForResume(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	quote := decode[api.Quote](u.measure("command: sleep 0.5\nsweep: {n: 1..32}\nbudget: 12\nsample_budget: 100%\n").exits(3))
-	if quote.Feasible || quote.ID != "1" || !u.status().Paused {
+	if quote.Feasible || quote.SampleFirst || quote.ID != "1" || !u.status().Paused {
 		t.Errorf("%+v", quote)
 	}
 	u.run(2, "resume", "1", "--budget", "0.001").says("already spent")
@@ -179,7 +179,8 @@ func TestTheFirmQuoteOfTheReadmeExampleHoldsItsCost(t *testing.T) {
 func TestRunExitsThreeWhenItsSampleRefusesIt(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	app := "command: sleep 0.5\nsweep: {n: 1..32}\nestimate: 1s\nbudget: 12\nsample_budget: 100%\n"
+	// The work costs 32 credits. That is far enough beyond the budget for a noisy sample to leave no doubt.
+	app := "command: sleep 1\nsweep: {n: 1..32}\nestimate: 1s\nbudget: 12\nsample_budget: 100%\n"
 	status := decode[api.Status](u.runApp(app).exits(3).says("resume 1 --budget N"))
 	if u.settled(status); status.Admission != api.Refused || !status.Paused {
 		t.Fatalf("%+v", status)

@@ -75,6 +75,7 @@ func (c *Core) Review(now time.Time, id ApplicationID) (planning.Snapshot, error
 		return planning.Snapshot{}, refuse(api.CodeConflict, "application %s has ended (%s), so there is nothing left to quote", id, app.Outcome)
 	}
 	snapshot := c.snapshot(now, app, app.unfinishedStages())
-	snapshot.Running, snapshot.Sampling = false, false
+	// The rest is bought with no further sample, so the quote must not count on one.
+	snapshot.Running, snapshot.Sampling, snapshot.SampleMoney = false, false, 0
 	return snapshot, nil
 }
