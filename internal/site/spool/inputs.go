@@ -14,7 +14,7 @@ import (
 
 const (
 	cachedMode  fs.FileMode = 0o444
-	cachedStamp             = 1_000_000_000
+	cachedStamp int64       = 1_000_000_000
 )
 
 // InputTime is the modification time of every input, so that it never depends on where a task runs.
