@@ -37,9 +37,12 @@ func (f *fitting) fitClusters() {
 	s := f.partialResiduals(c.fitted)
 	f.explain(c.fitted, -1)
 	c.tally(s)
-	// Most claims are nearly right. Where the clusters plainly differ by more, the runs count for more.
-	variance, _ := c.variance(square(2 * f.deviation))
-	c.shrink(square(f.deviation) / max(square(c.uncertainty), variance))
+	// Most claims are nearly right. Where enough runs show that the clusters differ by more, the runs count for more.
+	prior := square(c.uncertainty)
+	if variance, known := c.variance(square(2 * f.deviation)); known {
+		prior = max(prior, variance)
+	}
+	c.shrink(square(f.deviation) / prior)
 	for i, group := range c.of {
 		c.fitted[i] = c.effects[group]
 	}
@@ -47,17 +50,18 @@ func (f *fitting) fitClusters() {
 }
 
 // variance estimates that of the clusters' effects, less the part that the noise of single runs explains.
-// It can be negative. The weight says how many runs it rests on, and is zero for one cluster.
-func (c *clusterPart) variance(noise float64) (variance, weight float64) {
-	if len(c.weights) < 2 {
-		return 0, 0
-	}
+// It can be negative. It is not known while a few odd tasks could explain the difference as well.
+func (c *clusterPart) variance(noise float64) (variance float64, known bool) {
+	const enoughRuns = 8
 	var total, sum, squares, overlap float64
 	for group, w := range c.weights {
 		total, sum, squares, overlap = total+w, sum+c.sums[group], squares+square(c.sums[group])/w, overlap+w*w
 	}
-	weight = total - overlap/total
-	return (squares - sum*sum/total - noise*float64(len(c.weights)-1)) / weight, weight
+	weight := total - overlap/total
+	if !(weight >= enoughRuns) {
+		return 0, false
+	}
+	return (squares - sum*sum/total - noise*float64(len(c.weights)-1)) / weight, true
 }
 
 // anchor is the effect of the reference cluster, which is taken to be as fast as was believed. The

@@ -195,8 +195,7 @@ func (m *Model) learn(runs []observation) {
 	for cluster, group := range f.clusters.index {
 		m.runsOn[cluster] += f.clusters.weights[group]
 	}
-	const enoughRuns = 8
-	if variance, weight := f.clusters.variance(square(f.deviation)); weight >= enoughRuns {
+	if variance, known := f.clusters.variance(square(f.deviation)); known {
 		m.speedVariance = &variance
 	}
 	m.spread, m.margin = f.spread(), f.margin()
