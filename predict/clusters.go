@@ -9,23 +9,18 @@ import (
 // A clusterPart is the clusters' share in explaining each run.
 type clusterPart struct {
 	groups
-	priors      []float64 // by group, the speed believed before this layer
-	uncertainty float64   // the standard deviation of the logarithm of a prior
-	fitted      []float64
+	priors []float64 // by group, the speed believed before this layer
+	fitted []float64
 }
 
 func newClusterPart(m *Model, runs []observation) clusterPart {
 	c := clusterPart{
-		groups:      newGroups(runs, func(run Run) string { return run.Cluster }),
-		uncertainty: learnedSpeedSigma,
-		fitted:      make([]float64, len(runs)),
+		groups: newGroups(runs, func(run Run) string { return run.Cluster }),
+		fitted: make([]float64, len(runs)),
 	}
 	c.priors = make([]float64, len(c.index))
 	for i, run := range runs {
 		c.priors[c.of[i]] = m.Speed(run.Cluster, run.Speed) // the latest claim stands
-		if _, learned := m.speeds[run.Cluster]; !learned {
-			c.uncertainty = claimedSpeedSigma
-		}
 	}
 	return c
 }
@@ -38,7 +33,7 @@ func (f *fitting) fitClusters() {
 	f.explain(c.fitted, -1)
 	c.tally(s)
 	// Most claims are nearly right. Where enough runs show that the clusters differ by more, the runs count for more.
-	prior := square(c.uncertainty)
+	prior := square(speedSigma)
 	if variance, known := c.variance(square(2 * f.deviation)); known {
 		prior = max(prior, variance)
 	}

@@ -36,8 +36,8 @@ const (
 	mostPasses, settledShare = 8, 0.005
 	// mostParameters bounds the work of a fit. It counts only parameters that vary.
 	mostParameters = 16
-	// How far, as a logarithm, a claimed speed, a learned speed and a past level may be off.
-	claimedSpeedSigma, learnedSpeedSigma, pastLevelSigma = 0.25, 0.25, 0.7
+	// How far, as a logarithm, a speed, claimed or learned, and a past level may be off.
+	speedSigma, pastLevelSigma = 0.25, 0.7
 )
 
 func newFitting(m *Model, runs []observation) *fitting {
