@@ -72,9 +72,9 @@ func (s Snapshot) beliefs() []*belief {
 // against the budget. It draws many candidates from those beliefs, and keeps each by how well it explains both.
 func (s Snapshot) weighGuesses(all []*belief) {
 	const candidates = 3 * drawCount
-	likelihood := s.Experience.slackLikelihood()
-	if s.Budget == 0 || slices.ContainsFunc(all, func(b *belief) bool { return b.unknown }) {
-		likelihood = nil
+	var likelihood func(slack float64) float64
+	if s.Budget != 0 && !slices.ContainsFunc(all, func(b *belief) bool { return b.unknown }) {
+		likelihood = s.Experience.slackLikelihood()
 	}
 	informed := likelihood != nil
 	random, logLevels := rand.New(rand.NewPCG(2, 2)), make([][]float64, len(all))
@@ -92,12 +92,15 @@ func (s Snapshot) weighGuesses(all []*belief) {
 			}
 		}
 	}
+	if !informed {
+		return
+	}
 	for c := 0; likelihood != nil && c < candidates; c++ {
 		weights[c] *= likelihood(math.Log(s.Budget.Float() / max(costs[c], 1e-12)))
 	}
 	kept := resample(weights, costs)
 	for i, b := range all {
-		if b.guessed() && informed {
+		if b.guessed() {
 			b.adopt(logLevels[i], kept)
 		}
 	}

@@ -27,6 +27,8 @@ type graph struct {
 	tokenCost credits
 
 	considered []*plan
+	// frontPlans keeps what front has made.
+	frontPlans []*plan
 	outlines   map[aim]stages.Plan
 	// laterStages keeps what plannerAt has made for each option of a chain's later stages.
 	laterStages map[*planner]*planner

@@ -14,6 +14,13 @@ const unsafeRank = 1000
 // rank is the pacing rule, and the only order on plans. Less is better. A plan is safe if its chance reaches the
 // target, and safe plans go by the objective. The others go by their chance, and by that of ending at all.
 func (g *graph) rank(pl *plan) float64 {
+	if pl.rank == 0 {
+		pl.rank = g.computeRank(pl)
+	}
+	return pl.rank
+}
+
+func (g *graph) computeRank(pl *plan) float64 {
 	// The other measure settles near ties: it is worth about 1% of the objective to halve it.
 	const tieWeight = 0.015
 	cost, f := pl.cost(), pl.play(paced)
@@ -48,14 +55,7 @@ func (g *graph) best() *plan {
 	return slices.MinFunc(g.considered, g.byRank)
 }
 
-func (g *graph) byRank(a, b *plan) int {
-	for _, pl := range []*plan{a, b} {
-		if pl.rank == 0 {
-			pl.rank = g.rank(pl)
-		}
-	}
-	return cmp.Compare(a.rank, b.rank)
-}
+func (g *graph) byRank(a, b *plan) int { return cmp.Compare(g.rank(a), g.rank(b)) }
 
 // consider has the algorithm make plans for some aims.
 func (g *graph) consider(aims ...aim) error {
@@ -104,7 +104,9 @@ func (g *graph) considerAll() error {
 		if err != nil {
 			return err
 		}
-		g.considered = append(g.considered, rows...)
+		if !slices.Contains(g.considered, rows[0]) {
+			g.considered = append(g.considered, rows...)
+		}
 	}
 	return g.consider(aims...)
 }
@@ -112,6 +114,9 @@ func (g *graph) considerAll() error {
 // front gives plans from the cheapest to the fastest, for a person to choose among.
 func (g *graph) front() ([]*plan, error) {
 	const between = 5
+	if g.frontPlans != nil {
+		return g.frontPlans, nil
+	}
 	fastest, err := g.plansFor(aim{ga.Time, noLimits(), 0.5, false})
 	if err != nil {
 		return nil, err
@@ -129,5 +134,6 @@ func (g *graph) front() ([]*plan, error) {
 		}
 		plans = append(plans, more...)
 	}
-	return append(plans, fastest...), nil
+	g.frontPlans = append(plans, fastest...)
+	return g.frontPlans, nil
 }
