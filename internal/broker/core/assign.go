@@ -19,6 +19,9 @@ const maxDetachedAssignments = 10_000
 // between two reports, and is short so that few tasks wait in a slow lease.
 func (s *site) prefetchTime() time.Duration { return s.silenceLimit / 15 }
 
+// startMargin is how near its expected start a queued lease counts as about to start.
+func (s *site) startMargin() time.Duration { return 4 * s.prefetchTime() }
+
 // manageAssignments hands tasks to a lease, asks for a plan when it runs short, and stops it when it is of no more use.
 func (c *Core) manageAssignments(now time.Time, l *lease) {
 	app, stage := l.app, l.stage
@@ -77,8 +80,8 @@ func (c *Core) manageAssignments(now time.Time, l *lease) {
 // aboutToStart reports whether a queued lease should start so soon that its first tasks may wait in it.
 // Its worker then starts them at once, and not after a round of messages that the user pays for.
 func (l *lease) aboutToStart(now time.Time) bool {
-	soon := 4 * l.site.prefetchTime()
-	return l.Lead == 0 && l.expectedStart.Sub(l.Bought) <= soon && now.Sub(l.expectedStart) <= soon
+	margin := l.site.startMargin()
+	return l.Lead == 0 && l.expectedStart.Sub(l.Bought) <= margin && now.Sub(l.expectedStart) <= margin
 }
 
 // wantedAssignments is how many tasks a lease should have now.
@@ -197,7 +200,7 @@ func (l *lease) takeQuotaFromOthers(now time.Time, count int) {
 		}
 		for k, quota := range other.quotas {
 			// A lease that is faster, or about to start, keeps a task for each slot.
-			if other.started() && other.learnedSpeed() > alike*l.learnedSpeed() || !other.started() && other.expectedStart.Sub(now).Abs() < 4*l.site.prefetchTime() {
+			if other.started() && other.learnedSpeed() > alike*l.learnedSpeed() || !other.started() && other.expectedStart.Sub(now).Abs() < l.site.startMargin() {
 				quota.Tasks -= other.Slots
 			}
 			quota.Tasks, quota.Needs = min(quota.Tasks, count), time.Duration(float64(quota.Needs)*other.Speed/l.Speed)

@@ -13,7 +13,7 @@ import (
 // tasks, and the others only keep their nodes. If one ends, all are stopped.
 
 const (
-	// A reservation is late after lateGrace, and given up after jointPatience.
+	// A reservation is late after lateGrace, and given up after coAllocationTimeout.
 	lateGrace, coAllocationTimeout = 30 * time.Second, 3 * time.Minute
 )
 

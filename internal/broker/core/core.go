@@ -24,8 +24,6 @@ type Options struct {
 	Serving bool
 	// Silence is how long a site may not report before it is taken to be away. Zero is 30 s.
 	Silence time.Duration
-	// Policy is planning.DefaultPolicy if it is zero.
-	Policy planning.Policy
 	Ablations
 }
 
@@ -68,6 +66,7 @@ func (s Stored) ToReplay() (unfinished []Application) {
 // Core is the state of one broker. It is not safe for concurrent use.
 type Core struct {
 	Options
+	policy     planning.Policy
 	ledger     *market.Ledger
 	allowances map[market.Account]api.Allowance
 	// applications is in order of ID; active has those whose tasks are in memory.
@@ -93,9 +92,8 @@ type submissionKey struct {
 // Open builds a core on what was stored.
 func Open(options Options, stored Stored) (*Core, error) {
 	options.Silence = cmp.Or(options.Silence, usualSilence)
-	options.Policy = cmp.Or(options.Policy, planning.DefaultPolicy())
 	c := &Core{
-		Options: options, lastLease: stored.LastLease, allowances: map[market.Account]api.Allowance{},
+		Options: options, policy: planning.DefaultPolicy(), lastLease: stored.LastLease, allowances: map[market.Account]api.Allowance{},
 		byKey: map[submissionKey]*application{}, sites: map[SiteID]*site{}, grids: map[GridID][]*site{},
 	}
 	for _, record := range stored.Applications {

@@ -53,7 +53,7 @@ func (c *Core) requote(request *PlanRequest, outlook *planning.Outlook) {
 	admission, start := app.Admission, slices.MaxFunc([]time.Time{app.Submitted, app.NotBefore}, time.Time.Compare)
 	switch {
 	case admission != api.OnTrial || app.sampling():
-	case outlook.Chance >= c.Policy.PromiseChance:
+	case outlook.Chance >= c.policy.PromiseChance:
 		admission = api.Admitted
 	case 3*app.Done >= app.Total || 3*from.Sub(start) > app.Deadline.Sub(start):
 		admission = api.Unpromised

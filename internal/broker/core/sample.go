@@ -53,10 +53,10 @@ func (c *Core) endSample(app *application, from time.Time, proposal planning.Pro
 		c.pause(app, "its sample has ended; resume buys the rest")
 	case !app.Doubted:
 		return false
-	case over && outlook != nil && outlook.Chance < c.Policy.FairChance:
+	case over && outlook != nil && outlook.Chance < c.policy.FairChance:
 		app.Admission = api.Refused
 		c.pause(app, "refused after a sample: "+warn(app, from, outlook).Message)
-	case over, outlook != nil && app.Done > 0 && outlook.Chance >= c.Policy.WarningChance:
+	case over, outlook != nil && app.Done > 0 && outlook.Chance >= c.policy.WarningChance:
 		app.Doubted, app.plan.stale = false, true
 		c.saveApplication(app)
 	default:

@@ -17,7 +17,7 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 	snapshot := planning.Snapshot{
 		Now: now, Submitted: app.Submitted, NotBefore: app.NotBefore, Deadline: app.Deadline, Optimize: app.objective(), Algorithm: app.Algorithm,
 		Running: app.attended, Free: money.free, Capped: money.capped, ByBalance: money.byBalance,
-		Class: app.class(), Shared: c.onSharedGrid(app), Protected: app.Admission == api.Admitted, Policy: c.Policy,
+		Class: app.class(), Shared: c.onSharedGrid(app), Protected: app.Admission == api.Admitted, Policy: c.policy,
 		Spent: app.Spent + app.accrued(now), SampleMoney: app.sampleMoney(), Sampling: app.sampling(),
 	}
 	if app.Budget != nil {

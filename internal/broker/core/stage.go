@@ -51,7 +51,7 @@ type stage struct {
 	excluded map[string]string
 	// sitesWithInputs names the sites that are known to have its inputs.
 	sitesWithInputs []string
-	// kinds groups the tasks as the latest plan did, and placement is where that plan put each group.
+	// kinds groups the tasks as the latest plan did, and placement has the tasks that it gave each cluster.
 	kinds     []taskset.Set
 	placement map[string]int
 	// model predicts runtimes. It was fitted at the time fitted, when fittedAt tasks were done.
