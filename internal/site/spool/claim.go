@@ -131,12 +131,12 @@ func (c *Claim) Sync() error { return c.journal.Sync() }
 
 // PutFile durably stores an output, and gives the checksum that names it.
 func (c *Claim) PutFile(content io.Reader) (checksum string, err error) {
-	draft, checksum, err := writeDraft(c.Scratch(), content)
+	draft, err := writeDraft(c.Scratch(), content)
 	if err != nil {
 		return "", err
 	}
-	if err := renameSynced(draft, filepath.Join(c.folder, filesName, checksum)); err != nil {
-		os.Remove(draft)
+	if checksum, err = c.Keep(draft); err != nil {
+		draft.Discard()
 		return "", err
 	}
 	return checksum, nil

@@ -32,10 +32,25 @@ func (d *Draft) Write(content []byte) (int, error) {
 // Discard removes a draft, unless it was kept. What cannot go now goes with the lease.
 func (d *Draft) Discard() { _ = cmp.Or(d.file.Close(), os.Remove(d.file.Name())) }
 
-// Keep stores a draft as [Claim.PutFile] would store its content.
+// finish makes a draft durable. NFS may refuse a write as late as the close.
+func (d *Draft) finish() error { return cmp.Or(d.file.Sync(), d.file.Close()) }
+
+// writeDraft copies content to a new draft in folder.
+func writeDraft(folder string, content io.Reader) (*Draft, error) {
+	d, err := NewDraft(folder)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := io.Copy(d, content); err != nil {
+		d.Discard()
+		return nil, err
+	}
+	return d, nil
+}
+
+// Keep durably stores a draft as an output, and gives the checksum that names it.
 func (c *Claim) Keep(d *Draft) (checksum string, _ error) {
-	// NFS may refuse a write as late as the close.
-	if err := cmp.Or(d.file.Sync(), d.file.Close()); err != nil {
+	if err := d.finish(); err != nil {
 		return "", err
 	}
 	checksum = d.hash.Checksum()

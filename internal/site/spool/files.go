@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -50,7 +49,7 @@ func writeSynced(path string, content []byte) error {
 	return cmp.Or(err, file.Sync(), file.Close())
 }
 
-// writeSingleRecord makes a file of one record, for readSole.
+// writeSingleRecord makes a file of one record, for readSingleRecord.
 func writeSingleRecord[T any](path string, value T) error {
 	line, err := appendLine(nil, 1, value)
 	if err != nil {
@@ -64,23 +63,6 @@ func renameSynced(from, to string) error {
 		return err
 	}
 	return durable.SyncFolder(filepath.Dir(to))
-}
-
-// writeDraft copies content to a new, synced file in folder.
-func writeDraft(folder string, content io.Reader) (path, sum string, err error) {
-	file, err := os.CreateTemp(folder, "partial-")
-	if err != nil {
-		return "", "", err
-	}
-	hash := checksum.New()
-	if _, err = io.Copy(io.MultiWriter(file, hash), content); err == nil {
-		err = file.Sync()
-	}
-	if err := cmp.Or(err, file.Close()); err != nil {
-		os.Remove(file.Name())
-		return "", "", err
-	}
-	return file.Name(), hash.Checksum(), nil
 }
 
 // checkChecksum keeps a name from another process from leading out of a folder.

@@ -120,11 +120,16 @@ func LooksIntact(path string, mode fs.FileMode) bool {
 
 // cache copies content to a path. It gives the checksum that it found, if it could read it all.
 func cache(path string, mode fs.FileMode, checksum string, content io.Reader, staging string) (found string, _ error) {
-	draft, found, err := writeDraft(staging, content)
+	draft, err := writeDraft(staging, content)
 	if err != nil {
 		return "", fmt.Errorf("cache input %s: %w", checksum, err)
 	}
-	return found, moveIntoCache(draft, found, path, mode, checksum)
+	if err := draft.finish(); err != nil {
+		draft.Discard()
+		return "", fmt.Errorf("cache input %s: %w", checksum, err)
+	}
+	found = draft.hash.Checksum()
+	return found, moveIntoCache(draft.file.Name(), found, path, mode, checksum)
 }
 
 // moveIntoCache moves a draft, whose checksum was found, to its place in the cache.
