@@ -99,7 +99,7 @@ func (s *site) freeCores(offer market.Offer) int {
 		free -= node.BusyCores(offer.NodeSize)
 	}
 	for _, l := range s.leases {
-		if l.Cluster == offer.Cluster && !l.stopping() && !l.draining() {
+		if l.Cluster == offer.Cluster && l.takesCores() {
 			free -= l.Cores
 		}
 	}

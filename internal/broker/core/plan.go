@@ -21,10 +21,12 @@ type plan struct {
 	expectedEnd time.Time
 	// expectedCost is for the whole application, or nil.
 	expectedCost *units.Credits
-	chance       *float64
-	warning      *api.Warning
-	reason       string
-	verdicts     []api.Verdict
+	// bears is the cost of the largest application that this one's leases give way to.
+	bears    units.Credits
+	chance   *float64
+	warning  *api.Warning
+	reason   string
+	verdicts []api.Verdict
 	// unsuppliedSince is when the application began to have no lease and no cluster to buy from. It is zero otherwise.
 	unsuppliedSince time.Time
 }
@@ -104,12 +106,12 @@ func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.
 				c.applyShare(request.Snapshot.Now, l, part.Shares[j], request.idle[l])
 			}
 			s.keepModel(request.Snapshot.Now, part.Model)
-			if proposal.Displaces {
-				c.makeRoom(now, app, part.Purchases)
-			}
 			c.purchase(now, s, part.Purchases, unchanged)
 			c.speculate(s, part.Stragglers)
 		}
+	}
+	if proposal.Displaces {
+		c.makeRoom(app)
 	}
 	if proposal.OutOfBudget && !app.sampling() && !app.plan.stale && app.plan.requestedAt.IsZero() && len(app.leases) == 0 {
 		c.runOutOfMoney(now, app)
@@ -138,12 +140,13 @@ func (c *Core) runOutOfMoney(now time.Time, app *application) {
 // adopt keeps a proposal's forecast and warning, and sets when to plan next.
 func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Proposal) {
 	p.reason, p.verdicts = proposal.Reason, proposal.Clusters
-	p.expectedEnd, p.expectedCost, p.chance, p.warning = time.Time{}, nil, nil, nil
+	p.expectedEnd, p.expectedCost, p.chance, p.warning, p.bears = time.Time{}, nil, nil, nil, 0
 	app, from := request.app, request.Snapshot.Now
 	// With no end in sight, plans come less often the longer the first tasks run.
 	p.replanInterval = min(now.Sub(app.Submitted)/4, max(app.Deadline.Sub(now)/16, time.Minute))
 	if outlook := proposal.Outlook; outlook != nil {
 		p.expectedEnd, p.expectedCost = from.Add(outlook.End), new(request.Snapshot.Spent+outlook.Cost)
+		p.bears = outlook.Bears
 		// A plan lasts a sixth of the time that is left, but the last ones are not made ever faster.
 		p.replanInterval = max(outlook.End, min(max(now.Sub(app.Submitted), app.Deadline.Sub(now))/2, 4*outlook.End)) / 6
 		if !app.Deadline.IsZero() {

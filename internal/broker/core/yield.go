@@ -5,16 +5,28 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/broker/planning"
+	"github.com/gridbroker/gridbroker/units"
 )
 
-// yieldsTo reports whether a lease must give way to an admitted application whose deadline is in
-// danger. The leases of applications that were admitted earlier never do.
+// yieldsTo reports whether a lease must give way to an application whose deadline is in danger.
+// It must if only that one has a promise, or had it first, or is small enough for the lease's own application to bear.
 func (l *lease) yieldsTo(app *application) bool {
-	return app.Admission == api.Admitted && l.app != app && l.Lead == 0 && (l.app.Admission != api.Admitted || l.app.ID > app.ID)
+	promisedFirst := app.Admission == api.Admitted && (l.app.Admission != api.Admitted || l.app.ID > app.ID)
+	return l.app != app && l.Lead == 0 && (promisedFirst || app.costLeft() <= l.app.plan.bears)
 }
 
-// yieldsIn is the longest that a lease's running tasks should still take.
+// costLeft is what an application should still cost. Until it has a forecast, its budget stands for that.
+func (a *application) costLeft() units.Credits {
+	switch {
+	case a.plan.expectedCost != nil:
+		return max(*a.plan.expectedCost-a.Spent, 0)
+	case a.Budget != nil:
+		return *a.Budget - a.Spent
+	}
+	return units.MaxCredits
+}
+
+// yieldsIn is how long a lease's running tasks should still take: about half of what one needs at worst.
 func (l *lease) yieldsIn() (longest time.Duration) {
 	for _, quota := range l.quotas {
 		longest = max(longest, quota.Needs)
@@ -25,24 +37,42 @@ func (l *lease) yieldsIn() (longest time.Duration) {
 	case longest == 0:
 		return l.limit() - l.Elapsed
 	}
-	return longest
+	return longest / 2
 }
 
-// makeRoom has leases give way to purchases that wait for them, the latest arrivals first.
-// They end their running tasks, so no work is lost.
-func (c *Core) makeRoom(now time.Time, app *application, purchases []planning.Purchase) {
-	for _, purchase := range purchases {
-		s := c.sites[SiteID{app.Grid, purchase.Site}]
-		if s == nil {
-			continue
-		}
-		wanted := purchase.Shape.Nodes*purchase.Slots*purchase.Shape.Resources.Cores - max(s.freeCores(purchase.Offer), 0)
-		for _, l := range slices.Backward(s.leases) {
-			if wanted > 0 && l.Cluster == purchase.Offer.Cluster && l.yieldsTo(app) && !l.draining() && !l.stopping() {
-				wanted -= l.Cores
-				c.drain(l)
-				l.app.plan.requestReplan(soon)
-			}
+// makeRoom has other leases give way to those of an application that wait in a queue with work to do.
+func (c *Core) makeRoom(app *application) {
+	var served []*lease
+	for _, last := range slices.Backward(app.leases) {
+		waits := !last.started() && last.takesCores() && (last.hasQuota() || len(last.Assignments) > 0)
+		if waits && !slices.ContainsFunc(served, last.sharesCluster) {
+			served = append(served, last)
+			c.clearQueueBefore(last)
 		}
 	}
 }
+
+// clearQueueBefore drains as many leases as a queued one needs to start, the latest arrivals first.
+// They end their running tasks, so no work is lost.
+func (c *Core) clearQueueBefore(waiting *lease) {
+	offer, _ := waiting.site.offer(waiting.Cluster)
+	short := -waiting.site.freeCores(offer)
+	for _, l := range slices.Backward(waiting.site.leases) {
+		switch {
+		case short <= 0 || !l.sharesCluster(waiting) || !l.takesCores():
+		case l.ID > waiting.ID && !l.started():
+			short -= l.Cores
+		case l.yieldsTo(waiting.app):
+			short -= l.Cores
+			c.drain(l)
+			l.app.plan.requestReplan(soon)
+		}
+	}
+}
+
+func (l *lease) sharesCluster(other *lease) bool {
+	return l.site == other.site && l.Cluster == other.Cluster
+}
+
+// takesCores reports whether a lease has cores or waits for them, and is not about to give them back.
+func (l *lease) takesCores() bool { return !l.stopping() && !l.draining() }

@@ -30,7 +30,7 @@ func (p *planner) longestFor(d draft, end time.Duration, worst float64) time.Dur
 		slack = p.Policy.EstimateSlack
 	}
 	worstTime := p.worstTime(d.longestTask)
-	slack = max(slack, worstTime, min(max(2*worstTime, 10*d.longestTask.expected), p.Policy.UnknownSlack))
+	slack = max(slack, worstTime, min(scale(d.longestTask.expected, max(10, longestOf(p.Unfinished.Len(), p.taskDoubt())(0.98))), p.Policy.UnknownSlack))
 	if p.Stage.Walltime > 0 {
 		slack = worstTime + time.Minute
 	}

@@ -26,6 +26,9 @@ type graph struct {
 	// tokenCost is a small part of what the work would cost at the mean price. Ranking adds it to each plan, so that none is free.
 	tokenCost credits
 
+	// displaces says that other applications' leases must give way to its own.
+	displaces bool
+
 	considered []*plan
 	// frontPlans keeps what front has made.
 	frontPlans []*plan

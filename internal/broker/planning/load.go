@@ -25,6 +25,8 @@ type load struct {
 	first, end, wait seconds
 	// running is the cost of the tasks and of the slots that idle beside them, and startups that of starting the slots.
 	running, startups credits
+	// waste is the part of both that does no work.
+	waste credits
 	// jobs is what the pacing rule counts for its jobs. It is never paid.
 	jobs credits
 }
@@ -55,6 +57,7 @@ func (p *planner) newLoad(pool int, counts []int, newSlots, width int) load {
 	rate, used := pl.slotPrice(l.width, l.bought), float64(l.slots)
 	l.running = rate * (work + p.idle(l, l.width)*float64(l.bought))
 	l.startups = rate * pl.startup().Seconds() * float64(starting)
+	l.waste = l.running + l.startups - rate*work
 	l.jobs = rate * p.jobTime(work/used) * math.Ceil(float64(l.bought)/float64(l.width))
 	return l
 }

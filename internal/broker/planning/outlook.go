@@ -13,6 +13,8 @@ type Outlook struct {
 	End, EndLower, EndUpper    time.Duration
 	// Chance is that of keeping both limits.
 	Chance float64
+	// Bears is the cost of the largest application that this one can make room for.
+	Bears units.Credits
 	// Remedy is set when the user should be warned.
 	Remedy *Remedy
 }
@@ -32,18 +34,40 @@ func outlookOf(pl *plan, f *futures) *Outlook {
 	}
 }
 
-// outlook forecasts a chosen plan, with the other plans that the broker could turn to.
-func (g *graph) outlook(chosen *plan) (*Outlook, error) {
+// futures plays a chosen plan, with the other plans that the broker could turn to.
+func (g *graph) futures(chosen *plan) (*futures, error) {
 	if chance, _ := chosen.play(full).chances(g.limits); chance < g.Policy.PromiseChance {
 		if err := g.considerAll(); err != nil {
 			return nil, err
 		}
 	}
-	f := forecast(chosen, g.considered, g.limits)
+	// A lone task shows how long it is only when it is too late to turn.
+	if len(g.Stages) == 1 && g.Stages[0].Unfinished.Len() == 1 {
+		return chosen.play(full), nil
+	}
+	return forecast(chosen, g.considered, g.limits), nil
+}
+
+// chance gives that of keeping both limits, with a chosen plan.
+func (g *graph) chance(chosen *plan) (float64, error) {
+	f, err := g.futures(chosen)
+	if err != nil {
+		return 0, err
+	}
+	chance, _ := f.chances(g.limits)
+	return chance, nil
+}
+
+func (g *graph) outlook(chosen *plan) (*Outlook, error) {
+	f, err := g.futures(chosen)
+	if err != nil {
+		return nil, err
+	}
 	o := outlookOf(chosen, f)
 	o.Chance, _ = f.chances(g.limits)
 	// A hundred draws cannot tell that something is certain.
 	o.Chance = min(o.Chance, 1-1.0/drawCount)
+	o.Bears = g.bearable(o)
 	// On a guess the chance is low for lack of knowledge, which the first tasks will mend.
 	if o.Chance < g.Policy.WarningChance && (!chosen.stages[0].by.guessed() || o.Chance < 1-g.Policy.WarningChance) {
 		o.Remedy = &Remedy{}

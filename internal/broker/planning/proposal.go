@@ -17,7 +17,7 @@ type Proposal struct {
 	Parts []Part
 	// Resume, if set, is how long no more tasks should start, as prices then fall.
 	Resume time.Duration
-	// Displaces says that its purchases count on the room of leases that must give way.
+	// Displaces says that the leases which must give way should now make room for the queued ones of this application.
 	Displaces bool
 	Verdict
 }

@@ -11,20 +11,15 @@ import (
 
 // Propose plans the rest of an application, and buys for the stages that can start.
 func Propose(snapshot Snapshot) (Proposal, error) {
-	snapshot = snapshot.withoutSimilar()
-	g, chosen, err := snapshot.choose()
+	g, chosen, err := snapshot.withoutSimilar().choose()
 	if err != nil {
 		return Proposal{}, err
 	}
-	proposal, err := g.propose(chosen)
-	if err != nil || !snapshot.Protected || proposal.Outlook == nil || proposal.Outlook.Chance >= g.Policy.TargetChance || g.limits.time <= 0 || g.wait > 0 {
-		return proposal, err
-	}
-	return proposeWithRoom(snapshot, proposal)
+	return g.propose(chosen)
 }
 
 func (g *graph) propose(chosen *plan) (proposal Proposal, err error) {
-	proposal.Parts = make([]Part, len(g.Stages))
+	proposal.Parts, proposal.Displaces = make([]Part, len(g.Stages)), g.displaces
 	if g.unknown() == nil {
 		if proposal.Outlook, err = g.outlook(chosen); err != nil {
 			return proposal, err

@@ -51,6 +51,9 @@ func (g *graph) leavesRoom(pl *plan) bool {
 	// The first plan was made for the median case, with no margin, so its bound holds for every plan.
 	bold := g.considered[0]
 	value, bound := pl.cost(), bold.cost()
+	for _, l := range bold.stages[0].loads {
+		bound -= l.waste
+	}
 	if ga.Objective(g.Optimize) != ga.Cost {
 		value, bound = pl.play(paced).end.mean(), bold.end()
 	}
@@ -84,7 +87,8 @@ func (g *genome) Mutate(random *rand.Rand) {
 	case choice < 0.1:
 		stage.loads[at] = stage.lay(from.pool, from.counts, max(from.width*(1+3*random.Intn(2))/2, 1))
 	case choice < 0.25:
-		stage.horizon *= math.Exp(0.2 * random.NormFloat64())
+		// Small steps tune the margin. Long ones reach plans with few slots, which idle less.
+		stage.horizon *= math.Exp([]float64{0.2, 1.5}[random.Intn(2)] * random.NormFloat64())
 		for i, l := range stage.loads {
 			stage.loads[i] = stage.lay(l.pool, l.counts, 0)
 		}

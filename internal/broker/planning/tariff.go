@@ -7,8 +7,8 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 )
 
-// choose gives the plan to buy. It starts as soon as it may, or when prices fall if that is safe and saves enough.
-func (s Snapshot) choose() (*graph, *plan, error) {
+// chooseStart gives a plan that starts as soon as it may, or when prices fall if that is safe and saves enough.
+func (s Snapshot) chooseStart() (*graph, *plan, error) {
 	best := newGraph(s, s.wait())
 	chosen, err := best.choose()
 	if err != nil || s.Optimize != api.OptimizeCost || s.Sampling || best.unknown() != nil {
