@@ -191,5 +191,5 @@ func earlier(a, b time.Time) time.Time {
 
 // sellsLongerThan reports whether some cluster would give a stage's tasks a longer lease.
 func (c *Core) sellsLongerThan(stage *stage, length time.Duration) bool {
-	return c.someOfferFits(stage, func(offer market.Offer) bool { return offer.MaxPaid == 0 || offer.MaxPaid > length })
+	return c.someOfferFits(stage, func(_ *site, offer market.Offer) bool { return offer.MaxPaid == 0 || offer.MaxPaid > length })
 }

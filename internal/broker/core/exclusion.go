@@ -38,10 +38,10 @@ func (c *Core) exclusions(s *stage) (bars map[string]string) {
 }
 
 // someOfferFits reports whether a stage could run on one of the offers that are wanted.
-func (c *Core) someOfferFits(s *stage, wanted func(market.Offer) bool) bool {
+func (c *Core) someOfferFits(s *stage, wanted func(*site, market.Offer) bool) bool {
 	return slices.ContainsFunc(c.grids[s.app.Grid], func(at *site) bool {
 		return at.admits(s.app.Account) && s.exclusion(at) == "" && slices.ContainsFunc(at.catalogue.Offers, func(offer market.Offer) bool {
-			return wanted(offer) && offer.Sells(s.app.class()) && planning.Misfit(s.spec, offer, at.catalogue.MaxCores) == ""
+			return wanted(at, offer) && offer.Sells(s.app.class()) && planning.Misfit(s.spec, offer, at.catalogue.MaxCores) == ""
 		})
 	})
 }
@@ -72,7 +72,7 @@ func (c *Core) excludeSite(l *lease, end wire.End) {
 
 // failIfNoSiteLeft ends an application once a stage has neither a site nor a lease left.
 func (c *Core) failIfNoSiteLeft(now time.Time, s *stage) {
-	if len(s.excluded) > 0 && s.app.Outcome == "" && !s.ended() && len(s.leases()) == 0 && !c.someOfferFits(s, func(market.Offer) bool { return true }) {
+	if len(s.excluded) > 0 && s.app.Outcome == "" && !s.ended() && len(s.leases()) == 0 && !c.someOfferFits(s, func(*site, market.Offer) bool { return true }) {
 		c.end(now, s.app, api.Failed, "stopped, as no site is left on which its tasks could be set up")
 	}
 }

@@ -2,10 +2,8 @@ package core
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/broker/planning"
 	"github.com/gridbroker/gridbroker/market"
 )
 
@@ -31,16 +29,8 @@ func (c *Core) noteFullDisk(now time.Time, l *lease, attempt *Attempt) {
 	s.tried[attempt.Task] = t
 	l.app.note(fmt.Sprintf("the disk at %s was full; the attempts that this ended used no retry", name))
 	c.saveApplication(l.app)
-	if c.hasOtherSite(now, s, l.site) {
+	elsewhere := func(at *site, offer market.Offer) bool { return at != l.site && at.whyUnavailable(now, offer) == "" }
+	if c.someOfferFits(s, elsewhere) {
 		l.site.backoffs[l.Cluster] = backoff{length: fullDiskBackoff, until: now.Add(fullDiskBackoff), reason: "its disk was full"}
 	}
-}
-
-// hasOtherSite reports whether a stage could buy now at some site but one.
-func (c *Core) hasOtherSite(now time.Time, s *stage, but *site) bool {
-	return slices.ContainsFunc(c.grids[s.app.Grid], func(at *site) bool {
-		return at != but && at.admits(s.app.Account) && s.exclusion(at) == "" && slices.ContainsFunc(at.catalogue.Offers, func(offer market.Offer) bool {
-			return at.whyUnavailable(now, offer) == "" && planning.Misfit(s.spec, offer, at.catalogue.MaxCores) == ""
-		})
-	})
 }

@@ -57,7 +57,7 @@ func (p *planner) shortestHope(task taskTime) time.Duration {
 	return max(scale(task.expected, logNormal(0, p.taskDoubt())(p.Policy.FairChance)), task.afterCut)
 }
 
-// fund buys the drafts in order, as far as the free money goes. spare is what the plan should leave of the budget.
+// fund buys the drafts in order, as far as the free money goes. Half of spare may lengthen their holds.
 func (p *planner) fund(wanted []draft, free units.Credits, spare credits) (purchases []Purchase, short bool) {
 	var orders []order
 	ends, worst := make([]time.Duration, len(p.pools)), min(p.levels.quantile(0.9), 2)
@@ -93,7 +93,7 @@ func (p *planner) fund(wanted []draft, free units.Credits, spare credits) (purch
 	})
 	// Last, the holds grow towards the jobs' whole length, from money that the plan does not need.
 	// A lease that gets no top-up has no other margin, and so takes more.
-	margin := min(left, fromCredits(max(spare, 0))) / 2
+	margin := min(left, fromCredits(spare)) / 2
 	if slices.ContainsFunc(orders, func(o order) bool { return !p.pools[o.pool].topsUp() }) {
 		margin = left - left/4
 	}

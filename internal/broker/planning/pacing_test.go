@@ -104,20 +104,39 @@ func TestNothingIsBoughtBeforeTheStartThatTheUserSet(t *testing.T) {
 	wantBetween(t, "the hours until the end", proposal.Outlook.End.Hours(), 4, 4.5)
 }
 
-func TestOthersGiveWayOnlyToAPromiseInDanger(t *testing.T) {
+func TestOthersGiveWayOnlyWhereThatSavesADeadline(t *testing.T) {
 	site := plainSite(1).changed(func(c *Cluster) {
 		c.Taken = []Taken{{Yields: true, YieldsIn: 10 * time.Minute, Use: market.Use{Resources: c.NodeSize, For: 10 * time.Hour}}}
 	})
-	for _, c := range []struct {
-		protected bool
-		deadline  time.Duration
-		displaces bool
-	}{{true, 4 * time.Hour, true}, {false, 4 * time.Hour, false}, {true, 48 * time.Hour, false}, {true, 20 * time.Minute, false}} {
-		s := application(measuredTasks(8, time.Hour, 0.1), site).withDeadline(c.deadline).promised()
-		s.Protected = c.protected
-		if got := proposalOf(t, s).Displaces; got != c.displaces {
-			t.Errorf("%+v: it displaces: %v", c, got)
+	for deadline, displaces := range map[time.Duration]bool{4 * time.Hour: true, 48 * time.Hour: false, 20 * time.Minute: false} {
+		s := application(measuredTasks(8, time.Hour, 0.1), site).withDeadline(deadline).promised()
+		if got := proposalOf(t, s).Displaces; got != displaces {
+			t.Errorf("with a deadline of %v, it displaces: %v", deadline, got)
 		}
+	}
+}
+
+func TestAPromiseInDangerMakesRoomForNobody(t *testing.T) {
+	s := application(measuredTasks(8, time.Hour, 0.1), plainSite(1)).promised()
+	s.Protected = true
+	safe, inDanger := proposalOf(t, s.withDeadline(48*time.Hour)).Outlook, proposalOf(t, s.withDeadline(70*time.Minute)).Outlook
+	if safe.Bears != safe.Cost || inDanger.Bears != 0 {
+		t.Errorf("safe: %+v; in danger: %+v", safe, inDanger)
+	}
+}
+
+func TestALoneTasksChanceIsThatOfTheClusterThatItGets(t *testing.T) {
+	// The slow cluster keeps the deadline if the task is short, and the quick one keeps the budget then. Neither does if it is much longer.
+	slow, quick := idleSite("slow", 1, 1, 1), idleSite("quick", 1, 8, 2)
+	chanceOn := func(sites ...Site) float64 {
+		return proposalOf(t, application(guessedTasks(1, time.Hour), sites...).withBudget(6).withDeadline(time.Hour)).Outlook.Chance
+	}
+	wantBetween(t, "the chance with both", chanceOn(slow, quick), 0.1, max(chanceOn(slow), chanceOn(quick))+0.02)
+}
+
+func TestLeasesOnAGuessLeaveMostOfTheBudgetFree(t *testing.T) {
+	for _, stage := range []StageSnapshot{unknownTasks(120), guessedTasks(120, time.Second)} {
+		wantBetween(t, "the holds", bought(t, application(stage, plainSite(1)).withBudget(20)).held.Float(), 0.001, 4)
 	}
 }
 

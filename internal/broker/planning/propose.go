@@ -130,7 +130,7 @@ func (g *graph) part(plan *stagePlan, whole *plan, free units.Credits, money cre
 		}
 	}
 	var short bool
-	part.Purchases, short = p.fund(wanted, free, money-whole.play(paced).cost.quantile(g.Policy.TargetChance))
+	part.Purchases, short = p.fund(wanted, free, g.spare(whole, money))
 	if short {
 		part.Reason, part.OutOfBudget = "the money left holds fewer cores than the plan could use; more are bought as holds return", len(part.Purchases) == 0
 	}
@@ -146,6 +146,16 @@ func (g *graph) part(plan *stagePlan, whole *plan, free units.Credits, money cre
 		part.NoCluster, part.Reason = true, p.whyNoCluster()
 	}
 	return part, nil
+}
+
+// spare is the money that new leases may hold beyond their work. A hold comes back only when its lease
+// ends, so it must not take what other leases may come to need. On a guess, that can be nearly all.
+func (g *graph) spare(whole *plan, money credits) credits {
+	spare := money - whole.play(paced).cost.quantile(g.Policy.TargetChance)
+	if g.guessed() {
+		spare = min(spare, 2*g.Policy.RiskShare*money)
+	}
+	return max(spare-g.held().Float(), 0)
 }
 
 // couldFinishOne reports whether some money gives one of a draft's tasks a fair chance of ending.

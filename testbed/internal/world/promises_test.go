@@ -109,6 +109,20 @@ func TestLaterArrivalsGiveWayToAPromise(t *testing.T) {
 	s.expect(status.State == api.Done && len(s.Broker.Attempts(second)) == 1000, status)
 }
 
+func TestALargeApplicationMakesRoomForASmallOne(t *testing.T) {
+	s, large := newScenario(t, site("only", 2, 4, 1)), sweep(1000, time.Minute, 3*time.Hour)
+	large.Optimize = api.OptimizeTime
+	first := s.submit(s.rehearse(large, 16))
+	s.must(s.RunFor(10 * time.Minute))
+	s.expect(s.Broker.Status(first).Admission == api.Admitted, s.Broker.Status(first))
+	small := sweep(40, time.Minute, 20*time.Minute)
+	small.Name, small.Budget = "small", new(2*units.Credit)
+	status := s.run(small)
+	s.expect(inTime(status), status)
+	status = s.rest(first)
+	s.expect(inTime(status) && len(s.Broker.Attempts(first)) == 1000, status)
+}
+
 func TestAPromisesUpperCostIsSetAside(t *testing.T) {
 	s := newScenario(t, site("only", 2, 4, 1))
 	s.must(s.Broker.Grant("lab", 3*units.Credit))
