@@ -1,4 +1,4 @@
-# What the scripts for OAR and Slurm share. They set STATE, then read this file.
+# What the scripts for OAR, Slurm and MySQL share. They set STATE, then read this file.
 # They are for a disposable Debian 12 machine: they add a user and edit /etc/hosts.
 set -euo pipefail
 export PATH=$PATH:/usr/sbin:/sbin

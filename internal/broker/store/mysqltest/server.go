@@ -7,13 +7,14 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/base/needs"
 )
 
-// Server is a mariadbd of one test. Its methods must be called from the test's goroutine.
+// Server is a database server of one test. Its methods must be called from the test's goroutine.
 type Server struct {
 	// DSN names an empty database. It stays the same across restarts.
 	DSN string
@@ -29,33 +30,42 @@ type Server struct {
 // StartServer runs a server on loopback, as the test's own user, until the test ends.
 func StartServer(t testing.TB) *Server {
 	t.Helper()
-	// Debian keeps the server where an ordinary user's PATH does not look.
-	daemon, err := exec.LookPath("mariadbd")
-	if err != nil {
-		daemon = needs.Program(t, "/usr/sbin/mariadbd")
-	}
 	me, err := user.Current()
 	if err != nil {
 		t.Fatal(err)
 	}
 	data, port := t.TempDir(), freePort(t)
-	common := []string{"--no-defaults", "--user=" + me.Username, "--datadir=" + data, "--tmpdir=" + t.TempDir(), "--innodb-log-file-size=16M"}
-	install := exec.Command(needs.Program(t, "mariadb-install-db"),
-		append(common, "--skip-test-db", "--auth-root-authentication-method=normal")...)
-	if output, err := install.CombinedOutput(); err != nil {
-		t.Fatalf("mariadb-install-db: %v\n%s", err, output)
+	common := []string{"--no-defaults", "--user=" + me.Username, "--datadir=" + data, "--tmpdir=" + t.TempDir()}
+	install, daemon := commands(t, common)
+	if output, err := exec.Command(install[0], install[1:]...).CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", install[0], err, output)
 	}
 	s := &Server{t: t, log: filepath.Join(data, "server.log"), root: fmt.Sprintf("root@tcp(127.0.0.1:%d)/", port)}
 	s.DSN = s.root + "gridbroker"
 	// The socket's path is relative to the data, since a whole one may be too long.
-	s.command = append(append([]string{daemon}, common...),
-		"--bind-address=127.0.0.1", fmt.Sprint("--port=", port), "--socket=socket", "--log-error="+s.log)
+	s.command = append(daemon, "--bind-address=127.0.0.1", fmt.Sprint("--port=", port), "--socket=socket", "--log-error="+s.log)
 	t.Cleanup(s.Kill)
 	s.Restart()
 	if err := execute(s.root, "CREATE DATABASE gridbroker"); err != nil {
 		t.Fatal(err)
 	}
 	return s
+}
+
+// commands gives what makes a data folder, and what serves it: MySQL's if GRIDBROKER_TEST_MYSQLD names it, or else MariaDB's.
+func commands(t testing.TB, options []string) (install, daemon []string) {
+	with := func(program string, more ...string) []string { return slices.Concat([]string{program}, options, more) }
+	if mysqld := os.Getenv("GRIDBROKER_TEST_MYSQLD"); mysqld != "" {
+		const smallLog = "--innodb-redo-log-capacity=16M"
+		return with(mysqld, smallLog, "--initialize-insecure"), with(mysqld, smallLog, "--mysqlx=OFF")
+	}
+	// Debian keeps the server where an ordinary user's PATH does not look.
+	mariadbd, err := exec.LookPath("mariadbd")
+	if err != nil {
+		mariadbd = needs.Program(t, "/usr/sbin/mariadbd")
+	}
+	const smallLog = "--innodb-log-file-size=16M"
+	return with(needs.Program(t, "mariadb-install-db"), smallLog, "--skip-test-db", "--auth-root-authentication-method=normal"), with(mariadbd, smallLog)
 }
 
 // Kill ends the server as kill -9 does, and returns when it is gone.
@@ -88,7 +98,7 @@ func (s *Server) Restart() {
 		case <-limit:
 		}
 		log, _ := os.ReadFile(s.log)
-		s.t.Fatalf("mariadbd did not start:\n%s", log)
+		s.t.Fatalf("%s did not start:\n%s", s.command[0], log)
 	}
 }
 
