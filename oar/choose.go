@@ -10,21 +10,35 @@ import (
 
 // fits reports whether a request has room in what is free.
 func (c *cluster) fits(r *request, free []units.Resources) bool {
-	missing := max(r.Switches, 1)
-	for _, nodes := range c.groupsFor(r) {
-		if c.measure(r, nodes, free) >= r.partsInGroup() {
-			missing--
+	for _, f := range c.fabricsFor(r) {
+		missing := max(r.Switches, 1)
+		for _, nodes := range f.groupsFor(r) {
+			if c.measure(r, nodes, free) >= r.partsInGroup() {
+				missing--
+			}
+		}
+		if missing <= 0 {
+			return true
 		}
 	}
-	return missing <= 0
+	return false
 }
 
-// choose gives a request its shares of what is free, or nil. It sees to labels,
-// switches and the threshold, so that a selector need not.
+// choose gives a request its shares of what is free, or nil. It sees to fabrics,
+// labels, switches and the threshold, so that a selector need not.
 func (c *cluster) choose(r *request, free []units.Resources) shares {
+	for _, f := range c.fabricsFor(r) {
+		if chosen := c.chooseIn(f, r, free); chosen != nil {
+			return chosen
+		}
+	}
+	return nil
+}
+
+func (c *cluster) chooseIn(f fabric, r *request, free []units.Resources) shares {
 	var found []shares
 	wanted, byPenalty := max(r.Switches, 1), c.selector == LessConsume && r.part().Bandwidth > 0
-	for _, nodes := range c.groupsFor(r) {
+	for _, nodes := range f.groupsFor(r) {
 		if c.measure(r, nodes, free) < r.partsInGroup() {
 			continue
 		}
@@ -66,12 +80,25 @@ func (c *cluster) chooseShortest(e *entry, u *usage) (*request, shares) {
 	return nil, nil
 }
 
-// groupsFor gives the sets of nodes among which a request's parts are divided.
-func (c *cluster) groupsFor(r *request) [][]int {
-	if r.Switches == 0 {
-		return c.whole
+// fabricsFor gives the sets of nodes of which a request must stay within one.
+func (c *cluster) fabricsFor(r *request) []fabric {
+	if len(c.fabrics) == 0 || r.Nodes+r.Cores == 1 {
+		return c.all[:]
 	}
-	return c.switches
+	return c.fabrics
+}
+
+// byCount reports whether any cores will do for a request.
+func (c *cluster) byCount(r *request) bool {
+	return r.Cores > 0 && r.Switches == 0 && len(r.labels) == 0 && r.part() == units.Resources{Cores: 1} && len(c.fabrics) == 0
+}
+
+// groupsFor gives the sets of nodes among which a request's parts are divided.
+func (f fabric) groupsFor(r *request) [][]int {
+	if r.Switches == 0 {
+		return f.whole
+	}
+	return f.switches
 }
 
 // measure leaves in c.rooms how many parts of a request each of the nodes can

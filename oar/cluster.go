@@ -24,8 +24,9 @@ type Node struct {
 type cluster struct {
 	nodes  []Node
 	byName map[string]int
-	// switches holds the nodes of each switch, and whole holds them all as one group.
-	switches, whole [][]int
+	// all has every node. fabrics is empty unless the network has several, of which a job stays within one.
+	all     [1]fabric
+	fabrics []fabric
 	// sizes is by node. So is present, which is zero for a node that has left.
 	sizes, present []units.Resources
 	cores, absent  int
@@ -34,6 +35,22 @@ type cluster struct {
 	// room and rooms are scratch space, by node.
 	room  []units.Resources
 	rooms []selection.Room
+}
+
+// fabric is nodes that one job may span. switches holds those of each switch, and whole holds them all as one group.
+type fabric struct{ switches, whole [][]int }
+
+func (c *cluster) newFabric(nodes []int) fabric {
+	f, switchIndex := fabric{whole: [][]int{nodes}}, map[string]int{}
+	for _, node := range nodes {
+		at, known := switchIndex[c.nodes[node].Switch]
+		if !known {
+			at = len(f.switches)
+			switchIndex[c.nodes[node].Switch], f.switches = at, append(f.switches, nil)
+		}
+		f.switches[at] = append(f.switches[at], node)
+	}
+	return f
 }
 
 func newCluster(options Options) (*cluster, error) {
@@ -45,8 +62,8 @@ func newCluster(options Options) (*cluster, error) {
 	if len(nodes) == 0 {
 		return nil, errors.New("a cluster needs at least one node")
 	}
-	c := &cluster{nodes: slices.Clone(nodes), byName: map[string]int{}, whole: make([][]int, 1), selector: selector}
-	switchIndex := map[string]int{}
+	c := &cluster{nodes: slices.Clone(nodes), byName: map[string]int{}, selector: selector}
+	var all []int
 	for i, node := range nodes {
 		if _, taken := c.byName[node.Name]; taken {
 			return nil, fmt.Errorf("two nodes are named %q: give each its own name", node.Name)
@@ -54,17 +71,19 @@ func newCluster(options Options) (*cluster, error) {
 		if node.Size.Cores < 1 || node.Size.Negative() || !(node.Speed >= 0) {
 			return nil, fmt.Errorf("node %q needs at least one core, and no negative size or speed", node.Name)
 		}
-		at, known := switchIndex[node.Switch]
-		if !known {
-			at = len(c.switches)
-			switchIndex[node.Switch], c.switches = at, append(c.switches, nil)
-		}
-		c.switches[at] = append(c.switches[at], i)
 		c.byName[node.Name], c.sizes = i, append(c.sizes, node.Size)
-		c.whole[0], c.cores = append(c.whole[0], i), c.cores+node.Size.Cores
+		all, c.cores = append(all, i), c.cores+node.Size.Cores
 	}
 	c.present, c.room, c.rooms = slices.Clone(c.sizes), slices.Clone(c.sizes), make([]selection.Room, len(nodes))
-	c.rule, err = selector.rule(options)
+	graph, err := options.graph()
+	if err != nil {
+		return nil, err
+	}
+	c.all[0] = c.newFabric(all)
+	for _, nodes := range graph.Fabrics() {
+		c.fabrics = append(c.fabrics, c.newFabric(nodes))
+	}
+	c.rule, err = selector.rule(options, graph)
 	return c, err
 }
 

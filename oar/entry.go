@@ -66,11 +66,6 @@ type request struct {
 	salt uint64
 }
 
-// byCount reports whether any cores will do.
-func (r *request) byCount() bool {
-	return r.Cores > 0 && r.Switches == 0 && len(r.labels) == 0 && r.part() == units.Resources{Cores: 1}
-}
-
 // placement is a job's rectangle in the Gantt.
 type placement struct {
 	request    *request

@@ -38,7 +38,7 @@ func newPlanner(s *state, policy Policy, order Order) *planner {
 }
 
 func (p *planner) submit(e *entry) error {
-	if !e.job.BestEffort && slices.ContainsFunc(e.requests, func(r request) bool { return !r.byCount() }) {
+	if !e.job.BestEffort && slices.ContainsFunc(e.requests, func(r request) bool { return !p.byCount(&r) }) {
 		p.planByNode()
 	}
 	p.enqueue(e)

@@ -14,7 +14,7 @@ var ErrNeverFits = errors.New("the job can never run on this cluster")
 
 // fitsEver reports whether a request fits the empty cluster with all its nodes.
 func (c *cluster) fitsEver(r *request) bool {
-	if r.byCount() {
+	if c.byCount(r) {
 		return r.Cores <= c.cores
 	}
 	return c.fits(r, c.sizes)

@@ -57,21 +57,23 @@ func ParseSelector(name string) (Selector, error) {
 	return "", fmt.Errorf("unknown node selector %.40q: there are %s", name, list(append(known, string(LessConsume), string(Consumable))))
 }
 
-// rule gives what places a job when its penalty does not decide.
-func (s Selector) rule(options Options) (selection.Rule, error) {
+// graph builds the network between the nodes.
+func (o Options) graph() (*topology.Graph, error) {
 	var names, switches []string
+	for _, node := range o.Nodes {
+		names, switches = append(names, node.Name), append(switches, node.Switch)
+	}
+	if o.Topology != nil {
+		return o.Topology.Build(names)
+	}
+	return topology.FromSwitches(names, switches).Build(names)
+}
+
+// rule gives what places a job when its penalty does not decide.
+func (s Selector) rule(options Options, graph *topology.Graph) (selection.Rule, error) {
 	var speeds []float64
 	for _, node := range options.Nodes {
-		names, switches, speeds = append(names, node.Name), append(switches, node.Switch), append(speeds, cmp.Or(node.Speed, 1))
-	}
-	spec := options.Topology
-	if spec == nil {
-		tree := topology.FromSwitches(names, switches)
-		spec = &tree
-	}
-	graph, err := spec.Build(names)
-	if err != nil {
-		return nil, err
+		speeds = append(speeds, cmp.Or(node.Speed, 1))
 	}
 	if s == LessConsume || s == Consumable {
 		s = FirstFit

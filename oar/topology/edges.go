@@ -37,7 +37,12 @@ func (s Spec) edges(nodes []string) (*Graph, error) {
 		}
 		g.join(vertex[link.From], vertex[link.To], cmp.Or(link.Rate, s.Rate))
 	}
-	if err := g.checkConnected(names); err != nil {
+	if len(s.Fabrics) > 0 {
+		if err := g.setFabrics(s.Fabrics, vertex); err != nil {
+			return nil, err
+		}
+		g.bridge()
+	} else if err := g.checkConnected(names); err != nil {
 		return nil, err
 	}
 	return g.measured()
@@ -58,10 +63,10 @@ func (l Link) check(vertex map[string]int, nodes []string) error {
 	return nil
 }
 
-// checkConnected reports the vertices that lie outside the largest connected component.
-func (g *Graph) checkConnected(names []string) error {
-	piece := slices.Repeat([]int{-1}, len(names)) // each vertex's, by its first vertex
-	largest, size := 0, 0
+// pieces gives the connected component of each vertex, and the largest. Each is named by its first vertex.
+func (g *Graph) pieces() (piece []int, largest int) {
+	piece = slices.Repeat([]int{-1}, len(g.out))
+	size := 0
 	for first := range piece {
 		if piece[first] >= 0 {
 			continue
@@ -80,6 +85,12 @@ func (g *Graph) checkConnected(names []string) error {
 			largest, size = first, len(found)
 		}
 	}
+	return piece, largest
+}
+
+// checkConnected reports the vertices that lie outside the largest connected component.
+func (g *Graph) checkConnected(names []string) error {
+	piece, largest := g.pieces()
 	var cutOff []string
 	for v, name := range names {
 		if piece[v] != largest {

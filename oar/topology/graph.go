@@ -14,6 +14,8 @@ type Graph struct {
 	links []DirectedLink
 	out   [][]int // the links that leave each vertex, by the vertex that they reach
 
+	fabrics [][]int
+
 	width, height int // of a torus, which needs no table
 
 	// Most nodes hang from one switch, so only the other vertices, the junctions, are in the table.

@@ -20,7 +20,7 @@ type slurmSwitch struct {
 
 // ParseSlurm reads a tree from Slurm's topology.conf, or from the output of
 // "scontrol show topology". It gives Edges, and the nodes in the order of the text.
-// LinkSpeed has no unit in Slurm, so it sets no rate.
+// LinkSpeed has no unit in Slurm, so it sets no rate. A tree with no root switch has Fabrics.
 func ParseSlurm(text string) (spec Spec, nodes []string, err error) {
 	var switches []slurmSwitch
 	defined := map[string]int{}
@@ -63,6 +63,9 @@ func ParseSlurm(text string) (spec Spec, nodes []string, err error) {
 			}
 			spec.Links = append(spec.Links, Link{From: child, To: s.name})
 		}
+	}
+	if spec.Fabrics, err = slurmFabrics(switches, len(nodes)); err != nil {
+		return Spec{}, nil, err
 	}
 	return spec, nodes, nil
 }

@@ -58,3 +58,21 @@ func TestExpandHostlist(t *testing.T) {
 		t.Error("a list past the limit was accepted")
 	}
 }
+
+func TestEachTopSwitchIsAFabric(t *testing.T) {
+	const leaves = "SwitchName=a Nodes=n[0-1]\nSwitchName=b Nodes=n2\nSwitchName=c Nodes=n3\n"
+	for above, want := range map[string][][]int{
+		"":                          {{0, 1}, {2}, {3}},
+		"SwitchName=r Switches=a,c": {{2}, {0, 1, 3}},
+		"SwitchName=r Switches=a,b\nSwitchName=s Switches=b,c":   {{0, 1, 2}, {2, 3}},
+		"SwitchName=r Switches=a,b\nSwitchName=s Switches=a,b,c": nil,
+	} {
+		spec, nodes, err := ParseSlurm(leaves + above)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if g, err := spec.Build(nodes); err != nil || !reflect.DeepEqual(g.Fabrics(), want) || g.Hops(0, 1) != 2 {
+			t.Errorf("%q gives %+v, %v", above, spec.Fabrics, err)
+		}
+	}
+}

@@ -49,6 +49,8 @@ type Spec struct {
 	// Edges join nodes and Switches by name. A link that is listed twice is two cables.
 	Switches []string `json:"switches,omitempty"`
 	Links    []Link   `json:"links,omitempty"`
+	// Fabrics, if set, lists sets of nodes, and a job stays within one. Links need not join them.
+	Fabrics [][]string `json:"fabrics,omitempty"`
 }
 
 // Link is a full-duplex cable between two nodes or switches.
@@ -115,7 +117,7 @@ func (s Spec) check() error {
 		return fmt.Errorf("nodes_per_leaf, roots and uplinks are for the kind fat-tree, not %s", s.Kind)
 	case s.Kind != Torus && (s.Width != 0 || s.Height != 0):
 		return fmt.Errorf("width and height are for the kind torus, not %s", s.Kind)
-	case s.Kind != Edges && len(s.Switches)+len(s.Links) > 0:
+	case s.Kind != Edges && len(s.Switches)+len(s.Links)+len(s.Fabrics) > 0:
 		return fmt.Errorf("switches and links are for the kind edges, not %s", s.Kind)
 	}
 	return nil

@@ -15,10 +15,9 @@ func read(t *testing.T, value string) (Network, error) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for name, text := range map[string]string{
-		"f.yaml":     "topology: " + value,
-		"good.conf":  "SwitchName=s Nodes=tux[1-2]\n",
-		"apart.conf": "SwitchName=s Nodes=tux1\nSwitchName=t Nodes=tux2\n",
-		"bad.conf":   "# a tree\nSwitchName=s Node=tux1\n",
+		"f.yaml":    "topology: " + value,
+		"good.conf": "SwitchName=s Nodes=tux[1-2]\n",
+		"bad.conf":  "# a tree\nSwitchName=s Node=tux1\n",
 	} {
 		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -66,7 +65,6 @@ func TestABadTopologyNamesLineAndCause(t *testing.T) {
 		links + "  - [node-2, s, 10]":        `f.yaml:5: links: "10" has no unit`,
 		links + "  - [s, s]":                 `f.yaml:5: links: "s" is linked to itself`,
 		"{slurm: none.conf}":                 "f.yaml:1: slurm: none.conf: no such file",
-		"{slurm: apart.conf}":                "f.yaml:1: slurm: apart.conf: the network is disconnected",
 		"{slurm: bad.conf}":                  `f.yaml:1: slurm: bad.conf: line 2: unknown key "Node"`,
 		"{slurm: good.conf, kind: star}":     `f.yaml:1: unknown key "kind"`,
 	} {

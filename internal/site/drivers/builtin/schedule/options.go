@@ -28,6 +28,11 @@ func (o Options) capacity(cluster sites.Cluster) agent.Capacity {
 	}
 	capacity := agent.Capacity{Cluster: cluster.Name, NodeSize: size, StartDelay: o.StartDelay, CoresOnly: o.Site.Selection == oar.Consumable}
 	capacity.Classes, capacity.Reserves = classesUnder(o.Site.Policy), o.Site.Policy != oar.Gang
+	if cluster.Topology != nil {
+		for _, fabric := range cluster.Topology.Fabrics {
+			capacity.MaxNodes = max(capacity.MaxNodes, len(fabric))
+		}
+	}
 	for _, name := range cluster.NodeNames() {
 		capacity.Nodes = append(capacity.Nodes, market.Node{Name: name})
 	}

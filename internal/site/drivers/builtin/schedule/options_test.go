@@ -47,3 +47,17 @@ func TestAJobStaysUnderOneSwitchIfOneCanHoldIt(t *testing.T) {
 	wide.Nodes = 3
 	wantStarts(t, startsOn(t, site, single, wide), "single@c-1", "wide@c-2+c-3+c-4")
 }
+
+func TestAJobStaysInOneFabric(t *testing.T) {
+	spec, hosts, err := topology.ParseSlurm("SwitchName=a Nodes=n1\nSwitchName=b Nodes=n[2-3]\nSwitchName=c Nodes=n[4-5]\nSwitchName=top Switches=b,c")
+	if err != nil {
+		t.Fatal(err)
+	}
+	described := sites.Site{Clusters: []sites.Cluster{{Name: "c", Nodes: 5, CoresPerNode: 1, Hosts: hosts, Topology: &spec}}}
+	wide := ask("wide", "c", 1, 0, 10)
+	wide.Nodes = 3
+	wantStarts(t, startsOn(t, described, wide), "wide@n2+n3+n4")
+	if offered := (Options{}).capacity(described.Clusters[0]); len(offered.Nodes) != 5 || offered.MaxNodes != 4 {
+		t.Errorf("it offers %+v", offered)
+	}
+}
