@@ -65,6 +65,7 @@ func (s Site) check(managers []Manager) error {
 		s.checkSSH(),
 		s.checkData(),
 		s.Premiums.Check(),
+		checkRange("allocation", *cmp.Or(s.Allocation, new(units.Credits)), 0, units.MaxCredits),
 		checkRange("slow_discount", s.SlowDiscount, 0, 1),
 		checkRange("late_penalty", s.LatePenalty, 0, 1),
 		checkRange("bandwidth", s.Bandwidth, 0, units.MaxBandwidth),

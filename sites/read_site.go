@@ -32,6 +32,7 @@ func (f file) readSite(n *yamlfile.Node, taken names) (Site, error) {
 			"req_time":      m.ifBuiltin(yamlfile.Into(&site.ReqTime, yamlfile.TrueOrFalse)),
 			"allow":         yamlfile.Each(&site.Allow, parseAllowed),
 			"owner":         yamlfile.Into(&site.Owner, checked(CheckName)),
+			"allocation":    yamlfile.Into(&site.Allocation, parseAllocation),
 			"premiums":      site.readPremiums,
 			"slow_discount": yamlfile.Into(&site.SlowDiscount, parseShare),
 			"late_penalty":  yamlfile.Into(&site.LatePenalty, parseShare),
@@ -67,6 +68,11 @@ func (m Manager) ifBatch(read yamlfile.Reader) yamlfile.Reader {
 		return read
 	}
 	return func(n *yamlfile.Node) error { return n.Wrap(errNeedsBatch) }
+}
+
+func parseAllocation(text string) (*units.Credits, error) {
+	allocation, err := units.ParseCredits(text)
+	return &allocation, err
 }
 
 func parseAllowed(text string) (string, error) {

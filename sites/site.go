@@ -34,6 +34,8 @@ type Site struct {
 	Allow []string `json:"allow,omitempty"`
 	// Owner is the account that its revenue goes to.
 	Owner string `json:"owner,omitempty"`
+	// Allocation caps what all the applications of a broker spend here together. Nil is no cap.
+	Allocation *units.Credits `json:"allocation,omitempty"`
 	// Premiums multiply the site's prices, for each service class.
 	Premiums market.Premiums `json:"premiums,omitzero"`
 	// SlowDiscount, from 0 to 1, lowers the price of clusters that are slower than the site's fastest.

@@ -11,9 +11,10 @@ import (
 // Application is what a user submits: the work, a budget and a deadline.
 type Application struct {
 	Name string `json:"name"`
-	// Budget caps what is spent and held. Nil is no cap.
-	Budget   *units.Credits `json:"budget,omitempty"`
-	Deadline units.Deadline `json:"deadline,omitzero"`
+	// Budget caps what is spent and held. Nil is no cap or, with SiteBudgets, their sum, which it cannot pass.
+	Budget      *units.Credits `json:"budget,omitempty"`
+	SiteBudgets SiteBudgets    `json:"site_budgets,omitempty"`
+	Deadline    units.Deadline `json:"deadline,omitzero"`
 	// Optimize defaults to cost with a deadline, and to time without.
 	Optimize Objective `json:"optimize,omitempty"`
 	// Class defaults to market.Deadline with a deadline, and to ordinary queueing without.
@@ -203,8 +204,10 @@ type Source struct {
 
 // Amendment changes the limits of an application. What is left out stays.
 type Amendment struct {
-	Budget   *units.Credits `json:"budget,omitempty"`
-	Deadline units.Deadline `json:"deadline,omitzero"`
+	Budget *units.Credits `json:"budget,omitempty"`
+	// SiteBudgets sets the caps of the sites that it names. Without a Budget, the total becomes the sum of all the caps.
+	SiteBudgets SiteBudgets    `json:"site_budgets,omitempty"`
+	Deadline    units.Deadline `json:"deadline,omitzero"`
 }
 
 // Resumption continues an application. What is left out stays.

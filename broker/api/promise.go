@@ -36,7 +36,8 @@ type Forecast struct {
 // Each remedy works alone, and is left out if it would not.
 type Warning struct {
 	// Message says it all in plain words.
-	Message  string         `json:"message"`
-	Budget   *units.Credits `json:"budget,omitempty"`
-	Deadline time.Time      `json:"deadline,omitzero"`
+	Message     string         `json:"message"`
+	Budget      *units.Credits `json:"budget,omitempty"`
+	SiteBudgets SiteBudgets    `json:"site_budgets,omitempty"`
+	Deadline    time.Time      `json:"deadline,omitzero"`
 }

@@ -14,6 +14,8 @@ type Quote struct {
 	Budget   *units.Credits `json:"budget"`
 	Deadline time.Time      `json:"deadline,omitzero"`
 	Optimize Objective      `json:"optimize"`
+	// SiteBudgets has the application's caps by site. Every plan keeps them, and the sites' allocations, as far as it can.
+	SiteBudgets SiteBudgets `json:"site_budgets,omitempty"`
 
 	// ID and Spent are set in the quote of an application that has been submitted, as for a sample.
 	// The costs of its plans include Spent, and their times count from now.
@@ -44,6 +46,8 @@ type Quote struct {
 	// The two together always work; Reason says when one alone does.
 	NearestBudget   *units.Credits `json:"nearest_budget,omitempty"`
 	NearestDeadline units.Seconds  `json:"nearest_deadline_s,omitempty"`
+	// NearestSiteBudgets goes with them, if caps by site must be raised. No budget is given if an allocation is too small.
+	NearestSiteBudgets SiteBudgets `json:"nearest_site_budgets,omitempty"`
 
 	// Unusable lists the clusters that cannot take the tasks at all.
 	Unusable []Verdict `json:"unusable,omitempty"`
@@ -82,6 +86,8 @@ type Plan struct {
 	GapIn Objective `json:"gap_in"`
 	// Ranks is the number of ranks of each moldable task, if the application has one stage.
 	Ranks int `json:"ranks,omitempty"`
+	// PastCap says that the money at the sites, by their budgets and allocations, should not be enough for it.
+	PastCap bool `json:"past_cap,omitempty"`
 	// WithinLimits says that the plan keeps both the budget and the deadline.
 	WithinLimits bool `json:"within_limits"`
 	// Chosen marks the plan that a run would start with.

@@ -13,6 +13,8 @@ type Site struct {
 	Manager string `json:"manager"`
 	// MaxCores is the most that it sells at a time, of all its clusters. Zero is no limit.
 	MaxCores int `json:"max_cores,omitempty"`
+	// Allocation caps what the broker's applications spend there together, if it is set.
+	Allocation *units.Credits `json:"allocation,omitempty"`
 	// Health is "up", "failing" (see Problem) or "away" (its agent is silent).
 	Health  string `json:"health"`
 	Problem string `json:"problem,omitempty"`
@@ -33,6 +35,8 @@ type Cluster struct {
 	Speed        float64         `json:"speed"`
 	// Price is in credits per core-hour.
 	Price units.Credits `json:"price"`
+	// AllocationLeft is what is neither spent nor held of the allocation that the site's clusters share, if it has one.
+	AllocationLeft *units.Credits `json:"allocation_left,omitempty"`
 	// GPUs is per node, and GPUPrice in credits per GPU-hour.
 	GPUs     int           `json:"gpus_per_node,omitempty"`
 	GPUPrice units.Credits `json:"gpu_price,omitempty"`

@@ -134,6 +134,9 @@ type SiteShare struct {
 	// Tasks counts the tasks whose result came from this site.
 	Tasks int           `json:"tasks"`
 	Spent units.Credits `json:"spent"`
+	Held  units.Credits `json:"held,omitempty"`
+	// Budget is the application's cap at this site, if it has one.
+	Budget *units.Credits `json:"budget,omitempty"`
 }
 
 // StatusPage is a page of applications, oldest first.

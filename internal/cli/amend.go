@@ -17,8 +17,10 @@ func (c *cli) amendCommand() *cobra.Command {
 		Use:   "amend ID [--budget N] [--deadline WHEN]",
 		Short: "Change the budget or the deadline of an application",
 		Long: `Change the budget or the deadline of an application, running or not.
-The budget is the new total, and cannot go below what is spent and held.`,
+The budget is the new total, and cannot go below what is spent and held.
+Caps by site change only the sites that they name, and the total becomes the sum of all the caps.`,
 		Example: `  gridbroker amend 7 --budget 800
+  gridbroker amend 7 --budget nancy=12000
   gridbroker amend 7 --deadline "mon 09:00"`,
 		Args:              takesID(0),
 		ValidArgsFunction: c.completeID,
@@ -31,14 +33,14 @@ The budget is the new total, and cannot go below what is spent and held.`,
 // addLimitFlags adds the flags that change a submitted application's limits. Only what is typed counts, so that
 // a variable that was meant for run cannot raise a budget.
 func addLimitFlags(cmd *cobra.Command, typed *overrides) {
-	cmd.Flags().StringVar(&typed.budget, "budget", "", "spend at most `N` credits in all")
+	cmd.Flags().StringVar(&typed.budget, "budget", "", "spend at most `N` credits in all, or set caps by site, as in curie=50000")
 	cmd.Flags().StringVar(&typed.deadline, "deadline", "", "end by `WHEN`; a duration counts from now")
 }
 
 func (o overrides) amendment(now time.Time) (api.Amendment, error) {
 	var limits api.Application
 	err := o.apply(&limits, now)
-	return api.Amendment{Budget: limits.Budget, Deadline: limits.Deadline}, err
+	return api.Amendment{Budget: limits.Budget, SiteBudgets: limits.SiteBudgets, Deadline: limits.Deadline}, err
 }
 
 func (c *cli) amend(ctx context.Context, id string, typed overrides) error {
@@ -58,7 +60,7 @@ func (c *cli) amend(ctx context.Context, id string, typed overrides) error {
 	}
 	// Only a resume shows whether the new budget is enough, so advise that rather than another amend.
 	advised := status
-	if status.State == api.OutOfBudget && amendment.Budget != nil {
+	if status.State == api.OutOfBudget && typed.budget != "" {
 		advised.State, advised.Paused = api.Waiting, true
 	}
 	return c.answer(status, c.statusText(status)+c.nextSteps(advised))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"syscall"
 
 	"al.essio.dev/pkg/shellescape"
@@ -109,7 +110,7 @@ func (c *cli) nextSteps(status api.Status) string {
 	case status.NeedsGrant:
 		add("go on, once an admin has granted the account more credits", "resume")
 	case status.State == api.OutOfBudget:
-		add("unless you have done so, raise the budget to N credits in all", "amend", "--budget", "N")
+		add("unless you have done so, raise the budget to N credits in all", "amend", "--budget", budgetForm(status))
 		add("then go on; finished tasks are kept", "resume")
 	case status.State == api.Failed:
 		add("run again what did not succeed", "retry")
@@ -120,7 +121,7 @@ func (c *cli) nextSteps(status api.Status) string {
 			add("or run only the tasks that have not run", "resume")
 		}
 	case isRefused(status):
-		add("go on under limits that it can keep; finished tasks are kept", "resume", "--budget", "N", "--deadline", "WHEN")
+		add("go on under limits that it can keep; finished tasks are kept", "resume", "--budget", budgetForm(status), "--deadline", "WHEN")
 		add("or go as far as the present budget pays", "resume")
 	case status.Paused && !status.State.Ended():
 		add("go on; finished tasks are kept", "resume")
@@ -133,4 +134,12 @@ func (c *cli) nextSteps(status api.Status) string {
 		return ""
 	}
 	return "\nNext:\n" + display.Steps(steps...)
+}
+
+// budgetForm shows how to give an application a larger budget.
+func budgetForm(status api.Status) string {
+	if slices.ContainsFunc(status.Sites, func(site api.SiteShare) bool { return site.Budget != nil }) {
+		return "SITE=N"
+	}
+	return "N"
 }

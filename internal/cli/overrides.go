@@ -28,11 +28,15 @@ func (o overrides) parseDeadline(now time.Time) (units.Deadline, error) {
 
 func (o overrides) apply(app *api.Application, now time.Time) error {
 	if o.budget != "" {
-		budget, err := units.ParseCredits(o.budget)
+		total, bySite, err := application.ParseBudget(o.budget)
 		if err != nil {
 			return usagef("--budget: %w", err)
 		}
-		app.Budget = &budget
+		// A plain amount limits the total, and leaves the caps by site in force.
+		app.Budget = total
+		if bySite != nil {
+			app.SiteBudgets = bySite
+		}
 	}
 	deadline, err := o.parseDeadline(now)
 	if err != nil {

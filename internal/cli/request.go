@@ -29,7 +29,7 @@ func (a *applicationArgs) addTo(cmd *cobra.Command) {
 	flags.StringVar(&a.sweep, "sweep", "", "run COMMAND once per row of this CSV `FILE`")
 	flags.StringArrayVar(&a.inputs, "inputs", nil, "give COMMAND the files that match this `PATTERN`; repeat it for more")
 	flags.StringArrayVar(&a.outputs, "outputs", nil, "bring back only what matches this `PATTERN`; repeat it for more, or pass '' for nothing (default: all that COMMAND made or changed)")
-	flags.String("budget", "", "spend at most `N` credits")
+	flags.String("budget", "", "spend at most `N` credits, or so many at each site, as in curie=50000,nancy=10000")
 	flags.String("sample-budget", "", "let a sample of the tasks spend at most this `AMOUNT`: credits, or a share of the budget (default 10%)")
 	flags.String("deadline", "", "end by `WHEN`: 10m, 2d, \"fri 09:00\" or \"2027-01-15 09:00\"")
 	flags.String("optimize", "", "make this `GOAL` least: cost, time or balanced (default: cost with a deadline, else time)")

@@ -38,6 +38,11 @@ func (a *application) checkMoney() error {
 	if a.Budget != nil && a.Spent+a.held > *a.Budget {
 		return fmt.Errorf("%s spent and %s held are above the budget of %s", a.Spent, a.held, *a.Budget)
 	}
+	for _, site := range a.siteShares() {
+		if len(a.SiteBudgets) > 0 && site.Spent+site.Held > a.SiteBudgets[site.Name] {
+			return fmt.Errorf("%s spent and %s held at %s are above the budget of %s there", site.Spent, site.Held, site.Name, a.SiteBudgets[site.Name])
+		}
+	}
 	var paid units.Credits
 	for _, share := range a.Sites {
 		paid += share.Spent

@@ -19,12 +19,14 @@ const (
 
 // buyCoAllocation opens the leases of a co-allocation, all or none.
 func (c *Core) buyCoAllocation(now time.Time, stage *stage, purchase planning.Purchase) bool {
-	var hold units.Credits
+	var total units.Credits
+	bySite := map[string]units.Credits{}
 	for _, m := range purchase.Members {
-		hold += planning.LeaseRate(m.Offer, m.Shape, 1).Cost(purchase.Paid)
-	}
-	if hold > c.canHold(stage.app) {
-		return false
+		hold := planning.LeaseRate(m.Offer, m.Shape, 1).Cost(purchase.Paid)
+		total, bySite[m.Site] = total+hold, bySite[m.Site]+hold
+		if total > c.canHold(stage.app) || bySite[m.Site] > c.canHoldAt(stage.app, c.site(SiteID{stage.app.Grid, m.Site})) {
+			return false
+		}
 	}
 	lead := c.lastLease + 1
 	for _, m := range purchase.Members {

@@ -38,7 +38,7 @@ type Submission struct {
 func (s *Submission) record() Application {
 	app := Application{
 		Account: s.Account, Name: s.Name, Key: s.Key, Grid: s.Grid, Out: s.Out, Source: s.Source, Algorithm: s.Algorithm,
-		Definition: s.Definition, Optimize: s.Optimize, Class: s.Class, Budget: s.Budget, SampleBudget: s.SampleBudget, Measuring: s.Measure,
+		Definition: s.Definition, Optimize: s.Optimize, Class: s.Class, Budget: s.TotalBudget(), SiteBudgets: s.SiteBudgets, SampleBudget: s.SampleBudget, Measuring: s.Measure,
 		Deadline: s.Deadline.From(s.At), NotBefore: s.NotBefore.From(s.At), Submitted: s.At,
 	}
 	for i, stage := range s.AllStages() {
@@ -220,25 +220,21 @@ func (c *Core) Amend(now time.Time, id ApplicationID, change api.Amendment) erro
 		return err
 	}
 	deadline := change.Deadline.From(now)
-	switch budget := change.Budget; {
+	budget, siteBudgets, err := c.amendedBudget(app, change)
+	switch {
 	case app.Outcome == api.Done:
 		return refuse(api.CodeConflict, "application %s is done; there is nothing left to amend", id)
-	case budget == nil && deadline.IsZero():
+	case change.Empty():
 		return refuse(api.CodeInvalid, "an amendment needs a budget or a deadline")
-	case budget != nil && *budget > units.MaxCredits:
-		return refuse(api.CodeInvalid, "a budget is at most %s credits", units.MaxCredits)
-	case budget != nil && *budget < app.Spent+app.held:
-		return refuse(api.CodeInvalid, "a budget of %s is below the %s credits that are already spent (%s) or held (%s)",
-			*budget, app.Spent+app.held, app.Spent, app.held)
+	case err != nil:
+		return refuse(api.CodeInvalid, "%v", err)
 	case !deadline.IsZero() && (!deadline.After(now) || deadline.Sub(now) > units.MaxDuration):
 		return refuse(api.CodeInvalid, "the deadline %s has passed, or is more than ten years away", deadline.Format(time.RFC3339))
 	}
-	if change.Budget != nil {
-		app.Budget = change.Budget
-		if app.Outcome == api.OutOfBudget {
-			app.Reason = "it ran out of budget, and has been amended since"
-		}
+	if budget != app.Budget && app.Outcome == api.OutOfBudget {
+		app.Reason = "it ran out of budget, and has been amended since"
 	}
+	app.Budget, app.SiteBudgets = budget, siteBudgets
 	if !deadline.IsZero() {
 		app.Deadline = deadline
 	}

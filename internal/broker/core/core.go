@@ -75,7 +75,9 @@ type Core struct {
 	byKey        map[submissionKey]*application
 	sites        map[SiteID]*site
 	// grids lists the sites of each grid, in order of name.
-	grids     map[GridID][]*site
+	grids map[GridID][]*site
+	// spentAt adds up what the applications have spent at each site, by its name.
+	spentAt   map[string]units.Credits
 	lastLease market.LeaseID
 	unsaved   unsaved
 	// listeningSince is the first tick since the broker started or woke.
@@ -94,7 +96,7 @@ func Open(options Options, stored Stored) (*Core, error) {
 	options.Silence = cmp.Or(options.Silence, usualSilence)
 	c := &Core{
 		Options: options, policy: planning.DefaultPolicy(), lastLease: stored.LastLease, allowances: map[market.Account]api.Allowance{},
-		byKey: map[submissionKey]*application{}, sites: map[SiteID]*site{}, grids: map[GridID][]*site{},
+		byKey: map[submissionKey]*application{}, sites: map[SiteID]*site{}, grids: map[GridID][]*site{}, spentAt: map[string]units.Credits{},
 	}
 	for _, record := range stored.Applications {
 		// An application with a reason and no outcome was paused on purpose.
@@ -109,6 +111,7 @@ func Open(options Options, stored Stored) (*Core, error) {
 			return nil, fmt.Errorf("lease %d: %w", record.ID, err)
 		}
 		c.attach(&lease{Lease: record.undrained(), app: app})
+		c.site(record.Site).allocation = record.Allocation
 		holds = append(holds, market.Hold{Lease: record.ID, Payer: app.Account, Amount: record.Hold})
 	}
 	c.ledger = market.NewLedger(stored.Balances, holds)
@@ -129,6 +132,9 @@ func Open(options Options, stored Stored) (*Core, error) {
 
 func (c *Core) register(app *application) {
 	c.applications = append(c.applications, app)
+	for _, share := range app.Sites {
+		c.spentAt[share.Name] += share.Spent
+	}
 	if app.Key != "" {
 		c.byKey[submissionKey{app.Account, app.Key}] = app
 	}

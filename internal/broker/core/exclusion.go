@@ -40,7 +40,7 @@ func (c *Core) exclusions(s *stage) (bars map[string]string) {
 // someOfferFits reports whether a stage could run on one of the offers that are wanted.
 func (c *Core) someOfferFits(s *stage, wanted func(*site, market.Offer) bool) bool {
 	return slices.ContainsFunc(c.grids[s.app.Grid], func(at *site) bool {
-		return at.admits(s.app.Account) && s.exclusion(at) == "" && slices.ContainsFunc(at.catalogue.Offers, func(offer market.Offer) bool {
+		return at.whyBarred(s.app) == "" && s.exclusion(at) == "" && slices.ContainsFunc(at.catalogue.Offers, func(offer market.Offer) bool {
 			return wanted(at, offer) && offer.Sells(s.app.class()) && planning.Misfit(s.spec, offer, at.catalogue.MaxCores) == ""
 		})
 	})

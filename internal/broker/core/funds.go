@@ -1,6 +1,7 @@
 package core
 
 import (
+	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -65,9 +66,14 @@ func (c *Core) topUp(now time.Time, l *lease) {
 	if l.Paid >= l.Longest || len(l.Assignments) == 0 || left > max(l.topUpStep/2, notice) || !l.app.buying() {
 		return
 	}
-	// The steps shrink with the free money, so that every lease can get some.
-	free, all := c.canHold(l.app), l.app.rate
-	l.topUpStep = min(max(all.Time(free/4), notice), l.Longest/8+notice, max(all.Time(free), l.Rate.Time(free/8)))
+	// The steps shrink with the free money under each cap, so that every lease can get some.
+	total, atSite := headroom{c.canHold(l.app), l.app.rate}, c.siteHeadroom(l.app, l.site)
+	free := total.free
+	l.topUpStep = l.Longest/8 + notice
+	for _, room := range append(atSite, total) {
+		free = min(free, room.free)
+		l.topUpStep = min(l.topUpStep, max(room.rate.Time(room.free/4), notice), max(room.rate.Time(room.free), l.Rate.Time(room.free/8)))
+	}
 	paid := min(l.Paid+l.topUpStep, l.Longest, l.Rate.Time(l.Hold+free))
 	if more := l.Rate.Cost(paid) - l.Hold; paid > l.Paid {
 		c.fundOwner(l.app, more)
@@ -76,14 +82,17 @@ func (c *Core) topUp(now time.Time, l *lease) {
 		c.saveLease(l)
 	}
 	// Only a task that runs is worth the holds of the leases that wait.
-	if l.started() && free < all.Cost(notice) {
-		c.dropQueued(l.app)
+	tight := func(room headroom) bool { return l.started() && room.free < room.rate.Cost(notice) }
+	if tight(total) {
+		c.dropQueued(l.app.leases)
+	} else if slices.ContainsFunc(atSite, tight) {
+		c.dropQueued(slices.DeleteFunc(slices.Clone(l.app.leases), func(other *lease) bool { return other.site != l.site }))
 	}
 }
 
-// dropQueued frees the holds of an application's leases that have not started.
-func (c *Core) dropQueued(app *application) {
-	for _, l := range app.leases {
+// dropQueued frees the holds of those leases that have not started.
+func (c *Core) dropQueued(leases []*lease) {
+	for _, l := range leases {
 		if !l.started() && l.Lead == 0 {
 			c.stop(l)
 		}

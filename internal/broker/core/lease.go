@@ -106,7 +106,7 @@ func (c *Core) buy(now time.Time, stage *stage, purchase planning.Purchase) *lea
 	use, nodes := planning.LeaseUse(purchase.Offer, purchase.Shape, purchase.Slots), purchase.Shape.Nodes
 	rate := planning.LeaseRate(purchase.Offer, purchase.Shape, purchase.Slots)
 	hold, seller := rate.Cost(purchase.Paid), c.site(SiteID{app.Grid, purchase.Site})
-	if hold > c.canHold(app) {
+	if hold > c.canHoldAt(app, seller) {
 		return nil
 	}
 	c.fundOwner(app, hold)
@@ -119,7 +119,7 @@ func (c *Core) buy(now time.Time, stage *stage, purchase planning.Purchase) *lea
 			Site: seller.id, Cluster: purchase.Offer.Cluster, Speed: purchase.Offer.Speed,
 			Slots: purchase.Slots, Shape: purchase.Shape, Cores: nodes * use.Cores, BilledCores: float64(nodes) * purchase.Offer.BilledCores(use),
 			AtLimit: purchase.AtLimit, Penalty: purchase.Penalty, Payee: seller.payee(), Price: purchase.Offer.Price, Rate: rate,
-			Paid: purchase.Paid, Longest: purchase.Longest, Hold: hold, Bought: now, StartBy: now.Add(2*purchase.StartsIn + queueTimeout),
+			Paid: purchase.Paid, Longest: purchase.Longest, Hold: hold, Allocation: seller.allocation, Bought: now, StartBy: now.Add(2*purchase.StartsIn + queueTimeout),
 			Class: app.class(), HeartbeatTimeout: c.heartbeatTimeout(now, app, purchase), Reason: "on its way to the site",
 		},
 		app: app, stage: stage, quotas: slices.Clone(purchase.Quotas),
@@ -168,6 +168,7 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End, final LeaseState) {
 	app.Spent += l.Charge
 	if l.Charge > 0 {
 		app.share(l.site.id.Name).Spent += l.Charge
+		c.spentAt[l.site.id.Name] += l.Charge
 	}
 	if l.Worked == 0 {
 		app.Unshared += l.Charge

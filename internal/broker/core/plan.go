@@ -21,6 +21,8 @@ type plan struct {
 	expectedEnd time.Time
 	// expectedCost is for the whole application, or nil.
 	expectedCost *units.Credits
+	// expectedAt has the part of that for each site, if any site has a cap.
+	expectedAt map[string]units.Credits
 	// bears is the cost of the largest application that this one's leases give way to.
 	bears    units.Credits
 	chance   *float64
@@ -114,18 +116,26 @@ func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.
 		c.makeRoom(app)
 	}
 	if proposal.OutOfBudget && !app.sampling() && !app.plan.stale && app.plan.requestedAt.IsZero() && len(app.leases) == 0 {
-		c.runOutOfMoney(now, app)
+		c.runOutOfMoney(now, app, request.Snapshot.DescribeCaps())
 		return
 	}
 	c.pauseIfNoCluster(now, app, proposal.NoCluster)
 }
 
-// runOutOfMoney ends an application that can buy nothing, unless refunds are due to its account.
-func (c *Core) runOutOfMoney(now time.Time, app *application) {
+// runOutOfMoney ends an application that can buy nothing, unless money may yet return to its account or to an allocation.
+// caps tells what is left at the sites that have a cap.
+func (c *Core) runOutOfMoney(now time.Time, app *application, caps string) {
 	const tooLittle = "cannot buy a lease long enough for one more task"
 	money := c.fundsOf(app)
 	app.NeedsGrant = money.byBalance
-	switch {
+	switch awaited := c.awaitedAllocation(now, app); {
+	case awaited != "":
+		app.plan.reason = fmt.Sprintf("other applications hold or need the allocation of %s; it goes on with what they leave", awaited)
+	case !money.byBalance && caps != "":
+		if money.capped {
+			caps += fmt.Sprintf("; %s in all", money.free)
+		}
+		c.end(now, app, api.OutOfBudget, fmt.Sprintf("what is left %s: %s", tooLittle, caps))
 	case !money.byBalance:
 		c.end(now, app, api.OutOfBudget, fmt.Sprintf("the %s credits that are left %s", money.free, tooLittle))
 	case !c.nextRefill(app.Account).IsZero():
@@ -146,7 +156,10 @@ func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Prop
 	p.replanInterval = min(now.Sub(app.Submitted)/4, max(app.Deadline.Sub(now)/16, time.Minute))
 	if outlook := proposal.Outlook; outlook != nil {
 		p.expectedEnd, p.expectedCost = from.Add(outlook.End), new(request.Snapshot.Spent+outlook.Cost)
-		p.bears = outlook.Bears
+		p.bears, p.expectedAt = outlook.Bears, outlook.CostBySite
+		for site := range p.expectedAt {
+			p.expectedAt[site] += app.usedAt(from, site)
+		}
 		// A plan lasts a sixth of the time that is left, but the last ones are not made ever faster.
 		p.replanInterval = max(outlook.End, min(max(now.Sub(app.Submitted), app.Deadline.Sub(now))/2, 4*outlook.End)) / 6
 		if !app.Deadline.IsZero() {
@@ -214,7 +227,7 @@ func (c *Core) purchase(now time.Time, stage *stage, purchases []planning.Purcha
 		s := c.site(SiteID{app.Grid, name})
 		offer, offered := s.offer(planned.Cluster)
 		price := s.current(now, offer).For(app.class(), stage.spec.Spread.Exclusive).Price
-		return unchanged[s] && offered && s.admits(app.Account) && stage.exclusion(s) == "" && (price == planned.Price || offer.Auction > 0) && s.whyUnavailable(now, offer) == ""
+		return unchanged[s] && offered && s.whyBarred(app) == "" && stage.exclusion(s) == "" && (price == planned.Price || offer.Auction > 0) && s.whyUnavailable(now, offer) == ""
 	}
 	for _, purchase := range purchases {
 		bought := true

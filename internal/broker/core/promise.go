@@ -83,7 +83,13 @@ func warn(app *application, from time.Time, outlook *planning.Outlook) *api.Warn
 	if remedy == nil {
 		return w
 	}
-	if remedy.Money > 0 && app.Budget != nil {
+	if remedy.Caps != "" {
+		w.Message += ". It has " + remedy.Caps + " left"
+	}
+	if remedy.SiteBudgets != nil {
+		w.Budget, w.SiteBudgets = new(remedy.SiteBudgets.Total()), remedy.SiteBudgets
+		w.Message, joint = w.Message+fmt.Sprintf("%s higher caps: gridbroker amend %s --budget %s", joint, app.ID, w.SiteBudgets), "; or by"
+	} else if remedy.Money > 0 && app.Budget != nil {
 		w.Budget = new(*app.Budget + remedy.Money)
 		w.Message, joint = w.Message+fmt.Sprintf("%s %s more credits: gridbroker amend %s --budget %s", joint, remedy.Money, app.ID, *w.Budget), "; or by"
 	} else if remedy.Money > 0 {
@@ -96,7 +102,7 @@ func warn(app *application, from time.Time, outlook *planning.Outlook) *api.Warn
 		}
 		w.Deadline = app.Deadline.Add(remedy.Time + step).Truncate(step)
 		w.Message += fmt.Sprintf("%s %s more: gridbroker amend %s --deadline %s", joint, units.FormatDuration(w.Deadline.Sub(app.Deadline)), app.ID, w.Deadline.Format(time.RFC3339))
-	} else if remedy.Money == 0 {
+	} else if remedy.Money == 0 && remedy.SiteBudgets == nil {
 		w.Message += ". Neither more money nor more time would restore it alone"
 	}
 	return w

@@ -54,11 +54,13 @@ type Application struct {
 	Stages   []Stage    `json:"stages"`
 
 	// Optimize is empty when the user left it to the default.
-	Optimize  api.Objective  `json:"optimize,omitempty"`
-	Budget    *units.Credits `json:"budget,omitempty"`
-	Deadline  time.Time      `json:"deadline,omitzero"`
-	NotBefore time.Time      `json:"not_before,omitzero"`
-	Submitted time.Time      `json:"submitted"`
+	Optimize api.Objective  `json:"optimize,omitempty"`
+	Budget   *units.Credits `json:"budget,omitempty"`
+	// SiteBudgets is replaced, never changed, as snapshots share it.
+	SiteBudgets api.SiteBudgets `json:"site_budgets,omitempty"`
+	Deadline    time.Time       `json:"deadline,omitzero"`
+	NotBefore   time.Time       `json:"not_before,omitzero"`
+	Submitted   time.Time       `json:"submitted"`
 	// Class is empty when the user left it to the default.
 	Class     market.Class  `json:"class,omitempty"`
 	Admission api.Admission `json:"admission,omitempty"`
@@ -161,6 +163,8 @@ type Lease struct {
 	Rate  market.Rate    `json:"rate"`
 	Paid  time.Duration  `json:"paid"`
 	Hold  units.Credits  `json:"hold"`
+	// Allocation is that of its site when it was bought. It limits top-ups after a restart, until the site has stated it again.
+	Allocation *units.Credits `json:"allocation,omitempty"`
 	// Longest, if above Paid, is the most that top-ups may raise Paid to.
 	Longest time.Duration `json:"longest,omitempty"`
 	Bought  time.Time     `json:"bought"`

@@ -11,6 +11,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/sites"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 const (
@@ -41,7 +42,9 @@ type site struct {
 	problem   string
 	catalogue wire.Catalogue
 	offered   time.Time
-	backoffs  map[string]backoff
+	// allocation is nil if it has none.
+	allocation *units.Credits
+	backoffs   map[string]backoff
 	// queues forecasts the waits that the offers do not show. startups forecasts the paid time before a lease's first task.
 	queues, startups delays
 	auctions         map[string]auction
@@ -87,6 +90,17 @@ func (s *site) sellsFreely(cluster string) bool {
 	return !offer.Contested()
 }
 
+// whyBarred says why an application may not use the site at all, or nothing if it may.
+func (s *site) whyBarred(app *application) string {
+	if !s.admits(app.Account) {
+		return fmt.Sprintf("the account %s is not on the site's allow list", app.Account)
+	}
+	if _, capped := app.SiteBudgets[s.id.Name]; len(app.SiteBudgets) > 0 && !capped {
+		return "the budget has no cap for this site"
+	}
+	return ""
+}
+
 // whyUnavailable says why an offer cannot be bought now, or nothing if it can.
 func (s *site) whyUnavailable(now time.Time, offer market.Offer) string {
 	switch t := s.backoffs[offer.Cluster]; {
@@ -121,7 +135,7 @@ func (s *site) applyReport(now time.Time, report wire.Report) (reopened, latest 
 	}
 	s.latest, s.home, s.heard, s.problem = report.Stamp, truncate(report.Home), now, report.Problem
 	if report.Catalogue != nil {
-		s.catalogue, s.offered = *report.Catalogue, now
+		s.catalogue, s.offered, s.allocation = *report.Catalogue, now, report.Catalogue.Allocation
 	}
 	return reopened, true
 }
@@ -133,6 +147,9 @@ func checkCatalogue(catalogue *wire.Catalogue) error {
 	}
 	if err := sites.CheckName(catalogue.Owner); err != nil && catalogue.Owner != "" {
 		return fmt.Errorf("the owner %.64q: %w", catalogue.Owner, err)
+	}
+	if a := catalogue.Allocation; a != nil && (*a < 0 || *a > units.MaxCredits) {
+		return fmt.Errorf("the allocation %s is out of range", a)
 	}
 	names := map[string]bool{}
 	for _, offer := range catalogue.Offers {

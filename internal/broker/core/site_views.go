@@ -14,14 +14,20 @@ func (c *Core) Sites(now time.Time, grid GridID) []api.Site {
 	described := []api.Site{}
 	for _, s := range c.grids[grid] {
 		if s.known() {
-			described = append(described, s.describe(now))
+			site := s.describe(now)
+			if s.allocation != nil {
+				for i := range site.Clusters {
+					site.Clusters[i].AllocationLeft = new(c.allocationUse(s.id.Name).free(*s.allocation))
+				}
+			}
+			described = append(described, site)
 		}
 	}
 	return described
 }
 
 func (s *site) describe(now time.Time) api.Site {
-	site := api.Site{Name: s.id.Name, Manager: s.catalogue.Manager, MaxCores: s.catalogue.MaxCores, Data: s.catalogue.Data, Health: "up", Problem: s.problem, Clusters: []api.Cluster{}}
+	site := api.Site{Name: s.id.Name, Manager: s.catalogue.Manager, MaxCores: s.catalogue.MaxCores, Allocation: s.allocation, Data: s.catalogue.Data, Health: "up", Problem: s.problem, Clusters: []api.Cluster{}}
 	for _, offer := range s.catalogue.Offers {
 		cluster := api.Cluster{
 			Name: offer.Cluster, Nodes: len(offer.Nodes), CoresPerNode: offer.NodeSize.Cores, Memory: offer.NodeSize.Memory,

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -18,13 +17,15 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 		Now: now, Submitted: app.Submitted, NotBefore: app.NotBefore, Deadline: app.Deadline, Optimize: app.objective(), Algorithm: app.Algorithm,
 		Running: app.attended, Free: money.free, Capped: money.capped, ByBalance: money.byBalance,
 		Class: app.class(), Shared: c.onSharedGrid(app), Protected: app.Admission == api.Admitted, Policy: c.policy,
-		Spent: app.Spent + app.accrued(now), SampleMoney: app.sampleMoney(), Sampling: app.sampling(),
+		Spent: app.Spent + app.accrued(now), SampleMoney: app.sampleMoney(), Sampling: app.sampling(), SiteBudgets: app.SiteBudgets,
 	}
 	if app.Budget != nil {
 		snapshot.Budget = *app.Budget
 	}
 	for _, site := range c.grids[app.Grid] {
-		snapshot.Sites = append(snapshot.Sites, site.view(now, app, stages))
+		view := site.view(now, app, stages)
+		view.Budget, view.Allocation = c.siteCaps(now, app, site)
+		snapshot.Sites = append(snapshot.Sites, view)
 	}
 	for _, s := range stages {
 		view := s.view(now, stages)
@@ -131,9 +132,7 @@ func (s *site) view(now time.Time, app *application, planned []*stage) planning.
 	if view.Jobs > 0 {
 		view.JobEndsIn = max(s.leases[view.Jobs/2].expectedEnd.Sub(now), 0)
 	}
-	if !s.admits(app.Account) {
-		view.Exclusion = fmt.Sprintf("the account %s is not on the site's allow list", app.Account)
-	}
+	view.Exclusion = s.whyBarred(app)
 	for _, offer := range s.catalogue.Offers {
 		cluster := planning.Cluster{
 			Offer: s.current(now, offer), Age: now.Sub(s.offered), Unavailable: s.whyUnavailable(now, offer),

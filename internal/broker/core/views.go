@@ -72,7 +72,7 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 		Tasks:  api.TaskCounts{Total: app.Total, Done: app.Done, Failed: app.Failed},
 		Budget: app.Budget, Spent: app.Spent, Held: app.held, Accrued: app.accrued(now),
 		Submitted: app.Submitted, Deadline: app.Deadline, Ended: app.Ended,
-		Sites: append([]api.SiteShare{}, app.Sites...), OpenLeases: len(app.leases),
+		Sites: app.siteShares(), OpenLeases: len(app.leases),
 		NeedsGrant: app.NeedsGrant && app.Outcome == api.OutOfBudget, StoppedEarly: app.StoppedEarly && app.Outcome == api.Failed,
 		Paused: app.paused(), Reason: app.reason(now), Out: app.Out,
 		Notes: app.Notes, Cleaned: app.Cleaned, Source: app.Source,

@@ -36,7 +36,7 @@ func (e *Engine) Resume(ctx context.Context, id core.ApplicationID, request api.
 		}
 	}
 	apply := func(c *core.Core, now time.Time) (err error) {
-		if request.Amendment != (api.Amendment{}) {
+		if !request.Amendment.Empty() {
 			if err := c.Amend(now, id, request.Amendment); err != nil {
 				return err
 			}

@@ -159,7 +159,7 @@ func (e *Engine) quote(ctx context.Context, s *core.Submission, price func(plann
 		return api.Quote{}, invalid(err)
 	}
 	quote, err := price(snapshot)
-	quote.Budget = s.Budget
+	quote.Budget = s.TotalBudget()
 	return quote, err
 }
 
@@ -196,6 +196,11 @@ func checkSiteNames(s *core.Submission, known []planning.Site) error {
 	var names []string
 	for _, site := range known {
 		names = append(names, site.Name)
+	}
+	for _, name := range s.SiteBudgets.Sites() {
+		if len(names) > 0 && !slices.Contains(names, name) {
+			return fmt.Errorf("budget: there is no site %.64q; the sites are %s", name, strings.Join(names, ", "))
+		}
 	}
 	for _, stage := range s.AllStages() {
 		for _, name := range stage.Sites {

@@ -70,7 +70,7 @@ func (g *graph) fitsAsEstimated(chosen *plan) (bool, error) {
 			}
 			return end
 		})
-		return cost <= g.limits.money && g.wait+slices.Max(ends) <= g.limits.time
+		return cost <= g.limits.money && g.wait+slices.Max(ends) <= g.limits.time && !pl.pastCap()
 	}
 	if fits(chosen) {
 		return true, nil
@@ -123,6 +123,9 @@ func (g *graph) advise(quote *api.Quote) error {
 	}
 	needs := g.needs()
 	moneyHelps, timeHelps := !math.IsInf(needs.money, 1), !math.IsInf(needs.time, 1)
+	if !moneyHelps && g.capsBind() {
+		return g.adviseOnCaps(quote, needs.time)
+	}
 	// With no time to spare the quickest plan will run, and with no money to spare the cheapest.
 	budget, deadline := g.flags(slices.MinFunc(g.considered, func(a, b *plan) int {
 		if timeHelps {
@@ -134,7 +137,7 @@ func (g *graph) advise(quote *api.Quote) error {
 		budget, deadline = min(budget, g.Spent+fromCredits(g.limits.money)), roundUpTime(needs.time)
 	}
 	if moneyHelps {
-		budget = roundUpCredits(g.Spent + fromCredits(needs.money))
+		budget = g.budgetFor(needs.money)
 	}
 	if moneyHelps && !timeHelps && !g.Deadline.IsZero() {
 		deadline = roundUpTime(g.limits.time)

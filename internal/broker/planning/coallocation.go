@@ -31,12 +31,15 @@ type reservable struct {
 func (p *planner) jointPool() *pool {
 	ranks, nodes := Cores(p.Stage, p.Stage.Spread.Ranks), p.reservableNodes()
 	slices.SortStableFunc(nodes, func(a, b reservable) int { return cmp.Compare(a.ready, b.ready) })
-	for last := range nodes {
-		if last+1 < len(nodes) && nodes[last+1].ready == nodes[last].ready {
-			continue
-		}
-		if members, speed := p.cheapestOf(nodes[:last+1], ranks); members != nil {
-			return p.poolOf(members, ranks, speed, nodes[last].ready)
+	// If the sites' caps cannot pay for any choice of nodes, it is the money that is short, not the cores.
+	for _, money := range []purse{p.purse(), nil} {
+		for last := range nodes {
+			if last+1 < len(nodes) && nodes[last+1].ready == nodes[last].ready {
+				continue
+			}
+			if members, speed := p.cheapestOf(nodes[:last+1], ranks, slices.Clone(money)); members != nil {
+				return p.poolOf(members, ranks, speed, nodes[last].ready)
+			}
 		}
 	}
 	return nil
@@ -45,14 +48,14 @@ func (p *planner) jointPool() *pool {
 func (p *planner) reservableNodes() (nodes []reservable) {
 	oneNode := *p.Stage
 	oneNode.Spread.Nodes, oneNode.Spread.MaxRanks = 1, 0
-	for _, site := range p.Sites {
+	for i, site := range p.Sites {
 		for _, cluster := range site.Clusters {
 			oneNode.Spread.Ranks = cmp.Or(p.Stage.Resources.Cores, max(processesOn(cluster.NodeSize, p.Stage), 1))
 			// A cluster that sells no more for now still honours the reservations that it has made.
 			if !cluster.Reserves || cluster.Auction > 0 || cluster.Unavailable != "" && len(p.Leases) == 0 || p.whyBarred(site, cluster, &oneNode) != "" {
 				continue
 			}
-			pl := &pool{site: site.Name, Cluster: cluster, shape: shapeOn(&oneNode, cluster.Offer)}
+			pl := &pool{site: site.Name, siteIndex: i, Cluster: cluster, shape: shapeOn(&oneNode, cluster.Offer)}
 			pl.Offer = pl.For(p.Class, p.Stage.Spread.Exclusive)
 			pl.speed, pl.packedRate = cluster.Speed*float64(pl.shape.Ranks), pl.rate(1)
 			// A reservation has no end that is known yet, so it must follow all that is booked.
@@ -68,8 +71,8 @@ func (p *planner) reservableNodes() (nodes []reservable) {
 	return nodes
 }
 
-// cheapestOf takes nodes for so many ranks within each site's limits, and gives the speed of the slowest.
-func (p *planner) cheapestOf(nodes []reservable, ranks int) (members []Member, speed float64) {
+// cheapestOf takes nodes for so many ranks within each site's limits and money, and gives the speed of the slowest.
+func (p *planner) cheapestOf(nodes []reservable, ranks int, money purse) (members []Member, speed float64) {
 	nodes = slices.SortedStableFunc(slices.Values(nodes), func(a, b reservable) int { return cmp.Compare(a.pool.workPrice(), b.pool.workPrice()) })
 	places, room, jobs := map[*pool]int{}, map[string]int{}, map[string]int{}
 	for _, site := range p.Sites {
@@ -80,6 +83,12 @@ func (p *planner) cheapestOf(nodes []reservable, ranks int) (members []Member, s
 		at, known := places[pl]
 		if room[pl.site] < pl.cores(1) || known && members[at].Shape.Nodes == pl.MaxNodes || !known && jobs[pl.site] == 0 {
 			continue
+		}
+		if money.caps(pl.siteIndex) {
+			money[pl.siteIndex] -= perSecond(pl.packedRate) * p.predict(p.Unfinished.Nth(0)).Expected.Seconds() * p.levels.quantile(p.Policy.TargetChance) / pl.Speed
+			if money[pl.siteIndex] < 0 {
+				continue
+			}
 		}
 		if !known {
 			jobs[pl.site]--
@@ -108,7 +117,7 @@ func (p *planner) poolOf(members []Member, ranks int, speed float64, ready time.
 		offer.StartDelay, offer.MaxPaid = max(offer.StartDelay, m.Offer.StartDelay), min(cmp.Or(offer.MaxPaid, m.Offer.MaxPaid), cmp.Or(m.Offer.MaxPaid, offer.MaxPaid))
 	}
 	offer.Price = (units.Credits(rate) + units.Credits(ranks) - 1) / units.Credits(ranks)
-	pl := &pool{site: JointSite, Cluster: Cluster{Offer: offer, Startup: 2 * offer.StartDelay}, members: members, jobs: 1}
+	pl := &pool{site: JointSite, siteIndex: len(p.Sites), Cluster: Cluster{Offer: offer, Startup: 2 * offer.StartDelay}, members: members, jobs: 1}
 	pl.shape = wire.Shape{Resources: offer.NodeSize, Nodes: 1, Ranks: p.Stage.Spread.Ranks}
 	p.prepare(pl)
 	if len(p.Leases) == 0 {

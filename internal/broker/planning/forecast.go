@@ -7,7 +7,16 @@ import (
 )
 
 // futures has what is left of the cost, and the end, in each draw.
-type futures struct{ cost, end series }
+type futures struct {
+	cost, end series
+	// stranded marks the draws in which the money at the sites ends before the work.
+	stranded [drawCount]bool
+	// bySite has a stage's cost at each site of its purse, if it has one.
+	bySite []series
+}
+
+// pays reports whether some money does for a draw.
+func (f *futures) pays(d int, money credits) bool { return f.cost[d] <= money && !f.stranded[d] }
 
 // view says which doubt a plan is played against.
 type view int
@@ -65,6 +74,14 @@ func (plan *stagePlan) play(v view) *futures {
 			levels[d] = 1 + (levels[d]-1)*exposure
 		}
 	}
+	if plan.money != nil {
+		f.bySite = make([]series, len(plan.money))
+		for _, pl := range p.pools {
+			for d := 0; d < drawCount && pl.runningCost > 0; d++ {
+				f.bySite[pl.siteIndex][d] += f.cost[d] * pl.runningCost / p.runningCost
+			}
+		}
+	}
 	for _, l := range plan.loads {
 		upsets, last, longest := p.pools[l.pool].upsets, p.longestDraws(l.slots), p.longestDraws(l.longestCount)
 		lastStart := max(l.end-l.task-l.wait, 0)
@@ -79,7 +96,11 @@ func (plan *stagePlan) play(v view) *futures {
 			// Pools meet their luck in different draws.
 			own := (d + 37*l.pool) % drawCount
 			level *= 1 + speedDoubt*speedDraws[own]
-			f.cost[d] += (level*l.running + 1.6*uniforms[startupStream][d]*l.startups) * upsets.cost[d]
+			cost := (level*l.running + 1.6*uniforms[startupStream][d]*l.startups) * upsets.cost[d]
+			f.cost[d] += cost
+			if f.bySite != nil {
+				f.bySite[p.pools[l.pool].siteIndex][d] += cost
+			}
 			f.end[d] = max(f.end[d], l.wait*upsets.wait[own]+level*max(lastStart+l.task*last[own], longestStart+l.longest*longest[own]))
 		}
 	}
@@ -135,14 +156,21 @@ func (pl *plan) play(v view) *futures {
 		return pl.played[v]
 	}
 	f, ends := &futures{}, make([]series, len(pl.stages))
+	var left []purse
+	for pl.of.money != nil && len(left) < drawCount {
+		left = append(left, slices.Clone(pl.of.money))
+	}
 	for i, stage := range pl.stages {
 		own := stage.play(v)
+		if left != nil {
+			own = stage.spill(own, left)
+		}
 		for d := range drawCount {
 			for _, before := range pl.of.Stages[i].After {
 				ends[i][d] = max(ends[i][d], ends[before][d])
 			}
 			ends[i][d] += own.end[d]
-			f.cost[d], f.end[d] = f.cost[d]+own.cost[d], max(f.end[d], ends[i][d])
+			f.cost[d], f.end[d], f.stranded[d] = f.cost[d]+own.cost[d], max(f.end[d], ends[i][d]), f.stranded[d] || own.stranded[d]
 		}
 	}
 	setback := pl.of.meanSetback(pl.end())
@@ -179,6 +207,8 @@ func (pl *plan) cost() (cost credits) {
 	return cost
 }
 
+func (pl *plan) pastCap() bool { return slices.ContainsFunc(pl.stages, (*stagePlan).pastCap) }
+
 // end is when the application ends if every task takes its mean time.
 func (pl *plan) end() seconds {
 	return pl.of.wait + slices.Max(pl.of.longestChains(func(i int) seconds { return pl.stages[i].end() }))
@@ -195,7 +225,7 @@ func (pl *plan) usualEnd() seconds {
 // chances gives that of keeping both limits, and that of keeping the budget.
 func (f *futures) chances(l limits) (both, budget float64) {
 	for d := range drawCount {
-		if f.cost[d] <= l.money {
+		if f.pays(d, l.money) {
 			budget++
 			if f.end[d] <= l.time {
 				both++
@@ -210,13 +240,13 @@ func (f *futures) chances(l limits) (both, budget float64) {
 func forecast(chosen *plan, others []*plan, l limits) *futures {
 	f := new(*chosen.play(full))
 	for d := range drawCount {
-		if f.cost[d] <= l.money && f.end[d] <= l.time {
+		if f.pays(d, l.money) && f.end[d] <= l.time {
 			continue
 		}
 		money := l.money
 		for _, other := range others {
-			if own := other.play(full); own.cost[d] <= money && own.end[d] <= l.time {
-				f.cost[d], f.end[d], money = own.cost[d], own.end[d], own.cost[d]
+			if own := other.play(full); own.pays(d, money) && own.end[d] <= l.time {
+				f.cost[d], f.end[d], f.stranded[d], money = own.cost[d], own.end[d], false, own.cost[d]
 			}
 		}
 	}

@@ -57,6 +57,59 @@ func (p *planner) shortestHope(task taskTime) time.Duration {
 	return max(scale(task.expected, logNormal(0, p.taskDoubt())(p.Policy.FairChance)), task.afterCut)
 }
 
+// fundBySite buys the drafts of each site that has a cap within that cap, and with their share of the free money.
+func (p *planner) fundBySite(wanted []draft, free units.Credits, spare credits) (purchases []Purchase, short bool) {
+	money := p.purse()
+	if money == nil {
+		return p.fund(wanted, free, spare)
+	}
+	spare = min(spare, free.Float())
+	bySite, costs, total := make([][]draft, len(money)), make([]credits, len(money)), 0.0
+	for _, d := range wanted {
+		pl := p.pools[d.pool]
+		cost := pl.rate(d.slots).Cost(d.length()).Float()
+		bySite[pl.siteIndex], costs[pl.siteIndex], total = append(bySite[pl.siteIndex], d), costs[pl.siteIndex]+cost, total+cost
+	}
+	for site, drafts := range bySite {
+		if len(drafts) == 0 {
+			continue
+		}
+		share := min(costs[site]/max(total, 1e-12), 1)
+		own, ownSpare := min(fromCredits(free.Float()*share), free, p.freeFor(p.pools[drafts[0].pool])), spare*share
+		if money.caps(site) {
+			// The site's other leases, of any application, must not lack top-ups for holds that lie idle.
+			ownSpare = min(ownSpare, max(p.Sites[site].limit().Free.Float()-(1-2*p.Policy.RiskShare)*money[site], 0))
+		}
+		bought, cut := p.fund(drafts, own, ownSpare)
+		for _, purchase := range bought {
+			free -= purchase.hold()
+		}
+		purchases, short, total, spare = append(purchases, bought...), short || cut, total-costs[site], spare*(1-share)
+	}
+	return purchases, short
+}
+
+// freeFor is the most that the sites' caps let a pool's new leases hold. In a co-allocation each site bears its part.
+func (p *planner) freeFor(pl *pool) units.Credits {
+	free := units.MaxCredits
+	for _, site := range p.Sites {
+		var rate market.Rate
+		for _, m := range pl.members {
+			if m.Site == site.Name {
+				rate += LeaseRate(m.Offer, m.Shape, 1)
+			}
+		}
+		switch limit := site.limit(); {
+		case limit == nil:
+		case site.Name == pl.site:
+			free = min(free, limit.Free)
+		case rate > 0:
+			free = min(free, max(pl.rate(1).Cost(min(rate.Time(limit.Free), units.MaxDuration))-units.MicroCredit, 0))
+		}
+	}
+	return free
+}
+
 // fund buys the drafts in order, as far as the free money goes. Half of spare may lengthen their holds.
 func (p *planner) fund(wanted []draft, free units.Credits, spare credits) (purchases []Purchase, short bool) {
 	var orders []order

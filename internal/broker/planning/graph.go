@@ -15,6 +15,7 @@ type graph struct {
 	Snapshot
 	wait   seconds
 	limits limits
+	money  purse
 	// options has, for each stage, a planner for each number of ranks that its tasks could take.
 	options [][]*planner
 	// chain says that no stage runs beside another. depth counts the stages of the longest chain.
@@ -39,7 +40,7 @@ type graph struct {
 
 func newGraph(snapshot Snapshot, wait time.Duration) *graph {
 	g := &graph{
-		Snapshot: snapshot.after(wait), wait: wait.Seconds(), limits: snapshot.limits(), chain: true, upsets: snapshot.Policy.Quiet,
+		Snapshot: snapshot.after(wait), wait: wait.Seconds(), limits: snapshot.limits(), money: snapshot.purse(), chain: true, upsets: snapshot.Policy.Quiet,
 		outlines: map[aim]stages.Plan{}, laterStages: map[*planner]*planner{}, tokenCost: 1e-12,
 	}
 	for i, stage := range g.Stages {
@@ -58,6 +59,7 @@ func newGraph(snapshot Snapshot, wait time.Duration) *graph {
 			}
 		}
 	}
+	g.limits.money = min(g.limits.money, g.reach())
 	g.depth = int(slices.Max(g.longestChains(func(int) float64 { return 1 })))
 	return g
 }
@@ -96,7 +98,7 @@ func (g *graph) plansFor(a aim) (plans []*plan, _ error) {
 		return []*plan{pl}, err
 	}
 	for _, p := range g.options[0] {
-		stage, err := p.solve(g.lessUpsets(a))
+		stage, err := p.solve(g.lessUpsets(a), g.purseFor(0, nil))
 		if err != nil {
 			return nil, err
 		}
@@ -130,7 +132,7 @@ func (g *graph) planStages(a aim) (*plan, error) {
 		}
 		own := g.partOf(g.lessUpsets(a), outline, i)
 		own.time -= start
-		stage, err := g.plannerAt(future, start, g.options[i][outline.Stages[i].Shape]).solve(own)
+		stage, err := g.plannerAt(future, start, g.options[i][outline.Stages[i].Shape]).solve(own, g.purseFor(i, pl.stages))
 		if err != nil {
 			return nil, err
 		}

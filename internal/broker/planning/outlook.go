@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -11,6 +12,8 @@ import (
 type Outlook struct {
 	Cost, CostLower, CostUpper units.Credits
 	End, EndLower, EndUpper    time.Duration
+	// CostBySite shares out Cost, if any site has a cap.
+	CostBySite map[string]units.Credits
 	// Chance is that of keeping both limits.
 	Chance float64
 	// Bears is the cost of the largest application that this one can make room for.
@@ -23,6 +26,9 @@ type Outlook struct {
 type Remedy struct {
 	Money units.Credits
 	Time  time.Duration
+	// Caps tells what is left at the sites, if that is what is short. SiteBudgets then has caps that would do, if any would.
+	Caps        string
+	SiteBudgets api.SiteBudgets
 }
 
 // outlookOf gives the centre of a plan, within the ranges of some futures.
@@ -68,18 +74,36 @@ func (g *graph) outlook(chosen *plan) (*Outlook, error) {
 	// A hundred draws cannot tell that something is certain.
 	o.Chance = min(o.Chance, 1-1.0/drawCount)
 	o.Bears = g.bearable(o)
+	if g.money != nil {
+		o.CostBySite = chosen.costBySite()
+	}
 	// On a guess the chance is low for lack of knowledge, which the first tasks will mend.
 	if o.Chance < g.Policy.WarningChance && (!chosen.stages[0].by.guessed() || o.Chance < 1-g.Policy.WarningChance) {
-		o.Remedy = &Remedy{}
-		needs := g.needs()
-		if !math.IsInf(needs.money, 1) && needs.money > g.limits.money {
-			o.Remedy.Money = roundUpCredits(fromCredits(needs.money - g.limits.money))
-		}
-		if !math.IsInf(needs.time, 1) && needs.time > g.limits.time {
-			o.Remedy.Time = fromSeconds(needs.time - g.limits.time)
-		}
+		o.Remedy, err = g.remedy()
 	}
-	return o, nil
+	return o, err
+}
+
+func (g *graph) remedy() (*Remedy, error) {
+	r, needs := &Remedy{}, g.needs()
+	if !math.IsInf(needs.time, 1) && needs.time > g.limits.time {
+		r.Time = fromSeconds(needs.time - g.limits.time)
+	}
+	switch {
+	case !math.IsInf(needs.money, 1) && needs.money > g.limits.money:
+		r.Money = roundUpCredits(fromCredits(needs.money - g.limits.money))
+		if len(g.SiteBudgets) > 0 {
+			r.Money = min(r.Money, g.SiteBudgets.Total()-g.Budget)
+		}
+	case g.capsBind():
+		raised, end, err := g.raisedCaps()
+		r.Caps = g.DescribeCaps()
+		if end <= g.limits.time {
+			r.SiteBudgets = raised
+		}
+		return r, err
+	}
+	return r, nil
 }
 
 // needs gives the money that would do under the present deadline, and the time that would do under the present budget. Each is +Inf if none would.
@@ -89,10 +113,10 @@ func (g *graph) needs() limits {
 		money[d], time[d] = math.Inf(1), math.Inf(1)
 		for _, pl := range g.considered {
 			f := pl.play(full)
-			if f.end[d] <= g.limits.time {
+			if f.end[d] <= g.limits.time && !f.stranded[d] {
 				money[d] = min(money[d], f.cost[d])
 			}
-			if f.cost[d] <= g.limits.money {
+			if f.pays(d, g.limits.money) {
 				time[d] = min(time[d], f.end[d])
 			}
 		}

@@ -1,9 +1,7 @@
 package planning
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -30,7 +28,7 @@ func (plan *stagePlan) probes(drafts []draft) (probes []draft) {
 	for _, l := range plan.loads {
 		usualPrice += p.pools[l.pool].workPrice() * float64(l.tasks) / float64(p.Unstarted.Len())
 	}
-	order, underWay, busyLeases := make([]int, len(p.pools)), make([]int, len(p.pools)), map[int]bool{}
+	underWay, busyLeases := make([]int, len(p.pools)), map[int]bool{}
 	for _, d := range drafts {
 		if d.state != started {
 			underWay[d.pool] += d.slots
@@ -38,21 +36,16 @@ func (plan *stagePlan) probes(drafts []draft) (probes []draft) {
 		busyLeases[d.node] = busyLeases[d.node] || d.state == queued
 	}
 	for i, pl := range p.pools {
-		order[i], underWay[i] = i, underWay[i]+pl.running
+		underWay[i] += pl.running
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.pools[a].workPrice(), p.pools[b].workPrice()) })
 	left, k := p.Unstarted.Len()/tasksPerProbe, len(p.kinds)-1
 	perPool := min(math.Sqrt(float64(left)), mostPerPool)
-	for _, i := range order {
+	for _, i := range p.cheapestFirst() {
 		pl, task := p.pools[i], p.times[k][i]
 		if !task.fits || pl.needsWholeLeases || pl.workPrice()*math.Exp(-hope*p.speedDoubt(pl, 0)) >= usualPrice {
 			continue
 		}
-		slots := 0
-		for _, g := range pl.groups {
-			slots += g.slots
-		}
-		wanted := min(min(int(perPool-p.model.RunsOn(pl.name)), slots)-underWay[i], left-len(probes))
+		wanted := min(min(int(perPool-p.model.RunsOn(pl.name)), pl.slots())-underWay[i], left-len(probes))
 		// A probe that is still queued keeps its place.
 		for _, state := range []slotState{queued, vacant} {
 			for _, g := range pl.groups {

@@ -76,7 +76,7 @@ func (g *graph) toBuy(chosen *plan, stage int) (*stagePlan, error) {
 	if len(g.Stages[stage].After) == 0 && g.Stages[stage].Blocked.Len() == 0 {
 		return plan, nil
 	}
-	return plan.by.on(g.releasedOnly(stage)).solve(plan.frame.aim)
+	return plan.by.on(g.releasedOnly(stage)).solve(plan.frame.aim, plan.money)
 }
 
 // include adds what a stage has to say.
@@ -116,7 +116,7 @@ func (g *graph) part(plan *stagePlan, whole *plan, free units.Credits, money cre
 		if r.tasks == p.Unstarted.Len() {
 			drafts = append(drafts, plan.probes(drafts)...)
 		}
-		drafts = slices.DeleteFunc(drafts, func(d draft) bool { return !p.couldFinishOne(d, money) })
+		drafts = plan.withinCaps(slices.DeleteFunc(drafts, func(d draft) bool { return !p.couldFinishOne(d, money) }))
 		part.OutOfBudget = len(drafts) == 0 && len(p.running) == 0 && p.MayStart != 0
 	}
 	waitsInQueue := false
@@ -130,7 +130,7 @@ func (g *graph) part(plan *stagePlan, whole *plan, free units.Credits, money cre
 		}
 	}
 	var short bool
-	part.Purchases, short = p.fund(wanted, free, g.spare(whole, money))
+	part.Purchases, short = p.fundBySite(wanted, free, g.spare(whole, money))
 	if short {
 		part.Reason, part.OutOfBudget = "the money left holds fewer cores than the plan could use; more are bought as holds return", len(part.Purchases) == 0
 	}

@@ -48,7 +48,7 @@ func price(snapshot Snapshot, withFront bool) (api.Quote, error) {
 	if err != nil {
 		return api.Quote{}, err
 	}
-	quote := api.Quote{Feasible: true, Deadline: g.Deadline, Optimize: g.Optimize, Plans: []api.Plan{}}
+	quote := api.Quote{Feasible: true, Deadline: g.Deadline, Optimize: g.Optimize, SiteBudgets: g.SiteBudgets, Plans: []api.Plan{}}
 	if g.wait > snapshot.wait().Seconds() {
 		quote.CheaperAt = g.Now
 	}
@@ -106,7 +106,16 @@ func (g *graph) rows(chosen *plan, others []*plan, feasible bool) []api.Plan {
 // flags gives the limits that buy a plan, with what has been spent, as they are printed.
 func (g *graph) flags(pl *plan) (units.Credits, time.Duration) {
 	f := pl.play(full)
-	return roundUpCredits(g.Spent + fromCredits(f.cost.quantile(g.Policy.FlagsChance))), roundUpTime(f.end.quantile(g.Policy.FlagsChance))
+	return g.budgetFor(f.cost.quantile(g.Policy.FlagsChance)), roundUpTime(f.end.quantile(g.Policy.FlagsChance))
+}
+
+// budgetFor gives the budget that leaves some money to spend. It is never above the sum of the caps by site.
+func (g *graph) budgetFor(money credits) units.Credits {
+	budget := roundUpCredits(g.Spent + fromCredits(money))
+	if len(g.SiteBudgets) > 0 {
+		return min(budget, g.SiteBudgets.Total())
+	}
+	return budget
 }
 
 func (g *graph) row(pl *plan) api.Plan {
@@ -117,7 +126,7 @@ func (g *graph) row(pl *plan) api.Plan {
 		Cost: g.Spent + o.Cost, CostLower: g.Spent + o.CostLower, CostUpper: g.Spent + o.CostUpper,
 		Duration: seconds(o.End), DurationLower: seconds(o.EndLower), DurationUpper: seconds(o.EndUpper),
 		Budget: budget, Deadline: units.Seconds(deadline), Gap: pl.gap, GapIn: api.OptimizeCost,
-		WithinLimits: pl.cost() <= g.limits.money && pl.usualEnd() <= g.limits.time,
+		WithinLimits: pl.cost() <= g.limits.money && pl.usualEnd() <= g.limits.time && !pl.pastCap(), PastCap: pl.pastCap(),
 	}
 	row.Chance, _ = pl.play(full).chances(limits{deadline.Seconds(), (budget - g.Spent).Float()})
 	if pl.aim.objective == ga.Time && pl.cost() <= pl.aim.money || pl.end() > pl.aim.time {

@@ -110,14 +110,22 @@ func (plan *stagePlan) find(pool int) (at int, found bool) {
 	return slices.BinarySearchFunc(plan.loads, pool, func(l load, pool int) int { return l.pool - pool })
 }
 
-// move takes tasks of a kind from one pool to another, if they can run there.
+// move takes tasks of a kind from one pool to another, if they can run there and its site has the money.
 func (plan *stagePlan) move(k, from, to, count int) {
 	p := plan.by
 	if from == to || count == 0 || !p.times[k][to].fits || len(p.pools[to].groups) == 0 {
 		return
 	}
+	site, before := p.pools[to].siteIndex, slices.Clone(plan.loads)
+	most := math.Inf(1)
+	if plan.money.caps(site) {
+		most = max(plan.costAt(site), plan.money[site]/plan.capMargin())
+	}
 	plan.add(k, from, -count)
 	plan.add(k, to, count)
+	if plan.costAt(site) > most {
+		plan.loads = before
+	}
 }
 
 func (plan *stagePlan) add(k, pool, count int) {

@@ -35,6 +35,8 @@ type Snapshot struct {
 	// Budget is the user's, or zero. Spent counts what open leases have used too.
 	// LeastSpent is what the tasks that are done would have cost at the lowest prices.
 	Budget, Spent, LeastSpent units.Credits
+	// SiteBudgets has the user's caps by site, if any.
+	SiteBudgets api.SiteBudgets
 	// SampleMoney is the most that a sample may still hold. Sampling says that this limit applies now.
 	SampleMoney units.Credits
 	Sampling    bool
@@ -139,7 +141,9 @@ type Site struct {
 	Bandwidth units.Bandwidth
 	// Exclusion says why it will not sell to this application. It is empty if it will.
 	Exclusion string
-	Clusters  []Cluster
+	// Budget is the application's own cap there, and Allocation the one that it shares. Nil is none.
+	Budget, Allocation *Cap
+	Clusters           []Cluster
 }
 
 // Cluster is an offer, and what leases have taken of it.

@@ -39,6 +39,9 @@ type stagePlan struct {
 	horizon seconds
 	// gap is how far the algorithm's plan may be from the best for its aim.
 	gap float64
+	// money is what its unstarted tasks may spend at each site. full marks the sites that would have had more tasks with more money.
+	money purse
+	full  []bool
 	// played has its futures, once they are known: as paced, and in full.
 	played [2]*futures
 }
@@ -132,28 +135,20 @@ func (p *planner) shortestTime(pool int) seconds {
 	return 0
 }
 
-// solve has the application's algorithm place the stage's tasks.
-func (p *planner) solve(a aim) (*stagePlan, error) {
-	plan := &stagePlan{by: p, frame: p.frameFor(a)}
+// solve plans the stage for an aim, with some money at each site.
+func (p *planner) solve(a aim, money purse) (*stagePlan, error) {
+	plan := &stagePlan{by: p, frame: p.frameFor(a), money: money}
 	if p.placeable() == 0 {
 		return plan, nil
 	}
 	a.money -= p.runningCost * plan.frame.stretch
-	placed, err := ga.Solve(plan.frame.Problem, a.goal(a.objective), ga.Options{Algorithm: p.Algorithm, Hasty: p.Shared && p.Running})
-	if err != nil {
-		return nil, err
-	}
-	plan.horizon, plan.gap = placed.Makespan, placed.Gap
-	for pool := range p.pools {
-		counts := make([]int, len(p.kinds))
-		for k := range counts {
-			counts[k] = placed.Counts[k][pool]
-		}
+	placed, err := plan.place(a.goal(a.objective))
+	for pool, counts := range placed {
 		if slices.Max(counts) > 0 {
 			plan.loads = append(plan.loads, plan.lay(pool, counts, 0))
 		}
 	}
-	return plan, nil
+	return plan, err
 }
 
 // lay puts tasks on the stage's own slots of a pool, and on the fewest new ones that end them by the plan's horizon.

@@ -18,6 +18,8 @@ import (
 // pool is the slots that one cluster can give the application.
 type pool struct {
 	site, name string
+	// siteIndex is the place of its site in a purse.
+	siteIndex int
 	Cluster
 	// speed is what the predictor makes of the site's claim.
 	speed float64
@@ -28,6 +30,8 @@ type pool struct {
 	needsWholeLeases bool
 	// jobs is how many more leases the stage may have there, and running counts its tasks there.
 	jobs, running int
+	// runningCost is what those tasks will still cost.
+	runningCost credits
 	// slotRate is the price of one slot alone, and packedRate that of one on a packed node.
 	slotRate, packedRate market.Rate
 	// penalty is how much a packed node's shortage of memory bandwidth slows the tasks. It is part of speed.
@@ -68,6 +72,14 @@ type seat struct {
 	node, slots int
 	// until is when a job of the site's own needs the node. Zero is never.
 	until time.Duration
+}
+
+// slots counts all that it has, whenever they are ready.
+func (pl *pool) slots() (count int) {
+	for _, g := range pl.groups {
+		count += g.slots
+	}
+	return count
 }
 
 func (pl *pool) rate(slots int) market.Rate { return LeaseRate(pl.Offer, pl.shape, slots) }
@@ -150,10 +162,10 @@ func (pl *pool) add(state slotState, ready time.Duration, s seat) {
 func (p *planner) findSupply() {
 	p.tails = make([]time.Duration, len(p.Leases))
 	var vacancies []vacancy
-	for _, site := range p.Sites {
+	for i, site := range p.Sites {
 		vacancies = vacancies[:0]
 		for _, cluster := range site.Clusters {
-			pl := &pool{site: site.Name, Cluster: cluster, shape: shapeOn(p.Stage, cluster.Offer), jobs: math.MaxInt32}
+			pl := &pool{site: site.Name, siteIndex: i, Cluster: cluster, shape: shapeOn(p.Stage, cluster.Offer), jobs: math.MaxInt32}
 			if reason := p.whyBarred(site, cluster, p.Stage); reason != "" {
 				p.unusable = append(p.unusable, pl.verdict(reason))
 				continue
@@ -253,6 +265,7 @@ func (p *planner) addLeases(pl *pool) {
 			r := runningTask{p.predict(task.Index).Expected.Seconds() / pl.speed, task.For.Seconds(), perSecond(lease.Rate) / float64(lease.Slots)}
 			left := min(r.meanTimeLeft(max(p.scatter, min(p.doubt, p.Policy.UsualScatter))), lease.Left.Seconds())
 			p.running, p.runningCost, p.runningEnd = append(p.running, r), p.runningCost+left*r.price, max(p.runningEnd, left)
+			pl.runningCost += left * r.price
 			ready, p.tails[i] = append(ready, fromSeconds(left)), max(p.tails[i], fromSeconds(left))
 		}
 		for _, at := range ready {

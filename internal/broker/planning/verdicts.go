@@ -14,8 +14,16 @@ func (plan *stagePlan) verdicts() []api.Verdict {
 	var verdicts []api.Verdict
 	for i, pool := range plan.by.pools {
 		reason := plan.by.whyUnused(i)
-		if at, used := plan.find(i); used {
+		at, used := plan.find(i)
+		if used {
 			reason = fmt.Sprintf("planned for %d of the tasks that have not started", plan.loads[at].tasks)
+		}
+		if len(plan.full) > 0 && plan.full[pool.siteIndex] {
+			left := "only " + plan.by.Sites[pool.siteIndex].describeCap() + " are left"
+			if used {
+				left = reason + "; " + left
+			}
+			reason = left
 		}
 		verdicts = append(verdicts, pool.verdict(reason))
 	}

@@ -18,7 +18,7 @@ import (
 // Quote shows the limits of an application and the plans for it, above a Plot of them, which may be empty.
 func Quote(name string, quote api.Quote, plot string, now time.Time) string {
 	limits := newTable("ll")
-	limits.add("budget", budget(quote.Budget))
+	limits.add("budget", budget(quote))
 	limits.add("deadline", deadline(quote.Deadline, now))
 	limits.add("optimize", string(quote.Optimize))
 	if quote.Spent != nil {
@@ -56,11 +56,14 @@ func Quote(name string, quote api.Quote, plot string, now time.Time) string {
 	return paragraphs(heading+limits.String(), plans(quote), plot, gap(quote)+note, unusable)
 }
 
-func budget(amount *units.Credits) string {
-	if amount == nil {
+func budget(quote api.Quote) string {
+	switch {
+	case quote.Budget == nil:
 		return "none"
+	case len(quote.SiteBudgets) > 0:
+		return fmt.Sprintf("%s, within the caps %s", Credits(*quote.Budget), quote.SiteBudgets)
 	}
-	return Credits(*amount)
+	return Credits(*quote.Budget)
 }
 
 func deadline(at, now time.Time) string {
@@ -139,6 +142,8 @@ func planRemark(plan api.Plan, quote api.Quote) string {
 		return ""
 	case quote.Budget != nil && plan.Cost > *quote.Budget:
 		return "over budget"
+	case plan.PastCap:
+		return "over a site's cap"
 	}
 	return "too late"
 }

@@ -21,6 +21,9 @@ func Sites(sites []api.Site, now time.Time) string {
 		if site.MaxCores > 0 {
 			notes += fmt.Sprintf("\n%s sells at most %s at a time.", Text(site.Name), wording.Count(site.MaxCores, "core"))
 		}
+		if site.Allocation != nil && len(site.Clusters) > 0 && site.Clusters[0].AllocationLeft != nil {
+			notes += fmt.Sprintf("\n%s has %s left of its allocation of %s.", Text(site.Name), site.Clusters[0].AllocationLeft, Credits(*site.Allocation))
+		}
 		if len(site.Data) > 0 {
 			notes += fmt.Sprintf("\n%s holds the data sets %s.", Text(site.Name), Line(strings.Join(site.Data, ", ")))
 		}

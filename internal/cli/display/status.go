@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -80,14 +81,17 @@ func siteShares(status api.Status) string {
 	if len(status.Sites) == 0 {
 		return ""
 	}
-	t := newTable("lrr", "SITE", "TASKS", "CREDITS")
+	t := newTable("lrrr", "SITE", "TASKS", "CREDITS", "BUDGET")
 	tasks := 0
 	for _, site := range status.Sites {
-		t.add(site.Name, wording.Number(site.Tasks), fixedCredits(site.Spent))
+		t.add(site.Name, wording.Number(site.Tasks), fixedCredits(site.Spent), cmp.Or(site.Budget, new(units.Credits)).String())
 		tasks += site.Tasks
 	}
 	if len(status.Sites) > 1 {
-		t.add("total", wording.Number(tasks), fixedCredits(status.Spent))
+		t.add("total", wording.Number(tasks), fixedCredits(status.Spent), cmp.Or(status.Budget, new(units.Credits)).String())
+	}
+	if status.Sites[0].Budget == nil {
+		t.dropColumn(3)
 	}
 	return t.String()
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/spec/application"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -31,15 +32,16 @@ func cancel(v *pageRequest) error {
 }
 
 func amend(v *pageRequest) error {
-	budget, badBudget := field(v, "budget", func(text string) (*units.Credits, error) {
-		budget, err := units.ParseCredits(text)
-		return &budget, err
+	change, badBudget := field(v, "budget", func(text string) (change api.Amendment, err error) {
+		change.Budget, change.SiteBudgets, err = application.ParseBudget(text)
+		return change, err
 	})
 	deadline, badDeadline := field(v, "deadline", func(text string) (units.Deadline, error) { return units.ParseDeadline(text, time.Now()) })
 	if err := cmp.Or(badBudget, badDeadline); err != nil {
 		return err
 	}
-	return v.backToApplication(v.broker.Amend(v.Context(), v.PathValue("id"), api.Amendment{Budget: budget, Deadline: deadline}))
+	change.Deadline = deadline
+	return v.backToApplication(v.broker.Amend(v.Context(), v.PathValue("id"), change))
 }
 
 func resume(v *pageRequest) error {

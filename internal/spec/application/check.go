@@ -85,7 +85,7 @@ func firstError(findings ...keyError) (key string, err error) {
 func checkSettings(app api.Application) (key string, err error) {
 	return firstError(
 		keyError{"name", checkName(app.Name)},
-		keyError{"budget", checkOptional(app.Budget, units.MaxCredits)},
+		keyError{"budget", CheckBudget(app.Budget, app.SiteBudgets)},
 		keyError{"sample_budget", checkSampleBudget(app.SampleBudget)},
 		keyError{"deadline", checkDeadline(app.Deadline)},
 		keyError{"not_before", cmp.Or(checkDeadline(app.NotBefore), checkStart(app))},

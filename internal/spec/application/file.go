@@ -39,7 +39,7 @@ func (f *file) decode() error {
 	root := f.top.node
 	err := root.Decode(f.top.keys(map[string]yamlfile.Reader{
 		"name":          yamlfile.Into(&f.app.Name, yamlfile.AsTyped),
-		"budget":        yamlfile.Into(&f.app.Budget, parseBudget),
+		"budget":        f.readBudget,
 		"sample_budget": yamlfile.Into(&f.app.SampleBudget, ParseSampleBudget),
 		"deadline":      yamlfile.Into(&f.app.Deadline, f.parseDeadline),
 		"not_before":    yamlfile.Into(&f.app.NotBefore, f.parseUnlessPast),
@@ -109,11 +109,6 @@ func refuse(why string) yamlfile.Reader {
 func ParseClass(text string) (market.Class, error) {
 	class := market.Class(strings.NewReplacer(" ", "", "-", "", "_", "").Replace(strings.ToLower(text)))
 	return class, class.Check()
-}
-
-func parseBudget(text string) (*units.Credits, error) {
-	budget, err := units.ParseCredits(text)
-	return &budget, err
 }
 
 // parseDeadline keeps a deadline that was given in place of the file's.

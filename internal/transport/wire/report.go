@@ -39,6 +39,8 @@ type Catalogue struct {
 	Allow []string `json:"allow,omitempty"`
 	// Owner is the account that its revenue goes to.
 	Owner string `json:"owner,omitempty"`
+	// Allocation caps what the broker spends there. Nil is no cap.
+	Allocation *units.Credits `json:"allocation,omitempty"`
 	// Data names the data sets that it holds.
 	Data []string `json:"data,omitempty"`
 	// Detached says that its agent lives only as long as its link to the broker, which may be a laptop.

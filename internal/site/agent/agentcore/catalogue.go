@@ -75,15 +75,16 @@ func (a *Agent) catalogueToSend() *wire.Catalogue {
 	}
 	c.mustSend, c.sentAt = false, a.now
 	catalogue := &wire.Catalogue{
-		Manager:   string(a.site.Manager),
-		Allow:     a.site.Allow,
-		Owner:     a.site.Owner,
-		Data:      slices.Sorted(maps.Keys(a.site.Data)),
-		Detached:  a.site.SSH != "",
-		Bandwidth: a.site.Bandwidth,
-		MaxCores:  a.site.Limits.Cores,
-		MaxJobs:   a.site.MaxJobs(),
-		MaxQueued: a.site.Limits.QueuedLeases,
+		Manager:    string(a.site.Manager),
+		Allow:      a.site.Allow,
+		Owner:      a.site.Owner,
+		Allocation: a.site.Allocation,
+		Data:       slices.Sorted(maps.Keys(a.site.Data)),
+		Detached:   a.site.SSH != "",
+		Bandwidth:  a.site.Bandwidth,
+		MaxCores:   a.site.Limits.Cores,
+		MaxJobs:    a.site.MaxJobs(),
+		MaxQueued:  a.site.Limits.QueuedLeases,
 	}
 	for _, cluster := range a.site.Clusters {
 		if capacity, described := c.capacities[cluster.Name]; described {

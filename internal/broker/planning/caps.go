@@ -1,0 +1,196 @@
+package planning
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// Cap is a limit on what an application spends at one site.
+type Cap struct {
+	// Free can be held now. Left can be spent in all, as it counts the holds that should return.
+	Free, Left units.Credits
+}
+
+// limit gives the tighter of a site's caps, or nil if it has none.
+func (s Site) limit() *Cap {
+	if s.Budget == nil || s.Allocation == nil {
+		return cmp.Or(s.Budget, s.Allocation)
+	}
+	return &Cap{min(s.Budget.Free, s.Allocation.Free), min(s.Budget.Left, s.Allocation.Left)}
+}
+
+// describeCap says what is left of the cap that binds at a site.
+func (s Site) describeCap() string {
+	if s.Budget != nil && s.Budget.Left == s.limit().Left {
+		return fmt.Sprintf("%s credits of the budget for %s", s.Budget.Left, s.Name)
+	}
+	return fmt.Sprintf("%s credits of the allocation of %s", s.Allocation.Left, s.Name)
+}
+
+// DescribeCaps lists what is left at the sites that have a cap. It is empty if none has.
+func (s Snapshot) DescribeCaps() string {
+	var parts []string
+	for _, site := range s.Sites {
+		if site.Exclusion == "" && site.limit() != nil {
+			parts = append(parts, site.describeCap())
+		}
+	}
+	return firstFew(parts, ", ")
+}
+
+// purse has the money that is left at each of a snapshot's Sites, and +Inf where there is no cap.
+// A last entry stands for co-allocations. The purse is nil if no site has a cap.
+type purse []credits
+
+func (s Snapshot) purse() purse {
+	if !slices.ContainsFunc(s.Sites, func(site Site) bool { return site.limit() != nil }) {
+		return nil
+	}
+	money := slices.Repeat(purse{math.Inf(1)}, len(s.Sites)+1)
+	for i, site := range s.Sites {
+		if limit := site.limit(); limit != nil {
+			money[i] = limit.Left.Float()
+		}
+	}
+	return money
+}
+
+func (money purse) caps(site int) bool { return money != nil && !math.IsInf(money[site], 1) }
+
+// reach is the money at all the sites that some stage can use.
+func (g *graph) reach() credits {
+	if g.money == nil {
+		return math.Inf(1)
+	}
+	usable := make(purse, len(g.money))
+	for _, options := range g.options {
+		for _, p := range options {
+			for _, pl := range p.pools {
+				usable[pl.siteIndex] = g.money[pl.siteIndex]
+			}
+		}
+	}
+	var sum credits
+	for _, money := range usable {
+		sum += money
+	}
+	return sum
+}
+
+// purseFor gives what a stage may plan with. It leaves out the cost of the running tasks, of the
+// stages that are planned already, and of those still to plan that can run at one site only.
+func (g *graph) purseFor(stage int, planned []*stagePlan) purse {
+	if g.money == nil {
+		return nil
+	}
+	money := slices.Clone(g.money)
+	for i, options := range g.options {
+		p := options[0]
+		for _, pl := range p.pools {
+			money[pl.siteIndex] -= pl.runningCost
+		}
+		switch {
+		case i == stage:
+		case planned[i] != nil:
+			for _, l := range planned[i].loads {
+				money[planned[i].by.pools[l.pool].siteIndex] -= l.running + l.startups
+			}
+		case len(p.pools) > 0 && !slices.ContainsFunc(p.pools, func(pl *pool) bool { return pl.siteIndex != p.pools[0].siteIndex }):
+			money[p.pools[0].siteIndex] -= p.work() * p.leastWorkPrice
+		}
+	}
+	return money
+}
+
+// costAt gives the cost of a stage's unstarted tasks at one site.
+func (plan *stagePlan) costAt(site int) (cost credits) {
+	for _, l := range plan.loads {
+		if plan.by.pools[l.pool].siteIndex == site {
+			cost += l.running + l.startups
+		}
+	}
+	return cost
+}
+
+// costBySite gives what is left to pay at each site, by its name.
+func (pl *plan) costBySite() map[string]units.Credits {
+	costs := map[string]units.Credits{}
+	for _, stage := range pl.stages {
+		for _, pool := range stage.by.pools {
+			costs[pool.site] += fromCredits(pool.runningCost)
+		}
+		for _, l := range stage.loads {
+			costs[stage.by.pools[l.pool].site] += fromCredits(l.running + l.startups)
+		}
+	}
+	return costs
+}
+
+// capsBind reports whether a site's cap has shaped any plan.
+func (g *graph) capsBind() bool {
+	return slices.ContainsFunc(g.considered, func(pl *plan) bool {
+		return slices.ContainsFunc(pl.stages, func(stage *stagePlan) bool { return slices.Contains(stage.full, true) })
+	})
+}
+
+// raisedCaps gives budgets for the same sites that would do, and the time that the work should then take.
+// They are nil if the application has no budgets by site, or if allocations stand in the way.
+func (g *graph) raisedCaps() (api.SiteBudgets, seconds, error) {
+	if len(g.SiteBudgets) == 0 {
+		return nil, 0, nil
+	}
+	s := g.after(0)
+	s.Capped, s.Optimize = false, api.OptimizeCost
+	for i := range s.Sites {
+		s.Sites[i].Budget = nil
+	}
+	lifted := newGraph(s, 0)
+	chosen, err := lifted.choose()
+	if err != nil {
+		return nil, 0, err
+	}
+	f := chosen.play(full)
+	if chance, _ := f.chances(noLimits()); chance < g.Policy.WarningChance {
+		return nil, 0, nil
+	}
+	raised, costs, margin := api.SiteBudgets{}, chosen.costBySite(), f.cost.quantile(g.Policy.FlagsChance)/max(chosen.cost(), 1e-12)
+	for name, budget := range g.SiteBudgets {
+		raised[name] = budget
+	}
+	for _, site := range g.Sites {
+		if needed := fromCredits(costs[site.Name].Float() * margin); site.Budget != nil && needed > site.Budget.Left {
+			raised[site.Name] = roundUpCredits(raised[site.Name] - site.Budget.Left + needed)
+		}
+	}
+	return raised, g.wait + f.end.quantile(g.Policy.FlagsChance), nil
+}
+
+// adviseOnCaps says what would work, for a quote that is refused because of the sites' caps. time is what would do under them, or +Inf.
+func (g *graph) adviseOnCaps(quote *api.Quote, time seconds) error {
+	raised, end, err := g.raisedCaps()
+	var remedies []string
+	if raised != nil {
+		quote.NearestSiteBudgets, quote.NearestBudget, quote.NearestDeadline = raised, new(raised.Total()), units.Seconds(roundUpTime(end))
+		remedies = append(remedies, "--budget "+raised.String())
+		if end > g.limits.time {
+			remedies[0] += " and --deadline " + units.FormatDuration(roundUpTime(end))
+		}
+	}
+	if !math.IsInf(time, 1) {
+		quote.NearestDeadline = max(quote.NearestDeadline, units.Seconds(roundUpTime(time)))
+		remedies = append(remedies, "--deadline "+units.FormatDuration(roundUpTime(time)))
+	}
+	quote.Reason = "no plan keeps its limits on what is left at the sites: " + g.DescribeCaps()
+	if remedies == nil {
+		quote.Reason += ". Raise an allocation, add a site, or cut the work down"
+	} else {
+		quote.Reason += ". It would work with " + strings.Join(remedies, ", or with ")
+	}
+	return err
+}
