@@ -62,12 +62,17 @@ func work(ctx context.Context, family *process.Family, folder string) error {
 		return err
 	}
 	s := &shell{claim: claim, journal: &journal{claim: claim}, family: family, suspension: spool.Suspension(folder), left: make(chan wire.End, 1)}
-	s.clock.start()
 	s.cpus = spool.CPUs(folder)
 	s.core = workercore.New(claim.Contract(), time.Now())
 	s.slots = make([]slot, claim.Contract().Terms.Slots)
 	s.tasks, s.abandon = context.WithCancel(context.WithoutCancel(ctx))
 	defer s.abandon()
+	if claim.Contract().Batch {
+		watching, stop := context.WithCancel(context.WithoutCancel(ctx))
+		defer stop()
+		s.clock.skipFreezes(watching)
+	}
+	s.clock.start()
 	go family.WatchMemory(s.tasks)
 
 	end := s.run(untilKeeperDies(ctx))
@@ -132,9 +137,21 @@ func (s *shell) setAlarm(wake time.Duration) {
 	}
 	s.wake = wake
 	if s.alarm == nil {
-		s.alarm = time.AfterFunc(wake-s.clock.now(), func() { s.handle() })
+		s.alarm = time.AfterFunc(wake-s.clock.now(), s.ring)
 	} else {
 		s.alarm.Reset(wake - s.clock.now())
+	}
+}
+
+// ring takes the step that the alarm was set for. If the clock has stood still meanwhile, that is yet to come.
+func (s *shell) ring() {
+	const soonest = 10 * time.Millisecond
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	wake := s.wake
+	s.step()
+	if s.wake == wake {
+		s.alarm.Reset(max(wake-s.clock.now(), soonest))
 	}
 }
 

@@ -15,7 +15,6 @@ func (s *shell) applySuspension() {
 	case !ordered && s.suspended:
 		s.clock.start()
 		s.family.Resume()
-		s.resetAlarm()
 	}
 	s.suspended = ordered
 	if ordered {
@@ -30,12 +29,4 @@ func (s *shell) pollWhileSuspended() {
 	s.step(s.readFeed())
 	s.mu.Unlock()
 	s.applySuspension()
-}
-
-// resetAlarm sets the timer again, since it may have fired while the worker's clock stood still.
-func (s *shell) resetAlarm() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.wake = 0
-	s.step()
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/internal/site/spool/record"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/sites"
 )
 
 // maxTagLength is where OAR cuts a job's name.
@@ -79,6 +80,7 @@ func (a *Agent) leaseFor(order wire.Order) *lease {
 		Setup:    a.site.Setup,
 		Terms:    *order.Terms,
 		StartBy:  a.now.Add(order.Terms.StartWithin),
+		Batch:    a.site.Manager != sites.Builtin,
 		Patience: a.pace.WorkerPatience,
 	}
 	for _, set := range order.Terms.Program.Data {

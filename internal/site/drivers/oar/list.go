@@ -33,6 +33,7 @@ func (d *Driver) List(ctx context.Context, jobs []agent.Job) ([]agent.JobStatus,
 		statuses := make([]agent.JobStatus, len(found))
 		for i, j := range found {
 			statuses[i] = agent.JobStatus{Tag: j.tag(), ID: j.id, Nodes: j.Hosts, Reserved: j.State == "Waiting" && j.Reservation == "Scheduled"}
+			statuses[i].Suspended = j.State == "Suspended" || j.State == "Resuming"
 			statuses[i].State, statuses[i].Reason = j.explain(d.user)
 		}
 		return statuses, err

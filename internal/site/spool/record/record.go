@@ -19,6 +19,8 @@ type Contract struct {
 	StartBy time.Time `json:"start_by"`
 	// Start is the moment of its reservation, if it has one.
 	Start time.Time `json:"start,omitzero"`
+	// Batch says that a batch manager runs the job, and may suspend it without telling the worker.
+	Batch bool `json:"batch,omitempty"`
 	// Patience is how long a worker waits with nothing to run before it leaves.
 	Patience time.Duration `json:"patience"`
 }
