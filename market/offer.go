@@ -1,6 +1,7 @@
 package market
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -57,6 +58,12 @@ type Offer struct {
 	CoresOnly bool `json:"cores_only,omitempty"`
 	// WholeNodes says that a lease takes, and pays for, all of each node that it is on.
 	WholeNodes bool `json:"whole_nodes,omitempty"`
+	// CoreMemory is the most memory that a lease may have for each of its cores. One that needs more takes more cores. Zero is no limit.
+	CoreMemory units.Bytes `json:"core_memory,omitempty"`
+	// GPUType is that of all its GPUs.
+	GPUType GPUType `json:"gpu_type,omitempty"`
+	// KeptForGPUs says that the site has other nodes for tasks that need no GPU.
+	KeptForGPUs bool `json:"kept_for_gpus,omitempty"`
 	// TiedGPUs says that the manager gives each GPU with an equal part of its node's cores.
 	TiedGPUs bool     `json:"tied_gpus,omitempty"`
 	Labels   []string `json:"labels,omitempty"`
@@ -145,5 +152,5 @@ func (o Offer) Check() error {
 			}
 		}
 	}
-	return o.Premiums.Check()
+	return cmp.Or(o.GPUType.Check(), o.Premiums.Check())
 }

@@ -17,6 +17,9 @@ func (o Offer) Takes(use units.Resources, threshold units.Slowdown) units.Resour
 		share := min(float64(use.Bandwidth)/float64(allowed), 1)
 		use.Cores = max(use.Cores, int(math.Ceil(share*float64(o.NodeSize.Cores)-1e-9)))
 	}
+	if o.CoreMemory > 0 && use.Memory > 0 {
+		use.Cores = max(use.Cores, int(min((use.Memory-1)/o.CoreMemory+1, units.Bytes(o.NodeSize.Cores))))
+	}
 	switch node := o.NodeSize; {
 	case o.WholeNodes:
 		use.Cores, use.GPUs = max(use.Cores, node.Cores), max(use.GPUs, node.GPUs)
@@ -29,7 +32,7 @@ func (o Offer) Takes(use units.Resources, threshold units.Slowdown) units.Resour
 }
 
 // Rounds reports whether Takes may give more than a use asks for.
-func (o Offer) Rounds() bool { return o.CoresOnly || o.WholeNodes || o.TiedGPUs }
+func (o Offer) Rounds() bool { return o.CoresOnly || o.CoreMemory > 0 || o.WholeNodes || o.TiedGPUs }
 
 // BilledCores is the largest share of a node that use takes, counted in cores:
 // memory or bandwidth that leaves cores unusable is paid for as those cores.

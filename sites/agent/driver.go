@@ -46,8 +46,15 @@ var ErrRefused = errors.New("the local manager refused the job")
 
 // Capacity is one cluster as its manager sees it.
 type Capacity struct {
+	// Cluster names one of the site's clusters or, if its nodes are unlike, one kind of them, as sites.Site.Cluster describes.
 	Cluster  string
 	NodeSize units.Resources
+	// GPUType is that of all its GPUs. Empty leaves it to the site's file.
+	GPUType market.GPUType
+	// KeptForGPUs says that the site has other nodes for tasks that need no GPU.
+	KeptForGPUs bool
+	// CoreMemory is the most memory that a job may have for each of its cores. Zero is no limit.
+	CoreMemory units.Bytes
 	// Nodes lists the nodes that are up, with the use that others make of them.
 	Nodes []market.Node
 	// StartDelay is the usual time from a submission on free nodes to its start.

@@ -69,15 +69,26 @@ func Describe(f batch.Finding) string {
 	if f.Nodes == 0 {
 		return "no node on offer"
 	}
-	text := fmt.Sprintf("%d x %d cores", f.Nodes, f.Size.Cores)
-	if f.Size.Memory > 0 {
-		text += ", " + f.Size.Memory.String()
-	}
-	if f.Size.GPUs > 0 {
-		text += fmt.Sprintf(", %d GPUs", f.Size.GPUs)
+	text := describeKind(f.Kind)
+	for _, kind := range f.Others {
+		text += "; " + describeKind(kind)
 	}
 	if f.MaxWalltime > 0 {
 		text += ", jobs of up to " + units.FormatDuration(f.MaxWalltime)
+	}
+	return text
+}
+
+func describeKind(k batch.Kind) string {
+	text := fmt.Sprintf("%d x %d cores", k.Nodes, k.Size.Cores)
+	if k.Size.Memory > 0 {
+		text += ", " + k.Size.Memory.String()
+	}
+	if k.Size.GPUs > 0 {
+		text += fmt.Sprintf(", %d GPUs", k.Size.GPUs)
+	}
+	if k.GPUType != "" {
+		text += fmt.Sprintf(" of type %s", scalar(string(k.GPUType)))
 	}
 	return text
 }

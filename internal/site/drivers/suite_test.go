@@ -13,7 +13,7 @@ import (
 func TestEveryDriver(t *testing.T) {
 	// The suites overlap, and the first to end would unset this under the others.
 	t.Setenv("AGENT_SECRET", "hidden")
-	t.Setenv("SBATCH_PARTITION", "closed")
+	t.Setenv("SBATCH_WAIT", "1")
 	t.Setenv("SQUEUE_PARTITION", "closed")
 	managers := map[string]sites.Manager{"builtin": sites.Builtin, "oar": sites.OAR, "slurm": sites.Slurm}
 	harness.Together(t, managers, func(t *testing.T, manager sites.Manager) {

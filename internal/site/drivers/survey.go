@@ -54,6 +54,6 @@ func Survey(ctx context.Context) (found []Found, _ error) {
 		return nil, errors.Join(failures...)
 	}
 	memory, err := process.HostMemory()
-	machine := batch.Finding{Cluster: sites.Cluster{Name: "main"}, Nodes: 1, Size: units.Resources{Cores: runtime.NumCPU(), Memory: memory}}
+	machine := batch.Finding{Cluster: sites.Cluster{Name: "main"}, Kind: batch.Kind{Nodes: 1, Size: units.Resources{Cores: runtime.NumCPU(), Memory: memory}}}
 	return []Found{{sites.Builtin, []batch.Finding{machine}}}, err
 }

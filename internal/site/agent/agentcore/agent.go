@@ -57,9 +57,6 @@ func New(now time.Time, options Options) *Agent {
 		manager:  managerState{activityAt: now},
 		now:      now,
 	}
-	for _, cluster := range a.site.Clusters {
-		a.prices[cluster.Name] = &prices{Pricer: a.site.Pricer(cluster)}
-	}
 	for _, found := range options.Found {
 		if found.Err != nil {
 			a.spoolFailed(found.Err)

@@ -77,7 +77,7 @@ func inRange(terms wire.Terms) bool {
 func (a *Agent) resourcesPerNode(terms wire.Terms) units.Resources {
 	capacity := a.catalogue.capacities[terms.Cluster]
 	cluster, _ := a.cluster(terms.Cluster)
-	offer := market.Offer{NodeSize: capacity.NodeSize, CoresOnly: capacity.CoresOnly, TiedGPUs: capacity.TiedGPUs, WholeNodes: cluster.WholeNodes}
+	offer := market.Offer{NodeSize: capacity.NodeSize, CoresOnly: capacity.CoresOnly, CoreMemory: capacity.CoreMemory, TiedGPUs: capacity.TiedGPUs, WholeNodes: cluster.WholeNodes}
 	return offer.Takes(terms.Program.Resources.Times(terms.Slots), terms.Program.Threshold)
 }
 

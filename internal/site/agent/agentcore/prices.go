@@ -22,9 +22,19 @@ type pastPrice struct {
 	until time.Time
 }
 
+// pricesOf gives the prices of a cluster, or of one kind of its nodes. It is nil if the site has no such cluster.
+func (a *Agent) pricesOf(name string) *prices {
+	if a.prices[name] == nil {
+		if cluster, known := a.site.Cluster(name); known {
+			a.prices[name] = &prices{Pricer: a.site.Pricer(cluster)}
+		}
+	}
+	return a.prices[name]
+}
+
 // reprice takes in a cluster's latest load, and reports whether its price has changed.
 func (a *Agent) reprice(cluster string) bool {
-	p := a.prices[cluster]
+	p := a.pricesOf(cluster)
 	if p == nil {
 		return false
 	}
@@ -45,7 +55,7 @@ func (a *Agent) reprice(cluster string) bool {
 // leastPrice is the lowest price at which a new lease can have been bought.
 // A lease from an earlier incarnation need only meet the tariff's lowest price.
 func (a *Agent) leastPrice(terms wire.Terms, fresh bool) units.Credits {
-	p := a.prices[terms.Cluster]
+	p := a.pricesOf(terms.Cluster)
 	if p == nil {
 		return 0
 	}

@@ -23,24 +23,43 @@ const (
 // ErrClosed marks a cluster that takes no jobs now, and may again later.
 var ErrClosed = errors.New("it takes no jobs now")
 
-// Node is a node that is up. A Size with no memory or disk is one of which that is not known.
+var errNoNodeUp = fmt.Errorf("%w: none of its nodes is up", ErrClosed)
+
+// Node is a node of a cluster. A Size with no memory or disk is one of which that is not known.
+// One with several types of GPU is listed once for each.
 type Node struct {
 	Name string
 	// Switch is empty where the manager knows of none.
-	Switch string
-	Size   units.Resources
-	Busy   []market.Use
+	Switch  string
+	Size    units.Resources
+	GPUType market.GPUType
+	// Variant is a short word for whatever else makes nodes of one size unlike, such as their threads.
+	Variant string
+	// Down says that it takes no jobs now.
+	Down bool
+	Busy []market.Use
 }
 
-// DescribeAll describes each cluster. A closed one is left out while another
-// is open, so that one queue's maintenance does not stop the whole site.
-func DescribeAll(clusters []sites.Cluster, describe func(sites.Cluster) (agent.Capacity, error)) ([]agent.Capacity, error) {
+// DescribeAll splits each cluster's nodes into like parts, and describes each part that has a node up. A closed
+// cluster is left out while another is open, so that one queue's maintenance does not stop the whole site.
+func DescribeAll(site sites.Site, nodesOf func(sites.Cluster) ([]Node, error), describe func(Part) (agent.Capacity, error)) ([]agent.Capacity, error) {
 	var capacities []agent.Capacity
 	var closed []error
-	for _, cluster := range clusters {
-		capacity, err := describe(cluster)
+	hasPlainNodes := false
+	for _, cluster := range site.Clusters {
+		nodes, err := nodesOf(cluster)
+		var parts []Part
 		if err == nil {
-			capacities = append(capacities, capacity)
+			parts, err = Split(site, cluster, nodes)
+		}
+		var described []agent.Capacity
+		if err == nil {
+			described, err = DescribeParts(parts, describe)
+		}
+		// A closed cluster may be the one for plain tasks, which must not flood the GPU nodes meanwhile.
+		hasPlainNodes = hasPlainNodes || len(parts) == 0 || parts[0].Nodes[0].Size.GPUs == 0
+		capacities = append(capacities, described...)
+		if err == nil {
 			continue
 		}
 		if err = fmt.Errorf("cluster %s: %w", cluster.Name, err); !errors.Is(err, ErrClosed) {
@@ -51,14 +70,35 @@ func DescribeAll(clusters []sites.Cluster, describe func(sites.Cluster) (agent.C
 	if len(capacities) == 0 {
 		return nil, errors.Join(closed...)
 	}
+	for i := range capacities {
+		capacities[i].KeptForGPUs = hasPlainNodes && capacities[i].NodeSize.GPUs > 0
+	}
 	return capacities, nil
 }
 
-// Offer describes nodes as all of one size, within the cluster's caps. The manager
-// chooses where a job runs, so only the size of the smallest is safe to sell.
+// DescribeParts describes the parts of one cluster that have a node up.
+func DescribeParts(parts []Part, describe func(Part) (agent.Capacity, error)) (capacities []agent.Capacity, _ error) {
+	for _, part := range parts {
+		if len(part.Up()) == 0 {
+			continue
+		}
+		capacity, err := describe(part)
+		if err != nil {
+			return nil, err
+		}
+		capacities = append(capacities, capacity)
+	}
+	if len(capacities) == 0 {
+		return nil, errNoNodeUp
+	}
+	return capacities, nil
+}
+
+// Offer describes the nodes that are up as all of one size, within the cluster's caps. Like nodes
+// still differ a little, and the manager chooses where a job runs, so it sells the size of the smallest.
 func Offer(cluster sites.Cluster, nodes []Node) (agent.Capacity, error) {
-	if len(nodes) == 0 {
-		return agent.Capacity{}, fmt.Errorf("%w: none of its nodes is up", ErrClosed)
+	if nodes = (Part{Nodes: nodes}).Up(); len(nodes) == 0 {
+		return agent.Capacity{}, errNoNodeUp
 	}
 	size := units.Resources{Cores: cluster.CoresPerNode, Memory: cluster.Memory}
 	mostCores := 0
@@ -75,7 +115,7 @@ func Offer(cluster sites.Cluster, nodes []Node) (agent.Capacity, error) {
 	if cluster.MemBandwidth > 0 {
 		size.Bandwidth = max(cluster.MemBandwidth*units.Bandwidth(size.Cores)/units.Bandwidth(mostCores), 1)
 	}
-	capacity := agent.Capacity{Cluster: cluster.Name, NodeSize: size, CoresOnly: true}
+	capacity := agent.Capacity{Cluster: cluster.Name, NodeSize: size, GPUType: nodes[0].GPUType, CoresOnly: true}
 	for _, node := range nodes[:Least(cluster.Nodes, len(nodes))] {
 		capacity.Nodes = append(capacity.Nodes, market.Node{Name: node.Name, Busy: node.busyWithin(size)})
 	}

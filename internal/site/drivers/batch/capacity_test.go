@@ -31,13 +31,20 @@ func TestLargerNodeAbsorbsItsLongestUses(t *testing.T) {
 
 func TestClosedClusterDoesNotStopTheOthers(t *testing.T) {
 	failures := map[string]error{"closed": ErrClosed, "typo": errors.New("no such queue")}
-	describe := func(c sites.Cluster) (agent.Capacity, error) {
-		return agent.Capacity{Cluster: c.Name}, failures[c.Name]
+	describe := func(names ...string) ([]agent.Capacity, error) {
+		var site sites.Site
+		for _, name := range names {
+			site.Clusters = append(site.Clusters, sites.Cluster{Name: name})
+		}
+		nodesOf := func(c sites.Cluster) ([]Node, error) {
+			return []Node{{Size: units.Resources{Cores: 1}}}, failures[c.Name]
+		}
+		return DescribeAll(site, nodesOf, func(p Part) (agent.Capacity, error) { return Offer(p.Cluster, p.Nodes) })
 	}
-	if got, err := DescribeAll([]sites.Cluster{{Name: "closed"}, {Name: "open"}}, describe); err != nil || len(got) != 1 || got[0].Cluster != "open" {
+	if got, err := describe("closed", "open"); err != nil || len(got) != 1 || got[0].Cluster != "open" {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	if _, err := DescribeAll([]sites.Cluster{{Name: "open"}, {Name: "typo"}}, describe); !errors.Is(err, failures["typo"]) {
+	if _, err := describe("open", "typo"); !errors.Is(err, failures["typo"]) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -117,7 +117,7 @@ func (c *call) running() bool {
 func withheld(variable string) bool {
 	switch name, _, _ := strings.Cut(variable, "="); name {
 	case "PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "LD_LIBRARY_PATH", "KRB5CCNAME",
-		"SLURM_CONF", "SLURM_CONF_SERVER", "OARCONFFILE":
+		"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "OARCONFFILE":
 		return false
 	default:
 		return !strings.HasPrefix(name, "LC_")

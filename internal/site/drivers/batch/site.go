@@ -8,15 +8,14 @@ import (
 	"github.com/gridbroker/gridbroker/sites"
 )
 
-// Cluster finds a cluster of a site, and puts the site's SubmitArgs before its own.
+// Cluster finds the cluster of a job, and puts the site's SubmitArgs before its own.
 func Cluster(site sites.Site, name string) (sites.Cluster, error) {
-	for _, cluster := range site.Clusters {
-		if cluster.Name == name {
-			cluster.SubmitArgs = slices.Concat(site.SubmitArgs, cluster.SubmitArgs)
-			return cluster, nil
-		}
+	cluster, known := site.Cluster(name)
+	if !known {
+		return cluster, fmt.Errorf("site %s has no cluster %q", site.Name, name)
 	}
-	return sites.Cluster{}, fmt.Errorf("site %s has no cluster %q", site.Name, name)
+	cluster.SubmitArgs = slices.Concat(site.SubmitArgs, cluster.SubmitArgs)
+	return cluster, nil
 }
 
 // Reserved is a group of options of the submit command that a site may not give.

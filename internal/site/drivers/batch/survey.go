@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
 	"github.com/gridbroker/gridbroker/units"
@@ -15,22 +17,39 @@ import (
 // Finding is a cluster that a manager has, as `init` proposes it.
 type Finding struct {
 	Cluster sites.Cluster
-	Nodes   int
-	// Size is that of its smallest node.
-	Size        units.Resources
+	// Kind is its first kind of node, and Others the rest, each of which is sold as a cluster of its own.
+	Kind
+	Others      []Kind
 	MaxWalltime time.Duration
 	// Doubt says why it is not proposed for use. It is empty for one that is.
 	Doubt string
 }
 
-// Find describes a cluster that has just been offered, or could not be.
-func Find(cluster sites.Cluster, capacity agent.Capacity, err error) Finding {
+// Kind is a number of like nodes.
+type Kind struct {
+	Nodes   int
+	Size    units.Resources
+	GPUType market.GPUType
+}
+
+// Find describes a cluster that has just been offered, or could not be. Others are its further kinds of node.
+func Find(cluster sites.Cluster, capacity agent.Capacity, err error, others ...agent.Capacity) Finding {
 	cluster.Name = NameAfter(cluster.Name)
-	finding := Finding{Cluster: cluster, Nodes: len(capacity.Nodes), Size: capacity.NodeSize, MaxWalltime: capacity.MaxWalltime}
+	finding := Finding{Cluster: cluster, Kind: kindOf(capacity), MaxWalltime: capacity.MaxWalltime}
+	for _, other := range others {
+		finding.Others = append(finding.Others, kindOf(other))
+	}
 	if err != nil {
 		finding.Doubt = err.Error()
 	}
 	return finding
+}
+
+func kindOf(c agent.Capacity) Kind { return Kind{len(c.Nodes), c.NodeSize, c.GPUType} }
+
+// HasGPUs reports whether any of its nodes has one.
+func (f Finding) HasGPUs() bool {
+	return f.Size.GPUs > 0 || slices.ContainsFunc(f.Others, func(k Kind) bool { return k.Size.GPUs > 0 })
 }
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)

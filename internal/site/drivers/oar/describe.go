@@ -40,13 +40,14 @@ func (d *Driver) Describe(ctx context.Context) ([]agent.Capacity, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.switches = map[string]batch.SwitchWidth{}
-	return batch.DescribeAll(d.site.Clusters, func(cluster sites.Cluster) (agent.Capacity, error) {
+	d.switches, d.hosts = map[string]batch.SwitchWidth{}, map[string]string{}
+	nodesIn := func(cluster sites.Cluster) ([]batch.Node, error) {
 		resources, err := resourcesOf(ctx, cluster)
-		if err != nil {
-			return agent.Capacity{}, err
-		}
-		nodes := nodesOf(resources, busy, time.Now())
+		return nodesOf(resources, busy, time.Now()), err
+	}
+	return batch.DescribeAll(d.site, nodesIn, func(part batch.Part) (agent.Capacity, error) {
+		cluster, nodes := part.Cluster, part.Up()
+		d.hosts[cluster.Name] = onlyHostsOf(part)
 		// OAR 3 schedules only by the levels in its configuration, which a user cannot read.
 		if !d.oar3 {
 			d.switches[cluster.Name] = batch.WidestSwitch(nodes)
@@ -59,6 +60,20 @@ func (d *Driver) Describe(ctx context.Context) ([]agent.Capacity, error) {
 		}
 		return capacity, err
 	})
+}
+
+// onlyHostsOf gives the condition that keeps a job to the nodes of a part, if it needs one.
+func onlyHostsOf(part batch.Part) string {
+	if part.Whole {
+		return ""
+	}
+	var names []string
+	for _, node := range part.Nodes {
+		if nameForm.MatchString(node.Name) {
+			names = append(names, node.Name)
+		}
+	}
+	return "network_address IN ('" + strings.Join(names, "', '") + "')"
 }
 
 // takesBestEffort asks until it gets an answer, and then no more.
@@ -112,7 +127,7 @@ func oarnodes(ctx context.Context, condition string) ([]resource, error) {
 }
 
 // nodesOf groups resources by host. A host with any resource out of service is
-// left out, since it would make every node of the offer that much smaller.
+// down as a whole.
 func nodesOf(resources []resource, busy load, now time.Time) []batch.Node {
 	var nodes []batch.Node
 	place, down := map[string]int{}, map[string]bool{}
@@ -123,13 +138,14 @@ func nodesOf(resources []resource, busy load, now time.Time) []batch.Node {
 			place[r.Host], nodes = len(nodes), append(nodes, batch.Node{Name: r.Host, Switch: string(r.Switch)})
 		}
 		standby := r.State == "Absent" && int64(r.AvailableUpTo) > now.Unix()
-		if r.Host == "" || r.Drain == "YES" || r.State != "Alive" && !standby {
+		if r.Drain == "YES" || r.State != "Alive" && !standby {
 			down[r.Host] = true
 		}
 		node := &nodes[place[r.Host]]
 		node.Size.Cores++
 		left, taken := busy[r.id()]
 		if r.hasGPU() {
+			node.GPUType = market.GPUType(strings.TrimSpace(string(r.GPUModel)))
 			if gpus[r.Host] == nil {
 				gpus[r.Host] = map[property]time.Duration{}
 			}
@@ -145,14 +161,14 @@ func nodesOf(resources []resource, busy load, now time.Time) []batch.Node {
 		}
 	}
 	for i := range nodes {
-		nodes[i].Size.GPUs = len(gpus[nodes[i].Name])
+		nodes[i].Size.GPUs, nodes[i].Down = len(gpus[nodes[i].Name]), down[nodes[i].Name]
 		for _, left := range slices.Sorted(maps.Values(gpus[nodes[i].Name])) {
 			if left > 0 {
 				nodes[i].Busy = append(nodes[i].Busy, market.Use{Resources: units.Resources{GPUs: 1}, For: left})
 			}
 		}
 	}
-	return slices.DeleteFunc(nodes, func(node batch.Node) bool { return down[node.Name] })
+	return slices.DeleteFunc(nodes, func(node batch.Node) bool { return node.Name == "" })
 }
 
 // load leaves out best-effort jobs, which give way to ours.

@@ -21,8 +21,9 @@ type Driver struct {
 	site   sites.Site
 	jobs   batch.Jobs
 	arrays batch.Arrays
-	// switches is set, by cluster, at each description.
+	// switches and hosts are set, by cluster, at each description. hosts has the condition that picks one kind of a cluster's nodes.
 	switches map[string]batch.SwitchWidth
+	hosts    map[string]string
 	// user and oar3 are set by identify.
 	user string
 	oar3 bool

@@ -34,7 +34,8 @@ type resource struct {
 	Switch        property `json:"switch"`
 	Cluster       property `json:"cluster"`
 	// GPU numbers the device that the core belongs to, among all the site's.
-	GPU property `json:"gpu"`
+	GPU      property `json:"gpu"`
+	GPUModel property `json:"gpu_model"`
 }
 
 // property is one that a site may have made, of text or of numbers.

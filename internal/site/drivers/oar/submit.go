@@ -81,8 +81,13 @@ func (d *Driver) oarsub(jobs []agent.Job) (batch.Command, error) {
 	if cluster.Queue != "" {
 		words = append(words, "-q", cluster.Queue)
 	}
-	if cluster.Properties != "" {
-		words = append(words, "-p", cluster.Properties)
+	switch hosts := d.hosts[job.Cluster]; {
+	case hosts == "" && job.Cluster != cluster.Name:
+		return batch.Command{}, fmt.Errorf("cluster %s: %w", job.Cluster, batch.ErrClosed)
+	case hosts != "" && cluster.Properties != "":
+		words = append(words, "-p", "("+cluster.Properties+") AND "+hosts)
+	case hosts != "" || cluster.Properties != "":
+		words = append(words, "-p", hosts+cluster.Properties)
 	}
 	if job.Class == market.BestEffort {
 		words = append(words, "-t", "besteffort")

@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // startDelay is Slurm's default batch_sched_delay.
@@ -21,8 +21,7 @@ const startDelay = 3 * time.Second
 type settings struct {
 	// allotsMemory says that a job holds memory as it holds cores.
 	allotsMemory bool
-	// memoryPerCPU says that a job that asks for no memory gets some for each CPU.
-	memoryPerCPU bool
+	memory       memoryRules
 	// privateJobs says that the jobs of others are hidden.
 	privateJobs bool
 	// maxArraySize is above every index of a job array. Zero allows no arrays.
@@ -31,11 +30,19 @@ type settings struct {
 	switchOf map[string]string
 }
 
-// queue is what a submission needs to know of a cluster's partition.
+// queue is what a submission needs to know of the like nodes that one offer sells.
 type queue struct {
 	agent.Capacity
-	partition    string
-	memoryPerCPU bool
+	partition, constraint string
+	request               request
+	placement             placement
+	memory                memoryRules
+	// cpusPerCore is how many CPUs of a core a job gets, and nodeCores the most cores that a node really has.
+	cpusPerCore, nodeCores int
+	// givesWholeNodes says that every job gets all the CPUs of its nodes.
+	givesWholeNodes bool
+	// mixesGPUs says that a node has GPUs of another type too.
+	mixesGPUs bool
 	// knowsDisk says that every node has a TmpDisk. Slurm refuses --tmp where none has.
 	knowsDisk bool
 	switches  batch.SwitchWidth
@@ -60,15 +67,24 @@ func (d *Driver) Describe(ctx context.Context) ([]agent.Capacity, error) {
 		return nil, err
 	}
 	d.queues = map[string]queue{}
-	return batch.DescribeAll(d.site.Clusters, func(cluster sites.Cluster) (agent.Capacity, error) {
+	var p pool // That of the cluster in hand.
+	nodesOf := func(cluster sites.Cluster) ([]batch.Node, error) {
 		partition, err := openPartition(partitions, cluster.Queue)
 		if err != nil {
-			return agent.Capacity{}, err
+			return nil, err
 		}
-		q, err := offer(cluster, partition, nodes)
+		if p, err = poolOf(cluster, d.requests[cluster.Name], partition, nodes); err != nil {
+			return nil, err
+		}
+		if err := p.readReservation(ctx); err != nil {
+			return nil, err
+		}
+		return p.forSale()
+	}
+	return batch.DescribeAll(d.site, nodesOf, func(part batch.Part) (agent.Capacity, error) {
+		q, err := d.offer(p, part)
 		if err == nil {
-			q.memoryPerCPU = q.memoryPerCPU || d.settings.memoryPerCPU
-			d.queues[cluster.Name] = q
+			d.queues[q.Cluster] = q
 		}
 		return q.Capacity, err
 	})
@@ -82,14 +98,17 @@ func (d *Driver) readSettings(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	config := record{}
+	for line := range strings.Lines(output) {
+		name, value, _ := strings.Cut(line, "=")
+		config[strings.TrimSpace(name)] = strings.TrimSpace(value)
+	}
 	has := func(pattern string) bool { return regexp.MustCompile(`(?mi)^` + pattern).MatchString(output) }
 	d.settings = &settings{
 		allotsMemory: has(`SelectTypeParameters *=.*MEMORY`),
-		memoryPerCPU: has(`(Def|Max)MemPerCPU *= *[1-9]`),
+		memory:       readMemoryRules(config),
 		privateJobs:  has(`PrivateData *=.*jobs`),
-	}
-	if size := regexp.MustCompile(`(?m)^MaxArraySize *= *([0-9]+)`).FindStringSubmatch(output); size != nil {
-		d.settings.maxArraySize = count(size[1])
+		maxArraySize: count(config["MaxArraySize"]),
 	}
 	if has(`TopologyPlugin *=.*tree`) {
 		d.settings.switchOf = leafSwitches(ctx)
@@ -98,7 +117,8 @@ func (d *Driver) readSettings(ctx context.Context) error {
 }
 
 func show(ctx context.Context, entity, key string) ([]record, error) {
-	output, err := batch.Run(ctx, "scontrol", "--all", "--oneliner", "show", entity)
+	// Only the details of a node have its GPUs in use.
+	output, err := batch.Run(ctx, "scontrol", "--all", "--details", "--oneliner", "show", entity)
 	return records(output, key), err
 }
 
@@ -126,38 +146,32 @@ func openPartition(partitions []record, name string) (record, error) {
 	return nil, fmt.Errorf("there is no partition %q; Slurm has %s", name, known)
 }
 
-func offer(cluster sites.Cluster, partition record, nodes []*node) (queue, error) {
-	var up []batch.Node
-	matched := false
+// offer describes one part of a pool.
+func (d *Driver) offer(p pool, part batch.Part) (queue, error) {
+	nodes, placement := p.place(part)
+	cluster, partition, up := part.Cluster, p.partition, part.Up()
+	q := queue{
+		partition: partition["PartitionName"], constraint: cluster.Properties, request: p.request, placement: placement, cpusPerCore: nodes[0].cpusPerCore,
+		memory: readMemoryRules(partition).over(d.settings.memory), knowsDisk: batch.KnownDisk(up) > 0, switches: batch.WidestSwitch(up),
+	}
+	cores := cluster.CoresPerNode
 	for _, n := range nodes {
-		if !slices.Contains(n.partitions, partition["PartitionName"]) {
-			continue
-		}
-		if met, _ := satisfies(n.features, cluster.Properties); !met { // New has checked the syntax.
-			continue
-		}
-		matched = true
-		if !n.up {
-			continue
-		}
-		if cpus := count(partition["MaxCPUsPerNode"]); cpus > 0 {
-			cluster.CoresPerNode = batch.Least(cluster.CoresPerNode, max(cpus/n.cpusPerCore, 1))
-		}
-		up = append(up, n.Node)
+		cores, q.nodeCores, q.mixesGPUs = batch.Least(cores, n.Size.Cores), max(q.nodeCores, n.Size.Cores), q.mixesGPUs || n.mixesGPUs()
 	}
-	if !matched {
-		return queue{}, fmt.Errorf("no node of the partition %s matches the properties %q", partition["PartitionName"], cluster.Properties)
+	if cpus := count(partition["MaxCPUsPerNode"]); cpus > 0 {
+		cores = min(cores, max(cpus/q.cpusPerCore, 1))
 	}
-	cluster.Memory = batch.Least(cluster.Memory, mebibytes(partition["MaxMemPerNode"]))
-	capacity, err := batch.Offer(cluster, up)
-	if err != nil {
-		return queue{}, err
+	sharing, exclusive := p.request.value("exclusive")
+	q.givesWholeNodes = exclusive && sharing == "" || partition["OverSubscribe"] == "EXCLUSIVE" || partition["Exclusive"] == "NODE"
+	if p.request.oneThread() {
+		q.cpusPerCore = 1
 	}
-	capacity.StartDelay = startDelay
-	capacity.MaxWalltime, _ = duration(partition["MaxTime"])
-	capacity.MaxNodes = count(partition["MaxNodes"])
-	return queue{
-		Capacity: capacity, partition: partition["PartitionName"], knowsDisk: batch.KnownDisk(up) > 0, switches: batch.WidestSwitch(up),
-		memoryPerCPU: count(partition["DefMemPerCPU"]) > 0 || count(partition["MaxMemPerCPU"]) > 0,
-	}, nil
+	ofCPU, ofNode := q.memory.limits(d.memoryForm[q.partition])
+	coreMemory := ofCPU * units.Bytes(q.cpusPerCore)
+	cluster.CoresPerNode, cluster.Memory = cores, batch.Least(cluster.Memory, batch.Least(ofNode, coreMemory*units.Bytes(cores)))
+	var err error
+	q.Capacity, err = batch.Offer(cluster, up)
+	q.StartDelay, q.MaxNodes, q.CoreMemory = startDelay, count(partition["MaxNodes"]), coreMemory
+	q.MaxWalltime, _ = duration(partition["MaxTime"])
+	return q, err
 }

@@ -3,6 +3,7 @@ package slurm
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
@@ -16,33 +17,31 @@ type Driver struct {
 	user   string
 	jobs   batch.Jobs
 	arrays batch.Arrays
-	// settings is read once, and queues, by cluster, at each description.
+	// requests has what the user asks of each cluster of the site's file.
+	requests map[string]request
+	// settings is read once, and queues, by the name of each offer, at each description.
 	settings *settings
 	queues   map[string]queue
+	// memoryForm has the form that each partition last took.
+	memoryForm map[string]memoryForm
 }
 
 // New returns the driver of a site. It does not call Slurm.
 func New(site sites.Site) (*Driver, error) {
-	err := batch.CheckSubmitArgs(site, []batch.Reserved{
-		{Options: []string{"-p", "--partition"}, Why: "give it as the cluster's queue"},
-		{Options: []string{"-C", "--constraint"}, Why: "give it as the cluster's properties"},
-		{Options: []string{"-G", "--gpus", "--gpus-per-node", "--gpus-per-task"}, Why: "applications ask for GPUs under resources"},
-		{Options: []string{"-M", "--clusters", "--cluster"}, Why: "run an agent on that cluster, or point SLURM_CONF at it"},
-		{Options: []string{"-a", "--array", "-W", "--wait", "--wrap", "--test-only", "--requeue", "-Q", "--quiet"}, Why: "a lease is one plain job"},
-		{Options: []string{
-			"-J", "--job-name", "-t", "--time", "--time-min", "-N", "--nodes", "-n", "--ntasks", "--ntasks-per-node",
-			"-c", "--cpus-per-task", "--mem", "--mem-per-cpu", "--tmp", "-D", "--chdir", "-o", "--output", "-e", "--error", "--export",
-		}, Why: "it is set for each lease"},
-	})
+	site, err := withEnvironment(site)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("site %s: %w", site.Name, err)
 	}
+	d := &Driver{site: site, user: "--user=" + strconv.Itoa(os.Getuid()), requests: map[string]request{}, memoryForm: map[string]memoryForm{}}
 	for _, cluster := range site.Clusters {
+		if d.requests[cluster.Name], err = readRequest(slices.Concat(site.SubmitArgs, cluster.SubmitArgs)); err != nil {
+			return nil, fmt.Errorf("site %s: %w", site.Name, err)
+		}
 		if _, err := satisfies(nil, cluster.Properties); err != nil {
 			return nil, fmt.Errorf("site %s: cluster %s: %w", site.Name, cluster.Name, err)
 		}
 	}
-	return &Driver{site: site, user: "--user=" + strconv.Itoa(os.Getuid())}, nil
+	return d, nil
 }
 
 // Close does nothing: the jobs are Slurm's to run.

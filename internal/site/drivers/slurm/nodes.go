@@ -3,7 +3,7 @@ package slurm
 import (
 	"cmp"
 	"context"
-	"regexp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -15,10 +15,12 @@ import (
 // node is a node as scontrol shows it.
 type node struct {
 	batch.Node
-	up                   bool
+	state                nodeState
 	partitions, features []string
 	// cpusPerCore is above one where Slurm counts hardware threads.
-	cpusPerCore int
+	cpusPerCore    int
+	gres, gresUsed gresList
+	tenants        []tenant
 	// unexplained is what is allotted of it, less the jobs seen so far.
 	unexplained units.Resources
 }
@@ -29,8 +31,7 @@ func (d *Driver) nodes(ctx context.Context) ([]*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	// It asks for no name or comment: squeue prints the text of other users unescaped.
-	output, err := batch.Run(ctx, "squeue", "--all", "--states=RUNNING,CONFIGURING,COMPLETING", "--Format=JobArrayID:|,TimeLeft:|,NodeList:|,tres-alloc:|")
+	output, err := batch.Run(ctx, "squeue", "--all", "--states=RUNNING,CONFIGURING,COMPLETING", loadFormat)
 	if err != nil {
 		return nil, err
 	}
@@ -61,14 +62,19 @@ func leafSwitches(ctx context.Context) map[string]string {
 func readNode(r record) *node {
 	cpus := max(count(r["CPUTot"]), 1)
 	n := &node{
-		up:          usable(r["State"]),
+		state:       readState(r["State"]),
+		gres:        readGres(r["Gres"]),
+		gresUsed:    readGres(cmp.Or(r["GresUsed"], r["AllocTRES"])),
 		partitions:  strings.Split(r["Partitions"], ","),
 		features:    strings.Split(r["AvailableFeatures"], ","),
 		cpusPerCore: max(cpus/cmp.Or(count(r["Sockets"])*count(r["CoresPerSocket"]), cpus), 1),
 	}
 	n.Name = r["NodeName"]
 	n.Size.Cores = max(cmp.Or(count(r["CPUEfctv"]), cpus)/n.cpusPerCore, 1)
-	n.Size.Disk, n.Size.GPUs = mebibytes(r["TmpDisk"]), gpusIn(r["Gres"])
+	n.Size.Disk = mebibytes(r["TmpDisk"])
+	if n.cpusPerCore > 1 {
+		n.Variant = fmt.Sprint(n.cpusPerCore, "t")
+	}
 	// A node whose memory was never configured has 1 MB.
 	if memory := mebibytes(r["RealMemory"]) - mebibytes(r["MemSpecLimit"]); memory > units.MiB {
 		n.Size.Memory = memory
@@ -77,78 +83,45 @@ func readNode(r record) *node {
 	return n
 }
 
-// usable reports whether a node in a state such as "IDLE+DRAIN" takes new jobs.
-// One that is powered down to save energy does.
-func usable(state string) bool {
+// nodeState says whose jobs a node takes.
+type nodeState int
+
+const (
+	outOfService nodeState = iota
+	inService
+	// inReservation takes only the jobs of a reservation.
+	inReservation
+)
+
+// readState reads a state such as "IDLE+DRAIN". A node that is powered down to save energy is in service.
+func readState(state string) nodeState {
 	words := strings.Split(strings.TrimRight(state, "~#%!-"), "+")
-	barred := []string{"DRAIN", "FAIL", "MAINT", "MAINTENANCE", "RESERVED", "NOT_RESPONDING", "INVALID_REG", "REBOOT_REQUESTED", "REBOOT_ISSUED"}
-	return slices.Contains([]string{"IDLE", "MIXED", "ALLOCATED"}, words[0]) &&
-		!slices.ContainsFunc(words, func(word string) bool { return slices.Contains(barred, word) })
+	has := func(some ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(some, word) })
+	}
+	switch {
+	case !slices.Contains([]string{"IDLE", "MIXED", "ALLOCATED", "RESERVED"}, words[0]),
+		has("DRAIN", "FAIL", "NOT_RESPONDING", "INVALID_REG", "REBOOT_REQUESTED", "REBOOT_ISSUED"):
+		return outOfService
+	case has("RESERVED", "MAINT", "MAINTENANCE"):
+		return inReservation
+	}
+	return inService
 }
 
-// addLoad spreads each running job evenly over its nodes, which is all that squeue tells.
-func (d *Driver) addLoad(nodes []*node, squeue string) error {
-	rows, err := table(squeue, 4)
-	if err != nil {
-		return err
-	}
-	byName := make(map[string]*node, len(nodes))
-	for _, n := range nodes {
-		byName[n.Name] = n
-	}
-	for _, row := range rows {
-		left, limited := duration(row[1])
-		if !limited {
-			left = batch.UnknownTimeLeft
-		}
-		names, err := hosts(row[2])
-		if err != nil {
-			return err
-		}
-		cpus, gpus, memory := d.allotted(row[3])
-		for _, name := range names {
-			n := byName[name]
-			if n == nil {
-				continue
-			}
-			share := units.Resources{Cores: int(batch.RoundUp(cpus, len(names)*n.cpusPerCore)), Memory: memory / units.Bytes(len(names)), GPUs: gpus / len(names)}
-			n.unexplained = n.unexplained.Minus(share)
-			if !d.jobs.Owns(row[0]) {
-				n.Busy = append(n.Busy, market.Use{Resources: share, For: left})
-			}
-		}
-	}
-	// Where all jobs are shown, what is unexplained is only one that ended between the two calls.
-	if d.settings.privateJobs {
-		for _, n := range nodes {
-			hidden := units.Resources{Cores: max(n.unexplained.Cores, 0), Memory: max(n.unexplained.Memory, 0)}
-			n.Busy = append(n.Busy, market.Use{Resources: hidden, For: batch.UnknownTimeLeft})
-		}
-	}
-	return nil
-}
+func (n *node) mixesGPUs() bool { return len(n.gres.named("gpu").models()) > 1 }
 
-// allotted reads a list such as "cpu=8,mem=2G,node=2".
-func (d *Driver) allotted(resources string) (cpus, gpus int, memory units.Bytes) {
-	for item := range strings.SplitSeq(strings.TrimSuffix(resources, "|"), ",") {
-		switch name, amount, _ := strings.Cut(item, "="); {
-		case name == "cpu":
-			cpus = count(amount)
-		case name == "gres/gpu":
-			gpus = count(amount)
-		case name == "mem" && d.settings.allotsMemory:
-			memory, _ = units.ParseBytes(amount) // A placeholder counts as none.
-		}
+// byGPUType gives the node once for each type of its GPUs, with only those, or once if it has none.
+func (n *node) byGPUType() (sold []batch.Node) {
+	gpus := n.gres.named("gpu")
+	models := gpus.models()
+	if len(models) == 0 {
+		models = []market.GPUType{""}
 	}
-	return cpus, gpus, memory
-}
-
-var gpuResource = regexp.MustCompile(`(?:^|,)gpu(?::[^:,(]+)?:(\d+)\b`)
-
-// gpusIn counts those of a list such as "gpu:a100:2(S:0,1),gpu:v100:1,nic:2".
-func gpusIn(resources string) (gpus int) {
-	for _, match := range gpuResource.FindAllStringSubmatch(resources, -1) {
-		gpus += count(match[1])
+	for _, model := range models {
+		one := n.Node
+		one.GPUType, one.Size.GPUs, one.Busy = model, gpus.of(model), n.busy(model)
+		sold = append(sold, one)
 	}
-	return gpus
+	return sold
 }

@@ -55,7 +55,7 @@ func TestUsableNodes(t *testing.T) {
 		"MIXED": true, "IDLE+CLOUD+POWERED_DOWN": true, "IDLE~": true, "ALLOCATED+COMPLETING": true,
 		"IDLE+DRAIN": false, "IDLE*": false, "DOWN": false, "IDLE+RESERVED": false, "FUTURE": false, "": false,
 	} {
-		if usable(state) != want {
+		if (readState(state) == inService) != want {
 			t.Errorf("%s: got %v", state, !want)
 		}
 	}
@@ -79,6 +79,16 @@ func TestStates(t *testing.T) {
 	}
 }
 
+// offerOf describes the first kind of the nodes of the partition p.
+func offerOf(d *Driver, cluster sites.Cluster, nodes ...*node) (agent.Capacity, error) {
+	cluster.Name, cluster.Queue = "c", "p"
+	kinds, err := d.survey(cluster, []record{{"PartitionName": "p", "State": "UP"}}, nodes)
+	if err != nil {
+		return agent.Capacity{}, err
+	}
+	return kinds[0], nil
+}
+
 func TestHiddenJobsCountAsLoad(t *testing.T) {
 	d := Driver{settings: &settings{privateJobs: true, allotsMemory: true}}
 	n := readNode(records("NodeName=n1 CoresPerSocket=4 CPUAlloc=12 CPUTot=16 RealMemory=9000 AllocMem=3072 Sockets=2 MemSpecLimit=1000 "+
@@ -86,7 +96,7 @@ func TestHiddenJobsCountAsLoad(t *testing.T) {
 	if err := d.addLoad([]*node{n}, "JOBID|\n5|2:00|n[1-2]|cpu=8,mem=2G,node=2|\n"); err != nil {
 		t.Fatal(err)
 	}
-	got, err := offer(sites.Cluster{}, record{"PartitionName": "p"}, []*node{n})
+	got, err := offerOf(&d, sites.Cluster{}, n)
 	want := []market.Use{
 		{Resources: units.Resources{Cores: 4, Memory: 2 * units.GiB}, For: time.Hour},
 		{Resources: units.Resources{Cores: 2, Memory: units.GiB}, For: 2 * time.Minute},
@@ -110,7 +120,7 @@ func FuzzOutput(f *testing.F) {
 		if d.addLoad(nodes, squeue) != nil {
 			return
 		}
-		c, err := offer(sites.Cluster{CoresPerNode: 1000}, record{"PartitionName": "p"}, nodes)
+		c, err := offerOf(&d, sites.Cluster{CoresPerNode: 1000}, nodes...)
 		if err == nil {
 			if err := (market.Offer{Speed: 1, NodeSize: c.NodeSize, Nodes: c.Nodes}).Check(); err != nil {
 				t.Error(err)

@@ -1,7 +1,9 @@
 package slurm
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -13,7 +15,6 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
-	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -28,7 +29,7 @@ var (
 	// refusal is an answer of the controller, or a complaint about the options. After
 	// any other failure, such as a time-out, the job may still run.
 	refusal = regexp.MustCompile(`(?i)Batch job submission failed: (Invalid|Requested|Required|Job violates|Access/permission|User's group|` +
-		`More processors|Node count|Memory|Unspecified error)|sbatch: (unrecognized|invalid) option|sbatch: error: Invalid --`)
+		`More processors|Node count|Memory|Unspecified error)|sbatch: (unrecognized|invalid) option|sbatch: error: Invalid --|cli_filter plugin terminated`)
 )
 
 // Submit queues a job with sbatch.
@@ -45,12 +46,35 @@ func (d *Driver) SubmitArray(ctx context.Context, jobs []agent.Job) (int, error)
 	return d.arrays.Submit(jobs, fits, func(jobs []agent.Job) error { return d.submit(ctx, jobs) })
 }
 
+// submit asks for memory in one form after another, while the site seems to forbid the last.
 func (d *Driver) submit(ctx context.Context, jobs []agent.Job) error {
-	command, err := d.sbatch(ctx, jobs)
+	q, err := d.queueOf(ctx, jobs[0])
 	if err != nil {
 		return batch.Refuse(err)
 	}
-	err = d.jobs.Submit(ctx, jobs, command, func(stdout string) []string { return readIDs(stdout, jobs) })
+	var first error
+	forms := d.memoryForms(q, jobs[0])
+	for _, form := range forms {
+		memory, err := q.memoryOptions(jobs[0], form)
+		if err != nil {
+			// Later leases take the cores that bring enough memory.
+			d.memoryForm[q.partition] = form
+			return batch.Refuse(errors.Join(first, err))
+		}
+		err = d.jobs.Submit(ctx, jobs, q.sbatch(jobs, memory), func(stdout string) []string { return readIDs(stdout, jobs) })
+		if err == nil && len(forms) > 1 {
+			d.memoryForm[q.partition] = form
+		}
+		if !mayForbidForm(batch.AsFailure(err)) {
+			return markRefusal(err)
+		}
+		first = cmp.Or(first, err)
+	}
+	return markRefusal(first)
+}
+
+// markRefusal marks the error of an sbatch that has certainly queued nothing.
+func markRefusal(err error) error {
 	if failure := batch.AsFailure(err); refusal.MatchString(failure.Stderr) && !jobIDPattern.MatchString(failure.Stdout) {
 		return batch.Refuse(err)
 	}
@@ -74,34 +98,34 @@ func readIDs(stdout string, jobs []agent.Job) (ids []string) {
 	return ids
 }
 
-func (d *Driver) sbatch(ctx context.Context, jobs []agent.Job) (batch.Command, error) {
-	job := jobs[0]
-	cluster, err := batch.Cluster(d.site, job.Cluster)
-	if err != nil {
-		return batch.Command{}, err
+// queueOf gives the queue of a job, if that can take it.
+func (d *Driver) queueOf(ctx context.Context, job agent.Job) (queue, error) {
+	if _, err := batch.Cluster(d.site, job.Cluster); err != nil {
+		return queue{}, err
 	}
-	if _, described := d.queues[cluster.Name]; !described {
+	if _, described := d.queues[job.Cluster]; !described {
 		if _, err := d.Describe(ctx); err != nil {
-			return batch.Command{}, err
+			return queue{}, err
 		}
 	}
-	q, open := d.queues[cluster.Name]
-	if !open {
-		return batch.Command{}, fmt.Errorf("cluster %s: %w", cluster.Name, batch.ErrClosed)
+	q, open := d.queues[job.Cluster]
+	switch {
+	case !open:
+		return q, fmt.Errorf("cluster %s: %w", job.Cluster, batch.ErrClosed)
+	case strings.ContainsAny(job.Output, "\\\n"):
+		return q, fmt.Errorf("sbatch cannot write to %q: choose a spool with no backslash or line break in its path", job.Output)
 	}
-	if err := q.admits(job); err != nil {
-		return batch.Command{}, err
-	}
-	if strings.ContainsAny(job.Output, "\\\n") {
-		return batch.Command{}, fmt.Errorf("sbatch cannot write to %q: choose a spool with no backslash or line break in its path", job.Output)
-	}
+	return q, q.admits(job)
+}
+
+func (q queue) sbatch(jobs []agent.Job, memory []string) batch.Command {
 	options, script := launch(jobs)
 	words := []string{"sbatch"}
 	// It comes before submit_args, so that a site can choose another wait.
-	if q.switches.Gathers(job) {
+	if q.switches.Gathers(jobs[0]) {
 		words = append(words, fmt.Sprint("--switches=1@", switchWaitMinutes))
 	}
-	return batch.Command{Words: slices.Concat(words, cluster.SubmitArgs, d.options(cluster, q, job), options), Input: "#!/bin/sh\n" + setHosts + "\n" + script + "\n"}, nil
+	return batch.Command{Words: slices.Concat(words, q.request.words(), q.options(jobs[0]), memory, options), Input: "#!/bin/sh\n" + setHosts + "\n" + script + "\n"}
 }
 
 // launch gives the options and the shell text that name the jobs, and start each one's command in its folder.
@@ -138,42 +162,36 @@ func (q queue) admits(job agent.Job) error {
 	return nil
 }
 
-func (d *Driver) options(cluster sites.Cluster, q queue, job agent.Job) []string {
+func (q queue) options(job agent.Job) []string {
 	options := []string{
 		"--parsable", "--partition=" + q.partition, "--no-requeue", "--open-mode=append",
 		fmt.Sprint("--time=", batch.RoundUp(job.Walltime, time.Minute)),
 		// With a Slurm task for each core, a bare srun or mpirun starts one process on each.
-		fmt.Sprint("--nodes=", max(job.Nodes, 1)), fmt.Sprint("--ntasks-per-node=", job.Resources.Cores), "--ntasks-per-core=1",
+		fmt.Sprint("--nodes=", max(job.Nodes, 1)), fmt.Sprint("--ntasks-per-node=", job.Resources.Cores),
 		// sbatch has a clean environment already. NONE would also empty that of a task's srun.
 		"--export=ALL",
 	}
-	if cluster.Properties != "" {
-		options = append(options, "--constraint="+cluster.Properties)
+	// A hint does the same, and Slurm would ignore it beside this option.
+	if _, hinted := q.request.value("hint"); !hinted {
+		options = append(options, "--ntasks-per-core=1")
 	}
-	if job.Exclusive {
+	if q.constraint != "" {
+		options = append(options, "--constraint="+q.constraint)
+	}
+	// With a node's GPUs of another type, which --exclusive brings, a task could not tell its own. It has all the cores anyway.
+	if job.Exclusive && (!q.mixesGPUs || job.Resources.Cores < q.nodeCores) {
 		options = append(options, "--exclusive")
 	}
+	gres := q.request.gres
 	if job.Resources.GPUs > 0 {
-		options = append(options, fmt.Sprint("--gres=gpu:", job.Resources.GPUs))
+		gpu := strings.TrimSuffix("gpu:"+string(q.GPUType), ":")
+		gres = append([]string{fmt.Sprint(gpu, ":", job.Resources.GPUs)}, gres...)
+	}
+	if len(gres) > 0 {
+		options = append(options, "--gres="+strings.Join(gres, ","))
 	}
 	if q.knowsDisk && job.Resources.Disk > 0 {
 		options = append(options, fmt.Sprint("--tmp=", batch.RoundUp(job.Resources.Disk, units.MiB), "M"))
 	}
-	if memory := q.memoryFor(job); d.settings.allotsMemory && memory > 0 {
-		options = append(options, fmt.Sprint("--mem=", batch.RoundUp(memory, units.MiB), "M"))
-	}
-	return options
-}
-
-// memoryFor gives the memory to ask of each node, or zero for the site's default.
-// Where there is no default per CPU, a job that asks for none would hold all of it.
-func (q queue) memoryFor(job agent.Job) units.Bytes {
-	switch {
-	case job.Exclusive:
-		return max(job.Resources.Memory, q.NodeSize.Memory)
-	case job.Resources.Memory > 0 || q.memoryPerCPU:
-		return job.Resources.Memory
-	}
-	perCore := q.NodeSize.Memory / units.MiB / units.Bytes(q.NodeSize.Cores)
-	return perCore * units.Bytes(job.Resources.Cores) * units.MiB
+	return append(options, q.placement.options(job)...)
 }
