@@ -92,6 +92,8 @@ type Stage struct {
 	// Sites, if set, names the only sites to use. A cluster must have all the Labels.
 	Sites  []string `json:"sites,omitempty"`
 	Labels []string `json:"labels,omitempty"`
+	// GPUType, if set, is the only type of GPU to use.
+	GPUType market.GPUType `json:"gpu_type,omitempty"`
 	// Estimate is the time of one task at speed 1. Zero is unknown.
 	Estimate units.Seconds `json:"estimate_s,omitempty"`
 	// Walltime is the longest that one attempt may run. Zero is no limit.

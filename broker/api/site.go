@@ -38,8 +38,11 @@ type Cluster struct {
 	// AllocationLeft is what is neither spent nor held of the allocation that the site's clusters share, if it has one.
 	AllocationLeft *units.Credits `json:"allocation_left,omitempty"`
 	// GPUs is per node, and GPUPrice in credits per GPU-hour.
-	GPUs     int           `json:"gpus_per_node,omitempty"`
-	GPUPrice units.Credits `json:"gpu_price,omitempty"`
+	GPUs     int            `json:"gpus_per_node,omitempty"`
+	GPUPrice units.Credits  `json:"gpu_price,omitempty"`
+	GPUType  market.GPUType `json:"gpu_type,omitempty"`
+	// KeptForGPUs says that tasks with no GPU go to the site's other clusters, if they fit one.
+	KeptForGPUs bool `json:"kept_for_gpus,omitempty"`
 	// WholeNodes says that a lease pays for all of each node that it is on.
 	WholeNodes bool     `json:"whole_nodes,omitempty"`
 	Labels     []string `json:"labels,omitempty"`

@@ -33,7 +33,8 @@ func (s *site) describe(now time.Time) api.Site {
 			Name: offer.Cluster, Nodes: len(offer.Nodes), CoresPerNode: offer.NodeSize.Cores, Memory: offer.NodeSize.Memory,
 			MemBandwidth: offer.NodeSize.Bandwidth, Disk: offer.NodeSize.Disk, Speed: offer.Speed, Price: s.current(now, offer).Price, MaxLease: units.Seconds(offer.MaxPaid),
 			BusyCores: s.busyCores(offer), Classes: map[market.Class]units.Credits{}, Auction: units.Seconds(offer.Auction), Reserves: offer.Reserves,
-			GPUs: offer.NodeSize.GPUs, GPUPrice: offer.GPUPrice, WholeNodes: offer.WholeNodes, Labels: offer.Labels,
+			GPUs: offer.NodeSize.GPUs, GPUPrice: offer.GPUPrice, GPUType: offer.GPUType, KeptForGPUs: offer.KeptForGPUs,
+			WholeNodes: offer.WholeNodes, Labels: offer.Labels,
 			Load: offer.Load, Wait: units.Seconds(s.queues.expect(now, offer.Cluster)),
 		}
 		for _, change := range offer.Later {

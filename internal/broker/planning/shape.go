@@ -60,6 +60,9 @@ func Misfit(stage *api.Stage, offer market.Offer, maxCores int) string {
 			return "it lacks the label " + label
 		}
 	}
+	if reason := gpuTypeMisfit(stage, offer); reason != "" {
+		return reason
+	}
 	task, walltime := demand(stage, offer.NodeSize), stage.Walltime.Duration()
 	switch cores := task.Nodes * LeaseUse(offer, shapeOn(stage, offer), 1).Cores; {
 	case task.Resources.Cores > offer.NodeSize.Cores:
@@ -120,7 +123,7 @@ func LeastRate(stage StageSnapshot, sites []Site, class market.Class) (least mar
 	found := false
 	for _, site := range sites {
 		for _, cluster := range site.Clusters {
-			if site.Exclusion+stage.Exclusions[site.Name]+Misfit(stage.Stage, cluster.Offer, site.MaxCores) != "" {
+			if site.Exclusion+stage.Exclusions[site.Name]+Misfit(stage.Stage, cluster.Offer, site.MaxCores)+keptForOthers(stage.Stage, site, cluster.Offer) != "" {
 				continue
 			}
 			offer := cluster.For(class, stage.Stage.Spread.Exclusive)

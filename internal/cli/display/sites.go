@@ -68,7 +68,14 @@ func clusterFigures(cluster api.Cluster) []string {
 func priceTerms(cluster api.Cluster, now time.Time) string {
 	var terms []string
 	if cluster.GPUs > 0 {
-		terms = append(terms, fmt.Sprintf("a node has %s, at %s each per hour", wording.Count(cluster.GPUs, "GPU"), cluster.GPUPrice))
+		gpus := wording.Count(cluster.GPUs, "GPU")
+		if cluster.GPUType != "" {
+			gpus += " of type " + Line(string(cluster.GPUType))
+		}
+		terms = append(terms, fmt.Sprintf("a node has %s, at %s each per hour", gpus, cluster.GPUPrice))
+	}
+	if cluster.KeptForGPUs {
+		terms = append(terms, "it is kept for tasks that need GPUs")
 	}
 	if cluster.WholeNodes {
 		terms = append(terms, "it bills whole nodes")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
+	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -31,6 +32,7 @@ func (f *stageFile) readResources(n *yamlfile.Node) error {
 			"lc_threshold":   yamlfile.Into(&f.Threshold, units.ParseThreshold),
 			"disk":           yamlfile.Into(&resources.Disk, units.ParseBytes),
 			"gpus":           yamlfile.Into(&resources.GPUs, yamlfile.Between(0, maxGPUs)),
+			"gpu_type":       yamlfile.Into(&f.GPUType, market.ParseGPUType),
 			"labels":         yamlfile.Each(&f.Labels, sites.ParseLabel),
 			"nodes":          yamlfile.Into(&f.Spread.Nodes, yamlfile.Between(1, maxNodes)),
 			"ranks":          f.readRanks,
@@ -94,11 +96,19 @@ func checkResources(stage api.Stage) (key string, err error) {
 		keyError{"memory", checkAmount(stage.Resources.Memory, units.MaxBytes)},
 		keyError{"disk", checkAmount(stage.Resources.Disk, units.MaxBytes)},
 		keyError{"gpus", checkAmount(stage.Resources.GPUs, maxGPUs)},
+		keyError{"gpu_type", checkGPUType(stage)},
 		keyError{"labels", sites.CheckLabels(stage.Labels)},
 		keyError{"mem_bandwidth", checkAmount(stage.Resources.Bandwidth, units.MaxBandwidth)},
 		keyError{"lc_threshold", checkThreshold(stage)},
 		keyError{spreadKey, spreadErr},
 	)
+}
+
+func checkGPUType(stage api.Stage) error {
+	if stage.GPUType != "" && stage.Resources.GPUs == 0 {
+		return errors.New("a task has no GPU; say how many it needs, as in gpus: 1")
+	}
+	return stage.GPUType.Check()
 }
 
 func checkThreshold(stage api.Stage) error {

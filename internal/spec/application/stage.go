@@ -55,7 +55,7 @@ func (f *stageFile) keys(more map[string]yamlfile.Reader) yamlfile.Keys {
 	}
 	maps.Copy(readers, more)
 	hints := map[string]string{}
-	for _, key := range []string{"cores", "memory", "gpus", "nodes", "disk", "labels", "mem_bandwidth"} {
+	for _, key := range []string{"cores", "memory", "gpus", "gpu_type", "nodes", "disk", "labels", "mem_bandwidth"} {
 		hints[key] = fmt.Sprintf("write resources: {%s: ...}", key)
 	}
 	return yamlfile.Keys{Readers: readers, Hints: hints}

@@ -14,7 +14,9 @@ import (
 
 // catalogueState is what the local manager last described.
 type catalogueState struct {
-	capacities  map[string]agent.Capacity
+	capacities map[string]agent.Capacity
+	// names has their keys, in the order of the description.
+	names       []string
 	describedAt time.Time
 	// demands is by cluster. A change in it alone sends no catalogue.
 	demands map[string]demand
@@ -36,8 +38,9 @@ func (a *Agent) described(described []agent.Capacity, err error) {
 		return
 	}
 	capacities := make(map[string]agent.Capacity, len(described))
+	c.names = nil
 	for _, capacity := range described {
-		capacities[capacity.Cluster] = capacity
+		capacities[capacity.Cluster], c.names = capacity, append(c.names, capacity.Cluster)
 	}
 	if !reflect.DeepEqual(capacities, c.capacities) || a.now.Sub(c.sentAt) >= a.offerLifetime()/3 {
 		c.mustSend, a.link.reportNow = true, true
@@ -86,12 +89,13 @@ func (a *Agent) catalogueToSend() *wire.Catalogue {
 		MaxJobs:    a.site.MaxJobs(),
 		MaxQueued:  a.site.Limits.QueuedLeases,
 	}
-	for _, cluster := range a.site.Clusters {
-		if capacity, described := c.capacities[cluster.Name]; described {
+	for _, name := range c.names {
+		if cluster, known := a.cluster(name); known {
+			capacity := c.capacities[name]
 			catalogue.Offers = append(catalogue.Offers, market.Offer{
-				Cluster:     cluster.Name,
-				Price:       a.prices[cluster.Name].Price(a.now),
-				Later:       a.prices[cluster.Name].Later(a.now),
+				Cluster:     name,
+				Price:       a.pricesOf(name).Price(a.now),
+				Later:       a.pricesOf(name).Later(a.now),
 				GPUPrice:    cluster.GPUPrice,
 				Auction:     cluster.Tariff.Auction.Duration(),
 				Premiums:    a.site.Premiums,
@@ -99,18 +103,21 @@ func (a *Agent) catalogueToSend() *wire.Catalogue {
 				Speed:       cluster.Speed,
 				NodeSize:    capacity.NodeSize,
 				Nodes:       capacity.Nodes,
-				Load:        a.expectedLoad(cluster.Name),
+				Load:        a.expectedLoad(name),
 				// A lease reaches the agent only in the answer to its next report.
-				StartDelay: a.pace.IdleReport + capacity.StartDelay,
-				MaxPaid:    a.maxPaid(capacity),
-				MaxNodes:   capacity.MaxNodes,
-				CoresOnly:  capacity.CoresOnly,
-				WholeNodes: cluster.WholeNodes,
-				TiedGPUs:   capacity.TiedGPUs,
-				Labels:     cluster.Labels,
-				Classes:    capacity.Classes,
-				Reserves:   capacity.Reserves,
-				Lifetime:   a.offersLeft(),
+				StartDelay:  a.pace.IdleReport + capacity.StartDelay,
+				MaxPaid:     a.maxPaid(capacity),
+				MaxNodes:    capacity.MaxNodes,
+				CoresOnly:   capacity.CoresOnly,
+				WholeNodes:  cluster.WholeNodes,
+				TiedGPUs:    capacity.TiedGPUs,
+				GPUType:     capacity.GPUType,
+				KeptForGPUs: capacity.KeptForGPUs,
+				CoreMemory:  capacity.CoreMemory,
+				Labels:      cluster.Labels,
+				Classes:     capacity.Classes,
+				Reserves:    capacity.Reserves,
+				Lifetime:    a.offersLeft(),
 			})
 		}
 	}
@@ -137,11 +144,9 @@ func margin(capacity agent.Capacity) time.Duration {
 	return usual
 }
 
+// cluster gives the settings of what an offer or a lease names, under that name.
 func (a *Agent) cluster(name string) (sites.Cluster, bool) {
-	for _, cluster := range a.site.Clusters {
-		if cluster.Name == name {
-			return cluster, true
-		}
-	}
-	return sites.Cluster{}, false
+	cluster, known := a.site.Cluster(name)
+	cluster.Name = name
+	return cluster, known
 }

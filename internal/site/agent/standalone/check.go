@@ -93,34 +93,40 @@ func (c checker) fileFinding() Finding {
 // alone, so that a fault is reported for the right cluster.
 func (c checker) checkQueues(ctx context.Context) (usable *sites.Cluster) {
 	for _, cluster := range c.site.Clusters {
-		finding := c.queueFinding(ctx, cluster)
+		finding, offered := c.queueFinding(ctx, cluster)
 		c.Tell(finding)
 		if usable == nil && finding.Verdict == Passed {
+			cluster.Name = offered
 			usable = &cluster
 		}
 	}
 	return usable
 }
 
-func (c checker) queueFinding(ctx context.Context, cluster sites.Cluster) Finding {
+// queueFinding also gives the name of the cluster's first offer.
+func (c checker) queueFinding(ctx context.Context, cluster sites.Cluster) (_ Finding, offered string) {
 	step := "cluster " + cluster.Name
 	described, err := describe(ctx, only(c.site, cluster))
 	switch {
 	case err != nil:
 		return Finding{step, Failed, strings.TrimPrefix(err.Error(), step+": "),
-			fmt.Sprintf("see that the cluster's `queue` exists and is open, and that the commands of %s are on PATH and work for this user", c.site.Manager)}
+			fmt.Sprintf("see that the cluster's `queue` exists and is open, and that the commands of %s are on PATH and work for this user", c.site.Manager)}, ""
 	case len(described) == 0 || len(described[0].Nodes) == 0:
-		return Finding{step, Failed, "none of its nodes is up", "see that its `queue` and `properties` pick nodes that are up and open to this user"}
+		return Finding{step, Failed, "none of its nodes is up", "see that its `queue` and `properties` pick nodes that are up and open to this user"}, ""
 	}
 	capacity := described[0]
 	detail := fmt.Sprintf("nodes up: %d; cores per node: %d", len(capacity.Nodes), capacity.NodeSize.Cores)
 	if capacity.MaxWalltime > 0 {
 		detail += "; longest job: " + units.FormatDuration(capacity.MaxWalltime)
 	}
-	return Finding{step, Passed, detail, ""}
+	for _, other := range described[1:] {
+		detail += fmt.Sprintf("; unlike nodes sold as %s: %d", other.Cluster, len(other.Nodes))
+	}
+	return Finding{step, Passed, detail, ""}, capacity.Cluster
 }
 
 func only(site sites.Site, cluster sites.Cluster) sites.Site {
+	cluster, _ = site.Cluster(cluster.Name)
 	site.Clusters = []sites.Cluster{cluster}
 	return site
 }

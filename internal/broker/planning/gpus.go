@@ -1,0 +1,42 @@
+package planning
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/market"
+)
+
+// gpuTypeMisfit says why a cluster's GPUs are not the ones for a stage, or nothing if they are.
+func gpuTypeMisfit(stage *api.Stage, offer market.Offer) string {
+	switch {
+	case offer.NodeSize.GPUs == 0, offer.GPUType.Is(stage.GPUType):
+	case stage.GPUType != "" && offer.GPUType == "":
+		return fmt.Sprintf("a task needs GPUs of type %s, and the cluster does not state its own", stage.GPUType)
+	case stage.GPUType != "":
+		return fmt.Sprintf("a task needs GPUs of type %s, and its are %s", stage.GPUType, offer.GPUType)
+	case stage.Resources.GPUs > 1 && offer.GPUType.IsSlice():
+		return fmt.Sprintf("a task needs %d GPUs, and its are slices of one; to use those, set gpu_type: %s", stage.Resources.GPUs, offer.GPUType)
+	}
+	return ""
+}
+
+// keptForOthers says why a cluster that fits a stage is left to other work, or nothing if it is not. GPU nodes
+// take plain tasks, and MIG slices stand in for whole GPUs, only if the tasks fit nothing else of the site.
+func keptForOthers(stage *api.Stage, site Site, offer market.Offer) string {
+	fits := func(c Cluster) bool { return Misfit(stage, c.Offer, site.MaxCores) == "" }
+	switch {
+	case stage.Resources.GPUs == 0 && offer.KeptForGPUs:
+		plain := slices.DeleteFunc(slices.Clone(site.Clusters), func(c Cluster) bool { return c.KeptForGPUs })
+		// With none on offer, the plain nodes are down for a while.
+		if len(plain) == 0 || slices.ContainsFunc(plain, fits) {
+			return "its nodes are kept for tasks that need GPUs"
+		}
+	case stage.Resources.GPUs > 0 && stage.GPUType == "" && offer.GPUType.IsSlice():
+		if slices.ContainsFunc(site.Clusters, func(c Cluster) bool { return !c.GPUType.IsSlice() && fits(c) }) {
+			return fmt.Sprintf("its GPUs are slices, and the site has whole ones; to use slices, set gpu_type: %s", offer.GPUType)
+		}
+	}
+	return ""
+}
