@@ -62,6 +62,7 @@ func (s Site) check(managers []Manager) error {
 		s.checkSelection(),
 		s.checkAccounts(),
 		s.checkSubmission(),
+		s.checkPoll(),
 		s.checkSSH(),
 		s.checkData(),
 		s.Premiums.Check(),

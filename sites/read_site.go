@@ -43,6 +43,7 @@ func (f file) readSite(n *yamlfile.Node, taken names) (Site, error) {
 			"data":          func(n *yamlfile.Node) error { return site.readData(n, paths) },
 			"ssh":           yamlfile.Into(&site.SSH, checked(CheckHost)),
 			"ssh_args":      options(&site.SSHArgs, CheckSSHArgs),
+			"poll":          m.ifBatch(yamlfile.Into(&site.Poll, parsePoll)),
 			"submit_args":   m.ifBatch(options(&site.SubmitArgs, checkSubmitArgs)),
 			"clusters":      namedList(&site.Clusters, readCluster),
 		},

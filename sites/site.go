@@ -55,6 +55,8 @@ type Site struct {
 	// Spool is a folder that the agent and all nodes share. A built-in site needs none.
 	// Paths are absolute or, with SSH, may start with ~/.
 	Spool string `json:"spool,omitempty"`
+	// Poll is the least time between two calls to OAR or Slurm. Zero leaves the pace to the agent.
+	Poll units.Seconds `json:"poll_s,omitempty"`
 	// SubmitArgs is added to each submission to OAR or Slurm.
 	SubmitArgs []string  `json:"submit_args,omitempty"`
 	Clusters   []Cluster `json:"clusters"`

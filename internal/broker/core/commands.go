@@ -159,8 +159,8 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 		c.retry(app, lost, r.InputsChanged)
 	}
 	for _, s := range app.stages {
-		if len(s.excluded) > 0 || app.Outcome != "" {
-			s.excluded, app.Notes = nil, nil
+		if len(s.excluded)+len(s.refusals) > 0 || app.Outcome != "" {
+			s.excluded, s.refusals, app.Notes = nil, nil, nil
 		}
 		if app.Outcome == api.Failed || r.Retry {
 			s.Overlooked, s.firstTasks, s.firstFailures = s.Failed, nil, 0

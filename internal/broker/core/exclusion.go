@@ -3,6 +3,7 @@ package core
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -41,7 +42,8 @@ func (c *Core) exclusions(s *stage) (bars map[string]string) {
 func (c *Core) someOfferFits(s *stage, wanted func(*site, market.Offer) bool) bool {
 	return slices.ContainsFunc(c.grids[s.app.Grid], func(at *site) bool {
 		return at.whyBarred(s.app) == "" && s.exclusion(at) == "" && slices.ContainsFunc(at.catalogue.Offers, func(offer market.Offer) bool {
-			return wanted(at, offer) && offer.Sells(s.app.class()) && planning.Misfit(s.spec, offer, at.catalogue.MaxCores) == ""
+			refused := s.refusals[planning.ClusterName(at.id.Name, offer.Cluster)] != ""
+			return !refused && wanted(at, offer) && offer.Sells(s.app.class()) && planning.Misfit(s.spec, offer, at.catalogue.MaxCores) == ""
 		})
 	})
 }
@@ -72,9 +74,14 @@ func (c *Core) excludeSite(l *lease, end wire.End) {
 
 // failIfNoSiteLeft ends an application once a stage has neither a site nor a lease left.
 func (c *Core) failIfNoSiteLeft(now time.Time, s *stage) {
-	if len(s.excluded) > 0 && s.app.Outcome == "" && !s.ended() && len(s.leases()) == 0 && !c.someOfferFits(s, func(*site, market.Offer) bool { return true }) {
-		c.end(now, s.app, api.Failed, "stopped, as no site is left on which its tasks could be set up")
+	if len(s.excluded)+len(s.refusals) == 0 || s.app.Outcome != "" || s.ended() || len(s.leases()) > 0 || c.someOfferFits(s, func(*site, market.Offer) bool { return true }) {
+		return
 	}
+	reason := "stopped, as no site is left on which its tasks could be set up"
+	if len(s.refusals) > 0 {
+		reason = "stopped, as no cluster is left that takes its jobs: " + strings.Join(s.takeRefusals(), "; ")
+	}
+	c.end(now, s.app, api.Failed, reason)
 }
 
 // note adds a message for the user, unless the application already has it.

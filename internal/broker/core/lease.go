@@ -177,10 +177,16 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End, final LeaseState) {
 	c.saveApplication(app)
 	if l.Attempts > 0 {
 		c.saveHistory(l.stage)
+		// The manager runs some of the stage's leases, so one that it refused may have been only too large, or one too many.
+		delete(l.stage.refusals, l.clusterName())
 	}
 	switch end.Cause {
 	case wire.EndSetupFailed, wire.EndNoData:
 		c.excludeSite(l, end)
+	case wire.EndRefused:
+		if end.Lasting {
+			c.noteRefusal(l, end)
+		}
 	case wire.EndInputChanged:
 		l.stage.OwnCopies = true
 		app.note(truncate(end.Detail) + " by a task; those that may have read it run again, and each now gets a copy of its own, which takes time and space")
@@ -205,6 +211,7 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End, final LeaseState) {
 func (c *Core) avoidIfFailing(now time.Time, l *lease, end wire.End) {
 	idle := l.Attempts == 0 && l.running() == 0
 	switch {
+	case end.Lasting: // That concerns only its own stage.
 	case end.Cause == wire.EndRefused, end.Cause == wire.EndSiteFault, end.Cause == wire.EndDied && idle:
 		l.site.avoid(now, l.Cluster, describeEnd(end))
 	case !idle:

@@ -51,7 +51,7 @@ type PlanRequest struct {
 // plan, or nil. Each request must come back through ApplyPlan.
 func (c *Core) NextPlan(now time.Time) *PlanRequest {
 	app := c.nextToPlan()
-	if app == nil || app.plan.next().After(now) {
+	if app == nil || app.plan.next().After(now) || c.awaitsOffers(now, app) {
 		return nil
 	}
 	app.plan.replanSchedule = replanSchedule{pending: true, taken: now, replanInterval: app.plan.replanInterval}

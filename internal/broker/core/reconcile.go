@@ -20,8 +20,16 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 		// Two agents of one site would get the same leases, and both would run them.
 		return wire.Orders{}, refuse(api.CodeConflict, "site %s already has an agent, at %s; this one is refused until that has been silent for %s", from.Name, s.home, c.Silence)
 	}
+	if report.Stamp.Incarnation != s.latest.Incarnation {
+		// Whoever restarted the agent may have mended the site.
+		clear(s.backoffs)
+		c.forgetRefusals(s)
+	}
 	// latest is false for a report that a newer one has overtaken.
 	reopened, latest := s.applyReport(now, report)
+	if latest && report.Catalogue != nil && report.Catalogue.Age <= report.Catalogue.Refresh {
+		c.offersArrived(now, s)
+	}
 	if reopened {
 		c.requestReplans(from.Grid, func(*application) bool { return true })
 	}
@@ -42,7 +50,7 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 	}
 	c.holdAuctions(now, s)
 	c.sample(now, s)
-	orders := wire.Orders{Answers: report.Stamp, WantsCatalogue: s.offered.IsZero(), Leases: slices.Grow([]wire.Order(nil), len(s.leases))}
+	orders := wire.Orders{Answers: report.Stamp, WantsCatalogue: s.offered.IsZero(), WantsOffers: s.offersRequested(now), Leases: slices.Grow([]wire.Order(nil), len(s.leases))}
 	s.writtenOff = slices.DeleteFunc(s.writtenOff, func(l *lease) bool {
 		state := reported[l.Tag]
 		if state == nil || !c.applyLateReport(now, l, state) {

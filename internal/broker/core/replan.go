@@ -26,6 +26,8 @@ type replanSchedule struct {
 	// pending says that a snapshot is with the planner.
 	pending    bool
 	taken, due time.Time
+	// offersDue, if set, is how long the next plan waits for new offers.
+	offersDue time.Time
 	// replanInterval is the usual time between two plans. It shrinks as the expected end nears.
 	replanInterval time.Duration
 }
@@ -38,6 +40,8 @@ func (p *replanSchedule) requestReplan(u urgency) {
 
 func (p *replanSchedule) next() time.Time {
 	switch {
+	case !p.offersDue.IsZero():
+		return p.offersDue
 	case p.stale:
 		return p.taken.Add(planGap)
 	case !p.requestedAt.IsZero():

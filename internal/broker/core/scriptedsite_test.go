@@ -18,9 +18,16 @@ type scriptedSite struct {
 	// silent keeps its reports from the broker. Its jobs go on.
 	silent bool
 	// refusal, if set, is how each new job ends at once.
-	refusal  wire.Cause
-	jobs     []*scriptedJob
-	sequence int64
+	refusal wire.Cause
+	// rule, if set, gives the words with which its manager refuses a job, or nothing.
+	rule func(wire.Terms) string
+	// problem, if set, is reported in place of the catalogue.
+	problem string
+	// catalogues counts those that it has sent. With a Refresh, it sends another only while that is wanted, and it is not deaf.
+	catalogues   int
+	wanted, deaf bool
+	jobs         []*scriptedJob
+	sequence     int64
 }
 
 // scriptedJob is a lease at its site.
@@ -48,7 +55,10 @@ func (s *scriptedSite) report() wire.Report {
 	s.sequence++
 	catalogue := s.catalogue
 	catalogue.Offers = slices.Clone(catalogue.Offers)
-	report := wire.Report{Stamp: wire.Stamp{Incarnation: "first", Sequence: s.sequence}, Catalogue: &catalogue}
+	report := wire.Report{Stamp: wire.Stamp{Incarnation: "first", Sequence: s.sequence}, Problem: s.problem}
+	if s.problem == "" && (catalogue.Refresh == 0 || s.wanted && !s.deaf) {
+		report.Catalogue, s.catalogues = &catalogue, s.catalogues+1
+	}
 	for _, job := range s.jobs {
 		report.Leases = append(report.Leases, job.LeaseReport)
 	}
@@ -69,7 +79,7 @@ func (s *scriptedSite) obey(orders wire.Orders) {
 		job.obey(order)
 		kept = append(kept, job)
 	}
-	s.jobs = kept
+	s.jobs, s.wanted = kept, orders.WantsOffers || orders.WantsCatalogue
 }
 
 func (j *scriptedJob) obey(order wire.Order) {
@@ -110,6 +120,8 @@ func (s *scriptedSite) work(h *harness) {
 		case job.Started || job.End != nil:
 		case s.refusal != "":
 			job.end(s.refusal)
+		case s.rule != nil && s.rule(job.terms) != "":
+			job.End = &wire.End{Cause: wire.EndRefused, Detail: s.rule(job.terms), Lasting: true}
 		case at >= 0:
 			job.Started, job.Nodes, free[at] = true, []string{s.offer().Nodes[at].Name}, free[at]-job.cores()
 			job.Hosts = []wire.Host{{Name: s.name, Ranks: job.cores()}}

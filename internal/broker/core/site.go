@@ -45,6 +45,8 @@ type site struct {
 	// allocation is nil if it has none.
 	allocation *units.Credits
 	backoffs   map[string]backoff
+	// requestedAt is when it was asked for new offers, until they come.
+	requestedAt time.Time
 	// queues forecasts the waits that the offers do not show. startups forecasts the paid time before a lease's first task.
 	queues, startups delays
 	auctions         map[string]auction
@@ -129,10 +131,6 @@ func (s *site) applyReport(now time.Time, report wire.Report) (reopened, latest 
 		return false, false
 	}
 	reopened = s.away(now) || s.problem != "" && report.Problem == "" || s.offered.IsZero() && report.Catalogue != nil
-	if report.Stamp.Incarnation != s.latest.Incarnation {
-		// Whoever restarted the agent may have mended the site.
-		clear(s.backoffs)
-	}
 	s.latest, s.home, s.heard, s.problem = report.Stamp, truncate(report.Home), now, report.Problem
 	if report.Catalogue != nil {
 		s.catalogue, s.offered, s.allocation = *report.Catalogue, now, report.Catalogue.Allocation

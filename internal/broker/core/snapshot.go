@@ -1,6 +1,7 @@
 package core
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -29,7 +30,7 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 	}
 	for _, s := range stages {
 		view := s.view(now, stages)
-		view.Exclusions = c.exclusions(s)
+		view.Exclusions, view.Refusals = c.exclusions(s), maps.Clone(s.refusals)
 		if s.LeastRate == 0 {
 			s.LeastRate = planning.LeastRate(view, snapshot.Sites, app.class())
 		}
@@ -133,6 +134,9 @@ func (s *site) view(now time.Time, app *application, planned []*stage) planning.
 		view.JobEndsIn = max(s.leases[view.Jobs/2].expectedEnd.Sub(now), 0)
 	}
 	view.Exclusion = s.whyBarred(app)
+	if len(s.catalogue.Offers) == 0 {
+		view.Problem = s.problem
+	}
 	for _, offer := range s.catalogue.Offers {
 		cluster := planning.Cluster{
 			Offer: s.current(now, offer), Age: now.Sub(s.offered), Unavailable: s.whyUnavailable(now, offer),

@@ -49,6 +49,8 @@ type stage struct {
 	undefined bool
 	// excluded says, by site, why it is not run there any more.
 	excluded map[string]string
+	// refusals has the words of each cluster whose manager will not run its leases, by the cluster's full name.
+	refusals map[string]string
 	// sitesWithInputs names the sites that are known to have its inputs.
 	sitesWithInputs []string
 	// kinds groups the tasks as the latest plan did, and placement has the tasks that it gave each cluster.

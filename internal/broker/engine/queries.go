@@ -34,7 +34,10 @@ func (e *Engine) Explain(ctx context.Context, id core.ApplicationID) (api.Explan
 
 // Sites describes the sites of a grid.
 func (e *Engine) Sites(ctx context.Context, grid core.GridID) ([]api.Site, error) {
-	return ask(ctx, e, func(c *core.Core, now time.Time) ([]api.Site, error) { return c.Sites(now, grid), nil })
+	return ask(ctx, e, func(c *core.Core, now time.Time) ([]api.Site, error) {
+		c.RequestOffers(now, grid, core.ToGoOn)
+		return c.Sites(now, grid), nil
+	})
 }
 
 // History gives a grid's prices and loads, or one site's, over a past period, in a few hundred steps at most.

@@ -36,6 +36,9 @@ func (e *Engine) Quote(ctx context.Context, account market.Account, request api.
 // Requote prices what is left of an application.
 func (e *Engine) Requote(ctx context.Context, id core.ApplicationID) (api.Quote, error) {
 	app, err := e.Record(ctx, id)
+	if err == nil {
+		err = e.awaitOffers(ctx, app.Grid)
+	}
 	if err != nil {
 		return api.Quote{}, err
 	}
@@ -87,6 +90,9 @@ func invalid(err error) error { return &api.Error{Code: api.CodeInvalid, Message
 
 // prepare checks a request, and looks up what is known of its program.
 func (e *Engine) prepare(ctx context.Context, account market.Account, request api.Submission) (*core.Submission, error) {
+	if err := e.awaitOffers(ctx, core.GridID(request.Grid)); err != nil {
+		return nil, err
+	}
 	s, err := newSubmission(account, request)
 	if err == nil {
 		_, err = e.loadEvidence(ctx, s)

@@ -25,7 +25,9 @@ type planner struct {
 	leastWorkPrice float64
 	// unusable lists the clusters that the tasks do not fit.
 	unusable []api.Verdict
-	kinds    []kind
+	// failing lists the sites that cannot tell what clusters they have.
+	failing []api.Verdict
+	kinds   []kind
 	// times is indexed by kind, then pool.
 	times [][]taskTime
 	// tooLong says that some kind seems too long for every lease on sale.

@@ -58,7 +58,7 @@ func price(snapshot Snapshot, withFront bool) (api.Quote, error) {
 			refusal.Message = aboutStage(p.Name, refusal.Message)
 			return api.Quote{}, refusal
 		}
-		quote.Tasks, quote.Unusable = quote.Tasks+p.Unfinished.Len(), append(quote.Unusable, ofStage(p.Name, p.unusable)...)
+		quote.Tasks, quote.Unusable = quote.Tasks+p.Unfinished.Len(), append(quote.Unusable, ofStage(p.Name, slices.Concat(p.failing, p.unusable))...)
 		if warning := p.memoryWarning(); warning != "" {
 			quote.Warnings = append(quote.Warnings, aboutStage(p.Name, warning))
 		}
@@ -151,7 +151,7 @@ func (g *graph) row(pl *plan) api.Plan {
 
 // refusal explains why some task can run nowhere, if that is so.
 func (p *planner) refusal() *api.Error {
-	if len(p.pools) == 0 && len(p.unusable) > 0 {
+	if len(p.pools)+len(p.failing) == 0 && len(p.unusable) > 0 {
 		return &api.Error{Code: api.CodeInvalid, Message: p.whyNoCluster()}
 	}
 	if p.tooLong && len(p.pools) > 0 && !p.unknown {

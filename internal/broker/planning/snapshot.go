@@ -101,6 +101,8 @@ type StageSnapshot struct {
 	Blocked taskset.Set
 	// Exclusions says, by site, why the stage will not run there.
 	Exclusions map[string]string
+	// Refusals says, by [ClusterName], why a manager takes no more leases of the stage.
+	Refusals map[string]string
 	// Cut lists the unfinished tasks that a lease's end has cut, in order.
 	Cut      []CutTask
 	Evidence predict.Evidence
@@ -144,6 +146,8 @@ type Site struct {
 	// Budget is the application's own cap there, and Allocation the one that it shares. Nil is none.
 	Budget, Allocation *Cap
 	Clusters           []Cluster
+	// Problem says why it has no Clusters, if it has told.
+	Problem string
 }
 
 // Cluster is an offer, and what leases have taken of it.
@@ -203,4 +207,10 @@ type RunningTask struct {
 }
 
 // ClusterName names a cluster among those of all sites, for the predictor.
-func ClusterName(site, cluster string) string { return site + "/" + cluster }
+// With no cluster, it names the whole site.
+func ClusterName(site, cluster string) string {
+	if cluster == "" {
+		return site
+	}
+	return site + "/" + cluster
+}

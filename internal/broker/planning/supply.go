@@ -164,7 +164,11 @@ func (p *planner) findSupply() {
 	var vacancies []vacancy
 	for i, site := range p.Sites {
 		vacancies = vacancies[:0]
+		if site.Problem != "" && (len(p.Stage.Sites) == 0 || slices.Contains(p.Stage.Sites, site.Name)) {
+			p.failing = append(p.failing, api.Verdict{Site: site.Name, Reason: site.Problem})
+		}
 		for _, cluster := range site.Clusters {
+			cluster.Unavailable = cmp.Or(p.Refusals[ClusterName(site.Name, cluster.Cluster)], cluster.Unavailable)
 			pl := &pool{site: site.Name, siteIndex: i, Cluster: cluster, shape: shapeOn(p.Stage, cluster.Offer), jobs: math.MaxInt32}
 			if reason := p.whyBarred(site, cluster, p.Stage); reason != "" {
 				p.unusable = append(p.unusable, pl.verdict(reason))

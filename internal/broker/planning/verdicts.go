@@ -27,7 +27,7 @@ func (plan *stagePlan) verdicts() []api.Verdict {
 		}
 		verdicts = append(verdicts, pool.verdict(reason))
 	}
-	return append(verdicts, plan.by.unusable...)
+	return slices.Concat(verdicts, plan.by.failing, plan.by.unusable)
 }
 
 func (p *planner) whyUnused(i int) string {
@@ -74,7 +74,7 @@ func (p *planner) whyNoCluster() string {
 			verdicts = append(verdicts, pool.verdict(reason))
 		}
 	}
-	verdicts = append(verdicts, p.unusable...)
+	verdicts = slices.Concat(verdicts, p.failing, p.unusable)
 	if len(verdicts) == 0 {
 		return "no site has made an offer yet"
 	}

@@ -171,7 +171,7 @@ func tasksBySite(plan api.Plan) string {
 func verdicts(list []api.Verdict) string {
 	t := newTable("ll")
 	for _, verdict := range list {
-		t.add(verdict.Site+"/"+verdict.Cluster, verdict.Reason)
+		t.add(strings.TrimSuffix(verdict.Site+"/"+verdict.Cluster, "/"), verdict.Reason)
 	}
 	return t.String()
 }

@@ -25,6 +25,8 @@ type Orders struct {
 	Leases []Order `json:"leases,omitempty"`
 	// WantsCatalogue asks for it in the next report: the broker has restarted.
 	WantsCatalogue bool `json:"wants_catalogue,omitempty"`
+	// WantsOffers asks for a catalogue with the manager's present load: a quote or a plan needs it.
+	WantsOffers bool `json:"wants_offers,omitempty"`
 }
 
 // Order is the state that one lease should be in.

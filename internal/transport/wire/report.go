@@ -54,6 +54,10 @@ type Catalogue struct {
 	// MaxQueued caps the leases that wait in the site's queue. Zero is no cap.
 	MaxQueued int            `json:"max_queued,omitempty"`
 	Offers    []market.Offer `json:"offers"`
+	// Refresh is set by a site that seldom asks its manager for the load, unless the broker wants that. It is the
+	// least time between two such questions, and Age is the time since the latest.
+	Refresh time.Duration `json:"refresh,omitempty"`
+	Age     time.Duration `json:"age,omitempty"`
 }
 
 // LeaseReport is the state of one lease at its site.
@@ -136,6 +140,8 @@ const (
 type End struct {
 	Cause  Cause  `json:"cause"`
 	Detail string `json:"detail,omitempty"`
+	// Lasting says, of EndRefused, that the local manager would not run another lease like it either.
+	Lasting bool `json:"lasting,omitempty"`
 }
 
 // Error makes an End an error, so that a function that fails can say how the lease must end.

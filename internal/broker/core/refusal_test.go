@@ -1,0 +1,86 @@
+package core
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/planning"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
+)
+
+const siteWords = "give a project with -A"
+
+func refusingSite() *scriptedSite {
+	site := newSite("strict", 1, 1)
+	site.rule = func(wire.Terms) string { return siteWords }
+	return site
+}
+
+// wantOnePlanToBuyAt fails if leases were bought at a site after its first had been refused.
+func (h *harness) wantOnePlanToBuyAt(site string) {
+	h.t.Helper()
+	plans := map[time.Time]bool{}
+	for _, l := range h.leases() {
+		if l.Site.Name == site {
+			plans[l.Bought] = true
+		}
+	}
+	if len(plans) != 1 {
+		h.t.Errorf("%d plans have bought at %s, want 1", len(plans), site)
+	}
+}
+
+func TestARefusalEndsARunThatHasNoOtherCluster(t *testing.T) {
+	site := refusingSite()
+	h := newHarness(t, site)
+	id := h.submit(api.Application{Stage: tasks(4)})
+	status := h.finish(id, api.Failed)
+	h.wantText(status.Reason, "on strict/main, "+siteWords)
+	if len(status.Notes) > 0 || status.Spent != 0 {
+		t.Errorf("the notes are %q, and it has cost %s", status.Notes, status.Spent)
+	}
+	h.wantOnePlanToBuyAt("strict")
+	site.rule = nil
+	h.resume(Resumption{ID: id})
+	h.finish(id, api.Done)
+}
+
+func TestARefusalIsToldOnceWhileOtherSitesDoTheWork(t *testing.T) {
+	h := newHarness(t, refusingSite(), newSite("dear", 1, 2))
+	id := h.submit(api.Application{Stage: tasks(100), Optimize: api.OptimizeCost})
+	status := h.finish(id, api.Done)
+	h.wantOnePlanToBuyAt("strict")
+	if strings.Join(status.Notes, "\n") != "on strict/main, "+siteWords {
+		t.Errorf("the notes are %q", status.Notes)
+	}
+}
+
+func TestARefusalConcernsOnlyItsOwnApplication(t *testing.T) {
+	site := newSite("strict", 1, 1)
+	site.rule = func(terms wire.Terms) string { return map[int]string{2: siteWords}[terms.Program.Resources.Cores] }
+	h, wide := newHarness(t, site), tasks(2)
+	wide.Resources.Cores = 2
+	h.finish(h.submit(api.Application{Stage: wide}), api.Failed)
+	h.finish(h.submit(api.Application{Stage: tasks(2)}), api.Done)
+}
+
+func TestASiteThatCannotDescribeItselfGivesTheCause(t *testing.T) {
+	const cause = "scontrol exited with status 1"
+	failing, sound := newSite("failing", 1, 1), newSite("sound", 1, 1)
+	failing.problem = cause
+	h := newHarness(t, failing)
+	_, err := planning.Quote(h.Preview(h.submission(api.Application{Stage: tasks(1)})))
+	h.wantRefusal(err, api.CodeUnavailable)
+	h.wantText(err.Error(), "on failing, "+cause)
+
+	h = newHarness(t, failing, sound)
+	id := h.submit(api.Application{Stage: tasks(8)})
+	h.until(id, running)
+	why, err := h.Explain(h.now, id)
+	h.must(err)
+	if last := why.Clusters[len(why.Clusters)-1]; last != (api.Verdict{Site: "failing", Reason: cause}) {
+		t.Errorf("the verdicts are %+v", why.Clusters)
+	}
+}
