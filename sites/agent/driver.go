@@ -42,7 +42,16 @@ type ArrayDriver interface {
 }
 
 // ErrRefused marks a submission that the manager has certainly not queued.
+// The broker then buys no more such leases there, unless the error wraps ErrTemporary or ErrOutdated too.
 var ErrRefused = errors.New("the local manager refused the job")
+
+// ErrTemporary marks a failed submission whose cause passes by itself, such as a full limit on the
+// number of jobs, or a server that is down. The lease waits, and is submitted again ever less often.
+var ErrTemporary = errors.New("the local manager takes no jobs for now")
+
+// ErrOutdated marks a refusal of a job that the cluster's next description would not have sold. The agent
+// ends the lease, and describes the clusters again.
+var ErrOutdated = errors.New("the cluster's offer has changed")
 
 // Capacity is one cluster as its manager sees it.
 type Capacity struct {

@@ -35,6 +35,9 @@ type Agent struct {
 	link      linkState
 	// prices is by cluster.
 	prices map[string]*prices
+	// holds is by cluster too.
+	holds   map[string]hold
+	strikes map[jobKind]strikes
 	// fetching holds the checksums of the inputs that are on their way.
 	fetching map[string]bool
 
@@ -48,9 +51,11 @@ type Agent struct {
 func New(now time.Time, options Options) *Agent {
 	a := &Agent{
 		site:     options.Site,
-		pace:     options.Pace,
+		pace:     options.Pace.within(options.Site.Poll.Duration()),
 		arrays:   options.Arrays,
 		byTag:    map[wire.Tag]*lease{},
+		holds:    map[string]hold{},
+		strikes:  map[jobKind]strikes{},
 		fetching: map[string]bool{},
 		prices:   map[string]*prices{},
 		link:     linkState{stamp: wire.Stamp{Incarnation: options.Incarnation}, startedAt: now},
@@ -153,7 +158,7 @@ func (a *Agent) finish(action Action, err error) {
 	case SubmitArray:
 		a.arraySubmitted(action.Jobs, len(action.Jobs), err)
 	case List:
-		a.listingEnded()
+		a.listingEnded(err)
 	case Cancel:
 		a.cancelled(a.byTag[wire.Tag(action.Job.Tag)], err)
 	case Exchange:

@@ -20,8 +20,11 @@ type catalogueState struct {
 	describedAt time.Time
 	// demands is by cluster. A change in it alone sends no catalogue.
 	demands map[string]demand
-	// failure is the error of the latest description, if it failed.
-	failure error
+	// triedAt is the end of the latest description, and failure its error. None has succeeded since failingSince.
+	triedAt, failingSince time.Time
+	failure               error
+	// wanted says that the broker asks for a new description, and outdated that a submission has shown the need for one.
+	wanted, outdated bool
 	// mustSend says that the broker needs the catalogue, and sentAt when it last went.
 	mustSend bool
 	sentAt   time.Time
@@ -31,9 +34,12 @@ type catalogueState struct {
 func (c *catalogueState) tried() bool { return c.capacities != nil || c.failure != nil }
 
 func (a *Agent) described(described []agent.Capacity, err error) {
-	a.manager.busy, a.manager.nextDescribe = false, a.now.Add(a.pace.Describe)
+	a.callEnded()
 	c := &a.catalogue
-	c.failure = err
+	if c.failure == nil {
+		c.failingSince = a.now
+	}
+	c.triedAt, c.failure, c.outdated = a.now, err, false
 	if err != nil {
 		return
 	}
@@ -42,7 +48,7 @@ func (a *Agent) described(described []agent.Capacity, err error) {
 	for _, capacity := range described {
 		capacities[capacity.Cluster], c.names = capacity, append(c.names, capacity.Cluster)
 	}
-	if !reflect.DeepEqual(capacities, c.capacities) || a.now.Sub(c.sentAt) >= a.offerLifetime()/3 {
+	if a.pace.QuietDescribe > 0 || !reflect.DeepEqual(capacities, c.capacities) || a.now.Sub(c.sentAt) >= a.offerLifetime()/3 {
 		c.mustSend, a.link.reportNow = true, true
 	}
 	if c.demands == nil {
@@ -57,7 +63,7 @@ func (a *Agent) described(described []agent.Capacity, err error) {
 	}
 }
 
-// offerLifetime lets offers outlast a few failed descriptions or reports.
+// offerLifetime lets offers outlast a few failed descriptions or reports, once the next is due.
 func (a *Agent) offerLifetime() time.Duration {
 	return max(6*a.pace.Describe, 6*a.pace.IdleReport, time.Minute)
 }
@@ -67,7 +73,7 @@ func (a *Agent) offersLeft() time.Duration {
 	if a.catalogue.capacities == nil {
 		return 0
 	}
-	return max(a.offerLifetime()-a.now.Sub(a.catalogue.describedAt), 0)
+	return max(a.pace.QuietDescribe+a.offerLifetime()-a.now.Sub(a.catalogue.describedAt), 0)
 }
 
 // catalogueToSend gives the catalogue for a report, if that needs one.
@@ -105,7 +111,7 @@ func (a *Agent) catalogueToSend() *wire.Catalogue {
 				Nodes:       capacity.Nodes,
 				Load:        a.expectedLoad(name),
 				// A lease reaches the agent only in the answer to its next report.
-				StartDelay:  a.pace.IdleReport + capacity.StartDelay,
+				StartDelay:  a.pace.IdleReport + a.site.Poll.Duration() + capacity.StartDelay,
 				MaxPaid:     a.maxPaid(capacity),
 				MaxNodes:    capacity.MaxNodes,
 				CoresOnly:   capacity.CoresOnly,
@@ -120,6 +126,9 @@ func (a *Agent) catalogueToSend() *wire.Catalogue {
 				Lifetime:    a.offersLeft(),
 			})
 		}
+	}
+	if a.pace.QuietDescribe > 0 {
+		catalogue.Refresh, catalogue.Age = a.pace.Describe, a.now.Sub(c.describedAt)
 	}
 	return catalogue
 }

@@ -1,8 +1,6 @@
 package agentcore
 
 import (
-	"fmt"
-
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/sites/agent"
 )
@@ -32,9 +30,9 @@ func (a *Agent) checkUnstarted(l *lease) {
 		l.withdraw(wire.EndExpired, explain("it did not start in time", a.waitReason(l)))
 	case l.admitted || l.job.mayExist():
 	case l.job.seen:
-		l.withdraw(wire.EndRefused, explain("its job ended before a worker started", l.job.status.Reason))
-	case l.job.tries >= maxSubmissions:
-		l.withdraw(wire.EndRefused, explain(fmt.Sprintf("no job appeared after %d submissions", l.job.tries), l.job.submitError))
+		a.strike(l, explain("its job ended before a worker started", l.job.status.Reason))
+	case l.job.tries-l.job.excused >= maxSubmissions:
+		a.giveUpSubmitting(l)
 	default:
 		if reason := a.refusal(l.contract.Terms, l.leastPrice); reason != "" {
 			l.withdraw(wire.EndRefused, reason)

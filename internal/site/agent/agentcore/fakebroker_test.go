@@ -56,9 +56,9 @@ func (w *world) deal(tag wire.Tag) *deal {
 }
 
 func (w *world) reconcile(report wire.Report) wire.Orders {
-	w.report = report
+	w.report, w.wantsOffers = report, w.wantsOffers && report.Catalogue == nil
 	w.catalogue = cmp.Or(report.Catalogue, w.catalogue)
-	orders := wire.Orders{Answers: report.Stamp, WantsCatalogue: w.catalogue == nil}
+	orders := wire.Orders{Answers: report.Stamp, WantsCatalogue: w.catalogue == nil, WantsOffers: w.wantsOffers}
 	for _, d := range w.deals {
 		at := slices.IndexFunc(report.Leases, func(l wire.LeaseReport) bool { return l.Tag == d.tag })
 		if at >= 0 && d.end == nil {

@@ -68,7 +68,7 @@ func (w *world) list(jobs []Job) Listed {
 		if asked {
 			listed.Jobs = append(listed.Jobs, agent.JobStatus{Tag: string(j.Tag), ID: j.id, State: j.state})
 		}
-		return asked && j.state == agent.JobLost
+		return asked && (j.state == agent.JobLost || j.state == agent.JobEnded)
 	})
 	return listed
 }

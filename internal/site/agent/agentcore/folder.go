@@ -142,6 +142,12 @@ func (a *Agent) journalRead(l *lease, read JournalRead) {
 	if l.claim == claimOpen || journal.End != nil {
 		a.noteJobActivity()
 	}
+	if l.claim == claimOpen {
+		delete(a.strikes, l.kind())
+	}
+	if l.heardAt.IsZero() || journal.Elapsed > l.elapsed {
+		l.heardAt = a.now
+	}
 	l.start()
 	l.elapsed, l.workerEnd, l.job.output = journal.Elapsed, journal.End, read.Output
 	if journal.Hosts != nil {

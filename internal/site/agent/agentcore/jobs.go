@@ -8,31 +8,9 @@ import (
 	"github.com/gridbroker/gridbroker/sites/agent"
 )
 
-const (
-	// listingsToAppear is how many listings must show nothing of a submitted job
-	// before it is taken not to exist.
-	listingsToAppear = 3
-	maxSubmissions   = 3
-)
-
-// managerState paces the calls to the driver.
-type managerState struct {
-	busy         bool
-	nextDescribe time.Time
-	listedAt     time.Time
-	// activityAt is the latest sign that a job is starting or ending.
-	activityAt time.Time
-}
-
-// nextList is when to list the jobs again. The longer nothing has happened,
-// the longer the pause, so a quiet site puts little load on its manager.
-func (a *Agent) nextList() time.Time {
-	const share = 4
-	quiet := a.manager.listedAt.Sub(a.manager.activityAt)
-	return a.manager.listedAt.Add(max(a.pace.ManagerPoll, min(quiet/share, a.pace.QuietPoll)))
-}
-
-func (a *Agent) noteJobActivity() { a.manager.activityAt = a.now }
+// listingsToAppear is how many listings must show nothing of a submitted job
+// before it is taken not to exist.
+const listingsToAppear = 3
 
 // jobState is what the agent knows of a lease's job. A submission that is
 // repeated can make that several jobs.
@@ -40,8 +18,12 @@ type jobState struct {
 	// asked is the job as the agent describes it to the driver when it asks for a listing.
 	asked       Job
 	submitting  bool
-	tries       int
+	submittedAt time.Time
+	// tries counts the submissions that may have made a job, and excused those of them that met a passing fault.
+	tries, excused int
+	// submitError is the error of the latest of the others. The last sameErrors of them failed with those words.
 	submitError string
+	sameErrors  int
 	// listingsLeft counts down the listings in which a submitted job may yet appear.
 	listingsLeft int
 	// mayBeUnlisted says that there may be a job that the listings so far have missed.
@@ -68,37 +50,6 @@ type jobState struct {
 
 func (j *jobState) mayExist() bool {
 	return j.submitting || j.listingsLeft > 0 || j.mayBeUnlisted || len(j.live) > 0
-}
-
-// callManager makes the most urgent call to the driver, if that is free.
-func (a *Agent) callManager() {
-	if a.manager.busy {
-		return
-	}
-	if call := a.nextCall(); call != nil {
-		a.manager.busy = true
-		a.do(call)
-	}
-}
-
-// nextCall puts the periodic calls first, so that a run of submissions cannot
-// starve them. Each is timed from its last end, so they cannot starve the rest.
-func (a *Agent) nextCall() Action {
-	if a.due(a.manager.nextDescribe) {
-		return Describe{}
-	}
-	hasJob := func(l *lease) bool { return l.job.mayExist() }
-	if slices.ContainsFunc(a.leases, hasJob) && a.due(a.nextList()) {
-		return a.listing()
-	}
-	for _, l := range a.leases {
-		if job := &l.job; len(job.toCancel) > 0 {
-			cancel := Cancel{Job: job.toCancel[0]}
-			job.toCancel, job.cancelled = job.toCancel[1:], true
-			return cancel
-		}
-	}
-	return a.nextSubmission()
 }
 
 func (a *Agent) listing() List {
@@ -131,7 +82,7 @@ func (a *Agent) jobOf(l *lease) Job {
 
 // cancelled ends a call to cancel a job. The listings show whether it worked.
 func (a *Agent) cancelled(l *lease, err error) {
-	a.manager.busy = false
+	a.callEnded()
 	if err == nil {
 		if l.job.nextCancel.IsZero() {
 			a.noteJobActivity()
@@ -153,10 +104,13 @@ func (a *Agent) listed(statuses []agent.JobStatus) {
 		if !l.job.inListing {
 			continue
 		}
-		before := l.job.status.State
+		before, jobs := l.job.status.State, len(l.job.live)
 		l.job.update(byTag[l.tag])
 		if l.job.status.State != before {
 			a.noteJobActivity()
+		}
+		if len(l.job.live) < jobs {
+			a.liftHolds()
 		}
 		// A job that waits is a second copy, or was requeued; it holds no worker.
 		if l.claim == claimedByWorker && !slices.ContainsFunc(l.job.live, mayRun) {
@@ -166,11 +120,15 @@ func (a *Agent) listed(statuses []agent.JobStatus) {
 			l.job.toCancel = l.job.live
 		}
 	}
-	a.listingEnded()
+	a.listingEnded(nil)
 }
 
-func (a *Agent) listingEnded() {
-	a.manager.busy, a.manager.listedAt = false, a.now
+func (a *Agent) listingEnded(err error) {
+	a.callEnded()
+	a.manager.listedAt, a.manager.listError = a.now, ""
+	if err != nil {
+		a.manager.listError = err.Error()
+	}
 }
 
 // overstays reports whether any job that the lease has should be gone by now.

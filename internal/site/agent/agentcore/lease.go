@@ -59,6 +59,8 @@ type lease struct {
 
 	elapsed time.Duration
 	hosts   []wire.Host
+	// heardAt is when the worker's clock was last seen to move.
+	heardAt time.Time
 	// renewed is when the worker's heartbeat timeout was last restarted.
 	renewed time.Time
 	// workerEnd is the end that the worker recorded. Without one, agentEnd is the end that the agent decided on.

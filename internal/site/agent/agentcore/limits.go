@@ -152,15 +152,19 @@ func (a *Agent) count(taken *load, l *lease) {
 
 // waitReason says in plain words why a lease has not started.
 func (a *Agent) waitReason(l *lease) string {
-	switch {
+	switch held := a.holds[l.contract.Terms.Cluster].reason; {
 	case !l.wanted():
 		return ""
 	case l.blockedBy != "":
 		return l.blockedBy
 	case len(l.job.live) > 0:
 		return jobWaitReason(l.job.status)
+	case held != "" && (l.admitted || l.job.submitting || l.job.listingsLeft > 0 && l.job.tries == l.job.excused):
+		return "the site takes no new job for now: " + held
 	case l.job.listingsLeft > 0 && l.job.submitError != "":
 		return "its submission failed, and its job may yet appear: " + l.job.submitError
+	case l.job.mayExist() && a.manager.listError != "":
+		return "its job cannot be listed: " + a.manager.listError
 	case l.admitted || l.job.mayExist():
 		return "it is on its way to the local manager"
 	case !l.hasFirstInputs():

@@ -20,6 +20,7 @@ func (a *Agent) answered(orders wire.Orders) {
 	if answers == link.stamp {
 		link.busy, link.retry = false, retry{}
 	}
+	a.catalogue.wanted = orders.WantsOffers
 	if orders.WantsCatalogue {
 		// With nothing to send, a report at once would only bring the same answer.
 		a.catalogue.mustSend = true

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Pace holds an agent's intervals. All must be above zero.
+// Pace holds an agent's intervals. They must be above zero, unless their comments say otherwise.
 type Pace struct {
 	// SpoolPoll is the time between looks at the journals of open leases.
 	SpoolPoll time.Duration
@@ -13,13 +13,18 @@ type Pace struct {
 	// It grows to QuietPoll while no lease starts or ends.
 	ManagerPoll time.Duration
 	QuietPoll   time.Duration
-	// Describe is the time between descriptions of the clusters.
-	Describe time.Duration
+	// WorkerSilence, if set, lets a worker's journal vouch for its job. Listings then keep to
+	// QuietPoll while jobs just wait or run, until a journal has stood still for this long.
+	WorkerSilence time.Duration
+	// Describe is the time between descriptions of the clusters. QuietDescribe, if set,
+	// is that time while the broker does not ask for offers.
+	Describe      time.Duration
+	QuietDescribe time.Duration
 	// OpenReport is the longest time between reports while the site has a lease,
 	// and IdleReport while it has none. News is reported at once.
 	OpenReport time.Duration
 	IdleReport time.Duration
-	// ReportGap, which alone may be zero, is the least time between two reports.
+	// ReportGap, which may be zero, is the least time between two reports.
 	ReportGap time.Duration
 	// WorkerPatience is how long a worker waits with nothing to run before it leaves.
 	WorkerPatience time.Duration
@@ -34,6 +39,15 @@ func (p Pace) Check() error {
 		return errors.New("every interval of an agent's pace must be above zero")
 	}
 	return nil
+}
+
+// within slows a pace to a site's poll, so that the periodic calls leave turns for submissions and cancellations.
+func (p Pace) within(poll time.Duration) Pace {
+	p.ManagerPoll, p.Describe = max(p.ManagerPoll, poll*3/2), max(p.Describe, 10*poll)
+	if p.QuietDescribe > 0 {
+		p.QuietDescribe = max(p.QuietDescribe, p.Describe)
+	}
+	return p
 }
 
 // retry spaces out the tries of something that keeps failing.

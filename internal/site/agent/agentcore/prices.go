@@ -62,8 +62,9 @@ func (a *Agent) leastPrice(terms wire.Terms, fresh bool) units.Credits {
 	least := p.Least()
 	if fresh && len(p.history) > 0 {
 		least = p.Price(a.now)
-		for _, old := range p.history {
-			if a.now.Sub(old.until) <= 2*a.offerLifetime() {
+		for i, old := range p.history {
+			onOffer := i == len(p.history)-1 && a.offersLeft() > 0
+			if onOffer || a.now.Sub(old.until) <= 2*a.offerLifetime() {
 				least = min(least, old.price)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // The world checks its rules at every step; once the faults end, all must settle.
@@ -45,6 +46,9 @@ func TestOneSeedGivesOneHistory(t *testing.T) {
 func storm(t *testing.T, seed uint64) *world {
 	w := newWorld(t, seed, sites.Limits{Cores: int(seed % 3 * 5), Jobs: int(seed % 5), QueuedLeases: int(seed % 4)})
 	w.arraySize = int(seed % 7)
+	if seed%11 < 4 {
+		w.pace, w.site.Poll = sparingPace(), units.Seconds(time.Duration(seed%2)*time.Second)
+	}
 	w.restart()
 	oneIn := func(n int) bool { return w.random.IntN(n) == 0 }
 	upTo := func(d time.Duration) time.Duration { return time.Duration(w.random.Int64N(int64(d))).Truncate(tick) }
@@ -63,6 +67,12 @@ func storm(t *testing.T, seed uint64) *world {
 			// A read that fails consumes nothing.
 			_, read := action.(ReadJournal)
 			how.err, how.anyway = errInjected, !read && oneIn(2)
+			if _, submit := action.(Submit); submit && oneIn(2) {
+				how.err = errAway
+				if !how.anyway && oneIn(2) {
+					how.err = errFull
+				}
+			}
 		}
 		return how
 	}

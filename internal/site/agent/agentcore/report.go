@@ -134,7 +134,7 @@ func (a *Agent) problem() string {
 	switch {
 	case a.spool.problem != nil:
 		return "the spool failed: " + a.spool.problem.Error()
-	case a.catalogue.failure != nil && a.offersLeft() == 0:
+	case a.catalogue.failure != nil && a.now.Sub(a.catalogue.describedAt) >= a.offerLifetime():
 		return "the local manager does not answer: " + a.catalogue.failure.Error()
 	}
 	return ""

@@ -1,16 +1,10 @@
 package agentcore
 
-import (
-	"errors"
-	"slices"
-
-	"github.com/gridbroker/gridbroker/internal/transport/wire"
-	"github.com/gridbroker/gridbroker/sites/agent"
-)
+import "slices"
 
 // nextSubmission gives the call that submits the oldest admitted lease, with all that are like it if the driver takes arrays.
 func (a *Agent) nextSubmission() Action {
-	at := slices.IndexFunc(a.leases, func(l *lease) bool { return l.admitted })
+	at := slices.IndexFunc(a.leases, func(l *lease) bool { return l.admitted && !a.held(l) })
 	if at < 0 || !a.leases[at].folder.attempted {
 		return nil
 	}
@@ -49,20 +43,6 @@ func (a *Agent) beginSubmission(l *lease) Job {
 	l.admitted, l.job.submitting = false, true
 	l.job.tries++
 	return a.jobOf(l)
-}
-
-func (a *Agent) submitted(l *lease, err error) {
-	a.manager.busy, l.job.submitting = false, false
-	a.noteJobActivity()
-	if errors.Is(err, agent.ErrRefused) {
-		l.withdraw(wire.EndRefused, err.Error())
-		return
-	}
-	// Even a job that was acknowledged can be lost, so only a listing is proof.
-	l.job.listingsLeft, l.job.submitError = listingsToAppear, ""
-	if err != nil {
-		l.job.submitError = err.Error()
-	}
 }
 
 // arraySubmitted ends the submission of the jobs that the driver tried. The others keep their turn.

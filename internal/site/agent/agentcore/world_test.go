@@ -44,6 +44,8 @@ type world struct {
 	report    wire.Report
 	// catalogue is the one that the broker has. With none, it asks.
 	catalogue *wire.Catalogue
+	// wantsOffers has the broker ask for offers until it gets some.
+	wantsOffers bool
 
 	// fault picks how an action goes, and delay how long each half of it takes.
 	fault func(Action) fault
@@ -75,6 +77,14 @@ func testPace() Pace {
 		SpoolPoll: 100 * time.Millisecond, ManagerPoll: time.Second, QuietPoll: time.Second, Describe: 10 * time.Second,
 		OpenReport: time.Second, IdleReport: 2 * time.Second, WorkerPatience: time.Minute, Linger: 20 * time.Second,
 	}
+}
+
+// sparingPace is as for OAR or Slurm.
+func sparingPace() Pace {
+	pace := testPace()
+	pace.ManagerPoll, pace.QuietPoll, pace.WorkerSilence = 2*time.Second, 2*time.Minute, 10*time.Second
+	pace.Describe, pace.QuietDescribe = 30*time.Second, 15*time.Minute
+	return pace
 }
 
 func newWorld(t *testing.T, seed uint64, limits sites.Limits) *world {

@@ -30,8 +30,9 @@ func PaceFor(manager sites.Manager, remote bool) Pace {
 	if manager != sites.Builtin {
 		// The manager and the file server are shared with all the site's users.
 		pace.SpoolPoll = 250 * time.Millisecond
-		pace.ManagerPoll, pace.QuietPoll = 2*time.Second, 30*time.Second
-		pace.Describe = 30 * time.Second
+		// QuietPoll is well within the five minutes for which Slurm remembers a job that has ended.
+		pace.ManagerPoll, pace.QuietPoll, pace.WorkerSilence = 2*time.Second, 2*time.Minute, 10*time.Second
+		pace.Describe, pace.QuietDescribe = 30*time.Second, 15*time.Minute
 		// A worker that has left costs another turn in the queue.
 		pace.WorkerPatience, pace.Linger = 20*time.Second, 30*time.Second
 	}

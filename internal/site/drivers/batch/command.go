@@ -67,6 +67,7 @@ type call struct {
 }
 
 func start(ctx context.Context, command Command) (*call, error) {
+	awaitTurn(ctx)
 	c := &call{program: command.Words[0], ended: make(chan struct{})}
 	process := exec.CommandContext(ctx, c.program, command.Words[1:]...)
 	process.Dir = cmp.Or(command.Folder, "/")
@@ -93,8 +94,9 @@ func (c *call) wait(ctx context.Context) (string, error) {
 	case <-c.ended:
 	case <-ctx.Done():
 	}
+	endTurn(ctx)
 	if ctx.Err() != nil {
-		return "", fmt.Errorf("%s did not answer: %w", c.program, ctx.Err())
+		return "", fmt.Errorf("%s did not answer: %w", c.program, context.Cause(ctx))
 	}
 	if exit, failed := errors.AsType[*exec.ExitError](c.err); failed {
 		return "", &Failure{Program: c.program, Status: exit.ExitCode(), Stdout: c.stdout.String(), Stderr: c.stderr.String()}

@@ -53,7 +53,7 @@ func (j *Jobs) Submit(ctx context.Context, jobs []agent.Job, command Command, re
 		}
 	}
 	if err != nil {
-		return err
+		return markIfTemporary(err)
 	}
 	ids := readIDs(output)
 	if len(ids) < len(jobs) {

@@ -50,7 +50,7 @@ func (d *Driver) SubmitArray(ctx context.Context, jobs []agent.Job) (int, error)
 func (d *Driver) submit(ctx context.Context, jobs []agent.Job) error {
 	q, err := d.queueOf(ctx, jobs[0])
 	if err != nil {
-		return batch.Refuse(err)
+		return batch.Outdated(err)
 	}
 	var first error
 	forms := d.memoryForms(q, jobs[0])
@@ -59,7 +59,7 @@ func (d *Driver) submit(ctx context.Context, jobs []agent.Job) error {
 		if err != nil {
 			// Later leases take the cores that bring enough memory.
 			d.memoryForm[q.partition] = form
-			return batch.Refuse(errors.Join(first, err))
+			return batch.Outdated(errors.Join(first, err))
 		}
 		err = d.jobs.Submit(ctx, jobs, q.sbatch(jobs, memory), func(stdout string) []string { return readIDs(stdout, jobs) })
 		if err == nil && len(forms) > 1 {
@@ -145,7 +145,9 @@ func launch(jobs []agent.Job) (options []string, script string) {
 	return options, "case $SLURM_ARRAY_TASK_ID in\n" + strings.Join(cases, "") + "esac\n" + batch.EnterFolder + `exec "$@"`
 }
 
-const setHosts = `export ` + agent.HostsVariable + `="$(scontrol show hostnames "$SLURM_JOB_NODELIST" | paste -s -d ' ' -)"`
+// setHosts needs scontrol only for a list of several nodes.
+const setHosts = `hosts=$SLURM_JOB_NODELIST; case $hosts in *[],]*) hosts=$(scontrol show hostnames "$hosts" | paste -s -d ' ' -);; esac; ` +
+	`export ` + agent.HostsVariable + `="$hosts"`
 
 // admits reports a job past the partition's limits, which Slurm would accept and never start.
 func (q queue) admits(job agent.Job) error {
