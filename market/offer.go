@@ -23,7 +23,7 @@ const MaxLoad = 1000
 // Offer is what one cluster sells now.
 type Offer struct {
 	Cluster string `json:"cluster"`
-	// Price is in credits per core-hour. A lease locks it.
+	// Price is in credits per core-hour or, with Weights, per billing-unit-hour. A lease locks it.
 	Price units.Credits `json:"price"`
 	// GPUPrice comes on top, in credits per GPU-hour.
 	GPUPrice units.Credits `json:"gpu_price,omitempty"`
@@ -58,6 +58,14 @@ type Offer struct {
 	CoresOnly bool `json:"cores_only,omitempty"`
 	// WholeNodes says that a lease takes, and pays for, all of each node that it is on.
 	WholeNodes bool `json:"whole_nodes,omitempty"`
+	// CoreStep, if set, says that a lease gets its cores in multiples of this, as of whole sockets.
+	// It is above NodeSize.Cores where the manager gives more of a node than is on sale.
+	CoreStep int `json:"core_step,omitempty"`
+	// Weights, if set, is how the manager bills. Corrections has the leases that it billed otherwise than was foreseen.
+	Weights     *Weights     `json:"weights,omitempty"`
+	Corrections []Correction `json:"corrections,omitempty"`
+	// Overhead is how much longer than its paid time a lease may be billed, as its job starts and ends. Its hold covers that too.
+	Overhead time.Duration `json:"overhead,omitempty"`
 	// CoreMemory is the most memory that a lease may have for each of its cores. One that needs more takes more cores. Zero is no limit.
 	CoreMemory units.Bytes `json:"core_memory,omitempty"`
 	// GPUType is that of all its GPUs.
@@ -152,5 +160,5 @@ func (o Offer) Check() error {
 			}
 		}
 	}
-	return cmp.Or(o.GPUType.Check(), o.Premiums.Check())
+	return cmp.Or(o.GPUType.Check(), o.checkBilling(), o.Premiums.Check())
 }

@@ -20,6 +20,7 @@ func (o Offer) Takes(use units.Resources, threshold units.Slowdown) units.Resour
 	if o.CoreMemory > 0 && use.Memory > 0 {
 		use.Cores = max(use.Cores, int(min((use.Memory-1)/o.CoreMemory+1, units.Bytes(o.NodeSize.Cores))))
 	}
+	use.Cores = max(use.Cores, min(o.roundCores(use.Cores), o.NodeSize.Cores))
 	switch node := o.NodeSize; {
 	case o.WholeNodes:
 		use.Cores, use.GPUs = max(use.Cores, node.Cores), max(use.GPUs, node.GPUs)
@@ -32,7 +33,9 @@ func (o Offer) Takes(use units.Resources, threshold units.Slowdown) units.Resour
 }
 
 // Rounds reports whether Takes may give more than a use asks for.
-func (o Offer) Rounds() bool { return o.CoresOnly || o.CoreMemory > 0 || o.WholeNodes || o.TiedGPUs }
+func (o Offer) Rounds() bool {
+	return o.CoresOnly || o.CoreStep > 1 || o.CoreMemory > 0 || o.WholeNodes || o.TiedGPUs
+}
 
 // BilledCores is the largest share of a node that use takes, counted in cores:
 // memory or bandwidth that leaves cores unusable is paid for as those cores.
@@ -42,9 +45,7 @@ func (o Offer) BilledCores(use units.Resources) float64 {
 }
 
 // Rate gives the price of using so much of one node.
-func (o Offer) Rate(use units.Resources) Rate {
-	return Rate((o.Price * units.Credits(o.NodeSize.Cores)).Share(o.largestShare(use)) + o.GPUPrice*units.Credits(min(use.GPUs, o.NodeSize.GPUs)))
-}
+func (o Offer) Rate(use units.Resources) Rate { return o.LeaseRate(use, 1) }
 
 func (o Offer) largestShare(use units.Resources) (part, whole int64) {
 	node := o.NodeSize

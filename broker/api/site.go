@@ -43,6 +43,8 @@ type Cluster struct {
 	GPUType  market.GPUType `json:"gpu_type,omitempty"`
 	// KeptForGPUs says that tasks with no GPU go to the site's other clusters, if they fit one.
 	KeptForGPUs bool `json:"kept_for_gpus,omitempty"`
+	// Weights is set where Price is for an hour of the local manager's billing unit, not of a core.
+	Weights *market.Weights `json:"weights,omitempty"`
 	// WholeNodes says that a lease pays for all of each node that it is on.
 	WholeNodes bool     `json:"whole_nodes,omitempty"`
 	Labels     []string `json:"labels,omitempty"`

@@ -203,6 +203,10 @@ type Lease struct {
 	Cores int    `json:"cores"`
 	// BilledCores is above Cores where the lease takes a larger share of a node's memory or its bandwidth.
 	BilledCores float64 `json:"billed_cores"`
+	// InBillingUnits says that BilledCores counts the local manager's billing units, and that Price is for an hour of one.
+	InBillingUnits bool `json:"in_billing_units,omitempty"`
+	// Manager is the local manager's own record of a lease that has ended, if it keeps one.
+	Manager *ManagerRecord `json:"manager,omitempty"`
 	// Price is in credits per core-hour.
 	Price   units.Credits `json:"price"`
 	Paid    units.Seconds `json:"paid_s"`
@@ -217,6 +221,16 @@ type Lease struct {
 	Bought   time.Time     `json:"bought"`
 	// Reason says why it waits, or how it ended.
 	Reason string `json:"reason,omitempty"`
+}
+
+// ManagerRecord is what a local manager's accounts say of a lease.
+type ManagerRecord struct {
+	// Billed is in the unit of the lease's BilledCores.
+	Billed  float64       `json:"billed"`
+	Elapsed units.Seconds `json:"elapsed_s"`
+	// Cost is what those come to at the lease's price. OwnCost is what the lease's own BilledCores and Elapsed come to.
+	Cost    units.Credits `json:"cost"`
+	OwnCost units.Credits `json:"own_cost"`
 }
 
 // Receipt is the bill of an application, lease by lease.

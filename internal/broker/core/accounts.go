@@ -106,17 +106,24 @@ func ExplainTransfer(kind market.TransferKind, l *Lease) string {
 	case l == nil:
 		return "granted"
 	}
-	rate := fmt.Sprintf("%.4g cores of %s at %s a core-hour", l.BilledCores, l.Cluster, l.Price)
-	if l.BilledCores == 1 {
-		rate = strings.Replace(rate, "cores", "core", 1)
+	billed, unit, plural := l.BilledCores, "core", "s"
+	if l.Record != nil && kind != market.TransferHold && (!l.heldToOffer() || l.Record.Billed < billed) {
+		billed = l.Record.Billed
 	}
+	if l.InBillingUnits {
+		unit = "billing unit"
+	}
+	if billed == 1 {
+		plural = ""
+	}
+	rate := fmt.Sprintf("%.4g %s%s of %s at %s a %s-hour", billed, unit, plural, l.Cluster, l.Price, strings.ReplaceAll(unit, " ", "-"))
 	if l.Class != "" {
 		rate += ", class " + string(l.Class)
 	}
 	if kind == market.TransferHold {
 		return "set aside for " + rate
 	}
-	charge := fmt.Sprintf("%s for %s on %s", l.Charge, units.FormatDuration(l.Elapsed), rate)
+	charge := fmt.Sprintf("%s for %s on %s", l.Charge, units.FormatDuration(l.billedTime()), rate)
 	if l.Refund > 0 {
 		charge += fmt.Sprintf(", after a refund of %s for a fault", l.Refund)
 	}

@@ -88,7 +88,7 @@ func (c *Core) buyWon(now time.Time, b bid, won market.Offer) bool {
 	needed := min(b.End-b.StartsIn, max(b.Paid, b.Longest)) - won.Auction
 	least := min(b.Paid, won.StartDelay)
 	b.Offer, b.StartsIn = won.For(b.stage.app.class(), b.Shape.Exclusive), won.StartDelay
-	b.Paid = min(b.Paid, planning.LeaseRate(b.Offer, b.Shape, b.Slots).Time(c.canHoldAt(b.stage.app, c.site(SiteID{b.stage.app.Grid, b.Site}))))
+	b.Paid = min(b.Paid, planning.LeaseRate(b.Offer, b.Shape, b.Slots).Time(c.canHoldAt(b.stage.app, c.site(SiteID{b.stage.app.Grid, b.Site})))-b.Offer.Overhead)
 	return b.Paid > 0 && b.Paid >= least && max(b.Paid, b.Longest) >= needed && c.buy(now, b.stage, b.Purchase) != nil
 }
 

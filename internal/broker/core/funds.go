@@ -74,11 +74,9 @@ func (c *Core) topUp(now time.Time, l *lease) {
 		free = min(free, room.free)
 		l.topUpStep = min(l.topUpStep, max(room.rate.Time(room.free/4), notice), max(room.rate.Time(room.free), l.Rate.Time(room.free/8)))
 	}
-	paid := min(l.Paid+l.topUpStep, l.Longest, l.Rate.Time(l.Hold+free))
-	if more := l.Rate.Cost(paid) - l.Hold; paid > l.Paid {
-		c.fundOwner(l.app, more)
-		c.noteDefect(c.ledger.TopUp(l.ID, more))
-		l.Paid, l.Hold, l.app.held = paid, l.Hold+more, l.app.held+more
+	if paid := min(l.Paid+l.topUpStep, l.Longest, l.Rate.Time(l.Hold+free)-l.Overhead); paid > l.Paid {
+		l.Paid = paid
+		c.raiseHold(l, l.Rate.Cost(paid+l.Overhead))
 		c.saveLease(l)
 	}
 	// Only a task that runs is worth the holds of the leases that wait.

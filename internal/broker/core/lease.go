@@ -105,7 +105,7 @@ func (c *Core) buy(now time.Time, stage *stage, purchase planning.Purchase) *lea
 	app := stage.app
 	use, nodes := planning.LeaseUse(purchase.Offer, purchase.Shape, purchase.Slots), purchase.Shape.Nodes
 	rate := planning.LeaseRate(purchase.Offer, purchase.Shape, purchase.Slots)
-	hold, seller := rate.Cost(purchase.Paid), c.site(SiteID{app.Grid, purchase.Site})
+	hold, seller := rate.Cost(purchase.Paid+purchase.Offer.Overhead), c.site(SiteID{app.Grid, purchase.Site})
 	if hold > c.canHoldAt(app, seller) {
 		return nil
 	}
@@ -117,7 +117,8 @@ func (c *Core) buy(now time.Time, stage *stage, purchase planning.Purchase) *lea
 			ID: c.lastLease, Tag: wire.Tag(fmt.Sprintf("gb-%s-%d", c.Incarnation, c.lastLease)), Application: app.ID,
 			Stage: stage.number, StageName: stage.Name, InputsVersion: app.inputsVersion(),
 			Site: seller.id, Cluster: purchase.Offer.Cluster, Speed: purchase.Offer.Speed,
-			Slots: purchase.Slots, Shape: purchase.Shape, Cores: nodes * use.Cores, BilledCores: float64(nodes) * purchase.Offer.BilledCores(use),
+			Slots: purchase.Slots, Shape: purchase.Shape, Cores: nodes * use.Cores, BilledCores: purchase.Offer.Billed(use, nodes),
+			InBillingUnits: purchase.Offer.Weights != nil, Overhead: purchase.Offer.Overhead,
 			AtLimit: purchase.AtLimit, Penalty: purchase.Penalty, Payee: seller.payee(), Price: purchase.Offer.Price, Rate: rate,
 			Paid: purchase.Paid, Longest: purchase.Longest, Hold: hold, Allocation: seller.allocation, Bought: now, StartBy: now.Add(2*purchase.StartsIn + queueTimeout),
 			Class: app.class(), HeartbeatTimeout: c.heartbeatTimeout(now, app, purchase), Reason: "on its way to the site",
@@ -151,14 +152,7 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End, final LeaseState) {
 		}
 	}
 	l.Assignments, l.Reason = nil, describeEnd(end)
-	l.Charge = l.Rate.Cost(l.Elapsed)
-	if end.Cause == wire.EndSiteFault || end.Cause == wire.EndNoData {
-		l.Refund = min(l.Rate.Cost(l.Destroyed/time.Duration(l.Slots)), l.Charge)
-		if l.Attempts == 0 {
-			l.Refund = l.Charge
-		}
-		l.Charge -= l.Refund
-	}
+	c.charge(l, end)
 	if l.Lead != 0 {
 		c.settleCoAllocation(l)
 	}

@@ -63,6 +63,7 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 		c.manageAssignments(now, l)
 		if !l.stopping() {
 			c.topUp(now, l)
+			c.stopIfUnpaid(now, l)
 		}
 		// After a restart, a lease's terms are complete only once its stage's inputs have been gathered again.
 		if state := reported[l.Tag]; state != nil || l.started() || l.stopping() || l.stage.hasInputs() {
@@ -96,6 +97,7 @@ func (c *Core) applyReport(now time.Time, l *lease, state *wire.LeaseReport, lat
 	if latest {
 		c.noteSuspension(now, l, state.Suspended)
 	}
+	c.applyRecord(now, l, state.Record)
 	if state.After < 0 || state.After > l.Events || state.Fed > l.LastTicket {
 		// The site knows more than the store, which must have been restored from a backup.
 		c.stop(l)

@@ -151,6 +151,8 @@ type Lease struct {
 	Shape       wire.Shape `json:"shape"`
 	Cores       int        `json:"cores"`
 	BilledCores float64    `json:"billed_cores"`
+	// InBillingUnits says that BilledCores and Price are in the local manager's billing units.
+	InBillingUnits bool `json:"in_billing_units,omitempty"`
 	// InputsVersion is the application's InputsVersion when the lease was bought.
 	InputsVersion int `json:"inputs_version,omitempty"`
 	// Penalty is the slowdown by memory bandwidth that was planned for.
@@ -165,6 +167,12 @@ type Lease struct {
 	Hold  units.Credits  `json:"hold"`
 	// Allocation is that of its site when it was bought. It limits top-ups after a restart, until the site has stated it again.
 	Allocation *units.Credits `json:"allocation,omitempty"`
+	// Overhead is the time beyond Paid that Hold covers, for the start and the end of the job.
+	Overhead time.Duration `json:"overhead,omitempty"`
+	// Record is the latest that the site has reported.
+	Record *ManagerRecord `json:"record,omitempty"`
+	// Shortened says that Paid has been lowered, as the manager bills more than was offered.
+	Shortened bool `json:"shortened,omitempty"`
 	// Longest, if above Paid, is the most that top-ups may raise Paid to.
 	Longest time.Duration `json:"longest,omitempty"`
 	Bought  time.Time     `json:"bought"`

@@ -34,7 +34,7 @@ func (s *site) describe(now time.Time) api.Site {
 			MemBandwidth: offer.NodeSize.Bandwidth, Disk: offer.NodeSize.Disk, Speed: offer.Speed, Price: s.current(now, offer).Price, MaxLease: units.Seconds(offer.MaxPaid),
 			BusyCores: s.busyCores(offer), Classes: map[market.Class]units.Credits{}, Auction: units.Seconds(offer.Auction), Reserves: offer.Reserves,
 			GPUs: offer.NodeSize.GPUs, GPUPrice: offer.GPUPrice, GPUType: offer.GPUType, KeptForGPUs: offer.KeptForGPUs,
-			WholeNodes: offer.WholeNodes, Labels: offer.Labels,
+			WholeNodes: offer.WholeNodes, Weights: offer.Weights, Labels: offer.Labels,
 			Load: offer.Load, Wait: units.Seconds(s.queues.expect(now, offer.Cluster)),
 		}
 		for _, change := range offer.Later {

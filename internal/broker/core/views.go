@@ -224,6 +224,7 @@ func (l *Lease) Describe() api.Lease {
 		ID: strconv.FormatInt(int64(l.ID), 10), Stage: l.StageName, Site: l.Site.Name, Cluster: l.Cluster, State: l.shownState(), Job: l.Job,
 		Cores: l.Cores, BilledCores: l.BilledCores, Price: l.Price, Paid: units.Seconds(l.Paid), Elapsed: units.Seconds(l.Elapsed),
 		Hold: l.Hold, Charge: l.Charge, Refund: l.Refund, Penalty: l.Compensation, Class: l.Class, Attempts: l.Attempts, Bought: l.Bought, Reason: l.Reason,
+		InBillingUnits: l.InBillingUnits, Manager: l.describeRecord(),
 	}
 }
 

@@ -16,7 +16,11 @@ type order struct {
 	draft
 	rate          market.Rate
 	paid, longest time.Duration
+	// overhead is held too, but is no time for work.
+	overhead time.Duration
 }
+
+func (o order) hold() units.Credits { return o.rate.Cost(o.paid + o.overhead) }
 
 // topsUp reports whether a pool's leases hear from the broker as they run.
 func (pl *pool) topsUp() bool { return pl.members == nil && !pl.Detached }
@@ -120,14 +124,14 @@ func (p *planner) fund(wanted []draft, free units.Credits, spare credits) (purch
 	left := free
 	for _, d := range wanted {
 		pl := p.pools[d.pool]
-		o := order{draft: d, longest: p.longestFor(d, ends[d.pool], worst)}
+		o := order{draft: d, longest: p.longestFor(d, ends[d.pool], worst), overhead: pl.Overhead}
 		o.paid = min(p.leastPaid(d), o.longest)
-		for o.slots > 0 && pl.rate(o.slots).Cost(o.paid) > left {
+		for o.slots > 0 && pl.rate(o.slots).Cost(o.paid+o.overhead) > left {
 			o.slots, short = o.slots-1, true
 		}
 		if o.slots > 0 {
 			o.rate = pl.rate(o.slots)
-			orders, left = append(orders, o), left-o.rate.Cost(o.paid)
+			orders, left = append(orders, o), left-o.hold()
 		}
 	}
 	// First each lease gets the time until its first top-up, or all its work if it gets none.
@@ -178,9 +182,9 @@ func lengthen(orders []order, money units.Credits, goal func(order) time.Duratio
 		if price > money.Float() && o.rate > 0 {
 			extra[i] = scale(extra[i], money.Float()/price)
 		}
-		before := o.rate.Cost(o.paid)
-		o.paid = max(o.paid, min(o.paid+extra[i], o.rate.Time(before+money-used)))
-		used += o.rate.Cost(o.paid) - before
+		before := o.hold()
+		o.paid = max(o.paid, min(o.paid+extra[i], o.rate.Time(before+money-used)-o.overhead))
+		used += o.hold() - before
 	}
 	return used
 }

@@ -45,7 +45,7 @@ func (g *graph) stagesProblem() (problem stages.Graph) {
 	for _, site := range g.Sites {
 		for _, cluster := range site.Clusters {
 			index[ClusterName(site.Name, cluster.Cluster)] = len(problem.Pools)
-			problem.Pools = append(problem.Pools, stages.Pool{Price: perSecond(market.Rate(cluster.For(g.Class, false).Price)), Cores: g.cores(site, cluster)})
+			problem.Pools = append(problem.Pools, stages.Pool{Price: perSecond(coreRate(cluster.For(g.Class, false))), Cores: g.cores(site, cluster)})
 		}
 	}
 	for _, options := range g.options {

@@ -87,4 +87,6 @@ type Purchase struct {
 	Share
 }
 
-func (p Purchase) hold() units.Credits { return LeaseRate(p.Offer, p.Shape, p.Slots).Cost(p.Paid) }
+func (p Purchase) hold() units.Credits {
+	return LeaseRate(p.Offer, p.Shape, p.Slots).Cost(p.Paid + p.Offer.Overhead)
+}

@@ -168,7 +168,7 @@ func (p *planner) couldFinishOne(d draft, money credits) bool {
 			time = 0 // It has been admitted on this guess, and only a try can tell more.
 		}
 		if d.state != started {
-			time += pl.startup()
+			time += pl.startup() + pl.Overhead
 		}
 		if count > 0 && perSecond(pl.slotRate)*min(time, pl.longest()).Seconds() <= money {
 			return true

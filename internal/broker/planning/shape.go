@@ -115,7 +115,13 @@ func LeaseUse(offer market.Offer, shape wire.Shape, slots int) units.Resources {
 
 // LeaseRate gives the price of a lease with so many slots.
 func LeaseRate(offer market.Offer, shape wire.Shape, slots int) market.Rate {
-	return offer.Rate(LeaseUse(offer, shape, slots)) * market.Rate(shape.Nodes)
+	return offer.LeaseRate(LeaseUse(offer, shape, slots), shape.Nodes)
+}
+
+// coreRate gives the price of one core of a full node.
+func coreRate(offer market.Offer) market.Rate {
+	cores := max(offer.NodeSize.Cores, 1)
+	return offer.Rate(units.Resources{Cores: cores}) / market.Rate(cores)
 }
 
 // LeastRate gives the price of an hour of a stage's work at speed 1, on the cheapest cluster that could take it.

@@ -2,6 +2,8 @@ package display
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -21,10 +23,38 @@ func Receipt(receipt api.Receipt, now time.Time) string {
 	if receipt.Leases[0].Stage == "" {
 		t.dropColumn(1)
 	}
-	return paragraphs(Status(receipt.Status, now), t.String(), "Prices are in credits per core-hour.")
+	return paragraphs(Status(receipt.Status, now), t.String(), priceUnit(receipt.Leases), differences(receipt.Leases))
+}
+
+func priceUnit(leases []api.Lease) string {
+	if slices.ContainsFunc(leases, func(lease api.Lease) bool { return lease.InBillingUnits }) {
+		return "Prices are in credits per core-hour, or per hour of the site's billing unit where units are shown."
+	}
+	return "Prices are in credits per core-hour."
+}
+
+// differences shows both records of each lease that its manager billed for other resources, or for another number of seconds.
+func differences(leases []api.Lease) string {
+	t, differs := newTable("lrrrrrr", "LEASE", "BILLED", "TIME", "COST", "MANAGER'S: BILLED", "TIME", "COST"), false
+	for _, lease := range leases {
+		m := lease.Manager
+		if m == nil || math.Abs(m.Billed-lease.BilledCores) < 1e-6 && (m.Elapsed-lease.Elapsed).Duration().Abs() <= time.Second {
+			continue
+		}
+		differs = true
+		t.add(lease.ID, fmt.Sprintf("%.6g", lease.BilledCores), seconds(lease.Elapsed), fixedCredits(m.OwnCost),
+			fmt.Sprintf("%.6g", m.Billed), seconds(m.Elapsed), fixedCredits(m.Cost))
+	}
+	if !differs {
+		return ""
+	}
+	return "Where the local manager's record differs from gridbroker's:\n" + t.String()
 }
 
 func cores(lease api.Lease) string {
+	if lease.InBillingUnits {
+		return fmt.Sprintf("%d (units: %.6g)", lease.Cores, lease.BilledCores)
+	}
 	if lease.BilledCores > float64(lease.Cores) {
 		return fmt.Sprintf("%d (billed %.2f)", lease.Cores, lease.BilledCores)
 	}

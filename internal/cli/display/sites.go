@@ -77,6 +77,9 @@ func priceTerms(cluster api.Cluster, now time.Time) string {
 	if cluster.KeptForGPUs {
 		terms = append(terms, "it is kept for tasks that need GPUs")
 	}
+	if cluster.Weights != nil {
+		terms = append(terms, "the price is for an hour of the site's billing unit: "+wording.Weights(*cluster.Weights))
+	}
 	if cluster.WholeNodes {
 		terms = append(terms, "it bills whole nodes")
 	}

@@ -79,6 +79,8 @@ type LeaseReport struct {
 	Suspended bool `json:"suspended,omitempty"`
 	// Elapsed is the worker's clock at its latest record.
 	Elapsed time.Duration `json:"elapsed,omitempty"`
+	// Record is nil until the local manager has billed it, and for a manager that keeps no accounts.
+	Record *Record `json:"record,omitempty"`
 	// Fed is the highest ticket that is in the spool.
 	Fed Ticket `json:"fed,omitempty"`
 	// Withheld confirms a recall: no task up to this ticket will start, because the recall reached the spool before a worker started.
