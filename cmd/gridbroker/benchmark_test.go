@@ -18,6 +18,7 @@ func BenchmarkAgainstXargs(b *testing.B) {
 			var peakKiB int64
 			for b.Loop() {
 				u := newUser(b)
+				u.workstation = true
 				u.write("grid.yaml", "sites: [{name: here, clusters: [{name: c, cores_per_node: 2}]}]")
 				began := time.Now()
 				u.must(exec.Command("sh", "-c", fmt.Sprintf("seq %d | xargs -P2 -I{} true", tasks)).Run())

@@ -60,10 +60,12 @@ func install() (folder string, err error) {
 type user struct {
 	testing.TB
 	home string
+	// workstation lets built-in sites heed the machine's load. That is off by default, since other tests run beside this one.
+	workstation bool
 }
 
 func newUser(t testing.TB) *user {
-	u := &user{t, t.TempDir()}
+	u := &user{TB: t, home: t.TempDir()}
 	t.Cleanup(func() {
 		u.kill(func(process) bool { return true })
 		u.waitFor("the end of all processes", func() bool { return len(u.processes()) == 0 })
@@ -124,6 +126,9 @@ func (u *user) startProgram(program string, args ...string) *command {
 	c := &command{user: u, Cmd: exec.Command(program, args...)}
 	c.Dir, c.Stdout, c.Stderr = u.home, &c.stdout, &c.stderr
 	c.Env = []string{"HOME=" + u.home, "PATH=" + u.path("bin") + ":" + os.Getenv("PATH"), "GRIDBROKER_LOCAL=true", "SECRET=of the submitter"}
+	if !u.workstation {
+		c.Env = append(c.Env, "GRIDBROKER_DEDICATED=true")
+	}
 	u.must(c.Start())
 	return c
 }

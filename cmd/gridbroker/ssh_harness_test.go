@@ -38,7 +38,7 @@ AuthenticationMethods publickey
 StrictModes no
 PidFile none
 AcceptEnv SITE
-SetEnv HOME=%[2]s SLURM_CONF=%[4]s
+SetEnv GRIDBROKER_DEDICATED=true HOME=%[2]s SLURM_CONF=%[4]s
 ForceCommand /bin/sh %[2]s/login
 `, c.port, c.home, u.path("key.pub"), cmp.Or(os.Getenv("SLURM_CONF"), "/dev/null")))
 	server := c.startProgram(sshd, "-D", "-e", "-f", c.path("sshd_config"))

@@ -113,7 +113,7 @@ func (a *Agents) Runs(id core.SiteID) bool {
 func (a *Agents) start(ctx context.Context, id core.GridID, grid sites.Grid) error {
 	agents := make([]*agent, len(grid.Sites))
 	for i, site := range grid.Sites {
-		agents[i] = a.launch(core.SiteID{Grid: id, Name: site.Name}, site)
+		agents[i] = a.launch(core.SiteID{Grid: id, Name: site.Name}, site, grid.HostCores())
 	}
 	// A site that is down must not keep an application from running on the other sites.
 	var unreached []error
@@ -137,7 +137,7 @@ func (a *Agents) start(ctx context.Context, id core.GridID, grid sites.Grid) err
 }
 
 // launch gives the agent of a site, starting it if it does not run.
-func (a *Agents) launch(id core.SiteID, site sites.Site) *agent {
+func (a *Agents) launch(id core.SiteID, site sites.Site, hostCores int) *agent {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if running, found := a.running[id]; found {
@@ -147,7 +147,7 @@ func (a *Agents) launch(id core.SiteID, site sites.Site) *agent {
 	a.running[id] = started
 	go func() {
 		defer close(started.ended)
-		started.err = a.run(id, site, started)
+		started.err = a.run(id, site, hostCores, started)
 		if started.err == nil {
 			started.err = context.Canceled
 		}
@@ -158,7 +158,7 @@ func (a *Agents) launch(id core.SiteID, site sites.Site) *agent {
 	return started
 }
 
-func (a *Agents) run(id core.SiteID, site sites.Site, started *agent) error {
+func (a *Agents) run(id core.SiteID, site sites.Site, hostCores int, started *agent) error {
 	// Whoever starts the broker has chosen these sites, so a site with no allow list admits everyone.
 	if len(site.Allow) == 0 {
 		site.Allow = []string{sites.Everyone}
@@ -170,7 +170,7 @@ func (a *Agents) run(id core.SiteID, site sites.Site, started *agent) error {
 		a.runOverSSH(sshsite.Agent{Site: site, Cache: cache}, started)
 		return nil
 	}
-	driver, err := drivers.Open(site)
+	driver, err := drivers.OpenOnHost(site, hostCores)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,10 @@
 package drivers
 
 import (
+	"cmp"
 	"fmt"
+	"os"
+	"strconv"
 
 	"github.com/gridbroker/gridbroker/internal/site/drivers/builtin"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/oar"
@@ -28,6 +31,24 @@ func Open(site sites.Site) (Driver, error) {
 		return opened(slurm.New(site))
 	}
 	return nil, fmt.Errorf("site %s: there is no driver for the manager %q", site.Name, site.Manager)
+}
+
+// DedicatedVariable, if true, says that the host is there for gridbroker alone.
+const DedicatedVariable = "GRIDBROKER_DEDICATED"
+
+// OpenOnHost is [Open] for an agent. A built-in site then gives way to the host's other programs,
+// unless the host is dedicated. hostCores counts the cores that it and the rest of its grid sell of the host.
+func OpenOnHost(site sites.Site, hostCores int) (Driver, error) {
+	value := cmp.Or(os.Getenv(DedicatedVariable), "false")
+	dedicated, err := strconv.ParseBool(value)
+	if err != nil {
+		return nil, fmt.Errorf("%s is %.40q; set it to true or false", DedicatedVariable, value)
+	}
+	driver, err := Open(site)
+	if local, isBuiltin := driver.(*builtin.Driver); isBuiltin && !dedicated {
+		local.ShareHost(hostCores)
+	}
+	return driver, err
 }
 
 // opened keeps a nil pointer from becoming a Driver that is not nil.

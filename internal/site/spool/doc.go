@@ -15,6 +15,7 @@
 //	          /journal     the worker's records: events, heartbeats, its end
 //	          /files/      the outputs that are too large for an event
 //	          /cpus        the processors to which a built-in driver pins it
+//	          /nice        how far a built-in driver has it give way to the host's owner
 //	          /suspend     a built-in driver's order to stop the tasks; suspended, once obeyed
 //	          /end         the agent's record of how the lease ended, if its worker wrote none
 //

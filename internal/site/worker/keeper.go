@@ -42,7 +42,15 @@ func runKeeper(ctx context.Context, folder string) error {
 	}
 	process.Mark(filepath.Base(folder))
 	pinThread(spool.CPUs(folder))
-	if err := worker.Run(); err != nil {
+	nice := spool.NiceOf(folder)
+	niceThread(nice.Processes)
+	if err = worker.Start(); err == nil {
+		if nice.Session > 0 {
+			go process.NiceSession(worker.Process.Pid, nice.Session)
+		}
+		err = worker.Wait()
+	}
+	if err != nil {
 		return fmt.Errorf("lease %s: %w", filepath.Base(folder), err)
 	}
 	return nil

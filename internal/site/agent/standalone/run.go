@@ -72,7 +72,7 @@ const (
 func (o Options) runAgent(ctx context.Context, site sites.Site, to wire.Link, pace agentloop.Pace) error {
 	driver := o.Driver
 	if driver == nil {
-		own, err := drivers.Open(site)
+		own, err := drivers.OpenOnHost(site, site.CoresOnSale())
 		if err != nil {
 			return err
 		}

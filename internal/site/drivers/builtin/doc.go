@@ -10,5 +10,5 @@
 // job's folder, and the worker stops its tasks and the clock that is billed.
 //
 // It pins no process either. It leaves a job's processors in that folder, for
-// the worker and for a later driver.
+// the worker and for a later driver, and so too its nice value.
 package builtin

@@ -12,6 +12,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/site/spool"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // startDelay is the usual time from a job's submission to its first task.
@@ -23,6 +24,13 @@ type Driver struct {
 	site  *schedule.Site
 	pins  pins
 	gpus  gpus
+	// described is the site as its file has it, and cpus and memory are the host's.
+	described sites.Site
+	cpus      []hostcpu.CPU
+	memory    units.Bytes
+	// owner is nil, and nice is zero, on a host that the site has to itself.
+	owner *owner
+	nice  spool.Nice
 	// running holds the jobs that may have a process, by tag.
 	running   map[string]*run
 	nextSweep time.Time
@@ -47,7 +55,7 @@ type run struct {
 	reason string
 }
 
-// New returns the driver of a built-in site.
+// New returns the driver of a built-in site that has the host to itself.
 func New(site sites.Site) (*Driver, error) {
 	memory, err := process.HostMemory()
 	if err != nil {
@@ -61,7 +69,10 @@ func New(site sites.Site) (*Driver, error) {
 	if err != nil {
 		return nil, fmt.Errorf("site %s: %w", site.Name, err)
 	}
-	return &Driver{site: manager, pins: newPins(site, cpus), gpus: newGPUs(site), running: map[string]*run{}}, nil
+	return &Driver{
+		site: manager, pins: newPins(site, cpus), gpus: newGPUs(site), running: map[string]*run{},
+		described: site, cpus: cpus, memory: memory,
+	}, nil
 }
 
 // Close keeps the queued jobs from starting. Running jobs go on, and so do suspended ones.
@@ -72,11 +83,20 @@ func (d *Driver) Close() {
 	d.switchTurns()
 }
 
-// Describe gives the clusters, which have no other users.
-func (d *Driver) Describe(context.Context) ([]agent.Capacity, error) {
+// Describe gives the clusters, with what the host's owner uses of them.
+func (d *Driver) Describe(ctx context.Context) ([]agent.Capacity, error) {
+	var use process.Others
+	if d.owner != nil {
+		use = d.owner.measure(ctx)
+	}
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	return d.site.Capacities(time.Now()), nil
+	now := time.Now()
+	capacities := d.site.Capacities(now)
+	if d.owner != nil {
+		d.site.Leave(d.owner.subtract(now, use, capacities))
+	}
+	return capacities, nil
 }
 
 // Submit queues a job, and starts it at once if there is room.
@@ -100,6 +120,9 @@ func (d *Driver) List(_ context.Context, jobs []agent.Job) ([]agent.JobStatus, e
 	}
 	for _, tag := range d.site.Overdue(now) {
 		d.kill(tag, "it ran past its walltime")
+	}
+	if d.site.Holds() {
+		d.startJobs()
 	}
 	return d.site.List(now, jobs), nil
 }

@@ -64,6 +64,11 @@ func (d *Driver) launch(start schedule.Start, r *run) (*exec.Cmd, error) {
 			return nil, err
 		}
 	}
+	if d.nice != (spool.Nice{}) {
+		if err := spool.SetNice(job.Folder, d.nice); err != nil {
+			return nil, err
+		}
+	}
 	output, err := os.OpenFile(job.Output, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err

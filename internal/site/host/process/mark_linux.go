@@ -6,6 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const leastMark = 1 << 62
+
 // Mark makes this process and all its descendants known as the lease's, even one that
 // clears its environment, closes its files and starts a session of its own.
 //
@@ -32,5 +34,5 @@ func markOf(pid int) uint64 {
 func markFor(tag string) uint64 {
 	hash := fnv.New64a()
 	hash.Write([]byte(tag))
-	return 1<<62 | hash.Sum64()>>2
+	return leastMark | hash.Sum64()>>2
 }

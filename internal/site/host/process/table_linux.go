@@ -103,20 +103,28 @@ type status struct {
 	parent, session int
 	// alive is false for a zombie too.
 	alive bool
-	// cpu includes the time of the children that it has waited for.
-	cpu time.Duration
+	// running says that it has a processor, or waits for one. processor is the last that it had.
+	running   bool
+	processor int
+	// cpu includes the time of the children that it has waited for, and ownCPU does not.
+	cpu, ownCPU time.Duration
+	resident    units.Bytes
 	// loading says that it has memory but no code yet: an exec is under way.
 	loading bool
 }
 
-func statusOf(pid int) status {
+// tick is USER_HZ, in which /proc counts time.
+const tick = 10 * time.Millisecond
+
+func statusOf(pid int) status { return statusAt(procPath(pid, "stat")) }
+
+func statusAt(path string) status {
 	// The numbers of the fields in proc(5), where the state is the third.
-	const state, parent, session, firstTime, memorySize, codeStart = 3, 4, 6, 14, 23, 26
-	const tick = 10 * time.Millisecond // USER_HZ
-	content, _ := os.ReadFile(procPath(pid, "stat"))
+	const state, parent, session, firstTime, memorySize, pages, codeStart, processor = 3, 4, 6, 14, 23, 24, 26, 39
+	content, _ := os.ReadFile(path)
 	nameEnd := bytes.LastIndexByte(content, ')')
 	fields := strings.Fields(string(content[nameEnd+1:]))
-	if len(fields) <= codeStart-state {
+	if len(fields) <= processor-state {
 		return status{}
 	}
 	field := func(number int) int {
@@ -124,12 +132,16 @@ func statusOf(pid int) status {
 		return value
 	}
 	return status{
-		name:    string(content[bytes.IndexByte(content, '(')+1 : nameEnd]),
-		parent:  field(parent),
-		session: field(session),
-		alive:   fields[0] != "Z" && fields[0] != "X",
-		cpu:     tick * time.Duration(field(firstTime)+field(firstTime+1)+field(firstTime+2)+field(firstTime+3)),
-		loading: field(memorySize) != 0 && field(codeStart) == 0,
+		name:      string(content[bytes.IndexByte(content, '(')+1 : nameEnd]),
+		parent:    field(parent),
+		session:   field(session),
+		alive:     fields[0] != "Z" && fields[0] != "X",
+		cpu:       tick * time.Duration(field(firstTime)+field(firstTime+1)+field(firstTime+2)+field(firstTime+3)),
+		ownCPU:    tick * time.Duration(field(firstTime)+field(firstTime+1)),
+		running:   fields[0] == "R",
+		processor: field(processor),
+		resident:  units.Bytes(field(pages)) * units.Bytes(os.Getpagesize()),
+		loading:   field(memorySize) != 0 && field(codeStart) == 0,
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/oar"
 	"github.com/gridbroker/gridbroker/sites/agent"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // defaultQuantum is the turn of a site that names none.
@@ -24,6 +25,11 @@ type Site struct {
 	preempted []string
 	// explained says that the reasons of the queued jobs are up to date.
 	explained bool
+	// left is what the host's owner leaves, and held has the tags of the jobs that wait for more.
+	// stalledSince is when one began to wait while nothing ran.
+	left         *units.Resources
+	held         []string
+	stalledSince time.Time
 }
 
 type job struct {
@@ -85,15 +91,23 @@ func (s *Site) Submit(now time.Time, asked agent.Job) error {
 	if s.Live(asked.Tag) {
 		return nil
 	}
-	c, err := s.cluster(asked.Cluster)
-	if err == nil {
-		err = c.submit(now, asked)
+	if s.left != nil && asked.Start.IsZero() {
+		s.hold(asked)
+		return nil
 	}
-	if err != nil {
+	if err := s.enqueue(now, asked); err != nil {
 		return fmt.Errorf("%w: %w", agent.ErrRefused, err)
 	}
 	s.add(asked).status.Reserved = !asked.Start.IsZero()
 	return nil
+}
+
+func (s *Site) enqueue(now time.Time, asked agent.Job) error {
+	c, err := s.cluster(asked.Cluster)
+	if err != nil {
+		return err
+	}
+	return c.submit(now, asked)
 }
 
 // Adopt records a job that is found running. Its walltime counts from now.
@@ -109,6 +123,7 @@ func (s *Site) Adopt(now time.Time, found agent.Job, nodes []string) {
 // Schedule gives the jobs that start now. Call it after each submission or end, and at [Site.Wake].
 // It may also change which jobs are [Site.Preempted] and [Site.Suspended]: see to those first.
 func (s *Site) Schedule(now time.Time) []Start {
+	s.release(now)
 	var starts []Start
 	for _, c := range s.clusters {
 		for _, booking := range c.manager.Schedule(now) {
@@ -159,6 +174,7 @@ func (s *Site) End(tag, reason string) {
 	if !s.Live(tag) {
 		return
 	}
+	s.held = slices.DeleteFunc(s.held, func(held string) bool { return held == tag })
 	ended := s.jobs[tag]
 	ended.status.State = agent.JobEnded
 	if ended.preempted {
