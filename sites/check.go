@@ -119,6 +119,7 @@ func (c Cluster) check(manager Manager) error {
 		checkRange("mem_bandwidth", c.MemBandwidth, 0, units.MaxBandwidth),
 		checkRange("disk", c.Disk, 0, units.MaxBytes),
 		checkRange("gpus_per_node", c.GPUsPerNode, 0, maxGPUsPerNode),
+		c.GPUType.Check(),
 		checkPrice(c.GPUPrice),
 		CheckLabels(c.Labels),
 		checkSpeed(c.Speed),

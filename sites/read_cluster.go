@@ -2,6 +2,7 @@ package sites
 
 import (
 	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
+	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -25,6 +26,7 @@ func (f file) readCluster(n *yamlfile.Node, m Manager, taken names) (Cluster, er
 			"mem_bandwidth":  yamlfile.Into(&cluster.MemBandwidth, units.ParseBandwidth),
 			"disk":           yamlfile.Into(&cluster.Disk, parseSize),
 			"gpus_per_node":  yamlfile.Into(&cluster.GPUsPerNode, yamlfile.Between(1, maxGPUsPerNode)),
+			"gpu_type":       yamlfile.Into(&cluster.GPUType, market.ParseGPUType),
 			"gpu_price":      yamlfile.Into(&cluster.GPUPrice, parsePrice),
 			"whole_nodes":    yamlfile.Into(&cluster.WholeNodes, yamlfile.TrueOrFalse),
 			"labels":         yamlfile.Each(&cluster.Labels, ParseLabel),
@@ -38,8 +40,13 @@ func (f file) readCluster(n *yamlfile.Node, m Manager, taken names) (Cluster, er
 		},
 		Required: required,
 	})
-	if err == nil && m == Builtin && cluster.GPUPrice > 0 && cluster.GPUsPerNode == 0 {
-		err = n.Find("gpu_price").Errorf("the cluster has no GPU; add gpus_per_node, or remove it")
+	if err == nil && m == Builtin && cluster.GPUsPerNode == 0 {
+		const noGPU = "the cluster has no GPU; add gpus_per_node, or remove it"
+		if cluster.GPUPrice > 0 {
+			err = n.Find("gpu_price").Errorf(noGPU)
+		} else if cluster.GPUType != "" {
+			err = n.Find("gpu_type").Errorf(noGPU)
+		}
 	}
 	if err == nil {
 		err = f.readNetwork(n, &cluster)

@@ -135,6 +135,8 @@ type Cluster struct {
 	// Disk is the scratch space of a node.
 	Disk        units.Bytes `json:"disk,omitempty"`
 	GPUsPerNode int         `json:"gpus_per_node,omitempty"`
+	// GPUType names the GPUs of a cluster whose manager does not. Where the manager does, it picks the nodes with that type.
+	GPUType market.GPUType `json:"gpu_type,omitempty"`
 	// Labels let applications pick the cluster. They are in lower case.
 	Labels []string `json:"labels,omitempty"`
 	// Topology is the network of a built-in cluster, between its NodeNames. Nil is not stated.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -161,7 +162,7 @@ func (e *Engine) quote(ctx context.Context, s *core.Submission, price func(plann
 	if err != nil {
 		return api.Quote{}, err
 	}
-	if err := checkSiteNames(s, snapshot.Sites); err != nil {
+	if err := cmp.Or(checkSiteNames(s, snapshot.Sites), checkGPUTypes(s, snapshot.Sites)); err != nil {
 		return api.Quote{}, invalid(err)
 	}
 	quote, err := price(snapshot)

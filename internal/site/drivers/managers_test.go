@@ -50,7 +50,12 @@ func offersWhatIsPermitted(t *testing.T, manager sites.Manager) {
 	rows := map[sites.Manager][]row{
 		sites.Slurm: {
 			{sites.Cluster{}, "[n1 n2 n3 n4] of 4 cores and 4000 MiB, 24h0m0s, 0 nodes"},
-			{sites.Cluster{Queue: "short"}, "[n3 n4 n5] of 4 cores and 4000 MiB, 5m0s, 2 nodes"},
+			{sites.Cluster{Queue: "short"}, "[n3 n4] of 4 cores and 4000 MiB, 5m0s, 2 nodes; [n5] of 6 cores and 8000 MiB"},
+			{sites.Cluster{SubmitArgs: []string{"-xn1", "--exclud", "n3"}}, "[n2 n4] of 4 cores"},
+			{sites.Cluster{SubmitArgs: []string{"--nodelist=n[2-3,5]"}}, "[n2 n3] of 4 cores"},
+			{sites.Cluster{SubmitArgs: []string{"--reservation=typo"}}, `there is no reservation "typo"`},
+			{sites.Cluster{Queue: "mixed", GPUType: "MI250"}, "[n12] of 4 cores"},
+			{sites.Cluster{Queue: "mixed", GPUType: "h100"}, `none of its nodes has the gpu_type "h100"; they have mi250, max, 1g.5gb`},
 			{sites.Cluster{Queue: "short", Properties: "new&big"}, "[n5] of 6 cores and 8000 MiB"},
 			{sites.Cluster{Nodes: 1, CoresPerNode: 2, Memory: units.GiB}, "[n1] of 2 cores and 1024 MiB"},
 			{sites.Cluster{Nodes: 9, CoresPerNode: 9}, "[n1 n2 n3 n4] of 4 cores"},
@@ -67,13 +72,13 @@ func offersWhatIsPermitted(t *testing.T, manager sites.Manager) {
 	}
 	for _, r := range rows[manager] {
 		capacities, err := open(t, site(manager, r.cluster)).Describe(t.Context())
-		got := fmt.Sprint(err)
+		got := fmt.Sprint(err, ": ")
 		for _, c := range capacities {
 			var names []string
 			for _, node := range c.Nodes {
 				names = append(names, node.Name)
 			}
-			got = fmt.Sprintf("%v of %d cores and %d MiB, %v, %d nodes", names, c.NodeSize.Cores, c.NodeSize.Memory/units.MiB, c.MaxWalltime, c.MaxNodes)
+			got += fmt.Sprintf("%v of %d cores and %d MiB, %v, %d nodes; ", names, c.NodeSize.Cores, c.NodeSize.Memory/units.MiB, c.MaxWalltime, c.MaxNodes)
 		}
 		if !strings.Contains(got, r.want) {
 			t.Errorf("%+v: got %s, want %s", r.cluster, got, r.want)
@@ -110,8 +115,7 @@ func listsBothCopies(t *testing.T, manager sites.Manager) {
 func startsProcessPerCore(t *testing.T, manager sites.Manager) {
 	cluster, script := sites.Cluster{}, `for host in $(cat "$OAR_NODEFILE"); do oarsh $host echo on $host; done`
 	if manager == sites.Slurm {
-		// One of the two nodes has two threads to a core.
-		cluster = sites.Cluster{Queue: "short", SubmitArgs: []string{"--nodelist=n5"}}
+		cluster = sites.Cluster{Queue: "short"}
 		script = `export WORD=on; srun sh -c 'echo $WORD $SLURMD_NODENAME'`
 	}
 	d, job := open(t, site(manager, cluster)), harness.NewJob(t, script)
@@ -214,7 +218,7 @@ func refusesAwkwardJobs(t *testing.T, manager sites.Manager) {
 		refused(sites.Cluster{}, job, "choose a spool with no quote")
 		return
 	}
-	refused(sites.Cluster{SubmitArgs: []string{"--nodelist=typo"}}, job, "Invalid node name")
+	refused(sites.Cluster{SubmitArgs: []string{"--nodelist=typo"}}, job, `names the node "typo"`)
 	job.Nodes = 3
 	refused(sites.Cluster{Queue: "short"}, job, "it needs 3 nodes, and the partition short allows 2")
 	job.Nodes, job.Walltime = 1, time.Hour

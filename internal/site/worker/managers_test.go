@@ -136,6 +136,37 @@ func TestUnderSlurmAStepKeepsTheGPUOfItsTask(t *testing.T) {
 	}
 }
 
+func TestUnderSlurmEachTaskHasItsOwnGPUOfAnyVendor(t *testing.T) {
+	t.Parallel()
+	for cluster, variable := range map[string]string{"c.mi250": "ROCR_VISIBLE_DEVICES", "c.1g-5gb": "ZE_AFFINITY_MASK"} {
+		t.Run(variable, func(t *testing.T) {
+			t.Parallel()
+			submit := func(driver agent.Driver, job agent.Job) error {
+				job.Cluster = cluster
+				return driver.Submit(t.Context(), job)
+			}
+			printed := runSubmitted(t, sites.Slurm, "mixed", 2, 0, wire.Shape{Resources: units.Resources{Cores: 1, GPUs: 1}},
+				"srun "+meet+"\necho $"+variable+" $(srun printenv "+variable+") ${CUDA_VISIBLE_DEVICES-unset}", submit)
+			want := map[string][]string{"c.mi250": {"0 0 unset\n", "1 1 unset\n"}, "c.1g-5gb": {"1 1 unset\n", "2 2 unset\n"}}[cluster]
+			if !slices.Equal(printed, want) {
+				t.Errorf("the tasks print %q, want %q", printed, want)
+			}
+		})
+	}
+}
+
+func TestUnderOARWhatTheJobHasReachesTheTask(t *testing.T) {
+	t.Parallel()
+	asSite := func(driver agent.Driver, job agent.Job) error {
+		job.Command = append([]string{"env", "LOCAL_SCRATCH=/local/7", "OAR_API_TOKEN=secret"}, job.Command...)
+		return driver.Submit(t.Context(), job)
+	}
+	printed := runSubmitted(t, sites.OAR, "", 1, 0, wire.Shape{Resources: units.Resources{Cores: 1}}, `printenv LOCAL_SCRATCH OAR_API_TOKEN || true`, asSite)
+	if !slices.Equal(printed, []string{"/local/7\n"}) {
+		t.Errorf("the task prints %q", printed)
+	}
+}
+
 func TestUnderOARATaskSeesAJobOfItsOwnSize(t *testing.T) {
 	t.Parallel()
 	printed := runAsJob(t, sites.OAR, "", 2, wire.Shape{Resources: units.Resources{Cores: 2}}, `

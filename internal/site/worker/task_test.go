@@ -39,13 +39,16 @@ func TestOddCellsReachTheTaskAsTyped(t *testing.T) {
 func TestEnvironment(t *testing.T) {
 	t.Parallel()
 	common := []string{"HOME=/home/a", "USER=a", "LOGNAME=a", "LC_ALL=C", "GRIDBROKER_TOKEN=secret", "AWS_KEY=secret", "GRIDBROKER_TASK=99", "OMP_NUM_THREADS=64"}
-	job := []string{"SLURM_NTASKS=12", "SLURM_ARRAY_TASK_ID=1", "SLURM_JWT=secret", "OAR_NODEFILE=/f", "TMPDIR=/scratch"}
+	job := []string{"SLURM_NTASKS=12", "SLURM_ARRAY_TASK_ID=1", "SLURM_JWT=secret", "OAR_NODEFILE=/f", "HF_TOKEN=secret", "PGPASSWORD=secret", "SSH_AUTH_SOCK=/s"}
+	ofSite := []string{"TMPDIR=/scratch", "LOCAL_SCRATCH=/local/7", "TOKENIZERS_PARALLELISM=no", "OMPI_MCA_plm_slurm_args=--external-launcher",
+		"PRTE_MCA_plm_slurm_args=--external-launcher", "HYDRA_BOOTSTRAP=slurm", "I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS=--external-launcher"}
+	job = append(job, ofSite...)
 	for name, test := range map[string]struct{ given, more []string }{
 		"built-in": {given: job},
 		"batch job": {
 			given: append([]string{"SLURM_JOB_ID=7"}, job...),
-			more: []string{"SLURM_JOB_ID=7", "OAR_NODEFILE=/f", "TMPDIR=/scratch", "SLURM_NTASKS=1", "SLURM_NPROCS=1", "SLURM_NTASKS_PER_NODE=1",
-				"SLURM_CPUS_PER_TASK=3", "SLURM_CPUS_ON_NODE=3", "SLURM_JOB_CPUS_PER_NODE=3", "SLURM_TASKS_PER_NODE=3"},
+			more: append(ofSite, "SLURM_JOB_ID=7", "OAR_NODEFILE=/f", "SLURM_NTASKS=1", "SLURM_NPROCS=1", "SLURM_NTASKS_PER_NODE=1",
+				"SLURM_CPUS_PER_TASK=3", "SLURM_CPUS_ON_NODE=3", "SLURM_JOB_CPUS_PER_NODE=3", "SLURM_TASKS_PER_NODE=3"),
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -34,7 +34,7 @@ func (p Part) Up() []Node {
 // name: it is the largest, of those without GPUs if there are any. Give it the nodes that are down too, so that names last.
 func Split(site sites.Site, cluster sites.Cluster, nodes []Node) ([]Part, error) {
 	all := len(nodes)
-	nodes, err := withGPUType(nodes, "")
+	nodes, err := withGPUType(nodes, cluster.GPUType)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func TestNodesOnStandbyAreUp(t *testing.T) {
 		{Host: "asleep", State: "Absent", AvailableUpTo: 200}, {Host: "absent", State: "Absent"},
 		{Host: "partly", State: "Alive"}, {Host: "partly", State: "Dead"},
 	}, nil, time.Unix(100, 0))
-	if len(nodes) != 1 || nodes[0].Name != "asleep" {
+	if len(nodes) != 3 || nodes[0].Down || !nodes[1].Down || !nodes[2].Down {
 		t.Errorf("got %+v", nodes)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"os/user"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -82,49 +81,6 @@ func shareRanks(names []string, ranks int) (hosts []wire.Host) {
 	return hosts
 }
 
-// inherited picks what tasks may see of the worker's environment, which on a
-// built-in site is that of whoever submitted them.
-func inherited(environment []string) []string {
-	_, inSlurm := process.Lookup(environment, "SLURM_JOB_ID")
-	_, inOAR := process.Lookup(environment, "OAR_JOB_ID")
-	kept := slices.DeleteFunc(slices.Clone(environment), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return !ofAccount(name) && name != agent.GPUsVariable && !((inSlurm || inOAR) && ofBatchJob(name))
-	})
-	return overlay(accountDefaults(), kept)
-}
-
-// accountDefaults gives what a login would set, for a worker that cron or a container started without it.
-func accountDefaults() []string {
-	defaults := []string{"PATH=" + defaultPath}
-	if account, err := user.Current(); err == nil {
-		defaults = append(defaults, "USER="+account.Username, "LOGNAME="+account.Username, "HOME="+account.HomeDir)
-	}
-	return defaults
-}
-
-func ofAccount(name string) bool {
-	switch name {
-	case "PATH", "HOME", "USER", "LOGNAME", "SHELL", "TZ", "LANG", "LANGUAGE":
-		return true
-	}
-	return strings.HasPrefix(name, "LC_")
-}
-
-func ofBatchJob(name string) bool {
-	switch name {
-	case slurmToken, "SLURM_NTASKS_PER_NODE": // The second is set again where the task's nodes are alike.
-		return false
-	case "TMPDIR", "OARDIR", "HYDRA_LAUNCHER", "HYDRA_LAUNCHER_EXEC", "OMPI_MCA_plm_rsh_agent":
-		return true
-	}
-	// To OAR every job is an array of one, and a program would take its index for the task's.
-	if strings.HasPrefix(name, "OAR_ARRAY") || strings.HasPrefix(name, "SLURM_ARRAY_") {
-		return false
-	}
-	return strings.HasPrefix(name, "SLURM_") || strings.HasPrefix(name, "SLURMD_") || strings.HasPrefix(name, "OAR_")
-}
-
 // variable is an environment variable that the application sets. One that varies from task to task is set only after the setup.
 type variable struct {
 	name   string
@@ -151,9 +107,7 @@ func (a *Attempt) environment() (_ []string, err error) {
 	}
 	own = append(own, process.TaskVariable+"="+strconv.Itoa(task.Index), "GRIDBROKER_ATTEMPT="+strconv.Itoa(task.Attempt), "GRIDBROKER_RESULT="+a.resultPath())
 	own = append(own, r.manager.ofTask(a.slot, a.folder)...)
-	if len(r.gpus) > 0 {
-		own = append(own, agent.GPUsVariable+"="+r.gpusIn(a.slot))
-	}
+	own = append(own, r.gpus[a.slot]...)
 	for _, v := range r.variables {
 		if v.varies {
 			own = append(own, v.name+"="+v.value.Expand(task.Index, r.values(task.Values))[0])

@@ -13,7 +13,6 @@ import (
 
 	"github.com/gridbroker/gridbroker/internal/site/host/process"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
-	"github.com/gridbroker/gridbroker/sites/agent"
 )
 
 // managerView is what a task sees of its batch job. A lease is one job with room for
@@ -66,9 +65,10 @@ func (r *Runner) viewOfSlurm(job []string) (managerView, error) {
 		if slots > 1 {
 			own = append(own, fmt.Sprint("SLURM_CPUS_ON_NODE=", r.Hosts[0].Ranks))
 		}
-		if slots > 1 && len(r.gpus) > 0 {
-			own = append(own, agent.GPUsVariable+"="+r.gpusIn(slot), fmt.Sprint("SLURM_GPUS_ON_NODE=", r.program.Resources.GPUs))
-			view.bySlot[slot] = []string{own[2], "SLURM_JOB_GPUS=" + strings.Join(partOf(strings.Split(jobGPUs, ","), slot, slots), ",")}
+		if gpus := r.program.Resources.GPUs; slots > 1 && gpus > 0 {
+			onNode := fmt.Sprint("SLURM_GPUS_ON_NODE=", gpus)
+			own = append(append(own, r.gpus[slot]...), onNode)
+			view.bySlot[slot] = []string{onNode, "SLURM_JOB_GPUS=" + strings.Join(partOf(strings.Split(jobGPUs, ","), slot, slots), ",")}
 		}
 		prolog := filepath.Join(r.claim.Scratch(), fmt.Sprint("prolog-", slot))
 		if err := os.WriteFile(prolog, taskProlog(own), 0o500); err != nil {

@@ -26,8 +26,8 @@ type Runner struct {
 	program           wire.Program
 	template, outputs command.Template
 	variables         []variable
-	// gpus are the devices of the lease, which its slots share out.
-	gpus        []string
+	// gpus has, for each slot, the variables that name its devices.
+	gpus        [][]string
 	environment []string
 	manager     managerView
 	// limits is shell text that sets the limits and the umask that the setup changed.
@@ -50,7 +50,7 @@ func NewRunner(claim *spool.Claim, family *process.Family, workerEnvironment []s
 	if err := r.compile(); err != nil {
 		return nil, fmt.Errorf("read the command: %w", err)
 	}
-	if r.gpus, err = gpusOf(workerEnvironment, claim.Contract().Terms); err != nil {
+	if r.gpus, err = shareGPUs(workerEnvironment, claim.Contract().Terms.Slots, program.Resources.GPUs, hostHasAMDGPUs()); err != nil {
 		return nil, err
 	}
 	if r.environment, err = r.leaseEnvironment(workerEnvironment); err != nil {
