@@ -79,7 +79,8 @@ func (c *Core) failIfNoSiteLeft(now time.Time, s *stage) {
 	}
 	reason := "stopped, as no site is left on which its tasks could be set up"
 	if len(s.refusals) > 0 {
-		reason = "stopped, as no cluster is left that takes its jobs: " + strings.Join(s.takeRefusals(), "; ")
+		s.dropRefusalNotes()
+		reason = "stopped, as no cluster is left that takes its jobs: " + strings.Join(s.describeRefusals(), "; ")
 	}
 	c.end(now, s.app, api.Failed, reason)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gridbroker/gridbroker/internal/broker/planning"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
@@ -19,26 +20,39 @@ func (c *Core) noteRefusal(l *lease, end wire.End) {
 	if s.refusals == nil {
 		s.refusals = map[string]string{}
 	}
+	s.dropRefusalNotes()
 	s.refusals[name], l.app.plan.stale = truncate(end.Detail), true
-	l.app.note(s.describeRefusal(name))
+	for _, text := range s.describeRefusals() {
+		l.app.note(text)
+	}
 }
 
 func (l *lease) clusterName() string { return planning.ClusterName(l.site.id.Name, l.Cluster) }
 
-func (s *stage) describeRefusal(cluster string) string {
-	if s.Name != "" {
-		return fmt.Sprintf("on %s, in stage %s, %s", cluster, s.Name, s.refusals[cluster])
+// describeRefusals gives each message once, with the clusters that gave it.
+func (s *stage) describeRefusals() (texts []string) {
+	for left := slices.Sorted(maps.Keys(s.refusals)); len(left) > 0; {
+		words := s.refusals[left[0]]
+		var where, others []string
+		for _, cluster := range left {
+			if wire.SameWords(s.refusals[cluster], words) {
+				where = append(where, cluster)
+			} else {
+				others = append(others, cluster)
+			}
+		}
+		if s.Name != "" {
+			where = append(where, "in stage "+s.Name)
+		}
+		texts, left = append(texts, fmt.Sprintf("on %s, %s", strings.Join(where, ", "), words)), others
 	}
-	return fmt.Sprintf("on %s, %s", cluster, s.refusals[cluster])
+	return texts
 }
 
-// takeRefusals moves a stage's refusals out of the application's notes, for a message that gives them instead.
-func (s *stage) takeRefusals() (texts []string) {
-	for _, cluster := range slices.Sorted(maps.Keys(s.refusals)) {
-		texts = append(texts, s.describeRefusal(cluster))
-	}
+// dropRefusalNotes takes a stage's refusals out of the application's notes, for a newer text that gives them.
+func (s *stage) dropRefusalNotes() {
+	texts := s.describeRefusals()
 	s.app.Notes = slices.DeleteFunc(slices.Clone(s.app.Notes), func(note string) bool { return slices.Contains(texts, note) })
-	return texts
 }
 
 // forgetRefusals lets every stage try a site's clusters again.

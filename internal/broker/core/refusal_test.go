@@ -48,11 +48,13 @@ func TestARefusalEndsARunThatHasNoOtherCluster(t *testing.T) {
 }
 
 func TestARefusalIsToldOnceWhileOtherSitesDoTheWork(t *testing.T) {
-	h := newHarness(t, refusingSite(), newSite("dear", 1, 2))
+	twin := refusingSite()
+	twin.name = "twin"
+	h := newHarness(t, refusingSite(), twin, newSite("dear", 1, 2))
 	id := h.submit(api.Application{Stage: tasks(100), Optimize: api.OptimizeCost})
 	status := h.finish(id, api.Done)
 	h.wantOnePlanToBuyAt("strict")
-	if strings.Join(status.Notes, "\n") != "on strict/main, "+siteWords {
+	if strings.Join(status.Notes, "\n") != "on strict/main, twin/main, "+siteWords {
 		t.Errorf("the notes are %q", status.Notes)
 	}
 }
@@ -64,6 +66,19 @@ func TestARefusalConcernsOnlyItsOwnApplication(t *testing.T) {
 	wide.Resources.Cores = 2
 	h.finish(h.submit(api.Application{Stage: wide}), api.Failed)
 	h.finish(h.submit(api.Application{Stage: tasks(2)}), api.Done)
+}
+
+func TestLeasesThatFailTogetherCountAsOneFailure(t *testing.T) {
+	site := newSite("a", 8, 1)
+	site.refusal = wire.EndRefused
+	h := newHarness(t, site)
+	id := h.submit(api.Application{Stage: tasks(32)})
+	h.until(id, func(api.Status) bool { return len(h.leases()) > 0 && h.leases()[0].Settled() })
+	site.refusal = ""
+	h.wait(10 * time.Second)
+	if status := h.statusOf(id); !running(status) {
+		t.Errorf("it still waits: %s", status.Reason)
+	}
 }
 
 func TestASiteThatCannotDescribeItselfGivesTheCause(t *testing.T) {

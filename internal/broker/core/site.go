@@ -120,6 +120,10 @@ func (s *site) whyUnavailable(now time.Time, offer market.Offer) string {
 
 // avoid keeps new leases off a cluster for a while, longer each time in a row.
 func (s *site) avoid(now time.Time, cluster, reason string) {
+	// A batch manager has many leases in its queue, which one accident may end together.
+	if s.catalogue.Manager != string(sites.Builtin) && now.Before(s.backoffs[cluster].until) {
+		return
+	}
 	length := min(max(2*s.backoffs[cluster].length, minBackoff), maxBackoff)
 	s.backoffs[cluster] = backoff{length: length, until: now.Add(length), reason: reason}
 }

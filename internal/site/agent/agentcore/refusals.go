@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/sites"
@@ -78,7 +77,7 @@ func (a *Agent) submitted(l *lease, err error) {
 	case temporary:
 		job.listingsLeft, job.excused = listingsToAppear, job.excused+1
 	case err != nil:
-		if !sameWords(err.Error(), job.submitError) {
+		if !wire.SameWords(err.Error(), job.submitError) {
 			job.sameErrors = 0
 		}
 		job.listingsLeft, job.submitError, job.sameErrors = listingsToAppear, err.Error(), job.sameErrors+1
@@ -114,12 +113,6 @@ func (a *Agent) liftHolds() {
 			a.holds[cluster] = h
 		}
 	}
-}
-
-// sameWords compares two messages but for their numbers, which may be times or ids.
-func sameWords(a, b string) bool {
-	words := func(text string) string { return strings.Join(strings.FieldsFunc(text, unicode.IsDigit), "") }
-	return words(a) == words(b)
 }
 
 // refuse ends a lease that the manager will not run, and tells the broker to buy no more like it.
