@@ -123,7 +123,7 @@ func TestSlurmHeedsTheUsersVariablesAndOptions(t *testing.T) {
 	for name, value := range map[string]string{"SBATCH_PARTITION": "short", "SBATCH_ACCOUNT": "tight", "SBATCH_TIMELIMIT": "1", "SLURM_CLUSTERS": "test"} {
 		t.Setenv(name, value)
 	}
-	job := harness.NewJob(t, `echo $(squeue -h -j $SLURM_JOB_ID -o '%P %a %N %l %C' | tail -n 1); srun echo rank`)
+	job := harness.NewJob(t, `echo $(squeue -h -j $SLURM_JOB_ID -o '%P %a %N %l %C' | tail -n 1); srun echo rank 2>/dev/null`)
 	job.Cluster, job.Resources.Cores = "c.6c", 2
 	if got := open(t, s).Run(job); got != "short grant n5 2:00 4\nrank\nrank\n" {
 		t.Errorf("it printed %q", got)
