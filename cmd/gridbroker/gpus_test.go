@@ -34,11 +34,11 @@ func TestUnlikeNodesOfAPartitionGetTheWorkThatSuitsThem(t *testing.T) {
 	u.write("grid.yaml", "sites: [{name: s, manager: slurm, spool: spool, clusters: [{name: c, queue: mixed}]}]")
 	u.write("app.yaml", `
 stages:
-  plain:
+  - name: plain
     sweep: {n: 1..12}
     estimate: 1m
     script: test $SLURMD_NODENAME = n11
-  amd:
+  - name: amd
     estimate: 1m
     resources: {gpus: 1, gpu_type: mi250}
     script: test $SLURMD_NODENAME = n12 -a -n "$ROCR_VISIBLE_DEVICES"

@@ -41,7 +41,7 @@ func TestWorkGoesToTheNodesThatAreKeptForIt(t *testing.T) {
 		var used []string
 		for _, part := range proposalOf(t, application(stage, Site{Name: "s", Clusters: c.clusters})).Parts {
 			for _, purchase := range part.Purchases {
-				used = append(used, purchase.Cluster)
+				used = append(used, purchase.Offer.Cluster)
 			}
 		}
 		if used = slices.Compact(used); !slices.Equal(used, c.want) {
