@@ -104,6 +104,9 @@ func TestAnswersToSubmission(t *testing.T) {
 		{sites.OAR, `echo 'Cannot connect to the database' >&2; exit 25`, unknown},
 		{sites.OAR, `echo OAR_JOB_ID=-5; exit 8`, refused},
 		{sites.OAR, `echo 'Not on Sundays' >&2; exit 254`, refused},
+		{sites.OAR, `echo "(-3, 'Bad resources name: gpu')" >&2; exit 1`, refused},
+		{sites.OAR, `echo "(-8, 'queue nope does not exist')" >&2; exit 1`, refused},
+		{sites.OAR, `echo 'OperationalError: (2002, "no server")' >&2; exit 1`, unknown},
 	} {
 		t.Run(c.script, func(t *testing.T) {
 			s := substituteFor(t, c.manager)

@@ -27,7 +27,7 @@ const (
 type load map[number]time.Duration
 
 // Describe gives each cluster's nodes. OAR keeps the limits of its queues in
-// admission rules, which are programs, so it gives none.
+// admission rules, which are programs, so it gives only those that the nodes' properties state.
 func (d *Driver) Describe(ctx context.Context) ([]agent.Capacity, error) {
 	if err := d.identify(ctx); err != nil {
 		return nil, err
@@ -40,33 +40,67 @@ func (d *Driver) Describe(ctx context.Context) ([]agent.Capacity, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.switches, d.hosts = map[string]batch.SwitchWidth{}, map[string]string{}
-	nodesIn := func(cluster sites.Cluster) ([]batch.Node, error) {
-		resources, err := resourcesOf(ctx, cluster)
+	d.routes = map[string]route{}
+	// These are of the cluster in hand.
+	var resources []resource
+	var way access
+	nodesIn := func(cluster sites.Cluster) (_ []batch.Node, err error) {
+		if resources, err = resourcesOf(ctx, cluster); err == nil {
+			resources, way, err = d.reach(ctx, resources, cluster.Queue, d.types[cluster.Name])
+		}
 		return nodesOf(resources, busy, time.Now()), err
 	}
 	return batch.DescribeAll(d.site, nodesIn, func(part batch.Part) (agent.Capacity, error) {
-		cluster, nodes := part.Cluster, part.Up()
-		d.hosts[cluster.Name] = onlyHostsOf(part)
+		r := route{access: way}
+		if way.narrowed || !part.Whole {
+			r.hosts = onlyHostsOf(part)
+		}
 		// OAR 3 schedules only by the levels in its configuration, which a user cannot read.
 		if !d.oar3 {
-			d.switches[cluster.Name] = batch.WidestSwitch(nodes)
+			r.switches = batch.WidestSwitch(part.Up())
 		}
-		capacity, err := batch.Offer(cluster, nodes)
-		capacity.StartDelay, capacity.Reserves, capacity.TiedGPUs = startDelay, !d.oar3, capacity.NodeSize.GPUs > 0
+		d.routes[part.Cluster.Name] = r
+		capacity, err := offer(part, resources)
+		// Grid'5000 keeps advance reservations for its default queue.
+		inProduction := slices.Contains(productionQueues, way.queue) && resources[0].Production == yes
+		capacity.Reserves = !d.oar3 && way.queue != bestEffortQueue && !inProduction
 		// Best effort has a queue of its own, which need not have the nodes of another.
-		if cluster.Queue == "" && d.takesBestEffort(ctx) {
+		if way.queue == "" && d.takesBestEffort(ctx) {
 			capacity.Classes = []market.Class{market.BestEffort}
 		}
 		return capacity, err
 	})
 }
 
-// onlyHostsOf gives the condition that keeps a job to the nodes of a part, if it needs one.
-func onlyHostsOf(part batch.Part) string {
-	if part.Whole {
-		return ""
+// route is what a submission needs to know of the like nodes that one offer sells.
+type route struct {
+	access
+	// hosts is the condition that picks them, if the cluster's properties match others too.
+	hosts    string
+	switches batch.SwitchWidth
+}
+
+// offer describes a part of the nodes that have these resources.
+func offer(part batch.Part, resources []resource) (agent.Capacity, error) {
+	nodes := part.Up()
+	capacity, err := batch.Offer(part.Cluster, nodes)
+	if err != nil {
+		return capacity, err
 	}
+	capacity.StartDelay, capacity.TiedGPUs = startDelay, capacity.NodeSize.GPUs > 0
+	capacity.MaxWalltime = resources[slices.IndexFunc(resources, func(r resource) bool { return r.Host == nodes[0].Name })].maxWalltime()
+	// OAR books only cores, so a job keeps other jobs from its memory by taking as large a share of those.
+	for _, node := range nodes {
+		if node.Size.Memory > 0 {
+			capacity.CoreMemory = batch.Least(capacity.CoreMemory, units.Bytes(batch.RoundUp(node.Size.Memory, units.Bytes(node.Size.Cores))))
+		}
+	}
+	capacity.NodeSize.Memory = batch.Least(capacity.NodeSize.Memory, capacity.CoreMemory*units.Bytes(capacity.NodeSize.Cores))
+	return capacity, nil
+}
+
+// onlyHostsOf gives the condition that keeps a job to the nodes of a part.
+func onlyHostsOf(part batch.Part) string {
 	var names []string
 	for _, node := range part.Nodes {
 		if nameForm.MatchString(node.Name) {
@@ -79,7 +113,7 @@ func onlyHostsOf(part batch.Part) string {
 // takesBestEffort asks until it gets an answer, and then no more.
 func (d *Driver) takesBestEffort(ctx context.Context) bool {
 	if d.bestEffort == nil {
-		found, err := oarnodes(ctx, "type = 'default' AND besteffort = 'YES' AND EXISTS (SELECT 1 FROM queues WHERE queues.queue_name = 'besteffort' AND queues.state = 'Active')")
+		found, err := oarnodes(ctx, "type = 'default' AND besteffort = 'YES' AND "+queueExists([]string{bestEffortQueue}, true))
 		if err != nil {
 			return false
 		}
@@ -88,8 +122,7 @@ func (d *Driver) takesBestEffort(ctx context.Context) bool {
 	return *d.bestEffort
 }
 
-// resourcesOf gives a cluster's resources if its queue is active. No command
-// shows the queues to an ordinary user, so that is a part of the condition.
+// resourcesOf gives a cluster's resources if its queue is active.
 func resourcesOf(ctx context.Context, cluster sites.Cluster) ([]resource, error) {
 	matching := "type = 'default'"
 	if cluster.Properties != "" {
@@ -97,8 +130,11 @@ func resourcesOf(ctx context.Context, cluster sites.Cluster) ([]resource, error)
 	}
 	known, active := matching, matching
 	if cluster.Queue != "" {
-		queue := " AND EXISTS (SELECT 1 FROM queues WHERE queues.queue_name = '" + cluster.Queue + "'"
-		known, active = matching+queue+")", matching+queue+" AND queues.state = 'Active')"
+		names := []string{cluster.Queue}
+		if slices.Contains(productionQueues[:2], cluster.Queue) {
+			names = append(names, productionQueues[2:]...)
+		}
+		known, active = matching+" AND "+queueExists(names, false), matching+" AND "+queueExists(names, true)
 	}
 	if resources, err := oarnodes(ctx, active); err != nil || len(resources) > 0 {
 		return resources, err
@@ -130,7 +166,7 @@ func oarnodes(ctx context.Context, condition string) ([]resource, error) {
 // down as a whole.
 func nodesOf(resources []resource, busy load, now time.Time) []batch.Node {
 	var nodes []batch.Node
-	place, down := map[string]int{}, map[string]bool{}
+	place, down, cores := map[string]int{}, map[string]bool{}, map[string][]resource{}
 	// A GPU is taken for as long as any of its cores is.
 	gpus := map[string]map[property]time.Duration{}
 	for _, r := range resources {
@@ -143,6 +179,11 @@ func nodesOf(resources []resource, busy load, now time.Time) []batch.Node {
 		}
 		node := &nodes[place[r.Host]]
 		node.Size.Cores++
+		cores[r.Host] = append(cores[r.Host], r)
+		// Nodes of one model may differ in the longest job that they take.
+		if limit := r.maxWalltime(); limit > 0 {
+			node.Variant = units.FormatDuration(limit)
+		}
 		left, taken := busy[r.id()]
 		if r.hasGPU() {
 			node.GPUType = market.GPUType(strings.TrimSpace(string(r.GPUModel)))
@@ -161,6 +202,7 @@ func nodesOf(resources []resource, busy load, now time.Time) []batch.Node {
 		}
 	}
 	for i := range nodes {
+		nodes[i].Size.Memory = memoryOf(cores[nodes[i].Name])
 		nodes[i].Size.GPUs, nodes[i].Down = len(gpus[nodes[i].Name]), down[nodes[i].Name]
 		for _, left := range slices.Sorted(maps.Values(gpus[nodes[i].Name])) {
 			if left > 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
@@ -21,33 +22,41 @@ type Driver struct {
 	site   sites.Site
 	jobs   batch.Jobs
 	arrays batch.Arrays
-	// switches and hosts are set, by cluster, at each description. hosts has the condition that picks one kind of a cluster's nodes.
-	switches map[string]batch.SwitchWidth
-	hosts    map[string]string
+	// types has the types of job that each cluster's submit_args asks for.
+	types map[string][]string
+	// routes is set at each description, for each cluster that is offered.
+	routes map[string]route
 	// user and oar3 are set by identify.
 	user string
 	oar3 bool
-	// bestEffort is nil until OAR has told.
+	// bestEffort and production are nil until OAR has told.
 	bestEffort *bool
+	production *string
 }
 
 // New returns the driver of a site. It does not call OAR.
 func New(site sites.Site) (*Driver, error) {
-	err := batch.CheckSubmitArgs(site, []batch.Reserved{
-		{Options: []string{"-q", "--queue"}, Why: "give it as the cluster's queue"},
-		{Options: []string{"-p", "--property"}, Why: "give it as the cluster's properties"},
-		{Options: []string{"--array", "--array-param-file", "-I", "--interactive", "-C", "--connect", "-r", "--reservation", "-S", "--scanscript"}, Why: "a lease is one plain job"},
-		{Options: []string{"-n", "--name", "-l", "--resource", "-d", "--directory", "-O", "--stdout", "-E", "--stderr"}, Why: "it is set for each lease"},
-	})
+	ofSite, err := jobTypes(site.SubmitArgs)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("site %s: %w", site.Name, err)
 	}
+	d := &Driver{site: site, types: map[string][]string{}}
 	for _, cluster := range site.Clusters {
-		if cluster.Queue != "" && !nameForm.MatchString(cluster.Queue) {
-			return nil, fmt.Errorf("site %s: cluster %s: %q cannot be the name of a queue", site.Name, cluster.Name, cluster.Queue)
+		types, err := jobTypes(cluster.SubmitArgs)
+		types = slices.Concat(ofSite, types)
+		switch queue := cluster.Queue; {
+		case err != nil || queue == "":
+		case !nameForm.MatchString(queue):
+			err = fmt.Errorf("%q cannot be the name of a queue", queue)
+		case queue != bestEffortQueue && slices.Contains(types, bestEffortQueue):
+			err = fmt.Errorf("the type besteffort in submit_args would move its jobs out of the queue %s; keep one of the two", queue)
 		}
+		if err != nil {
+			return nil, fmt.Errorf("site %s: cluster %s: %w", site.Name, cluster.Name, err)
+		}
+		d.types[cluster.Name] = types
 	}
-	return &Driver{site: site}, nil
+	return d, nil
 }
 
 // Close does nothing: the jobs are OAR's to run.

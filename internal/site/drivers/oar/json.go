@@ -36,6 +36,9 @@ type resource struct {
 	// GPU numbers the device that the core belongs to, among all the site's.
 	GPU      property `json:"gpu"`
 	GPUModel property `json:"gpu_model"`
+	CPU      property `json:"cpu"`
+	memoryProperties
+	accessProperties
 }
 
 // property is one that a site may have made, of text or of numbers.

@@ -1,6 +1,7 @@
 package oar
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -19,8 +20,8 @@ import (
 var (
 	jobIDPattern = regexp.MustCompile(`(?m)^OAR_JOB_ID=([1-9][0-9]*)\s*$`)
 	// refusal is what oarsub says when it has stored no job. It also says "Job is
-	// killed" when its server is down, and yet that job runs later.
-	refusal = regexp.MustCompile(`(?m)^OAR_JOB_ID=(0|-[0-9]+)\s*$|\[ADMISSION RULE\] (?i:error)|The queue \S+ does not exist|` +
+	// killed" when its server is down, and yet that job runs later. OAR 3 prints a number and a text, as (-8, 'queue x does not exist').
+	refusal = regexp.MustCompile(`(?m)^OAR_JOB_ID=(0|-[0-9]+)\s*$|\[ADMISSION RULE\] (?i:error)|The queue \S+ does not exist|^\(-?[1-9][0-9]*, ['"]|` +
 		`Unknown option|No such option|^Usage: |(?i:not enough resources|admission rule .*failed)`)
 )
 
@@ -78,10 +79,14 @@ func (d *Driver) oarsub(jobs []agent.Job) (batch.Command, error) {
 		return batch.Command{}, fmt.Errorf("OAR cannot run a job in %q: choose a spool with no quote, backslash, $ or line break in its path", job.Folder)
 	}
 	words := slices.Concat([]string{"oarsub"}, cluster.SubmitArgs, []string{"-l", d.request(job)})
-	if cluster.Queue != "" {
-		words = append(words, "-q", cluster.Queue)
+	route := d.routes[job.Cluster]
+	if queue := cmp.Or(cluster.Queue, route.queue); queue != "" {
+		words = append(words, "-q", queue)
 	}
-	switch hosts := d.hosts[job.Cluster]; {
+	if route.addsExotic {
+		words = append(words, "-t", exoticType)
+	}
+	switch hosts := route.hosts; {
 	case hosts == "" && job.Cluster != cluster.Name:
 		return batch.Command{}, fmt.Errorf("cluster %s: %w", job.Cluster, batch.ErrClosed)
 	case hosts != "" && cluster.Properties != "":
@@ -116,7 +121,7 @@ func (d *Driver) oarsub(jobs []agent.Job) (batch.Command, error) {
 // request uses the two properties that every OAR has; "host" and "core" are a site's own.
 func (d *Driver) request(job agent.Job) string {
 	shape := fmt.Sprint("/network_address=", max(job.Nodes, 1))
-	if d.switches[job.Cluster].Gathers(job) {
+	if d.routes[job.Cluster].switches.Gathers(job) {
 		shape = "/switch=1" + shape
 	}
 	switch {
