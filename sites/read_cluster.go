@@ -7,7 +7,7 @@ import (
 )
 
 func (f file) readCluster(n *yamlfile.Node, m Manager, taken names) (Cluster, error) {
-	cluster, required := Cluster{Speed: 1, Price: units.Credit}, []string{"name"}
+	cluster, required := Cluster{Speed: 1, Price: units.Credit, DefaultPrice: m != Builtin}, []string{"name"}
 	if m == Builtin {
 		cluster.Nodes, required = 1, append(required, "cores_per_node")
 	}
@@ -32,7 +32,7 @@ func (f file) readCluster(n *yamlfile.Node, m Manager, taken names) (Cluster, er
 			"labels":         yamlfile.Each(&cluster.Labels, ParseLabel),
 			"topology":       func(n *yamlfile.Node) error { return n.Wrap(m.checkMayStateTopology()) },
 			"speed":          yamlfile.Into(&cluster.Speed, parseSpeed),
-			"price":          cluster.readPrice,
+			"price":          func(n *yamlfile.Node) error { cluster.DefaultPrice = false; return cluster.readPrice(n) },
 			"queue":          readQueue,
 			"partition":      readQueue,
 			"properties":     m.ifBatch(yamlfile.Into(&cluster.Properties, parseProperties)),

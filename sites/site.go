@@ -148,6 +148,8 @@ type Cluster struct {
 	// Price is in credits per core-hour. It is the base of the Tariff.
 	Price  units.Credits `json:"price"`
 	Tariff market.Tariff `json:"tariff,omitzero"`
+	// DefaultPrice says that no price was written. Price is then for an hour of the manager's billing unit, if it has one.
+	DefaultPrice bool `json:"default_price,omitempty"`
 	// GPUPrice is in credits per GPU-hour.
 	GPUPrice units.Credits `json:"gpu_price,omitempty"`
 	// WholeNodes says that a lease takes, and pays for, all of each node that it is on.

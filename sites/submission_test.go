@@ -34,8 +34,8 @@ setup: module load gcc`
 		Name: "nancy", Manager: Slurm, Spool: "/shared/spool", Allow: []string{"lab-a", Everyone}, Owner: "lab-b",
 		SubmitArgs: []string{"--account=abc"}, Setup: "module load gcc",
 		Clusters: []Cluster{
-			{Name: "a", Queue: "long", Properties: "icelake&ib", SubmitArgs: []string{"-C", "a b", "--comment=c d"}, Speed: 1, Price: units.Credit},
-			{Name: "b", Queue: "short", Nodes: 2, Speed: 1, Price: units.Credit},
+			{Name: "a", Queue: "long", Properties: "icelake&ib", SubmitArgs: []string{"-C", "a b", "--comment=c d"}, Speed: 1, Price: units.Credit, DefaultPrice: true},
+			{Name: "b", Queue: "short", Nodes: 2, Speed: 1, Price: units.Credit, DefaultPrice: true},
 		},
 	}
 	item := "- " + strings.ReplaceAll(entry, "\n", "\n  ")

@@ -21,8 +21,8 @@ func (c *cli) initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [--ssh HOST]...",
 		Short: "Ask a cluster what it has, and write a grid file and a starter application",
-		Long: `Ask OAR or Slurm, here or on each --ssh host, for its queues, limits and nodes. Write them to
-grid.yaml (or the file of --grid), with a starter app.yaml and schemas for your editor beside it.
+		Long: `Ask OAR or Slurm, here or on each --ssh host, for its queues, limits, nodes and accounts. Write them
+to grid.yaml (or the file of --grid), with a starter app.yaml and schemas for your editor beside it.
 New sites are added to a grid file that is there; nothing that you wrote is changed.`,
 		Example: `  gridbroker init --ssh login.curie.example.org --ssh ada@nancy
   gridbroker run app.yaml --grid grid.yaml`,
@@ -56,6 +56,9 @@ func (c *cli) initialise(ctx context.Context, hosts, sshArgs []string) error {
 				line += "; left out, as " + cluster.Doubt
 			}
 			fmt.Fprintf(&text, "  %-12s %s\n", cluster.Cluster.Name, display.Line(line))
+		}
+		for _, account := range site.Accounts {
+			fmt.Fprintf(&text, "  account %s\n", display.Line(account.Name+": "+starter.DescribeAccount(account)))
 		}
 	}
 	if found = slices.DeleteFunc(found, func(site starter.Site) bool { return !site.Usable() }); len(found) == 0 {

@@ -72,6 +72,14 @@ type Capacity struct {
 	MaxWalltime time.Duration
 	// MaxNodes is the queue's limit on one job. Zero is none.
 	MaxNodes int
+	// MaxJobs is the most jobs that the queue takes of us at a time, running or waiting. Zero is no limit.
+	MaxJobs int
+	// WholeNodes, CoreStep, Weights and Overhead say what a job gets and is billed for, as they do in [market.Offer].
+	// Weights count only where the site's file gives no price.
+	WholeNodes bool
+	CoreStep   int
+	Weights    *market.Weights
+	Overhead   time.Duration
 	// CoresOnly says that the manager knows nothing of memory bandwidth, as [market.Offer.CoresOnly] does.
 	CoresOnly bool
 	// TiedGPUs says that each GPU comes with an equal part of its node's cores.
@@ -127,6 +135,17 @@ type JobStatus struct {
 	Suspended bool
 	// Reason says in plain words why the job waits, or how it ended.
 	Reason string
+	// Usage is nil for a job that has not started, and if the manager does not tell.
+	Usage *Usage
+}
+
+// Usage is what the manager's own accounts say of a job. Its lease is charged by that.
+type Usage struct {
+	// Elapsed is the time that is billed so far. It leaves out any suspension.
+	Elapsed time.Duration
+	// Cores counts those that the job got on all its nodes, and Units its billing units. Zero is not known.
+	Cores int
+	Units float64
 }
 
 // JobState is where a job stands.

@@ -97,7 +97,7 @@ func (h *harness) step() {
 	for _, s := range h.sites {
 		s.work(h)
 		if !s.silent {
-			orders, err := h.Reconcile(h.now, SiteID{Name: s.name}, s.report())
+			orders, err := h.Reconcile(h.now, SiteID{s.grid, s.name}, s.report())
 			h.must(err)
 			s.obey(orders)
 		}

@@ -14,7 +14,10 @@ import (
 // scriptedSite stands for an agent, its manager and its workers. It starts a job as soon as it has the cores.
 type scriptedSite struct {
 	name      string
+	grid      GridID
 	catalogue wire.Catalogue
+	// record, if set, gives its manager's record of a job that has started.
+	record func(*scriptedJob) *wire.Record
 	// silent keeps its reports from the broker. Its jobs go on.
 	silent bool
 	// refusal, if set, is how each new job ends at once.
@@ -60,6 +63,9 @@ func (s *scriptedSite) report() wire.Report {
 		report.Catalogue, s.catalogues = &catalogue, s.catalogues+1
 	}
 	for _, job := range s.jobs {
+		if s.record != nil && job.Started {
+			job.Record = s.record(job)
+		}
 		report.Leases = append(report.Leases, job.LeaseReport)
 	}
 	return report

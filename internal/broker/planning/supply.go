@@ -25,7 +25,7 @@ type pool struct {
 	speed float64
 	shape wire.Shape
 	// packed is the most slots that it puts on one node. With needsWholeLeases, one lease must have
-	// them all: its manager would put too many narrow ones on a node, or bill each for all of it.
+	// them all: its manager would put too many narrow ones on a node, or bill them more.
 	packed           int
 	needsWholeLeases bool
 	// jobs is how many more leases the stage may have there, and running counts its tasks there.
@@ -223,10 +223,12 @@ func (p *planner) prepare(pl *pool) {
 		pl.upsets = p.busy
 	}
 	pl.packed = pl.packing(p.Unfinished.Len(), p.model.MostMemory())
-	pl.needsWholeLeases = pl.WholeNodes || pl.shape.Resources.Bandwidth > 0 || pl.packed < pl.NodeSize.Count(pl.shape.Resources)
 	pl.slotRate, pl.packedRate = pl.rate(1), pl.rate(pl.packed)/market.Rate(pl.packed)
-	if few := p.Unfinished.Len(); pl.WholeNodes && few < pl.packed {
-		pl.packedRate = pl.slotRate / market.Rate(max(few, 1))
+	// Rounding alone makes a slot by itself a little dearer or cheaper.
+	dearAlone := pl.WholeNodes || !pl.BillsShares() && pl.slotRate > pl.packedRate+pl.packedRate/50
+	pl.needsWholeLeases = dearAlone || pl.shape.Resources.Bandwidth > 0 || pl.packed < pl.NodeSize.Count(pl.shape.Resources)
+	if few := max(p.Unfinished.Len(), 1); (pl.WholeNodes || !pl.BillsShares()) && few < pl.packed {
+		pl.packedRate = pl.rate(few) / market.Rate(few)
 	}
 	pl.penalty = pl.NodeSize.Bandwidth.Penalty(pl.shape.Resources.Times(pl.packed).Bandwidth)
 	pl.speed = p.model.Speed(pl.name, pl.Speed) * p.gain / float64(pl.penalty)

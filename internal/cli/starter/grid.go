@@ -12,6 +12,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/gridbroker/gridbroker/internal/present/wording"
 	"github.com/gridbroker/gridbroker/internal/site/drivers"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
 	"github.com/gridbroker/gridbroker/internal/transport/overssh"
@@ -76,6 +77,12 @@ func Describe(f batch.Finding) string {
 	if f.MaxWalltime > 0 {
 		text += ", jobs of up to " + units.FormatDuration(f.MaxWalltime)
 	}
+	if f.WholeNodes {
+		text += ", given out whole"
+	}
+	if f.Weights != nil {
+		text += ", billed " + wording.Weights(*f.Weights)
+	}
 	return text
 }
 
@@ -107,7 +114,7 @@ func scalar(text string) string {
 func gridEntries(found []Site, withHead bool) ([]byte, error) {
 	var text bytes.Buffer
 	err := template.Must(template.New("grid").Funcs(template.FuncMap{
-		"scalar": scalar, "describe": Describe, "line": func(text string) string { return strings.Join(strings.Fields(text), " ") },
+		"scalar": scalar, "describe": Describe, "account": DescribeAccount, "line": func(text string) string { return strings.Join(strings.Fields(text), " ") },
 	}).Parse(gridText)).Execute(&text, struct {
 		WithHead bool
 		Sites    []Site

@@ -19,6 +19,7 @@ import (
 type Found struct {
 	Manager  sites.Manager
 	Clusters []batch.Finding
+	Accounts []batch.Account
 }
 
 var managers = []struct {
@@ -44,9 +45,13 @@ func Survey(ctx context.Context) (found []Found, _ error) {
 		clusters, err := manager.survey(ctx)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", manager.name, err))
-		} else {
-			found = append(found, Found{manager.name, clusters})
+			continue
 		}
+		site := Found{Manager: manager.name, Clusters: clusters}
+		if manager.name == sites.Slurm {
+			site.Accounts = slurm.Accounts(ctx)
+		}
+		found = append(found, site)
 	}
 	if len(found) > 0 {
 		return found, nil
@@ -55,5 +60,5 @@ func Survey(ctx context.Context) (found []Found, _ error) {
 	}
 	memory, err := process.HostMemory()
 	machine := batch.Finding{Cluster: sites.Cluster{Name: "main"}, Kind: batch.Kind{Nodes: 1, Size: units.Resources{Cores: runtime.NumCPU(), Memory: memory}}}
-	return []Found{{sites.Builtin, []batch.Finding{machine}}}, err
+	return []Found{{Manager: sites.Builtin, Clusters: []batch.Finding{machine}}}, err
 }

@@ -35,7 +35,8 @@ type Agent struct {
 	link      linkState
 	// prices is by cluster.
 	prices map[string]*prices
-	// holds is by cluster too.
+	// billing and holds are by cluster too.
+	billing map[string]billingHistory
 	holds   map[string]hold
 	strikes map[jobKind]strikes
 	// fetching holds the checksums of the inputs that are on their way.
@@ -54,6 +55,7 @@ func New(now time.Time, options Options) *Agent {
 		pace:     options.Pace.within(options.Site.Poll.Duration()),
 		arrays:   options.Arrays,
 		byTag:    map[wire.Tag]*lease{},
+		billing:  map[string]billingHistory{},
 		holds:    map[string]hold{},
 		strikes:  map[jobKind]strikes{},
 		fetching: map[string]bool{},
@@ -87,6 +89,7 @@ func (a *Agent) Handle(now time.Time, events ...Event) []Action {
 	a.wake = time.Time{}
 	for _, l := range a.leases {
 		a.checkEnd(l)
+		a.learnBilling(l)
 		l.findMissingInputs()
 	}
 	a.admit()

@@ -92,12 +92,12 @@ func (a *Agent) catalogueToSend() *wire.Catalogue {
 		Detached:   a.site.SSH != "",
 		Bandwidth:  a.site.Bandwidth,
 		MaxCores:   a.site.Limits.Cores,
-		MaxJobs:    a.site.MaxJobs(),
+		MaxJobs:    a.maxJobs(),
 		MaxQueued:  a.site.Limits.QueuedLeases,
 	}
 	for _, name := range c.names {
 		if cluster, known := a.cluster(name); known {
-			capacity := c.capacities[name]
+			capacity, billing := c.capacities[name], a.billingTerms(name)
 			catalogue.Offers = append(catalogue.Offers, market.Offer{
 				Cluster:     name,
 				Price:       a.pricesOf(name).Price(a.now),
@@ -115,7 +115,11 @@ func (a *Agent) catalogueToSend() *wire.Catalogue {
 				MaxPaid:     a.maxPaid(capacity),
 				MaxNodes:    capacity.MaxNodes,
 				CoresOnly:   capacity.CoresOnly,
-				WholeNodes:  cluster.WholeNodes,
+				WholeNodes:  billing.WholeNodes,
+				CoreStep:    billing.CoreStep,
+				Weights:     billing.Weights,
+				Corrections: billing.Corrections,
+				Overhead:    billing.Overhead,
 				TiedGPUs:    capacity.TiedGPUs,
 				GPUType:     capacity.GPUType,
 				KeptForGPUs: capacity.KeptForGPUs,

@@ -105,6 +105,7 @@ func (a *Agent) listed(statuses []agent.JobStatus) {
 			continue
 		}
 		before, jobs := l.job.status.State, len(l.job.live)
+		l.bill.update(byTag[l.tag])
 		l.job.update(byTag[l.tag])
 		if l.job.status.State != before {
 			a.noteJobActivity()

@@ -43,6 +43,7 @@ type lease struct {
 	folder  folderState
 	inputs  inputState
 	job     jobState
+	bill    leaseBill
 	backlog backlog
 	uploads map[string]*upload
 	// uploading counts the uploads under way.

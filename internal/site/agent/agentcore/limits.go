@@ -75,10 +75,7 @@ func inRange(terms wire.Terms) bool {
 
 // resourcesPerNode is what a lease takes of each node, with the cores that guard its memory bandwidth.
 func (a *Agent) resourcesPerNode(terms wire.Terms) units.Resources {
-	capacity := a.catalogue.capacities[terms.Cluster]
-	cluster, _ := a.cluster(terms.Cluster)
-	offer := market.Offer{NodeSize: capacity.NodeSize, CoresOnly: capacity.CoresOnly, CoreMemory: capacity.CoreMemory, TiedGPUs: capacity.TiedGPUs, WholeNodes: cluster.WholeNodes}
-	return offer.Takes(terms.Program.Resources.Times(terms.Slots), terms.Program.Threshold)
+	return a.billingTerms(terms.Cluster).Takes(terms.Program.Resources.Times(terms.Slots), terms.Program.Threshold)
 }
 
 // cores is what a lease takes on all its nodes together.
@@ -124,7 +121,7 @@ func (a *Agent) ready(l *lease) bool {
 }
 
 func (a *Agent) blockingLimit(taken load, l *lease) string {
-	limits, jobs := a.site.Limits, a.site.MaxJobs()
+	limits, jobs := a.site.Limits, a.maxJobs()
 	switch {
 	case limits.Cores > 0 && taken.cores+a.cores(l.contract.Terms) > limits.Cores:
 		return fmt.Sprintf("other leases leave no room under the site's limit on cores (%d)", limits.Cores)
@@ -134,6 +131,21 @@ func (a *Agent) blockingLimit(taken load, l *lease) string {
 		return fmt.Sprintf("the site's limit on queued leases (%d) is reached", limits.QueuedLeases)
 	}
 	return ""
+}
+
+// maxJobs is the site's limit on jobs, or the manager's if that is lower. Clusters may have limits of their own, so the highest stands for all.
+func (a *Agent) maxJobs() (most int) {
+	own := a.site.MaxJobs()
+	for _, capacity := range a.catalogue.capacities {
+		if capacity.MaxJobs == 0 {
+			return own
+		}
+		most = max(most, capacity.MaxJobs)
+	}
+	if most == 0 || own > 0 && own < most {
+		return own
+	}
+	return most
 }
 
 // load is what counts against the site's limits.

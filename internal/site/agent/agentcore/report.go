@@ -119,6 +119,7 @@ func (a *Agent) reportLease(l *lease, room int) (wire.LeaseReport, int) {
 		Reserved:  l.job.status.Reserved,
 		Hosts:     l.hosts,
 		Elapsed:   l.elapsed,
+		Record:    a.record(l),
 		Fed:       l.folder.fed.Ticket,
 		Withheld:  l.withheld,
 		After:     l.backlog.after,

@@ -21,6 +21,9 @@ type Finding struct {
 	Kind
 	Others      []Kind
 	MaxWalltime time.Duration
+	// WholeNodes and Weights say how its first kind is billed.
+	WholeNodes bool
+	Weights    *market.Weights
 	// Doubt says why it is not proposed for use. It is empty for one that is.
 	Doubt string
 }
@@ -35,7 +38,7 @@ type Kind struct {
 // Find describes a cluster that has just been offered, or could not be. Others are its further kinds of node.
 func Find(cluster sites.Cluster, capacity agent.Capacity, err error, others ...agent.Capacity) Finding {
 	cluster.Name = NameAfter(cluster.Name)
-	finding := Finding{Cluster: cluster, Kind: kindOf(capacity), MaxWalltime: capacity.MaxWalltime}
+	finding := Finding{Cluster: cluster, Kind: kindOf(capacity), MaxWalltime: capacity.MaxWalltime, WholeNodes: capacity.WholeNodes, Weights: capacity.Weights}
 	for _, other := range others {
 		finding.Others = append(finding.Others, kindOf(other))
 	}

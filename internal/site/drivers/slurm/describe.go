@@ -22,6 +22,8 @@ type settings struct {
 	// allotsMemory says that a job holds memory as it holds cores.
 	allotsMemory bool
 	memory       memoryRules
+	billing      billingSettings
+	accounting   accountingSettings
 	// privateJobs says that the jobs of others are hidden.
 	privateJobs bool
 	// maxArraySize is above every index of a job array. Zero allows no arrays.
@@ -39,6 +41,8 @@ type queue struct {
 	memory                memoryRules
 	// cpusPerCore is how many CPUs of a core a job gets, and nodeCores the most cores that a node really has.
 	cpusPerCore, nodeCores int
+	// billedCPUsPerCore counts the threads of a core that are billed, whether or not the job may use them.
+	billedCPUsPerCore int
 	// givesWholeNodes says that every job gets all the CPUs of its nodes.
 	givesWholeNodes bool
 	// mixesGPUs says that a node has GPUs of another type too.
@@ -53,6 +57,7 @@ func (d *Driver) readSite(ctx context.Context) (partitions []record, nodes []*no
 	if err := d.readSettings(ctx); err != nil {
 		return nil, nil, err
 	}
+	d.readAccounting(ctx)
 	if partitions, err = show(ctx, "partition", "PartitionName"); err != nil {
 		return nil, nil, err
 	}
@@ -107,6 +112,8 @@ func (d *Driver) readSettings(ctx context.Context) error {
 	d.settings = &settings{
 		allotsMemory: has(`SelectTypeParameters *=.*MEMORY`),
 		memory:       readMemoryRules(config),
+		billing:      readBillingSettings(config),
+		accounting:   readAccountingSettings(config),
 		privateJobs:  has(`PrivateData *=.*jobs`),
 		maxArraySize: count(config["MaxArraySize"]),
 	}
@@ -161,17 +168,22 @@ func (d *Driver) offer(p pool, part batch.Part) (queue, error) {
 	if cpus := count(partition["MaxCPUsPerNode"]); cpus > 0 {
 		cores = min(cores, max(cpus/q.cpusPerCore, 1))
 	}
-	sharing, exclusive := p.request.value("exclusive")
-	q.givesWholeNodes = exclusive && sharing == "" || partition["OverSubscribe"] == "EXCLUSIVE" || partition["Exclusive"] == "NODE"
-	if p.request.oneThread() {
+	q.givesWholeNodes = d.settings.billing.givesWholeNodes(partition, p.request)
+	if p.request.oneThread() || d.settings.billing.allots(partition, "CPU") && !q.givesWholeNodes {
 		q.cpusPerCore = 1
 	}
 	ofCPU, ofNode := q.memory.limits(d.memoryForm[q.partition])
 	coreMemory := ofCPU * units.Bytes(q.cpusPerCore)
 	cluster.CoresPerNode, cluster.Memory = cores, batch.Least(cluster.Memory, batch.Least(ofNode, coreMemory*units.Bytes(cores)))
 	var err error
-	q.Capacity, err = batch.Offer(cluster, up)
+	if q.Capacity, err = batch.Offer(cluster, up); err != nil {
+		return q, err
+	}
 	q.StartDelay, q.MaxNodes, q.CoreMemory = startDelay, count(partition["MaxNodes"]), coreMemory
 	q.MaxWalltime, _ = duration(partition["MaxTime"])
-	return q, err
+	if d.settings.accounting.enforcesLimits {
+		d.accounting.limit(&q, partition)
+	}
+	d.describeBilling(&q, partition, nodes)
+	return q, nil
 }

@@ -20,8 +20,11 @@ type Driver struct {
 	// requests has what the user asks of each cluster of the site's file.
 	requests map[string]request
 	// settings is read once, and queues, by the name of each offer, at each description.
-	settings *settings
-	queues   map[string]queue
+	settings   *settings
+	queues     map[string]queue
+	accounting accounting
+	// recalled says that the accounting has been asked for the jobs of an earlier agent.
+	recalled bool
 	// memoryForm has the form that each partition last took.
 	memoryForm map[string]memoryForm
 }

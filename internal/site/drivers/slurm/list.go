@@ -14,8 +14,15 @@ import (
 // minutes after its end. It cancels any that waits on a limit that it can never meet.
 func (d *Driver) List(ctx context.Context, jobs []agent.Job) ([]agent.JobStatus, error) {
 	var stuck []string
+	clusterOf := make(map[string]string, len(jobs))
+	for _, job := range jobs {
+		clusterOf[job.Tag] = job.Cluster
+	}
 	statuses, err := d.jobs.List(jobs, func(tags []string) (statuses []agent.JobStatus, err error) {
-		statuses, stuck, err = d.squeue(ctx, tags...)
+		statuses, stuck, err = d.squeue(ctx, clusterOf, tags...)
+		if err == nil && !d.recalled && d.settings != nil && d.settings.accounting.inUse {
+			d.recalled, statuses = true, append(statuses, d.recall(ctx, tags, statuses, clusterOf)...)
+		}
 		return statuses, err
 	})
 	stuck = slices.DeleteFunc(stuck, func(id string) bool { return !d.jobs.Owns(id) })
@@ -25,13 +32,18 @@ func (d *Driver) List(ctx context.Context, jobs []agent.Job) ([]agent.JobStatus,
 	return statuses, err
 }
 
-func (d *Driver) squeue(ctx context.Context, tags ...string) (statuses []agent.JobStatus, stuck []string, err error) {
-	names := slices.Concat(tags, slices.Sorted(maps.Keys(batch.Indexes(tags))))
-	output, err := batch.Run(ctx, "squeue", "--all", "--array", "--states=all", d.user, "--name="+strings.Join(names, ","), "--format=%i|%j|%T|%N|%r")
+// jobNames gives the names that the jobs of these tags have, alone or in an array.
+func jobNames(tags []string) []string {
+	return slices.Concat(tags, slices.Sorted(maps.Keys(batch.Indexes(tags))))
+}
+
+func (d *Driver) squeue(ctx context.Context, clusterOf map[string]string, tags ...string) (statuses []agent.JobStatus, stuck []string, err error) {
+	output, err := batch.Run(ctx, "squeue", "--all", "--array", "--states=all", d.user, "--name="+strings.Join(jobNames(tags), ","),
+		"--Format=JobArrayID:|,Name:|,State:|,NodeList:|,Reason:|,TimeUsed:|,QOS:|,tres-alloc:|")
 	if err != nil {
 		return nil, nil, err
 	}
-	return readJobs(output)
+	return d.readJobs(output, clusterOf)
 }
 
 // cancelStuck cancels waiting jobs. With an element go all that wait in its array, which break the same limit.
@@ -55,7 +67,7 @@ func (d *Driver) Cancel(ctx context.Context, job agent.JobStatus) error {
 	words := []string{"scancel", d.user, "--name=" + job.Tag, job.ID}
 	if isElement(job.ID) {
 		// With any filter, scancel would end all the elements that wait. So squeue checks the name and account.
-		listed, _, err := d.squeue(ctx, job.Tag)
+		listed, _, err := d.squeue(ctx, nil, job.Tag)
 		if !slices.ContainsFunc(listed, func(other agent.JobStatus) bool { return other.ID == job.ID && other.Tag == job.Tag }) {
 			return err
 		}
@@ -79,7 +91,7 @@ func tagOf(id, name string) string {
 }
 
 // readJobs gives the jobs that squeue lists, and the ids of those that would wait for ever.
-func readJobs(output string) (statuses []agent.JobStatus, stuck []string, err error) {
+func (d *Driver) readJobs(output string, clusterOf map[string]string) (statuses []agent.JobStatus, stuck []string, err error) {
 	rows, err := table(output, 5)
 	if err != nil {
 		return nil, nil, err
@@ -89,8 +101,12 @@ func readJobs(output string) (statuses []agent.JobStatus, stuck []string, err er
 		if status.Nodes, err = hosts(row[3]); err != nil {
 			return nil, nil, err
 		}
-		status.State, status.Reason = explain(row[2], row[4])
-		if status.State == agent.JobQueued && brokenLimit(row[4]) != "" {
+		// sacct says "CANCELLED by 1000".
+		state, _, _ := strings.Cut(row[2], " ")
+		rest := strings.Split(row[4], "|")
+		status.State, status.Reason = explain(state, rest[0])
+		status.Suspended, status.Usage = state == "SUSPENDED", d.readUsage(status, clusterOf[status.Tag], rest[1:])
+		if status.State == agent.JobQueued && brokenLimit(rest[0]) != "" {
 			stuck = append(stuck, status.ID)
 		}
 		statuses = append(statuses, status)

@@ -77,16 +77,23 @@ func mayForbidForm(failure batch.Failure) bool {
 }
 
 // memoryFor gives the memory to ask of each node, or zero for the site's default.
-// Where there is no default per CPU, a job that asks for none would hold all of it.
 func (q queue) memoryFor(job agent.Job) units.Bytes {
 	switch {
-	case job.Exclusive:
+	case job.Exclusive && job.IdleCores == 0:
 		return max(job.Resources.Memory, q.NodeSize.Memory)
-	case job.Resources.Memory > 0 || q.memory.defaultPerCPU+q.memory.mostPerCPU > 0:
+	case job.Resources.Memory > 0:
 		return job.Resources.Memory
 	}
-	perCore := q.NodeSize.Memory / units.MiB / units.Bytes(q.NodeSize.Cores)
-	return perCore * units.Bytes(job.Resources.Cores) * units.MiB
+	return q.memoryShare() * units.Bytes(job.Resources.Cores)
+}
+
+// memoryShare is what to ask for each core of a job that needs no memory, or zero for the site's default.
+// Where there is no default per CPU, a job that asks for none would hold all of it.
+func (q queue) memoryShare() units.Bytes {
+	if q.memory.defaultPerCPU+q.memory.mostPerCPU > 0 {
+		return 0
+	}
+	return q.NodeSize.Memory / units.MiB / units.Bytes(q.NodeSize.Cores) * units.MiB
 }
 
 // memoryOptions asks for a job's memory in one form.

@@ -19,6 +19,7 @@ type node struct {
 	partitions, features []string
 	// cpusPerCore is above one where Slurm counts hardware threads.
 	cpusPerCore    int
+	coresPerSocket int
 	gres, gresUsed gresList
 	tenants        []tenant
 	// unexplained is what is allotted of it, less the jobs seen so far.
@@ -69,7 +70,7 @@ func readNode(r record) *node {
 		features:    strings.Split(r["AvailableFeatures"], ","),
 		cpusPerCore: max(cpus/cmp.Or(count(r["Sockets"])*count(r["CoresPerSocket"]), cpus), 1),
 	}
-	n.Name = r["NodeName"]
+	n.Name, n.coresPerSocket = r["NodeName"], count(r["CoresPerSocket"])
 	n.Size.Cores = max(cmp.Or(count(r["CPUEfctv"]), cpus)/n.cpusPerCore, 1)
 	n.Size.Disk = mebibytes(r["TmpDisk"])
 	if n.cpusPerCore > 1 {

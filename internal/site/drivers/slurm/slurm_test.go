@@ -110,7 +110,7 @@ func TestHiddenJobsCountAsLoad(t *testing.T) {
 func FuzzOutput(f *testing.F) {
 	f.Add("NodeName=n1 CPUTot=8 Sockets=1 CoresPerSocket=4 RealMemory=99 State=IDLE Partitions=p", "JOBID|\n1|1-02:03:04|n[1-2]|cpu=3,mem=1G|x", "a|(b&c)")
 	f.Fuzz(func(t *testing.T, scontrol, squeue, constraint string) {
-		readJobs(squeue)
+		new(Driver).readJobs(squeue, nil)
 		satisfies(nil, constraint)
 		var nodes []*node
 		for _, r := range records(scontrol, "NodeName") {

@@ -87,7 +87,7 @@ const maxHosts = 1 << 18
 
 // hosts expands a list such as "login,r[1-2]n[01,03-05]".
 func hosts(list string) ([]string, error) {
-	if list == "(null)" {
+	if list == "(null)" || list == "None assigned" {
 		return nil, nil
 	}
 	return topology.ExpandHostlist(list, maxHosts)
