@@ -15,9 +15,9 @@ func gpuTypeMisfit(stage *api.Stage, offer market.Offer) string {
 	case stage.GPUType != "" && offer.GPUType == "":
 		return fmt.Sprintf("a task needs GPUs of type %s, and the cluster does not state its own", stage.GPUType)
 	case stage.GPUType != "":
-		return fmt.Sprintf("a task needs GPUs of type %s, and its are %s", stage.GPUType, offer.GPUType)
+		return fmt.Sprintf("a task needs GPUs of type %s, and the cluster has %s", stage.GPUType, offer.GPUType)
 	case stage.Resources.GPUs > 1 && offer.GPUType.IsSlice():
-		return fmt.Sprintf("a task needs %d GPUs, and its are slices of one; to use those, set gpu_type: %s", stage.Resources.GPUs, offer.GPUType)
+		return fmt.Sprintf("a task needs %d GPUs, and the cluster has only slices of GPUs; to use those, set gpu_type: %s", stage.Resources.GPUs, offer.GPUType)
 	}
 	return ""
 }

@@ -129,3 +129,17 @@ func TestSlurmHeedsTheUsersVariablesAndOptions(t *testing.T) {
 		t.Errorf("it printed %q", got)
 	}
 }
+
+func TestSlurmOffersTheNodesOfTheUsersReservation(t *testing.T) {
+	s := substituteFor(t, sites.Slurm)
+	s.program("scontrol", `echo 'PartitionName=p Default=YES State=UP
+ReservationName=course Nodes=n2 Flags=SPEC_NODES State=ACTIVE
+NodeName=n1 CPUTot=4 State=IDLE Partitions=p
+NodeName=n2 CPUTot=4 State=IDLE+RESERVED Partitions=p
+NodeName=n3 CPUTot=4 State=IDLE+RESERVED Partitions=p'`)
+	for want, args := range map[string][]string{"n1": nil, "n2": {"--reserv", "course"}} {
+		if nodes := open(t, site(sites.Slurm, sites.Cluster{SubmitArgs: args})).MustDescribe().Nodes; len(nodes) != 1 || nodes[0].Name != want {
+			t.Errorf("with %q it offers %+v", args, nodes)
+		}
+	}
+}
