@@ -173,10 +173,11 @@ func (a *Agent) waitReason(l *lease) string {
 		return jobWaitReason(l.job.status)
 	case held != "" && (l.admitted || l.job.submitting || l.job.listingsLeft > 0 && l.job.tries == l.job.excused):
 		return "the site takes no new job for now: " + held
-	case l.job.listingsLeft > 0 && l.job.submitError != "":
-		return "its submission failed, and its job may yet appear: " + l.job.submitError
 	case l.job.mayExist() && a.manager.listError != "":
 		return "its job cannot be listed: " + a.manager.listError
+	case l.job.submitError != "" && (l.admitted || l.job.mayExist()):
+		// The manager's words come once, with the lease's end.
+		return "its submission failed; the agent looks for its job, and tries again"
 	case l.admitted || l.job.mayExist():
 		return "it is on its way to the local manager"
 	case !l.hasFirstInputs():
