@@ -39,8 +39,10 @@ func realOAR(t *testing.T) manager {
 
 func realSlurm(t *testing.T) manager {
 	needs.Variable(t, "GRIDBROKER_TEST_SLURM")
-	return manager{"slurm", "sbatch", "scancel", slurmJobs}
+	return slurmManager()
 }
+
+func slurmManager() manager { return manager{"slurm", "sbatch", "scancel", slurmJobs} }
 
 // describe gives a site's entry, at one credit per core-hour, with more keys.
 func (m manager) describe(keys string) string {

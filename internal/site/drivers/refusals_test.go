@@ -27,6 +27,7 @@ func TestFailuresThatPassAreToldFromRefusals(t *testing.T) {
 		{sites.Slurm, "sbatch: error: Batch job submission failed: Socket timed out on send/recv operation", 1, false, true},
 		{sites.Slurm, "sbatch: error: Batch job submission failed: Resource temporarily unavailable", 1, false, true},
 		{sites.Slurm, "sbatch: error: Batch job submission failed: Slurm backup controller in standby mode", 1, false, true},
+		{sites.Slurm, "/scratch is temporarily slow; keep to at most 100 jobs\nsbatch: error: Batch job submission failed: Invalid qos", 1, true, false},
 		{sites.Slurm, "no more than 4 GPUs for short jobs", 1, false, false},
 		{sites.OAR, "[ADMISSION RULE] Error: you cannot have more than 100 waiting or running jobs", 254, true, true},
 		{sites.OAR, "Maximum number of jobs reached", 254, true, true},

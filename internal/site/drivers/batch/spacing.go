@@ -27,6 +27,14 @@ func WithSpacing(ctx context.Context, gap, timeout time.Duration) (_ context.Con
 	}
 }
 
+// RunWithin is like Run, with a timeout that begins once the command has its turn.
+func RunWithin(ctx context.Context, timeout time.Duration, words ...string) (string, error) {
+	awaitTurn(ctx)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	return Run(ctx, words...)
+}
+
 // awaitTurn returns when a command may start, or ctx has ended.
 func awaitTurn(ctx context.Context) {
 	s, spaced := ctx.Value(spacingKey{}).(*spacing)

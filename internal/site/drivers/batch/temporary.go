@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -13,6 +14,8 @@ import (
 const someJobs = `((waiting|queued|pending|running|submitted|active|concurrent|simultaneous|best-?effort|or|and|\+)[ /])*jobs`
 
 var (
+	// complaint tells a line about the failure from one of a site's banner.
+	complaint = regexp.MustCompile(`(?i)error|fail|sbatch:|oarsub|admission rule`)
 	// fullLimit is Slurm's name for a limit on the number of jobs, or the words of a site's own
 	// submit filter or admission rule for one.
 	fullLimit = regexp.MustCompile(`(?i)(Max|Grp)SubmitJob|` +
@@ -46,7 +49,7 @@ func markIfTemporary(err error) error {
 	if !answered || failure.Status < 0 {
 		return temporary(err)
 	}
-	said := failure.Stdout + "\n" + failure.Stderr
+	said := failure.complaints()
 	switch {
 	case fullLimit.MatchString(said):
 		return temporary(fmt.Errorf("the account has as many jobs as the site allows: %w", err))
@@ -54,4 +57,16 @@ func markIfTemporary(err error) error {
 		return temporary(err)
 	}
 	return err
+}
+
+// complaints gives a command's last line, and the others that are about its failure.
+func (f *Failure) complaints() string {
+	last := strings.TrimSpace(cmp.Or(f.Stderr, f.Stdout))
+	lines := []string{last[strings.LastIndexByte(last, '\n')+1:]}
+	for line := range strings.Lines(f.Stdout + "\n" + f.Stderr) {
+		if complaint.MatchString(line) {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n")
 }

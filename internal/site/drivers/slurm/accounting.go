@@ -78,11 +78,9 @@ func (d *Driver) readAccounting(ctx context.Context) {
 	if !d.settings.accounting.inUse || time.Now().Before(d.accounting.nextRead) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, accountingWait)
-	defer cancel()
 	d.accounting.nextRead = time.Now().Add(accountingRetry)
 	// A program without cgo cannot name a user of LDAP.
-	user, err := batch.Run(ctx, "id", "-un")
+	user, err := batch.RunWithin(ctx, accountingWait, "id", "-un")
 	if err != nil {
 		return
 	}
@@ -108,7 +106,7 @@ func (d *Driver) readAccounting(ctx context.Context) {
 
 // sacctmgr gives the rows of an entity, without any banner.
 func sacctmgr(ctx context.Context, format string, entity ...string) (rows [][]string, _ error) {
-	output, err := batch.Run(ctx, slices.Concat([]string{"sacctmgr", "--noheader", "--parsable2", "show"}, entity, []string{"format=" + format})...)
+	output, err := batch.RunWithin(ctx, accountingWait, slices.Concat([]string{"sacctmgr", "--noheader", "--parsable2", "show"}, entity, []string{"format=" + format})...)
 	for line := range strings.Lines(output) {
 		if row := strings.Split(strings.TrimSpace(line), "|"); len(row) == strings.Count(format, ",")+1 {
 			rows = append(rows, row)

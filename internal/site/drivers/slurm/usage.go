@@ -35,9 +35,7 @@ func (d *Driver) recall(ctx context.Context, tags []string, listed []agent.JobSt
 	if len(tags) == 0 {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, accountingWait)
-	defer cancel()
-	output, _ := batch.Run(ctx, "sacct", "--allocations", "--noheader", "--parsable2", d.user, "--name="+strings.Join(jobNames(tags), ","),
+	output, _ := batch.RunWithin(ctx, accountingWait, "sacct", "--allocations", "--noheader", "--parsable2", d.user, "--name="+strings.Join(jobNames(tags), ","),
 		"--starttime=now-14days", "--format=JobID,JobName,State,NodeList,Reason,Elapsed,QOS,AllocTRES")
 	statuses, _, _ := d.readJobs("JOBID\n"+output, clusterOf)
 	return slices.DeleteFunc(statuses, func(status agent.JobStatus) bool {
