@@ -13,11 +13,10 @@ setup: |
   module load gcc openmpi
 clusters:
   - name: standard
-    partition: compute
-    price: 1
+    partition: compute     # with no price, a credit is an hour of Slurm's billing unit
   - name: fast
     partition: compute-long
     properties: icelake    # a Slurm constraint
     submit_args: [--qos=long]
     speed: 1.6
-    price: 2
+    price: 2               # credits per core-hour, whatever Slurm bills

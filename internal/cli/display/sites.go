@@ -72,7 +72,10 @@ func priceTerms(cluster api.Cluster, now time.Time) string {
 		if cluster.GPUType != "" {
 			gpus += " of type " + Line(string(cluster.GPUType))
 		}
-		terms = append(terms, fmt.Sprintf("a node has %s, at %s each per hour", gpus, cluster.GPUPrice))
+		if cluster.Weights == nil || cluster.GPUPrice > 0 {
+			gpus += fmt.Sprintf(", at %s each per hour", cluster.GPUPrice)
+		}
+		terms = append(terms, "a node has "+gpus)
 	}
 	if cluster.KeptForGPUs {
 		terms = append(terms, "it is kept for tasks that need GPUs")

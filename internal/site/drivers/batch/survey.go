@@ -3,6 +3,7 @@ package batch
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ type Finding struct {
 	Kind
 	Others      []Kind
 	MaxWalltime time.Duration
-	// WholeNodes and Weights say how its first kind is billed.
+	// WholeNodes and Weights say how it is billed. Weights is nil if its kinds differ in that.
 	WholeNodes bool
 	Weights    *market.Weights
 	// Doubt says why it is not proposed for use. It is empty for one that is.
@@ -41,6 +42,9 @@ func Find(cluster sites.Cluster, capacity agent.Capacity, err error, others ...a
 	finding := Finding{Cluster: cluster, Kind: kindOf(capacity), MaxWalltime: capacity.MaxWalltime, WholeNodes: capacity.WholeNodes, Weights: capacity.Weights}
 	for _, other := range others {
 		finding.Others = append(finding.Others, kindOf(other))
+		if !reflect.DeepEqual(other.Weights, capacity.Weights) {
+			finding.Weights = nil
+		}
 	}
 	if err != nil {
 		finding.Doubt = err.Error()
