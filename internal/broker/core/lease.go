@@ -24,6 +24,8 @@ type lease struct {
 	// elapsedAt is when Elapsed last advanced, or was last known to stand still.
 	elapsedAt time.Time
 	suspended bool
+	// lingers says why a lease whose worker has left cannot be settled yet.
+	lingers string
 	// quotas says how many more tasks of each kind the latest plan gives the lease.
 	quotas                     []planning.Quota
 	expectedStart, expectedEnd time.Time

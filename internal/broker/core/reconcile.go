@@ -115,7 +115,9 @@ func (c *Core) applyReport(now time.Time, l *lease, state *wire.LeaseReport, lat
 // notePlacement notes where a lease is, and why it waits.
 func (c *Core) notePlacement(l *lease, state *wire.LeaseReport) {
 	job, reason := cmp.Or(truncate(state.Job), l.Job), l.Reason
-	if !l.started() {
+	if l.started() {
+		l.lingers = truncate(state.Waits)
+	} else {
 		reason = cmp.Or(truncate(state.Waits), "about to start")
 	}
 	placed := len(l.Nodes) == 0 && len(state.Nodes) > 0

@@ -99,3 +99,14 @@ func TestASiteThatCannotDescribeItselfGivesTheCause(t *testing.T) {
 		t.Errorf("the verdicts are %+v", why.Clusters)
 	}
 }
+
+func TestALeaseThatCannotEndGivesTheCause(t *testing.T) {
+	const cause = "squeue exited with status 1"
+	site := newSite("a", 1, 1)
+	h := newHarness(t, site)
+	id := h.submit(api.Application{Stage: tasks(1)})
+	h.until(id, running)
+	site.jobs[0].Waits = cause
+	h.step()
+	h.wantText(h.statusOf(id).Reason, "a lease on a/main stays open: "+cause)
+}

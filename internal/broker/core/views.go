@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/broker/planning"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -134,6 +133,9 @@ func (a *application) reason(now time.Time) string {
 			return fmt.Sprintf("the inputs of stage %s cannot be gathered: %s", s.Name, failure)
 		}
 	}
+	if at := slices.IndexFunc(a.leases, func(l *lease) bool { return l.lingers != "" }); at >= 0 && a.Reason == "" {
+		return fmt.Sprintf("a lease on %s stays open: %s", a.leases[at].clusterName(), a.leases[at].lingers)
+	}
 	switch {
 	case a.Outcome != "":
 		return a.Reason
@@ -146,7 +148,7 @@ func (a *application) reason(now time.Time) string {
 	case !a.Deadline.IsZero() && a.plan.expectedEnd.After(a.Deadline):
 		return "no plan meets the deadline any more; it goes on as fast as the sites and the money allow"
 	case len(a.leases) > 0 && a.state(now) == api.Waiting && now.Sub(a.leases[0].Bought) > time.Second:
-		return fmt.Sprintf("its first lease, on %s, waits: %s", planning.ClusterName(a.leases[0].site.id.Name, a.leases[0].Cluster), a.leases[0].Reason)
+		return fmt.Sprintf("its first lease, on %s, waits: %s", a.leases[0].clusterName(), a.leases[0].Reason)
 	}
 	return ""
 }
@@ -183,6 +185,8 @@ func (c *Core) Explain(now time.Time, id ApplicationID) (api.Explanation, error)
 		described := l.Describe()
 		if l.outOfTouch(now) {
 			described.Reason = "its site does not report, so it is not known whether it runs"
+		} else if l.lingers != "" {
+			described.Reason = l.lingers
 		} else if l.suspended {
 			described.Reason = "suspended, at no charge, while other leases have their turn"
 		} else if l.started() {

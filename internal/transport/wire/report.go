@@ -67,7 +67,7 @@ type LeaseReport struct {
 	Job string `json:"job,omitempty"`
 	// Nodes names where it runs, once known, as the offer names them.
 	Nodes []string `json:"nodes,omitempty"`
-	// Waits says in plain words why it has not started.
+	// Waits says in plain words why it has not started, or why its end is not yet certain.
 	Waits string `json:"waits,omitempty"`
 	// Reserved says that the local manager has granted its reservation.
 	Reserved bool `json:"reserved,omitempty"`

@@ -63,6 +63,19 @@ func TestAWorkerThatVanishesIsMissedWithinSeconds(t *testing.T) {
 	}
 }
 
+func TestALeaseWhoseEndCannotBeListedSaysWhy(t *testing.T) {
+	w := sparingWorld(t)
+	d := w.running()
+	fail[List](w, always, fault{err: errInjected})
+	d.stop = true
+	w.pass(time.Minute)
+	if d.end != nil || !strings.Contains(d.waits, errInjected.Error()) {
+		t.Errorf("its end is %+v, and it waits as %q", d.end, d.waits)
+	}
+	w.heal()
+	w.wantEnd(d, wire.EndStopped, "")
+}
+
 func TestAQueuedJobIsListedEverLessOftenAndItsStartIsSeenAtOnce(t *testing.T) {
 	w := sparingWorld(t)
 	w.queueWait = 10 * time.Minute

@@ -162,9 +162,11 @@ func (a *Agent) count(taken *load, l *lease) {
 	}
 }
 
-// waitReason says in plain words why a lease has not started.
+// waitReason says in plain words why a lease has not started, or cannot end.
 func (a *Agent) waitReason(l *lease) string {
 	switch held := a.holds[l.contract.Terms.Cluster].reason; {
+	case l.over() && l.job.mayExist() && a.manager.listError != "" && a.hasRules():
+		return "the manager has not confirmed that its job has ended: " + a.manager.listError
 	case !l.wanted():
 		return ""
 	case l.blockedBy != "":
