@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/testbed/internal/world"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -38,6 +39,7 @@ type application struct {
 	// ranks is zero unless the application is parallel.
 	ranks             int
 	leastCost, budget units.Credits
+	siteBudgets       api.SiteBudgets
 }
 
 // stage has the runtimes of a stage's tasks at speed 1.
@@ -70,9 +72,9 @@ func (a application) feasible() bool { return a.budget >= a.leastCost }
 // so all mixes have the same arrivals, sizes and estimates.
 type generator struct {
 	*Design
-	mix                           mix
-	grid                          idleGrid
-	random, affinities, hardships *rand.Rand
+	mix                                 mix
+	grid                                idleGrid
+	random, affinities, hardships, caps *rand.Rand
 }
 
 func (g generator) applications() (all []application) {
@@ -82,9 +84,13 @@ func (g generator) applications() (all []application) {
 	for arrival := gap(); arrival < g.arrivals; arrival += gap() {
 		app := g.work()
 		app.arrival = arrival
-		app.deadline = scale(g.grid.earliestEnd(app), uniform(g.random, 1.5, 4)) + grace
+		stretch, slack := uniform(g.random, 1.5, 4), uniform(g.random, 1.1, 2)
+		app.deadline = scale(g.grid.earliestEnd(app), stretch) + grace
 		app.leastCost = g.grid.leastCost(app)
-		app.budget = scale(app.leastCost, uniform(g.random, 1.1, 2))
+		app.budget = scale(app.leastCost, slack)
+		if g.mix == cappedMix {
+			app = g.withCaps(app, stretch, slack)
+		}
 		if g.mix == hardMix && g.hardships.Float64() < infeasibleShare {
 			app.budget = scale(app.leastCost, uniform(g.hardships, 0.3, 0.8))
 		}
@@ -117,7 +123,7 @@ func (g generator) stage(tasks int, times bounds[time.Duration]) stage {
 	for i := range s.runtimes {
 		s.runtimes[i] = scale(usual, math.Exp(sigma*g.random.NormFloat64()))
 	}
-	if g.mix != usualMix {
+	if g.mix == hardMix || g.mix == hurriedMix {
 		s.affinity = map[world.ClusterID]float64{}
 		for _, c := range g.grid {
 			s.affinity[c.id] = uniform(g.affinities, 0.7, 1.4)

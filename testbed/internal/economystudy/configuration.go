@@ -18,13 +18,14 @@ const (
 	replanningStudy question = "replanning"
 	hardStudy       question = "hard"
 	hurriedStudy    question = "hurried"
+	capsStudy       question = "caps"
 )
 
 func parseQuestion(text string) (question, error) {
-	if q := question(text); slices.Contains([]question{algorithmsStudy, pricingStudy, estimatesStudy, replanningStudy, hardStudy, hurriedStudy}, q) {
+	if q := question(text); slices.Contains([]question{algorithmsStudy, pricingStudy, estimatesStudy, replanningStudy, hardStudy, hurriedStudy, capsStudy}, q) {
 		return q, nil
 	}
-	return "", fmt.Errorf("%q is no study; use algorithms, pricing, estimates, replanning, hard or hurried", text)
+	return "", fmt.Errorf("%q is no study; use algorithms, pricing, estimates, replanning, hard, hurried or caps", text)
 }
 
 type pricing string
@@ -53,6 +54,8 @@ const (
 	hardMix mix = "hard"
 	// hurriedMix wants the earliest end, and has speeds that differ by stage.
 	hurriedMix mix = "hurried"
+	// cappedMix has a budget for each of a few sites.
+	cappedMix mix = "capped"
 )
 
 // hardJobLimit is how many of the broker's jobs a site takes at a time in the hard study.
@@ -103,6 +106,9 @@ func (d *Design) configurations(q question) (all []configuration) {
 	case hurriedStudy:
 		c.mix = hurriedMix
 		all = []configuration{c, c.with(ga.DBC)}
+	case capsStudy:
+		c.mix = cappedMix
+		all = []configuration{c}
 	}
 	return all
 }

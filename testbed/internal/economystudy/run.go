@@ -112,6 +112,7 @@ func (sim *simulation) submit(i int) {
 	app, name := sim.applications[i], fmt.Sprint("app-", i+1)
 	s := world.Submission{Account: market.Account(name), Algorithm: sim.algorithm, Models: map[string]world.Model{}}
 	s.Name, s.Budget, s.Deadline.After = name, &app.budget, units.Seconds(app.deadline)
+	s.SiteBudgets = app.siteBudgets
 	if sim.mix == hurriedMix {
 		s.Optimize = api.OptimizeTime
 	}

@@ -17,6 +17,7 @@ const (
 	failureStream
 	affinityStream
 	hardshipStream
+	capStream
 )
 
 const (
@@ -48,7 +49,7 @@ func (d *Design) scenario(seed uint64, m mix) scenario {
 	}
 	s.applications = generator{
 		Design: d, mix: m, grid: clustersOf(s.grid),
-		random: s.stream(applicationStream), affinities: s.stream(affinityStream), hardships: s.stream(hardshipStream),
+		random: s.stream(applicationStream), affinities: s.stream(affinityStream), hardships: s.stream(hardshipStream), caps: s.stream(capStream),
 	}.applications()
 	s.length = d.arrivals + overtime
 	for _, app := range s.applications {

@@ -197,7 +197,7 @@ func (a *auditor) check() error {
 			return err
 		}
 	}
-	return nil
+	return a.checkCaps()
 }
 
 // checkSample checks what an application has spent or holds, while it runs a sample or is paused after one.

@@ -25,12 +25,18 @@ func Storm(seed uint64) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
+	w.scheduleStorm(1+w.Random.IntN(3), func(*Submission) {})
+	return w, nil
+}
+
+// scheduleStorm schedules some applications, each as adapt leaves it, with the faults and the commands.
+func (w *World) scheduleStorm(applications int, adapt func(*Submission)) {
 	w.Network = Network{Lost: w.Random.Float64() / 5, Late: w.Random.Float64() / 5, Repeated: w.Random.Float64() / 5, Lateness: w.UpTo(time.Minute)}
 	w.After(stormLength, func() { w.Network = Network{} })
 	w.fail(w.Broker.Grant(sharedAccount, units.Credits(1+w.Random.Int64N(int64(units.Credit)))))
-	applications := 1 + w.Random.IntN(3)
 	for i := range applications {
 		submission := w.randomSubmission(fmt.Sprint("app-", i+1))
+		adapt(&submission)
 		w.After(w.UpTo(time.Duration(i)*stormLength/4), func() { w.allowRefusal(errorOf(w.Broker.Submit(submission))) })
 	}
 	for range w.Random.IntN(16) {
@@ -39,7 +45,6 @@ func Storm(seed uint64) (*World, error) {
 	for range w.Random.IntN(4) {
 		w.After(w.UpTo(stormLength), func() { w.allowRefusal(w.randomCommand(core.ApplicationID(1 + w.Random.IntN(applications)))) })
 	}
-	return w, nil
 }
 
 // RunStorm runs a storm to its end. Once the faults stop, it resumes the applications that a sample has paused,
@@ -57,10 +62,18 @@ func (w *World) RunStorm() error {
 	if err := w.retryStages(); err != nil {
 		return err
 	}
+	for _, site := range w.Sites {
+		if site.Allocation != nil {
+			site.Allocate(plenty)
+		}
+	}
+	if err := w.RunFor(time.Minute); err != nil {
+		return err
+	}
 	for _, app := range w.Broker.store.applications {
 		if app.Outcome == api.OutOfBudget {
-			w.fail(w.Broker.Amend(app.ID, api.Amendment{Budget: new(1_000_000 * units.Credit)}))
-			w.fail(w.Broker.Grant(sharedAccount, 1_000_000*units.Credit))
+			w.fail(w.Broker.Amend(app.ID, w.lavish(app)))
+			w.fail(w.Broker.Grant(sharedAccount, plenty))
 			w.fail(w.Broker.Resume(app.ID, false))
 		}
 	}
