@@ -145,7 +145,7 @@ func (c *Core) assign(now time.Time, l *lease, count int) {
 	if count <= 0 || !l.hasQuota() {
 		return
 	}
-	s, target := l.stage, len(l.Assignments)+min(count, l.stage.mayAssign())
+	s, target := l.stage, len(l.Assignments)+min(count, l.stage.mayAssign(), c.tasksWithinCaps(now, l))
 	kinds := s.kinds[:min(len(s.kinds), len(l.quotas))]
 	for k, kind := range kinds {
 		c.assignKind(now, l, &l.quotas[k], s.local(l.site.id.Name).Intersect(kind).All(), target)
@@ -194,8 +194,9 @@ func (l *lease) takeQuotaFromOthers(now time.Time, count int) {
 	if l.hasQuota() {
 		return
 	}
+	full := slices.Contains(l.stage.fullSites, l.site.id.Name)
 	for _, other := range slices.Backward(l.app.leases) {
-		if other.stage != l.stage || !other.hasQuota() || other.Shape.Ranks != l.Shape.Ranks || price(l) > alike*price(other) {
+		if other.stage != l.stage || full && other.site != l.site || !other.hasQuota() || other.Shape.Ranks != l.Shape.Ranks || price(l) > alike*price(other) {
 			continue
 		}
 		for k, quota := range other.quotas {

@@ -89,6 +89,36 @@ func (c *Core) canHoldAt(app *application, s *site) units.Credits {
 	return free
 }
 
+// tasksWithinCaps is how many more tasks a lease may be given, so that its site's money does not end in the
+// middle of them. The first task of each slot is exempt, as the plan has weighed that.
+func (c *Core) tasksWithinCaps(now time.Time, l *lease) int {
+	tasks, cost := l.stage.Total, l.taskCost()
+	within := func(free units.Credits, apps ...*application) {
+		for _, app := range apps {
+			for _, other := range app.leases {
+				if other.site.id.Name == l.site.id.Name {
+					free += other.Hold - other.Rate.Cost(other.elapsed(now)) - other.taskCost()*units.Credits(len(other.Assignments))
+				}
+			}
+		}
+		tasks = min(tasks, int(free/cost))
+	}
+	if limit, capped := l.app.SiteBudgets[l.site.id.Name]; capped && cost > 0 {
+		within(l.app.useAt(l.site.id.Name).free(limit), l.app)
+	}
+	if limit := l.site.allocation; limit != nil && cost > 0 {
+		within(c.allocationUse(l.site.id.Name).free(*limit), c.active...)
+	}
+	return max(tasks, l.Slots-int(l.LastTicket-l.Withheld), 0)
+}
+
+// taskCost is what a lease should allow for a task like those that its stage has done. It is zero before the first.
+func (l *lease) taskCost() units.Credits {
+	const margin = 1.2
+	mean := margin * l.stage.Worked / float64(max(l.stage.Done, 1)) / l.Speed
+	return l.Rate.Cost(time.Duration(mean*float64(time.Second))) / units.Credits(l.Slots)
+}
+
 // siteCaps gives the caps of an application at a site, for the planner. Each is nil if there is none.
 func (c *Core) siteCaps(now time.Time, app *application, s *site) (budget, allocation *planning.Cap) {
 	name := s.id.Name

@@ -103,7 +103,7 @@ func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.
 	for i, part := range proposal.Parts {
 		// A retry since the snapshot may have loaded the stages anew, or made this one wait again.
 		if s := request.stages[i]; part.Kinds != nil && app.stages[s.number] == s && s.open() && s.hasInputs() {
-			s.kinds, s.placement = part.Kinds, part.Placement
+			s.kinds, s.placement, s.fullSites = part.Kinds, part.Placement, part.FullSites
 			for j, l := range request.leases[i] {
 				c.applyShare(request.Snapshot.Now, l, part.Shares[j], request.idle[l])
 			}

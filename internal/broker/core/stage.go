@@ -56,6 +56,8 @@ type stage struct {
 	// kinds groups the tasks as the latest plan did, and placement has the tasks that it gave each cluster.
 	kinds     []taskset.Set
 	placement map[string]int
+	// fullSites names the sites whose caps, by that plan, pay for no more tasks.
+	fullSites []string
 	// model predicts runtimes. It was fitted at the time fitted, when fittedAt tasks were done.
 	model    *predict.Model
 	fitted   time.Time

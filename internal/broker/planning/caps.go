@@ -102,7 +102,7 @@ func (g *graph) purseFor(stage int, planned []*stagePlan) purse {
 				money[planned[i].by.pools[l.pool].siteIndex] -= l.running + l.startups
 			}
 		case len(p.pools) > 0 && !slices.ContainsFunc(p.pools, func(pl *pool) bool { return pl.siteIndex != p.pools[0].siteIndex }):
-			money[p.pools[0].siteIndex] -= p.work() * p.leastWorkPrice
+			money[p.pools[0].siteIndex] -= p.work() * p.leastWorkPrice * p.levels.quantile(g.Policy.TargetChance)
 		}
 	}
 	return money
@@ -132,10 +132,20 @@ func (pl *plan) costBySite() map[string]units.Credits {
 	return costs
 }
 
+// fullSites names the sites that would have had more tasks with more money.
+func (plan *stagePlan) fullSites() (names []string) {
+	for site, full := range plan.full {
+		if full {
+			names = append(names, plan.by.Sites[site].Name)
+		}
+	}
+	return names
+}
+
 // capsBind reports whether a site's cap has shaped any plan.
 func (g *graph) capsBind() bool {
 	return slices.ContainsFunc(g.considered, func(pl *plan) bool {
-		return slices.ContainsFunc(pl.stages, func(stage *stagePlan) bool { return slices.Contains(stage.full, true) })
+		return slices.ContainsFunc(pl.stages, func(stage *stagePlan) bool { return stage.fullSites() != nil })
 	})
 }
 

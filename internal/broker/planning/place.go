@@ -149,7 +149,8 @@ func (plan *stagePlan) overfill(counts [][]int, k, tasks int) {
 	counts[best][k] += tasks
 	for pool, room := range rooms {
 		share := int(float64(tasks) * room / max(total, 1e-12))
-		counts[pool][k], counts[best][k] = counts[pool][k]+share, counts[best][k]-share
+		counts[pool][k] += share
+		counts[best][k] -= share
 	}
 }
 

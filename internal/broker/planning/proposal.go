@@ -28,6 +28,8 @@ type Part struct {
 	Kinds []taskset.Set
 	// Placement has the tasks that each cluster gets, by its name.
 	Placement map[string]int
+	// FullSites names the sites whose caps pay for no more tasks than they get.
+	FullSites []string
 	Model     *predict.Model
 	// Stragglers lists the running tasks that are worth a second copy.
 	Stragglers []int

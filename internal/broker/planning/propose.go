@@ -94,7 +94,7 @@ func (v *Verdict) include(stage string, own Verdict) {
 // free is what it may hold now, and money all that it could come to spend.
 func (g *graph) part(plan *stagePlan, whole *plan, free units.Credits, money credits) (Part, error) {
 	p := plan.by
-	part := Part{Placement: plan.placement(), Stragglers: p.stragglers(), Shares: make([]Share, len(p.Leases)), Verdict: Verdict{Clusters: plan.verdicts()}}
+	part := Part{Placement: plan.placement(), FullSites: plan.fullSites(), Stragglers: p.stragglers(), Shares: make([]Share, len(p.Leases)), Verdict: Verdict{Clusters: plan.verdicts()}}
 	if !p.guessed() {
 		part.Model = p.model
 	}

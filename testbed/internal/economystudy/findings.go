@@ -77,6 +77,8 @@ func (q question) columns() []string {
 	switch q {
 	case hardStudy:
 		return []string{"feasible_in_time_share", "admitted_in_time_share", "feasible_refused_share", "infeasible_spent_share", "chance_error", "useful_share"}
+	case capsStudy:
+		return []string{"feasible_in_time_share", "admitted_in_time_share", "feasible_refused_share", "chance_error", "useful_share"}
 	case hurriedStudy:
 		return []string{"end_against_dbc", "out_of_budget", "feasible_in_time_share", "spent_share", "useful_share"}
 	}

@@ -2,6 +2,7 @@ package world
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -14,14 +15,15 @@ const plenty = 1_000_000 * units.Credit
 
 // CappedStorm is a [Storm] in which most sites have an allocation, and most applications a budget for each site.
 func CappedStorm(seed uint64) (*World, error) {
-	w, err := New(randomOptions(seed))
+	options, random := randomOptions(seed), rand.New(rand.NewPCG(seed, 2))
+	for i := range options.Grid.Sites {
+		if random.Float64() < 0.7 {
+			options.Grid.Sites[i].Allocation = new(randomCap(random))
+		}
+	}
+	w, err := New(options)
 	if err != nil {
 		return nil, err
-	}
-	for _, site := range w.Sites {
-		if w.chance(0.7) {
-			site.Allocate(w.randomCap())
-		}
 	}
 	w.scheduleStorm(2+w.Random.IntN(3), func(s *Submission) {
 		if w.chance(0.7) {
@@ -33,16 +35,16 @@ func CappedStorm(seed uint64) (*World, error) {
 }
 
 // randomCap pays for between a few seconds and an hour of a core.
-func (w *World) randomCap() units.Credits {
-	length := oneOf(w.Random, time.Minute, 10*time.Minute, time.Hour)
-	return units.Credits(w.UpTo(length).Hours() * float64(units.Credit))
+func randomCap(random *rand.Rand) units.Credits {
+	length := oneOf(random, time.Minute, 10*time.Minute, time.Hour)
+	return units.Credits(random.Float64() * length.Hours() * float64(units.Credit))
 }
 
 func (w *World) randomSiteBudgets() api.SiteBudgets {
 	budgets := api.SiteBudgets{}
 	for i, site := range w.Sites {
 		if i == 0 || w.chance(0.7) {
-			budgets[site.Name] = w.randomCap()
+			budgets[site.Name] = randomCap(w.Random)
 		}
 	}
 	return budgets
