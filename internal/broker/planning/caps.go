@@ -71,8 +71,8 @@ func (g *graph) reach() credits {
 	usable := make(purse, len(g.money))
 	for _, options := range g.options {
 		for _, p := range options {
-			for _, pl := range p.pools {
-				usable[pl.siteIndex] = g.money[pl.siteIndex]
+			for _, site := range p.siteIndexes() {
+				usable[site] = g.money[site]
 			}
 		}
 	}
@@ -83,29 +83,47 @@ func (g *graph) reach() credits {
 	return sum
 }
 
-// purseFor gives what a stage may plan with. It leaves out the cost of the running tasks, of the
-// stages that are planned already, and of those still to plan that can run at one site only.
+// purseFor gives what a stage may plan with. First it takes out the cost of the running tasks, of the stages that are
+// planned already, and of those that can run at one site only. The stages that are left share the rest by their work,
+// so that each can use all the sites at once.
 func (g *graph) purseFor(stage int, planned []*stagePlan) purse {
 	if g.money == nil {
 		return nil
 	}
-	money := slices.Clone(g.money)
+	money, laterWork := slices.Clone(g.money), make([]seconds, len(g.money))
 	for i, options := range g.options {
 		p := options[0]
 		for _, pl := range p.pools {
 			money[pl.siteIndex] -= pl.runningCost
 		}
-		switch {
+		switch sites := p.siteIndexes(); {
 		case i == stage:
 		case planned[i] != nil:
-			for _, l := range planned[i].loads {
-				money[planned[i].by.pools[l.pool].siteIndex] -= l.running + l.startups
+			for site := range money {
+				money[site] -= planned[i].costAt(site)
 			}
-		case len(p.pools) > 0 && !slices.ContainsFunc(p.pools, func(pl *pool) bool { return pl.siteIndex != p.pools[0].siteIndex }):
-			money[p.pools[0].siteIndex] -= p.work() * p.leastWorkPrice * p.levels.quantile(g.Policy.TargetChance)
+		case len(sites) == 1:
+			money[sites[0]] -= p.work() * p.leastWorkPrice * p.levels.quantile(g.Policy.TargetChance)
+		default:
+			for _, site := range sites {
+				laterWork[site] += p.work()
+			}
+		}
+	}
+	if own := g.options[stage][0]; len(own.siteIndexes()) > 1 && own.work() > 0 {
+		for site := range money {
+			money[site] *= own.work() / (own.work() + laterWork[site])
 		}
 	}
 	return money
+}
+
+// siteIndexes lists the sites of a stage's pools.
+func (p *planner) siteIndexes() (sites []int) {
+	for _, pl := range p.pools {
+		sites = append(sites, pl.siteIndex)
+	}
+	return slices.Compact(sites)
 }
 
 // costAt gives the cost of a stage's unstarted tasks at one site.

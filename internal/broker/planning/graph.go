@@ -137,7 +137,8 @@ func (g *graph) planStages(a aim) (*plan, error) {
 			return nil, err
 		}
 		pl.stages[i], ends[i] = stage, start+max(stage.horizon, stage.end()*stage.frame.stretch)
-		if g.chain {
+		// A stage whose sample is complete buys nothing, and so leaves its slots to the others.
+		if g.chain || g.Stages[i].MayStart == 0 {
 			continue
 		}
 		_, wanted, err := stage.drafts()

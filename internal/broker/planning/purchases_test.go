@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -173,5 +174,28 @@ func TestStagesThatStartTogetherShareTheMoney(t *testing.T) {
 	s := application(measuredTasks(8, time.Hour, 0.05).following("left"), site).withStage(measuredTasks(8, time.Hour, 0.05).following("right"))
 	for _, part := range proposalOf(t, s.withBudget(20).hurried()).Parts {
 		wantBetween(t, "the holds of a stage", basketOf(part).held.Float(), 8, 11)
+	}
+}
+
+func TestAMoldableTaskKeepsTheRanksOfALeaseThatIsAboutToStart(t *testing.T) {
+	s := application(measuredTasks(1, time.Hour, 0.05), plainSite(1)).hurried()
+	s.Stages[0].Stage.Spread = api.Spread{Ranks: 1, MaxRanks: 8, Speedup: api.Speedup{Serial: 0.1}}
+	for wait, kept := range map[time.Duration]bool{10 * time.Second: true, 3 * time.Hour: false} {
+		s.Stages[0].Leases = []Lease{{Site: "plain", Cluster: "main", Slots: 1, Cores: 2, Ranks: 2, Left: 9 * time.Hour, Limit: 9 * time.Hour, StartsIn: wait}}
+		if ranks := chosenRow(t, s).Ranks; (ranks == 2) != kept {
+			t.Errorf("with a wait of %v it takes %d ranks", wait, ranks)
+		}
+	}
+}
+
+func TestAStageWhoseSampleIsCompleteLeavesItsSlotsToTheOthers(t *testing.T) {
+	site := plainSite(1)
+	site.MaxJobs = 1
+	for sampled := range 2 {
+		s := application(guessedTasks(8, time.Minute).following("a"), site).withStage(guessedTasks(8, time.Minute).following("b"))
+		s.Stages[sampled].MayStart, s.Stages[1-sampled].MayStart = 0, 4
+		if got := bought(t, s); got.leases != 1 {
+			t.Errorf("with the sample of stage %d complete: %+v", sampled, got)
+		}
 	}
 }

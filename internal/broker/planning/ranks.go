@@ -3,6 +3,7 @@ package planning
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/ga/stages"
@@ -47,6 +48,13 @@ func rankOptions(snapshot Snapshot, stage int, b *belief) (options []*planner) {
 	}
 	if options == nil {
 		return []*planner{fewest}
+	}
+	// A lease that is about to start decides. Plans that kept giving it up for other ranks would never run a task.
+	for _, lease := range snapshot.Stages[stage].Leases {
+		at := slices.IndexFunc(options, func(p *planner) bool { return p.Stage.Spread.Ranks == lease.Ranks })
+		if at >= 0 && !lease.Started && !lease.Closed && !lease.Overdue && lease.StartsIn < time.Minute {
+			return options[at : at+1]
+		}
 	}
 	return options
 }
