@@ -194,7 +194,7 @@ func TestTwoTasksNeverShareAGPU(t *testing.T) {
 	}{
 		{func(*testing.T) manager { return builtinManager() }, "cores_per_node: 4, gpus_per_node: 2"},
 		{realSlurm, "queue: gpu"},
-		{realOAR, "properties: gpu > 0"},
+		{realOAR, `properties: "host = 'oarnode4'"`},
 	} {
 		t.Run(c.keys, func(t *testing.T) {
 			t.Parallel()

@@ -27,9 +27,9 @@ func onTestbed(t *testing.T) {
 func TestGrid5000(t *testing.T) {
 	onTestbed(t)
 	harness.Together(t, map[string]func(*testing.T){
-		"init proposes what works":   proposesWhatWorks,
-		"offers what jobs can get":   offersWhatJobsCanGet,
-		"adds the queue or the type": addsQueueOrType,
+		"init proposes what works": proposesWhatWorks,
+		"offers what jobs can get": offersWhatJobsCanGet,
+		"routes each job":          routesEachJob,
 	}, func(t *testing.T, test func(*testing.T)) { test(t) })
 }
 
@@ -57,7 +57,7 @@ func proposesWhatWorks(t *testing.T) {
 	found, err := oar.Survey(t.Context())
 	want := map[string]string{
 		"daily": `queue "abaca", [], 2 kinds of 2048 MiB, 1h0m0s`,
-		"plain": `queue "", [], 1 kinds of 8192 MiB, 0s`,
+		"plain": `queue "", [], 2 kinds of 8192 MiB, 0s`,
 		"rare":  `queue "", [-t exotic], 1 kinds of 8192 MiB, 0s`,
 		"power": "its processors are ppc64le",
 		"trial": "under maintenance",
@@ -88,7 +88,7 @@ func offersWhatJobsCanGet(t *testing.T) {
 		cluster sites.Cluster
 		want    string
 	}{
-		{sites.Cluster{}, "c: plain-1, 8192 MiB, 4096 a core, 0s, reserves true. "},
+		{sites.Cluster{}, "c: plain-1, 8192 MiB, 4096 a core, 0s, reserves true. c.gpu: plain-3,"},
 		{sites.Cluster{CoresPerNode: 1}, "c: plain-1, 4096 MiB, 4096 a core"},
 		{sites.Cluster{Queue: "abaca"}, "c: daily-1, 2048 MiB, 1024 a core, 1h0m0s, reserves false. c.2c-2h: daily-2, 2048 MiB, 1024 a core, 2h0m0s"},
 		{sites.Cluster{SubmitArgs: []string{"--typ=exotic"}}, "c: plain-1 rare-1,"},
@@ -111,13 +111,14 @@ func offersWhatJobsCanGet(t *testing.T) {
 	}
 }
 
-func addsQueueOrType(t *testing.T) {
+func routesEachJob(t *testing.T) {
 	for _, r := range []struct {
 		properties, cluster string
 		walltime            time.Duration
 		want                string
 	}{
 		{"cluster = 'daily'", "c.2c-2h", 2 * time.Hour, "daily-2"},
+		{"cluster = 'plain'", "c.gpu", time.Minute, "plain-3"},
 		{"cluster IN ('power', 'rare')", "c", time.Minute, "rare-1"},
 	} {
 		d := open(t, site(sites.OAR, sites.Cluster{Properties: r.properties}))

@@ -30,10 +30,10 @@ var options = []option{
 	{"export-job-key-to-file", 'e', true, setByUs},
 	{"array", 0, true, notPlain}, {"array-param-file", 0, true, notPlain}, {"interactive", 'I', false, notPlain},
 	{"connect", 'C', true, notPlain}, {"reservation", 'r', true, notPlain}, {"scanscript", 'S', false, notPlain}, {"resubmit", 0, true, notPlain},
-	{"hold", 0, false, queuesNoJob}, {"help", 'h', false, queuesNoJob}, {"version", 'V', false, queuesNoJob},
+	{"help", 'h', false, queuesNoJob}, {"version", 'V', false, queuesNoJob},
 	{"type", 't', true, ""}, {"project", 0, true, ""}, {"anterior", 'a', true, ""}, {"after", 0, true, ""},
 	{"checkpoint", 0, true, ""}, {"signal", 0, true, ""}, {"notify", 0, true, ""}, {"stagein", 's', true, ""}, {"stagein-md5sum", 0, true, ""},
-	{"use-job-key", 'k', false, ""}, {"import-job-key-from-file", 'i', true, ""},
+	{"hold", 0, false, ""}, {"use-job-key", 'k', false, ""}, {"import-job-key-from-file", 'i', true, ""},
 	{"import-job-key-inline", 0, true, ""}, {"import-job-key-inline-priv", 0, true, ""},
 	{"xml", 'X', false, ""}, {"yaml", 'Y', false, ""}, {"json", 'J', false, ""}, {"dumper", 'D', false, ""},
 }

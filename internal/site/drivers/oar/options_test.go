@@ -22,7 +22,7 @@ func TestSubmitArgsArePassedOnOrRefusedInEverySpelling(t *testing.T) {
 		"--reso /host=1":    "pick nodes with the cluster's properties",
 		"-Jl /host=1":       "cannot have -l",
 		"--array-p file":    "one plain job",
-		"--hold":            "no job would run",
+		"--help":            "no job would run",
 		"-t deploy=standby": "cannot have the type deploy",
 		"--type=noop":       "cannot have the type noop",
 		"--project":         "--project has no value",

@@ -28,8 +28,7 @@ type settings struct {
 	privateJobs bool
 	// maxArraySize is above every index of a job array. Zero allows no arrays.
 	maxArraySize int
-	// switchOf gives the leaf switch of each node, if there is a topology.
-	switchOf map[string]string
+	tree         tree
 }
 
 // queue is what a submission needs to know of the like nodes that one offer sells.
@@ -118,7 +117,7 @@ func (d *Driver) readSettings(ctx context.Context) error {
 		maxArraySize: count(config["MaxArraySize"]),
 	}
 	if has(`TopologyPlugin *=.*tree`) {
-		d.settings.switchOf = leafSwitches(ctx)
+		d.settings.tree = readTree(ctx)
 	}
 	return nil
 }
@@ -184,6 +183,7 @@ func (d *Driver) offer(p pool, part batch.Part) (queue, error) {
 	if d.settings.accounting.enforcesLimits {
 		d.accounting.limit(&q, partition)
 	}
+	q.MaxNodes = batch.Least(q.MaxNodes, d.settings.tree.mostNodes(up))
 	d.describeBilling(&q, partition, nodes)
 	return q, nil
 }

@@ -39,25 +39,9 @@ func (d *Driver) nodes(ctx context.Context) ([]*node, error) {
 	nodes := make([]*node, len(shown))
 	for i, r := range shown {
 		nodes[i] = readNode(r)
-		nodes[i].Switch = d.settings.switchOf[nodes[i].Name]
+		nodes[i].Switch = d.settings.tree.leafOf[nodes[i].Name]
 	}
 	return nodes, d.addLoad(nodes, output)
-}
-
-// leafSwitches gives the switch of each node in a tree. If Slurm does not tell, jobs ask for no switch.
-func leafSwitches(ctx context.Context) map[string]string {
-	output, _ := batch.Run(ctx, "scontrol", "show", "topology")
-	switchOf := map[string]string{}
-	for _, r := range records(output, "SwitchName") {
-		if r["Level"] != "0" {
-			continue
-		}
-		names, _ := hosts(r["Nodes"])
-		for _, name := range names {
-			switchOf[name] = r["SwitchName"]
-		}
-	}
-	return switchOf
 }
 
 func readNode(r record) *node {
