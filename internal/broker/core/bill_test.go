@@ -54,7 +54,11 @@ func TestCapsHoldInTheManagersAccounts(t *testing.T) {
 			h := newHarness(t, site)
 			h.tasksTake(time.Hour)
 			app.Stage = tasks(2)
-			status := h.finish(h.submit(app, onOwnGrid(h, site)), api.OutOfBudget)
+			id := h.submit(app, onOwnGrid(h, site))
+			h.until(id, running)
+			// An agent corrects its offer once it has seen a record.
+			site.offer().Corrections = []market.Correction{{Use: units.Resources{Cores: 1}, Nodes: 1, Billed: perCore}}
+			status := h.finish(id, api.OutOfBudget)
 			if total() > 8 || total() < 4 {
 				t.Errorf("at %v a core, the manager bills %v of 8", perCore, total())
 			}

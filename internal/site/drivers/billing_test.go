@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/site/drivers/slurm"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
@@ -135,6 +136,30 @@ func TestUsageComesWithTheListingOrOnceFromSacct(t *testing.T) {
 		}
 		if err != nil || strings.Join(got, "; ") != want {
 			t.Errorf("got %q, %v; want %q", got, err, want)
+		}
+	}
+}
+
+func TestAnAllocationIsWhatTheTightestLimitLeaves(t *testing.T) {
+	for partition, want := range map[string]string{
+		"":                         "bio 20 map[gres/gpu:1.5]; geo 0 map[]",
+		"TRESBillingWeights=CPU=2": "bio 50 map[cpu:20 gres/gpu:1.5]; geo 0 map[]",
+	} {
+		s := billingSlurm(t, "", "")
+		s.program("scontrol", `echo 'AccountingStorageType = accounting_storage/slurmdbd
+PartitionName=p `+partition+`
+ClusterName=here Account=science UserName= Partition= ParentAccount=root(1) GrpTRESMins=cpu=N(5),billing=9000(6000)
+ClusterName=here Account=bio UserName= Partition= ParentAccount=science(2) GrpTRESMins=cpu=N(5),billing=6000(60)
+ClusterName=here Account=bio UserName=ada(1000) Partition= ParentAccount= GrpTRESMins=cpu=1200(0),billing=N(60),gres/gpu=100(10)
+ClusterName=here Account=geo UserName= Partition= ParentAccount=geo(3) GrpTRESMins=billing=10(25)
+QOS=normal(1) GrpTRESMins=billing=600000(0)
+ClusterName = here'`)
+		var got []string
+		for _, account := range slurm.Accounts(context.Background()) {
+			got = append(got, fmt.Sprintf("%s %v %v", account.Name, account.Allocation, account.HoursLeft))
+		}
+		if strings.Join(got, "; ") != want {
+			t.Errorf("%s: got %q, want %q", partition, got, want)
 		}
 	}
 }
