@@ -26,11 +26,12 @@ var (
 )
 
 // launcher sets the hosts, in the order of OAR's node file, and the key with which
-// oarsh reaches them on a site without cpusets, and has mpirun use oarsh. It is one
+// oarsh reaches them on a site without cpusets, and has mpirun use oarsh unless the site says otherwise. It is one
 // line with no "!", because the account's login shell, which may be csh, reads it first.
 const launcher = `export ` + agent.HostsVariable + `="$(awk 'seen[$0]++ == 0' "$OAR_NODEFILE" | paste -s -d ' ' -)"; ` +
 	`if [ -s "` + keyPrefix + `$OAR_JOB_ID" ]; then export OAR_JOB_KEY_FILE="$PWD/` + keyPrefix + `$OAR_JOB_ID"; fi; ` +
-	`export HYDRA_LAUNCHER=ssh HYDRA_LAUNCHER_EXEC=oarsh OMPI_MCA_plm_rsh_agent=oarsh; exec "$@"`
+	`export HYDRA_LAUNCHER="${HYDRA_LAUNCHER:-ssh}" HYDRA_LAUNCHER_EXEC="${HYDRA_LAUNCHER_EXEC:-oarsh}" ` +
+	`OMPI_MCA_plm_rsh_agent="${OMPI_MCA_plm_rsh_agent:-oarsh}"; exec "$@"`
 
 // setGPUs names the job's devices on its first node. Where OAR hides the others, CUDA numbers those that are left from zero.
 const setGPUs = `gpus=$(grep -F "network_address = '$(head -n 1 "$OAR_NODEFILE")'" "$OAR_RESOURCE_PROPERTIES_FILE" | sed -n "s/.*gpudevice = '\([0-9][0-9]*\)'.*/\1/p" | sort -un); ` +
