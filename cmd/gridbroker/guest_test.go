@@ -46,7 +46,8 @@ func newGuest(t testing.TB, m manager, keys string) guest {
 func (g guest) wrap(program, first string) {
 	real, err := exec.LookPath(program)
 	g.must(err)
-	g.write("wrapper", fmt.Sprintf("#!/bin/sh\necho %s $(date +%%s%%N) >>'%s'\n%s\nexec %s \"$@\"\n", program, g.path("calls"), first, real))
+	g.write("wrapper", fmt.Sprintf("#!/bin/sh\necho %s $(date +%%s%%N) >>'%s'\n%s\nSLURM_CONF='%s' exec %s \"$@\"\n",
+		program, g.path("calls"), first, os.Getenv("SLURM_CONF"), real))
 	g.must(os.Chmod(g.path("wrapper"), 0o755))
 	g.must(os.Rename(g.path("wrapper"), g.path("bin/"+program)))
 }
@@ -81,6 +82,7 @@ func TestAGoodGuest(t *testing.T) {
 	for name, real := range map[string]func(*testing.T) manager{"slurm": realSlurm, "oar": realOAR} {
 		for about, test := range map[string]func(*testing.T, manager){
 			"a running task":           testARunningTaskCostsNoCalls,
+			"an idle agent":            testAnIdleAgentWaitsForAQuote,
 			"poll":                     testPollKeepsCommandsApart,
 			"a refusal":                testARefusalIsShownOnce,
 			"an unknown refusal":       testAFailureThatRepeatsIsARefusal,
@@ -104,6 +106,22 @@ func testARunningTaskCostsNoCalls(t *testing.T, m manager) {
 		t.Errorf("the calls while the task ran are %v\n%s", meanwhile, run.output())
 	}
 	t.Logf("%d calls in all", len(calls))
+}
+
+func testAnIdleAgentWaitsForAQuote(t *testing.T, m manager) {
+	g := newGuest(t, m, "")
+	g.write("app.yaml", shortTasks)
+	admin := g.serve("--grid", "grid.yaml").guest("--admin")
+	quote := func() { admin.run(0, "quote", g.path("app.yaml")) }
+	quote()
+	g.write("calls", "")
+	// After 30 s the offers are too old for a quote.
+	time.Sleep(32 * time.Second)
+	if calls := g.calls(""); len(calls) > 0 {
+		t.Errorf("an idle agent calls %v", calls)
+	}
+	quote()
+	g.waitFor("a new description", func() bool { return len(g.calls("")) > 0 })
 }
 
 func (g guest) modified(name string) time.Time {
