@@ -28,6 +28,6 @@ func TestAWorkstationGivesWayToItsOwner(t *testing.T) {
 	if c := cluster("--grid", "oversold.yaml"); c.BusyCores > 0 {
 		t.Errorf("a grid that oversells shows %+v", c)
 	}
-	u.write("app.yaml", "estimate: 1s\ncommand: test $(nice) -ge 10\n")
+	u.write("app.yaml", "estimate: 1s\nscript: test $(nice) -ge 10\n")
 	u.run(0, "run", "app.yaml")
 }
