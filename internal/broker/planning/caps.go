@@ -83,14 +83,19 @@ func (g *graph) reach() credits {
 	return sum
 }
 
-// purseFor gives what a stage may plan with. First it takes out the cost of the running tasks, of the stages that are
-// planned already, and of those that can run at one site only. The stages that are left share the rest by their work,
-// so that each can use all the sites at once.
-func (g *graph) purseFor(stage int, planned []*stagePlan) purse {
+// funds is the money of a stage's unstarted tasks.
+type funds struct {
+	// money is all that the running tasks and the earlier stages leave. fair leaves the later stages their part too, and is passed only if it must be.
+	money, fair purse
+}
+
+// fundsFor gives what a stage may plan with. A later stage that can run at one site only keeps all that it needs there.
+// The others share each site's money by their work, so that each can use all the sites at once.
+func (g *graph) fundsFor(stage int, planned []*stagePlan) funds {
 	if g.money == nil {
-		return nil
+		return funds{}
 	}
-	money, laterWork := slices.Clone(g.money), make([]seconds, len(g.money))
+	money, kept, laterWork := slices.Clone(g.money), make(purse, len(g.money)), make([]seconds, len(g.money))
 	for i, options := range g.options {
 		p := options[0]
 		for _, pl := range p.pools {
@@ -103,19 +108,21 @@ func (g *graph) purseFor(stage int, planned []*stagePlan) purse {
 				money[site] -= planned[i].costAt(site)
 			}
 		case len(sites) == 1:
-			money[sites[0]] -= p.work() * p.leastWorkPrice * p.levels.quantile(g.Policy.TargetChance)
+			kept[sites[0]] += p.work() * p.leastWorkPrice * p.levels.quantile(g.Policy.TargetChance)
 		default:
 			for _, site := range sites {
 				laterWork[site] += p.work()
 			}
 		}
 	}
-	if own := g.options[stage][0]; len(own.siteIndexes()) > 1 && own.work() > 0 {
-		for site := range money {
-			money[site] *= own.work() / (own.work() + laterWork[site])
+	fair, own := slices.Clone(money), g.options[stage][0]
+	for site := range fair {
+		fair[site] -= kept[site]
+		if len(own.siteIndexes()) > 1 && own.work() > 0 {
+			fair[site] *= own.work() / (own.work() + laterWork[site])
 		}
 	}
-	return money
+	return funds{money, fair}
 }
 
 // siteIndexes lists the sites of a stage's pools.

@@ -65,3 +65,10 @@ func TestHoldsStayWithinWhatIsFreeAtEachSite(t *testing.T) {
 	site.Allocation.Free = fromCredits(2)
 	wantBetween(t, "the holds", bought(t, application(measuredTasks(100, time.Hour, 0.05), site)).held.Float(), 0.1, 2)
 }
+
+func TestTheLastTaskOfAStageMayPassItsShareOfTheCaps(t *testing.T) {
+	s := application(measuredTasks(1, time.Hour, 0.05).following("a"), idleSite("x", 8, 1, 1).allotted(10), idleSite("y", 8, 1, 1).allotted(10))
+	if got := bought(t, s.withStage(guessedTasks(100, time.Hour).following("b", 0))); got.tasks != 1 {
+		t.Errorf("%+v", got)
+	}
+}

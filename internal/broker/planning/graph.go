@@ -98,7 +98,7 @@ func (g *graph) plansFor(a aim) (plans []*plan, _ error) {
 		return []*plan{pl}, err
 	}
 	for _, p := range g.options[0] {
-		stage, err := p.solve(g.lessUpsets(a), g.purseFor(0, nil))
+		stage, err := p.solve(g.lessUpsets(a), g.fundsFor(0, nil))
 		if err != nil {
 			return nil, err
 		}
@@ -132,7 +132,7 @@ func (g *graph) planStages(a aim) (*plan, error) {
 		}
 		own := g.partOf(g.lessUpsets(a), outline, i)
 		own.time -= start
-		stage, err := g.plannerAt(future, start, g.options[i][outline.Stages[i].Shape]).solve(own, g.purseFor(i, pl.stages))
+		stage, err := g.plannerAt(future, start, g.options[i][outline.Stages[i].Shape]).solve(own, g.fundsFor(i, pl.stages))
 		if err != nil {
 			return nil, err
 		}

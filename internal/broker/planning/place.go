@@ -71,10 +71,11 @@ func (p *planner) cheapestFirst() []int {
 }
 
 // capMargin is the factor on the tasks' times for which a site's money must do. When that money
-// ends, the tasks that run there are lost. What the margin leaves over goes to later plans.
+// ends, the tasks that run there are lost. What the margin leaves over goes to later plans,
+// so a plan that stands for all of those, and is not paced, has none.
 func (plan *stagePlan) capMargin() float64 {
 	p := plan.by
-	if plan.frame.caution == 0 || p.Unfinished.Len() == 1 {
+	if !plan.frame.paced || p.Unfinished.Len() == 1 {
 		return plan.frame.stretch
 	}
 	return max(plan.frame.stretch, p.stretchFor(aim{caution: p.Policy.BudgetChance, paced: true}))
@@ -86,7 +87,7 @@ func (plan *stagePlan) trim(counts [][]int) (closed []int) {
 	if plan.money == nil {
 		return nil
 	}
-	p, left, wasFull := plan.by, slices.Clone(plan.money), slices.Clone(plan.full)
+	p, left, wasFull := plan.by, slices.Clone(plan.fair), slices.Clone(plan.full)
 	margin := plan.capMargin() / plan.frame.stretch
 	for _, pool := range p.cheapestFirst() {
 		pl := p.pools[pool]

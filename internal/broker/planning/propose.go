@@ -76,7 +76,7 @@ func (g *graph) toBuy(chosen *plan, stage int) (*stagePlan, error) {
 	if len(g.Stages[stage].After) == 0 && g.Stages[stage].Blocked.Len() == 0 {
 		return plan, nil
 	}
-	return plan.by.on(g.releasedOnly(stage)).solve(plan.frame.aim, plan.money)
+	return plan.by.on(g.releasedOnly(stage)).solve(plan.frame.aim, plan.funds)
 }
 
 // include adds what a stage has to say.

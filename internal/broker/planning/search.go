@@ -119,7 +119,7 @@ func (plan *stagePlan) move(k, from, to, count int) {
 	site, before := p.pools[to].siteIndex, slices.Clone(plan.loads)
 	most := math.Inf(1)
 	if plan.money.caps(site) {
-		most = max(plan.costAt(site), plan.money[site]/plan.capMargin())
+		most = max(plan.costAt(site), plan.fair[site]/plan.capMargin())
 	}
 	plan.add(k, from, -count)
 	plan.add(k, to, count)

@@ -39,9 +39,9 @@ type stagePlan struct {
 	horizon seconds
 	// gap is how far the algorithm's plan may be from the best for its aim.
 	gap float64
-	// money is what its unstarted tasks may spend at each site. full marks the sites that would have had more tasks with more money.
-	money purse
-	full  []bool
+	funds
+	// full marks the sites that would have had more tasks with more money.
+	full []bool
 	// played has its futures, once they are known: as paced, and in full.
 	played [2]*futures
 }
@@ -136,8 +136,8 @@ func (p *planner) shortestTime(pool int) seconds {
 }
 
 // solve plans the stage for an aim, with some money at each site.
-func (p *planner) solve(a aim, money purse) (*stagePlan, error) {
-	plan := &stagePlan{by: p, frame: p.frameFor(a), money: money}
+func (p *planner) solve(a aim, own funds) (*stagePlan, error) {
+	plan := &stagePlan{by: p, frame: p.frameFor(a), funds: own}
 	if p.placeable() == 0 {
 		return plan, nil
 	}

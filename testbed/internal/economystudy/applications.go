@@ -40,6 +40,8 @@ type application struct {
 	ranks             int
 	leastCost, budget units.Credits
 	siteBudgets       api.SiteBudgets
+	// sites is nil if it may use them all.
+	sites []string
 }
 
 // stage has the runtimes of a stage's tasks at speed 1.
@@ -88,7 +90,7 @@ func (g generator) applications() (all []application) {
 		app.deadline = scale(g.grid.earliestEnd(app), stretch) + grace
 		app.leastCost = g.grid.leastCost(app)
 		app.budget = scale(app.leastCost, slack)
-		if g.mix == cappedMix {
+		if g.mix == cappedMix || g.mix == fewSitesMix {
 			app = g.withCaps(app, stretch, slack)
 		}
 		if g.mix == hardMix && g.hardships.Float64() < infeasibleShare {

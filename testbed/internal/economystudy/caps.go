@@ -18,6 +18,7 @@ type part struct {
 
 // withCaps gives an application a budget for each of a few sites, and a deadline that they can meet.
 // Each cap is slack times the least cost of its site's part, so the caps bind as tightly as a plain budget would.
+// In the mix of few sites it has the same sites and deadline, and a plain budget.
 func (g generator) withCaps(app application, stretch, slack float64) application {
 	parts := g.parts(app)
 	var earliest time.Duration
@@ -30,12 +31,17 @@ func (g generator) withCaps(app application, stretch, slack float64) application
 		earliest += last
 	}
 	app.deadline, app.siteBudgets = scale(earliest, stretch)+grace, api.SiteBudgets{}
+	var grid idleGrid
 	for _, p := range parts {
-		p.deadline = app.deadline
+		p.deadline, grid = app.deadline, append(grid, p.grid...)
 		app.siteBudgets[p.grid[0].id.Site] = scale(p.grid.leastCost(p.application), slack)
 	}
 	app.budget = app.siteBudgets.Total()
-	app.leastCost = scale(app.budget, 1/slack)
+	app.leastCost, app.sites = scale(app.budget, 1/slack), app.siteBudgets.Sites()
+	if g.mix == fewSitesMix {
+		app.leastCost, app.siteBudgets = grid.leastCost(app), nil
+		app.budget = scale(app.leastCost, slack)
+	}
 	return app
 }
 

@@ -54,8 +54,9 @@ const (
 	hardMix mix = "hard"
 	// hurriedMix wants the earliest end, and has speeds that differ by stage.
 	hurriedMix mix = "hurried"
-	// cappedMix has a budget for each of a few sites.
-	cappedMix mix = "capped"
+	// cappedMix has a budget for each of a few sites, and fewSitesMix one budget for the same sites.
+	cappedMix   mix = "a cap for each site"
+	fewSitesMix mix = "one budget"
 )
 
 // hardJobLimit is how many of the broker's jobs a site takes at a time in the hard study.
@@ -107,8 +108,9 @@ func (d *Design) configurations(q question) (all []configuration) {
 		c.mix = hurriedMix
 		all = []configuration{c, c.with(ga.DBC)}
 	case capsStudy:
-		c.mix = cappedMix
-		all = []configuration{c}
+		for _, c.mix = range []mix{cappedMix, fewSitesMix} {
+			all = append(all, c)
+		}
 	}
 	return all
 }
@@ -122,6 +124,7 @@ func (c configuration) settings(q question) []study.Setting {
 	return []study.Setting{
 		{Key: "study", Value: string(q)}, {Key: "algorithm", Value: string(c.algorithm)}, {Key: "load", Value: c.load},
 		{Key: "pricing", Value: string(c.pricing)}, {Key: "estimates", Value: string(c.estimates)},
+		{Key: "caps", Value: study.OnOrOff(c.mix == cappedMix)},
 		{Key: "replanning", Value: study.OnOrOff(c.replanning)}, {Key: "failures", Value: study.OnOrOff(c.failures)},
 	}
 }
@@ -131,6 +134,8 @@ func (c configuration) name(q question) string {
 	switch q {
 	case pricingStudy:
 		return string(c.pricing)
+	case capsStudy:
+		return string(c.mix)
 	case estimatesStudy:
 		return string(c.estimates)
 	case replanningStudy:

@@ -54,7 +54,7 @@ func (f findings) sections() (all []study.Section) {
 			section.Title, section.Text = "Hard applications", "A quarter of the budgets are too small, a quarter of the stages scatter widely, and each stage has its own speed on each cluster. Sites fail, and limit the broker's jobs."
 			section.Pictures = []study.Picture{f.calibration(q, f.configurations(q))}
 		case capsStudy:
-			section.Title, section.Text = "Caps by site", "Each application has a budget for each of three sites, and can use no other."
+			section.Title, section.Text = "Caps by site", "Each application can use three sites. It has a cap for each, or one budget for all three."
 		case hurriedStudy:
 			section.Title, section.Text = "Hurried applications", "Each wants the earliest end within its budget, and each stage has its own speed on each cluster."
 		}

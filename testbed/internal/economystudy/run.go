@@ -118,7 +118,7 @@ func (sim *simulation) submit(i int) {
 	}
 	for number, st := range app.stages {
 		stage := api.NamedStage{Name: fmt.Sprint(number + 1)}
-		stage.Estimate, stage.Spread.Ranks = units.Seconds(st.estimate), app.ranks
+		stage.Estimate, stage.Spread.Ranks, stage.Sites = units.Seconds(st.estimate), app.ranks, app.sites
 		if sim.estimates == exactEstimates {
 			stage.Estimate = units.Seconds(st.meanRuntime())
 		}
