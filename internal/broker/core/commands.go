@@ -234,7 +234,7 @@ func (c *Core) Amend(now time.Time, id ApplicationID, change api.Amendment) erro
 	if budget != app.Budget && app.Outcome == api.OutOfBudget {
 		app.Reason = "it ran out of budget, and has been amended since"
 	}
-	app.Budget, app.SiteBudgets = budget, siteBudgets
+	app.Budget, app.SiteBudgets, app.CapsWorth = budget, siteBudgets, 0
 	if !deadline.IsZero() {
 		app.Deadline = deadline
 	}

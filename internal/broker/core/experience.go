@@ -7,6 +7,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/planning"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // experience says how the latest estimates and budgets have proved: the account's own if it has enough, and else everybody's.
@@ -47,17 +48,29 @@ func (a *Application) teach(e *planning.Experience) {
 		}
 		estimated, real = estimated+cost, real+cost*math.Exp(miss)
 	}
-	if a.Budget == nil || *a.Budget == 0 || estimated == 0 {
+	budget := a.budgetWorth().Float()
+	if budget == 0 || estimated == 0 {
 		return
 	}
 	// An application that its money stopped must count too, or budgets would seem better than they are.
 	if stopped := a.Outcome == api.OutOfBudget || a.Admission == api.Refused; stopped && !whole {
 		const usualShortfall = 1.5
-		real, whole = a.Budget.Float()*usualShortfall, true
+		real, whole = budget*usualShortfall, true
 	}
 	if whole {
-		e.Budgets = append(e.Budgets, planning.PastBudget{Slack: math.Log(a.Budget.Float() / real), Miss: math.Log(real / estimated)})
+		e.Budgets = append(e.Budgets, planning.PastBudget{Slack: math.Log(budget / real), Miss: math.Log(real / estimated)})
 	}
+}
+
+// budgetWorth gives what the work that the budget pays for would cost on the cheapest cluster. It is zero without a budget.
+func (a *Application) budgetWorth() units.Credits {
+	switch {
+	case a.Budget == nil:
+		return 0
+	case len(a.SiteBudgets) > 0:
+		return min(*a.Budget, a.CapsWorth)
+	}
+	return *a.Budget
 }
 
 // leastCost gives the credits for so many seconds of the stage's work at speed 1, at the lowest price.

@@ -58,9 +58,11 @@ type Application struct {
 	Budget   *units.Credits `json:"budget,omitempty"`
 	// SiteBudgets is replaced, never changed, as snapshots share it.
 	SiteBudgets api.SiteBudgets `json:"site_budgets,omitempty"`
-	Deadline    time.Time       `json:"deadline,omitzero"`
-	NotBefore   time.Time       `json:"not_before,omitzero"`
-	Submitted   time.Time       `json:"submitted"`
+	// CapsWorth is what the work that they pay for would cost on the cheapest cluster. It is zero until it is first planned with them.
+	CapsWorth units.Credits `json:"caps_worth,omitempty"`
+	Deadline  time.Time     `json:"deadline,omitzero"`
+	NotBefore time.Time     `json:"not_before,omitzero"`
+	Submitted time.Time     `json:"submitted"`
 	// Class is empty when the user left it to the default.
 	Class     market.Class  `json:"class,omitempty"`
 	Admission api.Admission `json:"admission,omitempty"`

@@ -20,9 +20,6 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 		Class: app.class(), Shared: c.onSharedGrid(app), Protected: app.Admission == api.Admitted, Policy: c.policy,
 		Spent: app.Spent + app.accrued(now), SampleMoney: app.sampleMoney(), Sampling: app.sampling(), SiteBudgets: app.SiteBudgets,
 	}
-	if app.Budget != nil {
-		snapshot.Budget = *app.Budget
-	}
 	for _, site := range c.grids[app.Grid] {
 		view := site.view(now, app, stages)
 		view.Budget, view.Allocation = c.siteCaps(now, app, site)
@@ -40,6 +37,10 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 		}
 		snapshot.Stages = append(snapshot.Stages, view)
 	}
+	if app.CapsWorth == 0 {
+		app.CapsWorth = snapshot.CapsWorth()
+	}
+	snapshot.Budget = app.budgetWorth()
 	for _, s := range app.stages {
 		snapshot.LeastSpent += units.Credits(s.leastCost(s.Worked) * float64(units.Credit))
 	}

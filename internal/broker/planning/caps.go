@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -42,6 +43,27 @@ func (s Snapshot) DescribeCaps() string {
 		}
 	}
 	return firstFew(parts, ", ")
+}
+
+// CapsWorth gives what the work that the budgets by site pay for would cost on the cheapest cluster. A lone task can use only one of them.
+func (s Snapshot) CapsWorth() (worth units.Credits) {
+	if len(s.SiteBudgets) == 0 || len(s.Stages) == 0 {
+		return 0
+	}
+	first := s.Stages[0]
+	for i, site := range s.Sites {
+		rate := LeastRate(first, s.Sites[i:i+1], s.Class)
+		if rate == 0 {
+			continue
+		}
+		own := s.SiteBudgets[site.Name].Share(int64(min(first.LeastRate, rate)), int64(rate))
+		if len(s.Stages) == 1 && sweep.Len(first.Stage.Sweep) == 1 {
+			worth = max(worth, own)
+		} else {
+			worth += own
+		}
+	}
+	return worth
 }
 
 // purse has the money that is left at each of a snapshot's Sites, and +Inf where there is no cap.

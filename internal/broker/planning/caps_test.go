@@ -72,3 +72,13 @@ func TestTheLastTaskOfAStageMayPassItsShareOfTheCaps(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 }
+
+func TestCapsAreWorthTheWorkThatTheyPayFor(t *testing.T) {
+	for tasks, worth := range map[int]credits{100: 10 + 20, 1: 20} {
+		s := application(guessedTasks(tasks, time.Hour), cheapAndDear()...)
+		s.SiteBudgets = api.SiteBudgets{"cheap": fromCredits(10), "dear": fromCredits(60)}
+		if got := s.CapsWorth(); got != fromCredits(worth) {
+			t.Errorf("for %d tasks they are worth %s", tasks, got)
+		}
+	}
+}

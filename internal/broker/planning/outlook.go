@@ -93,7 +93,7 @@ func (g *graph) remedy() (*Remedy, error) {
 	case !math.IsInf(needs.money, 1) && needs.money > g.limits.money:
 		r.Money = roundUpCredits(fromCredits(needs.money - g.limits.money))
 		if len(g.SiteBudgets) > 0 {
-			r.Money = min(r.Money, g.SiteBudgets.Total()-g.Budget)
+			r.Money = min(r.Money, max(g.SiteBudgets.Total()-g.Spent-fromCredits(g.limits.money), 0))
 		}
 	case g.capsBind():
 		raised, end, err := g.raisedCaps()

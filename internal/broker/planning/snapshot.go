@@ -32,7 +32,7 @@ type Snapshot struct {
 	Capped, ByBalance bool
 	// Returning is about to be free again, as the leases of a stage that has ended are settled.
 	Returning units.Credits
-	// Budget is the user's, or zero. Spent counts what open leases have used too.
+	// Budget is the user's, at the lowest prices, or zero. Spent counts what open leases have used too.
 	// LeastSpent is what the tasks that are done would have cost at the lowest prices.
 	Budget, Spent, LeastSpent units.Credits
 	// SiteBudgets has the user's caps by site, if any.
