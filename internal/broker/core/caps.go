@@ -150,8 +150,17 @@ func (c *Core) claimsBefore(now time.Time, app *application, site string) (claim
 // awaitedAllocation names a site whose allocation may yet pay for more of an application, once others are done with it.
 func (c *Core) awaitedAllocation(now time.Time, app *application) string {
 	for _, s := range c.grids[app.Grid] {
-		name := s.id.Name
-		if s.allocation != nil && s.whyBarred(app) == "" && c.allocationUse(name).held+c.claimsBefore(now, app, name) > 0 {
+		usable := func(stage *stage) bool { return !stage.ended() && stage.exclusion(s) == "" }
+		if s.allocation == nil || s.whyBarred(app) != "" || !slices.ContainsFunc(app.stages, usable) {
+			continue
+		}
+		name, own := s.id.Name, c.fundsOf(app).free
+		budget, allocation := c.siteCaps(now, app, s)
+		if budget != nil {
+			own = min(own, budget.Free)
+		}
+		// More of the allocation is of no use to an application whose own money ends first.
+		if min(allocation.Free, allocation.Left) < own && c.allocationUse(name).held+c.claimsBefore(now, app, name) > 0 {
 			return name
 		}
 	}
@@ -159,44 +168,44 @@ func (c *Core) awaitedAllocation(now time.Time, app *application) string {
 }
 
 // amendedBudget gives an application's total budget and its caps by site, as an amendment would leave them.
-func (c *Core) amendedBudget(app *application, change api.Amendment) (*units.Credits, api.SiteBudgets, error) {
-	total, bySite := change.Budget, app.SiteBudgets
+func (a *application) amendedBudget(change api.Amendment, grid []*site) (*units.Credits, api.SiteBudgets, error) {
+	total, bySite := change.Budget, a.SiteBudgets
 	if len(change.SiteBudgets) > 0 {
 		bySite = api.SiteBudgets{}
 		// A site that gets no cap keeps what it has had, and gets no more.
-		for _, share := range app.siteShares() {
+		for _, share := range a.siteShares() {
 			bySite[share.Name] = share.Spent + share.Held
 		}
-		maps.Copy(bySite, app.SiteBudgets)
+		maps.Copy(bySite, a.SiteBudgets)
 		for _, site := range change.SiteBudgets.Sites() {
-			if err := c.checkSiteBudget(app, site, change.SiteBudgets[site], bySite.Sites()); err != nil {
+			if err := a.checkSiteBudget(site, change.SiteBudgets[site], bySite.Sites(), grid); err != nil {
 				return nil, nil, err
 			}
 		}
 		maps.Copy(bySite, change.SiteBudgets)
 	} else if total == nil {
-		return app.Budget, bySite, nil
+		return a.Budget, bySite, nil
 	}
 	if err := appfile.CheckBudget(total, bySite); err != nil {
 		return nil, nil, fmt.Errorf("budget: %w", err)
 	}
 	total = api.Application{Budget: total, SiteBudgets: bySite}.TotalBudget()
-	if *total < app.Spent+app.held {
-		return nil, nil, fmt.Errorf("a budget of %s is below the %s credits that are already spent (%s) or held (%s)", total, app.Spent+app.held, app.Spent, app.held)
+	if *total < a.Spent+a.held {
+		return nil, nil, fmt.Errorf("a budget of %s is below the %s credits that are already spent (%s) or held (%s)", total, a.Spent+a.held, a.Spent, a.held)
 	}
 	return total, bySite, nil
 }
 
 // checkSiteBudget checks a new cap for one site. known has the sites that the application has used, or has a cap for.
-func (c *Core) checkSiteBudget(app *application, site string, budget units.Credits, known []string) error {
-	for _, s := range c.grids[app.Grid] {
+func (a *application) checkSiteBudget(site string, budget units.Credits, known []string, grid []*site) error {
+	for _, s := range grid {
 		if !slices.Contains(known, s.id.Name) {
 			known = append(known, s.id.Name)
 		}
 	}
-	switch use := app.useAt(site); {
-	case !slices.Contains(known, site) && len(c.grids[app.Grid]) == 0:
-		return fmt.Errorf("budget: application %s has not used a site %.64q, and its grid is not open; to add a site, give its cap to resume", app.ID, site)
+	switch use := a.useAt(site); {
+	case !slices.Contains(known, site) && len(grid) == 0:
+		return fmt.Errorf("budget: application %s has not used a site %.64q, and its grid is not open; to add a site, give its cap to resume", a.ID, site)
 	case !slices.Contains(known, site):
 		return fmt.Errorf("budget: there is no site %.64q; %s", site, spelling.Suggest(site, known, "%q"))
 	case budget < use.spent+use.held:

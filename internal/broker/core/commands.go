@@ -102,6 +102,8 @@ type Resumption struct {
 	ID ApplicationID
 	// Retry runs the failed tasks again too, and those that depended on them.
 	Retry bool
+	// Amendment has any new limits.
+	Amendment api.Amendment
 	// Grid and Out replace the application's, unless they are empty.
 	Grid GridID
 	Out  string
@@ -134,18 +136,24 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 	if app.stages != nil && app.stages[0].undefined {
 		return refuse(api.CodeConflict, "the definition of application %s was found damaged, and its leases are still being settled; try again once they are", app.ID)
 	}
+	// A failure whose leases are still open has not been seen by the user yet.
+	nothingLeft := app.Done+app.Failed == app.Total || len(app.leases) > 0
+	lost := app.lostTasks(r)
+	if r.Revised != "" && (len(app.leases) > 0 || app.buying() || app.Definition != r.Revises) {
+		return refuse(api.CodeConflict, "application %s is still running or settling; wait for its end, or cancel it, and then retry", app.ID)
+	}
+	// This is the last step that can refuse, so a refusal changes nothing.
+	if !r.Amendment.Empty() {
+		if err := c.amend(now, app, r.Amendment, cmp.Or(r.Grid, app.Grid)); err != nil {
+			return err
+		}
+	}
 	if r.Out != "" && r.Out != app.Out {
 		app.Out = r.Out
 		c.saveApplication(app)
 	}
-	// A failure whose leases are still open has not been seen by the user yet.
-	nothingLeft := app.Done+app.Failed == app.Total || len(app.leases) > 0
-	lost := app.lostTasks(r)
 	if app.Outcome == api.Done && len(lost) == 0 || app.Outcome == api.Failed && !r.Retry && nothingLeft {
 		return nil
-	}
-	if r.Revised != "" && (len(app.leases) > 0 || app.buying() || app.Definition != r.Revises) {
-		return refuse(api.CodeConflict, "application %s is still running or settling; wait for its end, or cancel it, and then retry", app.ID)
 	}
 	if record, needed := c.ToReplay(r); needed {
 		app.Application = record
@@ -219,11 +227,16 @@ func (c *Core) Amend(now time.Time, id ApplicationID, change api.Amendment) erro
 	if err != nil {
 		return err
 	}
+	return c.amend(now, app, change, app.Grid)
+}
+
+// amend changes the limits of an application that is to go on with the sites of a grid.
+func (c *Core) amend(now time.Time, app *application, change api.Amendment, grid GridID) error {
 	deadline := change.Deadline.From(now)
-	budget, siteBudgets, err := c.amendedBudget(app, change)
+	budget, siteBudgets, err := app.amendedBudget(change, c.grids[grid])
 	switch {
 	case app.Outcome == api.Done:
-		return refuse(api.CodeConflict, "application %s is done; there is nothing left to amend", id)
+		return refuse(api.CodeConflict, "application %s is done; there is nothing left to amend", app.ID)
 	case change.Empty():
 		return refuse(api.CodeInvalid, "an amendment needs a budget or a deadline")
 	case err != nil:

@@ -18,7 +18,7 @@ func (e *Engine) Resume(ctx context.Context, id core.ApplicationID, request api.
 	if len(request.Out) > maxPath {
 		return api.Status{}, invalid(fmt.Errorf("a path has at most %d bytes", maxPath))
 	}
-	resumption := core.Resumption{ID: id, Retry: retry, Grid: core.GridID(request.Grid), Out: request.Out}
+	resumption := core.Resumption{ID: id, Retry: retry, Amendment: request.Amendment, Grid: core.GridID(request.Grid), Out: request.Out}
 	if request.Revision != (api.Revision{}) {
 		if !retry {
 			return api.Status{}, invalid(errors.New("only a retry can change the memory, the walltime or the inputs"))
@@ -36,11 +36,6 @@ func (e *Engine) Resume(ctx context.Context, id core.ApplicationID, request api.
 		}
 	}
 	apply := func(c *core.Core, now time.Time) (err error) {
-		if !request.Amendment.Empty() {
-			if err := c.Amend(now, id, request.Amendment); err != nil {
-				return err
-			}
-		}
 		if record, needed := c.ToReplay(resumption); needed {
 			if resumption.Progress, err = e.replay(ctx, record, len(resumption.Lost) > 0); err != nil {
 				return err
