@@ -43,7 +43,7 @@ func (c *Core) someOfferFits(s *stage, wanted func(*site, market.Offer) bool) bo
 	return slices.ContainsFunc(c.grids[s.app.Grid], func(at *site) bool {
 		return at.whyBarred(s.app) == "" && s.exclusion(at) == "" && slices.ContainsFunc(at.catalogue.Offers, func(offer market.Offer) bool {
 			refused := s.refusals[planning.ClusterName(at.id.Name, offer.Cluster)] != ""
-			return !refused && wanted(at, offer) && offer.Sells(s.app.class()) && planning.Misfit(s.spec, offer, at.catalogue.MaxCores) == ""
+			return !refused && wanted(at, offer) && offer.Sells(s.app.class()) && planning.WhyNotFor(s.spec, offer, slices.Values(at.catalogue.Offers), at.catalogue.MaxCores) == ""
 		})
 	})
 }

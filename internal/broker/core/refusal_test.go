@@ -47,6 +47,17 @@ func TestARefusalEndsARunThatHasNoOtherCluster(t *testing.T) {
 	h.finish(id, api.Done)
 }
 
+func TestARefusalOfPlainTasksEndsTheRunThoughGPUNodesAreLeft(t *testing.T) {
+	site := refusingSite()
+	withGPUs := *site.offer()
+	withGPUs.Cluster, withGPUs.NodeSize.GPUs, withGPUs.KeptForGPUs = "main.gpu", 2, true
+	site.catalogue.Offers = append(site.catalogue.Offers, withGPUs)
+	h := newHarness(t, site)
+	status := h.finish(h.submit(api.Application{Stage: tasks(4)}), api.Failed)
+	h.wantText(status.Reason, "on strict/main, "+siteWords)
+	h.wantOnePlanToBuyAt("strict")
+}
+
 func TestARefusalIsToldOnceWhileOtherSitesDoTheWork(t *testing.T) {
 	twin := refusingSite()
 	twin.name = "twin"

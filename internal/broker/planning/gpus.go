@@ -2,6 +2,7 @@ package planning
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -22,19 +23,19 @@ func gpuTypeMisfit(stage *api.Stage, offer market.Offer) string {
 	return ""
 }
 
-// keptForOthers says why a cluster that fits a stage is left to other work, or nothing if it is not. GPU nodes
-// take plain tasks, and MIG slices stand in for whole GPUs, only if the tasks fit nothing else of the site.
-func keptForOthers(stage *api.Stage, site Site, offer market.Offer) string {
-	fits := func(c Cluster) bool { return Misfit(stage, c.Offer, site.MaxCores) == "" }
+// keptForOthers says why an offer that fits a stage is left to other work, or nothing if it is not. GPU nodes
+// take plain tasks, and MIG slices stand in for whole GPUs, only if the tasks fit no other offer of the site.
+func keptForOthers(stage *api.Stage, offer market.Offer, ofSite iter.Seq[market.Offer], maxCores int) string {
+	fits := func(other market.Offer) bool { return Misfit(stage, other, maxCores) == "" }
 	switch {
 	case stage.Resources.GPUs == 0 && offer.KeptForGPUs:
-		plain := slices.DeleteFunc(slices.Clone(site.Clusters), func(c Cluster) bool { return c.KeptForGPUs })
+		plain := slices.DeleteFunc(slices.Collect(ofSite), func(other market.Offer) bool { return other.KeptForGPUs })
 		// With none on offer, the plain nodes are down for a while.
 		if len(plain) == 0 || slices.ContainsFunc(plain, fits) {
 			return "its nodes are kept for tasks that need GPUs"
 		}
 	case stage.Resources.GPUs > 0 && stage.GPUType == "" && offer.GPUType.IsSlice():
-		if slices.ContainsFunc(site.Clusters, func(c Cluster) bool { return !c.GPUType.IsSlice() && fits(c) }) {
+		if slices.ContainsFunc(slices.Collect(ofSite), func(other market.Offer) bool { return !other.GPUType.IsSlice() && fits(other) }) {
 			return fmt.Sprintf("its GPUs are slices, and the site has whole ones; to use slices, set gpu_type: %s", offer.GPUType)
 		}
 	}

@@ -3,6 +3,7 @@ package planning
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 
@@ -113,6 +114,19 @@ func LeaseUse(offer market.Offer, shape wire.Shape, slots int) units.Resources {
 	return offer.Takes(shape.Resources.Times(slots), shape.Threshold)
 }
 
+// WhyNotFor says why a stage is not run on one of a site's offers, or nothing if it is: it does not fit, or the offer is kept for other work.
+func WhyNotFor(stage *api.Stage, offer market.Offer, ofSite iter.Seq[market.Offer], maxCores int) string {
+	return cmp.Or(Misfit(stage, offer, maxCores), keptForOthers(stage, offer, ofSite, maxCores))
+}
+
+func (s Site) offers(yield func(market.Offer) bool) {
+	for _, cluster := range s.Clusters {
+		if !yield(cluster.Offer) {
+			return
+		}
+	}
+}
+
 // LeaseRate gives the price of a lease with so many slots.
 func LeaseRate(offer market.Offer, shape wire.Shape, slots int) market.Rate {
 	return offer.LeaseRate(LeaseUse(offer, shape, slots), shape.Nodes)
@@ -129,7 +143,7 @@ func LeastRate(stage StageSnapshot, sites []Site, class market.Class) (least mar
 	found := false
 	for _, site := range sites {
 		for _, cluster := range site.Clusters {
-			if site.Exclusion+stage.Exclusions[site.Name]+Misfit(stage.Stage, cluster.Offer, site.MaxCores)+keptForOthers(stage.Stage, site, cluster.Offer) != "" {
+			if site.Exclusion+stage.Exclusions[site.Name]+WhyNotFor(stage.Stage, cluster.Offer, site.offers, site.MaxCores) != "" {
 				continue
 			}
 			offer := cluster.For(class, stage.Stage.Spread.Exclusive)

@@ -213,7 +213,7 @@ func (p *planner) whyBarred(site Site, cluster Cluster, stage *api.Stage) string
 	if site.Exclusion == "" && !cluster.Sells(p.Class) {
 		return fmt.Sprintf("its manager cannot enforce the class %s", p.Class)
 	}
-	return cmp.Or(site.Exclusion, p.Exclusions[site.Name], Misfit(stage, cluster.Offer, site.MaxCores), keptForOthers(stage, site, cluster.Offer))
+	return cmp.Or(site.Exclusion, p.Exclusions[site.Name], WhyNotFor(stage, cluster.Offer, site.offers, site.MaxCores))
 }
 
 // prepare prices and times a pool, and adds it with the slots of its open leases.
