@@ -70,7 +70,12 @@ func (a *Agent) submitted(l *lease, err error) {
 		job.tries--
 	case refused && errors.Is(err, agent.ErrOutdated):
 		a.catalogue.outdated = true
-		a.strike(l, err.Error())
+		// While descriptions fail, as when every queue is closed, no offer can be renewed, and the lease is not at fault.
+		if a.catalogue.failure == nil {
+			a.strike(l, err.Error())
+		} else {
+			l.withdraw(wire.EndRefused, err.Error())
+		}
 	case refused:
 		asked := a.jobOf(l)
 		a.refuse(l, err.Error(), func(other *lease) bool { return alike(a.jobOf(other), asked) })

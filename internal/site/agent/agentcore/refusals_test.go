@@ -124,6 +124,27 @@ func TestAnOutdatedOfferIsRenewedAtOnce(t *testing.T) {
 	}
 }
 
+func TestASiteWhoseQueuesAreAllClosedRefusesNothingForGood(t *testing.T) {
+	w := sparingWorld(t)
+	w.pass(time.Second)
+	w.fault = func(action Action) fault {
+		switch action.(type) {
+		case Describe:
+			return fault{err: errInjected}
+		case Submit, SubmitArray:
+			return fault{err: errors.Join(agent.ErrRefused, agent.ErrOutdated)}
+		}
+		return fault{}
+	}
+	for range 2 * maxStrikes {
+		d := w.buy(1)
+		w.finish()
+		if d.end.Cause != wire.EndRefused || d.end.Lasting {
+			t.Fatalf("lease %s ends as %+v", d.tag, d.end)
+		}
+	}
+}
+
 func TestLeasesWaitOutAFullLimitOrAnOutage(t *testing.T) {
 	for cause, mostCommands := range map[error]int{errFull: 30, errAway: 100} {
 		w := sparingWorld(t)
