@@ -22,7 +22,7 @@ func (c *Core) buyCoAllocation(now time.Time, stage *stage, purchase planning.Pu
 	var total units.Credits
 	bySite := map[string]units.Credits{}
 	for _, m := range purchase.Members {
-		hold := planning.LeaseRate(m.Offer, m.Shape, 1).Cost(purchase.Paid)
+		hold := planning.LeaseRate(m.Offer, m.Shape, 1).Cost(purchase.Paid + m.Offer.Overhead)
 		total, bySite[m.Site] = total+hold, bySite[m.Site]+hold
 		if total > c.canHold(stage.app) || bySite[m.Site] > c.canHoldAt(stage.app, c.site(SiteID{stage.app.Grid, m.Site})) {
 			return false
