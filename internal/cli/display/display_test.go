@@ -92,6 +92,14 @@ func running() api.Status {
 	}
 }
 
+func TestBillingUnitsAreShownOnlyWhereTheyAreNotCores(t *testing.T) {
+	for billed, want := range map[float64]string{2: "2", 4: "2 (units: 4)", 1: "2 (units: 1)"} {
+		if got := cores(api.Lease{Cores: 2, BilledCores: billed, InBillingUnits: true}); got != want {
+			t.Errorf("%v units are shown as %q, want %q", billed, got, want)
+		}
+	}
+}
+
 func TestStatus(t *testing.T) {
 	wantEqual(t, Status(running(), testNow()), `Application 7 (primes): running
   tasks         50 of 200 done, 4 running

@@ -27,7 +27,7 @@ func Receipt(receipt api.Receipt, now time.Time) string {
 }
 
 func priceUnit(leases []api.Lease) string {
-	if slices.ContainsFunc(leases, func(lease api.Lease) bool { return lease.InBillingUnits }) {
+	if slices.ContainsFunc(leases, showsUnits) {
 		return "Prices are in credits per core-hour, or per hour of the site's billing unit where units are shown."
 	}
 	return "Prices are in credits per core-hour."
@@ -51,8 +51,13 @@ func differences(leases []api.Lease) string {
 	return "Where the local manager's record differs from gridbroker's:\n" + t.String()
 }
 
+// showsUnits reports whether a lease's billing units are not simply its cores.
+func showsUnits(lease api.Lease) bool {
+	return lease.InBillingUnits && lease.BilledCores != float64(lease.Cores)
+}
+
 func cores(lease api.Lease) string {
-	if lease.InBillingUnits {
+	if showsUnits(lease) {
 		return fmt.Sprintf("%d (units: %.6g)", lease.Cores, lease.BilledCores)
 	}
 	if lease.BilledCores > float64(lease.Cores) {
