@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// The long options of sbatch, from Slurm 20.11 to 25.05. Others may be a plugin's.
+// The long options of sbatch, from Slurm 20.11 to 25.11. Others may be a plugin's.
 var (
 	// flags take no value, or one only after "=".
 	flags = strings.Fields(`consolidate-segments contiguous exclusive external get-user-env help hold ignore-pbs nice no-kill no-requeue

@@ -37,8 +37,6 @@ func readBillingSettings(config record) billingSettings {
 	}
 }
 
-func words(list string) []string { return strings.Split(strings.ToUpper(list), ",") }
-
 // allots reports whether a partition gives out CPUs by a unit: CPU, CORE or SOCKET.
 func (s billingSettings) allots(partition record, unit string) bool {
 	selection := s.selection
@@ -151,14 +149,4 @@ func (s billingSettings) weights(tres tresWeights, q queue) market.Weights {
 		*weight = min(*weight, market.MaxBilled)
 	}
 	return w
-}
-
-// tresAmounts reads a list such as "cpu=8,mem=2G,billing=12".
-func tresAmounts(list string) record {
-	amounts := record{}
-	for item := range strings.SplitSeq(list, ",") {
-		name, amount, _ := strings.Cut(item, "=")
-		amounts[name] = amount
-	}
-	return amounts
 }

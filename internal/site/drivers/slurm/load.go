@@ -65,17 +65,13 @@ func (d *Driver) addLoad(nodes []*node, squeue string) error {
 	return nil
 }
 
-// allotted reads a list such as "cpu=8,mem=2G,node=2".
+// allotted gives the CPUs and the memory that a job holds.
 func (d *Driver) allotted(resources string) (cpus int, memory units.Bytes) {
-	for item := range strings.SplitSeq(resources, ",") {
-		switch name, amount, _ := strings.Cut(item, "="); {
-		case name == "cpu":
-			cpus = count(amount)
-		case name == "mem" && d.settings.allotsMemory:
-			memory, _ = units.ParseBytes(amount) // A placeholder counts as none.
-		}
+	tres := tresAmounts(resources)
+	if d.settings.allotsMemory {
+		memory, _ = units.ParseBytes(tres["mem"]) // A placeholder counts as none.
 	}
-	return cpus, memory
+	return count(tres["cpu"]), memory
 }
 
 // gpusOnEachNode takes a job's GPUs from its allotment, or else from its requests for each node and for the whole job.

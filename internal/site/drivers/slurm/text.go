@@ -92,3 +92,16 @@ func hosts(list string) ([]string, error) {
 	}
 	return topology.ExpandHostlist(list, maxHosts)
 }
+
+// tresAmounts reads a list such as "cpu=8,mem=2G,billing=12".
+func tresAmounts(list string) record {
+	amounts := record{}
+	for item := range strings.SplitSeq(list, ",") {
+		name, amount, _ := strings.Cut(item, "=")
+		amounts[name] = amount
+	}
+	return amounts
+}
+
+// words reads a list of flags, in upper case.
+func words(list string) []string { return strings.Split(strings.ToUpper(list), ",") }
