@@ -1,6 +1,8 @@
 package yamlfile
 
 import (
+	"strings"
+
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
 
@@ -66,11 +68,16 @@ func (b builder) fillList(list *Node, sources []ast.Node) error {
 func (b builder) fillMap(node *Node, sources []*ast.MappingValueNode) error {
 	var merged []*Node
 	lines := map[string]int{}
+	var previous *Node
 	for _, source := range sources {
 		value, err := b.buildEntry(source)
 		if err != nil {
 			return err
 		}
+		if splitsNumber(previous, value) {
+			return previous.Errorf("inside { } a comma ends a value, so %.64q is read as two; write a number like 1200 or 0.5, and put a text in quotes", previous.text+","+value.key)
+		}
+		previous = value
 		if first, repeated := lines[value.key]; repeated {
 			return value.atKey().Errorf("%q is already set on line %d; keep one of the two", value.key, first)
 		}
@@ -83,6 +90,14 @@ func (b builder) fillMap(node *Node, sources []*ast.MappingValueNode) error {
 	}
 	return merge(node, merged, lines)
 }
+
+// splitsNumber reports whether two entries of a map are one number with a comma in it, as in {a: 50,000}.
+func splitsNumber(first, second *Node) bool {
+	return first != nil && first.line == second.line && !first.quoted && second.kind == emptyKind &&
+		strings.TrimRight(first.text, digits) != first.text && strings.TrimLeft(second.key, digits) != second.key
+}
+
+const digits = "0123456789"
 
 // buildEntry gives the value of a map's entry, with its key and the key's line.
 func (b builder) buildEntry(source *ast.MappingValueNode) (*Node, error) {
