@@ -135,6 +135,28 @@ func TestAnUploadReadsNoFileOfTheBrokersHost(t *testing.T) {
 	}
 }
 
+func TestTheDashboardShowsAndAmendsCaps(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write("grid.yaml", strings.Replace(twoSites, "name: cheap,", "name: cheap, allocation: 7000,", 1))
+	u.write("app.yaml", "command: echo\nsweep: {n: 1..16}\nbudget: {cheap: 1234, dear: 2345}\n")
+	u.run(0, "quote", "--measure", "app.yaml", "--grid", "grid.yaml")
+	address, token := u.openUI("--grid", "grid.yaml")
+	v := u.logIn(address, token, 200)
+	shows := func(page string, texts ...string) {
+		t.Helper()
+		for _, text := range texts {
+			if !strings.Contains(page, text) {
+				t.Errorf("no %q in:\n%s", text, page)
+			}
+		}
+	}
+	shows(v.get("/applications/1", 200), ">1234", ">2345")
+	shows(v.post("/applications/1/amend", url.Values{"proof": {v.proof}, "budget": {"dear=3456"}}, 200), ">1234", ">3456", "of 4690")
+	shows(v.get("/grid", 200), "allocation of 7000")
+	shows(v.quote(v.proof, u.read("app.yaml")+"estimate: 1s\n", 200), "within the caps cheap=1234,dear=2345")
+}
+
 func TestUINeedsItsOwnToken(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
