@@ -16,7 +16,13 @@ import (
 // Sites lists clusters with their prices, load and health.
 func Sites(sites []api.Site, now time.Time) string {
 	t := newTable("lllrrrrrrrrrl", "SITE", "CLUSTER", "MANAGER", "NODES", "CORES", "BUSY", "LOAD", "WAIT", "MEMORY", "SPEED", "PRICE", "MAX LEASE", "HEALTH")
-	notes := "Memory is per node. Prices are in credits per core-hour.\nLoad and wait are forecasts: the share of cores wanted, and a lease's time in the queue once cores are free."
+	unit := "core-hour"
+	if slices.ContainsFunc(sites, func(site api.Site) bool {
+		return slices.ContainsFunc(site.Clusters, func(cluster api.Cluster) bool { return cluster.Weights != nil })
+	}) {
+		unit += ", or per hour of a billing unit where that is said below"
+	}
+	notes := "Memory is per node. Prices are in credits per " + unit + ".\nLoad and wait are forecasts: the share of cores wanted, and a lease's time in the queue once cores are free."
 	for _, site := range sites {
 		if site.MaxCores > 0 {
 			notes += fmt.Sprintf("\n%s sells at most %s at a time.", Text(site.Name), wording.Count(site.MaxCores, "core"))
@@ -112,5 +118,5 @@ func History(samples []api.Sample, now time.Time) string {
 	for _, s := range slices.CompactFunc(samples, func(a, b api.Sample) bool { return a.Site == b.Site && a.Cluster == b.Cluster && a.Price == b.Price }) {
 		t.add(s.Site+"/"+s.Cluster, timestamp(s.At, now), s.Price.String(), wording.Number(s.BusyCores), wording.Number(s.Cores))
 	}
-	return paragraphs(t.String(), "Prices are in credits per core-hour, as the broker saw them while it ran.")
+	return paragraphs(t.String(), "Prices are in credits per core-hour, or per hour of a Slurm site's billing unit, as the broker saw them while it ran.")
 }

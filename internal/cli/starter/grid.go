@@ -92,7 +92,7 @@ func describeKind(k batch.Kind) string {
 		text += ", " + k.Size.Memory.String()
 	}
 	if k.Size.GPUs > 0 {
-		text += fmt.Sprintf(", %d GPUs", k.Size.GPUs)
+		text += ", " + wording.Count(k.Size.GPUs, "GPU")
 	}
 	if k.GPUType != "" {
 		text += fmt.Sprintf(" of type %s", scalar(string(k.GPUType)))
