@@ -68,6 +68,9 @@ type Status struct {
 	Paused bool `json:"paused,omitempty"`
 	// NeedsGrant says that it is out of budget because its account is empty.
 	NeedsGrant bool `json:"needs_grant,omitempty"`
+	// NeedsAllocation says that it is out of budget, or was refused after a sample, because of its sites' allocations.
+	// A larger budget would not help.
+	NeedsAllocation bool `json:"needs_allocation,omitempty"`
 	// StoppedEarly says that it failed with tasks left that a resume would run.
 	StoppedEarly bool `json:"stopped_early,omitempty"`
 	// Reason says in plain words why it waits, or why it ended short of done.

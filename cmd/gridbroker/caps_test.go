@@ -11,7 +11,7 @@ import (
 func TestCapsBySiteStopARunUntilOneIsRaised(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	stopped := decode[api.Status](u.runApp("command: sleep 0.5\nsweep: {n: 1..24}\nestimate: 10ms\nbudget: {cheap: 3, dear: 6}\noptimize: cost\n").exits(3).says("--budget SITE=N"))
+	stopped := decode[api.Status](u.runApp("command: sleep 0.5\nsweep: {n: 1..24}\nestimate: 10ms\nbudget: {cheap: 3, dear: 6}\noptimize: cost\n").exits(3).says("--budget SITE=N", "raise a site's cap"))
 	u.settled(stopped)
 	for _, site := range stopped.Sites {
 		if site.Budget == nil || site.Spent > *site.Budget || *stopped.Budget != 9*units.Credit {
@@ -42,6 +42,30 @@ func TestAnAllocationOutlivesRunsAndChangesToTheGrid(t *testing.T) {
 		t.Errorf("%s are left, after %s were spent", left, spent)
 	}
 	u.run(3, "run", "app.yaml", "--grid", "grid.yaml", "--out", "again", "--estimate", "1m").says("1 credits of the allocation of cheap")
+}
+
+func TestARunThatAnAllocationStopsIsNotToldToRaiseItsBudget(t *testing.T) {
+	t.Parallel()
+	for name, sample := range map[string]string{"out of budget": "0", "refused": "10%"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t)
+			allot := func(credits string) {
+				u.write("grid.yaml", strings.Replace(twoSites, "name: cheap,", "name: cheap, allocation: "+credits+",", 1))
+			}
+			allot("6")
+			estimate := map[string]string{"out of budget": "10ms", "refused": "1s"}[name]
+			u.write("app.yaml", "command: sleep 0.5\nsweep: {n: 1..24}\nbudget: {cheap: 500}\nestimate: "+estimate+"\nsample_budget: "+sample+"\n")
+			stopped := decode[api.Status](u.run(3, "run", "app.yaml", "--grid", "grid.yaml", "--out", "out", "--json").says("resume 1 --grid FILE", "raise one, or add a site"))
+			if !stopped.NeedsAllocation {
+				t.Errorf("%+v", stopped)
+			}
+			allot("500")
+			if done := decode[api.Status](u.run(0, "resume", "1", "--grid", "grid.yaml", "--json")); done.NeedsAllocation {
+				t.Errorf("%+v", done)
+			}
+		})
+	}
 }
 
 func TestWrongCapsAreRefusedUnspent(t *testing.T) {

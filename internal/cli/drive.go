@@ -168,6 +168,9 @@ func isRefused(status api.Status) bool {
 
 // runError gives the error for a run that did not end as done, or else nil.
 func (c *cli) runError(status api.Status) error {
+	if status.NeedsAllocation {
+		return &exitError{exitLimit, fmt.Errorf("too little is left of its sites' allocations for application %s; raise one, or add a site, and resume it", status.ID)}
+	}
 	if isRefused(status) {
 		return &exitError{exitLimit, fmt.Errorf("application %s cannot keep its limits; resume it with a larger --budget or a later --deadline", status.ID)}
 	}

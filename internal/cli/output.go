@@ -109,8 +109,16 @@ func (c *cli) nextSteps(status api.Status) string {
 	case status.Cleaned:
 	case status.NeedsGrant:
 		add("go on, once an admin has granted the account more credits", "resume")
+	case status.NeedsAllocation && status.Grid == "":
+		add("go on, once a site has raised its allocation; finished tasks are kept", "resume")
+	case status.NeedsAllocation:
+		add("go on, once you have raised an allocation in that file; finished tasks are kept", "resume", "--grid", "FILE")
 	case status.State == api.OutOfBudget:
-		add("unless you have done so, raise the budget to N credits in all", "amend", "--budget", budgetForm(status))
+		purpose := "unless you have done so, raise the budget to N credits in all"
+		if budgetForm(status) != "N" {
+			purpose = "unless you have done so, raise a site's cap to N credits"
+		}
+		add(purpose, "amend", "--budget", budgetForm(status))
 		add("then go on; finished tasks are kept", "resume")
 	case status.State == api.Failed:
 		add("run again what did not succeed", "retry")

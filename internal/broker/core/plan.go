@@ -87,7 +87,7 @@ func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.
 	}
 	app.plan.adopt(now, request, proposal)
 	c.requote(request, proposal.Outlook)
-	if c.endSample(app, request.Snapshot.Now, proposal) {
+	if c.endSample(app, request.Snapshot, proposal) {
 		return
 	}
 	c.withdrawBids(app)
@@ -116,23 +116,25 @@ func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.
 		c.makeRoom(app)
 	}
 	if proposal.OutOfBudget && !app.sampling() && !app.plan.stale && app.plan.requestedAt.IsZero() && len(app.leases) == 0 {
-		c.runOutOfMoney(now, app, request.Snapshot.DescribeCaps())
+		c.runOutOfMoney(now, app, request.Snapshot)
 		return
 	}
 	c.pauseIfNoCluster(now, app, proposal.NoCluster)
 }
 
 // runOutOfMoney ends an application that can buy nothing, unless money may yet return to its account or to an allocation.
-// caps tells what is left at the sites that have a cap.
-func (c *Core) runOutOfMoney(now time.Time, app *application, caps string) {
+func (c *Core) runOutOfMoney(now time.Time, app *application, snapshot planning.Snapshot) {
 	const tooLittle = "cannot buy a lease long enough for one more task"
-	money := c.fundsOf(app)
+	money, caps := c.fundsOf(app), snapshot.DescribeCaps()
+	app.NeedsAllocation = boundByAllocations(snapshot)
+	// The account's balance is not what is short, if the allocations end before it.
+	money.byBalance = money.byBalance && !app.NeedsAllocation
 	app.NeedsGrant = money.byBalance
 	switch awaited := c.awaitedAllocation(now, app); {
 	case awaited != "":
 		app.plan.reason = fmt.Sprintf("other applications hold or need the allocation of %s; it goes on with what they leave", awaited)
 	case !money.byBalance && caps != "":
-		if money.capped {
+		if money.capped && !app.NeedsAllocation {
 			caps += fmt.Sprintf("; %s in all", money.free)
 		}
 		c.end(now, app, api.OutOfBudget, fmt.Sprintf("what is left %s: %s", tooLittle, caps))
@@ -166,7 +168,7 @@ func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Prop
 			p.chance = &outlook.Chance
 		}
 		if outlook.Remedy != nil {
-			p.warning = warn(app, from, outlook)
+			p.warning = warn(app, request.Snapshot, outlook)
 		}
 	}
 	p.replanInterval = min(p.replanInterval, maxReplanInterval)

@@ -74,7 +74,7 @@ func (c *Core) requote(request *PlanRequest, outlook *planning.Outlook) {
 }
 
 // warn says how low a chance is, and what would restore it.
-func warn(app *application, from time.Time, outlook *planning.Outlook) *api.Warning {
+func warn(app *application, snapshot planning.Snapshot, outlook *planning.Outlook) *api.Warning {
 	w := &api.Warning{Message: fmt.Sprintf("the chance of ending by the deadline, within the budget, is %.0f%%", 100*outlook.Chance)}
 	if app.Deadline.IsZero() {
 		w.Message = fmt.Sprintf("the chance of ending within the budget is %.0f%%", 100*outlook.Chance)
@@ -84,7 +84,7 @@ func warn(app *application, from time.Time, outlook *planning.Outlook) *api.Warn
 		return w
 	}
 	if remedy.Caps != "" {
-		w.Message += ". It has " + remedy.Caps + " left"
+		w.Message += ". What is left: " + remedy.Caps
 	}
 	if remedy.SiteBudgets != nil {
 		w.Budget, w.SiteBudgets = new(remedy.SiteBudgets.Total()), remedy.SiteBudgets
@@ -97,12 +97,17 @@ func warn(app *application, from time.Time, outlook *planning.Outlook) *api.Warn
 	}
 	if remedy.Time > 0 {
 		step := time.Second
-		if app.Deadline.Sub(from) > time.Hour {
+		if app.Deadline.Sub(snapshot.Now) > time.Hour {
 			step = time.Minute
 		}
 		w.Deadline = app.Deadline.Add(remedy.Time + step).Truncate(step)
 		w.Message += fmt.Sprintf("%s %s more: gridbroker amend %s --deadline %s", joint, units.FormatDuration(w.Deadline.Sub(app.Deadline)), app.ID, w.Deadline.Format(time.RFC3339))
-	} else if remedy.Money == 0 && remedy.SiteBudgets == nil {
+	}
+	switch {
+	case remedy.Time > 0 || remedy.Money > 0 || remedy.SiteBudgets != nil:
+	case remedy.Caps != "" && boundByAllocations(snapshot):
+		w.Message += ". A larger budget would not restore it: raise an allocation, or add a site"
+	default:
 		w.Message += ". Neither more money nor more time would restore it alone"
 	}
 	return w

@@ -85,6 +85,8 @@ type Application struct {
 	Cleaned bool `json:"cleaned,omitempty"`
 	// NeedsGrant says that it is out of budget because its account is empty.
 	NeedsGrant bool `json:"needs_grant,omitempty"`
+	// NeedsAllocation says that its sites' allocations were what last put it out of budget, or had it refused.
+	NeedsAllocation bool `json:"needs_allocation,omitempty"`
 	// StoppedEarly says that it got its outcome while some of its tasks could still run.
 	StoppedEarly bool `json:"stopped_early,omitempty"`
 	// Round counts the retry commands. Failures of earlier rounds no longer count.

@@ -45,7 +45,7 @@ func (s *stage) mayAssign() int {
 }
 
 // endSample acts on what a sample has shown so far, and reports whether that has ended it.
-func (c *Core) endSample(app *application, from time.Time, proposal planning.Proposal) bool {
+func (c *Core) endSample(app *application, snapshot planning.Snapshot, proposal planning.Proposal) bool {
 	outlook := proposal.Outlook
 	over := proposal.OutOfBudget && len(app.leases) == 0 || !slices.ContainsFunc(app.stages, func(s *stage) bool { return s.open() && s.sampleLeft() > 0 })
 	switch {
@@ -54,8 +54,8 @@ func (c *Core) endSample(app *application, from time.Time, proposal planning.Pro
 	case !app.Doubted:
 		return false
 	case over && outlook != nil && outlook.Chance < c.policy.FairChance:
-		app.Admission = api.Refused
-		c.pause(app, "refused after a sample: "+warn(app, from, outlook).Message)
+		app.Admission, app.NeedsAllocation = api.Refused, boundByAllocations(snapshot)
+		c.pause(app, "refused after a sample: "+warn(app, snapshot, outlook).Message)
 	case over, outlook != nil && app.Done > 0 && outlook.Chance >= c.policy.WarningChance:
 		app.Doubted, app.plan.stale = false, true
 		c.saveApplication(app)
