@@ -52,3 +52,10 @@ stages:
 		t.Errorf("the leases were on %s", got)
 	}
 }
+
+func TestPlainTasksThatAreRefusedLeaveTheGPUNodesAlone(t *testing.T) {
+	t.Parallel()
+	g := newGuest(t, realSlurm(t), "")
+	g.write("grid.yaml", "sites: [{name: s, manager: slurm, spool: spool, submit_args: [--licenses=none], clusters: [{name: c, queue: mixed}]}]")
+	g.wantRefusal("on s/c, ", 2)
+}
