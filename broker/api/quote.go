@@ -78,6 +78,8 @@ type Plan struct {
 	// Budget and Deadline buy this plan: each holds 39 times in 40.
 	Budget   units.Credits `json:"budget"`
 	Deadline units.Seconds `json:"deadline_s"`
+	// SiteBudgets, if set, replaces the application's caps by site, which are too low for that. Budget is then their sum.
+	SiteBudgets SiteBudgets `json:"site_budgets,omitempty"`
 	// Chance is that of keeping this Budget and this Deadline, from 0 to 1.
 	Chance float64 `json:"chance"`
 	// Gap is the most, as a fraction, by which any plan could beat this one in

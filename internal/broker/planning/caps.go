@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
-	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -187,67 +185,4 @@ func (plan *stagePlan) fullSites() (names []string) {
 		}
 	}
 	return names
-}
-
-// capsBind reports whether a site's cap has shaped any plan.
-func (g *graph) capsBind() bool {
-	return slices.ContainsFunc(g.considered, func(pl *plan) bool {
-		return slices.ContainsFunc(pl.stages, func(stage *stagePlan) bool { return stage.fullSites() != nil })
-	})
-}
-
-// raisedCaps gives budgets for the same sites that would do, and the time that the work should then take.
-// They are nil if the application has no budgets by site, or if allocations stand in the way.
-func (g *graph) raisedCaps() (api.SiteBudgets, seconds, error) {
-	if len(g.SiteBudgets) == 0 {
-		return nil, 0, nil
-	}
-	s := g.after(0)
-	s.Capped, s.Optimize = false, api.OptimizeCost
-	for i := range s.Sites {
-		s.Sites[i].Budget = nil
-	}
-	lifted := newGraph(s, 0)
-	chosen, err := lifted.choose()
-	if err != nil {
-		return nil, 0, err
-	}
-	f := chosen.play(full)
-	if chance, _ := f.chances(noLimits()); chance < g.Policy.WarningChance {
-		return nil, 0, nil
-	}
-	raised, costs, margin := api.SiteBudgets{}, chosen.costBySite(), f.cost.quantile(g.Policy.FlagsChance)/max(chosen.cost(), 1e-12)
-	for name, budget := range g.SiteBudgets {
-		raised[name] = budget
-	}
-	for _, site := range g.Sites {
-		if needed := fromCredits(costs[site.Name].Float() * margin); site.Budget != nil && needed > site.Budget.Left {
-			raised[site.Name] = roundUpCredits(raised[site.Name] - site.Budget.Left + needed)
-		}
-	}
-	return raised, g.wait + f.end.quantile(g.Policy.FlagsChance), nil
-}
-
-// adviseOnCaps says what would work, for a quote that is refused because of the sites' caps. time is what would do under them, or +Inf.
-func (g *graph) adviseOnCaps(quote *api.Quote, time seconds) error {
-	raised, end, err := g.raisedCaps()
-	var remedies []string
-	if raised != nil {
-		quote.NearestSiteBudgets, quote.NearestBudget, quote.NearestDeadline = raised, new(raised.Total()), units.Seconds(roundUpTime(end))
-		remedies = append(remedies, "--budget "+raised.String())
-		if end > g.limits.time {
-			remedies[0] += " and --deadline " + units.FormatDuration(roundUpTime(end))
-		}
-	}
-	if !math.IsInf(time, 1) {
-		quote.NearestDeadline = max(quote.NearestDeadline, units.Seconds(roundUpTime(time)))
-		remedies = append(remedies, "--deadline "+units.FormatDuration(roundUpTime(time)))
-	}
-	quote.Reason = "no plan keeps its limits on what is left at the sites: " + g.DescribeCaps()
-	if remedies == nil {
-		quote.Reason += ". Raise an allocation, add a site, or cut the work down"
-	} else {
-		quote.Reason += ". It would work with " + strings.Join(remedies, ", or with ")
-	}
-	return err
 }

@@ -109,9 +109,9 @@ func (g *graph) flags(pl *plan) (units.Credits, time.Duration) {
 	return g.budgetFor(f.cost.quantile(g.Policy.FlagsChance)), roundUpTime(f.end.quantile(g.Policy.FlagsChance))
 }
 
-// budgetFor gives the budget that leaves some money to spend. It is never above the sum of the caps by site.
+// budgetFor gives the budget that leaves some money to spend. It is never above what the sites' caps allow.
 func (g *graph) budgetFor(money credits) units.Credits {
-	budget := roundUpCredits(g.Spent + fromCredits(money))
+	budget := roundUpCredits(g.Spent + fromCredits(min(money, g.reach())))
 	if len(g.SiteBudgets) > 0 {
 		return min(budget, g.SiteBudgets.Total())
 	}
@@ -129,6 +129,9 @@ func (g *graph) row(pl *plan) api.Plan {
 		WithinLimits: pl.cost() <= g.limits.money && pl.usualEnd() <= g.limits.time && !pl.pastCap(), PastCap: pl.pastCap(),
 	}
 	row.Chance, _ = pl.play(full).chances(limits{deadline.Seconds(), (budget - g.Spent).Float()})
+	if raised, chance := g.capsToBuy(pl, deadline.Seconds()); chance > row.Chance {
+		row.SiteBudgets, row.Budget, row.Chance = raised, raised.Total(), chance
+	}
 	if pl.aim.objective == ga.Time && pl.cost() <= pl.aim.money || pl.end() > pl.aim.time {
 		row.GapIn = api.OptimizeTime
 	}

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -96,7 +97,7 @@ func FlagsToBuy(plan api.Plan) []string {
 	if read, _ := units.ParseDuration(deadline); read != plan.Deadline.Duration() {
 		deadline = plan.Deadline.Duration().String()
 	}
-	return []string{"--budget", plan.Budget.String(), "--deadline", deadline}
+	return []string{"--budget", cmp.Or(plan.SiteBudgets.String(), plan.Budget.String()), "--deadline", deadline}
 }
 
 // gap says how close the chosen plan is proved to be to the best possible one. It rounds up, so as not to

@@ -75,6 +75,9 @@ func submit(v *pageRequest) error {
 		}
 		plan, app := d.Quote.Plans[number], &submission.Application
 		app.Budget, app.Deadline = &plan.Budget, units.Deadline{After: plan.Deadline}
+		if plan.SiteBudgets != nil {
+			app.SiteBudgets = plan.SiteBudgets
+		}
 	}
 	if err := v.connect(true); err != nil {
 		return err

@@ -144,3 +144,17 @@ func TestASpentAllocationRefusesUntilItIsRaised(t *testing.T) {
 	status := s.run(submission)
 	s.expect(status.State == api.Done, status)
 }
+
+func TestARowNamesHigherCapsWhereTheyAreNeededToBuyIt(t *testing.T) {
+	s, submission := cheapAndDear(t), sweep(60, 2*time.Minute, 0)
+	submission.Estimate, submission.SiteBudgets = units.Seconds(time.Minute), api.SiteBudgets{"cheap": units.Credit, "dear": units.Credit}
+	quote, err := s.Broker.Quote(submission)
+	s.must(err)
+	row := quote.Plans[0]
+	if row.Chance < 0.9 || row.Budget != row.SiteBudgets.Total() || row.Budget <= 2*units.Credit {
+		t.Fatalf("%+v", row)
+	}
+	submission.SiteBudgets, submission.Deadline.After = row.SiteBudgets, row.Deadline
+	status := s.run(submission)
+	s.expect(inTime(status), status)
+}
