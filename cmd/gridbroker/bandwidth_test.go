@@ -54,9 +54,12 @@ func (u *user) checkBill(run *command) {
 	u.settled(status)
 	for _, lease := range decode[api.Receipt](u.run(0, "receipt", fmt.Sprint(status.ID), "--json")).Leases {
 		oneTask, due := 2.2, lease.BilledCores*lease.Elapsed.Duration().Hours()*float64(lease.Price)
-		if lease.Manager != nil {
+		if lease.InBillingUnits {
 			// Slurm knows nothing of bandwidth, and bills the idle core that holds it.
-			oneTask, due = 2, float64(lease.Manager.Cost)
+			oneTask = 2
+		}
+		if lease.Manager != nil {
+			due = float64(lease.Manager.Cost)
 		}
 		if lease.BilledCores != oneTask && lease.BilledCores != 4 || math.Abs(float64(lease.Charge)-due) > 5 {
 			u.Errorf("the bill does not count the bandwidth: %+v", lease)
