@@ -44,3 +44,8 @@ func (a Application) TotalBudget() *units.Credits {
 func (a Amendment) Empty() bool {
 	return a.Budget == nil && len(a.SiteBudgets) == 0 && a.Deadline == units.Deadline{}
 }
+
+// HasCaps reports whether an application's budget is by site.
+func (s Status) HasCaps() bool {
+	return slices.ContainsFunc(s.Sites, func(site SiteShare) bool { return site.Budget != nil })
+}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"syscall"
 
 	"al.essio.dev/pkg/shellescape"
@@ -115,7 +114,7 @@ func (c *cli) nextSteps(status api.Status) string {
 		add("go on, once you have raised an allocation in that file; finished tasks are kept", "resume", "--grid", "FILE")
 	case status.State == api.OutOfBudget:
 		purpose := "unless you have done so, raise the budget to N credits in all"
-		if budgetForm(status) != "N" {
+		if status.HasCaps() {
 			purpose = "unless you have done so, raise a site's cap to N credits"
 		}
 		add(purpose, "amend", "--budget", budgetForm(status))
@@ -146,7 +145,7 @@ func (c *cli) nextSteps(status api.Status) string {
 
 // budgetForm shows how to give an application a larger budget.
 func budgetForm(status api.Status) string {
-	if slices.ContainsFunc(status.Sites, func(site api.SiteShare) bool { return site.Budget != nil }) {
+	if status.HasCaps() {
 		return "SITE=N"
 	}
 	return "N"

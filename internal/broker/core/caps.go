@@ -34,23 +34,31 @@ func (u *siteUse) add(leases []*lease, site string) {
 // free gives what is neither spent nor held of a cap. An allocation may have been lowered below its use.
 func (u siteUse) free(limit units.Credits) units.Credits { return max(limit-u.spent-u.held, 0) }
 
-func (a *application) useAt(site string) (use siteUse) {
+func (a *application) spentAt(site string) units.Credits {
 	if at := slices.IndexFunc(a.Sites, func(s api.SiteShare) bool { return s.Name == site }); at >= 0 {
-		use.spent = a.Sites[at].Spent
+		return a.Sites[at].Spent
 	}
+	return 0
+}
+
+func (a *application) useAt(site string) siteUse {
+	use := siteUse{spent: a.spentAt(site)}
 	use.add(a.leases, site)
 	return use
 }
 
-// usedAt gives what an application has spent at a site, with what its open leases have used so far.
-func (a *application) usedAt(now time.Time, site string) units.Credits {
-	used := a.useAt(site).spent
+// accruedAt gives what an application's open leases at a site have used so far.
+func (a *application) accruedAt(now time.Time, site string) (accrued units.Credits) {
 	for _, l := range a.leases {
 		if l.site.id.Name == site {
-			used += l.Rate.Cost(l.elapsed(now))
+			accrued += l.Rate.Cost(l.elapsed(now))
 		}
 	}
-	return used
+	return accrued
+}
+
+func (a *application) usedAt(now time.Time, site string) units.Credits {
+	return a.spentAt(site) + a.accruedAt(now, site)
 }
 
 func (c *Core) allocationUse(site string) siteUse {
@@ -130,7 +138,7 @@ func (c *Core) siteCaps(now time.Time, app *application, s *site) (budget, alloc
 	}
 	allocation = &planning.Cap{Free: c.allocationUse(name).free(*s.allocation), Left: *s.allocation - c.spentAt[name] - c.claimsBefore(now, app, name)}
 	for _, other := range c.active {
-		allocation.Left -= other.usedAt(now, name) - other.useAt(name).spent
+		allocation.Left -= other.accruedAt(now, name)
 	}
 	allocation.Left = max(allocation.Left, 0)
 	return budget, allocation

@@ -16,8 +16,9 @@ func (c *Core) Sites(now time.Time, grid GridID) []api.Site {
 		if s.known() {
 			site := s.describe(now)
 			if s.allocation != nil {
+				left := c.allocationUse(s.id.Name).free(*s.allocation)
 				for i := range site.Clusters {
-					site.Clusters[i].AllocationLeft = new(c.allocationUse(s.id.Name).free(*s.allocation))
+					site.Clusters[i].AllocationLeft = new(left)
 				}
 			}
 			described = append(described, site)

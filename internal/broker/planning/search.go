@@ -116,14 +116,15 @@ func (plan *stagePlan) move(k, from, to, count int) {
 	if from == to || count == 0 || !p.times[k][to].fits || len(p.pools[to].groups) == 0 {
 		return
 	}
-	site, before := p.pools[to].siteIndex, slices.Clone(plan.loads)
-	most := math.Inf(1)
-	if plan.money.caps(site) {
-		most = max(plan.costAt(site), plan.fair[site]/plan.capMargin())
+	site, capped := p.pools[to].siteIndex, plan.money.caps(p.pools[to].siteIndex)
+	var before []load
+	var most credits
+	if capped {
+		before, most = slices.Clone(plan.loads), max(plan.costAt(site), plan.fair[site]/plan.capMargin())
 	}
 	plan.add(k, from, -count)
 	plan.add(k, to, count)
-	if plan.costAt(site) > most {
+	if capped && plan.costAt(site) > most {
 		plan.loads = before
 	}
 }

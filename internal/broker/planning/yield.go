@@ -9,9 +9,12 @@ func (s Snapshot) choose() (*graph, *plan, error) {
 	if err != nil || !s.promising() || g.unknown() != nil || g.limits.time <= 0 || g.wait > 0 {
 		return g, chosen, err
 	}
-	chance, err := g.chance(chosen)
 	room, some := s.withRoom()
-	if err != nil || !some || chance >= s.Policy.TargetChance {
+	if !some {
+		return g, chosen, nil
+	}
+	chance, err := g.chance(chosen)
+	if err != nil || chance >= s.Policy.TargetChance {
 		return g, chosen, err
 	}
 	roomy := newGraph(room, 0)

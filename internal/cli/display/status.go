@@ -90,7 +90,7 @@ func siteShares(status api.Status) string {
 	if len(status.Sites) > 1 {
 		t.add("total", wording.Number(tasks), fixedCredits(status.Spent), cmp.Or(status.Budget, new(units.Credits)).String())
 	}
-	if status.Sites[0].Budget == nil {
+	if !status.HasCaps() {
 		t.dropColumn(3)
 	}
 	return t.String()

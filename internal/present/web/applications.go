@@ -34,11 +34,6 @@ type applicationPage struct {
 // Reserved is the part of the holds that has not been used.
 func (p applicationPage) Reserved() units.Credits { return p.Held - p.Accrued }
 
-// HasCaps reports whether the budget is by site.
-func (p applicationPage) HasCaps() bool {
-	return slices.ContainsFunc(p.Sites, func(site api.SiteShare) bool { return site.Budget != nil })
-}
-
 func (p applicationPage) Took() units.Seconds { return units.Seconds(p.Ended.Sub(p.Submitted)) }
 func (p applicationPage) Left() units.Seconds {
 	return units.Seconds(max(time.Until(p.ExpectedEnd), 0))

@@ -1,6 +1,7 @@
 package agentcore
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -121,7 +122,7 @@ func (a *Agent) catalogueToSend() *wire.Catalogue {
 				Corrections: billing.Corrections,
 				Overhead:    billing.Overhead,
 				TiedGPUs:    capacity.TiedGPUs,
-				GPUType:     gpuType(cluster, capacity),
+				GPUType:     cmp.Or(capacity.GPUType, cluster.GPUType),
 				KeptForGPUs: capacity.KeptForGPUs,
 				CoreMemory:  capacity.CoreMemory,
 				Labels:      cluster.Labels,
@@ -135,14 +136,6 @@ func (a *Agent) catalogueToSend() *wire.Catalogue {
 		catalogue.Refresh, catalogue.Age = a.pace.Describe, a.now.Sub(c.describedAt)
 	}
 	return catalogue
-}
-
-// gpuType is what the manager says of a cluster's GPUs, or else the site's file.
-func gpuType(cluster sites.Cluster, capacity agent.Capacity) market.GPUType {
-	if capacity.GPUType != "" {
-		return capacity.GPUType
-	}
-	return cluster.GPUType
 }
 
 // maxPaid is the longest lease that the site sells on a cluster. Zero is no limit.
