@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/base/needs"
@@ -53,14 +54,17 @@ func (u *user) checkBill(run *command) {
 	status := decode[api.Status](run.exits(0))
 	u.settled(status)
 	for _, lease := range decode[api.Receipt](u.run(0, "receipt", fmt.Sprint(status.ID), "--json")).Leases {
-		oneTask, due := 2.2, lease.BilledCores*lease.Elapsed.Duration().Hours()*float64(lease.Price)
+		oneTask, billed := 2.2, lease.Elapsed.Duration()
 		if lease.InBillingUnits {
 			// Slurm knows nothing of bandwidth, and bills the idle core that holds it.
 			oneTask = 2
 		}
 		if lease.Manager != nil {
-			due = float64(lease.Manager.Cost)
+			// Slurm counts whole seconds, and within the last one the worker's clock decides.
+			recorded := lease.Manager.Elapsed.Duration()
+			billed = min(max(billed, recorded), recorded+time.Second)
 		}
+		due := lease.BilledCores * billed.Hours() * float64(lease.Price)
 		if lease.BilledCores != oneTask && lease.BilledCores != 4 || math.Abs(float64(lease.Charge)-due) > 5 {
 			u.Errorf("the bill does not count the bandwidth: %+v", lease)
 		}
