@@ -1,0 +1,30 @@
+package sweep
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+)
+
+// HasValue gives a test of whether a task has one of some values in a column. It writes out no task's values, so it is quick on millions.
+func HasValue(s api.Sweep, column int, values []string) func(index int) bool {
+	if len(s.Columns) > 0 {
+		return func(index int) bool { return slices.Contains(values, s.Rows[index-1][column]) }
+	}
+	axis, stride := s.Product[column], Len(api.Sweep{Product: s.Product[column+1:]})
+	length := axisLen(axis)
+	if axis.Range == nil {
+		return func(index int) bool { return slices.Contains(values, axis.Values[(index-1)/stride%length]) }
+	}
+	// A range may be padded with zeros, which nobody should have to type.
+	var numbers []int64
+	for _, value := range values {
+		if number, err := strconv.ParseInt(value, 10, 64); err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	return func(index int) bool {
+		return slices.Contains(numbers, axis.Range.From+axis.Range.Step*int64((index-1)/stride%length))
+	}
+}
