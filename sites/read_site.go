@@ -31,6 +31,7 @@ func (f file) readSite(n *yamlfile.Node, taken names) (Site, error) {
 			"penalty":       m.ifBuiltin(yamlfile.Into(&site.Penalty, yamlfile.TrueOrFalse)),
 			"req_time":      m.ifBuiltin(yamlfile.Into(&site.ReqTime, yamlfile.TrueOrFalse)),
 			"allow":         yamlfile.Each(&site.Allow, parseAllowed),
+			"shells":        yamlfile.Into(&site.NoShells, parseForbidden),
 			"owner":         yamlfile.Into(&site.Owner, checked(CheckName)),
 			"allocation":    yamlfile.Into(&site.Allocation, parseAllocation),
 			"premiums":      site.readPremiums,
@@ -74,6 +75,12 @@ func (m Manager) ifBatch(read yamlfile.Reader) yamlfile.Reader {
 func parseAllocation(text string) (*units.Credits, error) {
 	allocation, err := units.ParseCredits(text)
 	return &allocation, err
+}
+
+// parseForbidden reads whether something is allowed, and gives the opposite.
+func parseForbidden(text string) (bool, error) {
+	allowed, err := yamlfile.TrueOrFalse(text)
+	return !allowed, err
 }
 
 func parseAllowed(text string) (string, error) {

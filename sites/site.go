@@ -32,6 +32,8 @@ type Site struct {
 	ReqTime bool `json:"req_time,omitempty"`
 	// Allow lists the accounts whose tasks may run here. Everyone stands for all.
 	Allow []string `json:"allow,omitempty"`
+	// NoShells forbids shells in its tasks, and interactive applications.
+	NoShells bool `json:"no_shells,omitempty"`
 	// Owner is the account that its revenue goes to.
 	Owner string `json:"owner,omitempty"`
 	// Allocation caps what all the applications of a broker spend here together. Nil is no cap.

@@ -112,6 +112,9 @@ type Stage struct {
 	// Threshold is the most that a shortage of memory bandwidth may slow a task. Zero is no limit.
 	Threshold units.Slowdown `json:"lc_threshold,omitempty"`
 	Spread    Spread         `json:"spread,omitzero"`
+	// Interactive makes it one task with no command, which lasts as long as the first shell that is opened in it.
+	// Walltime is then the length of its lease. Zero is as long as the money lasts, up to 8 hours.
+	Interactive bool `json:"interactive,omitempty"`
 }
 
 // AnySite is the key, in a Setup, for the sites that have none of their own.

@@ -60,6 +60,8 @@ type Status struct {
 	Sites []SiteShare `json:"sites"`
 	// Stages is empty for an application that names none.
 	Stages []StageStatus `json:"stages,omitempty"`
+	// Interactive is nil for any other application.
+	Interactive *InteractiveStatus `json:"interactive,omitempty"`
 	// OpenLeases counts the leases that are not settled yet.
 	OpenLeases int `json:"open_leases"`
 	// SilentLeases counts the open leases whose site has stopped reporting. Their holds stay, and their tasks do not count as running.

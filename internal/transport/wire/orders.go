@@ -50,6 +50,8 @@ type Order struct {
 	Stop bool `json:"stop,omitempty"`
 	// Stored counts the lease's events that the broker has stored.
 	Stored int `json:"stored,omitempty"`
+	// Sessions lists those that are open on its tasks, oldest first.
+	Sessions []Session `json:"sessions,omitempty"`
 }
 
 // Terms are the part of a lease that never changes.
@@ -101,6 +103,8 @@ type Program struct {
 	Setup string `json:"setup,omitempty"`
 	// Data names the data sets that the command and Env ask for.
 	Data []string `json:"data,omitempty"`
+	// Interactive says that there is no command: a task lasts as long as its first shell.
+	Interactive bool `json:"interactive,omitempty"`
 	// Walltime is the longest that one attempt may run. Zero is no limit.
 	Walltime time.Duration `json:"walltime,omitempty"`
 	Shape

@@ -45,6 +45,8 @@ type Catalogue struct {
 	Data []string `json:"data,omitempty"`
 	// Detached says that its agent lives only as long as its link to the broker, which may be a laptop.
 	Detached bool `json:"detached,omitempty"`
+	// NoShells says that it opens no shell in a task, and sells no interactive lease.
+	NoShells bool `json:"no_shells,omitempty"`
 	// Bandwidth is what inputs reach it at. Zero is not stated.
 	Bandwidth units.Bandwidth `json:"bandwidth,omitempty"`
 	// MaxCores caps the cores of all the site's leases together. Zero is no cap.

@@ -40,10 +40,14 @@ type Feed struct {
 	Coming int `json:"coming,omitempty"`
 	// Paid raises the lease's paid time.
 	Paid time.Duration `json:"paid,omitempty"`
+	// Sessions lists those that are open, oldest first, when the last of them has changed. Their files are there already.
+	Sessions []wire.Session `json:"sessions,omitempty"`
 }
 
 // Empty reports whether the feed says nothing.
-func (f Feed) Empty() bool { return f.Quiet() && f.Renewal == 0 && f.Paid == 0 && !f.Last }
+func (f Feed) Empty() bool {
+	return f.Quiet() && f.Renewal == 0 && f.Paid == 0 && !f.Last && len(f.Sessions) == 0
+}
 
 // Quiet reports whether the feed has no tasks, recall, stop or notice of coming tasks.
 func (f Feed) Quiet() bool { return len(f.Tasks) == 0 && f.Recall == 0 && !f.Stop && f.Coming == 0 }
@@ -54,6 +58,9 @@ func (f *Feed) Add(later Feed) {
 	f.Recall = max(f.Recall, later.Recall)
 	f.Stop, f.Last = f.Stop || later.Stop, f.Last || later.Last
 	f.Renewal, f.Paid, f.Coming = max(f.Renewal, later.Renewal), max(f.Paid, later.Paid), max(f.Coming, later.Coming)
+	if len(later.Sessions) > 0 {
+		f.Sessions = later.Sessions
+	}
 }
 
 // Fed is how far a lease's feed has got.
@@ -65,6 +72,8 @@ type Fed struct {
 	Renewal int
 	Coming  int
 	Paid    time.Duration
+	// Session is the newest one.
+	Session wire.SessionID
 }
 
 // News gives the part of feed that has not been fed yet. It leaves out tasks
@@ -82,6 +91,9 @@ func (f Fed) News(feed Feed) Feed {
 	}
 	if feed.Renewal > f.Renewal {
 		news.Renewal = feed.Renewal
+	}
+	if n := len(feed.Sessions); n > 0 && feed.Sessions[n-1].ID != f.Session {
+		news.Sessions = feed.Sessions
 	}
 	for _, task := range feed.Tasks {
 		if task.Ticket == f.Ticket+1 {
@@ -102,6 +114,9 @@ func (f *Fed) Add(news Feed) {
 	f.Recall = max(f.Recall, news.Recall)
 	f.Stop, f.Last = f.Stop || news.Stop, f.Last || news.Last
 	f.Renewal, f.Paid, f.Coming = max(f.Renewal, news.Renewal), max(f.Paid, news.Paid), max(f.Coming, news.Coming)
+	if n := len(news.Sessions); n > 0 {
+		f.Session = news.Sessions[n-1].ID
+	}
 }
 
 // Entry is one record of a worker's journal: an event, its hosts, its end record,
