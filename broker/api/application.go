@@ -26,6 +26,8 @@ type Application struct {
 	// Stage is the work of an application that has no Stages, and is otherwise empty.
 	Stage
 	Stages []NamedStage `json:"stages,omitempty"`
+	// Reused lists the tasks that are done from the start. All the tasks whose outputs they read must be among them.
+	Reused []ReusedBatch `json:"reused,omitempty"`
 }
 
 // SampleBudget is an amount of credits, or else a share of the budget, from 0 to 1.

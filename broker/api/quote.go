@@ -17,6 +17,12 @@ type Quote struct {
 	// SiteBudgets has the application's caps by site. Every plan keeps them, and the sites' allocations, as far as it can.
 	SiteBudgets SiteBudgets `json:"site_budgets,omitempty"`
 
+	// Reused counts the tasks whose results are reused. Tasks and the plans leave them out.
+	Reused int `json:"reused"`
+	// NotReused says why the others run, and Unseen which changes cannot be noticed. The command line fills them in from the results folder.
+	NotReused []NotReused `json:"not_reused,omitempty"`
+	Unseen    string      `json:"unseen,omitempty"`
+
 	// ID and Spent are set in the quote of an application that has been submitted, as for a sample.
 	// The costs of its plans include Spent, and their times count from now.
 	ID    string         `json:"id,omitempty"`

@@ -92,6 +92,10 @@ type Status struct {
 	Source Source `json:"source,omitzero"`
 	// Origin tells this application from those of other brokers with the same ID.
 	Origin string `json:"origin"`
+	// Key is that of its submission.
+	Key string `json:"key,omitempty"`
+	// Aside is set by a fetch that has moved something out of the way.
+	Aside *Aside `json:"aside,omitempty"`
 }
 
 // AtRest reports whether nothing more will happen to the application unless
@@ -121,6 +125,8 @@ type TaskCounts struct {
 	Done    int `json:"done"`
 	Failed  int `json:"failed"`
 	Running int `json:"running"`
+	// Reused counts the tasks, among Done, whose results come from an earlier application.
+	Reused int `json:"reused"`
 }
 
 // StageStatus is the progress of one stage.
