@@ -101,6 +101,8 @@ type Stage struct {
 	// Walltime is the longest that one attempt may run. Zero is no limit.
 	Walltime units.Seconds `json:"walltime_s,omitempty"`
 	Retries  int           `json:"retries,omitempty"`
+	// Checkpoint, if set, lets a task go on from its saved work in a later attempt.
+	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
 	// Speculate lets a task that runs far past its time be run twice at once.
 	Speculate bool `json:"speculate,omitempty"`
 	// CoAllocate lets a parallel task that no cluster can hold span several.

@@ -64,6 +64,8 @@ type Status struct {
 	Interactive *InteractiveStatus `json:"interactive,omitempty"`
 	// OpenLeases counts the leases that are not settled yet.
 	OpenLeases int `json:"open_leases"`
+	// Grace is the longest that its running tasks may take to save their work when it is stopped.
+	Grace units.Seconds `json:"grace_s,omitempty"`
 	// SilentLeases counts the open leases whose site has stopped reporting. Their holds stay, and their tasks do not count as running.
 	SilentLeases int `json:"silent_leases,omitempty"`
 	// Paused says that no process is buying leases for it: it needs a resume.
@@ -125,6 +127,8 @@ type TaskCounts struct {
 	Done    int `json:"done"`
 	Failed  int `json:"failed"`
 	Running int `json:"running"`
+	// Checkpointed counts the running and waiting tasks that have a checkpoint to go on from.
+	Checkpointed int `json:"checkpointed,omitempty"`
 	// Reused counts the tasks, among Done, whose results come from an earlier application.
 	Reused int `json:"reused"`
 }

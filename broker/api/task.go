@@ -33,6 +33,8 @@ type Task struct {
 	// Cost is its share, by runtime, of the charges of the leases that ran it.
 	Cost     units.Credits `json:"cost"`
 	Attempts int           `json:"attempts"`
+	// Checkpoint is set for a task that is not done, and would go on from saved work.
+	Checkpoint *SavedWork `json:"checkpoint,omitempty"`
 	// InputsVersion is the version of the application's inputs that the latest attempt read. It is zero if there is none, or it is not known.
 	InputsVersion int `json:"inputs_version,omitempty"`
 	// Reason says why the latest attempt did not succeed.

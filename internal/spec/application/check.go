@@ -111,6 +111,7 @@ func checkStage(stage api.Stage) (key string, err error) {
 		keyError{"outputs", checkOutputs(stage.Outputs, parameters)},
 		keyError{"estimate", checkDuration(stage.Estimate)},
 		keyError{"walltime", checkDuration(stage.Walltime)},
+		keyError{"checkpoint", checkCheckpoint(stage.Checkpoint, parameters)},
 		keyError{"co_allocate", checkCoAllocation(stage)},
 		keyError{"retries", checkAmount(stage.Retries, maxRetries)},
 		keyError{"max_failures", checkOptional(stage.MaxFailures, sweep.MaxTasks)},

@@ -46,6 +46,7 @@ func (f *stageFile) keys(more map[string]yamlfile.Reader) yamlfile.Keys {
 		"estimate":     yamlfile.Into(&f.Estimate, parseTaskTime),
 		"walltime":     yamlfile.Into(&f.Walltime, parseTaskTime),
 		"retries":      yamlfile.Into(&f.Retries, yamlfile.Between(0, maxRetries)),
+		"checkpoint":   f.readCheckpoint,
 		"speculate":    yamlfile.Into(&f.Speculate, yamlfile.TrueOrFalse),
 		"co_allocate":  yamlfile.Into(&f.CoAllocate, yamlfile.TrueOrFalse),
 		"max_failures": keep(&f.maxFailures),

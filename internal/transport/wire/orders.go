@@ -107,6 +107,8 @@ type Program struct {
 	Interactive bool `json:"interactive,omitempty"`
 	// Walltime is the longest that one attempt may run. Zero is no limit.
 	Walltime time.Duration `json:"walltime,omitempty"`
+	// Checkpoint is nil for tasks that cannot save their work.
+	Checkpoint *api.Checkpoint `json:"checkpoint,omitempty"`
 	Shape
 }
 
@@ -141,6 +143,11 @@ type Task struct {
 	// Archive is the checksum of a tar file. The task gets the files under Folder in it as inputs.
 	Archive string `json:"ar,omitempty"`
 	Folder  string `json:"fo,omitempty"`
+	// Checkpoint, if set, is what it goes on from. Ran is the time that went into that.
+	Checkpoint Checkpoint    `json:"ck,omitzero"`
+	Ran        time.Duration `json:"ra,omitempty"`
+	// Stalls counts the attempts in a row that were asked to save, and saved nothing new.
+	Stalls int `json:"st,omitempty"`
 }
 
 // Host is a machine, and how many of a task's ranks it has.

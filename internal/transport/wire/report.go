@@ -97,7 +97,7 @@ type LeaseReport struct {
 }
 
 // Event is something that happened to a task in a lease. A ticket has either
-// EventStarted and then one outcome, or else EventRecalled or EventNoTime.
+// EventStarted, any number of EventSaved and then one outcome, or else EventRecalled or EventNoTime.
 // Whatever is still open when the lease ends goes back to the queue.
 type Event struct {
 	Kind   EventKind `json:"k"`
@@ -117,6 +117,8 @@ type Event struct {
 	// checksum to the broker before it reports the event.
 	Files  []api.File `json:"f,omitempty"`
 	Result api.Result `json:"o,omitempty"`
+	// Checkpoint, if set, holds the attempt's work. The agent sends it as it does Files, and leaves it out if that fails.
+	Checkpoint Checkpoint `json:"ck,omitzero"`
 }
 
 // EventKind says what happened to a task.
@@ -134,6 +136,10 @@ const (
 	// EventInterrupted is a task that was running when the worker was told to
 	// stop, or could not go on. It is no fault of the task.
 	EventInterrupted EventKind = "interrupted"
+	// EventSaved is an attempt that ended with a checkpoint, from which the next has started at once under the same ticket.
+	EventSaved EventKind = "saved"
+	// EventStalled is a task that ended when it was asked to save its work, and saved nothing new.
+	EventStalled EventKind = "stalled"
 	// EventRecalled is a task given back, unstarted, on the broker's request.
 	EventRecalled EventKind = "recalled"
 	// EventNoTime is a task given back, unstarted, for lack of paid time.
