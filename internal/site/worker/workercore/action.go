@@ -1,6 +1,8 @@
 package workercore
 
 import (
+	"time"
+
 	"github.com/gridbroker/gridbroker/internal/site/spool/record"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
@@ -21,6 +23,12 @@ type (
 		Slot int
 		Task wire.Task
 	}
+	// Save asks a slot's task to save its work and end, within some time.
+	Save struct {
+		Slot    int
+		Urgency Urgency
+		Grace   time.Duration
+	}
 	// Terminate sends TERM to the processes of a slot's task.
 	Terminate struct{ Slot int }
 	// Kill sends KILL to them.
@@ -35,6 +43,7 @@ func (Prepare) action()   {}
 func (ReadFeed) action()  {}
 func (Write) action()     {}
 func (Start) action()     {}
+func (Save) action()      {}
 func (Terminate) action() {}
 func (Kill) action()      {}
 func (Abandon) action()   {}

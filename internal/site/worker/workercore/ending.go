@@ -15,6 +15,8 @@ const abandonTimeout = 2 * time.Second
 type ending struct {
 	end wire.End
 	by  time.Duration
+	// urgency is that with which its tasks are asked to save first.
+	urgency Urgency
 }
 
 // end begins to leave. The first cause stands.

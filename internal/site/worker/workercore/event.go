@@ -1,6 +1,8 @@
 package workercore
 
 import (
+	"time"
+
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/site/spool/record"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
@@ -28,7 +30,12 @@ type (
 		Memory units.Bytes
 		// OutOfMemory says that it failed for lack of memory.
 		OutOfMemory bool
-		// Halted says that a [Terminate], a [Kill] or an [Abandon] reached the
+		// Checkpoint is set if it answered a [Save] with new work, which took SaveTime from the signal on.
+		// Otherwise Unsaved says why not, in plain words.
+		Checkpoint wire.Checkpoint
+		SaveTime   time.Duration
+		Unsaved    string
+		// Halted says that a [Save], a [Terminate], a [Kill] or an [Abandon] reached the
 		// attempt before it was complete.
 		Halted bool
 		// Err is the worker's own failure to run the task or to keep its files.

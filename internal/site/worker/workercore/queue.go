@@ -22,7 +22,7 @@ func (w *Worker) feedRead(feed record.Feed) {
 	w.queue = slices.DeleteFunc(w.queue, w.giveBack)
 	switch {
 	case feed.Stop:
-		w.end(wire.EndStopped, "")
+		w.endAfterSaves(wire.EndStopped, "", Leaving)
 	case w.idle() && feed.Quiet() && w.now >= w.idleDeadline():
 		w.end(wire.EndIdle, "")
 	}

@@ -21,8 +21,11 @@ const exitHangUp, exitInterrupt, exitKill, exitTerminate = 128 + 1, 128 + 2, 128
 
 // slot is the place of one running task.
 type slot struct {
-	busy   bool
-	ticket wire.Ticket
+	busy bool
+	task wire.Task
+	// since is when its attempt started.
+	since time.Duration
+	saving
 	// alarm is the moment of the next step: TERM, KILL, or the end of the signalWindow.
 	alarm time.Duration
 	// overdue says that the task has passed its walltime.
@@ -32,13 +35,18 @@ type slot struct {
 }
 
 func (w *Worker) start(i int, task wire.Task) {
-	s := slot{busy: true, ticket: task.Ticket, alarm: never}
+	w.writeEvent(wire.Event{Kind: wire.EventStarted, Ticket: task.Ticket})
+	w.run(i, task, 0)
+}
+
+// run starts an attempt. lastSave is how long the one before took to save, if it ran here.
+func (w *Worker) run(i int, task wire.Task, lastSave time.Duration) {
+	s := slot{busy: true, task: task, since: w.now, saving: w.planSaves(task, lastSave), alarm: never}
 	if walltime := w.contract.Terms.Program.Walltime; walltime > 0 {
 		s.alarm = w.now + walltime
 	}
 	w.slots[i] = s
 	w.due(s.alarm)
-	w.writeEvent(wire.Event{Kind: wire.EventStarted, Ticket: task.Ticket})
 	w.do(Start{Slot: i, Task: task})
 }
 
@@ -79,7 +87,7 @@ func isJobEndSignal(exitCode int) bool {
 // finishTask writes a task's outcome, and frees its slot.
 func (w *Worker) finishTask(ended Ended) {
 	s := &w.slots[ended.Slot]
-	event := wire.Event{Kind: w.outcomeKind(s, ended), Ticket: s.ticket, ExitCode: ended.ExitCode, Memory: ended.Memory, Files: ended.Files, Result: ended.Result}
+	event := wire.Event{Kind: w.outcomeKind(s, ended), Ticket: s.task.Ticket, Checkpoint: ended.Checkpoint, ExitCode: ended.ExitCode, Memory: ended.Memory, Files: ended.Files, Result: ended.Result}
 	switch event.Kind {
 	case wire.EventFailed:
 		event.Reason = ended.Failure
@@ -88,8 +96,17 @@ func (w *Worker) finishTask(ended Ended) {
 	case wire.EventInterrupted:
 		event.Reason, event.DiskFull = cmp.Or(w.ending.end.Detail, "its lease was stopped"), ended.DiskFull
 	}
+	if ended.Unsaved != "" && event.Kind == wire.EventTimedOut {
+		event.Reason += ", and " + ended.Unsaved
+	} else if event.Kind == wire.EventStalled || event.Kind == wire.EventCut {
+		event.Reason = ended.Unsaved
+	}
+	finished := *s
 	*s, w.pace.lastWork = slot{}, w.now
 	w.writeEvent(event)
+	if event.Kind == wire.EventSaved {
+		w.goOn(ended.Slot, ended, finished)
+	}
 }
 
 func (w *Worker) outcomeKind(s *slot, ended Ended) wire.EventKind {
@@ -103,8 +120,12 @@ func (w *Worker) outcomeKind(s *slot, ended Ended) wire.EventKind {
 		return wire.EventInterrupted
 	case !ended.Halted:
 		return wire.EventFailed
-	case s.overdue:
+	case ended.Checkpoint.Checksum != "" && w.phase == phaseWorking:
+		return wire.EventSaved
+	case ended.Checkpoint.Checksum == "" && (s.overdue || w.now >= s.leaveAt):
 		return wire.EventTimedOut
+	case s.asked > 0 && w.phase == phaseWorking:
+		return wire.EventStalled
 	case w.ending.end.Cause == wire.EndPaidTime:
 		return wire.EventCut
 	}

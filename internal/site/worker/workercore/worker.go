@@ -40,6 +40,8 @@ const (
 	phaseClaimed phase = iota
 	phasePreparing
 	phaseWorking
+	// phaseSaving waits for the running tasks to save their work, and starts no others.
+	phaseSaving
 	phaseEnding
 	phaseLeft
 )
@@ -62,6 +64,9 @@ func (w *Worker) Handle(now time.Duration, events ...Event) []Action {
 	for _, event := range events {
 		w.applyEvent(event)
 	}
+	if w.phase == phaseSaving && (!w.anyBusy() || w.due(w.ending.by)) {
+		w.end(w.ending.end.Cause, w.ending.end.Detail)
+	}
 	if w.phase < phaseEnding && w.due(w.paid) {
 		w.endPaidTime()
 	}
@@ -81,6 +86,7 @@ func (w *Worker) Handle(now time.Duration, events ...Event) []Action {
 			w.end(wire.EndStopped, "")
 		}
 	}
+	w.requestSaves()
 	if w.phase == phaseEnding {
 		w.leaveIfDone()
 	}
@@ -109,7 +115,7 @@ func (w *Worker) applyEvent(event Event) {
 	case Ended:
 		w.ended(event)
 	case Dismissed:
-		w.end(wire.EndDied, event.Reason)
+		w.endAfterSaves(wire.EndDied, event.Reason, Preempted)
 	case Failed:
 		w.fail(event.Err)
 	case Vanished:
