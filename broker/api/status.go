@@ -87,6 +87,8 @@ type Status struct {
 
 	// Notes name the sites that the application no longer uses, such as one where its setup failed.
 	Notes []string `json:"notes,omitempty"`
+	// Oversized lists the stages whose tasks asked for far more than they used. It is set once the application is at rest.
+	Oversized []Oversized `json:"oversized,omitempty"`
 	// Cleaned says that its inputs and its large outputs have been removed from the broker.
 	Cleaned bool `json:"cleaned,omitempty"`
 
@@ -119,6 +121,19 @@ type Retry struct {
 	Kept int `json:"kept"`
 	// InputsChanged says that it brought a new version of the inputs.
 	InputsChanged bool `json:"inputs_changed,omitempty"`
+}
+
+// Oversized says that the tasks of a stage asked for far more cores or memory than any of them used.
+type Oversized struct {
+	Stage string `json:"stage,omitempty"`
+	// Asked is the request of each task, and Enough the one to make next time. They differ in cores, in memory or in both.
+	Asked  units.Resources `json:"asked"`
+	Enough units.Resources `json:"enough"`
+	// BusyCores is the most that a task kept busy, on average over its runtime. PeakMemory is the most that a task held.
+	BusyCores  float64     `json:"busy_cores"`
+	PeakMemory units.Bytes `json:"peak_memory_bytes"`
+	// Cost is how much less the sites would have charged for Enough. It is nil if their prices were not known at the end.
+	Cost *units.Credits `json:"cost"`
 }
 
 // TaskCounts counts tasks by state. The rest of Total waits.

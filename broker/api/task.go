@@ -10,12 +10,18 @@ import (
 type TaskState string
 
 const (
-	TaskWaiting   TaskState = "waiting"
-	TaskRunning   TaskState = "running"
-	TaskDone      TaskState = "done"
-	TaskFailed    TaskState = "failed"
+	TaskWaiting TaskState = "waiting"
+	TaskRunning TaskState = "running"
+	TaskDone    TaskState = "done"
+	TaskFailed  TaskState = "failed"
+	// TaskCancelled is a task that had no result when its whole application was cancelled.
 	TaskCancelled TaskState = "cancelled"
 )
+
+// TaskStates lists all the states.
+func TaskStates() []TaskState {
+	return []TaskState{TaskWaiting, TaskRunning, TaskDone, TaskFailed, TaskCancelled}
+}
 
 // Task is one task with what its latest attempt left.
 type Task struct {
@@ -26,10 +32,17 @@ type Task struct {
 	Values []string  `json:"values"`
 	State  TaskState `json:"state"`
 	// ExitCode is nil until it is done or failed. A signal gives 128 + its number.
-	ExitCode *int          `json:"exit_code"`
-	Site     string        `json:"site,omitempty"`
-	Cluster  string        `json:"cluster,omitempty"`
-	Runtime  units.Seconds `json:"runtime_s"`
+	ExitCode *int `json:"exit_code"`
+	// Cancelled says that it was cancelled by name. Its State is then TaskFailed, or the earlier one until its site has confirmed.
+	Cancelled bool   `json:"cancelled,omitempty"`
+	Site      string `json:"site,omitempty"`
+	Cluster   string `json:"cluster,omitempty"`
+	// Nodes and Job are the local manager's names for where it runs or ran, if they are known.
+	Nodes []string `json:"nodes,omitempty"`
+	Job   string   `json:"job,omitempty"`
+	// Runtime is the time so far for a task that is running.
+	Runtime units.Seconds `json:"runtime_s"`
+	Usage
 	// Cost is its share, by runtime, of the charges of the leases that ran it.
 	Cost     units.Credits `json:"cost"`
 	Attempts int           `json:"attempts"`
@@ -45,6 +58,15 @@ type Task struct {
 	Outdated []File `json:"outdated,omitempty"`
 	// Result is the object that it wrote to $GRIDBROKER_RESULT.
 	Result Result `json:"result,omitempty"`
+}
+
+// Usage is what the processes of an attempt used together, on its first node. It is zero if that was not measured.
+type Usage struct {
+	PeakMemory units.Bytes `json:"peak_memory_bytes,omitempty"`
+	// PeakIsBound says that the task was too small to measure: it used at most PeakMemory.
+	PeakIsBound bool `json:"peak_memory_is_bound,omitempty"`
+	// CPUTime adds up user and system time, over all cores.
+	CPUTime units.Seconds `json:"cpu_time_s,omitempty"`
 }
 
 // Result is a JSON object, with each value as it was written.
@@ -86,6 +108,39 @@ type TaskQuery struct {
 	After int
 	// Limit is the most tasks that the page may hold. Zero is the broker's default.
 	Limit int
-	// State keeps only the tasks in that state. Empty keeps all.
+	// State keeps only the tasks in that state. Empty keeps all. TaskCancelled also keeps those that were cancelled by name.
 	State TaskState
+	// Where keeps only the tasks with these parameters, each written NAME=VALUE. Of several values for one name, any will do.
+	Where []string
+	// Names keeps only these tasks, written as in a TaskList. Empty keeps all.
+	Names []string
+	// Brief leaves out Files, Outdated and Result.
+	Brief bool
+}
+
+// TaskList names tasks, as in "3", "3,7-9", "STAGE/3,7-9" or "STAGE".
+type TaskList struct {
+	Tasks []string `json:"tasks"`
+}
+
+// TaskRetry asks for some tasks to run again.
+type TaskRetry struct {
+	TaskList
+	Resumption
+}
+
+// TaskChange says what became of the tasks that a cancellation or a retry named.
+type TaskChange struct {
+	// Changed has the tasks that were cancelled, or queued again.
+	Changed TaskGroup `json:"changed"`
+	// Unchanged has the others, by the state in which they stay.
+	Unchanged map[TaskState]TaskGroup `json:"unchanged,omitempty"`
+	Status    Status                  `json:"status"`
+}
+
+// TaskGroup is some tasks of an application.
+type TaskGroup struct {
+	Count int `json:"count"`
+	// Names is written as in a TaskList.
+	Names string `json:"names"`
 }

@@ -96,6 +96,13 @@ func (c *Client) Tasks(ctx context.Context, id string, pick TaskQuery) (api.Task
 	setNumber(query, "after", pick.After)
 	setNumber(query, "limit", pick.Limit)
 	setText(query, "state", string(pick.State))
+	setSwitch(query, "brief", pick.Brief)
+	for _, condition := range pick.Where {
+		query.Add("where", condition)
+	}
+	for _, names := range pick.Names {
+		query.Add("tasks", names)
+	}
 	return get[api.TaskPage](ctx, c, withQuery(applicationPath(id)+"/tasks", query))
 }
 

@@ -156,8 +156,8 @@ func TestResultsBecomeColumns(t *testing.T) {
 `)
 	u.runOnGrid(1).says("is not one JSON object")
 	for file, phrases := range map[string][]string{
-		"csv":   {"attempts,result.id,result.layers,result.loss,result.note,inputs_version\n", `,,"[1,2]",0.10,'=1+1 NaN,1` + "\n", ",12345678901234567890,,NaN,,1\n"},
-		"jsonl": {`"result.id":null,"result.layers":[1,2],"result.loss":0.10,"result.note":"=1+1 NaN","inputs_version":1}`, `"result.loss":"NaN"`},
+		"csv":   {"attempts,result.id,result.layers,result.loss,result.note,inputs_version,", `,,"[1,2]",0.10,'=1+1 NaN,1,`, ",12345678901234567890,,NaN,,1,"},
+		"jsonl": {`"result.id":null,"result.layers":[1,2],"result.loss":0.10,"result.note":"=1+1 NaN","inputs_version":1,`, `"result.loss":"NaN"`},
 	} {
 		for _, phrase := range phrases {
 			if got := u.read("out/results." + file); !strings.Contains(got, phrase) {

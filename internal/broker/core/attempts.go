@@ -61,7 +61,7 @@ func (c *Core) applyEvents(now time.Time, l *lease, events []wire.Event) {
 func (c *Core) attemptOf(l *lease, assignment Assignment, event wire.Event) Attempt {
 	attempt := Attempt{
 		Task: assignment.Task, Runtime: max(min(event.At, l.Paid)-assignment.Since, 0),
-		ExitCode: event.ExitCode, Reason: truncate(event.Reason), Files: event.Files, Result: event.Result, memory: min(max(event.Memory, 0), units.MaxBytes),
+		ExitCode: event.ExitCode, Reason: truncate(event.Reason), Files: event.Files, Result: event.Result, Usage: usageOf(event),
 	}
 	s := l.stage
 	switch event.Kind {

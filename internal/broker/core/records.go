@@ -37,7 +37,7 @@ type Program string
 // Owner is the account used by the state folder's owner and by admins. The broker creates credits for it as it needs them.
 const Owner market.Account = api.AdminAccount
 
-// Application is the stored state of an application. Only its stages' Outdatings can grow with the number of tasks.
+// Application is the stored state of an application. Only its stages' sets of tasks can grow with the number of tasks.
 type Application struct {
 	ID        ApplicationID  `json:"id"`
 	Account   market.Account `json:"account"`
@@ -132,6 +132,39 @@ type Stage struct {
 	ResultKeys []string `json:"result_keys,omitempty"`
 	// Outdatings lists the tasks whose results a retry has made out of date. No task is in two entries.
 	Outdatings []Outdating `json:"outdatings,omitempty"`
+	// Cancelled has the tasks that count as failed because they were cancelled by name. Copies of the record share it, so it is replaced, never changed.
+	Cancelled taskset.Set `json:"cancelled,omitzero"`
+	// Requeued lists the failed tasks that were retried by name in this round. No task is in two entries.
+	Requeued []Requeued `json:"requeued,omitempty"`
+	// Usage sums up what its tasks used, and Oversized is the advice drawn from that when the application last came to rest.
+	Usage     StageUsage     `json:"usage,omitzero"`
+	Oversized *api.Oversized `json:"oversized,omitempty"`
+}
+
+// Requeued says that the first Attempts attempts at some tasks no longer count as failures.
+type Requeued struct {
+	Tasks    taskset.Set `json:"tasks"`
+	Attempts int         `json:"attempts"`
+}
+
+// StageUsage sums up the measured attempts of a stage, and what its leases were charged.
+type StageUsage struct {
+	// Successes counts the measured attempts that succeeded, and Runtime adds up their runtimes in seconds.
+	Successes int     `json:"successes,omitempty"`
+	Runtime   float64 `json:"runtime,omitempty"`
+	// BusyCores and PeakMemory are the most of any one attempt.
+	BusyCores  float64     `json:"busy_cores,omitempty"`
+	PeakMemory units.Bytes `json:"peak_memory,omitempty"`
+	// Charges is replaced, never changed, as copies of the record share it.
+	Charges []ClusterCharge `json:"charges,omitempty"`
+}
+
+// ClusterCharge is what a cluster charged for the leases of a stage while each task asked for so much Memory.
+type ClusterCharge struct {
+	Site    SiteID        `json:"site"`
+	Cluster string        `json:"cluster"`
+	Memory  units.Bytes   `json:"memory,omitempty"`
+	Charge  units.Credits `json:"charge"`
 }
 
 // Outdating says that the attempts at some tasks of a stage do not count if they ran in a lease up to LastLease.
@@ -248,6 +281,8 @@ type Assignment struct {
 	Since time.Duration `json:"s,omitempty"`
 	// Speculative says that the task also waits or runs elsewhere, or already has its result.
 	Speculative bool `json:"x,omitempty"`
+	// Cancelled says that the site is told to end it. Unless it is Speculative, its task fails when it comes back without a success.
+	Cancelled bool `json:"cancelled,omitempty"`
 }
 
 func (a Assignment) running() bool { return a.Since > 0 }
@@ -271,8 +306,7 @@ type Attempt struct {
 	Reason string
 	Files  []api.File
 	Result api.Result
-	// memory is the attempt's peak use. It is stored only in the program's history.
-	memory units.Bytes
+	Usage  api.Usage
 }
 
 // Outcome is how an attempt ended.
@@ -288,6 +322,8 @@ const (
 	Outlived Outcome = "outlived"
 	// Lost is an attempt that a stop or a fault ended. It uses no retry.
 	Lost Outcome = "lost"
+	// Cancelled is an attempt that was ended because its task was cancelled. It uses no retry.
+	Cancelled Outcome = "cancelled"
 )
 
 // worked gives its runtime in seconds at speed 1.

@@ -94,7 +94,10 @@ func (s *stage) applyAttempt(attempt Attempt, lease *Lease, round int) (run pred
 		return predict.Run{}, false
 	}
 	run = q.run(attempt.Task, lease, attempt.Runtime)
-	run.Cut, run.Memory = attempt.Outcome != Succeeded, attempt.memory
+	run.Cut = attempt.Outcome != Succeeded
+	if !attempt.Usage.PeakIsBound {
+		run.Memory = attempt.Usage.PeakMemory
+	}
 	q.own.Add(run)
 	return run, true
 }

@@ -50,6 +50,7 @@ func (a *Application) DescribeTask(index int, attempts []Attempt, leases map[mar
 		}
 		task.InputsVersion = a.inputsVersionOf(attempt, lease)
 		task.Site, task.Cluster, task.Runtime = lease.Site.Name, lease.Cluster, units.Seconds(attempt.Runtime)
+		task.Nodes, task.Job, task.Usage = lease.Nodes, lease.Job, attempt.Usage
 		task.Reason, task.Files, task.Result = attempt.Reason, attempt.Files, attempt.Result
 		switch {
 		case attempt.Outcome == Succeeded:

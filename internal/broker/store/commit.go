@@ -85,6 +85,7 @@ func AttemptRow(a core.Attempt) Row {
 	return Row{
 		int64(a.Application), int64(a.Task), int64(a.Number), int64(a.Round), int64(a.Lease), string(a.Outcome),
 		a.Final, int64(a.ExitCode), int64(a.Runtime), int64(a.Before), a.Reason, string(files), string(result),
+		int64(a.Usage.CPUTime), int64(a.Usage.PeakMemory), a.Usage.PeakIsBound,
 	}
 }
 

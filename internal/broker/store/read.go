@@ -109,8 +109,10 @@ var errStopped = errors.New("the reader has stopped")
 // Attempts yields attempts by task, then number.
 func (s *Store) Attempts(ctx context.Context, q AttemptQuery) iter.Seq2[core.Attempt, error] {
 	columns := attemptsTable().Columns
-	if !q.WithFiles {
-		columns[len(columns)-2].Name, columns[len(columns)-1].Name = `''`, `''`
+	for i, column := range columns {
+		if !q.WithFiles && (column.Name == "files" || column.Name == "result") {
+			columns[i].Name = `''`
+		}
 	}
 	query := `SELECT ` + columnList(columns) +
 		` FROM attempts WHERE application = ? AND task > ? AND task <= ? ORDER BY task, number`
@@ -131,7 +133,8 @@ func (s *Store) Attempts(ctx context.Context, q AttemptQuery) iter.Seq2[core.Att
 func scanAttempt(rows *sql.Rows) (a core.Attempt, err error) {
 	var files, result sql.RawBytes
 	err = rows.Scan((*int64)(&a.Application), &a.Task, &a.Number, &a.Round, (*int64)(&a.Lease), (*string)(&a.Outcome),
-		&a.Final, &a.ExitCode, (*int64)(&a.Runtime), (*int64)(&a.Before), &a.Reason, &files, &result)
+		&a.Final, &a.ExitCode, (*int64)(&a.Runtime), (*int64)(&a.Before), &a.Reason, &files, &result,
+		(*int64)(&a.Usage.CPUTime), (*int64)(&a.Usage.PeakMemory), &a.Usage.PeakIsBound)
 	if err == nil && len(files) > 0 {
 		err = json.Unmarshal(files, &a.Files)
 	}

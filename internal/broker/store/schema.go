@@ -17,6 +17,13 @@ type Table struct {
 type Column struct {
 	Name    string
 	Integer bool
+	// Since is the Format that added it to the end of its table, or zero if it was always there.
+	Since int
+}
+
+func added(format int, column Column) Column {
+	column.Since = format
+	return column
 }
 
 func integer(name string) Column { return Column{Name: name, Integer: true} }
@@ -65,6 +72,7 @@ func attemptsTable() Table {
 	return Table{Name: "attempts", key: 3, Columns: []Column{
 		integer("application"), integer("task"), integer("number"), integer("round"), integer("lease"), text("outcome"),
 		integer("is_final"), integer("exit_code"), integer("runtime_ns"), integer("before_ns"), text("reason"), text("files"), text("result"),
+		added(2, integer("cpu_ns")), added(2, integer("memory_bytes")), added(2, integer("memory_is_bound")),
 	}}
 }
 

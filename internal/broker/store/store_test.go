@@ -85,6 +85,7 @@ func TestWhatIsCommittedIsThereAfterReopening(t *testing.T) {
 		settled := core.Lease{ID: 1, Application: 1, State: core.LeaseSettled, Charge: 7, Bought: at}
 		running := core.Lease{ID: 2, Application: 1, Hold: 3, Assignments: []core.Assignment{{Ticket: 1, Task: 2, Since: 5}}}
 		attempt := core.Attempt{
+			Usage:       api.Usage{PeakMemory: 1 << 40, PeakIsBound: true, CPUTime: 1 << 50},
 			Application: 1, Task: 1, Number: 1, Lease: 1, Outcome: core.Failed, Final: true, ExitCode: 3, Runtime: time.Hour,
 			Reason: oddText + anyBytes, Files: []api.File{{Path: "stdout", Size: 2, Content: []byte{0, 255}}},
 		}

@@ -81,18 +81,18 @@ func TestTables(t *testing.T) {
 	folder := t.TempDir()
 	b := &fakeBroker{columns: []string{"x", "=y"}, tasks: []api.Task{
 		{Index: 1, Values: []string{"-1,5", "=A1"}, State: api.TaskDone, ExitCode: new(0), Site: "lyon", Cluster: "c",
-			Runtime: units.Seconds(1500 * time.Millisecond), Cost: 420, Attempts: 1, InputsVersion: 2},
+			Runtime: units.Seconds(1500 * time.Millisecond), Cost: 420, Attempts: 1, InputsVersion: 2, Usage: api.Usage{PeakMemory: units.GiB, CPUTime: units.Seconds(time.Second / 4)}},
 		{Index: 2, Values: []string{"0.10", "é\n\"q\""}, State: api.TaskWaiting},
 	}}
 	must(t, b.fetch(t, folder))
 	for name, want := range map[string]string{
-		csvFile: `x,'=y,index,state,exit_code,site,cluster,runtime_s,cost,attempts,inputs_version
-"-1,5",'=A1,1,done,0,lyon,c,1.5,0.00042,1,2
+		csvFile: `x,'=y,index,state,exit_code,site,cluster,runtime_s,cost,attempts,inputs_version,peak_memory_bytes,cpu_time_s
+"-1,5",'=A1,1,done,0,lyon,c,1.5,0.00042,1,2,1073741824,0.25
 0.10,"é
-""q""",2,waiting,,,,0,0,0,
+""q""",2,waiting,,,,0,0,0,,,
 `,
-		jsonlFile: `{"x":"-1,5","=y":"=A1","index":1,"state":"done","exit_code":0,"site":"lyon","cluster":"c","runtime_s":1.5,"cost":0.00042,"attempts":1,"inputs_version":2}
-{"x":"0.10","=y":"é\n\"q\"","index":2,"state":"waiting","exit_code":null,"site":"","cluster":"","runtime_s":0,"cost":0,"attempts":0,"inputs_version":null}
+		jsonlFile: `{"x":"-1,5","=y":"=A1","index":1,"state":"done","exit_code":0,"site":"lyon","cluster":"c","runtime_s":1.5,"cost":0.00042,"attempts":1,"inputs_version":2,"peak_memory_bytes":1073741824,"cpu_time_s":0.25}
+{"x":"0.10","=y":"é\n\"q\"","index":2,"state":"waiting","exit_code":null,"site":"","cluster":"","runtime_s":0,"cost":0,"attempts":0,"inputs_version":null,"peak_memory_bytes":null,"cpu_time_s":null}
 `} {
 		if got := read(t, folder, name); got != want {
 			t.Errorf("%s is\n%s", name, got)

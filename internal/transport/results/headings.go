@@ -27,12 +27,14 @@ func parameterHeadings(parameters []string) []string {
 	return headings
 }
 
-// versionHeading names the column for the version of the inputs. If a parameter has the same name, this column
+// lastHeadings names lastColumns. If a parameter has the name of one, that column
 // gets a prefix, so that scripts which read the parameter keep working.
-func versionHeading(parameters []string) string {
-	heading := "inputs_version"
-	for slices.ContainsFunc(parameters, func(name string) bool { return spelling.Fold(name) == heading }) {
-		heading = "gridbroker." + heading
+func lastHeadings(parameters []string) []string {
+	headings := lastColumns()
+	for i := range headings {
+		for slices.ContainsFunc(parameters, func(name string) bool { return spelling.Fold(name) == headings[i] }) {
+			headings[i] = "gridbroker." + headings[i]
+		}
 	}
-	return heading
+	return headings
 }

@@ -31,11 +31,11 @@ func TestOutdatedFilesGoAndTheUsersStay(t *testing.T) {
 	}
 }
 
-func TestTheVersionOfTheInputsGivesWayToAParameter(t *testing.T) {
-	folder, b := t.TempDir(), &fakeBroker{columns: []string{"Inputs_Version"}}
-	b.tasks = []api.Task{{Index: 1, Values: []string{"mine"}, InputsVersion: 3}}
+func TestNewerColumnsGiveWayToParameters(t *testing.T) {
+	folder, b := t.TempDir(), &fakeBroker{columns: []string{"Inputs_Version", "cpu_time_s"}}
+	b.tasks = []api.Task{{Index: 1, Values: []string{"mine", "9"}, InputsVersion: 3}}
 	must(t, b.fetch(t, folder))
-	if row := read(t, folder, jsonlFile); !strings.HasPrefix(row, `{"Inputs_Version":"mine",`) || !strings.HasSuffix(row, `"gridbroker.inputs_version":3}`+"\n") {
+	if row := read(t, folder, jsonlFile); !strings.HasPrefix(row, `{"Inputs_Version":"mine","cpu_time_s":"9",`) || !strings.HasSuffix(row, `"gridbroker.inputs_version":3,"peak_memory_bytes":null,"gridbroker.cpu_time_s":null}`+"\n") {
 		t.Errorf("the row is %s", row)
 	}
 }

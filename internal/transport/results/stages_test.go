@@ -39,10 +39,10 @@ func TestStagesShareTheTablesAndHaveAFolderEach(t *testing.T) {
 	}
 	_, err := Fetch(t.Context(), b, "1", folder)
 	must(t, err)
-	const want = `stage,x,y,z,index,state,exit_code,site,cluster,runtime_s,cost,attempts,inputs_version
-a,1,2,,1,failed,,,,0,0,0,
-b,4,,3,1,failed,,,,0,0,0,
-c,,,,1,waiting,,,,0,0,0,
+	const want = `stage,x,y,z,index,state,exit_code,site,cluster,runtime_s,cost,attempts,inputs_version,peak_memory_bytes,cpu_time_s
+a,1,2,,1,failed,,,,0,0,0,,,
+b,4,,3,1,failed,,,,0,0,0,,,
+c,,,,1,waiting,,,,0,0,0,,,
 `
 	if got := read(t, folder, csvFile); got != want {
 		t.Errorf("the table is\n%s", got)

@@ -13,6 +13,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/base/cell"
 	"github.com/gridbroker/gridbroker/internal/base/spelling"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // field is one value of a row. A number that is not known yet has no text, nor has a parameter of another stage.
@@ -26,7 +27,10 @@ func ownColumns() []string {
 	return []string{"index", "state", "exit_code", "site", "cluster", "runtime_s", "cost", "attempts"}
 }
 
-// fields gives the row of a task: its stage, the parameters, ownColumns, its result, then the version of its inputs.
+// lastColumns were added after the first release, and so yield their names to parameters.
+func lastColumns() []string { return []string{"inputs_version", "peak_memory_bytes", "cpu_time_s"} }
+
+// fields gives the row of a task: its stage, the parameters, ownColumns, its result, then lastColumns.
 // Scripts read columns by position, so a new one goes last.
 func (t *tables) fields(task api.Task) []field {
 	row := make([]field, 0, len(t.keys))
@@ -44,14 +48,13 @@ func (t *tables) fields(task api.Task) []field {
 	if task.ExitCode != nil {
 		exitCode = strconv.Itoa(*task.ExitCode)
 	}
-	seconds := float64(task.Runtime.Duration().Round(time.Microsecond)) / float64(time.Second)
 	row = append(row,
 		field{text: strconv.Itoa(task.Index), number: true},
 		field{text: string(task.State)},
 		field{text: exitCode, number: true},
 		field{text: task.Site},
 		field{text: task.Cluster},
-		field{text: strconv.FormatFloat(seconds, 'f', -1, 64), number: true},
+		secondsField(task.Runtime),
 		field{text: task.Cost.String(), number: true},
 		field{text: strconv.Itoa(task.Attempts), number: true},
 	)
@@ -62,7 +65,16 @@ func (t *tables) fields(task api.Task) []field {
 	if task.InputsVersion > 0 {
 		version.text = strconv.Itoa(task.InputsVersion)
 	}
-	return append(row, version)
+	memory, cpu := field{number: true}, field{number: true}
+	if task.Usage != (api.Usage{}) {
+		memory.text, cpu = strconv.FormatInt(int64(task.PeakMemory), 10), secondsField(task.CPUTime)
+	}
+	return append(row, version, memory, cpu)
+}
+
+func secondsField(length units.Seconds) field {
+	seconds := float64(length.Duration().Round(time.Microsecond)) / float64(time.Second)
+	return field{text: strconv.FormatFloat(seconds, 'f', -1, 64), number: true}
 }
 
 // Text gives a value of a task's result as it appears in results.csv, before formulas are escaped.
@@ -114,7 +126,7 @@ func newTables(csvFile, jsonlFile io.Writer, withStage bool, sweepColumns, resul
 	if withStage {
 		leading = []string{"stage"}
 	}
-	for _, column := range slices.Concat(leading, parameterHeadings(sweepColumns), ownColumns(), results, []string{versionHeading(sweepColumns)}) {
+	for _, column := range slices.Concat(leading, parameterHeadings(sweepColumns), ownColumns(), results, lastHeadings(sweepColumns)) {
 		header = append(header, cell.Text(column))
 		t.keys = append(t.keys, field{text: column}.json())
 	}

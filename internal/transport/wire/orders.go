@@ -41,6 +41,8 @@ type Order struct {
 	Tasks []Task `json:"tasks,omitempty"`
 	// Recall takes back every task up to this ticket that has not started.
 	Recall Ticket `json:"recall,omitempty"`
+	// Cancel lists, in order, the tickets whose tasks must not start, or must end if they have.
+	Cancel []Ticket `json:"cancel,omitempty"`
 	// Paid is the paid time so far, for a lease that can be topped up.
 	Paid time.Duration `json:"paid,omitempty"`
 	// Last says that no task will follow those in the spool and in Tasks, so the worker leaves as soon as it

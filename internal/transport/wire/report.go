@@ -113,6 +113,10 @@ type Event struct {
 	DiskFull bool `json:"df,omitempty"`
 	// Memory is the most that the attempt was seen to use of one node. Zero is unknown.
 	Memory units.Bytes `json:"m,omitempty"`
+	// MemoryBound is set in place of Memory for an attempt that was too small to measure. It used no more.
+	MemoryBound units.Bytes `json:"mb,omitempty"`
+	// CPU is the processor time of all its processes on that node.
+	CPU time.Duration `json:"cpu,omitempty"`
 	// Files holds stdout, stderr and the outputs. The agent sends those with a
 	// checksum to the broker before it reports the event.
 	Files  []api.File `json:"f,omitempty"`
@@ -140,6 +144,8 @@ const (
 	EventSaved EventKind = "saved"
 	// EventStalled is a task that ended when it was asked to save its work, and saved nothing new.
 	EventStalled EventKind = "stalled"
+	// EventCancelled is a task that was running when the order came to cancel it.
+	EventCancelled EventKind = "cancelled"
 	// EventRecalled is a task given back, unstarted, on the broker's request.
 	EventRecalled EventKind = "recalled"
 	// EventNoTime is a task given back, unstarted, for lack of paid time.

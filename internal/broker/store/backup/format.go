@@ -17,8 +17,8 @@ var (
 	ErrNotEmpty = store.ErrNotEmpty
 )
 
-// format is the archive's version. Raise it with any change to the entries or tables that an older reader would misread.
-const format = 1
+// format is the archive's version, which is that of the tables that it holds.
+const format = store.Format
 
 const (
 	manifestName = "gridbroker-backup.json"
@@ -55,20 +55,25 @@ func encodeRow(lines *json.Encoder, row store.Row) error {
 	return lines.Encode(values)
 }
 
-func decodeRow(table store.Table, line []byte) (store.Row, error) {
-	row := make(store.Row, len(table.Columns))
+// decodeRow reads a row of an archive of some format. The columns that were added since are zero.
+func decodeRow(table store.Table, format int, line []byte) (store.Row, error) {
+	row, archived := make(store.Row, len(table.Columns)), 0
 	for i, column := range table.Columns {
+		if column.Since <= format {
+			archived++
+		}
 		if column.Integer {
 			row[i] = new(int64)
 		} else {
 			row[i] = new([]byte)
 		}
 	}
-	if err := json.Unmarshal(line, &row); err != nil {
+	values := row[:archived:archived]
+	if err := json.Unmarshal(line, &values); err != nil {
 		return nil, err
 	}
-	if len(row) != len(table.Columns) {
-		return nil, fmt.Errorf("it has %d values for %d columns", len(row), len(table.Columns))
+	if len(values) != archived {
+		return nil, fmt.Errorf("it has %d values for %d columns", len(values), archived)
 	}
 	for i, value := range row {
 		switch value := value.(type) {

@@ -19,8 +19,9 @@ import (
 
 // reader checks an archive as it goes through it. As an io.Reader it gives the current entry.
 type reader struct {
-	tar *tar.Reader
-	sum hash.Hash
+	tar    *tar.Reader
+	sum    hash.Hash
+	format int
 	// before is the checksum of the entries before the current one.
 	before string
 	// damaged lists the files that were left out of the archive because they were damaged.
@@ -59,6 +60,7 @@ func open(source io.Reader) (r *reader, m manifest, err error) {
 	case err != nil || len(text) > maxManifestBytes || m.Format < 1 || m.Broker == "":
 		return nil, m, badArchive("%s is damaged", manifestName)
 	}
+	r.format = m.Format
 	return r, m, nil
 }
 
@@ -122,7 +124,7 @@ func (r *reader) readRows(table store.Table, add func(store.Table, store.Row) er
 	lines.Buffer(make([]byte, 64<<10), maxRowBytes)
 	// After a failed read the scanner still gives what it has, which may be half a row.
 	for number := 1; lines.Scan() && lines.Err() == nil; number++ {
-		row, err := decodeRow(table, lines.Bytes())
+		row, err := decodeRow(table, r.format, lines.Bytes())
 		if err != nil {
 			return badArchive("row %d of %s is damaged: %.200v", number, tableName(table), err)
 		}

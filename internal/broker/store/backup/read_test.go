@@ -3,7 +3,10 @@ package backup
 import (
 	"archive/tar"
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -66,7 +69,7 @@ func TestBadArchiveIsRefusedAndLeavesNothing(t *testing.T) {
 		{"empty", "cut short", nil},
 		{"no tar", "not a plain tar", bytes.Repeat([]byte("text "), 500)},
 		{"another tar", "belongs", pack(t, []entry{plain("notes", "x")})},
-		{"newer format", "use a newer gridbroker", changed(manifestName, `{"format": 2, "broker": {}}`)},
+		{"newer format", "use a newer gridbroker", changed(manifestName, `{"format": 9999, "broker": {}}`)},
 		{"no identity", "is damaged", changed(manifestName, `{"format": 1}`)},
 		{"symbolic link", "not a plain file", link(tar.TypeSymlink)},
 		{"hard link", "not a plain file", link(tar.TypeLink)},
@@ -98,6 +101,28 @@ func TestBadArchiveIsRefusedAndLeavesNothing(t *testing.T) {
 			target.checkHas(t, before)
 		}
 		check(t, target.restore(t, good))
+	})
+}
+
+func TestArchiveOfTheFirstFormatIsRestored(t *testing.T) {
+	source := used(t, "sqlite")
+	entries, sum := unpack(t, source.archive(t)), sha256.New()
+	for i := range entries {
+		switch e := &entries[i]; e.Name {
+		case manifestName:
+			e.content = fmt.Sprintf(`{"format": 1, "broker": %q}`, source.Broker)
+		case "tables/attempts.jsonl":
+			e.content = strings.Join(strings.Split(e.content, ",")[:13], ",") + "]\n"
+		case checksumName:
+			e.content = hex.EncodeToString(sum.Sum(nil))
+		}
+		sumHeader(sum, &tar.Header{Name: entries[i].Name, Size: int64(len(entries[i].content))})
+		sum.Write([]byte(entries[i].content))
+	}
+	onEachDatabase(t, func(t *testing.T, database string) {
+		target := empty(t, database)
+		check(t, target.restore(t, pack(t, entries)))
+		target.checkHas(t, source.contents(t))
 	})
 }
 

@@ -1,0 +1,13 @@
+-- MySQL has no ADD COLUMN IF NOT EXISTS, and the statement must be safe to run again after a crash.
+
+-- +goose Up
+SET @change = IF(
+    EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'attempts' AND column_name = 'cpu_ns'),
+    'DO 0',
+    'ALTER TABLE attempts
+        ADD COLUMN cpu_ns          BIGINT  NOT NULL DEFAULT 0,
+        ADD COLUMN memory_bytes    BIGINT  NOT NULL DEFAULT 0,
+        ADD COLUMN memory_is_bound TINYINT NOT NULL DEFAULT 0');
+PREPARE add_usage FROM @change;
+EXECUTE add_usage;
+DEALLOCATE PREPARE add_usage;
