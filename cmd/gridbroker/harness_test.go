@@ -123,13 +123,19 @@ func (u *user) start(args ...string) *command { return u.startProgram(binary, ar
 
 func (u *user) startProgram(program string, args ...string) *command {
 	u.Helper()
+	c := u.prepare(program, args...)
+	u.must(c.Start())
+	return c
+}
+
+// prepare gives a command that has yet to be started.
+func (u *user) prepare(program string, args ...string) *command {
 	c := &command{user: u, Cmd: exec.Command(program, args...)}
 	c.Dir, c.Stdout, c.Stderr = u.home, &c.stdout, &c.stderr
 	c.Env = []string{"HOME=" + u.home, "PATH=" + u.path("bin") + ":" + os.Getenv("PATH"), "GRIDBROKER_LOCAL=true", "SECRET=of the submitter"}
 	if !u.workstation {
 		c.Env = append(c.Env, "GRIDBROKER_DEDICATED=true")
 	}
-	u.must(c.Start())
 	return c
 }
 

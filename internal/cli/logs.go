@@ -32,12 +32,14 @@ func (c *cli) logsCommand() *cobra.Command {
 	var query logQuery
 	cmd := &cobra.Command{
 		Use:   "logs ID [TASK | STAGE | STAGE/TASK]",
-		Short: "Print the stdout and stderr of finished tasks",
+		Short: "Print the stdout and stderr of tasks",
 		Long: `Print the stdout and stderr of finished tasks, each under a heading.
 Given the index of a TASK, print its stdout to stdout and its stderr to stderr, with nothing added.
+If it still runs, that is what it has printed so far, and --follow goes on to its end.
 Given a STAGE alone, print only its tasks.`,
 		Example: `  gridbroker logs 7 --failed
   gridbroker logs 7 12 > task-12.txt
+  gridbroker logs 7 12 --follow
   gridbroker logs 8 reduce/1`,
 		Args:              takesID(1),
 		ValidArgsFunction: c.completeID,
@@ -59,7 +61,7 @@ Given a STAGE alone, print only its tasks.`,
 		}),
 	}
 	cmd.Flags().BoolVar(&query.failed, "failed", false, "print only failed tasks")
-	cmd.Flags().BoolVarP(&query.follow, "follow", "f", false, "go on printing tasks as they end")
+	cmd.Flags().BoolVarP(&query.follow, "follow", "f", false, "go on printing: a TASK as it runs, or else each task as it ends")
 	return cmd
 }
 
@@ -74,12 +76,17 @@ func (c *cli) logsOfOne(ctx context.Context, query logQuery) error {
 			if status, err = broker.Status(ctx, query.id); err != nil {
 				return taskLog{}, err
 			}
-			return readOneLog(ctx, broker, query)
+			return c.readOneLog(ctx, broker, query)
 		})
 		switch {
 		case err != nil:
 			return err
 		case query.follow && !hasFinished(log.task) && c.isActive(status):
+			log.close()
+			// With --failed or --json nothing can be printed before the end.
+			if !query.failed && !c.settings.json {
+				return c.followOutput(ctx, query, log.task)
+			}
 			if err := sleep(ctx, watchPoll); err != nil {
 				return err
 			}
@@ -96,15 +103,36 @@ func (c *cli) logsOfOne(ctx context.Context, query logQuery) error {
 	}
 }
 
-func readOneLog(ctx context.Context, broker *client.Client, query logQuery) (taskLog, error) {
-	page, err := broker.Tasks(ctx, query.id, client.TaskQuery{After: query.after, Limit: 1})
+func (c *cli) readOneLog(ctx context.Context, broker *client.Client, query logQuery) (taskLog, error) {
+	task, columns, err := readOneTask(ctx, broker, query)
+	if err == nil && task.State == api.TaskRunning && !query.follow && !query.failed {
+		log := taskLog{task: task, columns: columns}
+		liveErr := c.readLiveLog(ctx, broker, query, &log)
+		if _, cutOff := errors.AsType[sessionError](liveErr); !cutOff && !isNotRunning(liveErr) {
+			return log, liveErr
+		}
+		log.close()
+		// It may just have ended.
+		if task, columns, err = readOneTask(ctx, broker, query); err == nil && task.State == api.TaskRunning {
+			c.notef("What it has printed so far cannot be read: %v.", liveErr)
+			task.Files = nil
+		}
+	}
 	if err != nil {
 		return taskLog{}, err
 	}
-	if len(page.Tasks) == 0 {
-		return taskLog{}, errors.New("the broker did not list the task")
+	return readLog(ctx, broker, query.id, task, columns)
+}
+
+func readOneTask(ctx context.Context, broker *client.Client, query logQuery) (_ api.Task, columns []string, _ error) {
+	page, err := broker.Tasks(ctx, query.id, client.TaskQuery{After: query.after, Limit: 1})
+	if err != nil {
+		return api.Task{}, nil, err
 	}
-	return readLog(ctx, broker, query.id, page.Tasks[0], page.Columns)
+	if len(page.Tasks) == 0 {
+		return api.Task{}, nil, errors.New("the broker did not list the task")
+	}
+	return page.Tasks[0], page.Columns, nil
 }
 
 func (c *cli) logsOfAll(ctx context.Context, query logQuery) error {

@@ -27,15 +27,31 @@ func (s *logStream) fill(size units.Bytes, write func(io.Writer) error) error {
 		s.content = bytes.NewReader(content.Bytes())
 		return err
 	}
+	if err := s.useFile(); err != nil {
+		return err
+	}
+	return write(s.content.(*os.File))
+}
+
+// add appends to a stream whose size is not known beforehand.
+func (s *logStream) add(text []byte) error {
+	if s.content == nil {
+		if err := s.useFile(); err != nil {
+			return err
+		}
+	}
+	written, err := s.content.(*os.File).Write(text)
+	s.size += int64(written)
+	return err
+}
+
+func (s *logStream) useFile() error {
 	file, err := os.CreateTemp("", "gridbroker-log-")
 	if err != nil {
 		return err
 	}
 	s.content = file
-	if err := os.Remove(file.Name()); err != nil {
-		return err
-	}
-	return write(file)
+	return os.Remove(file.Name())
 }
 
 func (s logStream) reader() io.Reader { return io.NewSectionReader(s.content, 0, s.size) }

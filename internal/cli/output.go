@@ -101,11 +101,11 @@ func (c *cli) nextSteps(status api.Status) string {
 		line := c.commandLine(append([]string{command, status.ID}, flags...)...)
 		steps = append(steps, display.Step{Command: line, Purpose: purpose})
 	}
-	if status.Tasks.Failed > 0 {
+	if status.Tasks.Failed > 0 && status.Interactive == nil {
 		add("see what the failed tasks printed", "logs", "--failed")
 	}
 	switch {
-	case status.Cleaned:
+	case status.Cleaned, status.Interactive != nil:
 	case status.NeedsGrant:
 		add("go on, once an admin has granted the account more credits", "resume")
 	case status.NeedsAllocation && status.Grid == "":

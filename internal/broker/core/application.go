@@ -30,6 +30,8 @@ type application struct {
 	plan   plan
 	// settlingSince is the first tick at which the application had ended but still had open leases.
 	settlingSince time.Time
+	// awaitedAt is when a user last asked for a shell in it.
+	awaitedAt time.Time
 }
 
 // buying reports whether leases are bought and fed for the application.

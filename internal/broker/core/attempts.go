@@ -103,7 +103,7 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 	app, s := l.app, l.stage
 	attempt.Application, attempt.Lease, attempt.Round = app.ID, l.ID, app.Round
 	attempt.Number, attempt.Before = s.tried[attempt.Task].attempts+1, l.Worked
-	attempt.Final = attempt.Final && !s.Outdated(attempt.Task, l.ID)
+	attempt.Final = attempt.Final && !s.Outdated(attempt.Task, l.ID) || app.Interactive
 	if attempt.Final && attempt.Outcome != Succeeded && attempt.Outcome != Failed && attempt.ExitCode == 0 {
 		attempt.ExitCode = killedExitCode
 	}
@@ -149,6 +149,9 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 		}
 	}
 	app.plan.stale = app.plan.stale || app.sampling() && s.sampleLeft() == 0
+	if app.Interactive {
+		c.endInteractive(now, l, attempt)
+	}
 	c.saveApplication(app)
 }
 

@@ -38,7 +38,7 @@ type Submission struct {
 func (s *Submission) record() Application {
 	app := Application{
 		Account: s.Account, Name: s.Name, Key: s.Key, Grid: s.Grid, Out: s.Out, Source: s.Source, Algorithm: s.Algorithm,
-		Definition: s.Definition, Optimize: s.Optimize, Class: s.Class, Budget: s.TotalBudget(), SiteBudgets: s.SiteBudgets, SampleBudget: s.SampleBudget, Measuring: s.Measure,
+		Definition: s.Definition, Optimize: s.Optimize, Class: s.Class, Budget: s.TotalBudget(), SiteBudgets: s.SiteBudgets, SampleBudget: s.SampleBudget, Measuring: s.Measure, Interactive: s.Interactive,
 		Deadline: s.Deadline.From(s.At), NotBefore: s.NotBefore.From(s.At), Submitted: s.At,
 	}
 	for i, stage := range s.AllStages() {
@@ -123,6 +123,13 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 	app, err := c.find(r.ID)
 	if err != nil {
 		return err
+	}
+	// A resume is still what settles a lease that was left open.
+	if app.Interactive && !r.Retry && len(app.leases) > 0 {
+		return nil
+	}
+	if app.Interactive {
+		return refuse(api.CodeConflict, "application %s is interactive, and lasts only while its user stays; `gridbroker shell` starts another", app.ID)
 	}
 	if app.Outcome == api.Cancelled && !r.Retry {
 		return refuse(api.CodeConflict, "application %s was cancelled; `gridbroker retry %[1]s` runs what is left of it", app.ID)

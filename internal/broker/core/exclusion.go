@@ -17,6 +17,9 @@ func (s *stage) exclusion(at *site) string {
 	if len(s.spec.Sites) > 0 && !slices.Contains(s.spec.Sites, at.id.Name) {
 		return "it is not among the sites that the application names"
 	}
+	if s.spec.Interactive && at.catalogue.NoShells {
+		return noShells
+	}
 	for _, set := range s.data {
 		if !slices.Contains(at.catalogue.Data, set) {
 			return fmt.Sprintf("it lists no data set %s; its file can add one, as in data: {%[1]s: /path}", set)

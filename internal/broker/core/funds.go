@@ -62,6 +62,10 @@ func (c *Core) canHold(app *application) units.Credits {
 // topUp buys more time for a lease that is about to run out while it has tasks. So the
 // leases share one safety margin, and each need not hold its own.
 func (c *Core) topUp(now time.Time, l *lease) {
+	if l.app.Interactive {
+		c.extendInteractive(l)
+		return
+	}
 	notice, left := 3*l.site.prefetchTime(), l.Paid-l.elapsed(now)
 	if l.Paid >= l.Longest || len(l.Assignments) == 0 || left > max(l.topUpStep/2, notice) || !l.app.buying() {
 		return

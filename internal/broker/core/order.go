@@ -50,6 +50,10 @@ func (l *lease) terms(now time.Time) *wire.Terms {
 			Outputs: spec.Outputs, Carried: s.read, Walltime: spec.Walltime.Duration(), Shape: l.Shape,
 		},
 	}
+	if spec.Interactive {
+		// Its walltime is the length of the lease.
+		terms.Program.Interactive, terms.Program.Walltime = true, 0
+	}
 	if l.Lead != 0 {
 		terms.Reserved = max(l.Reserved.Sub(now), 1)
 	}

@@ -24,7 +24,7 @@ func (c *Core) onSharedGrid(app *application) bool { return c.Serving && app.Gri
 func (a *Application) takeQuote(quote api.Quote) {
 	a.Admission, a.Doubted = quote.Admission, quote.SampleFirst && !a.Measuring
 	at := slices.IndexFunc(quote.Plans, func(plan api.Plan) bool { return plan.Chosen })
-	if at < 0 {
+	if at < 0 || a.Interactive {
 		return
 	}
 	plan := quote.Plans[at]

@@ -70,6 +70,8 @@ type Application struct {
 	SampleBudget *api.SampleBudget `json:"sample_budget,omitempty"`
 	// Measuring says that only a sample of its tasks is wanted.
 	Measuring bool `json:"measuring,omitempty"`
+	// Interactive says that it is one task, which lasts as long as its user's shell.
+	Interactive bool `json:"interactive,omitempty"`
 	// Doubted says that it would miss a limit at the expected times, and that its sample has yet to decide.
 	Doubted bool          `json:"doubted,omitempty"`
 	Quoted  *api.Forecast `json:"quoted,omitempty"`

@@ -35,7 +35,7 @@ func (c *Core) noteSilence(now time.Time, s *site) {
 			l.Silent = true
 			c.saveLease(l)
 		}
-		if l.Silent && !l.tasksMoved && l.app.buying() && (l.stopping() || silence > l.moveDelay()) {
+		if l.Silent && !l.tasksMoved && l.app.buying() && !l.app.Interactive && (l.stopping() || silence > l.moveDelay()) {
 			c.moveTasks(l)
 		}
 	}

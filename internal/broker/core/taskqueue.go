@@ -90,7 +90,7 @@ func (s *stage) applyAttempt(attempt Attempt, lease *Lease, round int) (run pred
 	if succeeded || attempt.Final && current {
 		q.unfinished.Remove(attempt.Task)
 	}
-	if attempt.Outcome == Failed || attempt.Outcome == Lost {
+	if attempt.Outcome == Failed || attempt.Outcome == Lost || q.spec.Interactive {
 		return predict.Run{}, false
 	}
 	run = q.run(attempt.Task, lease, attempt.Runtime)

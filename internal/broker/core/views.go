@@ -74,7 +74,7 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 		Sites: app.siteShares(), OpenLeases: len(app.leases),
 		NeedsGrant: app.NeedsGrant && app.Outcome == api.OutOfBudget, StoppedEarly: app.StoppedEarly && app.Outcome == api.Failed,
 		Paused: app.paused(), Reason: app.reason(now), Out: app.Out,
-		Notes: app.Notes, Cleaned: app.Cleaned, Source: app.Source,
+		Notes: app.Notes, Cleaned: app.Cleaned, Source: app.Source, Interactive: app.interactiveStatus(now),
 		Class: app.class(), Admission: app.Admission, Quoted: app.Quoted, InputsVersion: app.inputsVersion(), Retried: app.Retried,
 		Origin: fmt.Sprintf("%s-%s-%d", c.Broker, app.ID, app.Submitted.Unix()),
 	}

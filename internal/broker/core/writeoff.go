@@ -27,7 +27,8 @@ func (c *Core) Tick(now time.Time) {
 	if c.Serving {
 		c.refillDue(now)
 	}
-	for _, app := range c.active {
+	for _, app := range slices.Clone(c.active) {
+		c.cancelIfAbandoned(now, app)
 		if app.Outcome == "" {
 			app.settlingSince = time.Time{}
 		} else if app.settlingSince.Before(c.listeningSince) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/broker/relay"
 	"github.com/gridbroker/gridbroker/internal/broker/store"
 	"github.com/gridbroker/gridbroker/internal/broker/store/files"
 )
@@ -32,6 +33,8 @@ type Options struct {
 // Engine is a running broker. It is safe for concurrent use.
 type Engine struct {
 	Options
+	// Sessions connects users to running tasks.
+	Sessions relay.Relay
 	// calls come from users, and reports from agents. The queues are separate so that no user waits behind many agents.
 	calls, reports chan *call
 	stop           context.CancelFunc

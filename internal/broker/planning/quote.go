@@ -44,6 +44,9 @@ func (s Snapshot) withoutSimilar() Snapshot {
 }
 
 func price(snapshot Snapshot, withFront bool) (api.Quote, error) {
+	if snapshot.interactive() {
+		return snapshot.quoteInteractive()
+	}
 	g, chosen, err := snapshot.choose()
 	if err != nil {
 		return api.Quote{}, err

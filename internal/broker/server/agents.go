@@ -11,6 +11,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
 	"github.com/gridbroker/gridbroker/internal/broker/engine"
+	"github.com/gridbroker/gridbroker/internal/transport/channel"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -21,6 +22,7 @@ func (s *server) routeAgents() {
 	register(s, route{pattern: "GET " + leaseFile, id: "download-input", summary: "Fetch an input of a lease", audience: agents}, s.downloadInput)
 	handle(s, route{pattern: "GET " + leaseFile + "/received", id: "output-received", summary: "Ask how much of an output has arrived", audience: agents}, s.outputReceived)
 	register(s, route{pattern: "PUT " + leaseFile, id: "upload-output", summary: "Send an output of a lease", audience: agents, maxBody: largestFile}, s.uploadOutput)
+	s.routeLine("/v1/agent/sessions", "user", agents, func(ctx context.Context, id wire.SessionID) channel.Line { return s.link(ctx).Session(id) })
 }
 
 // ForAgent serves one agent that the broker has started itself, and so needs no token.

@@ -52,6 +52,7 @@ func New(options Options) http.Handler {
 	s.routeFiles()
 	s.routeApplications()
 	s.routeControl()
+	s.routeSessions()
 	s.routePredictions()
 	s.routeAccounts()
 	s.routeTokens()

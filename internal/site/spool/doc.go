@@ -9,11 +9,12 @@
 //	inputs/SHA256          the site's input cache; partial/ has the transfers that were cut
 //	staging/               what the agent is making or removing
 //	leases/TAG/contract    written once, before the lease appears
-//	          /feed        the agent's records: tasks, recalls, a stop
+//	          /feed        the agent's records: tasks, recalls, sessions, a stop
 //	          /attempted   the agent has tried to submit the job
 //	          /claim       a folder if a worker took it, a file if the agent did
 //	          /journal     the worker's records: events, heartbeats, its end
 //	          /files/      the outputs that are too large for an event
+//	          /session-ID  .in has the user's latest message, and .out the worker's; the agent makes both
 //	          /cpus        the processors to which a built-in driver pins it
 //	          /nice        how far a built-in driver has it give way to the host's owner
 //	          /suspend     a built-in driver's order to stop the tasks; suspended, once obeyed

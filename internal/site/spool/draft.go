@@ -29,6 +29,11 @@ func (d *Draft) Write(content []byte) (int, error) {
 	return io.MultiWriter(d.file, d.hash).Write(content)
 }
 
+// ReadAt reads what has been written so far.
+func (d *Draft) ReadAt(buffer []byte, offset int64) (int, error) {
+	return d.file.ReadAt(buffer, offset)
+}
+
 // Discard removes a draft, unless it was kept. What cannot go now goes with the lease.
 func (d *Draft) Discard() { _ = cmp.Or(d.file.Close(), os.Remove(d.file.Name())) }
 

@@ -45,6 +45,8 @@ type shell struct {
 	wake   time.Duration
 	runner *attempt.Runner
 	slots  []slot
+	// sessions has all that were ever opened.
+	sessions map[wire.SessionID]bool
 }
 
 // slot is a goroutine that runs one attempt after another.
@@ -62,7 +64,7 @@ func work(ctx context.Context, family *process.Family, folder string) error {
 		return err
 	}
 	s := &shell{claim: claim, journal: &journal{claim: claim}, family: family, suspension: spool.Suspension(folder), left: make(chan wire.End, 1)}
-	s.cpus = spool.CPUs(folder)
+	s.cpus, s.sessions = spool.CPUs(folder), map[wire.SessionID]bool{}
 	s.core = workercore.New(claim.Contract(), time.Now())
 	s.slots = make([]slot, claim.Contract().Terms.Slots)
 	s.tasks, s.abandon = context.WithCancel(context.WithoutCancel(ctx))
@@ -200,6 +202,7 @@ func (s *shell) readFeed() workercore.Event {
 	case err != nil:
 		return workercore.Failed{Err: err}
 	default:
+		s.openSessions(feed.Sessions)
 		return workercore.FeedRead{Feed: feed}
 	}
 }

@@ -91,6 +91,7 @@ func checkSettings(app api.Application) (key string, err error) {
 		keyError{"not_before", cmp.Or(checkDeadline(app.NotBefore), checkStart(app))},
 		keyError{"optimize", checkObjective(app.Optimize)},
 		keyError{"class", checkClass(app)},
+		keyError{"interactive", checkInteractive(app)},
 	)
 }
 
@@ -227,7 +228,7 @@ func checkScript(stage api.Stage, parameters []string) error {
 
 func checkCommand(stage api.Stage, parameters []string) error {
 	switch {
-	case stage.Script != "":
+	case stage.Script != "" || stage.Interactive:
 		return nil
 	case len(stage.Command) == 0:
 		return errors.New("there is nothing to run; give a command or a script")

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/gridbroker/gridbroker/internal/transport/channel"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -18,4 +19,6 @@ type Link interface {
 	Download(ctx context.Context, tag Tag, checksum string, from units.Bytes) (io.ReadCloser, error)
 	// Upload sends an output of a lease. It may be repeated.
 	Upload(ctx context.Context, tag Tag, checksum string, file *os.File) error
+	// Session gives the line to the user of a session that the orders list.
+	Session(id SessionID) channel.Line
 }

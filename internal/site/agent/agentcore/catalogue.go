@@ -91,6 +91,7 @@ func (a *Agent) catalogueToSend() *wire.Catalogue {
 		Allocation: a.site.Allocation,
 		Data:       slices.Sorted(maps.Keys(a.site.Data)),
 		Detached:   a.site.SSH != "",
+		NoShells:   a.site.NoShells,
 		Bandwidth:  a.site.Bandwidth,
 		MaxCores:   a.site.Limits.Cores,
 		MaxJobs:    a.maxJobs(),

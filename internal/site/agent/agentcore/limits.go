@@ -17,6 +17,8 @@ func (a *Agent) refusal(terms wire.Terms, leastPrice units.Credits) string {
 	switch {
 	case !a.site.Admits(terms.Account):
 		return fmt.Sprintf("the account %.80q is not on the site's allow list", terms.Account)
+	case terms.Program.Interactive && a.site.NoShells:
+		return "the site forbids shells"
 	case !known:
 		return fmt.Sprintf("the site has no cluster %.80q", terms.Cluster)
 	case !inRange(terms):

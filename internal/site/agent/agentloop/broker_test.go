@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/transport/channel"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -91,6 +92,8 @@ func (l *lease) order(reported bool) wire.Order {
 	}
 	return order
 }
+
+func (b *broker) Session(wire.SessionID) channel.Line { return channel.Nowhere{} }
 
 func (b *broker) Download(ctx context.Context, _ wire.Tag, checksum string, from units.Bytes) (io.ReadCloser, error) {
 	if checksum == b.stalled {

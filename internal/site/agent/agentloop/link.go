@@ -24,6 +24,7 @@ func (s *shell) exchange(ctx context.Context, report wire.Report) (agentcore.Eve
 	orders, err := s.Link.Exchange(ctx, report)
 	if err == nil {
 		s.logBadEnds(report)
+		s.relaySessions(&orders)
 	}
 	if err == nil && orders.Answers != report.Stamp {
 		// The core would drop it, and wait for ever for the right one.

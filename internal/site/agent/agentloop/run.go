@@ -21,6 +21,8 @@ type shell struct {
 	home    string
 	folders *folders
 	events  chan agentcore.Event
+	// sessions has the ID of each that is being relayed.
+	sessions sync.Map
 	// lastFailure keeps an error that repeats from filling the log.
 	lastFailure string
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/transport/channel"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/units"
@@ -133,6 +134,8 @@ func (t *checkLink) outcome() checkOutcome {
 func (t *checkLink) Download(context.Context, wire.Tag, string, units.Bytes) (io.ReadCloser, error) {
 	return nil, errors.New("the check's job has no inputs")
 }
+
+func (t *checkLink) Session(wire.SessionID) channel.Line { return channel.Nowhere{} }
 
 func (t *checkLink) Upload(_ context.Context, _ wire.Tag, _ string, content *os.File) error {
 	_, err := io.Copy(io.Discard, content)

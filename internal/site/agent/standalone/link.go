@@ -13,6 +13,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/gridbroker/gridbroker/internal/transport/channel"
 	"github.com/gridbroker/gridbroker/internal/transport/remote"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/units"
@@ -104,6 +105,10 @@ func (l *link) Download(ctx context.Context, tag wire.Tag, checksum string, from
 
 func (l *link) Upload(ctx context.Context, tag wire.Tag, checksum string, file *os.File) error {
 	return l.broker.UploadFile(ctx, filePath(tag, checksum), file)
+}
+
+func (l *link) Session(id wire.SessionID) channel.Line {
+	return remote.Line{Endpoint: l.broker, Path: "/agent/sessions/" + url.PathEscape(string(id))}
 }
 
 func filePath(tag wire.Tag, checksum string) string {

@@ -20,13 +20,16 @@ type Command struct {
 	Environment []string
 	// Files are the descriptors of its stdin, stdout and stderr.
 	Files [3]uintptr
+	// Terminal says that stdin is a terminal. The child gets a session of its own, which that terminal controls.
+	Terminal bool
 }
 
 // Child is a process that a [Family] started, with all that it forks.
 type Child struct {
 	family *Family
 	pid    int
-	task   string
+	// owner tells its descendants from those of other children; see ownerIn.
+	owner  string
 	folder string
 	// sequence counts the family's children up to this one.
 	sequence int64
@@ -55,7 +58,7 @@ func (f *Family) Start(command Command) (*Child, error) {
 	f.sweeping.RLock()
 	defer f.sweeping.RUnlock()
 	pid, err := syscall.ForkExec(command.Path, command.Args, &syscall.ProcAttr{
-		Dir: command.Folder, Env: command.Environment, Files: command.Files[:], Sys: childAttributes(),
+		Dir: command.Folder, Env: command.Environment, Files: command.Files[:], Sys: childAttributes(command.Terminal),
 	})
 	if err != nil {
 		runtime.UnlockOSThread()
@@ -63,7 +66,7 @@ func (f *Family) Start(command Command) (*Child, error) {
 	}
 	now := time.Now()
 	child := &Child{family: f, pid: pid, folder: command.Folder, started: now, killsBefore: f.kills.latest.Load(), nextSample: now.Add(watchInterval)}
-	child.task, _ = Lookup(command.Environment, TaskVariable)
+	child.owner, _ = ownerIn(command.Environment)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.startCount++

@@ -8,7 +8,9 @@ import (
 )
 
 // childAttributes gives a child a group of its own.
-func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+func childAttributes(terminal bool) *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: !terminal, Setsid: terminal, Setctty: terminal}
+}
 
 // hasExited reports whether a child has exited, without reaping it.
 func hasExited(pid int) bool {

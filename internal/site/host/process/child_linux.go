@@ -7,8 +7,8 @@ import (
 )
 
 // childAttributes gives a child a group of its own, and ends it with the thread that started it.
-func childAttributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+func childAttributes(terminal bool) *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: !terminal, Setsid: terminal, Setctty: terminal, Pdeathsig: syscall.SIGKILL}
 }
 
 // hasExited reports whether a child has exited, without reaping it.

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Family is all the descendants of this process. It adopts their orphans, and
@@ -86,15 +88,16 @@ func (f *Family) sweepOnce(endedGroup int) (again bool) {
 // child older than itself.
 func (f *Family) accountsFor(pid int, o *orphan, endedGroup int) bool {
 	group, _ := syscall.Getpgid(pid)
-	if group == endedGroup {
+	// A child with a terminal leads a session too, in which each of its jobs has a group.
+	if session, _ := unix.Getsid(pid); endedGroup != 0 && (group == endedGroup || session == endedGroup) {
 		return false
 	}
 	if f.children[group] != nil {
 		return true
 	}
-	task, marked := Lookup(environmentOf(pid), TaskVariable)
+	owner, marked := ownerIn(environmentOf(pid))
 	for _, child := range f.children {
-		if marked && child.task == task || !marked && child.sequence <= o.startCount {
+		if marked && child.owner == owner || !marked && child.sequence <= o.startCount {
 			return true
 		}
 	}

@@ -67,8 +67,8 @@ func (c *Child) owns(pid int) bool {
 	if group, _ := syscall.Getpgid(pid); group == c.pid {
 		return true
 	}
-	if task, marked := Lookup(environmentOf(pid), TaskVariable); marked {
-		return task == c.task
+	if owner, marked := ownerIn(environmentOf(pid)); marked {
+		return owner == c.owner
 	}
 	folder, err := filepath.EvalSymlinks(c.folder)
 	return err == nil && strings.HasPrefix(workingFolderOf(pid)+"/", folder+"/")

@@ -15,7 +15,16 @@ const (
 	// TaskVariable is set for a task and whatever it forks, and must not be set
 	// for a keeper or a worker.
 	TaskVariable = "GRIDBROKER_TASK"
+	// ShellVariable is set, beside the task's, for a user's shell in a task and whatever that forks.
+	ShellVariable = "GRIDBROKER_SHELL"
 )
+
+// ownerIn names the task, or the shell in a task, that an environment has come from.
+func ownerIn(environment []string) (owner string, marked bool) {
+	task, marked := Lookup(environment, TaskVariable)
+	shell, _ := Lookup(environment, ShellVariable)
+	return task + "/" + shell, marked
+}
 
 // killTimeout bounds the wait for killed processes, which a hung file system can keep alive.
 const killTimeout = 5 * time.Second

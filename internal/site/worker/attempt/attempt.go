@@ -25,7 +25,8 @@ type Attempt struct {
 	slot   int
 	folder string
 	// own are the inputs that only this task has.
-	own placement
+	own    placement
+	access access
 
 	mu    sync.Mutex
 	child *process.Child
@@ -75,6 +76,9 @@ func (a *Attempt) Signal(signal syscall.Signal) {
 	if a.child == nil || a.child.Signal(signal) {
 		a.halted = true
 	}
+	if a.child == nil {
+		a.access.close()
+	}
 }
 
 // Run runs the task, and leaves neither a process nor a file behind.
@@ -83,6 +87,7 @@ func (a *Attempt) Run(ctx context.Context) (Outcome, error) {
 	defer context.AfterFunc(ctx, func() { a.Signal(syscall.SIGKILL) })()
 	var outcome Outcome
 	err := a.run(ctx, &outcome)
+	a.access.close()
 	if _, ofTask := errors.AsType[*taskFailure](err); ofTask || err == nil && outcome.Failure != "" {
 		err = cmp.Or(a.blameDisk(outcome.Failure), err)
 	}

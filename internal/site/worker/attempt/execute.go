@@ -9,6 +9,9 @@ import (
 
 // execute runs the task's process, and keeps what it prints.
 func (a *Attempt) execute(outcome *Outcome) error {
+	if a.runner.program.Interactive {
+		return a.stayForUser()
+	}
 	streams, err := openStreams(a.runner.claim.Scratch())
 	if err != nil {
 		return err
@@ -25,6 +28,8 @@ func (a *Attempt) execute(outcome *Outcome) error {
 		child.Signal(syscall.SIGKILL)
 	}
 	child.AwaitExit()
+	// No shell may change the folder while its outputs are read.
+	a.access.closeAndWait()
 	leftovers, unfinished := a.awaitLeftovers(child, streams, a.runner.clock()-started)
 	exit := child.Wait()
 	outcome.Memory = exit.Memory
@@ -63,8 +68,17 @@ func (a *Attempt) start(streams *streams) (*process.Child, error) {
 	if a.halted {
 		return nil, nil
 	}
-	if a.child, err = a.runner.family.Start(a.runner.underLimits(command)); err != nil {
+	if a.child, err = a.runner.start(command); err == nil {
+		a.access.open(streams, command.Environment)
+	}
+	return a.child, err
+}
+
+// start starts a process of the user's: a task's command, or a shell in a task.
+func (r *Runner) start(command process.Command) (*process.Child, error) {
+	child, err := r.family.Start(r.underLimits(command))
+	if err != nil {
 		return nil, explainStart(command, err)
 	}
-	return a.child, nil
+	return child, nil
 }

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/monitor"
 	"github.com/gridbroker/gridbroker/internal/site/spool"
 )
 
@@ -30,6 +31,9 @@ type streams struct {
 	buffer         []byte
 	// err is the first failure to keep what was read.
 	err error
+	// monitor guards each change of the transcripts, and ended, against the sessions that read them.
+	monitor monitor.Monitor
+	ended   bool
 }
 
 type stream struct {
@@ -103,9 +107,14 @@ func (s *streams) readFrom(from *stream) error {
 	case length == 0:
 		closeEnd(&from.readEnd)
 	default:
-		return from.add(s.buffer[:length])
+		return s.add(from, s.buffer[:length])
 	}
 	return nil
+}
+
+func (s *streams) add(to *stream, text []byte) (err error) {
+	s.monitor.Change(func() { err = to.add(text) })
+	return err
 }
 
 // drain reads what an ended task left in its pipes.
@@ -122,7 +131,7 @@ func (s *streams) finish(claim *spool.Claim) (files []api.File, _ error) {
 	for _, each := range s.both() {
 		if s.err == nil && each.size > 0 {
 			var file api.File
-			file, s.err = each.store(claim)
+			s.monitor.Change(func() { file, s.err = each.store(claim) })
 			files = append(files, file)
 		}
 	}
@@ -131,7 +140,7 @@ func (s *streams) finish(claim *spool.Claim) (files []api.File, _ error) {
 
 // note adds a line of the worker's own to stderr.
 func (s *streams) note(text string) {
-	s.err = cmp.Or(s.err, s.stderr.add([]byte("[gridbroker: "+text+"]\n")))
+	s.err = cmp.Or(s.err, s.add(&s.stderr, []byte("[gridbroker: "+text+"]\n")))
 }
 
 func (s *streams) lastErrorLine() string { return s.stderr.lastLine() }
@@ -147,6 +156,7 @@ func (s *streams) close() {
 		closeEnd(&each.readEnd)
 		each.discard()
 	}
+	s.monitor.Change(func() { s.ended = true })
 }
 
 func closeEnd(end *int) {

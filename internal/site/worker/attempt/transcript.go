@@ -37,6 +37,8 @@ type transcript struct {
 	tail []byte
 	// draft holds the start of a stream that is too long to travel inline.
 	draft *spool.Draft
+	// checksum names the file that the draft has become.
+	checksum string
 }
 
 func stdoutTranscript(scratch string) transcript {
@@ -97,7 +99,7 @@ func (t *transcript) store(claim *spool.Claim) (_ api.File, err error) {
 	if err != nil {
 		return api.File{}, fmt.Errorf("keep %s: %w", t.name, err)
 	}
-	t.draft = nil
+	t.draft, t.checksum = nil, file.Checksum
 	return file, nil
 }
 

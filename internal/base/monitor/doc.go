@@ -1,0 +1,2 @@
+// Package monitor is a lock with a condition variable whose waits a context can end.
+package monitor
