@@ -111,6 +111,9 @@ type Job struct {
 	Exclusive bool
 	Walltime  time.Duration
 	Class     market.Class
+	// Notice, if set, is how long the job's tasks need to save their work. Where the manager
+	// can, it should send TERM to the Command alone that long before it preempts the job.
+	Notice time.Duration
 	// Start, if set, asks for an advance reservation. If that cannot be granted, the job is refused or ends.
 	Start time.Time
 	// Command is the worker's program and arguments. It starts once, on the first node, with

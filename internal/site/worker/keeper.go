@@ -17,7 +17,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/site/spool"
 )
 
-// exitTimeout is how long a worker that was told to leave has before it is killed.
+// exitTimeout is how long a worker that was told to leave has before it is killed, beyond the grace of its tasks.
 const exitTimeout = 10 * time.Second
 
 // runKeeper is the job's first process. It starts the worker as a child, and waits for it to exit.
@@ -35,7 +35,7 @@ func runKeeper(ctx context.Context, folder string) error {
 	// In a session of its own it survives a KILL of the keeper's group, and no task has a terminal.
 	worker.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	worker.Cancel = func() error { return worker.Process.Signal(syscall.SIGTERM) }
-	worker.WaitDelay = exitTimeout
+	worker.WaitDelay = exitTimeout + spool.NoticeOf(folder)
 	// Nothing is written to this pipe. It closes when the keeper dies, which is how the worker finds out.
 	if _, err := worker.StdinPipe(); err != nil {
 		return err

@@ -75,6 +75,7 @@ type Job struct {
 	Walltime  time.Duration
 	Class     market.Class
 	Start     time.Time
+	Notice    time.Duration
 }
 
 // Calls to the broker.
@@ -92,6 +93,8 @@ type (
 	Upload struct {
 		Tag      wire.Tag
 		Checksum string
+		// Cache keeps the file in the site's cache too, as a later lease there is likely to need it.
+		Cache bool
 	}
 )
 

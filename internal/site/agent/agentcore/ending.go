@@ -15,6 +15,9 @@ func (a *Agent) checkEnd(l *lease) {
 	}
 	if l.job.leaveBy.IsZero() && (l.stop || l.workerEnd != nil) {
 		l.job.leaveBy = a.now.Add(a.pace.Linger)
+		if l.workerEnd == nil {
+			l.job.leaveBy = l.job.leaveBy.Add(l.contract.Terms.Program.Checkpoint.Notice())
+		}
 		a.noteJobActivity()
 	}
 	if l.folder.drained && l.workerEnd == nil && l.agentEnd == nil {

@@ -76,7 +76,7 @@ func (a *Agent) jobOf(l *lease) Job {
 	return Job{
 		Tag: l.tag, Cluster: terms.Cluster, Resources: taken, Nodes: shape.Nodes, IdleCores: idle,
 		Threshold: shape.Threshold, Exclusive: shape.Exclusive || fillsNode, Walltime: terms.Limit() + margin(capacity),
-		Class: terms.Class, Start: l.contract.Start,
+		Class: terms.Class, Start: l.contract.Start, Notice: terms.Program.Checkpoint.NoticeWithin(terms.Limit()),
 	}
 }
 

@@ -1,7 +1,9 @@
 package agentcore
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
@@ -42,6 +44,17 @@ func (a *Agent) scheduleTransfers() {
 func (l *lease) releaseEvents() {
 	for b := &l.backlog; b.ready < len(b.events); b.ready++ {
 		event := b.events[b.ready]
+		if sum := event.Checkpoint.Checksum; sum != "" {
+			switch upload := l.uploads[sum]; {
+			case upload != nil && upload.done:
+			case upload != nil && (upload.retry.failures >= maxTransferFailures || errors.Is(upload.err, fs.ErrNotExist)):
+				// The broker keeps the one before. A worker removes a checkpoint once it has made the next.
+				event.Checkpoint = wire.Checkpoint{}
+				b.replace(b.ready, event)
+			default:
+				return
+			}
+		}
 		for _, file := range event.Files {
 			upload := l.uploads[file.Checksum]
 			if file.Checksum == "" || upload != nil && upload.done {
@@ -65,15 +78,18 @@ func (a *Agent) uploadOutputs(l *lease) {
 	waiting := l.backlog.events[l.backlog.ready:]
 	room := maxUploads - l.uploading
 	for _, event := range waiting[:min(len(waiting), uploadWindow)] {
+		if sum := event.Checkpoint.Checksum; room > 0 && sum != "" && a.startUpload(l, sum, event.Kind != wire.EventSaved) {
+			room--
+		}
 		for _, file := range event.Files {
-			if room > 0 && file.Checksum != "" && a.startUpload(l, file.Checksum) {
+			if room > 0 && file.Checksum != "" && a.startUpload(l, file.Checksum, l.contract.Terms.Program.Carried) {
 				room--
 			}
 		}
 	}
 }
 
-func (a *Agent) startUpload(l *lease, checksum string) bool {
+func (a *Agent) startUpload(l *lease, checksum string, cache bool) bool {
 	state := l.uploads[checksum]
 	if state == nil {
 		l.forgetOldUploads()
@@ -85,7 +101,7 @@ func (a *Agent) startUpload(l *lease, checksum string) bool {
 	}
 	state.busy = true
 	l.uploading++
-	a.do(Upload{Tag: l.tag, Checksum: checksum})
+	a.do(Upload{Tag: l.tag, Checksum: checksum, Cache: cache})
 	return true
 }
 
@@ -99,6 +115,7 @@ func (l *lease) forgetOldUploads() {
 	}
 	needed := map[string]bool{}
 	for _, event := range l.backlog.events[l.backlog.ready:] {
+		needed[event.Checkpoint.Checksum] = true
 		for _, file := range event.Files {
 			needed[file.Checksum] = true
 		}

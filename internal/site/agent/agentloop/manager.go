@@ -78,6 +78,7 @@ func (s *shell) driverJob(job agentcore.Job) agent.Job {
 		Walltime:  job.Walltime,
 		Class:     job.Class,
 		Start:     job.Start,
+		Notice:    job.Notice,
 		Command:   append([]string{s.Executable}, worker.Args(folder.Folder())...),
 		Folder:    folder.Folder(),
 		Output:    filepath.Join(folder.Folder(), outputName),

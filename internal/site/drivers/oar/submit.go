@@ -40,6 +40,9 @@ const setGPUs = `gpus=$(grep -F "network_address = '$(head -n 1 "$OAR_NODEFILE")
 
 const keyPrefix = "oar-key."
 
+// linuxTERM is the number by which oarsub names that signal.
+const linuxTERM = 15
+
 // Submit queues a job with oarsub.
 func (d *Driver) Submit(ctx context.Context, job agent.Job) error {
 	return d.submit(ctx, []agent.Job{job})
@@ -97,6 +100,10 @@ func (d *Driver) oarsub(jobs []agent.Job) (batch.Command, error) {
 	}
 	if job.Class == market.BestEffort {
 		words = append(words, "-t", "besteffort")
+	}
+	// OAR lets a best-effort job live that long after the signal. It gives other jobs no notice but that of their walltime.
+	if job.Notice > 0 && slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, "besteffort") }) {
+		words = append(words, fmt.Sprint("--checkpoint=", batch.RoundUp(job.Notice, time.Second)), fmt.Sprint("--signal=", linuxTERM))
 	}
 	if !job.Start.IsZero() {
 		words = append(words, "-r", job.Start.UTC().Format(time.DateTime))

@@ -125,6 +125,11 @@ func (q queue) sbatch(jobs []agent.Job, memory []string) batch.Command {
 	if q.switches.Gathers(jobs[0]) {
 		words = append(words, fmt.Sprint("--switches=1@", switchWaitMinutes))
 	}
+	// With no time, Slurm sends it only at a preemption, if the site has preempt_send_user_signal. That
+	// gives the worker all of GraceTime. Otherwise a batch script is signalled only when that is over.
+	if jobs[0].Notice > 0 {
+		words = append(words, "--signal=B:TERM@0")
+	}
 	return batch.Command{Words: slices.Concat(words, q.request.words(), q.options(jobs[0]), memory, options), Input: "#!/bin/sh\n" + setHosts + "\n" + script + "\n"}
 }
 
