@@ -90,6 +90,8 @@ func TestTheFeedHasNoRepeatAndNoGap(t *testing.T) {
 		{tickets(1, 2), tickets(1, 2)},
 		{tickets(2, 3, 5), tickets(3)},
 		{record.Feed{Recall: 2}, record.Feed{Recall: 2}},
+		{record.Feed{Cancel: record.Tickets{3}}, record.Feed{Cancel: record.Tickets{3}}},
+		{record.Feed{Cancel: record.Tickets{1, 3}}, record.Feed{Cancel: record.Tickets{1}}},
 		{record.Feed{Recall: 1, Stop: true}, record.Feed{Stop: true}},
 		{record.Feed{Stop: true}, record.Feed{}},
 	} {

@@ -223,7 +223,7 @@ func (s *shell) serve(slot int, attempts <-chan *attempt.Attempt) {
 		outcome, err := next.Run(s.tasks)
 		s.handle(workercore.Ended{
 			Slot: slot, ExitCode: outcome.ExitCode, Failure: outcome.Failure, Files: outcome.Files, Halted: outcome.Halted, Err: err,
-			Result: outcome.Result, Memory: outcome.Memory, OutOfMemory: outcome.OutOfMemory, DiskFull: attempt.IsDiskFull(err),
+			Result: outcome.Result, Memory: outcome.Memory, MemoryBound: outcome.MemoryBound, CPU: outcome.CPU, OutOfMemory: outcome.OutOfMemory, DiskFull: attempt.IsDiskFull(err),
 		})
 	}
 }

@@ -61,7 +61,7 @@ func (l *lease) findMissingInputs() {
 			break
 		}
 		in.listedUpTo = task.Ticket
-		if task.Ticket > max(l.unfed.Recall, l.folder.fed.Recall) {
+		if task.Ticket > max(l.unfed.Recall, l.folder.fed.Recall) && !l.unfed.Cancel.Has(task.Ticket) && !l.folder.fed.Cancel.Has(task.Ticket) {
 			for _, input := range task.Inputs {
 				inputs, size = append(inputs, input), size+input.Size
 			}

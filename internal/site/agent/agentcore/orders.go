@@ -59,7 +59,7 @@ func (a *Agent) apply(l *lease, order wire.Order) {
 		return
 	}
 	l.ordered, l.stop = true, l.stop || order.Stop
-	l.unfed.Add(record.Feed{Tasks: order.Tasks, Recall: order.Recall, Stop: order.Stop, Last: order.Last, Paid: order.Paid, Sessions: order.Sessions})
+	l.unfed.Add(record.Feed{Tasks: order.Tasks, Recall: order.Recall, Cancel: order.Cancel, Stop: order.Stop, Last: order.Last, Paid: order.Paid, Sessions: order.Sessions})
 	l.unfed = l.folder.fed.News(l.unfed)
 
 	before := l.backlog.stored

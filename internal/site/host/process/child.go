@@ -46,6 +46,9 @@ type Child struct {
 	lingering bool
 	// sampled is the most that its processes were seen to hold together.
 	sampled units.Bytes
+	// largest is the highest peak of those that have been reaped, and cpu adds up their processor time.
+	largest units.Bytes
+	cpu     time.Duration
 }
 
 // Start starts a child in a process group of its own. Its error is a
@@ -103,11 +106,11 @@ func (c *Child) Wait() Exit {
 	// Until it is reaped, its pid can name no other group.
 	_ = syscall.Kill(-c.pid, syscall.SIGKILL)
 	status, usage := c.reap()
-	c.family.sweep(c.pid)
-	return Exit{
-		WaitStatus: status, Memory: c.peak(&usage),
-		KilledForMemory: diedOfKill(status) && c.family.kills.refresh() > c.killsBefore,
-	}
+	c.account(&usage)
+	c.family.sweep(c)
+	exit := c.usage()
+	exit.WaitStatus, exit.KilledForMemory = status, diedOfKill(status) && c.family.kills.refresh() > c.killsBefore
+	return exit
 }
 
 func (c *Child) reap() (status syscall.WaitStatus, usage syscall.Rusage) {

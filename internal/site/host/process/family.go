@@ -33,6 +33,8 @@ type orphan struct {
 	// startCount counts the children that had been started when it was first seen.
 	startCount int64
 	killed     time.Time
+	// origin is the child that it came from, if that is known.
+	origin *Child
 }
 
 // NewFamily makes this process the parent of its orphaned descendants.
@@ -42,12 +44,12 @@ func NewFamily() (*Family, error) {
 
 // Sweep reaps the orphans that have exited. Call it now and then, or a long
 // task can fill the process table with them.
-func (f *Family) Sweep() { f.sweep(0) }
+func (f *Family) Sweep() { f.sweep(nil) }
 
 // sweep kills the orphans that no running child accounts for, such as those of
-// the group that has just ended, and waits for them.
-func (f *Family) sweep(endedGroup int) {
-	for len(f.strays()) > 0 && f.sweepOnce(endedGroup) {
+// a child that has just ended, and waits for them.
+func (f *Family) sweep(ended *Child) {
+	for len(f.strays()) > 0 && f.sweepOnce(ended) {
 		time.Sleep(200 * time.Microsecond)
 	}
 }
@@ -60,22 +62,17 @@ func (f *Family) strays() []int {
 }
 
 // sweepOnce reports whether to look again: a process that ends leaves its own orphans.
-func (f *Family) sweepOnce(endedGroup int) (again bool) {
+func (f *Family) sweepOnce(ended *Child) (again bool) {
 	f.sweeping.Lock()
 	defer f.sweeping.Unlock()
 	for _, pid := range f.strays() {
-		if reaped, _ := syscall.Wait4(pid, nil, syscall.WNOHANG, nil); reaped != 0 {
-			delete(f.adopted, pid)
+		if reaped := f.reapOrphan(pid, ended); reaped != 0 {
 			again = again || reaped == pid
 			continue
 		}
 		o := f.adopted[pid]
-		if o == nil {
-			o = &orphan{startCount: f.startCount}
-			f.adopted[pid] = o
-		}
 		// Only a sweep reaps an orphan, so the pid is still its own.
-		if o.killed.IsZero() && !f.accountsFor(pid, o, endedGroup) && syscall.Kill(pid, syscall.SIGKILL) == nil {
+		if o.killed.IsZero() && !f.accountsFor(pid, o, ended) && syscall.Kill(pid, syscall.SIGKILL) == nil {
 			o.killed = time.Now()
 		}
 		again = again || time.Since(o.killed) < killTimeout
@@ -86,10 +83,10 @@ func (f *Family) sweepOnce(endedGroup int) (again bool) {
 // accountsFor reports whether an orphan may be the work of a running child. One
 // that has left its group and dropped its environment could be that of any
 // child older than itself.
-func (f *Family) accountsFor(pid int, o *orphan, endedGroup int) bool {
+func (f *Family) accountsFor(pid int, o *orphan, ended *Child) bool {
 	group, _ := syscall.Getpgid(pid)
 	// A child with a terminal leads a session too, in which each of its jobs has a group.
-	if session, _ := unix.Getsid(pid); endedGroup != 0 && (group == endedGroup || session == endedGroup) {
+	if session, _ := unix.Getsid(pid); ended != nil && (group == ended.pid || session == ended.pid) {
 		return false
 	}
 	if f.children[group] != nil {

@@ -51,8 +51,7 @@ func (c *Child) ownOrphans() (own []descendant) {
 		own, again = nil, false
 		for _, pid := range f.strays() {
 			isOwn := c.owns(pid)
-			if reaped, _ := syscall.Wait4(pid, nil, syscall.WNOHANG, nil); reaped == pid {
-				delete(f.adopted, pid)
+			if f.reapOrphan(pid, nil) == pid {
 				again = true
 			} else if isOwn {
 				own = append(own, descendant{pid, os.Getpid()})

@@ -14,8 +14,6 @@ import (
 const (
 	// watchInterval is the shortest time between two samples, and longestPause the longest.
 	watchInterval, longestPause = 500 * time.Millisecond, 30 * time.Second
-	// countingSlack allows for the kernel's count of resident pages, which lags on each core.
-	countingSlack = 4 * units.MiB
 )
 
 // Exit is how a child ended.
@@ -23,6 +21,10 @@ type Exit struct {
 	syscall.WaitStatus
 	// Memory is the most that its processes were seen to hold. Zero is unknown.
 	Memory units.Bytes
+	// MemoryBound is set in place of Memory for a child that was too small to measure. It held no more.
+	MemoryBound units.Bytes
+	// CPU is the processor time of all its processes.
+	CPU time.Duration
 	// KilledForMemory says that it died of a KILL, and that the kernel killed for memory while it ran.
 	KilledForMemory bool
 }
@@ -74,19 +76,6 @@ func (c *Child) members(tree map[int][]int) []descendant {
 		}
 	}
 	return withDescendants(roots, tree)
-}
-
-// peak gives zero for a child no larger than this process: on Linux a child's
-// high-water mark starts at its parent's.
-func (c *Child) peak(usage *syscall.Rusage) units.Bytes {
-	var own syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &own) // It fails only for a bad argument.
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if peak := max(units.Bytes(usage.Maxrss)*maxrssUnit, c.sampled); peak > units.Bytes(own.Maxrss)*maxrssUnit+countingSlack {
-		return peak
-	}
-	return 0
 }
 
 // diedOfKill also knows the exit code by which a shell tells of its command's death.

@@ -25,13 +25,15 @@ type Contract struct {
 	Patience time.Duration `json:"patience"`
 }
 
-// Feed is a part of what the agent tells a worker. Its recall and its stop
+// Feed is a part of what the agent tells a worker. Its recall, its cancellations and its stop
 // take effect before any of its tasks can start.
 type Feed struct {
 	Tasks []wire.Task `json:"tasks,omitempty"`
 	// Recall takes back every task up to this ticket that has not started.
 	Recall wire.Ticket `json:"recall,omitempty"`
-	Stop   bool        `json:"stop,omitempty"`
+	// Cancel has the tickets whose tasks must not start, or must end if they have.
+	Cancel Tickets `json:"cancel,omitempty"`
+	Stop   bool    `json:"stop,omitempty"`
 	// Last says that no task is expected after those of this part, so a worker with nothing left need not wait.
 	Last bool `json:"last,omitempty"`
 	// Renewal grows each time that the worker's heartbeat timeout restarts.
@@ -49,13 +51,15 @@ func (f Feed) Empty() bool {
 	return f.Quiet() && f.Renewal == 0 && f.Paid == 0 && !f.Last && len(f.Sessions) == 0
 }
 
-// Quiet reports whether the feed has no tasks, recall, stop or notice of coming tasks.
-func (f Feed) Quiet() bool { return len(f.Tasks) == 0 && f.Recall == 0 && !f.Stop && f.Coming == 0 }
+// Quiet reports whether the feed has no tasks, recall, cancellation, stop or notice of coming tasks.
+func (f Feed) Quiet() bool {
+	return len(f.Tasks) == 0 && f.Recall == 0 && len(f.Cancel) == 0 && !f.Stop && f.Coming == 0
+}
 
 // Add continues the feed with a later part.
 func (f *Feed) Add(later Feed) {
 	f.Tasks = append(f.Tasks, later.Tasks...)
-	f.Recall = max(f.Recall, later.Recall)
+	f.Recall, f.Cancel = max(f.Recall, later.Recall), f.Cancel.Union(later.Cancel)
 	f.Stop, f.Last = f.Stop || later.Stop, f.Last || later.Last
 	f.Renewal, f.Paid, f.Coming = max(f.Renewal, later.Renewal), max(f.Paid, later.Paid), max(f.Coming, later.Coming)
 	if len(later.Sessions) > 0 {
@@ -67,6 +71,7 @@ func (f *Feed) Add(later Feed) {
 type Fed struct {
 	Ticket  wire.Ticket
 	Recall  wire.Ticket
+	Cancel  Tickets
 	Stop    bool
 	Last    bool
 	Renewal int
@@ -79,7 +84,7 @@ type Fed struct {
 // News gives the part of feed that has not been fed yet. It leaves out tasks
 // that would make a gap in the tickets, and then Last too, since they have yet to come.
 func (f Fed) News(feed Feed) Feed {
-	news := Feed{Stop: feed.Stop && !f.Stop, Last: feed.Last && !f.Last}
+	news := Feed{Cancel: feed.Cancel.Without(f.Cancel), Stop: feed.Stop && !f.Stop, Last: feed.Last && !f.Last}
 	if feed.Recall > f.Recall {
 		news.Recall = feed.Recall
 	}
@@ -111,7 +116,7 @@ func (f *Fed) Add(news Feed) {
 	for _, task := range news.Tasks {
 		f.Ticket = max(f.Ticket, task.Ticket)
 	}
-	f.Recall = max(f.Recall, news.Recall)
+	f.Recall, f.Cancel = max(f.Recall, news.Recall), f.Cancel.Union(news.Cancel)
 	f.Stop, f.Last = f.Stop || news.Stop, f.Last || news.Last
 	f.Renewal, f.Paid, f.Coming = max(f.Renewal, news.Renewal), max(f.Paid, news.Paid), max(f.Coming, news.Coming)
 	if n := len(news.Sessions); n > 0 {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/site/host/process"
@@ -41,6 +42,10 @@ type Outcome struct {
 	Failure string
 	// Memory is the most that it was seen to use of this node. Zero is unknown.
 	Memory units.Bytes
+	// MemoryBound is set in place of Memory for one that was too small to measure.
+	MemoryBound units.Bytes
+	// CPU is the processor time of all its processes on this node.
+	CPU time.Duration
 	// OutOfMemory says that it failed for lack of memory.
 	OutOfMemory bool
 	// Files holds stdout and stderr, unless empty, and then the outputs.

@@ -32,7 +32,7 @@ func (a *Attempt) execute(outcome *Outcome) error {
 	a.access.closeAndWait()
 	leftovers, unfinished := a.awaitLeftovers(child, streams, a.runner.clock()-started)
 	exit := child.Wait()
-	outcome.Memory = exit.Memory
+	outcome.Memory, outcome.MemoryBound, outcome.CPU = exit.Memory, exit.MemoryBound, exit.CPU
 	streams.drain()
 	lastErrorLine := streams.lastErrorLine()
 	if leftovers != "" {

@@ -58,7 +58,7 @@ func (w *Worker) planSaves(task wire.Task, lastSave time.Duration) saving {
 // askToSave asks a slot's task to save, if a reason is due that is more urgent than the last.
 func (w *Worker) askToSave(i int) {
 	s, program := &w.slots[i], w.contract.Terms.Program
-	if !s.busy || s.signalled != nil || program.Checkpoint == nil {
+	if !s.busy || s.cancelled || s.signalled != nil || program.Checkpoint == nil {
 		return
 	}
 	save := Save{Slot: i, Grace: program.Checkpoint.Notice()}

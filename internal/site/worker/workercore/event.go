@@ -28,6 +28,9 @@ type (
 		Result  api.Result
 		// Memory is the most that it was seen to use of this node. Zero is unknown.
 		Memory units.Bytes
+		// MemoryBound and CPU are as in [wire.Event].
+		MemoryBound units.Bytes
+		CPU         time.Duration
 		// OutOfMemory says that it failed for lack of memory.
 		OutOfMemory bool
 		// Checkpoint is set if it answered a [Save] with new work, which took SaveTime from the signal on.

@@ -17,7 +17,8 @@ func (w *Worker) feedRead(feed record.Feed) {
 		w.renewed = w.now
 	}
 	w.queue, w.recall = append(w.queue, feed.Tasks...), max(w.recall, feed.Recall)
-	w.last = w.last || feed.Last
+	w.last, w.cancelled = w.last || feed.Last, w.cancelled.Union(feed.Cancel)
+	w.cancelRunning()
 	// What can never start goes back now, not when its turn comes.
 	w.queue = slices.DeleteFunc(w.queue, w.giveBack)
 	switch {
@@ -31,7 +32,7 @@ func (w *Worker) feedRead(feed record.Feed) {
 // giveBack returns a task to the broker if it must not start, and reports whether it did.
 func (w *Worker) giveBack(task wire.Task) bool {
 	switch {
-	case task.Ticket <= w.recall:
+	case task.Ticket <= w.recall, w.cancelled.Has(task.Ticket):
 		w.writeEvent(wire.Event{Kind: wire.EventRecalled, Ticket: task.Ticket})
 	case task.Needs > w.contract.Terms.Limit()-w.now:
 		w.writeEvent(wire.Event{Kind: wire.EventNoTime, Ticket: task.Ticket})

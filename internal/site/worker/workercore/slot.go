@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// termGrace is the time between TERM and KILL for a task that is past its walltime.
+	// termGrace is the time between TERM and KILL for a task that is past its walltime, or cancelled.
 	termGrace = 3 * time.Second
 	// signalWindow is how long to wait before a task that died of a signal counts as failed.
 	// A batch manager signals all of a job, and a task may hear of it first.
@@ -30,6 +30,8 @@ type slot struct {
 	alarm time.Duration
 	// overdue says that the task has passed its walltime.
 	overdue bool
+	// cancelled says that the broker wants it ended. It is then treated as if its walltime had passed.
+	cancelled bool
 	// signalled is the end of a task that may have died of the job's own end.
 	signalled *Ended
 }
@@ -48,6 +50,18 @@ func (w *Worker) run(i int, task wire.Task, lastSave time.Duration) {
 	w.slots[i] = s
 	w.due(s.alarm)
 	w.do(Start{Slot: i, Task: task})
+}
+
+// cancelRunning sets out to end the running tasks that the broker has cancelled.
+func (w *Worker) cancelRunning() {
+	for i := range w.slots {
+		if s := &w.slots[i]; s.busy && w.cancelled.Has(s.task.Ticket) {
+			s.cancelled = true
+			if !s.overdue && s.signalled == nil {
+				s.alarm = w.now
+			}
+		}
+	}
 }
 
 // checkSlot takes the step that is due for a slot, if any is.
@@ -88,6 +102,7 @@ func isJobEndSignal(exitCode int) bool {
 func (w *Worker) finishTask(ended Ended) {
 	s := &w.slots[ended.Slot]
 	event := wire.Event{Kind: w.outcomeKind(s, ended), Ticket: s.task.Ticket, Checkpoint: ended.Checkpoint, ExitCode: ended.ExitCode, Memory: ended.Memory, Files: ended.Files, Result: ended.Result}
+	event.MemoryBound, event.CPU = ended.MemoryBound, ended.CPU
 	switch event.Kind {
 	case wire.EventFailed:
 		event.Reason = ended.Failure
@@ -120,6 +135,8 @@ func (w *Worker) outcomeKind(s *slot, ended Ended) wire.EventKind {
 		return wire.EventInterrupted
 	case !ended.Halted:
 		return wire.EventFailed
+	case s.cancelled:
+		return wire.EventCancelled
 	case ended.Checkpoint.Checksum != "" && w.phase == phaseWorking:
 		return wire.EventSaved
 	case ended.Checkpoint.Checksum == "" && (s.overdue || w.now >= s.leaveAt):

@@ -19,8 +19,9 @@ type Worker struct {
 	paid  time.Duration
 	slots []slot
 	// queue holds the tasks that have not started, in order of ticket.
-	queue  []wire.Task
-	recall wire.Ticket
+	queue     []wire.Task
+	recall    wire.Ticket
+	cancelled record.Tickets
 	// last says that no more tasks are expected.
 	last bool
 	// renewed is when the heartbeat timeout last restarted.

@@ -84,6 +84,16 @@ func TestDecisions(t *testing.T) {
 		"a recall comes before the tasks of its stretch": {steps: []step{
 			{0, FeedRead{record.Feed{Tasks: tasks(0, 0).Feed.Tasks, Recall: 1}}, "recalled 1, started 2, Start 2 in 0"},
 		}},
+		"a cancellation ends one task, and the others go on": {steps: []step{
+			three, {second, FeedRead{record.Feed{Cancel: record.Tickets{1}}}, "Terminate 0"}, {2 * second, FeedRead{}, ""},
+			{4 * second, nil, "Kill 0"}, {4 * second, halted, "cancelled 1, started 3, Start 3 in 0"},
+		}},
+		"a cancellation may come before its task": {steps: []step{
+			{0, FeedRead{record.Feed{Cancel: record.Tickets{1}}}, ""}, {0, tasks(0, 0), "recalled 1, started 2, Start 2 in 0"},
+		}},
+		"a cancellation that comes too late": {steps: []step{
+			one, {second, FeedRead{record.Feed{Cancel: record.Tickets{1}}}, "Terminate 0"}, {second, Ended{}, "succeeded 1"},
+		}},
 		"so does a stop": {steps: []step{
 			{0, FeedRead{record.Feed{Tasks: tasks(0).Feed.Tasks, Stop: true}}, "end stopped, Abandon, Leave"},
 		}},
