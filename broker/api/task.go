@@ -58,6 +58,10 @@ type Task struct {
 	Outdated []File `json:"outdated,omitempty"`
 	// Result is the object that it wrote to $GRIDBROKER_RESULT.
 	Result Result `json:"result,omitempty"`
+	// Identity is the same for tasks that run the same program on the same parameters and inputs. It is set once the task is done.
+	Identity string `json:"identity,omitempty"`
+	// ReusedFrom is set if the task did not run. Its Cost is then zero, and its other figures are those of the task that did.
+	ReusedFrom *Maker `json:"reused_from,omitempty"`
 }
 
 // Usage is what the processes of an attempt used together, on its first node. It is zero if that was not measured.
@@ -96,6 +100,9 @@ type TaskPage struct {
 	// ResultKeys has the keys of the stage's results so far, sorted.
 	ResultKeys []string `json:"result_keys,omitempty"`
 	Tasks      []Task   `json:"tasks"`
+	// After and Each name the stages whose outputs these tasks read, as in a NamedStage.
+	After []string `json:"after,omitempty"`
+	Each  string   `json:"each,omitempty"`
 	// Damage, if set, says why Columns and Values are empty: the stored definition cannot be read.
 	Damage string `json:"damage,omitempty"`
 	// Next is the "after" of the next page, and zero on the last.

@@ -1,7 +1,7 @@
 package results
 
 import (
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -27,15 +27,7 @@ func unwritable(folder string, cause error) error {
 	return &UnusableError{folder, fmt.Sprintf("cannot take the results (%v); pass --out with a folder that you can write to", cause)}
 }
 
-// marker says whose results a folder holds.
-type marker struct {
-	ID     string `json:"id"`
-	Name   string `json:"name"`
-	Origin string `json:"origin"`
-}
-
-// Check says whether folder can take the results of an application, and leaves
-// nothing behind. The zero status is an application that is not submitted yet.
+// Check says whether folder can take the results of an application, and leaves nothing behind.
 func Check(folder string, status api.Status) error {
 	if _, err := owns(folder, status); err != nil {
 		return err
@@ -59,26 +51,40 @@ func CheckWritable(folder string) error {
 
 // Claim makes folder, and marks it as that of the application.
 func Claim(folder string, status api.Status) error {
-	if owned, err := owns(folder, status); owned || err != nil {
+	if marker, err := readMarker(folder); err != nil || marker.names(status) {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Join(folder, privateFolder), 0o777); err != nil {
-		return unwritable(folder, err)
+	held, err := lockAndClaim(context.Background(), folder, status)
+	if err == nil {
+		held.close()
 	}
-	// O_EXCL lets only one of two racing applications have the folder.
-	file, err := os.OpenFile(filepath.Join(folder, markerFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if errors.Is(err, fs.ErrExist) {
-		if owned, err := owns(folder, status); owned || err != nil {
-			return err
+	return err
+}
+
+// lockAndClaim opens folder for writing, as that of the application.
+func lockAndClaim(ctx context.Context, folder string, status api.Status) (*writer, error) {
+	// The first check keeps a folder that is refused as it was. The second is the one that no other process can come between.
+	if _, err := owns(folder, status); err != nil {
+		return nil, err
+	}
+	w, err := lockForWriting(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	if _, err = owns(folder, status); err == nil && !w.marker.names(status) {
+		w.marker = Marker{
+			ID: status.ID, Name: status.Name, Origin: status.Origin, Key: status.Key, Source: status.Source,
+			TakenOver: w.marker.ID != "", Tables: w.marker.Tables,
 		}
-		// A marker that a crash left empty names nobody.
-		file, err = os.Create(filepath.Join(folder, markerFile))
+		if w.marker.Folder, err = filepath.Abs(folder); err == nil {
+			err = w.saveMarker()
+		}
 	}
 	if err != nil {
-		return unwritable(folder, err)
+		w.close()
+		return nil, err
 	}
-	err = json.NewEncoder(file).Encode(marker{ID: status.ID, Name: status.Name, Origin: status.Origin})
-	return errors.Join(err, file.Close())
+	return w, nil
 }
 
 // DefaultFolder gives results-ID in parent, or the first name like it that is
@@ -95,22 +101,19 @@ func DefaultFolder(parent string, status api.Status) string {
 	}
 }
 
-// owns reports whether folder is marked as belonging to the application. It fails if the folder holds other
-// results.
+// owns reports whether folder is marked as belonging to the application, or as waiting for it. It fails if the
+// folder holds other results.
 func owns(folder string, status api.Status) (bool, error) {
-	content, err := os.ReadFile(filepath.Join(folder, markerFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return false, unwritable(folder, err)
-	}
-	var owner marker
-	if json.Unmarshal(content, &owner) != nil || owner.ID == "" {
+	switch marker, err := readMarker(folder); {
+	case err != nil:
+		return false, err
+	case marker.names(status), marker.Next != "" && marker.Next == status.Key:
+		return true, nil
+	case marker.ID == "":
 		return false, checkFree(folder)
+	default:
+		return false, marker.Refusal(folder)
 	}
-	if owner.ID != status.ID || owner.Origin != status.Origin {
-		return false, &UnusableError{folder, fmt.Sprintf(
-			"holds the results of another application (%q, id %s); pass another --out, or remove that folder", owner.Name, owner.ID)}
-	}
-	return true, nil
 }
 
 func checkFree(folder string) error {

@@ -5,14 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/base/spelling"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 )
-
-const tasksPerPage = 1000
 
 // Broker is the part of a client that a fetch needs.
 type Broker interface {
@@ -23,132 +22,143 @@ type Broker interface {
 
 // fetch is one pass over the tasks of an application.
 type fetch struct {
+	*writer
 	broker Broker
-	id     string
-	root   *os.Root
-	// mayBeStale says that an earlier fetch wrote provisional files, which this one may have to remove.
-	mayBeStale bool
-	status     api.Status
+	status api.Status
+	// onlyNew leaves alone the results that the folder has had before, so that one which the user has deleted stays so.
+	onlyNew bool
+	records *records
+	aside   aside
+	digests Digests
+	reading []*readingStage
+	// lastWrite is when the latest file of a task was written.
+	lastWrite time.Time
 	// lost collects the files that are damaged or missing at the broker.
-	lost *IncompleteError
+	lost IncompleteError
 }
 
 // Fetch claims folder and brings it up to date with an application, in
 // whatever state that is. It returns the receipt that it wrote, and an
 // *IncompleteError if it has written all but some files that are damaged or gone.
 func Fetch(ctx context.Context, broker Broker, id, folder string) (api.Receipt, error) {
-	receipt, err := broker.Receipt(ctx, id)
+	return (&fetch{broker: broker}).into(ctx, id, folder)
+}
+
+// FetchNew is Fetch for only the results that the folder has never had.
+func FetchNew(ctx context.Context, broker Broker, id, folder string) (api.Receipt, error) {
+	return (&fetch{broker: broker, onlyNew: true}).into(ctx, id, folder)
+}
+
+func (f *fetch) into(ctx context.Context, id, folder string) (api.Receipt, error) {
+	receipt, err := f.broker.Receipt(ctx, id)
 	if err != nil {
 		return receipt, err
 	}
-	if err := Claim(folder, receipt.Status); err != nil {
+	if f.writer, err = lockAndClaim(ctx, folder, receipt.Status); err != nil {
 		return receipt, err
 	}
-	root, err := os.OpenRoot(folder)
+	defer f.close()
+	f.status, f.aside, f.digests = receipt.Status, aside{root: f.root}, Digests{}
+	if f.records, err = f.openRecords(); err == nil {
+		err = f.writeAll(ctx, receipt)
+		receipt.Aside = f.aside.close(f.records.all)
+	}
+	// An edit that came any sooner could leave a file's stamp as it is.
+	time.Sleep(checksum.ClockStep - time.Since(f.lastWrite))
 	if err != nil {
-		return receipt, err
-	}
-	defer root.Close()
-	_, err = root.Lstat(provisionalFolder)
-	f := fetch{broker: broker, id: id, root: root, mayBeStale: err == nil, status: receipt.Status, lost: &IncompleteError{}}
-	if err := f.writeAll(ctx, receipt); err != nil {
 		return receipt, fmt.Errorf("fetching the results into %s: %w", folder, err)
 	}
 	return receipt, f.lost.Err()
 }
 
-// WriteTables writes only results.csv and results.jsonl.
-func WriteTables(ctx context.Context, broker Broker, status api.Status, csv, jsonl io.Writer) error {
-	f := fetch{broker: broker, id: status.ID}
-	if err := f.checkDefinition(ctx); err != nil {
+func (f *fetch) writeAll(ctx context.Context, receipt api.Receipt) error {
+	if err := f.setProvisionalAside(); err != nil {
 		return err
 	}
-	return f.writeTasks(ctx, status.Stages, csv, jsonl)
-}
-
-// checkDefinition fails if the broker cannot give the parameters of the tasks.
-func (f fetch) checkDefinition(ctx context.Context) error {
-	page, err := f.broker.Tasks(ctx, f.id, api.TaskQuery{Limit: 1})
-	if err == nil && page.Damage != "" {
-		return &api.Error{Code: api.CodeDamaged, Message: "the tasks' parameters are not known, as " + page.Damage}
+	if f.marker.TakenOver {
+		if err := f.clearUnusedPlaces(); err != nil {
+			return err
+		}
 	}
-	return err
-}
-
-func (f fetch) writeTablesAndFiles(ctx context.Context, stages []api.StageStatus) error {
-	damage := f.checkDefinition(ctx)
+	damage := checkDefinition(ctx, f.broker, f.status.ID)
 	if damage != nil && api.Damage(damage) == nil {
 		return damage
 	}
 	f.lost.Add(csvFile, damage)
-	if _, err := f.root.Lstat(csvFile); damage != nil && err == nil {
-		// The broker has lost the tasks' parameters. Keep the old tables, which have them, and write only the tasks' files.
-		return f.writeTasks(ctx, stages, io.Discard, io.Discard)
-	}
-	return replace(f.root, csvFile, 0o666, func(csv io.Writer) error {
-		return replace(f.root, jsonlFile, 0o666, func(jsonl io.Writer) error { return f.writeTasks(ctx, stages, csv, jsonl) })
+	tables := drafts{}
+	err := tables.write(f, csvFile, func(csv io.Writer) error {
+		return tables.write(f, jsonlFile, func(jsonl io.Writer) error {
+			return writeRows(ctx, f.broker, f.status, csv, jsonl, func(page api.TaskPage) error { return f.deliverPage(ctx, page) })
+		})
 	})
-}
-
-func (f fetch) writeAll(ctx context.Context, receipt api.Receipt) error {
-	if err := f.writeTablesAndFiles(ctx, receipt.Stages); err != nil {
-		return err
-	}
-	return replace(f.root, receiptFile, 0o666, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(receipt)
-	})
-}
-
-// columns gives the parameters of all stages, each once, whatever its case, and the keys of their results.
-func (f fetch) columns(ctx context.Context, stages []api.StageStatus) (columns, resultKeys []string, _ error) {
-	if len(stages) == 0 {
-		stages = []api.StageStatus{{}}
-	}
-	seen := map[string]bool{}
-	for _, stage := range stages {
-		page, err := f.broker.Tasks(ctx, f.id, api.TaskQuery{After: stage.Offset, Limit: 1})
-		if err != nil {
-			return nil, nil, err
-		}
-		resultKeys = append(resultKeys, page.ResultKeys...)
-		for _, column := range page.Columns {
-			if folded := spelling.Fold(column); !seen[folded] {
-				columns, seen[folded] = append(columns, column), true
-			}
-		}
-	}
-	slices.Sort(resultKeys)
-	return columns, slices.Compact(resultKeys), nil
-}
-
-func (f fetch) writeTasks(ctx context.Context, stages []api.StageStatus, csv, jsonl io.Writer) error {
-	columns, resultKeys, err := f.columns(ctx, stages)
 	if err != nil {
 		return err
 	}
-	rows := newTables(csv, jsonl, len(stages) > 1, columns, resultKeys)
-	for after := 0; ; {
-		page, err := f.broker.Tasks(ctx, f.id, api.TaskQuery{After: after, Limit: tasksPerPage})
+	if _, err := f.root.Lstat(csvFile); damage != nil && err == nil && !f.marker.TakenOver {
+		// The broker has lost the tasks' parameters. Keep the old tables, which have them.
+		clear(tables)
+	}
+	if err := tables.write(f, receiptFile, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(receipt)
+	}); err != nil {
+		return err
+	}
+	if err := f.saveReaders(); err != nil {
+		return err
+	}
+	if err := f.aside.countResults(f.records.all); err != nil {
+		return err
+	}
+	return f.replaceTables(tables)
+}
+
+// drafts has the new tables and the new receipt, by the names that they will have.
+type drafts map[string]draft
+
+type draft struct{ path, checksum string }
+
+func (d drafts) write(f *fetch, name string, write func(io.Writer) error) error {
+	hash := checksum.New()
+	path, err := writeDraft(f.root, 0o666, func(w io.Writer) error { return write(io.MultiWriter(w, hash)) })
+	d[name] = draft{path, hash.Checksum()}
+	return err
+}
+
+// replaceTables puts the drafts in place, and ends the fetch. An old table is kept if it describes results that went
+// aside, or if it is not known to be as it was written.
+func (f *fetch) replaceTables(tables drafts) error {
+	written := map[string]string{}
+	maps.Copy(written, f.marker.Tables)
+	for _, name := range slices.Sorted(maps.Keys(tables)) {
+		old, err := f.checksumOfTable(name)
+		switch {
+		case err != nil:
+			err = unlessAbsent(err)
+		case old != written[name] && old != tables[name].checksum:
+			err = f.aside.keepYours(name)
+		case f.aside.report.Results > 0:
+			err = f.aside.keep(name, name)
+		}
+		if err == nil {
+			err = f.root.Rename(tables[name].path, name)
+		}
 		if err != nil {
 			return err
 		}
-		rows.expect(page.Columns)
-		for _, task := range page.Tasks {
-			if err := f.removeOutdated(task); err != nil {
-				return fmt.Errorf("task %s: %w", taskPath(task), err)
-			}
-			if err := f.writeFiles(ctx, task); err != nil {
-				return fmt.Errorf("task %s: %w", taskPath(task), err)
-			}
-			if err := rows.add(task); err != nil {
-				return err
-			}
-		}
-		after = page.Next
-		if after == 0 {
-			return rows.flush()
-		}
+		written[name] = tables[name].checksum
 	}
+	f.marker.Tables, f.marker.TakenOver, f.marker.Fetched = written, false, new(progressOf(f.status))
+	return f.saveMarker()
+}
+
+func (f *fetch) checksumOfTable(name string) (string, error) {
+	file, err := f.root.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	sum, _, err := checksum.Read(file)
+	return sum, err
 }

@@ -3,12 +3,15 @@ package results
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/base/checksum"
@@ -20,75 +23,92 @@ func taskPath(task api.Task) string { return path.Join(task.Stage, strconv.Itoa(
 
 func taskFolder(task api.Task) string { return path.Join(tasksFolder, taskPath(task)) }
 
-// writeFiles makes a task's folder hold what its latest attempt left.
-func (f fetch) writeFiles(ctx context.Context, task api.Task) error {
-	if f.root == nil {
-		return nil
-	}
+// checkPaths refuses a task whose files would leave its folder.
+func checkPaths(task api.Task) error {
 	if task.Stage != "" && !isInside(task.Stage) {
 		return fmt.Errorf("the stage %q leaves the folder of tasks", task.Stage)
 	}
-	if err := tree.Check(task.Files); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(f.status.Stages, func(s api.StageStatus) bool { return s.Name == task.Stage && s.Discard }) {
-		task.Files = slices.DeleteFunc(slices.Clone(task.Files), func(file api.File) bool { return file.Path != "stdout" && file.Path != "stderr" })
-	}
-	if f.mayBeStale {
-		if err := f.removeStale(task); err != nil {
-			return err
-		}
-	}
-	if task.State != api.TaskDone && len(task.Files) > 0 {
-		if err := f.noteProvisional(task); err != nil {
-			return err
-		}
-	}
-	if err := f.writeFoldersAndLinks(task); err != nil {
-		return err
-	}
-	for _, file := range task.Files {
-		if !file.IsRegular() {
+	return tree.Check(task.Files)
+}
+
+func isInside(name string) bool { return fs.ValidPath(name) && name != "." }
+
+// writeFiles makes a task's folder hold its files, and stamps them in its record. earlier has those of attempts that no longer count.
+func (f *fetch) writeFiles(ctx context.Context, task api.Task, r *Record, earlier []api.File) error {
+	made := map[string]bool{}
+	for i, file := range task.Files {
+		recorded, name := &r.Files[i], path.Join(taskFolder(task), file.Path)
+		if recorded.Discarded {
 			continue
 		}
-		name := path.Join(taskFolder(task), file.Path)
-		if err := f.writeFile(ctx, name, file); IsLoss(err) {
-			f.lost.Add(name, err)
-		} else if err != nil {
+		var condition Condition
+		if condition, recorded.Stamp = inspect(f.root, name, file, recorded.Stamp); condition == Intact {
+			continue
+		}
+		if err := f.makeFolder(path.Dir(name), made); err != nil {
 			return err
+		}
+		draft, err := f.draft(ctx, task, file)
+		if IsLoss(err) {
+			f.lost.Add(name, err)
+			continue
+		}
+		if err == nil && condition == Edited && !slices.ContainsFunc(earlier, func(old api.File) bool { return old.Path == file.Path && old.IsRegular() && f.isCopy(name, old) }) {
+			// If a file of the user's was in the way of a folder, it has just gone aside.
+			err = unlessAbsent(f.keepIfThere(name))
+		}
+		if err == nil {
+			err = f.root.Rename(draft, name)
+		}
+		if err != nil {
+			return err
+		}
+		if info, err := f.root.Lstat(name); err == nil && file.IsRegular() {
+			recorded.Stamp, f.lastWrite = checksum.StampOf(info), time.Now()
 		}
 	}
 	return nil
 }
 
-func isInside(name string) bool { return fs.ValidPath(name) && name != "." }
-
-func (f fetch) writeFile(ctx context.Context, name string, file api.File) error {
-	if f.has(name, file) {
-		return nil
+func (f *fetch) keepIfThere(name string) error {
+	if _, err := f.root.Lstat(name); err != nil {
+		return err
 	}
-	if f.status.Cleaned && file.Checksum != "" {
-		return &api.Error{Code: api.CodeNotFound, Message: "it is gone, as the application has been cleaned"}
-	}
-	mode := fs.FileMode(0o666)
-	if file.Executable {
-		mode = 0o777
-	}
-	return replace(f.root, name, mode, func(w io.Writer) error { return Copy(ctx, w, f.broker, f.id, file) })
+	return f.aside.keepYours(name)
 }
 
-// has reports whether name already is the file.
-func (f fetch) has(name string, file api.File) bool {
-	info, err := f.root.Lstat(name)
-	if err != nil || !info.Mode().IsRegular() || info.Size() != int64(file.Size) || (info.Mode()&0o100 != 0) != file.Executable {
-		return false
+// draft makes a file, a link or a folder that can be renamed into place, and gives its name.
+func (f *fetch) draft(ctx context.Context, task api.Task, file api.File) (string, error) {
+	name, mode := draftPath(), fs.FileMode(0o666)
+	switch {
+	case file.Link != "":
+		return name, f.root.Symlink(file.Link, name)
+	case file.Folder:
+		return name, f.root.Mkdir(name, 0o777)
+	case file.Executable:
+		mode = 0o777
 	}
-	content, err := f.root.Open(name)
-	if err != nil {
-		return false
+	return writeDraft(f.root, mode, func(w io.Writer) error { return CopyOfTask(ctx, w, f.broker, f.status, task, file) })
+}
+
+// CopyOfTask is Copy for a command on the user's own machine. The broker may never have had the large files of a
+// reused task, so those come from the application's results folder if it has to be.
+func CopyOfTask(ctx context.Context, w io.Writer, broker Broker, status api.Status, task api.Task, file api.File) error {
+	var err error = &api.Error{Code: api.CodeNotFound, Message: "it is gone, as the application has been cleaned"}
+	if !status.Cleaned || file.Checksum == "" {
+		err = Copy(ctx, w, broker, status.ID, file)
 	}
-	defer content.Close()
-	return copyChecked(io.Discard, content, file) == nil
+	if refusal, ok := errors.AsType[*api.Error](err); !ok || refusal.Code != api.CodeNotFound || task.ReusedFrom == nil {
+		return err
+	}
+	if root, err := os.OpenRoot(status.Out); err == nil {
+		defer root.Close()
+		name := path.Join(taskFolder(task), file.Path)
+		if condition, _ := inspect(root, name, file, 0); condition == Intact {
+			return copyFrom(w, root, name, file)
+		}
+	}
+	return &api.Error{Code: api.CodeNotFound, Message: "its task was reused, and the file is neither at the broker nor in the folder that it was reused from; run the application again to make it"}
 }
 
 // Copy writes to w a file that a task of an application left. It fails, after

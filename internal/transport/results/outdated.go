@@ -1,43 +1,39 @@
 package results
 
 import (
+	"errors"
+	"io/fs"
 	"path"
-	"reflect"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 )
 
-// removeOutdated removes the files that a task made before a retry ran it again, unless the new run made the same
-// file. Only exact copies are removed: a file that the user has changed or added stays.
-func (f fetch) removeOutdated(task api.Task) error {
-	if f.root == nil || len(task.Outdated) == 0 || !isInside(taskPath(task)) {
+// removeCopies removes from a task's folder the files of an attempt that no longer counts. Only exact copies are
+// removed: a file that the user has changed or added stays. So does one that a file of latest is to replace.
+func (f *fetch) removeCopies(folder string, outdated, latest []api.File) error {
+	if len(outdated) == 0 {
 		return nil
 	}
-	latest := make(map[string]api.File, len(task.Files))
-	for _, file := range task.Files {
-		latest[file.Path] = file
+	replaced := make(map[string]bool, len(latest))
+	for _, file := range latest {
+		replaced[file.Path] = file.IsRegular()
 	}
-	for _, file := range task.Outdated {
-		name := path.Join(taskFolder(task), file.Path)
-		if !isInside(file.Path) || reflect.DeepEqual(latest[file.Path], file) || !f.isCopy(name, file) {
+	for _, file := range outdated {
+		name := path.Join(folder, file.Path)
+		if !isInside(file.Path) || file.IsRegular() && replaced[file.Path] || !f.isCopy(name, file) {
 			continue
 		}
-		if err := f.removeWithEmptyParents(name); err != nil {
+		// A folder stays if the user has put something in it.
+		if err := unlessAbsent(f.root.Remove(name)); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
+		removeEmptyFolders(f.root, path.Dir(name), ".")
 	}
 	return nil
 }
 
 // isCopy reports whether name is that file, link or folder.
-func (f fetch) isCopy(name string, file api.File) bool {
-	switch {
-	case file.Link != "":
-		target, _ := f.root.Readlink(name)
-		return target == file.Link
-	case file.Folder:
-		info, err := f.root.Lstat(name)
-		return err == nil && info.IsDir()
-	}
-	return f.has(name, file)
+func (f *fetch) isCopy(name string, file api.File) bool {
+	condition, _ := inspect(f.root, name, file, 0)
+	return condition == Intact
 }

@@ -1,0 +1,2 @@
+// Package parallel spreads the steps of a loop over the cores.
+package parallel
