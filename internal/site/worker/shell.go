@@ -170,6 +170,10 @@ func (s *shell) do(action workercore.Action) workercore.Event {
 		}
 	case workercore.Start:
 		s.start(action.Slot, action.Task)
+	case workercore.Save:
+		s.slots[action.Slot].current.Save(attempt.SaveRequest{
+			Grace: action.Grace, Leaving: action.Urgency >= workercore.Leaving, Preempted: action.Urgency == workercore.Preempted,
+		})
 	case workercore.Terminate:
 		s.slots[action.Slot].current.Signal(syscall.SIGTERM)
 	case workercore.Kill:
@@ -224,6 +228,7 @@ func (s *shell) serve(slot int, attempts <-chan *attempt.Attempt) {
 		s.handle(workercore.Ended{
 			Slot: slot, ExitCode: outcome.ExitCode, Failure: outcome.Failure, Files: outcome.Files, Halted: outcome.Halted, Err: err,
 			Result: outcome.Result, Memory: outcome.Memory, MemoryBound: outcome.MemoryBound, CPU: outcome.CPU, OutOfMemory: outcome.OutOfMemory, DiskFull: attempt.IsDiskFull(err),
+			Checkpoint: outcome.Checkpoint, SaveTime: outcome.SaveTime, Unsaved: outcome.Unsaved,
 		})
 	}
 }

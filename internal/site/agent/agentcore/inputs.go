@@ -65,6 +65,9 @@ func (l *lease) findMissingInputs() {
 			for _, input := range task.Inputs {
 				inputs, size = append(inputs, input), size+input.Size
 			}
+			if saved := task.Checkpoint; saved.Checksum != "" {
+				archives, size = append(archives, saved.Checksum), size+saved.Size
+			}
 			if task.Archive != "" {
 				archives = append(archives, task.Archive)
 			}

@@ -78,7 +78,7 @@ func (s *shell) upload(upload agentcore.Upload) error {
 	if err := s.Link.Upload(folder.transfers, upload.Tag, upload.Checksum, file); err != nil {
 		return err
 	}
-	if folder.Contract().Terms.Program.Carried {
+	if upload.Cache {
 		s.folders.spool.CacheOutput(file.Name(), upload.Checksum)
 	}
 	return nil

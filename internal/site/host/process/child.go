@@ -44,6 +44,8 @@ type Child struct {
 	exited bool
 	// lingering says that it has exited, and that its leftovers are being waited for.
 	lingering bool
+	// orphanExits has the latest ends of its processes that had outlived their parent.
+	orphanExits []orphanExit
 	// sampled is the most that its processes were seen to hold together.
 	sampled units.Bytes
 	// largest is the highest peak of those that have been reaped, and cpu adds up their processor time.

@@ -42,11 +42,13 @@ func (f *Family) reapOrphan(pid int, ended *Child) (reaped int) {
 		f.adopted[pid] = o
 	}
 	var usage syscall.Rusage
-	if reaped, _ = syscall.Wait4(pid, nil, syscall.WNOHANG, &usage); reaped != 0 {
+	var status syscall.WaitStatus
+	if reaped, _ = syscall.Wait4(pid, &status, syscall.WNOHANG, &usage); reaped != 0 {
 		delete(f.adopted, pid)
 	}
 	if reaped == pid && o.origin != nil {
 		o.origin.account(&usage)
+		o.origin.noteOrphanExit(pid, status)
 	}
 	return reaped
 }

@@ -33,6 +33,9 @@ type Attempt struct {
 	child *process.Child
 	// halted says that a signal reached the task, or kept it from starting.
 	halted bool
+	// request is the latest to save its work, which was made when the clock showed requested.
+	request   SaveRequest
+	requested time.Duration
 }
 
 // Outcome is how an attempt ended.
@@ -51,8 +54,13 @@ type Outcome struct {
 	// Files holds stdout and stderr, unless empty, and then the outputs.
 	Files  []api.File
 	Result api.Result
-	// Halted says that [Attempt.Signal], or the end of its context, cut it short.
+	// Halted says that [Attempt.Signal], [Attempt.Save] or the end of its context cut it short.
 	Halted bool
+	// Checkpoint is set if it has saved new work, which took SaveTime. Files then has only the ends of its streams.
+	Checkpoint wire.Checkpoint
+	SaveTime   time.Duration
+	// Unsaved says why an attempt that was asked to save has no Checkpoint.
+	Unsaved string
 }
 
 // taskFailure is an error that is the task's own doing, in words for its owner.
@@ -86,6 +94,14 @@ func (a *Attempt) Signal(signal syscall.Signal) {
 	}
 }
 
+// halt kills a task that is not to be taken for finished, even if it has exited.
+func (a *Attempt) halt() {
+	a.Signal(syscall.SIGKILL)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.halted = true
+}
+
 // Run runs the task, and leaves neither a process nor a file behind.
 // The end of ctx kills it. An error is never the task's fault.
 func (a *Attempt) Run(ctx context.Context) (Outcome, error) {
@@ -108,6 +124,9 @@ func (a *Attempt) Run(ctx context.Context) (Outcome, error) {
 	} else if err != nil {
 		return Outcome{}, fmt.Errorf("task %d: %w", a.task.Index, err)
 	}
+	if outcome.Checkpoint.Checksum != "" || !outcome.Halted && outcome.Failure == "" {
+		a.runner.claim.RemoveCheckpoint(a.task.Checkpoint.Checksum)
+	}
 	return outcome, nil
 }
 
@@ -123,12 +142,16 @@ func (a *Attempt) run(ctx context.Context, outcome *Outcome) error {
 		return err
 	}
 	defer root.Close()
-	if err := a.execute(outcome); err != nil {
+	if err := a.execute(ctx, root, outcome); err != nil {
 		return err
 	}
 	// If any task changed a shared input, this attempt may have read the changed file, so its result cannot count.
 	if err := cmp.Or(r.shared.check(r.inputs), r.shared.check(a.own.inputs)); err != nil {
+		outcome.Checkpoint = wire.Checkpoint{}
 		return err
+	}
+	if outcome.Checkpoint.Checksum != "" {
+		return os.RemoveAll(a.resultPath())
 	}
 	var unreadable error
 	outcome.Result, unreadable = a.takeResult()

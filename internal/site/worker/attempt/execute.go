@@ -1,14 +1,16 @@
 package attempt
 
 import (
+	"context"
 	"fmt"
+	"os"
 	"syscall"
 
 	"github.com/gridbroker/gridbroker/internal/site/host/process"
 )
 
 // execute runs the task's process, and keeps what it prints.
-func (a *Attempt) execute(outcome *Outcome) error {
+func (a *Attempt) execute(ctx context.Context, root *os.Root, outcome *Outcome) error {
 	if a.runner.program.Interactive {
 		return a.stayForUser()
 	}
@@ -18,11 +20,17 @@ func (a *Attempt) execute(outcome *Outcome) error {
 	}
 	defer streams.close()
 	defer a.removeScript()
+	saver, err := a.newSaver(ctx, root, streams)
+	if err != nil {
+		return err
+	}
+	defer saver.close()
 	started := a.runner.clock()
 	child, err := a.start(streams)
 	if child == nil {
 		return err
 	}
+	interrupted := saver.watch(child)
 	streams.follow(child.Exited)
 	if streams.broken() {
 		child.Signal(syscall.SIGKILL)
@@ -34,8 +42,11 @@ func (a *Attempt) execute(outcome *Outcome) error {
 	exit := child.Wait()
 	outcome.Memory, outcome.MemoryBound, outcome.CPU = exit.Memory, exit.MemoryBound, exit.CPU
 	streams.drain()
+	if err := saver.finish(child, exit.WaitStatus, outcome); err != nil || outcome.Checkpoint.Checksum != "" {
+		return err
+	}
 	lastErrorLine := streams.lastErrorLine()
-	if leftovers != "" {
+	if leftovers != "" && !interrupted {
 		streams.note("killed what the task left running: " + leftovers)
 	}
 	if outcome.Files, err = streams.finish(a.runner.claim); err != nil {

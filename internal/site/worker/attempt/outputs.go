@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/spec/command"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -66,11 +67,13 @@ func (a *Attempt) collect(ctx context.Context, root *os.Root, outcome *Outcome, 
 	return s.failure
 }
 
-func (a *Attempt) patterns() []pattern {
-	r := a.runner
-	names, globs := r.outputs.Expand(a.task.Index, a.task.Values), r.outputs.ExpandPatterns(a.task.Index, a.task.Values)
+func (a *Attempt) patterns() []pattern { return a.expand(a.runner.program.Outputs, a.runner.outputs) }
+
+// expand gives some patterns, of which template is the compiled form, the task's values.
+func (a *Attempt) expand(all []string, template command.Template) []pattern {
+	names, globs := template.Expand(a.task.Index, a.task.Values), template.ExpandPatterns(a.task.Index, a.task.Values)
 	patterns := make([]pattern, len(names))
-	for i, written := range r.program.Outputs {
+	for i, written := range all {
 		patterns[i] = pattern{written: written, name: names[i], glob: globs[i]}
 	}
 	return patterns

@@ -72,13 +72,18 @@ func (in input) place(ctx context.Context, target string) error {
 	return in.copy(ctx, target)
 }
 
-func (in input) copy(ctx context.Context, target string) error {
-	if in.mode&0o111 != 0 {
-		// A process forked meanwhile would hold the copy open for writing until
-		// its own exec, and running the copy would fail with ETXTBSY.
-		syscall.ForkLock.RLock()
-		defer syscall.ForkLock.RUnlock()
+// holdForks keeps processes from starting while a file of some mode is written, if that is a program. A process
+// forked meanwhile would hold it open for writing until its own exec, and running it would fail with ETXTBSY.
+func holdForks(mode fs.FileMode) (release func()) {
+	if mode&0o111 == 0 {
+		return func() {}
 	}
+	syscall.ForkLock.RLock()
+	return syscall.ForkLock.RUnlock
+}
+
+func (in input) copy(ctx context.Context, target string) error {
+	defer holdForks(in.mode)()
 	source, err := os.Open(in.source)
 	if err != nil {
 		return err

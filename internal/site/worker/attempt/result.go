@@ -26,12 +26,23 @@ func (a *Attempt) resultPath() string { return a.folder + ".result" }
 
 // takeResult reads and removes what the task wrote to $GRIDBROKER_RESULT, if anything.
 func (a *Attempt) takeResult() (api.Result, error) {
+	text, err := a.readResult()
+	if text == nil && err == nil {
+		return nil, nil
+	}
+	defer os.RemoveAll(a.resultPath())
+	if err != nil {
+		return nil, err
+	}
+	return parseResult(text)
+}
+
+// readResult gives nil if the task has made no such file.
+func (a *Attempt) readResult() (text []byte, _ error) {
 	file, err := os.OpenFile(a.resultPath(), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	defer os.RemoveAll(a.resultPath())
-	var text []byte
 	if err == nil {
 		defer file.Close()
 		text, err = io.ReadAll(io.LimitReader(textfile.NewReader(file), int64(maxResultSize)+1))
@@ -39,7 +50,7 @@ func (a *Attempt) takeResult() (api.Result, error) {
 	if err != nil {
 		return nil, unreadable("$GRIDBROKER_RESULT", err)
 	}
-	return parseResult(text)
+	return text, nil
 }
 
 func parseResult(text []byte) (result api.Result, _ error) {

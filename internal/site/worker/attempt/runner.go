@@ -20,12 +20,12 @@ type Runner struct {
 	// Hosts are the lease's machines.
 	Hosts []wire.Host
 
-	claim             *spool.Claim
-	family            *process.Family
-	clock             func() time.Duration
-	program           wire.Program
-	template, outputs command.Template
-	variables         []variable
+	claim                         *spool.Claim
+	family                        *process.Family
+	clock                         func() time.Duration
+	program                       wire.Program
+	template, outputs, stateFiles command.Template
+	variables                     []variable
 	// gpus has, for each slot, the variables that name its devices.
 	gpus        [][]string
 	environment []string
@@ -86,6 +86,11 @@ func (r *Runner) compile() (err error) {
 			return err
 		}
 		r.variables = append(r.variables, variable{name, value, value.Varies(len(r.program.Parameters))})
+	}
+	if checkpoint := r.program.Checkpoint; checkpoint != nil {
+		if r.stateFiles, err = command.Compile(checkpoint.Files, r.program.Parameters); err != nil {
+			return err
+		}
 	}
 	r.outputs, err = command.Compile(r.program.Outputs, r.program.Parameters)
 	return err

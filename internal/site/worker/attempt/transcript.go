@@ -33,6 +33,8 @@ type transcript struct {
 	keptStart, keptEnd units.Bytes
 	// size counts what was dropped too.
 	size units.Bytes
+	// earlier is the part of size that earlier attempts printed, before a checkpoint.
+	earlier units.Bytes
 	// tail has at least the last keptEnd bytes, and all of a short stream.
 	tail []byte
 	// draft holds the start of a stream that is too long to travel inline.
@@ -82,16 +84,20 @@ func (t *transcript) tooLong() string {
 	return fmt.Sprintf("it printed more than the limit of %s to %s; write to a file instead", t.keptStart, t.name)
 }
 
+// end gives what follows the draft in a stream that is stored.
+func (t *transcript) end() (end []byte) {
+	rest := t.size - min(t.size, t.keptStart)
+	if t.isCut() {
+		end = fmt.Appendf(nil, "\n[gridbroker: %s is cut here; %d bytes are left out]\n", t.name, int64(rest-t.keptEnd))
+	}
+	return append(end, lastBytes(t.tail, min(rest, t.keptEnd))...)
+}
+
 func (t *transcript) store(claim *spool.Claim) (_ api.File, err error) {
 	if t.draft == nil {
 		return api.File{Path: t.name, Size: t.size, Content: t.tail}, nil
 	}
-	start := min(t.size, t.keptStart)
-	var end []byte
-	if t.isCut() {
-		end = fmt.Appendf(nil, "\n[gridbroker: %s is cut here; %d bytes are left out]\n", t.name, int64(t.size-start-t.keptEnd))
-	}
-	end = append(end, lastBytes(t.tail, min(t.size-start, t.keptEnd))...)
+	start, end := min(t.size, t.keptStart), t.end()
 	file := api.File{Path: t.name, Size: start + units.Bytes(len(end))}
 	if _, err = t.draft.Write(end); err == nil {
 		file.Checksum, err = claim.Keep(t.draft)
@@ -103,9 +109,9 @@ func (t *transcript) store(claim *spool.Claim) (_ api.File, err error) {
 	return file, nil
 }
 
-// lastLine gives the last line that is not blank, as valid text.
+// lastLine gives the attempt's last line that is not blank, as valid text.
 func (t *transcript) lastLine() string {
-	text := strings.TrimSpace(string(lastBytes(t.tail, maxInlineSize)))
+	text := strings.TrimSpace(string(lastBytes(t.tail, min(maxInlineSize, t.size-t.earlier))))
 	line := strings.TrimSpace(text[strings.LastIndexAny(text, "\r\n")+1:])
 	return fmt.Sprintf("%.*s", maxLineLength, strings.ToValidUTF8(line, "\uFFFD"))
 }

@@ -36,7 +36,10 @@ func newWorkspaces(scratch string, slots int) []workspace {
 func (w *workspace) open(ctx context.Context, ins inputs, folder string) (err error) {
 	if w.folder != "" {
 		w.common.clockTicked = time.Since(w.common.ended) > coarsestTick
-		err = os.Rename(w.folder, folder)
+		// A task that goes on from its checkpoint has the same folder again.
+		if w.folder != folder {
+			err = os.Rename(w.folder, folder)
+		}
 	} else if err = cmp.Or(os.MkdirAll(w.parent, folderMode), os.Mkdir(folder, folderMode)); err == nil {
 		w.common, err = place(ctx, ins, folder)
 	}
