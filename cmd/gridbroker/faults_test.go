@@ -26,9 +26,10 @@ func (u *user) checkEchoes(rows []row) {
 
 func TestResumeAfterKillAtAnyInstant(t *testing.T) {
 	victims := map[string]func(process) bool{
-		"everything":          func(process) bool { return true },
-		"the run":             func(p process) bool { return p.args[0] == binary && !p.isWorker() },
-		"the run and workers": func(p process) bool { return p.args[0] == binary || p.isWorker() },
+		"everything":             func(process) bool { return true },
+		"the run":                func(p process) bool { return p.args[0] == binary && !p.isWorker() && !p.isBroker() },
+		"the run and its broker": func(p process) bool { return p.args[0] == binary && !p.isWorker() },
+		"the run and workers":    func(p process) bool { return p.args[0] == binary || p.isWorker() },
 	}
 	for name, chosen := range victims {
 		t.Run(name, func(t *testing.T) {

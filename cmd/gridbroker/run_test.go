@@ -181,7 +181,6 @@ func TestSecondTerminalLooksAndCancels(t *testing.T) {
 	u.waitForRunningTasks()
 	u.run(0, "why", "1").says("slots are busy")
 	u.run(0, "sites", "--grid", "grid.yaml").says("cheap", "dear")
-	u.run(2, "run", "--", "true").says("serve", "--state")
 	u.run(0, "cancel", "1")
 	if status := decode[api.Status](run.exits(1)); status.State != api.Cancelled || len(u.settled(status)) != 6 {
 		t.Errorf("%+v", status)

@@ -220,12 +220,17 @@ func TestDetachedRunGoesOnAlone(t *testing.T) {
 	u.write("app.yaml", gated)
 	u.run(3, "run", "app.yaml", "--detach", "--budget", "0.000001").says("--budget")
 	decode[struct{ Error string }](u.run(2, "run", "missing.yaml", "--detach", "--json"))
-	if id := u.run(0, "run", "app.yaml", "--detach", "--out", "out").says("detached.log").stdout.String(); id != "1\n" {
+	if id := u.run(0, "run", "app.yaml", "--detach", "--out", "out").says("detached/1.log").stdout.String(); id != "1\n" {
 		t.Fatalf("it prints %q", id)
 	}
 	u.waitForRunningTasks()
-	u.run(2, "run", "app.yaml", "--detach").says("in use")
+	u.run(0, "run", "app.yaml", "--detach").says("detached/2.log")
 	u.write("go", "")
-	u.waitFor("the end of the run", func() bool { return strings.Contains(u.read(".local/state/gridbroker/detached.log"), "): done") })
+	u.waitFor("the end of the runs", func() bool { return len(u.processes()) == 0 })
+	for _, id := range []string{"1", "2"} {
+		if log := u.read(".local/state/gridbroker/detached/" + id + ".log"); strings.Count(log, "): done") != 1 {
+			t.Errorf("the log of application %s is:\n%s", id, log)
+		}
+	}
 	u.settled(u.status())
 }

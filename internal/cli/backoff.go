@@ -14,7 +14,7 @@ import (
 
 // How long a command waits for a broker that does not answer.
 const (
-	// localWait is long enough for the process that owns a state folder to exit.
+	// localWait is long enough to notice that the broker of a state folder has died. The next call starts another.
 	localWait = 1500 * time.Millisecond
 	// firstContactWait is for a shared broker that has never answered. It is short, because the address may be wrong.
 	firstContactWait = 5 * time.Second

@@ -2,56 +2,48 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"time"
-
-	"github.com/rs/zerolog"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
+	"github.com/gridbroker/gridbroker/internal/run/localbroker"
 )
 
-// openedBroker is the broker that a command talks to: the one at --broker, the process that owns the state folder,
-// or a broker inside this process.
+// openedBroker is the broker that a command talks to: the one at --broker, or that of the state folder.
 type openedBroker interface {
 	Client() *client.Client
 	// Shared reports whether the broker is a `serve`, which keeps running after this process exits.
 	Shared() bool
-	// Pause stops this process's leases, and waits until they are settled.
+	// Pause stops the applications that only this command runs, and waits until their leases are settled.
 	Pause(ctx context.Context) error
 	Close() error
 }
 
-// opener opens the broker of a state folder. The broker may buy leases only if buy is set.
-type opener func(ctx context.Context, state string, buy bool, log zerolog.Logger) (openedBroker, error)
+// opener opens the broker of a state folder.
+type opener func(context.Context, localbroker.Options) (openedBroker, error)
 
 // connection is what a command knows of its broker.
 type connection struct {
-	// kept, if set, stays open for all calls. Otherwise each call opens the broker again.
+	// kept is nil until the broker is first needed, and then stays open for all calls.
 	kept   openedBroker
 	shared bool
 }
 
-func (c *cli) connect(ctx context.Context, buy bool) (openedBroker, error) {
-	if c.settings.remote.urls != "" {
-		endpoint, err := c.settings.remote.endpoint()
-		if err != nil {
-			return nil, err
-		}
-		c.kept, c.shared = remoteBroker{client.New(client.Options(endpoint))}, true
-		return c.kept, nil
-	}
-	opened, err := c.open(ctx, c.settings.state, buy, c.log)
-	if err == nil && opened.Shared() {
-		// Keep the connection. If it were reopened while `serve` restarts, the state folder would seem to have no broker.
-		c.kept, c.shared = opened, true
-	}
-	return opened, err
-}
-
-// keepOpen keeps the broker open until closeBroker.
+// keepOpen opens the broker, unless it is open, and keeps it so until closeBroker. buy says that an application is
+// about to be submitted or resumed.
 func (c *cli) keepOpen(ctx context.Context, buy bool) (err error) {
-	c.kept, err = c.connect(ctx, buy)
+	if c.kept != nil {
+		return nil
+	}
+	if c.settings.remote.urls == "" {
+		c.kept, err = c.openLocal(ctx, buy)
+		c.shared = err == nil && c.kept.Shared()
+		return err
+	}
+	endpoint, err := c.settings.remote.endpoint()
+	if err == nil {
+		c.kept, c.shared = remoteBroker{client.New(client.Options(endpoint))}, true
+	}
 	return err
 }
 
@@ -64,20 +56,12 @@ func (c *cli) closeBroker() error {
 	return kept.Close()
 }
 
-// callOnce calls the broker one time. Unless the broker is kept open, it is closed right after the call, because
-// an open broker may keep a run from starting.
-func callOnce[Answer any](ctx context.Context, c *cli, ask func(*client.Client) (Answer, error)) (answer Answer, err error) {
-	opened := c.kept
-	if opened == nil {
-		if opened, err = c.connect(ctx, false); err != nil {
-			return answer, err
-		}
+// callOnce calls the broker one time.
+func callOnce[Answer any](ctx context.Context, c *cli, ask func(*client.Client) (Answer, error)) (none Answer, _ error) {
+	if err := c.keepOpen(ctx, false); err != nil {
+		return none, err
 	}
-	answer, err = ask(opened.Client())
-	if c.kept == nil {
-		err = errors.Join(err, opened.Close())
-	}
-	return answer, err
+	return ask(c.kept.Client())
 }
 
 // callWithRetry repeats the call while the broker is unavailable, so ask must be safe to repeat.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
+	"github.com/gridbroker/gridbroker/internal/run/localbroker"
 	"github.com/gridbroker/gridbroker/internal/transport/overssh"
 )
 
@@ -26,6 +27,9 @@ type Streams struct {
 func Run(ctx context.Context, args []string, streams Streams) error {
 	if len(args) > 0 && args[0] == "worker" {
 		return runWorker(ctx, args[1:], streams)
+	}
+	if len(args) > 0 && args[0] == localbroker.Command {
+		return runBackgroundBroker(ctx, args[1:], streams)
 	}
 	ctx, stop := catchSignals(ctx, streams.Stderr)
 	defer stop()
@@ -41,6 +45,15 @@ func runWorker(ctx context.Context, args []string, streams Streams) error {
 		fmt.Fprintln(streams.Stderr, overssh.ErrorPrefix+display.Text(err.Error()))
 	}
 	return err
+}
+
+// runBackgroundBroker is the hidden command of the broker that other commands start, and share.
+func runBackgroundBroker(ctx context.Context, args []string, streams Streams) error {
+	err := localbroker.Main(ctx, args, thisVersion().Commit)
+	if err != nil {
+		fmt.Fprintln(streams.Stderr, "gridbroker:", err)
+	}
+	return badInput(err)
 }
 
 // cli is one command line being carried out.

@@ -58,6 +58,7 @@ func (c *cli) completeID(cmd *cobra.Command, args []string, typed string) ([]str
 	c.log, c.Stderr = zerolog.Nop(), io.Discard
 	ctx, stop := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer stop()
+	defer c.closeBroker()
 	all, _ := c.listApplications(ctx)
 	var ids []string
 	for _, status := range all {

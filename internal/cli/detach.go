@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gridbroker/gridbroker/broker/api"
 )
 
 // `run --detach` starts the same command line again, in a session of its own, and
@@ -23,7 +25,8 @@ const (
 	// submittedPipe is the descriptor to which the background process writes a byte once it has submitted the
 	// application.
 	submittedPipe = 3
-	backgroundLog = "detached.log"
+	// logFolder, in the state folder, has a log for each application that was detached.
+	logFolder = "detached"
 )
 
 // reportedError carries the exit code of a child process that has already printed its error.
@@ -71,7 +74,7 @@ func (c *cli) startInBackground(ctx context.Context) error {
 
 func (c *cli) runInBackground(ctx context.Context, request *request) error {
 	syscall.CloseOnExec(submittedPipe)
-	if err := c.keepOpen(context.WithoutCancel(ctx), true); err != nil {
+	if err := c.keepOpen(ctx, true); err != nil {
 		return err
 	}
 	if c.shared {
@@ -81,20 +84,28 @@ func (c *cli) runInBackground(ctx context.Context, request *request) error {
 		}
 		return c.answerID(status)
 	}
-	log, err := os.OpenFile(filepath.Join(c.settings.state, backgroundLog), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	if err != nil {
+	logs := filepath.Join(c.settings.state, logFolder)
+	if err := os.MkdirAll(logs, 0o700); err != nil {
 		return err
 	}
-	defer log.Close()
 	status, err := c.quoteAndSend(ctx, request, c.Stderr)
 	if err != nil {
 		return err
 	}
-	c.notef("Process %d goes on in the background, and fetches the results. Its log is %s.", os.Getpid(), log.Name())
-	if err := errors.Join(c.answerID(status), leaveTerminal(log)); err != nil {
+	if err := c.goIntoBackground(status, filepath.Join(logs, status.ID+".log")); err != nil {
 		return errors.Join(fmt.Errorf("going into the background: %w", err), c.kept.Pause(context.WithoutCancel(ctx)))
 	}
 	return c.finish(ctx, status)
+}
+
+func (c *cli) goIntoBackground(status api.Status, logPath string) error {
+	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	c.notef("Process %d goes on in the background, and fetches the results. Its log is %s.", os.Getpid(), logPath)
+	return errors.Join(c.answerID(status), leaveTerminal(log))
 }
 
 // leaveTerminal closes the pipes to the foreground process, so that it can exit, and sends further output to log.

@@ -22,8 +22,7 @@ type runOutcome struct {
 // drive does the steps that run, resume and retry share: open the broker, start an application, follow it, fetch
 // its results and report.
 func (c *cli) drive(ctx context.Context, start func() (api.Status, error)) error {
-	// The broker must outlive a Ctrl-C, to settle its leases.
-	if err := c.keepOpen(context.WithoutCancel(ctx), true); err != nil {
+	if err := c.keepOpen(ctx, true); err != nil {
 		return err
 	}
 	status, err := start()
@@ -54,7 +53,7 @@ func (c *cli) followLocal(ctx context.Context, status api.Status) (runOutcome, e
 	uncancelled := context.WithoutCancel(ctx)
 	status, out, err := c.claimAndFollow(ctx, status)
 	err = c.pauseAfter(uncancelled, err)
-	end, fetchErr := collect(uncancelled, c.kept.Client(), status, out)
+	end, fetchErr := callWithRetry(uncancelled, c, func(broker *client.Client) (runOutcome, error) { return collect(uncancelled, broker, status, out) })
 	if fetchErr != nil && !isIncomplete(fetchErr) {
 		fetchErr = fmt.Errorf("%w\nThe results are kept: `%s` gets them", fetchErr, c.commandLine("fetch", status.ID, "--out", "DIR"))
 	}
@@ -186,6 +185,9 @@ func (c *cli) runError(status api.Status) error {
 		return fmt.Errorf("application %s failed", status.ID)
 	case api.Cancelled:
 		return fmt.Errorf("application %s was cancelled", status.ID)
+	}
+	if !status.Paused && status.Tasks.Unfinished() > 0 {
+		return fmt.Errorf("application %s goes on, as another command runs it too", status.ID)
 	}
 	return fmt.Errorf("application %s is paused; `%s` goes on", status.ID, c.commandLine("resume", status.ID))
 }

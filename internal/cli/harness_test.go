@@ -15,10 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rs/zerolog"
-
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
+	"github.com/gridbroker/gridbroker/internal/run/localbroker"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -39,8 +38,8 @@ type fakeBroker struct {
 	isOpen, shared bool
 }
 
-func (b *fakeBroker) open(_ context.Context, state string, buy bool, _ zerolog.Logger) (openedBroker, error) {
-	b.state, b.bought, b.isOpen = state, b.bought || buy, true
+func (b *fakeBroker) open(_ context.Context, options localbroker.Options) (openedBroker, error) {
+	b.state, b.bought, b.isOpen = options.State, b.bought || options.Buy, true
 	return b, nil
 }
 

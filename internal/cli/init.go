@@ -90,7 +90,7 @@ func (c *cli) survey(ctx context.Context, hosts, sshArgs []string) (all []starte
 		return nil, err
 	}
 	for _, name := range hosts {
-		host := overssh.Host{Name: name, Args: sshArgs}
+		host := overssh.Host{Name: name, Args: sshArgs, Terminal: new(overssh.OwnTerminal)}
 		c.notef("Asking %s.", name)
 		found, err := sshsite.Ask[[]drivers.Found](ctx, host, executable, sshsite.Request{Survey: true})
 		if err != nil {

@@ -16,8 +16,7 @@ import (
 // measure runs a sample of an application's tasks, and gives the quote on what they took. The application stays
 // paused. If the sample gives no ground for a quote, measure reports the application's status and returns an error.
 func (c *cli) measure(ctx context.Context, request *request) (api.Quote, error) {
-	// The broker must outlive a Ctrl-C, to settle its leases.
-	if err := c.keepOpen(context.WithoutCancel(ctx), true); err != nil {
+	if err := c.keepOpen(ctx, true); err != nil {
 		return api.Quote{}, err
 	}
 	request.submission.Measure, request.submission.Key = true, rand.Text()

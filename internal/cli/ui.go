@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"sync/atomic"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
@@ -24,7 +25,7 @@ func (c *cli) uiCommand() *cobra.Command {
 		Short: "Open the dashboard on your own applications",
 		Long: `Serve the dashboard on loopback until Ctrl-C, and print a link with a token that is good for that long.
 It shows the grid of --grid, or else that of the latest application. Other commands go on working beside it.
-What you start from it runs in this process, as with run. A shared broker has its own, at its address.`,
+What you start from it runs until then, as with run. A shared broker has its own, at its address.`,
 		Example: `  gridbroker ui --grid grid.yaml
   ssh -t -L 8471:127.0.0.1:8471 login-node gridbroker ui --port 8471`,
 		Args: takes(),
@@ -42,24 +43,27 @@ func (c *cli) ui(ctx context.Context, port uint16) error {
 	if err != nil {
 		return err
 	}
-	dir, err := statedir.Prepare(c.settings.state)
-	if err != nil {
+	if _, err := statedir.Prepare(c.settings.state); err != nil {
 		return badInput(err)
 	}
 	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
 	if err != nil {
 		return badInput(err)
 	}
-	local, token := &uiBroker{cli: c, dir: dir}, access.NewSecret()
+	local, token := &uiBroker{cli: c}, access.NewSecret()
+	var started atomic.Bool
 	pages := server.Guarded(web.New(web.Options{
 		Connect: func(ctx context.Context, given string, buy bool) (*client.Client, func(), error) {
 			if subtle.ConstantTimeCompare([]byte(given), []byte(token)) != 1 {
 				return nil, nil, &api.Error{Code: api.CodeUnauthorized, Message: "that is not the token that `gridbroker ui` printed"}
 			}
-			return local.acquire(ctx, buy)
+			if buy {
+				started.Store(true)
+			}
+			return local.acquire(ctx)
 		},
 		Grid: func(ctx context.Context, broker *client.Client) (string, error) {
-			return c.gridToShow(ctx, broker, grid, local.shared.Load())
+			return c.gridToShow(ctx, broker, grid, local.shared())
 		},
 	}))
 	go pages.Serve(listener)
@@ -67,8 +71,8 @@ func (c *cli) ui(ctx context.Context, port uint16) error {
 	if err := c.answer(map[string]string{"url": link}, "Open "+link+"\nCtrl-C closes it.\n"); err != nil {
 		return errors.Join(err, pages.Close())
 	}
-	local.closeWhenIdle(ctx)
-	return errors.Join(pages.Close(), local.shutDown())
+	<-ctx.Done()
+	return errors.Join(pages.Close(), local.shutDown(started.Load()))
 }
 
 // gridToShow gives the id of the grid that the dashboard shows. Like run, it refuses to use a login node by

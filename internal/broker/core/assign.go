@@ -35,7 +35,7 @@ func (c *Core) manageAssignments(now time.Time, l *lease) {
 		return
 	case !app.buying() || l.draining():
 		// The lease finishes its assignments and gets no more. That includes a lease bought before the broker restarted.
-		if len(l.Assignments) == 0 {
+		if len(l.Assignments) == 0 || !app.attended && l.needsCommand() {
 			c.stop(l)
 		}
 		return

@@ -118,7 +118,7 @@ func TestAPausedApplicationGoesOnWhenResumed(t *testing.T) {
 	h := newHarness(t, newSite("a", 1, 1))
 	id := h.submit(api.Application{Stage: tasks(8)})
 	h.until(id, running)
-	h.Pause()
+	h.Pause(id)
 	h.wantText(h.until(id, paused).Reason, "interrupted")
 	h.resume(Resumption{ID: id})
 	h.finish(id, api.Done)

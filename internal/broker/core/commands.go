@@ -262,16 +262,3 @@ func (c *Core) amend(now time.Time, app *application, change api.Amendment, grid
 	c.saveApplication(app)
 	return nil
 }
-
-// Pause stops every application that this process buys for, and gives their IDs.
-func (c *Core) Pause() (paused []ApplicationID) {
-	for _, app := range c.active {
-		if app.attended {
-			paused = append(paused, app.ID)
-		}
-		if app.buying() {
-			c.pause(app, "the run was interrupted")
-		}
-	}
-	return paused
-}

@@ -41,9 +41,13 @@ func (e *Engine) Resume(ctx context.Context, id core.ApplicationID, request api.
 				return err
 			}
 		}
-		return c.Resume(now, resumption)
+		if err := c.Resume(now, resumption); err != nil {
+			return err
+		}
+		e.attendRequest(ctx, c, id)
+		return nil
 	}
-	return e.change(ctx, id, &call{apply: apply, readsStore: true})
+	return e.change(context.WithoutCancel(ctx), id, &call{apply: apply, readsStore: true})
 }
 
 // replay reads the progress of an application from the store.
@@ -99,24 +103,4 @@ func (e *Engine) change(ctx context.Context, id core.ApplicationID, c *call) (ap
 		return api.Status{}, err
 	}
 	return e.Status(ctx, id)
-}
-
-// Pause stops the applications that this process buys leases for, and waits until those leases are settled.
-// A lease stays open if its site is silent or takes too long.
-func (e *Engine) Pause(ctx context.Context) error {
-	paused, err := ask(ctx, e, func(c *core.Core, _ time.Time) ([]core.ApplicationID, error) { return c.Pause(), nil })
-	for giveUp := time.Now().Add(core.SettleTimeout); err == nil && len(paused) > 0 && time.Now().Before(giveUp); {
-		var status api.Status
-		status, err = e.Status(ctx, paused[0])
-		if status.OpenLeases == status.SilentLeases {
-			paused = paused[1:]
-			continue
-		}
-		select {
-		case <-ctx.Done():
-			err = ctx.Err()
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
-	return err
 }

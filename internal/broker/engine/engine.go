@@ -46,6 +46,8 @@ type Engine struct {
 	cleaning sync.RWMutex
 	// heartbeatFailed says that the leader's latest heartbeat could not be written to the store.
 	heartbeatFailed atomic.Bool
+	// attendants has those that run an application. Only the committer touches it.
+	attendants []*Attendant
 }
 
 // Start opens the core on the store, and starts the committer.

@@ -78,11 +78,12 @@ func (e *Engine) Submit(ctx context.Context, account market.Account, request api
 	if err != nil {
 		return api.Status{}, err
 	}
-	return ask(ctx, e, func(c *core.Core, now time.Time) (api.Status, error) {
+	return ask(context.WithoutCancel(ctx), e, func(c *core.Core, now time.Time) (api.Status, error) {
 		id, err := c.Submit(submission)
 		if err != nil {
 			return api.Status{}, err
 		}
+		e.attendRequest(ctx, c, id)
 		return c.Status(now, id)
 	})
 }

@@ -33,7 +33,10 @@ func (s *server) resume(retry bool) func(context.Context, *changeRequest[api.Res
 		}
 		// An application that has ended buys nothing, so its grid need not be up.
 		if over := !retry && (app.Outcome == api.Done || app.Outcome == api.Cancelled); err == nil && !over {
-			err = s.startGrid(ctx, cmp.Or(core.GridID(request.Body.Grid), app.Grid))
+			var grid core.GridID
+			if grid, err = s.Agents.GridFor(ctx, cmp.Or(core.GridID(request.Body.Grid), app.Grid)); err == nil {
+				request.Body.Grid, err = string(grid), s.startGrid(ctx, grid)
+			}
 		}
 		if err != nil {
 			return api.Status{}, err

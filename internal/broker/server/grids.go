@@ -21,7 +21,7 @@ func (s *server) addGrid(ctx context.Context, request *body[sites.Grid]) (api.Gr
 	if err := request.Body.Check(); err != nil {
 		return api.GridID{}, refuse(api.CodeInvalid, "%v", err)
 	}
-	id, err := s.Engine.Store.AddGrid(ctx, request.Body)
+	id, err := s.Agents.AddGrid(ctx, request.Body)
 	return api.GridID{ID: string(id)}, err
 }
 

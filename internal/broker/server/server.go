@@ -16,6 +16,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/broker/core"
 	"github.com/gridbroker/gridbroker/internal/broker/engine"
 	"github.com/gridbroker/gridbroker/internal/broker/server/access"
+	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -33,6 +34,9 @@ type LocalAgents interface {
 	// Start returns once the sites of a grid have reported. TryStart also succeeds if no site can be reached.
 	Start(ctx context.Context, grid core.GridID) error
 	TryStart(ctx context.Context, grid core.GridID) error
+	// AddGrid stores a grid for the caller's environment. GridFor gives a stored one's counterpart for that.
+	AddGrid(ctx context.Context, grid sites.Grid) (core.GridID, error)
+	GridFor(ctx context.Context, grid core.GridID) (core.GridID, error)
 	Runs(site core.SiteID) bool
 	Clean(ctx context.Context, cleaned engine.Cleaned, dryRun bool) ([]api.CleanedSite, error)
 }

@@ -9,7 +9,8 @@ const (
 	beegfsMagic = 0x19830326
 )
 
-func onNetworkFileSystem(folder string) bool {
+// OnNetworkFileSystem reports whether other hosts may see a folder.
+func OnNetworkFileSystem(folder string) bool {
 	var stat unix.Statfs_t
 	if unix.Statfs(folder, &stat) != nil {
 		return false

@@ -45,7 +45,7 @@ func OpenSQLite(ctx context.Context, path string) (*Store, error) {
 
 func sqlitePool(path string, connections int, pragmas ...string) (*sql.DB, error) {
 	journal := "WAL"
-	if onNetworkFileSystem(filepath.Dir(path)) {
+	if OnNetworkFileSystem(filepath.Dir(path)) {
 		// WAL needs shared memory, which such a file system cannot be trusted with.
 		journal = "TRUNCATE"
 	}

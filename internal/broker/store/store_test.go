@@ -176,7 +176,7 @@ func TestEqualGridsShareAnID(t *testing.T) {
 		grid, known, err := s.Grid(t.Context(), id)
 		check(t, err)
 		same(t, "known", known, true)
-		same(t, "grid", grid, sites.Local())
+		same(t, "grid", grid.Grid, sites.Local())
 	})
 }
 

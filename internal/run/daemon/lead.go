@@ -111,7 +111,7 @@ func (d *daemon) listenOnSocket(broker *instance.Instance) (listening bool, err 
 			return false, err
 		}
 	}
-	socket, err := broker.Listen(d.lock)
+	socket, err := broker.Listen(d.lock, broker.API)
 	if err != nil {
 		return false, err
 	}

@@ -75,7 +75,7 @@ func (d *daemon) open(ctx context.Context) (err error) {
 	}
 	if d.DB == "" {
 		var owner statedir.Owner
-		d.lock, owner, err = d.dir.Acquire(ctx)
+		d.lock, owner, err = d.dir.Request(ctx)
 		if err == nil && d.lock == nil {
 			err = owner.Refusal(d.dir)
 		}

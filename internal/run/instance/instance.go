@@ -69,16 +69,17 @@ func Start(ctx context.Context, options Options) (i *Instance, err error) {
 	i.API = meters.Count(server.New(server.Options{
 		Engine: i.Engine, Agents: i.Agents, Tokens: i.Tokens, Metrics: meters.Handler(i.Engine.Totals), Log: options.Log,
 	}))
-	i.socket = &http.Server{Handler: server.As(api.Caller{Role: api.RoleAdmin}, i.API)}
+	i.socket = new(http.Server)
 	return i, nil
 }
 
-// Listen serves the API on the state folder's socket, without tokens, and returns the socket's path.
-func (i *Instance) Listen(lock *statedir.Lock) (socket string, err error) {
-	listener, err := lock.Listen()
+// Listen serves a handler, such as API, on the state folder's socket, without tokens, and returns the socket's path.
+func (i *Instance) Listen(lock *statedir.Lock, handler http.Handler) (socket string, err error) {
+	listener, err := lock.Listen(statedir.APISocket)
 	if err != nil {
 		return "", err
 	}
+	i.socket.Handler = server.As(api.Caller{Role: api.RoleAdmin}, handler)
 	go i.socket.Serve(listener)
 	return listener.Addr().String(), nil
 }

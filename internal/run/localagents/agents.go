@@ -15,8 +15,10 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/environ"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
 	"github.com/gridbroker/gridbroker/internal/broker/engine"
+	"github.com/gridbroker/gridbroker/internal/broker/store"
 	"github.com/gridbroker/gridbroker/internal/site/agent/agentloop"
 	"github.com/gridbroker/gridbroker/internal/site/agent/sshsite"
 	"github.com/gridbroker/gridbroker/internal/site/drivers"
@@ -53,25 +55,31 @@ type Agents struct {
 	ctx  context.Context
 	stop context.CancelFunc
 
-	mu      sync.Mutex
-	running map[core.SiteID]*agent
+	own ownTerminal
+
+	mu sync.Mutex
+	// runners has the terminal that last started or resumed each application.
+	runners map[core.ApplicationID]Terminal
+	running map[core.SiteID]*siteAgent
 }
 
-// agent is one running agent.
-type agent struct {
+// siteAgent is one running agent.
+type siteAgent struct {
 	link *watchedLink
+	// variables are those of its grid.
+	variables environ.List
 	// err is set when ended is closed.
 	ended chan struct{}
 	err   error
-	// loginFailed is closed, and loginErr is set, when the first ssh login fails. More logins are tried.
-	loginFailed chan struct{}
-	loginErr    error
+	// users is never empty, and is guarded by the lock of Agents. newUser has a value after one was added.
+	users   []*user
+	newUser chan struct{}
 }
 
 // New makes an Agents that runs no agent yet.
 func New(options Options) *Agents {
 	ctx, stop := context.WithCancel(context.Background())
-	return &Agents{Options: options, ctx: ctx, stop: stop, running: map[core.SiteID]*agent{}}
+	return &Agents{Options: options, ctx: ctx, stop: stop, running: map[core.SiteID]*siteAgent{}, runners: map[core.ApplicationID]Terminal{}}
 }
 
 // Start runs the agents of a stored grid, and returns once each has described its site.
@@ -79,14 +87,40 @@ func (a *Agents) Start(ctx context.Context, id core.GridID) error {
 	if id == core.SharedGrid {
 		return nil
 	}
-	grid, known, err := a.Engine.Store.Grid(ctx, id)
+	grid, err := a.storedGrid(ctx, id)
 	if err != nil {
 		return err
 	}
-	if !known {
-		return &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf("there is no grid %q", id)}
-	}
 	return a.start(ctx, id, grid)
+}
+
+func (a *Agents) storedGrid(ctx context.Context, id core.GridID) (store.Grid, error) {
+	grid, known, err := a.Engine.Store.Grid(ctx, id)
+	if err == nil && !known {
+		err = &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf("there is no grid %q", id)}
+	}
+	return grid, err
+}
+
+// AddGrid stores a grid, with the variables of ctx's terminal that change its offers. So runs that differ in
+// those, as in SBATCH_ACCOUNT, get agents of their own.
+func (a *Agents) AddGrid(ctx context.Context, grid sites.Grid) (core.GridID, error) {
+	if a.Engine.Serving {
+		return a.Engine.Store.AddGrid(ctx, grid)
+	}
+	return a.Engine.Store.AddGrid(ctx, grid, drivers.Variables(grid, a.terminalOf(ctx).Environment())...)
+}
+
+// GridFor gives the grid that has the sites of a stored one, and the variables of ctx's terminal.
+func (a *Agents) GridFor(ctx context.Context, id core.GridID) (core.GridID, error) {
+	if id == core.SharedGrid || a.Engine.Serving {
+		return id, nil
+	}
+	grid, err := a.storedGrid(ctx, id)
+	if err != nil || slices.Equal(grid.Variables, drivers.Variables(grid.Grid, a.terminalOf(ctx).Environment())) {
+		return id, err
+	}
+	return a.AddGrid(ctx, grid.Grid)
 }
 
 // TryStart is like Start, but it is no error if no site can be reached. The logins are tried again in the background.
@@ -100,7 +134,7 @@ func (a *Agents) TryStart(ctx context.Context, id core.GridID) error {
 
 // StartShared is like Start, for the broker's own sites, which every account sees.
 func (a *Agents) StartShared(ctx context.Context, grid sites.Grid) error {
-	return a.start(ctx, core.SharedGrid, grid)
+	return a.start(ctx, core.SharedGrid, store.Grid{Grid: grid})
 }
 
 // Runs reports whether the agent of a site was started here and still runs.
@@ -110,19 +144,19 @@ func (a *Agents) Runs(id core.SiteID) bool {
 	return a.running[id] != nil
 }
 
-func (a *Agents) start(ctx context.Context, id core.GridID, grid sites.Grid) error {
-	agents := make([]*agent, len(grid.Sites))
+func (a *Agents) start(ctx context.Context, id core.GridID, grid store.Grid) error {
+	agents, users := make([]*siteAgent, len(grid.Sites)), make([]*user, len(grid.Sites))
 	for i, site := range grid.Sites {
-		agents[i] = a.launch(core.SiteID{Grid: id, Name: site.Name}, site, grid.HostCores())
+		agents[i], users[i] = a.launch(core.SiteID{Grid: id, Name: site.Name}, site, grid, a.terminalOf(ctx))
 	}
 	// A site that is down must not keep an application from running on the other sites.
 	var unreached []error
-	for _, agent := range agents {
+	for i, agent := range agents {
 		select {
 		case <-agent.link.ready:
-		case <-agent.loginFailed:
+		case <-users[i].loginFailed:
 			if !agent.link.isReady() {
-				unreached = append(unreached, agent.loginErr)
+				unreached = append(unreached, users[i].loginErr)
 			}
 		case <-agent.ended:
 			return agent.err
@@ -137,17 +171,18 @@ func (a *Agents) start(ctx context.Context, id core.GridID, grid sites.Grid) err
 }
 
 // launch gives the agent of a site, starting it if it does not run.
-func (a *Agents) launch(id core.SiteID, site sites.Site, hostCores int) *agent {
+func (a *Agents) launch(id core.SiteID, site sites.Site, grid store.Grid, terminal Terminal) (*siteAgent, *user) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if running, found := a.running[id]; found {
-		return running
+		return running, running.addUser(terminal)
 	}
-	started := &agent{link: watch(a.Engine.Link(id), site.SSH), ended: make(chan struct{}), loginFailed: make(chan struct{})}
+	started := &siteAgent{link: watch(a.Engine.Link(id), site.SSH), variables: grid.Variables, ended: make(chan struct{}), newUser: make(chan struct{}, 1)}
+	first := started.addUser(terminal)
 	a.running[id] = started
 	go func() {
 		defer close(started.ended)
-		started.err = a.run(id, site, hostCores, started)
+		started.err = a.run(id, site, grid.HostCores(), started, terminal)
 		if started.err == nil {
 			started.err = context.Canceled
 		}
@@ -155,10 +190,10 @@ func (a *Agents) launch(id core.SiteID, site sites.Site, hostCores int) *agent {
 		defer a.mu.Unlock()
 		delete(a.running, id)
 	}()
-	return started
+	return started, first
 }
 
-func (a *Agents) run(id core.SiteID, site sites.Site, hostCores int, started *agent) error {
+func (a *Agents) run(id core.SiteID, site sites.Site, hostCores int, started *siteAgent, first Terminal) error {
 	// Whoever starts the broker has chosen these sites, so a site with no allow list admits everyone.
 	if len(site.Allow) == 0 {
 		site.Allow = []string{sites.Everyone}
@@ -170,13 +205,13 @@ func (a *Agents) run(id core.SiteID, site sites.Site, hostCores int, started *ag
 		a.runOverSSH(sshsite.Agent{Site: site, Cache: cache}, started)
 		return nil
 	}
-	driver, err := drivers.OpenOnHost(site, hostCores)
+	driver, err := drivers.OpenOnHost(site, hostCores, started.environment(first))
 	if err != nil {
 		return err
 	}
 	defer driver.Close()
 	return agentloop.Run(a.ctx, agentloop.Options{
-		Site: site, Spool: site.Spool, Cache: cache, Driver: driver, Link: started.link,
+		Site: site, Spool: site.Spool, Cache: cache, Driver: a.shareDriver(driver, started), Link: started.link,
 		Executable: a.Executable, Pace: agentloop.PaceFor(site.Manager, false), Log: a.Log,
 	})
 }

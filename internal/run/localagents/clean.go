@@ -49,7 +49,7 @@ func (a *Agents) Clean(ctx context.Context, cleaned engine.Cleaned, dryRun bool)
 		case site.SSH == "":
 			done[i].Freed = cleaning.Do()
 		default:
-			done[i].Freed, err = sshsite.Ask[units.Bytes](ctx, hostOf(site), a.Executable, sshsite.Request{Clean: &cleaning})
+			done[i].Freed, err = sshsite.Ask[units.Bytes](ctx, hostOf(site, a.terminalOf(ctx)), a.Executable, sshsite.Request{Clean: &cleaning})
 		}
 		if err != nil {
 			done[i].Problem = err.Error()

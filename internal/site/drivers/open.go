@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/gridbroker/gridbroker/internal/base/environ"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/builtin"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/oar"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/slurm"
@@ -21,14 +22,16 @@ type Driver interface {
 }
 
 // Open returns the driver of the site's manager. It does not call the manager.
-func Open(site sites.Site) (Driver, error) {
+func Open(site sites.Site) (Driver, error) { return open(site, os.Environ()) }
+
+func open(site sites.Site, environment environ.List) (Driver, error) {
 	switch site.Manager {
 	case sites.Builtin:
 		return opened(builtin.New(site))
 	case sites.OAR:
 		return opened(oar.New(site))
 	case sites.Slurm:
-		return opened(slurm.New(site))
+		return opened(slurm.NewFor(site, environment))
 	}
 	return nil, fmt.Errorf("site %s: there is no driver for the manager %q", site.Name, site.Manager)
 }
@@ -38,13 +41,13 @@ const DedicatedVariable = "GRIDBROKER_DEDICATED"
 
 // OpenOnHost is [Open] for an agent. A built-in site then gives way to the host's other programs,
 // unless the host is dedicated. hostCores counts the cores that it and the rest of its grid sell of the host.
-func OpenOnHost(site sites.Site, hostCores int) (Driver, error) {
-	value := cmp.Or(os.Getenv(DedicatedVariable), "false")
+func OpenOnHost(site sites.Site, hostCores int, environment environ.List) (Driver, error) {
+	value := cmp.Or(environment.Get(DedicatedVariable), "false")
 	dedicated, err := strconv.ParseBool(value)
 	if err != nil {
 		return nil, fmt.Errorf("%s is %.40q; set it to true or false", DedicatedVariable, value)
 	}
-	driver, err := Open(site)
+	driver, err := open(site, environment)
 	if local, isBuiltin := driver.(*builtin.Driver); isBuiltin && !dedicated {
 		local.ShareHost(hostCores)
 	}

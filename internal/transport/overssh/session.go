@@ -9,12 +9,9 @@ import (
 	"io"
 	"net"
 	"os"
-	"os/exec"
 	"slices"
 	"sync"
 	"time"
-
-	"golang.org/x/term"
 
 	"github.com/gridbroker/gridbroker/sites"
 )
@@ -30,6 +27,8 @@ const (
 type Host struct {
 	Name string
 	Args []string
+	// Terminal starts ssh.
+	Terminal Terminal
 }
 
 // Session is a connection to the program on a Host.
@@ -38,14 +37,12 @@ type Session struct {
 	host   Host
 	reader *bufio.Reader
 	output *transcript
-	ssh    *exec.Cmd
-	ended  chan struct{}
+	ssh    Process
+	// ended is closed when ssh has ended, and all that it has said is in output.
+	ended chan struct{}
 	// answered is called once the login is through.
 	answered func()
 }
-
-// terminal lets one login at a time ask for a password or a second factor.
-var terminal sync.Mutex
 
 // Start logs in, and returns once executable, or its build for that machine, runs there. The end of ctx ends only the login.
 func Start(ctx context.Context, host Host, executable string) (*Session, error) {
@@ -55,10 +52,10 @@ func Start(ctx context.Context, host Host, executable string) (*Session, error) 
 	s := &Session{host: host, output: newTranscript(), ended: make(chan struct{})}
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	prompts := term.IsTerminal(int(os.Stdin.Fd()))
+	prompts := host.Terminal.Prompts()
 	if prompts {
-		terminal.Lock()
-		s.answered = sync.OnceFunc(terminal.Unlock)
+		host.Terminal.Lock()
+		s.answered = sync.OnceFunc(host.Terminal.Unlock)
 	} else {
 		timer := time.AfterFunc(loginTimeout, func() {
 			giveUp(&localError{errors.New("the login did not finish; does a start-up file of its shell wait for input?")})
@@ -67,20 +64,17 @@ func Start(ctx context.Context, host Host, executable string) (*Session, error) 
 	}
 	defer s.answered()
 	if err := s.launch(prompts); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("ssh %s: %w", host.Name, err)
 	}
 	defer context.AfterFunc(ctx, s.kill)()
 	if err := s.handshake(executable); err != nil {
 		return nil, s.Explain(cmp.Or(context.Cause(ctx), err))
 	}
+	s.ssh.Keep()
 	return s, nil
 }
 
 func (s *Session) launch(prompts bool) error {
-	ssh, err := exec.LookPath("ssh")
-	if err != nil {
-		return fmt.Errorf("%s cannot be reached, as there is no ssh on PATH; install OpenSSH's client", s.host.Name)
-	}
 	// Of an option that is given twice, ssh takes the first.
 	var words []string
 	if !prompts {
@@ -88,28 +82,38 @@ func (s *Session) launch(prompts bool) error {
 	}
 	words = slices.Concat([]string{"-T", "-o", "RemoteCommand=none"}, words, s.host.Args,
 		[]string{"-o", "ConnectTimeout=20", "-o", "ServerAliveInterval=30", "-o", "ClearAllForwardings=yes", "--", s.host.Name, "exec /bin/sh -c '" + bootstrap + "'"})
-	// It stays in the terminal's group, to be able to prompt, but must outlive a Ctrl-C: the leases are settled through it.
-	s.ssh = exec.Command("/bin/sh", append([]string{"-c", `trap "" INT HUP; exec "$0" "$@"`, ssh}, words...)...)
-	// A shared connection's master keeps stderr open.
-	s.ssh.Stderr, s.ssh.WaitDelay = &s.output.stderr, 200*time.Millisecond
-	output, outputEnd, err := os.Pipe()
+	var ours, its Streams
+	var inputErr, outputErr, saidErr error
+	its[0], ours[0], inputErr = os.Pipe()
+	ours[1], its[1], outputErr = os.Pipe()
+	ours[2], its[2], saidErr = os.Pipe()
+	err := cmp.Or(inputErr, outputErr, saidErr)
 	if err != nil {
+		its.Close()
+	} else {
+		s.ssh, err = s.host.Terminal.StartSSH(words, its)
+	}
+	if err != nil {
+		ours.Close()
 		return err
 	}
-	defer outputEnd.Close()
-	s.ssh.Stdout, s.reader = outputEnd, bufio.NewReader(output)
-	s.ReadCloser = output
-	if s.WriteCloser, err = s.ssh.StdinPipe(); err == nil {
-		err = s.ssh.Start()
-	}
-	if err != nil {
-		return errors.Join(err, output.Close())
-	}
-	go func() {
-		_ = s.ssh.Wait() // What it has said tells more than its status.
-		close(s.ended)
-	}()
+	s.pipes, s.reader = pipes{ours[1], ours[0]}, bufio.NewReader(ours[1])
+	go s.readStderr(ours[2])
 	return nil
+}
+
+func (s *Session) readStderr(stderr *os.File) {
+	defer close(s.ended)
+	defer stderr.Close()
+	go func() {
+		select {
+		case <-s.ssh.Ended():
+			// A shared connection's master keeps it open.
+			_ = stderr.SetReadDeadline(time.Now().Add(200 * time.Millisecond))
+		case <-s.ended:
+		}
+	}()
+	_, _ = io.Copy(&s.output.stderr, stderr)
 }
 
 func (s *Session) Read(buffer []byte) (int, error) { return s.reader.Read(buffer) }
@@ -122,12 +126,15 @@ func (s *Session) Close() error {
 	case <-time.After(exitTimeout):
 	}
 	s.kill()
-	<-s.ended
+	select {
+	case <-s.ended:
+	case <-time.After(exitTimeout): // Its terminal is stopped or gone, so it is left to find its streams closed.
+	}
 	return nil
 }
 
 func (s *Session) kill() {
-	_ = s.ssh.Process.Kill() // It may have ended.
+	s.ssh.Kill()
 	s.ReadCloser.Close()
 }
 

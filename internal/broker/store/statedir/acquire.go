@@ -1,6 +1,7 @@
 package statedir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,32 +9,63 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/gridbroker/gridbroker/internal/broker/store"
 )
 
 const (
 	lockPoll = 10 * time.Millisecond
-	// unreachableTimeout is how long an owner's socket may fail to answer while the owner starts or stops.
+	// unreachableTimeout is how long an owner may be out of reach while it starts or stops.
 	unreachableTimeout = 5 * time.Second
+	// requestTimeout is how long an idle owner may take to give the folder up.
+	requestTimeout = 2 * time.Second
 )
 
-// ErrOwned is a state folder that another process runs applications in.
+// ErrOwned is a state folder that another process has, and does not share with this one.
 var ErrOwned = errors.New("the state folder is in use")
 
 // Acquire locks the folder. If another process owns the folder and its socket answers, Acquire returns a nil Lock
 // and that owner. If the owner has no socket, it holds the folder only briefly, and Acquire waits.
-func (d Dir) Acquire(ctx context.Context) (*Lock, Owner, error) {
+func (d Dir) Acquire(ctx context.Context) (*Lock, Owner, error) { return d.acquire(ctx, 0) }
+
+// Request is like Acquire, but first asks the owner to leave, which a broker does that runs nothing.
+func (d Dir) Request(ctx context.Context) (*Lock, Owner, error) {
+	return d.acquire(ctx, requestTimeout)
+}
+
+func (d Dir) acquire(ctx context.Context, insist time.Duration) (*Lock, Owner, error) {
 	host, err := os.Hostname()
 	if err != nil {
 		return nil, Owner{}, err
 	}
-	for began := time.Now(); ; {
-		lock, owner, err := d.TryLock()
-		switch {
-		case err != nil, lock != nil, owner.Host == host && answers(owner.Socket):
+	return d.acquireAs(ctx, contender{host, store.OnNetworkFileSystem(string(d)), insist, unreachableTimeout})
+}
+
+// contender is a process that wants a folder.
+type contender struct {
+	host string
+	// claims says that the folder's lock cannot be trusted to keep other hosts out.
+	claims bool
+	// insist is how long it asks an owner that answers to leave, and patience how long it waits for one that does not.
+	insist, patience time.Duration
+}
+
+func (d Dir) acquireAs(ctx context.Context, c contender) (*Lock, Owner, error) {
+	began := time.Now()
+	for waitedSince := began; ; {
+		lock, owner, err := d.tryLock(c)
+		switch here := owner.Host == c.host; {
+		case err != nil, lock != nil:
 			return lock, owner, err
-		case owner.Socket != "" && time.Since(began) > unreachableTimeout:
-			return nil, owner, fmt.Errorf("%w: process %d on %s owns %s, and cannot be reached from here. Run this on that host, pass another --state, or use `gridbroker serve` and --broker",
-				ErrOwned, owner.PID, owner.Host, d)
+		case here && owner.Answers():
+			if owner.Serving || time.Since(began) >= c.insist {
+				return nil, owner, nil
+			}
+			waitedSince = time.Now()
+		case owner.Socket == "" && !owner.claimed:
+			waitedSince = time.Now()
+		case time.Since(waitedSince) > c.patience:
+			return nil, owner, owner.unreachable(d)
 		}
 		_ = os.WriteFile(d.requestFile(), nil, 0o600) // This only asks an idle owner to release the folder sooner.
 		select {
@@ -44,13 +76,23 @@ func (d Dir) Acquire(ctx context.Context) (*Lock, Owner, error) {
 	}
 }
 
+func (o Owner) unreachable(d Dir) error {
+	const choices = "Run this command on that host, pass another --state, or use `gridbroker serve` and --broker"
+	if !o.claimed {
+		return fmt.Errorf("%w: process %d on %s owns %s, and cannot be reached from here. %s", ErrOwned, o.PID, o.Host, d, choices)
+	}
+	return fmt.Errorf("%w: the host %s has %s, and only one host at a time can. %s.\nIf that host has crashed, or you are sure that no gridbroker runs there, remove %s",
+		ErrOwned, cmp.Or(o.Host, "(unknown)"), d, choices, d.claimFile())
+}
+
 func (d Dir) requestFile() string { return filepath.Join(d.owner(), "knock") }
 
 // ReleaseRequested reports whether another process has waited for the folder since the last call.
 func (d Dir) ReleaseRequested() bool { return os.Remove(d.requestFile()) == nil }
 
-func answers(socket string) bool {
-	conn, err := net.Dial("unix", socket)
+// Answers reports whether the owner's socket takes connections.
+func (o Owner) Answers() bool {
+	conn, err := net.Dial("unix", o.Socket)
 	return err == nil && conn.Close() == nil
 }
 
@@ -59,5 +101,8 @@ func (o Owner) Refusal(d Dir) error {
 	if o.Serving {
 		return fmt.Errorf("%w: `gridbroker serve` runs on %s, as process %d. Stop it, or pass another --state", ErrOwned, d, o.PID)
 	}
-	return fmt.Errorf("%w: process %d, a `run` or a `ui`, runs an application in %s. Wait for its end, pass another --state, or share the folder through `gridbroker serve`", ErrOwned, o.PID, d)
+	if o.Sessions == "" {
+		return fmt.Errorf("%w: process %d, of an older gridbroker, runs an application in %s and cannot share it. Wait for its end, stop it and resume with this version, or pass another --state", ErrOwned, o.PID, d)
+	}
+	return fmt.Errorf("%w: other commands run applications in %s. Wait for their end, stop them, or pass another --state", ErrOwned, d)
 }

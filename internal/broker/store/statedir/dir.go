@@ -32,6 +32,9 @@ func (d Dir) Files() files.Store { return files.Store(filepath.Join(string(d), "
 // Spools is the folder for the spools of sites that name none of their own.
 func (d Dir) Spools() string { return filepath.Join(string(d), "spool") }
 
+// CrashLog is the stderr of the broker that commands start in the background.
+func (d Dir) CrashLog() string { return filepath.Join(d.owner(), "crash.log") }
+
 func (d Dir) owner() string { return filepath.Join(string(d), "owner") }
 
 func (d Dir) lockFile() string { return filepath.Join(d.owner(), "lock") }

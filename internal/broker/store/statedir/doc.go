@@ -6,5 +6,9 @@
 //	files/          inputs, outputs and definitions, by checksum
 //	spool/          the spools of the sites that run in the owner's process
 //	owner/lock      locked by the owner, and names it
+//	owner/host      on a network file system, names the host that has the folder
 //	owner/socket    the owner's API, for other commands of the same user
+//	owner/sessions  where those commands stay connected while they run
+//	owner/crash.log what a broker in the background wrote as it crashed
+//	detached/       the logs of `run --detach`
 package statedir

@@ -19,6 +19,11 @@ type Owner struct {
 	Socket string `json:"socket,omitempty"`
 	// Serving says that the owner is a daemon, which takes applications from other commands.
 	Serving bool `json:"serving,omitempty"`
+	// Sessions is the socket of an owner that commands share while they run, and Version names its build.
+	Sessions string `json:"sessions,omitempty"`
+	Version  string `json:"version,omitempty"`
+	// claimed says that it is known only by its host's claim, and so may be dead.
+	claimed bool
 }
 
 // Lock is the ownership of a state folder. It ends with its process, however that ends.
@@ -27,10 +32,15 @@ type Lock struct {
 	file *os.File
 	// socketDir is a temporary folder for the socket, if the state folder cannot hold it.
 	socketDir string
+	// claimed says that the folder's claim, if it has one, is this owner's.
+	claimed bool
 }
 
 // TryLock takes the folder, or else gives a nil Lock and what is known of its owner.
-func (d Dir) TryLock() (*Lock, Owner, error) {
+// It makes no claim, so it is for a broker whose database keeps other hosts out.
+func (d Dir) TryLock() (*Lock, Owner, error) { return d.tryLock(contender{}) }
+
+func (d Dir) tryLock(c contender) (*Lock, Owner, error) {
 	file, err := os.OpenFile(d.lockFile(), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, Owner{}, err
@@ -45,7 +55,12 @@ func (d Dir) TryLock() (*Lock, Owner, error) {
 		_ = json.NewDecoder(file).Decode(&owner)
 		return nil, owner, nil
 	}
-	lock := &Lock{dir: d, file: file}
+	if c.claims {
+		if holder, err := d.claim(c.host); err != nil || holder != c.host {
+			return nil, Owner{Host: holder, claimed: true}, errors.Join(err, filelock.Release(file))
+		}
+	}
+	lock := &Lock{dir: d, file: file, claimed: c.claims}
 	if err := lock.Announce(Owner{}); err != nil {
 		return nil, Owner{}, errors.Join(err, lock.Release())
 	}
@@ -69,22 +84,44 @@ func (l *Lock) Announce(self Owner) (err error) {
 	return l.file.Truncate(int64(len(text)))
 }
 
-// Listen opens the owner's socket, which only this user can reach.
-func (l *Lock) Listen() (net.Listener, error) {
-	path := filepath.Join(l.dir.owner(), "socket")
+// Socket names one of the owner's sockets.
+type Socket string
+
+const APISocket, SessionSocket Socket = "socket", "sessions"
+
+// Listen opens a socket that only this user can reach.
+func (l *Lock) Listen(name Socket) (net.Listener, error) {
+	path := filepath.Join(l.dir.owner(), string(name))
 	_ = os.Remove(path)
 	listener, err := net.Listen("unix", path)
 	if err == nil {
 		return listener, nil
 	}
 	// A socket's path has room for about 100 bytes, and some file systems take no sockets.
-	if l.socketDir, err = os.MkdirTemp("/tmp", "gridbroker-"); err != nil {
-		return nil, err
+	if l.socketDir == "" {
+		if l.socketDir, err = os.MkdirTemp("/tmp", "gridbroker-"); err != nil {
+			return nil, err
+		}
 	}
-	return net.Listen("unix", filepath.Join(l.socketDir, "socket"))
+	return net.Listen("unix", filepath.Join(l.socketDir, string(name)))
 }
+
+// Dir gives the folder.
+func (l *Lock) Dir() Dir { return l.dir }
+
+// File gives the locked file, for a child process to inherit.
+func (l *Lock) File() *os.File { return l.file }
+
+// HandOver leaves the folder to the child that has inherited File.
+func (l *Lock) HandOver() { l.file.Close() }
+
+// Inherit gives the lock that the parent process has acquired and handed over.
+func (d Dir) Inherit(file *os.File) *Lock { return &Lock{dir: d, file: file, claimed: true} }
 
 // Release lets another process have the folder.
 func (l *Lock) Release() error {
+	if l.claimed {
+		_ = os.Remove(l.dir.claimFile()) // If it stays, this host can still use the folder, and others are told what to do.
+	}
 	return errors.Join(os.RemoveAll(l.socketDir), filelock.Release(l.file))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/gridbroker/gridbroker/internal/base/environ"
 	"github.com/gridbroker/gridbroker/internal/site/agent/agentloop"
 	"github.com/gridbroker/gridbroker/internal/site/drivers"
 	"github.com/gridbroker/gridbroker/internal/transport/remote"
@@ -72,7 +73,7 @@ const (
 func (o Options) runAgent(ctx context.Context, site sites.Site, to wire.Link, pace agentloop.Pace) error {
 	driver := o.Driver
 	if driver == nil {
-		own, err := drivers.OpenOnHost(site, site.CoresOnSale())
+		own, err := drivers.OpenOnHost(site, site.CoresOnSale(), environ.From(ctx))
 		if err != nil {
 			return err
 		}

@@ -5,11 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/gridbroker/gridbroker/internal/base/environ"
 )
 
 // Command is a call of one of the manager's programs.
@@ -69,9 +70,15 @@ type call struct {
 func start(ctx context.Context, command Command) (*call, error) {
 	awaitTurn(ctx)
 	c := &call{program: command.Words[0], ended: make(chan struct{})}
-	process := exec.CommandContext(ctx, c.program, command.Words[1:]...)
+	environment := environ.From(ctx)
+	program, err := environment.LookPath(c.program)
+	if err != nil {
+		return nil, err
+	}
+	process := exec.CommandContext(ctx, program, command.Words[1:]...)
+	process.Args[0] = c.program
 	process.Dir = cmp.Or(command.Folder, "/")
-	process.Env = slices.DeleteFunc(os.Environ(), withheld)
+	process.Env = slices.DeleteFunc(environment, withheld)
 	if command.InUTC {
 		process.Env = append(process.Env, "TZ=UTC")
 	}

@@ -3,9 +3,11 @@ package builtin
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/base/environ"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/builtin/schedule"
 	"github.com/gridbroker/gridbroker/internal/site/host/hostcpu"
 	"github.com/gridbroker/gridbroker/internal/site/host/process"
@@ -32,10 +34,12 @@ type Driver struct {
 	owner *owner
 	nice  spool.Nice
 	// running holds the jobs that may have a process, by tag.
-	running   map[string]*run
-	nextSweep time.Time
-	alarm     *time.Timer
-	closed    bool
+	running map[string]*run
+	// environments has what each queued job inherits, by tag.
+	environments map[string]environ.List
+	nextSweep    time.Time
+	alarm        *time.Timer
+	closed       bool
 }
 
 // run is a job that has been started or adopted.
@@ -70,7 +74,7 @@ func New(site sites.Site) (*Driver, error) {
 		return nil, fmt.Errorf("site %s: %w", site.Name, err)
 	}
 	return &Driver{
-		site: manager, pins: newPins(site, cpus), gpus: newGPUs(site), running: map[string]*run{},
+		site: manager, pins: newPins(site, cpus), gpus: newGPUs(site), running: map[string]*run{}, environments: map[string]environ.List{},
 		described: site, cpus: cpus, memory: memory,
 	}, nil
 }
@@ -100,11 +104,14 @@ func (d *Driver) Describe(ctx context.Context) ([]agent.Capacity, error) {
 }
 
 // Submit queues a job, and starts it at once if there is room.
-func (d *Driver) Submit(_ context.Context, job agent.Job) error {
+func (d *Driver) Submit(ctx context.Context, job agent.Job) error {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	if err := d.site.Submit(time.Now(), job); err != nil {
 		return err
+	}
+	if d.running[job.Tag] == nil {
+		d.environments[job.Tag] = slices.DeleteFunc(environ.From(ctx), private)
 	}
 	d.startJobs()
 	return nil
@@ -143,6 +150,7 @@ func (d *Driver) Cancel(_ context.Context, job agent.JobStatus) error {
 // end gives the room of a job that has no process to those that wait.
 func (d *Driver) end(tag, reason string) {
 	delete(d.running, tag)
+	delete(d.environments, tag)
 	d.site.End(tag, reason)
 	d.startJobs()
 }

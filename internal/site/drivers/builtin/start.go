@@ -37,6 +37,7 @@ func (d *Driver) startJobs() {
 			tag := start.Job.Tag
 			r := &run{suspension: spool.Suspension(start.Job.Folder), cpus: d.pins.choose(start, d.running), gpus: d.gpus.choose(start, d.running)}
 			command, err := d.launch(start, r)
+			delete(d.environments, tag)
 			if err != nil {
 				d.site.End(tag, "it could not be started: "+err.Error())
 				again = true
@@ -77,7 +78,7 @@ func (d *Driver) launch(start schedule.Start, r *run) (*exec.Cmd, error) {
 	command := exec.Command(job.Command[0], job.Command[1:]...)
 	command.Dir, command.Stdout, command.Stderr = job.Folder, output, output
 	hosts := strings.Join(slices.Repeat([]string{"localhost"}, len(start.Nodes)), " ")
-	command.Env = append(slices.DeleteFunc(os.Environ(), private), process.LeaseVariable+"="+job.Tag, agent.HostsVariable+"="+hosts)
+	command.Env = append(d.environments[job.Tag], process.LeaseVariable+"="+job.Tag, agent.HostsVariable+"="+hosts)
 	if len(d.gpus) > 0 {
 		command.Env = append(command.Env, agent.GPUsVariable+"="+strings.Join(r.gpus, ","))
 	}

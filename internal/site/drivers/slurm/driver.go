@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gridbroker/gridbroker/internal/base/environ"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
 	"github.com/gridbroker/gridbroker/sites"
 )
@@ -30,8 +31,11 @@ type Driver struct {
 }
 
 // New returns the driver of a site. It does not call Slurm.
-func New(site sites.Site) (*Driver, error) {
-	site, err := withEnvironment(site)
+func New(site sites.Site) (*Driver, error) { return NewFor(site, os.Environ()) }
+
+// NewFor is like New, with the options for jobs that are in another process's environment.
+func NewFor(site sites.Site, environment environ.List) (*Driver, error) {
+	site, err := withEnvironment(site, environment)
 	if err != nil {
 		return nil, fmt.Errorf("site %s: %w", site.Name, err)
 	}

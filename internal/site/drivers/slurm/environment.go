@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/gridbroker/gridbroker/internal/base/environ"
 	"github.com/gridbroker/gridbroker/sites"
 )
 
@@ -25,15 +25,24 @@ var optionVariables = [][2]string{
 	{"SBATCH_GPUS_PER_SOCKET", "gpus-per-socket"}, {"SBATCH_CPUS_PER_GPU", "cpus-per-gpu"},
 }
 
+// OptionVariables names the variables that stand for options of a job.
+func OptionVariables() []string {
+	names := []string{"SBATCH_PARTITION", "SBATCH_CONSTRAINT", "SBATCH_CLUSTERS"}
+	for _, pair := range optionVariables {
+		names = append(names, pair[0])
+	}
+	return names
+}
+
 // withEnvironment writes the user's variables into a site, as defaults for what its file says.
 // They are not left to sbatch, because the offer must know of them too.
-func withEnvironment(site sites.Site) (sites.Site, error) {
-	if err := checkClusterVariables(); err != nil {
+func withEnvironment(site sites.Site, environment environ.List) (sites.Site, error) {
+	if err := checkClusterVariables(environment); err != nil {
 		return site, err
 	}
 	var words []string
 	for _, pair := range optionVariables {
-		value := os.Getenv(pair[0])
+		value := environment.Get(pair[0])
 		if value == "" {
 			continue
 		}
@@ -49,7 +58,7 @@ func withEnvironment(site sites.Site) (sites.Site, error) {
 	site.SubmitArgs, site.Clusters = append(words, site.SubmitArgs...), slices.Clone(site.Clusters)
 	for i := range site.Clusters {
 		cluster := &site.Clusters[i]
-		cluster.Queue, cluster.Properties = cmp.Or(cluster.Queue, os.Getenv("SBATCH_PARTITION")), cmp.Or(cluster.Properties, os.Getenv("SBATCH_CONSTRAINT"))
+		cluster.Queue, cluster.Properties = cmp.Or(cluster.Queue, environment.Get("SBATCH_PARTITION")), cmp.Or(cluster.Properties, environment.Get("SBATCH_CONSTRAINT"))
 		if strings.Contains(cluster.Queue, ",") {
 			return site, fmt.Errorf("SBATCH_PARTITION names several partitions; unset it, or give the cluster %s a queue", cluster.Name)
 		}
@@ -58,8 +67,8 @@ func withEnvironment(site sites.Site) (sites.Site, error) {
 }
 
 // checkClusterVariables sees that all commands will talk to one cluster, and that it is the one the user means.
-func checkClusterVariables() error {
-	all, submitted := os.Getenv("SLURM_CLUSTERS"), os.Getenv("SBATCH_CLUSTERS")
+func checkClusterVariables(environment environ.List) error {
+	all, submitted := environment.Get("SLURM_CLUSTERS"), environment.Get("SBATCH_CLUSTERS")
 	switch {
 	case strings.Contains(all, ",") || all == "all":
 		return errors.New("SLURM_CLUSTERS names several clusters, and a site is one; name one, or unset it")

@@ -1,0 +1,52 @@
+package core
+
+import (
+	"slices"
+
+	"github.com/gridbroker/gridbroker/sites"
+)
+
+// Pause stops an application and its leases, until it is resumed.
+func (c *Core) Pause(id ApplicationID) {
+	if app, err := c.find(id); err == nil && app.buying() {
+		c.pause(app, "the run was interrupted")
+	}
+}
+
+// Unattend stops buying for an application whose command has fallen silent. Its leases finish the tasks that they
+// have, within their paid time, as they do when the broker itself dies.
+func (c *Core) Unattend(id ApplicationID) {
+	if app, err := c.find(id); err == nil {
+		app.attended = false
+	}
+}
+
+// Abandon is like Unattend, for a command that is gone. If other applications are running, they may need the cores
+// or the allocation, so it also stops the leases, and reports that.
+func (c *Core) Abandon(id ApplicationID) (stopped bool) {
+	c.Unattend(id)
+	app, err := c.find(id)
+	if err != nil || !c.Buying() {
+		return false
+	}
+	c.stopLeases(app)
+	return true
+}
+
+// Reattend goes on with an application that stopped only because its command or its broker was away.
+func (c *Core) Reattend(id ApplicationID) {
+	if app, err := c.find(id); err == nil && app.paused() && app.Reason == "" {
+		c.startBuying(app)
+	}
+}
+
+// Buying reports whether leases are bought for any application.
+func (c *Core) Buying() bool { return slices.ContainsFunc(c.active, (*application).buying) }
+
+// needsCommand reports whether a lease's job has yet to be given the environment of the command that runs its
+// application. The queue of a built-in site does not outlive its agent, so there that holds until the job starts.
+func (l *lease) needsCommand() bool {
+	catalogue := l.site.catalogue
+	return l.site.id.Grid != SharedGrid && !l.started() && !l.site.offered.IsZero() && !catalogue.Detached &&
+		(l.Job == "" || catalogue.Manager == string(sites.Builtin))
+}
