@@ -55,12 +55,15 @@ type Agents struct {
 	ctx  context.Context
 	stop context.CancelFunc
 
-	own ownTerminal
+	own  ownTerminal
+	host drivers.Host
 
 	mu sync.Mutex
 	// runners has the terminal that last started or resumed each application.
 	runners map[core.ApplicationID]Terminal
 	running map[core.SiteID]*siteAgent
+	// logins has the ssh connections, by their host, its arguments and the name of their site.
+	logins map[string]*login
 }
 
 // siteAgent is one running agent.
@@ -79,7 +82,7 @@ type siteAgent struct {
 // New makes an Agents that runs no agent yet.
 func New(options Options) *Agents {
 	ctx, stop := context.WithCancel(context.Background())
-	return &Agents{Options: options, ctx: ctx, stop: stop, running: map[core.SiteID]*siteAgent{}, runners: map[core.ApplicationID]Terminal{}}
+	return &Agents{Options: options, ctx: ctx, stop: stop, running: map[core.SiteID]*siteAgent{}, runners: map[core.ApplicationID]Terminal{}, logins: map[string]*login{}}
 }
 
 // Start runs the agents of a stored grid, and returns once each has described its site.
@@ -202,10 +205,10 @@ func (a *Agents) run(id core.SiteID, site sites.Site, hostCores int, started *si
 	var cache string
 	site.Spool, cache = a.folders(id.Grid, site)
 	if site.SSH != "" {
-		a.runOverSSH(sshsite.Agent{Site: site, Cache: cache}, started)
+		a.runOverSSH(sshsite.Agent{Site: site, Cache: cache, Grid: string(id.Grid)}, started)
 		return nil
 	}
-	driver, err := drivers.OpenOnHost(site, hostCores, started.environment(first))
+	driver, err := drivers.OpenOnHost(site, drivers.Placement{GridCores: hostCores, Host: &a.host, Grid: string(id.Grid), Environment: started.environment(first)})
 	if err != nil {
 		return err
 	}

@@ -3,8 +3,8 @@ package localagents
 import (
 	"crypto/rand"
 	"fmt"
-	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/site/agent/sshsite"
@@ -63,15 +63,37 @@ func (a *Agents) nextLogin(g *siteAgent) *user {
 	return chosen
 }
 
-// serveOnce runs the agent over one ssh session, and returns the reason why the session ended.
+// login holds the connection that the agents of one site share, whatever their grids.
+type login struct {
+	sync.Mutex
+	connection *sshsite.Connection
+}
+
+// connect gives the connection to a site. It logs in through a terminal if there is none.
+func (a *Agents) connect(site sites.Site, terminal Terminal) (_ *sshsite.Connection, err error) {
+	key := fmt.Sprintf("%q %q %q", site.SSH, site.SSHArgs, site.Name)
+	a.mu.Lock()
+	if a.logins[key] == nil {
+		a.logins[key] = new(login)
+	}
+	shared := a.logins[key]
+	a.mu.Unlock()
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.connection == nil || shared.connection.HasEnded() {
+		shared.connection, err = sshsite.Connect(a.ctx, hostOf(site, terminal), a.Executable)
+	}
+	return shared.connection, err
+}
+
+// serveOnce runs the agent over one connection, and returns the reason why it ended.
 func (a *Agents) serveOnce(task sshsite.Agent, link *watchedLink, terminal Terminal) error {
-	session, err := sshsite.Begin(a.ctx, hostOf(task.Site, terminal), a.Executable, sshsite.Request{Serve: &task})
+	connection, err := a.connect(task.Site, terminal)
 	if err != nil {
 		return err
 	}
-	overssh.Serve(a.ctx, session, a.Handler(link))
-	link.cleaningUp.Store(false)
-	return session.Explain(io.EOF)
+	defer link.cleaningUp.Store(false)
+	return connection.Run(task, a.Handler(link))
 }
 
 func hostOf(site sites.Site, terminal Terminal) overssh.Host {

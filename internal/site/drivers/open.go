@@ -8,6 +8,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/internal/base/environ"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/builtin"
+	"github.com/gridbroker/gridbroker/internal/site/drivers/builtin/schedule"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/oar"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/slurm"
 	"github.com/gridbroker/gridbroker/sites"
@@ -39,17 +40,34 @@ func open(site sites.Site, environment environ.List) (Driver, error) {
 // DedicatedVariable, if true, says that the host is there for gridbroker alone.
 const DedicatedVariable = "GRIDBROKER_DEDICATED"
 
+// Host is a machine that the built-in sites of several grids share. Its zero value is ready for use.
+type Host = schedule.Host
+
+// Placement says where an agent runs, and for whom.
+type Placement struct {
+	// GridCores counts the cores that the site and the rest of its grid sell of the host.
+	GridCores int
+	// Host, if set, is shared with the agents of other grids than Grid.
+	Host        *Host
+	Grid        string
+	Environment environ.List
+}
+
 // OpenOnHost is [Open] for an agent. A built-in site then gives way to the host's other programs,
-// unless the host is dedicated. hostCores counts the cores that it and the rest of its grid sell of the host.
-func OpenOnHost(site sites.Site, hostCores int, environment environ.List) (Driver, error) {
-	value := cmp.Or(environment.Get(DedicatedVariable), "false")
+// unless the host is dedicated.
+func OpenOnHost(site sites.Site, place Placement) (Driver, error) {
+	value := cmp.Or(place.Environment.Get(DedicatedVariable), "false")
 	dedicated, err := strconv.ParseBool(value)
 	if err != nil {
 		return nil, fmt.Errorf("%s is %.40q; set it to true or false", DedicatedVariable, value)
 	}
-	driver, err := open(site, environment)
-	if local, isBuiltin := driver.(*builtin.Driver); isBuiltin && !dedicated {
-		local.ShareHost(hostCores)
+	driver, err := open(site, place.Environment)
+	local, isBuiltin := driver.(*builtin.Driver)
+	if isBuiltin && !dedicated {
+		local.ShareHost(place.GridCores)
+	}
+	if isBuiltin && place.Host != nil {
+		local.JoinHost(place.Host, place.Grid, place.GridCores)
 	}
 	return driver, err
 }

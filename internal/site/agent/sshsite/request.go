@@ -23,13 +23,13 @@ import (
 // Request says what the program must do at the site. One of its fields is set.
 // It is the first line that the program reads.
 type Request struct {
-	Serve  *Agent          `json:"serve,omitempty"`
+	Serve  bool            `json:"serve,omitempty"`
 	Survey bool            `json:"survey,omitempty"`
 	Clean  *spool.Cleaning `json:"clean,omitempty"`
 }
 
-// Begin starts the program on a host, and sends it a request.
-func Begin(ctx context.Context, host overssh.Host, executable string, request Request) (*overssh.Session, error) {
+// begin starts the program on a host, and sends it a request.
+func begin(ctx context.Context, host overssh.Host, executable string, request Request) (*overssh.Session, error) {
 	session, err := overssh.Start(ctx, host, executable)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func Begin(ctx context.Context, host overssh.Host, executable string, request Re
 
 // Ask sends a request, and reads its answer.
 func Ask[Answer any](ctx context.Context, host overssh.Host, executable string, request Request) (answer Answer, _ error) {
-	session, err := Begin(ctx, host, executable, request)
+	session, err := begin(ctx, host, executable, request)
 	if err != nil {
 		return answer, err
 	}
@@ -71,8 +71,8 @@ func Main(ctx context.Context) error {
 		return fmt.Errorf("read the errand: %w", err)
 	}
 	switch {
-	case request.Serve != nil:
-		return request.Serve.run(ctx, conn)
+	case request.Serve:
+		return serveAgents(ctx, conn)
 	case request.Clean != nil:
 		cleaning := *request.Clean
 		cleaning.Cache = spool.Cache(homedir.Expand(string(cleaning.Cache)))

@@ -73,7 +73,7 @@ const (
 func (o Options) runAgent(ctx context.Context, site sites.Site, to wire.Link, pace agentloop.Pace) error {
 	driver := o.Driver
 	if driver == nil {
-		own, err := drivers.OpenOnHost(site, site.CoresOnSale(), environ.From(ctx))
+		own, err := drivers.OpenOnHost(site, drivers.Placement{GridCores: site.CoresOnSale(), Environment: environ.From(ctx)})
 		if err != nil {
 			return err
 		}

@@ -79,11 +79,21 @@ func New(site sites.Site) (*Driver, error) {
 	}, nil
 }
 
+// JoinHost makes the site share the machine with those of other grids. gridCores counts the cores that its own grid
+// sells of the machine. Call it before any job is submitted.
+func (d *Driver) JoinHost(host *schedule.Host, grid string, gridCores int) {
+	d.site.Join(host, schedule.Tenant{
+		Grid: grid, Name: d.described.Name,
+		Size: units.Resources{Cores: d.described.CoresOnSale()}, Machine: units.Resources{Cores: max(len(d.cpus), gridCores), Memory: d.memory},
+	})
+}
+
 // Close keeps the queued jobs from starting. Running jobs go on, and so do suspended ones.
 func (d *Driver) Close() {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	d.closed = true
+	d.site.Quit()
 	d.switchTurns()
 }
 

@@ -30,6 +30,8 @@ type Site struct {
 	left         *units.Resources
 	held         []string
 	stalledSince time.Time
+	// tenant is nil for a site that shares its host with no other grid.
+	tenant *Tenant
 }
 
 type job struct {
@@ -91,7 +93,7 @@ func (s *Site) Submit(now time.Time, asked agent.Job) error {
 	if s.Live(asked.Tag) {
 		return nil
 	}
-	if s.left != nil && asked.Start.IsZero() {
+	if asked.Start.IsZero() && (s.left != nil || s.Holds() && s.tenant != nil || !s.mayTake(asked)) {
 		s.hold(asked)
 		return nil
 	}
@@ -124,6 +126,9 @@ func (s *Site) Adopt(now time.Time, found agent.Job, nodes []string) {
 // It may also change which jobs are [Site.Preempted] and [Site.Suspended]: see to those first.
 func (s *Site) Schedule(now time.Time) []Start {
 	s.release(now)
+	if s.tenant != nil {
+		s.tenant.note(s.taken(), s.Holds())
+	}
 	var starts []Start
 	for _, c := range s.clusters {
 		for _, booking := range c.manager.Schedule(now) {
