@@ -35,7 +35,7 @@ func (p *planner) basis() (api.Basis, string) {
 		if math.Abs(math.Log(p.centre)) > 0.05 {
 			note += fmt.Sprintf(", taken as %s by how estimates and budgets have proved here", units.FormatDuration(scale(p.Evidence.Estimate, p.centre)))
 		}
-		if walltime := p.Stage.Walltime.Duration(); walltime > 0 && walltime < p.Evidence.Estimate {
+		if walltime := taskLimit(p.Stage); walltime > 0 && walltime < p.Evidence.Estimate {
 			note += fmt.Sprintf("; but the walltime kills a task after %s", units.FormatDuration(walltime))
 		}
 		note += ". That is a guess, so the ranges are wide"

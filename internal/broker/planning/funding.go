@@ -35,13 +35,13 @@ func (p *planner) longestFor(d draft, end time.Duration, worst float64) time.Dur
 	}
 	worstTime := p.worstTime(d.longestTask)
 	slack = max(slack, worstTime, min(scale(d.longestTask.expected, max(10, longestOf(p.Unfinished.Len(), p.taskDoubt())(0.98))), p.Policy.UnknownSlack))
-	if p.Stage.Walltime > 0 {
+	if taskLimit(p.Stage) > 0 {
 		slack = worstTime + time.Minute
 	}
 	// Like lengths are rounded alike, so that their jobs can go as one array.
-	longest := rough(scale(end, worst) + slack)
+	longest := rough(scale(end, worst) + slack + p.Stage.Checkpoint.Notice())
 	// A lease that is longer than the gap before a booked job would have to wait for that job.
-	if gap := d.until - d.ready - 2*time.Minute; gap > worstTime {
+	if gap := d.until - d.ready - 2*time.Minute; gap > p.leastRoom(worstTime) {
 		longest = min(longest, gap)
 	}
 	return min(longest, p.pools[d.pool].longest())
@@ -137,9 +137,9 @@ func (p *planner) fund(wanted []draft, free units.Credits, spare credits) (purch
 	// First each lease gets the time until its first top-up, or all its work if it gets none.
 	left -= lengthen(orders, left-left/8, func(o order) time.Duration {
 		if pl := p.pools[o.pool]; pl.topsUp() {
-			return pl.startup() + max(2*pl.StartDelay, 10*time.Second)
+			return pl.startup() + max(2*pl.StartDelay, 10*time.Second) + p.Stage.Checkpoint.Notice()
 		}
-		return o.length() + 2*p.pools[o.pool].startup()
+		return o.length() + 2*p.pools[o.pool].startup() + p.Stage.Checkpoint.Notice()
 	})
 	// The rest lets it go on while the broker is away. A lease that must wait long holds no more.
 	left -= lengthen(orders, left/4, func(o order) time.Duration {

@@ -97,7 +97,7 @@ func (p *planner) freshKinds(tasks taskset.Set) []kind {
 func (p *planner) cutKinds() []kind {
 	var singles []kind
 	for _, task := range p.Cut {
-		single := kind{Prediction: p.predict(task.Index), cut: task}
+		single := p.lessSaved(kind{Prediction: p.predict(task.Index), cut: task})
 		single.members.Add(task.Index)
 		singles = append(singles, single)
 	}
@@ -128,14 +128,14 @@ func merge(parts []kind, class func(kind) int64) []kind {
 }
 
 func (p *planner) timeOnPools(k kind) []taskTime {
-	walltime := cmp.Or(p.Stage.Walltime.Duration(), math.MaxInt64)
+	walltime := cmp.Or(taskLimit(p.Stage), math.MaxInt64)
 	times := make([]taskTime, len(p.pools))
 	for i, pl := range p.pools {
 		t := &times[i]
 		t.expected = min(max(scale(k.Expected, 1/pl.speed), k.cut.Ran, leastTime), walltime)
 		t.least, t.afterCut = max(t.expected, k.cut.Needs()), k.cut.Needs()
 		t.upper = max(min(scale(k.Upper, 1/pl.speed), walltime), t.least)
-		t.fits = t.expected+pl.startup() <= pl.longest() && pl.longest() > k.cut.Outlived
+		t.fits = (p.Stage.Checkpoint != nil || t.expected+pl.startup() <= pl.longest()) && pl.longest() > k.cut.Outlived
 	}
 	return times
 }

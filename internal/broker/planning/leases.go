@@ -118,12 +118,12 @@ func (p *planner) seat(l load) (seated []draft, _ error) {
 // purchaseOf gives the lease that a draft needs, but for its length and its quotas.
 func (p *planner) purchaseOf(d draft) Purchase {
 	pl := p.pools[d.pool]
-	return Purchase{Site: pl.site, Offer: pl.Offer, Shape: pl.shape, Members: pl.members, Penalty: pl.penalty, Slots: d.slots, StartsIn: d.ready, Share: Share{End: d.end}}
+	return Purchase{Site: pl.site, Offer: pl.Offer, Class: pl.class, Shape: pl.shape, Members: pl.members, Penalty: pl.penalty, Slots: d.slots, StartsIn: d.ready, Share: Share{End: d.end}}
 }
 
 // worstTime is what hardly any task of a kind takes.
 func (p *planner) worstTime(task taskTime) time.Duration {
-	if walltime := p.Stage.Walltime.Duration(); walltime > 0 {
+	if walltime := taskLimit(p.Stage); walltime > 0 {
 		return walltime
 	}
 	return max(scale(task.expected, logNormal(-p.scatter*p.scatter/2, p.taskDoubt())(1-normalAbove(p.Policy.WorstCase))), task.upper)
@@ -138,10 +138,14 @@ func (p *planner) share(d draft, left, limit time.Duration) Share {
 		needs := min(p.worstTime(task), limit/2)
 		if spare := left - d.length(); spare >= 0 && !p.pools[d.pool].topsUp() {
 			needs = min(needs, task.expected+spare*3/4)
-		} else if walltime := p.Stage.Walltime.Duration(); walltime <= limit {
+		} else if walltime := taskLimit(p.Stage); walltime <= limit {
 			needs = cmp.Or(walltime, needs)
 		}
-		share.Quotas = append(share.Quotas, Quota{Tasks: count, Needs: min(max(needs, task.expected), limit)})
+		needs = min(max(needs, task.expected), limit)
+		if p.Stage.Checkpoint != nil {
+			needs = min(p.leastRoom(needs), limit/2)
+		}
+		share.Quotas = append(share.Quotas, Quota{Tasks: count, Needs: needs})
 	}
 	return share
 }

@@ -50,6 +50,9 @@ func (p *planner) newLoad(pool int, counts []int, newSlots, width int) load {
 	}
 	l.task = work / float64(l.tasks)
 	starting := l.fill(pl, work)
+	// Each further lease of a task waits in the queue again.
+	requeued := p.restarts(pl, l.longest) * pl.Queue.Seconds()
+	l.end, l.wait = l.end+requeued, l.wait+requeued
 	l.width = min(max(width, pl.narrowest(l.bought)), pl.packed)
 	if width == 0 {
 		l.width = p.bestWidth(l)

@@ -11,6 +11,9 @@ import (
 // unsafeRank is above the rank of every safe plan.
 const unsafeRank = 1000
 
+// unsafeScale is the weight, in the rank of a plan that is not safe, of the logarithm of its cost or its end.
+const unsafeScale = 10
+
 // rank is the pacing rule, and the only order on plans. Less is better. A plan is safe if its chance reaches the
 // target, and safe plans go by the objective. The others go by their chance, and by that of ending at all.
 func (g *graph) rank(pl *plan) float64 {
@@ -45,7 +48,7 @@ func (g *graph) computeRank(pl *plan) float64 {
 	if chance == 0 && inBudget >= 0.5 {
 		next = logEnd
 	}
-	return 2*unsafeRank - 100*worth + 10*next
+	return 2*unsafeRank - 100*worth + unsafeScale*next
 }
 
 func (g *graph) safe(pl *plan) bool { return g.rank(pl) < unsafeRank }

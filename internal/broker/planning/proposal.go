@@ -59,6 +59,8 @@ type Share struct {
 	End    time.Duration
 	// Drop takes a lease off its queue.
 	Drop bool
+	// Migrate stops a lease, so that its tasks save their work and go on elsewhere.
+	Migrate bool
 }
 
 // Quota is how many tasks of a kind a lease may start.
@@ -72,6 +74,7 @@ type Quota struct {
 type Purchase struct {
 	Site     string
 	Offer    market.Offer
+	Class    market.Class
 	Shape    wire.Shape
 	Slots    int
 	Paid     time.Duration

@@ -14,11 +14,16 @@ func Propose(snapshot Snapshot) (Proposal, error) {
 	if snapshot.interactive() {
 		return snapshot.proposeInteractive(), nil
 	}
-	g, chosen, err := snapshot.withoutSimilar().choose()
+	snapshot = snapshot.withoutSimilar()
+	g, chosen, err := snapshot.choose()
 	if err != nil {
 		return Proposal{}, err
 	}
-	return g.propose(chosen)
+	proposal, err := g.propose(chosen)
+	if err == nil {
+		err = snapshot.migrate(g, chosen, &proposal)
+	}
+	return proposal, err
 }
 
 func (g *graph) propose(chosen *plan) (proposal Proposal, err error) {
@@ -182,7 +187,7 @@ func (p *planner) couldFinishOne(d draft, money credits) bool {
 
 // stragglers lists the tasks that have run for twice their time and past their upper bound, once no other waits.
 func (p *planner) stragglers() (tasks []int) {
-	if !p.Stage.Speculate || p.Unstarted.Len() > 0 || p.model.Basis() != predict.Measured {
+	if !p.Stage.Speculate || p.Stage.Checkpoint != nil || p.Unstarted.Len() > 0 || p.model.Basis() != predict.Measured {
 		return nil
 	}
 	// Stragglers are lower bounds, and would hide themselves by widening the bound.

@@ -166,7 +166,7 @@ func (p *planner) refusal() *api.Error {
 			verdicts = append(verdicts, pl.verdict(pl.tooShortFor(scale(p.kinds[0].Expected, 1/pl.speed))))
 		}
 		return &api.Error{Code: api.CodeInvalid, Message: "a task is longer than any lease on sale: " +
-			listVerdicts(verdicts) + ". Split the work into shorter tasks, or correct the estimate"}
+			listVerdicts(verdicts) + ". Name its checkpoint files with the key checkpoint, so that it can span leases; or split the work into shorter tasks, or correct the estimate"}
 	}
 	if p.placeable() < p.Unstarted.Len() {
 		return &api.Error{Code: api.CodeUnavailable, Message: p.whyNoCluster()}

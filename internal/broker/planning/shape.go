@@ -64,7 +64,7 @@ func Misfit(stage *api.Stage, offer market.Offer, maxCores int) string {
 	if reason := gpuTypeMisfit(stage, offer); reason != "" {
 		return reason
 	}
-	task, walltime := demand(stage, offer.NodeSize), stage.Walltime.Duration()
+	task, walltime := demand(stage, offer.NodeSize), taskLimit(stage)
 	switch cores := task.Nodes * LeaseUse(offer, shapeOn(stage, offer), 1).Cores; {
 	case task.Resources.Cores > offer.NodeSize.Cores:
 		return fmt.Sprintf("a task needs %d cores of one node, and a node has %d", task.Resources.Cores, offer.NodeSize.Cores)
@@ -87,7 +87,7 @@ func Misfit(stage *api.Stage, offer market.Offer, maxCores int) string {
 	case cores > min(cmp.Or(maxCores, market.MaxCores), market.MaxCores):
 		return fmt.Sprintf("a task needs %d cores, and the site sells %d at a time", cores, min(cmp.Or(maxCores, market.MaxCores), market.MaxCores))
 	case offer.MaxPaid > 0 && walltime > offer.MaxPaid:
-		return fmt.Sprintf("a task's walltime is %s, and a lease ends after %s",
+		return fmt.Sprintf("a task's walltime is %s, and a lease ends after %s; with a checkpoint it could span several",
 			units.FormatDuration(walltime), units.FormatDuration(offer.MaxPaid))
 	}
 	return ""

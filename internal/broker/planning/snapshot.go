@@ -127,6 +127,8 @@ type CutTask struct {
 	Ran   time.Duration
 	// Outlived is the longest site limit that it has had to itself.
 	Outlived time.Duration
+	// Saved is the work in its checkpoint, at speed 1. Ran then counts only the attempts since.
+	Saved time.Duration
 }
 
 // Needs is the time that must be left for the task to start again.
@@ -201,7 +203,8 @@ type Lease struct {
 // RunningTask is a task that has been running for a while.
 type RunningTask struct {
 	Index int
-	For   time.Duration
+	// For includes the work in the checkpoint that it started from, at the speed of this lease.
+	For time.Duration
 	// Speculative says that it has a copy, and so tells nothing of the others.
 	Speculative bool
 }

@@ -122,7 +122,8 @@ func (p *planner) slotTime(k, pool int) seconds {
 		return math.Inf(1)
 	}
 	tasksPerLease := max((pl.longest()-pl.startup())/task.expected, 1)
-	return (task.expected + max(pl.StartDelay, pl.startup())/tasksPerLease).Seconds()
+	start := max(pl.StartDelay, pl.startup())
+	return (task.expected + start/tasksPerLease).Seconds() + p.restarts(pl, task.expected.Seconds())*start.Seconds()
 }
 
 // shortestTime is that of the tasks which a pool runs last.

@@ -24,6 +24,8 @@ type pool struct {
 	// speed is what the predictor makes of the site's claim.
 	speed float64
 	shape wire.Shape
+	// class is the one whose prices its offer has.
+	class market.Class
 	// packed is the most slots that it puts on one node. With needsWholeLeases, one lease must have
 	// them all: its manager would put too many narrow ones on a node, or bill them more.
 	packed           int
@@ -174,7 +176,8 @@ func (p *planner) findSupply() {
 				p.unusable = append(p.unusable, pl.verdict(reason))
 				continue
 			}
-			pl.Offer, pl.Queue = pl.For(p.Class, p.Stage.Spread.Exclusive), pl.Queue+p.sendingTime(site)
+			pl.class = p.classOn(p.Stage, pl.Offer)
+			pl.Offer, pl.Queue = pl.For(pl.class, p.Stage.Spread.Exclusive), pl.Queue+p.sendingTime(site)
 			if site.MaxJobs > 0 {
 				// The rest is left to other applications, and to later plans.
 				pl.jobs = max((site.MaxJobs-site.Jobs)/(1+len(site.Clusters)), 1)
@@ -269,7 +272,10 @@ func (p *planner) addLeases(pl *pool) {
 		pl.running += len(lease.Running)
 		for _, task := range lease.Running {
 			r := runningTask{p.predict(task.Index).Expected.Seconds() / pl.speed, task.For.Seconds(), perSecond(lease.Rate) / float64(lease.Slots)}
-			left := min(r.meanTimeLeft(max(p.scatter, min(p.doubt, p.Policy.UsualScatter))), lease.Left.Seconds())
+			left := p.timeAfter(r.expected, r.ran)
+			if p.Stage.Checkpoint == nil {
+				left = min(left, lease.Left.Seconds())
+			}
 			p.running, p.runningCost, p.runningEnd = append(p.running, r), p.runningCost+left*r.price, max(p.runningEnd, left)
 			pl.runningCost += left * r.price
 			ready, p.tails[i] = append(ready, fromSeconds(left)), max(p.tails[i], fromSeconds(left))

@@ -31,7 +31,7 @@ func (p *planner) usefulGap() time.Duration {
 		gap = p.Deadline.Sub(p.Now) * 2 / 3
 	}
 	if p.Unfinished.Len() > 0 {
-		gap = max(gap, scale(p.predict(p.Unfinished.Nth(0)).Upper, 4))
+		gap = max(gap, scale(p.leastRoom(p.predict(p.Unfinished.Nth(0)).Upper), 4))
 	}
 	return max(gap, 1)
 }
