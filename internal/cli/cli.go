@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 	"time"
 
@@ -116,7 +117,7 @@ input, nothing spent; 3 the budget or the deadline cannot be kept.`,
 	root.SetErr(c.Stderr)
 	addSettingFlags(root)
 	addGroup(root, "Start:", c.initCommand(), c.runCommand(), c.submitCommand(), c.quoteCommand(), c.sitesCommand())
-	addGroup(root, "Look:", c.statusCommand(), c.whyCommand(), c.logsCommand(), c.receiptCommand(), c.fetchCommand(), c.uiCommand())
+	addGroup(root, "Look:", c.statusCommand(), c.tasksCommand(), c.whyCommand(), c.logsCommand(), c.receiptCommand(), c.fetchCommand(), c.uiCommand())
 	addGroup(root, "Steer:", c.resumeCommand(), c.retryCommand(), c.amendCommand(), c.cancelCommand(), c.cleanCommand())
 	addGroup(root, "Share:", c.serveCommand(), c.agentCommand(), c.probeCommand(), c.accountCommand(), c.tokenCommand(), c.backupCommand(), c.restoreCommand())
 	addGroup(root, "Research:", c.solveCommand(), c.simCommand(), c.predictCommand())
@@ -181,6 +182,9 @@ func takes(names ...string) cobra.PositionalArgs {
 		return takesAtMost(len(names))(cmd, args)
 	}
 }
+
+// anyNumber is no limit to the arguments that a command takes.
+const anyNumber = math.MaxInt - 1
 
 // takesID checks that a command has an id, and at most this many more arguments.
 func takesID(more int) cobra.PositionalArgs {

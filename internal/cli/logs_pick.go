@@ -2,11 +2,10 @@ package cli
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/base/spelling"
+	"github.com/gridbroker/gridbroker/internal/spec/selection"
 )
 
 // taskSpan is a run of tasks, by their positions among those of all stages, which count from 1.
@@ -30,36 +29,15 @@ func findStage(status api.Status, name string) (stage api.StageStatus, found boo
 	return status.Stages[at], true
 }
 
-// pickTasks reads INDEX or, where there are stages, STAGE or STAGE/INDEX.
+// pickTasks reads the name of one task, of a range or of a stage.
 func pickTasks(status api.Status, typed string) (taskSpan, error) {
-	if len(status.Stages) == 0 {
-		return pickTask("application "+status.ID, api.StageStatus{Tasks: status.Tasks}, typed)
+	spans, err := selection.StagesOf(status).Parse(typed)
+	if err != nil {
+		return taskSpan{}, badInput(err)
 	}
-	name, index, _ := strings.Cut(strings.TrimSuffix(typed, "/"), "/")
-	stage, found := findStage(status, name)
-	if _, notNumber := strconv.Atoi(typed); !found && notNumber == nil {
-		return taskSpan{}, usagef("application %s has stages, so name that of the task, as in %s/%s", status.ID, status.Stages[0].Name, typed)
+	if len(spans) > 1 {
+		return taskSpan{}, usagef("%s is a list; name one task, or one range", typed)
 	}
-	switch {
-	case !found:
-		var names []string
-		for _, stage := range status.Stages {
-			names = append(names, stage.Name)
-		}
-		return taskSpan{}, usagef("application %s has no stage %q; %s", status.ID, name, spelling.Suggest(name, names, "%q"))
-	case index == "":
-		return taskSpan{after: stage.Offset, last: stage.Offset + stage.Tasks.Total}, nil
-	}
-	return pickTask("the stage "+name, stage, index)
-}
-
-func pickTask(owner string, stage api.StageStatus, typed string) (taskSpan, error) {
-	switch index, err := strconv.Atoi(typed); {
-	case err != nil || index < 1:
-		return taskSpan{}, usagef("%q is not the index of a task; they count from 1", typed)
-	case index > stage.Tasks.Total:
-		return taskSpan{}, usagef("%s has no task %d; its tasks go from 1 to %d", owner, index, stage.Tasks.Total)
-	default:
-		return taskSpan{after: stage.Offset + index - 1, last: stage.Offset + index, single: true}, nil
-	}
+	_, wholeStage := findStage(status, strings.TrimSuffix(typed, "/"))
+	return taskSpan{after: spans[0].First - 1, last: spans[0].Last, single: spans[0].First == spans[0].Last && !wholeStage}, nil
 }

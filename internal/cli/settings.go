@@ -121,6 +121,12 @@ func settingSources(cmd *cobra.Command) (*viper.Viper, error) {
 	source.SetEnvPrefix("GRIDBROKER")
 	source.SetEnvKeyReplacer(strings.NewReplacer("-", "_"))
 	source.AutomaticEnv()
+	if flag := cmd.Flags().Lookup("state"); flag != nil {
+		// The state of a task must not hide a folder that the environment or the config file names.
+		if both, isBoth := flag.Value.(*stateFlag); isBoth {
+			flag.Changed = both.folder != ""
+		}
+	}
 	if err := source.BindPFlags(cmd.Flags()); err != nil {
 		return nil, err
 	}

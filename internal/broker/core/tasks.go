@@ -1,24 +1,59 @@
 package core
 
 import (
+	"slices"
 	"sort"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/spec/selection"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// RunningTasks gives the tasks of an application that are running.
-func (c *Core) RunningTasks(id ApplicationID) map[int]bool {
-	running := map[int]bool{}
-	if app, err := c.find(id); err == nil {
-		for _, l := range app.leases {
-			for task := range l.runningTasks {
-				running[l.stage.Offset+task] = true
+// RunningTask is where a task runs, and for how long it has.
+type RunningTask struct {
+	site, cluster, job    string
+	nodes                 []string
+	runtime               time.Duration
+	cancelled, outOfTouch bool
+}
+
+// RunningTasks gives the tasks of an application that are running. Of two copies it gives the older.
+func (c *Core) RunningTasks(now time.Time, id ApplicationID) map[int]RunningTask {
+	running := map[int]RunningTask{}
+	app, err := c.find(id)
+	if err != nil {
+		return running
+	}
+	for _, l := range slices.Backward(app.leases) {
+		for _, a := range l.Assignments {
+			if a.running() && !(a.Cancelled && a.Speculative) {
+				running[l.stage.Offset+a.Task] = RunningTask{
+					site: l.site.id.Name, cluster: l.Cluster, job: l.Job, nodes: l.Nodes,
+					runtime: max(l.elapsed(now)-a.Since, 0), cancelled: a.Cancelled, outOfTouch: l.outOfTouch(now),
+				}
 			}
 		}
 	}
 	return running
+}
+
+// Describe puts the attempt that runs in place of any earlier one.
+func (r RunningTask) Describe(task *api.Task) {
+	task.Site, task.Cluster, task.Job, task.Nodes = r.site, r.cluster, r.job, r.nodes
+	task.Runtime, task.Usage, task.Cancelled = units.Seconds(r.runtime), api.Usage{}, r.cancelled
+	if r.outOfTouch {
+		task.Reason = "its site does not report, so it is not known whether it still runs"
+	}
+}
+
+// Layout gives the names and the sizes of the stages, by which users name tasks.
+func (a *Application) Layout() (stages selection.Stages) {
+	for _, s := range a.Stages {
+		stages = append(stages, selection.Stage{Name: s.Name, Tasks: s.Total})
+	}
+	return stages
 }
 
 // StageOf gives the index of a task's stage. Tasks are numbered from 1 through all the stages.

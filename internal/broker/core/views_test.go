@@ -16,7 +16,7 @@ func TestTheViewsOfARunAgree(t *testing.T) {
 	status := h.until(id, func(s api.Status) bool { return s.Tasks.Running == 4 })
 	explanation, err := h.Explain(h.now, id)
 	h.must(err)
-	if len(explanation.Leases) != status.OpenLeases || explanation.Cores["a"] != 4 || len(h.RunningTasks(id)) != 4 {
+	if len(explanation.Leases) != status.OpenLeases || explanation.Cores["a"] != 4 || len(h.RunningTasks(h.now, id)) != 4 {
 		t.Errorf("the explanation is %+v", explanation)
 	}
 	if totals := h.Totals(h.now); totals.RunningLeases != status.OpenLeases || totals.Held != status.Held || totals.UnfinishedTasks != 20 {

@@ -9,65 +9,189 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
 	"github.com/gridbroker/gridbroker/internal/broker/store"
+	"github.com/gridbroker/gridbroker/internal/broker/taskset"
+	"github.com/gridbroker/gridbroker/internal/spec/selection"
 	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 	"github.com/gridbroker/gridbroker/market"
 )
 
-// TaskQuery selects the Limit tasks that follow the index After. If State is set, it keeps only those in that state.
-type TaskQuery struct {
-	After, Limit int
-	State        api.TaskState
+const (
+	// tasksPerSearch bounds the tasks that one query searches for a state, so that a page that fills early costs little.
+	tasksPerSearch = 20_000
+	// tasksPerCheck is the fewest tasks that are read at once when only some of them may be in the state asked for.
+	tasksPerCheck = 500
+)
+
+// taskListing makes one page of tasks. It counts them through all the stages.
+type taskListing struct {
+	api.TaskQuery
+	store   *store.Store
+	app     core.Application
+	running map[int]core.RunningTask
+	// stage is that of the page, and parameters its sweep.
+	stage      core.Stage
+	parameters api.Sweep
+	named      taskset.Set
+	// matches tests the parameters of a task, by its index in the stage.
+	matches func(index int) bool
+	page    api.TaskPage
+	// last is the last task that has been put on the page.
+	last int
 }
 
-// Tasks gives a page of an application's tasks, with their results.
-func (e *Engine) Tasks(ctx context.Context, id core.ApplicationID, q TaskQuery) (api.TaskPage, error) {
-	var app core.Application
-	var running map[int]bool
-	if err := e.do(ctx, func(c *core.Core, _ time.Time) (err error) {
-		app, err = c.Record(id)
-		running = c.RunningTasks(id)
+// Tasks gives the tasks that a query keeps, with their results, up to its Limit or to the end of a stage.
+func (e *Engine) Tasks(ctx context.Context, id core.ApplicationID, q api.TaskQuery) (api.TaskPage, error) {
+	l := &taskListing{TaskQuery: q, store: e.Store}
+	if err := e.do(ctx, func(c *core.Core, now time.Time) (err error) {
+		l.app, err = c.Record(id)
+		l.running = c.RunningTasks(now, id)
 		return err
 	}); err != nil {
 		return api.TaskPage{}, err
 	}
-	definition, err := e.definition(app.Definition)
+	definition, err := e.definition(l.app.Definition)
 	damage := api.Damage(err)
-	if err != nil && damage == nil {
+	if err != nil && (damage == nil || len(q.Where) > 0) {
 		return api.TaskPage{}, err
 	}
-	after := min(q.After, app.Total)
-	number := app.StageOf(after + 1)
-	var parameters api.Sweep
-	if damage == nil {
-		parameters = definition.AllStages()[number].Sweep
+	l.After = min(l.After, l.app.Total)
+	number := l.app.StageOf(l.After + 1)
+	var where selection.Where
+	if damage != nil {
+		l.page.Damage = damage.Message
+	} else {
+		l.parameters = definition.AllStages()[number].Sweep
+		if where, err = selection.ParseWhere(definition.AllStages(), q.Where...); err != nil {
+			return api.TaskPage{}, invalid(err)
+		}
 	}
-	last := min(after+q.Limit, app.Stages[number].Offset+app.Stages[number].Total)
-	attempts, named := make([][]core.Attempt, last-after), map[market.LeaseID]bool{}
-	for attempt, err := range e.Store.Attempts(ctx, store.AttemptQuery{Application: id, After: after, Last: last, WithFiles: true}) {
-		if err != nil {
+	l.stage, l.matches, l.named = l.app.Stages[number], where.In(l.parameters), taskset.Upto(l.app.Total)
+	if len(q.Names) > 0 {
+		if l.named, err = namedTasks(l.app, q.Names); err != nil {
 			return api.TaskPage{}, err
 		}
-		named[attempt.Lease] = true
-		attempts[attempt.Task-after-1] = append(attempts[attempt.Task-after-1], attempt)
 	}
-	leases, err := byID(e.Store.LeasesAmong(ctx, slices.Collect(maps.Keys(named))))
-	if err != nil {
-		return api.TaskPage{}, err
-	}
+	l.page.Columns, l.page.ResultKeys, l.page.Tasks = append([]string{}, sweep.Columns(l.parameters)...), l.stage.ResultKeys, []api.Task{}
+	err = l.fill(ctx)
+	return l.page, err
+}
 
-	page := api.TaskPage{Columns: append([]string{}, sweep.Columns(parameters)...), ResultKeys: app.Stages[number].ResultKeys, Tasks: []api.Task{}}
-	if damage != nil {
-		page.Damage = damage.Message
+// namedTasks reads the names that a user gave some tasks of an application.
+func namedTasks(app core.Application, names []string) (tasks taskset.Set, _ error) {
+	spans, err := app.Layout().Parse(names...)
+	if err != nil {
+		return tasks, invalid(err)
 	}
-	for i := range attempts {
-		index := after + 1 + i
-		if task := app.DescribeTask(index, attempts[i], leases, running[index]); q.State == "" || q.State == task.State {
-			task.Values = append([]string{}, sweep.Values(parameters, task.Index)...)
-			page.Tasks = append(page.Tasks, task)
+	for _, span := range spans {
+		tasks.Append(taskset.Range(span.First, span.Last))
+	}
+	return tasks, nil
+}
+
+func (l *taskListing) full() bool { return len(l.page.Tasks) == l.Limit }
+
+func (l *taskListing) fill(ctx context.Context) error {
+	end := l.stage.Offset + l.stage.Total
+	for after := l.After; after < end && !l.full(); after += tasksPerSearch {
+		candidates, err := l.candidates(ctx, after, min(after+tasksPerSearch, end))
+		if err == nil {
+			err = l.addMatching(ctx, candidates)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	if last < app.Total {
-		page.Next = last
+	if l.full() {
+		end = l.last
 	}
-	return page, nil
+	if end < l.app.Total {
+		l.page.Next = end
+	}
+	return nil
+}
+
+// candidates gives the named tasks, from after+1 to last, that may be in the state asked for. It is
+// far quicker than reading their attempts, which alone can tell.
+func (l *taskListing) candidates(ctx context.Context, after, last int) (taskset.Set, error) {
+	s, all := l.stage, l.named.Intersect(taskset.Range(after+1, last))
+	switch {
+	case l.State == "", all.Len() == 0, l.State == api.TaskDone && s.Done > 0:
+		return all, nil
+	case l.State == api.TaskRunning:
+		return all.Intersect(l.runningTasks()), nil
+	case l.State == api.TaskCancelled && l.app.Outcome != api.Cancelled:
+		return all.Intersect(s.Cancelled.Shift(s.Offset).Union(l.runningTasks())), nil
+	case l.State == api.TaskFailed && s.Failed > 0:
+		failures, err := l.store.TasksWithFailure(ctx, l.app.ID, after, last)
+		return all.Intersect(failures.Union(s.Cancelled.Shift(s.Offset))), err
+	case l.State == api.TaskCancelled, l.State == api.TaskWaiting && s.Done+s.Failed < s.Total:
+		successes, err := l.store.TasksWithSuccess(ctx, l.app.ID, after, last)
+		for _, outdating := range s.Outdatings {
+			successes = successes.Without(outdating.Tasks.Shift(s.Offset))
+		}
+		return all.Without(successes), err
+	}
+	return taskset.Set{}, nil
+}
+
+func (l *taskListing) runningTasks() (tasks taskset.Set) {
+	for task := range l.running {
+		tasks.Add(task)
+	}
+	return tasks
+}
+
+// addMatching adds the candidates whose parameters and state match, until the page is full.
+func (l *taskListing) addMatching(ctx context.Context, candidates taskset.Set) error {
+	size := l.Limit
+	if l.State != "" {
+		size = max(size, tasksPerCheck)
+	}
+	var batch []int
+	for task := range candidates.All() {
+		if l.matches(task - l.stage.Offset) {
+			batch = append(batch, task)
+		}
+		if len(batch) == size {
+			if err := l.add(ctx, batch); err != nil || l.full() {
+				return err
+			}
+			batch = batch[:0]
+		}
+	}
+	return l.add(ctx, batch)
+}
+
+// add reads the attempts of some tasks, and adds those that are in the state asked for.
+func (l *taskListing) add(ctx context.Context, tasks []int) error {
+	if len(tasks) == 0 {
+		return nil
+	}
+	query := store.AttemptQuery{Application: l.app.ID, After: tasks[0] - 1, Last: tasks[len(tasks)-1], WithFiles: !l.Brief}
+	if query.Last-query.After > len(tasks) {
+		query.Among = tasks
+	}
+	attempts, named := map[int][]core.Attempt{}, map[market.LeaseID]bool{}
+	for attempt, err := range l.store.Attempts(ctx, query) {
+		if err != nil {
+			return err
+		}
+		named[attempt.Lease], attempts[attempt.Task] = true, append(attempts[attempt.Task], attempt)
+	}
+	leases, err := byID(l.store.LeasesAmong(ctx, slices.Collect(maps.Keys(named))))
+	if err != nil {
+		return err
+	}
+	for _, index := range tasks {
+		running, runs := l.running[index]
+		task := l.app.DescribeTask(index, attempts[index], leases, runs)
+		if task.State == api.TaskRunning {
+			running.Describe(&task)
+		}
+		if wanted := l.State == "" || l.State == task.State || l.State == api.TaskCancelled && task.Cancelled; wanted && !l.full() {
+			task.Values = append([]string{}, sweep.Values(l.parameters, task.Index)...)
+			l.page.Tasks, l.last = append(l.page.Tasks, task), index
+		}
+	}
+	return nil
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
-	"github.com/gridbroker/gridbroker/internal/broker/engine"
 	"github.com/gridbroker/gridbroker/market"
 )
 
@@ -113,7 +112,10 @@ func (s *server) listApplications(ctx context.Context, request *applicationsRequ
 type tasksRequest struct {
 	ApplicationPath
 	Page
-	State api.TaskState `query:"state" enum:"waiting,running,done,failed,cancelled" doc:"Keep only these. A page may then be empty and still have a next."`
+	State api.TaskState `query:"state" enum:"waiting,running,done,failed,cancelled" doc:"Keep only these; cancelled also keeps the tasks that were cancelled by name. With any filter, a page may be empty and still have a next."`
+	Where []string      `query:"where,explode" doc:"Keep only the tasks with this parameter, written NAME=VALUE. Of several values for one name, any will do."`
+	Tasks []string      `query:"tasks,explode" doc:"Keep only these tasks, as in 3,7-9 or STAGE/3."`
+	Brief bool          `query:"brief" doc:"Leave out files and results."`
 }
 
 func (s *server) listTasks(ctx context.Context, request *tasksRequest) (api.TaskPage, error) {
@@ -121,5 +123,7 @@ func (s *server) listTasks(ctx context.Context, request *tasksRequest) (api.Task
 	if err != nil {
 		return api.TaskPage{}, err
 	}
-	return s.Engine.Tasks(ctx, app.ID, engine.TaskQuery{After: int(request.After), Limit: request.Limit, State: request.State})
+	return s.Engine.Tasks(ctx, app.ID, api.TaskQuery{
+		After: int(request.After), Limit: request.Limit, State: request.State, Where: request.Where, Names: request.Tasks, Brief: request.Brief,
+	})
 }

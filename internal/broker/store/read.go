@@ -100,6 +100,8 @@ func (s *Store) History(ctx context.Context, program core.Program) (*predict.His
 type AttemptQuery struct {
 	Application core.ApplicationID
 	After, Last int
+	// Among, unless empty, lists the tasks in place of After and Last.
+	Among []int
 	// WithFiles also reads the files and the result of each attempt.
 	WithFiles bool
 }
@@ -114,10 +116,16 @@ func (s *Store) Attempts(ctx context.Context, q AttemptQuery) iter.Seq2[core.Att
 			columns[i].Name = `''`
 		}
 	}
-	query := `SELECT ` + columnList(columns) +
-		` FROM attempts WHERE application = ? AND task > ? AND task <= ? ORDER BY task, number`
+	tasks, args := `task > ? AND task <= ?`, []any{int64(q.Application), q.After, q.Last}
+	if len(q.Among) > 0 {
+		tasks, args = `task IN `+placeholders(len(q.Among)), args[:1]
+		for _, task := range q.Among {
+			args = append(args, task)
+		}
+	}
+	query := `SELECT ` + columnList(columns) + ` FROM attempts WHERE application = ? AND ` + tasks + ` ORDER BY task, number`
 	return func(yield func(core.Attempt, error) bool) {
-		err := eachRow(ctx, s.db, query, []any{int64(q.Application), q.After, q.Last}, func(rows *sql.Rows) error {
+		err := eachRow(ctx, s.db, query, args, func(rows *sql.Rows) error {
 			attempt, err := scanAttempt(rows)
 			if err == nil && !yield(attempt, nil) {
 				return errStopped

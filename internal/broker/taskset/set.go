@@ -18,10 +18,33 @@ type Set struct {
 }
 
 // Upto gives the tasks from 1 to last.
-func Upto(last int) Set {
+func Upto(last int) Set { return Range(1, last) }
+
+// Range gives the tasks from first to last.
+func Range(first, last int) Set {
 	var s Set
-	s.append(span{1, last + 1})
+	s.append(span{first, last + 1})
 	return s
+}
+
+// Shift gives the set with an amount added to each index.
+func (s Set) Shift(by int) Set {
+	shifted := s.Clone()
+	for i, run := range s.spans {
+		shifted.spans[i] = span{run.first + by, run.end + by}
+	}
+	return shifted
+}
+
+// Ranges yields the first and the last task of each run of neighbours, in order.
+func (s Set) Ranges() iter.Seq2[int, int] {
+	return func(yield func(first, last int) bool) {
+		for _, run := range s.spans {
+			if !yield(run.first, run.end-1) {
+				return
+			}
+		}
+	}
 }
 
 // Len counts the tasks.

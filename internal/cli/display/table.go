@@ -12,6 +12,8 @@ type table struct {
 	// alignment has an l or an r for each column.
 	alignment string
 	rows      [][]string
+	// widths only grow, so that rows which are printed later line up with those before.
+	widths []int
 }
 
 func newTable(alignment string, header ...string) *table {
@@ -38,7 +40,10 @@ func (t *table) dropColumn(at int) {
 }
 
 func (t *table) String() string {
-	widths := make([]int, len(t.alignment))
+	if len(t.widths) != len(t.alignment) {
+		t.widths = make([]int, len(t.alignment))
+	}
+	widths := t.widths
 	for _, row := range t.rows {
 		for i, cell := range row {
 			widths[i] = max(widths[i], text.StringWidth(cell))

@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/broker/client"
+	"github.com/gridbroker/gridbroker/internal/cli/display"
+)
+
+func (c *cli) tasksCommand() *cobra.Command {
+	query := client.TaskQuery{Limit: tasksPerPage, Brief: true}
+	var state stateFlag
+	cmd := &cobra.Command{
+		Use:   "tasks ID [TASK...] [--state STATE] [--where NAME=VALUE]",
+		Short: "List the tasks of an application",
+		Long: `List tasks with their parameters, their state, where they run or ran, what they used, and why they failed.
+A TASK is an index, a range or a list, such as 3,7-9. Where there are stages, it is STAGE/3,7-9 or a whole STAGE.
+--where may be repeated: a task must match every name, with any of the values given for that name.`,
+		Example: `  gridbroker tasks 7 --state running
+  gridbroker tasks 7 --state failed --where model=large
+  gridbroker tasks 8 align/1-20`,
+		Args:              takesID(anyNumber),
+		ValidArgsFunction: c.completeTasks(),
+		RunE: c.action(func(ctx context.Context, args []string) error {
+			query.Names, query.State = args[1:], state.tasks
+			return ignoreBrokenPipe(c.listTasks(ctx, args[0], query))
+		}),
+	}
+	cmd.Flags().Var(&state, "state", "list only the tasks in this `STATE`: waiting, running, done, failed or cancelled; a path names the state folder, as for other commands")
+	cmd.Flags().StringArrayVar(&query.Where, "where", nil, "list only the tasks whose parameter has this value, as `NAME=VALUE`")
+	// Either fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc("state", cobra.FixedCompletions(taskStates(), cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("where", c.completeWhere)
+	return cmd
+}
+
+func (c *cli) getTasks(ctx context.Context, id string, query client.TaskQuery) (api.TaskPage, error) {
+	return callWithRetry(ctx, c, func(broker *client.Client) (api.TaskPage, error) { return broker.Tasks(ctx, id, query) })
+}
+
+// listTasks prints page by page, as there may be millions, and only between calls to the broker, as a pager may block.
+func (c *cli) listTasks(ctx context.Context, id string, query client.TaskQuery) error {
+	var table display.TaskTable
+	listed := 0
+	for more := true; more; more = query.After != 0 {
+		page, err := c.getTasks(ctx, id, query)
+		if err != nil {
+			return errors.Join(err, c.endTaskList())
+		}
+		if c.settings.json {
+			err = c.printTaskItems(page)
+		} else {
+			_, err = io.WriteString(c.Stdout, table.Page(page))
+		}
+		if err != nil {
+			return err
+		}
+		listed, query.After = listed+len(page.Tasks), page.Next
+	}
+	if listed == 0 {
+		c.notef("No task of application %s matches.", id)
+		return c.answer([]taskItem{}, "")
+	}
+	return c.endTaskList()
+}
+
+// taskItem is a task in the JSON list, which has no columns to name its values.
+type taskItem struct {
+	api.Task
+	Parameters map[string]string `json:"parameters"`
+}
+
+func (c *cli) printTaskItems(page api.TaskPage) error {
+	var out bytes.Buffer
+	for _, task := range page.Tasks {
+		item := taskItem{task, map[string]string{}}
+		for i, value := range task.Values[:min(len(task.Values), len(page.Columns))] {
+			item.Parameters[page.Columns[i]] = value
+		}
+		text, err := json.Marshal(item)
+		if err != nil {
+			return err
+		}
+		before := "[\n  "
+		if c.answered {
+			before = ",\n  "
+		}
+		out.WriteString(before)
+		out.Write(text)
+		c.answered = true
+	}
+	_, err := out.WriteTo(c.Stdout)
+	return err
+}
+
+// endTaskList closes the JSON list, if one was begun.
+func (c *cli) endTaskList() (err error) {
+	if c.answered {
+		_, err = io.WriteString(c.Stdout, "\n]\n")
+	}
+	return err
+}
