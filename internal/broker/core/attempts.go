@@ -136,11 +136,11 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 	if attempt.Outcome == Succeeded {
 		app.Done, s.Done, s.Worked = app.Done+1, s.Done+1, s.Worked+attempt.worked(&l.Lease)
 		// Plan again each time the number of results doubles, since the estimates may have changed.
-		if bits.OnesCount(uint(s.Done)) == 1 {
+		if bits.OnesCount(uint(s.ran())) == 1 {
 			app.plan.requestReplan(soon)
 		}
 		// The first results change them most.
-		app.plan.stale = app.plan.stale || slices.Contains([]int{1, 4, 16, planning.SampleSize(s.Total)}, s.Done)
+		app.plan.stale = app.plan.stale || slices.Contains([]int{1, 4, 16, planning.SampleSize(s.toRun())}, s.ran())
 	} else {
 		app.Failed, s.Failed = app.Failed+1, s.Failed+1
 		app.noteFailure(s.Name, stored)
@@ -167,15 +167,17 @@ func (a *Application) noteFailure(stage string, attempt Attempt) {
 	}
 }
 
+// MostResultKeys is how many columns the results of a stage may add to its table.
+const MostResultKeys = 1000
+
 // noteResultKeys adds a result's keys to the stage, and reports whether any was new.
 // It copies the list first, as copies of the record share it.
 func (s *Stage) noteResultKeys(result api.Result) (grown bool) {
-	const most = 1000
 	if len(result) == 0 {
 		return false
 	}
 	for _, key := range slices.Sorted(maps.Keys(result)) {
-		if at, known := slices.BinarySearch(s.ResultKeys, key); !known && len(s.ResultKeys) < most {
+		if at, known := slices.BinarySearch(s.ResultKeys, key); !known && len(s.ResultKeys) < MostResultKeys {
 			s.ResultKeys, grown = slices.Insert(slices.Clip(s.ResultKeys), at, key), true
 		}
 	}

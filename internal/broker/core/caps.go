@@ -123,7 +123,7 @@ func (c *Core) tasksWithinCaps(now time.Time, l *lease) int {
 // taskCost is what a lease should allow for a task like those that its stage has done. It is zero before the first.
 func (l *lease) taskCost() units.Credits {
 	const margin = 1.2
-	mean := margin * l.stage.Worked / float64(max(l.stage.Done, 1)) / l.Speed
+	mean := margin * l.stage.Worked / float64(max(l.stage.ran(), 1)) / l.Speed
 	return l.Rate.Cost(time.Duration(mean*float64(time.Second))) / units.Credits(l.Slots)
 }
 

@@ -48,7 +48,9 @@ func (g gatherer) free(now time.Time) bool { return g.request == nil && !now.Bef
 // Gathering asks the shell to collect the outputs of some stages.
 type Gathering struct {
 	Application ApplicationID
-	From        []Stage
+	// Definition is the application's, for the results that it reuses.
+	Definition string
+	From       []Stage
 	// Tasks, if set, limits the request to these tasks of one stage.
 	Tasks []int
 	stage *stage
@@ -65,13 +67,13 @@ func (c *Core) NextGathering(now time.Time) *Gathering {
 			switch {
 			case !app.buying() || s.hasInputs() && s.each.due.Len() == 0 || !s.open():
 			case !s.hasInputs() && s.carrying.free(now):
-				s.carrying.request = &Gathering{Application: app.ID, stage: s}
+				s.carrying.request = &Gathering{Application: app.ID, Definition: app.Definition, stage: s}
 				for _, before := range s.after {
 					s.carrying.request.From = append(s.carrying.request.From, *before.Stage)
 				}
 				return s.carrying.request
 			case s.each.due.Len() > 0 && s.each.free(now):
-				s.each.request = &Gathering{Application: app.ID, stage: s, From: []Stage{*s.each.source.Stage}}
+				s.each.request = &Gathering{Application: app.ID, Definition: app.Definition, stage: s, From: []Stage{*s.each.source.Stage}}
 				for task := range s.each.due.All() {
 					s.each.request.Tasks = append(s.each.request.Tasks, task)
 					if len(s.each.request.Tasks) == tasksPerGathering {
@@ -109,9 +111,11 @@ func (s *stage) inputSize() units.Bytes {
 	for _, input := range s.spec.Inputs {
 		size += input.Size
 	}
-	for _, own := range s.spec.TaskInputs {
+	for i, own := range s.spec.TaskInputs {
 		for _, input := range own {
-			size += input.Size
+			if !s.reused.Has(i + 1) {
+				size += input.Size
+			}
 		}
 	}
 	return size

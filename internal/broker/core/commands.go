@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -24,6 +25,9 @@ type Submission struct {
 	Measure    bool
 	Source     api.Source
 	Definition string
+	// Requested is as in an Application. ReusedKeys has, by stage, the sorted keys of the reused results.
+	Requested  string
+	ReusedKeys map[string][]string
 	// Programs has one entry for each stage. Past has the stored history of each program that has run before.
 	Programs []Program
 	Past     map[Program]*predict.History
@@ -38,7 +42,7 @@ type Submission struct {
 func (s *Submission) record() Application {
 	app := Application{
 		Account: s.Account, Name: s.Name, Key: s.Key, Grid: s.Grid, Out: s.Out, Source: s.Source, Algorithm: s.Algorithm,
-		Definition: s.Definition, Optimize: s.Optimize, Class: s.Class, Budget: s.TotalBudget(), SiteBudgets: s.SiteBudgets, SampleBudget: s.SampleBudget, Measuring: s.Measure, Interactive: s.Interactive,
+		Definition: s.Definition, Requested: s.Requested, Optimize: s.Optimize, Class: s.Class, Budget: s.TotalBudget(), SiteBudgets: s.SiteBudgets, SampleBudget: s.SampleBudget, Measuring: s.Measure, Interactive: s.Interactive,
 		Deadline: s.Deadline.From(s.At), NotBefore: s.NotBefore.From(s.At), Submitted: s.At,
 	}
 	for i, stage := range s.AllStages() {
@@ -47,6 +51,7 @@ func (s *Submission) record() Application {
 		})
 		app.Total += app.Stages[i].Total
 	}
+	s.countReused(&app)
 	app.takeQuote(s.Quote)
 	return app
 }
@@ -68,7 +73,7 @@ func (c *Core) FindByKey(s *Submission) (ApplicationID, error) {
 	switch app := c.byKey[submissionKey{s.Account, s.Key}]; {
 	case app == nil:
 		return 0, nil
-	case cmp.Or(app.Original, app.Definition) != s.Definition:
+	case cmp.Or(app.Requested, app.Original, app.Definition) != cmp.Or(s.Requested, s.Definition):
 		return 0, refuse(api.CodeConflict, "the key %q was used for application %s, which is not this one; use another key", s.Key, app.ID)
 	default:
 		return app.ID, nil
@@ -88,6 +93,7 @@ func (c *Core) Submit(s *Submission) (ApplicationID, error) {
 	c.activate(app, newStages(app, s.stageSource()))
 	c.register(app)
 	c.startBuying(app)
+	c.finishIfDone(s.At, app)
 	return app.ID, nil
 }
 
@@ -213,6 +219,7 @@ func (r Resumption) revised(record Application) Application {
 	}
 	record.InputsVersion = record.inputsVersion()
 	if r.InputsChanged {
+		record.Versions = append(slices.Clip(record.Versions), Version{record.InputsVersion, record.Definition})
 		record.InputsVersion++
 	}
 	record.Original, record.Definition = cmp.Or(record.Original, record.Definition), r.Revised

@@ -36,9 +36,12 @@ func (a *Application) teach(e *planning.Experience) {
 	whole := true
 	for i := range a.Stages {
 		s := &a.Stages[i]
-		cost, miss := s.leastCost(s.Estimate.Seconds()*float64(s.Total)), 0.0
-		if s.Estimate >= shortest && s.Done >= max(planning.SampleSize(s.Total)/2, 1) {
-			miss = math.Log(max(s.Worked, 0.001) / float64(s.Done) / s.Estimate.Seconds())
+		if s.toRun() == 0 {
+			continue
+		}
+		cost, miss := s.leastCost(s.Estimate.Seconds()*float64(s.toRun())), 0.0
+		if s.Estimate >= shortest && s.ran() >= max(planning.SampleSize(s.toRun())/2, 1) {
+			miss = math.Log(max(s.Worked, 0.001) / float64(s.ran()) / s.Estimate.Seconds())
 			e.Misses = append(e.Misses, miss)
 		} else {
 			whole = false

@@ -57,7 +57,7 @@ func (c *Core) awaitsOffers(now time.Time, app *application) bool {
 		return false
 	}
 	freshness := ToGoOn
-	if len(app.leases) == 0 && app.Done+app.Failed == 0 && !now.Before(app.NotBefore) {
+	if len(app.leases) == 0 && app.ran()+app.Failed == 0 && !now.Before(app.NotBefore) {
 		freshness = ToStart
 	}
 	until := c.requestOffers(now, app.Grid, freshness, func(at *site) bool {

@@ -257,7 +257,7 @@ func (c *Core) pauseIfNoCluster(now time.Time, app *application, unsupplied bool
 		app.plan.unsuppliedSince = now
 	case app.Grid != SharedGrid && now.Sub(app.plan.unsuppliedSince) >= noClusterTimeout:
 		builtin := !slices.ContainsFunc(c.grids[app.Grid], func(s *site) bool { return s.catalogue.Manager != string(sites.Builtin) || s.catalogue.Detached })
-		if builtin || app.Done+app.Failed == 0 {
+		if builtin || app.ran()+app.Failed == 0 {
 			c.pause(app, app.plan.reason)
 		}
 	}

@@ -28,6 +28,9 @@ func Replay(record Application, source StageSource) (*Progress, error) {
 		attempt.Task -= s.Offset
 		s.applyAttempt(attempt, &lease, record.Round)
 	}
+	for i := 0; source.Damage != "" && i < len(stages); i++ {
+		stages[i].standInForReused(source)
+	}
 	return &Progress{stages, source.Damage}, nil
 }
 

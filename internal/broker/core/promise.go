@@ -36,11 +36,13 @@ func (a *Application) takeQuote(quote api.Quote) {
 }
 
 // measured reports whether enough of a stage's tasks have ended to make a firm quote on.
-func (s *Stage) measured() bool { return s.Done >= max(planning.SampleSize(s.Total), 1) }
+func (s *Stage) measured() bool { return s.ran() >= max(planning.SampleSize(s.toRun()), 1) }
 
-// measured reports whether that is so of all the first stages.
+// measured reports whether that is so of all the first stages that run.
 func (a *application) measured() bool {
-	return !slices.ContainsFunc(a.stages, func(s *stage) bool { return len(s.sources()) == 0 && !s.measured() })
+	return !slices.ContainsFunc(a.stages, func(s *stage) bool {
+		return s.toRun() > 0 && !s.measured() && !slices.ContainsFunc(s.sources(), func(source *stage) bool { return source.toRun() > 0 })
+	})
 }
 
 // requote quotes an application once more when its first stages have been measured, and decides on its promise.
@@ -55,7 +57,7 @@ func (c *Core) requote(request *PlanRequest, outlook *planning.Outlook) {
 	case admission != api.OnTrial || app.sampling():
 	case outlook.Chance >= c.policy.PromiseChance:
 		admission = api.Admitted
-	case 3*app.Done >= app.Total || 3*from.Sub(start) > app.Deadline.Sub(start):
+	case 3*app.ran() >= app.toRun() || 3*from.Sub(start) > app.Deadline.Sub(start):
 		admission = api.Unpromised
 	}
 	firm := app.Quoted != nil && (app.Quoted.Basis == api.BasisMeasured || app.Quoted.Basis == api.BasisHistory)

@@ -49,7 +49,11 @@ type Application struct {
 	// Definition is the checksum of the file that holds what was submitted.
 	Definition string `json:"definition"`
 	// Original is the checksum of the submitted definition, if a retry has revised it since.
-	Original string     `json:"original,omitempty"`
+	Original string `json:"original,omitempty"`
+	// Requested is the checksum of the submitted definition without its reused tasks, if it has any.
+	Requested string `json:"requested,omitempty"`
+	// Versions has the definitions whose inputs a retry has replaced.
+	Versions []Version  `json:"versions,omitempty"`
 	Source   api.Source `json:"source,omitzero"`
 	Stages   []Stage    `json:"stages"`
 
@@ -109,6 +113,12 @@ type Application struct {
 	Sites    []api.SiteShare `json:"sites,omitempty"`
 }
 
+// Version is a definition, by its checksum, with the number of its version of the inputs.
+type Version struct {
+	Number     int    `json:"number"`
+	Definition string `json:"definition"`
+}
+
 // Stage is the stored state of one stage. An application that names none has one, with no name.
 type Stage struct {
 	Name    string  `json:"name,omitempty"`
@@ -118,6 +128,8 @@ type Stage struct {
 	Total  int `json:"total"`
 	Done   int `json:"done"`
 	Failed int `json:"failed"`
+	// Reused counts the tasks, among Done, that did not run. Worked leaves them out.
+	Reused int `json:"reused,omitempty"`
 	// Overlooked counts the failures from before the last resume. They do not count toward max_failures.
 	Overlooked int `json:"overlooked,omitempty"`
 	// Estimate is the user's guess at a task's runtime. Worked adds up the runtimes of the done tasks, in seconds at speed 1.

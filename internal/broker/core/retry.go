@@ -128,6 +128,13 @@ func (c *Core) begun(s *stage) taskset.Set {
 // reopen takes back a task's result, and has it wait again.
 func (s *stage) reopen(task int) {
 	app := s.app
+	if s.reused.Has(task) {
+		s.reused.Remove(task)
+		app.Done, s.Done, s.Reused = app.Done-1, s.Done-1, s.Reused-1
+		s.unfinished.Add(task)
+		s.waiting.Add(task)
+		return
+	}
 	t, failed := s.tried[task]
 	if failed {
 		app.Failed, s.Failed = app.Failed-1, s.Failed-1

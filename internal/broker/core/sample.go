@@ -29,7 +29,7 @@ func (a *application) sampleMoney() units.Credits {
 
 // sampleLeft counts the tasks of a stage's sample that have yet to end.
 func (s *stage) sampleLeft() int {
-	return max(planning.SampleSize(s.Total)-s.Done-s.Failed-s.each.skipped.Len(), 0)
+	return max(planning.SampleSize(s.toRun())-s.ran()-s.Failed-s.each.skipped.Len(), 0)
 }
 
 // mayAssign is how many more of a stage's tasks may go to leases.
@@ -56,7 +56,7 @@ func (c *Core) endSample(app *application, snapshot planning.Snapshot, proposal 
 	case over && outlook != nil && outlook.Chance < c.policy.FairChance:
 		app.Admission, app.NeedsAllocation = api.Refused, boundByAllocations(snapshot)
 		c.pause(app, "refused after a sample: "+warn(app, snapshot, outlook).Message)
-	case over, outlook != nil && app.Done > 0 && outlook.Chance >= c.policy.WarningChance:
+	case over, outlook != nil && app.ran() > 0 && outlook.Chance >= c.policy.WarningChance:
 		app.Doubted, app.plan.stale = false, true
 		c.saveApplication(app)
 	default:

@@ -44,8 +44,8 @@ func (c *Core) noteSilence(now time.Time, s *site) {
 // moveDelay grows with the length of a lease's tasks, so that a short outage does not have hours of work paid twice.
 func (l *lease) moveDelay() time.Duration {
 	length := l.stage.Estimate
-	if l.stage.Done > 0 {
-		length = time.Duration(l.stage.Worked / float64(l.stage.Done) * float64(time.Second))
+	if l.stage.ran() > 0 {
+		length = time.Duration(l.stage.Worked / float64(l.stage.ran()) * float64(time.Second))
 	}
 	for _, assignment := range l.Assignments {
 		if assignment.running() {

@@ -43,6 +43,8 @@ type stage struct {
 	// each is empty unless the stage follows another task by task. followers has the stages that follow this one.
 	each      following
 	followers []*stage
+	// reused has the tasks whose results came with the submission, and still count.
+	reused taskset.Set
 	// read says that a later stage reads its outputs.
 	read bool
 	// undefined says that spec is a placeholder for a damaged definition. Its runs have no parameters, so no history keeps them.
@@ -73,6 +75,7 @@ func newStages(app *application, source StageSource) []*stage {
 		history := cmp.Or(source.Past[record.Program], &predict.History{})
 		named[record.Name] = &stage{Stage: record, taskQueue: newTaskQueue(&all[i].Stage, record.Total, history), app: app, number: i, allowFailed: all[i].AllowFailed, undefined: source.Damage != ""}
 		stages = append(stages, named[record.Name])
+		stages[i].takeAsReused(record.ReusedTasks(source.Definition))
 		if source.Priors != nil {
 			stages[i].usePriors(source.Priors[i])
 		}
@@ -135,7 +138,7 @@ func (s *stage) leases() (own []*lease) {
 
 func (s *stage) keepModel(planned time.Time, model *predict.Model) {
 	if model != s.model {
-		s.model, s.fitted, s.fittedAt = model, planned, s.Done
+		s.model, s.fitted, s.fittedAt = model, planned, s.ran()
 		if model == nil {
 			return
 		}
@@ -148,7 +151,7 @@ func (s *stage) keepModel(planned time.Time, model *predict.Model) {
 // keptModel gives the model of the last plan, unless much has been learned since, or it may have gone stale.
 func (s *stage) keptModel(now time.Time) *predict.Model {
 	const settled, intervalsKept = 256, 3
-	if s.fittedAt < settled || s.Done >= s.fittedAt*3/2 || now.Sub(s.fitted) > intervalsKept*s.app.plan.replanInterval {
+	if s.fittedAt < settled || s.ran() >= s.fittedAt*3/2 || now.Sub(s.fitted) > intervalsKept*s.app.plan.replanInterval {
 		return nil
 	}
 	return s.model
@@ -167,7 +170,7 @@ func (s *stage) tooManyFailures() string {
 	switch limit := s.spec.MaxFailures; {
 	case limit != nil && s.Failed-s.Overlooked > *limit:
 		return fmt.Sprintf("stopped, as more tasks%s failed than max_failures (%d) allows", of, *limit)
-	case limit == nil && s.Done == 0 && s.firstFailures >= firstFew && !s.ended():
+	case limit == nil && s.ran() == 0 && s.firstFailures >= firstFew && !s.ended():
 		return fmt.Sprintf("stopped, as the first %d tasks%s all failed", firstFew, of)
 	}
 	return ""

@@ -62,11 +62,12 @@ func (a *Application) StageOf(task int) int {
 }
 
 // DescribeTask gives a task as users see it, but for its values, from its
-// attempts in order and the leases that they name. Over all tasks, costs add up to Spent.
-func (a *Application) DescribeTask(index int, attempts []Attempt, leases map[market.LeaseID]Lease, running bool) api.Task {
+// attempts in order and the leases that they name. reusedBefore counts the reused tasks before it, which
+// have no part in the costs. Over all tasks, those add up to Spent.
+func (a *Application) DescribeTask(index, reusedBefore int, attempts []Attempt, leases map[market.LeaseID]Lease, running bool) api.Task {
 	stage := a.Stages[a.StageOf(index)]
 	task := api.Task{Stage: stage.Name, Index: index - stage.Offset, State: api.TaskWaiting, Attempts: len(attempts)}
-	task.Cost = portion(a.Unshared, int64(index-1), int64(index), int64(a.Total))
+	task.Cost = portion(a.Unshared, int64(index-reusedBefore-1), int64(index-reusedBefore), int64(max(a.toRun(), 1)))
 	switch {
 	case running:
 		task.State = api.TaskRunning

@@ -68,20 +68,20 @@ func (c *Core) Statuses(now time.Time, pick Listing) api.StatusPage {
 func (c *Core) status(now time.Time, app *application) api.Status {
 	status := api.Status{
 		ID: app.ID.String(), Name: app.Name, Account: string(app.Account), Grid: string(app.Grid), State: app.state(now),
-		Tasks:  api.TaskCounts{Total: app.Total, Done: app.Done, Failed: app.Failed},
+		Tasks:  api.TaskCounts{Total: app.Total, Done: app.Done, Failed: app.Failed, Reused: app.reused()},
 		Budget: app.Budget, Spent: app.Spent, Held: app.held, Accrued: app.accrued(now),
 		Submitted: app.Submitted, Deadline: app.Deadline, Ended: app.Ended,
 		Sites: app.siteShares(), OpenLeases: len(app.leases),
 		NeedsGrant: app.NeedsGrant && app.Outcome == api.OutOfBudget, StoppedEarly: app.StoppedEarly && app.Outcome == api.Failed,
 		Paused: app.paused(), Reason: app.reason(now), Out: app.Out,
-		Notes: app.Notes, Cleaned: app.Cleaned, Source: app.Source, Interactive: app.interactiveStatus(now),
+		Notes: app.Notes, Cleaned: app.Cleaned, Source: app.Source, Key: app.Key, Interactive: app.interactiveStatus(now),
 		Class: app.class(), Admission: app.Admission, Quoted: app.Quoted, InputsVersion: app.inputsVersion(), Retried: app.Retried,
 		Origin: fmt.Sprintf("%s-%s-%d", c.Broker, app.ID, app.Submitted.Unix()),
 	}
 	status.NeedsAllocation = app.NeedsAllocation && (app.Outcome == api.OutOfBudget || app.Outcome == "" && status.Paused && app.Admission == api.Refused)
 	for _, s := range app.Stages {
 		if s.Name != "" {
-			status.Stages = append(status.Stages, api.StageStatus{Name: s.Name, Offset: s.Offset, Discard: s.Discard, Tasks: api.TaskCounts{Total: s.Total, Done: s.Done, Failed: s.Failed}})
+			status.Stages = append(status.Stages, api.StageStatus{Name: s.Name, Offset: s.Offset, Discard: s.Discard, Tasks: api.TaskCounts{Total: s.Total, Done: s.Done, Failed: s.Failed, Reused: s.Reused}})
 		}
 	}
 	for _, l := range app.leases {

@@ -48,7 +48,7 @@ func TestTheCostsOfTheTasksAddUpToTheBill(t *testing.T) {
 	var sum units.Credits
 	for task := 1; task <= 13; task++ {
 		own := slices.DeleteFunc(slices.Clone(h.store.attempts), func(a Attempt) bool { return a.Task != task })
-		sum += record.DescribeTask(task, own, h.store.leases, false).Cost
+		sum += record.DescribeTask(task, 0, own, h.store.leases, false).Cost
 	}
 	if sum != spent {
 		t.Errorf("the tasks cost %s, and the bill is %s", sum, spent)

@@ -91,6 +91,9 @@ func (e *Engine) inputsOf(apps []core.Application) (inputs map[market.Account]ma
 		for input := range application.AllInputs(definition) {
 			inputs[app.Account][input.Checksum] = true
 		}
+		if err := e.reusedUploads(definition, inputs[app.Account]); err != nil {
+			return nil, nil, err
+		}
 	}
 	return inputs, unknown, nil
 }

@@ -31,17 +31,18 @@ func explainLoss(err error, what, remedy string) error {
 // If any other file is lost, the application is stopped.
 func (e *Engine) openInput(ctx context.Context, source core.InputSource, checksum string) (*files.File, error) {
 	id := source.Application
-	bucket, remedy := e.Files.Inputs(string(source.Account)), fmt.Sprintf("`gridbroker retry %s --refresh-inputs` sends it again", id)
+	open, remedy := e.Files.Inputs(string(source.Account)).Open, fmt.Sprintf("`gridbroker retry %s --refresh-inputs` sends it again", id)
 	if source.Carried {
-		bucket, remedy = e.Files.Outputs(id.String()), fmt.Sprintf("`gridbroker retry %s` makes it again", id)
+		open = func(checksum string) (*files.File, error) { return e.openOutput(id, source.Account, checksum) }
+		remedy = fmt.Sprintf("`gridbroker retry %s` makes it again", id)
 	}
-	file, err := bucket.Open(checksum)
+	file, err := open(checksum)
 	if files.Lost(err) && source.Gathering != nil {
 		e.Log.Warn().Err(err).Stringer("application", id).Str("checksum", checksum).Msg("a stage's archive is made anew")
 		if _, err := e.gather(ctx, source.Gathering); err != nil {
 			return nil, err
 		}
-		file, err = bucket.Open(checksum)
+		file, err = open(checksum)
 	}
 	if !files.Lost(err) {
 		return file, err
@@ -56,7 +57,7 @@ func (e *Engine) openInput(ctx context.Context, source core.InputSource, checksu
 
 // Output opens a large file that a task of an application left.
 func (e *Engine) Output(app core.Application, checksum string) (*files.File, error) {
-	file, err := e.Files.Outputs(app.ID.String()).Open(checksum)
+	file, err := e.openOutput(app.ID, app.Account, checksum)
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case missing && app.Cleaned:
 		return nil, &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf("application %s has been cleaned, so its large files are gone", app.ID)}
@@ -97,12 +98,17 @@ func (e *Engine) lostResults(ctx context.Context, id core.ApplicationID) (found 
 		}
 	}
 	bucket, until := e.Files.Outputs(id.String()), time.Now().Add(files.CheckTime)
-	isLost := func(file api.File) bool {
-		size, err := bucket.Check(file.Checksum, until)
-		return files.Lost(err) || err == nil && size != file.Size
+	isLostFrom := func(bucket files.Bucket) func(api.File) bool {
+		return func(file api.File) bool {
+			size, err := bucket.Check(file.Checksum, until)
+			return files.Lost(err) || err == nil && size != file.Size
+		}
+	}
+	if found, err = e.lostReused(app, isLostFrom(e.Files.Inputs(string(app.Account)))); err != nil {
+		return nil, err
 	}
 	for _, attempt := range successes {
-		if slices.ContainsFunc(attempt.Files, isLost) {
+		if slices.ContainsFunc(attempt.Files, isLostFrom(bucket)) {
 			found = append(found, core.LostResult{Task: attempt.Task, Lease: attempt.Lease})
 		}
 	}

@@ -40,6 +40,7 @@ type Engine struct {
 	stop           context.CancelFunc
 	stopped        chan struct{}
 	definitions    definitionCache
+	batches        batchCache
 	predictors     sitePredictors
 	// cleaning is held for reading from the check that inputs exist until their application is stored,
 	// so that Clean cannot remove them in between.

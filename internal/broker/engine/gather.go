@@ -39,13 +39,13 @@ func (e *Engine) pack(ctx context.Context, w io.Writer, request *core.Gathering,
 	}
 	query := store.AttemptQuery{Application: request.Application, After: stage.Offset, Last: stage.Offset + stage.Total, WithFiles: true}
 	if request.Tasks == nil {
-		return cmp.Or(e.packTasks(ctx, archive, query, stage, carried), archive.Close())
+		return cmp.Or(e.packTasks(ctx, archive, request, query, stage, carried), archive.Close())
 	}
 	carried.ByTask = map[int][]api.Input{}
 	for _, task := range request.Tasks {
 		var own core.Carried
 		query.After, query.Last = stage.Offset+task-1, stage.Offset+task
-		if err := e.packTasks(ctx, archive, query, stage, &own); err != nil {
+		if err := e.packTasks(ctx, archive, request, query, stage, &own); err != nil {
 			return err
 		}
 		carried.ByTask[task] = own.Files
@@ -53,32 +53,41 @@ func (e *Engine) pack(ctx context.Context, w io.Writer, request *core.Gathering,
 	return archive.Close()
 }
 
-func (e *Engine) packTasks(ctx context.Context, archive *tar.Writer, query store.AttemptQuery, stage core.Stage, carried *core.Carried) error {
-	const entrySize = 512 * units.Bytes(1)
-	for attempt, err := range e.Store.Attempts(ctx, query) {
+func (e *Engine) packTasks(ctx context.Context, archive *tar.Writer, request *core.Gathering, query store.AttemptQuery, stage core.Stage, carried *core.Carried) error {
+	if stage.Reused > 0 {
+		definition, err := e.definition(request.Definition)
+		if err == nil {
+			err = e.eachReused(definition, stage, query.After-stage.Offset+1, query.Last-stage.Offset, func(task *api.Task) error {
+				return addResult(archive, core.CarriedFolder(stage.Name, task.Index), task.Files, carried)
+			})
+		}
 		if err != nil {
 			return err
 		}
-		if attempt.Outcome != core.Succeeded || stage.Outdated(attempt.Task-stage.Offset, attempt.Lease) {
-			continue
-		}
-		folder := core.CarriedFolder(stage.Name, attempt.Task-stage.Offset)
-		// A site could report any path, and these files are passed on to other sites.
-		if err := tree.Check(attempt.Files); err != nil {
-			return fmt.Errorf("%s: %w", folder, err)
-		}
-		err = addFolder(archive, folder)
-		for _, file := range attempt.Files {
-			if err == nil {
-				carried.Size += file.Size + entrySize
-				err = addFile(archive, path.Join(folder, file.Path), file, carried)
-			}
+	}
+	for attempt, err := range e.Store.Attempts(ctx, query) {
+		if err == nil && attempt.Outcome == core.Succeeded && !stage.Outdated(attempt.Task-stage.Offset, attempt.Lease) {
+			err = addResult(archive, core.CarriedFolder(stage.Name, attempt.Task-stage.Offset), attempt.Files, carried)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func addResult(archive *tar.Writer, folder string, result []api.File, carried *core.Carried) error {
+	const entrySize = 512 * units.Bytes(1)
+	// A site could report any path, and these files are passed on to other sites.
+	if err := tree.Check(result); err != nil {
+		return fmt.Errorf("%s: %w", folder, err)
+	}
+	err := addFolder(archive, folder)
+	for i := 0; err == nil && i < len(result); i++ {
+		carried.Size += result[i].Size + entrySize
+		err = addFile(archive, path.Join(folder, result[i].Path), result[i], carried)
+	}
+	return err
 }
 
 func addFolder(archive *tar.Writer, name string) error {

@@ -49,6 +49,9 @@ func (e *Engine) Requote(ctx context.Context, id core.ApplicationID) (api.Quote,
 	}
 	quote, err := planning.Quote(snapshot)
 	quote.ID, quote.Budget, quote.Spent = id.String(), app.Budget, new(snapshot.Spent)
+	for _, stage := range app.Stages {
+		quote.Reused += stage.Reused
+	}
 	return quote, err
 }
 
@@ -66,6 +69,12 @@ func (e *Engine) Submit(ctx context.Context, account market.Account, request api
 		return api.Status{}, err
 	}
 	submission.Definition = checksum.Of(definition)
+	if requested := submission.Application; len(requested.Reused) > 0 {
+		// A repeat finds the folder in another state, and so may reuse other tasks.
+		requested.Reused = nil
+		text, _ := json.Marshal(requested) // The whole has just been encoded.
+		submission.Requested = checksum.Of(text)
+	}
 	earlier, err := ask(ctx, e, func(c *core.Core, _ time.Time) (core.ApplicationID, error) { return c.FindByKey(submission) })
 	if err == nil && earlier == 0 {
 		err = e.admit(ctx, submission)
@@ -105,6 +114,9 @@ func (e *Engine) prepare(ctx context.Context, account market.Account, request ap
 // newSubmission checks a request, and turns it into a submission.
 func newSubmission(account market.Account, request api.Submission) (*core.Submission, error) {
 	if err := application.Check(request.Application); err != nil {
+		return nil, invalid(err)
+	}
+	if err := application.CheckReused(&request.Application); err != nil {
 		return nil, invalid(err)
 	}
 	if request.Measure {
@@ -166,8 +178,16 @@ func (e *Engine) quote(ctx context.Context, s *core.Submission, price func(plann
 	if err := cmp.Or(checkSiteNames(s, snapshot.Sites), checkGPUTypes(s, snapshot.Sites)); err != nil {
 		return api.Quote{}, invalid(err)
 	}
+	if len(snapshot.Stages) == 0 {
+		price = planning.QuoteNothing
+	}
 	quote, err := price(snapshot)
 	quote.Budget = s.TotalBudget()
+	for _, batch := range s.Reused {
+		for _, span := range batch.Tasks {
+			quote.Reused += span[1] - span[0] + 1
+		}
+	}
 	return quote, err
 }
 
@@ -182,12 +202,15 @@ func (e *Engine) admit(ctx context.Context, s *core.Submission) error {
 		return &api.Error{Code: api.CodeInfeasible, Message: quote.Reason, Quote: &quote}
 	}
 	s.Quote = quote
-	return e.checkUploaded(s.Account, &s.Application)
+	if err := e.checkUploaded(s.Account, &s.Application); err != nil {
+		return err
+	}
+	return e.storeReused(s)
 }
 
 func (e *Engine) checkUploaded(account market.Account, app *api.Application) error {
 	bucket := e.Files.Inputs(string(account))
-	for input := range application.AllInputs(app) {
+	for input := range application.NeededInputs(app) {
 		if size, there := bucket.Size(input.Checksum); !input.Mode.IsDir() && (!there || size != input.Size) {
 			// A truncated file may be too large to check within files.CheckTime. This longer check marks it as damaged,
 			// so the client is asked to upload it again.

@@ -32,6 +32,8 @@ type taskListing struct {
 	stage      core.Stage
 	parameters api.Sweep
 	named      taskset.Set
+	reuse      *reuseListing
+	identityOf func(api.Task) string
 	// matches tests the parameters of a task, by its index in the stage.
 	matches func(index int) bool
 	page    api.TaskPage
@@ -60,12 +62,14 @@ func (e *Engine) Tasks(ctx context.Context, id core.ApplicationID, q api.TaskQue
 	if damage != nil {
 		l.page.Damage = damage.Message
 	} else {
-		l.parameters = definition.AllStages()[number].Sweep
+		spec := definition.AllStages()[number]
+		l.parameters, l.page.After, l.page.Each = spec.Sweep, spec.After, spec.Each
 		if where, err = selection.ParseWhere(definition.AllStages(), q.Where...); err != nil {
 			return api.TaskPage{}, invalid(err)
 		}
 	}
 	l.stage, l.matches, l.named = l.app.Stages[number], where.In(l.parameters), taskset.Upto(l.app.Total)
+	l.reuse, l.identityOf = e.listReused(&l.app, definition, l.stage), e.identities(l.app, number)
 	if len(q.Names) > 0 {
 		if l.named, err = namedTasks(l.app, q.Names); err != nil {
 			return api.TaskPage{}, err
@@ -129,7 +133,7 @@ func (l *taskListing) candidates(ctx context.Context, after, last int) (taskset.
 		for _, outdating := range s.Outdatings {
 			successes = successes.Without(outdating.Tasks.Shift(s.Offset))
 		}
-		return all.Without(successes), err
+		return all.Without(successes).Without(l.reuse.tasks), err
 	}
 	return taskset.Set{}, nil
 }
@@ -184,11 +188,18 @@ func (l *taskListing) add(ctx context.Context, tasks []int) error {
 	}
 	for _, index := range tasks {
 		running, runs := l.running[index]
-		task := l.app.DescribeTask(index, attempts[index], leases, runs)
+		task, reused, err := l.reuse.describe(index, l.Brief)
+		if err != nil {
+			return err
+		}
+		if !reused {
+			task = l.app.DescribeTask(index, l.reuse.countBefore(index), attempts[index], leases, runs)
+		}
 		if task.State == api.TaskRunning {
 			running.Describe(&task)
 		}
 		if wanted := l.State == "" || l.State == task.State || l.State == api.TaskCancelled && task.Cancelled; wanted && !l.full() {
+			task.Identity = l.identityOf(task)
 			task.Values = append([]string{}, sweep.Values(l.parameters, task.Index)...)
 			l.page.Tasks, l.last = append(l.page.Tasks, task), index
 		}

@@ -21,6 +21,7 @@ const largestFile = 64 * units.GiB
 
 func (s *server) routeFiles() {
 	handle(s, route{pattern: "POST /v1/files/missing", id: "find-missing-files", summary: "Ask which inputs must still be sent", audience: users}, s.missingFiles)
+	handle(s, route{pattern: "POST /v1/files/reuse", id: "reuse-outputs", summary: "Have an application's outputs count as uploaded, and learn which are missing", audience: users}, s.reuseOutputs)
 	register(s, route{pattern: "PUT /v1/files/{checksum}", id: "upload-input", summary: "Send an input", audience: users, maxBody: largestFile}, s.uploadInput)
 	handle(s, route{pattern: "GET /v1/files/{checksum}/received", id: "input-received", summary: "Ask how much of an input has arrived", audience: users},
 		func(ctx context.Context, file *FilePath) (api.Received, error) {

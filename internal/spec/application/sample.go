@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -40,7 +39,11 @@ func CheckMeasurable(app api.Application) error {
 	if app.SampleBudget != nil && *app.SampleBudget == (api.SampleBudget{}) {
 		return errors.New("a sample_budget of 0 pays for no sample; raise it, or quote without measuring")
 	}
-	if !slices.ContainsFunc(app.AllStages(), func(stage api.NamedStage) bool { return sweep.Len(stage.Sweep) > 1 }) {
+	reused := ReusedIn(&app)
+	if !slices.ContainsFunc(app.AllStages(), func(stage api.NamedStage) bool {
+		first := slices.Index(reused[stage.Name], false)
+		return first >= 0 && slices.Contains(reused[stage.Name][first+1:], false)
+	}) {
 		return errors.New("a lone task cannot be sampled, as that would run all of it; quote it on an estimate, or run it with a budget")
 	}
 	return nil

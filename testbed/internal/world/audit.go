@@ -247,7 +247,7 @@ func (a *auditor) checkRows(app core.Application) error {
 	var cost units.Credits
 	counts := map[api.TaskState]int{}
 	for index := 1; index <= app.Total; index++ {
-		task := app.DescribeTask(index, attempts[index], leases, false)
+		task := app.DescribeTask(index, 0, attempts[index], leases, false)
 		cost += task.Cost
 		counts[task.State]++
 		if task.State == api.TaskDone || task.State == api.TaskFailed {

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -133,12 +134,15 @@ func (s Bucket) moveIn(draft, checksum string) error {
 	return errors.Join(durable.SyncFolder(s.path), durable.SyncFolder(filepath.Dir(s.path)))
 }
 
-// Remove deletes the files that picked selects, and returns their total size. With dryRun it deletes nothing.
+// Remove deletes the files that picked selects, and returns the space that this frees. With dryRun it deletes nothing.
 func (s Bucket) Remove(picked func(fs.FileInfo) bool, dryRun bool) (freed units.Bytes, err error) {
 	entries, _ := os.ReadDir(s.path) // A bucket is made with its first file.
 	for _, entry := range entries {
 		if info, statErr := entry.Info(); statErr == nil && picked(info) {
-			freed += units.Bytes(info.Size())
+			// A file that another bucket has taken still needs its space.
+			if stat, ok := info.Sys().(*syscall.Stat_t); !ok || stat.Nlink == 1 {
+				freed += units.Bytes(info.Size())
+			}
 			if !dryRun {
 				err = cmp.Or(err, os.Remove(filepath.Join(s.path, entry.Name())))
 			}

@@ -1,0 +1,29 @@
+package engine
+
+import (
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/spec/identity"
+)
+
+// identities gives a function that names a task of one stage by the inputs that it read, which a retry may have
+// replaced since. The name is empty if the task has not ended, or if those inputs are no longer known.
+func (e *Engine) identities(app core.Application, stage int) func(api.Task) string {
+	byVersion := map[int]*identity.Stage{}
+	return func(task api.Task) string {
+		if task.State != api.TaskDone && task.State != api.TaskFailed {
+			return ""
+		}
+		hashed, seen := byVersion[task.InputsVersion]
+		if !seen {
+			if definition, err := e.definition(app.DefinitionOf(task.InputsVersion)); err == nil {
+				hashed = identity.OfStage(definition.AllStages()[stage].Stage)
+			}
+			byVersion[task.InputsVersion] = hashed
+		}
+		if hashed == nil {
+			return ""
+		}
+		return hashed.Task(task.Index)
+	}
+}
