@@ -21,13 +21,30 @@ func localPrograms(words []string, folder string) []int {
 	if len(words) > 0 && strings.Contains(words[0], "/") && isRelativeFile(folder, words[0]) {
 		positions = append(positions, 0)
 	}
-	if len(words) > 1 && interpreter.MatchString(path.Base(words[0])) {
-		script := 1 + slices.IndexFunc(words[1:], func(word string) bool { return !strings.HasPrefix(word, "-") })
-		if script > 0 && !slices.Contains(words[:script], "-c") && isRelativeFile(folder, words[script]) {
-			positions = append(positions, script)
-		}
+	if script := scriptPosition(words); script > 0 && isRelativeFile(folder, words[script]) {
+		positions = append(positions, script)
 	}
 	return positions
+}
+
+// scriptPosition gives the position of the word that names an interpreter's script, or zero.
+func scriptPosition(words []string) int {
+	if len(words) < 2 || !interpreter.MatchString(path.Base(words[0])) {
+		return 0
+	}
+	script := 1 + slices.IndexFunc(words[1:], func(word string) bool { return !strings.HasPrefix(word, "-") })
+	if slices.Contains(words[:script], "-c") || script > 0 && strings.ContainsAny(words[script], " (;") && slices.Contains(words[:script], "-e") {
+		return 0
+	}
+	return script
+}
+
+// ScriptOf gives the script that a command has an interpreter run, or nothing.
+func ScriptOf(words []string) string {
+	if script := scriptPosition(words); script > 0 {
+		return words[script]
+	}
+	return ""
 }
 
 func isRelativeFile(folder, name string) bool {

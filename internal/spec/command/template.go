@@ -115,6 +115,14 @@ func Names(words []string) []string {
 	return slices.DeleteFunc(all, func(name string) bool { return spelling.Fold(name) == Index })
 }
 
+// UsesIndex reports whether some word asks for Index.
+func UsesIndex(words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool {
+		_, names, _ := cut(word)
+		return slices.ContainsFunc(names, func(name string) bool { return spelling.Fold(name) == Index })
+	})
+}
+
 // UnknownNames lists the names that match none of the parameters.
 func UnknownNames(parameters, names []string) []string {
 	positions := positionsByName(parameters)
