@@ -15,10 +15,18 @@ type SessionRequest struct {
 	Shell  *ShellRequest  `json:"shell,omitempty"`
 }
 
-// OutputRequest asks for what the task has printed, after so many bytes of each stream.
-type OutputRequest struct {
+// Offsets counts the bytes at the start of each stream.
+type Offsets struct {
 	Stdout units.Bytes `json:"stdout,omitempty"`
 	Stderr units.Bytes `json:"stderr,omitempty"`
+}
+
+// OutputRequest asks for what the task has printed.
+type OutputRequest struct {
+	// After is what to leave out. If OfEarlier is set, it counts what an earlier attempt printed,
+	// and only as much is left out as a checkpoint has carried over from that.
+	After     Offsets `json:"after,omitzero"`
+	OfEarlier bool    `json:"of_earlier,omitempty"`
 	// Follow goes on until the attempt ends.
 	Follow bool `json:"follow,omitempty"`
 }
@@ -74,12 +82,14 @@ const (
 	Stderr Stream = "stderr"
 )
 
-// Frame is a piece of a stream, a new size of the terminal, or the end of the session.
+// Frame is a piece of a stream, or one of the notices that its other fields hold.
 type Frame struct {
 	Stream Stream `json:"stream,omitempty"`
 	Data   []byte `json:"data,omitempty"`
 	// Skipped counts bytes before Data that are no longer kept, as the middle of a very long stderr is not.
 	Skipped units.Bytes `json:"skipped,omitempty"`
+	// Start comes before any output of a task, and says how much is left out.
+	Start *Offsets `json:"start,omitempty"`
 	// EOF closes stdin.
 	EOF    bool        `json:"eof,omitempty"`
 	Resize *WindowSize `json:"resize,omitempty"`

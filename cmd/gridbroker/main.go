@@ -10,6 +10,6 @@ import (
 )
 
 func main() {
-	err := cli.Run(context.Background(), os.Args[1:], cli.Streams{Stdout: os.Stdout, Stderr: os.Stderr})
+	err := cli.Run(context.Background(), os.Args[1:], cli.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
 	os.Exit(cli.ExitCode(err))
 }

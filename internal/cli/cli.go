@@ -18,8 +18,9 @@ import (
 	"github.com/gridbroker/gridbroker/internal/transport/overssh"
 )
 
-// Streams is where a command writes. No command reads stdin.
+// Streams is where a command writes. Only shell reads Stdin.
 type Streams struct {
+	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
 
@@ -118,7 +119,7 @@ input, nothing spent; 3 the budget or the deadline cannot be kept.`,
 	addSettingFlags(root)
 	addGroup(root, "Start:", c.initCommand(), c.runCommand(), c.submitCommand(), c.quoteCommand(), c.sitesCommand())
 	addGroup(root, "Look:", c.statusCommand(), c.tasksCommand(), c.whyCommand(), c.logsCommand(), c.receiptCommand(), c.fetchCommand(), c.uiCommand())
-	addGroup(root, "Steer:", c.resumeCommand(), c.retryCommand(), c.amendCommand(), c.cancelCommand(), c.cleanCommand())
+	addGroup(root, "Steer:", c.resumeCommand(), c.retryCommand(), c.amendCommand(), c.cancelCommand(), c.shellCommand(), c.cleanCommand())
 	addGroup(root, "Share:", c.serveCommand(), c.agentCommand(), c.probeCommand(), c.accountCommand(), c.tokenCommand(), c.backupCommand(), c.restoreCommand())
 	addGroup(root, "Research:", c.solveCommand(), c.simCommand(), c.predictCommand())
 	root.AddCommand(c.completionCommand(), c.versionCommand())

@@ -188,7 +188,7 @@ func (b *fakeBroker) run(t *testing.T, wantCode int, line string) outcome {
 func (b *fakeBroker) runUntil(ctx context.Context, t *testing.T, wantCode int, line string) outcome {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	c := &cli{Streams: Streams{&stdout, &stderr}, open: b.open, now: testNow}
+	c := &cli{Streams: Streams{Stdout: &stdout, Stderr: &stderr}, open: b.open, now: testNow}
 	if code := ExitCode(c.execute(ctx, strings.Split(line, " "))); code != wantCode {
 		t.Errorf("%q exits %d, want %d\n%s%s", line, code, wantCode, &stdout, &stderr)
 	}

@@ -72,8 +72,10 @@ func (c *cli) noteSkipped(frame api.Frame) {
 
 // printedStream is how much of an attempt's stream has been printed.
 type printedStream struct {
-	to       io.Writer
-	size     units.Bytes
+	to   io.Writer
+	size units.Bytes
+	// checksum covers what follows the offset checked.
+	checked  units.Bytes
 	checksum uint32
 }
 
@@ -84,8 +86,8 @@ func (p *printedStream) Write(text []byte) (int, error) {
 
 // restOf gives what a stored stream has beyond that, or nil if it begins with something else.
 func (p *printedStream) restOf(stored logStream) io.Reader {
-	rest, start := stored.reader(), crc32.NewIEEE()
-	if _, err := io.CopyN(start, rest, int64(p.size)); err != nil || start.Sum32() != p.checksum {
+	rest, start := io.NewSectionReader(stored.content, int64(p.checked), max(stored.size-int64(p.checked), 0)), crc32.NewIEEE()
+	if _, err := io.CopyN(start, rest, int64(p.size-p.checked)); err != nil || start.Sum32() != p.checksum {
 		return nil
 	}
 	return rest
@@ -100,6 +102,9 @@ type outputFollower struct {
 	current        api.Session
 	drained        bool
 	stdout, stderr printedStream
+	// ofEarlier says that those two still count an earlier attempt's output, with which this one may begin.
+	// saved says that the task has been seen with a checkpoint.
+	ofEarlier, saved bool
 	// stored counts the attempts that have ended, and of which nothing more will be printed.
 	stored   int
 	lastNote string
@@ -108,7 +113,8 @@ type outputFollower struct {
 
 // followOutput prints the output of a task that has not finished, until it has.
 func (c *cli) followOutput(ctx context.Context, query logQuery, task api.Task) error {
-	f := &outputFollower{cli: c, query: query, stored: task.Attempts, stdout: printedStream{to: c.Stdout}, stderr: printedStream{to: c.Stderr}}
+	f := &outputFollower{cli: c, query: query, stored: task.Attempts}
+	f.startAt(api.Offsets{})
 	for {
 		over, err := callWithRetry(ctx, c, func(broker *client.Client) (bool, error) { return f.step(ctx, broker) })
 		if _, cutOff := errors.AsType[sessionError](err); cutOff {
@@ -128,7 +134,7 @@ func (f *outputFollower) step(ctx context.Context, broker *client.Client) (over 
 	var session *client.Session
 	var refusal error
 	if !f.drained {
-		request := api.OutputRequest{Stdout: f.stdout.size, Stderr: f.stderr.size, Follow: true}
+		request := api.OutputRequest{After: api.Offsets{Stdout: f.stdout.size, Stderr: f.stderr.size}, OfEarlier: f.ofEarlier, Follow: true}
 		if session, refusal = broker.OpenSession(ctx, f.query.id, f.query.last, api.SessionRequest{Output: &request}); refusal == nil {
 			defer session.Close()
 		} else if !isNotRunning(refusal) {
@@ -168,19 +174,27 @@ func (f *outputFollower) begin(attempt api.Session, task api.Task) {
 	if attempt.Attempt > 1 || f.current.Attempt > 0 {
 		f.notef("==> task %s, attempt %d, at %s", display.TaskID(task), attempt.Attempt, attempt.Site)
 	}
-	f.current, f.lastNote = attempt, ""
-	f.stdout, f.stderr = printedStream{to: f.Stdout}, printedStream{to: f.Stderr}
+	f.current, f.ofEarlier, f.lastNote = attempt, true, ""
+}
+
+func (f *outputFollower) startAt(start api.Offsets) {
+	f.stdout = printedStream{to: f.Stdout, size: start.Stdout, checked: start.Stdout}
+	f.stderr = printedStream{to: f.Stderr, size: start.Stderr, checked: start.Stderr}
+	f.ofEarlier = false
 }
 
 func (f *outputFollower) printLive(ctx context.Context, session *client.Session, task api.Task) error {
 	if session.Attempt != f.current.Attempt || session.Lease != f.current.Lease {
-		askedForRest := f.stdout.size+f.stderr.size > 0
+		askedForRest := !f.ofEarlier && f.stdout.size+f.stderr.size > 0
 		f.begin(session.Session, task)
 		if askedForRest {
 			return nil
 		}
 	}
 	end, err := receiveStreams(ctx, session, func(frame api.Frame) error {
+		if frame.Start != nil && f.ofEarlier {
+			f.startAt(*frame.Start)
+		}
 		stream := &f.stdout
 		if frame.Stream == api.Stderr {
 			stream = &f.stderr
@@ -200,25 +214,41 @@ func (f *outputFollower) printStored(ctx context.Context, broker *client.Client)
 	if err != nil || task.Attempts <= f.stored {
 		return task, err
 	}
+	// An attempt that has saved its work hands its output on to the next.
+	f.saved = f.saved || task.Checkpoint != nil
+	if hasFinished(task) || task.Checkpoint == nil {
+		if err := f.printRest(ctx, broker, task); err != nil {
+			return task, err
+		}
+	}
+	f.stored, f.drained = task.Attempts, false
+	if !hasFinished(task) && task.Reason != "" {
+		f.notef("==> task %s, attempt %d, has ended: %s", display.TaskID(task), task.Attempts, task.Reason)
+	}
+	return task, nil
+}
+
+// printRest prints what the stored output of a task's latest attempt has beyond what was followed.
+func (f *outputFollower) printRest(ctx context.Context, broker *client.Client, task api.Task) error {
 	log, err := readLog(ctx, broker, f.query.id, task, nil)
 	if err != nil {
-		return task, err
+		return err
 	}
 	defer log.close()
 	log.noteLosses(&f.lost)
-	f.stored, f.drained = task.Attempts, false
 	// Where two copies ran at once, the one that counts may not be the one that was followed.
-	otherCopy := task.State == api.TaskDone && log.stdout.loss == nil && f.stdout.restOf(log.stdout) == nil
-	if task.Attempts != f.current.Attempt || otherCopy {
+	differs := log.stdout.loss == nil && f.stdout.restOf(log.stdout) == nil
+	if task.Attempts != f.current.Attempt || differs && task.State == api.TaskDone && !f.ofEarlier {
 		f.begin(api.Session{Attempt: task.Attempts, Site: task.Site}, task)
 	}
+	if f.ofEarlier && (differs || !f.saved) {
+		f.startAt(api.Offsets{})
+	}
+	f.ofEarlier = false
 	for i, stream := range []*printedStream{&f.stdout, &f.stderr} {
 		if rest := stream.restOf([]logStream{log.stdout, log.stderr}[i]); rest != nil && err == nil {
 			_, err = io.Copy(stream, rest)
 		}
 	}
-	if !hasFinished(task) && task.Reason != "" {
-		f.notef("==> task %s, attempt %d, has ended: %s", display.TaskID(task), task.Attempts, task.Reason)
-	}
-	return task, err
+	return err
 }

@@ -51,7 +51,7 @@ func TestAPagerMayQuit(t *testing.T) {
 			writes++
 			return 0, syscall.EPIPE
 		})
-		c := &cli{Streams: Streams{pager, pager}, open: b.open, now: testNow}
+		c := &cli{Streams: Streams{Stdout: pager, Stderr: pager}, open: b.open, now: testNow}
 		if err := c.execute(t.Context(), strings.Fields(line)); err != nil || writes == 0 {
 			t.Errorf("%q: %v after %d writes", line, err, writes)
 		}

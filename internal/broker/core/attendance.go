@@ -2,7 +2,9 @@ package core
 
 import (
 	"slices"
+	"time"
 
+	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/sites"
 )
 
@@ -22,10 +24,14 @@ func (c *Core) Unattend(id ApplicationID) {
 }
 
 // Abandon is like Unattend, for a command that is gone. If other applications are running, they may need the cores
-// or the allocation, so it also stops the leases, and reports that.
-func (c *Core) Abandon(id ApplicationID) (stopped bool) {
+// or the allocation, so it also stops the leases, and reports that. An interactive application ends for good.
+func (c *Core) Abandon(now time.Time, id ApplicationID) (stopped bool) {
 	c.Unattend(id)
 	app, err := c.find(id)
+	if err == nil && app.Interactive && app.Outcome == "" {
+		c.end(now, app, api.Cancelled, "its command is gone")
+		return true
+	}
 	if err != nil || !c.Buying() {
 		return false
 	}

@@ -104,7 +104,7 @@ func (e *Engine) Pause(ctx context.Context, a *Attendant) error {
 
 // Abandon ends an attendant. It gives the applications whose leases were stopped; see [core.Core.Abandon].
 func (e *Engine) Abandon(ctx context.Context, a *Attendant) ([]core.ApplicationID, error) {
-	return ask(ctx, e, func(c *core.Core, _ time.Time) (stopped []core.ApplicationID, _ error) {
+	return ask(ctx, e, func(c *core.Core, now time.Time) (stopped []core.ApplicationID, _ error) {
 		a.gone = true
 		released := e.release(a)
 		// None of them must count as another application that is running.
@@ -112,7 +112,7 @@ func (e *Engine) Abandon(ctx context.Context, a *Attendant) ([]core.ApplicationI
 			c.Unattend(id)
 		}
 		for _, id := range released {
-			if c.Abandon(id) {
+			if c.Abandon(now, id) {
 				stopped = append(stopped, id)
 			}
 		}

@@ -17,7 +17,12 @@ func (a *Attempt) sendOutput(ctx context.Context, request api.OutputRequest, use
 	if s == nil {
 		return api.SessionEnd{}
 	}
-	sent, last := [...]units.Bytes{request.Stdout, request.Stderr}, [...]units.Bytes{units.MaxBytes, units.MaxBytes}
+	start := request.After
+	if request.OfEarlier {
+		start = api.Offsets{Stdout: min(start.Stdout, s.stdout.earlier), Stderr: min(start.Stderr, s.stderr.earlier)}
+	}
+	_ = user.Send(ctx, api.Frame{Start: &start}) // If the user has left, the next one fails too.
+	sent, last := [...]units.Bytes{start.Stdout, start.Stderr}, [...]units.Bytes{units.MaxBytes, units.MaxBytes}
 	if !request.Follow {
 		s.monitor.Change(func() { last = [...]units.Bytes{s.stdout.size, s.stderr.size} })
 	}
