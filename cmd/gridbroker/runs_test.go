@@ -4,15 +4,21 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net/http"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/creack/pty"
+
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/store/statedir"
 	"github.com/gridbroker/gridbroker/internal/run/localbroker"
 )
 
@@ -167,11 +173,11 @@ func TestAnApplicationRunsUntilItsLastCommandLeaves(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	u.write("grid.yaml", oneSite(1))
-	first, second := u.startWaiting("only"), u.start("resume", "1")
+	first, second := u.startWaiting("only"), u.start("resume", "1", "--out", "second")
 	u.waitFor("the second command", func() bool { return strings.Contains(second.output(), "Running application") })
 	u.must(first.Process.Signal(os.Interrupt))
 	first.exits(1).says("another command runs it")
-	third := u.start("resume", "1")
+	third := u.start("resume", "1", "--out", "third")
 	u.waitFor("the third command", func() bool { return strings.Contains(third.output(), "Running application") })
 	u.write("go", "")
 	second.exits(0)
@@ -184,13 +190,13 @@ func TestEachRunKeepsItsOwnEnvironmentAndLogLevel(t *testing.T) {
 	u := newUser(t)
 	u.write("grid.yaml", oneSite(2))
 	first := u.startWaiting("first")
-	u.write("elsewhere/bin/greet", "#!/bin/sh\necho \"$TZ\"\n")
+	u.write("elsewhere/bin/greet", "#!/bin/sh\necho \"$TZ\" $(ulimit -s)\n")
 	u.must(os.Chmod(u.path("elsewhere/bin/greet"), 0o755))
-	const line = `cd elsewhere; PATH=$PWD/bin:$PATH TZ=Europe/Paris exec "$0" run --grid ../grid.yaml --out out --log-level debug -- greet`
+	const line = `cd elsewhere; ulimit -s 4321; PATH=$PWD/bin:$PATH TZ=Europe/Paris exec "$0" run --grid ../grid.yaml --out out --log-level debug -- greet`
 	u.startProgram("sh", "-c", line, binary).exits(0).says("planned")
 	u.run(1, "run", "--grid", "grid.yaml", "--", "greet").says("not found")
 	u.write("go", "")
-	if got := u.read("elsewhere/out/tasks/1/stdout"); got != "Europe/Paris\n" || strings.Contains(first.exits(0).output(), "DBG") {
+	if got := u.read("elsewhere/out/tasks/1/stdout"); got != "Europe/Paris 4321\n" || strings.Contains(first.exits(0).output(), "DBG") {
 		t.Errorf("the second run's task printed %q, and the first run:\n%s", got, first.output())
 	}
 }
@@ -230,6 +236,84 @@ func TestRunsShareAnSSHConnection(t *testing.T) {
 	second.exits(0)
 	far.wantOneStart("second")
 	u.waitFor("the end of ssh", func() bool { return len(u.processes()) == 0 })
+}
+
+func TestEachRunIsAskedForItsOwnPassword(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.loginTo("")
+	u.write("grid.yaml", oneSite(1))
+	u.write("far.yaml", sshGrid)
+	first := u.startWaiting("first")
+	u.write("asks/ssh", "#!/bin/sh\nprintf 'Code: ' >/dev/tty; read code </dev/tty; [ $code = 42 ] && exec $HOME/bin/ssh \"$@\"\n")
+	u.must(os.Chmod(u.path("asks/ssh"), 0o755))
+	runAtTerminal := func() (*exec.Cmd, *os.File) {
+		run, screen := exec.Command(binary, "run", "--grid", "far.yaml", "--", "true"), new(lockedBuffer)
+		run.Dir, run.Env = u.home, append(first.Env, "PATH="+u.path("asks")+":"+os.Getenv("PATH"))
+		terminal, err := pty.Start(run)
+		u.must(err)
+		t.Cleanup(func() { terminal.Close() })
+		go io.Copy(screen, terminal)
+		u.waitFor("the prompt", func() bool { return strings.Contains(screen.String(), "Code: ") })
+		return run, terminal
+	}
+	// A login that nobody answers must not outlast its run.
+	killed, _ := runAtTerminal()
+	u.must(killed.Process.Kill())
+	_ = killed.Wait()
+	run, terminal := runAtTerminal()
+	fmt.Fprintln(terminal, 42)
+	u.must(run.Wait())
+	u.write("go", "")
+	first.exits(0)
+}
+
+func TestEachRunKeepsItsOwnSlurmVariables(t *testing.T) {
+	t.Parallel()
+	slurm := realSlurm(t)
+	u := newUser(t)
+	u.write("grid.yaml", "sites: ["+slurm.describe("")+"]")
+	u.write("app.yaml", "estimate: 1s\nscript: echo $SLURM_JOB_PARTITION ${PATH%%:*}\n")
+	runs := map[string]*command{}
+	for _, partition := range []string{"main", "short"} {
+		runs[partition] = u.startProgram("env", "SLURM_CONF="+os.Getenv("SLURM_CONF"), "SBATCH_PARTITION="+partition, "PATH=/"+partition+":"+os.Getenv("PATH"),
+			binary, "run", "app.yaml", "--grid", "grid.yaml", "--out", partition)
+	}
+	for partition, run := range runs {
+		run.exits(0)
+		if got := u.read(partition + "/tasks/1/stdout"); got != partition+" /"+partition+"\n" {
+			t.Errorf("the task for %s printed %q", partition, got)
+		}
+	}
+}
+
+func TestAnOlderRunIsLookedAtButNotJoined(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	dir, err := statedir.Prepare(u.path("state"))
+	u.must(err)
+	lock, _, err := dir.Acquire(t.Context())
+	u.must(err)
+	defer lock.Release()
+	listener, err := lock.Listen(statedir.APISocket)
+	u.must(err)
+	defer listener.Close()
+	go http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") }))
+	u.must(lock.Announce(statedir.Owner{Socket: listener.Addr().String()}))
+	u.run(0, "status", "--state", "state").says("no applications")
+	u.run(2, "run", "--state", "state", "--", "true").says("older gridbroker", "--state")
+}
+
+func TestTheDashboardGivesTheFolderToServeAndTakesItBack(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	address, token := u.openUI()
+	u.logIn(address, token, http.StatusOK)
+	u.run(0, "run", "--", "true")
+	served := u.serve()
+	u.logIn(address, token, http.StatusOK)
+	served.terminate(0)
+	u.logIn(address, token, http.StatusOK)
 }
 
 func TestBackupWorksBesideARunAndServeIsRefused(t *testing.T) {

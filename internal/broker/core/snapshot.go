@@ -22,6 +22,7 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 	}
 	for _, site := range c.grids[app.Grid] {
 		view := site.view(now, app, stages)
+		c.addOtherGrids(now, &view, site, app)
 		view.Budget, view.Allocation = c.siteCaps(now, app, site)
 		snapshot.Sites = append(snapshot.Sites, view)
 	}
@@ -160,6 +161,9 @@ func (l *lease) appendTaken(all []planning.Taken, now time.Time, seenBy *applica
 	taken.Cores = l.Cores / l.Shape.Nodes
 	if !l.stopping() && !l.stage.ended() {
 		taken.For = max(l.expectedEnd.Sub(now), 0)
+	}
+	if wait, givesWay := l.turnEndsIn(seenBy); givesWay {
+		taken.For = min(taken.For, wait)
 	}
 	// The local manager kills a best-effort job to make room for any other class, so there is no wait.
 	if l.Class == market.BestEffort && seenBy.class() != market.BestEffort {

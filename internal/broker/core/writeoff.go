@@ -35,6 +35,7 @@ func (c *Core) Tick(now time.Time) {
 			app.settlingSince = now
 		}
 	}
+	c.takeTurns(now)
 	for _, grid := range slices.Sorted(maps.Keys(c.grids)) {
 		for _, s := range c.grids[grid] {
 			s.missing = len(s.leases) > 0 && c.silence(now, s) > c.Silence

@@ -47,6 +47,11 @@ func (d runDriver) forSite(ctx context.Context) context.Context {
 	return environ.With(ctx, d.site.environment(d.agents.bestUser(d.site).Terminal))
 }
 
+// forRun gives the context of a submission.
+func (d runDriver) forRun(ctx context.Context, runner Terminal) context.Context {
+	return environ.WithLimits(environ.With(ctx, d.site.environment(runner)), runner.Limits())
+}
+
 func (d runDriver) runnerOf(ctx context.Context, job agent.Job) (Terminal, error) {
 	id, err := d.site.link.Application(ctx, wire.Tag(job.Tag))
 	if runner := d.agents.runnerOf(id); err == nil && runner != nil {
@@ -72,7 +77,7 @@ func (d runDriver) Submit(ctx context.Context, job agent.Job) error {
 	if err != nil {
 		return err
 	}
-	return d.Driver.Submit(environ.With(ctx, d.site.environment(runner)), job)
+	return d.Driver.Submit(d.forRun(ctx, runner), job)
 }
 
 // SubmitArray ends the array before the first job of another run.
@@ -87,5 +92,5 @@ func (d runArrayDriver) SubmitArray(ctx context.Context, jobs []agent.Job) (trie
 	}); other >= 0 {
 		jobs = jobs[:1+other]
 	}
-	return d.arrays.SubmitArray(environ.With(ctx, d.site.environment(runner)), jobs)
+	return d.arrays.SubmitArray(d.forRun(ctx, runner), jobs)
 }

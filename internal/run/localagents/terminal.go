@@ -14,6 +14,7 @@ import (
 type Terminal interface {
 	overssh.Terminal
 	Environment() environ.List
+	Limits() environ.Limits
 	// Present is false while the command is stopped, and once it has ended.
 	Present() bool
 }
@@ -22,6 +23,7 @@ type Terminal interface {
 type ownTerminal struct{ overssh.OwnTerminal }
 
 func (*ownTerminal) Environment() environ.List { return os.Environ() }
+func (*ownTerminal) Limits() environ.Limits    { return "" }
 func (*ownTerminal) Present() bool             { return true }
 
 type terminalKey struct{}

@@ -178,6 +178,7 @@ func (h *host) converse(s *session) {
 func (h *host) dismiss(s *session) {
 	ctx := context.Background()
 	s.gone.Store(true)
+	s.endLogins()
 	h.instance.Agents.Forget(s)
 	stopped, _ := h.instance.Engine.Abandon(ctx, &s.attendant) // An engine that fails buys nothing either.
 	h.mutex.Lock()

@@ -24,7 +24,9 @@ const (
 	brokerURL = "http://broker"
 	// A command gives up on a broker that has died mostCrashes times within crashWindow.
 	mostCrashes, crashWindow = 10, time.Minute
-	retryPause               = 10 * time.Millisecond
+	// shutdownTimeout is more than a broker takes to stop its agents.
+	shutdownTimeout = 20 * time.Second
+	retryPause      = 10 * time.Millisecond
 )
 
 // Options say which broker to open, and what for.
@@ -201,7 +203,16 @@ func (t sessionTransport) RoundTrip(request *http.Request) (*http.Response, erro
 		request = request.Clone(request.Context())
 		request.Header.Set(sessionHeader, t.visit.Session)
 	}
-	return t.RoundTripper.RoundTrip(request)
+	response, err := t.RoundTripper.RoundTrip(request)
+	if failure, is := errors.AsType[*net.OpError](err); is && failure.Op == "dial" && t.visit != nil {
+		// The broker is shutting down. No try can succeed until it is gone.
+		select {
+		case <-t.visit.ended:
+		case <-request.Context().Done():
+		case <-time.After(shutdownTimeout):
+		}
+	}
+	return response, err
 }
 
 func (l *Link) callSession(ctx context.Context, v *visit, path string, ids []core.ApplicationID) error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/gridbroker/gridbroker/internal/base/environ"
 	"github.com/gridbroker/gridbroker/internal/transport/overssh"
 )
 
@@ -38,10 +39,12 @@ type fromCommand struct {
 
 type hello struct {
 	// Environment is in bytes, because a variable need not be UTF-8.
-	Environment [][]byte      `json:"environment"`
-	Prompts     bool          `json:"prompts"`
-	Buys        bool          `json:"buys"`
-	LogLevel    zerolog.Level `json:"log_level"`
+	Environment [][]byte `json:"environment"`
+	// Limits is empty from the command that has started the broker, which has inherited them.
+	Limits   environ.Limits `json:"limits,omitempty"`
+	Prompts  bool           `json:"prompts"`
+	Buys     bool           `json:"buys"`
+	LogLevel zerolog.Level  `json:"log_level"`
 }
 
 // sshID numbers the ssh processes of a session from 1.

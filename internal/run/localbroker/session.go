@@ -114,6 +114,8 @@ func (s *session) countBeat(e *engine.Engine) {
 func (s *session) Present() bool { return !s.gone.Load() && !s.silent.Load() }
 func (s *session) Prompts() bool { return s.hello.Prompts }
 
+func (s *session) Limits() environ.Limits { return s.hello.Limits }
+
 func (s *session) Environment() (environment environ.List) {
 	for _, variable := range s.hello.Environment {
 		environment = append(environment, string(variable))
@@ -126,7 +128,7 @@ func (s *session) StartSSH(args []string, streams overssh.Streams) (overssh.Proc
 	defer s.sshMutex.Unlock()
 	s.lastSSH++
 	started := &remoteSSH{session: s, id: s.lastSSH, ended: make(chan struct{})}
-	if s.gone.Load() || !s.post(outgoing{fromBroker: fromBroker{StartSSH: &sshStart{started.id, args}}, files: streams[:]}) {
+	if !s.Present() || !s.post(outgoing{fromBroker: fromBroker{StartSSH: &sshStart{started.id, args}}, files: streams[:]}) {
 		streams.Close()
 		return nil, errors.New("the command that was to log in has stopped")
 	}
@@ -143,14 +145,31 @@ func (s *session) sshEnded(id sshID) {
 	}
 }
 
+// endLogins gives up each ssh that is not kept. It may wait for ever for a password that nobody will type.
+func (s *session) endLogins() {
+	s.sshMutex.Lock()
+	defer s.sshMutex.Unlock()
+	for id, ssh := range s.ssh {
+		if !ssh.kept.Load() {
+			close(ssh.ended)
+			delete(s.ssh, id)
+		}
+	}
+}
+
 // remoteSSH is an ssh that a session's command has started. Once that command is gone, only the end of its
 // streams ends it.
 type remoteSSH struct {
 	session *session
 	id      sshID
 	ended   chan struct{}
+	kept    atomic.Bool
 }
 
-func (r *remoteSSH) Keep()                  { r.session.post(outgoing{fromBroker: fromBroker{KeepSSH: r.id}}) }
+func (r *remoteSSH) Keep() {
+	r.kept.Store(true)
+	r.session.post(outgoing{fromBroker: fromBroker{KeepSSH: r.id}})
+}
+
 func (r *remoteSSH) Kill()                  { r.session.post(outgoing{fromBroker: fromBroker{KillSSH: r.id}}) }
 func (r *remoteSSH) Ended() <-chan struct{} { return r.ended }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/gridbroker/gridbroker/internal/base/environ"
 	"github.com/gridbroker/gridbroker/internal/broker/store/statedir"
 	"github.com/gridbroker/gridbroker/internal/transport/overssh"
 )
@@ -53,6 +54,12 @@ func beginVisit(ctx context.Context, conn *net.UnixConn, started startedBroker, 
 	greeting := hello{Prompts: v.terminal.Prompts(), Buys: options.Buy, LogLevel: options.Log.GetLevel()}
 	for _, variable := range os.Environ() {
 		greeting.Environment = append(greeting.Environment, []byte(variable))
+	}
+	if started.conn == nil {
+		var err error
+		if greeting.Limits, err = environ.OwnLimits(); err != nil {
+			return nil, errors.Join(fmt.Errorf("reading the limits for tasks: %w", err), conn.Close())
+		}
 	}
 	welcomed := make(chan welcome, 1)
 	go v.listen(welcomed)

@@ -21,6 +21,8 @@ const (
 	loginTimeout = 90 * time.Second
 	// exitTimeout is how long the other end has to finish once its input has ended.
 	exitTimeout = 3 * time.Second
+	// lastWordsTimeout is how long the streams of an ssh that has ended are still read.
+	lastWordsTimeout = 200 * time.Millisecond
 )
 
 // Host is a machine that ssh can reach.
@@ -35,6 +37,7 @@ type Host struct {
 type Session struct {
 	pipes
 	host   Host
+	stdout *os.File
 	reader *bufio.Reader
 	output *transcript
 	ssh    Process
@@ -67,6 +70,13 @@ func Start(ctx context.Context, host Host, executable string) (*Session, error) 
 		return nil, fmt.Errorf("ssh %s: %w", host.Name, err)
 	}
 	defer context.AfterFunc(ctx, s.kill)()
+	go func() {
+		select {
+		case <-s.ssh.Ended():
+			_ = s.stdout.SetReadDeadline(time.Now().Add(lastWordsTimeout))
+		case <-ctx.Done():
+		}
+	}()
 	if err := s.handshake(executable); err != nil {
 		return nil, s.Explain(cmp.Or(context.Cause(ctx), err))
 	}
@@ -97,7 +107,7 @@ func (s *Session) launch(prompts bool) error {
 		ours.Close()
 		return err
 	}
-	s.pipes, s.reader = pipes{ours[1], ours[0]}, bufio.NewReader(ours[1])
+	s.pipes, s.stdout, s.reader = pipes{ours[1], ours[0]}, ours[1], bufio.NewReader(ours[1])
 	go s.readStderr(ours[2])
 	return nil
 }
@@ -109,7 +119,7 @@ func (s *Session) readStderr(stderr *os.File) {
 		select {
 		case <-s.ssh.Ended():
 			// A shared connection's master keeps it open.
-			_ = stderr.SetReadDeadline(time.Now().Add(200 * time.Millisecond))
+			_ = stderr.SetReadDeadline(time.Now().Add(lastWordsTimeout))
 		case <-s.ended:
 		}
 	}()

@@ -36,7 +36,7 @@ type Process interface {
 	// Keep says that the login is through, so that it may outlive the terminal.
 	Keep()
 	Kill()
-	// Ended is closed when it has ended, if the terminal is still there to see that.
+	// Ended is closed when its terminal sees it end, or itself ends before Keep.
 	Ended() <-chan struct{}
 }
 

@@ -75,8 +75,8 @@ func start(ctx context.Context, command Command) (*call, error) {
 	if err != nil {
 		return nil, err
 	}
-	process := exec.CommandContext(ctx, program, command.Words[1:]...)
-	process.Args[0] = c.program
+	words := environ.Limited(ctx, append([]string{program}, command.Words[1:]...))
+	process := exec.CommandContext(ctx, words[0], words[1:]...)
 	process.Dir = cmp.Or(command.Folder, "/")
 	process.Env = slices.DeleteFunc(environment, withheld)
 	if command.InUTC {

@@ -117,6 +117,7 @@ func (d *Driver) Describe(ctx context.Context) ([]agent.Capacity, error) {
 func (d *Driver) Submit(ctx context.Context, job agent.Job) error {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
+	job.Command = environ.Limited(ctx, job.Command)
 	if err := d.site.Submit(time.Now(), job); err != nil {
 		return err
 	}
