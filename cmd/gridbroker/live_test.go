@@ -32,7 +32,7 @@ func TestRunningTaskCanBeFollowedAndEntered(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newPlace(t)
-			run := p.startRun(`{estimate: 5m, env: {HOME: ., COLOUR: blue}, script: '` + awaitFile +
+			run := p.startRun(`{estimate: 5m, env: {HISTFILE: history, COLOUR: blue}, script: '` + awaitFile +
 				`echo first; echo warning >&2; echo made >own; await more; seq 200000; await end; printf last'}`)
 			follow := p.start("logs", "1", "1", "--follow")
 			follow.waitToHear("warning")

@@ -31,7 +31,7 @@ func (l Link) Exchange(ctx context.Context, report wire.Report) (wire.Orders, er
 	}}); err != nil {
 		return wire.Orders{}, err
 	}
-	l.engine.Sessions.Announce(l.site, orders)
+	l.engine.Sessions.Announce(l.site, report, orders)
 	return *orders, nil
 }
 

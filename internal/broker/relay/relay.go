@@ -86,18 +86,23 @@ func (r *Relay) ToUser(site core.SiteID, id wire.SessionID) channel.Line {
 	return channel.Nowhere{}
 }
 
-// Announce adds a site's sessions to its orders, and ends those whose lease is no longer among them.
-func (r *Relay) Announce(site core.SiteID, orders *wire.Orders) {
+// Announce adds a site's sessions to the orders that answer its report, and ends those whose worker has no more to say.
+func (r *Relay) Announce(site core.SiteID, report wire.Report, orders *wire.Orders) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, s := range r.sessions {
 		if s.site != site {
 			continue
 		}
-		if at := slices.IndexFunc(orders.Leases, func(order wire.Order) bool { return order.Tag == s.tag }); at >= 0 {
-			orders.Leases[at].Sessions = append(orders.Leases[at].Sessions, s.Session)
-		} else {
+		s.attemptOver = s.attemptOver || s.endsIn(report)
+		switch at := slices.IndexFunc(orders.Leases, func(order wire.Order) bool { return order.Tag == s.tag }); {
+		case at < 0:
 			s.end(channel.Closed("the task's lease has ended"))
+		case s.attemptOver && orders.Leases[at].Stop:
+			// Its worker leaves at once, but a batch manager may take long to confirm that.
+			s.end(channel.Closed("the task has ended"))
+		default:
+			orders.Leases[at].Sessions = append(orders.Leases[at].Sessions, s.Session)
 		}
 	}
 }

@@ -25,7 +25,7 @@ func open(t *testing.T, r *Relay) wire.SessionID {
 // announced counts the sessions that a site with the lease is told of.
 func announced(r *Relay, site core.SiteID) int {
 	orders := wire.Orders{Leases: []wire.Order{{Tag: "a-1"}}}
-	r.Announce(site, &orders)
+	r.Announce(site, wire.Report{}, &orders)
 	return len(orders.Leases[0].Sessions)
 }
 
@@ -54,13 +54,29 @@ func TestTheLastMessageOutlivesTheLease(t *testing.T) {
 	for _, version := range []int64{2, 1} {
 		_ = r.ToUser(lyon, id).Put(t.Context(), api.SessionMessage{Version: version})
 	}
-	r.Announce(lyon, &wire.Orders{})
+	r.Announce(lyon, wire.Report{}, &wire.Orders{})
 	user := r.ToTask("lab-a", id)
 	if message, err := user.Await(t.Context(), 0); message.Version != 2 || err != nil {
 		t.Errorf("got %+v, %v", message, err)
 	}
 	if _, err := user.Await(t.Context(), 2); !channel.IsClosed(err) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestASessionEndsOnceItsAttemptHasAndItsLeaseIsStopped(t *testing.T) {
+	var r Relay
+	open(t, &r)
+	outcome := wire.Report{Leases: []wire.LeaseReport{{Tag: "a-1", Events: []wire.Event{{Kind: wire.EventFailed}}}}}
+	for i, step := range []struct {
+		report     wire.Report
+		stop, open bool
+	}{{stop: true, open: true}, {report: outcome, open: true}, {stop: true}} {
+		orders := wire.Orders{Leases: []wire.Order{{Tag: "a-1", Stop: step.stop}}}
+		r.Announce(lyon, step.report, &orders)
+		if open := len(orders.Leases[0].Sessions) > 0; open != step.open {
+			t.Errorf("at step %d it is open: %v", i, open)
+		}
 	}
 }
 

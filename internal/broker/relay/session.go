@@ -2,6 +2,7 @@ package relay
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -26,11 +27,20 @@ type session struct {
 	tag     wire.Tag
 	// expiry removes it. Each wait of its user puts that off.
 	expiry *time.Timer
+	// attemptOver says that its site has reported the attempt's outcome. The relay's mutex guards it.
+	attemptOver bool
 
 	monitor            monitor.Monitor
 	fromUser, fromTask api.SessionMessage
 	// ended says why no more messages will come.
 	ended error
+}
+
+// endsIn reports whether a report has the outcome of the session's attempt.
+func (s *session) endsIn(report wire.Report) bool {
+	return slices.ContainsFunc(report.Leases, func(lease wire.LeaseReport) bool {
+		return lease.Tag == s.tag && slices.ContainsFunc(lease.Events, func(event wire.Event) bool { return event.Ticket == s.Ticket && event.Kind != wire.EventStarted })
+	})
 }
 
 func (s *session) end(reason error) { s.monitor.Change(func() { s.ended = reason }) }
