@@ -106,13 +106,15 @@ type Status struct {
 // somebody acts: it has ended or is paused, and all its leases are settled.
 func (s Status) AtRest() bool { return (s.State.Ended() || s.Paused) && s.OpenLeases == 0 }
 
-// Retry is what the latest retry of an application set out to run. Its four counts add up to all the tasks.
+// Retry is what the latest retry of an application set out to run. Its counts add up to all the tasks.
 type Retry struct {
 	// Number counts the application's retries, from 1.
 	Number int `json:"number"`
 	// Failed counts the tasks that had failed, and Unfinished those that had no result yet.
 	Failed     int `json:"failed"`
 	Unfinished int `json:"unfinished"`
+	// StillFailed counts the failed tasks that a retry of named tasks has left as they are.
+	StillFailed int `json:"still_failed,omitempty"`
 	// Damaged counts the tasks that were done, but run again because a stored file of theirs is damaged or missing.
 	Damaged int `json:"damaged,omitempty"`
 	// Dependent counts the tasks that were done, but run again because a task whose outputs they read runs again.

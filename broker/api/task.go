@@ -33,7 +33,7 @@ type Task struct {
 	State  TaskState `json:"state"`
 	// ExitCode is nil until it is done or failed. A signal gives 128 + its number.
 	ExitCode *int `json:"exit_code"`
-	// Cancelled says that it was cancelled by name. Its State is then TaskFailed, or the earlier one until its site has confirmed.
+	// Cancelled says that it was cancelled by name. Its State is then TaskFailed, or TaskRunning until its processes have ended.
 	Cancelled bool   `json:"cancelled,omitempty"`
 	Site      string `json:"site,omitempty"`
 	Cluster   string `json:"cluster,omitempty"`
@@ -142,7 +142,9 @@ type TaskChange struct {
 	Changed TaskGroup `json:"changed"`
 	// Unchanged has the others, by the state in which they stay.
 	Unchanged map[TaskState]TaskGroup `json:"unchanged,omitempty"`
-	Status    Status                  `json:"status"`
+	// Resumed says that a retry has started an application that had failed or was cancelled.
+	Resumed bool   `json:"resumed,omitempty"`
+	Status  Status `json:"status"`
 }
 
 // TaskGroup is some tasks of an application.

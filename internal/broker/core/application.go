@@ -109,6 +109,7 @@ func (c *Core) stopLeases(app *application) {
 func (c *Core) unload(app *application) {
 	if app.Outcome != "" && len(app.leases) == 0 {
 		c.recordHistory(app)
+		c.reviewRequests(app)
 		app.stages, app.plan, app.settlingSince = nil, plan{}, time.Time{}
 		c.active = slices.DeleteFunc(c.active, func(other *application) bool { return other == app })
 	}

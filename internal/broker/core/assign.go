@@ -129,9 +129,9 @@ func (l *lease) lookahead() int {
 		return min(l.Slots, s.waiting.Len()/len(l.app.leases), 2)
 	}
 	perSlot := 1 + int(l.site.prefetchTime()/max(l.Worked/time.Duration(l.Attempts), 1))
-	count := min(min(perSlot, maxLookahead)*l.Slots, maxLookahead, 2*s.ran()+s.Failed)
-	if limit := s.spec.MaxFailures; limit != nil && s.Failed > 0 {
-		count = min(count, max(*limit-s.Failed+s.Overlooked, 0)*(s.ran()+s.Failed)/s.Failed)
+	count := min(min(perSlot, maxLookahead)*l.Slots, maxLookahead, 2*s.ran()+s.ownFailures())
+	if limit := s.spec.MaxFailures; limit != nil && s.ownFailures() > 0 {
+		count = min(count, max(*limit-s.ownFailures()+s.Overlooked, 0)*(s.ran()+s.ownFailures())/s.ownFailures())
 	}
 	return count
 }

@@ -40,6 +40,7 @@ func (c *Core) applyEvents(now time.Time, l *lease, events []wire.Event) {
 				l.app.plan.requestReplan(soon)
 			}
 			l.requeue(*assignment)
+			c.concludeCancel(now, l, *assignment)
 			assignment.Task = noTask
 		default:
 			if attempt := c.attemptOf(l, *assignment, event); c.acceptAttempt(l, *assignment, attempt) {
@@ -48,6 +49,7 @@ func (c *Core) applyEvents(now time.Time, l *lease, events []wire.Event) {
 				}
 				c.record(now, l, attempt)
 			}
+			c.concludeCancel(now, l, *assignment)
 			assignment.Task = noTask
 		}
 	}
@@ -79,6 +81,9 @@ func (c *Core) attemptOf(l *lease, assignment Assignment, event wire.Event) Atte
 		}
 	default:
 		attempt.Outcome, attempt.Reason = Lost, "its lease was stopped"
+	}
+	if assignment.Cancelled && attempt.Outcome != Succeeded {
+		attempt.Outcome, attempt.Final, attempt.Reason = Cancelled, false, cancelledReason
 	}
 	return attempt
 }
@@ -117,6 +122,7 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 	if run, informative := s.applyAttempt(attempt, &l.Lease, app.Round); informative {
 		s.history.Add(run)
 	}
+	s.noteUsage(attempt)
 	if s.noteResultKeys(attempt.Result) {
 		c.saveApplication(app)
 	}
@@ -143,7 +149,7 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 		app.plan.stale = app.plan.stale || slices.Contains([]int{1, 4, 16, planning.SampleSize(s.toRun())}, s.ran())
 	} else {
 		app.Failed, s.Failed = app.Failed+1, s.Failed+1
-		app.noteFailure(s.Name, stored)
+		app.noteFailures(s.Name, attempt.Reason, stored.Task, 1)
 		if slices.Contains(s.firstTasks, attempt.Task) {
 			s.firstFailures++
 		}
@@ -155,15 +161,15 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 	c.saveApplication(app)
 }
 
-// noteFailure counts a failed task under its cause. It copies the list first, as copies of the record share it.
-func (a *Application) noteFailure(stage string, attempt Attempt) {
+// noteFailures counts failed tasks under their cause. It copies the list first, as copies of the record share it.
+func (a *Application) noteFailures(stage, reason string, example, count int) {
 	const most = 12
-	switch at := slices.IndexFunc(a.Failures, func(f api.Failure) bool { return f.Stage == stage && f.Reason == attempt.Reason }); {
+	switch at := slices.IndexFunc(a.Failures, func(f api.Failure) bool { return f.Stage == stage && f.Reason == reason }); {
 	case at >= 0:
 		a.Failures = slices.Clone(a.Failures)
-		a.Failures[at].Tasks++
+		a.Failures[at].Tasks += count
 	case len(a.Failures) < most:
-		a.Failures = append(slices.Clip(a.Failures), api.Failure{Stage: stage, Reason: attempt.Reason, Tasks: 1, Example: attempt.Task})
+		a.Failures = append(slices.Clip(a.Failures), api.Failure{Stage: stage, Reason: reason, Tasks: count, Example: example})
 	}
 }
 

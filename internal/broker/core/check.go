@@ -81,7 +81,7 @@ func (s *stage) checkTasks() error {
 		return errors.New("a task both waits and is blocked")
 	}
 	premature := s.premature()
-	if early := premature.Without(s.unfinished); early.Len() > 0 {
+	if early := premature.Without(s.unfinished).Without(s.Cancelled); early.Len() > 0 {
 		return fmt.Errorf("task %d has a result, but a task that it reads has none", early.Nth(0))
 	}
 	for _, l := range s.leases() {

@@ -8,6 +8,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/ga"
 	"github.com/gridbroker/gridbroker/internal/broker/planning"
+	"github.com/gridbroker/gridbroker/internal/broker/taskset"
 	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/predict"
@@ -122,6 +123,8 @@ type Resumption struct {
 	Lost []LostResult
 	// Progress is needed if ToReplay says so.
 	Progress *Progress
+	// only has the tasks of a retry by name, counted through all the stages.
+	only taskset.Set
 }
 
 // Resume buys leases for an application again. On one that has nothing left to run it does nothing.
@@ -176,7 +179,13 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 		app.Grid = r.Grid
 		c.stopLeases(app)
 	}
-	if r.Retry {
+	if r.only.Len() > 0 {
+		c.retryOnly(now, app, r.only, r.InputsChanged)
+		if !app.over() {
+			c.unload(app)
+			return nil
+		}
+	} else if r.Retry {
 		c.retry(app, lost, r.InputsChanged)
 	}
 	for _, s := range app.stages {
@@ -184,7 +193,7 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 			s.excluded, s.refusals, app.Notes = nil, nil, nil
 		}
 		if app.Outcome == api.Failed || r.Retry {
-			s.Overlooked, s.firstTasks, s.firstFailures = s.Failed, nil, 0
+			s.Overlooked, s.firstTasks, s.firstFailures = s.ownFailures(), nil, 0
 		}
 	}
 	// Whoever resumes has seen what the sample showed.
@@ -230,7 +239,7 @@ func (r Resumption) revised(record Application) Application {
 func (c *Core) Cancel(now time.Time, id ApplicationID) error {
 	app, err := c.find(id)
 	if err == nil && (app.Outcome == "" || app.Outcome == api.OutOfBudget) {
-		c.end(now, app, api.Cancelled, "cancelled on request")
+		c.end(now, app, api.Cancelled, cancelledReason)
 	}
 	return err
 }

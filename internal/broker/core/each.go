@@ -82,6 +82,7 @@ func (s *stage) notifyFollowers(task int) {
 func (s *stage) checkSource(task int) {
 	source := s.each.source
 	_, unsuccessful := source.tried[task]
+	unsuccessful = unsuccessful || source.Cancelled.Has(task)
 	switch ended := !source.unfinished.Has(task); {
 	case !s.unfinished.Has(task):
 	case source.each.skipped.Has(task), ended && unsuccessful && !s.allowFailed:

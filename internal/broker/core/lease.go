@@ -152,6 +152,7 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End, final LeaseState) {
 		} else {
 			l.requeue(assignment)
 		}
+		c.concludeCancel(now, l, assignment)
 	}
 	l.Assignments, l.Reason = nil, describeEnd(end)
 	c.charge(l, end)
@@ -162,6 +163,7 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End, final LeaseState) {
 	c.noteDefect(c.ledger.Settle(l.ID, l.Payee, l.Charge))
 	c.refillSpent(app.Account)
 	app.Spent += l.Charge
+	l.stage.noteCharge(l)
 	if l.Charge > 0 {
 		app.share(l.site.id.Name).Spent += l.Charge
 		c.spentAt[l.site.id.Name] += l.Charge

@@ -14,7 +14,7 @@ const tasksPerOrder, inputsPerOrder = wire.MaxEvents, 4096
 
 // order gives the state that a lease should be in. reported is nil if its site does not have it.
 func (l *lease) order(now time.Time, reported *wire.LeaseReport) wire.Order {
-	order := wire.Order{Tag: l.Tag, Recall: l.Recall, Stop: l.stopping(), Stored: l.Events}
+	order := wire.Order{Tag: l.Tag, Recall: l.Recall, Cancel: l.cancelledTickets(), Stop: l.stopping(), Stored: l.Events}
 	if l.Longest > 0 && l.started() {
 		order.Paid = l.Paid
 	}

@@ -31,6 +31,9 @@ func Replay(record Application, source StageSource) (*Progress, error) {
 	for i := 0; source.Damage != "" && i < len(stages); i++ {
 		stages[i].standInForReused(source)
 	}
+	for _, s := range stages {
+		s.unfinished = s.unfinished.Without(s.Cancelled)
+	}
 	return &Progress{stages, source.Damage}, nil
 }
 

@@ -31,8 +31,9 @@ func (c *Core) retry(app *application, lost map[int]taskset.Set, inputsChanged b
 	done, failed := app.Done, app.Failed
 	app.Round, app.Failed, app.Failures = app.Round+1, 0, nil
 	for _, s := range app.stages {
-		s.Failed = 0
-		s.requeueFailed(func(site string) { app.share(site).Tasks-- })
+		s.Failed, s.Requeued = 0, nil
+		s.uncancel(s.Cancelled)
+		s.requeueFailed(taskset.Upto(s.Total), func(site string) { app.share(site).Tasks-- })
 		if tasks, some := lost[s.number]; some {
 			c.takeBackResults(s, tasks)
 		}
@@ -40,7 +41,7 @@ func (c *Core) retry(app *application, lost map[int]taskset.Set, inputsChanged b
 	damaged := done - app.Done
 	c.outdateDependents(app)
 	app.Retried = &api.Retry{
-		Number: app.Round, Failed: failed, Damaged: damaged, Dependent: done - damaged - app.Done, Unfinished: app.Total - done - failed, Kept: app.Done,
+		Number: app.nextRetry(), Failed: failed, Damaged: damaged, Dependent: done - damaged - app.Done, Unfinished: app.Total - done - failed, Kept: app.Done,
 		InputsChanged: inputsChanged,
 	}
 }
@@ -91,7 +92,7 @@ func (c *Core) takeBackResults(s *stage, tasks taskset.Set) {
 		}
 	}
 	s.Outdatings = outdatings
-	for task := range tasks.Without(s.unfinished).All() {
+	for task := range tasks.Without(s.unfinished).Without(s.Cancelled).All() {
 		s.reopen(task)
 	}
 	c.stopStage(s)
@@ -109,9 +110,9 @@ func (s *stage) premature() taskset.Set {
 	return taskset.Set{}
 }
 
-// begun gives the tasks that have a result, or may yet get one from a lease that has them.
+// begun gives the tasks that have a result from a lease, or may yet get one from a lease that has them.
 func (c *Core) begun(s *stage) taskset.Set {
-	tasks, leases := taskset.Upto(s.Total).Without(s.unfinished), s.leases()
+	tasks, leases := taskset.Upto(s.Total).Without(s.unfinished).Without(s.Cancelled), s.leases()
 	for _, site := range c.sites {
 		leases = append(leases, site.writtenOff...)
 	}

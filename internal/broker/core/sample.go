@@ -29,7 +29,7 @@ func (a *application) sampleMoney() units.Credits {
 
 // sampleLeft counts the tasks of a stage's sample that have yet to end.
 func (s *stage) sampleLeft() int {
-	return max(planning.SampleSize(s.toRun())-s.ran()-s.Failed-s.each.skipped.Len(), 0)
+	return max(planning.SampleSize(s.toRun())-s.ran()-s.ownFailures()-s.each.skipped.Len(), 0)
 }
 
 // mayAssign is how many more of a stage's tasks may go to leases.

@@ -36,9 +36,10 @@ type scriptedSite struct {
 // scriptedJob is a lease at its site.
 type scriptedJob struct {
 	wire.LeaseReport
-	terms   wire.Terms
-	last    bool
-	waiting []wire.Task
+	terms     wire.Terms
+	last      bool
+	waiting   []wire.Task
+	cancelled []wire.Ticket
 	// running has the event that will end each running task.
 	running []wire.Event
 }
@@ -99,6 +100,7 @@ func (j *scriptedJob) obey(order wire.Order) {
 		}
 		j.waiting = j.waiting[1:]
 	}
+	j.cancelled = order.Cancel
 	if !j.Started {
 		j.Withheld = order.Recall
 	}
@@ -140,10 +142,20 @@ func (j *scriptedJob) cores() int { return j.terms.Slots * j.terms.Program.Resou
 func (j *scriptedJob) work(h *harness) {
 	j.Elapsed = min(j.Elapsed+clockStep, j.terms.Paid)
 	j.running = slices.DeleteFunc(j.running, func(end wire.Event) bool {
+		if end.At > j.Elapsed && slices.Contains(j.cancelled, end.Ticket) {
+			end.Kind, end.At = wire.EventCancelled, j.Elapsed
+		}
 		if end.At <= j.Elapsed {
 			j.note(end.Kind, end.Ticket)
 		}
 		return end.At <= j.Elapsed
+	})
+	j.waiting = slices.DeleteFunc(j.waiting, func(task wire.Task) bool {
+		cancelled := slices.Contains(j.cancelled, task.Ticket)
+		if cancelled {
+			j.note(wire.EventRecalled, task.Ticket)
+		}
+		return cancelled
 	})
 	if j.Elapsed == j.terms.Paid {
 		j.interrupt(wire.EventCut, wire.EndPaidTime)

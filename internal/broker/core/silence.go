@@ -35,6 +35,9 @@ func (c *Core) noteSilence(now time.Time, s *site) {
 			l.Silent = true
 			c.saveLease(l)
 		}
+		if l.Silent {
+			c.stopAwaitingCancels(now, l)
+		}
 		if l.Silent && !l.tasksMoved && l.app.buying() && !l.app.Interactive && (l.stopping() || silence > l.moveDelay()) {
 			c.moveTasks(l)
 		}
@@ -71,7 +74,7 @@ func (c *Core) endSilence(l *lease) {
 	s := l.stage
 	for i, assignment := range l.Assignments {
 		switch {
-		case !assignment.Speculative || l.stopping():
+		case !assignment.Speculative || assignment.Cancelled || l.stopping():
 		case s.waiting.Has(assignment.Task) && !s.Outdated(assignment.Task, l.ID):
 			s.waiting.Remove(assignment.Task)
 			l.Assignments[i].Speculative = false
@@ -93,7 +96,7 @@ func (c *Core) stopCopies(now time.Time, l *lease) {
 	l.backFromSilence = false
 	original := func(copied Assignment) int {
 		return slices.IndexFunc(l.Assignments, func(a Assignment) bool {
-			return a.Task == copied.Task && a.running() && !copied.Speculative && !l.stage.Outdated(a.Task, l.ID)
+			return a.Task == copied.Task && a.running() && !a.Cancelled && !copied.Speculative && !l.stage.Outdated(a.Task, l.ID)
 		})
 	}
 	for _, other := range l.stage.leases() {

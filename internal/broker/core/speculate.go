@@ -8,7 +8,7 @@ import "slices"
 // speculate has second copies made of some running tasks, unless they have one.
 func (c *Core) speculate(s *stage, stragglers []int) {
 	for _, task := range stragglers {
-		if t := s.tried[task]; !t.copied && s.unfinished.Has(task) && !s.waiting.Has(task) && !s.each.blocked.Has(task) {
+		if t := s.tried[task]; !t.copied && s.unfinished.Has(task) && !s.waiting.Has(task) && !s.each.blocked.Has(task) && !s.isBeingCancelled(task) {
 			t.copied = true
 			s.tried[task] = t
 			c.markSpeculative(s, task)
@@ -35,7 +35,7 @@ func (c *Core) acceptAttempt(l *lease, assignment Assignment, attempt Attempt) b
 	s := l.stage
 	switch {
 	case !assignment.Speculative:
-	case attempt.Outcome != Succeeded || !s.unfinished.Has(assignment.Task) || s.Outdated(assignment.Task, l.ID):
+	case attempt.Outcome != Succeeded || assignment.Cancelled || !s.unfinished.Has(assignment.Task) || s.Outdated(assignment.Task, l.ID):
 		return false
 	default:
 		s.waiting.Remove(assignment.Task)

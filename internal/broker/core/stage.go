@@ -168,7 +168,7 @@ func (s *stage) tooManyFailures() string {
 		of = " of stage " + s.Name
 	}
 	switch limit := s.spec.MaxFailures; {
-	case limit != nil && s.Failed-s.Overlooked > *limit:
+	case limit != nil && s.ownFailures()-s.Overlooked > *limit:
 		return fmt.Sprintf("stopped, as more tasks%s failed than max_failures (%d) allows", of, *limit)
 	case limit == nil && s.ran() == 0 && s.firstFailures >= firstFew && !s.ended():
 		return fmt.Sprintf("stopped, as the first %d tasks%s all failed", firstFew, of)

@@ -47,8 +47,8 @@ type attemptHistory struct {
 	cut       planning.CutTask
 	// copied says that it has been run twice at once since the state was opened.
 	copied bool
-	// site is where its latest attempt ran.
-	site string
+	// site is where its latest attempt ran, and reason why that did not succeed.
+	site, reason string
 }
 
 func newTaskQueue(spec *api.Stage, total int, history *predict.History) *taskQueue {
@@ -62,8 +62,8 @@ func newTaskQueue(spec *api.Stage, total int, history *predict.History) *taskQue
 // applyAttempt updates a stage with an attempt, new or stored. It gives the run that the predictor can learn from, if any.
 func (s *stage) applyAttempt(attempt Attempt, lease *Lease, round int) (run predict.Run, teaches bool) {
 	q, outdated := s.taskQueue, s.Outdated(attempt.Task, lease.ID)
-	t, current, succeeded := q.tried[attempt.Task], attempt.Round == round && !outdated, attempt.Outcome == Succeeded && !outdated
-	t.attempts, t.site = attempt.Number, lease.Site.Name
+	t, current, succeeded := q.tried[attempt.Task], attempt.Round == round && !outdated && !s.requeuedSince(attempt.Task, attempt.Number), attempt.Outcome == Succeeded && !outdated
+	t.attempts, t.site, t.reason = attempt.Number, lease.Site.Name, attempt.Reason
 	switch attempt.Outcome {
 	case Failed, TimedOut:
 		if current {
@@ -90,7 +90,7 @@ func (s *stage) applyAttempt(attempt Attempt, lease *Lease, round int) (run pred
 	if succeeded || attempt.Final && current {
 		q.unfinished.Remove(attempt.Task)
 	}
-	if attempt.Outcome == Failed || attempt.Outcome == Lost || q.spec.Interactive {
+	if attempt.Outcome == Failed || attempt.Outcome == Lost || attempt.Outcome == Cancelled || q.spec.Interactive {
 		return predict.Run{}, false
 	}
 	run = q.run(attempt.Task, lease, attempt.Runtime)
@@ -154,9 +154,12 @@ func (q *taskQueue) waitingPilots() []int {
 	return q.pilots
 }
 
-// requeueFailed puts the failed tasks back in the queue, with all their retries, and tells where each failed.
-func (q *taskQueue) requeueFailed(failedAt func(site string)) {
+// requeueFailed gives some tasks all their retries again, puts those that have failed back in the queue, and tells where each failed.
+func (q *taskQueue) requeueFailed(tasks taskset.Set, failedAt func(site string)) {
 	for task, t := range q.tried {
+		if !tasks.Has(task) {
+			continue
+		}
 		t.failures, t.deaths, t.cut.Outlived = 0, 0, 0
 		q.tried[task] = t
 		if !q.unfinished.Has(task) {

@@ -91,9 +91,12 @@ func (a *Application) DescribeTask(index, reusedBefore int, attempts []Attempt, 
 		switch {
 		case attempt.Outcome == Succeeded:
 			task.State, task.ExitCode = api.TaskDone, &attempt.ExitCode
-		case attempt.Final && attempt.Round == a.Round:
+		case attempt.Final && attempt.Round == a.Round && !stage.requeuedSince(task.Index, attempt.Number):
 			task.State, task.ExitCode = api.TaskFailed, &attempt.ExitCode
 		}
+	}
+	if stage.Cancelled.Has(task.Index) {
+		task.State, task.Cancelled, task.ExitCode, task.Reason = api.TaskFailed, true, new(cancelledExitCode), cancelledReason
 	}
 	return task
 }

@@ -2,10 +2,28 @@ package core
 
 import (
 	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
+)
+
+const (
+	// Below these, the time to start a process hides what a task does, and there is nothing to save.
+	shortestMeanRuntime, shortestTotalRuntime = 500 * time.Millisecond, 2 * time.Second
+	// shortestSample is the shortest attempt whose runtime is exact enough to divide by.
+	shortestSample = 50 * time.Millisecond
+	// coreSlack keeps a task with one busy thread and a few idle ones from counting as two cores.
+	coreSlack = 0.1
+	// leastMemory is the smallest request that is advised, and leastMemorySaving the smallest saving that is worth advice.
+	leastMemory, leastMemorySaving = 128 * units.MiB, 512 * units.MiB
+	// usualMemoryPerCore is what a task that asks for no memory can count on, for each of its cores.
+	usualMemoryPerCore = 512 * units.MiB
 )
 
 // usageOf reads what an attempt used from the event that ended it.
@@ -14,4 +32,110 @@ func usageOf(event wire.Event) api.Usage {
 		PeakMemory: min(max(cmp.Or(event.Memory, event.MemoryBound), 0), units.MaxBytes), PeakIsBound: event.Memory == 0 && event.MemoryBound > 0,
 		CPUTime: units.Seconds(max(event.CPU, 0)),
 	}
+}
+
+// mayBeOversized reports whether a stage asks for something that its tasks can be seen not to use. The ranks of an MPI
+// task may run where the worker cannot measure them, and a GPU task's cores and memory go with its devices.
+func (s *stage) mayBeOversized() bool {
+	asked, spread := s.spec.Resources, s.spec.Spread
+	return (asked.Cores > 1 || asked.Memory > 0) && asked.GPUs == 0 && spread.Ranks == 0 && spread.Nodes <= 1 && !spread.Exclusive && !s.spec.Interactive
+}
+
+func (s *stage) noteUsage(attempt Attempt) {
+	if attempt.Usage.CPUTime == 0 || !s.mayBeOversized() {
+		return
+	}
+	u := &s.Usage
+	u.PeakMemory = max(u.PeakMemory, attempt.Usage.PeakMemory)
+	u.BusyCores = max(u.BusyCores, attempt.Usage.CPUTime.Duration().Seconds()/max(attempt.Runtime, shortestSample).Seconds())
+	if attempt.Outcome == Succeeded {
+		u.Successes, u.Runtime = u.Successes+1, u.Runtime+attempt.Runtime.Seconds()
+	}
+}
+
+func (s *stage) noteCharge(l *lease) {
+	if l.Charge == 0 || !s.mayBeOversized() {
+		return
+	}
+	charges, memory := slices.Clone(s.Usage.Charges), s.spec.Resources.Memory
+	at := slices.IndexFunc(charges, func(c ClusterCharge) bool { return c.Site == l.site.id && c.Cluster == l.Cluster && c.Memory == memory })
+	if at < 0 {
+		at, charges = len(charges), append(charges, ClusterCharge{Site: l.site.id, Cluster: l.Cluster, Memory: memory})
+	}
+	charges[at].Charge += l.Charge
+	s.Usage.Charges = charges
+}
+
+// reviewRequests compares what the stages asked for with what they used, while their definitions and the offers are at hand.
+func (c *Core) reviewRequests(app *application) {
+	for _, s := range app.stages {
+		if !s.mayBeOversized() {
+			continue
+		}
+		if s.Oversized = s.findOversized(); s.Oversized != nil {
+			s.Oversized.Cost = c.costOfExcess(s, s.Oversized.Enough)
+		}
+		c.saveApplication(app)
+	}
+}
+
+// findOversized gives advice, but for its cost, if half of a request would have been enough for every task.
+func (s *stage) findOversized() *api.Oversized {
+	u := s.Usage
+	// Tasks that have not run may need more.
+	if s.unfinished.Len() > 0 || s.Failed > s.Done || u.Runtime < max(shortestTotalRuntime.Seconds(), float64(u.Successes)*shortestMeanRuntime.Seconds()) {
+		return nil
+	}
+	asked := units.Resources{Cores: max(s.spec.Resources.Cores, 1), Memory: s.spec.Resources.Memory}
+	enough := asked
+	if cores := max(math.Ceil(u.BusyCores-coreSlack), 1); 2*cores <= float64(asked.Cores) {
+		enough.Cores = int(cores)
+	}
+	// This is the next power of two after a quarter more than the peak.
+	memory := max(units.Bytes(1)<<bits.Len64(uint64(u.PeakMemory+u.PeakMemory/4)), leastMemory)
+	// A task that failed may have been refused more memory than it was seen to hold.
+	if s.ownFailures() == 0 && 2*memory <= asked.Memory && asked.Memory-memory >= leastMemorySaving {
+		enough.Memory = memory
+	}
+	// A site gives a task that asks for no memory a share for each core, so it would lose memory with the cores.
+	if asked.Memory == 0 && enough != asked && memory > units.Bytes(enough.Cores)*usualMemoryPerCore {
+		enough.Memory = memory
+	}
+	if enough == asked {
+		return nil
+	}
+	return &api.Oversized{Stage: s.Name, Asked: asked, Enough: enough, BusyCores: math.Round(100*u.BusyCores) / 100, PeakMemory: u.PeakMemory}
+}
+
+// costOfExcess gives how much less a stage's leases would have cost for a smaller request, by what each cluster bills. It is nil if an offer is not known.
+func (c *Core) costOfExcess(s *stage, enough units.Resources) *units.Credits {
+	var cost units.Credits
+	for _, charged := range s.Usage.Charges {
+		offer, known := c.site(charged.Site).offer(charged.Cluster)
+		if !known {
+			return nil
+		}
+		before, after := s.spec.Resources, s.spec.Resources
+		before.Memory, after.Cores, after.Memory = charged.Memory, enough.Cores, enough.Memory
+		if was, would := s.slotRate(offer, before), s.slotRate(offer, after); would < was {
+			cost += units.Credits(float64(charged.Charge) * (1 - would/was))
+		}
+	}
+	return &cost
+}
+
+// slotRate is the price of one task's place in a lease that takes as much of a node as the stage can fill. A site may bill whole nodes.
+func (s *stage) slotRate(offer market.Offer, task units.Resources) float64 {
+	task.Cores = max(task.Cores, 1)
+	slots := max(min(offer.NodeSize.Count(units.Resources{Cores: task.Cores, Memory: task.Memory}), s.Usage.Successes), 1)
+	return float64(offer.Rate(offer.Takes(task.Times(slots), s.spec.Threshold))) / float64(slots)
+}
+
+func (a *application) oversized() (all []api.Oversized) {
+	for _, s := range a.Stages {
+		if s.Oversized != nil && a.stages == nil {
+			all = append(all, *s.Oversized)
+		}
+	}
+	return all
 }

@@ -78,6 +78,7 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 		Class: app.class(), Admission: app.Admission, Quoted: app.Quoted, InputsVersion: app.inputsVersion(), Retried: app.Retried,
 		Origin: fmt.Sprintf("%s-%s-%d", c.Broker, app.ID, app.Submitted.Unix()),
 	}
+	status.Oversized = app.oversized()
 	status.NeedsAllocation = app.NeedsAllocation && (app.Outcome == api.OutOfBudget || app.Outcome == "" && status.Paused && app.Admission == api.Refused)
 	for _, s := range app.Stages {
 		if s.Name != "" {

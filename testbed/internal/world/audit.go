@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -160,8 +161,11 @@ func (a *auditor) record(attempt core.Attempt) error {
 	if attempt.Number != record.attempts {
 		return fmt.Errorf("attempt %d at task %v is numbered %d", record.attempts, key, attempt.Number)
 	}
-	if record.endedIn == attempt.Round+1 || record.succeeded && !a.readsOthers(key) {
+	if record.endedIn == attempt.Round+1 && !a.wasRequeued(key, attempt.Number-1) || record.succeeded && !a.readsOthers(key) {
 		return fmt.Errorf("task %v has a result, and another attempt after it", key)
+	}
+	if record.endedIn == attempt.Round+1 {
+		record.endedIn = 0
 	}
 	if attempt.Final {
 		record.succeeded, record.endedIn = attempt.Outcome == core.Succeeded, attempt.Round+1
@@ -171,6 +175,14 @@ func (a *auditor) record(attempt core.Attempt) error {
 		a.successes[attempt.Lease]++
 	}
 	return nil
+}
+
+// wasRequeued reports whether a retry by name may have taken back a task's result, after so many attempts: its own, or that of a task which it reads.
+func (a *auditor) wasRequeued(key taskKey, attempts int) bool {
+	app := a.store.applications[key.application-1]
+	stage := app.Stages[app.StageOf(key.task)]
+	return slices.ContainsFunc(stage.Outdatings, func(o core.Outdating) bool { return o.Tasks.Has(key.task - stage.Offset) }) ||
+		slices.ContainsFunc(stage.Requeued, func(r core.Requeued) bool { return r.Attempts == attempts && r.Tasks.Has(key.task-stage.Offset) })
 }
 
 // check compares the whole store with the auditor's own accounts.
@@ -245,12 +257,14 @@ func (a *auditor) checkRows(app core.Application) error {
 		attempts[attempt.Task] = append(attempts[attempt.Task], attempt)
 	}
 	var cost units.Credits
-	counts := map[api.TaskState]int{}
+	counts, cancelled := map[api.TaskState]int{}, 0
 	for index := 1; index <= app.Total; index++ {
 		task := app.DescribeTask(index, 0, attempts[index], leases, false)
 		cost += task.Cost
 		counts[task.State]++
-		if task.State == api.TaskDone || task.State == api.TaskFailed {
+		if task.Cancelled {
+			cancelled++
+		} else if task.State == api.TaskDone || task.State == api.TaskFailed {
 			if err := a.checkOrder(app, index); err != nil {
 				return err
 			}
@@ -260,7 +274,7 @@ func (a *auditor) checkRows(app core.Application) error {
 	for _, site := range app.Sites {
 		results += site.Tasks
 	}
-	if cost != app.Spent || results != app.Done+app.Failed || counts[api.TaskDone] != app.Done || counts[api.TaskFailed] != app.Failed {
+	if cost != app.Spent || results+cancelled != app.Done+app.Failed || counts[api.TaskDone] != app.Done || counts[api.TaskFailed] != app.Failed {
 		return fmt.Errorf("its rows are %v and cost %s, but it shows %d done, %d failed and %s spent", counts, cost, app.Done, app.Failed, app.Spent)
 	}
 	return nil

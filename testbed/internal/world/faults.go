@@ -164,15 +164,17 @@ func (w *World) injectFault() {
 	w.After(lasts, repair)
 }
 
-// randomCommand cancels, arepairs or resumes an application, as a user might.
+// randomCommand cancels, amends or resumes an application, or cancels or retries some of its tasks, as a user might.
 func (w *World) randomCommand(id core.ApplicationID) error {
-	switch w.Random.IntN(5) {
+	switch w.Random.IntN(8) {
 	case 0:
 		return w.Broker.Cancel(id)
 	case 1:
 		return w.Broker.Amend(id, api.Amendment{Budget: new(units.Credits(w.Random.Int64N(int64(5 * units.Credit))))})
 	case 2:
 		return w.Broker.Amend(id, api.Amendment{Deadline: units.Deadline{After: units.Seconds(w.UpTo(stormLength))}})
+	case 3, 4, 5:
+		return w.randomTaskCommand(id)
 	}
 	return w.Broker.Resume(id, w.chance(0.5))
 }

@@ -92,6 +92,10 @@ func TestNoFaultScheduleLeavesAnOutdatedResult(t *testing.T) {
 		for range 6 {
 			w.After(w.UpTo(stormLength), w.injectFault)
 			w.After(w.UpTo(stormLength), func() { w.allowRefusal(w.Broker.Resume(1, true)) })
+			// Every other schedule also has commands for single tasks, while the first tasks still run.
+			if seed%2 == 0 {
+				w.After(w.UpTo(time.Minute), func() { w.allowRefusal(w.randomTaskCommand(1)) })
+			}
 		}
 		if err := w.RunStorm(); err != nil {
 			t.Errorf("%v\nreplay: go test ./testbed/internal/world -run OutdatedResult -storms 1 -seed %d", err, seed)

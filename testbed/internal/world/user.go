@@ -115,15 +115,19 @@ func (b *Broker) SubmitWithQuote(s Submission) (id core.ApplicationID, quote api
 
 // Resume continues an application. With retry, its failed tasks run again.
 func (b *Broker) Resume(id core.ApplicationID, retry bool) error {
+	return b.withProgress(core.Resumption{ID: id, Retry: retry}, (*core.Core).Resume)
+}
+
+// withProgress applies a command, once its resumption has the Progress that it needs.
+func (b *Broker) withProgress(resumption core.Resumption, command func(*core.Core, time.Time, core.Resumption) error) error {
 	return b.Do(func(c *core.Core, now time.Time) (err error) {
-		resumption := core.Resumption{ID: id, Retry: retry}
 		if record, needed := c.ToReplay(resumption); needed {
 			work, _ := b.store.stageSource(record) // A store in memory cannot fail.
 			if resumption.Progress, err = core.Replay(record, work); err != nil {
 				return err
 			}
 		}
-		return c.Resume(now, resumption)
+		return command(c, now, resumption)
 	})
 }
 
