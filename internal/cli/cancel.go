@@ -26,9 +26,21 @@ The results of finished tasks are kept. Only retry starts it again.`,
 }
 
 func (c *cli) cancel(ctx context.Context, id string) error {
+	status, err := c.cancelAndSettle(ctx, id)
+	if err != nil {
+		return err
+	}
+	if !status.AtRest() {
+		c.noteUnsettled(status)
+	}
+	return c.answerStatus(status)
+}
+
+// cancelAndSettle cancels an application, and waits a while for its leases to be settled.
+func (c *cli) cancelAndSettle(ctx context.Context, id string) (api.Status, error) {
 	giveUp, accepted := c.now().Add(cancelTimeout), false
 	// The broker stays open for the wait, as it may be the one that settles the leases.
-	status, err := callWithRetry(ctx, c, func(broker *client.Client) (api.Status, error) {
+	return callWithRetry(ctx, c, func(broker *client.Client) (api.Status, error) {
 		ask := broker.Cancel
 		if accepted {
 			ask = broker.Status
@@ -42,11 +54,4 @@ func (c *cli) cancel(ctx context.Context, id string) error {
 		}
 		return status, err
 	})
-	if err != nil {
-		return err
-	}
-	if !status.AtRest() {
-		c.noteUnsettled(status)
-	}
-	return c.answerStatus(status)
 }

@@ -49,7 +49,7 @@ func (c *cli) fetch(ctx context.Context, id, out string) error {
 		return err
 	}
 	return c.answer(status, fmt.Sprintf("Fetched application %s into %s: %s\n",
-		display.Line(status.ID), display.Line(shortPath(status.Out)), display.Line(display.Summary(status, c.now()))))
+		display.Line(status.ID), display.Line(shortPath(status.Out)), display.Line(display.Summary(status, c.now())))+display.Aside(shortPath(status.Out), status.Aside))
 }
 
 // resultsFolder gives a folder that can take the results, and says whether the application is the caller's own.

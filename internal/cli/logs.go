@@ -229,7 +229,7 @@ func readLog(ctx context.Context, broker *client.Client, id string, task api.Tas
 	streams := map[string]*logStream{"stdout": &log.stdout, "stderr": &log.stderr}
 	for _, file := range task.Files {
 		if stream, ok := streams[file.Path]; ok {
-			err := stream.fill(file.Size, func(w io.Writer) error { return results.Copy(ctx, w, broker, id, file) })
+			err := stream.fill(file.Size, func(w io.Writer) error { return copyStream(ctx, w, broker, id, task, file) })
 			if results.IsLoss(err) {
 				stream.close()
 				*stream = logStream{loss: err}
@@ -239,4 +239,16 @@ func readLog(ctx context.Context, broker *client.Client, id string, task api.Tas
 		}
 	}
 	return log, nil
+}
+
+// copyStream also finds the long stream of a reused task, which may only be in the results folder.
+func copyStream(ctx context.Context, w io.Writer, broker *client.Client, id string, task api.Task, file api.File) error {
+	if task.ReusedFrom == nil || file.Checksum == "" {
+		return results.Copy(ctx, w, broker, id, file)
+	}
+	status, err := broker.Status(ctx, id)
+	if err != nil {
+		return err
+	}
+	return results.CopyOfTask(ctx, w, broker, status, task, file)
 }

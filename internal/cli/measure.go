@@ -16,9 +16,8 @@ import (
 // measure runs a sample of an application's tasks, and gives the quote on what they took. The application stays
 // paused. If the sample gives no ground for a quote, measure reports the application's status and returns an error.
 func (c *cli) measure(ctx context.Context, request *request) (api.Quote, error) {
-	if err := c.keepOpen(ctx, true); err != nil {
-		return api.Quote{}, err
-	}
+	var reuse api.Quote
+	request.explainReuse(&reuse)
 	request.submission.Measure, request.submission.Key = true, rand.Text()
 	status, err := c.attachGridAndSend(ctx, request)
 	if err != nil {
@@ -32,6 +31,7 @@ func (c *cli) measure(ctx context.Context, request *request) (api.Quote, error) 
 		return api.Quote{}, c.abandonSample(ctx, status, err)
 	}
 	quote, err := c.quoteOnSample(ctx, status)
+	quote.NotReused, quote.Unseen = reuse.NotReused, reuse.Unseen
 	if ExitCode(err) == exitUsage {
 		// Money has been spent by now, so this is no longer bad input.
 		err = &exitError{exitFailure, err}
@@ -85,7 +85,7 @@ func (c *cli) checkSample(status api.Status) error {
 		return fmt.Errorf("application %s is done, so nothing is left to quote", status.ID)
 	case status.State.Ended():
 		return c.runError(status)
-	case status.Tasks.Done > 0:
+	case status.Tasks.Done > status.Tasks.Reused:
 		return nil
 	case status.Tasks.Failed > 0:
 		return errors.New("no task of the sample succeeded, so there is no firm quote")

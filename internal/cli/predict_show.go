@@ -32,7 +32,7 @@ func (c *cli) predictShow(ctx context.Context, args applicationArgs, task int) e
 	if task < 1 {
 		return usagef("--task: tasks count from 1")
 	}
-	request, err := c.loadRequest(args)
+	request, err := c.loadRequest(args, nil)
 	if err != nil {
 		return err
 	}

@@ -41,8 +41,9 @@ they took. The application stays paused, and resume buys the rest with the flags
 		RunE: c.action(func(ctx context.Context, _ []string) error { return c.quote(ctx, args, flags) }),
 	}
 	args.addTo(cmd)
+	args.addRerunTo(cmd)
 	cmd.Flags().BoolVar(&flags.measure, "measure", false, "run a sample of the tasks, and give a firm quote that resume buys")
-	cmd.Flags().StringVar(&flags.out, "out", "", "the `DIR` of run, or of resume after --measure; a quote writes nothing there")
+	cmd.Flags().StringVar(&flags.out, "out", "", "quote only the tasks whose results are not in this `DIR`; it is the folder of resume after --measure")
 	cmd.Flags().StringVar(&flags.plotFile, "plot", "", "draw cost against time in this `FILE`, .svg or .png")
 	_ = cmd.MarkFlagFilename("plot", "svg", "png")
 	return cmd
@@ -54,18 +55,26 @@ func (c *cli) quote(ctx context.Context, args applicationArgs, flags quoteFlags)
 	if plotFile != "" && format != chart.SVG && format != chart.PNG {
 		return usagef("--plot: %q ends in neither .svg nor .png; those are the formats", plotFile)
 	}
-	request, err := c.loadRequest(args)
+	request, err := c.loadRequestInto(args, flags.out, flags.measure)
 	if err != nil {
 		return err
+	}
+	defer request.close()
+	if flags.measure {
+		if err := c.keepOpen(ctx, true); err != nil {
+			return err
+		}
+	}
+	if err := c.planReuse(ctx, request, flags.measure); err != nil {
+		return err
+	}
+	// With no task to run there is nothing to measure, or to draw.
+	if request.reusesAll() {
+		flags.measure, plotFile = false, ""
 	}
 	getQuote := c.getQuote
 	if flags.measure {
 		getQuote = c.measure
-	}
-	if flags.measure && flags.out != "" {
-		if request.submission.Out, err = checkNewOut(flags.out); err != nil {
-			return err
-		}
 	}
 	quote, err := getQuote(ctx, request)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
 	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/spec/application"
 	"github.com/gridbroker/gridbroker/sites"
 )
@@ -22,6 +23,7 @@ type applicationArgs struct {
 	command         []string
 	sweep           string
 	inputs, outputs []string
+	rerun           []string
 }
 
 func (a *applicationArgs) addTo(cmd *cobra.Command) {
@@ -40,6 +42,11 @@ func (a *applicationArgs) addTo(cmd *cobra.Command) {
 	goals := cobra.FixedCompletions([]string{"cost", "time", "balanced"}, cobra.ShellCompDirectiveNoFileComp)
 	_ = cmd.RegisterFlagCompletionFunc("optimize", goals)
 	cmd.Args = a.parse
+}
+
+// addRerunTo adds the flag of the commands that can reuse results.
+func (a *applicationArgs) addRerunTo(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&a.rerun, "rerun", nil, "run these `TASKS` although --out has their results: all, indexes such as 3,7-9 or STAGE/3, or NAME=VALUE; repeat it for more")
 }
 
 func (a *applicationArgs) parse(cmd *cobra.Command, args []string) error {
@@ -70,9 +77,11 @@ type request struct {
 	// sources gives the local path of each input, by checksum.
 	sources map[string]string
 	grid    sites.Grid
+	// to is nil without --out, and for a quote on a folder that has no results.
+	to *destination
 }
 
-func (c *cli) loadRequest(args applicationArgs) (*request, error) {
+func (c *cli) loadRequest(args applicationArgs, memo checksum.Memo) (*request, error) {
 	if _, err := ga.ParseAlgorithm(c.settings.algorithm); err != nil {
 		return nil, usagef("--algorithm: %w", err)
 	}
@@ -84,9 +93,9 @@ func (c *cli) loadRequest(args applicationArgs) (*request, error) {
 	if args.command != nil {
 		// With only '' given, the list is empty but not nil.
 		outputs := slices.DeleteFunc(args.outputs, func(pattern string) bool { return pattern == "" })
-		loaded, err = application.FromCommand(api.Source{Command: args.command, Sweep: args.sweep, Inputs: args.inputs, Outputs: outputs})
+		loaded, err = application.FromCommand(api.Source{Command: args.command, Sweep: args.sweep, Inputs: args.inputs, Outputs: outputs}, memo)
 	} else {
-		loaded, err = application.LoadWithDeadline(args.file, c.now(), deadline)
+		loaded, err = application.LoadWith(args.file, c.now(), application.Options{Deadline: deadline, Memo: memo})
 	}
 	if err != nil {
 		return nil, badInput(err)
@@ -119,6 +128,7 @@ func (c *cli) getQuote(ctx context.Context, r *request) (api.Quote, error) {
 		quote, err := broker.Quote(ctx, r.submission)
 		if err == nil {
 			c.warnOfUnreachedSites(ctx, broker, r)
+			r.explainReuse(&quote)
 		}
 		return quote, err
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
+	"github.com/gridbroker/gridbroker/internal/transport/results"
 	"github.com/gridbroker/gridbroker/sites"
 )
 
@@ -69,6 +70,12 @@ func (c *cli) continueRun(ctx context.Context, id, out string, proceed resumeFun
 			return err
 		}
 	}
+	var reservation *results.Reservation
+	defer func() {
+		if reservation != nil {
+			reservation.Release()
+		}
+	}()
 	return c.drive(ctx, func() (api.Status, error) {
 		status, err := c.getStatus(ctx, id)
 		if err != nil {
@@ -79,6 +86,8 @@ func (c *cli) continueRun(ctx context.Context, id, out string, proceed resumeFun
 		if err != nil {
 			return status, err
 		}
+		// This keeps a new run out of the folder. If it fails, another command follows the same application, and does that.
+		reservation, _ = results.Reserve(folder)
 		var how api.Resumption
 		if mine {
 			how.Out = folder

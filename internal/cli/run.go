@@ -19,13 +19,16 @@ func (c *cli) runCommand() *cobra.Command {
 		Use:   "run [flags] (APP.yaml | [--sweep FILE.csv] -- COMMAND...)",
 		Short: "Quote an application, run it, and fetch its results",
 		Long: `Quote an application, run it, and fetch its results. It never spends more than the budget.
+If --out holds earlier results of the application, only the tasks that are new or changed run.
 Flags override the application's file. Ctrl-C stops cleanly; resume goes on from there.
 Against a shared broker Ctrl-C only detaches.`,
 		Example: `  gridbroker run app.yaml --grid grid.yaml --out results
+  gridbroker run app.yaml --grid grid.yaml --out results --rerun 3,7-9
   gridbroker run --sweep cases.csv --budget 50 --deadline 2h -- ./simulate {{case}}`,
 		RunE: c.action(func(ctx context.Context, _ []string) error { return c.run(ctx, args, out, detach) }),
 	}
 	args.addTo(cmd)
+	args.addRerunTo(cmd)
 	addOutFlag(cmd, &out, "results-ID")
 	cmd.Flags().BoolVar(&detach, "detach", false, "print the id once it is submitted, and go on in the background")
 	addNotifyFlag(cmd)
@@ -41,12 +44,15 @@ func (c *cli) run(ctx context.Context, args applicationArgs, out string, detach 
 	if detach && os.Getenv(backgroundVariable) == "" {
 		return c.startInBackground(ctx)
 	}
-	request, err := c.loadRequest(args)
+	request, err := c.loadRequestInto(args, out, true)
 	if err != nil {
 		return err
 	}
-	if request.submission.Out, err = checkNewOut(out); err != nil {
-		return err
+	defer request.close()
+	if out == "" {
+		if err := checkWorkingFolder(); err != nil {
+			return err
+		}
 	}
 	if detach {
 		return c.runInBackground(ctx, request)
@@ -54,18 +60,11 @@ func (c *cli) run(ctx context.Context, args applicationArgs, out string, detach 
 	return c.drive(ctx, func() (api.Status, error) { return c.quoteAndSend(ctx, request, c.textOutput()) })
 }
 
-// checkNewOut gives the absolute path of a new application's --out, if it has one.
-func checkNewOut(out string) (string, error) {
-	if out == "" {
-		here, err := filepath.Abs(".")
-		if err != nil {
-			return "", err
-		}
-		return "", results.CheckWritable(here)
-	}
-	out, err := filepath.Abs(out)
+// checkWorkingFolder says whether the default results folder can be made.
+func checkWorkingFolder() error {
+	here, err := filepath.Abs(".")
 	if err != nil {
-		return "", err
+		return err
 	}
-	return out, results.Check(out, api.Status{})
+	return results.CheckWritable(here)
 }

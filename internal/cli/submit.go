@@ -5,12 +5,14 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
+	"github.com/gridbroker/gridbroker/internal/transport/results"
 )
 
 func (c *cli) submitCommand() *cobra.Command {
@@ -26,27 +28,29 @@ and print its id. Submitting again with the same --key gives the same applicatio
 		RunE: c.action(func(ctx context.Context, _ []string) error { return c.submit(ctx, args, out, key) }),
 	}
 	args.addTo(cmd)
+	args.addRerunTo(cmd)
 	addOutFlag(cmd, &out, "results-ID, once they are fetched")
 	cmd.Flags().StringVar(&key, "key", "", "submit only if the account has not yet done so under this `KEY`")
 	return cmd
 }
 
 func (c *cli) submit(ctx context.Context, args applicationArgs, out, key string) error {
-	request, err := c.loadRequest(args)
+	// With --key this may repeat an earlier submission, which already has its folder and its money. So skip the quote,
+	// and take no folder that has that key already.
+	repeatable, into := key != "", out
+	if marker, _ := results.ReadMarker(out); repeatable && out != "" && marker.Key == key {
+		into, args.rerun = "", nil
+	}
+	request, err := c.loadRequestInto(args, into, true)
 	if err != nil {
 		return err
 	}
-	// With --key this may repeat an earlier submission, which already has its folder and its money. So skip
-	// the check of the --out folder, and the quote.
-	repeatable := key != ""
+	defer request.close()
 	request.submission.Key = key
-	if out != "" && repeatable {
-		request.submission.Out, err = outFolder(out, api.Status{})
-	} else if out != "" {
-		request.submission.Out, err = checkNewOut(out)
-	}
-	if err != nil {
-		return err
+	if into != out {
+		if request.submission.Out, err = filepath.Abs(out); err != nil {
+			return err
+		}
 	}
 	if err := c.keepOpen(ctx, false); err != nil {
 		return err
@@ -55,10 +59,10 @@ func (c *cli) submit(ctx context.Context, args applicationArgs, out, key string)
 		return usagef("submit needs a broker that goes on without it: start `%s`, or pass --broker URL, or use `gridbroker run --detach`", c.commandLine("serve"))
 	}
 	var status api.Status
-	if repeatable {
-		status, err = c.attachGridAndSend(ctx, request)
-	} else {
+	if !repeatable {
 		status, err = c.quoteAndSend(ctx, request, c.Stderr)
+	} else if err = c.planReuse(ctx, request, true); err == nil {
+		status, err = c.attachGridAndSend(ctx, request)
 	}
 	if err != nil {
 		return err
@@ -80,6 +84,9 @@ func (c *cli) answerID(status api.Status) error {
 // quoteAndSend writes the quote to out and, if it is feasible, submits the application. The caller must have
 // called keepOpen.
 func (c *cli) quoteAndSend(ctx context.Context, request *request, out io.Writer) (api.Status, error) {
+	if err := c.planReuse(ctx, request, true); err != nil {
+		return api.Status{}, err
+	}
 	quote, err := c.getQuote(ctx, request)
 	if err != nil {
 		return api.Status{}, err
@@ -102,7 +109,7 @@ func (c *cli) attachGridAndSend(ctx context.Context, request *request) (api.Stat
 func (c *cli) send(ctx context.Context, request *request) (api.Status, error) {
 	sent := false
 	status, err := callWithRetry(ctx, c, func(broker *client.Client) (api.Status, error) {
-		if err := broker.Upload(ctx, request.sources); err != nil {
+		if err := request.upload(ctx, broker); err != nil {
 			return api.Status{}, err
 		}
 		if err := ctx.Err(); err != nil {
@@ -114,6 +121,9 @@ func (c *cli) send(ctx context.Context, request *request) (api.Status, error) {
 	})
 	if sent && c.shared && (isUnavailable(err) || isCancellation(err)) {
 		c.notef("The application may have been submitted. To submit it at most once, use `gridbroker submit --key %s`.", request.submission.Key)
+	}
+	if err == nil {
+		c.takeFolder(context.WithoutCancel(ctx), request, status)
 	}
 	return status, err
 }

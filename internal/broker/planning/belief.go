@@ -50,13 +50,13 @@ func (s Snapshot) beliefs() []*belief {
 		b.scatter = b.model.Scatter()
 		// The mean of few tasks is in doubt even if their distribution is known.
 		left := float64(max(stage.Unfinished.Len(), 1))
-		b.doubt = math.Hypot(math.Hypot(b.model.Doubt(), b.scatter/math.Sqrt(left)), s.Policy.Drift*left/float64(sweep.Len(stage.Stage.Sweep)))
+		b.doubt = math.Hypot(math.Hypot(b.model.Doubt(), b.scatter/math.Sqrt(left)), s.Policy.Drift*left/float64(max(stage.toRun(), 1)))
 		if b.unknown {
 			b.doubt = s.Policy.UnknownDoubt
 		} else if b.guessed() {
 			b.centre, b.doubt = s.Experience.miss(s.Policy.EstimateDoubt)
 		}
-		if b.guessed() && sweep.Len(stage.Stage.Sweep) > 1 {
+		if b.guessed() && stage.toRun() > 1 {
 			b.scatter = s.Policy.UsualScatter
 		}
 		b.levels = draw(freeStream(i), logNormal(0, b.doubt))

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -55,7 +54,7 @@ func (s Snapshot) CapsWorth() (worth units.Credits) {
 			continue
 		}
 		own := s.SiteBudgets[site.Name].Share(int64(min(first.LeastRate, rate)), int64(rate))
-		if len(s.Stages) == 1 && sweep.Len(first.Stage.Sweep) == 1 {
+		if len(s.Stages) == 1 && first.toRun() == 1 {
 			worth = max(worth, own)
 		} else {
 			worth += own

@@ -91,6 +91,8 @@ func (s Snapshot) wait() time.Duration { return max(s.NotBefore.Sub(s.Now), 0) }
 type StageSnapshot struct {
 	Name  string
 	Stage *api.Stage
+	// Reused counts the tasks of its sweep that were done from the start.
+	Reused int
 	// After lists the Stages that it waits for.
 	After []int
 	// Ready says that leases may be bought for it.

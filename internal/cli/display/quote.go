@@ -38,6 +38,9 @@ func Quote(name string, quote api.Quote, plot string, now time.Time) string {
 	if quote.ID != "" {
 		tasks += " left"
 	}
+	if quote.Reused > 0 {
+		tasks += " to run, " + wording.Number(quote.Reused) + " reused"
+	}
 	heading := fmt.Sprintf("Quote for %s: %s\n", Line(name), tasks)
 
 	note := ""
@@ -47,6 +50,9 @@ func Quote(name string, quote api.Quote, plot string, now time.Time) string {
 	if quote.Basis == api.BasisUnknown {
 		note = "The cost and the end are unknown.\n" + note
 	}
+	if quote.Reused > 0 && quote.Tasks == 0 {
+		note = "No task has to run, so nothing is spent."
+	}
 	for _, warning := range quote.Warnings {
 		note += "\nwarning: " + Line(warning)
 	}
@@ -54,7 +60,7 @@ func Quote(name string, quote api.Quote, plot string, now time.Time) string {
 	if len(quote.Unusable) > 0 {
 		unusable = "These clusters cannot take the tasks:\n" + verdicts(quote.Unusable)
 	}
-	return paragraphs(heading+limits.String(), plans(quote), plot, gap(quote)+note, unusable)
+	return paragraphs(heading+limits.String(), notReused(quote.NotReused), plans(quote), plot, gap(quote)+note, Line(quote.Unseen), unusable)
 }
 
 func budget(quote api.Quote) string {

@@ -49,6 +49,7 @@ func Status(status api.Status, now time.Time) string {
 	for _, note := range status.Notes {
 		fmt.Fprintf(&notes, "Note: %s\n", strings.ReplaceAll(Text(note), "\n", "\n  "))
 	}
+	notes.WriteString(Aside(status.Out, status.Aside))
 	return paragraphs(heading+t.String(), notes.String(), stageCounts(status), siteShares(status))
 }
 

@@ -74,6 +74,9 @@ func ClassAndAdmission(class market.Class, admission api.Admission) string {
 // TaskCounts gives "3 of 9 done, 1 failed".
 func TaskCounts(tasks api.TaskCounts) string {
 	parts := []string{fmt.Sprintf("%s of %s done", Number(tasks.Done), Number(tasks.Total))}
+	if tasks.Reused > 0 {
+		parts[0] += " (" + Number(tasks.Reused) + " reused)"
+	}
 	if tasks.Failed > 0 {
 		parts = append(parts, Number(tasks.Failed)+" failed")
 	}

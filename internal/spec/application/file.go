@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
@@ -24,11 +25,11 @@ type file struct {
 	notes  []string
 }
 
-func (f *file) load() (Loaded, error) {
+func (f *file) load(memo checksum.Memo) (Loaded, error) {
 	if err := f.decode(); err != nil {
 		return Loaded{}, err
 	}
-	contents := newChecksumCache()
+	contents := newChecksumCache(memo)
 	if err := f.loadStages(contents); err != nil {
 		return Loaded{}, err
 	}

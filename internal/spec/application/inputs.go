@@ -3,7 +3,6 @@ package application
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -182,10 +181,11 @@ type checksumCache struct {
 	byPath map[string]api.Input
 	// sources gives the absolute path of each file, by checksum.
 	sources map[string]string
+	memo    checksum.Memo
 }
 
-func newChecksumCache() *checksumCache {
-	return &checksumCache{byPath: map[string]api.Input{}, sources: map[string]string{}}
+func newChecksumCache(memo checksum.Memo) *checksumCache {
+	return &checksumCache{byPath: map[string]api.Input{}, sources: map[string]string{}, memo: memo}
 }
 
 // measure gives the size and the checksum of a local file.
@@ -193,22 +193,14 @@ func (c *checksumCache) measure(local string) (input api.Input, err error) {
 	if known, read := c.byPath[local]; read {
 		return known, nil
 	}
-	if input.Checksum, input.Size, err = hash(local); err != nil {
+	sum, size, err := c.memo.File(local, int64(maxInputSize)+1) // it may be growing
+	if err != nil {
 		return input, textfile.PathError(local, err)
 	}
+	input.Checksum, input.Size = sum, units.Bytes(size)
 	c.byPath[local] = input
 	c.sources[input.Checksum], err = filepath.Abs(local)
 	return input, err
-}
-
-func hash(local string) (sum string, size units.Bytes, err error) {
-	file, err := os.Open(local)
-	if err != nil {
-		return "", 0, err
-	}
-	defer file.Close()
-	sum, copied, err := checksum.Read(io.LimitReader(file, int64(maxInputSize)+1)) // it may be growing
-	return sum, units.Bytes(copied), err
 }
 
 // locate gives the path of a name that is written in a file of folder.

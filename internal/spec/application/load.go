@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -26,28 +27,36 @@ type Loaded struct {
 
 // Load reads an application file. A deadline such as "fri 09:00" counts from now.
 func Load(path string, now time.Time) (Loaded, error) {
-	return LoadWithDeadline(path, now, units.Deadline{})
+	return LoadWith(path, now, Options{})
 }
 
-// LoadWithDeadline is Load with a deadline in place of the file's own, which may then have passed. Zero is none.
-func LoadWithDeadline(path string, now time.Time, deadline units.Deadline) (Loaded, error) {
-	return loadFile(path, now, deadline, false)
+// Options changes how a file is read.
+type Options struct {
+	// Deadline takes the place of the file's own, which may then have passed. Zero is none.
+	Deadline units.Deadline
+	// Memo spares reading the inputs that it knows, and learns the others.
+	Memo checksum.Memo
+}
+
+// LoadWith is Load with options.
+func LoadWith(path string, now time.Time, options Options) (Loaded, error) {
+	return loadFile(path, now, options, false)
 }
 
 // LoadUploaded is Load for a file of somebody else's: it may name nothing outside its folder, which must hold no link.
 func LoadUploaded(path string, now time.Time) (Loaded, error) {
-	return loadFile(path, now, units.Deadline{}, true)
+	return loadFile(path, now, Options{}, true)
 }
 
-func loadFile(path string, now time.Time, deadline units.Deadline, confined bool) (Loaded, error) {
+func loadFile(path string, now time.Time, options Options, confined bool) (Loaded, error) {
 	root, err := yamlfile.Read(path)
 	if err != nil {
 		return Loaded{}, err
 	}
 	f := file{top: stageFile{node: root, folder: filepath.Dir(path), confined: confined}, now: now}
 	f.app.Name = nameAfter(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
-	f.app.Deadline = deadline
-	loaded, err := f.load()
+	f.app.Deadline = options.Deadline
+	loaded, err := f.load(options.Memo)
 	if err == nil {
 		loaded.Source.File, err = filepath.Abs(path)
 	}
@@ -57,9 +66,9 @@ func loadFile(path string, now time.Time, deadline units.Deadline, confined bool
 // FromCommand makes an application of a command line that was typed in the current folder, with a
 // task for each row of its sweep, or a single one. A program of that folder becomes an input, as does
 // the script that an interpreter is given.
-func FromCommand(line api.Source) (Loaded, error) {
+func FromCommand(line api.Source, memo checksum.Memo) (Loaded, error) {
 	line.Folder = "."
-	loaded, err := fromCommand(line)
+	loaded, err := fromCommand(line, memo)
 	if err != nil {
 		return Loaded{}, err
 	}
@@ -75,12 +84,12 @@ func FromCommand(line api.Source) (Loaded, error) {
 func Reload(source api.Source, now time.Time) (Loaded, error) {
 	if source.File != "" {
 		// Its own deadline may have passed.
-		return LoadWithDeadline(source.File, now, units.Deadline{After: units.Seconds(units.MaxDuration)})
+		return LoadWith(source.File, now, Options{Deadline: units.Deadline{After: units.Seconds(units.MaxDuration)}})
 	}
-	return fromCommand(source)
+	return fromCommand(source, nil)
 }
 
-func fromCommand(line api.Source) (Loaded, error) {
+func fromCommand(line api.Source, memo checksum.Memo) (Loaded, error) {
 	var loaded Loaded
 	loaded.Application.Command, loaded.Application.Outputs = line.Command, slices.Clone(line.Outputs)
 	for i, text := range line.Outputs {
@@ -117,7 +126,7 @@ func fromCommand(line api.Source) (Loaded, error) {
 	}
 	loaded.Application.Name, loaded.Application.Command = nameAfter(filepath.Base(words[0])), words
 	loaded.Notes = append(loaded.Notes, unseenFiles(words, inputs)...)
-	contents := newChecksumCache()
+	contents := newChecksumCache(memo)
 	if err := freezeInputs(&loaded.Application.Stage, inputs, own, contents); err != nil {
 		return Loaded{}, err
 	}

@@ -26,7 +26,7 @@ func TestInputPatterns(t *testing.T) {
 	for pattern, want := range map[string]string{
 		"*.{zip,html}": "a.html a.zip", "run[1].txt": "run[1].txt", "**/*.fq": "d/e/f/y.fq d/x.fq", "./d/**/z.*": "d/e/z.txt",
 	} {
-		loaded, err := FromCommand(api.Source{Command: []string{"true"}, Inputs: []string{pattern}})
+		loaded, err := FromCommand(api.Source{Command: []string{"true"}, Inputs: []string{pattern}}, nil)
 		if got := inputPaths(loaded.Application); got != want || err != nil {
 			t.Errorf("%s gives %q, %v; want %q", pattern, got, err, want)
 		}
@@ -41,7 +41,7 @@ func TestAValueInAnInputPatternMatchesOnlyItself(t *testing.T) {
 	}
 	inFolderWith(t, files)
 	for _, pattern := range []string{"{{name}}/*.fq", "*/{{name}}.{fq,fa}", "{none,{{name}}}/*"} {
-		loaded, err := FromCommand(api.Source{Command: []string{"echo", "{{name}}"}, Sweep: "rows.csv", Inputs: []string{pattern}})
+		loaded, err := FromCommand(api.Source{Command: []string{"echo", "{{name}}"}, Sweep: "rows.csv", Inputs: []string{pattern}}, nil)
 		must(t, err)
 		for i, value := range values {
 			if own := loaded.Application.TaskInputs[i]; len(own) != 1 || own[0].Path != value+"/"+value+".fq" {

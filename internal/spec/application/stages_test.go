@@ -149,7 +149,7 @@ func TestAnotherDeadlineRescuesAFileWhoseOwnHasPassed(t *testing.T) {
 	inProject(t)
 	write(t, "app.yaml", "command: echo\ndeadline: 2020-01-01 09:00", 0o644)
 	hour := units.Deadline{After: units.Seconds(time.Hour)}
-	if loaded, err := LoadWithDeadline("app.yaml", time.Now(), hour); err != nil || loaded.Application.Deadline != hour {
+	if loaded, err := LoadWith("app.yaml", time.Now(), Options{Deadline: hour}); err != nil || loaded.Application.Deadline != hour {
 		t.Errorf("got %v, %v", loaded.Application.Deadline, err)
 	}
 }

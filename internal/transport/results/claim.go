@@ -75,6 +75,7 @@ func lockAndClaim(ctx context.Context, folder string, status api.Status) (*write
 		w.marker = Marker{
 			ID: status.ID, Name: status.Name, Origin: status.Origin, Key: status.Key, Source: status.Source,
 			TakenOver: w.marker.ID != "", Tables: w.marker.Tables,
+			Unrecorded: w.marker.Unrecorded || w.marker.ID != "" && w.marker.Folder == "" && w.marker.Fetched == nil,
 		}
 		if w.marker.Folder, err = filepath.Abs(folder); err == nil {
 			err = w.saveMarker()

@@ -72,7 +72,7 @@ func (f *fetch) into(ctx context.Context, id, folder string) (api.Receipt, error
 }
 
 func (f *fetch) writeAll(ctx context.Context, receipt api.Receipt) error {
-	if err := f.setProvisionalAside(); err != nil {
+	if err := f.setUnrecordedAside(); err != nil {
 		return err
 	}
 	if f.marker.TakenOver {
@@ -136,9 +136,9 @@ func (f *fetch) replaceTables(tables drafts) error {
 		switch {
 		case err != nil:
 			err = unlessAbsent(err)
-		case old != written[name] && old != tables[name].checksum:
+		case old != written[name] && written[name] != "" && old != tables[name].checksum:
 			err = f.aside.keepYours(name)
-		case f.aside.report.Results > 0:
+		case old != written[name], f.aside.report.Results > 0:
 			err = f.aside.keep(name, name)
 		}
 		if err == nil {

@@ -22,6 +22,8 @@ type Marker struct {
 	Next string `json:"next,omitempty"`
 	// TakenOver says that the folder is still laid out for an earlier application.
 	TakenOver bool `json:"taken_over,omitempty"`
+	// Unrecorded says that the earlier results are from before there were records, so that nothing is known of them.
+	Unrecorded bool `json:"unrecorded,omitempty"`
 	// Fetched is how far the application had come at its last whole fetch.
 	Fetched *progress `json:"fetched,omitempty"`
 	// Tables has the checksums of the tables and the receipt as they were written, by name.

@@ -1,7 +1,6 @@
 package results
 
 import (
-	"encoding/json"
 	"io/fs"
 	"path"
 	"slices"
@@ -114,29 +113,4 @@ func (f *fetch) rearrange(page []*Record) error {
 		moves = append(moves, f.records.relocate(known, 0, placeOf(wanted.Task)))
 	}
 	return f.records.move(moves)
-}
-
-// setProvisionalAside clears away what failed attempts left in a folder from before the records. Its lists have no
-// checksums, so their files cannot be told from edited ones, and are kept.
-func (f *fetch) setProvisionalAside() error {
-	err := fs.WalkDir(f.root.FS(), provisionalFolder, func(note string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		text, err := f.root.ReadFile(note)
-		var names []string
-		_ = json.Unmarshal(text, &names) // A damaged list names nothing.
-		for _, name := range names {
-			written := path.Join(tasksFolder, note[len(provisionalFolder):], name)
-			if _, statErr := f.root.Lstat(written); err == nil && statErr == nil && isInside(name) {
-				err = f.aside.keepYours(written)
-				removeEmptyFolders(f.root, path.Dir(written), ".")
-			}
-		}
-		return err
-	})
-	if err != nil {
-		return unlessAbsent(err)
-	}
-	return f.root.RemoveAll(provisionalFolder)
 }

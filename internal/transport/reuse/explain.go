@@ -63,7 +63,7 @@ func (p *Plan) Explain(quote *api.Quote) {
 			}
 		}
 	}
-	if quote.Reused > 0 {
+	if slices.ContainsFunc(p.stages, func(s *stage) bool { return slices.ContainsFunc(s.tasks, func(t task) bool { return t.reused() }) }) {
 		quote.Unseen = p.unseen()
 	}
 }
