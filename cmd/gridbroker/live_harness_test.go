@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -51,6 +52,15 @@ var places = map[string]func(testing.TB) place{
 		needs.Variable(t, "GRIDBROKER_TEST_OAR")
 		return place{newGuest(t, manager{"oar", "oarsub", "oardel", oarJobs}, "").user, []string{"--grid", "grid.yaml"}}
 	},
+}
+
+// sideBySide runs subtests that mostly wait. Together they take one of the few places of parallel tests.
+func sideBySide(t *testing.T, names []string, test func(t *testing.T, name string)) {
+	var tests sync.WaitGroup
+	for _, name := range names {
+		tests.Go(func() { t.Run(name, func(t *testing.T) { test(t, name) }) })
+	}
+	tests.Wait()
 }
 
 // agentFor starts the agent of a built-in site that sells to all, with more keys.
