@@ -140,6 +140,8 @@ type TaskRetry struct {
 type TaskChange struct {
 	// Changed has the tasks that were cancelled, or queued again.
 	Changed TaskGroup `json:"changed"`
+	// Stopping has the cancelled tasks that a worker has yet to give back. One that succeeds meanwhile stays done.
+	Stopping TaskGroup `json:"stopping,omitzero"`
 	// Unchanged has the others, by the state in which they stay.
 	Unchanged map[TaskState]TaskGroup `json:"unchanged,omitempty"`
 	// Resumed says that a retry has started an application that had failed or was cancelled.

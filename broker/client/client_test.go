@@ -52,6 +52,10 @@ func TestEachMethodTakesItsRoute(t *testing.T) {
 	check("GET /v1/applications/7/tasks", errorOf(c.Tasks(ctx, "7", client.TaskQuery{})))
 	check("GET /v1/applications/7/tasks?after=3&limit=9&state=failed",
 		errorOf(c.Tasks(ctx, "7", client.TaskQuery{After: 3, Limit: 9, State: api.TaskFailed})))
+	check("GET /v1/applications/7/tasks?brief=true&tasks=3%2C5&where=a%3D1&where=b%3D2",
+		errorOf(c.Tasks(ctx, "7", client.TaskQuery{Names: []string{"3,5"}, Where: []string{"a=1", "b=2"}, Brief: true})))
+	check("POST /v1/applications/7/tasks/cancel", errorOf(c.CancelTasks(ctx, "7", "3")))
+	check("POST /v1/applications/7/tasks/retry", errorOf(c.RetryTasks(ctx, "7", api.TaskRetry{})))
 	check("POST /v1/applications/7/resume", errorOf(c.Resume(ctx, "7", api.Resumption{})))
 	check("POST /v1/applications/7/retry", errorOf(c.Retry(ctx, "7", api.Resumption{})))
 	check("POST /v1/applications/7/amend", errorOf(c.Amend(ctx, "7", api.Amendment{})))

@@ -14,14 +14,20 @@ const cancelTimeout = 30 * time.Second
 
 func (c *cli) cancelCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "cancel ID",
-		Short: "Stop an application",
+		Use:   "cancel ID [TASK...]",
+		Short: "Stop an application, or some of its tasks",
 		Long: `Stop an application, and wait up to 30 seconds for its leases to be settled.
-The results of finished tasks are kept. Only retry starts it again.`,
-		Example:           "  gridbroker cancel 7",
-		Args:              takesID(0),
-		ValidArgsFunction: c.completeID,
-		RunE:              c.action(func(ctx context.Context, args []string) error { return c.cancel(ctx, args[0]) }),
+The results of finished tasks are kept. Only retry starts it again.
+Given TASKs, such as 3,7-9 or STAGE/3, stop only those. They count as failed, and the others go on.`,
+		Example:           "  gridbroker cancel 7\n  gridbroker cancel 7 3,7-9",
+		Args:              takesID(anyNumber),
+		ValidArgsFunction: c.completeTasks(api.TaskRunning, api.TaskWaiting),
+		RunE: c.action(func(ctx context.Context, args []string) error {
+			if len(args) > 1 {
+				return c.cancelTasks(ctx, args[0], args[1:])
+			}
+			return c.cancel(ctx, args[0])
+		}),
 	}
 }
 

@@ -23,19 +23,27 @@ func (c *cli) retryCommand() *cobra.Command {
 	var out string
 	var flags retryFlags
 	cmd := &cobra.Command{
-		Use:   "retry ID",
+		Use:   "retry ID [TASK...]",
 		Short: "Run the failed tasks of an application again",
 		Long: `Run the failed tasks again, and those that never ran, within the same budget. Tasks of later
 stages that went on without the failed ones run again too. So does a task whose stored output is
 damaged or missing. All other tasks that are done stay so.
 --memory and --walltime are for the stages that have failed tasks. The inputs are those of the
 submission, unless --refresh-inputs reads them again. The column inputs_version of the results
-says which version made each row.`,
+says which version made each row.
+Given TASKs, such as 3,7-9 or STAGE/3, run only those again, also while the application runs.
+A task that is done or running is left as it is.`,
 		Example: `  gridbroker retry 7 --memory 8G
+  gridbroker retry 7 3,7-9
   gridbroker retry 7 --refresh-inputs`,
-		Args:              takesID(0),
-		ValidArgsFunction: c.completeID,
-		RunE:              c.action(func(ctx context.Context, args []string) error { return c.retry(ctx, args[0], out, flags) }),
+		Args:              takesID(anyNumber),
+		ValidArgsFunction: c.completeTasks(api.TaskFailed),
+		RunE: c.action(func(ctx context.Context, args []string) error {
+			if len(args) > 1 {
+				return c.retryTasks(ctx, args[0], args[1:], out, flags)
+			}
+			return c.retry(ctx, args[0], out, flags)
+		}),
 	}
 	addOutFlag(cmd, &out, "where they went before")
 	addNotifyFlag(cmd)

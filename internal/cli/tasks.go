@@ -6,12 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"iter"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
+	"github.com/gridbroker/gridbroker/internal/spec/selection"
 )
 
 func (c *cli) tasksCommand() *cobra.Command {
@@ -45,12 +48,48 @@ func (c *cli) getTasks(ctx context.Context, id string, query client.TaskQuery) (
 	return callWithRetry(ctx, c, func(broker *client.Client) (api.TaskPage, error) { return broker.Tasks(ctx, id, query) })
 }
 
+// taskPages yields every page of a query. It stops after an error.
+func (c *cli) taskPages(ctx context.Context, id string, query client.TaskQuery) iter.Seq2[api.TaskPage, error] {
+	return func(yield func(api.TaskPage, error) bool) {
+		parts, err := c.splitNames(ctx, id, query.Names)
+		if err != nil {
+			yield(api.TaskPage{}, err)
+		}
+		for _, query.Names = range parts {
+			for more := true; more; more = query.After != 0 {
+				page, err := c.getTasks(ctx, id, query)
+				if !yield(page, err) || err != nil {
+					return
+				}
+				query.After = page.Next
+			}
+		}
+	}
+}
+
+// splitNames puts the names of tasks in order, in parts that each fit in a URL.
+func (c *cli) splitNames(ctx context.Context, id string, names []string) (parts [][]string, _ error) {
+	const spansPerPart = 300
+	if len(names) == 0 {
+		return [][]string{nil}, nil
+	}
+	status, err := c.getStatus(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	stages := selection.StagesOf(status)
+	spans, err := stages.Parse(names...)
+	for some := range slices.Chunk(spans, spansPerPart) {
+		parts = append(parts, []string{stages.Format(some)})
+	}
+	return parts, badInput(err)
+}
+
 // listTasks prints page by page, as there may be millions, and only between calls to the broker, as a pager may block.
 func (c *cli) listTasks(ctx context.Context, id string, query client.TaskQuery) error {
 	var table display.TaskTable
 	listed := 0
-	for more := true; more; more = query.After != 0 {
-		page, err := c.getTasks(ctx, id, query)
+	for page, err := range c.taskPages(ctx, id, query) {
 		if err != nil {
 			return errors.Join(err, c.endTaskList())
 		}
@@ -62,7 +101,7 @@ func (c *cli) listTasks(ctx context.Context, id string, query client.TaskQuery) 
 		if err != nil {
 			return err
 		}
-		listed, query.After = listed+len(page.Tasks), page.Next
+		listed += len(page.Tasks)
 	}
 	if listed == 0 {
 		c.notef("No task of application %s matches.", id)

@@ -25,15 +25,19 @@ func (c *Core) CancelTasks(now time.Time, id ApplicationID, tasks taskset.Set, p
 		return api.TaskChange{}, err
 	}
 	changed := states.take(api.TaskWaiting, api.TaskRunning)
+	var stopping taskset.Set
 	if changed.Len() > 0 {
 		if progress != nil {
 			c.activate(app, progress.stages)
 		}
 		c.cancel(now, app, changed)
+		stopping = changed.Intersect(unfinishedOf(app.stages))
 		c.finishIfDone(now, app)
 		c.unload(app)
 	}
-	return c.describeChange(now, app, changed, states), nil
+	change := c.describeChange(now, app, changed, states)
+	change.Stopping = app.describeTasks(stopping)
+	return change, nil
 }
 
 // cancel cancels unfinished tasks, counted through all the stages.

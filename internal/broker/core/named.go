@@ -30,9 +30,9 @@ func (c *Core) statesOf(now time.Time, id ApplicationID, tasks taskset.Set, prog
 	if progress != nil {
 		stages = progress.stages
 	}
-	var unfinished, failed, running taskset.Set
+	var failed, running taskset.Set
+	unfinished := unfinishedOf(stages)
 	for _, s := range stages {
-		unfinished.Append(s.unfinished.Shift(s.Offset))
 		failed.Append(s.failedTasks().Shift(s.Offset))
 	}
 	for task := range c.RunningTasks(now, id) {
@@ -57,20 +57,29 @@ func (t taskStates) take(states ...api.TaskState) (tasks taskset.Set) {
 }
 
 func (c *Core) describeChange(now time.Time, app *application, changed taskset.Set, unchanged taskStates) api.TaskChange {
-	describe := func(tasks taskset.Set) api.TaskGroup {
-		var spans []selection.Span
-		for first, last := range tasks.Ranges() {
-			spans = append(spans, selection.Span{First: first, Last: last})
-		}
-		return api.TaskGroup{Count: tasks.Len(), Names: app.Layout().Format(spans)}
-	}
-	change := api.TaskChange{Changed: describe(changed), Unchanged: map[api.TaskState]api.TaskGroup{}, Status: c.status(now, app)}
+	change := api.TaskChange{Changed: app.describeTasks(changed), Unchanged: map[api.TaskState]api.TaskGroup{}, Status: c.status(now, app)}
 	for state, tasks := range unchanged {
 		if tasks.Len() > 0 {
-			change.Unchanged[state] = describe(tasks)
+			change.Unchanged[state] = app.describeTasks(tasks)
 		}
 	}
 	return change
+}
+
+func (a *Application) describeTasks(tasks taskset.Set) api.TaskGroup {
+	var spans []selection.Span
+	for first, last := range tasks.Ranges() {
+		spans = append(spans, selection.Span{First: first, Last: last})
+	}
+	return api.TaskGroup{Count: tasks.Len(), Names: a.Layout().Format(spans)}
+}
+
+// unfinishedOf gives the tasks that have no result, counted through all the stages.
+func unfinishedOf(stages []*stage) (tasks taskset.Set) {
+	for _, s := range stages {
+		tasks.Append(s.unfinished.Shift(s.Offset))
+	}
+	return tasks
 }
 
 // within gives the stage's part of some tasks that count through all the stages, counted within the stage.

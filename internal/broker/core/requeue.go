@@ -47,11 +47,7 @@ func (a *Application) stoppedShort() bool { return a.over() && a.StoppedEarly }
 func (c *Core) retryOnly(now time.Time, app *application, tasks taskset.Set, inputsChanged bool) {
 	if app.stoppedShort() {
 		// The tasks that it never got to would run too, unasked.
-		var others taskset.Set
-		for _, s := range app.stages {
-			others.Append(s.unfinished.Shift(s.Offset).Without(tasks))
-		}
-		c.cancel(now, app, others)
+		c.cancel(now, app, unfinishedOf(app.stages).Without(tasks))
 	}
 	done, failed := app.Done, 0
 	for _, s := range app.stages {

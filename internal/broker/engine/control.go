@@ -10,36 +10,25 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/broker/taskset"
 	"github.com/gridbroker/gridbroker/internal/spec/application"
 )
 
 // Resume continues an application, under any new limits. With retry, its failed tasks run again.
 func (e *Engine) Resume(ctx context.Context, id core.ApplicationID, request api.Resumption, retry bool) (api.Status, error) {
-	if len(request.Out) > maxPath {
-		return api.Status{}, invalid(fmt.Errorf("a path has at most %d bytes", maxPath))
+	resumption, release, err := e.prepareResumption(ctx, id, request, retry, taskset.Set{})
+	if err != nil {
+		return api.Status{}, err
 	}
-	resumption := core.Resumption{ID: id, Retry: retry, Amendment: request.Amendment, Grid: core.GridID(request.Grid), Out: request.Out}
-	if request.Revision != (api.Revision{}) {
-		if !retry {
-			return api.Status{}, invalid(errors.New("only a retry can change the memory, the walltime or the inputs"))
-		}
-		e.cleaning.RLock()
-		defer e.cleaning.RUnlock()
-		if err := e.revise(ctx, request.Revision, &resumption); err != nil {
-			return api.Status{}, err
-		}
-	}
+	defer release()
 	if retry {
-		var err error
 		if resumption.Lost, err = e.lostResults(ctx, id); err != nil {
 			return api.Status{}, err
 		}
 	}
-	apply := func(c *core.Core, now time.Time) (err error) {
-		if record, needed := c.ToReplay(resumption); needed {
-			if resumption.Progress, err = e.replay(ctx, record, len(resumption.Lost) > 0); err != nil {
-				return err
-			}
+	apply := func(c *core.Core, now time.Time) error {
+		if err := e.addProgress(ctx, c, &resumption); err != nil {
+			return err
 		}
 		if err := c.Resume(now, resumption); err != nil {
 			return err
@@ -48,6 +37,34 @@ func (e *Engine) Resume(ctx context.Context, id core.ApplicationID, request api.
 		return nil
 	}
 	return e.change(context.WithoutCancel(ctx), id, &call{apply: apply, readsStore: true})
+}
+
+// prepareResumption checks a request, and stores any revised definition. The files that this names are kept from
+// cleaning until release is called. named has the tasks of a retry by name.
+func (e *Engine) prepareResumption(ctx context.Context, id core.ApplicationID, request api.Resumption, retry bool, named taskset.Set) (r core.Resumption, release func(), _ error) {
+	r = core.Resumption{ID: id, Retry: retry, Amendment: request.Amendment, Grid: core.GridID(request.Grid), Out: request.Out}
+	switch {
+	case len(request.Out) > maxPath:
+		return r, nil, invalid(fmt.Errorf("a path has at most %d bytes", maxPath))
+	case request.Revision == (api.Revision{}):
+		return r, func() {}, nil
+	case !retry:
+		return r, nil, invalid(errors.New("only a retry can change the memory, the walltime or the inputs"))
+	}
+	e.cleaning.RLock()
+	if err := e.revise(ctx, request.Revision, named, &r); err != nil {
+		e.cleaning.RUnlock()
+		return r, nil, err
+	}
+	return r, e.cleaning.RUnlock, nil
+}
+
+// addProgress gives a resumption its Progress, if it needs one.
+func (e *Engine) addProgress(ctx context.Context, c *core.Core, r *core.Resumption) (err error) {
+	if record, needed := c.ToReplay(*r); needed {
+		r.Progress, err = e.replay(ctx, record, len(r.Lost) > 0)
+	}
+	return err
 }
 
 // replay reads the progress of an application from the store.
@@ -61,7 +78,7 @@ func (e *Engine) replay(ctx context.Context, record core.Application, reopening 
 }
 
 // revise stores the changed definition that a retry will run, and puts its checksum in the resumption.
-func (e *Engine) revise(ctx context.Context, revision api.Revision, r *core.Resumption) error {
+func (e *Engine) revise(ctx context.Context, revision api.Revision, named taskset.Set, r *core.Resumption) error {
 	app, err := e.Record(ctx, r.ID)
 	if err != nil {
 		return err
@@ -72,7 +89,11 @@ func (e *Engine) revise(ctx context.Context, revision api.Revision, r *core.Resu
 	}
 	var places []int
 	for i, stage := range app.Stages {
-		if stage.Failed > 0 || app.Failed == 0 && stage.Done < stage.Total {
+		retried := stage.Failed > 0 || app.Failed == 0 && stage.Done < stage.Total
+		if named.Len() > 0 {
+			retried = stage.Done < stage.Total && named.Intersect(taskset.Range(stage.Offset+1, stage.Offset+stage.Total)).Len() > 0
+		}
+		if retried {
 			places = append(places, i)
 		}
 	}

@@ -21,16 +21,21 @@ func Retry(retry api.Retry, inputsVersion int, refreshed bool) string {
 	add(retry.Dependent, "depended on a result that is now made again")
 	add(retry.Unfinished, "had not finished")
 	text := fmt.Sprintf("This retry runs %s: %s.", wording.Count(retry.Failed+retry.Damaged+retry.Dependent+retry.Unfinished, "task"), strings.Join(parts, ", "))
+	return strings.TrimSuffix(text+"\n"+inputsNote(retry, inputsVersion, refreshed), "\n")
+}
+
+// inputsNote says which version of the inputs a retry uses, if they were read again.
+func inputsNote(retry api.Retry, inputsVersion int, refreshed bool) string {
 	switch {
 	case retry.InputsChanged && retry.Kept > 0:
-		text += fmt.Sprintf("\nThe inputs have changed: it uses version %d. It keeps the results of %s, which older inputs made.\n"+
+		return fmt.Sprintf("The inputs have changed: it uses version %d. It keeps the results of %s, which older inputs made.\n"+
 			"The column inputs_version of the results tells them apart.", inputsVersion, wording.Count(retry.Kept, "task"))
 	case retry.InputsChanged:
-		text += fmt.Sprintf("\nThe inputs have changed: it uses version %d.", inputsVersion)
+		return fmt.Sprintf("The inputs have changed: it uses version %d.", inputsVersion)
 	case refreshed:
-		text += fmt.Sprintf("\nThe inputs have not changed: it uses version %d again.", inputsVersion)
+		return fmt.Sprintf("The inputs have not changed: it uses version %d again.", inputsVersion)
 	}
-	return text
+	return ""
 }
 
 // NothingToRetry explains a retry of an application whose tasks are all done.

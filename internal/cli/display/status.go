@@ -50,7 +50,7 @@ func Status(status api.Status, now time.Time) string {
 		fmt.Fprintf(&notes, "Note: %s\n", strings.ReplaceAll(Text(note), "\n", "\n  "))
 	}
 	notes.WriteString(Aside(status.Out, status.Aside))
-	return paragraphs(heading+t.String(), notes.String(), stageCounts(status), siteShares(status))
+	return paragraphs(heading+t.String(), notes.String(), stageCounts(status), siteShares(status), oversized(status.Oversized))
 }
 
 func spent(status api.Status) string {

@@ -92,6 +92,8 @@ func TestEveryRouteWithEveryKindOfToken(t *testing.T) {
 		"GET /v1/applications/{id}/files/{checksum}":           {nil, owner},
 		"POST /v1/applications/{id}/amend":                     {api.Amendment{Budget: new(1000 * units.Credit)}, owner},
 		"POST /v1/applications/{id}/cancel":                    {nil, owner},
+		"POST /v1/applications/{id}/tasks/cancel":              {api.TaskList{Tasks: []string{"1"}}, owner},
+		"POST /v1/applications/{id}/tasks/retry":               {api.TaskList{Tasks: []string{"1"}}, owner},
 		"POST /v1/applications/{id}/retry":                     {api.Resumption{}, owner},
 		"POST /v1/applications/{id}/resume":                    {api.Resumption{}, owner},
 		"POST /v1/predictions":                                 {api.PredictionRequest{Application: f.submission.Application}, users},
