@@ -41,7 +41,7 @@ func (c *cli) showProgress(ctx context.Context, status api.Status, quickest time
 	for lastGoing := began; !status.AtRest(); {
 		if c.isActive(status) {
 			lastGoing = c.now()
-		} else if waited := c.now().Sub(lastGoing); waited > settleTimeout || waited > silentSettleTimeout && status.SilentLeases == status.OpenLeases {
+		} else if waited := c.now().Sub(lastGoing); waited > settleTimeout+status.Grace.Duration() || waited > silentSettleTimeout && status.SilentLeases == status.OpenLeases {
 			break
 		}
 		progress.Show(status, c.now())

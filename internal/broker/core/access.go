@@ -35,6 +35,8 @@ type InputSource struct {
 	Application ApplicationID
 	Account     market.Account
 	Carried     bool
+	// Checkpoint says that it is the saved work of a task.
+	Checkpoint bool
 	// Path is where tasks find it.
 	Path string
 	// Gathering is set for an archive. Repeating the request rebuilds the same archive.
@@ -57,6 +59,9 @@ func (c *Core) FindInput(from SiteID, tag wire.Tag, checksum string) (InputSourc
 		}
 		supply := s.each.inputs[task]
 		found = source.find(checksum, own, Carried{Files: supply.files, Archives: []string{supply.archive}, gathering: supply.gathering})
+	}
+	if !found && checksum != "" && slices.ContainsFunc(l.Assignments, func(a Assignment) bool { return a.From.Checksum == checksum }) {
+		found, source.Carried, source.Checkpoint = true, true, true
 	}
 	if !found {
 		return InputSource{}, refuse(api.CodeNotFound, "lease %s has no input %q", tag, checksum)

@@ -110,6 +110,10 @@ func (c *Core) unload(app *application) {
 	if app.Outcome != "" && len(app.leases) == 0 {
 		c.recordHistory(app)
 		c.reviewRequests(app)
+		for i, s := range app.stages {
+			s.Checkpointed = app.checkpointed(i)
+			c.freeCheckpoints(s)
+		}
 		app.stages, app.plan, app.settlingSince = nil, plan{}, time.Time{}
 		c.active = slices.DeleteFunc(c.active, func(other *application) bool { return other == app })
 	}

@@ -86,7 +86,7 @@ func (l *lease) aboutToStart(now time.Time) bool {
 
 // wantedAssignments is how many tasks a lease should have now.
 func (l *lease) wantedAssignments(now time.Time) int {
-	ownInputs := l.stage.hasOwnInputs()
+	ownInputs := l.stage.hasOwnInputs() || len(l.stage.saved) > 0 && !l.started()
 	switch {
 	case !l.started() && l.Recall > l.Withheld:
 		// Until the recalled tasks are back, it is not known which tickets will start first.
@@ -180,7 +180,7 @@ func (c *Core) assignKind(now time.Time, l *lease, quota *planning.Quota, tasks 
 			q.firstTasks = append(q.firstTasks, task)
 		}
 		l.LastTicket, l.idleAtPlan, quota.Tasks = l.LastTicket+1, false, quota.Tasks-1
-		l.Assignments = append(l.Assignments, Assignment{Ticket: l.LastTicket, Task: task, Needs: needs})
+		l.Assignments = append(l.Assignments, Assignment{Ticket: l.LastTicket, Task: task, Needs: needs, From: q.saved[task].SavedWork})
 		c.saveLease(l)
 	}
 }

@@ -43,27 +43,43 @@ func (c *Core) applyEvents(now time.Time, l *lease, events []wire.Event) {
 			c.concludeCancel(now, l, *assignment)
 			assignment.Task = noTask
 		default:
-			if attempt := c.attemptOf(l, *assignment, event); c.acceptAttempt(l, *assignment, attempt) {
-				if event.DiskFull && attempt.Outcome == Lost {
-					c.noteFullDisk(now, l, &attempt)
-				}
-				c.record(now, l, attempt)
-			}
-			c.concludeCancel(now, l, *assignment)
-			assignment.Task = noTask
+			c.endAttempt(now, l, assignment, event)
 		}
 	}
 	l.Assignments = slices.DeleteFunc(l.Assignments, func(a Assignment) bool { return a.Task == noTask })
 	l.Events, l.replanRequested = l.Events+len(events), false
+	c.freeCheckpoints(l.stage)
 	c.saveLease(l)
 	c.finishIfDone(now, l.app)
+}
+
+// endAttempt takes in the event that ended a running attempt. The assignment comes back, unless its task has saved and goes on.
+func (c *Core) endAttempt(now time.Time, l *lease, assignment *Assignment, event wire.Event) {
+	attempt := c.attemptOf(l, *assignment, event)
+	accepted := c.acceptAttempt(l, *assignment, attempt)
+	if accepted {
+		if event.DiskFull && attempt.Outcome == Lost {
+			c.noteFullDisk(now, l, &attempt)
+		}
+		c.record(now, l, attempt)
+	}
+	if sum := event.Checkpoint.Checksum; sum != "" && (!accepted || attempt.Checkpoint.Checksum == "") {
+		l.stage.superseded = append(l.stage.superseded, sum)
+	}
+	switch {
+	case event.Kind != wire.EventSaved:
+		c.concludeCancel(now, l, *assignment)
+		assignment.Task = noTask
+	case accepted:
+		assignment.From, assignment.Since = attempt.total(&l.Lease), assignment.Since+attempt.Runtime
+	}
 }
 
 // attemptOf turns the event that ended a running task into an attempt.
 func (c *Core) attemptOf(l *lease, assignment Assignment, event wire.Event) Attempt {
 	attempt := Attempt{
 		Task: assignment.Task, Runtime: max(min(event.At, l.Paid)-assignment.Since, 0),
-		ExitCode: event.ExitCode, Reason: truncate(event.Reason), Files: event.Files, Result: event.Result, Usage: usageOf(event),
+		ExitCode: event.ExitCode, Reason: truncate(event.Reason), Files: event.Files, Result: event.Result, Usage: usageOf(event), Saving: Saving{From: assignment.From},
 	}
 	s := l.stage
 	switch event.Kind {
@@ -82,7 +98,10 @@ func (c *Core) attemptOf(l *lease, assignment Assignment, event wire.Event) Atte
 	default:
 		attempt.Outcome, attempt.Reason = Lost, "its lease was stopped"
 	}
-	if assignment.Cancelled && attempt.Outcome != Succeeded {
+	if s.spec.Checkpoint != nil {
+		c.judgeSave(l, assignment, event, &attempt)
+	}
+	if assignment.Cancelled && attempt.Outcome != Succeeded && !attempt.goesOn {
 		attempt.Outcome, attempt.Final, attempt.Reason = Cancelled, false, cancelledReason
 	}
 	return attempt
@@ -90,7 +109,7 @@ func (c *Core) attemptOf(l *lease, assignment Assignment, event wire.Event) Atte
 
 // recordLost records a task that was running when its lease ended without a word about it.
 func (c *Core) recordLost(now time.Time, l *lease, assignment Assignment, end wire.End) {
-	attempt := Attempt{Task: assignment.Task, Outcome: Lost, Runtime: max(l.Elapsed-assignment.Since, 0), Reason: describeEnd(end)}
+	attempt := Attempt{Task: assignment.Task, Outcome: Lost, Runtime: max(l.Elapsed-assignment.Since, 0), Reason: describeEnd(end), Saving: Saving{From: assignment.From}}
 	if s := l.stage; end.Cause == wire.EndDied {
 		t := s.tried[assignment.Task]
 		t.deaths++
@@ -125,6 +144,9 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 	s.noteUsage(attempt)
 	if s.noteResultKeys(attempt.Result) {
 		c.saveApplication(app)
+	}
+	if attempt.goesOn {
+		return
 	}
 	if !attempt.Final {
 		s.enqueue(attempt.Task)

@@ -72,9 +72,9 @@ func (c *Core) changeRate(now time.Time, l *lease, rate market.Rate) {
 	}
 }
 
-// stopIfUnpaid ends a shortened lease at its paid time, since its worker was told of a longer one.
+// stopIfUnpaid ends a shortened lease by its paid time, since its worker was told of a longer one.
 func (c *Core) stopIfUnpaid(now time.Time, l *lease) {
-	if l.Shortened && l.elapsed(now) >= l.Paid {
+	if l.Shortened && l.elapsed(now) >= l.Paid-l.stage.spec.Checkpoint.NoticeWithin(l.Paid) {
 		c.stop(l)
 	}
 }

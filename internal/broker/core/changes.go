@@ -20,6 +20,8 @@ type Changes struct {
 	Lessons    []Lesson
 	Allowances map[market.Account]api.Allowance
 	Samples    []Sample
+	// Freed lists files to delete once the rest is stored.
+	Freed []FreedCheckpoint
 }
 
 // Empty reports whether there is nothing to store.
@@ -37,6 +39,7 @@ type unsaved struct {
 	lessons      []Lesson
 	allowances   map[market.Account]api.Allowance
 	samples      []Sample
+	freed        []FreedCheckpoint
 }
 
 func (c *Core) saveApplication(app *application) {
@@ -76,7 +79,7 @@ func (c *Core) UnsavedAttempts() int { return len(c.unsaved.attempts) }
 func (c *Core) TakeChanges() (Changes, error) {
 	changes := Changes{
 		Attempts: c.unsaved.attempts, Histories: c.unsaved.histories, Lessons: c.unsaved.lessons,
-		Allowances: c.unsaved.allowances, Samples: c.unsaved.samples, Transfers: c.ledger.TakeTransfers(),
+		Allowances: c.unsaved.allowances, Samples: c.unsaved.samples, Freed: c.unsaved.freed, Transfers: c.ledger.TakeTransfers(),
 	}
 	for _, app := range c.unsaved.applications {
 		app.unsaved, changes.Applications = false, append(changes.Applications, &app.Application)

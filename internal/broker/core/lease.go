@@ -123,7 +123,7 @@ func (c *Core) buy(now time.Time, stage *stage, purchase planning.Purchase) *lea
 			InBillingUnits: purchase.Offer.Weights != nil, Overhead: purchase.Offer.Overhead,
 			AtLimit: purchase.AtLimit, Penalty: purchase.Penalty, Payee: seller.payee(), Price: purchase.Offer.Price, Rate: rate,
 			Paid: purchase.Paid, Longest: purchase.Longest, Hold: hold, Allocation: seller.allocation, Bought: now, StartBy: now.Add(2*purchase.StartsIn + queueTimeout),
-			Class: app.class(), HeartbeatTimeout: c.heartbeatTimeout(now, app, purchase), Reason: "on its way to the site",
+			Class: cmp.Or(purchase.Class, app.class()), HeartbeatTimeout: c.heartbeatTimeout(now, app, purchase), Reason: "on its way to the site",
 		},
 		app: app, stage: stage, quotas: slices.Clone(purchase.Quotas),
 		expectedStart: now.Add(purchase.StartsIn), expectedEnd: now.Add(purchase.End),
@@ -172,6 +172,7 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End, final LeaseState) {
 		app.Unshared += l.Charge
 	}
 	c.detach(l)
+	c.freeCheckpoints(l.stage)
 	c.saveApplication(app)
 	if l.Attempts > 0 {
 		c.saveHistory(l.stage)

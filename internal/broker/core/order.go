@@ -47,7 +47,7 @@ func (l *lease) terms(now time.Time) *wire.Terms {
 		Program: wire.Program{
 			Command: spec.Command, Script: spec.Script, Parameters: sweep.Columns(spec.Sweep), Env: spec.Env, Setup: setup, Data: s.data,
 			Inputs: slices.Concat(spec.Inputs, s.carrying.Files), Archives: s.carrying.Archives, OwnCopies: s.OwnCopies,
-			Outputs: spec.Outputs, Carried: s.read, Walltime: spec.Walltime.Duration(), Shape: l.Shape,
+			Outputs: spec.Outputs, Carried: s.read, Walltime: spec.Walltime.Duration(), Checkpoint: spec.Checkpoint, Shape: l.Shape,
 		},
 	}
 	if spec.Interactive {
@@ -74,6 +74,7 @@ func (l *lease) tasksAfter(fed wire.Ticket) (tasks []wire.Task) {
 		task, whole := l.stage.withOwnInputs(wire.Task{
 			Ticket: assignment.Ticket, Index: assignment.Task, Attempt: l.stage.tried[assignment.Task].attempts + 1,
 			Values: sweep.Values(l.stage.spec.Sweep, assignment.Task), Needs: assignment.Needs, Hosts: hosts,
+			Checkpoint: assignment.From.Checkpoint, Ran: assignment.From.Runtime, Stalls: l.stage.tried[assignment.Task].stalls,
 		})
 		if !whole || len(tasks) == tasksPerOrder || inputs >= inputsPerOrder {
 			break

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -190,7 +191,7 @@ func (c *Core) applyShare(planned time.Time, l *lease, share planning.Share, was
 	l.quotas, l.expectedEnd = slices.Clone(share.Quotas), planned.Add(share.End)
 	l.idleAtPlan = wasIdle && len(l.Assignments) == 0
 	// A lease that is about to start may have begun its tasks already, so they are recalled instead.
-	if share.Drop && !l.started() && (len(l.Assignments) == 0 || !l.aboutToStart(planned)) {
+	if share.Migrate || share.Drop && !l.started() && (len(l.Assignments) == 0 || !l.aboutToStart(planned)) {
 		c.stop(l)
 	}
 	excess := 0
@@ -225,18 +226,18 @@ func (c *Core) purchase(now time.Time, stage *stage, purchases []planning.Purcha
 	if !stage.hasUnstarted() {
 		return
 	}
-	stillOnSale := func(name string, planned market.Offer) bool {
+	stillOnSale := func(name string, planned market.Offer, class market.Class) bool {
 		s := c.site(SiteID{app.Grid, name})
 		offer, offered := s.offer(planned.Cluster)
-		price := s.current(now, offer).For(app.class(), stage.spec.Spread.Exclusive).Price
+		price := s.current(now, offer).For(class, stage.spec.Spread.Exclusive).Price
 		return unchanged[s] && offered && s.whyBarred(app) == "" && stage.exclusion(s) == "" && (price == planned.Price || offer.Auction > 0) && s.whyUnavailable(now, offer) == ""
 	}
 	for _, purchase := range purchases {
 		bought := true
 		switch {
 		case purchase.Members != nil:
-			bought = !slices.ContainsFunc(purchase.Members, func(m planning.Member) bool { return !stillOnSale(m.Site, m.Offer) }) && c.buyCoAllocation(now, stage, purchase)
-		case !stillOnSale(purchase.Site, purchase.Offer):
+			bought = !slices.ContainsFunc(purchase.Members, func(m planning.Member) bool { return !stillOnSale(m.Site, m.Offer, app.class()) }) && c.buyCoAllocation(now, stage, purchase)
+		case !stillOnSale(purchase.Site, purchase.Offer, cmp.Or(purchase.Class, app.class())):
 			bought = false
 		case purchase.Offer.Auction > 0:
 			c.site(SiteID{app.Grid, purchase.Site}).placeBid(now, stage, purchase)

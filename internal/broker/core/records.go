@@ -144,6 +144,8 @@ type Stage struct {
 	OwnCopies bool `json:"own_copies,omitempty"`
 	// ResultKeys has the keys of its tasks' results, sorted.
 	ResultKeys []string `json:"result_keys,omitempty"`
+	// Checkpointed counts its unfinished tasks that had a checkpoint when the application ended.
+	Checkpointed int `json:"checkpointed,omitempty"`
 	// Outdatings lists the tasks whose results a retry has made out of date. No task is in two entries.
 	Outdatings []Outdating `json:"outdatings,omitempty"`
 	// Cancelled has the tasks that count as failed because they were cancelled by name. Copies of the record share it, so it is replaced, never changed.
@@ -293,6 +295,8 @@ type Assignment struct {
 	Needs time.Duration `json:"n,omitempty"`
 	// Since is when it started, by the worker's clock. It is zero until then.
 	Since time.Duration `json:"s,omitempty"`
+	// From is the saved work that its present attempt starts from.
+	From SavedWork `json:"from,omitzero"`
 	// Speculative says that the task also waits or runs elsewhere, or already has its result.
 	Speculative bool `json:"x,omitempty"`
 	// Cancelled says that the site is told to end it. Unless it is Speculative, its task fails when it comes back without a success.
@@ -300,6 +304,15 @@ type Assignment struct {
 }
 
 func (a Assignment) running() bool { return a.Since > 0 }
+
+// SavedWork is a checkpoint, with the totals of the attempts whose work it holds.
+type SavedWork struct {
+	wire.Checkpoint
+	Runtime time.Duration `json:"runtime,omitempty"`
+	// Worked is Runtime in seconds at speed 1.
+	Worked float64   `json:"worked,omitempty"`
+	Usage  api.Usage `json:"usage,omitzero"`
+}
 
 // Attempt is one try at a task. It is stored once, when it ends.
 type Attempt struct {
@@ -321,6 +334,16 @@ type Attempt struct {
 	Files  []api.File
 	Result api.Result
 	Usage  api.Usage
+	Saving
+	// goesOn says that its task has started again in the same slot. It is not stored.
+	goesOn bool
+}
+
+// Saving is an attempt's place among those of a task that saves its work.
+type Saving struct {
+	// From is what it started from, and Checkpoint what it left for the next.
+	From       SavedWork       `json:"from,omitzero"`
+	Checkpoint wire.Checkpoint `json:"checkpoint,omitzero"`
 }
 
 // Outcome is how an attempt ended.
@@ -334,14 +357,18 @@ const (
 	Cut Outcome = "cut"
 	// Outlived is an attempt that was cut although it had the whole of the longest lease that its site sells.
 	Outlived Outcome = "outlived"
+	// Saved is an attempt that ended with its work in a checkpoint. It uses no retry.
+	Saved Outcome = "saved"
+	// Stalled is an attempt that was asked to save, and saved nothing new. It uses no retry, but a few in a row fail the task.
+	Stalled Outcome = "stalled"
 	// Lost is an attempt that a stop or a fault ended. It uses no retry.
 	Lost Outcome = "lost"
 	// Cancelled is an attempt that was ended because its task was cancelled. It uses no retry.
 	Cancelled Outcome = "cancelled"
 )
 
-// worked gives its runtime in seconds at speed 1.
-func (a Attempt) worked(lease *Lease) float64 { return a.Runtime.Seconds() * lease.Speed }
+// worked gives its runtime in seconds at speed 1, with that of the saved work that it started from.
+func (a Attempt) worked(lease *Lease) float64 { return a.From.Worked + a.Runtime.Seconds()*lease.Speed }
 
 // weight is an attempt's part in its lease's charge. Even an instant one has a part.
 func (a Attempt) weight() time.Duration { return max(a.Runtime, 1) }

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -92,6 +93,11 @@ func (c *Core) takeBackResults(s *stage, tasks taskset.Set) {
 		}
 	}
 	s.Outdatings = outdatings
+	for _, task := range slices.Sorted(maps.Keys(s.saved)) {
+		if tasks.Has(task) {
+			s.dropCheckpoint(task)
+		}
+	}
 	for task := range tasks.Without(s.unfinished).Without(s.Cancelled).All() {
 		s.reopen(task)
 	}
@@ -110,9 +116,12 @@ func (s *stage) premature() taskset.Set {
 	return taskset.Set{}
 }
 
-// begun gives the tasks that have a result from a lease, or may yet get one from a lease that has them.
+// begun gives the tasks that have a result or a checkpoint from a lease, or may yet get one from a lease that has them.
 func (c *Core) begun(s *stage) taskset.Set {
 	tasks, leases := taskset.Upto(s.Total).Without(s.unfinished).Without(s.Cancelled), s.leases()
+	for task := range s.saved {
+		tasks.Add(task)
+	}
 	for _, site := range c.sites {
 		leases = append(leases, site.writtenOff...)
 	}

@@ -50,6 +50,9 @@ func (l *lease) moveDelay() time.Duration {
 	if l.stage.ran() > 0 {
 		length = time.Duration(l.stage.Worked / float64(l.stage.ran()) * float64(time.Second))
 	}
+	if l.stage.spec.Checkpoint != nil {
+		length = 0 // Only the work since the last save is at stake.
+	}
 	for _, assignment := range l.Assignments {
 		if assignment.running() {
 			length = max(length, l.Elapsed-assignment.Since)

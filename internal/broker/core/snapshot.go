@@ -66,6 +66,7 @@ func (s *stage) view(now time.Time, planned []*stage) planning.StageSnapshot {
 		InputSize: s.inputSize(), SitesWithInputs: slices.Clone(s.sitesWithInputs),
 		Model: s.keptModel(now), MayStart: -1,
 	}
+	snap.Evidence.Running = s.savedRuns()
 	if each := &s.each; each.source != nil {
 		later := each.blocked.Without(each.skipped)
 		snap.Unfinished, snap.Unstarted, snap.Blocked = snap.Unfinished.Without(each.skipped), snap.Unstarted.Union(later), later.Without(each.due)
@@ -122,7 +123,10 @@ func (l *lease) view(now time.Time) planning.Lease {
 	for _, assignment := range l.Assignments {
 		if assignment.running() {
 			// Only what the worker has confirmed counts: the task may have ended since.
-			view.Running = append(view.Running, planning.RunningTask{Index: assignment.Task, Speculative: assignment.Speculative, For: max(l.Elapsed-assignment.Since, 0)})
+			view.Running = append(view.Running, planning.RunningTask{
+				Index: assignment.Task, Speculative: assignment.Speculative, LostWork: l.stage.tried[assignment.Task].lostWork,
+				For: assignment.From.timeOn(&l.Lease) + max(l.Elapsed-assignment.Since, 0),
+			})
 		}
 	}
 	return view

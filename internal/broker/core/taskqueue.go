@@ -23,6 +23,9 @@ type taskQueue struct {
 	unfinished, waiting taskset.Set
 	// tried has an entry for each task that has had attempts and no success.
 	tried map[int]attemptHistory
+	// saved has the checkpoint of each task that has one. superseded has the checksums of those that have yet to be freed.
+	saved      map[int]checkpoint
+	superseded []string
 	// ranAt has the successes of each site. It is nil unless another stage follows this one.
 	ranAt map[string]*taskset.Set
 	// successes has every task that is done. It is nil unless a retry could outdate them.
@@ -40,6 +43,10 @@ type taskQueue struct {
 // attemptHistory sums up the attempts at one task.
 type attemptHistory struct {
 	attempts, failures int
+	// stalls counts the attempts in a row that saved nothing new.
+	stalls int
+	// lostWork says that its latest attempt left no checkpoint.
+	lostWork bool
 	// deaths counts the workers that died under it since the state was opened.
 	deaths int
 	// fullDisks counts the attempts that a full disk has ended since then.
@@ -53,7 +60,7 @@ type attemptHistory struct {
 
 func newTaskQueue(spec *api.Stage, total int, history *predict.History) *taskQueue {
 	return &taskQueue{
-		spec: spec, unfinished: taskset.Upto(total), waiting: taskset.Upto(total), tried: map[int]attemptHistory{},
+		spec: spec, unfinished: taskset.Upto(total), waiting: taskset.Upto(total), tried: map[int]attemptHistory{}, saved: map[int]checkpoint{},
 		data: command.DataSets(spec.Command, spec.Env, sweep.Columns(spec.Sweep)),
 		own:  &predict.History{}, history: history,
 	}
@@ -64,12 +71,20 @@ func (s *stage) applyAttempt(attempt Attempt, lease *Lease, round int) (run pred
 	q, outdated := s.taskQueue, s.Outdated(attempt.Task, lease.ID)
 	t, current, succeeded := q.tried[attempt.Task], attempt.Round == round && !outdated && !s.requeuedSince(attempt.Task, attempt.Number), attempt.Outcome == Succeeded && !outdated
 	t.attempts, t.site, t.reason = attempt.Number, lease.Site.Name, attempt.Reason
+	t.lostWork = attempt.Checkpoint.Checksum == ""
+	if !t.lostWork {
+		s.applyCheckpoint(attempt, lease)
+		t.stalls, t.deaths, t.cut.Ran = 0, 0, 0
+	}
 	switch attempt.Outcome {
 	case Failed, TimedOut:
 		if current {
 			t.failures++
 		}
-	case Cut, Outlived:
+	case Cut, Outlived, Stalled:
+		if attempt.Outcome == Stalled && current {
+			t.stalls++
+		}
 		t.cut.Index, t.cut.Ran = attempt.Task, max(t.cut.Ran, attempt.weight())
 		if attempt.Outcome == Outlived && current {
 			t.cut.Outlived = max(t.cut.Outlived, lease.Paid)
@@ -77,6 +92,7 @@ func (s *stage) applyAttempt(attempt Attempt, lease *Lease, round int) (run pred
 	}
 	if succeeded {
 		delete(q.tried, attempt.Task)
+		q.dropCheckpoint(attempt.Task)
 		if q.successes != nil {
 			q.successes[attempt.Task] = success{attempts: t.attempts, site: t.site, worked: attempt.worked(lease)}
 		}
@@ -90,13 +106,13 @@ func (s *stage) applyAttempt(attempt Attempt, lease *Lease, round int) (run pred
 	if succeeded || attempt.Final && current {
 		q.unfinished.Remove(attempt.Task)
 	}
-	if attempt.Outcome == Failed || attempt.Outcome == Lost || attempt.Outcome == Cancelled || q.spec.Interactive {
+	if attempt.Outcome == Failed || attempt.Outcome == Saved || attempt.Outcome == Lost || attempt.Outcome == Cancelled || q.spec.Interactive {
 		return predict.Run{}, false
 	}
-	run = q.run(attempt.Task, lease, attempt.Runtime)
+	run = q.run(attempt.Task, lease, attempt.From.timeOn(lease)+attempt.Runtime)
 	run.Cut = attempt.Outcome != Succeeded
-	if !attempt.Usage.PeakIsBound {
-		run.Memory = attempt.Usage.PeakMemory
+	if usage := attempt.total(lease).Usage; !usage.PeakIsBound {
+		run.Memory = usage.PeakMemory
 	}
 	q.own.Add(run)
 	return run, true
@@ -160,7 +176,7 @@ func (q *taskQueue) requeueFailed(tasks taskset.Set, failedAt func(site string))
 		if !tasks.Has(task) {
 			continue
 		}
-		t.failures, t.deaths, t.cut.Outlived = 0, 0, 0
+		t.failures, t.stalls, t.deaths, t.cut.Outlived = 0, 0, 0, 0
 		q.tried[task] = t
 		if !q.unfinished.Has(task) {
 			q.unfinished.Add(task)
@@ -170,11 +186,12 @@ func (q *taskQueue) requeueFailed(tasks taskset.Set, failedAt func(site string))
 	}
 }
 
-// cutTasks lists the unfinished tasks that have been cut, in order.
+// cutTasks lists the unfinished tasks that have been cut or have saved, in order.
 func (q *taskQueue) cutTasks() []planning.CutTask {
 	var cut []planning.CutTask
 	for task, t := range q.tried {
-		if t.cut.Ran > 0 && q.unfinished.Has(task) {
+		t.cut.Index, t.cut.Saved = task, time.Duration(q.saved[task].Worked*float64(time.Second))
+		if t.cut.Ran+t.cut.Saved > 0 && q.unfinished.Has(task) {
 			cut = append(cut, t.cut)
 		}
 	}

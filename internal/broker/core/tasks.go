@@ -31,7 +31,7 @@ func (c *Core) RunningTasks(now time.Time, id ApplicationID) map[int]RunningTask
 			if a.running() && !(a.Cancelled && a.Speculative) {
 				running[l.stage.Offset+a.Task] = RunningTask{
 					site: l.site.id.Name, cluster: l.Cluster, job: l.Job, nodes: l.Nodes,
-					runtime: max(l.elapsed(now)-a.Since, 0), cancelled: a.Cancelled, outOfTouch: l.outOfTouch(now),
+					runtime: a.From.Runtime + max(l.elapsed(now)-a.Since, 0), cancelled: a.Cancelled, outOfTouch: l.outOfTouch(now),
 				}
 			}
 		}
@@ -85,8 +85,10 @@ func (a *Application) DescribeTask(index, reusedBefore int, attempts []Attempt, 
 			continue
 		}
 		task.InputsVersion = a.inputsVersionOf(attempt, lease)
-		task.Site, task.Cluster, task.Runtime = lease.Site.Name, lease.Cluster, units.Seconds(attempt.Runtime)
-		task.Nodes, task.Job, task.Usage = lease.Nodes, lease.Job, attempt.Usage
+		total := attempt.total(&lease)
+		task.Site, task.Cluster, task.Runtime = lease.Site.Name, lease.Cluster, units.Seconds(total.Runtime)
+		task.Checkpoint = a.describeCheckpoint(task.Checkpoint, attempt, &lease)
+		task.Nodes, task.Job, task.Usage = lease.Nodes, lease.Job, total.Usage
 		task.Reason, task.Files, task.Result = attempt.Reason, attempt.Files, attempt.Result
 		switch {
 		case attempt.Outcome == Succeeded:

@@ -49,7 +49,7 @@ func (s *stage) noteUsage(attempt Attempt) {
 	u.PeakMemory = max(u.PeakMemory, attempt.Usage.PeakMemory)
 	u.BusyCores = max(u.BusyCores, attempt.Usage.CPUTime.Duration().Seconds()/max(attempt.Runtime, shortestSample).Seconds())
 	if attempt.Outcome == Succeeded {
-		u.Successes, u.Runtime = u.Successes+1, u.Runtime+attempt.Runtime.Seconds()
+		u.Successes, u.Runtime = u.Successes+1, u.Runtime+(attempt.From.Runtime+attempt.Runtime).Seconds()
 	}
 }
 

@@ -80,9 +80,12 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 	}
 	status.Oversized = app.oversized()
 	status.NeedsAllocation = app.NeedsAllocation && (app.Outcome == api.OutOfBudget || app.Outcome == "" && status.Paused && app.Admission == api.Refused)
-	for _, s := range app.Stages {
+	status.Grace = units.Seconds(app.grace())
+	for i, s := range app.Stages {
+		counts := api.TaskCounts{Total: s.Total, Done: s.Done, Failed: s.Failed, Reused: s.Reused, Checkpointed: app.checkpointed(i)}
+		status.Tasks.Checkpointed += counts.Checkpointed
 		if s.Name != "" {
-			status.Stages = append(status.Stages, api.StageStatus{Name: s.Name, Offset: s.Offset, Discard: s.Discard, Tasks: api.TaskCounts{Total: s.Total, Done: s.Done, Failed: s.Failed, Reused: s.Reused}})
+			status.Stages = append(status.Stages, api.StageStatus{Name: s.Name, Offset: s.Offset, Discard: s.Discard, Tasks: counts})
 		}
 	}
 	for _, l := range app.leases {
@@ -114,7 +117,7 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 // state holds an outcome back until the bill is final, unless the user asked
 // for it, or the sites that could make it final are away or slow.
 func (a *application) state(now time.Time) api.State {
-	slow := !a.settlingSince.IsZero() && now.Sub(a.settlingSince) > SettleTimeout
+	slow := !a.settlingSince.IsZero() && now.Sub(a.settlingSince) > SettleTimeout+a.grace()
 	settling := func(l *lease) bool { return !slow && !l.Silent && (l.site.id.Grid != SharedGrid || !l.site.away(now)) }
 	switch {
 	case a.Outcome == api.Cancelled, a.Outcome != "" && !slices.ContainsFunc(a.leases, settling):

@@ -53,7 +53,7 @@ func (c *Core) makeRoom(app *application) {
 }
 
 // clearQueueBefore drains as many leases as a queued one needs to start, the latest arrivals first.
-// They end their running tasks, so no work is lost.
+// They end or save their running tasks, so no work is lost.
 func (c *Core) clearQueueBefore(waiting *lease) {
 	offer, _ := waiting.site.offer(waiting.Cluster)
 	short := -waiting.site.freeCores(offer)
@@ -65,6 +65,9 @@ func (c *Core) clearQueueBefore(waiting *lease) {
 		case l.yieldsTo(waiting.app):
 			short -= l.Cores
 			c.drain(l)
+			if l.stage.spec.Checkpoint != nil {
+				c.stop(l)
+			}
 			l.app.plan.requestReplan(soon)
 		}
 	}

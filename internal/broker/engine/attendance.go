@@ -133,11 +133,12 @@ func (e *Engine) Buying(ctx context.Context) (bool, error) {
 // AwaitSettlement waits until the leases of stopped applications are settled. It does not wait for a site that is
 // silent or takes too long, nor for an application that has been resumed.
 func (e *Engine) AwaitSettlement(ctx context.Context, stopped []core.ApplicationID) error {
-	for giveUp := time.Now().Add(core.SettleTimeout); len(stopped) > 0 && time.Now().Before(giveUp); {
+	for began, grace := time.Now(), time.Duration(0); len(stopped) > 0 && time.Since(began) < core.SettleTimeout+grace; {
 		status, err := e.Status(ctx, stopped[0])
 		if err != nil {
 			return err
 		}
+		grace = max(grace, status.Grace.Duration())
 		record, err := e.Record(ctx, stopped[0])
 		if err != nil {
 			return err

@@ -28,6 +28,8 @@ type committer struct {
 	batch        []*call
 	planUnderWay bool
 	completions  chan completion
+	// freed lists the checkpoints whose files have yet to be deleted.
+	freed []core.FreedCheckpoint
 }
 
 // completion applies the result of background work to the core. It runs on the committer's goroutine.
@@ -106,6 +108,8 @@ func (m *committer) commit(ctx context.Context) {
 			m.Log.Error().Err(err).Msg("the state cannot be stored")
 			m.core, m.failure = nil, &api.Error{Code: api.CodeUnavailable,
 				Message: "the state cannot be stored: " + err.Error() + "; what was stored before is whole"}
+		} else {
+			m.removeCheckpoints(changes.Freed)
 		}
 	}
 	for _, c := range m.batch {

@@ -28,7 +28,7 @@ func explainLoss(err error, what, remedy string) error {
 }
 
 // openInput opens a file that a lease needs. If an archive of a stage's results is lost, it is built again.
-// If any other file is lost, the application is stopped.
+// A task whose checkpoint is lost starts anew. If any other file is lost, the application is stopped.
 func (e *Engine) openInput(ctx context.Context, source core.InputSource, checksum string) (*files.File, error) {
 	id := source.Application
 	open, remedy := e.Files.Inputs(string(source.Account)).Open, fmt.Sprintf("`gridbroker retry %s --refresh-inputs` sends it again", id)
@@ -46,6 +46,13 @@ func (e *Engine) openInput(ctx context.Context, source core.InputSource, checksu
 	}
 	if !files.Lost(err) {
 		return file, err
+	}
+	if source.Checkpoint {
+		e.Log.Error().Err(err).Stringer("application", id).Str("checksum", checksum).Msg("a checkpoint is lost")
+		return nil, errors.Join(explainLoss(err, "a checkpoint", "its task starts anew"), e.do(ctx, func(c *core.Core, _ time.Time) error {
+			c.LoseCheckpoint(id, checksum)
+			return nil
+		}))
 	}
 	err = explainLoss(err, fmt.Sprintf("the input %q", source.Path), remedy)
 	e.Log.Error().Err(err).Stringer("application", id).Str("checksum", checksum).Msg("an application is stopped")

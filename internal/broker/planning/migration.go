@@ -63,7 +63,8 @@ func (p *planner) movable(from int, safe bool) (leases []int) {
 	for i, lease := range p.Leases {
 		age := lease.Limit - lease.Left
 		settled := age >= p.Stage.Checkpoint.Notice() && (!safe || age >= scale(p.tails[i], settledShare))
-		if lease.in(pl) && !lease.Closed && len(lease.Running) > 0 && p.tails[i] > delay && settled {
+		saves := len(lease.Running) > 0 && !slices.ContainsFunc(lease.Running, func(task RunningTask) bool { return task.LostWork })
+		if lease.in(pl) && !lease.Closed && saves && p.tails[i] > delay && settled {
 			leases = append(leases, i)
 		}
 	}

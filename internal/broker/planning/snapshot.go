@@ -209,6 +209,8 @@ type RunningTask struct {
 	For time.Duration
 	// Speculative says that it has a copy, and so tells nothing of the others.
 	Speculative bool
+	// LostWork says that its last attempt left no checkpoint. It is not moved until it has shown that it can save.
+	LostWork bool
 }
 
 // ClusterName names a cluster among those of all sites, for the predictor.

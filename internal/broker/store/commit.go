@@ -75,7 +75,10 @@ func writeAttempts(w *rowWriter, _ time.Time, changes core.Changes) {
 
 // AttemptRow gives an attempt as its table holds it.
 func AttemptRow(a core.Attempt) Row {
-	var files, result []byte
+	var files, result, saving []byte
+	if a.Saving != (core.Saving{}) {
+		saving, _ = json.Marshal(a.Saving) // Its numbers are finite.
+	}
 	if len(a.Result) > 0 {
 		result, _ = json.Marshal(a.Result) // Its values have been read as JSON.
 	}
@@ -85,7 +88,7 @@ func AttemptRow(a core.Attempt) Row {
 	return Row{
 		int64(a.Application), int64(a.Task), int64(a.Number), int64(a.Round), int64(a.Lease), string(a.Outcome),
 		a.Final, int64(a.ExitCode), int64(a.Runtime), int64(a.Before), a.Reason, string(files), string(result),
-		int64(a.Usage.CPUTime), int64(a.Usage.PeakMemory), a.Usage.PeakIsBound,
+		int64(a.Usage.CPUTime), int64(a.Usage.PeakMemory), a.Usage.PeakIsBound, string(saving),
 	}
 }
 

@@ -139,10 +139,13 @@ func (s *Store) Attempts(ctx context.Context, q AttemptQuery) iter.Seq2[core.Att
 }
 
 func scanAttempt(rows *sql.Rows) (a core.Attempt, err error) {
-	var files, result sql.RawBytes
+	var files, result, saving sql.RawBytes
 	err = rows.Scan((*int64)(&a.Application), &a.Task, &a.Number, &a.Round, (*int64)(&a.Lease), (*string)(&a.Outcome),
 		&a.Final, &a.ExitCode, (*int64)(&a.Runtime), (*int64)(&a.Before), &a.Reason, &files, &result,
-		(*int64)(&a.Usage.CPUTime), (*int64)(&a.Usage.PeakMemory), &a.Usage.PeakIsBound)
+		(*int64)(&a.Usage.CPUTime), (*int64)(&a.Usage.PeakMemory), &a.Usage.PeakIsBound, &saving)
+	if err == nil && len(saving) > 0 {
+		err = json.Unmarshal(saving, &a.Saving)
+	}
 	if err == nil && len(files) > 0 {
 		err = json.Unmarshal(files, &a.Files)
 	}

@@ -61,7 +61,11 @@ func taskCells(task api.Task) []string {
 	if task.PeakIsBound {
 		memory = "<" + memory
 	}
-	return []string{state, cmp.Or(task.Site, none), node, cmp.Or(task.Job, none), runtime, cpu, memory, task.Reason}
+	reason := task.Reason
+	if saved := task.Checkpoint; saved != nil {
+		reason = strings.TrimPrefix(reason+"; it has a checkpoint with "+seconds(saved.Runtime)+" of work", "; ")
+	}
+	return []string{state, cmp.Or(task.Site, none), node, cmp.Or(task.Job, none), runtime, cpu, memory, reason}
 }
 
 // roughSize rounds up to whole MiB.

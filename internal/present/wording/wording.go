@@ -83,6 +83,9 @@ func TaskCounts(tasks api.TaskCounts) string {
 	if tasks.Running > 0 {
 		parts = append(parts, Number(tasks.Running)+" running")
 	}
+	if tasks.Checkpointed > 0 {
+		parts = append(parts, Number(tasks.Checkpointed)+" with a checkpoint")
+	}
 	return strings.Join(parts, ", ")
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// A broker that buys more than spareLeases, plus maxLeasesPerTask for each task, is stuck in a loop.
+// A broker that buys more than spareLeases, plus maxLeasesPerTask for each task and each checkpoint, is stuck in a loop.
 const spareLeases, maxLeasesPerTask = 200, 5
 
 // auditor keeps its own accounts of what is stored, and compares them with what really ran.
@@ -85,6 +85,7 @@ func (a *auditor) workerSuccesses(tag wire.Tag) (successes int, ran bool) {
 // checkCommit checks one commit, without reading the whole store.
 func (a *auditor) checkCommit(changes core.Changes) (err error) {
 	a.order.note(changes)
+	err = a.checkCheckpoints(changes)
 	for _, transfer := range changes.Transfers {
 		err = errors.Join(err, a.post(transfer))
 	}
@@ -193,7 +194,11 @@ func (a *auditor) check() error {
 	if !maps.Equal(a.balances, a.store.balances) {
 		return fmt.Errorf("the balances are %v, but the transfers add up to %v", a.store.balances, a.balances)
 	}
-	if len(a.store.leases) > spareLeases+len(a.tasks)*maxLeasesPerTask {
+	bought := len(a.store.leases)
+	for _, site := range a.world.Sites {
+		bought -= len(site.manager.lost) // Those had to be bought again.
+	}
+	if bought > spareLeases+(len(a.tasks)+len(a.world.checkpoints))*maxLeasesPerTask {
 		return fmt.Errorf("leases are bought without end; the latest were:\n%s", describeLeases(a.store.leases[len(a.store.leases)-12:]))
 	}
 	spent, held := make([]units.Credits, len(a.store.applications)), make([]units.Credits, len(a.store.applications))

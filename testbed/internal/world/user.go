@@ -20,6 +20,7 @@ type Submission struct {
 	api.Application
 	Tasks   int
 	Program Program
+	Saves   Saves
 	// Models overrides Tasks and Program, by the name of a stage.
 	Models    map[string]Model
 	Account   market.Account
@@ -34,6 +35,7 @@ type Submission struct {
 type Model struct {
 	Tasks   int
 	Program Program
+	Saves   Saves
 	// Affinity multiplies a cluster's speed for these tasks, unknown to the broker. It is 1 for a cluster that is left out.
 	Affinity map[ClusterID]float64
 }
@@ -46,7 +48,7 @@ func (b *Broker) prepare(s Submission) *core.Submission {
 	past := map[core.Program]*predict.History{}
 	model := func(name string, stage *api.Stage, own Model) {
 		if own.Program == nil {
-			own.Tasks, own.Program = s.Tasks, s.Program
+			own.Tasks, own.Program, own.Saves = s.Tasks, s.Program, s.Saves
 		}
 		b.store.addHistory(past, core.Program(name))
 		stage.Command, b.world.models[name], programs = []string{name}, own, append(programs, core.Program(name))

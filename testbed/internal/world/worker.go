@@ -33,6 +33,8 @@ type worker struct {
 	exit     func()
 	// running has the ticket in each slot, or zero.
 	running []wire.Ticket
+	// progress has that of the latest attempt in each slot.
+	progress []*progress
 }
 
 // startWorker runs a job's command. It calls exit when the worker exits by itself.
@@ -44,7 +46,7 @@ func (s *Site) startWorker(tag wire.Tag, exit func()) *worker {
 	}
 	w := &worker{
 		site: s, folder: f, core: workercore.New(f.Contract, s.now()), claimed: s.world.now, exit: exit,
-		running: make([]wire.Ticket, f.Contract.Terms.Slots),
+		running: make([]wire.Ticket, f.Contract.Terms.Slots), progress: make([]*progress, f.Contract.Terms.Slots),
 	}
 	f.worker = w
 	if s.world.options.Large {
@@ -145,6 +147,8 @@ func (w *worker) perform(action workercore.Action) {
 		w.site.world.After(0, w.exit)
 	case workercore.Start:
 		w.start(action.Slot, action.Task)
+	case workercore.Save:
+		w.save(action.Slot)
 	case workercore.Terminate:
 		w.halt(action.Slot)
 	case workercore.Kill:
@@ -182,8 +186,10 @@ func (w *worker) start(slot int, task wire.Task) {
 	w.running[slot] = task.Ticket
 	// The model assumes that every slot of the lease is busy, and that no other job is on its node.
 	runtime = cluster.MemBandwidth.Penalty(terms.Program.Resources.Times(terms.Slots).Bandwidth).Of(runtime)
-	w.at(w.age()+time.Duration(float64(runtime)*cmp.Or(w.site.Slowdown, 1)/speed), func() {
-		if w.running[slot] == task.Ticket {
+	p := w.resume(task, model.Saves, time.Duration(float64(runtime)*cmp.Or(w.site.Slowdown, 1)/speed))
+	w.progress[slot] = p
+	w.at(p.end(), func() {
+		if w.running[slot] == task.Ticket && w.progress[slot] == p && !p.saving {
 			w.running[slot] = 0
 			w.handle(ended)
 		}

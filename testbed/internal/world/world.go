@@ -38,9 +38,11 @@ type World struct {
 
 	options Options
 	// models has the tasks of each stage, by its command.
-	models  map[string]Model
-	auditor *auditor
-	broken  error
+	models map[string]Model
+	// checkpoints has all that tasks have saved, by checksum.
+	checkpoints map[string]*checkpoint
+	auditor     *auditor
+	broken      error
 }
 
 // Program gives the time at speed 1, and the exit code, of an attempt at a task on so many ranks.
@@ -64,7 +66,7 @@ func (o Options) pace() agentcore.Pace {
 func New(options Options) (*World, error) {
 	w := &World{
 		clock:  clock{now: cmp.Or(options.Start, time.Date(2027, 1, 4, 9, 0, 0, 0, time.UTC))},
-		Random: rand.New(rand.NewPCG(options.Seed, 0)), options: options, models: map[string]Model{},
+		Random: rand.New(rand.NewPCG(options.Seed, 0)), options: options, models: map[string]Model{}, checkpoints: map[string]*checkpoint{},
 	}
 	w.Broker = newBroker(w)
 	w.auditor = newAuditor(w)

@@ -24,6 +24,11 @@ import (
 // Write streams an archive of a broker, which may go on working meanwhile. It copies the rows before the files.
 // A file is always stored before a row names it, so the archive has every file that its rows name.
 func Write(ctx context.Context, w io.Writer, s *store.Store, f files.Store) error {
+	release, err := f.Pin()
+	if err != nil {
+		return err
+	}
+	defer release()
 	scratch, err := f.Scratch()
 	if err != nil {
 		return err

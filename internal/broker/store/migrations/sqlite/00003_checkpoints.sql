@@ -1,0 +1,2 @@
+-- +goose Up
+ALTER TABLE attempts ADD COLUMN saved TEXT NOT NULL DEFAULT '';
