@@ -19,7 +19,7 @@ task_time: [1m, 30m]
 parallel_ranks: [16, 256]
 parallel_time: [10m, 4h]
 
-studies: [algorithms, pricing, estimates, replanning, hard, hurried, caps]
+studies: [algorithms, pricing, estimates, replanning, hard, hurried, caps, checkpoints]
 algorithms: [ga, met, mct, mect, dbc, random]
 # The other studies run the GA at this load, and hard and hurried run DBC beside it.
 study_load: 0.6

@@ -71,7 +71,7 @@ func (a application) tasks() (count int) {
 func (a application) feasible() bool { return a.budget >= a.leastCost }
 
 // generator draws the applications of a seed. What sets a mix apart comes from streams of its own,
-// so all mixes have the same arrivals, sizes and estimates.
+// so all mixes but the long one have the same arrivals, sizes and estimates.
 type generator struct {
 	*Design
 	mix                                 mix
@@ -84,6 +84,11 @@ func (g generator) applications() (all []application) {
 		return time.Duration(g.random.ExpFloat64() * float64(time.Hour) / float64(g.perHour))
 	}
 	for arrival := gap(); arrival < g.arrivals; arrival += gap() {
+		if g.mix == longMix {
+			all = append(all, g.longWork(arrival))
+			arrival += (longEvery - 1) * gap()
+			continue
+		}
 		app := g.work()
 		app.arrival = arrival
 		stretch, slack := uniform(g.random, 1.5, 4), uniform(g.random, 1.1, 2)

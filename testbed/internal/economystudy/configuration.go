@@ -12,20 +12,21 @@ import (
 type question string
 
 const (
-	algorithmsStudy question = "algorithms"
-	pricingStudy    question = "pricing"
-	estimatesStudy  question = "estimates"
-	replanningStudy question = "replanning"
-	hardStudy       question = "hard"
-	hurriedStudy    question = "hurried"
-	capsStudy       question = "caps"
+	algorithmsStudy  question = "algorithms"
+	pricingStudy     question = "pricing"
+	estimatesStudy   question = "estimates"
+	replanningStudy  question = "replanning"
+	hardStudy        question = "hard"
+	hurriedStudy     question = "hurried"
+	capsStudy        question = "caps"
+	checkpointsStudy question = "checkpoints"
 )
 
 func parseQuestion(text string) (question, error) {
-	if q := question(text); slices.Contains([]question{algorithmsStudy, pricingStudy, estimatesStudy, replanningStudy, hardStudy, hurriedStudy, capsStudy}, q) {
+	if q := question(text); slices.Contains([]question{algorithmsStudy, pricingStudy, estimatesStudy, replanningStudy, hardStudy, hurriedStudy, capsStudy, checkpointsStudy}, q) {
 		return q, nil
 	}
-	return "", fmt.Errorf("%q is no study; use algorithms, pricing, estimates, replanning, hard, hurried or caps", text)
+	return "", fmt.Errorf("%q is no study; use algorithms, pricing, estimates, replanning, hard, hurried, caps or checkpoints", text)
 }
 
 type pricing string
@@ -57,6 +58,8 @@ const (
 	// cappedMix has a budget for each of a few sites, and fewSitesMix one budget for the same sites.
 	cappedMix   mix = "a cap for each site"
 	fewSitesMix mix = "one budget"
+	// longMix has tasks of hours, on best-effort cores.
+	longMix mix = "long"
 )
 
 // hardJobLimit is how many of the broker's jobs a site takes at a time in the hard study.
@@ -64,12 +67,12 @@ const hardJobLimit = 500
 
 // configuration has every setting in which two runs of one seed can differ.
 type configuration struct {
-	algorithm            ga.Algorithm
-	load                 float64
-	pricing              pricing
-	estimates            estimates
-	mix                  mix
-	replanning, failures bool
+	algorithm                         ga.Algorithm
+	load                              float64
+	pricing                           pricing
+	estimates                         estimates
+	mix                               mix
+	replanning, failures, checkpoints bool
 	// jobLimit caps the leases of each site. Zero leaves the grid as it is.
 	jobLimit int
 }
@@ -111,6 +114,11 @@ func (d *Design) configurations(q question) (all []configuration) {
 		for _, c.mix = range []mix{cappedMix, fewSitesMix} {
 			all = append(all, c)
 		}
+	case checkpointsStudy:
+		c.mix, c.failures = longMix, true
+		for _, c.checkpoints = range []bool{true, false} {
+			all = append(all, c)
+		}
 	}
 	return all
 }
@@ -124,7 +132,7 @@ func (c configuration) settings(q question) []study.Setting {
 	return []study.Setting{
 		{Key: "study", Value: string(q)}, {Key: "algorithm", Value: string(c.algorithm)}, {Key: "load", Value: c.load},
 		{Key: "pricing", Value: string(c.pricing)}, {Key: "estimates", Value: string(c.estimates)},
-		{Key: "caps", Value: study.OnOrOff(c.mix == cappedMix)},
+		{Key: "caps", Value: study.OnOrOff(c.mix == cappedMix)}, {Key: "checkpoints", Value: study.OnOrOff(c.checkpoints)},
 		{Key: "replanning", Value: study.OnOrOff(c.replanning)}, {Key: "failures", Value: study.OnOrOff(c.failures)},
 	}
 }
@@ -136,6 +144,8 @@ func (c configuration) name(q question) string {
 		return string(c.pricing)
 	case capsStudy:
 		return string(c.mix)
+	case checkpointsStudy:
+		return fmt.Sprint("checkpoints ", study.OnOrOff(c.checkpoints))
 	case estimatesStudy:
 		return string(c.estimates)
 	case replanningStudy:

@@ -55,6 +55,8 @@ func (f findings) sections() (all []study.Section) {
 			section.Pictures = []study.Picture{f.calibration(q, f.configurations(q))}
 		case capsStudy:
 			section.Title, section.Text = "Caps by site", "Each application can use three sites. It has a cap for each, or one budget for all three."
+		case checkpointsStudy:
+			section.Title, section.Text = "Checkpoints", "Tasks of hours run on best-effort cores, which the sites' own users take back with no notice. Sites fail too."
 		case hurriedStudy:
 			section.Title, section.Text = "Hurried applications", "Each wants the earliest end within its budget, and each stage has its own speed on each cluster."
 		}
@@ -79,6 +81,8 @@ func (q question) columns() []string {
 		return []string{"feasible_in_time_share", "admitted_in_time_share", "feasible_refused_share", "infeasible_spent_share", "chance_error", "useful_share"}
 	case capsStudy:
 		return []string{"feasible_in_time_share", "admitted_in_time_share", "feasible_refused_share", "chance_error", "useful_share"}
+	case checkpointsStudy:
+		return []string{"wasted_core_hours", "waste_against_plain", "useful_share", "submitted_in_time_share"}
 	case hurriedStudy:
 		return []string{"end_against_dbc", "out_of_budget", "feasible_in_time_share", "spent_share", "useful_share"}
 	}

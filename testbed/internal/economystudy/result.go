@@ -13,7 +13,7 @@ type result struct {
 	outcomes []outcome
 	revenues []revenue
 	leases   int
-	// usefulHours is the core time of the attempts that succeeded, and billedHours that of the leases.
+	// usefulHours is the core time that went into results, and billedHours that of the leases.
 	usefulHours, billedHours float64
 	// periods start at the end of the warm-up.
 	periods []period

@@ -45,7 +45,11 @@ func (d *Design) run(c configuration, seed uint64) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := t.addLocalJobs(d.warmUp + d.arrivals + overtime); err != nil {
+	busy := d.arrivals + overtime
+	if c.mix == longMix {
+		busy = t.length
+	}
+	if err := t.addLocalJobs(d.warmUp + busy); err != nil {
 		return nil, err
 	}
 	if err := t.RunFor(d.warmUp); err != nil {
@@ -116,18 +120,24 @@ func (sim *simulation) submit(i int) {
 	if sim.mix == hurriedMix {
 		s.Optimize = api.OptimizeTime
 	}
+	if sim.mix == longMix {
+		s.Class = market.BestEffort
+	}
 	for number, st := range app.stages {
 		stage := api.NamedStage{Name: fmt.Sprint(number + 1)}
 		stage.Estimate, stage.Spread.Ranks, stage.Sites = units.Seconds(st.estimate), app.ranks, app.sites
 		if sim.estimates == exactEstimates {
 			stage.Estimate = units.Seconds(st.meanRuntime())
 		}
+		if sim.checkpoints {
+			stage.Checkpoint = &api.Checkpoint{}
+		}
 		if number > 0 {
 			stage.After = []string{fmt.Sprint(number)}
 		}
 		s.Stages = append(s.Stages, stage)
 		s.Models[stage.Name] = world.Model{
-			Tasks: len(st.runtimes), Affinity: st.affinity,
+			Tasks: len(st.runtimes), Affinity: st.affinity, Saves: world.Saves{Takes: saveTime},
 			Program: func(task, _, _ int) (time.Duration, int) { return st.runtimes[task-1], 0 },
 		}
 	}
@@ -183,15 +193,6 @@ func (sim *simulation) over() bool {
 		status := sim.Broker.Status(id)
 		return id != 0 && !status.AtRest()
 	})
-}
-
-func (sim *simulation) usefulCoreHours(id core.ApplicationID) (sum float64) {
-	for _, attempt := range sim.Broker.Attempts(id) {
-		if l := sim.Broker.Leases()[attempt.Lease-1]; attempt.Outcome == core.Succeeded {
-			sum += attempt.Runtime.Hours() * l.BilledCores / float64(l.Slots)
-		}
-	}
-	return sum
 }
 
 // collect reads the outcome of the run from the broker's records.

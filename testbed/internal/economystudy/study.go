@@ -44,5 +44,10 @@ func (all runs) figures(c configuration, run int) (metrics.Summary, error) {
 			}
 		}
 	}
-	return ours.figures(baselines[ga.MCT], baselines[ga.DBC]), nil
+	var plain *result
+	if c.checkpoints {
+		c.checkpoints = false
+		plain, err = all[c][run]()
+	}
+	return append(ours.figures(baselines[ga.MCT], baselines[ga.DBC]), ours.wasteFigures(plain)...), err
 }
