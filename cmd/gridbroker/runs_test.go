@@ -201,6 +201,21 @@ func TestEachRunKeepsItsOwnEnvironmentAndLogLevel(t *testing.T) {
 	}
 }
 
+func TestTheBrokerKeepsNoFileOfTheFirstRun(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write("app.yaml", waitsForGo("only"))
+	run := u.startProgram("sh", "-c", `exec "$0" run app.yaml 7>held`, binary)
+	u.waitFor("the task", func() bool { return u.read("only.began") != "" })
+	for _, p := range u.processes() {
+		if file, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/7", p.pid)); file == u.path("held") && p.isBroker() {
+			t.Errorf("it has %s open", file)
+		}
+	}
+	u.write("go", "")
+	run.exits(0)
+}
+
 // exclusive fails if another task runs beside it.
 const exclusive = "script: mkdir $HOME/core; sleep 0.1; rmdir $HOME/core\nsweep: {n: 1..8}\nestimate: 100ms\n"
 

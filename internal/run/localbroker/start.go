@@ -9,7 +9,10 @@ import (
 	"os/exec"
 	"os/signal"
 	"runtime"
+	"strconv"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/gridbroker/gridbroker/internal/broker/store/statedir"
 )
@@ -92,11 +95,15 @@ func (b *startedBroker) runInBackground(lock *statedir.Lock, session *os.File) e
 
 // Main is the background process. It must exit when Main returns.
 func Main(ctx context.Context, args []string, version string) error {
-	syscall.CloseOnExec(lockDescriptor)
-	first, err := connOf(os.NewFile(sessionDescriptor, "session"))
-	if err != nil || len(args) != 1 {
+	if len(args) != 1 || !isInherited(lockDescriptor) || !isInherited(sessionDescriptor) {
 		return errors.New("commands start this broker themselves; to start one by hand, use `gridbroker serve`")
 	}
+	syscall.CloseOnExec(lockDescriptor)
+	first, err := connOf(os.NewFile(sessionDescriptor, "session"))
+	if err != nil {
+		return err
+	}
+	closeInherited()
 	// What stops every command of a terminal must leave them a broker to settle with. The signals are caught and not
 	// ignored, because tasks would inherit that.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt, syscall.SIGHUP)
@@ -105,6 +112,22 @@ func Main(ctx context.Context, args []string, version string) error {
 	lock := statedir.Dir(args[0]).Inherit(os.NewFile(lockDescriptor, "lock"))
 	runtime.KeepAlive(serve(ctx, hostOptions{lock: lock, first: first, version: version}))
 	return nil
+}
+
+// isInherited tells the descriptors that came from the parent from those that Go has opened.
+func isInherited(descriptor int) bool {
+	flags, err := unix.FcntlInt(uintptr(descriptor), unix.F_GETFD, 0)
+	return err == nil && flags&unix.FD_CLOEXEC == 0
+}
+
+// closeInherited closes what the first command had open, such as the lock of a `flock` around it, which must end with it.
+func closeInherited() {
+	open, _ := os.ReadDir("/dev/fd")
+	for _, entry := range open {
+		if descriptor, _ := strconv.Atoi(entry.Name()); descriptor > unix.Stderr && isInherited(descriptor) {
+			_ = unix.Close(descriptor)
+		}
+	}
 }
 
 func socketPair() (near, far *os.File, _ error) {
