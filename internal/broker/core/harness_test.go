@@ -25,7 +25,9 @@ type harness struct {
 	sites []*scriptedSite
 	// script says how long an attempt takes, and how it ends.
 	script func(stage string, task wire.Task) (time.Duration, wire.EventKind)
-	store  memoryStore
+	// used has the CPU and the Memory that each attempt reports.
+	used  wire.Event
+	store memoryStore
 }
 
 const clockStep = time.Second

@@ -120,11 +120,17 @@ func (c *Core) notePlacement(l *lease, state *wire.LeaseReport) {
 	} else {
 		reason = cmp.Or(truncate(state.Waits), "about to start")
 	}
+	if len(l.Nodes)+len(state.Nodes)+len(l.Hosts) == 0 {
+		for _, host := range state.Hosts[:min(len(state.Hosts), l.Shape.Nodes)] {
+			l.Hosts = append(l.Hosts, truncate(host.Name))
+			c.saveLease(l)
+		}
+	}
 	placed := len(l.Nodes) == 0 && len(state.Nodes) > 0
 	if job != l.Job || reason != l.Reason || placed {
 		l.Job, l.Reason = job, reason
 		if placed {
-			l.Nodes = state.Nodes[:min(len(state.Nodes), l.Shape.Nodes)]
+			l.Nodes, l.Hosts = state.Nodes[:min(len(state.Nodes), l.Shape.Nodes)], nil
 		}
 		c.saveLease(l)
 	}
@@ -151,6 +157,14 @@ func (c *Core) noteSuspension(now time.Time, l *lease, suspended bool) {
 		l.TakesTurns = true
 		c.saveLease(l)
 	}
+}
+
+// nodeNames gives where a lease runs, by the word of its manager or else of its worker.
+func (l *Lease) nodeNames() []string {
+	if len(l.Nodes) > 0 {
+		return l.Nodes
+	}
+	return l.Hosts
 }
 
 func (l *lease) findAssignment(ticket wire.Ticket) (int, bool) {

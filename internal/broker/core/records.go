@@ -238,6 +238,8 @@ type Lease struct {
 	Job    string   `json:"job,omitempty"`
 	Nodes  []string `json:"nodes,omitempty"`
 	Reason string   `json:"reason,omitempty"`
+	// Hosts are its nodes as its worker names them. They are kept only while Nodes is empty: a batch manager is seldom asked.
+	Hosts []string `json:"hosts,omitempty"`
 	// Started is by the broker's clock, and Elapsed by the worker's.
 	Started time.Time     `json:"started,omitzero"`
 	Elapsed time.Duration `json:"elapsed,omitempty"`

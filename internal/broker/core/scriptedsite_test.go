@@ -147,6 +147,8 @@ func (j *scriptedJob) work(h *harness) {
 		}
 		if end.At <= j.Elapsed {
 			j.note(end.Kind, end.Ticket)
+			event := &j.Events[len(j.Events)-1]
+			event.CPU, event.Memory = h.used.CPU, h.used.Memory
 		}
 		return end.At <= j.Elapsed
 	})

@@ -30,7 +30,7 @@ func (c *Core) RunningTasks(now time.Time, id ApplicationID) map[int]RunningTask
 		for _, a := range l.Assignments {
 			if a.running() && !(a.Cancelled && a.Speculative) {
 				running[l.stage.Offset+a.Task] = RunningTask{
-					site: l.site.id.Name, cluster: l.Cluster, job: l.Job, nodes: l.Nodes,
+					site: l.site.id.Name, cluster: l.Cluster, job: l.Job, nodes: l.nodeNames(),
 					runtime: a.From.Runtime + max(l.elapsed(now)-a.Since, 0), cancelled: a.Cancelled, outOfTouch: l.outOfTouch(now),
 				}
 			}
@@ -88,7 +88,7 @@ func (a *Application) DescribeTask(index, reusedBefore int, attempts []Attempt, 
 		total := attempt.total(&lease)
 		task.Site, task.Cluster, task.Runtime = lease.Site.Name, lease.Cluster, units.Seconds(total.Runtime)
 		task.Checkpoint = a.describeCheckpoint(task.Checkpoint, attempt, &lease)
-		task.Nodes, task.Job, task.Usage = lease.Nodes, lease.Job, total.Usage
+		task.Nodes, task.Job, task.Usage = lease.nodeNames(), lease.Job, total.Usage
 		task.Reason, task.Files, task.Result = attempt.Reason, attempt.Files, attempt.Result
 		switch {
 		case attempt.Outcome == Succeeded:

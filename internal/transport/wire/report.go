@@ -73,7 +73,7 @@ type LeaseReport struct {
 	Waits string `json:"waits,omitempty"`
 	// Reserved says that the local manager has granted its reservation.
 	Reserved bool `json:"reserved,omitempty"`
-	// Hosts lists the machines of a reserved lease, once its worker is ready.
+	// Hosts lists its machines as its worker sees them: of a reserved lease once that is ready, and of any other from its first event.
 	Hosts []Host `json:"hosts,omitempty"`
 	// Started says that a worker has claimed it.
 	Started bool `json:"started,omitempty"`

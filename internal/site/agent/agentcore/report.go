@@ -97,7 +97,7 @@ func (a *Agent) summarize(l *lease) leaseSummary {
 		started:   l.claim == claimedByWorker,
 		suspended: l.job.status.Suspended,
 		reserved:  l.job.status.Reserved,
-		located:   l.hosts != nil,
+		located:   l.hosts != nil && l.contract.Terms.Reserved > 0,
 		withheld:  l.withheld,
 		ended:     l.end() != nil,
 		events:    max(l.backlog.after+l.backlog.ready, l.backlog.stored),

@@ -124,7 +124,7 @@ func (f *Fed) Add(news Feed) {
 	}
 }
 
-// Entry is one record of a worker's journal: an event, its hosts, its end record,
+// Entry is one record of a worker's journal: an event, its hosts or both, its end record,
 // or, with none of these, a heartbeat.
 type Entry struct {
 	// At is the worker's clock: the time since it claimed the lease.

@@ -22,6 +22,8 @@ type Worker struct {
 	queue     []wire.Task
 	recall    wire.Ticket
 	cancelled record.Tickets
+	// untoldHosts go into the journal with the first event. Only a co-allocation needs them sooner.
+	untoldHosts []wire.Host
 	// last says that no more tasks are expected.
 	last bool
 	// renewed is when the heartbeat timeout last restarted.
@@ -109,6 +111,8 @@ func (w *Worker) applyEvent(event Event) {
 			w.phase, w.pace.lastWork = phaseWorking, w.now
 			if w.contract.Terms.Reserved > 0 {
 				w.write(record.Entry{Hosts: event.Hosts})
+			} else {
+				w.untoldHosts = event.Hosts
 			}
 		}
 	case FeedRead:
@@ -133,7 +137,8 @@ func (w *Worker) write(entry record.Entry) {
 
 func (w *Worker) writeEvent(event wire.Event) {
 	event.At = w.now
-	w.write(record.Entry{Event: &event})
+	w.write(record.Entry{Event: &event, Hosts: w.untoldHosts})
+	w.untoldHosts = nil
 }
 
 // due reports whether a moment has come, and if not, sets the next wake for it.
