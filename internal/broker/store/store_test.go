@@ -13,6 +13,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
 	"github.com/gridbroker/gridbroker/internal/broker/store/mysqltest"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/predict"
 	"github.com/gridbroker/gridbroker/sites"
@@ -86,6 +87,7 @@ func TestWhatIsCommittedIsThereAfterReopening(t *testing.T) {
 		running := core.Lease{ID: 2, Application: 1, Hold: 3, Assignments: []core.Assignment{{Ticket: 1, Task: 2, Since: 5}}}
 		attempt := core.Attempt{
 			Usage:       api.Usage{PeakMemory: 1 << 40, PeakIsBound: true, CPUTime: 1 << 50},
+			Saving:      core.Saving{From: core.SavedWork{Checkpoint: wire.Checkpoint{Checksum: "a", Size: 1}, Runtime: 2, Worked: 0.5}, Checkpoint: wire.Checkpoint{Checksum: "b", Size: 3}},
 			Application: 1, Task: 1, Number: 1, Lease: 1, Outcome: core.Failed, Final: true, ExitCode: 3, Runtime: time.Hour,
 			Reason: oddText + anyBytes, Files: []api.File{{Path: "stdout", Size: 2, Content: []byte{0, 255}}},
 		}

@@ -22,6 +22,8 @@ type deal struct {
 	// inline is what each task prints, and uploads gives each a large output.
 	inline  []byte
 	uploads bool
+	// saves has each task end with a checkpoint.
+	saves bool
 
 	claims  int
 	started bool

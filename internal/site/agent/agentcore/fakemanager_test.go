@@ -117,6 +117,9 @@ func (w *world) work(j *fakeJob, f *fakeFolder) (leaves bool) {
 		if d.uploads {
 			outcome.Files = append(outcome.Files, api.File{Path: "out", Checksum: fmt.Sprint("sum", j.done)})
 		}
+		if d.saves {
+			outcome.Kind, outcome.Checkpoint.Checksum = wire.EventCut, fmt.Sprint("saved", j.done)
+		}
 		started := wire.Event{Kind: wire.EventStarted, Ticket: j.done, At: at}
 		f.entries = append(f.entries, record.Entry{At: at, Event: &started}, record.Entry{At: at, Event: &outcome})
 	}
