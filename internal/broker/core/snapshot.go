@@ -60,7 +60,7 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 // view copies a stage's tasks, leases and measured runtimes for the planner. planned has all the stages of the snapshot.
 func (s *stage) view(now time.Time, planned []*stage) planning.StageSnapshot {
 	snap := planning.StageSnapshot{
-		Name: s.Name, Stage: s.spec, Ready: s.open() && s.hasInputs(),
+		Name: s.Name, Stage: s.spec, Reused: s.Reused, Ready: s.open() && s.hasInputs(),
 		Unfinished: s.unfinished.Clone(), Unstarted: s.waiting.Clone(), Cut: s.cutTasks(),
 		Evidence:  s.evidence(),
 		InputSize: s.inputSize(), SitesWithInputs: slices.Clone(s.sitesWithInputs),

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/parallel"
 )
 
 // reader is a result that was made from those of earlier stages. Its record waits until all of them have been seen.
@@ -24,22 +26,29 @@ type readingStage struct {
 
 // deliverPage makes the folders of a page's tasks hold what their latest attempts left.
 func (f *fetch) deliverPage(ctx context.Context, page api.TaskPage) error {
-	wanted := make([]*Record, len(page.Tasks))
-	for i, task := range page.Tasks {
+	for _, task := range page.Tasks {
 		if err := checkPaths(task); err != nil {
 			return fmt.Errorf("task %s: %w", taskPath(task), err)
 		}
+	}
+	wanted, untouched := make([]*Record, len(page.Tasks)), make([]bool, len(page.Tasks))
+	parallel.Each(len(wanted), func(i int) {
+		task := page.Tasks[i]
 		discard := slices.ContainsFunc(f.status.Stages, func(s api.StageStatus) bool { return s.Name == task.Stage && s.Discard })
 		wanted[i] = newRecord(f.status, task, discard)
-	}
+		wanted[i].inherit(f.records.byID[wanted[i].id()])
+	})
 	if err := f.rearrange(wanted); err != nil {
 		return err
 	}
+	parallel.Each(len(wanted), func(i int) { untouched[i] = f.isUntouched(wanted[i]) })
 	var changed []*Record
 	for i, task := range page.Tasks {
 		r, known := wanted[i], f.records.inPlace[placeOf(task)]
-		if err := f.deliver(ctx, task, r, known); err != nil {
-			return errors.Join(fmt.Errorf("task %s: %w", taskPath(task), err), f.records.save(changed))
+		if !untouched[i] {
+			if err := f.deliver(ctx, task, r, known); err != nil {
+				return errors.Join(fmt.Errorf("task %s: %w", taskPath(task), err), f.records.save(changed))
+			}
 		}
 		if known != nil && (known.id() != r.id() || !r.worthKeeping()) {
 			changed, known = append(changed, f.records.forget(known)), nil
@@ -71,17 +80,48 @@ func sameContent(a, b RecordedFile) bool {
 	return a.Path == b.Path && a.Checksum == b.Checksum && a.Executable == b.Executable && a.Folder == b.Folder && a.Link == b.Link
 }
 
+// sameResult reports whether an earlier record, which may be nil, is of the same result.
+func (r *Record) sameResult(known *Record) bool {
+	return known != nil && known.id() == r.id() && slices.EqualFunc(known.Files, r.Files, sameContent)
+}
+
+// inherit takes over what an earlier record of the same result knows.
+func (r *Record) inherit(known *Record) {
+	if !r.sameResult(known) {
+		return
+	}
+	for i := range r.Files {
+		r.Files[i].Stamp = known.Files[i].Stamp
+	}
+	// The broker names none if it has lost the definition.
+	r.Task.Identity = cmp.Or(r.Task.Identity, known.Task.Identity)
+}
+
+// isUntouched reports whether a task's folder holds its result already, as it was written. It only reads.
+func (f *fetch) isUntouched(r *Record) bool {
+	if !r.sameResult(f.records.inPlace[placeOf(r.Task)]) {
+		return false
+	}
+	for i, file := range r.Files {
+		if !file.Discarded {
+			var condition Condition
+			if condition, r.Files[i].Stamp = inspect(f.root, path.Join(r.folder(), file.Path), file.File, file.Stamp); condition != Intact {
+				return false
+			}
+		}
+	}
+	if !f.marker.TakenOver {
+		return true
+	}
+	added, err := strays(f.root, r)
+	return len(added) == 0 && err == nil
+}
+
 // deliver writes the files of one task. known is the record of what its folder holds, or nil.
 func (f *fetch) deliver(ctx context.Context, task api.Task, r, known *Record) error {
-	earlier, delivered := task.Outdated, false
-	if known != nil && known.id() == r.id() && slices.EqualFunc(known.Files, r.Files, sameContent) {
-		for i := range r.Files {
-			r.Files[i].Stamp = known.Files[i].Stamp
-		}
-		if r.Task.Identity == "" {
-			r.Task.Identity = known.Task.Identity // The broker has lost the definition.
-		}
-		earlier, delivered = nil, true
+	earlier, delivered := task.Outdated, r.sameResult(known)
+	if delivered {
+		earlier = nil
 	} else if known != nil {
 		earlier = slices.Concat(earlier, known.entries())
 	}

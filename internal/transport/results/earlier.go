@@ -1,7 +1,6 @@
 package results
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -73,11 +72,11 @@ func (e *Earlier) Task(r *Record) (api.Task, error) {
 		if file.Discarded {
 			continue
 		}
-		var content bytes.Buffer
-		if err := copyFrom(&content, e.writer.root, path.Join(r.folder(), file.Path), file.File); err != nil {
-			return task, fmt.Errorf("%s has changed just now; run the command again: %w", e.Path(r, file), err)
+		content, err := os.ReadFile(e.Path(r, file))
+		if err != nil || checksum.Of(content) != file.Checksum {
+			return task, fmt.Errorf("%s has changed just now; run the command again", e.Path(r, file))
 		}
-		task.Files[i].Content = content.Bytes()
+		task.Files[i].Content = content
 	}
 	return task, nil
 }

@@ -3,7 +3,9 @@ package results
 import (
 	"context"
 	"io"
+	"iter"
 	"slices"
+	"sync"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/base/spelling"
@@ -58,8 +60,7 @@ func writeRows(ctx context.Context, broker Broker, status api.Status, csv, jsonl
 		return err
 	}
 	rows := newTables(csv, jsonl, len(status.Stages) > 1, columns, resultKeys)
-	for after := 0; ; {
-		page, err := broker.Tasks(ctx, status.ID, api.TaskQuery{After: after, Limit: tasksPerPage})
+	for page, err := range pages(ctx, broker, status.ID) {
 		if err == nil {
 			err = visit(page)
 		}
@@ -72,9 +73,24 @@ func writeRows(ctx context.Context, broker Broker, status api.Status, csv, jsonl
 				return err
 			}
 		}
-		after = page.Next
-		if after == 0 {
-			return rows.flush()
+	}
+	return rows.flush()
+}
+
+// pages yields all of an application's tasks, and stops after an error. It asks for each page while the one before is in use.
+func pages(ctx context.Context, broker Broker, id string) iter.Seq2[api.TaskPage, error] {
+	return func(yield func(api.TaskPage, error) bool) {
+		page, err := broker.Tasks(ctx, id, api.TaskQuery{Limit: tasksPerPage})
+		for err == nil && page.Next != 0 {
+			var asking sync.WaitGroup
+			current := page
+			asking.Go(func() { page, err = broker.Tasks(ctx, id, api.TaskQuery{After: current.Next, Limit: tasksPerPage}) })
+			more := yield(current, nil)
+			asking.Wait()
+			if !more {
+				return
+			}
 		}
+		yield(page, err)
 	}
 }
