@@ -74,6 +74,9 @@ func TestOnlyTheOwnerAndAnAdminSteerTasks(t *testing.T) {
 	}
 	owner.run(2, "cancel", "1", "2", "5").says("no task 5")
 	owner.wantTasks("--state cancelled", "")
+	owner.poll("each task to be listed as running or waiting", func() bool {
+		return len(owner.tasks("--state", "running"))+len(owner.tasks("--state", "waiting")) == 4
+	})
 	broker.run(0, "cancel", "1", "2")
 	owner.poll("the cancellation", func() bool { return owner.status().Tasks.Failed == 1 })
 	broker.run(0, "retry", "1", "2").says("Queued task 2 again")

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/taskset"
 	"github.com/gridbroker/gridbroker/internal/spec/selection"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
@@ -37,6 +38,14 @@ func (c *Core) RunningTasks(now time.Time, id ApplicationID) map[int]RunningTask
 		}
 	}
 	return running
+}
+
+// UnfinishedTasks gives the tasks of an application that have no result, or nil if its tasks are not in memory.
+func (c *Core) UnfinishedTasks(id ApplicationID) *taskset.Set {
+	if app, err := c.find(id); err == nil && app.stages != nil {
+		return new(unfinishedOf(app.stages))
+	}
+	return nil
 }
 
 // Describe puts the attempt that runs in place of any earlier one.

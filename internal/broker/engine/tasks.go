@@ -28,6 +28,8 @@ type taskListing struct {
 	store   *store.Store
 	app     core.Application
 	running map[int]core.RunningTask
+	// unfinished is set for a query of waiting tasks, unless the application has ended.
+	unfinished *taskset.Set
 	// stage is that of the page, and parameters its sweep.
 	stage      core.Stage
 	parameters api.Sweep
@@ -47,6 +49,9 @@ func (e *Engine) Tasks(ctx context.Context, id core.ApplicationID, q api.TaskQue
 	if err := e.do(ctx, func(c *core.Core, now time.Time) (err error) {
 		l.app, err = c.Record(id)
 		l.running = c.RunningTasks(now, id)
+		if q.State == api.TaskWaiting {
+			l.unfinished = c.UnfinishedTasks(id)
+		}
 		return err
 	}); err != nil {
 		return api.TaskPage{}, err
@@ -121,6 +126,8 @@ func (l *taskListing) candidates(ctx context.Context, after, last int) (taskset.
 	switch {
 	case l.State == "", all.Len() == 0, l.State == api.TaskDone && s.Done > 0:
 		return all, nil
+	case l.unfinished != nil:
+		return all.Intersect(*l.unfinished), nil
 	case l.State == api.TaskRunning:
 		return all.Intersect(l.runningTasks()), nil
 	case l.State == api.TaskCancelled && l.app.Outcome != api.Cancelled:

@@ -10,17 +10,16 @@ import (
 
 // TasksWithSuccess gives the tasks, from after+1 to last, that have an attempt which succeeded.
 func (s *Store) TasksWithSuccess(ctx context.Context, app core.ApplicationID, after, last int) (taskset.Set, error) {
-	return s.tasksWith(ctx, `outcome = 'succeeded'`, app, after, last)
+	return s.tasksWith(ctx, `WHERE outcome = 'succeeded'`, app, after, last)
 }
 
 // TasksWithFailure gives the tasks, from after+1 to last, that have an attempt which did not succeed.
 func (s *Store) TasksWithFailure(ctx context.Context, app core.ApplicationID, after, last int) (taskset.Set, error) {
-	// SQLite has an index for just these words.
-	return s.tasksWith(ctx, `outcome <> 'succeeded'`, app, after, last)
+	return s.tasksWith(ctx, s.dialect.unsuccessfulIndex+` WHERE outcome <> 'succeeded'`, app, after, last)
 }
 
 func (s *Store) tasksWith(ctx context.Context, condition string, app core.ApplicationID, after, last int) (tasks taskset.Set, err error) {
-	query := `SELECT task FROM attempts WHERE application = ? AND task > ? AND task <= ? AND ` + condition + ` ORDER BY task`
+	query := `SELECT task FROM attempts ` + condition + ` AND application = ? AND task > ? AND task <= ? ORDER BY task`
 	err = eachRow(ctx, s.db, query, []any{int64(app), after, last}, func(rows *sql.Rows) error {
 		var task int64
 		err := rows.Scan(&task)

@@ -16,7 +16,7 @@ import (
 
 func sqliteDialect() dialect {
 	return dialect{
-		goose: goose.DialectSQLite3, migrations: "migrations/sqlite", useIndex: "INDEXED BY %s",
+		goose: goose.DialectSQLite3, migrations: "migrations/sqlite", useIndex: "INDEXED BY %s", unsuccessfulIndex: "INDEXED BY attempts_unsuccessful",
 		onConflict: " ON CONFLICT DO UPDATE SET ", setColumn: "%[1]s = excluded.%[1]s",
 		rowsPerStatement: 16,
 	}

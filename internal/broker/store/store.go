@@ -49,6 +49,8 @@ type dialect struct {
 	forUpdate string
 	// useIndex makes a SELECT use the index that it names.
 	useIndex string
+	// unsuccessfulIndex makes a SELECT use the index of the attempts that did not succeed, if the database can have one.
+	unsuccessfulIndex string
 	// onConflict and assignment make an INSERT change the row that it collides with.
 	onConflict, setColumn string
 	// rowsPerStatement is how many rows the database takes quickest in one prepared INSERT.
