@@ -72,7 +72,7 @@ func attemptsTable() Table {
 	return Table{Name: "attempts", key: 3, Columns: []Column{
 		integer("application"), integer("task"), integer("number"), integer("round"), integer("lease"), text("outcome"),
 		integer("is_final"), integer("exit_code"), integer("runtime_ns"), integer("before_ns"), text("reason"), text("files"), text("result"),
-		added(2, integer("cpu_ns")), added(2, integer("memory_bytes")), added(2, integer("memory_is_bound")), added(3, text("saved")),
+		added(2, integer("cpu_ns")), added(2, integer("memory_bytes")), added(2, integer("memory_is_bound")), added(2, text("saved")),
 	}}
 }
 

@@ -20,7 +20,7 @@ import (
 var migrations embed.FS
 
 // Format is the number of the latest migration.
-const Format = 3
+const Format = 2
 
 // Store is an open database. It is safe for concurrent use, but only one goroutine may call Commit.
 type Store struct {

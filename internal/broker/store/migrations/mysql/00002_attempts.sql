@@ -7,7 +7,8 @@ SET @change = IF(
     'ALTER TABLE attempts
         ADD COLUMN cpu_ns          BIGINT  NOT NULL DEFAULT 0,
         ADD COLUMN memory_bytes    BIGINT  NOT NULL DEFAULT 0,
-        ADD COLUMN memory_is_bound TINYINT NOT NULL DEFAULT 0');
-PREPARE add_usage FROM @change;
-EXECUTE add_usage;
-DEALLOCATE PREPARE add_usage;
+        ADD COLUMN memory_is_bound TINYINT NOT NULL DEFAULT 0,
+        ADD COLUMN saved           VARBINARY(2048) NOT NULL DEFAULT ''''');
+PREPARE add_columns FROM @change;
+EXECUTE add_columns;
+DEALLOCATE PREPARE add_columns;

@@ -2,6 +2,7 @@
 ALTER TABLE attempts ADD COLUMN cpu_ns INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE attempts ADD COLUMN memory_bytes INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE attempts ADD COLUMN memory_is_bound INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE attempts ADD COLUMN saved TEXT NOT NULL DEFAULT '';
 
 -- Finds the few failed tasks among millions, at no cost to the others.
 CREATE INDEX attempts_unsuccessful ON attempts (application, task) WHERE outcome <> 'succeeded';

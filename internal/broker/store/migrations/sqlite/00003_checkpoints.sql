@@ -1,2 +1,0 @@
--- +goose Up
-ALTER TABLE attempts ADD COLUMN saved TEXT NOT NULL DEFAULT '';
