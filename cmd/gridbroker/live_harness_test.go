@@ -15,6 +15,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/base/needs"
 )
 
@@ -41,7 +42,7 @@ var places = map[string]func(testing.TB) place{
 	"shared": func(t testing.TB) place {
 		broker := newUser(t).serve("--local=false")
 		member := broker.member("lab-a")
-		broker.agentFor("s", "").waitToHear("connected to the broker")
+		broker.agentFor("s", "")
 		return place{user: member}
 	},
 	"slurm": func(t testing.TB) place {
@@ -63,11 +64,15 @@ func sideBySide(t *testing.T, names []string, test func(t *testing.T, name strin
 	tests.Wait()
 }
 
-// agentFor starts the agent of a built-in site that sells to all, with more keys.
+// agentFor starts the agent of a built-in site that sells to all, with more keys, and waits for its offer.
 func (s *served) agentFor(name, keys string) *command {
 	keeper := s.guest("--site", name)
 	keeper.write("site.yaml", fmt.Sprintf(`{name: %s, allow: ["*"], clusters: [{name: c, cores_per_node: 2}], %s}`, name, keys))
-	return keeper.start("agent", "--site", "site.yaml")
+	agent := keeper.start("agent", "--site", "site.yaml")
+	s.poll("the site's offer", func() bool {
+		return slices.ContainsFunc(decode[[]api.Site](s.run(0, "sites", "--json", "--local=false")), func(site api.Site) bool { return site.Name == name && len(site.Clusters) > 0 })
+	})
+	return agent
 }
 
 // startRun runs an application, which is the first, and waits until one of its tasks runs.

@@ -104,11 +104,25 @@ func TestFollowTakesWhatItMissedFromTheResult(t *testing.T) {
 	follow.exits(0).prints(numbers(300000)).says("bye")
 }
 
+func TestFollowRepeatsNothingAfterACheckpoint(t *testing.T) {
+	t.Parallel()
+	p := places["builtin"](t)
+	p.write("grid.yaml", "sites: [{name: s, limits: {walltime: 6s}, clusters: [{name: c, cores_per_node: 1}]}]")
+	run := p.startRun(`
+checkpoint: {files: [state], signal: USR1, grace: 2s}
+script: |
+  if [ -e state ]; then seq 5001 6000; sleep 1; seq 6001 7000; exit; fi
+  trap 'echo saved >state; exit' USR1
+  seq 5000
+  while sleep 0.1; do :; done`)
+	p.run(0, "logs", "1", "1", "--follow").prints(numbers(7000))
+	run.exits(0)
+}
+
 func TestFollowOutlivesItsBrokerAndAShellItsAgent(t *testing.T) {
 	t.Parallel()
 	broker := newUser(t).serve("--local=false")
 	p, agent := place{user: broker.member("lab-a")}, broker.agentFor("s", "")
-	agent.waitToHear("connected to the broker")
 	run := p.startRun(`script: '` + awaitFile + `seq 5000; await go; seq 5001 9000; await end'`)
 	follow := p.start("logs", "1", "1", "--follow")
 	follow.waitToHear("\n5000\n")
@@ -161,7 +175,7 @@ func TestOnlyTheOwnerAndAnAdminReachATaskAndASiteCanForbidShells(t *testing.T) {
 	t.Parallel()
 	broker := newUser(t).serve("--local=false")
 	owner, other, admin := place{user: broker.member("lab-a")}, broker.member("lab-b"), broker.guest("--admin")
-	broker.agentFor("closed", "shells: false").waitToHear("connected to the broker")
+	broker.agentFor("closed", "shells: false")
 	owner.startRun(`script: 'echo secret; sleep 600'`)
 	for _, u := range []*user{owner.user, admin} {
 		u.start("logs", "1", "1", "--follow").waitToHear("secret")
@@ -171,7 +185,7 @@ func TestOnlyTheOwnerAndAnAdminReachATaskAndASiteCanForbidShells(t *testing.T) {
 	other.run(2, "shell", "1", "1").says("no application")
 	other.run(2, "shell").says("closed/c", "forbids shells")
 
-	broker.agentFor("open", "").waitToHear("connected to the broker")
+	broker.agentFor("open", "")
 	shell, input := other.piped("shell", "--budget", "1")
 	fmt.Fprintln(input, "echo at $GRIDBROKER_SITE")
 	shell.waitToHear("at open")

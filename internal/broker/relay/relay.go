@@ -96,11 +96,11 @@ func (r *Relay) Announce(site core.SiteID, report wire.Report, orders *wire.Orde
 		}
 		s.attemptOver = s.attemptOver || s.endsIn(report)
 		switch at := slices.IndexFunc(orders.Leases, func(order wire.Order) bool { return order.Tag == s.tag }); {
-		case at < 0:
-			s.end(channel.Closed("the task's lease has ended"))
-		case s.attemptOver && orders.Leases[at].Stop:
+		case s.attemptOver && (at < 0 || orders.Leases[at].Stop):
 			// Its worker leaves at once, but a batch manager may take long to confirm that.
 			s.end(channel.Closed("the task has ended"))
+		case at < 0:
+			s.end(channel.Closed("the task's lease has ended"))
 		default:
 			orders.Leases[at].Sessions = append(orders.Leases[at].Sessions, s.Session)
 		}

@@ -21,8 +21,8 @@ func checkInteractive(app api.Application) error {
 		return nil
 	case len(app.Command) > 0 || app.Script != "":
 		return errors.New("it runs the shell that is opened in it, so it takes no command or script")
-	case !reflect.ValueOf(app.Sweep).IsZero() || app.Retries > 0 || app.Speculate:
-		return errors.New("it is one task that runs once, so it takes no sweep, retries or speculate")
+	case !reflect.ValueOf(app.Sweep).IsZero() || app.Retries > 0 || app.Speculate || app.Checkpoint != nil:
+		return errors.New("it is one task that runs once, so it takes no sweep, retries, speculate or checkpoint")
 	case app.Estimate > 0 || app.Deadline != (units.Deadline{}) || app.NotBefore != (units.Deadline{}):
 		return errors.New("it starts as soon as it can and lasts until its user leaves, so it takes no estimate, deadline or not_before; a walltime limits it")
 	case app.CoAllocate || app.Spread.MaxRanks > 0:
