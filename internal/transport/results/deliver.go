@@ -70,7 +70,7 @@ func (r *Record) worthKeeping() bool {
 
 // sameAs reports whether two records of one result agree in all that can change.
 func (r *Record) sameAs(known *Record) bool {
-	return known != nil && known.Task.State == r.Task.State && known.Task.Identity == r.Task.Identity && known.Reads == r.Reads &&
+	return known != nil && known.Task.State == r.Task.State && known.Task.Identity == r.Task.Identity && known.Reads == r.Reads && known.Stamp == r.Stamp &&
 		slices.EqualFunc(known.Files, r.Files, func(a, b RecordedFile) bool {
 			return sameContent(a, b) && a.Stamp == b.Stamp && a.Discarded == b.Discarded
 		})
@@ -93,6 +93,9 @@ func (r *Record) inherit(known *Record) {
 	for i := range r.Files {
 		r.Files[i].Stamp = known.Files[i].Stamp
 	}
+	if slices.EqualFunc(known.Files, r.Files, func(a, b RecordedFile) bool { return a.Discarded == b.Discarded }) {
+		r.Stamp = known.Stamp
+	}
 	// The broker names none if it has lost the definition.
 	r.Task.Identity = cmp.Or(r.Task.Identity, known.Task.Identity)
 }
@@ -110,11 +113,7 @@ func (f *fetch) isUntouched(r *Record) bool {
 			}
 		}
 	}
-	if !f.marker.TakenOver {
-		return true
-	}
-	added, err := strays(f.root, r)
-	return len(added) == 0 && err == nil
+	return !f.marker.TakenOver || !mayHaveStrays(f.root, r)
 }
 
 // deliver writes the files of one task. known is the record of what its folder holds, or nil.
@@ -125,6 +124,8 @@ func (f *fetch) deliver(ctx context.Context, task api.Task, r, known *Record) er
 	} else if known != nil {
 		earlier = slices.Concat(earlier, known.entries())
 	}
+	_, err := quickLstat(f.root, r.folder())
+	isNew := isAbsent(err)
 	if err := f.removeCopies(r.folder(), earlier, task.Files); err != nil {
 		return err
 	}
@@ -133,7 +134,13 @@ func (f *fetch) deliver(ctx context.Context, task api.Task, r, known *Record) er
 			return err
 		}
 	}
-	if !f.marker.TakenOver {
+	if isNew {
+		// It holds only what has just been written.
+		if info, err := quickLstat(f.root, r.folder()); err == nil {
+			r.stampFolder(info)
+		}
+	}
+	if isNew || !f.marker.TakenOver {
 		return nil
 	}
 	added, err := strays(f.root, r)

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -24,8 +26,7 @@ const (
 // inspect compares name with an entry of a result. It reads the file only if known does not vouch for it, and gives its stamp.
 func inspect(root *os.Root, name string, file api.File, known checksum.Stamp) (Condition, checksum.Stamp) {
 	if known != 0 {
-		// This is one system call, where root takes several. Wherever links lead it, only the file itself has that stamp.
-		if info, err := os.Lstat(filepath.Join(root.Name(), name)); err == nil && known.Matches(info) {
+		if info, err := quickLstat(root, name); err == nil && known.Matches(info) {
 			return Intact, known
 		}
 	}
@@ -49,6 +50,11 @@ func inspect(root *os.Root, name string, file api.File, known checksum.Stamp) (C
 	return Edited, 0
 }
 
+// quickLstat takes one system call, where root takes several. Links may lead it anywhere, but only one file has a given stamp.
+func quickLstat(root *os.Root, name string) (fs.FileInfo, error) {
+	return os.Lstat(filepath.Join(root.Name(), name))
+}
+
 // copyFrom writes name to w. It fails, after writing, if that was not the file's content.
 func copyFrom(w io.Writer, root *os.Root, name string, file api.File) error {
 	content, err := root.Open(name)
@@ -57,6 +63,28 @@ func copyFrom(w io.Writer, root *os.Root, name string, file api.File) error {
 	}
 	defer content.Close()
 	return copyChecked(w, content, file)
+}
+
+// mayHaveStrays reports whether a result's folder could hold more than its entries. If not, it stamps the folder in
+// the record, which spares listing it the next time.
+func mayHaveStrays(root *os.Root, r *Record) bool {
+	info, err := quickLstat(root, r.folder())
+	if isAbsent(err) || err == nil && r.Stamp.Matches(info) {
+		return false
+	}
+	r.Stamp = 0
+	if added, listErr := strays(root, r); err != nil || listErr != nil || len(added) > 0 {
+		return true
+	}
+	r.stampFolder(info)
+	return false
+}
+
+// stampFolder notes a folder that holds nothing but the result. Its stamp would not show a file added further down.
+func (r *Record) stampFolder(info fs.FileInfo) {
+	if !slices.ContainsFunc(r.Files, func(file RecordedFile) bool { return file.Folder || strings.Contains(file.Path, "/") }) {
+		r.Stamp = checksum.StampOf(info)
+	}
 }
 
 // strays lists what a result's folder holds beyond its entries. A folder is listed without its content.

@@ -21,6 +21,8 @@ type Record struct {
 	// Reads is the ReadsDigest of the results of earlier stages that it was made from.
 	Reads string         `json:"reads,omitempty"`
 	Files []RecordedFile `json:"files,omitempty"`
+	// Stamp is that of its folder, when that held nothing else. It is zero if there are folders in it.
+	Stamp checksum.Stamp `json:"stamp,omitempty"`
 	// Aside is the N of aside/N if it lies there, and zero if it is in place.
 	Aside int `json:"aside,omitempty"`
 	// Gone ends the life of a record.
