@@ -75,11 +75,16 @@ func (u *user) wantNoProcess() {
 }
 
 func TestEightRunsAtOnceWithOneKilled(t *testing.T) {
+	for seed, after := range []string{"", "Running application"} {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { runEightAndKillOne(t, rand.New(rand.NewPCG(uint64(seed), 8)), after) })
+	}
+}
+
+// runEightAndKillOne kills a run at a random instant, soon after it has printed a phrase.
+func runEightAndKillOne(t *testing.T, random *rand.Rand, after string) {
 	t.Parallel()
 	const tasks = 6
-	seed := rand.Uint64()
-	t.Log("seed", seed)
-	u, random := newUser(t), rand.New(rand.NewPCG(seed, 0))
+	u := newUser(t)
 	u.write("grid.yaml", oneSite(4))
 	app := func(n int) string {
 		return fmt.Sprintf("script: sleep 0.1; echo %d-$PARAM_n\nsweep: {n: 1..%d}\nestimate: 100ms\nbudget: 1\n", n, tasks)
@@ -90,8 +95,8 @@ func TestEightRunsAtOnceWithOneKilled(t *testing.T) {
 		runs = append(runs, u.runNamed(name(n), "grid.yaml", app(n)))
 	}
 	victim := random.IntN(len(runs))
-	// As many instants fall in the first tenth of a second, when the broker starts, as in the seconds after it.
-	time.Sleep(time.Duration(random.Int64N(int64(100*time.Millisecond) << (5 * random.IntN(2)))))
+	u.waitFor("the run to kill", func() bool { return strings.Contains(runs[victim].output(), after) })
+	time.Sleep(time.Duration(random.Int64N(int64(300 * time.Millisecond))))
 	u.must(runs[victim].Process.Kill())
 	runs[victim].end()
 	// A submission that was on its way may still arrive, and is then paused.
