@@ -104,6 +104,12 @@ func TestEveryRouteWithEveryKindOfToken(t *testing.T) {
 		"GET /v1/accounts/{name}/revenue":                      {nil, owner},
 		"GET /v1/sites/{site}/clusters/{cluster}":              {nil, users},
 		"GET /v1/agent/leases/{tag}/files/{checksum}/received": {nil, answers{forbidden, forbidden, ok, unknown, forbidden}},
+		"POST /v1/applications/{id}/tasks/{task}/sessions":     {api.SessionRequest{Output: &api.OutputRequest{}}, answers{conflict, unknown, forbidden, forbidden, conflict}},
+		"PUT /v1/sessions/{session}/message":                   {api.SessionMessage{}, answers{unknown, unknown, forbidden, forbidden, unknown}},
+		"GET /v1/sessions/{session}/message":                   {nil, answers{unknown, unknown, forbidden, forbidden, unknown}},
+		"DELETE /v1/sessions/{session}":                        {nil, users},
+		"PUT /v1/agent/sessions/{session}/message":             {api.SessionMessage{}, answers{forbidden, forbidden, unknown, unknown, forbidden}},
+		"GET /v1/agent/sessions/{session}/message":             {nil, answers{forbidden, forbidden, unknown, unknown, forbidden}},
 		"POST /v1/agent/reports":                               {wire.Report{}, answers{forbidden, forbidden, ok, ok, forbidden}},
 		"GET /v1/agent/leases/{tag}/files/{checksum}":          {nil, answers{forbidden, forbidden, ok, unknown, forbidden}},
 		"PUT /v1/agent/leases/{tag}/files/{checksum}":          {f.content, answers{forbidden, forbidden, empty, unknown, forbidden}},
@@ -121,7 +127,7 @@ func TestEveryRouteWithEveryKindOfToken(t *testing.T) {
 	if !slices.Equal(slices.Sorted(slices.Values(documented)), slices.Sorted(maps.Keys(routes))) {
 		t.Fatalf("the table does not have exactly the routes of the OpenAPI document:\n%s", strings.Join(documented, "\n"))
 	}
-	fill := strings.NewReplacer("{id}", "1", "{name}", "ours", "{checksum}", f.checksum, "{tag}", string(f.lease),
+	fill := strings.NewReplacer("{id}", "1", "{task}", "1", "{session}", "none", "{name}", "ours", "{checksum}", f.checksum, "{tag}", string(f.lease),
 		"{site}", "lyon", "{cluster}", "main?from=2027-01-01T00:00:00Z&to=2027-01-02T00:00:00Z")
 	for _, route := range documented {
 		try := func(who, token string, want int) {
@@ -139,6 +145,31 @@ func TestEveryRouteWithEveryKindOfToken(t *testing.T) {
 		for i, token := range []string{f.ours, f.theirs, f.lyon, f.nancy, f.admin} {
 			try([]string{"the account", "another account", "the site", "another site", "an admin"}[i], token, routes[route].want[i])
 		}
+	}
+}
+
+func TestASessionServesOnlyItsAccountAndItsSite(t *testing.T) {
+	f := newFederation(t)
+	report := wire.Report{Stamp: wire.Stamp{Incarnation: "1", Sequence: 2}, Leases: []wire.LeaseReport{{Tag: f.lease, Started: true}}}
+	ask[wire.Orders](f.running, f.lyon, "POST /v1/agent/reports", report)
+	report.Stamp.Sequence, report.Leases[0].Fed, report.Leases[0].Events = 3, 1, []wire.Event{{Kind: wire.EventStarted, Ticket: 1}}
+	ask[wire.Orders](f.running, f.lyon, "POST /v1/agent/reports", report)
+	id := ask[api.Session](f.running, f.ours, "POST /v1/applications/1/tasks/1/sessions", api.SessionRequest{Shell: &api.ShellRequest{}}).ID
+	user, site := " /v1/sessions/"+id+"/message", " /v1/agent/sessions/"+id+"/message"
+
+	ask[struct{}](f.running, f.ours, "PUT"+user, api.SessionMessage{Version: 1})
+	ask[struct{}](f.running, f.lyon, "PUT"+site, api.SessionMessage{Version: 2})
+	ask[struct{}](f.running, f.theirs, "DELETE /v1/sessions/"+id, nil)
+	for token, path := range map[string]string{f.theirs: user, f.nancy: site} {
+		for method, body := range map[string]any{"GET": nil, "PUT": api.SessionMessage{Version: 9}} {
+			if status, answer, err := f.send(token, method+path, body); status != 404 {
+				t.Errorf("%s%s by another: %d %s, %v", method, path, status, answer, err)
+			}
+		}
+	}
+	atSite, atUser := ask[api.SessionMessage](f.running, f.lyon, "GET"+site, nil), ask[api.SessionMessage](f.running, f.ours, "GET"+user, nil)
+	if atSite.Version != 1 || atUser.Version != 2 {
+		t.Errorf("the site gets %+v, and the user %+v", atSite, atUser)
 	}
 }
 
