@@ -80,6 +80,7 @@ func TestEveryRouteWithEveryKindOfToken(t *testing.T) {
 		"GET /v1/sites/history":                                {nil, users},
 		"GET /v1/sites":                                        {nil, users},
 		"POST /v1/files/missing":                               {api.Checksums{}, users},
+		"POST /v1/files/reuse":                                 {api.OutputsToReuse{Application: "1"}, users},
 		"PUT /v1/files/{checksum}":                             {[]byte("not that"), answers{invalid, invalid, forbidden, forbidden, invalid}},
 		"POST /v1/quotes":                                      {f.submission, users},
 		"POST /v1/applications":                                {f.submission, answers{ok, invalid, forbidden, forbidden, invalid}},
