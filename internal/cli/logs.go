@@ -166,7 +166,7 @@ func (c *cli) followLogs(ctx context.Context, query logQuery, printer *logPrinte
 	}
 }
 
-// printNewLogs prints only between calls to the broker. A pager may block for hours, and must not keep the broker
+// printNewLogs prints only between calls to the broker. A pager may block for hours, and must not keep a request
 // open.
 func (c *cli) printNewLogs(ctx context.Context, status api.Status, query logQuery, printer *logPrinter) error {
 	for after := printer.seenUpTo; ; {

@@ -10,7 +10,7 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// logStream buffers a task's stdout or stderr until it is printed, so that a pager does not keep the broker open.
+// logStream buffers a task's stdout or stderr until it is printed, so that a pager does not keep a request open.
 // A large stream is kept in an unlinked temporary file. The zero value is empty.
 type logStream struct {
 	// loss, if set, says why the broker could not send the stream.
