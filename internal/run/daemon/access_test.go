@@ -182,6 +182,10 @@ func TestListsShowNothingOfOthers(t *testing.T) {
 	if accounts := ask[[]api.Account](f.running, f.theirs, "GET /v1/accounts", nil); len(accounts) != 1 || accounts[0].Name != "theirs" {
 		t.Errorf("another account sees %+v", accounts)
 	}
+	outputs := api.OutputsToReuse{Application: "1", Checksums: []string{f.checksum}}
+	if missing := ask[api.Checksums](f.running, f.theirs, "POST /v1/files/reuse", outputs); len(missing.Checksums) != 1 {
+		t.Error("another account can take the output")
+	}
 	if missing := ask[api.Checksums](f.running, f.theirs, "POST /v1/files/missing", api.Checksums{Checksums: []string{f.checksum}}); len(missing.Checksums) != 1 {
 		t.Error("another account can tell that the broker has the file")
 	}
