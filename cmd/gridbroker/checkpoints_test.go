@@ -137,6 +137,17 @@ func TestATaskWhoseCheckpointIsDamagedStartsAnew(t *testing.T) {
 	}
 }
 
+func TestARetryWithOtherInputsDoesNotGoOnFromTheCheckpoint(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.stopCounter()
+	u.run(0, "cancel", "1")
+	u.write("counter", counter+"# mended\n")
+	if sites := u.checkCounted(decode[api.Status](u.run(0, "retry", "1", "--refresh-inputs", "--json")), 12); len(sites) != 1 {
+		t.Errorf("its parts ran at %v", sites)
+	}
+}
+
 func TestCleanRemovesTheCheckpointsOfACancelledRun(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

@@ -29,6 +29,11 @@ func (p *planner) leastRoom(worst time.Duration) time.Duration {
 	return min(worst, notices*p.Stage.Checkpoint.Notice())
 }
 
+// couldSaveSome reports whether the money at a site is worth a lease for a task that could then go on at another.
+func (p *planner) couldSaveSome(pl *pool, money credits) bool {
+	return p.Stage.Checkpoint != nil && perSecond(pl.slotRate)*(pl.startup()+pl.Overhead+p.leastRoom(pl.longest())).Seconds() <= money
+}
+
 // restarts counts the leases beyond the first that a task of some length needs on a pool.
 func (p *planner) restarts(pl *pool, task seconds) float64 {
 	if p.Stage.Checkpoint == nil {

@@ -185,7 +185,7 @@ func (plan *stagePlan) withinCaps(drafts []draft) (kept []draft) {
 		}
 		if left.caps(site) && cost > 0 {
 			least := 0.0
-			if !used[site] && p.couldFinishOne(d, plan.money[site]) {
+			if !used[site] && (p.couldFinishOne(d, plan.money[site]) || p.couldSaveSome(pl, plan.money[site])) {
 				least = 1
 			}
 			tasks := int(min(float64(d.tasks()), max(left[site]/cost, least)))

@@ -25,8 +25,8 @@ func (plan *stagePlan) spill(own *futures, left []purse) *futures {
 			}
 		}
 		for _, pl := range cheapest {
-			// A lone task cannot go on elsewhere.
-			if work == 0 || p.Unfinished.Len() == 1 || paces[pl.siteIndex] == 0 {
+			// A lone task cannot go on elsewhere, unless it has a checkpoint.
+			if work == 0 || p.Unfinished.Len() == 1 && p.Stage.Checkpoint == nil || paces[pl.siteIndex] == 0 {
 				continue
 			}
 			taken := work

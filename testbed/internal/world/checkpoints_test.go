@@ -183,3 +183,15 @@ func TestALateSaveDoesNotReplaceOneWithMoreWork(t *testing.T) {
 		t.Errorf("the checkpoint was %+v, and is %+v", ahead, now)
 	}
 }
+
+func TestATaskThatNoSitesCapPaysForRunsAtOneAndThenAnother(t *testing.T) {
+	for _, known := range []bool{false, true} {
+		s, submission := newScenario(t, site("a", 1, 4, 1), site("b", 1, 4, 1)), longTasks(1, time.Hour, 0)
+		if known {
+			submission = s.rehearse(submission, 8)
+		}
+		submission.SiteBudgets = api.SiteBudgets{"a": units.Credit * 7 / 10, "b": units.Credit * 7 / 10}
+		status := s.run(submission)
+		s.expect(status.State == api.Done && len(status.Sites) == 2 && within(status.Spent, 1.04, 0.04), status)
+	}
+}

@@ -31,6 +31,8 @@ const (
 // savedCodes are the exit codes by which programs say that they have saved: success, EX_TEMPFAIL, and those of HTCondor and of OAR.
 var savedCodes = []int{0, 75, 85, 99}
 
+var errNothingWritten = failf("it wrote none of its checkpoint files")
+
 // SaveRequest asks a task to save its work. With neither flag, the task is ended only once it has.
 type SaveRequest struct {
 	Grace time.Duration
@@ -67,6 +69,8 @@ type saver struct {
 	asked   bool
 	problem error
 
+	// listened says that some process was seen to catch the signal.
+	listened bool
 	// notice is nil until the signal is sent, at signalled. steadyThen says that no save was under way.
 	notice     *process.Notice
 	signalled  time.Duration
@@ -144,7 +148,7 @@ func (s *saver) step(child *process.Child, request SaveRequest, waited time.Dura
 	look := child.Look()
 	files, err := s.attempt.findStateFiles(s.ctx, s.root)
 	if !s.asked {
-		s.asked, s.atRequest, s.problem = true, files, failf("it wrote none of its checkpoint files")
+		s.asked, s.atRequest, s.problem = true, files, errNothingWritten
 	}
 	s.problem = cmp.Or(err, s.problem)
 	if files.writtenSince(s.latest) {
@@ -165,7 +169,11 @@ func (s *saver) step(child *process.Child, request SaveRequest, waited time.Dura
 // beforeSignal takes the files of a task that saves unasked, and sends the signal when the time is right.
 func (s *saver) beforeSignal(child *process.Child, look process.Look, request SaveRequest, waited time.Duration) (end bool) {
 	fresh, listens := s.latest.writtenSince(s.atStart), look.Catches(s.signal)
+	s.listened = s.listened || listens
 	steady := !fresh || s.steady(look, 0)
+	if !steady {
+		s.problem = failf("its checkpoint files were still open or changing")
+	}
 	// With no hurry, a task that cannot be asked is ended just after its next save, and so loses no work.
 	if fresh && steady && s.kept == nil && (listens || request.Leaving || s.latest.writtenSince(s.atRequest)) {
 		steady = s.take(child)
@@ -244,6 +252,9 @@ func (s *saver) finish(child *process.Child, exit syscall.WaitStatus, outcome *O
 	switch {
 	case s.kept != nil:
 	case s.problem == nil:
+		return nil
+	case s.problem == errNothingWritten && !s.listened:
+		outcome.Unsaved = fmt.Sprintf("%v, and none of its processes catches %s", s.problem, unix.SignalName(s.signal))
 		return nil
 	case isTaskFailure(s.problem):
 		outcome.Unsaved = s.problem.Error()
