@@ -28,8 +28,7 @@ type destination struct {
 	replaced string
 }
 
-// loadRequestInto is loadRequest for an application whose results go to out, if that is set. With submitting, it
-// keeps other runs out of that folder. The caller must close the request.
+// loadRequestInto is loadRequest for an application whose results go to out, if that is set. The caller must close the request.
 func (c *cli) loadRequestInto(args applicationArgs, out string, submitting bool) (*request, error) {
 	if out == "" {
 		if len(args.rerun) > 0 {
@@ -56,9 +55,6 @@ func (c *cli) loadRequestInto(args applicationArgs, out string, submitting bool)
 	if err := results.CheckWritable(path); err != nil {
 		return nil, err
 	}
-	if to.reservation, err = results.Reserve(path); err != nil && submitting {
-		return nil, err
-	}
 	r.submission.Out, r.to = path, to
 	return r, nil
 }
@@ -82,9 +78,15 @@ func (d *destination) closeEarlier() {
 }
 
 // planReuse finds the tasks whose results are in the request's folder, and lists them in its application.
+// With submitting, it keeps other runs out of that folder.
 func (c *cli) planReuse(ctx context.Context, r *request, submitting bool) error {
 	if r.to == nil {
 		return nil
+	}
+	if !submitting {
+		r.to.reservation, _ = results.Reserve(r.to.path)
+	} else if err := c.reserveFolder(ctx, r.to); err != nil {
+		return err
 	}
 	marker, err := c.catchUp(ctx, r, submitting)
 	if err != nil {
