@@ -35,6 +35,12 @@ func TestGenomicsTutorial(t *testing.T) {
 	}
 }
 
+func TestDailyLoopTutorial(t *testing.T) {
+	t.Parallel()
+	newUser(t).follow("docs/tutorial-daily-loop.md").says("year 3: 0.8884", "Cancelled task 3", "2 tasks to run, 3 reused",
+		"rate,result.size\n1.5,0.333\n2.5,0.600\n2.9,0.655\n2.8,0.643\n1.2,0.166\n", "1 task to run, 4 reused", "lasted")
+}
+
 func TestGPUSearchTutorial(t *testing.T) {
 	t.Parallel()
 	newUser(t).follow("docs/tutorial-gpu-search.md").says("8 of 8 done", "rate,steps,result.gpu,result.loss\n0.1,100,")
