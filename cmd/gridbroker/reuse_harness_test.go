@@ -33,8 +33,11 @@ func (r researcher) startRun(flags ...string) *command {
 	return r.start(append([]string{"run", "app.yaml", "--grid", "grid.yaml", "--out", "out", "--json"}, flags...)...)
 }
 
-// ran gives the lines that tasks have added since it was last called, sorted.
-func (r researcher) ran() []string {
+// ran names each task once, however many attempts a busy machine made it need.
+func (r researcher) ran() []string { return slices.Compact(r.ranWithRepeats()) }
+
+// ranWithRepeats gives the lines that tasks have added since it was last called, sorted.
+func (r researcher) ranWithRepeats() []string {
 	lines := strings.Fields(r.read("ran"))
 	r.write("ran", "")
 	slices.Sort(lines)

@@ -20,7 +20,8 @@ import (
 
 var editSeeds = flag.Int("edit-seeds", 3, "how many sequences of edits to try reuse on")
 
-// edited is a pipeline as its user has left it. Each task prints, and logs, all that it was made from.
+// edited is a pipeline as its user has left it. Each task prints all that it was made from. Only its first attempt
+// adds that to "ran", since a busy machine may cut one short.
 type edited struct {
 	researcher
 	random *rand.Rand
@@ -40,7 +41,7 @@ sample_budget: 0
 stages:
 - name: sum
   after: [check]
-  script: echo sum%d:$(cat inputs/check/*/stdout | tr '\n' +) | tee -a ~/ran
+  script: echo sum%d:$(cat inputs/check/*/stdout | tr '\n' +) | tee -a ~/ran${GRIDBROKER_ATTEMPT#1}
 - name: make
   sweep: rows.csv
   inputs: [input]
@@ -48,10 +49,10 @@ stages:
   script: |
     while test -e ~/hold && test $(wc -l < ~/ran) -ge $(cat ~/hold); do sleep 0.05; done
     seq 3000 > large; echo $PARAM_n >> large; echo "{\"n\": $PARAM_n}" > $GRIDBROKER_RESULT
-    echo make%d.$(cat input).$VERSION.$PARAM_n | tee -a ~/ran
+    echo make%d.$(cat input).$VERSION.$PARAM_n | tee -a ~/ran${GRIDBROKER_ATTEMPT#1}
 - name: check
   each: make
-  script: test $(tail -n 1 inputs/make/*/large) = $PARAM_n; echo check%d:$(cat inputs/make/*/stdout) | tee -a ~/ran
+  script: test $(tail -n 1 inputs/make/*/large) = $PARAM_n; echo check%d:$(cat inputs/make/*/stdout) | tee -a ~/ran${GRIDBROKER_ATTEMPT#1}
 `, e.sum, e.env, e.script, e.check))
 }
 
@@ -104,7 +105,7 @@ func (e *edited) checkRan() {
 			}
 		}
 	}
-	for _, line := range e.ran() {
+	for _, line := range e.ranWithRepeats() {
 		if mayRun[line]--; mayRun[line] < 0 {
 			e.Fatalf("%s ran again", line)
 		}
@@ -129,7 +130,10 @@ func (e *edited) runAndKill(flags ...string) {
 		e.waitFor("some tasks, or the end", func() bool { return strings.Count(e.read("ran"), "\n") >= limit || run.stdout.String() != "" })
 		time.Sleep(pause)
 	}
-	_ = run.Process.Kill()
+	// The broker and the workers die with it, or go on.
+	withAll := e.random.IntN(2) == 0
+	e.Log("it is killed; with all its processes:", withAll)
+	e.kill(func(p process) bool { return withAll || p.pid == run.Process.Pid })
 	run.end()
 	e.must(os.Remove(e.path("hold")))
 	// Which tasks have finished is only known once the leases are settled.

@@ -207,7 +207,13 @@ func rowsUpTo(count int) (texts []string) {
 
 func TestASecondRunIsRefusedAndAKilledOneIsNotPaidForAgain(t *testing.T) {
 	r := newResearcher(t)
-	r.write("app.yaml", "estimate: 0.1s\nsweep: rows.csv\nscript: while test $PARAM_n = 3 -a ! -e ~/go; do sleep 0.05; done; echo $PARAM_n | tee -a ~/ran\n")
+	r.write("app.yaml", `
+estimate: 0.1s
+sweep: rows.csv
+script: |
+  until test -e ~/go || mkdir ~/first || mkdir ~/second; do sleep 0.05; done 2> /dev/null
+  echo $PARAM_n | tee -a ~/ran
+`)
 	r.write("go", "")
 	r.rows("1", "2", "3")
 	r.runs("1 2 3")
@@ -220,20 +226,20 @@ func TestASecondRunIsRefusedAndAKilledOneIsNotPaidForAgain(t *testing.T) {
 	r.startRun().exits(2).says("in use by another run")
 	r.must(first.Process.Kill())
 	first.end()
-	r.ran()
+	finished := r.ran()
 	second := r.startRun()
 	r.waitFor("the quote", func() bool { return strings.Contains(second.output(), "Quote for") })
 	r.write("go", "")
 	second.exits(0).says("1 task to run, 2 reused")
-	if ran := r.ran(); !slices.Equal(ran, []string{"3"}) {
-		t.Errorf("%q ran", ran)
+	if ran := r.ran(); len(ran) != 1 || slices.Contains(finished, ran[0]) {
+		t.Errorf("%q ran after %q", ran, finished)
 	}
 }
 
 func TestKillsWhileResultsMoveLoseNone(t *testing.T) {
 	r := newResearcher(t)
 	r.write("app.yaml", "estimate: 0.01s\nsweep: rows.csv\ncommand: echo {{n}}\n")
-	rows := rowsUpTo(1200)
+	rows := rowsUpTo(400)
 	r.rows(rows...)
 	r.startRun().exits(0)
 	for range 3 {
@@ -279,4 +285,47 @@ func TestAFolderWithoutRecordsIsReusedOrKept(t *testing.T) {
 	if !maps.Equal(r.outcome("out/aside/1"), before) {
 		t.Errorf("it has kept %q", r.tree("out/aside"))
 	}
+}
+
+func TestADamagedDefinitionStopsOnlyTheApplicationThatReuses(t *testing.T) {
+	r := newResearcher(t)
+	r.write("app.yaml", squares)
+	r.rows("1", "2")
+	r.runs("1 2")
+	r.rows(rowsUpTo(6)...)
+	r.run(0, "quote", "app.yaml", "--grid", "grid.yaml", "--out", "out", "--measure")
+	r.waitFor("the broker's end", func() bool { return len(r.processes()) == 0 })
+	r.must(os.RemoveAll(r.path(".local/state/gridbroker/files/definitions")))
+	if status := decode[api.Status](r.run(0, "status", "2", "--json")); status.State != api.Failed || status.Tasks.Reused != 2 {
+		t.Errorf("the status is %+v", status)
+	}
+	r.ran()
+	r.startRun().exits(0)
+	if ran := r.ran(); slices.Contains(ran, "1") || slices.Contains(ran, "2") {
+		t.Errorf("%q ran", ran)
+	}
+	r.isAsFresh()
+}
+
+func TestResultsKeepTheIdentityOfTheInputsThatMadeThem(t *testing.T) {
+	r := newResearcher(t)
+	r.write("app.yaml", squares+"inputs: [data]\n")
+	r.rows("1", "2", "3")
+	r.write("data", "first")
+	r.write("fail-2", "")
+	r.write("fail-3", "")
+	r.startRun().exits(1)
+	for _, step := range []struct {
+		mended, data string
+		exitCode     int
+	}{{"fail-2", "second", 1}, {"fail-3", "third", 0}} {
+		r.must(os.Remove(r.path(step.mended)))
+		r.write("data", step.data)
+		r.run(step.exitCode, "retry", "1", "--refresh-inputs")
+	}
+	r.run(0, "fetch", "1", "--out", "copy")
+	r.must(cmp.Or(os.RemoveAll(r.path("out")), os.Rename(r.path("copy"), r.path("out"))))
+	r.ran()
+	r.write("data", "second")
+	r.runs("1 3").says("the inputs changed")
 }

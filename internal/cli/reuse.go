@@ -18,7 +18,7 @@ type destination struct {
 	path  string
 	rerun reuse.Rerun
 	memo  checksum.Memo
-	// reservation is nil for a quote beside a run.
+	// reservation is nil for a quote beside a run. Any other quote has it only while it catches up.
 	reservation *results.Reservation
 	// earlier is open from the plan until the submission.
 	earlier *results.Earlier
@@ -61,12 +61,16 @@ func (c *cli) loadRequestInto(args applicationArgs, out string, submitting bool)
 
 // close lets go of the request's folder.
 func (r *request) close() {
-	if r.to == nil {
-		return
+	if r.to != nil {
+		r.to.closeEarlier()
+		r.to.release()
 	}
-	r.to.closeEarlier()
-	if r.to.reservation != nil {
-		r.to.reservation.Release()
+}
+
+func (d *destination) release() {
+	if d.reservation != nil {
+		d.reservation.Release()
+		d.reservation = nil
 	}
 }
 
@@ -91,6 +95,9 @@ func (c *cli) planReuse(ctx context.Context, r *request, submitting bool) error 
 	marker, err := c.catchUp(ctx, r, submitting)
 	if err != nil {
 		return err
+	}
+	if !submitting {
+		r.to.release()
 	}
 	if r.to.earlier, err = results.OpenEarlier(ctx, r.to.path); err != nil || marker.ID == "" {
 		return err

@@ -88,6 +88,9 @@ func checkRelated(ctx context.Context, r *request, marker results.Marker) error 
 	if reuse.Related(r.submission, marker, earlier.Records()) {
 		return nil
 	}
+	if r.submission.Source.File == "" {
+		return marker.Refusal(r.to.path)
+	}
 	return fmt.Errorf("%w. If this is a new version of it, give it that name in its file", marker.Refusal(r.to.path))
 }
 
@@ -98,10 +101,11 @@ func (c *cli) stopEarlier(ctx context.Context, to *destination, status api.Statu
 	case c.shared && !status.State.Ended() && !status.Paused:
 		return status, usagef("application %s is still running into %s. `%s` waits for its end, and `%s` stops it; its results are reused either way",
 			status.ID, shortPath(to.path), c.commandLine("resume", status.ID), c.commandLine("cancel", status.ID))
-	case status.AtRest() && !status.State.Ended():
+	case status.State == api.Done, status.State.Ended() && status.OpenLeases == status.SilentLeases:
+	case status.AtRest():
 		// It can still be resumed if the new one is refused.
 		to.replaced = status.ID
-	case !status.AtRest():
+	default:
 		return c.cancelReplaced(ctx, status.ID)
 	}
 	return status, nil

@@ -25,6 +25,9 @@ func (a *Application) reused() (tasks int) {
 	return tasks
 }
 
+// ReusesAny reports whether some task is reused.
+func (a *Application) ReusesAny() bool { return a.reused() > 0 }
+
 func (a *Application) ran() int { return a.Done - a.reused() }
 
 func (a *Application) toRun() int { return a.Total - a.reused() }

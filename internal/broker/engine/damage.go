@@ -68,6 +68,9 @@ func (e *Engine) Output(app core.Application, checksum string) (*files.File, err
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case missing && app.Cleaned:
 		return nil, &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf("application %s has been cleaned, so its large files are gone", app.ID)}
+	case missing && app.ReusesAny():
+		return nil, &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf(
+			"application %s has no file %s; a reused task's is in the results folder, and `gridbroker retry %[1]s` makes any other again", app.ID, checksum)}
 	case missing:
 		return nil, &api.Error{Code: api.CodeNotFound, Message: fmt.Sprintf(
 			"application %s has no file %s; if a task left it, `gridbroker retry %[1]s` makes it again", app.ID, checksum)}

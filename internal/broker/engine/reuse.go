@@ -178,7 +178,7 @@ func (e *Engine) reusedUploads(definition *api.Application, found map[string]boo
 
 // lostReused finds the reused results that a task which runs has to read, and of which a file is lost.
 func (e *Engine) lostReused(app core.Application, isLost func(api.File) bool) (found []core.LostResult, _ error) {
-	if app.Outcome == api.Done || !slices.ContainsFunc(app.Stages, func(s core.Stage) bool { return s.Reused > 0 }) {
+	if app.Outcome == api.Done || !app.ReusesAny() {
 		return nil, nil
 	}
 	definition, err := e.definition(app.Definition)

@@ -62,6 +62,9 @@ func taskCells(task api.Task) []string {
 		memory = "<" + memory
 	}
 	reason := task.Reason
+	if task.ReusedFrom != nil {
+		reason = "reused from application " + task.ReusedFrom.Application
+	}
 	if saved := task.Checkpoint; saved != nil {
 		reason = strings.TrimPrefix(reason+"; it has a checkpoint with "+seconds(saved.Runtime)+" of work", "; ")
 	}

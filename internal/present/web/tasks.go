@@ -111,8 +111,11 @@ func showTask(v *pageRequest) error {
 	for _, key := range slices.Sorted(maps.Keys(task.Result)) {
 		page.Facts = append(page.Facts, [2]string{"result." + key, results.Text(task.Result[key])})
 	}
+	if task.ReusedFrom != nil {
+		page.Facts = append(page.Facts, [2]string{"reused from", "application " + task.ReusedFrom.Application})
+	}
 	for _, file := range task.Files {
-		if file.Path != "stdout" && file.Path != "stderr" {
+		if !results.IsStream(file) {
 			continue
 		}
 		end := tail.Buffer{Size: streamTailSize}

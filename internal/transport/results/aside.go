@@ -82,7 +82,7 @@ func (a *aside) countResults(all []*Record) error {
 		}
 		for _, file := range r.Files {
 			name := path.Join(r.folder(), file.Path)
-			if condition, _ := inspect(a.root, name, file.File, file.Stamp); condition == Edited && !file.Discarded {
+			if condition, _ := inspect(a.root, name, file.File, file.Stamp); condition == Edited && !file.Discarded && !file.Folder {
 				changed = append(changed, name)
 			}
 		}

@@ -112,6 +112,8 @@ func owns(folder string, status api.Status) (bool, error) {
 		return true, nil
 	case marker.ID == "":
 		return false, checkFree(folder)
+	case marker.Name == status.Name:
+		return false, &UnusableError{folder, fmt.Sprintf("holds the results of another application of that name (id %s), such as a later run; pass another --out", marker.ID)}
 	default:
 		return false, marker.Refusal(folder)
 	}

@@ -124,25 +124,29 @@ func (f *fetch) deliver(ctx context.Context, task api.Task, r, known *Record) er
 	} else if known != nil {
 		earlier = slices.Concat(earlier, known.entries())
 	}
-	_, err := quickLstat(f.root, r.folder())
-	isNew := isAbsent(err)
 	if err := f.removeCopies(r.folder(), earlier, task.Files); err != nil {
 		return err
 	}
-	if !delivered || !f.onlyNew {
-		if err := f.writeFiles(ctx, task, r, earlier); err != nil {
+	if f.marker.TakenOver {
+		if err := f.keepStrays(r); err != nil {
 			return err
 		}
 	}
-	if isNew {
-		// It holds only what has just been written.
-		if info, err := quickLstat(f.root, r.folder()); err == nil {
-			r.stampFolder(info)
-		}
-	}
-	if isNew || !f.marker.TakenOver {
+	if delivered && f.onlyNew || len(task.Files) == 0 {
 		return nil
 	}
+	_, before := quickLstat(f.root, r.folder())
+	if err := f.writeFiles(ctx, task, r, earlier); err != nil {
+		return err
+	}
+	if info, err := quickLstat(f.root, r.folder()); err == nil && isAbsent(before) {
+		r.stampFolder(info)
+	}
+	return nil
+}
+
+// keepStrays moves aside what the user has added to a task's folder.
+func (f *fetch) keepStrays(r *Record) error {
 	added, err := strays(f.root, r)
 	for i := 0; err == nil && i < len(added); i++ {
 		err = f.aside.keepYours(added[i])

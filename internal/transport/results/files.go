@@ -54,8 +54,7 @@ func (f *fetch) writeFiles(ctx context.Context, task api.Task, r *Record, earlie
 			continue
 		}
 		if err == nil && condition == Edited && !slices.ContainsFunc(earlier, func(old api.File) bool { return old.Path == file.Path && old.IsRegular() && f.isCopy(name, old) }) {
-			// If a file of the user's was in the way of a folder, it has just gone aside.
-			err = unlessAbsent(f.keepIfThere(name))
+			err = f.aside.keepYours(name)
 		}
 		if err == nil {
 			err = f.root.Rename(draft, name)
@@ -68,13 +67,6 @@ func (f *fetch) writeFiles(ctx context.Context, task api.Task, r *Record, earlie
 		}
 	}
 	return nil
-}
-
-func (f *fetch) keepIfThere(name string) error {
-	if _, err := f.root.Lstat(name); err != nil {
-		return err
-	}
-	return f.aside.keepYours(name)
 }
 
 // draft makes a file, a link or a folder that can be renamed into place, and gives its name.

@@ -17,21 +17,11 @@ func (f *fetch) makeFolder(name string, made map[string]bool) error {
 		return err
 	}
 	made[name] = true
-	if err := f.root.Mkdir(name, 0o777); !errors.Is(err, fs.ErrExist) || isRealFolder(f.root, name) {
-		return unlessExists(err)
-	}
-	if !f.marker.TakenOver {
-		return fmt.Errorf("%s is in the way of a folder; move it away", name)
-	}
-	if err := f.aside.keepYours(name); err != nil {
+	if err := f.root.Mkdir(name, 0o777); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return f.root.Mkdir(name, 0o777)
-}
-
-func unlessExists(err error) error {
-	if errors.Is(err, fs.ErrExist) {
-		return nil
+	if !isRealFolder(f.root, name) {
+		return fmt.Errorf("%s is in the way of a folder; move it away", name)
 	}
-	return err
+	return nil
 }

@@ -111,9 +111,9 @@ func strays(root *os.Root, r *Record) ([]string, error) {
 		for _, name := range names {
 			inside := path.Join(next[0], name)
 			switch isFolder, known := holdsMore[inside]; {
-			case !known:
+			case !known, isFolder && !isRealFolder(root, path.Join(top, inside)):
 				found = append(found, path.Join(top, inside))
-			case isFolder && isRealFolder(root, path.Join(top, inside)):
+			case isFolder:
 				next = append(next, inside)
 			}
 		}
