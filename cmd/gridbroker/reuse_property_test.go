@@ -47,7 +47,7 @@ stages:
   inputs: [input]
   env: {VERSION: %d}
   script: |
-    while test -e ~/hold && test $(wc -l < ~/ran) -ge $(cat ~/hold); do sleep 0.05; done
+    while test -e ~/hold && test $(wc -l < ~/ran) -ge $(cat ~/hold); do sleep 0.05; done 2> /dev/null
     seq 3000 > large; echo $PARAM_n >> large; echo "{\"n\": $PARAM_n}" > $GRIDBROKER_RESULT
     echo make%d.$(cat input).$VERSION.$PARAM_n | tee -a ~/ran${GRIDBROKER_ATTEMPT#1}
 - name: check
@@ -139,7 +139,7 @@ func (e *edited) runAndKill(flags ...string) {
 	// Which tasks have finished is only known once the leases are settled.
 	if all := decode[[]api.Status](e.run(0, append([]string{"status", "--json"}, flags...)...)); len(all) > before {
 		id, done := all[len(all)-1].ID, map[string]string{}
-		if all[len(all)-1].OpenLeases > 0 {
+		if !all[len(all)-1].AtRest() {
 			e.run(0, append([]string{"cancel", id}, flags...)...)
 		}
 		e.run(0, append([]string{"fetch", id, "--out", "seen"}, flags...)...)
@@ -164,6 +164,7 @@ func TestAfterAnyEditsTheFolderIsAsFreshAndNoUnchangedTaskRanTwice(t *testing.T)
 	for seed := range uint64(*editSeeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			e := &edited{researcher: newResearcher(t), random: rand.New(rand.NewPCG(seed, 18)), values: []string{"0", "1", "2", "2"}, have: map[string]int{}}
+			e.write("ran", "")
 			state := []string{"--state", "state"}
 			for step := range 6 {
 				for range e.random.IntN(3) {

@@ -137,6 +137,11 @@ func TestTheFolderIsEnoughAtASharedBroker(t *testing.T) {
 	if ran := (researcher{broker.user}).ran(); !slices.Equal(ran, []string{"3", "sum"}) {
 		t.Errorf("%q ran", ran)
 	}
+	ada.gathers(true, "2")
+	ada.run(0, "run", "app.yaml", "--out", "out")
+	ada.run(0, "clean", "--older-than", "0s")
+	ada.run(0, "fetch", "1", "--out", "late")
+	ada.sameOutcome("late", "copy")
 	ada.run(0, "run", "app.yaml", "--out", "fresh")
 	ada.sameOutcome("out", "fresh")
 }

@@ -26,10 +26,11 @@ type logQuery struct {
 	id             string
 	failed, follow bool
 	taskSpan
+	copier *results.Copier
 }
 
 func (c *cli) logsCommand() *cobra.Command {
-	var query logQuery
+	query := logQuery{copier: &results.Copier{}}
 	cmd := &cobra.Command{
 		Use:   "logs ID [TASK | STAGE | STAGE/TASK]",
 		Short: "Print the stdout and stderr of tasks",
@@ -121,7 +122,7 @@ func (c *cli) readOneLog(ctx context.Context, broker *client.Client, query logQu
 	if err != nil {
 		return taskLog{}, err
 	}
-	return readLog(ctx, broker, query.id, task, columns)
+	return readLog(ctx, broker, query, task, columns)
 }
 
 func readOneTask(ctx context.Context, broker *client.Client, query logQuery) (_ api.Task, columns []string, _ error) {
@@ -210,7 +211,7 @@ func readLogs(ctx context.Context, broker *client.Client, status api.Status, que
 		if !hasFinished(task) || skip(at) || at > query.last {
 			continue
 		}
-		log, err := readLog(ctx, broker, query.id, task, page.Columns)
+		log, err := readLog(ctx, broker, query, task, page.Columns)
 		if err != nil {
 			return logBatch{}, err
 		}
@@ -224,12 +225,12 @@ func readLogs(ctx context.Context, broker *client.Client, status api.Status, que
 	return batch, nil
 }
 
-func readLog(ctx context.Context, broker *client.Client, id string, task api.Task, columns []string) (taskLog, error) {
+func readLog(ctx context.Context, broker *client.Client, query logQuery, task api.Task, columns []string) (taskLog, error) {
 	log := taskLog{task: task, columns: columns}
 	streams := map[string]*logStream{"stdout": &log.stdout, "stderr": &log.stderr}
 	for _, file := range task.Files {
 		if stream, ok := streams[file.Path]; ok {
-			err := stream.fill(file.Size, func(w io.Writer) error { return copyStream(ctx, w, broker, id, task, file) })
+			err := stream.fill(file.Size, func(w io.Writer) error { return query.copyStream(ctx, w, broker, task, file) })
 			if results.IsLoss(err) {
 				stream.close()
 				*stream = logStream{loss: err}
@@ -242,13 +243,13 @@ func readLog(ctx context.Context, broker *client.Client, id string, task api.Tas
 }
 
 // copyStream also finds the long stream of a reused task, which may only be in the results folder.
-func copyStream(ctx context.Context, w io.Writer, broker *client.Client, id string, task api.Task, file api.File) error {
+func (q logQuery) copyStream(ctx context.Context, w io.Writer, broker *client.Client, task api.Task, file api.File) error {
 	if task.ReusedFrom == nil || file.Checksum == "" {
-		return results.Copy(ctx, w, broker, id, file)
+		return results.Copy(ctx, w, broker, q.id, file)
 	}
-	status, err := broker.Status(ctx, id)
+	status, err := broker.Status(ctx, q.id)
 	if err != nil {
 		return err
 	}
-	return results.CopyOfTask(ctx, w, broker, status, task, file)
+	return q.copier.Copy(ctx, w, broker, status, task, file)
 }

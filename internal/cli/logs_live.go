@@ -230,7 +230,7 @@ func (f *outputFollower) printStored(ctx context.Context, broker *client.Client)
 
 // printRest prints what the stored output of a task's latest attempt has beyond what was followed.
 func (f *outputFollower) printRest(ctx context.Context, broker *client.Client, task api.Task) error {
-	log, err := readLog(ctx, broker, f.query.id, task, nil)
+	log, err := readLog(ctx, broker, f.query, task, nil)
 	if err != nil {
 		return err
 	}

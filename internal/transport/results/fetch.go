@@ -27,6 +27,7 @@ type fetch struct {
 	status api.Status
 	// onlyNew leaves alone the results that the folder has had before, so that one which the user has deleted stays so.
 	onlyNew bool
+	copier  Copier
 	records *records
 	aside   aside
 	digests Digests

@@ -3,11 +3,9 @@ package results
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -80,27 +78,7 @@ func (f *fetch) draft(ctx context.Context, task api.Task, file api.File) (string
 	case file.Executable:
 		mode = 0o777
 	}
-	return writeDraft(f.root, mode, func(w io.Writer) error { return CopyOfTask(ctx, w, f.broker, f.status, task, file) })
-}
-
-// CopyOfTask is Copy for a command on the user's own machine. The broker may never have had the large files of a
-// reused task, so those come from the application's results folder if it has to be.
-func CopyOfTask(ctx context.Context, w io.Writer, broker Broker, status api.Status, task api.Task, file api.File) error {
-	var err error = &api.Error{Code: api.CodeNotFound, Message: "it is gone, as the application has been cleaned"}
-	if !status.Cleaned || file.Checksum == "" {
-		err = Copy(ctx, w, broker, status.ID, file)
-	}
-	if refusal, ok := errors.AsType[*api.Error](err); !ok || refusal.Code != api.CodeNotFound || task.ReusedFrom == nil {
-		return err
-	}
-	if root, err := os.OpenRoot(status.Out); err == nil {
-		defer root.Close()
-		name := path.Join(taskFolder(task), file.Path)
-		if condition, _ := inspect(root, name, file, 0); condition == Intact {
-			return copyFrom(w, root, name, file)
-		}
-	}
-	return &api.Error{Code: api.CodeNotFound, Message: "its task was reused, and the file is neither at the broker nor in the folder that it was reused from; run the application again to make it"}
+	return writeDraft(f.root, mode, func(w io.Writer) error { return f.copier.Copy(ctx, w, f.broker, f.status, task, file) })
 }
 
 // Copy writes to w a file that a task of an application left. It fails, after

@@ -39,14 +39,10 @@ func (w *writer) openRecords() (*records, error) {
 	if err := r.finishMoves(); err != nil {
 		return nil, err
 	}
-	text, err := w.root.ReadFile(recordsFile)
-	if unlessAbsent(err) != nil {
+	read, err := readRecords(w.root)
+	if err != nil {
 		return nil, err
 	}
-	lines := slices.Collect(bytes.Lines(text))
-	read := make([]*Record, len(lines))
-	parallel.Each(len(lines), func(i int) { read[i] = parseRecord(lines[i]) })
-
 	r.byID, r.inPlace = make(map[resultID]*Record, len(read)), make(map[place]*Record, len(read))
 	asideExists, forgotten := map[int]bool{0: true}, false
 	seen := make(map[resultID]bool, len(read))
@@ -69,10 +65,19 @@ func (w *writer) openRecords() (*records, error) {
 		}
 	}
 	slices.Reverse(r.all)
-	if forgotten || len(lines) > len(r.all)*3/2 {
+	if forgotten || len(read) > len(r.all)*3/2 {
 		err = replace(w.root, recordsFile, 0o666, func(w io.Writer) error { return writeRecords(w, r.all) })
 	}
-	return r, unlessAbsent(err)
+	return r, err
+}
+
+// readRecords gives each line of the file, with nil for one that is no record.
+func readRecords(root *os.Root) ([]*Record, error) {
+	text, err := root.ReadFile(recordsFile)
+	lines := slices.DeleteFunc(slices.Collect(bytes.Lines(text)), func(line []byte) bool { return string(line) == "\n" })
+	read := make([]*Record, len(lines))
+	parallel.Each(len(lines), func(i int) { read[i] = parseRecord(lines[i]) })
+	return read, unlessAbsent(err)
 }
 
 // parseRecord gives nil for a line that is cut short, or that names a path outside its task's folder.
