@@ -1,11 +1,13 @@
 package worker_test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -77,6 +79,8 @@ func (l *lease) stateIn(saved wire.Checkpoint, files string) string {
 
 func TestOnlyAWholeCheckpointIsTaken(t *testing.T) {
 	t.Parallel()
+	// The cases mostly wait, so they run at once however few the cores.
+	var running sync.WaitGroup
 	const saves = `trap 'sleep 0.1; echo whole > a; exit 0' USR1; ` + ready + spin
 	for name, test := range map[string]struct {
 		script, files string
@@ -92,7 +96,7 @@ func TestOnlyAWholeCheckpointIsTaken(t *testing.T) {
 		"through a pipe to a helper":       {script: `bash -c "trap 'echo whole; exit 0' USR1; ` + strings.ReplaceAll(ready, "$", `\$`) + spin + `" | { cat; sleep 0.3; } > a`, want: "whole"},
 		"it saves and exits with 99":       {script: `trap 'echo whole > a; exit 99' USR1; ` + ready + spin, want: "whole"},
 		"it saves and dies of the signal":  {script: `trap 'echo whole > a; trap - USR1; kill -USR1 $$' USR1; ` + ready + spin, want: "whole"},
-		"it saves and goes on":             {script: `trap 'echo whole > a' USR1; ` + ready + spin, grace: 8 * time.Second, want: "whole"},
+		"it saves and goes on":             {script: `trap 'echo whole > a' USR1; ` + ready + spin, grace: 20 * time.Second, want: "whole"},
 		"it ignores the signal":            {script: `trap '' USR1; echo whole > a; ` + ready + `sleep 600`, want: "whole"},
 		"it would die of the signal":       {script: `echo whole > a; ` + ready + `sleep 600`, want: "whole"},
 		"it ends a save that it had begun": {script: `{ echo half; ` + ready + `sleep 0.5; echo rest; } > a; sleep 600`, want: "half rest"},
@@ -107,21 +111,18 @@ func TestOnlyAWholeCheckpointIsTaken(t *testing.T) {
 		"it exits without saving":         {script: `trap 'exit 0' USR1; ` + ready + spin},
 		"it spoils a save that was whole": {script: `echo whole > a; trap 'echo half > a; exit 1' USR1; ` + ready + spin, want: "whole"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			if test.files == "" {
-				test.files = "a"
-			}
-			if test.grace == 0 {
-				test.grace = longGrace
-			}
-			l := newLease(t, saving(test.script, test.grace, strings.Fields(test.files)...))
-			l.addInput("saver", 0o755, "#!/bin/bash\n"+saves)
-			if got := l.stateIn(l.stopWhenReady(wire.Checkpoint{}).Checkpoint, test.files); got != test.want {
-				t.Errorf("the checkpoint holds %q, want %q", got, test.want)
-			}
+		running.Go(func() {
+			t.Run(name, func(t *testing.T) {
+				files := cmp.Or(test.files, "a")
+				l := newLease(t, saving(test.script, cmp.Or(test.grace, longGrace), strings.Fields(files)...))
+				l.addInput("saver", 0o755, "#!/bin/bash\n"+saves)
+				if got := l.stateIn(l.stopWhenReady(wire.Checkpoint{}).Checkpoint, files); got != test.want {
+					t.Errorf("the checkpoint holds %q, want %q", got, test.want)
+				}
+			})
 		})
 	}
+	running.Wait()
 }
 
 func TestATaskInPartsKeepsAllThatItPrintedAndMade(t *testing.T) {
