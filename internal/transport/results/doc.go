@@ -22,7 +22,7 @@ const (
 
 	privateFolder = ".gridbroker"
 	markerFile    = privateFolder + "/application.json"
-	recordsFile   = privateFolder + "/records.jsonl"
+	recordsFile   = privateFolder + "/records"
 	movesFile     = privateFolder + "/moves.json"
 	memoFile      = privateFolder + "/inputs.json"
 	// runLock is held for as long as a command runs an application into the folder, and writeLock while anything in it changes.

@@ -13,7 +13,8 @@ import (
 	"github.com/gridbroker/gridbroker/internal/base/checksum"
 )
 
-// Record describes one result that a folder holds, or the files of a task that is not done. It is stored: add fields, and rename none.
+// Record describes one result that a folder holds, or the files of a task that is not done. It is stored by the names of
+// its fields, and of those of the types in it: add fields, and rename none.
 type Record struct {
 	// Task has the stage and the index that the result belongs to, or last belonged to. It has no Values, Files or Cost.
 	Task  api.Task  `json:"task"`

@@ -2,20 +2,16 @@ package results
 
 import (
 	"bufio"
-	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
 	"slices"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/base/parallel"
-	"github.com/gridbroker/gridbroker/internal/transport/tree"
 )
 
-// records is a folder's file of Records, a line each. Lines are only appended, and the last one about a result counts.
-// A record is a claim that is checked against the files before it is used, so a line that is lost costs a task, and no more.
+// records is a folder's file of Records. It is only appended to, and the last record of a result counts. A record is
+// a claim that is checked against the files before it is used, so one that is lost costs a task, and no more.
 type records struct {
 	root *os.Root
 	// all has the records that were there at the start, oldest first. Some may be Gone by now.
@@ -47,7 +43,7 @@ func (w *writer) openRecords() (*records, error) {
 	asideExists, forgotten := map[int]bool{0: true}, false
 	seen := make(map[resultID]bool, len(read))
 	for _, record := range slices.Backward(read) {
-		if record == nil || seen[record.id()] {
+		if seen[record.id()] {
 			continue
 		}
 		seen[record.id()] = true
@@ -69,27 +65,6 @@ func (w *writer) openRecords() (*records, error) {
 		err = replace(w.root, recordsFile, 0o666, func(w io.Writer) error { return writeRecords(w, r.all) })
 	}
 	return r, err
-}
-
-// readRecords gives each line of the file, with nil for one that is no record.
-func readRecords(root *os.Root) ([]*Record, error) {
-	text, err := root.ReadFile(recordsFile)
-	lines := slices.DeleteFunc(slices.Collect(bytes.Lines(text)), func(line []byte) bool { return string(line) == "\n" })
-	read := make([]*Record, len(lines))
-	parallel.Each(len(lines), func(i int) { read[i] = parseRecord(lines[i]) })
-	return read, unlessAbsent(err)
-}
-
-// parseRecord gives nil for a line that is cut short, or that names a path outside its task's folder.
-func parseRecord(line []byte) *Record {
-	var record Record
-	if json.Unmarshal(line, &record) != nil || record.Task.Index < 1 || record.Aside < 0 || record.Task.Stage != "" && !isInside(record.Task.Stage) {
-		return nil
-	}
-	if tree.Check(record.entries()) != nil {
-		return nil
-	}
-	return &record
 }
 
 func (r *Record) entries() []api.File {
@@ -134,14 +109,4 @@ func (r *records) save(changed []*Record) error {
 	// The line break ends a line that a crash has cut short.
 	err = errors.Join(buffer.WriteByte('\n'), writeRecords(buffer, changed), buffer.Flush())
 	return errors.Join(err, file.Close())
-}
-
-func writeRecords(w io.Writer, all []*Record) error {
-	encoder := json.NewEncoder(w)
-	for _, record := range all {
-		if err := encoder.Encode(record); err != nil {
-			return err
-		}
-	}
-	return nil
 }

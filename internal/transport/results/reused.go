@@ -41,10 +41,10 @@ func (c *Copier) Copy(ctx context.Context, w io.Writer, broker Broker, status ap
 func (c *Copier) find(root *os.Root, checksum string) string {
 	if c.paths == nil {
 		c.paths = map[string]string{}
-		lines, _ := readRecords(root) // Without them, only the task's own folder is tried.
-		for _, r := range lines {
-			for i := 0; r != nil && i < len(r.Files); i++ {
-				if file := r.Files[i]; !file.Small && !file.Discarded {
+		all, _ := readRecords(root) // Without them, only the task's own folder is tried.
+		for _, r := range all {
+			for _, file := range r.Files {
+				if !file.Small && !file.Discarded {
 					c.paths[file.Checksum] = path.Join(r.folder(), file.Path)
 				}
 			}

@@ -98,10 +98,11 @@ func TestMovesThatWereCutShortAreCompleted(t *testing.T) {
 
 func TestRecordsThatAreCutShortOrLeaveTheFolderAreSkipped(t *testing.T) {
 	folder, b := reordered(t, 2, 1)
+	var text strings.Builder
+	leaving := &Record{Task: api.Task{Index: 9, State: api.TaskDone}, Files: []RecordedFile{{File: small("../../results.csv", "")}}}
+	must(t, writeRecords(&text, []*Record{leaving}))
 	good := read(t, folder, recordsFile)
-	_, line, _ := strings.Cut(good[:len(good)/4], "\n")
-	leaving := `{"task":{"index":9,"state":"done"},"files":[{"path":"../../results.csv"}]}` + "\n"
-	must(t, os.WriteFile(filepath.Join(folder, recordsFile), []byte(good+leaving+line[:len(line)/2]), 0o644))
+	must(t, os.WriteFile(filepath.Join(folder, recordsFile), []byte(good+text.String()+good[:len(good)/2]), 0o644))
 	wantReordered(t, folder, b)
 	earlier, err := OpenEarlier(t.Context(), folder)
 	must(t, err)
