@@ -39,7 +39,8 @@ func (c *Client) Wait(ctx context.Context, id string) (api.Status, error) {
 
 // Fetch writes the results that an application has so far to a folder, as `gridbroker fetch` does:
 // results.csv, results.jsonl, receipt.json and the files of each task. Fetching again brings only
-// what has changed. It refuses a folder that holds the results of another application.
+// what has changed. It refuses a folder that holds the results of another application. A file that
+// was edited there is moved to the folder that the receipt's Aside names.
 //
 // It returns the receipt that it wrote. If some files are damaged or gone at the broker,
 // it writes all the others and returns an [*IncompleteError].
