@@ -8,6 +8,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
+	"github.com/gridbroker/gridbroker/internal/spec/application"
 )
 
 func (c *cli) predictShowCommand() *cobra.Command {
@@ -32,7 +33,7 @@ func (c *cli) predictShow(ctx context.Context, args applicationArgs, task int) e
 	if task < 1 {
 		return usagef("--task: tasks count from 1")
 	}
-	request, err := c.loadRequest(args, nil)
+	request, err := c.loadRequest(args, application.Options{})
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
 	"github.com/gridbroker/gridbroker/ga"
-	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/spec/application"
 	"github.com/gridbroker/gridbroker/sites"
 )
@@ -81,21 +80,21 @@ type request struct {
 	to *destination
 }
 
-func (c *cli) loadRequest(args applicationArgs, memo checksum.Memo) (*request, error) {
+func (c *cli) loadRequest(args applicationArgs, options application.Options) (*request, error) {
 	if _, err := ga.ParseAlgorithm(c.settings.algorithm); err != nil {
 		return nil, usagef("--algorithm: %w", err)
 	}
-	deadline, err := c.settings.overrides.parseDeadline(c.now())
-	if err != nil {
+	var err error
+	if options.Deadline, err = c.settings.overrides.parseDeadline(c.now()); err != nil {
 		return nil, err
 	}
 	var loaded application.Loaded
 	if args.command != nil {
 		// With only '' given, the list is empty but not nil.
 		outputs := slices.DeleteFunc(args.outputs, func(pattern string) bool { return pattern == "" })
-		loaded, err = application.FromCommand(api.Source{Command: args.command, Sweep: args.sweep, Inputs: args.inputs, Outputs: outputs}, memo)
+		loaded, err = application.FromCommand(api.Source{Command: args.command, Sweep: args.sweep, Inputs: args.inputs, Outputs: outputs}, options)
 	} else {
-		loaded, err = application.LoadWith(args.file, c.now(), application.Options{Deadline: deadline, Memo: memo})
+		loaded, err = application.LoadWith(args.file, c.now(), options)
 	}
 	if err != nil {
 		return nil, badInput(err)

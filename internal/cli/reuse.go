@@ -34,14 +34,14 @@ func (c *cli) loadRequestInto(args applicationArgs, out string, submitting bool)
 		if len(args.rerun) > 0 {
 			return nil, usagef("--rerun needs --out, with the folder that holds the earlier results; without one every task runs")
 		}
-		return c.loadRequest(args, nil)
+		return c.loadRequest(args, application.Options{})
 	}
 	path, err := filepath.Abs(out)
 	if err != nil {
 		return nil, err
 	}
 	to := &destination{path: path, memo: results.ReadMemo(path)}
-	r, err := c.loadRequest(args, to.memo)
+	r, err := c.loadRequest(args, application.Options{Memo: to.memo, Results: resultsIn(path)})
 	if err != nil {
 		return nil, err
 	}
@@ -57,6 +57,10 @@ func (c *cli) loadRequestInto(args applicationArgs, out string, submitting bool)
 	}
 	r.submission.Out, r.to = path, to
 	return r, nil
+}
+
+func resultsIn(folder string) application.OwnResults {
+	return application.OwnResults{Folder: folder, Names: results.Names()}
 }
 
 // close lets go of the request's folder.

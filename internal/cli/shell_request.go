@@ -35,7 +35,7 @@ func (c *cli) interactiveRequest(lease leaseFlags) (*request, error) {
 		return nil, usagef("--cores must be at least 1")
 	}
 	// Inputs and outputs are read as those of any command are.
-	r, err := c.loadRequest(applicationArgs{command: []string{"sh"}, inputs: lease.inputs, outputs: lease.outputs}, nil)
+	r, err := c.loadRequest(applicationArgs{command: []string{"sh"}, inputs: lease.inputs, outputs: lease.outputs}, application.Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -24,11 +24,18 @@ import (
 // collector lists the inputs of an application. It reads no content before
 // freeze, so that inputs past a limit are refused at once.
 type collector struct {
-	folder   string
-	confined bool
+	scope
 	// found is keyed by the path in the task's folder.
 	found map[string]source
 	size  units.Bytes
+}
+
+// scope is where inputs are looked for.
+type scope struct {
+	folder string
+	// confined refuses all files outside the folder.
+	confined bool
+	results  OwnResults
 }
 
 // A source is a local file or folder.
@@ -38,8 +45,8 @@ type source struct {
 	empty bool
 }
 
-func newCollector(folder string) *collector {
-	return &collector{folder: folder, found: map[string]source{}}
+func (s scope) newCollector() *collector {
+	return &collector{scope: s, found: map[string]source{}}
 }
 
 // add takes a file, a folder, or all that a pattern matches.
@@ -75,6 +82,7 @@ func (c *collector) match(pattern string) ([]string, error) {
 		options = append(options, doublestar.WithNoFollow())
 	}
 	names, err := doublestar.Glob(os.DirFS(locate(c.folder, base)), glob, options...)
+	names = slices.DeleteFunc(names, func(name string) bool { return c.results.includes(locate(c.folder, base), name) })
 	if err != nil || len(names) == 0 {
 		return nil, notFound(c.folder, pattern)
 	}
@@ -127,11 +135,12 @@ func (c *collector) walk(local, destination string, around []fs.FileInfo) error 
 		return textfile.PathError(local, err)
 	}
 	if destination != "." {
-		err = c.take(destination, source{path: local, info: info, empty: len(entries) == 0})
+		err = c.take(destination, source{path: local, info: info, empty: len(entries) == 0 && !c.results.isFolder(info)})
 	}
 	for i := 0; err == nil && i < len(entries); i++ {
-		name := entries[i].Name()
-		err = c.walk(filepath.Join(local, name), path.Join(destination, name), append(around, info))
+		if name := entries[i].Name(); !c.results.includes(local, name) {
+			err = c.walk(filepath.Join(local, name), path.Join(destination, name), append(around, info))
+		}
 	}
 	return err
 }

@@ -36,6 +36,8 @@ type Options struct {
 	Deadline units.Deadline
 	// Memo spares reading the inputs that it knows, and learns the others.
 	Memo checksum.Memo
+	// Results are left out of the inputs, unless these name them.
+	Results OwnResults
 }
 
 // LoadWith is Load with options.
@@ -53,7 +55,7 @@ func loadFile(path string, now time.Time, options Options, confined bool) (Loade
 	if err != nil {
 		return Loaded{}, err
 	}
-	f := file{top: stageFile{node: root, folder: filepath.Dir(path), confined: confined}, now: now}
+	f := file{top: stageFile{node: root, scope: scope{filepath.Dir(path), confined, options.Results}}, now: now}
 	f.app.Name = nameAfter(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 	f.app.Deadline = options.Deadline
 	loaded, err := f.load(options.Memo)
@@ -66,9 +68,9 @@ func loadFile(path string, now time.Time, options Options, confined bool) (Loade
 // FromCommand makes an application of a command line that was typed in the current folder, with a
 // task for each row of its sweep, or a single one. A program of that folder becomes an input, as does
 // the script that an interpreter is given.
-func FromCommand(line api.Source, memo checksum.Memo) (Loaded, error) {
+func FromCommand(line api.Source, options Options) (Loaded, error) {
 	line.Folder = "."
-	loaded, err := fromCommand(line, memo)
+	loaded, err := fromCommand(line, options)
 	if err != nil {
 		return Loaded{}, err
 	}
@@ -81,15 +83,15 @@ func FromCommand(line api.Source, memo checksum.Memo) (Loaded, error) {
 }
 
 // Reload reads an application again, for its inputs as they are now.
-func Reload(source api.Source, now time.Time) (Loaded, error) {
+func Reload(source api.Source, now time.Time, results OwnResults) (Loaded, error) {
 	if source.File != "" {
 		// Its own deadline may have passed.
-		return LoadWith(source.File, now, Options{Deadline: units.Deadline{After: units.Seconds(units.MaxDuration)}})
+		return LoadWith(source.File, now, Options{Deadline: units.Deadline{After: units.Seconds(units.MaxDuration)}, Results: results})
 	}
-	return fromCommand(source, nil)
+	return fromCommand(source, Options{Results: results})
 }
 
-func fromCommand(line api.Source, memo checksum.Memo) (Loaded, error) {
+func fromCommand(line api.Source, options Options) (Loaded, error) {
 	var loaded Loaded
 	loaded.Application.Command, loaded.Application.Outputs = line.Command, slices.Clone(line.Outputs)
 	for i, text := range line.Outputs {
@@ -115,7 +117,7 @@ func fromCommand(line api.Source, memo checksum.Memo) (Loaded, error) {
 	for _, text := range line.Inputs {
 		patterns = append(patterns, inputPattern{text, func(err error) error { return fmt.Errorf("--inputs: %w", err) }})
 	}
-	inputs := newCollector(line.Folder)
+	inputs := scope{folder: line.Folder, results: options.Results}.newCollector()
 	own, err := findInputs(patterns, loaded.Application.Sweep, inputs)
 	if err != nil {
 		return Loaded{}, err
@@ -126,7 +128,7 @@ func fromCommand(line api.Source, memo checksum.Memo) (Loaded, error) {
 	}
 	loaded.Application.Name, loaded.Application.Command = nameAfter(filepath.Base(words[0])), words
 	loaded.Notes = append(loaded.Notes, unseenFiles(words, inputs)...)
-	contents := newChecksumCache(memo)
+	contents := newChecksumCache(options.Memo)
 	if err := freezeInputs(&loaded.Application.Stage, inputs, own, contents); err != nil {
 		return Loaded{}, err
 	}

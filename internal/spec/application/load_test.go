@@ -249,7 +249,7 @@ func TestACommandLineBringsItsProgram(t *testing.T) {
 		"python3 -u fit.py":   {"python3", "python3 -u fit.py", "fit.py"},
 		"../shared/tool once": {"tool", "./tool once", "tool"},
 	} {
-		loaded, err := FromCommand(api.Source{Command: strings.Fields(line), Sweep: "ranges.csv"}, nil)
+		loaded, err := FromCommand(api.Source{Command: strings.Fields(line), Sweep: "ranges.csv"}, Options{})
 		must(t, err)
 		app := loaded.Application
 		if app.Name != want.name || strings.Join(app.Command, " ") != want.command || inputPaths(app) != want.inputs || sweep.Len(app.Sweep) != 1 {
@@ -260,7 +260,7 @@ func TestACommandLineBringsItsProgram(t *testing.T) {
 
 func TestACommandLineIsWarnedOfAFileThatTasksWillNotSee(t *testing.T) {
 	inProject(t)
-	loaded, err := FromCommand(api.Source{Command: []string{"cat", "p/data/a.txt"}}, nil)
+	loaded, err := FromCommand(api.Source{Command: []string{"cat", "p/data/a.txt"}}, Options{})
 	if len(loaded.Notes) != 1 || !strings.Contains(loaded.Notes[0], "p/data/a.txt will not be") || err != nil {
 		t.Errorf("got %q, %v", loaded.Notes, err)
 	}

@@ -42,7 +42,7 @@ func TestAListWithoutAHeaderNeverLosesItsFirstLine(t *testing.T) {
 		_, err := load(t, "sweep: organs.txt\n"+keys)
 		wantError(t, keys, err, want)
 	}
-	_, err := FromCommand(api.Source{Command: []string{"echo", "{}"}, Sweep: "p/organs.txt"}, nil)
+	_, err := FromCommand(api.Source{Command: []string{"echo", "{}"}, Sweep: "p/organs.txt"}, Options{})
 	wantError(t, "a command line", err, "must name its columns")
 }
 

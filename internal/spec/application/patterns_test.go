@@ -26,7 +26,7 @@ func TestInputPatterns(t *testing.T) {
 	for pattern, want := range map[string]string{
 		"*.{zip,html}": "a.html a.zip", "run[1].txt": "run[1].txt", "**/*.fq": "d/e/f/y.fq d/x.fq", "./d/**/z.*": "d/e/z.txt",
 	} {
-		loaded, err := FromCommand(api.Source{Command: []string{"true"}, Inputs: []string{pattern}}, nil)
+		loaded, err := FromCommand(api.Source{Command: []string{"true"}, Inputs: []string{pattern}}, Options{})
 		if got := inputPaths(loaded.Application); got != want || err != nil {
 			t.Errorf("%s gives %q, %v; want %q", pattern, got, err, want)
 		}
@@ -41,14 +41,14 @@ func TestAValueInAnInputPatternMatchesOnlyItself(t *testing.T) {
 	}
 	inFolderWith(t, files)
 	for _, pattern := range []string{"{{name}}/*.fq", "*/{{name}}.{fq,fa}", "{none,{{name}}}/*"} {
-		loaded, err := FromCommand(api.Source{Command: []string{"echo", "{{name}}"}, Sweep: "rows.csv", Inputs: []string{pattern}}, nil)
+		loaded, err := FromCommand(api.Source{Command: []string{"echo", "{{name}}"}, Sweep: "rows.csv", Inputs: []string{pattern}}, Options{})
 		must(t, err)
 		for i, value := range values {
 			if own := loaded.Application.TaskInputs[i]; len(own) != 1 || own[0].Path != value+"/"+value+".fq" {
 				t.Errorf("with %s, %s gives %v", value, pattern, own)
 			}
 		}
-		again, err := Reload(loaded.Source, time.Now())
+		again, err := Reload(loaded.Source, time.Now(), OwnResults{})
 		if err != nil || !reflect.DeepEqual(again.Application, loaded.Application) {
 			t.Errorf("%s reloads as %+v, %v", pattern, again.Application, err)
 		}

@@ -20,12 +20,10 @@ import (
 type stageFile struct {
 	api.Stage
 	// node holds the stage's own keys, and the defaults that it does not replace.
-	node     *yamlfile.Node
-	folder   string
+	node *yamlfile.Node
+	scope
 	notes    []string
 	finished bool
-	// confined refuses all files outside the folder.
-	confined bool
 	// These are read last: the sweep with the help of the command, and max_failures as a share of the sweep.
 	sweep, maxFailures *yamlfile.Node
 	inputs             []*yamlfile.Node
@@ -102,12 +100,6 @@ func (f *stageFile) loadInputs(contents *checksumCache) error {
 		return f.node.Find("command").Wrap(err)
 	}
 	return f.node.Find("inputs").Wrap(freezeInputs(&f.Stage, common, own, contents))
-}
-
-func (f *stageFile) newCollector() *collector {
-	c := newCollector(f.folder)
-	c.confined = f.confined
-	return c
 }
 
 // keep gives a Reader that leaves a value for later.

@@ -46,7 +46,7 @@ func (f *file) readStage(item *yamlfile.Node) error {
 	}
 	var named api.NamedStage
 	kept := true
-	stage := &stageFile{node: node, folder: f.top.folder, confined: f.top.confined}
+	stage := &stageFile{node: node, scope: f.top.scope}
 	readers := map[string]yamlfile.Reader{
 		"name":         yamlfile.Into(&named.Name, yamlfile.AsTyped),
 		"after":        func(n *yamlfile.Node) (err error) { named.After, err = n.Texts(); return err },

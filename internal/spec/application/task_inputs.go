@@ -64,8 +64,7 @@ func findTaskInputs(items []inputPattern, rows api.Sweep, common *collector) ([]
 	}
 	own := make([]*collector, tasks)
 	for i := range own {
-		own[i] = newCollector(common.folder)
-		own[i].confined = common.confined
+		own[i] = common.newCollector()
 	}
 	for _, item := range items {
 		template, err := command.Compile([]string{item.text}, sweep.Columns(rows))

@@ -31,3 +31,8 @@ const (
 	// provisionalFolder is from before there were records. It lists the files of the tasks that were not done.
 	provisionalFolder = privateFolder + "/provisional"
 )
+
+// Names lists the entries of a results folder that a fetch writes.
+func Names() []string {
+	return []string{csvFile, jsonlFile, receiptFile, tasksFolder, asideFolder, privateFolder}
+}
