@@ -178,6 +178,21 @@ func TestEveryStoredFormatOpensWholeAndItsAPIHolds(t *testing.T) {
 	}
 }
 
+func TestAResultFromWhenNoFilesCameBackByDefaultIsNotReused(t *testing.T) {
+	t.Parallel()
+	folder, err := filepath.Abs("testdata/format-1/sqlite")
+	f := fixture{user: newUser(t), folder: folder}
+	f.must(err)
+	f.unpack()
+	f.run(0, "fetch", "2", "--out", "out")
+	f.write("greeting", "kept input\n")
+	const app = "sweep: {n: 1..3}\ninputs: [greeting]\nscript: cat greeting; test $PARAM_n != 2 || test -e ~/mended\n"
+	f.write("app.yaml", app)
+	f.run(0, "quote", "app.yaml", "--local", "--out", "out").says("3  the outputs changed")
+	f.write("app.yaml", app+"outputs: []\n")
+	f.run(0, "quote", "app.yaml", "--local", "--out", "out").says("2 reused")
+}
+
 func TestAStateOfANewerVersionIsRefusedUntouched(t *testing.T) {
 	t.Parallel()
 	folder, err := filepath.Abs("testdata/format-1/sqlite")

@@ -56,6 +56,8 @@ type Application struct {
 	Versions []Version  `json:"versions,omitempty"`
 	Source   api.Source `json:"source,omitzero"`
 	Stages   []Stage    `json:"stages"`
+	// AllOutputsByDefault is false if it was submitted when a task with no outputs key brought back no files.
+	AllOutputsByDefault bool `json:"all_outputs_by_default,omitempty"`
 
 	// Optimize is empty when the user left it to the default.
 	Optimize api.Objective  `json:"optimize,omitempty"`

@@ -7,17 +7,21 @@ import (
 )
 
 // identities gives a function that names a task of one stage by the inputs that it read, which a retry may have
-// replaced since. The name is empty if the task has not ended, or if those inputs are no longer known.
+// replaced since. The name is empty if the task has neither ended nor a checkpoint, or if those inputs are no longer known.
 func (e *Engine) identities(app core.Application, stage int) func(api.Task) string {
 	byVersion := map[int]*identity.Stage{}
 	return func(task api.Task) string {
-		if task.State != api.TaskDone && task.State != api.TaskFailed {
+		if task.State != api.TaskDone && task.State != api.TaskFailed && task.Checkpoint == nil {
 			return ""
 		}
 		hashed, seen := byVersion[task.InputsVersion]
 		if !seen {
 			if definition, err := e.definition(app.DefinitionOf(task.InputsVersion)); err == nil {
-				hashed = identity.OfStage(definition.AllStages()[stage].Stage)
+				spec := definition.AllStages()[stage].Stage
+				if spec.Outputs == nil && !app.AllOutputsByDefault {
+					spec.Outputs = []string{}
+				}
+				hashed = identity.OfStage(spec)
 			}
 			byVersion[task.InputsVersion] = hashed
 		}
