@@ -58,7 +58,7 @@ type Task struct {
 	Outdated []File `json:"outdated,omitempty"`
 	// Result is the object that it wrote to $GRIDBROKER_RESULT.
 	Result Result `json:"result,omitempty"`
-	// Identity is the same for tasks that run the same program on the same parameters and inputs. It is set once the task is done.
+	// Identity is the same for tasks that run the same program on the same parameters and inputs. It is set once the task has ended or has a checkpoint.
 	Identity string `json:"identity,omitempty"`
 	// ReusedFrom is set if the task did not run. Its Cost is then zero, and its other figures are those of the task that did.
 	ReusedFrom *Maker `json:"reused_from,omitempty"`

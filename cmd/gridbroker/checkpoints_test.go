@@ -119,6 +119,24 @@ func TestAStoppedTaskGoesOnFromItsCheckpointAfterARestore(t *testing.T) {
 	}
 }
 
+func TestANewRunDoesNotThrowAwayTheCheckpointsOfTheLast(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.stopCounter()
+	app := u.read("app.yaml")
+	u.runApp(app).exits(2).says("`gridbroker resume 1` goes on")
+	const warning = "checkpoints of 1 unchanged task"
+	quote := []string{"quote", "app.yaml", "--grid", "grid.yaml", "--out", "out"}
+	u.run(0, quote...).says(warning)
+	picked := u.run(0, append(quote, "--rerun", "1")...).output()
+	u.write("app.yaml", app+"env: {A: b}\n")
+	if said := picked + u.run(0, quote...).output(); strings.Contains(said, warning) {
+		t.Errorf("a task that is picked or changed has no use for its checkpoint:\n%s", said)
+	}
+	u.run(0, "cancel", "1")
+	u.runApp(app).exits(0)
+}
+
 func TestATaskWhoseCheckpointIsDamagedStartsAnew(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

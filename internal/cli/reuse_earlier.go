@@ -34,8 +34,10 @@ func (c *cli) catchUp(ctx context.Context, r *request, submitting bool) (results
 		return marker, nil
 	}
 	// A copy of the folder does not speak for the application.
-	if err == nil && submitting && sameFolder(status.Out, r.to.path) {
-		status, err = c.stopEarlier(ctx, r.to, status)
+	if err == nil && sameFolder(status.Out, r.to.path) {
+		if err = c.protectCheckpoints(ctx, r, status, submitting); err == nil && submitting {
+			status, err = c.stopEarlier(ctx, r.to, status)
+		}
 	}
 	if err != nil || marker.Has(status) {
 		return marker, err

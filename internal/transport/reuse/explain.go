@@ -85,7 +85,7 @@ func (p *Plan) reason(t task, before *results.Record) string {
 	switch {
 	case t.cause != noCause && t.cause != sourceRuns, t.result != nil:
 		return t.cause.String()
-	case before == nil:
+	case before == nil, before.Task.State != api.TaskDone && before.Task.State != api.TaskFailed:
 		return "new, or without a result so far"
 	case before.Task.Identity != t.identity:
 		return changes(before.Task.Identity, t.identity)
