@@ -121,6 +121,21 @@ func TestTheDashboardObeysRolesAndRefusesForeignForms(t *testing.T) {
 	}
 }
 
+func TestTheDashboardShowsAReusedTaskAsFree(t *testing.T) {
+	t.Parallel()
+	broker := newUser(t).serve()
+	member := broker.member("lab")
+	for range 2 {
+		member.runShared("command: echo the-answer\n").exits(0)
+	}
+	page := member.logIn(broker.url, member.read("token"), 200).get("/applications/2/tasks/1", 200)
+	for _, want := range []string{"application 1", "none, as its result was reused", "the-answer"} {
+		if !strings.Contains(page, want) {
+			t.Errorf("the page lacks %q:\n%s", want, page)
+		}
+	}
+}
+
 func TestAnUploadReadsNoFileOfTheBrokersHost(t *testing.T) {
 	t.Parallel()
 	broker := newUser(t).serve()
