@@ -54,6 +54,10 @@ type Site struct {
 	SSHArgs []string `json:"ssh_args,omitempty"`
 	// Data has the path of each data set that it holds, by a name in lower case.
 	Data map[string]string `json:"data,omitempty"`
+	// Workdirs has the folders in and below which tasks may run in place, by account or for Everyone. Empty allows none.
+	Workdirs map[string][]string `json:"workdirs,omitempty"`
+	// Apptainer is that program on the nodes. Empty is apptainer or singularity, on the PATH that the setup leaves.
+	Apptainer string `json:"apptainer,omitempty"`
 	// Spool is a folder that the agent and all nodes share. A built-in site needs none.
 	// Paths are absolute or, with SSH, may start with ~/.
 	Spool string `json:"spool,omitempty"`

@@ -91,6 +91,13 @@ type Stage struct {
 	Env     map[string]string `json:"env,omitempty"`
 	// Setup is text for bash -l, by site or for AnySite. It runs once in each lease, and tasks get the environment that it leaves.
 	Setup map[string]string `json:"setup,omitempty"`
+	// Workdir, by site or for AnySite, is the folder of the site in which tasks run. They then have no inputs,
+	// and nil Outputs brings back no file. A path is absolute, or starts with ~/.
+	Workdir map[string]string `json:"workdir,omitempty"`
+	// Here, unless zero, keeps the stage to the sites at which its Workdir is this very folder.
+	Here FolderID `json:"here,omitzero"`
+	// Container, unless zero, is the image in which each task runs.
+	Container Container `json:"container,omitzero"`
 	// Sites, if set, names the only sites to use. A cluster must have all the Labels.
 	Sites  []string `json:"sites,omitempty"`
 	Labels []string `json:"labels,omitempty"`
@@ -121,7 +128,7 @@ type Stage struct {
 	Interactive bool `json:"interactive,omitempty"`
 }
 
-// AnySite is the key, in a Setup, for the sites that have none of their own.
+// AnySite is the key, in a Setup or a Workdir, for the sites that have none of their own.
 const AnySite = "*"
 
 // Spread says how a task is divided among nodes. The zero value is a part of one node.

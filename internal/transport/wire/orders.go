@@ -27,6 +27,8 @@ type Orders struct {
 	WantsCatalogue bool `json:"wants_catalogue,omitempty"`
 	// WantsOffers asks for a catalogue with the manager's present load: a quote or a plan needs it.
 	WantsOffers bool `json:"wants_offers,omitempty"`
+	// Questions lists those that the site has yet to answer.
+	Questions []Question `json:"questions,omitempty"`
 }
 
 // Order is the state that one lease should be in.
@@ -103,6 +105,10 @@ type Program struct {
 	Env     map[string]string `json:"env,omitempty"`
 	// Setup runs after the site's.
 	Setup string `json:"setup,omitempty"`
+	// Workdir, unless zero, is where tasks run. Their Inputs, which are outputs of earlier stages, stay outside it.
+	Workdir Workdir `json:"workdir,omitzero"`
+	// Container, unless zero, is what they run in. The Version of an address says which leases share one fetch of it.
+	Container api.Container `json:"container,omitzero"`
 	// Data names the data sets that the command and Env ask for.
 	Data []string `json:"data,omitempty"`
 	// Interactive says that there is no command: a task lasts as long as its first shell.

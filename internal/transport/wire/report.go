@@ -28,6 +28,8 @@ type Report struct {
 	Catalogue *Catalogue `json:"catalogue,omitempty"`
 	// Problem says why the site cannot take leases now, such as a full disk.
 	Problem string `json:"problem,omitempty"`
+	// Answers has those that are ready, to the Questions of the latest orders.
+	Answers []Answer `json:"answers,omitempty"`
 	// Leases lists every lease in the spool, ended or not.
 	Leases []LeaseReport `json:"leases,omitempty"`
 }
@@ -183,6 +185,10 @@ const (
 	EndSetupFailed Cause = "setup_failed"
 	// EndNoData is a lease whose node lacks a data set that the site lists. It is refunded.
 	EndNoData Cause = "no_data"
+	// EndNoWorkdir is a lease whose node does not see its Workdir. It is refunded.
+	EndNoWorkdir Cause = "no_workdir"
+	// EndNoContainer is a lease whose node lacks Apptainer, or cannot run the image. It is refunded.
+	EndNoContainer Cause = "no_container"
 	// EndInputChanged is a lease that found a shared input changed, as by one of its tasks.
 	EndInputChanged Cause = "spoilt"
 	// EndDied is a worker that was killed, or vanished without recording its end.
