@@ -18,6 +18,8 @@ type Evidence struct {
 	Running []Run
 	// Estimate is the user's, at speed 1. Zero is none.
 	Estimate time.Duration
+	// Estimates, if set, gives each task an estimate of its own, and Estimate is their mean. Runs correct them.
+	Estimates Profile
 	// Cores is what the estimate and all predictions are for. Gain, if set, is how many
 	// times quicker other numbers are believed to be, until runs show otherwise.
 	Cores int
@@ -82,7 +84,9 @@ func Fit(evidence Evidence) *Model {
 	past := observe(evidence.Past, nil)
 	own := observe(evidence.Own, evidence.Running)
 	m := &Model{speeds: map[string]float64{}, runsOn: map[string]float64{}, margin: defaultMargin, cores: evidence.Cores, gain: evidence.Gain, memory: newMemory(past, own)}
-	if evidence.Profile != nil {
+	if evidence.Estimates != nil {
+		m.layers, m.spread = evidence.estimated(), spread{deviation: usualDeviation, upper: math.Log(defaultHeadroom)}
+	} else if evidence.Profile != nil {
 		m.basis, m.layers = FromProfile, []*layer{{terms: []term{evidence.Profile}}}
 		m.spread = spread{deviation: usualDeviation, upper: math.Log(defaultHeadroom)}
 	}
@@ -96,7 +100,7 @@ func Fit(evidence Evidence) *Model {
 		m.basis = Measured
 	case evidence.Estimate > 0:
 		m.basis, m.runs, m.margin = FromEstimate, 0, defaultMargin
-		m.layers = []*layer{{level: math.Log(evidence.Estimate.Seconds())}}
+		m.layers = evidence.estimated()
 		m.spread = spread{upper: math.Log(defaultHeadroom)}
 		m.raiseForOverruns(own)
 	case m.basis != "":
@@ -105,6 +109,14 @@ func Fit(evidence Evidence) *Model {
 		m.fitSimilar(evidence.Priors)
 	}
 	return m
+}
+
+// estimated gives the layers of a model that takes the user's word.
+func (e Evidence) estimated() []*layer {
+	if e.Estimates != nil {
+		return []*layer{{terms: []term{e.Estimates}}}
+	}
+	return []*layer{{level: math.Log(e.Estimate.Seconds())}}
 }
 
 // Basis says what the model rests on.

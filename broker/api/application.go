@@ -123,6 +123,10 @@ type Stage struct {
 	// Threshold is the most that a shortage of memory bandwidth may slow a task. Zero is no limit.
 	Threshold units.Slowdown `json:"lc_threshold,omitempty"`
 	Spread    Spread         `json:"spread,omitzero"`
+	// PerTask gives each task its own request. Its keys are estimate, walltime and those under resources in an application
+	// file. Its values are written as there, with {{names}}, as in "memory": "{{gb}}G". Labels are joined by commas.
+	// Resources.Memory and Walltime are then the least that a task gets.
+	PerTask map[string]string `json:"per_task,omitempty"`
 	// Interactive makes it one task with no command, which lasts as long as the first shell that is opened in it.
 	// Walltime is then the length of its lease. Zero is as long as the money lasts, up to 8 hours.
 	Interactive bool `json:"interactive,omitempty"`
@@ -181,13 +185,15 @@ type Axis struct {
 	Range  *Range   `json:"range,omitempty"`
 }
 
-// Range is Count whole numbers that start at From and differ by Step.
+// Range is Count numbers that start at From and differ by Step.
 type Range struct {
 	From  int64 `json:"from"`
 	Step  int64 `json:"step"`
 	Count int   `json:"count"`
 	// Width pads the numbers with leading zeros, as in 001..100.
 	Width int `json:"width,omitempty"`
+	// Decimals is how many of the last digits of From and Step stand after the point: with 2, 25 is 0.25.
+	Decimals int `json:"decimals,omitempty"`
 }
 
 // Submission asks for a quote on an application, or for it to be run.
@@ -213,6 +219,8 @@ type Source struct {
 	Folder  string   `json:"folder,omitempty"`
 	Command []string `json:"command,omitempty"`
 	Sweep   string   `json:"sweep,omitempty"`
+	// Commands is a file with a task on each line, in place of Command and Sweep.
+	Commands string `json:"commands,omitempty"`
 	// Inputs and Outputs are the patterns that came with the Command.
 	Inputs  []string `json:"inputs,omitempty"`
 	Outputs []string `json:"outputs,omitzero"`

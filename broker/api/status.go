@@ -128,6 +128,8 @@ type Retry struct {
 // Oversized says that the tasks of a stage asked for far more cores or memory than any of them used.
 type Oversized struct {
 	Stage string `json:"stage,omitempty"`
+	// Tasks is set if the stage's tasks have requests of their own. It counts those that the advice is for, which asked for up to Asked.
+	Tasks int `json:"tasks,omitempty"`
 	// Asked is the request of each task, and Enough the one to make next time. They differ in cores, in memory or in both.
 	Asked  units.Resources `json:"asked"`
 	Enough units.Resources `json:"enough"`

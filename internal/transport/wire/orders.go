@@ -144,6 +144,8 @@ type Task struct {
 	Values  []string `json:"v,omitempty"`
 	// Needs is the paid time that must be left for it to start.
 	Needs time.Duration `json:"n,omitempty"`
+	// Walltime, if set, takes the place of its program's.
+	Walltime time.Duration `json:"w,omitempty"`
 	// Hosts is set for a task that spans several leases. Its node file and its number of cores come from this list.
 	Hosts []Host `json:"h,omitempty"`
 	// Inputs are the files that only this task gets.

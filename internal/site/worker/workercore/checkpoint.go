@@ -49,8 +49,8 @@ func (w *Worker) planSaves(task wire.Task, lastSave time.Duration) saving {
 		interval *= stallFactor
 	}
 	s.routineAt = w.now + interval
-	if program.Walltime > 0 {
-		s.leaveAt = w.now + program.Walltime - program.Checkpoint.NoticeWithin(program.Walltime)
+	if walltime := w.walltimeOf(task); walltime > 0 {
+		s.leaveAt = w.now + walltime - program.Checkpoint.NoticeWithin(walltime)
 	}
 	return s
 }
@@ -66,7 +66,7 @@ func (w *Worker) askToSave(i int) {
 	case w.phase == phaseSaving:
 		save.Urgency, save.Grace = w.ending.urgency, max(min(w.ending.by, s.alarm)-w.now, 1)
 	case w.due(s.leaveAt):
-		save.Urgency, save.Grace = Leaving, program.Checkpoint.NoticeWithin(program.Walltime)
+		save.Urgency, save.Grace = Leaving, program.Checkpoint.NoticeWithin(w.walltimeOf(s.task))
 	case w.due(s.routineAt):
 		save.Urgency = Routine
 	}

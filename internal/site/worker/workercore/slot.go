@@ -44,12 +44,17 @@ func (w *Worker) start(i int, task wire.Task) {
 // run starts an attempt. lastSave is how long the one before took to save, if it ran here.
 func (w *Worker) run(i int, task wire.Task, lastSave time.Duration) {
 	s := slot{busy: true, task: task, since: w.now, saving: w.planSaves(task, lastSave), alarm: never}
-	if walltime := w.contract.Terms.Program.Walltime; walltime > 0 {
+	if walltime := w.walltimeOf(task); walltime > 0 {
 		s.alarm = w.now + walltime
 	}
 	w.slots[i] = s
 	w.due(s.alarm)
 	w.do(Start{Slot: i, Task: task})
+}
+
+// walltimeOf gives the longest that an attempt at a task may run. Zero is no limit.
+func (w *Worker) walltimeOf(task wire.Task) time.Duration {
+	return cmp.Or(task.Walltime, w.contract.Terms.Program.Walltime)
 }
 
 // cancelRunning sets out to end the running tasks that the broker has cancelled.
@@ -107,7 +112,7 @@ func (w *Worker) finishTask(ended Ended) {
 	case wire.EventFailed:
 		event.Reason = ended.Failure
 	case wire.EventTimedOut:
-		event.Reason = "it ran past its walltime of " + units.FormatDuration(w.contract.Terms.Program.Walltime)
+		event.Reason = "it ran past its walltime of " + units.FormatDuration(w.walltimeOf(s.task))
 	case wire.EventInterrupted:
 		event.Reason, event.DiskFull = cmp.Or(w.ending.end.Detail, "its lease was stopped"), ended.DiskFull
 	}
