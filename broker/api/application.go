@@ -130,6 +130,8 @@ type Stage struct {
 	// Interactive makes it one task with no command, which lasts as long as the first shell that is opened in it.
 	// Walltime is then the length of its lease. Zero is as long as the money lasts, up to 8 hours.
 	Interactive bool `json:"interactive,omitempty"`
+	// Open makes it start with no task and no command. Tasks are added, each with its own command, until it is closed.
+	Open bool `json:"open,omitempty"`
 }
 
 // AnySite is the key, in a Setup or a Workdir, for the sites that have none of their own.

@@ -62,6 +62,8 @@ type Status struct {
 	Stages []StageStatus `json:"stages,omitempty"`
 	// Interactive is nil for any other application.
 	Interactive *InteractiveStatus `json:"interactive,omitempty"`
+	// Open says that it still takes new tasks.
+	Open bool `json:"open,omitempty"`
 	// OpenLeases counts the leases that are not settled yet.
 	OpenLeases int `json:"open_leases"`
 	// Grace is the longest that its running tasks may take to save their work when it is stopped.

@@ -80,7 +80,10 @@ type Terms struct {
 	Reserved time.Duration `json:"reserved,omitempty"`
 	// HeartbeatTimeout, if set, is how long its worker may go on with no word from the broker.
 	HeartbeatTimeout time.Duration `json:"tether,omitempty"`
-	Program          Program       `json:"program"`
+	// Standby, if set, is how long the broker may keep the lease with nothing to run. A task may come at any
+	// moment, and somebody waits for its end, so the agent and the worker pass both on without delay.
+	Standby time.Duration `json:"standby,omitempty"`
+	Program Program       `json:"program"`
 }
 
 // Limit is the longest that the lease can come to last.
@@ -148,6 +151,10 @@ type Task struct {
 	Walltime time.Duration `json:"w,omitempty"`
 	// Hosts is set for a task that spans several leases. Its node file and its number of cores come from this list.
 	Hosts []Host `json:"h,omitempty"`
+	// Command, if set, takes the place of the program's. Nothing is replaced in it, nor in Env, which has NAME=VALUE.
+	Command []string `json:"c,omitempty"`
+	Env     []string `json:"e,omitempty"`
+	Stdin   []byte   `json:"si,omitempty"`
 	// Inputs are the files that only this task gets.
 	Inputs []api.Input `json:"in,omitempty"`
 	// Archive is the checksum of a tar file. The task gets the files under Folder in it as inputs.
