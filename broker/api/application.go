@@ -110,6 +110,10 @@ type Stage struct {
 	Retries  int           `json:"retries,omitempty"`
 	// Checkpoint, if set, lets a task go on from its saved work in a later attempt.
 	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
+	// MaxRunning is the most tasks that run at once, on all sites together. Zero is no limit.
+	MaxRunning int `json:"max_running,omitempty"`
+	// Batch, if set, says that Script is a batch script.
+	Batch *BatchScript `json:"batch,omitempty"`
 	// Speculate lets a task that runs far past its time be run twice at once.
 	Speculate bool `json:"speculate,omitempty"`
 	// CoAllocate lets a parallel task that no cluster can hold span several.
@@ -146,6 +150,8 @@ type Spread struct {
 	// MaxRanks makes it moldable: the planner picks from Ranks up to this. An estimate is for Ranks.
 	MaxRanks int     `json:"max_ranks,omitempty"`
 	Speedup  Speedup `json:"speedup,omitzero"`
+	// Each goes with Ranks.
+	Each RankSize `json:"each,omitzero"`
 	// Exclusive takes whole nodes. With no cores and no ranks, the task gets all their cores.
 	Exclusive bool `json:"exclusive,omitempty"`
 }
@@ -221,6 +227,8 @@ type Source struct {
 	Folder  string   `json:"folder,omitempty"`
 	Command []string `json:"command,omitempty"`
 	Sweep   string   `json:"sweep,omitempty"`
+	// Batch is a batch script and its arguments, in place of Command and Sweep.
+	Batch []string `json:"batch,omitempty"`
 	// Commands is a file with a task on each line, in place of Command and Sweep.
 	Commands string `json:"commands,omitempty"`
 	// Inputs and Outputs are the patterns that came with the Command.

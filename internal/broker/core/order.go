@@ -45,7 +45,7 @@ func (l *lease) terms(now time.Time) *wire.Terms {
 		Account: string(l.app.Account), Cluster: l.Cluster, Price: l.Price, Slots: l.Slots,
 		Paid: l.Paid, Longest: l.Longest, StartWithin: l.StartBy.Sub(now), Class: l.Class, HeartbeatTimeout: l.HeartbeatTimeout,
 		Program: wire.Program{
-			Command: spec.Command, Script: spec.Script, Parameters: sweep.Columns(spec.Sweep), Env: spec.Env, Setup: setup, Data: s.data,
+			Command: spec.Command, Script: spec.Script, Batch: spec.Batch, Parameters: sweep.Columns(spec.Sweep), Env: spec.Env, Setup: setup, Data: s.data,
 			Inputs: slices.Concat(spec.Inputs, s.carrying.Files), Archives: s.carrying.Archives, OwnCopies: s.OwnCopies,
 			Outputs: spec.Outputs, Carried: s.read, Walltime: spec.Walltime.Duration(), Checkpoint: spec.Checkpoint, Shape: l.Shape,
 		},

@@ -93,6 +93,8 @@ func (t Terms) Limit() time.Duration { return max(t.Paid, t.Longest) }
 type Program struct {
 	Command []string `json:"command,omitempty"`
 	Script  string   `json:"script,omitempty"`
+	// Batch is set if Script is a batch script.
+	Batch *api.BatchScript `json:"batch,omitempty"`
 	// Parameters names the Values of each task.
 	Parameters []string    `json:"parameters,omitempty"`
 	Inputs     []api.Input `json:"inputs,omitempty"`
