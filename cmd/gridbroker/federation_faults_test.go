@@ -22,8 +22,8 @@ func outlivesEveryFault(t *testing.T) {
 	oar, slurm := realOAR(t), realSlurm(t)
 	database := mysqltest.StartServer(t)
 	f := federate(t, database.DSN, oar, slurm, builtinManager())
-	// There is work for six minutes, until the file "hurry" appears.
-	run := f.member.runShared("sweep: {n: 1..1000}\nestimate: 2s\nscript: test -e " + f.member.path("hurry") + " || sleep 2; echo $PARAM_n\n")
+	// There is work for over twenty minutes, until the file "hurry" appears. So a site that other tests have filled is worth the wait.
+	run := f.member.runShared("sweep: {n: 1..4000}\nestimate: 2s\nscript: test -e " + f.member.path("hurry") + " || sleep 2; echo $PARAM_n\n")
 	f.awaitWorkEverywhere("the start")
 
 	f.leader.crash()
