@@ -23,10 +23,10 @@ type bid struct {
 	planning.Purchase
 }
 
-// placeBid enters a purchase in its cluster's auction, if it could start in the next slice.
+// placeBid enters a purchase in its cluster's auction, if its cores could be free in the next slice.
 func (s *site) placeBid(now time.Time, stage *stage, purchase planning.Purchase) {
 	a, slice := s.auctions[purchase.Offer.Cluster], purchase.Offer.Auction
-	if later := purchase.StartsIn - purchase.Offer.StartDelay; later > slice {
+	if later := purchase.StartsIn - purchase.Preparation; later > slice {
 		stage.app.plan.due = earlier(stage.app.plan.due, now.Add(later))
 		return
 	}
@@ -87,7 +87,7 @@ func (c *Core) holdAuctions(now time.Time, s *site) {
 func (c *Core) buyWon(now time.Time, b bid, won market.Offer) bool {
 	needed := min(b.End-b.StartsIn, max(b.Paid, b.Longest)) - won.Auction
 	least := min(b.Paid, won.StartDelay)
-	b.Offer, b.StartsIn = won.For(b.stage.app.class(), b.Shape.Exclusive), won.StartDelay
+	b.Offer, b.StartsIn = won.For(b.stage.app.class(), b.Shape.Exclusive), b.Preparation
 	b.Paid = min(b.Paid, planning.LeaseRate(b.Offer, b.Shape, b.Slots).Time(c.canHoldAt(b.stage.app, c.site(SiteID{b.stage.app.Grid, b.Site})))-b.Offer.Overhead)
 	return b.Paid > 0 && b.Paid >= least && max(b.Paid, b.Longest) >= needed && c.buy(now, b.stage, b.Purchase) != nil
 }

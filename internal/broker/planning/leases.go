@@ -118,7 +118,10 @@ func (p *planner) seat(l load) (seated []draft, _ error) {
 // purchaseOf gives the lease that a draft needs, but for its length and its quotas.
 func (p *planner) purchaseOf(d draft) Purchase {
 	pl := p.pools[d.pool]
-	return Purchase{Site: pl.site, Offer: pl.Offer, Class: pl.class, Shape: pl.shape, Members: pl.members, Penalty: pl.penalty, Slots: d.slots, StartsIn: d.ready, Share: Share{End: d.end}}
+	return Purchase{
+		Site: pl.site, Offer: pl.Offer, Class: pl.class, Shape: pl.shape, Members: pl.members, Penalty: pl.penalty, Slots: d.slots,
+		StartsIn: d.ready, Preparation: pl.Queue + pl.StartDelay, Share: Share{End: d.end},
+	}
 }
 
 // worstTime is what hardly any task of a kind takes.

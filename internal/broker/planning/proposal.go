@@ -79,6 +79,8 @@ type Purchase struct {
 	Slots    int
 	Paid     time.Duration
 	StartsIn time.Duration
+	// Preparation is the part of StartsIn that begins only once it is bought, such as the sending of its inputs.
+	Preparation time.Duration
 	// Longest, if it is more, is how far top-ups may take Paid.
 	Longest time.Duration
 	// Bid is the factor on its price that it offers in an auction. Zero is 1.

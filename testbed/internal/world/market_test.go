@@ -60,6 +60,14 @@ func TestTheMoreUrgentBidderWinsAndPaysTheOthersBid(t *testing.T) {
 	s.expect(first.Application == winner && first.Price > units.Credit && first.Price < 3*units.Credit/2 && last.Price == units.Credit, s.Broker.Status(winner))
 }
 
+func TestLargeInputsDoNotKeepAnApplicationOutOfAnAuction(t *testing.T) {
+	s, submission := newScenario(t, withTariff(site("only", 1, 1, 1), market.Tariff{Auction: units.Seconds(10 * time.Second)})), sweep(4, time.Minute, 0)
+	submission.Inputs = []api.Input{{Path: "genome", Size: 5 * units.GiB, Checksum: "a"}}
+	id := s.submit(submission)
+	s.must(s.RunFor(time.Hour))
+	s.expect(s.Broker.Status(id).State == api.Done, s.Broker.Status(id))
+}
+
 func TestPriorityPreemptsBestEffortWhichPaysOnlyForWhatItKeeps(t *testing.T) {
 	s := newScenario(t, site("only", 1, 4, 1))
 	scavenger, urgent := sweep(8, 10*time.Minute, 0), sweep(4, time.Minute, 0)
