@@ -33,6 +33,9 @@ func Run(ctx context.Context, args []string, streams Streams) error {
 	if len(args) > 0 && args[0] == localbroker.Command {
 		return runBackgroundBroker(ctx, args[1:], streams)
 	}
+	if len(args) > 0 && args[0] == attachedWord {
+		return runAttached(ctx, args[1:], streams)
+	}
 	ctx, stop := catchSignals(ctx, streams.Stderr)
 	defer stop()
 	c := &cli{Streams: streams, open: openBroker, now: time.Now}
@@ -67,6 +70,9 @@ type cli struct {
 	// args is the command line, without the program's name.
 	args     []string
 	settings settings
+	// parent is nil unless the command is attached to a program. applicationText is what that sent in place of a file.
+	parent          *parent
+	applicationText string
 	connection
 	log zerolog.Logger
 	// started is false until the command line has been parsed. Any error before that is a usage error.

@@ -75,6 +75,14 @@ func (c *cli) pauseAfter(uncancelled context.Context, followErr error) error {
 // followShared is like followLocal for a shared broker, where the application keeps running if this process stops.
 func (c *cli) followShared(ctx context.Context, status api.Status) (runOutcome, error) {
 	status, out, err := c.claimAndFollow(ctx, status)
+	if c.parent != nil && isCancellation(err) {
+		// Nobody is left to notice what it spends.
+		ctx = context.WithoutCancel(ctx)
+		var cancelled api.Status
+		if cancelled, err = c.cancelAndSettle(ctx, status.ID); err == nil {
+			status = cancelled
+		}
+	}
 	end := runOutcome{status: status}
 	if err == nil {
 		end, err = callWithRetry(ctx, c, func(broker *client.Client) (runOutcome, error) { return collect(ctx, broker, status, out) })
@@ -104,7 +112,7 @@ func (c *cli) claimAndFollow(ctx context.Context, status api.Status) (_ api.Stat
 }
 
 func (c *cli) howToLeave() string {
-	if c.shared {
+	if c.shared && c.parent == nil {
 		return "Ctrl-C only detaches."
 	}
 	return "Ctrl-C stops it cleanly."

@@ -89,7 +89,9 @@ func (c *cli) loadRequest(args applicationArgs, options application.Options) (*r
 		return nil, err
 	}
 	var loaded application.Loaded
-	if args.command != nil {
+	if c.applicationText != "" {
+		loaded, err = application.FromText(c.applicationText, c.now(), options)
+	} else if args.command != nil {
 		// With only '' given, the list is empty but not nil.
 		outputs := slices.DeleteFunc(args.outputs, func(pattern string) bool { return pattern == "" })
 		loaded, err = application.FromCommand(api.Source{Command: args.command, Sweep: args.sweep, Inputs: args.inputs, Outputs: outputs}, options)

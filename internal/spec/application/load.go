@@ -55,14 +55,28 @@ func loadFile(path string, now time.Time, options Options, confined bool) (Loade
 	if err != nil {
 		return Loaded{}, err
 	}
-	f := file{top: stageFile{node: root, scope: scope{filepath.Dir(path), confined, options.Results}}, now: now}
-	f.app.Name = nameAfter(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
-	f.app.Deadline = options.Deadline
-	loaded, err := f.load(options.Memo)
+	loaded, err := loadDocument(root, path, now, options, confined)
 	if err == nil {
 		loaded.Source.File, err = filepath.Abs(path)
 	}
 	return loaded, err
+}
+
+// FromText reads an application that is in no file. Its paths count from the current folder.
+func FromText(text string, now time.Time, options Options) (Loaded, error) {
+	const name = "application"
+	root, err := yamlfile.FromText(name, text)
+	if err != nil {
+		return Loaded{}, err
+	}
+	return loadDocument(root, name, now, options, false)
+}
+
+func loadDocument(root *yamlfile.Node, path string, now time.Time, options Options, confined bool) (Loaded, error) {
+	f := file{top: stageFile{node: root, scope: scope{filepath.Dir(path), confined, options.Results}}, now: now}
+	f.app.Name = nameAfter(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
+	f.app.Deadline = options.Deadline
+	return f.load(options.Memo)
 }
 
 // FromCommand makes an application of a command line that was typed in the current folder, with a

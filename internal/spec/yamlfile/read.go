@@ -2,6 +2,7 @@ package yamlfile
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
@@ -12,6 +13,7 @@ import (
 	"github.com/goccy/go-yaml/parser"
 
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // Two Unicode noncharacters stand in for the braces of {{name}} while the parser runs.
@@ -37,6 +39,14 @@ func Read(path string) (*Node, error) {
 		return nil, err
 	}
 	return parse(path, text)
+}
+
+// FromText is Read for a document that is in no file. Errors call it by the name.
+func FromText(name, text string) (*Node, error) {
+	if units.Bytes(len(text)) > maxFileSize {
+		return nil, fmt.Errorf("%s: it is larger than the limit of %s", name, maxFileSize)
+	}
+	return parse(name, text)
 }
 
 func parse(path, text string) (*Node, error) {
