@@ -129,6 +129,9 @@ input, nothing spent; 3 the budget or the deadline cannot be kept.`,
 	addGroup(root, "Share:", c.serveCommand(), c.agentCommand(), c.probeCommand(), c.accountCommand(), c.tokenCommand(), c.backupCommand(), c.restoreCommand())
 	addGroup(root, "Research:", c.solveCommand(), c.simCommand(), c.predictCommand())
 	root.AddCommand(c.completionCommand(), c.versionCommand())
+	if c.parent != nil {
+		root.AddCommand(c.executorCommand())
+	}
 	root.SetHelpCommand(helpCommand())
 	return root
 }

@@ -122,8 +122,8 @@ func (c *cli) warnOfEnd(ctx context.Context, id string, rawTerminal bool) (stop 
 	}
 }
 
-// awaitBill waits for an interactive application to be settled, and says what it cost.
-func (c *cli) awaitBill(ctx context.Context, id string) (api.Status, error) {
+// awaitRest waits a while for the leases of an application to be settled, and says so if they are not.
+func (c *cli) awaitRest(ctx context.Context, id string) (api.Status, error) {
 	status, err := c.getStatus(ctx, id)
 	for giveUp := c.now().Add(settleTimeout); err == nil && !status.AtRest() && c.now().Before(giveUp) && (status.OpenLeases == 0 || status.SilentLeases < status.OpenLeases); {
 		time.Sleep(quickestPoll)
@@ -134,7 +134,15 @@ func (c *cli) awaitBill(ctx context.Context, id string) (api.Status, error) {
 	}
 	if !status.AtRest() {
 		c.noteUnsettled(status)
-		return status, nil
+	}
+	return status, nil
+}
+
+// awaitBill waits for an interactive application to be settled, and says what it cost.
+func (c *cli) awaitBill(ctx context.Context, id string) (api.Status, error) {
+	status, err := c.awaitRest(ctx, id)
+	if err != nil || !status.AtRest() {
+		return status, err
 	}
 	task, _, err := readOneTask(ctx, c.kept.Client(), logQuery{id: id})
 	c.notef("%s", display.LeaseBill(status, task))
