@@ -65,6 +65,8 @@ func (s Site) check(managers []Manager) error {
 		s.checkPoll(),
 		s.checkSSH(),
 		s.checkData(),
+		s.checkWorkdirs(),
+		checkWord(s.Apptainer),
 		s.Premiums.Check(),
 		checkRange("allocation", *cmp.Or(s.Allocation, new(units.Credits)), 0, units.MaxCredits),
 		checkRange("slow_discount", s.SlowDiscount, 0, 1),

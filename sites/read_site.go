@@ -42,6 +42,8 @@ func (f file) readSite(n *yamlfile.Node, taken names) (Site, error) {
 			"bandwidth":     yamlfile.Into(&site.Bandwidth, units.ParseBandwidth),
 			"spool":         yamlfile.Into(&site.Spool, paths.parse),
 			"data":          func(n *yamlfile.Node) error { return site.readData(n, paths) },
+			"workdirs":      func(n *yamlfile.Node) error { return site.readWorkdirs(n, paths) },
+			"apptainer":     yamlfile.Into(&site.Apptainer, checked(checkWord)),
 			"ssh":           yamlfile.Into(&site.SSH, checked(CheckHost)),
 			"ssh_args":      options(&site.SSHArgs, CheckSSHArgs),
 			"poll":          m.ifBatch(yamlfile.Into(&site.Poll, parsePoll)),

@@ -23,6 +23,8 @@ type applicationArgs struct {
 	sweep           string
 	inputs, outputs []string
 	rerun           []string
+	here            bool
+	container       string
 }
 
 func (a *applicationArgs) addTo(cmd *cobra.Command) {
@@ -30,6 +32,8 @@ func (a *applicationArgs) addTo(cmd *cobra.Command) {
 	flags.StringVar(&a.sweep, "sweep", "", "run COMMAND once per row of this CSV `FILE`")
 	flags.StringArrayVar(&a.inputs, "inputs", nil, "give COMMAND the files that match this `PATTERN`; repeat it for more")
 	flags.StringArrayVar(&a.outputs, "outputs", nil, "bring back only what matches this `PATTERN`; repeat it for more, or pass '' for nothing (default: all that COMMAND made or changed)")
+	flags.BoolVar(&a.here, "here", false, "run the tasks in the current folder, at the sites that see it, and send no files")
+	flags.StringVar(&a.container, "container", "", "run each task in this Apptainer `IMAGE`: a file, a path of the sites, or docker://NAME")
 	flags.String("budget", "", "spend at most `N` credits, or so many at each site, as in curie=50000,nancy=10000")
 	flags.String("sample-budget", "", "let a sample of the tasks spend at most this `AMOUNT`: credits, or a share of the budget (default 10%)")
 	flags.String("deadline", "", "end by `WHEN`: 10m, 2d, \"fri 09:00\" or \"2027-01-15 09:00\"")
@@ -52,6 +56,8 @@ func (a *applicationArgs) parse(cmd *cobra.Command, args []string) error {
 	switch dash := cmd.ArgsLenAtDash(); {
 	case len(args) == 0:
 		return fmt.Errorf("%s needs an application file, or a command after --", cmd.Name())
+	case a.here && len(a.inputs) > 0:
+		return errors.New("--here sends no files, as the tasks run in this folder; leave out --inputs, or --here")
 	case dash == 0:
 		a.command = args
 	case dash > 0 && len(a.inputs)+len(a.outputs) > 0:
@@ -88,6 +94,7 @@ func (c *cli) loadRequest(args applicationArgs, options application.Options) (*r
 	if options.Deadline, err = c.settings.overrides.parseDeadline(c.now()); err != nil {
 		return nil, err
 	}
+	options.Here = args.here
 	var loaded application.Loaded
 	if c.applicationText != "" {
 		loaded, err = application.FromText(c.applicationText, c.now(), options)
@@ -100,6 +107,11 @@ func (c *cli) loadRequest(args applicationArgs, options application.Options) (*r
 	}
 	if err != nil {
 		return nil, badInput(err)
+	}
+	if args.container != "" {
+		if err := loaded.UseContainer(args.container, options.Memo); err != nil {
+			return nil, usagef("--container: %w", err)
+		}
 	}
 	for _, note := range loaded.Notes {
 		c.notef("%s", note)

@@ -101,7 +101,8 @@ func (c *Core) charge(l *lease, end wire.End) {
 			return // A manager refunds nothing.
 		}
 	}
-	if end.Cause == wire.EndSiteFault || end.Cause == wire.EndNoData {
+	switch end.Cause {
+	case wire.EndSiteFault, wire.EndNoData, wire.EndNoWorkdir, wire.EndNoContainer:
 		l.Refund = min(l.Rate.Cost(l.Destroyed/time.Duration(l.Slots)), l.Charge)
 		if l.Attempts == 0 {
 			l.Refund = l.Charge

@@ -107,7 +107,7 @@ func (c *Core) Gathered(now time.Time, request *Gathering, carried Carried, err 
 }
 
 func (s *stage) inputSize() units.Bytes {
-	size := s.carrying.Size
+	size := s.carrying.Size + s.spec.Container.Size
 	for _, input := range s.spec.Inputs {
 		size += input.Size
 	}

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,7 +26,7 @@ func (s *stage) exclusion(at *site) string {
 			return fmt.Sprintf("it lists no data set %s; its file can add one, as in data: {%[1]s: /path}", set)
 		}
 	}
-	return s.excluded[at.id.Name]
+	return cmp.Or(s.excluded[at.id.Name], s.lackAt(at))
 }
 
 // exclusions gives, by site, the reasons why a stage will not run there.
@@ -77,10 +78,14 @@ func (c *Core) excludeSite(l *lease, end wire.End) {
 
 // failIfNoSiteLeft ends an application once a stage has neither a site nor a lease left.
 func (c *Core) failIfNoSiteLeft(now time.Time, s *stage) {
-	if len(s.excluded)+len(s.refusals) == 0 || s.app.Outcome != "" || s.ended() || len(s.leases()) > 0 || c.someOfferFits(s, func(*site, market.Offer) bool { return true }) {
+	lacks, open := c.lacks(s)
+	if len(s.excluded)+len(s.refusals)+len(lacks) == 0 || open || s.app.Outcome != "" || s.ended() || len(s.leases()) > 0 || c.someOfferFits(s, func(*site, market.Offer) bool { return true }) {
 		return
 	}
 	reason := "stopped, as no site is left on which its tasks could be set up"
+	if len(lacks) > 0 {
+		reason += ": " + strings.Join(lacks, "; ")
+	}
 	if len(s.refusals) > 0 {
 		s.dropRefusalNotes()
 		reason = "stopped, as no cluster is left that takes its jobs: " + strings.Join(s.describeRefusals(), "; ")

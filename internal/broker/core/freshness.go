@@ -50,7 +50,7 @@ func (c *Core) requestOffers(now time.Time, grid GridID, freshness Freshness, co
 
 func (s *site) offersRequested(now time.Time) bool { return now.Sub(s.requestedAt) < offersRequestLife }
 
-// awaitsOffers asks for the offers that an application's next plan needs, and puts that plan off until they come.
+// awaitsOffers asks for the offers and the answers that an application's next plan needs, and puts that plan off until they come.
 func (c *Core) awaitsOffers(now time.Time, app *application) bool {
 	// A plan waits once, so that sites which go stale in turn cannot keep it waiting.
 	if !app.plan.offersDue.IsZero() {
@@ -63,6 +63,9 @@ func (c *Core) awaitsOffers(now time.Time, app *application) bool {
 	until := c.requestOffers(now, app.Grid, freshness, func(at *site) bool {
 		return slices.ContainsFunc(app.stages, func(s *stage) bool { return s.open() && s.exclusion(at) == "" && s.hasUnstarted() })
 	})
+	if answered := c.askSitesFor(now, app); answered.After(until) {
+		until = answered
+	}
 	if until.After(now) {
 		app.plan.offersDue = until
 	}
@@ -79,7 +82,7 @@ func (c *Core) offersArrived(now time.Time, s *site) {
 		return
 	}
 	for _, app := range c.active {
-		if app.Grid == s.id.Grid && app.plan.offersDue.After(now) {
+		if app.Grid == s.id.Grid && app.plan.offersDue.After(now) && !c.awaitsAnswers(now, app) {
 			app.plan.offersDue = now
 		}
 	}

@@ -180,7 +180,7 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End, final LeaseState) {
 		delete(l.stage.refusals, l.clusterName())
 	}
 	switch end.Cause {
-	case wire.EndSetupFailed, wire.EndNoData:
+	case wire.EndSetupFailed, wire.EndNoData, wire.EndNoWorkdir, wire.EndNoContainer:
 		c.excludeSite(l, end)
 	case wire.EndRefused:
 		if end.Lasting {
@@ -228,6 +228,8 @@ func describeEnd(end wire.End) string {
 		wire.EndRefused:          "the site did not start it",
 		wire.EndSetupFailed:      "the setup failed",
 		wire.EndNoData:           "a data set is missing",
+		wire.EndNoWorkdir:        "its nodes do not see the workdir",
+		wire.EndNoContainer:      "its nodes cannot run the container",
 		wire.EndInputChanged:     "it was ended early",
 		wire.EndDied:             "its worker died",
 		wire.EndSiteFault:        "the site lost it",

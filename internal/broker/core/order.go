@@ -1,10 +1,10 @@
 package core
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
-	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
@@ -37,18 +37,19 @@ func (l *lease) endsWith(fed wire.Ticket, tasks []wire.Task) bool {
 
 func (l *lease) terms(now time.Time) *wire.Terms {
 	s, spec := l.stage, l.stage.spec
-	setup, found := spec.Setup[l.site.id.Name]
-	if !found {
-		setup = spec.Setup[api.AnySite]
-	}
 	terms := &wire.Terms{
 		Account: string(l.app.Account), Cluster: l.Cluster, Price: l.Price, Slots: l.Slots,
 		Paid: l.Paid, Longest: l.Longest, StartWithin: l.StartBy.Sub(now), Class: l.Class, HeartbeatTimeout: l.HeartbeatTimeout,
 		Program: wire.Program{
-			Command: spec.Command, Script: spec.Script, Batch: spec.Batch, Parameters: sweep.Columns(spec.Sweep), Env: spec.Env, Setup: setup, Data: s.data,
+			Command: spec.Command, Script: spec.Script, Batch: spec.Batch, Parameters: sweep.Columns(spec.Sweep), Env: spec.Env, Setup: atSite(spec.Setup, l.site.id.Name), Data: s.data,
 			Inputs: slices.Concat(spec.Inputs, s.carrying.Files), Archives: s.carrying.Archives, OwnCopies: s.OwnCopies,
 			Outputs: spec.Outputs, Carried: s.read, Walltime: spec.Walltime.Duration(), Checkpoint: spec.Checkpoint, Shape: l.Shape,
 		},
+	}
+	terms.Program.Workdir, terms.Program.Container = workdirAt(spec, l.site), spec.Container
+	if spec.Container.IsAddress() {
+		// A tag may move, so each application fetches it anew, and keeps to what it got.
+		terms.Program.Container.Version = fmt.Sprint(l.app.ID, " ", l.app.Submitted.Unix())
 	}
 	if spec.Interactive {
 		// Its walltime is the length of the lease.

@@ -30,6 +30,7 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 	if latest && report.Catalogue != nil && report.Catalogue.Age <= report.Catalogue.Refresh {
 		c.offersArrived(now, s)
 	}
+	c.applyAnswers(now, s, report.Answers)
 	if reopened {
 		c.requestReplans(from.Grid, func(*application) bool { return true })
 	}
@@ -51,6 +52,7 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 	c.holdAuctions(now, s)
 	c.sample(now, s)
 	orders := wire.Orders{Answers: report.Stamp, WantsCatalogue: s.offered.IsZero(), WantsOffers: s.offersRequested(now), Leases: slices.Grow([]wire.Order(nil), len(s.leases))}
+	orders.Questions = s.questions(now)
 	s.writtenOff = slices.DeleteFunc(s.writtenOff, func(l *lease) bool {
 		state := reported[l.Tag]
 		if state == nil || !c.applyLateReport(now, l, state) {

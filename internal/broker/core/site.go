@@ -45,6 +45,7 @@ type site struct {
 	// allocation is nil if it has none.
 	allocation *units.Credits
 	backoffs   map[string]backoff
+	findings   map[wire.Need]*finding
 	// requestedAt is when it was asked for new offers, until they come.
 	requestedAt time.Time
 	// queues forecasts the waits that the offers do not show. startups forecasts the paid time before a lease's first task.
@@ -65,7 +66,7 @@ type backoff struct {
 func (c *Core) site(id SiteID) *site {
 	s, known := c.sites[id]
 	if !known {
-		s = &site{id: id, silenceLimit: c.Silence, backoffs: map[string]backoff{}, auctions: map[string]auction{}, samples: map[string]api.Sample{}, queues: delays{}, startups: delays{}}
+		s = &site{id: id, silenceLimit: c.Silence, backoffs: map[string]backoff{}, findings: map[wire.Need]*finding{}, auctions: map[string]auction{}, samples: map[string]api.Sample{}, queues: delays{}, startups: delays{}}
 		c.sites[id] = s
 		c.grids[id.Grid] = append(c.grids[id.Grid], s)
 		slices.SortFunc(c.grids[id.Grid], func(a, b *site) int { return strings.Compare(a.id.Name, b.id.Name) })

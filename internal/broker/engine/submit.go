@@ -106,6 +106,9 @@ func (e *Engine) prepare(ctx context.Context, account market.Account, request ap
 	}
 	s, err := newSubmission(account, request)
 	if err == nil {
+		err = e.awaitAnswers(ctx, s)
+	}
+	if err == nil {
 		_, err = e.loadEvidence(ctx, s)
 	}
 	return s, err
@@ -163,7 +166,9 @@ func programOf(account market.Account, stage api.NamedStage) (core.Program, erro
 		After      []string          `json:",omitempty"`
 		Env, Setup map[string]string `json:",omitempty"`
 		GPUs       int               `json:",omitempty"`
-	}{account, stage.Command, stage.Script, sweep.Columns(stage.Sweep), stage.Inputs, max(stage.Resources.Cores, 1), stage.Spread, stage.Sources(), stage.Env, stage.Setup, stage.Resources.GPUs})
+		Workdir    map[string]string `json:",omitempty"`
+		Container  api.Container     `json:",omitzero"`
+	}{account, stage.Command, stage.Script, sweep.Columns(stage.Sweep), stage.Inputs, max(stage.Resources.Cores, 1), stage.Spread, stage.Sources(), stage.Env, stage.Setup, stage.Resources.GPUs, stage.Workdir, stage.Container})
 	return core.Program(checksum.Of(text)), err
 }
 
@@ -222,7 +227,7 @@ func (e *Engine) checkUploaded(account market.Account, app *api.Application) err
 }
 
 // checkSiteNames refuses a misspelt site, which would otherwise be silently unused or lack its setup.
-// A setup may name a site of another grid, so its name is refused only if it is close to a name in this grid.
+// A setup or a workdir may name a site of another grid, so its name is refused only if it is close to a name in this grid.
 func checkSiteNames(s *core.Submission, known []planning.Site) error {
 	var names []string
 	for _, site := range known {
@@ -239,11 +244,18 @@ func checkSiteNames(s *core.Submission, known []planning.Site) error {
 				return fmt.Errorf("sites: there is no site %q; %s", name, spelling.Suggest(name, names, "%q"))
 			}
 		}
-		for _, name := range slices.Sorted(maps.Keys(stage.Setup)) {
-			nearest, near := spelling.Nearest(name, names)
-			if _, hasSetup := stage.Setup[nearest]; near && !hasSetup && name != api.AnySite {
-				return fmt.Errorf("setup: there is no site %q; did you mean %q?", name, nearest)
-			}
+		if err := cmp.Or(checkSitesOf("setup", stage.Setup, names), checkSitesOf("workdir", stage.Workdir, names)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkSitesOf(key string, bySite map[string]string, known []string) error {
+	for _, name := range slices.Sorted(maps.Keys(bySite)) {
+		nearest, near := spelling.Nearest(name, known)
+		if _, listed := bySite[nearest]; near && !listed && name != api.AnySite {
+			return fmt.Errorf("%s: there is no site %q; did you mean %q?", key, name, nearest)
 		}
 	}
 	return nil

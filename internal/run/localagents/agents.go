@@ -202,6 +202,10 @@ func (a *Agents) run(id core.SiteID, site sites.Site, hostCores int, started *si
 		site.Allow = []string{sites.Everyone}
 	}
 	site.Allow = append(slices.Clone(site.Allow), string(core.Owner))
+	// They may also work in any folder. Other accounts may only where the site says so.
+	workdirs := map[string][]string{}
+	maps.Copy(workdirs, site.Workdirs)
+	site.Workdirs, workdirs[string(core.Owner)] = workdirs, []string{"/"}
 	var cache string
 	site.Spool, cache = a.folders(id.Grid, site)
 	if site.SSH != "" {
@@ -215,7 +219,8 @@ func (a *Agents) run(id core.SiteID, site sites.Site, hostCores int, started *si
 	defer driver.Close()
 	return agentloop.Run(a.ctx, agentloop.Options{
 		Site: site, Spool: site.Spool, Cache: cache, Driver: a.shareDriver(driver, started), Link: started.link,
-		Executable: a.Executable, Pace: agentloop.PaceFor(site.Manager, false), Log: a.Log,
+		Environment: func() environ.List { return environ.From(runDriver{agents: a, site: started}.forSite(a.ctx)) },
+		Executable:  a.Executable, Pace: agentloop.PaceFor(site.Manager, false), Log: a.Log,
 	})
 }
 

@@ -23,6 +23,9 @@ type Cache string
 // Cache gives the spool's folder of inputs.
 func (s *Spool) Cache() Cache { return Cache(filepath.Join(s.root, inputsName)) }
 
+// Cache gives the folder of inputs of the claim's spool.
+func (c *Claim) Cache() Cache { return Cache(filepath.Join(c.folder, "..", "..", inputsName)) }
+
 func (c Cache) partial() partial.Folder { return partial.Folder(filepath.Join(string(c), "partial")) }
 
 // ShareCache has a new spool keep its inputs in a folder that others use too.
@@ -50,11 +53,34 @@ func (c Cache) Remove(picked func(checksum string, used time.Time) bool, dryRun 
 		if checkChecksum(checksum) != nil || unix.Lstat(path, &status) != nil || !picked(checksum, time.Unix(status.Ctim.Unix())) {
 			continue
 		}
-		if dryRun || os.Remove(path) == nil {
-			freed += units.Bytes(status.Size)
+		if size := sizeOf(path); dryRun || discard(path) == nil {
+			freed += size
 		}
 	}
 	return freed
+}
+
+// sizeOf gives that of a file, or of the files in a folder, as an unpacked image is.
+func sizeOf(path string) (size units.Bytes) {
+	_ = filepath.Walk(path, func(_ string, info os.FileInfo, err error) error {
+		if err == nil && !info.IsDir() {
+			size += units.Bytes(info.Size())
+		}
+		return nil
+	})
+	return size
+}
+
+// discard moves a folder aside first, so that no lease takes what is left of it for an image.
+func discard(path string) error {
+	if os.Remove(path) == nil {
+		return nil
+	}
+	aside := path + "-old"
+	if err := os.Rename(path, aside); err != nil {
+		return err
+	}
+	return RemoveAll(aside)
 }
 
 // Cleaning says what to take away from a site.

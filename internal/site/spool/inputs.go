@@ -64,7 +64,7 @@ func (c *Claim) Input(checksum string) (string, error) {
 	if err := checkChecksum(checksum); err != nil {
 		return "", err
 	}
-	path := filepath.Join(c.folder, "..", "..", inputsName, checksum)
+	path := filepath.Join(string(c.Cache()), checksum)
 	if !LooksIntact(path, cachedMode) {
 		return "", fmt.Errorf("%s is missing from the site's cache, or was altered", path)
 	}

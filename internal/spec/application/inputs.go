@@ -36,6 +36,8 @@ type scope struct {
 	// confined refuses all files outside the folder.
 	confined bool
 	results  OwnResults
+	// here has tasks run in the current folder.
+	here bool
 }
 
 // A source is a local file or folder.

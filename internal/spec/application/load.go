@@ -10,6 +10,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/base/checksum"
+	"github.com/gridbroker/gridbroker/internal/spec/workdir"
 	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -38,6 +39,8 @@ type Options struct {
 	Memo checksum.Memo
 	// Results are left out of the inputs, unless these name them.
 	Results OwnResults
+	// Here has the tasks run in the current folder, whatever workdir is written. No input is read.
+	Here bool
 }
 
 // LoadWith is Load with options.
@@ -73,7 +76,7 @@ func FromText(text string, now time.Time, options Options) (Loaded, error) {
 }
 
 func loadDocument(root *yamlfile.Node, path string, now time.Time, options Options, confined bool) (Loaded, error) {
-	f := file{top: stageFile{node: root, scope: scope{filepath.Dir(path), confined, options.Results}}, now: now}
+	f := file{top: stageFile{node: root, scope: scope{folder: filepath.Dir(path), confined: confined, results: options.Results, here: options.Here}}, now: now}
 	f.app.Name = nameAfter(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 	f.app.Deadline = options.Deadline
 	return f.load(options.Memo)
@@ -121,11 +124,20 @@ func fromCommand(line api.Source, options Options) (Loaded, error) {
 			return Loaded{}, err
 		}
 	}
+	if options.Here {
+		if err := workdir.Here(&loaded.Application.Stage); err != nil {
+			return Loaded{}, err
+		}
+	}
 	if err := Check(loaded.Application); err != nil {
 		return Loaded{}, err
 	}
 	if err := checkWords(loaded.Application.Stage, used, true); err != nil {
 		return Loaded{}, err
+	}
+	if options.Here {
+		loaded.Application.Name = nameAfter(filepath.Base(line.Command[0]))
+		return loaded, nil
 	}
 	var patterns []inputPattern
 	for _, text := range line.Inputs {

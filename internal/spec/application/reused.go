@@ -64,7 +64,7 @@ func NeededInputs(app *api.Application) iter.Seq[api.Input] {
 			if !slices.Contains(reused[stage.Name], false) {
 				continue
 			}
-			needed := slices.Clone(stage.Inputs)
+			needed := slices.Concat(stage.Inputs, stage.Container.Files())
 			for i, own := range stage.TaskInputs {
 				if !reused[stage.Name][i] {
 					needed = append(needed, own...)

@@ -35,25 +35,31 @@ func (f *stageFile) readEnv(n *yamlfile.Node) error {
 }
 
 // readSetup takes a text, a list of lines, or a map of those by site.
-func (f *stageFile) readSetup(n *yamlfile.Node) error {
-	f.Setup = map[string]string{}
-	read := func(site string, n *yamlfile.Node) error {
+func (f *stageFile) readSetup(n *yamlfile.Node) (err error) {
+	f.Setup, err = readBySite(n, func(n *yamlfile.Node) (string, error) {
 		lines, err := n.Texts()
-		f.Setup[site] = strings.Join(lines, "\n")
-		return err
-	}
+		return strings.Join(lines, "\n"), err
+	})
+	return err
+}
+
+// readBySite takes one value for any site, or a map of values by site.
+func readBySite(n *yamlfile.Node, read func(*yamlfile.Node) (string, error)) (map[string]string, error) {
 	if !n.IsMap() {
-		return read(api.AnySite, n)
+		text, err := read(n)
+		return map[string]string{api.AnySite: text}, err
 	}
+	bySite := map[string]string{}
 	entries, err := n.Entries()
 	for _, entry := range entries {
 		site := entry.Key()
 		if site == "default" {
 			site = api.AnySite
 		}
-		err = cmp.Or(err, read(site, entry))
+		text, unread := read(entry)
+		bySite[site], err = text, cmp.Or(err, unread)
 	}
-	return err
+	return bySite, err
 }
 
 func parseSite(text string) (string, error) {
@@ -88,8 +94,11 @@ func checkEnv(env map[string]string, names []string) error {
 }
 
 func checkSetup(setup map[string]string) error {
-	err := checkSites(slices.DeleteFunc(slices.Sorted(maps.Keys(setup)), func(site string) bool { return site == api.AnySite }))
-	return cmp.Or(err, checkProgramText(strings.Join(slices.Collect(maps.Values(setup)), "")))
+	return cmp.Or(checkSitesOf(setup), checkProgramText(strings.Join(slices.Collect(maps.Values(setup)), "")))
+}
+
+func checkSitesOf(bySite map[string]string) error {
+	return checkSites(slices.DeleteFunc(slices.Sorted(maps.Keys(bySite)), func(site string) bool { return site == api.AnySite }))
 }
 
 func checkSites(names []string) (err error) {

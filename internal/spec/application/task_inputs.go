@@ -165,7 +165,7 @@ func (l layout) checkNoClash(more []api.Input) error {
 func AllInputs(app *api.Application) iter.Seq[api.Input] {
 	return func(yield func(api.Input) bool) {
 		for _, stage := range app.AllStages() {
-			for _, input := range slices.Concat(stage.Inputs, slices.Concat(stage.TaskInputs...)) {
+			for _, input := range slices.Concat(stage.Inputs, stage.Container.Files(), slices.Concat(stage.TaskInputs...)) {
 				if !yield(input) {
 					return
 				}

@@ -52,6 +52,15 @@ func OfStage(spec api.Stage) *Stage {
 	slices.SortFunc(s.order, func(a, b int) int { return cmp.Compare(s.columns[a], s.columns[b]) })
 	s.shared[Program] = hashWords(append([]string{spec.Script}, spec.Command...))
 	s.shared[Inputs] = hashInputs(nil, spec.Inputs)
+	// A stage with neither keeps the identities that results folders have stored.
+	if spec.InPlace() {
+		folders := hashMap(spec.Workdir)
+		s.shared[Inputs] = hashInputs(folders[:], spec.Inputs)
+	}
+	if image := spec.Container; image.Image != "" {
+		// An image file counts by its content, whatever its name.
+		s.shared[Program] = hashWords([]string{string(s.shared[Program][:]), cmp.Or(image.Checksum, image.Image), image.Version})
+	}
 	s.shared[Env], s.shared[Setup] = hashMap(spec.Env), hashMap(spec.Setup)
 	if spec.Outputs != nil {
 		s.shared[Outputs] = hashWords(slices.Sorted(slices.Values(spec.Outputs)))

@@ -15,8 +15,11 @@ import (
 )
 
 // Here makes a stage's tasks run in the current folder, at the sites that see it.
-func Here(stage *api.Stage) error {
-	path, err := os.Getwd()
+func Here(stage *api.Stage) error { return At(stage, ".") }
+
+// At makes a stage's tasks run in a folder of this machine, at the sites that see it.
+func At(stage *api.Stage, folder string) error {
+	path, err := filepath.Abs(folder)
 	if err == nil {
 		// A link on the way may be of this machine alone.
 		path, err = filepath.EvalSymlinks(path)
@@ -26,7 +29,7 @@ func Here(stage *api.Stage) error {
 		stage.Here, err = Identify(path)
 	}
 	if err != nil {
-		return fmt.Errorf("the current folder cannot be used: %w", err)
+		return fmt.Errorf("tasks cannot run in the folder %s: %w", folder, err)
 	}
 	return nil
 }
@@ -45,7 +48,7 @@ func Find(path string, here api.FolderID, allowed []string) (string, error) {
 	case err == nil && !info.IsDir():
 		return "", fmt.Errorf("its %s is a file, not a folder", path)
 	case err == nil:
-		err = unix.Access(path, unix.X_OK)
+		err = unix.Access(path, unix.R_OK|unix.X_OK)
 	}
 	if err != nil {
 		return "", fmt.Errorf("it cannot enter %s: %w", path, err)

@@ -23,6 +23,7 @@ const (
 	indexChanged
 	sourceRuns
 	notKept
+	inPlace
 )
 
 func causeOf(condition results.Condition) cause {
@@ -37,6 +38,7 @@ func (c cause) String() string {
 		indexChanged: "the index changed, and the task uses it",
 		sourceRuns:   "an earlier stage's task runs first",
 		notKept:      "the outputs are needed, but were not kept",
+		inPlace:      "it runs in place, where a change cannot be seen",
 	}[c]
 }
 
@@ -100,7 +102,7 @@ func (p *Plan) reason(t task, before *results.Record) string {
 func changes(before, now string) string {
 	var changed []string
 	for part, name := range [...]string{
-		identity.Program: "command or script", identity.Inputs: "inputs", identity.Env: "env", identity.Setup: "setup", identity.Outputs: "outputs",
+		identity.Program: "command, script or container", identity.Inputs: "inputs", identity.Env: "env", identity.Setup: "setup", identity.Outputs: "outputs",
 	} {
 		if name != "" && identity.Part(part).Of(before) != identity.Part(part).Of(now) {
 			changed = append(changed, name)

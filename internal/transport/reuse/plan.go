@@ -84,9 +84,12 @@ func (p *Plan) planStage(s *stage) {
 	parallel.Each(len(s.tasks), func(i int) {
 		t := &s.tasks[i]
 		t.identity = identities.Task(i + 1)
-		if mayReuse(i) {
+		switch {
+		case s.InPlace():
+			t.cause = inPlace
+		case mayReuse(i):
 			t.reads = reads(i + 1)
-		} else {
+		default:
 			t.cause = sourceRuns
 		}
 	})

@@ -1,6 +1,9 @@
 package wire
 
-import "github.com/gridbroker/gridbroker/broker/api"
+import (
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
+)
 
 // Workdir is the folder of the site in which tasks run.
 type Workdir struct {
@@ -8,6 +11,14 @@ type Workdir struct {
 	Path string `json:"path,omitempty"`
 	// Here, unless zero, is the folder that Path must lead to.
 	Here api.FolderID `json:"here,omitzero"`
+}
+
+// AddressKey stands for the checksum of an image that a site fetches itself. It is empty for any other.
+func AddressKey(image api.Container) string {
+	if !image.IsAddress() {
+		return ""
+	}
+	return checksum.Of([]byte(image.Image + "\x00" + image.Version))
 }
 
 // Need is what a stage must find at a site, beyond what a catalogue tells. The broker asks before it plans.

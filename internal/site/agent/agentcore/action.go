@@ -3,6 +3,7 @@ package agentcore
 import (
 	"time"
 
+	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/site/spool/record"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/market"
@@ -49,6 +50,9 @@ type (
 // Probe tries whether the spool can be written again.
 type Probe struct{}
 
+// Inspect looks on the agent's host for what a question asks about. It always comes back as [Inspected].
+type Inspect struct{ Question wire.Question }
+
 // Calls to the local manager's driver. One is under way at most.
 type (
 	// Describe comes back as [Described].
@@ -88,6 +92,8 @@ type (
 	Fetch struct {
 		Tag       wire.Tag
 		Checksums []string
+		// Image is the lease's. If its [wire.AddressKey] is among the checksums, it comes from its registry.
+		Image api.Container
 	}
 	// Upload sends an output from the lease's folder.
 	Upload struct {
@@ -105,6 +111,7 @@ func (ReadJournal) action()   {}
 func (Revoke) action()        {}
 func (SetEnd) action()        {}
 func (Remove) action()        {}
+func (Inspect) action()       {}
 func (Probe) action()         {}
 func (Describe) action()      {}
 func (Submit) action()        {}

@@ -33,6 +33,7 @@ type Agent struct {
 	manager   managerState
 	catalogue catalogueState
 	link      linkState
+	inquiry   inquiryState
 	// prices is by cluster.
 	prices map[string]*prices
 	// billing and holds are by cluster too.
@@ -130,6 +131,8 @@ func (a *Agent) applyEvent(event Event) {
 		a.arraySubmitted(event.Jobs, event.Tried, event.Err)
 	case Listed:
 		a.listed(event.Jobs)
+	case Inspected:
+		a.inspected(event.Answer)
 	case Answered:
 		a.answered(event.Orders)
 	}

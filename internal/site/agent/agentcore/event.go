@@ -46,6 +46,8 @@ type (
 	}
 	// Listed is what the local manager knows of the jobs that were asked about.
 	Listed struct{ Jobs []agent.JobStatus }
+	// Inspected is what the agent has found for a question of the broker.
+	Inspected struct{ Answer wire.Answer }
 	// Answered is an answer of the broker. It may also come unasked: late, or twice.
 	Answered struct{ Orders wire.Orders }
 )
@@ -57,6 +59,7 @@ func (Revoked) event()        {}
 func (Described) event()      {}
 func (ArraySubmitted) event() {}
 func (Listed) event()         {}
+func (Inspected) event()      {}
 func (Answered) event()       {}
 
 // Found is a lease that an earlier agent left in the spool.

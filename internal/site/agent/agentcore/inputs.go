@@ -40,6 +40,11 @@ func checksumsOf(inputs []api.Input, archives ...string) []string {
 	return slices.DeleteFunc(slices.Compact(checksums), func(checksum string) bool { return checksum == "" })
 }
 
+// commonChecksums lists what all the tasks of a lease need in the site's cache.
+func commonChecksums(program wire.Program) []string {
+	return checksumsOf(program.Inputs, slices.Concat(program.Archives, []string{program.Container.Checksum, wire.AddressKey(program.Container)})...)
+}
+
 // findMissingInputs marks the tasks whose inputs are cached as ready, and lists the inputs of the next few.
 func (l *lease) findMissingInputs() {
 	in := &l.inputs
@@ -115,7 +120,7 @@ func (a *Agent) fetchInputs(l *lease) {
 		a.fetching[checksum] = true
 	}
 	in.fetching = true
-	a.do(Fetch{Tag: l.tag, Checksums: slices.Clone(in.missing)})
+	a.do(Fetch{Tag: l.tag, Checksums: slices.Clone(in.missing), Image: l.contract.Terms.Program.Container})
 }
 
 func (a *Agent) fetched(fetch Fetch, err error) {

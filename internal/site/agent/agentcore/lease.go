@@ -74,7 +74,7 @@ type lease struct {
 }
 
 func newLease(tag wire.Tag, contract record.Contract) *lease {
-	return &lease{tag: tag, contract: contract, inputs: inputState{missing: checksumsOf(contract.Terms.Program.Inputs, contract.Terms.Program.Archives...)}}
+	return &lease{tag: tag, contract: contract, inputs: inputState{missing: commonChecksums(contract.Terms.Program)}}
 }
 
 // lostLease is a lease of which the spool tells nothing. It may still have a job.

@@ -19,6 +19,8 @@ func (a *Agent) refusal(terms wire.Terms, leastPrice units.Credits) string {
 		return fmt.Sprintf("the account %.80q is not on the site's allow list", terms.Account)
 	case terms.Program.Interactive && a.site.NoShells:
 		return "the site forbids shells"
+	case terms.Program.Workdir.Path != "" && len(a.site.WorkdirsOf(terms.Account)) == 0:
+		return fmt.Sprintf("the site has no workdirs for the account %.80q", terms.Account)
 	case !known:
 		return fmt.Sprintf("the site has no cluster %.80q", terms.Cluster)
 	case !inRange(terms):

@@ -21,6 +21,7 @@ func (a *Agent) answered(orders wire.Orders) {
 		link.busy, link.retry = false, retry{}
 	}
 	a.catalogue.wanted = orders.WantsOffers
+	a.asked(orders.Questions)
 	if orders.WantsCatalogue {
 		// With nothing to send, a report at once would only bring the same answer.
 		a.catalogue.mustSend = true
@@ -86,6 +87,12 @@ func (a *Agent) leaseFor(order wire.Order) *lease {
 	}
 	for _, set := range order.Terms.Program.Data {
 		contract.Data = append(contract.Data, a.site.Data[set])
+	}
+	if order.Terms.Program.Container.Image != "" {
+		contract.Apptainer = a.site.Apptainer
+	}
+	if order.Terms.Program.Workdir.Path != "" {
+		contract.Workdirs = a.site.WorkdirsOf(order.Terms.Account)
 	}
 	if order.Terms.Reserved > 0 {
 		contract.Start, contract.Patience = a.now.Add(order.Terms.Reserved), order.Terms.Limit()

@@ -48,7 +48,7 @@ func (a *Agent) report() {
 	}
 	link.stamp.Sequence++
 	link.busy, link.reportNow, link.sentAt, link.problem = true, false, a.now, a.problem()
-	report := wire.Report{Stamp: link.stamp, Catalogue: a.catalogueToSend(), Problem: link.problem}
+	report := wire.Report{Stamp: link.stamp, Catalogue: a.catalogueToSend(), Problem: link.problem, Answers: slices.Clone(a.inquiry.answers)}
 	if len(a.leases) > 0 {
 		report.Leases = make([]wire.LeaseReport, len(a.leases))
 	}

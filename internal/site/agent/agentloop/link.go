@@ -39,6 +39,10 @@ func (s *shell) fetch(fetch agentcore.Fetch) error {
 		return errRemoved
 	}
 	for _, checksum := range fetch.Checksums {
+		if checksum == wire.AddressKey(fetch.Image) {
+			s.pull(folder.transfers, fetch.Image)
+			continue
+		}
 		if s.folders.spool.HasInput(checksum) {
 			continue
 		}

@@ -3,6 +3,7 @@ package agentloop
 import (
 	"github.com/rs/zerolog"
 
+	"github.com/gridbroker/gridbroker/internal/base/environ"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
@@ -21,6 +22,8 @@ type Options struct {
 	// nodes of OAR and Slurm run a copy of it in the spool.
 	Executable string
 	Pace       Pace
+	// Environment, if set, gives that from which the site's jobs start, in place of this process's.
+	Environment func() environ.List
 	// Remote says that the broker outlives the agent, and must be told when that stops.
 	Remote bool
 	Log    zerolog.Logger

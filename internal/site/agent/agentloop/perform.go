@@ -26,6 +26,8 @@ func (s *shell) perform(ctx context.Context, action agentcore.Action) (agentcore
 		return nil, s.folders.remove(action.Tag)
 	case agentcore.Probe:
 		return nil, s.folders.spool.Probe()
+	case agentcore.Inspect:
+		return s.inspect(ctx, action.Question), nil
 	case agentcore.Describe:
 		return s.describe(ctx)
 	case agentcore.Submit:

@@ -15,11 +15,15 @@ type Command struct {
 	Path   string
 	Args   []string
 	Folder string
+	// SharesFolder says that others work in Folder too, so a process there need not be this one's.
+	SharesFolder bool
 	// Environment should set [TaskVariable], by which the family knows the
 	// child's descendants once they have left its group.
 	Environment []string
 	// Files are the descriptors of its stdin, stdout and stderr.
 	Files [3]uintptr
+	// Launcher says that the program only starts a container, waits for it and ends as that did. Signals go past it.
+	Launcher bool
 	// Terminal says that stdin is a terminal. The child gets a session of its own, which that terminal controls.
 	Terminal bool
 }
@@ -29,8 +33,9 @@ type Child struct {
 	family *Family
 	pid    int
 	// owner tells its descendants from those of other children; see ownerIn.
-	owner  string
-	folder string
+	owner                  string
+	folder                 string
+	sharesFolder, launcher bool
 	// sequence counts the family's children up to this one.
 	sequence int64
 	started  time.Time
@@ -70,7 +75,7 @@ func (f *Family) Start(command Command) (*Child, error) {
 		return nil, err
 	}
 	now := time.Now()
-	child := &Child{family: f, pid: pid, folder: command.Folder, started: now, killsBefore: f.kills.latest.Load(), nextSample: now.Add(watchInterval)}
+	child := &Child{family: f, pid: pid, folder: command.Folder, sharesFolder: command.SharesFolder, launcher: command.Launcher, started: now, killsBefore: f.kills.latest.Load(), nextSample: now.Add(watchInterval)}
 	child.owner, _ = ownerIn(command.Environment)
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -82,6 +87,10 @@ func (f *Family) Start(command Command) (*Child, error) {
 // Signal sends a signal to the child's group, and reports whether the child, or a leftover
 // that is waited for, was still running. It is safe for concurrent use.
 func (c *Child) Signal(signal syscall.Signal) bool {
+	// A launcher would pass it on, so that it came twice, and its helpers would unmount the image.
+	if c.launcher && signal != syscall.SIGKILL && c.signalContained(signal) {
+		return true
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.exited || !c.lingering && hasExited(c.pid) {

@@ -70,5 +70,5 @@ func (c *Child) owns(pid int) bool {
 		return owner == c.owner
 	}
 	folder, err := filepath.EvalSymlinks(c.folder)
-	return err == nil && strings.HasPrefix(workingFolderOf(pid)+"/", folder+"/")
+	return err == nil && !c.sharesFolder && strings.HasPrefix(workingFolderOf(pid)+"/", folder+"/")
 }

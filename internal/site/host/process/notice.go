@@ -27,10 +27,13 @@ type signals struct{ caught, ignored uint64 }
 func (s signals) catches(signal syscall.Signal) bool { return s.caught>>(signal-1)&1 != 0 }
 func (s signals) ignores(signal syscall.Signal) bool { return s.ignored>>(signal-1)&1 != 0 }
 
-// Look lists the child and what it has forked. On macOS none of them seems to write a file.
+// Look lists the child and what it has forked, or of a launcher only what is in its container. On macOS none of them seems to write a file.
 func (c *Child) Look() Look {
 	look := Look{child: c}
 	for _, found := range c.members(childrenByParent()) {
+		if c.launcher && !c.contains(found.pid) {
+			continue
+		}
 		if handling, switches, alive := signalsOf(found.pid); alive {
 			state := describeLeftover(found.pid)
 			look.members, look.Writing = append(look.members, member{found, handling}), append(look.Writing, state.Writing...)
@@ -142,7 +145,8 @@ func (n *Notice) Exits(ofChild syscall.WaitStatus) []syscall.WaitStatus {
 		return slices.ContainsFunc(n.listeners, func(m member) bool { return m.pid == pid })
 	}
 	statuses := c.exitsOf(func(exit orphanExit) bool { return listened(exit.pid) })
-	if listened(c.pid) {
+	launched := c.launcher && slices.ContainsFunc(n.listeners, func(m member) bool { return m.parent == c.pid })
+	if listened(c.pid) || launched {
 		statuses = append(statuses, ofChild)
 	}
 	return statuses

@@ -15,6 +15,10 @@ type Contract struct {
 	Setup string `json:"setup,omitempty"`
 	// Data has the path of each data set that the program names, in its order.
 	Data []string `json:"data,omitempty"`
+	// Workdirs lists the folders in and below which the site lets the account work in place.
+	Workdirs []string `json:"workdirs,omitempty"`
+	// Apptainer is the site's name for that program, if it states one.
+	Apptainer string `json:"apptainer,omitempty"`
 	// StartBy is the last moment, on the site's clock, at which a worker may start.
 	StartBy time.Time `json:"start_by"`
 	// Start is the moment of its reservation, if it has one.

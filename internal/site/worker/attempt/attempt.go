@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/site/host/process"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/units"
@@ -28,6 +29,8 @@ type Attempt struct {
 	// own are the inputs that only this task has.
 	own    placement
 	access access
+	// oldOutputs has the files of a workdir that the outputs matched before the task started.
+	oldOutputs map[string]checksum.Stamp
 
 	mu    sync.Mutex
 	child *process.Child
@@ -137,11 +140,12 @@ func (a *Attempt) run(ctx context.Context, outcome *Outcome) error {
 		return cmp.Or(r.shared.check(r.inputs), err)
 	}
 	// Open the folder before the task runs, so that outputs come from it even if the task moves it or puts a link in its place.
-	root, err := os.OpenRoot(a.folder)
+	root, err := a.openWorkingFolder()
 	if err != nil {
 		return err
 	}
 	defer root.Close()
+	a.noteOldOutputs(ctx, root)
 	if err := a.execute(ctx, root, outcome); err != nil {
 		return err
 	}

@@ -56,10 +56,12 @@ func (p *packed) discard() {
 // pack makes a checkpoint of the task's files and of what it has printed. It fails if the state is that which the attempt started from.
 func (s *saver) pack(files stateFiles) (_ *packed, err error) {
 	a := s.attempt
-	made := newSearch(s.ctx, s.root, a.untouched)
-	if a.runner.program.Outputs == nil {
+	made := a.newSearch(s.ctx, s.root, a.untouched)
+	switch {
+	case a.runner.inPlace(): // What it has made stays where it is.
+	case a.runner.program.Outputs == nil:
 		made.findEverything()
-	} else {
+	default:
 		made.findMatches(a.patterns())
 	}
 	maps.DeleteFunc(made.found, func(name string, _ entry) bool {
@@ -197,6 +199,11 @@ func (s *saver) restore(from wire.Checkpoint) error {
 	if err == nil {
 		err = spool.Verify(file.Name(), from.Checksum, found)
 	}
+	if err == nil && s.attempt.runner.inPlace() {
+		var there stateFiles
+		there, err = s.attempt.findStateFiles(s.ctx, s.root)
+		s.leavesFiles = len(there.found) > 0
+	}
 	state := checksum.New()
 	for archive := tar.NewReader(file); err == nil; {
 		var header *tar.Header
@@ -212,7 +219,10 @@ func (s *saver) restore(from wire.Checkpoint) error {
 }
 
 func (s *saver) restoreEntry(header *tar.Header, content io.Reader, state io.Writer) error {
-	if name, isState := strings.CutPrefix(header.Name, statePrefix); isState {
+	if name, isState := strings.CutPrefix(header.Name, statePrefix); isState && s.leavesFiles {
+		_, err := io.Copy(io.Discard, digested(header, content, state))
+		return err
+	} else if isState {
 		return restoreFile(s.root, name, header, digested(header, content, state))
 	}
 	if name, isMade := strings.CutPrefix(header.Name, madePrefix); isMade {

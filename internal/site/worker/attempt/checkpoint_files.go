@@ -30,7 +30,7 @@ type stateFiles struct {
 func (a *Attempt) findStateFiles(ctx context.Context, root *os.Root) (stateFiles, error) {
 	files := stateFiles{found: map[string]entry{}, versions: map[string]fileVersion{}}
 	for _, p := range a.expand(a.runner.program.Checkpoint.Files, a.runner.stateFiles) {
-		s := newSearch(ctx, root, func(string, fs.FileInfo) bool { return false })
+		s := a.newSearch(ctx, root, func(string, fs.FileInfo) bool { return false })
 		if s.findMatches([]pattern{p}); s.failure != nil {
 			return stateFiles{}, s.failure
 		}

@@ -106,7 +106,10 @@ func (a *Attempt) environment() (_ []string, err error) {
 		own, err = r.writeNodeFile(task.Hosts, fmt.Sprint("nodes-", task.Ticket))
 	}
 	own = append(own, process.TaskVariable+"="+strconv.Itoa(task.Index), "GRIDBROKER_ATTEMPT="+strconv.Itoa(task.Attempt), "GRIDBROKER_RESULT="+a.resultPath())
-	own = append(own, r.manager.ofTask(a.slot, a.folder)...)
+	own = append(own, r.manager.ofTask(a.slot, a.workingFolder())...)
+	if r.inPlace() {
+		own = append(own, "GRIDBROKER_INPUTS="+filepath.Join(a.folder, "inputs"))
+	}
 	own = append(own, r.gpus[a.slot]...)
 	for _, v := range r.variables {
 		if v.varies {

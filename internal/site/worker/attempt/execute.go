@@ -87,6 +87,9 @@ func (a *Attempt) start(streams *streams) (*process.Child, error) {
 
 // start starts a process of the user's: a task's command, or a shell in a task.
 func (r *Runner) start(command process.Command) (*process.Child, error) {
+	if r.container != nil {
+		command = r.contain(command)
+	}
 	child, err := r.family.Start(r.underLimits(command))
 	if err != nil {
 		return nil, explainStart(command, err)

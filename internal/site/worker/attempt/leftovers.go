@@ -114,14 +114,23 @@ func (a *Attempt) observe(child *process.Child, streams *streams) observation {
 		}
 	}
 	// What cannot be read here is reported when the outputs are collected.
-	folder, _ := filepath.EvalSymlinks(a.folder)
+	folder, _ := filepath.EvalSymlinks(a.workingFolder())
 	mustBeWhole := a.wholeFiles()
-	_ = filepath.Walk(folder, func(file string, info fs.FileInfo, err error) error {
-		if name := strings.TrimPrefix(file, folder+"/"); err == nil && info.Mode().IsRegular() && mustBeWhole(name) {
+	visit := func(file string, info fs.FileInfo, err error) error {
+		if name, inside := strings.CutPrefix(file, folder+"/"); inside && err == nil && info.Mode().IsRegular() && mustBeWhole(name) {
 			add(name, file, info)
 		}
 		return nil
-	})
+	}
+	if a.runner.inPlace() {
+		// A workdir may be vast, and other tasks write there too.
+		for _, file := range writing {
+			info, err := os.Lstat(file)
+			_ = visit(file, info, err)
+		}
+	} else {
+		_ = filepath.Walk(folder, visit)
+	}
 	resultFile, _ := filepath.EvalSymlinks(a.resultPath())
 	if info, err := os.Stat(resultFile); err == nil {
 		add("$GRIDBROKER_RESULT", resultFile, info)

@@ -41,7 +41,10 @@ var (
 // has failed, or fails here, gets all its files back, for whoever looks for the cause.
 func (a *Attempt) collect(ctx context.Context, root *os.Root, outcome *Outcome, failed bool) error {
 	r := a.runner
-	s := newSearch(ctx, root, a.untouched)
+	if r.inPlace() {
+		return a.collectInPlace(ctx, root, outcome)
+	}
+	s := a.newSearch(ctx, root, a.untouched)
 	var unmatched string
 	if r.program.Outputs == nil {
 		s.findEverything()
@@ -52,13 +55,19 @@ func (a *Attempt) collect(ctx context.Context, root *os.Root, outcome *Outcome, 
 	s.fail(checkOutputLimits(outputs))
 	if r.program.Outputs != nil && (failed || unmatched != "" || s.failure != nil) {
 		failure := s.failure
-		s = newSearch(ctx, root, a.untouched)
+		s = a.newSearch(ctx, root, a.untouched)
 		s.fail(failure)
 		s.findEverything()
 		if failure == nil && unmatched != "" && (s.failure == nil || isTaskFailure(s.failure)) {
 			s.failure = failf("it left no output that matches %q; %s", unmatched, listFiles(s.found))
 		}
 	}
+	return a.keepOutputs(s, outputs, outcome)
+}
+
+// keepOutputs adds to an outcome what a search has found, first the outputs.
+func (a *Attempt) keepOutputs(s *search, outputs map[string]entry, outcome *Outcome) error {
+	r := a.runner
 	if s.failure != nil && !isTaskFailure(s.failure) {
 		return s.failure
 	}

@@ -24,7 +24,7 @@ const (
 // command gives the task's command, without its files.
 func (a *Attempt) command() (_ process.Command, err error) {
 	r := a.runner
-	command := process.Command{Folder: a.folder}
+	command := process.Command{Folder: a.workingFolder(), SharesFolder: r.inPlace()}
 	if command.Environment, err = a.environment(); err != nil {
 		return command, err
 	}
@@ -33,7 +33,7 @@ func (a *Attempt) command() (_ process.Command, err error) {
 		return command, err
 	}
 	command.Args = r.template.Expand(a.task.Index, r.values(a.task.Values))
-	command.Path, err = r.findProgram(command.Args[0], a.folder)
+	command.Path, err = r.findProgram(command.Args[0], command.Folder)
 	return command, err
 }
 
@@ -44,7 +44,8 @@ func searchPath(environment []string) []string {
 
 // findProgram looks for a program as a shell in the task's folder would.
 func (r *Runner) findProgram(name, folder string) (string, error) {
-	if strings.Contains(name, "/") {
+	// In a container, its own shell does.
+	if strings.Contains(name, "/") || r.container != nil {
 		return name, nil
 	}
 	if path, known := r.programs.Load(name); known {
@@ -100,6 +101,8 @@ func explainStart(command process.Command, err error) error {
 		return missingInterpreter(name, path)
 	case (errno == syscall.ENOENT || errno == syscall.ENOTDIR) && filepath.IsAbs(name):
 		return cannotStart(exitNotFound, "%q is not found on the site", name)
+	case (errno == syscall.ENOENT || errno == syscall.ENOTDIR) && command.SharesFolder:
+		return cannotStart(exitNotFound, "%q is not found in %s", name, command.Folder)
 	case errno == syscall.ENOENT, errno == syscall.ENOTDIR:
 		return cannotStart(exitNotFound, "%q is not found in the task's folder; list it under inputs", name)
 	case errno == syscall.EACCES, errno == syscall.EPERM, errno == syscall.ELOOP, errno == syscall.ENAMETOOLONG, errno == syscall.ETXTBSY:

@@ -36,6 +36,10 @@ type Runner struct {
 	nullDevice *os.File
 	searchPath []string
 	shared     *sharedFiles
+	// workdir is empty unless the tasks run in place.
+	workdir string
+	// container is nil unless they run in one.
+	container *container
 	// workspaces has one for each slot.
 	workspaces []workspace
 	// programs remembers where a name was found on the search path.
@@ -63,11 +67,18 @@ func NewRunner(claim *spool.Claim, family *process.Family, workerEnvironment []s
 	if r.nullDevice, err = os.Open(os.DevNull); err != nil {
 		return nil, err
 	}
+	original := slices.Clone(r.environment)
 	if err := r.setUp(); err != nil {
 		return nil, err
 	}
 	// After the setup, which may be what mounts them.
 	if err := checkData(claim.Contract()); err != nil {
+		return nil, err
+	}
+	if r.workdir, err = r.findWorkdir(); err != nil {
+		return nil, err
+	}
+	if r.container, err = r.openContainer(original); err != nil {
 		return nil, err
 	}
 	r.searchPath = searchPath(r.environment)

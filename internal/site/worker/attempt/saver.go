@@ -57,6 +57,8 @@ type saver struct {
 	signal  syscall.Signal
 	// restored is the digest of the state that the attempt started from, if any.
 	restored string
+	// leavesFiles says that the workdir has checkpoint files already, which nothing may replace.
+	leavesFiles bool
 	// fileTime is the clock of the files, and started is by that.
 	fileTime func() time.Time
 	started  time.Time
@@ -206,7 +208,7 @@ func (s *saver) hasEnded(look process.Look, request SaveRequest) bool {
 	now := s.attempt.runner.clock()
 	s.stoppedAt = cmp.Or(s.stoppedAt, now)
 	waited := now - s.stoppedAt
-	if s.latest.openAmong(look.Writing, s.attempt.folder) {
+	if s.latest.openAmong(look.Writing, s.attempt.workingFolder()) {
 		s.problem = failf("a process still had a checkpoint file open when its grace of %s was over", units.FormatDuration(request.Grace))
 		return waited >= request.Grace
 	}
@@ -217,7 +219,7 @@ func (s *saver) hasEnded(look process.Look, request SaveRequest) bool {
 // steady reports whether the files are closed, and have rested. Writers on other nodes cannot be seen.
 func (s *saver) steady(look process.Look, rest time.Duration) bool {
 	a := s.attempt
-	return a.runner.program.Nodes <= 1 && a.task.Hosts == nil && !s.latest.openAmong(look.Writing, a.folder) && s.latest.rested(s.started, s.fileTime(), rest)
+	return a.runner.program.Nodes <= 1 && a.task.Hosts == nil && !s.latest.openAmong(look.Writing, a.workingFolder()) && s.latest.rested(s.started, s.fileTime(), rest)
 }
 
 // take packs the files of a task that still runs, and keeps them if they stood still meanwhile. It reports whether they did.
@@ -229,7 +231,7 @@ func (s *saver) take(child *process.Child) (steady bool) {
 	}
 	writing := child.Look().Writing
 	after, unfound := s.attempt.findStateFiles(s.ctx, s.root)
-	if after.writtenSince(s.latest) || s.latest.writtenSince(after) || after.openAmong(writing, s.attempt.folder) {
+	if after.writtenSince(s.latest) || s.latest.writtenSince(after) || after.openAmong(writing, s.attempt.workingFolder()) {
 		err = errUnsteady
 	}
 	if s.problem = cmp.Or(err, unfound); s.problem != nil {

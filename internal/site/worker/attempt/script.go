@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/gridbroker/gridbroker/internal/site/host/process"
@@ -27,13 +28,16 @@ var findBash = sync.OnceValues(func() (string, error) {
 func (a *Attempt) scriptProgram() (path string, args []string, err error) {
 	script := a.runner.program.Script
 	interpreter := command.Interpreter(script)
+	if c := a.runner.container; c != nil && len(interpreter) == 0 {
+		return c.shell[0], slices.Concat(c.shell, []string{"-c", script}), nil
+	}
 	if len(interpreter) == 0 {
 		if path, err = findBash(); err != nil {
 			return "", nil, cannotStart(exitNotFound, "the site has no bash; to run the script with sh, start it with #!/bin/sh -e")
 		}
 		return path, []string{"bash", "-e", "-o", "pipefail", "-c", script}, nil
 	}
-	if path, err = a.runner.findProgram(interpreter[0], a.folder); err != nil {
+	if path, err = a.runner.findProgram(interpreter[0], a.workingFolder()); err != nil {
 		return "", nil, err
 	}
 	file, err := os.OpenFile(a.scriptPath(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o400)

@@ -28,6 +28,8 @@ type search struct {
 	untouched func(string, fs.FileInfo) bool
 	// everything says that no pattern chose the entries, so some may be temporary files.
 	everything bool
+	// onlyChanged skips what is untouched even if a pattern is its exact name.
+	onlyChanged bool
 
 	// found has the files, the empty folders and the links, by name.
 	found map[string]entry
@@ -52,8 +54,8 @@ type entry struct {
 	target, real string
 }
 
-func newSearch(ctx context.Context, root *os.Root, untouched func(string, fs.FileInfo) bool) *search {
-	return &search{folder: &taskFolder{ctx: ctx, root: root}, untouched: untouched, found: map[string]entry{}, returned: map[string]bool{}}
+func (a *Attempt) newSearch(ctx context.Context, root *os.Root, untouched func(string, fs.FileInfo) bool) *search {
+	return &search{folder: &taskFolder{ctx: ctx, root: root, theirs: a.runner.inPlace()}, untouched: untouched, found: map[string]entry{}, returned: map[string]bool{}}
 }
 
 // findEverything takes all that the task made or changed.
@@ -86,7 +88,7 @@ func (s *search) findMatches(patterns []pattern) (unmatched string) {
 		}
 		s.matched = false
 		if _, err := s.folder.lstat(name); err == nil {
-			s.take(name, name, walk{withInputs: true})
+			s.take(name, name, walk{withInputs: !s.onlyChanged})
 		}
 		if strings.ContainsAny(p.glob, `*?[{\`) {
 			s.takeMatches(path.Clean(p.glob))

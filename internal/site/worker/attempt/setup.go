@@ -95,22 +95,31 @@ func notPassedOn(variable string) bool {
 }
 
 func (r *Runner) runSetup(path string) error {
+	command := setupShell(path)
+	command.Environment = r.environment
+	if _, err := r.runAside(command, setupTimeout); err != nil {
+		return errors.New(strings.NewReplacer(path+".site", "setup", path+".application", "setup").Replace(err.Error()))
+	}
+	return nil
+}
+
+// runAside runs a command that prepares for the tasks. It gives the end of what that printed, which an error quotes too.
+func (r *Runner) runAside(command process.Command, timeout time.Duration) (printed string, _ error) {
 	streams, err := openStreams(r.claim.Scratch())
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer streams.close()
-	command := setupShell(path)
 	// It counts as a task, so that nothing takes what it forks for a worker.
-	command.Environment = append(slices.Clone(r.environment), process.TaskVariable+"=setup")
+	command.Environment = append(slices.Clone(command.Environment), process.TaskVariable+"=setup")
 	output := uintptr(streams.stderr.writeEnd)
 	command.Files = [...]uintptr{r.nullDevice.Fd(), output, output}
 	child, err := r.family.Start(command)
 	streams.closeWriteEnds()
 	if err != nil {
-		return fmt.Errorf("start %s: %w", command.Path, err)
+		return "", fmt.Errorf("start %s: %w", command.Path, err)
 	}
-	ended, deadline := make(chan struct{}), r.clock()+setupTimeout
+	ended, deadline := make(chan struct{}), r.clock()+timeout
 	go r.killAt(deadline, child, ended)
 	streams.follow(child.Exited)
 	if streams.broken() {
@@ -121,17 +130,16 @@ func (r *Runner) runSetup(path string) error {
 	inTime := r.clock() < deadline
 	streams.drain()
 	if _, err := streams.finish(r.claim); err != nil {
-		return err
+		return "", err
 	}
-	tail := strings.NewReplacer(path+".site", "setup", path+".application", "setup").Replace(string(streams.stderr.tail))
-	tail = strings.TrimSpace(strings.ToValidUTF8(string(lastBytes([]byte(tail), setupTailSize)), ""))
+	tail := strings.TrimSpace(strings.ToValidUTF8(string(lastBytes(streams.stderr.tail, setupTailSize)), ""))
 	if !inTime {
-		return fmt.Errorf("it still ran after %s, having printed: %s", units.FormatDuration(setupTimeout), cmp.Or(tail, "nothing"))
+		return "", fmt.Errorf("it still ran after %s, having printed: %s", units.FormatDuration(timeout), cmp.Or(tail, "nothing"))
 	}
 	if _, failure := describeExit(status, tail); failure != "" {
-		return errors.New(failure)
+		return "", errors.New(failure)
 	}
-	return nil
+	return tail, nil
 }
 
 // killAt kills a child at a moment of the worker's clock, which may stand still meanwhile.

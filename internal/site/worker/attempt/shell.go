@@ -64,14 +64,18 @@ func (a *Attempt) startShell(session wire.Session, files *shellFiles) (_ *proces
 	defer files.closeChildEnds()
 	// A history would land in the task's results, or in a home folder that the site's accounts share.
 	variables := []string{process.ShellVariable + "=" + string(session.ID), "HISTFILE=", "LESSHISTFILE=-"}
-	command := process.Command{Args: session.Shell.Command, Folder: a.folder, Files: files.descriptors()}
+	command := process.Command{Args: session.Shell.Command, Folder: a.workingFolder(), SharesFolder: a.runner.inPlace(), Files: files.descriptors()}
 	if terminal := session.Shell.Terminal; terminal != nil {
 		command.Terminal = true
 		variables = append(variables, "TERM="+cmp.Or(terminal.Type, "dumb"), "PS1="+a.prompt())
 	}
 	command.Environment = overlay(a.access.environment, variables)
-	if len(command.Args) > 0 {
-		if command.Path, err = a.runner.findProgram(command.Args[0], a.folder); err != nil {
+	if c := a.runner.container; c != nil && len(command.Args) == 0 {
+		if command.Args = []string{c.shell[0]}; c.shell[0] == "bash" {
+			command.Args = append(command.Args, "--norc")
+		}
+	} else if len(command.Args) > 0 {
+		if command.Path, err = a.runner.findProgram(command.Args[0], command.Folder); err != nil {
 			return nil, err
 		}
 	} else if command.Path, err = findBash(); err == nil {

@@ -20,8 +20,10 @@ const maxFoldersListed = 1_000_000
 // taskFolder reads the folder of a task that has ended. As an [fs.FS], unlike that of
 // its root, it takes names that are not UTF-8, and never waits at a named pipe.
 type taskFolder struct {
-	ctx    context.Context
-	root   *os.Root
+	ctx  context.Context
+	root *os.Root
+	// theirs says that it is the user's workdir, where no permission may be changed.
+	theirs bool
 	listed int
 	// err is the first failure of ReadDir, which a search by pattern passes over.
 	err error
@@ -31,7 +33,7 @@ type taskFolder struct {
 func (f *taskFolder) open(name string, flags int) (*os.File, error) {
 	flags |= os.O_RDONLY | syscall.O_NONBLOCK
 	file, err := f.root.OpenFile(name, flags, 0)
-	if errors.Is(err, fs.ErrPermission) && f.root.Chmod(name, 0o700) == nil {
+	if errors.Is(err, fs.ErrPermission) && !f.theirs && f.root.Chmod(name, 0o700) == nil {
 		return f.root.OpenFile(name, flags, 0)
 	}
 	return file, err
@@ -40,7 +42,7 @@ func (f *taskFolder) open(name string, flags int) (*os.File, error) {
 // lstat gives itself the permission to enter the folders on the way, if the task has taken that away.
 func (f *taskFolder) lstat(name string) (fs.FileInfo, error) {
 	info, err := f.root.Lstat(name)
-	if errors.Is(err, fs.ErrPermission) && name != "." {
+	if errors.Is(err, fs.ErrPermission) && !f.theirs && name != "." {
 		if parent, _ := f.lstat(path.Dir(name)); parent != nil && parent.IsDir() && f.root.Chmod(path.Dir(name), 0o700) == nil {
 			return f.root.Lstat(name)
 		}

@@ -29,9 +29,9 @@ func (w *Worker) end(cause wire.Cause, detail string) {
 	w.do(Abandon{})
 }
 
-// endPaidTime ends the paid time. A site whose setup took all of it has sold nothing.
+// endPaidTime ends the paid time. A site whose setup, or whose unpacking of an image, took all of it has sold nothing.
 func (w *Worker) endPaidTime() {
-	if w.phase <= phasePreparing && w.contract.Setup+w.contract.Terms.Program.Setup != "" {
+	if w.phase <= phasePreparing && w.contract.Setup+w.contract.Terms.Program.Setup+w.contract.Terms.Program.Container.Image != "" {
 		w.end(wire.EndSiteFault, "the paid time ended before the setup did")
 		return
 	}
