@@ -1,11 +1,13 @@
 package sweep
 
 import (
+	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 )
+
+var loneNumber = regexp.MustCompile(`^` + numberPattern + `$`)
 
 // HasValue gives a test of whether a task has one of some values in a column. It writes out no task's values, so it is quick on millions.
 func HasValue(s api.Sweep, column int, values []string) func(index int) bool {
@@ -17,11 +19,14 @@ func HasValue(s api.Sweep, column int, values []string) func(index int) bool {
 	if axis.Range == nil {
 		return func(index int) bool { return slices.Contains(values, axis.Values[(index-1)/stride%length]) }
 	}
-	// A range may be padded with zeros, which nobody should have to type.
+	// A range may be padded with zeros at either end, which nobody should have to type.
 	var numbers []int64
 	for _, value := range values {
-		if number, err := strconv.ParseInt(value, 10, 64); err == nil {
-			numbers = append(numbers, number)
+		if !loneNumber.MatchString(value) {
+			continue
+		}
+		if number := shifted(value, axis.Range.Decimals); number != nil && number.IsInt() {
+			numbers = append(numbers, number.Num().Int64())
 		}
 	}
 	return func(index int) bool {

@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -51,8 +50,8 @@ func axisLen(axis api.Axis) int {
 }
 
 func axisValue(axis api.Axis, position int) string {
-	if r := axis.Range; r != nil {
-		return fmt.Sprintf("%0*d", r.Width, r.From+r.Step*int64(position))
+	if axis.Range != nil {
+		return formatInRange(axis.Range, position)
 	}
 	return axis.Values[position]
 }
