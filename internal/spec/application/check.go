@@ -102,7 +102,10 @@ func checkStage(stage api.Stage) (key string, err error) {
 	}
 	parameters := sweep.Columns(stage.Sweep)
 	withData := command.WithData(parameters, command.DataSets(stage.Command, stage.Env, parameters))
-	resourceKey, resourceErr := checkResources(stage)
+	requestKey, requestErr := checkRequests(stage)
+	if !slices.Contains([]string{"estimate", "walltime", "per_task"}, requestKey) {
+		requestKey = "resources." + requestKey
+	}
 	return firstError(
 		keyError{"script", checkScript(stage, parameters)},
 		keyError{"command", checkCommand(stage, withData)},
@@ -116,7 +119,7 @@ func checkStage(stage api.Stage) (key string, err error) {
 		keyError{"co_allocate", checkCoAllocation(stage)},
 		keyError{"retries", checkAmount(stage.Retries, maxRetries)},
 		keyError{"max_failures", checkOptional(stage.MaxFailures, sweep.MaxTasks)},
-		keyError{"resources." + resourceKey, resourceErr},
+		keyError{requestKey, requestErr},
 	)
 }
 
@@ -148,7 +151,7 @@ func checkClass(app api.Application) error {
 }
 
 func checkCoAllocation(stage api.Stage) error {
-	if stage.CoAllocate && stage.Spread.Nodes < 2 && stage.Spread.Ranks < 2 {
+	if stage.CoAllocate && stage.Spread.Nodes < 2 && stage.Spread.Ranks < 2 && stage.PerTask["nodes"]+stage.PerTask["ranks"] == "" {
 		return errors.New("it is for a task that can span nodes; give ranks, or nodes")
 	}
 	return nil

@@ -14,7 +14,7 @@ import (
 // usedNames lists the parameters that a stage and its patterns of inputs ask for.
 func usedNames(stage api.Stage, folder string, inputs []string) []string {
 	inputs = slices.DeleteFunc(slices.Clone(inputs), func(pattern string) bool { return !strings.Contains(pattern, "{{") || exists(locate(folder, pattern)) })
-	texts := slices.Concat(stage.Command, inputs, stage.Outputs, slices.Sorted(maps.Values(stage.Env)))
+	texts := slices.Concat(stage.Command, inputs, stage.Outputs, slices.Sorted(maps.Values(stage.Env)), slices.Sorted(maps.Values(stage.PerTask)))
 	isData := func(name string) bool { return strings.HasPrefix(spelling.Fold(name), "data.") }
 	return append(slices.DeleteFunc(command.Names(texts), isData), command.ScriptNames(stage.Script)...)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
-	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -21,36 +20,61 @@ const (
 )
 
 func (f *stageFile) readResources(n *yamlfile.Node) error {
-	resources := &f.Resources
-	readCores := yamlfile.Into(&resources.Cores, yamlfile.Between(1, maxCores))
-	return n.Decode(yamlfile.Keys{
-		Readers: map[string]yamlfile.Reader{
-			"cores":          readCores,
-			"cores_per_node": readCores,
-			"memory":         yamlfile.Into(&resources.Memory, units.ParseBytes),
-			"mem_bandwidth":  yamlfile.Into(&resources.Bandwidth, units.ParseBandwidth),
-			"lc_threshold":   yamlfile.Into(&f.Threshold, units.ParseThreshold),
-			"disk":           yamlfile.Into(&resources.Disk, units.ParseBytes),
-			"gpus":           yamlfile.Into(&resources.GPUs, yamlfile.Between(0, maxGPUs)),
-			"gpu_type":       yamlfile.Into(&f.GPUType, market.ParseGPUType),
-			"labels":         yamlfile.Each(&f.Labels, sites.ParseLabel),
-			"nodes":          yamlfile.Into(&f.Spread.Nodes, yamlfile.Between(1, maxNodes)),
-			"ranks":          f.readRanks,
-			"speedup":        f.readSpeedup,
-			"exclusive":      f.readExclusive,
-		},
-	})
+	readers := map[string]yamlfile.Reader{"labels": f.readLabels, "ranks": f.readRanks, "speedup": f.readSpeedup}
+	for key := range requestKeys {
+		if readers[key] == nil && key != "estimate" && key != "walltime" {
+			readers[key] = f.readRequest
+		}
+	}
+	return n.Decode(yamlfile.Keys{Readers: readers})
+}
+
+// readRequest reads one of the requestKeys.
+func (f *stageFile) readRequest(n *yamlfile.Node) error {
+	text, err := n.Text()
+	if err != nil || f.leaveToTasks(n.Key(), text) {
+		return err
+	}
+	return n.Wrap(requestKeys[n.Key()](&f.Stage, text))
+}
+
+// leaveToTasks keeps a value that has a {{name}} for each task to read, and reports whether it had one.
+func (f *stageFile) leaveToTasks(key, text string) bool {
+	if !strings.Contains(text, "{{") {
+		return false
+	}
+	if f.PerTask == nil {
+		f.PerTask = map[string]string{}
+	}
+	f.PerTask[key] = text
+	return true
+}
+
+func (f *stageFile) readLabels(n *yamlfile.Node) error {
+	if texts, err := n.Texts(); err != nil || f.leaveToTasks(n.Key(), strings.Join(texts, ",")) {
+		return err
+	}
+	return yamlfile.Each(&f.Labels, sites.ParseLabel)(n)
 }
 
 func (f *stageFile) readRanks(n *yamlfile.Node) error {
-	if text, _ := n.Text(); strings.Contains(text, "..") {
+	switch text, _ := n.Text(); {
+	case !strings.Contains(text, ".."):
+		return f.readRequest(n)
+	case strings.Contains(text, "{{"):
+		return n.Errorf("a range of ranks is the same for all tasks; give it numbers, or give each task one number of ranks")
+	default:
 		return n.Wrap(f.readRangeOfRanks(text))
 	}
-	return yamlfile.Into(&f.Spread.Ranks, yamlfile.Between(1, maxAllCores))(n)
 }
 
-func (f *stageFile) readExclusive(n *yamlfile.Node) error {
-	return yamlfile.Into(&f.Spread.Exclusive, yamlfile.TrueOrFalse)(n)
+// findKey gives the value of a key, which may stand under resources, as the place for an error.
+func (f *stageFile) findKey(key string) *yamlfile.Node {
+	key = strings.TrimPrefix(key, "resources.")
+	if resources := f.node.Find("resources"); resources.Has(key) {
+		return resources.Find(key)
+	}
+	return f.node.Find(key)
 }
 
 // resolveResources refuses keys that contradict each other, and gives a range of ranks its default speed-up.
@@ -81,9 +105,6 @@ func (f *stageFile) resolveResources() error {
 	}
 	if given["speedup"] == nil && f.Spread.MaxRanks > 0 {
 		f.Spread.Speedup.Serial = defaultSerial
-	}
-	if key, err := checkResources(f.Stage); err != nil {
-		return given[key].Wrap(err)
 	}
 	return nil
 }

@@ -27,6 +27,7 @@ type stageFile struct {
 	// These are read last: the sweep with the help of the command, and max_failures as a share of the sweep.
 	sweep, maxFailures *yamlfile.Node
 	inputs             []*yamlfile.Node
+	fileAxes           []fileAxis
 }
 
 // keys gives the readers for the keys that describe tasks, which both the top level and a stage have, plus those
@@ -41,8 +42,8 @@ func (f *stageFile) keys(more map[string]yamlfile.Reader) yamlfile.Keys {
 		"env":          f.readEnv,
 		"setup":        f.readSetup,
 		"sites":        f.readSites,
-		"estimate":     yamlfile.Into(&f.Estimate, parseTaskTime),
-		"walltime":     yamlfile.Into(&f.Walltime, parseTaskTime),
+		"estimate":     f.readRequest,
+		"walltime":     f.readRequest,
 		"retries":      yamlfile.Into(&f.Retries, yamlfile.Between(0, maxRetries)),
 		"checkpoint":   f.readCheckpoint,
 		"speculate":    yamlfile.Into(&f.Speculate, yamlfile.TrueOrFalse),
@@ -50,7 +51,7 @@ func (f *stageFile) keys(more map[string]yamlfile.Reader) yamlfile.Keys {
 		"max_failures": keep(&f.maxFailures),
 		"resources":    f.readResources,
 		"ranks":        f.readRanks,
-		"exclusive":    f.readExclusive,
+		"exclusive":    f.readRequest,
 	}
 	maps.Copy(readers, more)
 	hints := map[string]string{}
@@ -73,7 +74,7 @@ func (f *stageFile) finish() error {
 		return err
 	}
 	if key, err := checkStage(f.Stage); err != nil {
-		return f.node.Find(key).Wrap(err)
+		return f.findKey(key).Wrap(err)
 	}
 	if err := checkWords(f.Stage, f.usedNames(), f.sweep != nil); err != nil {
 		return f.node.Find("command").Wrap(err)
@@ -93,6 +94,9 @@ func (f *stageFile) loadInputs(contents *checksumCache) error {
 	}
 	common := f.newCollector()
 	own, err := findInputs(patterns, f.Sweep, common)
+	if err == nil {
+		own, err = f.addSweptFiles(own, common)
+	}
 	if err != nil {
 		return err
 	}
@@ -161,7 +165,7 @@ func (f *stageFile) readProduct(n *yamlfile.Node) error {
 		names = append(names, strings.TrimSpace(entry.Key()))
 	}
 	for i, name := range command.Respell(names, f.Script) {
-		axis, err := readAxis(name, entries[i])
+		axis, err := f.readAxis(name, entries[i])
 		if err != nil {
 			return err
 		}
@@ -173,8 +177,11 @@ func (f *stageFile) readProduct(n *yamlfile.Node) error {
 	return nil
 }
 
-// readAxis reads a range, a list of values or a single value.
-func readAxis(name string, n *yamlfile.Node) (api.Axis, error) {
+// readAxis reads a range, a list of values, a single value, or a pattern of files.
+func (f *stageFile) readAxis(name string, n *yamlfile.Node) (api.Axis, error) {
+	if n.IsMap() {
+		return f.readFileAxis(name, n)
+	}
 	values, err := n.Texts()
 	if err != nil {
 		return api.Axis{}, err

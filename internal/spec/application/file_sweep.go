@@ -1,0 +1,117 @@
+package application
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/homedir"
+	"github.com/gridbroker/gridbroker/internal/spec/sweep"
+	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// fileAxis is a parameter whose values name files.
+type fileAxis struct {
+	node *yamlfile.Node
+	// column is its place in the product, and local has the path on this machine for each value.
+	column int
+	local  map[string]string
+}
+
+// readFileAxis reads {files: PATTERN}, or a list of patterns. The values are in the order of their bytes, whatever the locale.
+func (f *stageFile) readFileAxis(name string, n *yamlfile.Node) (api.Axis, error) {
+	axis := fileAxis{node: n, column: len(f.Sweep.Product), local: map[string]string{}}
+	var patterns []string
+	err := n.Decode(yamlfile.Keys{Required: []string{"files"}, Readers: map[string]yamlfile.Reader{"files": yamlfile.Each(&patterns, yamlfile.AsTyped)}})
+	for i := 0; err == nil && i < len(patterns); i++ {
+		err = n.Find("files").Wrap(axis.add(f.newCollector(), patterns[i]))
+	}
+	f.fileAxes = append(f.fileAxes, axis)
+	return api.Axis{Name: name, Values: slices.Sorted(maps.Keys(axis.local))}, err
+}
+
+// add takes the files that a pattern matches, or the folders if it ends with a slash.
+func (a fileAxis) add(c *collector, pattern string) error {
+	names, err := c.match(pattern)
+	if err != nil {
+		return err
+	}
+	wantsFolders, matched := strings.HasSuffix(pattern, "/"), false
+	for _, name := range names {
+		local := locate(c.folder, name)
+		// A link to nothing stays, and is reported with the inputs.
+		if info, err := os.Stat(local); (err == nil && info.IsDir()) != wantsFolders || path.Clean(name) == "." {
+			continue
+		}
+		value := sweptName(c, pattern, name)
+		if earlier, taken := a.local[value]; taken && earlier != local {
+			return fmt.Errorf("%s and %s would both be %q for the tasks; rename one", earlier, local, value)
+		}
+		a.local[value], matched = local, true
+	}
+	switch {
+	case len(a.local) > maxInputs:
+		return errTooManyInputs
+	case matched:
+		return nil
+	case wantsFolders:
+		return fmt.Errorf("%q matches no folder; for files, leave out the last /", pattern)
+	}
+	return fmt.Errorf("%q matches only folders; add /* for the files in them, or / for a task for each folder", pattern)
+}
+
+// sweptName gives the path that a task finds a match under. One from outside the application's folder
+// keeps all that the wildcards matched, as that is what tells it from the others.
+func sweptName(c *collector, pattern, name string) string {
+	value := c.destination(name)
+	if base, _ := doublestar.SplitPattern(path.Clean(pattern)); name != pattern && !filepath.IsLocal(homedir.Expand(name)) {
+		value = strings.TrimPrefix(strings.TrimPrefix(name, base), "/")
+	}
+	if strings.HasPrefix(value, "-") {
+		return "./" + value // A program would take it for an option.
+	}
+	return value
+}
+
+// addSweptFiles gives each task the files that its values name, beside the inputs that it has. own is nil if it has none.
+func (f *stageFile) addSweptFiles(own []*collector, common *collector) ([]*collector, error) {
+	for _, axis := range f.fileAxes {
+		tasks, count, size := sweep.Len(f.Sweep), 0, units.Bytes(0)
+		if tasks > maxInputs {
+			return nil, axis.node.Wrap(errors.New("a sweep over files has at most 100,000 tasks; split it, or give each task more of the work"))
+		}
+		for len(own) < tasks {
+			own = append(own, common.newCollector())
+		}
+		for i, c := range own {
+			value := sweep.Values(f.Sweep, i+1)[axis.column]
+			if err := c.walk(axis.local[value], path.Clean(value), nil); err != nil {
+				return nil, axis.node.Wrap(err)
+			}
+			c.leaveOut(common)
+			count, size = count+len(c.found), size+c.size
+			if count > maxInputs {
+				return nil, axis.node.Wrap(errTooManyInputs)
+			} else if size > maxTaskInputSize {
+				return nil, axis.node.Wrap(errTaskInputsTooLarge)
+			}
+		}
+	}
+	return own, nil
+}
+
+// leaveOut drops the files that another collector has under the same path.
+func (c *collector) leaveOut(other *collector) {
+	maps.DeleteFunc(c.found, func(path string, s source) bool {
+		return other.found[path].info != nil && os.SameFile(other.found[path].info, s.info)
+	})
+}
