@@ -8,6 +8,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"github.com/gridbroker/gridbroker/internal/spec/application"
 )
 
 // attachedWord, before a command, runs it for a program such as the Python package: its work ends when that program
@@ -23,6 +25,8 @@ const parentPoll = 200 * time.Millisecond
 type parent struct {
 	// messages has the JSON values that it writes to stdin.
 	messages chan json.RawMessage
+	// application is nil unless it has sent one in place of a file.
+	application *application.Values
 }
 
 // attach gives a context that ends with the parent process, with stdin, or at a TERM.
@@ -77,7 +81,7 @@ func runAttached(ctx context.Context, args []string, streams Streams) error {
 	defer stop()
 	c := &cli{Streams: streams, open: openBroker, now: time.Now, parent: parent}
 	if len(args) > 1 && args[1] == valuesFile {
-		if err := parent.receive(ctx, &c.applicationText); err != nil {
+		if err := parent.receive(ctx, &parent.application); err != nil {
 			return err
 		}
 	}

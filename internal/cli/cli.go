@@ -70,9 +70,8 @@ type cli struct {
 	// args is the command line, without the program's name.
 	args     []string
 	settings settings
-	// parent is nil unless the command is attached to a program. applicationText is what that sent in place of a file.
-	parent          *parent
-	applicationText string
+	// parent is nil unless the command is attached to a program.
+	parent *parent
 	connection
 	log zerolog.Logger
 	// started is false until the command line has been parsed. Any error before that is a usage error.

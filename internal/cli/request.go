@@ -96,8 +96,8 @@ func (c *cli) loadRequest(args applicationArgs, options application.Options) (*r
 	}
 	options.Here = args.here
 	var loaded application.Loaded
-	if c.applicationText != "" {
-		loaded, err = application.FromText(c.applicationText, c.now(), options)
+	if c.parent != nil && c.parent.application != nil {
+		loaded, err = application.FromValues(*c.parent.application, c.now(), options)
 	} else if args.command != nil {
 		// With only '' given, the list is empty but not nil.
 		outputs := slices.DeleteFunc(args.outputs, func(pattern string) bool { return pattern == "" })

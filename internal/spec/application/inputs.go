@@ -38,6 +38,8 @@ type scope struct {
 	results  OwnResults
 	// here has tasks run in the current folder.
 	here bool
+	// tables are those of Values.
+	tables map[string]api.Sweep
 }
 
 // A source is a local file or folder.

@@ -41,6 +41,8 @@ type Options struct {
 	Results OwnResults
 	// Here has the tasks run in the current folder, whatever workdir is written. No input is read.
 	Here bool
+
+	tables map[string]api.Sweep
 }
 
 // LoadWith is Load with options.
@@ -65,10 +67,19 @@ func loadFile(path string, now time.Time, options Options, confined bool) (Loade
 	return loaded, err
 }
 
-// FromText reads an application that is in no file. Its paths count from the current folder.
-func FromText(text string, now time.Time, options Options) (Loaded, error) {
+// Values is an application that a program has made, and that is in no file.
+type Values struct {
+	// Text is what its file would hold.
+	Text string `json:"text"`
+	// Tables has the sweeps that Text names as it would name CSV files. They are taken exactly as they are.
+	Tables map[string]api.Sweep `json:"tables"`
+}
+
+// FromValues reads an application whose paths count from the current folder.
+func FromValues(values Values, now time.Time, options Options) (Loaded, error) {
 	const name = "application"
-	root, err := yamlfile.FromText(name, text)
+	options.tables = values.Tables
+	root, err := yamlfile.FromText(name, values.Text)
 	if err != nil {
 		return Loaded{}, err
 	}
@@ -76,7 +87,7 @@ func FromText(text string, now time.Time, options Options) (Loaded, error) {
 }
 
 func loadDocument(root *yamlfile.Node, path string, now time.Time, options Options, confined bool) (Loaded, error) {
-	f := file{top: stageFile{node: root, scope: scope{folder: filepath.Dir(path), confined: confined, results: options.Results, here: options.Here}}, now: now}
+	f := file{top: stageFile{node: root, scope: scope{folder: filepath.Dir(path), confined: confined, results: options.Results, here: options.Here, tables: options.tables}}, now: now}
 	f.app.Name = nameAfter(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 	f.app.Deadline = options.Deadline
 	return f.load(options.Memo)

@@ -145,6 +145,10 @@ func (f *stageFile) readSweep(n *yamlfile.Node) error {
 	if err != nil || name == "" || sweep.IsRange(name) && !exists(locate(f.folder, name)) {
 		return n.Errorf("give the name of a CSV file, or named parameters like {seed: 1..100, alpha: [0.1, 0.5]}")
 	}
+	if table, given := f.tables[name]; given {
+		f.Sweep = api.Sweep{Columns: command.Respell(table.Columns, f.Script), Rows: table.Rows}
+		return n.Wrap(sweep.Check(f.Sweep))
+	}
 	if err := f.newCollector().checkConfined(name); err != nil {
 		return n.Wrap(err)
 	}
