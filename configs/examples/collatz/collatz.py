@@ -1,12 +1,17 @@
 """Finds the number below a limit whose Collatz sequence is longest."""
-import json, os, signal, sys
+
+import json
+import os
+import signal
+import sys
 
 asked_to_save = []
 signal.signal(signal.SIGUSR1, lambda *_: asked_to_save.append(True))
 
 state = {"next": 1, "best": 1, "steps": 0}
 if os.path.exists("state.json"):
-    state = json.load(open("state.json"))
+    with open("state.json") as file:
+        state = json.load(file)
 
 for start in range(state["next"], int(sys.argv[1])):
     if asked_to_save:
