@@ -57,10 +57,10 @@ func (o overrides) apply(app *api.Application, now time.Time) error {
 			return usagef("--estimate must be above zero; leave it out to have a few tasks measured first")
 		}
 		if len(app.Stages) == 0 {
-			app.Estimate = units.Seconds(estimate)
+			application.SetEstimate(&app.Stage, units.Seconds(estimate))
 		}
 		for i := range app.Stages {
-			app.Stages[i].Estimate = units.Seconds(estimate)
+			application.SetEstimate(&app.Stages[i].Stage, units.Seconds(estimate))
 		}
 	}
 	if o.class != "" {

@@ -24,7 +24,7 @@ func (s *site) startMargin() time.Duration { return 4 * s.prefetchTime() }
 
 // manageAssignments hands tasks to a lease, asks for a plan when it runs short, and stops it when it is of no more use.
 func (c *Core) manageAssignments(now time.Time, l *lease) {
-	app, stage := l.app, l.stage
+	app, stage, group := l.app, l.stage, l.group
 	switch {
 	case l.stopping():
 		return
@@ -39,7 +39,7 @@ func (c *Core) manageAssignments(now time.Time, l *lease) {
 			c.stop(l)
 		}
 		return
-	case !l.started() && !stage.hasUnstarted():
+	case !l.started() && !group.hasUnstarted():
 		c.stop(l)
 		return
 	}
@@ -52,15 +52,15 @@ func (c *Core) manageAssignments(now time.Time, l *lease) {
 		}
 		return
 	}
-	if idle := l.Slots - len(l.Assignments); idle > 0 && stage.waiting.Len() > 0 && !c.KeepsPlans {
+	if idle := l.Slots - len(l.Assignments); idle > 0 && group.waiting() > 0 && !c.KeepsPlans {
 		l.takeQuotaFromOthers(now, idle)
 		c.assign(now, l, idle)
 	}
 	// The worker then leaves with its last task, and does not wait at the user's cost to be told.
-	l.last = l.last || stage.waiting.Len() == 0 && len(l.Assignments) > 0 && stage.each.source == nil && stage.spec.Retries == 0
+	l.last = l.last || group.waiting() == 0 && len(l.Assignments) > 0 && stage.each.source == nil && stage.spec.Retries == 0
 	switch idle := len(l.Assignments) == 0; {
 	case len(l.Assignments) >= l.Slots:
-	case !stage.hasUnstarted(), idle && l.idleAtPlan && !(l.hasQuota() && stage.recalling()):
+	case !group.hasUnstarted(), idle && l.idleAtPlan && !(l.hasQuota() && group.recalling()):
 		if idle {
 			c.stop(l)
 		}
@@ -72,7 +72,7 @@ func (c *Core) manageAssignments(now time.Time, l *lease) {
 		app.plan.requestReplan(later)
 	}
 	// An idle lease still costs money, so stop it unless a plan or a recalled task is about to come.
-	if len(l.Assignments) == 0 && !l.stopping() && !app.plan.pending && (app.plan.next().Sub(now) > l.site.prefetchTime() || !c.replans(app)) && !stage.recalling() {
+	if len(l.Assignments) == 0 && !l.stopping() && !app.plan.pending && (app.plan.next().Sub(now) > l.site.prefetchTime() || !c.replans(app)) && !group.recalling() {
 		c.stop(l)
 	}
 }
@@ -100,7 +100,7 @@ func (l *lease) wantedAssignments(now time.Time) int {
 		return 0
 	case ownInputs:
 		// The inputs of the next tasks travel while these run.
-		return l.Slots + max(l.lookahead(), min(l.Slots, l.stage.waiting.Len()/len(l.app.leases)))
+		return l.Slots + max(l.lookahead(), min(l.Slots, l.group.waiting()/len(l.app.leases)))
 	}
 	return l.Slots + l.lookahead()
 }
@@ -126,7 +126,7 @@ func (l *lease) lookahead() int {
 	s := l.stage
 	// A long task that is assigned early may wait for a whole runtime, while other leases have free slots.
 	if l.Worked/time.Duration(l.Attempts) > 30*l.site.prefetchTime() {
-		return min(l.Slots, s.waiting.Len()/len(l.app.leases), 2)
+		return min(l.Slots, l.group.waiting()/len(l.app.leases), 2)
 	}
 	perSlot := 1 + int(l.site.prefetchTime()/max(l.Worked/time.Duration(l.Attempts), 1))
 	count := min(min(perSlot, maxLookahead)*l.Slots, maxLookahead, 2*s.ran()+s.ownFailures())
@@ -146,7 +146,7 @@ func (c *Core) assign(now time.Time, l *lease, count int) {
 		return
 	}
 	s, target := l.stage, len(l.Assignments)+min(count, l.stage.mayAssign(), c.tasksWithinCaps(now, l))
-	kinds := s.kinds[:min(len(s.kinds), len(l.quotas))]
+	kinds := l.group.kinds[:min(len(l.group.kinds), len(l.quotas))]
 	for k, kind := range kinds {
 		c.assignKind(now, l, &l.quotas[k], s.local(l.site.id.Name).Intersect(kind).All(), target)
 	}
@@ -194,9 +194,9 @@ func (l *lease) takeQuotaFromOthers(now time.Time, count int) {
 	if l.hasQuota() {
 		return
 	}
-	full := slices.Contains(l.stage.fullSites, l.site.id.Name)
+	full := slices.Contains(l.group.fullSites, l.site.id.Name)
 	for _, other := range slices.Backward(l.app.leases) {
-		if other.stage != l.stage || full && other.site != l.site || !other.hasQuota() || other.Shape.Ranks != l.Shape.Ranks || price(l) > alike*price(other) {
+		if other.group != l.group || full && other.site != l.site || !other.hasQuota() || other.Shape.Ranks != l.Shape.Ranks || price(l) > alike*price(other) {
 			continue
 		}
 		for k, quota := range other.quotas {
@@ -225,7 +225,7 @@ func (l *lease) learnedSpeed() float64 {
 
 // allowOneMore makes room in a lease's quotas for the retry of a task.
 func (l *lease) allowOneMore(task int) {
-	if k := l.stage.kindOf(task); k >= 0 && k < len(l.quotas) {
+	if k := l.group.kindOf(task); k >= 0 && k < len(l.quotas) {
 		l.quotas[k].Tasks++
 	}
 }
@@ -237,16 +237,4 @@ func (l *lease) hasQuota() bool {
 		}
 	}
 	return false
-}
-
-// hasUnstarted reports whether some task has yet to start, in the queue or in a lease.
-func (s *stage) hasUnstarted() bool {
-	return s.waiting.Len()+s.each.due.Len() > 0 || slices.ContainsFunc(s.app.leases, func(l *lease) bool { return l.stage == s && !l.tasksMoved && l.running() < len(l.Assignments) })
-}
-
-// recalling reports whether some lease has yet to return recalled tasks.
-func (s *stage) recalling() bool {
-	return slices.ContainsFunc(s.app.leases, func(l *lease) bool {
-		return l.Recall > 0 && l.stage == s && !l.Silent && slices.ContainsFunc(l.Assignments, func(a Assignment) bool { return a.Ticket <= l.Recall && !a.running() })
-	})
 }

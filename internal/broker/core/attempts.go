@@ -92,7 +92,7 @@ func (c *Core) attemptOf(l *lease, assignment Assignment, event wire.Event) Atte
 	case wire.EventCut:
 		attempt.Outcome, attempt.Reason = Cut, "its lease's paid time ran out"
 		if l.AtLimit && l.Paid == l.limit() && l.isFirstInSlot(assignment.Ticket) {
-			attempt.Outcome, attempt.Final = Outlived, !c.sellsLongerThan(l.stage, l.Paid)
+			attempt.Outcome, attempt.Final = Outlived, !c.sellsLongerThan(l.group, l.Paid)
 			attempt.Reason = fmt.Sprintf("it needs more than %s, the longest lease on sale", units.FormatDuration(l.Paid))
 		}
 	default:
@@ -141,7 +141,7 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 	if run, informative := s.applyAttempt(attempt, &l.Lease, app.Round); informative {
 		s.history.Add(run)
 	}
-	s.noteUsage(attempt)
+	l.group.noteUsage(attempt)
 	if s.noteResultKeys(attempt.Result) {
 		c.saveApplication(app)
 	}
@@ -222,7 +222,7 @@ func earlier(a, b time.Time) time.Time {
 	return b
 }
 
-// sellsLongerThan reports whether some cluster would give a stage's tasks a longer lease.
-func (c *Core) sellsLongerThan(stage *stage, length time.Duration) bool {
-	return c.someOfferFits(stage, func(_ *site, offer market.Offer) bool { return offer.MaxPaid == 0 || offer.MaxPaid > length })
+// sellsLongerThan reports whether some cluster would give a group's tasks a longer lease.
+func (c *Core) sellsLongerThan(g *group, length time.Duration) bool {
+	return c.someOfferFits(g, func(_ *site, offer market.Offer) bool { return offer.MaxPaid == 0 || offer.MaxPaid > length })
 }

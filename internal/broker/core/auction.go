@@ -19,21 +19,21 @@ type auction struct {
 }
 
 type bid struct {
-	stage *stage
+	*group
 	planning.Purchase
 }
 
 // placeBid enters a purchase in its cluster's auction, if its cores could be free in the next slice.
-func (s *site) placeBid(now time.Time, stage *stage, purchase planning.Purchase) {
+func (s *site) placeBid(now time.Time, group *group, purchase planning.Purchase) {
 	a, slice := s.auctions[purchase.Offer.Cluster], purchase.Offer.Auction
 	if later := purchase.StartsIn - purchase.Preparation; later > slice {
-		stage.app.plan.due = earlier(stage.app.plan.due, now.Add(later))
+		group.stage.app.plan.due = earlier(group.stage.app.plan.due, now.Add(later))
 		return
 	}
 	if len(a.bids) == 0 {
 		a.closes = now.Truncate(slice).Add(slice)
 	}
-	a.bids = append(a.bids, bid{stage, purchase})
+	a.bids = append(a.bids, bid{group, purchase})
 	s.auctions[purchase.Offer.Cluster] = a
 }
 
@@ -57,7 +57,7 @@ func (c *Core) holdAuctions(now time.Time, s *site) {
 		reserve := listed.PriceIn(now.Sub(s.offered))
 		bids := slices.DeleteFunc(a.bids, func(b bid) bool {
 			app := b.stage.app
-			return !app.buying() || app.stages[b.stage.number] != b.stage || !b.stage.open() || !b.stage.hasUnstarted()
+			return !app.buying() || app.stages[b.stage.number] != b.stage || !b.stage.open() || !b.hasUnstarted()
 		})
 		sealed := make([]market.Bid, len(bids))
 		for i, b := range bids {
@@ -89,7 +89,7 @@ func (c *Core) buyWon(now time.Time, b bid, won market.Offer) bool {
 	least := min(b.Paid, won.StartDelay)
 	b.Offer, b.StartsIn = won.For(b.stage.app.class(), b.Shape.Exclusive), b.Preparation
 	b.Paid = min(b.Paid, planning.LeaseRate(b.Offer, b.Shape, b.Slots).Time(c.canHoldAt(b.stage.app, c.site(SiteID{b.stage.app.Grid, b.Site})))-b.Offer.Overhead)
-	return b.Paid > 0 && b.Paid >= least && max(b.Paid, b.Longest) >= needed && c.buy(now, b.stage, b.Purchase) != nil
+	return b.Paid > 0 && b.Paid >= least && max(b.Paid, b.Longest) >= needed && c.buy(now, b.group, b.Purchase) != nil
 }
 
 // freeCores counts the cores of a cluster that neither the site's own users nor leases take now.

@@ -18,7 +18,8 @@ const (
 )
 
 // buyCoAllocation opens the leases of a co-allocation, all or none.
-func (c *Core) buyCoAllocation(now time.Time, stage *stage, purchase planning.Purchase) bool {
+func (c *Core) buyCoAllocation(now time.Time, group *group, purchase planning.Purchase) bool {
+	stage := group.stage
 	var total units.Credits
 	bySite := map[string]units.Credits{}
 	for _, m := range purchase.Members {
@@ -32,7 +33,7 @@ func (c *Core) buyCoAllocation(now time.Time, stage *stage, purchase planning.Pu
 	for _, m := range purchase.Members {
 		part := purchase
 		part.Site, part.Offer, part.Shape = m.Site, m.Offer, m.Shape
-		l := c.buy(now, stage, part)
+		l := c.buy(now, group, part)
 		l.Lead, l.Members, l.Ranks, l.Speed, l.HeartbeatTimeout = lead, len(purchase.Members), purchase.Shape.Ranks, purchase.Offer.Speed, 0
 		l.Reserved, l.LatePenalty = l.expectedStart, m.Offer.LatePenalty
 		l.StartBy, l.Unproved = l.Reserved.Add(coAllocationTimeout), true

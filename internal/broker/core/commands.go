@@ -66,7 +66,7 @@ func (c *Core) Preview(s *Submission) planning.Snapshot {
 	app := &application{Application: s.record()}
 	app.stages = newStages(app, s.stageSource())
 	c.shareHistories(app.stages)
-	return c.snapshot(s.At, app, app.unfinishedStages())
+	return c.snapshot(s.At, app, app.groupsLeft())
 }
 
 // FindByKey gives the application that was admitted under a submission's key, or zero.
@@ -189,8 +189,11 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 		c.retry(app, lost, r.InputsChanged)
 	}
 	for _, s := range app.stages {
-		if len(s.excluded)+len(s.refusals) > 0 || app.Outcome != "" {
-			s.excluded, s.refusals, app.Notes = nil, nil, nil
+		if len(s.excluded) > 0 || slices.ContainsFunc(s.groups, (*group).refused) || app.Outcome != "" {
+			s.excluded, app.Notes = nil, nil
+			for _, g := range s.groups {
+				g.refusals = nil
+			}
 		}
 		if app.Outcome == api.Failed || r.Retry {
 			s.Overlooked, s.firstTasks, s.firstFailures = s.ownFailures(), nil, 0

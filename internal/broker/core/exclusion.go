@@ -42,12 +42,13 @@ func (c *Core) exclusions(s *stage) (bars map[string]string) {
 	return bars
 }
 
-// someOfferFits reports whether a stage could run on one of the offers that are wanted.
-func (c *Core) someOfferFits(s *stage, wanted func(*site, market.Offer) bool) bool {
+// someOfferFits reports whether a group could run on one of the offers that are wanted.
+func (c *Core) someOfferFits(g *group, wanted func(*site, market.Offer) bool) bool {
+	s, spec := g.stage, g.spec()
 	return slices.ContainsFunc(c.grids[s.app.Grid], func(at *site) bool {
 		return at.whyBarred(s.app) == "" && s.exclusion(at) == "" && slices.ContainsFunc(at.catalogue.Offers, func(offer market.Offer) bool {
-			refused := s.refusals[planning.ClusterName(at.id.Name, offer.Cluster)] != ""
-			return !refused && wanted(at, offer) && offer.Sells(s.app.class()) && planning.WhyNotFor(s.spec, offer, slices.Values(at.catalogue.Offers), at.catalogue.MaxCores) == ""
+			refused := g.refusals[planning.ClusterName(at.id.Name, offer.Cluster)] != ""
+			return !refused && wanted(at, offer) && offer.Sells(s.app.class()) && planning.WhyNotFor(spec, offer, slices.Values(at.catalogue.Offers), at.catalogue.MaxCores) == ""
 		})
 	})
 }
@@ -76,19 +77,22 @@ func (c *Core) excludeSite(l *lease, end wire.End) {
 	l.app.note(fmt.Sprintf("%s, %s: %.*s", where, s.excluded[name], longestOutput, end.Detail))
 }
 
-// failIfNoSiteLeft ends an application once a stage has neither a site nor a lease left.
+// failIfNoSiteLeft ends an application once a group of a stage has neither a site nor a lease left.
 func (c *Core) failIfNoSiteLeft(now time.Time, s *stage) {
 	lacks, open := c.lacks(s)
-	if len(s.excluded)+len(s.refusals)+len(lacks) == 0 || open || s.app.Outcome != "" || s.ended() || len(s.leases()) > 0 || c.someOfferFits(s, func(*site, market.Offer) bool { return true }) {
+	at := slices.IndexFunc(s.groups, func(g *group) bool {
+		return len(s.excluded)+len(g.refusals)+len(lacks) > 0 && !g.ended() && len(g.leases()) == 0 && !c.someOfferFits(g, func(*site, market.Offer) bool { return true })
+	})
+	if at < 0 || open || s.app.Outcome != "" {
 		return
 	}
 	reason := "stopped, as no site is left on which its tasks could be set up"
 	if len(lacks) > 0 {
 		reason += ": " + strings.Join(lacks, "; ")
 	}
-	if len(s.refusals) > 0 {
-		s.dropRefusalNotes()
-		reason = "stopped, as no cluster is left that takes its jobs: " + strings.Join(s.describeRefusals(), "; ")
+	if g := s.groups[at]; g.refused() {
+		g.dropRefusalNotes()
+		reason = "stopped, as no cluster is left that takes its jobs: " + strings.Join(g.describeRefusals(), "; ")
 	}
 	c.end(now, s.app, api.Failed, reason)
 }

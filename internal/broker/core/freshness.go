@@ -61,7 +61,9 @@ func (c *Core) awaitsOffers(now time.Time, app *application) bool {
 		freshness = ToStart
 	}
 	until := c.requestOffers(now, app.Grid, freshness, func(at *site) bool {
-		return slices.ContainsFunc(app.stages, func(s *stage) bool { return s.open() && s.exclusion(at) == "" && s.hasUnstarted() })
+		return slices.ContainsFunc(app.stages, func(s *stage) bool {
+			return s.open() && s.exclusion(at) == "" && slices.ContainsFunc(s.groups, (*group).hasUnstarted)
+		})
 	})
 	if answered := c.askSitesFor(now, app); answered.After(until) {
 		until = answered

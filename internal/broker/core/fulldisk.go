@@ -30,7 +30,7 @@ func (c *Core) noteFullDisk(now time.Time, l *lease, attempt *Attempt) {
 	l.app.note(fmt.Sprintf("the disk at %s was full; the attempts that this ended used no retry", name))
 	c.saveApplication(l.app)
 	elsewhere := func(at *site, offer market.Offer) bool { return at != l.site && at.whyUnavailable(now, offer) == "" }
-	if c.someOfferFits(s, elsewhere) {
+	if c.someOfferFits(l.group, elsewhere) {
 		l.site.backoffs[l.Cluster] = backoff{length: fullDiskBackoff, until: now.Add(fullDiskBackoff), reason: "its disk was full"}
 	}
 }

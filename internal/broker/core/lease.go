@@ -20,6 +20,7 @@ type lease struct {
 	unsaved bool
 	app     *application
 	stage   *stage
+	group   *group
 	site    *site
 	// elapsedAt is when Elapsed last advanced, or was last known to stand still.
 	elapsedAt time.Time
@@ -103,8 +104,8 @@ func (c *Core) detach(l *lease) {
 
 // buy holds the money for a purchase and opens its lease. It gives nil,
 // and does nothing, if the money is not there.
-func (c *Core) buy(now time.Time, stage *stage, purchase planning.Purchase) *lease {
-	app := stage.app
+func (c *Core) buy(now time.Time, group *group, purchase planning.Purchase) *lease {
+	stage, app := group.stage, group.stage.app
 	use, nodes := planning.LeaseUse(purchase.Offer, purchase.Shape, purchase.Slots), purchase.Shape.Nodes
 	rate := planning.LeaseRate(purchase.Offer, purchase.Shape, purchase.Slots)
 	hold, seller := rate.Cost(purchase.Paid+purchase.Offer.Overhead), c.site(SiteID{app.Grid, purchase.Site})
@@ -117,7 +118,7 @@ func (c *Core) buy(now time.Time, stage *stage, purchase planning.Purchase) *lea
 	l := &lease{
 		Lease: Lease{
 			ID: c.lastLease, Tag: wire.Tag(fmt.Sprintf("gb-%s-%d", c.Incarnation, c.lastLease)), Application: app.ID,
-			Stage: stage.number, StageName: stage.Name, InputsVersion: app.inputsVersion(),
+			Stage: stage.number, Group: group.number, StageName: stage.Name, InputsVersion: app.inputsVersion(),
 			Site: seller.id, Cluster: purchase.Offer.Cluster, Speed: purchase.Offer.Speed,
 			Slots: purchase.Slots, Shape: purchase.Shape, Cores: nodes * use.Cores, BilledCores: purchase.Offer.Billed(use, nodes),
 			InBillingUnits: purchase.Offer.Weights != nil, Overhead: purchase.Offer.Overhead,
@@ -125,7 +126,7 @@ func (c *Core) buy(now time.Time, stage *stage, purchase planning.Purchase) *lea
 			Paid: purchase.Paid, Longest: purchase.Longest, Hold: hold, Allocation: seller.allocation, Bought: now, StartBy: now.Add(2*purchase.StartsIn + queueTimeout),
 			Class: cmp.Or(purchase.Class, app.class()), HeartbeatTimeout: c.heartbeatTimeout(now, app, purchase), Reason: "on its way to the site",
 		},
-		app: app, stage: stage, quotas: slices.Clone(purchase.Quotas),
+		app: app, stage: stage, group: group, quotas: slices.Clone(purchase.Quotas),
 		expectedStart: now.Add(purchase.StartsIn), expectedEnd: now.Add(purchase.End),
 	}
 	c.attach(l)
@@ -163,7 +164,7 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End, final LeaseState) {
 	c.noteDefect(c.ledger.Settle(l.ID, l.Payee, l.Charge))
 	c.refillSpent(app.Account)
 	app.Spent += l.Charge
-	l.stage.noteCharge(l)
+	l.group.noteCharge(l)
 	if l.Charge > 0 {
 		app.share(l.site.id.Name).Spent += l.Charge
 		c.spentAt[l.site.id.Name] += l.Charge
@@ -177,7 +178,7 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End, final LeaseState) {
 	if l.Attempts > 0 {
 		c.saveHistory(l.stage)
 		// The manager runs some of the stage's leases, so one that it refused may have been only too large, or one too many.
-		delete(l.stage.refusals, l.clusterName())
+		delete(l.group.refusals, l.clusterName())
 	}
 	switch end.Cause {
 	case wire.EndSetupFailed, wire.EndNoData, wire.EndNoWorkdir, wire.EndNoContainer:

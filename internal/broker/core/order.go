@@ -72,9 +72,10 @@ func (l *lease) tasksAfter(fed wire.Ticket) (tasks []wire.Task) {
 	next, _ := l.findAssignment(fed + 1)
 	inputs := 0
 	for _, assignment := range l.Assignments[next:] {
+		values := sweep.Values(l.stage.spec.Sweep, assignment.Task)
 		task, whole := l.stage.withOwnInputs(wire.Task{
 			Ticket: assignment.Ticket, Index: assignment.Task, Attempt: l.stage.tried[assignment.Task].attempts + 1,
-			Values: sweep.Values(l.stage.spec.Sweep, assignment.Task), Needs: assignment.Needs, Hosts: hosts,
+			Values: values, Walltime: l.stage.ownWalltime(values), Needs: assignment.Needs, Hosts: hosts,
 			Checkpoint: assignment.From.Checkpoint, Ran: assignment.From.Runtime, Stalls: l.stage.tried[assignment.Task].stalls,
 		})
 		if !whole || len(tasks) == tasksPerOrder || inputs >= inputsPerOrder {

@@ -38,8 +38,8 @@ type plan struct {
 type PlanRequest struct {
 	Snapshot planning.Snapshot
 	app      *application
-	// stages and leases are in the order of the snapshot's Stages. idle marks the leases that had nothing to run.
-	stages []*stage
+	// groups and leases are in the order of the snapshot's Stages. idle marks the leases that had nothing to run.
+	groups []*group
 	leases [][]*lease
 	idle   map[*lease]bool
 	// purchases counts the leases bought at each site before the snapshot. It shows whether another plan has bought there since.
@@ -57,12 +57,12 @@ func (c *Core) NextPlan(now time.Time) *PlanRequest {
 	}
 	app.plan.replanSchedule = replanSchedule{pending: true, taken: now, replanInterval: app.plan.replanInterval}
 	request := &PlanRequest{
-		app: app, stages: app.unfinishedStages(), idle: map[*lease]bool{}, purchases: map[*site]int{},
+		app: app, groups: app.groupsLeft(), idle: map[*lease]bool{}, purchases: map[*site]int{},
 	}
 	request.measured = app.measured()
-	request.Snapshot = c.snapshot(now, app, request.stages)
-	for _, s := range request.stages {
-		request.leases = append(request.leases, s.plannedLeases())
+	request.Snapshot = c.snapshot(now, app, request.groups)
+	for _, g := range request.groups {
+		request.leases = append(request.leases, g.plannedLeases())
 	}
 	for _, l := range app.leases {
 		request.idle[l] = l.started() && len(l.Assignments) == 0
@@ -102,14 +102,15 @@ func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.
 		unchanged[s] = s.purchases == count
 	}
 	for i, part := range proposal.Parts {
+		g := request.groups[i]
 		// A retry since the snapshot may have loaded the stages anew, or made this one wait again.
-		if s := request.stages[i]; part.Kinds != nil && app.stages[s.number] == s && s.open() && s.hasInputs() {
-			s.kinds, s.placement, s.fullSites = part.Kinds, part.Placement, part.FullSites
+		if s := g.stage; part.Kinds != nil && app.stages[s.number] == s && s.open() && s.hasInputs() {
+			g.kinds, g.placement, g.fullSites = part.Kinds, part.Placement, part.FullSites
 			for j, l := range request.leases[i] {
 				c.applyShare(request.Snapshot.Now, l, part.Shares[j], request.idle[l])
 			}
 			s.keepModel(request.Snapshot.Now, part.Model)
-			c.purchase(now, s, part.Purchases, unchanged)
+			c.purchase(now, g, part.Purchases, unchanged)
 			c.speculate(s, part.Stragglers)
 		}
 	}
@@ -196,7 +197,7 @@ func (c *Core) applyShare(planned time.Time, l *lease, share planning.Share, was
 	}
 	excess := 0
 	for _, assignment := range l.Assignments {
-		switch k := l.stage.kindOf(assignment.Task); {
+		switch k := l.group.kindOf(assignment.Task); {
 		case assignment.running() || assignment.Ticket <= l.Recall:
 		case k < 0 || k >= len(l.quotas) || l.quotas[k].Tasks == 0:
 			excess++
@@ -221,28 +222,28 @@ func (l *lease) outrunsRecall() bool {
 
 // purchase buys the planned leases whose offers still hold. It skips a site
 // at which another plan has bought since the snapshot.
-func (c *Core) purchase(now time.Time, stage *stage, purchases []planning.Purchase, unchanged map[*site]bool) {
-	app := stage.app
-	if !stage.hasUnstarted() {
+func (c *Core) purchase(now time.Time, group *group, purchases []planning.Purchase, unchanged map[*site]bool) {
+	stage, app := group.stage, group.stage.app
+	if !group.hasUnstarted() {
 		return
 	}
 	stillOnSale := func(name string, planned market.Offer, class market.Class) bool {
 		s := c.site(SiteID{app.Grid, name})
 		offer, offered := s.offer(planned.Cluster)
-		price := s.current(now, offer).For(class, stage.spec.Spread.Exclusive).Price
+		price := s.current(now, offer).For(class, group.spec().Spread.Exclusive).Price
 		return unchanged[s] && offered && s.whyBarred(app) == "" && stage.exclusion(s) == "" && (price == planned.Price || offer.Auction > 0) && s.whyUnavailable(now, offer) == ""
 	}
 	for _, purchase := range purchases {
 		bought := true
 		switch {
 		case purchase.Members != nil:
-			bought = !slices.ContainsFunc(purchase.Members, func(m planning.Member) bool { return !stillOnSale(m.Site, m.Offer, app.class()) }) && c.buyCoAllocation(now, stage, purchase)
+			bought = !slices.ContainsFunc(purchase.Members, func(m planning.Member) bool { return !stillOnSale(m.Site, m.Offer, app.class()) }) && c.buyCoAllocation(now, group, purchase)
 		case !stillOnSale(purchase.Site, purchase.Offer, cmp.Or(purchase.Class, app.class())):
 			bought = false
 		case purchase.Offer.Auction > 0:
-			c.site(SiteID{app.Grid, purchase.Site}).placeBid(now, stage, purchase)
+			c.site(SiteID{app.Grid, purchase.Site}).placeBid(now, group, purchase)
 		default:
-			bought = c.buy(now, stage, purchase) != nil
+			bought = c.buy(now, group, purchase) != nil
 		}
 		app.plan.stale = app.plan.stale || !bought
 	}

@@ -46,6 +46,8 @@ func (c *Core) activate(app *application, stages []*stage) {
 	}
 	for _, l := range app.leases {
 		l.stage = stages[l.Stage]
+		// A stage whose definition is damaged has one group.
+		l.group = l.stage.groups[min(l.Group, len(l.stage.groups)-1)]
 		for _, assignment := range l.Assignments {
 			if !assignment.Speculative {
 				l.stage.waiting.Remove(assignment.Task)

@@ -154,9 +154,21 @@ type Stage struct {
 	Cancelled taskset.Set `json:"cancelled,omitzero"`
 	// Requeued lists the failed tasks that were retried by name in this round. No task is in two entries.
 	Requeued []Requeued `json:"requeued,omitempty"`
-	// Usage sums up what its tasks used, and Oversized is the advice drawn from that when the application last came to rest.
+	Review
+	// Reviews takes the place of Review if its tasks have resources of their own. It is replaced, never changed, as copies of the record share it.
+	Reviews []RequestReview `json:"reviews,omitempty"`
+}
+
+// Review sums up what some tasks used. Oversized is the advice drawn from that when the application last came to rest.
+type Review struct {
 	Usage     StageUsage     `json:"usage,omitzero"`
 	Oversized *api.Oversized `json:"oversized,omitempty"`
+}
+
+// RequestReview is the Review of the tasks that ran with the same resources.
+type RequestReview struct {
+	Asked units.Resources `json:"asked"`
+	Review
 }
 
 // Requeued says that the first Attempts attempts at some tasks no longer count as failures.
@@ -197,7 +209,9 @@ type Lease struct {
 	Tag         wire.Tag       `json:"tag"`
 	Application ApplicationID  `json:"application"`
 	// Stage is an index into the application's Stages.
-	Stage       int        `json:"stage,omitempty"`
+	Stage int `json:"stage,omitempty"`
+	// Group says which of the stage's tasks it is for, if they have requests of their own.
+	Group       int        `json:"group,omitempty"`
 	StageName   string     `json:"stage_name,omitempty"`
 	Site        SiteID     `json:"site"`
 	Cluster     string     `json:"cluster"`

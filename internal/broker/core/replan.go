@@ -68,9 +68,7 @@ func (c *Core) nextToPlan() (first *application) {
 }
 
 func (c *Core) replans(app *application) bool {
-	return !c.KeepsPlans || !app.measured() || slices.ContainsFunc(app.stages, func(s *stage) bool {
-		return s.open() && !slices.ContainsFunc(app.leases, func(l *lease) bool { return l.stage == s })
-	})
+	return !c.KeepsPlans || !app.measured() || slices.ContainsFunc(app.groupsLeft(), func(g *group) bool { return g.stage.open() && len(g.leases()) == 0 })
 }
 
 // requestReplans asks for new plans for some applications of a grid.

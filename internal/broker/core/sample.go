@@ -44,6 +44,22 @@ func (s *stage) mayAssign() int {
 	return max(left, 0)
 }
 
+// shareSample deals the tasks of a sample that may still start to the groups of a stage in turn, so that it tries each shape.
+func (s *stage) shareSample(groups []planning.StageSnapshot) {
+	left := s.sampleLeft()
+	for i, g := range groups {
+		left, groups[i].MayStart = left-(g.Unfinished.Len()-g.Unstarted.Len()), 0
+	}
+	for before := 0; left > 0 && left != before; {
+		before = left
+		for i := range groups {
+			if g := &groups[i]; left > 0 && g.MayStart < g.Unstarted.Len() {
+				g.MayStart, left = g.MayStart+1, left-1
+			}
+		}
+	}
+}
+
 // endSample acts on what a sample has shown so far, and reports whether that has ended it.
 func (c *Core) endSample(app *application, snapshot planning.Snapshot, proposal planning.Proposal) bool {
 	outlook := proposal.Outlook
@@ -74,7 +90,7 @@ func (c *Core) Review(now time.Time, id ApplicationID) (planning.Snapshot, error
 	if app.Outcome != "" {
 		return planning.Snapshot{}, refuse(api.CodeConflict, "application %s has ended (%s), so there is nothing left to quote", id, app.Outcome)
 	}
-	snapshot := c.snapshot(now, app, app.unfinishedStages())
+	snapshot := c.snapshot(now, app, app.groupsLeft())
 	// The rest is bought with no further sample, so the quote must not count on one.
 	snapshot.Running, snapshot.Sampling, snapshot.SampleMoney = false, false, 0
 	return snapshot, nil

@@ -115,9 +115,9 @@ func (c *Core) stopCopies(now time.Time, l *lease) {
 	}
 }
 
-// plannedLeases lists the leases of a stage that a plan is made with. A co-allocation is known by its lead.
-func (s *stage) plannedLeases() []*lease {
-	return slices.DeleteFunc(s.leases(), func(l *lease) bool { return l.follows() || l.tasksMoved })
+// plannedLeases lists the leases of a group that a plan is made with. A co-allocation is known by its lead.
+func (g *group) plannedLeases() []*lease {
+	return slices.DeleteFunc(g.leases(), func(l *lease) bool { return l.follows() || l.tasksMoved })
 }
 
 // outOfTouch reports whether a lease's site is known not to report.

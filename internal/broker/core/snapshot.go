@@ -8,11 +8,12 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/planning"
 	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/predict"
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// snapshot copies out all that a plan for some stages of an application depends on.
-func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planning.Snapshot {
+// snapshot copies out all that a plan for some groups of an application depends on.
+func (c *Core) snapshot(now time.Time, app *application, groups []*group) planning.Snapshot {
 	money := c.fundsOf(app)
 	snapshot := planning.Snapshot{
 		Now: now, Submitted: app.Submitted, NotBefore: app.NotBefore, Deadline: app.Deadline, Optimize: app.objective(), Algorithm: app.Algorithm,
@@ -21,22 +22,15 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 		Spent: app.Spent + app.accrued(now), SampleMoney: app.sampleMoney(), Sampling: app.sampling(), SiteBudgets: app.SiteBudgets,
 	}
 	for _, site := range c.grids[app.Grid] {
-		view := site.view(now, app, stages)
+		view := site.view(now, app, groups)
 		c.addOtherGrids(now, &view, site, app)
 		view.Budget, view.Allocation = c.siteCaps(now, app, site)
 		snapshot.Sites = append(snapshot.Sites, view)
 	}
-	for _, s := range stages {
-		view := s.view(now, stages)
-		view.Exclusions, view.Refusals = c.exclusions(s), maps.Clone(s.refusals)
-		if s.LeastRate == 0 {
-			s.LeastRate = planning.LeastRate(view, snapshot.Sites, app.class())
+	for i, g := range groups {
+		if i == 0 || groups[i-1].stage != g.stage {
+			snapshot.Stages = append(snapshot.Stages, c.viewsOf(now, g.stage, groups, snapshot.Sites)...)
 		}
-		view.LeastRate = s.LeastRate
-		if c.TrustsEstimates && s.Estimate > 0 {
-			view.Evidence.Own, view.Evidence.Past, view.Evidence.Running = nil, nil, nil
-		}
-		snapshot.Stages = append(snapshot.Stages, view)
 	}
 	if app.CapsWorth == 0 {
 		app.CapsWorth = snapshot.CapsWorth()
@@ -48,48 +42,88 @@ func (c *Core) snapshot(now time.Time, app *application, stages []*stage) planni
 	if !c.TrustsEstimates {
 		snapshot.Experience = c.experience(app)
 	}
-	// The leases of a stage that has ended are about to return their holds.
+	// The leases of a group that has ended are about to return their holds.
 	for _, l := range app.leases {
-		if l.stage.ended() && !l.Silent {
+		if l.group.ended() && !l.Silent {
 			snapshot.Returning += l.Hold - l.Rate.Cost(l.elapsed(now))
 		}
 	}
 	return snapshot
 }
 
-// view copies a stage's tasks, leases and measured runtimes for the planner. planned has all the stages of the snapshot.
-func (s *stage) view(now time.Time, planned []*stage) planning.StageSnapshot {
-	snap := planning.StageSnapshot{
-		Name: s.Name, Stage: s.spec, Reused: s.Reused, Ready: s.open() && s.hasInputs(),
-		Unfinished: s.unfinished.Clone(), Unstarted: s.waiting.Clone(), Cut: s.cutTasks(),
-		Evidence:  s.evidence(),
-		InputSize: s.inputSize(), SitesWithInputs: slices.Clone(s.sitesWithInputs),
-		Model: s.keptModel(now), MayStart: -1,
+// viewsOf gives the planner each of a stage's groups that is planned. They share what is known of the tasks' times.
+func (c *Core) viewsOf(now time.Time, s *stage, planned []*group, sites []planning.Site) (views []planning.StageSnapshot) {
+	common := planning.StageSnapshot{
+		Name: s.Name, Reused: s.Reused, Ready: s.open() && s.hasInputs(), Exclusions: c.exclusions(s), Cut: s.cutTasks(),
+		InputSize: s.inputSize(), SitesWithInputs: slices.Clone(s.sitesWithInputs), Carried: s.carriedFrom(),
+		Evidence: s.evidence(), Model: s.keptModel(now), MayStart: -1,
 	}
-	snap.Evidence.Running = s.savedRuns()
-	if each := &s.each; each.source != nil {
-		later := each.blocked.Without(each.skipped)
-		snap.Unfinished, snap.Unstarted, snap.Blocked = snap.Unfinished.Without(each.skipped), snap.Unstarted.Union(later), later.Without(each.due)
-		// The stage is not ready while all its tasks wait for their inputs, which decide where they should run.
-		snap.Ready, snap.Carried = snap.Ready && later.Len() < snap.Unfinished.Len(), s.carriedFrom()
+	if s.LeastRate == 0 {
+		s.LeastRate = s.meanOverGroups(func(g *group) market.Rate {
+			return planning.LeastRate(planning.StageSnapshot{Stage: g.spec(), Exclusions: common.Exclusions}, sites, s.app.class())
+		})
 	}
-	for _, before := range s.sources() {
-		if at := slices.Index(planned, before); at >= 0 {
-			snap.After = append(snap.After, at)
+	common.LeastRate, common.Evidence.Running = s.LeastRate, s.savedRuns()
+	if common.Model == nil {
+		common.Evidence.Running = append(common.Evidence.Running, s.runsSoFar(now)...)
+	}
+	if c.TrustsEstimates && s.Estimate > 0 {
+		common.Evidence.Own, common.Evidence.Past, common.Evidence.Running = nil, nil, nil
+	}
+	for _, source := range s.sources() {
+		for at, g := range planned {
+			if g.stage == source {
+				common.After = append(common.After, at)
+			}
 		}
 	}
-	for _, l := range s.plannedLeases() {
+	for _, g := range planned {
+		if g.stage == s {
+			common.Sibling = len(views) > 0
+			views = append(views, g.view(now, common))
+		}
+	}
+	if s.app.Measuring && s.app.attended {
+		s.shareSample(views)
+	}
+	return views
+}
+
+// runsSoFar gives lower bounds on the times of the tasks that run.
+func (s *stage) runsSoFar(now time.Time) (runs []predict.Run) {
+	for _, g := range s.groups {
+		for _, l := range g.plannedLeases() {
+			for _, task := range l.view(now).Running {
+				if !task.Speculative {
+					run := s.run(task.Index, &l.Lease, task.For)
+					run.Cut = true
+					runs = append(runs, run)
+				}
+			}
+		}
+	}
+	return runs
+}
+
+// view adds a group's tasks and leases to what its whole stage has in common.
+func (g *group) view(now time.Time, snap planning.StageSnapshot) planning.StageSnapshot {
+	s := g.stage
+	snap.Stage, snap.Which, snap.Refusals = g.spec(), g.describe(), maps.Clone(g.refusals)
+	snap.Unfinished, snap.Unstarted = g.among(s.unfinished), g.among(s.waiting)
+	if g.Group != nil {
+		snap.Bands = g.Bands
+		snap.Cut = slices.DeleteFunc(slices.Clone(snap.Cut), func(task planning.CutTask) bool { return !g.Tasks.Has(task.Index) })
+	}
+	if each := &s.each; each.source != nil {
+		later := g.among(each.blocked).Without(each.skipped)
+		snap.Unfinished, snap.Unstarted, snap.Blocked = snap.Unfinished.Without(each.skipped), snap.Unstarted.Union(later), later.Without(each.due)
+		// The group is not ready while all its tasks wait for their inputs, which decide where they should run.
+		snap.Ready = snap.Ready && later.Len() < snap.Unfinished.Len()
+	}
+	for _, l := range g.plannedLeases() {
 		view := l.view(now)
 		if l.Lead != 0 {
 			view = l.asCoAllocation(view)
-		}
-		for _, task := range view.Running {
-			if snap.Model != nil || task.Speculative {
-				continue
-			}
-			run := s.run(task.Index, &l.Lease, task.For)
-			run.Cut = true
-			snap.Evidence.Running = append(snap.Evidence.Running, run)
 		}
 		// Assignments at a site that is away cannot be recalled, so no plan can move them.
 		for _, assignment := range l.Assignments {
@@ -98,9 +132,6 @@ func (s *stage) view(now time.Time, planned []*stage) planning.StageSnapshot {
 			}
 		}
 		snap.Leases = append(snap.Leases, view)
-	}
-	if s.app.Measuring && s.app.attended {
-		snap.MayStart = max(s.sampleLeft()-(snap.Unfinished.Len()-snap.Unstarted.Len()), 0)
 	}
 	return snap
 }
@@ -133,7 +164,7 @@ func (l *lease) view(now time.Time) planning.Lease {
 }
 
 // view gives what a site has on sale for an application.
-func (s *site) view(now time.Time, app *application, planned []*stage) planning.Site {
+func (s *site) view(now time.Time, app *application, planned []*group) planning.Site {
 	view := planning.Site{Name: s.id.Name, MaxCores: s.catalogue.MaxCores, Bandwidth: max(s.catalogue.Bandwidth, 0)}
 	view.Jobs, view.MaxJobs = len(s.leases), s.catalogue.MaxJobs
 	if view.Jobs > 0 {
@@ -150,7 +181,7 @@ func (s *site) view(now time.Time, app *application, planned []*stage) planning.
 		}
 		for _, l := range s.leases {
 			if l.Cluster == offer.Cluster {
-				cluster.Taken = l.appendTaken(cluster.Taken, now, app, slices.Index(planned, l.stage)+1)
+				cluster.Taken = l.appendTaken(cluster.Taken, now, app, slices.Index(planned, l.group)+1)
 			}
 		}
 		view.Clusters = append(view.Clusters, cluster)
@@ -159,11 +190,11 @@ func (s *site) view(now time.Time, app *application, planned []*stage) planning.
 }
 
 // appendTaken adds an entry for each node of a lease: the resources that it uses there, and how long
-// the application seenBy would wait for them. stageNumber counts from 1 among the stages being planned, and is 0 for any other.
+// the application seenBy would wait for them. stageNumber counts from 1 among the groups being planned, and is 0 for any other.
 func (l *lease) appendTaken(all []planning.Taken, now time.Time, seenBy *application, stageNumber int) []planning.Taken {
 	taken := planning.Taken{Stage: stageNumber, Use: market.Use{Resources: l.Shape.Resources.Times(l.Slots)}}
 	taken.Cores = l.Cores / l.Shape.Nodes
-	if !l.stopping() && !l.stage.ended() {
+	if !l.stopping() && !l.group.ended() {
 		taken.For = max(l.expectedEnd.Sub(now), 0)
 	}
 	if wait, givesWay := l.turnEndsIn(seenBy); givesWay {

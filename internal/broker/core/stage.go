@@ -51,15 +51,9 @@ type stage struct {
 	undefined bool
 	// excluded says, by site, why it is not run there any more.
 	excluded map[string]string
-	// refusals has the words of each cluster whose manager will not run its leases, by the cluster's full name.
-	refusals map[string]string
 	// sitesWithInputs names the sites that are known to have its inputs.
 	sitesWithInputs []string
-	// kinds groups the tasks as the latest plan did, and placement has the tasks that it gave each cluster.
-	kinds     []taskset.Set
-	placement map[string]int
-	// fullSites names the sites whose caps, by that plan, pay for no more tasks.
-	fullSites []string
+	groups          []*group
 	// model predicts runtimes. It was fitted at the time fitted, when fittedAt tasks were done.
 	model    *predict.Model
 	fitted   time.Time
@@ -75,6 +69,7 @@ func newStages(app *application, source StageSource) []*stage {
 		history := cmp.Or(source.Past[record.Program], &predict.History{})
 		named[record.Name] = &stage{Stage: record, taskQueue: newTaskQueue(&all[i].Stage, record.Total, history), app: app, number: i, allowFailed: all[i].AllowFailed, undefined: source.Damage != ""}
 		stages = append(stages, named[record.Name])
+		stages[i].makeGroups()
 		stages[i].takeAsReused(record.ReusedTasks(source.Definition))
 		if source.Priors != nil {
 			stages[i].usePriors(source.Priors[i])
@@ -155,10 +150,6 @@ func (s *stage) keptModel(now time.Time) *predict.Model {
 		return nil
 	}
 	return s.model
-}
-
-func (s *stage) kindOf(task int) int {
-	return slices.IndexFunc(s.kinds, func(kind taskset.Set) bool { return kind.Has(task) })
 }
 
 // tooManyFailures says why a stage's failures must stop the application, or nothing.

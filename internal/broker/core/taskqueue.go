@@ -8,6 +8,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/planning"
 	"github.com/gridbroker/gridbroker/internal/broker/taskset"
+	specs "github.com/gridbroker/gridbroker/internal/spec/application"
 	"github.com/gridbroker/gridbroker/internal/spec/command"
 	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 	"github.com/gridbroker/gridbroker/predict"
@@ -17,6 +18,8 @@ import (
 // waiting, assigned to one lease, or blocked by its source.
 type taskQueue struct {
 	spec *api.Stage
+	// requests is nil unless its tasks have requests of their own.
+	requests *specs.Requests
 	// data names the data sets that it asks for.
 	data []string
 	// unfinished has the tasks with no result, waiting or not.
@@ -131,11 +134,23 @@ func (q *taskQueue) run(task int, lease *Lease, runtime time.Duration) predict.R
 }
 
 // evidence gives all that is known of the tasks' times, but for those that run.
-func (q *taskQueue) evidence() predict.Evidence {
-	return predict.Evidence{
-		Own: q.own.Clone(), Past: q.past, Estimate: q.spec.Estimate.Duration(), Priors: q.priors,
-		Cores: planning.Cores(q.spec, q.spec.Spread.Ranks), Gain: planning.Gain(q.spec.Spread),
+func (s *stage) evidence() predict.Evidence {
+	evidence := predict.Evidence{
+		Own: s.own.Clone(), Past: s.past, Estimate: s.spec.Estimate.Duration(), Priors: s.priors,
+		Cores: planning.Cores(s.spec, s.spec.Spread.Ranks), Gain: planning.Gain(s.spec.Spread),
 	}
+	if requests := s.requests; s.spec.PerTask["estimate"] != "" {
+		columns := len(sweep.Columns(s.spec.Sweep))
+		evidence.Estimate, evidence.Estimates = s.Estimate, func(values []string) (time.Duration, bool) {
+			// A stored run is not trusted to have them all.
+			if len(values) < columns {
+				return 0, false
+			}
+			estimate := requests.Of(values).Estimate.Duration()
+			return estimate, estimate > 0
+		}
+	}
+	return evidence
 }
 
 // usePriors takes predictions from outside the application. A profile is used only if it predicts the

@@ -110,7 +110,7 @@ func (l *lease) mayGiveWay(other *application) bool {
 	app := l.app
 	// The slots that a turn leaves idle cost at most a task each.
 	affords := app.Budget == nil || app.plan.expectedCost != nil && *app.plan.expectedCost+l.taskCost()*units.Credits(l.Slots) <= *app.Budget
-	return l.Lead == 0 && l.stage.hasUnstarted() && affords && (app.Deadline.IsZero() || l.yieldsTo(other))
+	return l.Lead == 0 && l.group.hasUnstarted() && affords && (app.Deadline.IsZero() || l.yieldsTo(other))
 }
 
 // addOtherGrids adds to the view of a user's own machine the leases that other grids have there under the site's name.

@@ -208,9 +208,15 @@ func (a *application) planned() (all []api.Planned) {
 		if !a.buying() || s.ended() {
 			continue
 		}
-		for _, name := range slices.Sorted(maps.Keys(s.placement)) {
+		placement := map[string]int{}
+		for _, g := range slices.DeleteFunc(slices.Clone(s.groups), (*group).ended) {
+			for name, tasks := range g.placement {
+				placement[name] += tasks
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(placement)) {
 			site, cluster, _ := strings.Cut(name, "/")
-			all = append(all, api.Planned{Stage: s.Name, Site: site, Cluster: cluster, Tasks: s.placement[name]})
+			all = append(all, api.Planned{Stage: s.Name, Site: site, Cluster: cluster, Tasks: placement[name]})
 		}
 	}
 	return all

@@ -109,7 +109,7 @@ func (l *lease) lastStart(now time.Time) time.Time {
 func (c *Core) writeOff(now time.Time, l *lease) {
 	assignments := slices.Clone(l.Assignments)
 	c.settle(now, l, wire.End{Cause: endWrittenOff}, LeaseWrittenOff)
-	l.site.writtenOff = append(l.site.writtenOff, &lease{Lease: l.Lease, app: l.app, stage: l.stage, site: l.site})
+	l.site.writtenOff = append(l.site.writtenOff, &lease{Lease: l.Lease, app: l.app, stage: l.stage, group: l.group, site: l.site})
 	l.site.writtenOff[len(l.site.writtenOff)-1].Assignments = assignments
 }
 

@@ -84,7 +84,7 @@ func (g *graph) fitsAsEstimated(chosen *plan) (bool, error) {
 func (g *graph) canSample() bool {
 	tasks := 0
 	for _, stage := range g.Stages {
-		if len(stage.After) == 0 && SampleSize(stage.Unfinished.Len()) > 0 {
+		if len(stage.After) == 0 && SampleSize(g.unfinishedOfStage(stage.Name)) > 0 {
 			tasks += stage.Unfinished.Len()
 		}
 	}
@@ -108,7 +108,7 @@ func (s Snapshot) admitKnownStages(quote *api.Quote, g *graph) error {
 	if quote.Admission != "" {
 		quote.Admission = api.OnTrial
 	}
-	if !quote.Feasible && len(s.Stages) > 1 {
+	if !quote.Feasible && !s.oneStage() {
 		quote.Reason += fmt.Sprintf(", if stage %s, of which nothing is known, took no time", g.unknown().Name)
 	} else if !quote.Feasible {
 		quote.Reason += ", if the tasks, of which nothing is known, took no time"

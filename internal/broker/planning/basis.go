@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/predict"
@@ -18,7 +19,7 @@ func (g *graph) basis() (weakest api.Basis, note string) {
 			weakest, note = basis, aboutStage(m[0].Name, own)
 		}
 	}
-	if len(g.options) > 1 && weakest != api.BasisUnknown {
+	if !g.oneStage() && weakest != api.BasisUnknown {
 		note += "; each other stage has its own estimate or past runs"
 	}
 	return weakest, note
@@ -32,14 +33,17 @@ func (p *planner) basis() (api.Basis, string) {
 	switch p.model.Basis() {
 	case predict.FromEstimate:
 		note := fmt.Sprintf("your estimate of %s a task at speed 1", units.FormatDuration(p.Evidence.Estimate))
+		if p.Evidence.Estimates != nil {
+			note = fmt.Sprintf("your estimates for each task, of %s on average at speed 1", units.FormatDuration(p.Evidence.Estimate.Round(time.Millisecond)))
+		}
 		if math.Abs(math.Log(p.centre)) > 0.05 {
 			note += fmt.Sprintf(", taken as %s by how estimates and budgets have proved here", units.FormatDuration(scale(p.Evidence.Estimate, p.centre)))
 		}
-		if walltime := taskLimit(p.Stage); walltime > 0 && walltime < p.Evidence.Estimate {
+		if walltime := taskLimit(p.Stage); walltime > 0 && walltime < p.Stage.Estimate.Duration() {
 			note += fmt.Sprintf("; but the walltime kills a task after %s", units.FormatDuration(walltime))
 		}
 		note += ". That is a guess, so the ranges are wide"
-		if SampleSize(p.Unfinished.Len()) > 0 {
+		if SampleSize(p.unfinishedOfStage(p.Name)) > 0 {
 			note += "; quote --measure runs a few tasks and gives a firm quote"
 		}
 		return api.BasisEstimate, note

@@ -34,8 +34,27 @@ func (b *belief) guessed() bool { return b.model.Basis() == predict.FromEstimate
 // taskDoubt is the deviation of one task's time.
 func (b *belief) taskDoubt() float64 { return math.Hypot(b.doubt, b.scatter) }
 
-// beliefs gives that of each stage.
-func (s Snapshot) beliefs() []*belief {
+// beliefs gives that of each stage. The groups of a stage share one, as what its tasks prove holds for all of them.
+func (s Snapshot) beliefs() (all []*belief) {
+	whole := s
+	whole.Stages = nil
+	var places []int
+	for _, stage := range s.Stages {
+		if last := len(whole.Stages) - 1; stage.Sibling {
+			whole.Stages[last].Unfinished = whole.Stages[last].Unfinished.Union(stage.Unfinished)
+		} else {
+			whole.Stages = append(whole.Stages, stage)
+		}
+		places = append(places, len(whole.Stages)-1)
+	}
+	beliefs := whole.beliefsOfWholeStages()
+	for _, place := range places {
+		all = append(all, beliefs[place])
+	}
+	return all
+}
+
+func (s Snapshot) beliefsOfWholeStages() []*belief {
 	all := make([]*belief, len(s.Stages))
 	for i, stage := range s.Stages {
 		b := &belief{model: stage.Model, centre: 1, claimDoubt: s.Experience.speedDoubt(s.Policy.SpeedDoubt)}
@@ -82,7 +101,11 @@ func (s Snapshot) weighGuesses(all []*belief) {
 	for i, b := range all {
 		stage := s.Stages[i]
 		task := b.predict(stage, 1).Expected
-		cost, running := stage.LeastRate.Cost(time.Hour).Float()*task.Hours()*float64(stage.Unfinished.Len()), b.lowerBounds(stage, task)
+		if estimates := stage.Evidence.Estimates; estimates != nil {
+			first, _ := estimates(sweep.Values(stage.Stage.Sweep, 1))
+			task = scale(task, float64(stage.Evidence.Estimate)/float64(first))
+		}
+		cost, running := stage.LeastRate.Cost(time.Hour).Float()*task.Hours()*float64(stage.Unfinished.Len()), b.lowerBounds(stage)
 		informed = informed || len(running) > 0
 		for c, place := range random.Perm(candidates) {
 			level := b.doubt * normalAt((float64(place)+0.5)/candidates)
@@ -108,12 +131,13 @@ func (s Snapshot) weighGuesses(all []*belief) {
 
 // lowerBounds gives the logarithm of how long a few of a guessed stage's tasks have run, over their expected time.
 // None of them has finished: they still run, or were cut.
-func (b *belief) lowerBounds(stage StageSnapshot, expected time.Duration) (bounds []float64) {
+func (b *belief) lowerBounds(stage StageSnapshot) (bounds []float64) {
 	if !b.guessed() {
 		return nil
 	}
 	own := stage.Evidence.Own
 	for _, run := range spaced(slices.Concat(own.Nearest(nil, own.Len()), stage.Evidence.Running), 4) {
+		expected := b.predictFor(run.Parameters).Expected
 		bounds = append(bounds, math.Log(run.Runtime.Seconds()*b.model.Speed(run.Cluster, run.Speed)*b.model.Gain(run.Cores)/expected.Seconds()))
 	}
 	return bounds
@@ -156,6 +180,10 @@ func (b *belief) predict(stage StageSnapshot, task int) predict.Prediction {
 	if !b.model.Uniform() {
 		values = sweep.Values(stage.Stage.Sweep, task)
 	}
+	return b.predictFor(values)
+}
+
+func (b *belief) predictFor(values []string) predict.Prediction {
 	one := b.model.Predict(values)
 	return predict.Prediction{Expected: max(scale(one.Expected, b.centre), leastTime), Upper: scale(one.Upper, b.centre)}
 }

@@ -74,7 +74,7 @@ func (p *planner) freshKinds(tasks taskset.Set) []kind {
 	var place float64
 	var chunks []kind
 	shortest, longest, scatter := time.Duration(math.MaxInt64), leastTime, 1.5
-	for _, members := range tasks.Chunks((tasks.Len() + maxChunks - 1) / maxChunks) {
+	for _, members := range p.chunks(tasks) {
 		chunk, samples := kind{members: members}, min(samplesPerChunk, members.Len())
 		for sample := range samples {
 			stride := float64(members.Len()) / float64(samples)
@@ -93,6 +93,18 @@ func (p *planner) freshKinds(tasks taskset.Set) []kind {
 	})
 }
 
+// chunks cuts tasks into runs of neighbours. None spans two bands, so that a few long tasks among many count in full.
+func (p *planner) chunks(tasks taskset.Set) (chunks []taskset.Set) {
+	size := divideUp(tasks.Len(), maxChunks)
+	if p.Bands == nil {
+		return tasks.Chunks(size)
+	}
+	for _, band := range p.Bands {
+		chunks = append(chunks, band.Intersect(tasks).Chunks(size)...)
+	}
+	return chunks
+}
+
 // cutKinds keeps cut tasks apart from the rest, as they need more room to start.
 func (p *planner) cutKinds() []kind {
 	var singles []kind
@@ -109,12 +121,12 @@ func (p *planner) cutKinds() []kind {
 	})
 }
 
-// merge joins the parts that have the same class. Parts come in order of their tasks.
+// merge joins the parts that have the same class.
 func merge(parts []kind, class func(kind) int64) []kind {
 	byClass := map[int64]kind{}
 	for _, part := range parts {
 		k := byClass[class(part)]
-		k.members.Append(part.members)
+		k.members.Include(part.members)
 		k.Expected += scale(part.Expected-k.Expected, float64(part.members.Len())/float64(k.members.Len()))
 		k.Upper = max(k.Upper, part.Upper)
 		k.cut.Ran, k.cut.Outlived = max(k.cut.Ran, part.cut.Ran), max(k.cut.Outlived, part.cut.Outlived)

@@ -72,7 +72,7 @@ func (g *graph) propose(chosen *plan) (proposal Proposal, err error) {
 			free, bought = free-purchase.hold(), true
 		}
 		proposal.Parts[i], stuck = part, stuck || part.OutOfBudget
-		proposal.include(stage.Name, part.Verdict)
+		proposal.include(stage, part.Verdict)
 	}
 	proposal.OutOfBudget = stuck && !bought
 	return proposal, nil
@@ -88,12 +88,12 @@ func (g *graph) toBuy(chosen *plan, stage int) (*stagePlan, error) {
 }
 
 // include adds what a stage has to say.
-func (v *Verdict) include(stage string, own Verdict) {
+func (v *Verdict) include(stage StageSnapshot, own Verdict) {
 	if own.NoCluster && !v.NoCluster {
 		v.NoCluster, v.Outlook, v.Reason = true, nil, ""
 	}
 	if own.Reason != "" {
-		v.Reason = cmp.Or(v.Reason, aboutStage(stage, own.Reason))
+		v.Reason = cmp.Or(v.Reason, stage.about(own.Reason))
 	}
 	v.Clusters = append(v.Clusters, ofStage(stage, own.Clusters)...)
 }

@@ -58,11 +58,12 @@ func price(snapshot Snapshot, withFront bool) (api.Quote, error) {
 	for _, options := range g.options {
 		p := options[0]
 		if refusal := p.refusal(); refusal != nil {
-			refusal.Message = aboutStage(p.Name, refusal.Message)
+			refusal.Message = p.about(refusal.Message)
 			return api.Quote{}, refusal
 		}
-		quote.Tasks, quote.Unusable = quote.Tasks+p.Unfinished.Len(), append(quote.Unusable, ofStage(p.Name, slices.Concat(p.failing, p.unusable))...)
-		if warning := p.memoryWarning(); warning != "" {
+		quote.Tasks, quote.Unusable = quote.Tasks+p.Unfinished.Len(), append(quote.Unusable, ofStage(p.StageSnapshot, slices.Concat(p.failing, p.unusable))...)
+		// The most that any past task used says nothing of one group.
+		if warning := p.memoryWarning(); warning != "" && p.Which == "" {
 			quote.Warnings = append(quote.Warnings, aboutStage(p.Name, warning))
 		}
 	}

@@ -77,6 +77,19 @@ func (s Snapshot) held() (held units.Credits) {
 	return held
 }
 
+// unfinishedOfStage counts the unfinished tasks in all the groups of a stage.
+func (s Snapshot) unfinishedOfStage(name string) (tasks int) {
+	for _, stage := range s.Stages {
+		if stage.Name == name {
+			tasks += stage.Unfinished.Len()
+		}
+	}
+	return tasks
+}
+
+// oneStage reports whether all its Stages are groups of one.
+func (s Snapshot) oneStage() bool { return s.Stages[0].Name == s.Stages[len(s.Stages)-1].Name }
+
 // releasedOnly gives a snapshot in which a stage has no blocked task to place.
 func (s Snapshot) releasedOnly(stage int) Snapshot {
 	s.Stages = slices.Clone(s.Stages)
@@ -87,9 +100,15 @@ func (s Snapshot) releasedOnly(stage int) Snapshot {
 // wait gives how long the application may not start yet.
 func (s Snapshot) wait() time.Duration { return max(s.NotBefore.Sub(s.Now), 0) }
 
-// StageSnapshot is what is left of one stage.
+// StageSnapshot is what is left of one stage. A stage whose tasks have requests of their own comes as several, side by side:
+// one for each group of tasks that can share leases.
 type StageSnapshot struct {
-	Name  string
+	Name string
+	// Which names the tasks of such a group. Sibling says that it is of the same stage as the one before it, with the same Evidence.
+	Which   string
+	Sibling bool
+	// Bands, if set, shares out the tasks among sets with much the same estimate.
+	Bands []taskset.Set
 	Stage *api.Stage
 	// Reused counts the tasks of its sweep that were done from the start.
 	Reused int

@@ -105,6 +105,14 @@ func firstFew(items []string, separator string) string {
 	return strings.Join(items, separator)
 }
 
+// about says which tasks a text is about, unless they are all of the application's.
+func (s StageSnapshot) about(text string) string {
+	if s.Which != "" {
+		text = s.Which + ": " + text
+	}
+	return aboutStage(s.Name, text)
+}
+
 func aboutStage(stage, text string) string {
 	if stage == "" {
 		return text
@@ -112,10 +120,10 @@ func aboutStage(stage, text string) string {
 	return fmt.Sprintf("stage %s: %s", stage, text)
 }
 
-func ofStage(stage string, verdicts []api.Verdict) []api.Verdict {
+func ofStage(stage StageSnapshot, verdicts []api.Verdict) []api.Verdict {
 	verdicts = slices.Clone(verdicts)
 	for i := range verdicts {
-		verdicts[i].Reason = aboutStage(stage, verdicts[i].Reason)
+		verdicts[i].Reason = stage.about(verdicts[i].Reason)
 	}
 	return verdicts
 }

@@ -127,6 +127,28 @@ func (s *Set) Append(later Set) {
 	}
 }
 
+// Include adds the tasks of other. It is quickest if they are all above those of s.
+func (s *Set) Include(other Set) {
+	if len(s.spans) == 0 || len(other.spans) == 0 || other.spans[0].first >= s.spans[len(s.spans)-1].end {
+		s.Append(other)
+	} else {
+		*s = s.Union(other)
+	}
+}
+
+// CountShared counts the tasks that are in both sets. Unlike Intersect, it allocates nothing.
+func (s Set) CountShared(other Set) (count int) {
+	for a, b := s.spans, other.spans; len(a) > 0 && len(b) > 0; {
+		count += max(min(a[0].end, b[0].end)-max(a[0].first, b[0].first), 0)
+		if a[0].end < b[0].end {
+			a = a[1:]
+		} else {
+			b = b[1:]
+		}
+	}
+	return count
+}
+
 // Intersect gives the tasks that are in both sets.
 func (s Set) Intersect(other Set) Set {
 	var both Set

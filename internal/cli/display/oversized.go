@@ -24,11 +24,14 @@ func oversized(all []api.Oversized) string {
 		if o.Enough.Memory != o.Asked.Memory {
 			keys = append(keys, "memory: "+strings.NewReplacer(" ", "", "iB", "").Replace(o.Enough.Memory.String()))
 		}
-		tasks := "Each task"
+		tasks, verb, next := "Each task", "asked for", "ask for"
+		if o.Tasks > 0 {
+			tasks, verb, next = wording.Count(o.Tasks, "task"), "asked for up to", "give such tasks"
+		}
 		if o.Stage != "" {
 			tasks += " of " + Line(o.Stage)
 		}
-		fmt.Fprintf(&out, "%s asked for %s, but none used more than %s.\n", tasks, strings.Join(asked, " and "), strings.Join(used, ", or "))
+		fmt.Fprintf(&out, "%s %s %s, but none used more than %s.\n", tasks, verb, strings.Join(asked, " and "), strings.Join(used, ", or "))
 		switch {
 		case o.Cost == nil:
 		case *o.Cost == 0:
@@ -36,7 +39,7 @@ func oversized(all []api.Oversized) string {
 		default:
 			fmt.Fprintf(&out, "  What they did not need cost about %s credits.\n", wording.Rough(*o.Cost))
 		}
-		fmt.Fprintf(&out, "  Next time, ask for resources: {%s}\n", strings.Join(keys, ", "))
+		fmt.Fprintf(&out, "  Next time, %s resources: {%s}\n", next, strings.Join(keys, ", "))
 	}
 	return out.String()
 }
