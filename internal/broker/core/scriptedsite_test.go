@@ -31,6 +31,9 @@ type scriptedSite struct {
 	wanted, deaf bool
 	jobs         []*scriptedJob
 	sequence     int64
+	// lack is its answer to every question, unless it is deaf.
+	lack      string
+	questions []wire.Question
 }
 
 // scriptedJob is a lease at its site.
@@ -63,6 +66,11 @@ func (s *scriptedSite) report() wire.Report {
 	if s.problem == "" && (catalogue.Refresh == 0 || s.wanted && !s.deaf) {
 		report.Catalogue, s.catalogues = &catalogue, s.catalogues+1
 	}
+	for _, question := range s.questions {
+		if !s.deaf {
+			report.Answers = append(report.Answers, wire.Answer{Question: question, Lack: s.lack})
+		}
+	}
 	for _, job := range s.jobs {
 		if s.record != nil && job.Started {
 			job.Record = s.record(job)
@@ -86,6 +94,7 @@ func (s *scriptedSite) obey(orders wire.Orders) {
 		job.obey(order)
 		kept = append(kept, job)
 	}
+	s.questions = orders.Questions
 	s.jobs, s.wanted = kept, orders.WantsOffers || orders.WantsCatalogue
 }
 

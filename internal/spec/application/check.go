@@ -106,16 +106,20 @@ func checkStage(stage api.Stage) (key string, err error) {
 	if !slices.Contains([]string{"estimate", "walltime", "per_task"}, requestKey) {
 		requestKey = "resources." + requestKey
 	}
+	inPlaceKey, inPlaceErr := checkInPlace(stage)
 	return firstError(
 		keyError{"script", checkScript(stage, parameters)},
 		keyError{"command", checkCommand(stage, withData)},
 		keyError{"env", checkEnv(stage.Env, withData)},
 		keyError{"setup", checkSetup(stage.Setup)},
+		keyError{"workdir", checkWorkdir(stage)},
+		keyError{"container", checkContainer(stage.Container)},
 		keyError{"sites", checkSites(stage.Sites)},
 		keyError{"outputs", checkOutputs(stage.Outputs, parameters)},
 		keyError{"estimate", checkDuration(stage.Estimate)},
 		keyError{"walltime", checkDuration(stage.Walltime)},
 		keyError{"checkpoint", checkCheckpoint(stage.Checkpoint, parameters)},
+		keyError{inPlaceKey, inPlaceErr},
 		keyError{"co_allocate", checkCoAllocation(stage)},
 		keyError{"retries", checkAmount(stage.Retries, maxRetries)},
 		keyError{"max_failures", checkOptional(stage.MaxFailures, sweep.MaxTasks)},

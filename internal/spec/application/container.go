@@ -13,6 +13,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
+	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 )
 
 // imageSchemes are those of the registries from which Apptainer fetches.
@@ -34,10 +35,21 @@ func (l *Loaded) UseContainer(image string, memo checksum.Memo) error {
 	return err
 }
 
+// loadContainer reads the key container. With --here too, an image file is sent, so that it cannot change under the tasks.
+func (f *stageFile) loadContainer(contents *checksumCache) error {
+	if f.container == nil {
+		return nil
+	}
+	return yamlfile.Into(&f.Container, func(image string) (api.Container, error) { return f.findImage(image, contents) })(f.container)
+}
+
 // findImage tells an address, a file of this machine and a path of the sites apart.
 func (s scope) findImage(image string, contents *checksumCache) (api.Container, error) {
 	container := api.Container{Image: image}
-	if image == "" || container.IsAddress() || s.confined && isSitePath(image) || checkPlainPath(image) != nil {
+	if image == "" {
+		return container, errors.New("it names no image; give one, or remove it")
+	}
+	if container.IsAddress() || s.confined && isSitePath(image) || checkPlainPath(image) != nil {
 		return container, checkContainer(container)
 	}
 	if err := s.newCollector().checkConfined(image); err != nil {

@@ -34,7 +34,7 @@ func Revise(app api.Application, revision api.Revision, places []int) (api.Appli
 // SameInputs reports whether two revisions of an application give every task the same inputs.
 func SameInputs(a, b api.Application) bool {
 	return slices.EqualFunc(a.AllStages(), b.AllStages(), func(a, b api.NamedStage) bool {
-		return slices.Equal(a.Inputs, b.Inputs) && slices.EqualFunc(a.TaskInputs, b.TaskInputs, slices.Equal)
+		return a.Container == b.Container && slices.Equal(a.Inputs, b.Inputs) && slices.EqualFunc(a.TaskInputs, b.TaskInputs, slices.Equal)
 	})
 }
 
@@ -59,7 +59,11 @@ func refresh(stages, fresh []api.NamedStage) error {
 				return fmt.Errorf("%q has changed, %s", key.name, advice)
 			}
 		}
-		old.Inputs, old.TaskInputs = now.Inputs, now.TaskInputs
+		// The file says nothing of a --here or a --container that came with it.
+		if !old.InPlace() {
+			old.Inputs, old.TaskInputs = now.Inputs, now.TaskInputs
+		}
+		old.Container = cmp.Or(now.Container, old.Container)
 	}
 	return nil
 }

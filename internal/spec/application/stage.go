@@ -12,6 +12,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/spec/command"
 	"github.com/gridbroker/gridbroker/internal/spec/sweep"
+	"github.com/gridbroker/gridbroker/internal/spec/workdir"
 	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -26,6 +27,7 @@ type stageFile struct {
 	finished bool
 	// These are read last: the sweep with the help of the command, and max_failures as a share of the sweep.
 	sweep, maxFailures *yamlfile.Node
+	container          *yamlfile.Node
 	inputs             []*yamlfile.Node
 	fileAxes           []fileAxis
 }
@@ -41,6 +43,8 @@ func (f *stageFile) keys(more map[string]yamlfile.Reader) yamlfile.Keys {
 		"outputs":      f.readOutputs,
 		"env":          f.readEnv,
 		"setup":        f.readSetup,
+		"workdir":      f.readWorkdir,
+		"container":    keep(&f.container),
 		"sites":        f.readSites,
 		"estimate":     f.readRequest,
 		"walltime":     f.readRequest,
@@ -64,6 +68,9 @@ func (f *stageFile) keys(more map[string]yamlfile.Reader) yamlfile.Keys {
 // finish reads what had to wait for the other keys, and checks all but the inputs.
 func (f *stageFile) finish() error {
 	err := f.resolveResources()
+	if err == nil && f.here {
+		err = workdir.Here(&f.Stage)
+	}
 	if err == nil && f.sweep != nil {
 		err = f.readSweep(f.sweep)
 	}
@@ -84,6 +91,12 @@ func (f *stageFile) finish() error {
 }
 
 func (f *stageFile) loadInputs(contents *checksumCache) error {
+	if err := f.loadContainer(contents); err != nil {
+		return err
+	}
+	if f.InPlace() {
+		return f.leaveInputs()
+	}
 	var patterns []inputPattern
 	for _, item := range f.inputs {
 		text, err := item.Text()

@@ -1,6 +1,7 @@
 package workdir
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"syscall"
@@ -13,6 +14,9 @@ func Identify(path string) (api.FolderID, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return api.FolderID{}, err
+	}
+	if !info.IsDir() {
+		return api.FolderID{}, errors.New("it is a file, not a folder")
 	}
 	status := info.Sys().(*syscall.Stat_t)
 	id := api.FolderID{Device: fmt.Sprint(status.Dev), Inode: fmt.Sprint(status.Ino), Owner: fmt.Sprint(status.Uid)}
