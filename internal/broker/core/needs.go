@@ -129,6 +129,15 @@ func (c *Core) askSites(now time.Time, grid GridID, account market.Account, spec
 	return until
 }
 
+// forgetLacks has the next plan of a stage ask again, as whoever resumes it may have mended a site.
+func (c *Core) forgetLacks(s *stage) {
+	for _, at := range c.grids[s.app.Grid] {
+		if f := s.findingAt(at); f != nil && f.lack != "" && !f.pending() {
+			f.askedAt = time.Time{}
+		}
+	}
+}
+
 // questions lists those that a site has yet to answer, oldest first.
 func (s *site) questions(now time.Time) (open []wire.Question) {
 	maps.DeleteFunc(s.findings, func(_ wire.Need, f *finding) bool { return now.Sub(f.wantedAt) > findingLife })

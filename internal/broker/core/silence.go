@@ -38,7 +38,9 @@ func (c *Core) noteSilence(now time.Time, s *site) {
 		if l.Silent {
 			c.stopAwaitingCancels(now, l)
 		}
-		if l.Silent && !l.tasksMoved && l.app.buying() && !l.app.Interactive && (l.stopping() || silence > l.moveDelay()) {
+		// A copy of a task that runs in place would write the same files. It waits for the lease to be written off.
+		movable := !l.app.Interactive && !l.stage.spec.InPlace()
+		if l.Silent && !l.tasksMoved && l.app.buying() && movable && (l.stopping() || silence > l.moveDelay()) {
 			c.moveTasks(l)
 		}
 	}
