@@ -89,6 +89,7 @@ func (c *Core) failIfNoSiteLeft(now time.Time, s *stage) {
 	reason := "stopped, as no site is left on which its tasks could be set up"
 	if len(lacks) > 0 {
 		reason += ": " + strings.Join(lacks, "; ")
+		c.doubtLacks(s)
 	}
 	if g := s.groups[at]; g.refused() {
 		g.dropRefusalNotes()

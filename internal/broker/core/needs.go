@@ -129,8 +129,8 @@ func (c *Core) askSites(now time.Time, grid GridID, account market.Account, spec
 	return until
 }
 
-// forgetLacks has the next plan of a stage ask again, as whoever resumes it may have mended a site.
-func (c *Core) forgetLacks(s *stage) {
+// doubtLacks has the next plan of a stage that has failed ask again, as whoever resumes it may have mended a site.
+func (c *Core) doubtLacks(s *stage) {
 	for _, at := range c.grids[s.app.Grid] {
 		if f := s.findingAt(at); f != nil && f.lack != "" && !f.pending() {
 			f.askedAt = time.Time{}

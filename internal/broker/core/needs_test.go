@@ -38,6 +38,10 @@ func TestAnApplicationWhoseWorkdirIsNowhereFailsUntilItIsMended(t *testing.T) {
 	h.wantCredits("the bill", status.Spent, 0, 0)
 	site.lack = ""
 	h.resume(Resumption{ID: id})
+	h.wait(lackLife / 2)
+	if len(h.leases()) == 0 {
+		t.Error("the site has not been asked again")
+	}
 	h.finish(id, api.Done)
 }
 

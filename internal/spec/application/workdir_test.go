@@ -19,7 +19,13 @@ func TestAWorkdirIsAPathOfTheSitesOrAFolderBesideTheFile(t *testing.T) {
 	if _, err := os.Stat(app.Workdir[api.AnySite] + "/sieve"); err != nil || app.Here.Inode == "" || len(app.Inputs) > 0 {
 		t.Errorf("it has %v, %v and %v", app.Workdir, app.Here, app.Inputs)
 	}
-	_, err := LoadWith("p/app.yaml", time.Now(), Options{Here: true})
+	if app = mustLoad(t, "{command: 'a {{f}}', sweep: {f: {files: 'data/*.txt'}}, workdir: .}"); len(app.TaskInputs) > 0 {
+		t.Errorf("it sends %v", app.TaskInputs)
+	}
+	_, err := load(t, "{command: 'a {{f}}', sweep: {f: {files: '../shared/*'}}, workdir: .}")
+	wantError(t, "a sweep over files elsewhere", err, "would not find")
+	mustLoad(t, "{command: a, inputs: [data]}")
+	_, err = LoadWith("p/app.yaml", time.Now(), Options{Here: true})
 	wantError(t, "--here, beside the file's folder", err, "get no files")
 }
 

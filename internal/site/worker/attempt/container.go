@@ -161,18 +161,26 @@ func (r *Runner) gpuOption(onAMD bool) apptainer.GPUs {
 	return apptainer.NVIDIA
 }
 
+// interactiveShell gives the words for a user's shell. Only from inside can Apptainer's own prompt be replaced.
+func (c *container) interactiveShell(prompt string) []string {
+	words := []string{"/bin/sh", "-c", `export PS1="$0"; unset PROMPT_COMMAND; ` + becomeCommand, prompt, c.shell[0]}
+	if c.shell[0] == "bash" {
+		return append(words, "--norc")
+	}
+	return words
+}
+
 // contain has a command run in the lease's container. The image's own variables give way to the task's and the application's.
 func (r *Runner) contain(command process.Command) process.Command {
 	c := r.container
 	environment := c.program.Environment(command.Environment)
 	for _, variable := range command.Environment {
 		name, _, _ := strings.Cut(variable, "=")
-		if _, own := r.program.Env[name]; own || name == "OMP_NUM_THREADS" || name == "PS1" || slices.Contains(gpuVariables, name) {
+		if _, own := r.program.Env[name]; own || name == "OMP_NUM_THREADS" || slices.Contains(gpuVariables, name) {
 			environment = append(environment, c.program.Forced(variable))
 		}
 	}
-	// Apptainer's would replace the prompt.
-	command.Environment = append(environment, c.program.Forced("PROMPT_COMMAND="))
+	command.Environment = environment
 	command.Args = c.program.Exec(c.Container, command.Folder, slices.Concat([]string{"/bin/sh", "-c", becomeCommand, "sh"}, command.Args)...)
 	command.Path, command.Launcher = command.Args[0], true
 	return command

@@ -71,9 +71,7 @@ func (a *Attempt) startShell(session wire.Session, files *shellFiles) (_ *proces
 	}
 	command.Environment = overlay(a.access.environment, variables)
 	if c := a.runner.container; c != nil && len(command.Args) == 0 {
-		if command.Args = []string{c.shell[0]}; c.shell[0] == "bash" {
-			command.Args = append(command.Args, "--norc")
-		}
+		command.Args = c.interactiveShell(a.prompt())
 	} else if len(command.Args) > 0 {
 		if command.Path, err = a.runner.findProgram(command.Args[0], command.Folder); err != nil {
 			return nil, err
