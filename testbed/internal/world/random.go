@@ -77,6 +77,11 @@ func (w *World) randomSubmission(name string) Submission {
 		work := (typical * time.Duration(s.Tasks*len(s.AllStages()))).Hours()
 		s.Budget = new(units.Credits(work * oneOf(random, 0.5, 1.5, 5, 100) * float64(units.Credit)))
 	}
+	if salt%5 == 0 {
+		s.Requests = func(task int) map[string]string {
+			return map[string]string{"cores": fmt.Sprint(1 + task%2), "memory": fmt.Sprint(1+task%3, "G"), "estimate": (typical * time.Duration(1+task%4)).String()}
+		}
+	}
 	s.Measure = w.chance(0.2)
 	s.SampleBudget = oneOf(random, nil, nil, &api.SampleBudget{}, &api.SampleBudget{Share: 0.5}, &api.SampleBudget{Credits: 1 + units.Credits(typical.Hours()*3*float64(units.Credit))})
 	return s

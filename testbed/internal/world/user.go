@@ -2,7 +2,9 @@ package world
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -21,6 +23,8 @@ type Submission struct {
 	Tasks   int
 	Program Program
 	Saves   Saves
+	// Requests, if set, gives what each task asks for, by the keys of an application file.
+	Requests func(task int) map[string]string
 	// Models overrides Tasks and Program, by the name of a stage.
 	Models    map[string]Model
 	Account   market.Account
@@ -53,6 +57,9 @@ func (b *Broker) prepare(s Submission) *core.Submission {
 		b.store.addHistory(past, core.Program(name))
 		stage.Command, b.world.models[name], programs = []string{name}, own, append(programs, core.Program(name))
 		stage.Sweep = api.Sweep{Product: []api.Axis{{Name: "n", Range: &api.Range{From: 1, Step: 1, Count: own.Tasks}}}}
+		if s.Requests != nil {
+			tabulate(stage, own.Tasks, s.Requests)
+		}
 	}
 	s.Stages = slices.Clone(s.Stages)
 	if len(s.Stages) == 0 {
@@ -65,6 +72,22 @@ func (b *Broker) prepare(s Submission) *core.Submission {
 	return &core.Submission{
 		Application: s.Application, Account: cmp.Or(s.Account, core.Owner), Algorithm: s.Algorithm, Key: s.Name, Measure: s.Measure,
 		Grid: b.world.options.GridID, Definition: s.Name, Programs: programs, Past: past, At: b.world.now,
+	}
+}
+
+// tabulate gives a stage a table with a column for each key of its tasks' requests.
+func tabulate(stage *api.Stage, tasks int, requests func(task int) map[string]string) {
+	keys := slices.Sorted(maps.Keys(requests(1)))
+	stage.Sweep, stage.PerTask = api.Sweep{Columns: append([]string{"n"}, keys...)}, map[string]string{}
+	for _, key := range keys {
+		stage.PerTask[key] = "{{" + key + "}}"
+	}
+	for task := 1; task <= tasks; task++ {
+		row, own := []string{strconv.Itoa(task)}, requests(task)
+		for _, key := range keys {
+			row = append(row, own[key])
+		}
+		stage.Sweep.Rows = append(stage.Sweep.Rows, row)
 	}
 }
 
