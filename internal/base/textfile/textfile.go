@@ -23,7 +23,17 @@ func NewReader(content io.Reader) io.Reader {
 // Read gives the text of a file of at most limit bytes, in UTF-8 or else with
 // a byte-order mark. CRLF becomes LF.
 func Read(path string, limit units.Bytes) (string, error) {
-	content, err := readAtMost(path, limit)
+	file, err := os.Open(path)
+	if err != nil {
+		return "", PathError(path, err)
+	}
+	defer file.Close()
+	return ReadFrom(file, path, limit)
+}
+
+// ReadFrom is Read for a stream, such as stdin. path names it in errors.
+func ReadFrom(stream io.Reader, path string, limit units.Bytes) (string, error) {
+	content, err := readAtMost(stream, limit)
 	if err != nil {
 		return "", PathError(path, err)
 	}
@@ -37,13 +47,8 @@ func Read(path string, limit units.Bytes) (string, error) {
 	return text, nil
 }
 
-func readAtMost(path string, limit units.Bytes) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(NewReader(file), int64(limit)+1))
+func readAtMost(stream io.Reader, limit units.Bytes) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(NewReader(stream), int64(limit)+1))
 	if units.Bytes(len(content)) > limit {
 		return nil, fmt.Errorf("the file is larger than the limit of %s; split it", limit)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/spec/command"
+	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 	"github.com/gridbroker/gridbroker/internal/transport/results"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -48,7 +49,9 @@ func newIndexUse(p *Plan, s *stage) *indexUse {
 // ties reports whether a result that was made at another index could differ from what the task at i, from 0, would make.
 func (u *indexUse) ties(i int, r *results.Record) bool {
 	s := u.stage
-	return u.byAll() || len(s.TaskInputs) > 0 && u.inInputs(s.TaskInputs[i]) ||
+	// A value may be code, as the line of a list of commands is.
+	inValues := slices.ContainsFunc(sweep.Values(s.Sweep, i+1), func(value string) bool { return strings.Contains(value, indexVariable) })
+	return inValues || u.byAll() || len(s.TaskInputs) > 0 && u.inInputs(s.TaskInputs[i]) ||
 		s.Each != "" && (u.inResult(u.plan.named[s.Each].tasks[i].result) || u.namesItsSource(r))
 }
 
