@@ -1,6 +1,7 @@
 package application
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -32,15 +33,18 @@ func (f *stageFile) readFileAxis(name string, n *yamlfile.Node) (api.Axis, error
 	axis := fileAxis{node: n, column: len(f.Sweep.Product), local: map[string]string{}}
 	var patterns []string
 	err := n.Decode(yamlfile.Keys{Required: []string{"files"}, Readers: map[string]yamlfile.Reader{"files": yamlfile.Each(&patterns, yamlfile.AsTyped)}})
+	if err == nil && f.InPlace() && f.Here == (api.FolderID{}) {
+		err = n.Errorf("the workdir is a folder of the site, whose files cannot be listed from here; list them in a table, or run with --here in that folder")
+	}
 	for i := 0; err == nil && i < len(patterns); i++ {
-		err = n.Find("files").Wrap(axis.add(f.newCollector(), patterns[i]))
+		err = n.Find("files").Wrap(axis.add(f.newCollector(), patterns[i], f.Workdir[api.AnySite]))
 	}
 	f.fileAxes = append(f.fileAxes, axis)
 	return api.Axis{Name: name, Values: slices.Sorted(maps.Keys(axis.local))}, err
 }
 
-// add takes the files that a pattern matches, or the folders if it ends with a slash.
-func (a fileAxis) add(c *collector, pattern string) error {
+// add takes the files that a pattern matches, or the folders if it ends with a slash. workdir is set for tasks that run in place.
+func (a fileAxis) add(c *collector, pattern, workdir string) error {
 	names, err := c.match(pattern)
 	if err != nil {
 		return err
@@ -53,6 +57,14 @@ func (a fileAxis) add(c *collector, pattern string) error {
 			continue
 		}
 		value := sweptName(c, pattern, name)
+		if workdir != "" {
+			if value, err = nameInPlace(workdir, name, local); err != nil {
+				return err
+			}
+		}
+		if strings.HasPrefix(value, "-") {
+			value = "./" + value // A program would take it for an option.
+		}
 		if earlier, taken := a.local[value]; taken && earlier != local {
 			return fmt.Errorf("%s and %s would both be %q for the tasks; rename one", earlier, local, value)
 		}
@@ -72,14 +84,29 @@ func (a fileAxis) add(c *collector, pattern string) error {
 // sweptName gives the path that a task finds a match under. One from outside the application's folder
 // keeps all that the wildcards matched, as that is what tells it from the others.
 func sweptName(c *collector, pattern, name string) string {
-	value := c.destination(name)
-	if base, _ := doublestar.SplitPattern(path.Clean(pattern)); name != pattern && !filepath.IsLocal(homedir.Expand(name)) {
-		value = strings.TrimPrefix(strings.TrimPrefix(name, base), "/")
+	if name == pattern || filepath.IsLocal(homedir.Expand(name)) {
+		return c.destination(name)
 	}
-	if strings.HasPrefix(value, "-") {
-		return "./" + value // A program would take it for an option.
+	base, _ := doublestar.SplitPattern(path.Clean(pattern))
+	return strings.TrimPrefix(strings.TrimPrefix(name, base), "/")
+}
+
+// nameInPlace gives the path that leads from a workdir to a match.
+func nameInPlace(workdir, name, local string) (string, error) {
+	if filepath.IsAbs(homedir.Expand(name)) {
+		return local, nil
 	}
-	return value
+	// A .. in the result must not pass through a link.
+	from, fromErr := filepath.EvalSymlinks(workdir)
+	folder, folderErr := filepath.Abs(filepath.Dir(local))
+	if rest, err := filepath.Rel(workdir, folder); err == nil && filepath.IsLocal(rest) {
+		return filepath.Join(rest, filepath.Base(local)), nil
+	}
+	folder, linkErr := filepath.EvalSymlinks(folder)
+	if err := cmp.Or(fromErr, folderErr, linkErr); err != nil {
+		return "", err
+	}
+	return filepath.Rel(from, filepath.Join(folder, filepath.Base(local)))
 }
 
 // addSweptFiles gives each task the files that its values name, beside the inputs that it has. own is nil if it has none.

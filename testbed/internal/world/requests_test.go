@@ -102,4 +102,3 @@ func TestASampleTriesEachShape(t *testing.T) {
 	}
 	s.expect(status.Tasks.Done < 50 && shapes[1] && shapes[2] && shapes[3], status)
 }
-
