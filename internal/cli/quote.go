@@ -27,7 +27,7 @@ func (c *cli) quoteCommand() *cobra.Command {
 	var args applicationArgs
 	var flags quoteFlags
 	cmd := &cobra.Command{
-		Use:   "quote [flags] (APP.yaml | [--sweep FILE.csv] -- COMMAND...)",
+		Use:   "quote [flags] (APP.yaml | BATCH-SCRIPT [ARGUMENT...] | [--sweep FILE.csv] -- COMMAND...)",
 		Short: "Say what an application would cost and when it would end",
 		Long: `Show the cheapest plan, the fastest, and the plans between. Without --measure, nothing is spent.
 To buy one, pass the --budget and --deadline of its row to run.

@@ -18,8 +18,10 @@ import (
 
 // applicationArgs are the arguments and flags with which the run, submit and quote commands describe an application.
 type applicationArgs struct {
-	file            string
-	command         []string
+	file    string
+	command []string
+	// batch is a batch script and its arguments.
+	batch           []string
 	sweep           string
 	inputs, outputs []string
 	rerun           []string
@@ -30,7 +32,7 @@ type applicationArgs struct {
 func (a *applicationArgs) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&a.sweep, "sweep", "", "run COMMAND once per row of this CSV `FILE`")
-	flags.StringArrayVar(&a.inputs, "inputs", nil, "give COMMAND the files that match this `PATTERN`; repeat it for more")
+	flags.StringArrayVar(&a.inputs, "inputs", nil, "give COMMAND or the batch script the files that match this `PATTERN`; repeat it for more")
 	flags.StringArrayVar(&a.outputs, "outputs", nil, "bring back only what matches this `PATTERN`; repeat it for more, or pass '' for nothing (default: all that COMMAND made or changed)")
 	flags.BoolVar(&a.here, "here", false, "run the tasks in the current folder, at the sites that see it, and send no files")
 	flags.StringVar(&a.container, "container", "", "run each task in this Apptainer `IMAGE`: a file, a path of the sites, or docker://NAME")
@@ -55,11 +57,16 @@ func (a *applicationArgs) addRerunTo(cmd *cobra.Command) {
 func (a *applicationArgs) parse(cmd *cobra.Command, args []string) error {
 	switch dash := cmd.ArgsLenAtDash(); {
 	case len(args) == 0:
-		return fmt.Errorf("%s needs an application file, or a command after --", cmd.Name())
+		return fmt.Errorf("%s needs an application file, a batch script, or a command after --", cmd.Name())
 	case a.here && len(a.inputs) > 0:
 		return errors.New("--here sends no files, as the tasks run in this folder; leave out --inputs, or --here")
 	case dash == 0:
 		a.command = args
+	case application.IsBatchScript(args[0]):
+		if a.sweep != "" || a.container != "" {
+			return errors.New("a batch script runs as it is written, so it takes no --sweep or --container; use an array, or call apptainer in it")
+		}
+		a.batch = args
 	case dash > 0 && len(a.inputs)+len(a.outputs) > 0:
 		return fmt.Errorf("%q is no part of a flag or of the command; --inputs and --outputs take one pattern each, so put it in quotes", args[0])
 	case dash > 0 && dash < len(args):
@@ -95,12 +102,14 @@ func (c *cli) loadRequest(args applicationArgs, options application.Options) (*r
 		return nil, err
 	}
 	options.Here = args.here
+	// With only '' given, the list is empty but not nil.
+	outputs := slices.DeleteFunc(args.outputs, func(pattern string) bool { return pattern == "" })
 	var loaded application.Loaded
 	if c.parent != nil && c.parent.application != nil {
 		loaded, err = application.FromValues(*c.parent.application, c.now(), options)
+	} else if args.batch != nil {
+		loaded, err = application.FromBatchScript(api.Source{Batch: args.batch, Inputs: args.inputs, Outputs: outputs}, c.now(), options)
 	} else if args.command != nil {
-		// With only '' given, the list is empty but not nil.
-		outputs := slices.DeleteFunc(args.outputs, func(pattern string) bool { return pattern == "" })
 		loaded, err = application.FromCommand(api.Source{Command: args.command, Sweep: args.sweep, Inputs: args.inputs, Outputs: outputs}, options)
 	} else {
 		loaded, err = application.LoadWith(args.file, c.now(), options)

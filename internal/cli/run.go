@@ -16,7 +16,7 @@ func (c *cli) runCommand() *cobra.Command {
 	var out string
 	var detach bool
 	cmd := &cobra.Command{
-		Use:   "run [flags] (APP.yaml | [--sweep FILE.csv] -- COMMAND...)",
+		Use:   "run [flags] (APP.yaml | BATCH-SCRIPT [ARGUMENT...] | [--sweep FILE.csv] -- COMMAND...)",
 		Short: "Quote an application, run it, and fetch its results",
 		Long: `Quote an application, run it, and fetch its results. It never spends more than the budget.
 If --out holds earlier results of the application, only the tasks that are new or changed run.
@@ -24,6 +24,7 @@ Flags override the application's file. Ctrl-C stops cleanly; resume goes on from
 Against a shared broker Ctrl-C only detaches.`,
 		Example: `  gridbroker run app.yaml --grid grid.yaml --out results
   gridbroker run app.yaml --grid grid.yaml --out results --rerun 3,7-9
+  gridbroker run job.sh --grid grid.yaml --budget 50
   gridbroker run --sweep cases.csv --budget 50 --deadline 2h -- ./simulate {{case}}`,
 		RunE: c.action(func(ctx context.Context, _ []string) error { return c.run(ctx, args, out, detach) }),
 	}

@@ -19,7 +19,7 @@ func (c *cli) submitCommand() *cobra.Command {
 	var args applicationArgs
 	var out, key string
 	cmd := &cobra.Command{
-		Use:   "submit [flags] (APP.yaml | [--sweep FILE.csv] -- COMMAND...)",
+		Use:   "submit [flags] (APP.yaml | BATCH-SCRIPT [ARGUMENT...] | [--sweep FILE.csv] -- COMMAND...)",
 		Short: "Hand an application to a shared broker, and print its id",
 		Long: `Hand an application to the broker of --broker, or to the ` + "`serve`" + ` of the state folder,
 and print its id. Submitting again with the same --key gives the same application.`,

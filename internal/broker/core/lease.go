@@ -103,13 +103,13 @@ func (c *Core) detach(l *lease) {
 }
 
 // buy holds the money for a purchase and opens its lease. It gives nil,
-// and does nothing, if the money is not there.
+// and does nothing, if the money is not there, or the stage may run no more tasks at once.
 func (c *Core) buy(now time.Time, group *group, purchase planning.Purchase) *lease {
 	stage, app := group.stage, group.stage.app
 	use, nodes := planning.LeaseUse(purchase.Offer, purchase.Shape, purchase.Slots), purchase.Shape.Nodes
 	rate := planning.LeaseRate(purchase.Offer, purchase.Shape, purchase.Slots)
 	hold, seller := rate.Cost(purchase.Paid+purchase.Offer.Overhead), c.site(SiteID{app.Grid, purchase.Site})
-	if hold > c.canHoldAt(app, seller) {
+	if hold > c.canHoldAt(app, seller) || !group.hasRoomFor(purchase.Slots) {
 		return nil
 	}
 	c.fundOwner(app, hold)

@@ -155,6 +155,9 @@ func newSubmission(account market.Account, request api.Submission) (*core.Submis
 // programOf hashes all that decides how long a stage's task takes, except its parameter values and its cluster.
 // The hash includes the account, so that no account can see the parameters of another's runs.
 func programOf(account market.Account, stage api.NamedStage) (core.Program, error) {
+	if stage.Batch != nil {
+		stage.Command = stage.Batch.Arguments
+	}
 	text, err := json.Marshal(struct {
 		Account    market.Account
 		Command    []string

@@ -63,6 +63,7 @@ func newPlanner(snapshot Snapshot, number int, b *belief, ranks int) *planner {
 	p.findSupply()
 	p.sortTasks()
 	p.tryLongestLeases()
+	p.keepMaxRunning()
 	return p
 }
 

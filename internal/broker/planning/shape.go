@@ -20,9 +20,11 @@ func demand(stage *api.Stage, node units.Resources) wire.Shape {
 	cores := &shape.Resources.Cores
 	switch {
 	case spread.Ranks > 0:
-		shape.Nodes = cmp.Or(spread.Nodes, divideUp(spread.Ranks, cmp.Or(*cores, max(processesOn(node, stage), 1))))
+		group := max(spread.Each.Group, 1)
+		shape.Nodes = cmp.Or(spread.Nodes, divideUp(spread.Ranks, cmp.Or(*cores, max(ranksOn(node, stage)/group, 1)*group)))
 		// Each rank is a process, and has one core.
-		*cores, shape.Threads = cmp.Or(*cores, divideUp(spread.Ranks, shape.Nodes)), 1
+		*cores, shape.Threads = cmp.Or(*cores, divideUp(spread.Ranks/group, shape.Nodes)*group), 1
+		shape.Resources.Memory = max(shape.Resources.Memory, spread.Each.Memory*units.Bytes(*cores))
 	case spread.Exclusive:
 		*cores = cmp.Or(*cores, node.Cores)
 	default:
@@ -39,6 +41,14 @@ func demand(stage *api.Stage, node units.Resources) wire.Shape {
 // processesOn gives how many processes of a stage, of one core each, a node can run within their threshold.
 func processesOn(node units.Resources, stage *api.Stage) int {
 	return node.CountWithin(units.Resources{Cores: 1, Bandwidth: stage.Resources.Bandwidth}, stage.Threshold)
+}
+
+// ranksOn is processesOn, but no more than a node has the memory for.
+func ranksOn(node units.Resources, stage *api.Stage) int {
+	if each := stage.Spread.Each.Memory; each > 0 {
+		return min(processesOn(node, stage), int(node.Memory/each))
+	}
+	return processesOn(node, stage)
 }
 
 // shapeOn gives how a task that fits a cluster lies on it.

@@ -225,12 +225,12 @@ func (p *planner) prepare(pl *pool) {
 	if pl.Contested() {
 		pl.upsets = p.busy
 	}
-	pl.packed = pl.packing(p.Unfinished.Len(), p.model.MostMemory())
+	pl.packed = pl.packing(p.atOnce(), p.model.MostMemory())
 	pl.slotRate, pl.packedRate = pl.rate(1), pl.rate(pl.packed)/market.Rate(pl.packed)
 	// Rounding alone makes a slot by itself a little dearer or cheaper.
 	dearAlone := pl.WholeNodes || !pl.BillsShares() && pl.slotRate > pl.packedRate+pl.packedRate/50
 	pl.needsWholeLeases = dearAlone || pl.shape.Resources.Bandwidth > 0 || pl.packed < pl.NodeSize.Count(pl.shape.Resources)
-	if few := max(p.Unfinished.Len(), 1); (pl.WholeNodes || !pl.BillsShares()) && few < pl.packed {
+	if few := max(p.atOnce(), 1); (pl.WholeNodes || !pl.BillsShares()) && few < pl.packed {
 		pl.packedRate = pl.rate(few) / market.Rate(few)
 	}
 	pl.penalty = pl.NodeSize.Bandwidth.Penalty(pl.shape.Resources.Times(pl.packed).Bandwidth)

@@ -92,6 +92,7 @@ func checkSettings(app api.Application) (key string, err error) {
 		keyError{"optimize", checkObjective(app.Optimize)},
 		keyError{"class", checkClass(app)},
 		keyError{"interactive", checkInteractive(app)},
+		keyError{"max_running", checkMaxRunning(app)},
 	)
 }
 
@@ -109,6 +110,7 @@ func checkStage(stage api.Stage) (key string, err error) {
 	inPlaceKey, inPlaceErr := checkInPlace(stage)
 	return firstError(
 		keyError{"script", checkScript(stage, parameters)},
+		keyError{"batch", checkBatch(stage)},
 		keyError{"command", checkCommand(stage, withData)},
 		keyError{"env", checkEnv(stage.Env, withData)},
 		keyError{"setup", checkSetup(stage.Setup)},
@@ -227,7 +229,8 @@ func checkScript(stage api.Stage, parameters []string) error {
 	case strings.TrimSpace(stage.Script) == "":
 		return errors.New("it is empty")
 	}
-	if err := checkProgramText(stage.Script); err != nil {
+	// A batch script was not written for gridbroker, so its $PARAM_name is its own.
+	if err := checkProgramText(stage.Script); err != nil || stage.Batch != nil {
 		return err
 	}
 	return command.CheckScript(stage.Script, parameters)

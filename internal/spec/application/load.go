@@ -112,6 +112,9 @@ func FromCommand(line api.Source, options Options) (Loaded, error) {
 
 // Reload reads an application again, for its inputs as they are now.
 func Reload(source api.Source, now time.Time, results OwnResults) (Loaded, error) {
+	if source.Batch != nil {
+		return fromBatchScript(source, source.File, now, Options{Results: results})
+	}
 	if source.File != "" {
 		// Its own deadline may have passed.
 		return LoadWith(source.File, now, Options{Deadline: units.Deadline{After: units.Seconds(units.MaxDuration)}, Results: results})
@@ -121,16 +124,13 @@ func Reload(source api.Source, now time.Time, results OwnResults) (Loaded, error
 
 func fromCommand(line api.Source, options Options) (Loaded, error) {
 	var loaded Loaded
-	loaded.Application.Command, loaded.Application.Outputs = line.Command, slices.Clone(line.Outputs)
-	for i, text := range line.Outputs {
-		var err error
-		if loaded.Application.Outputs[i], err = parseOutput(text); err != nil {
-			return Loaded{}, fmt.Errorf("--outputs: %w", err)
-		}
+	outputs, err := parseOutputFlags(line.Outputs)
+	if err != nil {
+		return Loaded{}, err
 	}
+	loaded.Application.Command, loaded.Application.Outputs = line.Command, outputs
 	used := usedNames(loaded.Application.Stage, line.Folder, line.Inputs)
 	if line.Sweep != "" {
-		var err error
 		if loaded.Notes, err = readTable(&loaded.Application.Stage, line.Sweep, used); err != nil {
 			return Loaded{}, err
 		}
@@ -150,12 +150,8 @@ func fromCommand(line api.Source, options Options) (Loaded, error) {
 		loaded.Application.Name = nameAfter(filepath.Base(line.Command[0]))
 		return loaded, nil
 	}
-	var patterns []inputPattern
-	for _, text := range line.Inputs {
-		patterns = append(patterns, inputPattern{text, func(err error) error { return fmt.Errorf("--inputs: %w", err) }})
-	}
 	inputs := scope{folder: line.Folder, results: options.Results}.newCollector()
-	own, err := findInputs(patterns, loaded.Application.Sweep, inputs)
+	own, err := findInputs(inputFlags(line.Inputs), loaded.Application.Sweep, inputs)
 	if err != nil {
 		return Loaded{}, err
 	}
@@ -171,6 +167,24 @@ func fromCommand(line api.Source, options Options) (Loaded, error) {
 	}
 	loaded.Sources = contents.sources
 	return loaded, nil
+}
+
+// parseOutputFlags keeps nil, which brings back all, apart from an empty list.
+func parseOutputFlags(texts []string) (patterns []string, err error) {
+	patterns = slices.Clone(texts)
+	for i, text := range texts {
+		if patterns[i], err = parseOutput(text); err != nil {
+			return nil, fmt.Errorf("--outputs: %w", err)
+		}
+	}
+	return patterns, nil
+}
+
+func inputFlags(texts []string) (patterns []inputPattern) {
+	for _, text := range texts {
+		patterns = append(patterns, inputPattern{text, func(err error) error { return fmt.Errorf("--inputs: %w", err) }})
+	}
+	return patterns
 }
 
 // nameAfter names an application after a file, if that makes a valid name.

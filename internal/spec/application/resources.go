@@ -156,6 +156,7 @@ func checkSpread(stage api.Stage) (key string, err error) {
 	return firstError(
 		keyError{"ranks", checkAmount(ranks, maxAllCores)},
 		keyError{"ranks", checkRangeOfRanks(stage)},
+		keyError{"ranks", checkRankSize(stage.Spread)},
 		keyError{"speedup", checkSpeedup(stage.Spread)},
 	)
 }

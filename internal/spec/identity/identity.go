@@ -62,6 +62,15 @@ func OfStage(spec api.Stage) *Stage {
 		s.shared[Program] = hashWords([]string{string(s.shared[Program][:]), cmp.Or(image.Checksum, image.Image), image.Version})
 	}
 	s.shared[Env], s.shared[Setup] = hashMap(spec.Env), hashMap(spec.Setup)
+	if spec.Batch != nil {
+		// Each submission has new job ids.
+		script := *spec.Batch
+		script.JobID, script.Environment = 0, nil
+		text, _ := json.Marshal(script) // It has only text and numbers.
+		submitters := hashMap(spec.Batch.Environment)
+		s.shared[Program] = hashWords([]string{string(s.shared[Program][:]), string(text)})
+		s.shared[Env] = hashWords([]string{string(s.shared[Env][:]), string(submitters[:])})
+	}
 	if spec.Outputs != nil {
 		s.shared[Outputs] = hashWords(slices.Sorted(slices.Values(spec.Outputs)))
 	}

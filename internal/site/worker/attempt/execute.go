@@ -25,12 +25,18 @@ func (a *Attempt) execute(ctx context.Context, root *os.Root, outcome *Outcome) 
 		return err
 	}
 	defer saver.close()
+	files, err := a.openBatchFiles(streams)
+	if err != nil {
+		return err
+	}
+	defer files.close()
 	started := a.runner.clock()
-	child, err := a.start(streams)
+	child, err := a.start(streams, files)
 	if child == nil {
 		return err
 	}
 	interrupted := saver.watch(child)
+	files.follow(streams, child.Exited)
 	streams.follow(child.Exited)
 	if streams.broken() {
 		child.Signal(syscall.SIGKILL)
@@ -42,10 +48,14 @@ func (a *Attempt) execute(ctx context.Context, root *os.Root, outcome *Outcome) 
 	exit := child.Wait()
 	outcome.Memory, outcome.MemoryBound, outcome.CPU = exit.Memory, exit.MemoryBound, exit.CPU
 	streams.drain()
+	files.copyNew(streams)
 	if err := saver.finish(child, exit.WaitStatus, outcome); err != nil || outcome.Checkpoint.Checksum != "" {
 		return err
 	}
 	lastErrorLine := streams.lastErrorLine()
+	if files.mergesStreams() {
+		lastErrorLine = streams.stdout.lastLine()
+	}
 	if leftovers != "" && !interrupted {
 		streams.note("killed what the task left running: " + leftovers)
 	}
@@ -67,13 +77,14 @@ func (a *Attempt) execute(ctx context.Context, root *os.Root, outcome *Outcome) 
 }
 
 // start gives neither a child nor an error for an attempt that is halted already.
-func (a *Attempt) start(streams *streams) (*process.Child, error) {
+func (a *Attempt) start(streams *streams, files *batchFiles) (*process.Child, error) {
 	defer streams.closeWriteEnds()
 	command, err := a.command()
 	if err != nil {
 		return nil, err
 	}
 	command.Files = [...]uintptr{a.runner.nullDevice.Fd(), uintptr(streams.stdout.writeEnd), uintptr(streams.stderr.writeEnd)}
+	files.giveTo(&command)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.halted {

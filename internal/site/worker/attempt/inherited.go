@@ -2,10 +2,10 @@ package attempt
 
 import (
 	"os/user"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gridbroker/gridbroker/internal/base/environ"
 	"github.com/gridbroker/gridbroker/internal/site/host/process"
 )
 
@@ -41,12 +41,10 @@ func ofAccount(name string) bool {
 	return strings.HasPrefix(name, "LC_")
 }
 
-var secretName = regexp.MustCompile(`(?i)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|COOKIE|APIKEY)S?(_|[0-9]*$)|(^|_)(KEYS?|JWT|PASS|PWD|PAT|AUTH|CREDS)(_|$)|^(KRB5CCNAME|X509_USER_PROXY)$`)
-
 // isSecret goes by a variable's name. A job may have the account's secrets: OAR starts it through the login shell, and Slurm's plugins add tokens.
 func isSecret(name string) bool {
 	// oarsh needs these to reach the job's other nodes.
-	return name != "OAR_KEY" && name != "OAR_JOB_KEY_FILE" && secretName.MatchString(name)
+	return name != "OAR_KEY" && name != "OAR_JOB_KEY_FILE" && environ.IsSecret(name)
 }
 
 // ofWholeJob reports whether a variable would mislead one task of a job.

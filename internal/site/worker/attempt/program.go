@@ -30,6 +30,9 @@ func (a *Attempt) command() (_ process.Command, err error) {
 	}
 	if len(r.program.Command) == 0 {
 		command.Path, command.Args, err = a.scriptProgram()
+		if err == nil && r.program.Batch != nil {
+			command = a.asBatchJob(command)
+		}
 		return command, err
 	}
 	command.Args = r.template.Expand(a.task.Index, r.values(a.task.Values))

@@ -11,6 +11,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/site/host/process"
 	"github.com/gridbroker/gridbroker/internal/site/spool"
 	"github.com/gridbroker/gridbroker/internal/site/spool/record"
+	"github.com/gridbroker/gridbroker/internal/site/worker/batchjob"
 	"github.com/gridbroker/gridbroker/internal/spec/command"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
@@ -40,6 +41,8 @@ type Runner struct {
 	workdir string
 	// container is nil unless they run in one.
 	container *container
+	// batch is zero unless the tasks are those of a batch script.
+	batch batchjob.Lease
 	// workspaces has one for each slot.
 	workspaces []workspace
 	// programs remembers where a name was found on the search path.
@@ -79,6 +82,9 @@ func NewRunner(claim *spool.Claim, family *process.Family, workerEnvironment []s
 		return nil, err
 	}
 	if r.container, err = r.openContainer(original); err != nil {
+		return nil, err
+	}
+	if err := r.prepareBatch(); err != nil {
 		return nil, err
 	}
 	r.searchPath = searchPath(r.environment)
