@@ -53,12 +53,7 @@ func attach(ctx context.Context, stdin io.Reader) (_ context.Context, _ *parent,
 		}
 	}()
 	// Processes that the program has forked keep stdin open after its death.
-	go func(first int) {
-		defer cancel()
-		for os.Getppid() == first && sleep(ctx, parentPoll) == nil {
-		}
-	}(os.Getppid())
-	return ctx, p, func() {
+	return whileChildOf(ctx, os.Getppid()), p, func() {
 		cancel()
 		stopSignals()
 		signal.Stop(unheeded)

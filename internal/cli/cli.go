@@ -123,6 +123,7 @@ input, nothing spent; 3 the budget or the deadline cannot be kept.`,
 	root.SetErr(c.Stderr)
 	addSettingFlags(root)
 	addGroup(root, "Start:", c.initCommand(), c.runCommand(), c.submitCommand(), c.quoteCommand(), c.sitesCommand())
+	addGroup(root, "Task by task:", c.openCommand(), c.execCommand(), c.closeCommand())
 	addGroup(root, "Look:", c.statusCommand(), c.tasksCommand(), c.whyCommand(), c.logsCommand(), c.receiptCommand(), c.fetchCommand(), c.uiCommand())
 	addGroup(root, "Steer:", c.resumeCommand(), c.retryCommand(), c.amendCommand(), c.cancelCommand(), c.shellCommand(), c.cleanCommand())
 	addGroup(root, "Share:", c.serveCommand(), c.agentCommand(), c.probeCommand(), c.accountCommand(), c.tokenCommand(), c.backupCommand(), c.restoreCommand())

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"io"
 
@@ -98,6 +99,8 @@ func (p *printedStream) restOf(stored logStream) io.Reader {
 type outputFollower struct {
 	*cli
 	query logQuery
+	// quiet leaves out the notes on why nothing is printed.
+	quiet bool
 	// current is the attempt that is being printed. drained says that its worker has sent all of it.
 	current        api.Session
 	drained        bool
@@ -152,7 +155,7 @@ func (f *outputFollower) step(ctx context.Context, broker *client.Client) (over 
 	case session != nil && session.Attempt > f.stored:
 		return false, f.printLive(ctx, session, task)
 	case !f.isActive(status):
-		f.notef("Task %s has not finished: its state is %s.", display.TaskID(task), task.State)
+		f.noteOnce(fmt.Sprintf("Task %s has not finished: its state is %s.", display.TaskID(task), task.State))
 		return true, nil
 	case task.State == api.TaskWaiting:
 		f.noteOnce("Task " + display.TaskID(task) + " waits for its turn.")
@@ -163,7 +166,7 @@ func (f *outputFollower) step(ctx context.Context, broker *client.Client) (over 
 }
 
 func (f *outputFollower) noteOnce(text string) {
-	if text != f.lastNote {
+	if text != f.lastNote && !f.quiet {
 		f.notef("%s", text)
 	}
 	f.lastNote = text

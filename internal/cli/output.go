@@ -106,6 +106,14 @@ func (c *cli) nextSteps(status api.Status) string {
 	}
 	switch {
 	case status.Cleaned, status.Interactive != nil:
+	case status.Open && status.State == api.OutOfBudget:
+		if !status.NeedsGrant && !status.NeedsAllocation {
+			add("raise the budget, so that more tasks can run", "amend", "--budget", budgetForm(status))
+		}
+		add("or end it", "close")
+	case status.Open && status.Tasks.Unfinished() == 0:
+		steps = append(steps, display.Step{Command: c.commandLine("exec", status.ID) + " -- COMMAND", Purpose: "run a task"})
+		add("end it", "close")
 	case status.NeedsGrant:
 		add("go on, once an admin has granted the account more credits", "resume")
 	case status.NeedsAllocation && status.Grid == "":

@@ -60,6 +60,11 @@ func (c *Core) FindInput(from SiteID, tag wire.Tag, checksum string) (InputSourc
 		supply := s.each.inputs[task]
 		found = source.find(checksum, own, Carried{Files: supply.files, Archives: []string{supply.archive}, gathering: supply.gathering})
 	}
+	for i := 0; !found && l.app.Open && i < len(l.Assignments); i++ {
+		if added := s.intake.tasks[l.Assignments[i].Task]; added != nil {
+			found = source.find(checksum, added.Inputs, Carried{})
+		}
+	}
 	if !found && checksum != "" && slices.ContainsFunc(l.Assignments, func(a Assignment) bool { return a.From.Checksum == checksum }) {
 		found, source.Carried, source.Checkpoint = true, true, true
 	}

@@ -58,7 +58,7 @@ func (a *application) share(site string) *api.SiteShare {
 
 // finishIfDone ends an application whose tasks have all ended, or have failed too often.
 func (c *Core) finishIfDone(now time.Time, app *application) {
-	if app.Outcome != "" {
+	if app.Outcome != "" || app.accepting() {
 		return
 	}
 	if app.Done == app.Total {
@@ -107,7 +107,7 @@ func (c *Core) stopLeases(app *application) {
 
 // unload drops the tasks of an application from memory, once it has ended and its leases are settled.
 func (c *Core) unload(app *application) {
-	if app.Outcome != "" && len(app.leases) == 0 {
+	if app.Outcome != "" && len(app.leases) == 0 && !app.accepting() {
 		c.recordHistory(app)
 		c.reviewRequests(app)
 		for i, s := range app.stages {

@@ -39,6 +39,9 @@ func (c *Core) manageAssignments(now time.Time, l *lease) {
 			c.stop(l)
 		}
 		return
+	case app.Open:
+		c.manageOpenLease(now, l)
+		return
 	case !l.started() && !group.hasUnstarted():
 		c.stop(l)
 		return

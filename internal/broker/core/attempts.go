@@ -92,7 +92,7 @@ func (c *Core) attemptOf(l *lease, assignment Assignment, event wire.Event) Atte
 	case wire.EventCut:
 		attempt.Outcome, attempt.Reason = Cut, "its lease's paid time ran out"
 		if l.AtLimit && l.Paid == l.limit() && l.isFirstInSlot(assignment.Ticket) {
-			attempt.Outcome, attempt.Final = Outlived, !c.sellsLongerThan(l.group, l.Paid)
+			attempt.Outcome, attempt.Final = Outlived, l.app.Open || !c.sellsLongerThan(l.group, l.Paid)
 			attempt.Reason = fmt.Sprintf("it needs more than %s, the longest lease on sale", units.FormatDuration(l.Paid))
 		}
 	default:
@@ -142,6 +142,9 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 		s.history.Add(run)
 	}
 	l.group.noteUsage(attempt)
+	if app.Open && (attempt.Outcome == Succeeded || attempt.Outcome == Failed) {
+		l.noteRuntime(attempt.Runtime)
+	}
 	if s.noteResultKeys(attempt.Result) {
 		c.saveApplication(app)
 	}

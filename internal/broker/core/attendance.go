@@ -16,9 +16,9 @@ func (c *Core) Pause(id ApplicationID) {
 }
 
 // Unattend stops buying for an application whose command has fallen silent. Its leases finish the tasks that they
-// have, within their paid time, as they do when the broker itself dies.
+// have, within their paid time, as they do when the broker itself dies. One that takes tasks goes by their watchers instead.
 func (c *Core) Unattend(id ApplicationID) {
-	if app, err := c.find(id); err == nil {
+	if app, err := c.find(id); err == nil && !app.accepting() {
 		app.attended = false
 	}
 }
@@ -32,7 +32,7 @@ func (c *Core) Abandon(now time.Time, id ApplicationID) (stopped bool) {
 		c.end(now, app, api.Cancelled, "its command is gone")
 		return true
 	}
-	if err != nil || !c.Buying() {
+	if err != nil || app.accepting() || !c.Buying() {
 		return false
 	}
 	c.stopLeases(app)
@@ -47,7 +47,9 @@ func (c *Core) Reattend(id ApplicationID) {
 }
 
 // Buying reports whether leases are bought for any application.
-func (c *Core) Buying() bool { return slices.ContainsFunc(c.active, (*application).buying) }
+func (c *Core) Buying() bool {
+	return slices.ContainsFunc(c.active, func(app *application) bool { return app.buying() && !app.awaitsTasks() })
+}
 
 // needsCommand reports whether a lease's job has yet to be given the environment of the command that runs its
 // application. The queue of a built-in site does not outlive its agent, so there that holds until the job starts.

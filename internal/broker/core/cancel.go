@@ -104,7 +104,7 @@ func (c *Core) failCancelled(now time.Time, s *stage, tasks taskset.Set) {
 	s.each.blocked, s.each.due = s.each.blocked.Without(tasks), s.each.due.Without(tasks)
 	s.firstTasks = slices.DeleteFunc(s.firstTasks, tasks.Has)
 	app.Failed, s.Failed, app.LastResult = app.Failed+tasks.Len(), s.Failed+tasks.Len(), now
-	app.noteFailures(s.Name, cancelledReason, s.Offset+tasks.Nth(0), tasks.Len())
+	app.noteFailures(s.Name, s.whyCancelled(tasks.Nth(0)), s.Offset+tasks.Nth(0), tasks.Len())
 	if s.each.skipped.Intersect(tasks).Len() > 0 {
 		// Their followers were skipped with them, but may run after a failure.
 		c.outdateDependents(app)
@@ -120,6 +120,10 @@ func (c *Core) failCancelled(now time.Time, s *stage, tasks taskset.Set) {
 // uncancel has cancelled tasks wait again.
 func (s *stage) uncancel(tasks taskset.Set) {
 	s.Cancelled, s.unfinished, s.waiting = s.Cancelled.Without(tasks), s.unfinished.Union(tasks), s.waiting.Union(tasks)
+	s.Withdrawals = slices.Clone(s.Withdrawals)
+	for i := range s.Withdrawals {
+		s.Withdrawals[i].Tasks = s.Withdrawals[i].Tasks.Without(tasks)
+	}
 }
 
 // ownFailures counts the failed tasks that were not cancelled. Only those count toward max_failures.

@@ -13,6 +13,7 @@ type Changes struct {
 	Applications []*Application
 	Leases       []*Lease
 	Attempts     []Attempt
+	Added        []*AddedTask
 	Transfers    []market.Transfer
 	// Balances has the new balance of each account that is new, or that Transfers names.
 	Balances   map[market.Account]units.Credits
@@ -34,6 +35,7 @@ type unsaved struct {
 	applications []*application
 	leases       []*lease
 	attempts     []Attempt
+	added        []*AddedTask
 	accounts     []market.Account
 	histories    map[Program]*predict.History
 	lessons      []Lesson
@@ -78,7 +80,7 @@ func (c *Core) UnsavedAttempts() int { return len(c.unsaved.attempts) }
 // failure to store the changes, the core must be opened anew from the store.
 func (c *Core) TakeChanges() (Changes, error) {
 	changes := Changes{
-		Attempts: c.unsaved.attempts, Histories: c.unsaved.histories, Lessons: c.unsaved.lessons,
+		Attempts: c.unsaved.attempts, Added: c.unsaved.added, Histories: c.unsaved.histories, Lessons: c.unsaved.lessons,
 		Allowances: c.unsaved.allowances, Samples: c.unsaved.samples, Freed: c.unsaved.freed, Transfers: c.ledger.TakeTransfers(),
 	}
 	for _, app := range c.unsaved.applications {

@@ -43,13 +43,16 @@ type Submission struct {
 func (s *Submission) record() Application {
 	app := Application{
 		Account: s.Account, Name: s.Name, Key: s.Key, Grid: s.Grid, Out: s.Out, Source: s.Source, Algorithm: s.Algorithm,
-		Definition: s.Definition, Requested: s.Requested, Optimize: s.Optimize, Class: s.Class, Budget: s.TotalBudget(), SiteBudgets: s.SiteBudgets, SampleBudget: s.SampleBudget, Measuring: s.Measure, Interactive: s.Interactive,
+		Definition: s.Definition, Requested: s.Requested, Optimize: s.Optimize, Class: s.Class, Budget: s.TotalBudget(), SiteBudgets: s.SiteBudgets, SampleBudget: s.SampleBudget, Measuring: s.Measure, Interactive: s.Interactive, Open: s.Open,
 		Deadline: s.Deadline.From(s.At), NotBefore: s.NotBefore.From(s.At), Submitted: s.At, AllOutputsByDefault: true,
 	}
 	for i, stage := range s.AllStages() {
 		app.Stages = append(app.Stages, Stage{
 			Name: stage.Name, Program: s.Programs[i], Offset: app.Total, Total: sweep.Len(stage.Sweep), Estimate: stage.Estimate.Duration(), Discard: stage.Discard,
 		})
+		if stage.Open {
+			app.Stages[i].Total = 0
+		}
 		app.Total += app.Stages[i].Total
 	}
 	s.countReused(&app)
@@ -66,6 +69,9 @@ func (c *Core) Preview(s *Submission) planning.Snapshot {
 	app := &application{Application: s.record()}
 	app.stages = newStages(app, s.stageSource())
 	c.shareHistories(app.stages)
+	if app.Open {
+		return c.snapshot(s.At, app, app.stages[0].groups)
+	}
 	return c.snapshot(s.At, app, app.groupsLeft())
 }
 
@@ -133,6 +139,9 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 	if err != nil {
 		return err
 	}
+	if err := app.checkResumable(r); err != nil {
+		return err
+	}
 	// A resume is still what settles a lease that was left open.
 	if app.Interactive && !r.Retry && len(app.leases) > 0 {
 		return nil
@@ -175,6 +184,7 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 		app.Application = record
 		c.activate(app, r.Progress.stages)
 	}
+	app.takeOverTasks()
 	if r.Grid != "" && r.Grid != app.Grid {
 		app.Grid = r.Grid
 		c.stopLeases(app)
@@ -253,7 +263,10 @@ func (c *Core) Amend(now time.Time, id ApplicationID, change api.Amendment) erro
 	if err != nil {
 		return err
 	}
-	return c.amend(now, app, change, app.Grid)
+	if err = c.amend(now, app, change, app.Grid); err == nil && app.accepting() && app.Outcome == api.OutOfBudget {
+		c.startBuying(app)
+	}
+	return err
 }
 
 // amend changes the limits of an application that is to go on with the sites of a grid.

@@ -49,14 +49,14 @@ type Stored struct {
 	Now time.Time
 }
 
-// ToReplay lists the applications whose Progress Open needs: those with no outcome, or with open leases.
+// ToReplay lists the applications whose Progress Open needs: those with no outcome, with open leases, or that take tasks.
 func (s Stored) ToReplay() (unfinished []Application) {
 	hasLeases := map[ApplicationID]bool{}
 	for _, l := range s.Leases {
 		hasLeases[l.Application] = true
 	}
 	for _, app := range s.Applications {
-		if app.Outcome == "" || hasLeases[app.ID] {
+		if app.Outcome == "" || hasLeases[app.ID] || app.accepting() {
 			unfinished = append(unfinished, app)
 		}
 	}
@@ -116,7 +116,7 @@ func Open(options Options, stored Stored) (*Core, error) {
 	}
 	c.ledger = market.NewLedger(stored.Balances, holds)
 	for _, app := range c.applications {
-		if app.Outcome == "" || len(app.leases) > 0 {
+		if app.Outcome == "" || len(app.leases) > 0 || app.accepting() {
 			progress := stored.Progress[app.ID]
 			if progress == nil {
 				return nil, fmt.Errorf("application %s has not ended, but its attempts were not replayed", app.ID)

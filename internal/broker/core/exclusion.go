@@ -57,7 +57,7 @@ func (c *Core) someOfferFits(g *group, wanted func(*site, market.Offer) bool) bo
 // same way, and be paid for.
 func (c *Core) excludeSite(l *lease, end wire.End) {
 	const longestOutput = 2000
-	s, name := l.stage, l.site.id.Name
+	s, name := l.boughtFor().stage, l.site.id.Name
 	if s.excluded[name] != "" || l.app.Outcome != "" {
 		return
 	}
@@ -65,8 +65,8 @@ func (c *Core) excludeSite(l *lease, end wire.End) {
 		s.excluded = map[string]string{}
 	}
 	s.excluded[name], l.app.plan.stale = describeEnd(wire.End{Cause: end.Cause}), true
-	for _, other := range s.leases() {
-		if other.site == l.site && other.Attempts+other.running() == 0 {
+	for _, other := range l.stage.leases() {
+		if other.site == l.site && other.boughtFor().stage == s && other.Attempts+other.running() == 0 {
 			c.stop(other)
 		}
 	}

@@ -79,6 +79,13 @@ func (h *harness) replay(record Application, reopening bool) *Progress {
 	attempts := slices.SortedStableFunc(slices.Values(h.store.attempts), func(a, b Attempt) int { return cmp.Compare(a.Task, b.Task) })
 	progress, err := Replay(record, StageSource{
 		Definition: h.store.definitions[record.ID], Leases: h.store.leases, Reopening: reopening,
+		Added: func(yield func(AddedTask, error) bool) {
+			for _, task := range h.store.added {
+				if task.Application == record.ID && !yield(*task, nil) {
+					return
+				}
+			}
+		},
 		Attempts: func(yield func(Attempt, error) bool) {
 			for _, attempt := range attempts {
 				if attempt.Application == record.ID && !yield(attempt, nil) {
@@ -259,6 +266,7 @@ type memoryStore struct {
 	leases       map[market.LeaseID]Lease
 	balances     map[market.Account]units.Credits
 	attempts     []Attempt
+	added        []*AddedTask
 }
 
 func newMemoryStore() memoryStore {
@@ -280,5 +288,5 @@ func (m *memoryStore) save(changes Changes) {
 		m.leases[l.ID] = saved
 	}
 	maps.Copy(m.balances, changes.Balances)
-	m.attempts = append(m.attempts, changes.Attempts...)
+	m.attempts, m.added = append(m.attempts, changes.Attempts...), append(m.added, changes.Added...)
 }

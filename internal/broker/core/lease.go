@@ -38,6 +38,8 @@ type lease struct {
 	replanRequested bool
 	// idleAtPlan says that the latest plan was made while the lease had nothing to run.
 	idleAtPlan bool
+	// neededAt is when a lease of an open application last had tasks for most of its slots.
+	neededAt time.Time
 	// last says that the lease will be handed no more tasks, so its worker may leave as soon as it has none.
 	last bool
 	// tasksMoved says that the lease's tasks were queued again because its site is silent. backFromSilence
@@ -120,7 +122,7 @@ func (c *Core) buy(now time.Time, group *group, purchase planning.Purchase) *lea
 			ID: c.lastLease, Tag: wire.Tag(fmt.Sprintf("gb-%s-%d", c.Incarnation, c.lastLease)), Application: app.ID,
 			Stage: stage.number, Group: group.number, StageName: stage.Name, InputsVersion: app.inputsVersion(),
 			Site: seller.id, Cluster: purchase.Offer.Cluster, Speed: purchase.Offer.Speed,
-			Slots: purchase.Slots, Shape: purchase.Shape, Cores: nodes * use.Cores, BilledCores: purchase.Offer.Billed(use, nodes),
+			Slots: purchase.Slots, Shape: purchase.Shape, Request: purchase.Request, Cores: nodes * use.Cores, BilledCores: purchase.Offer.Billed(use, nodes),
 			InBillingUnits: purchase.Offer.Weights != nil, Overhead: purchase.Offer.Overhead,
 			AtLimit: purchase.AtLimit, Penalty: purchase.Penalty, Payee: seller.payee(), Price: purchase.Offer.Price, Rate: rate,
 			Paid: purchase.Paid, Longest: purchase.Longest, Hold: hold, Allocation: seller.allocation, Bought: now, StartBy: now.Add(2*purchase.StartsIn + queueTimeout),
@@ -178,7 +180,7 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End, final LeaseState) {
 	if l.Attempts > 0 {
 		c.saveHistory(l.stage)
 		// The manager runs some of the stage's leases, so one that it refused may have been only too large, or one too many.
-		delete(l.group.refusals, l.clusterName())
+		delete(l.boughtFor().refusals, l.clusterName())
 	}
 	switch end.Cause {
 	case wire.EndSetupFailed, wire.EndNoData, wire.EndNoWorkdir, wire.EndNoContainer:

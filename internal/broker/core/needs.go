@@ -33,6 +33,10 @@ type finding struct {
 
 func (f *finding) pending() bool { return f.answer < f.question }
 
+func (f *finding) mayBeMended(now time.Time) bool {
+	return f.lack != "" && now.Sub(f.askedAt) > lackLife
+}
+
 // atSite gives a site's own entry of a map, or else the one for any site.
 func atSite(bySite map[string]string, name string) string {
 	text, found := bySite[name]
@@ -97,7 +101,7 @@ func (c *Core) AskSites(now time.Time, s *Submission) (awaited bool) {
 func (c *Core) askSitesFor(now time.Time, app *application) (until time.Time) {
 	for _, s := range app.stages {
 		if !s.ended() {
-			wait := c.askSites(now, app.Grid, app.Account, s.spec, func(f *finding) bool { return f.lack != "" && now.Sub(f.askedAt) > lackLife })
+			wait := c.askSites(now, app.Grid, app.Account, s.spec, func(f *finding) bool { return f.mayBeMended(now) })
 			if len(s.leases()) == 0 && wait.After(until) {
 				until = wait
 			}
@@ -163,6 +167,8 @@ func (c *Core) applyAnswers(now time.Time, at *site, answers []wire.Answer) {
 		changed := f.answer == 0 || lack != f.lack
 		f.answer, f.lack = answer.ID, lack
 		for _, app := range slices.Clone(c.active) {
+			// The backlogs of an open application have needs of their own.
+			app.plan.stale = app.plan.stale || app.Open
 			for _, s := range app.stages {
 				if app.Grid == at.id.Grid && !s.ended() && s.findingAt(at) == f {
 					c.actOnAnswer(now, s, changed)

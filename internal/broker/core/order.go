@@ -3,14 +3,15 @@ package core
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
 
-// An order is full at this many tasks, or once its tasks have this many inputs.
-const tasksPerOrder, inputsPerOrder = wire.MaxEvents, 4096
+// An order is full at this many tasks, or once its tasks have this many inputs, or bring this many bytes of their own.
+const tasksPerOrder, inputsPerOrder, bytesPerOrder = wire.MaxEvents, 4096, 256 << 10
 
 // order gives the state that a lease should be in. reported is nil if its site does not have it.
 func (l *lease) order(now time.Time, reported *wire.LeaseReport) wire.Order {
@@ -36,7 +37,7 @@ func (l *lease) endsWith(fed wire.Ticket, tasks []wire.Task) bool {
 }
 
 func (l *lease) terms(now time.Time) *wire.Terms {
-	s, spec := l.stage, l.stage.spec
+	s, spec := l.stage, l.boughtFor().stage.spec
 	terms := &wire.Terms{
 		Account: string(l.app.Account), Cluster: l.Cluster, Price: l.Price, Slots: l.Slots,
 		Paid: l.Paid, Longest: l.Longest, StartWithin: l.StartBy.Sub(now), Class: l.Class, HeartbeatTimeout: l.HeartbeatTimeout,
@@ -55,6 +56,9 @@ func (l *lease) terms(now time.Time) *wire.Terms {
 		// Its walltime is the length of the lease.
 		terms.Program.Interactive, terms.Program.Walltime = true, 0
 	}
+	if l.app.Open {
+		terms.Standby = l.site.standby()
+	}
 	if l.Lead != 0 {
 		terms.Reserved = max(l.Reserved.Sub(now), 1)
 	}
@@ -70,7 +74,7 @@ func (l *lease) tasksAfter(fed wire.Ticket) (tasks []wire.Task) {
 		return nil
 	}
 	next, _ := l.findAssignment(fed + 1)
-	inputs := 0
+	inputs, bytes := 0, 0
 	for _, assignment := range l.Assignments[next:] {
 		values := sweep.Values(l.stage.spec.Sweep, assignment.Task)
 		task, whole := l.stage.withOwnInputs(wire.Task{
@@ -78,10 +82,14 @@ func (l *lease) tasksAfter(fed wire.Ticket) (tasks []wire.Task) {
 			Values: values, Walltime: l.stage.ownWalltime(values), Needs: assignment.Needs, Hosts: hosts,
 			Checkpoint: assignment.From.Checkpoint, Ran: assignment.From.Runtime, Stalls: l.stage.tried[assignment.Task].stalls,
 		})
-		if !whole || len(tasks) == tasksPerOrder || inputs >= inputsPerOrder {
+		if l.app.Open {
+			task = l.stage.intake.withCommand(task)
+		}
+		if !whole || bytes >= bytesPerOrder || len(tasks) == tasksPerOrder || inputs >= inputsPerOrder {
 			break
 		}
 		tasks, inputs = append(tasks, task), inputs+len(task.Inputs)
+		bytes += len(task.Stdin) + len(strings.Join(task.Command, "")) + len(strings.Join(task.Env, ""))
 	}
 	return tasks
 }

@@ -42,6 +42,8 @@ type PlanRequest struct {
 	groups []*group
 	leases [][]*lease
 	idle   map[*lease]bool
+	// backlogs takes the place of groups and leases for an open application.
+	backlogs []*backlog
 	// purchases counts the leases bought at each site before the snapshot. It shows whether another plan has bought there since.
 	purchases map[*site]int
 	// measured says that enough tasks of the first stages have ended to predict the others.
@@ -56,9 +58,15 @@ func (c *Core) NextPlan(now time.Time) *PlanRequest {
 		return nil
 	}
 	app.plan.replanSchedule = replanSchedule{pending: true, taken: now, replanInterval: app.plan.replanInterval}
-	request := &PlanRequest{
-		app: app, groups: app.groupsLeft(), idle: map[*lease]bool{}, purchases: map[*site]int{},
+	request := &PlanRequest{app: app, idle: map[*lease]bool{}, purchases: map[*site]int{}}
+	for _, s := range c.grids[app.Grid] {
+		request.purchases[s] = s.purchases
 	}
+	if app.Open {
+		c.requestOpenPlan(now, request)
+		return request
+	}
+	request.groups = app.groupsLeft()
 	request.measured = app.measured()
 	request.Snapshot = c.snapshot(now, app, request.groups)
 	for _, g := range request.groups {
@@ -66,9 +74,6 @@ func (c *Core) NextPlan(now time.Time) *PlanRequest {
 	}
 	for _, l := range app.leases {
 		request.idle[l] = l.started() && len(l.Assignments) == 0
-	}
-	for _, s := range c.grids[app.Grid] {
-		request.purchases[s] = s.purchases
 	}
 	return request
 }
@@ -100,6 +105,13 @@ func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.
 	unchanged := map[*site]bool{}
 	for s, count := range request.purchases {
 		unchanged[s] = s.purchases == count
+	}
+	if app.Open {
+		c.applyOpenPlan(now, request, proposal, unchanged)
+		if !app.buying() || !c.replans(app) {
+			return
+		}
+		proposal.Parts = nil
 	}
 	for i, part := range proposal.Parts {
 		g := request.groups[i]

@@ -34,6 +34,11 @@ func Replay(record Application, source StageSource) (*Progress, error) {
 	for _, s := range stages {
 		s.unfinished = s.unfinished.Without(s.Cancelled)
 	}
+	if record.Open {
+		if err := stages[0].replayAdded(record, source); err != nil {
+			return nil, fmt.Errorf("reading the tasks of application %s: %w", record.ID, err)
+		}
+	}
 	return &Progress{stages, source.Damage}, nil
 }
 

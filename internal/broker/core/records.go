@@ -6,6 +6,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/ga"
+	"github.com/gridbroker/gridbroker/internal/broker/planning"
 	"github.com/gridbroker/gridbroker/internal/broker/taskset"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/market"
@@ -78,6 +79,11 @@ type Application struct {
 	Measuring bool `json:"measuring,omitempty"`
 	// Interactive says that it is one task, which lasts as long as its user's shell.
 	Interactive bool `json:"interactive,omitempty"`
+	// Open says that it gets its tasks one by one, and Closed that it gets no more.
+	Open   bool `json:"open,omitempty"`
+	Closed bool `json:"closed,omitempty"`
+	// Unwatched is the last of the added tasks that run although nobody watches them.
+	Unwatched int `json:"unwatched,omitempty"`
 	// Doubted says that it would miss a limit at the expected times, and that its sample has yet to decide.
 	Doubted bool          `json:"doubted,omitempty"`
 	Quoted  *api.Forecast `json:"quoted,omitempty"`
@@ -152,6 +158,8 @@ type Stage struct {
 	Outdatings []Outdating `json:"outdatings,omitempty"`
 	// Cancelled has the tasks that count as failed because they were cancelled by name. Copies of the record share it, so it is replaced, never changed.
 	Cancelled taskset.Set `json:"cancelled,omitzero"`
+	// Withdrawals has the latest reasons for which the broker has cancelled tasks unasked. It too is replaced, never changed.
+	Withdrawals []Withdrawal `json:"withdrawals,omitempty"`
 	// Requeued lists the failed tasks that were retried by name in this round. No task is in two entries.
 	Requeued []Requeued `json:"requeued,omitempty"`
 	Review
@@ -220,6 +228,8 @@ type Lease struct {
 	Shape       wire.Shape `json:"shape"`
 	Cores       int        `json:"cores"`
 	BilledCores float64    `json:"billed_cores"`
+	// Request is what it was bought for, in an open application.
+	Request planning.Request `json:"request,omitzero"`
 	// InBillingUnits says that BilledCores and Price are in the local manager's billing units.
 	InBillingUnits bool `json:"in_billing_units,omitempty"`
 	// InputsVersion is the application's InputsVersion when the lease was bought.

@@ -13,7 +13,7 @@ import (
 // noteRefusal keeps a group off a cluster whose manager will not run its leases, and tells the user once.
 // The leases that the manager has taken go on.
 func (c *Core) noteRefusal(l *lease, end wire.End) {
-	g, name := l.group, l.clusterName()
+	g, name := l.boughtFor(), l.clusterName()
 	if g.refusals[name] != "" || l.app.Outcome != "" {
 		return
 	}

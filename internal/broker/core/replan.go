@@ -68,6 +68,9 @@ func (c *Core) nextToPlan() (first *application) {
 }
 
 func (c *Core) replans(app *application) bool {
+	if app.Open {
+		return app.stages[0].waiting.Len() > 0
+	}
 	return !c.KeepsPlans || !app.measured() || slices.ContainsFunc(app.groupsLeft(), func(g *group) bool { return g.stage.open() && len(g.leases()) == 0 })
 }
 

@@ -90,6 +90,9 @@ func (c *Core) Review(now time.Time, id ApplicationID) (planning.Snapshot, error
 	if app.Outcome != "" {
 		return planning.Snapshot{}, refuse(api.CodeConflict, "application %s has ended (%s), so there is nothing left to quote", id, app.Outcome)
 	}
+	if app.Open {
+		return planning.Snapshot{}, refuse(api.CodeConflict, "application %s gets its tasks as they come, so there is nothing to quote", id)
+	}
 	snapshot := c.snapshot(now, app, app.groupsLeft())
 	// The rest is bought with no further sample, so the quote must not count on one.
 	snapshot.Running, snapshot.Sampling, snapshot.SampleMoney = false, false, 0

@@ -12,8 +12,8 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// snapshot copies out all that a plan for some groups of an application depends on.
-func (c *Core) snapshot(now time.Time, app *application, groups []*group) planning.Snapshot {
+// snapshotOfSites copies out an application's limits, and what its sites sell. stageNumber is as for appendTaken.
+func (c *Core) snapshotOfSites(now time.Time, app *application, stageNumber func(*lease) int) planning.Snapshot {
 	money := c.fundsOf(app)
 	snapshot := planning.Snapshot{
 		Now: now, Submitted: app.Submitted, NotBefore: app.NotBefore, Deadline: app.Deadline, Optimize: app.objective(), Algorithm: app.Algorithm,
@@ -22,11 +22,17 @@ func (c *Core) snapshot(now time.Time, app *application, groups []*group) planni
 		Spent: app.Spent + app.accrued(now), SampleMoney: app.sampleMoney(), Sampling: app.sampling(), SiteBudgets: app.SiteBudgets,
 	}
 	for _, site := range c.grids[app.Grid] {
-		view := site.view(now, app, groups)
+		view := site.view(now, app, stageNumber)
 		c.addOtherGrids(now, &view, site, app)
 		view.Budget, view.Allocation = c.siteCaps(now, app, site)
 		snapshot.Sites = append(snapshot.Sites, view)
 	}
+	return snapshot
+}
+
+// snapshot copies out all that a plan for some groups of an application depends on.
+func (c *Core) snapshot(now time.Time, app *application, groups []*group) planning.Snapshot {
+	snapshot := c.snapshotOfSites(now, app, func(l *lease) int { return slices.Index(groups, l.group) + 1 })
 	for i, g := range groups {
 		if i == 0 || groups[i-1].stage != g.stage {
 			snapshot.Stages = append(snapshot.Stages, c.viewsOf(now, g.stage, groups, snapshot.Sites)...)
@@ -164,7 +170,7 @@ func (l *lease) view(now time.Time) planning.Lease {
 }
 
 // view gives what a site has on sale for an application.
-func (s *site) view(now time.Time, app *application, planned []*group) planning.Site {
+func (s *site) view(now time.Time, app *application, stageNumber func(*lease) int) planning.Site {
 	view := planning.Site{Name: s.id.Name, MaxCores: s.catalogue.MaxCores, Bandwidth: max(s.catalogue.Bandwidth, 0)}
 	view.Jobs, view.MaxJobs = len(s.leases), s.catalogue.MaxJobs
 	if view.Jobs > 0 {
@@ -181,7 +187,7 @@ func (s *site) view(now time.Time, app *application, planned []*group) planning.
 		}
 		for _, l := range s.leases {
 			if l.Cluster == offer.Cluster {
-				cluster.Taken = l.appendTaken(cluster.Taken, now, app, slices.Index(planned, l.group)+1)
+				cluster.Taken = l.appendTaken(cluster.Taken, now, app, stageNumber(l))
 			}
 		}
 		view.Clusters = append(view.Clusters, cluster)

@@ -28,6 +28,8 @@ type StageSource struct {
 	// leases that they ran in. Both are nil for a new application.
 	Attempts iter.Seq2[Attempt, error]
 	Leases   map[market.LeaseID]Lease
+	// Added yields the tasks of an open application, in order.
+	Added iter.Seq2[AddedTask, error]
 }
 
 // stage is a Stage with its tasks in memory. It numbers them from 1.
@@ -43,6 +45,8 @@ type stage struct {
 	// each is empty unless the stage follows another task by task. followers has the stages that follow this one.
 	each      following
 	followers []*stage
+	// intake is nil unless the application is open.
+	intake *intake
 	// reused has the tasks whose results came with the submission, and still count.
 	reused taskset.Set
 	// read says that a later stage reads its outputs.
@@ -71,6 +75,9 @@ func newStages(app *application, source StageSource) []*stage {
 		stages = append(stages, named[record.Name])
 		stages[i].makeGroups()
 		stages[i].takeAsReused(record.ReusedTasks(source.Definition))
+		if app.Open {
+			stages[i].intake = newIntake()
+		}
 		if source.Priors != nil {
 			stages[i].usePriors(source.Priors[i])
 		}
@@ -161,7 +168,7 @@ func (s *stage) tooManyFailures() string {
 	switch limit := s.spec.MaxFailures; {
 	case limit != nil && s.ownFailures()-s.Overlooked > *limit:
 		return fmt.Sprintf("stopped, as more tasks%s failed than max_failures (%d) allows", of, *limit)
-	case limit == nil && s.ran() == 0 && s.firstFailures >= firstFew && !s.ended():
+	case limit == nil && !s.app.Open && s.ran() == 0 && s.firstFailures >= firstFew && !s.ended():
 		return fmt.Sprintf("stopped, as the first %d tasks%s all failed", firstFew, of)
 	}
 	return ""

@@ -96,6 +96,9 @@ func (s *stage) applyAttempt(attempt Attempt, lease *Lease, round int) (run pred
 	if succeeded {
 		delete(q.tried, attempt.Task)
 		q.dropCheckpoint(attempt.Task)
+		if s.intake != nil && q.successes == nil {
+			delete(s.intake.tasks, attempt.Task)
+		}
 		if q.successes != nil {
 			q.successes[attempt.Task] = success{attempts: t.attempts, site: t.site, worked: attempt.worked(lease)}
 		}
@@ -109,7 +112,7 @@ func (s *stage) applyAttempt(attempt Attempt, lease *Lease, round int) (run pred
 	if succeeded || attempt.Final && current {
 		q.unfinished.Remove(attempt.Task)
 	}
-	if attempt.Outcome == Failed || attempt.Outcome == Saved || attempt.Outcome == Lost || attempt.Outcome == Cancelled || q.spec.Interactive {
+	if attempt.Outcome == Failed || attempt.Outcome == Saved || attempt.Outcome == Lost || attempt.Outcome == Cancelled || q.spec.Interactive || q.spec.Open {
 		return predict.Run{}, false
 	}
 	run = q.run(attempt.Task, lease, attempt.From.timeOn(lease)+attempt.Runtime)

@@ -107,7 +107,7 @@ func (a *Application) DescribeTask(index, reusedBefore int, attempts []Attempt, 
 		}
 	}
 	if stage.Cancelled.Has(task.Index) {
-		task.State, task.Cancelled, task.ExitCode, task.Reason = api.TaskFailed, true, new(cancelledExitCode), cancelledReason
+		task.State, task.Cancelled, task.ExitCode, task.Reason = api.TaskFailed, true, new(cancelledExitCode), stage.whyCancelled(task.Index)
 	}
 	return task
 }

@@ -39,7 +39,7 @@ func usageOf(event wire.Event) api.Usage {
 func (g *group) mayBeOversized() bool {
 	spec := g.spec()
 	asked, spread := spec.Resources, spec.Spread
-	return (asked.Cores > 1 || asked.Memory > 0) && asked.GPUs == 0 && spread.Ranks == 0 && spread.Nodes <= 1 && !spread.Exclusive && !spec.Interactive
+	return (asked.Cores > 1 || asked.Memory > 0) && asked.GPUs == 0 && spread.Ranks == 0 && spread.Nodes <= 1 && !spread.Exclusive && !spec.Interactive && !spec.Open
 }
 
 // hasOwnAmounts reports whether the tasks of a stage each have their own cores or memory.

@@ -74,7 +74,7 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 		Sites: app.siteShares(), OpenLeases: len(app.leases),
 		NeedsGrant: app.NeedsGrant && app.Outcome == api.OutOfBudget, StoppedEarly: app.StoppedEarly && app.Outcome == api.Failed,
 		Paused: app.paused(), Reason: app.reason(now), Out: app.Out,
-		Notes: app.Notes, Cleaned: app.Cleaned, Source: app.Source, Key: app.Key, Interactive: app.interactiveStatus(now),
+		Notes: app.Notes, Cleaned: app.Cleaned, Source: app.Source, Key: app.Key, Interactive: app.interactiveStatus(now), Open: app.accepting(),
 		Class: app.class(), Admission: app.Admission, Quoted: app.Quoted, InputsVersion: app.inputsVersion(), Retried: app.Retried,
 		Origin: fmt.Sprintf("%s-%s-%d", c.Broker, app.ID, app.Submitted.Unix()),
 	}
@@ -144,11 +144,13 @@ func (a *application) reason(now time.Time) string {
 	switch {
 	case a.Outcome != "":
 		return a.Reason
+	case a.awaitsTasks():
+		return "it is open, and waits for tasks"
 	case !a.attended && slices.ContainsFunc(a.leases, func(l *lease) bool { return l.started() && !l.stopping() }):
 		return "no process is running it, but its open leases may have worked on; resume or cancel brings these figures up to date"
 	case !a.attended:
 		return cmp.Or(a.Reason, "no process is running it")
-	case a.plan.reason != "":
+	case a.plan.reason != "" && !(a.Open && a.stages[0].waiting.Len() == 0):
 		return a.plan.reason
 	case !a.Deadline.IsZero() && a.plan.expectedEnd.After(a.Deadline):
 		return "no plan meets the deadline any more; it goes on as fast as the sites and the money allow"
@@ -265,4 +267,4 @@ func (c *Core) GridsWithLeases(id ApplicationID) (grids []GridID) {
 	return grids
 }
 
-func (a *application) paused() bool { return !a.attended && a.Outcome == "" }
+func (a *application) paused() bool { return !a.attended && a.Outcome == "" && !a.awaitsTasks() }

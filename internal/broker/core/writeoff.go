@@ -29,6 +29,7 @@ func (c *Core) Tick(now time.Time) {
 	}
 	for _, app := range slices.Clone(c.active) {
 		c.cancelIfAbandoned(now, app)
+		c.cancelUnwatched(now, app)
 		if app.Outcome == "" {
 			app.settlingSince = time.Time{}
 		} else if app.settlingSince.Before(c.listeningSince) {
@@ -75,6 +76,9 @@ func (c *Core) otherLinkWorks(now time.Time, s *site) bool {
 // limit. With a timeout the broker knows when a silent site has stopped, and can spend the freed
 // holds elsewhere. That is worth the lost work only for a deadline.
 func (c *Core) heartbeatTimeout(now time.Time, app *application, purchase planning.Purchase) time.Duration {
+	if app.Open && !c.Serving {
+		return openHeartbeatTimeout
+	}
 	const shortest, share = 20 * time.Second, 12
 	left := app.Deadline.Sub(now)
 	tooLongToRepeat := slices.ContainsFunc(purchase.Quotas, func(q planning.Quota) bool { return q.Tasks > 0 && (q.Needs == 0 || q.Needs > left/3) })

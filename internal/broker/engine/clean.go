@@ -10,6 +10,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/broker/store"
 	"github.com/gridbroker/gridbroker/internal/broker/store/files"
 	"github.com/gridbroker/gridbroker/internal/spec/application"
 	"github.com/gridbroker/gridbroker/market"
@@ -39,11 +40,11 @@ func (e *Engine) Clean(ctx context.Context, pick core.Cleaning) (cleaned Cleaned
 	}); err != nil {
 		return cleaned, err
 	}
-	needed, unknown, err := e.inputsOf(kept)
+	needed, unknown, err := e.inputsOf(ctx, kept)
 	if err != nil {
 		return cleaned, err
 	}
-	freed, _, err := e.inputsOf(picked)
+	freed, _, err := e.inputsOf(ctx, picked)
 	if err != nil {
 		return cleaned, err
 	}
@@ -73,7 +74,7 @@ func (e *Engine) Clean(ctx context.Context, pick core.Cleaning) (cleaned Cleaned
 
 // inputsOf gives the checksums of the applications' inputs, by account. An account is in unknown
 // if one of its definitions is damaged, so that its list is incomplete.
-func (e *Engine) inputsOf(apps []core.Application) (inputs map[market.Account]map[string]bool, unknown map[market.Account]bool, _ error) {
+func (e *Engine) inputsOf(ctx context.Context, apps []core.Application) (inputs map[market.Account]map[string]bool, unknown map[market.Account]bool, _ error) {
 	inputs, unknown = map[market.Account]map[string]bool{}, map[market.Account]bool{}
 	for _, app := range apps {
 		if inputs[app.Account] == nil {
@@ -90,6 +91,14 @@ func (e *Engine) inputsOf(apps []core.Application) (inputs map[market.Account]ma
 		}
 		for input := range application.AllInputs(definition) {
 			inputs[app.Account][input.Checksum] = true
+		}
+		for task, err := range e.Store.AddedTasks(ctx, store.AttemptQuery{Application: app.ID, Last: app.Total}) {
+			if err != nil {
+				return nil, nil, err
+			}
+			for _, input := range task.Inputs {
+				inputs[app.Account][input.Checksum] = true
+			}
 		}
 		if err := e.reusedUploads(definition, inputs[app.Account]); err != nil {
 			return nil, nil, err

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -110,6 +111,9 @@ func (m *committer) commit(ctx context.Context) {
 				Message: "the state cannot be stored: " + err.Error() + "; what was stored before is whole"}
 		} else {
 			m.removeCheckpoints(changes.Freed)
+		}
+		if slices.ContainsFunc(changes.Applications, func(app *core.Application) bool { return app.Open }) {
+			m.announceChange()
 		}
 	}
 	for _, c := range m.batch {

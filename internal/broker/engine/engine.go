@@ -47,6 +47,8 @@ type Engine struct {
 	cleaning sync.RWMutex
 	// heartbeatFailed says that the leader's latest heartbeat could not be written to the store.
 	heartbeatFailed atomic.Bool
+	// applicationChanged is closed, and replaced, after each commit that changes an open application.
+	applicationChanged atomic.Pointer[chan struct{}]
 	// attendants has those that run an application. Only the committer touches it.
 	attendants []*Attendant
 }
@@ -54,6 +56,7 @@ type Engine struct {
 // Start opens the core on the store, and starts the committer.
 func Start(ctx context.Context, options Options) (*Engine, error) {
 	e := &Engine{Options: options, calls: make(chan *call, maxBatch), reports: make(chan *call, maxBatch), stopped: make(chan struct{})}
+	e.announceChange()
 	opened, err := e.load(ctx)
 	if err != nil {
 		return nil, err
@@ -128,6 +131,7 @@ func (e *Engine) loadStageSource(ctx context.Context, app core.Application) (sou
 
 func (e *Engine) withAttempts(ctx context.Context, app core.Application, source core.StageSource) (_ core.StageSource, err error) {
 	source.Attempts = e.Store.Attempts(ctx, store.AttemptQuery{Application: app.ID, Last: app.Total})
+	source.Added = e.Store.AddedTasks(ctx, store.AttemptQuery{Application: app.ID, Last: app.Total})
 	source.Leases, err = byID(e.Store.Leases(ctx, app.ID))
 	return source, err
 }

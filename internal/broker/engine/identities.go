@@ -8,10 +8,11 @@ import (
 
 // identities gives a function that names a task of one stage by the inputs that it read, which a retry may have
 // replaced since. The name is empty if the task has neither ended nor a checkpoint, or if those inputs are no longer known.
+// A task of an open application has none, as it is never reused.
 func (e *Engine) identities(app core.Application, stage int) func(api.Task) string {
 	byVersion := map[int]*identity.Stage{}
 	return func(task api.Task) string {
-		if task.State != api.TaskDone && task.State != api.TaskFailed && task.Checkpoint == nil {
+		if app.Open || task.State != api.TaskDone && task.State != api.TaskFailed && task.Checkpoint == nil {
 			return ""
 		}
 		hashed, seen := byVersion[task.InputsVersion]

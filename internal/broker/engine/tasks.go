@@ -45,6 +45,11 @@ type taskListing struct {
 
 // Tasks gives the tasks that a query keeps, with their results, up to its Limit or to the end of a stage.
 func (e *Engine) Tasks(ctx context.Context, id core.ApplicationID, q api.TaskQuery) (api.TaskPage, error) {
+	return e.listTasks(ctx, id, q, nil)
+}
+
+// listTasks is Tasks. If among is set, it keeps only those.
+func (e *Engine) listTasks(ctx context.Context, id core.ApplicationID, q api.TaskQuery, among *taskset.Set) (api.TaskPage, error) {
 	l := &taskListing{TaskQuery: q, store: e.Store}
 	if err := e.do(ctx, func(c *core.Core, now time.Time) (err error) {
 		l.app, err = c.Record(id)
@@ -80,7 +85,13 @@ func (e *Engine) Tasks(ctx context.Context, id core.ApplicationID, q api.TaskQue
 			return api.TaskPage{}, err
 		}
 	}
+	if among != nil {
+		l.named = l.named.Intersect(*among)
+	}
 	l.page.Columns, l.page.ResultKeys, l.page.Tasks = append([]string{}, sweep.Columns(l.parameters)...), l.stage.ResultKeys, []api.Task{}
+	if l.app.Open {
+		l.page.Columns = []string{commandColumn}
+	}
 	err = l.fill(ctx)
 	return l.page, err
 }
@@ -193,6 +204,12 @@ func (l *taskListing) add(ctx context.Context, tasks []int) error {
 	if err != nil {
 		return err
 	}
+	var commands map[int]string
+	if l.app.Open {
+		if commands, err = l.commandsOf(ctx, query); err != nil {
+			return err
+		}
+	}
 	for _, index := range tasks {
 		running, runs := l.running[index]
 		task, reused, err := l.reuse.describe(index, l.Brief)
@@ -208,6 +225,9 @@ func (l *taskListing) add(ctx context.Context, tasks []int) error {
 		if wanted := l.State == "" || l.State == task.State || l.State == api.TaskCancelled && task.Cancelled; wanted && !l.full() {
 			task.Identity = l.identityOf(task)
 			task.Values = append([]string{}, sweep.Values(l.parameters, task.Index)...)
+			if l.app.Open {
+				task.Values = []string{commands[index]}
+			}
 			l.page.Tasks, l.last = append(l.page.Tasks, task), index
 		}
 	}

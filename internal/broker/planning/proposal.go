@@ -83,6 +83,8 @@ type Purchase struct {
 	Preparation time.Duration
 	// Longest, if it is more, is how far top-ups may take Paid.
 	Longest time.Duration
+	// Request is what it is bought for, in an open application.
+	Request Request
 	// Bid is the factor on its price that it offers in an auction. Zero is 1.
 	Bid float64
 	// Members, if set, are the leases that it stands for, all reserved for the same instant.

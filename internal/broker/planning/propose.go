@@ -11,6 +11,9 @@ import (
 
 // Propose plans the rest of an application, and buys for the stages that can start.
 func Propose(snapshot Snapshot) (Proposal, error) {
+	if snapshot.open() {
+		return snapshot.proposeOpen(), nil
+	}
 	if snapshot.interactive() {
 		return snapshot.proposeInteractive(), nil
 	}

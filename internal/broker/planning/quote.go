@@ -44,6 +44,9 @@ func (s Snapshot) withoutSimilar() Snapshot {
 }
 
 func price(snapshot Snapshot, withFront bool) (api.Quote, error) {
+	if snapshot.open() {
+		return snapshot.quoteOpen(), nil
+	}
 	if snapshot.interactive() {
 		return snapshot.quoteInteractive()
 	}

@@ -138,6 +138,8 @@ type StageSnapshot struct {
 	SitesWithInputs []string
 	// Carried has the size of the inputs that earlier tasks have left at each site.
 	Carried map[string]units.Bytes
+	// Backlog is set for the tasks of an open application.
+	Backlog Backlog
 	// Leases are its open leases.
 	Leases []Lease
 }

@@ -77,11 +77,15 @@ func (s *server) submit(ctx context.Context, request *body[api.Submission]) (api
 
 func (s *server) status(ctx context.Context, id core.ApplicationID) (api.Status, error) {
 	status, err := s.Engine.Status(ctx, id)
+	return asSeenBy(ctx, status), err
+}
+
+// asSeenBy hides the paths that another account chose, so an admin's fetch does not write to them, nor a retry read from them.
+func asSeenBy(ctx context.Context, status api.Status) api.Status {
 	if status.Account != string(accountOf(ctx)) {
-		// Hide the paths that another account chose, so an admin's fetch does not write to them, nor a retry read from them.
 		status.Out, status.Source = "", api.Source{}
 	}
-	return status, err
+	return status
 }
 
 // Page picks a page of a list.

@@ -56,6 +56,7 @@ func New(options Options) http.Handler {
 	s.routeFiles()
 	s.routeApplications()
 	s.routeControl()
+	s.routeOpen()
 	s.routeSessions()
 	s.routePredictions()
 	s.routeAccounts()

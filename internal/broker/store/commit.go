@@ -22,6 +22,7 @@ func (s *Store) Commit(ctx context.Context, now time.Time, changes core.Changes)
 		}{
 			{applicationsTable(), writeApplications},
 			{leasesTable(), writeLeases},
+			{addedTasksTable(), writeAddedTasks},
 			{attemptsTable(), writeAttempts},
 			{transfersTable(), writeTransfers},
 			{balancesTable(), writeBalances},

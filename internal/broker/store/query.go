@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
+	"iter"
 )
 
 // querier is a database or a transaction.
@@ -32,6 +34,24 @@ func readRecord[Record any](ctx context.Context, db querier, query string, key s
 		return none, err
 	}
 	return found[0], nil
+}
+
+var errStopped = errors.New("the reader has stopped")
+
+// rowsOf yields what scan makes of each row, and stops after an error.
+func rowsOf[Value any](ctx context.Context, db querier, query string, args []any, scan func(*sql.Rows) (Value, error)) iter.Seq2[Value, error] {
+	return func(yield func(Value, error) bool) {
+		err := eachRow(ctx, db, query, args, func(rows *sql.Rows) error {
+			value, err := scan(rows)
+			if err == nil && !yield(value, nil) {
+				return errStopped
+			}
+			return err
+		})
+		if err != nil && err != errStopped {
+			yield(*new(Value), err)
+		}
+	}
 }
 
 func eachRow(ctx context.Context, db querier, query string, args []any, read func(*sql.Rows) error) error {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"errors"
 	"iter"
 	"slices"
 	"time"
@@ -106,7 +105,17 @@ type AttemptQuery struct {
 	WithFiles bool
 }
 
-var errStopped = errors.New("the reader has stopped")
+// where gives the condition for a table whose key starts with the application and the task.
+func (q AttemptQuery) where() (condition string, args []any) {
+	if len(q.Among) == 0 {
+		return `application = ? AND task > ? AND task <= ?`, []any{int64(q.Application), q.After, q.Last}
+	}
+	args = append(args, int64(q.Application))
+	for _, task := range q.Among {
+		args = append(args, task)
+	}
+	return `application = ? AND task IN ` + placeholders(len(q.Among)), args
+}
 
 // Attempts yields attempts by task, then number.
 func (s *Store) Attempts(ctx context.Context, q AttemptQuery) iter.Seq2[core.Attempt, error] {
@@ -116,26 +125,8 @@ func (s *Store) Attempts(ctx context.Context, q AttemptQuery) iter.Seq2[core.Att
 			columns[i].Name = `''`
 		}
 	}
-	tasks, args := `task > ? AND task <= ?`, []any{int64(q.Application), q.After, q.Last}
-	if len(q.Among) > 0 {
-		tasks, args = `task IN `+placeholders(len(q.Among)), args[:1]
-		for _, task := range q.Among {
-			args = append(args, task)
-		}
-	}
-	query := `SELECT ` + columnList(columns) + ` FROM attempts WHERE application = ? AND ` + tasks + ` ORDER BY task, number`
-	return func(yield func(core.Attempt, error) bool) {
-		err := eachRow(ctx, s.db, query, args, func(rows *sql.Rows) error {
-			attempt, err := scanAttempt(rows)
-			if err == nil && !yield(attempt, nil) {
-				return errStopped
-			}
-			return err
-		})
-		if err != nil && err != errStopped {
-			yield(core.Attempt{}, err)
-		}
-	}
+	where, args := q.where()
+	return rowsOf(ctx, s.db, `SELECT `+columnList(columns)+` FROM attempts WHERE `+where+` ORDER BY task, number`, args, scanAttempt)
 }
 
 func scanAttempt(rows *sql.Rows) (a core.Attempt, err error) {

@@ -7,6 +7,8 @@ type Table struct {
 	Name string
 	// Columns has the key first.
 	Columns []Column
+	// Since is the Format that added it, or zero if it was always there.
+	Since int
 	// key is how many columns the key has.
 	key int
 	// updatable names the columns that a later row with the same key overwrites. If it is empty, rows never change.
@@ -34,7 +36,7 @@ func Tables() []Table {
 	return []Table{
 		gridsTable(), tokensTable(), applicationsTable(), leasesTable(),
 		attemptsTable(), transfersTable(), balancesTable(), historiesTable(),
-		profilesTable(), lineagesTable(), pastJobsTable(), allowancesTable(), samplesTable(),
+		profilesTable(), lineagesTable(), pastJobsTable(), allowancesTable(), samplesTable(), addedTasksTable(),
 	}
 }
 
@@ -74,6 +76,10 @@ func attemptsTable() Table {
 		integer("is_final"), integer("exit_code"), integer("runtime_ns"), integer("before_ns"), text("reason"), text("files"), text("result"),
 		added(2, integer("cpu_ns")), added(2, integer("memory_bytes")), added(2, integer("memory_is_bound")), added(2, text("saved")),
 	}}
+}
+
+func addedTasksTable() Table {
+	return Table{Name: "added_tasks", Since: 2, key: 2, Columns: []Column{integer("application"), integer("task"), text("batch"), text("record")}}
 }
 
 func transfersTable() Table {

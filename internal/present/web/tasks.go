@@ -47,7 +47,7 @@ func showTasks(v *pageRequest) error {
 	if err != nil {
 		return err
 	}
-	after := v.number("after", 0, status.Tasks.Total-1)
+	after := v.number("after", 0, max(status.Tasks.Total-1, 0))
 	listed, err := v.broker.Tasks(v.Context(), status.ID, client.TaskQuery{After: after, Limit: rowsPerPage})
 	if err != nil {
 		return err

@@ -60,6 +60,7 @@ func TestEveryRouteWithEveryKindOfToken(t *testing.T) {
 	type answers [5]int
 	admins, users := answers{forbidden, forbidden, forbidden, forbidden, ok}, answers{ok, ok, forbidden, forbidden, ok}
 	owner := answers{ok, unknown, forbidden, forbidden, ok}
+	notOpen := answers{conflict, unknown, forbidden, forbidden, conflict}
 	routes := map[string]struct {
 		body any
 		want answers
@@ -95,6 +96,9 @@ func TestEveryRouteWithEveryKindOfToken(t *testing.T) {
 		"POST /v1/applications/{id}/cancel":                    {nil, owner},
 		"POST /v1/applications/{id}/tasks/cancel":              {api.TaskList{Tasks: []string{"1"}}, owner},
 		"POST /v1/applications/{id}/tasks/retry":               {api.TaskList{Tasks: []string{"1"}}, owner},
+		"POST /v1/applications/{id}/tasks":                     {api.TaskBatch{Key: "k", Watcher: "w"}, notOpen},
+		"POST /v1/applications/{id}/tasks/watch":               {api.TaskWatch{Watcher: "w"}, notOpen},
+		"POST /v1/applications/{id}/close":                     {nil, notOpen},
 		"POST /v1/applications/{id}/retry":                     {api.Resumption{}, owner},
 		"POST /v1/applications/{id}/resume":                    {api.Resumption{}, owner},
 		"POST /v1/predictions":                                 {api.PredictionRequest{Application: f.submission.Application}, users},

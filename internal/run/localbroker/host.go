@@ -46,14 +46,17 @@ type host struct {
 	requests  atomic.Int64
 	requested atomic.Bool
 
+	// leaving has sessions end one by one, so that the last one sees all that the others have started.
+	leaving sync.Mutex
+
 	mutex    sync.Mutex
 	sessions map[string]*session
-	// staying counts the sessions that have not begun to leave.
-	staying int
-	closing bool
+	// staying counts the sessions that have not begun to leave, and admitted all that there have been.
+	staying, admitted int
+	closing           bool
 }
 
-// serve runs a broker until its last session ends, or ctx does, and releases the folder. It leaves the connections
+// serve runs a broker until nothing needs it, or ctx ends, and releases the folder. It leaves the connections
 // of the remaining sessions open, and gives them: a command knows by their end that the broker is gone.
 func serve(ctx context.Context, options hostOptions) (remaining []*net.UnixConn) {
 	h := &host{hostOptions: options, sessions: map[string]*session{}}
@@ -151,7 +154,7 @@ func (h *host) admit(conn *net.UnixConn) *session {
 	}
 	s := newSession(channel, *message.Hello)
 	h.sessions[s.id] = s
-	h.staying++
+	h.staying, h.admitted = h.staying+1, h.admitted+1
 	return s
 }
 
@@ -174,24 +177,27 @@ func (h *host) converse(s *session) {
 	}
 }
 
-// dismiss ends a session. After the last one, the broker shuts down.
+// dismiss ends a session. After the last one the broker shuts down, unless an open application keeps it.
 func (h *host) dismiss(s *session) {
 	ctx := context.Background()
 	s.gone.Store(true)
 	s.endLogins()
 	h.instance.Agents.Forget(s)
 	stopped, _ := h.instance.Engine.Abandon(ctx, &s.attendant) // An engine that fails buys nothing either.
+	h.leaving.Lock()
+	lingers := h.lingers(ctx)
 	h.mutex.Lock()
 	if !h.closing {
 		h.settling.Go(func() { _ = h.instance.Engine.AwaitSettlement(ctx, stopped) })
 	}
 	h.staying--
-	h.closing = h.closing || h.staying == 0
+	h.closing = h.closing || h.staying == 0 && !lingers
 	last := h.closing
 	if !last {
 		delete(h.sessions, s.id)
 	}
 	h.mutex.Unlock()
+	h.leaving.Unlock()
 	if last {
 		_ = h.lock.Announce(statedir.Owner{})
 		h.settling.Wait()
@@ -200,6 +206,27 @@ func (h *host) dismiss(s *session) {
 	}
 	s.finish(fromBroker{})
 	s.channel.conn.Close()
+}
+
+// closeIfUnused reports whether no command is left, and the open applications that kept the broker have come to rest.
+func (h *host) closeIfUnused(ctx context.Context) bool {
+	h.mutex.Lock()
+	unused, admitted := h.staying == 0 && !h.closing, h.admitted
+	h.mutex.Unlock()
+	if !unused || h.lingers(ctx) {
+		return false
+	}
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	// A command that came and went meanwhile may have added a task.
+	h.closing = h.admitted == admitted
+	return h.closing
+}
+
+// lingers reports whether an open application has leases that stand by, or tasks to cancel.
+func (h *host) lingers(ctx context.Context) bool {
+	lingers, _ := h.instance.Engine.Lingers(ctx) // An engine that fails runs no task either.
+	return lingers
 }
 
 func (h *host) allSessions() []*session {
@@ -220,6 +247,10 @@ func (h *host) watch(ctx context.Context) {
 				s.countBeat(h.instance.Engine)
 			}
 		case <-looks:
+			if h.closeIfUnused(ctx) {
+				h.settling.Wait()
+				return
+			}
 			// One request may be left from a command that waited for this broker to start.
 			asked, busy := h.lock.Dir().ReleaseRequested(), h.requested.Swap(false) || h.requests.Load() > 0
 			if asked && askedBefore && !busy && !h.isNeeded(ctx) {
@@ -234,7 +265,7 @@ func (h *host) watch(ctx context.Context) {
 // do that at the folder's next owner.
 func (h *host) isNeeded(ctx context.Context) bool {
 	buying, _ := h.instance.Engine.Buying(ctx)
-	return buying || slices.ContainsFunc(h.allSessions(), func(s *session) bool { return s.hello.Buys })
+	return buying || h.lingers(ctx) || slices.ContainsFunc(h.allSessions(), func(s *session) bool { return s.hello.Buys })
 }
 
 // sessionLog sends each event of the broker's log to the commands whose level lets it through.

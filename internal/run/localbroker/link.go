@@ -244,7 +244,9 @@ func (l *Link) RoundTrip(request *http.Request) (*http.Response, error) {
 	if id, err := strconv.ParseInt(response.Header.Get(attendsHeader), 10, 64); err == nil {
 		l.mutex.Lock()
 		defer l.mutex.Unlock()
-		l.attends = append(l.attends, core.ApplicationID(id))
+		if !slices.Contains(l.attends, core.ApplicationID(id)) {
+			l.attends = append(l.attends, core.ApplicationID(id))
+		}
 		l.takenUp = l.takenUp && l.visit == v
 	}
 	return response, nil

@@ -92,6 +92,7 @@ func checkSettings(app api.Application) (key string, err error) {
 		keyError{"optimize", checkObjective(app.Optimize)},
 		keyError{"class", checkClass(app)},
 		keyError{"interactive", checkInteractive(app)},
+		keyError{"open", checkOpen(app)},
 		keyError{"max_running", checkMaxRunning(app)},
 	)
 }
@@ -238,7 +239,7 @@ func checkScript(stage api.Stage, parameters []string) error {
 
 func checkCommand(stage api.Stage, parameters []string) error {
 	switch {
-	case stage.Script != "" || stage.Interactive:
+	case stage.Script != "" || stage.Interactive || stage.Open:
 		return nil
 	case len(stage.Command) == 0:
 		return errors.New("there is nothing to run; give a command or a script")

@@ -109,6 +109,9 @@ func (r *reader) expect(want string) error {
 // readTables calls add for each row of each table.
 func (r *reader) readTables(add func(store.Table, store.Row) error) error {
 	for _, table := range store.Tables() {
+		if table.Since > r.format {
+			continue
+		}
 		if err := r.expect(tableName(table)); err != nil {
 			return err
 		}

@@ -50,6 +50,9 @@ type folderState struct {
 // many tasks queued for each slot, polls are relaxedPoll times as far apart.
 const manyTasksPerSlot, relaxedPoll = 256, 4
 
+// standbySpoolPoll is the time between polls while a lease stands by.
+const standbySpoolPoll = 20 * time.Millisecond
+
 func (l *lease) hasManyQueued() bool {
 	const eventsPerTask = 2
 	begun := (l.backlog.after + len(l.backlog.events)) / eventsPerTask
@@ -66,6 +69,7 @@ func (a *Agent) scheduleSpoolActions() {
 			interval = a.pace.SpoolPoll
 		}
 	}
+	interval = a.hurried(interval, standbySpoolPoll)
 	poll := watched && a.due(a.spool.nextPoll)
 	if poll {
 		a.spool.nextPoll = a.now.Add(interval)

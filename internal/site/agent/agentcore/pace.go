@@ -2,6 +2,7 @@ package agentcore
 
 import (
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -48,6 +49,16 @@ func (p Pace) within(poll time.Duration) Pace {
 		p.QuietDescribe = max(p.QuietDescribe, p.Describe)
 	}
 	return p
+}
+
+// hurried shortens an interval while leases stand by, as somebody waits for each of their tasks. The more
+// leases there are the less it does, so that the load on the spool and on the broker stays bounded.
+func (a *Agent) hurried(interval, shortest time.Duration) time.Duration {
+	const perLease = 2 * time.Millisecond
+	if !slices.ContainsFunc(a.leases, func(l *lease) bool { return l.contract.Terms.Standby > 0 && l.claim == claimedByWorker }) {
+		return interval
+	}
+	return min(interval, max(shortest, perLease*time.Duration(len(a.leases))))
 }
 
 // retry spaces out the tries of something that keeps failing.

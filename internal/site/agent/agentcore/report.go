@@ -82,7 +82,7 @@ func (a *Agent) reportDue() bool {
 	case link.reportNow || a.problem() != link.problem || slices.ContainsFunc(a.leases, changed):
 		return true
 	case len(a.leases) > 0:
-		return a.due(link.sentAt.Add(a.pace.OpenReport))
+		return a.due(link.sentAt.Add(a.hurried(a.pace.OpenReport, a.pace.OpenReport/5)))
 	}
 	return a.due(link.sentAt.Add(a.pace.IdleReport))
 }

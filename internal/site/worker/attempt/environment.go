@@ -116,7 +116,7 @@ func (a *Attempt) environment() (_ []string, err error) {
 			own = append(own, v.name+"="+v.value.Expand(task.Index, r.values(task.Values))[0])
 		}
 	}
-	return slices.Concat(overlay(r.environment, own), command.Environment(r.program.Parameters, task.Values)), err
+	return slices.Concat(overlay(overlay(r.environment, own), task.Env), command.Environment(r.program.Parameters, task.Values)), err
 }
 
 // overlay gives an environment with some variables added or replaced.

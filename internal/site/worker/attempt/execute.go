@@ -83,7 +83,14 @@ func (a *Attempt) start(streams *streams, files *batchFiles) (*process.Child, er
 	if err != nil {
 		return nil, err
 	}
-	command.Files = [...]uintptr{a.runner.nullDevice.Fd(), uintptr(streams.stdout.writeEnd), uintptr(streams.stderr.writeEnd)}
+	stdin := a.runner.nullDevice
+	if len(a.task.Stdin) > 0 {
+		if stdin, err = a.openStdin(); err != nil {
+			return nil, err
+		}
+		defer stdin.Close()
+	}
+	command.Files = [...]uintptr{stdin.Fd(), uintptr(streams.stdout.writeEnd), uintptr(streams.stderr.writeEnd)}
 	files.giveTo(&command)
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -28,14 +28,17 @@ func (a *Attempt) command() (_ process.Command, err error) {
 	if command.Environment, err = a.environment(); err != nil {
 		return command, err
 	}
-	if len(r.program.Command) == 0 {
+	command.Args = a.task.Command
+	if command.Args == nil {
+		command.Args = r.template.Expand(a.task.Index, r.values(a.task.Values))
+	}
+	if len(command.Args) == 0 {
 		command.Path, command.Args, err = a.scriptProgram()
 		if err == nil && r.program.Batch != nil {
 			command = a.asBatchJob(command)
 		}
 		return command, err
 	}
-	command.Args = r.template.Expand(a.task.Index, r.values(a.task.Values))
 	command.Path, err = r.findProgram(command.Args[0], command.Folder)
 	return command, err
 }

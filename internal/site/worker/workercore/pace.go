@@ -1,6 +1,7 @@
 package workercore
 
 import (
+	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/site/spool/record"
@@ -12,6 +13,8 @@ const (
 	shortQueuePoll = 10 * time.Millisecond
 	fullQueuePoll  = 20 * time.Millisecond
 	slowestPoll    = 500 * time.Millisecond
+	// standbyPoll is the longest pause of a worker that has a free slot for a task that may come at any moment.
+	standbyPoll = 25 * time.Millisecond
 	// quietShare sets the pause between polls to this fraction of the time since the latest work.
 	quietShare = 16
 
@@ -57,6 +60,9 @@ func (w *Worker) nextRead() time.Duration {
 	}
 	quiet := w.pace.lastRead - w.pace.lastWork
 	next := w.pace.lastRead + min(max(interval, quiet/quietShare), slowestPoll)
+	if w.contract.Terms.Standby > 0 && len(w.queue) == 0 && slices.ContainsFunc(w.slots, func(s slot) bool { return !s.busy }) {
+		next = min(next, w.pace.lastRead+standbyPoll)
+	}
 	if w.idle() {
 		// Idle time is paid for, so the last look is not left for later.
 		return min(next, w.idleDeadline())

@@ -12,3 +12,12 @@ SET @change = IF(
 PREPARE add_columns FROM @change;
 EXECUTE add_columns;
 DEALLOCATE PREPARE add_columns;
+
+CREATE TABLE IF NOT EXISTS added_tasks (
+    application BIGINT         NOT NULL,
+    task        BIGINT         NOT NULL,
+    batch       VARBINARY(255) NOT NULL,
+    record      LONGBLOB       NOT NULL,
+    PRIMARY KEY (application, task),
+    INDEX of_batch (application, batch, task)
+) ENGINE = InnoDB;

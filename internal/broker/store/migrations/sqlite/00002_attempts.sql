@@ -6,3 +6,12 @@ ALTER TABLE attempts ADD COLUMN saved TEXT NOT NULL DEFAULT '';
 
 -- Finds the few failed tasks among millions, at no cost to the others.
 CREATE INDEX attempts_unsuccessful ON attempts (application, task) WHERE outcome <> 'succeeded';
+
+CREATE TABLE added_tasks (
+    application INTEGER NOT NULL,
+    task        INTEGER NOT NULL,
+    batch       TEXT    NOT NULL,
+    record      TEXT    NOT NULL,
+    PRIMARY KEY (application, task)
+);
+CREATE INDEX of_batch ON added_tasks (application, batch, task);
