@@ -50,7 +50,7 @@ func (c *Core) FindInput(from SiteID, tag wire.Tag, checksum string) (InputSourc
 		return InputSource{}, err
 	}
 	s, source := l.stage, InputSource{Application: l.app.ID, Account: l.app.Account}
-	found := source.find(checksum, s.spec.Inputs, s.carrying.Carried)
+	found := source.find(checksum, s.spec.Inputs, s.carrying.Carried) || source.find(checksum, s.spec.Container.Files(), Carried{})
 	for i := 0; !found && s.hasOwnInputs() && i < len(l.Assignments); i++ {
 		var own []api.Input
 		task := l.Assignments[i].Task
