@@ -58,5 +58,5 @@ func TestMPIScalingTutorial(t *testing.T) {
 
 func TestREADME(t *testing.T) {
 	t.Parallel()
-	newUser(t).follow("README.md").says("cheapest", "100 of 100 done", "width,height,index")
+	newUser(t).follow("README.md").says("6006: 2 3 7 11 13", "cheapest", "100 of 100 done", "width,height,index")
 }

@@ -58,6 +58,10 @@ func (l Lease) TaskEnvironment(task batch.Task, plain []string) []string {
 	v := variablesOf(plain)
 	inSlurm, slotProlog := v["SLURM_JOB_ID"] != "", v["SLURM_TASK_PROLOG"]
 	threads := l.threads(v)
+	if task.Manager == api.BatchSlurm && v["OAR_JOB_ID"] != "" {
+		// With this, OAR has every bash read ~/.bashrc, which it does not under sbatch.
+		delete(v, "BASH_ENV")
+	}
 	l.addSubmitters(v)
 	v["OMP_NUM_THREADS"] = cmp.Or(task.Environment["OMP_NUM_THREADS"], threads)
 	if task.Manager == api.BatchSlurm {

@@ -7,11 +7,12 @@ done
 host=$1
 [[ $host ]] || fail "give a node of the job, and a command"
 shift
-if [[ $oar_job ]]; then
-	exec_real oarsh "${given[@]}"
-elif [[ $host == "$first_host" || $host == localhost ]]; then
+# A job of one node has no key for the real oarsh.
+if [[ $host == "$first_host" || $host == localhost ]]; then
 	cd || exit
 	exec "$BASH" -c "$*"
+elif [[ $oar_job ]]; then
+	exec_real oarsh "${given[@]}"
 elif [[ $slurm_job ]]; then
 	unset SLURM_NTASKS_PER_NODE
 	exec_real srun --overlap --nodes=1 --ntasks=1 --nodelist="$host" --chdir="$HOME" "$BASH" -c "$*"
