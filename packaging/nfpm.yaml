@@ -26,6 +26,7 @@ contents:
   - {src: configs/grids, dst: /usr/share/gridbroker/grids, type: tree}
   - {src: configs/schemas, dst: /usr/share/gridbroker/schemas, type: tree}
   - {src: configs/sites, dst: /usr/share/gridbroker/sites, type: tree}
+  - {src: configs/snakemake, dst: /usr/share/gridbroker/snakemake, type: tree}
   - {src: CHANGELOG.md, dst: /usr/share/doc/gridbroker/CHANGELOG.md}
   - {src: docs, dst: /usr/share/doc/gridbroker/manual, type: tree}
   - {src: LICENSE, dst: /usr/share/doc/gridbroker/copyright}
