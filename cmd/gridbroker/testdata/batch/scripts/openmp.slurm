@@ -6,6 +6,6 @@
 #SBATCH --partition=main
 #SBATCH --time=0:05:00
 export OMP_NUM_THREADS=$SLURM_CPUS_PER_TASK
-srun --cpu-bind=none printenv OMP_NUM_THREADS
+srun printenv OMP_NUM_THREADS
 echo "$SLURM_CPUS_ON_NODE cores, $SLURM_MEM_PER_CPU MB each, in $SLURM_JOB_PARTITION"
 scontrol show job "$SLURM_JOB_ID" > /dev/null

@@ -43,7 +43,17 @@ while [[ $1 == -* ]]; do
 	if [[ $option == --* && $value ]]; then options+=("$option=$value"); else options+=("$option" ${value:+"$value"}); fi
 done
 
-[[ -z $slurm_job ]] || exec_real srun "${options[@]}" "$@"
+# binds_cores asks Slurm once in a lease.
+binds_cores() {
+	[[ -s $tools/task-plugin ]] || (exec_real scontrol show config) 2>/dev/null | grep '^TaskPlugin ' >>"$tools/task-plugin"
+	! grep -qE 'none|null' "$tools/task-plugin"
+}
+
+if [[ $slurm_job ]]; then
+	# The tasks of a lease ask for no binding. Where Slurm cannot bind at all, srun would say so in the script's output.
+	[[ $SLURM_CPU_BIND != none ]] || binds_cores || unset SLURM_CPU_BIND
+	exec_real srun "${options[@]}" "$@"
+fi
 
 [[ -z $unknown ]] || fail "$unknown works only under Slurm, which the site $GRIDBROKER_SITE does not run"
 (($#)) || fail "give a command to run"
