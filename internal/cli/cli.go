@@ -18,7 +18,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/transport/overssh"
 )
 
-// Streams is where a command writes. Only shell reads Stdin.
+// Streams is where a command writes. Few commands read Stdin.
 type Streams struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer

@@ -23,6 +23,7 @@ type applicationArgs struct {
 	// batch is a batch script and its arguments.
 	batch           []string
 	sweep           string
+	commands        string
 	inputs, outputs []string
 	rerun           []string
 	here            bool
@@ -32,6 +33,7 @@ type applicationArgs struct {
 func (a *applicationArgs) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&a.sweep, "sweep", "", "run COMMAND once per row of this CSV `FILE`")
+	flags.StringVar(&a.commands, "commands", "", "run each line of this `FILE` as a task; - is stdin")
 	flags.StringArrayVar(&a.inputs, "inputs", nil, "give COMMAND or the batch script the files that match this `PATTERN`; repeat it for more")
 	flags.StringArrayVar(&a.outputs, "outputs", nil, "bring back only what matches this `PATTERN`; repeat it for more, or pass '' for nothing (default: all that COMMAND made or changed)")
 	flags.BoolVar(&a.here, "here", false, "run the tasks in the current folder, at the sites that see it, and send no files")
@@ -56,10 +58,13 @@ func (a *applicationArgs) addRerunTo(cmd *cobra.Command) {
 
 func (a *applicationArgs) parse(cmd *cobra.Command, args []string) error {
 	switch dash := cmd.ArgsLenAtDash(); {
-	case len(args) == 0:
+	case a.commands != "" && (len(args) > 0 || a.sweep != ""):
+		return errors.New("--commands lists all the tasks, so it goes with no application file, command or --sweep; put a pattern of --inputs or --outputs in quotes")
+	case a.commands == "" && len(args) == 0:
 		return fmt.Errorf("%s needs an application file, a batch script, or a command after --", cmd.Name())
 	case a.here && len(a.inputs) > 0:
 		return errors.New("--here sends no files, as the tasks run in this folder; leave out --inputs, or --here")
+	case a.commands != "":
 	case dash == 0:
 		a.command = args
 	case application.IsBatchScript(args[0]):
@@ -101,7 +106,7 @@ func (c *cli) loadRequest(args applicationArgs, options application.Options) (*r
 	if options.Deadline, err = c.settings.overrides.parseDeadline(c.now()); err != nil {
 		return nil, err
 	}
-	options.Here = args.here
+	options.Here, options.Stdin = args.here, c.Stdin
 	// With only '' given, the list is empty but not nil.
 	outputs := slices.DeleteFunc(args.outputs, func(pattern string) bool { return pattern == "" })
 	var loaded application.Loaded
@@ -109,8 +114,8 @@ func (c *cli) loadRequest(args applicationArgs, options application.Options) (*r
 		loaded, err = application.FromValues(*c.parent.application, c.now(), options)
 	} else if args.batch != nil {
 		loaded, err = application.FromBatchScript(api.Source{Batch: args.batch, Inputs: args.inputs, Outputs: outputs}, c.now(), options)
-	} else if args.command != nil {
-		loaded, err = application.FromCommand(api.Source{Command: args.command, Sweep: args.sweep, Inputs: args.inputs, Outputs: outputs}, options)
+	} else if args.command != nil || args.commands != "" {
+		loaded, err = application.FromCommand(api.Source{Command: args.command, Commands: args.commands, Sweep: args.sweep, Inputs: args.inputs, Outputs: outputs}, options)
 	} else {
 		loaded, err = application.LoadWith(args.file, c.now(), options)
 	}

@@ -131,7 +131,7 @@ func newSubmission(account market.Account, request api.Submission) (*core.Submis
 	if len(strings.Join(source.Command, " ")) > maxPath {
 		source = api.Source{} // Too long to store with every change. A retry then cannot read the source again.
 	}
-	if len(request.Key) > maxKey || max(len(request.Out), len(source.File), len(source.Folder), len(source.Sweep)) > maxPath {
+	if len(request.Key) > maxKey || max(len(request.Out), len(source.File), len(source.Folder), len(source.Sweep), len(source.Commands)) > maxPath {
 		return nil, invalid(fmt.Errorf("a key has at most %d bytes, and a path %d", maxKey, maxPath))
 	}
 	algorithm, err := ga.ParseAlgorithm(request.Algorithm)
@@ -150,6 +150,20 @@ func newSubmission(account market.Account, request api.Submission) (*core.Submis
 		s.Programs = append(s.Programs, program)
 	}
 	return s, nil
+}
+
+// variety gives what sets a stage's tasks apart from others of the same command: the keys by which they differ in shape,
+// or the programs of a list of commands.
+func variety(stage api.Stage) (words []string) {
+	for _, line := range application.ListedCommands(stage) {
+		words = append(words, core.ProgramName(strings.Fields(line)))
+	}
+	for _, key := range []string{"cores", "cores_per_node", "nodes", "ranks", "exclusive", "gpus"} {
+		if text, own := stage.PerTask[key]; own {
+			words = append(words, key+": "+text)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(words)))
 }
 
 // programOf hashes all that decides how long a stage's task takes, except its parameter values and its cluster.
@@ -171,7 +185,8 @@ func programOf(account market.Account, stage api.NamedStage) (core.Program, erro
 		GPUs       int               `json:",omitempty"`
 		Workdir    map[string]string `json:",omitempty"`
 		Container  api.Container     `json:",omitzero"`
-	}{account, stage.Command, stage.Script, sweep.Columns(stage.Sweep), stage.Inputs, max(stage.Resources.Cores, 1), stage.Spread, stage.Sources(), stage.Env, stage.Setup, stage.Resources.GPUs, stage.Workdir, stage.Container})
+		Variety    []string          `json:",omitempty"`
+	}{account, stage.Command, stage.Script, sweep.Columns(stage.Sweep), stage.Inputs, max(stage.Resources.Cores, 1), stage.Spread, stage.Sources(), stage.Env, stage.Setup, stage.Resources.GPUs, stage.Workdir, stage.Container, variety(stage.Stage)})
 	return core.Program(checksum.Of(text)), err
 }
 

@@ -2,6 +2,7 @@ package application
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,6 +38,8 @@ type Options struct {
 	Deadline units.Deadline
 	// Memo spares reading the inputs that it knows, and learns the others.
 	Memo checksum.Memo
+	// Stdin has the list of commands, if that is named StdinName.
+	Stdin io.Reader
 	// Results are left out of the inputs, unless these name them.
 	Results OwnResults
 	// Here has the tasks run in the current folder, whatever workdir is written. No input is read.
@@ -95,7 +98,7 @@ func loadDocument(root *yamlfile.Node, path string, now time.Time, options Optio
 
 // FromCommand makes an application of a command line that was typed in the current folder, with a
 // task for each row of its sweep, or a single one. A program of that folder becomes an input, as does
-// the script that an interpreter is given.
+// the script that an interpreter is given. With a list of commands in place of the command, each of its lines is a task.
 func FromCommand(line api.Source, options Options) (Loaded, error) {
 	line.Folder = "."
 	loaded, err := fromCommand(line, options)
@@ -129,6 +132,16 @@ func fromCommand(line api.Source, options Options) (Loaded, error) {
 		return Loaded{}, err
 	}
 	loaded.Application.Command, loaded.Application.Outputs = line.Command, outputs
+	var list commandList
+	if line.Commands != "" {
+		var err error
+		if list, err = readCommandList(line, options.Stdin); err != nil {
+			return Loaded{}, err
+		}
+		list.describe(&loaded.Application)
+	} else {
+		loaded.Application.Name = nameAfter(filepath.Base(line.Command[0]))
+	}
 	used := usedNames(loaded.Application.Stage, line.Folder, line.Inputs)
 	if line.Sweep != "" {
 		if loaded.Notes, err = readTable(&loaded.Application.Stage, line.Sweep, used); err != nil {
@@ -147,7 +160,6 @@ func fromCommand(line api.Source, options Options) (Loaded, error) {
 		return Loaded{}, err
 	}
 	if options.Here {
-		loaded.Application.Name = nameAfter(filepath.Base(line.Command[0]))
 		return loaded, nil
 	}
 	inputs := scope{folder: line.Folder, results: options.Results}.newCollector()
@@ -155,12 +167,14 @@ func fromCommand(line api.Source, options Options) (Loaded, error) {
 	if err != nil {
 		return Loaded{}, err
 	}
-	words, err := addProgram(line.Command, inputs)
+	if line.Commands != "" {
+		own, loaded.Notes, err = list.addPrograms(own, inputs)
+	} else if loaded.Application.Command, err = addProgram(line.Command, inputs); err == nil {
+		loaded.Notes = append(loaded.Notes, unseenFiles(loaded.Application.Command, inputs)...)
+	}
 	if err != nil {
 		return Loaded{}, err
 	}
-	loaded.Application.Name, loaded.Application.Command = nameAfter(filepath.Base(words[0])), words
-	loaded.Notes = append(loaded.Notes, unseenFiles(words, inputs)...)
 	contents := newChecksumCache(options.Memo)
 	if err := freezeInputs(&loaded.Application.Stage, inputs, own, contents); err != nil {
 		return Loaded{}, err

@@ -20,7 +20,11 @@ const (
 )
 
 func (f *stageFile) readResources(n *yamlfile.Node) error {
-	readers := map[string]yamlfile.Reader{"labels": f.readLabels, "ranks": f.readRanks, "speedup": f.readSpeedup}
+	readers := map[string]yamlfile.Reader{
+		"labels":  f.readLabels,
+		"ranks":   f.readRanks,
+		"speedup": f.readSpeedup,
+	}
 	for key := range requestKeys {
 		if readers[key] == nil && key != "estimate" && key != "walltime" {
 			readers[key] = f.readRequest
