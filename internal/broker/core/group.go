@@ -7,8 +7,10 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/grouping"
+	"github.com/gridbroker/gridbroker/internal/broker/planning"
 	"github.com/gridbroker/gridbroker/internal/broker/taskset"
 	specs "github.com/gridbroker/gridbroker/internal/spec/application"
+	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 	"github.com/gridbroker/gridbroker/market"
 )
 
@@ -106,6 +108,32 @@ func (g *group) recalling() bool {
 	return slices.ContainsFunc(g.stage.app.leases, func(l *lease) bool {
 		return l.Recall > 0 && l.group == g && !l.Silent && slices.ContainsFunc(l.Assignments, func(a Assignment) bool { return a.Ticket <= l.Recall && !a.running() })
 	})
+}
+
+// dropGuessedTurns acts on the first plan that rests on measured times. If the estimates were far too long, so are the waits of
+// the leases that queue behind another group's, and every forecast would count them. It drops those, and reports whether there were any.
+func (c *Core) dropGuessedTurns(now time.Time, request *PlanRequest, proposal planning.Proposal) (dropped bool) {
+	for i, part := range proposal.Parts {
+		s := request.groups[i].stage
+		if len(s.groups) == 1 || s.model != nil || part.Model == nil {
+			continue
+		}
+		const farTooLong = 1.5
+		values := sweep.Values(s.spec.Sweep, request.groups[i].Largest)
+		if s.requests.Of(values).Estimate.Duration().Seconds() < farTooLong*part.Model.Predict(values).Expected.Seconds() {
+			continue
+		}
+		s.keepModel(request.Snapshot.Now, part.Model)
+		leases := s.leases()
+		for _, l := range leases {
+			ahead := func(other *lease) bool { return other.group != l.group && other.started() && other.sharesCluster(l) }
+			if !l.started() && !l.stopping() && l.expectedStart.Sub(now) > l.site.prefetchTime() && slices.ContainsFunc(leases, ahead) {
+				c.stop(l)
+				dropped = true
+			}
+		}
+	}
+	return dropped
 }
 
 // groupsLeft lists the groups that have not ended, each after those that it waits for.

@@ -90,6 +90,9 @@ func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.
 		app.plan.reason = "the planner failed: " + failure.Error()
 		c.pauseIfNoCluster(now, app, true)
 		return
+	case c.dropGuessedTurns(now, request, proposal):
+		app.plan.stale = true
+		return
 	}
 	app.plan.adopt(now, request, proposal)
 	c.requote(request, proposal.Outlook)

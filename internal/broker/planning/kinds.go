@@ -51,11 +51,14 @@ func (t taskTime) orLonger(other taskTime) taskTime {
 
 // sortTasks sorts the unfinished tasks into kinds, and times each kind on each pool.
 func (p *planner) sortTasks() {
-	fresh := p.Unfinished.Clone()
-	for _, task := range p.Cut {
-		fresh.Remove(task.Index)
+	if p.fresh == nil {
+		fresh := p.Unfinished.Clone()
+		for _, task := range p.Cut {
+			fresh.Remove(task.Index)
+		}
+		p.fresh = p.freshKinds(fresh)
 	}
-	p.kinds = append(p.freshKinds(fresh), p.cutKinds()...)
+	p.kinds = slices.Concat(p.fresh, p.cutKinds())
 	slices.SortStableFunc(p.kinds, func(a, b kind) int {
 		return cmp.Compare(max(b.Expected, b.cut.Needs()), max(a.Expected, a.cut.Needs()))
 	})

@@ -27,7 +27,8 @@ type planner struct {
 	unusable []api.Verdict
 	// failing lists the sites that cannot tell what clusters they have.
 	failing []api.Verdict
-	kinds   []kind
+	// fresh has the kinds of the tasks that have not been cut. Planners of the same tasks share it.
+	kinds, fresh []kind
 	// times is indexed by kind, then pool.
 	times [][]taskTime
 	// tooLong says that some kind seems too long for every lease on sale.
@@ -50,8 +51,9 @@ type runningTask struct {
 	price         credits
 }
 
-func newPlanner(snapshot Snapshot, number int, b *belief, ranks int) *planner {
-	p := &planner{Snapshot: snapshot, StageSnapshot: snapshot.Stages[number], belief: b, number: number, timeLeft: snapshot.limits().time, longest: map[int]*series{}}
+// newPlanner sorts the tasks into kinds, unless it is given those of the tasks that have not been cut.
+func newPlanner(snapshot Snapshot, number int, b *belief, ranks int, fresh []kind) *planner {
+	p := &planner{Snapshot: snapshot, StageSnapshot: snapshot.Stages[number], belief: b, number: number, fresh: fresh, timeLeft: snapshot.limits().time, longest: map[int]*series{}}
 	p.gain = b.model.Gain(Cores(p.Stage, ranks))
 	if p.Stage.Spread.MaxRanks > 0 {
 		p.Stage, p.Leases = new(*p.Stage), slices.Clone(p.Leases)
@@ -67,9 +69,9 @@ func newPlanner(snapshot Snapshot, number int, b *belief, ranks int) *planner {
 	return p
 }
 
-// on gives the planner of the same stage and ranks for another snapshot.
+// on gives the planner of the same unfinished tasks and ranks for another snapshot.
 func (p *planner) on(snapshot Snapshot) *planner {
-	return newPlanner(snapshot, p.number, p.belief, p.Stage.Spread.Ranks)
+	return newPlanner(snapshot, p.number, p.belief, p.Stage.Spread.Ranks, p.fresh)
 }
 
 func (p *planner) predict(task int) predict.Prediction {

@@ -40,7 +40,7 @@ func Gain(spread api.Spread) func(ranks int) float64 {
 func rankOptions(snapshot Snapshot, stage int, b *belief) (options []*planner) {
 	var fewest *planner
 	for _, ranks := range rankChoices(snapshot.Stages[stage].Stage, snapshot.Sites) {
-		p := newPlanner(snapshot, stage, b, ranks)
+		p := newPlanner(snapshot, stage, b, ranks, nil)
 		fewest = cmp.Or(fewest, p)
 		if len(p.pools) > 0 && p.placeable() == p.Unstarted.Len() && !p.tooLong {
 			options = append(options, p)

@@ -85,6 +85,16 @@ func TestOnlyTheTasksThatNeedADearClusterGoThere(t *testing.T) {
 	}
 }
 
+func TestEstimatesThatWereFarTooLongLeaveTheForecast(t *testing.T) {
+	s, submission := newScenario(t, site("lyon", 2, 8, 1)), unlike(120, func(task int) int { return 1 + task%4 }, tenMinutes)
+	submission.Program = func(_, _, _ int) (time.Duration, int) { return time.Minute, 0 }
+	id, err := s.Broker.Submit(submission)
+	s.must(err)
+	s.runUntil("half of its tasks", 5*time.Second, func() bool { return s.Broker.Status(id).Tasks.Done >= 60 })
+	halfway, status := s.Broker.Status(id), s.rest(id)
+	s.expect(status.State == api.Done && halfway.ExpectedEnd.Sub(status.Submitted) < 2*status.Ended.Sub(status.Submitted), halfway)
+}
+
 func TestStagesWaitForEveryShapeBeforeThem(t *testing.T) {
 	s := newScenario(t, site("lyon", 2, 4, 1))
 	submission := staged(unlike(12, func(task int) int { return 1 + task%3 }, tenMinutes), "map", "check", "reduce check")
