@@ -171,12 +171,13 @@ func (c *container) interactiveShell(prompt string) []string {
 }
 
 // contain has a command run in the lease's container. The image's own variables give way to the task's and the application's.
-func (r *Runner) contain(command process.Command) process.Command {
-	c := r.container
+func (a *Attempt) contain(command process.Command) process.Command {
+	c := a.runner.container
 	environment := c.program.Environment(command.Environment)
 	for _, variable := range command.Environment {
 		name, _, _ := strings.Cut(variable, "=")
-		if _, own := r.program.Env[name]; own || name == "OMP_NUM_THREADS" || slices.Contains(gpuVariables, name) {
+		_, ofApplication := a.runner.program.Env[name]
+		if ofApplication || slices.Contains(a.task.Env, variable) || name == "OMP_NUM_THREADS" || slices.Contains(gpuVariables, name) {
 			environment = append(environment, c.program.Forced(variable))
 		}
 	}

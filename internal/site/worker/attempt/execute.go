@@ -97,16 +97,17 @@ func (a *Attempt) start(streams *streams, files *batchFiles) (*process.Child, er
 	if a.halted {
 		return nil, nil
 	}
-	if a.child, err = a.runner.start(command); err == nil {
+	if a.child, err = a.startProcess(command); err == nil {
 		a.access.open(streams, command.Environment)
 	}
 	return a.child, err
 }
 
-// start starts a process of the user's: a task's command, or a shell in a task.
-func (r *Runner) start(command process.Command) (*process.Child, error) {
+// startProcess starts one of the user's: a task's command, or a shell in a task.
+func (a *Attempt) startProcess(command process.Command) (*process.Child, error) {
+	r := a.runner
 	if r.container != nil {
-		command = r.contain(command)
+		command = a.contain(command)
 	}
 	child, err := r.family.Start(r.underLimits(command))
 	if err != nil {

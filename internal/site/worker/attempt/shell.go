@@ -82,7 +82,7 @@ func (a *Attempt) startShell(session wire.Session, files *shellFiles) (_ *proces
 	} else {
 		command.Path, command.Args = "/bin/sh", []string{"sh"}
 	}
-	return a.runner.start(command)
+	return a.startProcess(command)
 }
 
 func (a *Attempt) prompt() string {
