@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -104,6 +105,7 @@ func TestASiteThatCannotRunTheImageCostsNothing(t *testing.T) {
 	u.write("text.sif", "no image")
 	u.write("grid.yaml", "sites: ["+builtinSite("loaded", 1000, "apptainer: "+needs.Variable(t, "GRIDBROKER_TEST_APPTAINER"))+"]")
 	u.run(2, "quote", "--container", "text.sif", "--", "true").says("it has no Apptainer")
+	u.run(2, "quote", "--grid", "grid.yaml", "--container", "~/absent.sif", "--", "true").says("it has no image at ~/absent.sif")
 	run := u.run(1, "run", "--grid", "grid.yaml", "--container", "text.sif", "--json", "--", "true")
 	if status := decode[api.Status](run); status.Spent != 0 || !strings.Contains(run.output(), "the image text.sif does not start") {
 		t.Errorf("it spent %v, and says %s", status.Spent, run.output())
@@ -137,6 +139,9 @@ stages:
 	if pulls := strings.Count(u.read("calls"), " pull "); pulls != 1 {
 		t.Errorf("it was fetched %d times", pulls)
 	}
+	u.write("commands", "cat /edition | cat")
+	u.run(0, "run", "--commands", "commands", "--container", "image", "--grid", "grid.yaml", "--out", "listed")
+	u.wantFile("listed/tasks/1/stdout", "fetched")
 }
 
 func TestAContainerCanBeEnteredAndAskedToSave(t *testing.T) {
@@ -181,4 +186,22 @@ func TestAContainerOnSlurm(t *testing.T) {
 	u.write("app.yaml", "{container: image.sif, sweep: {n: 1..3}, estimate: 1s, script: 'cat /edition; echo \" $SLURM_JOB_NUM_NODES\"'}")
 	s.startHere(binary, "run", "app.yaml", "--grid", "grid.yaml", "--out", "out").exits(0)
 	u.wantFile("out/tasks/3/stdout", "inside 1\n")
+}
+
+func TestAnImageGoesOverSSHForTasksInTheHomeFolderThere(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	far := u.loginTo("")
+	far.write("project/data", "far ")
+	u.write("project/data", "near ")
+	u.write("grid.yaml", "sites: ["+builtinSite("far", 1, "ssh: cluster, apptainer: "+u.buildImage("image", "inside"))+"]")
+	u.write("app.yaml", "{container: image.sif, workdir: ~/project, sweep: {n: 1..2}, estimate: 1s, command: cat data /edition}")
+	for range 2 {
+		u.run(0, "run", "app.yaml", "--grid", "grid.yaml", "--out", "out")
+		u.wantFile("out/tasks/2/stdout", "far inside")
+	}
+	far.wantOnly("project", "data")
+	if sent := slices.DeleteFunc(far.cached(".local/state/gridbroker/spools"), func(path string) bool { return strings.Contains(filepath.Base(path), "-") }); len(sent) != 1 {
+		t.Errorf("the site has the files %v", sent)
+	}
 }

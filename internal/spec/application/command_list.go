@@ -20,7 +20,8 @@ const (
 	// StdinName stands for stdin in place of a list's file.
 	StdinName  = "-"
 	listColumn = "command"
-	listScript = `eval -- "$PARAM_` + listColumn + `"`
+	// The space keeps a line from being taken for an option. The sh of a container may not know "eval --".
+	listScript = `eval " $PARAM_` + listColumn + `"`
 )
 
 // ListedCommands gives the lines of a stage that is a list of commands, and nothing for any other.

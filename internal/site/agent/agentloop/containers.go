@@ -25,18 +25,16 @@ const (
 
 // findContainer says what the site lacks for containers. Where only a node can tell, it lacks nothing yet.
 func (s *shell) findContainer(ctx context.Context, image string) error {
-	if s.Site.Apptainer != "" {
-		return nil
-	}
 	environment, err := s.afterSetup(ctx)
 	if err != nil {
 		s.Log.Debug().Err(err).Msg("the site's setup does not run on the agent's host")
 		return nil
 	}
-	if _, err := apptainer.Find("", environment); err != nil || image == "" {
+	// A site that names the program may have it only on its nodes.
+	if _, err := apptainer.Find("", environment); err != nil && s.Site.Apptainer == "" {
 		return err
 	}
-	if _, err := os.Stat(homedir.Expand(image)); err != nil {
+	if _, err := os.Stat(homedir.Expand(image)); err != nil && image != "" {
 		return fmt.Errorf("it has no image at %s", image)
 	}
 	return nil
