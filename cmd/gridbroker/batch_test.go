@@ -85,7 +85,7 @@ func TestSrunJoinsTheRanksOfAnMPIProgramOutsideSlurm(t *testing.T) {
 }
 
 func TestSrunStartsPlainProcessesWhereThereIsNoMPI(t *testing.T) {
-	u := newBatchUser(t, "#!/bin/bash\n#SBATCH -N 2 -n 3 -o log\nsrun -o rank-%t sh -c 'echo $SLURM_NODEID $SLURM_NTASKS; exit $((SLURM_PROCID * 2))'\necho $?\n")
+	u := newBatchUser(t, "#!/bin/bash\n#SBATCH -N 2 -n 3 -o log\nexport step=s rank=r value=v\nsrun -o rank-%t sh -c 'echo $SLURM_NODEID $SLURM_NTASKS $step$rank$value; exit $((SLURM_PROCID * 2))'\necho $?\n")
 	u.write("grid.yaml", strings.Replace(batchSites["builtin"], "clusters", `setup: "mkdir -p ~/few; cd /usr/bin; ln -sf $PWD/{sh,mktemp,rm,sed} ~/few; PATH=~/few", clusters`, 1))
 	u.write("nothing", "")
 	u.runScript(0, "--inputs", "nothing")
@@ -93,7 +93,7 @@ func TestSrunStartsPlainProcessesWhereThereIsNoMPI(t *testing.T) {
 	for _, name := range []string{"log", "rank-0", "rank-1", "rank-2"} {
 		got += u.read("out/tasks/1/" + name)
 	}
-	if got != "4\n0 3\n0 3\n1 3\n" {
+	if got != "4\n0 3 srv\n0 3 srv\n1 3 srv\n" {
 		t.Errorf("the files hold %q", got)
 	}
 }

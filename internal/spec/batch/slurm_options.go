@@ -35,7 +35,7 @@ func (s *slurmReader) options() options {
 		{"exclusive", "", optional, s.readExclusive},
 		{"export", "", valued, parseInto(&s.export, parseExport)},
 		{"gpus", "G", valued, q.gpuCount(&q.gpus)},
-		{"gpus-per-node", "", valued, q.gpuCount(&q.gpusPerNode)},
+		{"gpus-per-node", "", valued, s.readGPUsPerNode},
 		{"gpus-per-task", "", valued, q.gpuCount(&q.gpusPerProcess)},
 		{"gres", "", valued, q.readGenericResources},
 		{"ignore-pbs", "", flag, func(directive) error { s.ignoresPBS = true; return nil }},
@@ -157,6 +157,12 @@ func (s *slurmReader) readConstraint(d directive) error {
 	}
 	s.Labels = nil
 	return s.requireLabels(d, strings.FieldsFunc(d.value, func(c rune) bool { return c == '&' || c == ',' }))
+}
+
+// readGPUsPerNode differs from --gres only in the variable that it sets.
+func (s *slurmReader) readGPUsPerNode(d directive) error {
+	s.Batch.Variables["SLURM_GPUS_PER_NODE"] = d.value
+	return s.request.gpuCount(&s.request.gpusPerNode)(d)
 }
 
 func (s *slurmReader) readExclusive(d directive) error {

@@ -179,7 +179,9 @@ func (l Lease) standInForSlurm(v variables) {
 	v.setAll(strconv.Itoa(len(names)), "SLURM_JOB_NUM_NODES", "SLURM_NNODES")
 	v.setAll("0", "SLURM_PROCID", "SLURM_LOCALID", "SLURM_NODEID")
 	v.setAll(names[0], "SLURMD_NODENAME", "SLURM_SUBMIT_HOST")
-	v["SLURM_CLUSTER_NAME"], v["TMPDIR"] = v["GRIDBROKER_SITE"], cmp.Or(v["TMPDIR"], "/tmp")
+	v.setAll(v["GRIDBROKER_SITE"], "SLURM_CLUSTER_NAME", "SLURM_JOB_PARTITION")
+	v["SLURM_JOB_ACCOUNT"], v["SLURM_JOB_QOS"], v["SLURM_JOB_UID"] = v["USER"], "normal", strconv.Itoa(os.Getuid())
+	v["TMPDIR"] = cmp.Or(v["TMPDIR"], "/tmp")
 	if gpus := l.Program.Resources.GPUs; gpus > 0 {
 		v["SLURM_GPUS_ON_NODE"] = strconv.Itoa(gpus)
 		v["SLURM_JOB_GPUS"] = cmp.Or(v["CUDA_VISIBLE_DEVICES"], v["ROCR_VISIBLE_DEVICES"], v["ZE_AFFINITY_MASK"])

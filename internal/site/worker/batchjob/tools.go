@@ -49,7 +49,7 @@ func (l Lease) WriteTools() error {
 		"slurm_job": lease["SLURM_JOB_ID"], "slurm_memory": lease["SLURM_MEM_PER_NODE"], "oar_job": lease["OAR_JOB_ID"],
 	}).list() {
 		name, value, _ := strings.Cut(variable, "=")
-		header += name + "=" + shellescape.Quote(value) + "\n"
+		header += "_" + name + "=" + shellescape.Quote(value) + "\n"
 	}
 	common, _ := toolTexts.ReadFile("tools/common.sh")
 	for name, file := range l.standIns(lease) {

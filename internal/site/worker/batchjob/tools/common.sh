@@ -1,4 +1,5 @@
 # Every stand-in starts with this. The lines above say what the lease's own job is.
+# Names start with _, since setting one that the script has exported would change it for the command too.
 
 fail() {
 	echo "${0##*/}: $*" >&2
@@ -7,11 +8,11 @@ fail() {
 
 # find_real prints the path of a command, other than its stand-in.
 find_real() {
-	local folder folders
-	IFS=: read -ra folders <<<"$PATH:$lease_path"
-	for folder in "${folders[@]}"; do
-		if [[ $folder != "$tools" && -f $folder/$1 && -x $folder/$1 ]]; then
-			echo "$folder/$1"
+	local _folder _folders
+	IFS=: read -ra _folders <<<"$PATH:$_lease_path"
+	for _folder in "${_folders[@]}"; do
+		if [[ $_folder != "$_tools" && -f $_folder/$1 && -x $_folder/$1 ]]; then
+			echo "$_folder/$1"
 			return
 		fi
 	done
@@ -20,14 +21,14 @@ find_real() {
 
 # exec_real becomes the real command, in the lease's job.
 exec_real() {
-	local real
-	real=$(find_real "$1") || fail "the site has no $1 on the PATH"
-	if [[ $slurm_job ]]; then
-		export SLURM_JOB_ID=$slurm_job SLURM_JOBID=$slurm_job
+	local _real
+	_real=$(find_real "$1") || fail "the site has no $1 on the PATH"
+	if [[ $_slurm_job ]]; then
+		export SLURM_JOB_ID=$_slurm_job SLURM_JOBID=$_slurm_job
 		unset SLURM_MEM_PER_CPU SLURM_MEM_PER_GPU SLURM_MEM_PER_NODE
-		[[ -z $slurm_memory ]] || export SLURM_MEM_PER_NODE=$slurm_memory
+		[[ -z $_slurm_memory ]] || export SLURM_MEM_PER_NODE=$_slurm_memory
 	fi
-	[[ -z $oar_job ]] || export OAR_JOB_ID=$oar_job OAR_JOBID=$oar_job
-	exec "$real" "${@:2}"
+	[[ -z $_oar_job ]] || export OAR_JOB_ID=$_oar_job OAR_JOBID=$_oar_job
+	exec "$_real" "${@:2}"
 }
 

@@ -1,4 +1,4 @@
 # Slurm sets the variables that this prints.
 [[ -z $GRIDBROKER_SLOT_PROLOG ]] || "$GRIDBROKER_SLOT_PROLOG"
-for part in JOB_ID TASK_ID; do echo "unset SLURM_ARRAY_$part"; done
+for _part in JOB_ID TASK_ID; do echo "unset SLURM_ARRAY_$_part"; done
 echo "$GRIDBROKER_STEP_VARIABLES"
