@@ -74,6 +74,8 @@ func (s *stage) lackAt(at *site) string {
 		return ""
 	case f.answer == 0:
 		return "its agent has not said whether it has the workdir, or Apptainer"
+	case f.lack != "" && s.spec.Batch != nil:
+		return f.lack + "; to run the script there, send what it reads with --inputs"
 	default:
 		return f.lack
 	}
