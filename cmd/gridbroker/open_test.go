@@ -141,6 +141,17 @@ func TestExecRidesOutTheDeathOfItsBroker(t *testing.T) {
 	p.run(0, "close", "1")
 }
 
+func TestATaskWhoseFolderNoSiteSeesFailsAlone(t *testing.T) {
+	t.Parallel()
+	p := places["shared"](t)
+	p.open()
+	p.startExec("--here", "--", "true").exits(1).says("no cluster can take the task: at s,")
+	if got := p.startExec("--", "seq", "100000").exits(0).stdout.String(); strings.Count(got, "\n") != 100_000 {
+		t.Errorf("of a long output, %d bytes have come", len(got))
+	}
+	p.run(1, "close", "1")
+}
+
 func TestMistakesWithOpenApplicationsNameTheirCause(t *testing.T) {
 	t.Parallel()
 	p := places["builtin"](t)

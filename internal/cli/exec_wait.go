@@ -15,7 +15,8 @@ import (
 
 const (
 	// followAfter is how long a task runs before its output is passed on as it comes. A shorter one needs no session.
-	followAfter = time.Second
+	// While the task waits, looks grow as far apart as slowestFollow, since hundreds of execs may wait with it.
+	followAfter, slowestFollow = time.Second, 5 * time.Second
 	// stopTimeout is how long an exec that was stopped waits for its task's processes to end.
 	stopTimeout = 10 * time.Second
 )
@@ -88,7 +89,7 @@ func (c *cli) whyStuck(status api.Status) error {
 
 // followUntil prints a task's output as it comes, until ctx ends. It fails only if that cannot be written.
 func (f *outputFollower) followUntil(ctx context.Context) error {
-	for !f.settings.json && sleep(ctx, followAfter) == nil {
+	for pause := followAfter; !f.settings.json && sleep(ctx, pause) == nil; pause = min(pause+pause/4, slowestFollow) {
 		// What a session misses is in the stored result.
 		if _, err := f.step(ctx, f.kept.Client()); errors.Is(err, syscall.EPIPE) {
 			return err

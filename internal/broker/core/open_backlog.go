@@ -202,9 +202,12 @@ func (c *Core) viewBacklog(now time.Time, s *stage, b *backlog, waiting taskset.
 }
 
 // applyOpenPlan buys what a plan for an open application proposes, and fails the tasks that can run nowhere.
-func (c *Core) applyOpenPlan(now time.Time, request *PlanRequest, proposal planning.Proposal, unchanged map[*site]bool) {
+func (c *Core) applyOpenPlan(now time.Time, request *PlanRequest, proposal planning.Proposal) {
 	app, s := request.app, request.app.stages[0]
+	app.plan.adopt(now, request, proposal)
 	app.plan.replanInterval = openReplanInterval
+	c.withdrawBids(app)
+	unchanged := request.unchangedSites()
 	order, waiting := s.waitingByBacklog()
 	for i, part := range proposal.Parts {
 		if b := request.backlogs[i]; waiting[b] != nil {
@@ -222,13 +225,13 @@ func (c *Core) applyOpenPlan(now time.Time, request *PlanRequest, proposal plann
 			delete(s.intake.backlogs, b.request)
 		}
 	}
-	if !proposal.OutOfBudget {
-		return
-	}
-	// The leases that only stand by hold money that a task needs.
 	for _, l := range app.leases {
-		if l.started() && len(l.Assignments) == 0 {
+		// A lease that only stands by holds money that a task needs.
+		if proposal.OutOfBudget && l.started() && len(l.Assignments) == 0 {
 			c.stop(l)
 		}
+	}
+	if app.buying() && s.waiting.Len() > 0 {
+		c.stopIfStuck(now, request, proposal.Verdict)
 	}
 }

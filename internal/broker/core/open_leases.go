@@ -119,13 +119,16 @@ func (c *Core) fillOpenLease(now time.Time, l *lease) {
 	}
 }
 
+// noCommand is the program of an open application's lease. A task whose own command does not reach it must not count as done.
+func noCommand() []string {
+	return []string{"sh", "-c", "echo 'the site does not know the commands of added tasks; upgrade its agent' >&2; exit 1"}
+}
+
 // withCommand gives a task of an open application what was added with it.
 func (in *intake) withCommand(task wire.Task) wire.Task {
 	added := in.tasks[task.Index]
 	if added == nil {
-		// This is a spare copy of a task that is done.
-		task.Command = []string{"true"}
-		return task
+		return task // This is a spare copy of a task that is done.
 	}
 	task.Command, task.Stdin, task.Inputs = added.Command, added.Stdin, added.Inputs
 	for _, name := range slices.Sorted(maps.Keys(added.Env)) {

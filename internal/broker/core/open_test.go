@@ -201,3 +201,51 @@ func TestATaskThatIsStuckInAQueueGoesToAnotherSite(t *testing.T) {
 		t.Errorf("it stands at %+v", status)
 	}
 }
+
+func TestALeaseThatStandsByLeavesAtOnceForATaskThatNeedsItsCores(t *testing.T) {
+	r := newOpenRun(t, api.Application{}, newSite("s", 1, 1))
+	r.tasksTake(time.Second)
+	r.add(1, api.NewTask{})
+	r.watchUntil(allEnded)
+	began := r.now
+	r.add(1, api.NewTask{Cores: 4})
+	if r.watchUntil(allEnded); r.now.Sub(began) >= builtinStandby {
+		t.Errorf("the wide task took %s", r.now.Sub(began))
+	}
+}
+
+func TestTasksThatWereHandedOutAheadDoNotWaitBehindALongOne(t *testing.T) {
+	r := newOpenRun(t, api.Application{}, newSite("s", 2, 1))
+	r.tasksTake(time.Second)
+	r.add(1, api.NewTask{})
+	r.watchUntil(allEnded)
+	lease := r.applications[0].leases[0]
+	lease.stage.backlog(lease.Request).runtime = time.Millisecond
+	r.tasksTake(time.Hour)
+	began := r.now
+	r.add(8, api.NewTask{})
+	if len(lease.Assignments) < 2 {
+		t.Fatalf("a lease of very short tasks has only %d", len(lease.Assignments))
+	}
+	if r.watchUntil(func(s api.Status) bool { return s.Tasks.Running == 8 }); r.now.Sub(began) > time.Minute {
+		t.Errorf("the last task started after %s", r.now.Sub(began))
+	}
+}
+
+func TestAnOpenApplicationOnAUsersOwnMachineTakesTurnsAndEndsWithoutItsBroker(t *testing.T) {
+	h, own := newOwnMachine(t)
+	h.Serving = false
+	r := openRun{h, h.submit(api.Application{Budget: budget(10_000), Stage: api.Stage{Open: true}}, own)}
+	r.tasksTake(5 * time.Second)
+	r.add(2000, api.NewTask{})
+	r.watchUntil(func(s api.Status) bool { return s.Tasks.Done > 50 })
+	if timeout := r.leases()[0].HeartbeatTimeout; timeout == 0 || timeout > time.Minute {
+		t.Errorf("its workers would go on for %s without the broker", timeout)
+	}
+	short := tasks(2)
+	short.Estimate = units.Seconds(5 * time.Second)
+	other := r.submit(api.Application{Stage: short}, own)
+	if status := r.watchUntil(func(api.Status) bool { return r.statusOf(other).State == api.Done }); status.Tasks.Done > 500 {
+		t.Errorf("the other run had to wait for %d tasks", status.Tasks.Done)
+	}
+}

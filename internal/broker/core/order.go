@@ -57,7 +57,7 @@ func (l *lease) terms(now time.Time) *wire.Terms {
 		terms.Program.Interactive, terms.Program.Walltime = true, 0
 	}
 	if l.app.Open {
-		terms.Standby = l.site.standby()
+		terms.Standby, terms.Program.Command = l.site.standby(), noCommand()
 	}
 	if l.Lead != 0 {
 		terms.Reserved = max(l.Reserved.Sub(now), 1)

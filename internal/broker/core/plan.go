@@ -90,6 +90,9 @@ func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.
 		app.plan.reason = "the planner failed: " + failure.Error()
 		c.pauseIfNoCluster(now, app, true)
 		return
+	case app.Open:
+		c.applyOpenPlan(now, request, proposal)
+		return
 	case c.dropGuessedTurns(now, request, proposal):
 		app.plan.stale = true
 		return
@@ -105,17 +108,7 @@ func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.
 			c.drain(l)
 		}
 	}
-	unchanged := map[*site]bool{}
-	for s, count := range request.purchases {
-		unchanged[s] = s.purchases == count
-	}
-	if app.Open {
-		c.applyOpenPlan(now, request, proposal, unchanged)
-		if !app.buying() || !c.replans(app) {
-			return
-		}
-		proposal.Parts = nil
-	}
+	unchanged := request.unchangedSites()
 	for i, part := range proposal.Parts {
 		g := request.groups[i]
 		// A retry since the snapshot may have loaded the stages anew, or made this one wait again.
@@ -132,11 +125,26 @@ func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.
 	if proposal.Displaces {
 		c.makeRoom(app)
 	}
-	if proposal.OutOfBudget && !app.sampling() && !app.plan.stale && app.plan.requestedAt.IsZero() && len(app.leases) == 0 {
+	c.stopIfStuck(now, request, proposal.Verdict)
+}
+
+// unchangedSites marks those at which no other plan has bought since the snapshot.
+func (r *PlanRequest) unchangedSites() map[*site]bool {
+	unchanged := map[*site]bool{}
+	for s, count := range r.purchases {
+		unchanged[s] = s.purchases == count
+	}
+	return unchanged
+}
+
+// stopIfStuck ends or pauses an application for which a plan has found no money, or no cluster.
+func (c *Core) stopIfStuck(now time.Time, request *PlanRequest, verdict planning.Verdict) {
+	app := request.app
+	if verdict.OutOfBudget && !app.sampling() && !app.plan.stale && app.plan.requestedAt.IsZero() && len(app.leases) == 0 {
 		c.runOutOfMoney(now, app, request.Snapshot)
 		return
 	}
-	c.pauseIfNoCluster(now, app, proposal.NoCluster)
+	c.pauseIfNoCluster(now, app, verdict.NoCluster)
 }
 
 // runOutOfMoney ends an application that can buy nothing, unless money may yet return to its account or to an allocation.

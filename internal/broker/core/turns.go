@@ -108,8 +108,8 @@ func (l *lease) turnEndsIn(other *application) (_ time.Duration, givesWay bool) 
 // mayGiveWay keeps a turn from costing an application its deadline, or the last of its budget.
 func (l *lease) mayGiveWay(other *application) bool {
 	app := l.app
-	// The slots that a turn leaves idle cost at most a task each.
-	affords := app.Budget == nil || app.plan.expectedCost != nil && *app.plan.expectedCost+l.taskCost()*units.Credits(l.Slots) <= *app.Budget
+	// The slots that a turn leaves idle cost at most a task each. An open application has no forecast to keep to.
+	affords := app.Budget == nil || app.Open || app.plan.expectedCost != nil && *app.plan.expectedCost+l.taskCost()*units.Credits(l.Slots) <= *app.Budget
 	return l.Lead == 0 && l.group.hasUnstarted() && affords && (app.Deadline.IsZero() || l.yieldsTo(other))
 }
 

@@ -21,7 +21,7 @@ func checkOpen(app api.Application) error {
 	switch {
 	case !app.Open:
 		return nil
-	case len(app.Command) > 0 || app.Script != "" || app.Interactive:
+	case len(app.Command) > 0 || app.Script != "" || app.Batch != nil || app.Interactive:
 		return errors.New("each task brings its own command, so it takes no command or script, and is not interactive")
 	case !reflect.ValueOf(app.Sweep).IsZero() || len(app.TaskInputs)+len(app.PerTask)+len(app.Reused) > 0:
 		return errors.New("it starts with no task, so it takes no sweep, task_inputs, per_task or reused")
