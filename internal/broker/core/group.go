@@ -113,17 +113,18 @@ func (g *group) recalling() bool {
 // dropGuessedTurns acts on the first plan that rests on measured times. If the estimates were far too long, so are the waits of
 // the leases that queue behind another group's, and every forecast would count them. It drops those, and reports whether there were any.
 func (c *Core) dropGuessedTurns(now time.Time, request *PlanRequest, proposal planning.Proposal) (dropped bool) {
-	for i, part := range proposal.Parts {
-		s := request.groups[i].stage
-		if len(s.groups) == 1 || s.model != nil || part.Model == nil {
+	for i, g := range request.groups {
+		s := g.stage
+		if len(s.groups) == 1 || s.model != nil || proposal.Parts[i].Model == nil {
 			continue
 		}
+		model := proposal.Parts[i].Model
 		const farTooLong = 1.5
-		values := sweep.Values(s.spec.Sweep, request.groups[i].Largest)
-		if s.requests.Of(values).Estimate.Duration().Seconds() < farTooLong*part.Model.Predict(values).Expected.Seconds() {
+		values := sweep.Values(s.spec.Sweep, g.Largest)
+		if s.requests.Of(values).Estimate.Duration().Seconds() < farTooLong*model.Predict(values).Expected.Seconds() {
 			continue
 		}
-		s.keepModel(request.Snapshot.Now, part.Model)
+		s.keepModel(request.Snapshot.Now, model)
 		leases := s.leases()
 		for _, l := range leases {
 			ahead := func(other *lease) bool { return other.group != l.group && other.started() && other.sharesCluster(l) }

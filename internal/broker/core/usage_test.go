@@ -66,3 +66,23 @@ func TestAdviceOnRequestsIsTrue(t *testing.T) {
 		})
 	}
 }
+
+func TestAdviceIsOnlyForTheTasksThatAskedForTooMuch(t *testing.T) {
+	site, stage := newSite("a", 2, 1), tasks(1)
+	site.offer().NodeSize = units.Resources{Cores: 4}
+	stage.Sweep = api.Sweep{Product: []api.Axis{{Name: "n", Values: []string{"1", "2", "3"}}, {Name: "cores", Values: []string{"2", "4"}}}}
+	stage.PerTask = map[string]string{"cores": "{{cores}}"}
+	h := newHarness(t, site)
+	h.tasksTake(stage.Estimate.Duration())
+	h.used = wire.Event{CPU: 2 * stage.Estimate.Duration(), Memory: units.MiB}
+	id := h.submit(api.Application{Stage: stage})
+	h.finish(id, api.Done)
+	h.restart()
+	status := h.statusOf(id)
+	if len(status.Oversized) != 1 {
+		t.Fatalf("the advice is %+v", status.Oversized)
+	}
+	if o := status.Oversized[0]; o.Tasks != 3 || o.Asked.Cores != 4 || o.Enough.Cores != 2 || math.Abs(o.Cost.Float()/status.Spent.Float()-1.0/3) > 0.02 {
+		t.Errorf("the advice is %+v, at a cost of %s of %s", o, o.Cost, status.Spent)
+	}
+}

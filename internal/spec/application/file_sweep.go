@@ -33,11 +33,13 @@ func (f *stageFile) readFileAxis(name string, n *yamlfile.Node) (api.Axis, error
 	axis := fileAxis{node: n, column: len(f.Sweep.Product), local: map[string]string{}}
 	var patterns []string
 	err := n.Decode(yamlfile.Keys{Required: []string{"files"}, Readers: map[string]yamlfile.Reader{"files": yamlfile.Each(&patterns, yamlfile.AsTyped)}})
+	workdir := f.Workdir[api.AnySite]
 	if err == nil && f.InPlace() && f.Here == (api.FolderID{}) {
-		err = n.Errorf("the workdir is a folder of the site, whose files cannot be listed from here; list them in a table, or run with --here in that folder")
+		// A folder of the site cannot be seen from here, so it is taken to mirror the application's.
+		workdir, err = filepath.Abs(f.folder)
 	}
 	for i := 0; err == nil && i < len(patterns); i++ {
-		err = n.Find("files").Wrap(axis.add(f.newCollector(), patterns[i], f.Workdir[api.AnySite]))
+		err = n.Find("files").Wrap(axis.add(f.newCollector(), patterns[i], workdir))
 	}
 	f.fileAxes = append(f.fileAxes, axis)
 	return api.Axis{Name: name, Values: slices.Sorted(maps.Keys(axis.local))}, err

@@ -97,6 +97,9 @@ func checkRequests(stage api.Stage) (key string, err error) {
 	if err != nil {
 		return key, err
 	}
+	if stage.MaxRunning > 0 {
+		return "per_task", errors.New("max_running needs tasks that all ask for the same; keep one of the two")
+	}
 	tasks, shapes := sweep.Len(stage.Sweep), map[Request]bool{}
 	if tasks > maxOwnRequests {
 		return r.keys[0], errors.New("with a {{name}} here, a stage has at most 100,000 tasks; split the sweep into stages, each with its own request")

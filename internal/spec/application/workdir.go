@@ -100,11 +100,6 @@ func checkOwnFiles(patterns []string, tasks api.Sweep) error {
 
 // leaveInputs handles the inputs of a stage that runs in place. They are fine only if they lie where its tasks will look.
 func (f *stageFile) leaveInputs() error {
-	for _, axis := range f.fileAxes {
-		if err := f.checkSweptInPlace(axis); err != nil {
-			return axis.node.Wrap(err)
-		}
-	}
 	if len(f.inputs) == 0 {
 		return nil
 	}
@@ -123,21 +118,6 @@ func (f *stageFile) leaveInputs() error {
 func checkInputInPlace(pattern string) error {
 	if !filepath.IsLocal(pattern) || strings.HasPrefix(pattern, "~/") {
 		return fmt.Errorf("tasks that run in place get no files, and %.80q is outside their folder; remove it, and have them read it by that path", pattern)
-	}
-	return nil
-}
-
-// checkSweptInPlace refuses a sweep over files that tasks would not find under their names.
-// A workdir of a site cannot be seen from here, so it is taken to mirror the application's folder.
-func (f *stageFile) checkSweptInPlace(axis fileAxis) error {
-	folder := f.folder
-	if f.Here != (api.FolderID{}) {
-		folder = f.Workdir[api.AnySite]
-	}
-	for _, value := range slices.Sorted(maps.Keys(axis.local)) {
-		if !sameFile(filepath.Join(folder, value), axis.local[value]) {
-			return fmt.Errorf("tasks that run in place get no files, and would not find %s as %q in their folder; list the paths in a table", axis.local[value], value)
-		}
 	}
 	return nil
 }

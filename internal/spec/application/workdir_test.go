@@ -22,10 +22,8 @@ func TestAWorkdirIsAPathOfTheSitesOrAFolderBesideTheFile(t *testing.T) {
 	if app = mustLoad(t, "{command: 'a {{f}}', sweep: {f: {files: 'data/*.txt'}}, workdir: .}"); len(app.TaskInputs) > 0 {
 		t.Errorf("it sends %v", app.TaskInputs)
 	}
-	_, err := load(t, "{command: 'a {{f}}', sweep: {f: {files: '../shared/*'}}, workdir: .}")
-	wantError(t, "a sweep over files elsewhere", err, "would not find")
 	mustLoad(t, "{command: a, inputs: [data]}")
-	_, err = LoadWith("p/app.yaml", time.Now(), Options{Here: true})
+	_, err := LoadWith("p/app.yaml", time.Now(), Options{Here: true})
 	wantError(t, "--here, beside the file's folder", err, "get no files")
 }
 

@@ -70,7 +70,7 @@ func TestTheProgramsOfACommandAreFound(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"a \\\n b | # c\n d &\nwait", "a \"$(b 'c')\" `d` $'\\''", "&"} {
+	for _, seed := range []string{"a \\\n b | # c\n d &\nwait", "a \"$(b 'c')\" `d` $'\\''", "&", "\x00"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -49,7 +49,7 @@ func (s *scanner) scan(line string) (code string, continued bool) {
 		case c == '`' && inside != '`':
 			s.write(c)
 			s.open = append(s.open, c)
-		case inside == '"' || inside == c:
+		case inside == '"' || inside == c && c != 0:
 			s.writeOrClose(c, inside)
 		case strings.HasPrefix(line[i:], "$'"):
 			s.inWord, s.open = true, append(s.open, '$')
