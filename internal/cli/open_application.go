@@ -66,6 +66,8 @@ func (c *cli) closeCommand() *cobra.Command {
 		Short: "Add no more tasks to an open application, and wait for its end",
 		Long: `Add no more tasks to an open application. Wait for those that it has, and give its status and exit code as run does.
 With --out, also fetch its results.`,
+		Example: `  gridbroker close 7
+  gridbroker close 7 --out results`,
 		Args:              takesID(0),
 		ValidArgsFunction: c.completeID,
 		RunE:              c.action(func(ctx context.Context, args []string) error { return c.closeApplication(ctx, args[0], out) }),

@@ -81,6 +81,7 @@ func (s state) submit(ctx context.Context, id core.ApplicationID) error {
 		Applications: []*core.Application{{ID: id, Definition: checksum.Of(definition)}},
 		Leases:       []*core.Lease{{ID: market.LeaseID(id), Application: id}},
 		Attempts:     []core.Attempt{{Application: id, Task: 1, Final: true, ExitCode: -1, Runtime: 1<<62 + 1, Reason: "\x00\xff'\r\n🙂"}},
+		Added:        []*core.AddedTask{{Application: id, Index: 1, Key: "Key "}},
 		Transfers:    []market.Transfer{{Kind: market.TransferIssue, From: market.Mint, To: "lab", Amount: 1}},
 		Balances:     map[market.Account]units.Credits{"lab": units.Credits(id), market.Mint: -units.Credits(id)},
 		Histories:    map[core.Program]*predict.History{"p": {}},

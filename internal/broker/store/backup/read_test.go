@@ -107,6 +107,9 @@ func TestBadArchiveIsRefusedAndLeavesNothing(t *testing.T) {
 func TestArchiveOfTheFirstFormatIsRestored(t *testing.T) {
 	source := used(t, "sqlite")
 	entries, sum := unpack(t, source.archive(t)), sha256.New()
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.Name == "tables/added_tasks.jsonl" })
+	want := source.contents(t)
+	delete(want, "added_tasks")
 	for i := range entries {
 		switch e := &entries[i]; e.Name {
 		case manifestName:
@@ -122,7 +125,7 @@ func TestArchiveOfTheFirstFormatIsRestored(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, database string) {
 		target := empty(t, database)
 		check(t, target.restore(t, pack(t, entries)))
-		target.checkHas(t, source.contents(t))
+		target.checkHas(t, want)
 	})
 }
 
