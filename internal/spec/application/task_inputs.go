@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -84,9 +82,7 @@ func findTaskInputs(items []inputPattern, rows api.Sweep, common *collector) ([]
 	}
 	var size units.Bytes
 	for _, c := range own {
-		maps.DeleteFunc(c.found, func(path string, s source) bool {
-			return common.found[path].info != nil && os.SameFile(common.found[path].info, s.info)
-		})
+		c.leaveOut(common)
 		size += c.size
 		if size > maxTaskInputSize {
 			return nil, items[0].wrap(errTaskInputsTooLarge)
