@@ -67,8 +67,10 @@ func TestABatchScriptWithInputsIsSentAndReused(t *testing.T) {
 }
 
 func TestABatchScriptFailsAtItsTimeLimitOrWithItsLastLine(t *testing.T) {
-	u := newBatchUser(t, "#!/bin/bash\n#SBATCH -a 1-2 -t 0:03\n[ $SLURM_ARRAY_TASK_ID = 1 ] && exec sleep 600\nsrun --multi-prog steps\n")
-	u.runScript(1).says("walltime", "srun: --multi-prog works only under Slurm")
+	u := newBatchUser(t, "#!/bin/bash\n#SBATCH -t 0:01\nexec sleep 600\n")
+	u.runScript(1).says("walltime")
+	u.write("job.sh", "#!/bin/bash\nsrun --multi-prog steps\n")
+	u.runScript(1).says("srun: --multi-prog works only under Slurm")
 	u.write("job.sh", "#!/bin/bash\n#SBATCH -n 1\n#SBATCH --dependency=afterok:81\n")
 	u.runScript(2).says("job.sh:3: --dependency=afterok:81: ")
 }

@@ -74,11 +74,16 @@ func (s *stage) lackAt(at *site) string {
 		return ""
 	case f.answer == 0:
 		return "its agent has not said whether it has the workdir, or Apptainer"
-	case f.lack != "" && s.spec.Batch != nil:
-		return f.lack + "; to run the script there, send what it reads with --inputs"
 	default:
-		return f.lack
+		return s.explainLack(f)
 	}
+}
+
+func (s *stage) explainLack(f *finding) string {
+	if f.lack != "" && s.spec.Batch != nil {
+		return f.lack + "; to run the script there, send what it reads with --inputs"
+	}
+	return f.lack
 }
 
 func (s *stage) findingAt(at *site) *finding {
@@ -201,7 +206,7 @@ func (c *Core) lacks(s *stage) (lacks []string, open bool) {
 		if f := s.findingAt(at); f != nil && f.pending() {
 			open = true
 		} else if f != nil && f.lack != "" {
-			lacks = append(lacks, "at "+at.id.Name+", "+f.lack)
+			lacks = append(lacks, "at "+at.id.Name+", "+s.explainLack(f))
 		}
 	}
 	return lacks, open
