@@ -23,7 +23,7 @@ func FuzzDirectives(f *testing.F) {
 	f.Fuzz(func(t *testing.T, lines string, forSlurm bool) {
 		// The fuzzer must name no file to read.
 		if !utf8.ValidString(lines) || !forSlurm && strings.Contains(strings.NewReplacer(`"`, "", "'", "", `\`, "").Replace(lines), "array-") {
-			t.Skip()
+			return
 		}
 		script := scriptOf(map[bool]string{true: slurmPrefix, false: oarPrefix}[forSlurm], lines)
 		job, err := Parse("job.sh", script, submitter)
