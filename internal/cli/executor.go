@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -127,6 +129,10 @@ func (e *executor) end(ctx context.Context, cause error) (api.Status, error) {
 	}
 	if _, err := callWithRetry(ctx, e.cli, func(broker *client.Client) (api.Status, error) { return end(broker, ctx, e.id) }); err != nil {
 		return api.Status{}, err
+	}
+	// A later amendment must not pay for tasks whose results nobody would read.
+	if err := e.cancelIndexes(ctx, slices.Collect(maps.Keys(e.unfinished()))...); err != nil {
+		e.log.Debug().Err(err).Msg("the broker is left to notice that nothing waits for the tasks")
 	}
 	return e.awaitRest(ctx, e.id)
 }

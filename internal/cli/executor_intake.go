@@ -98,11 +98,20 @@ func (e *executor) add(ctx context.Context, described executorTask) (err error) 
 func (e *executor) cancelTask(ctx context.Context, number int) error {
 	for index, known := range e.unfinished() {
 		if known == number {
-			_, err := callWithRetry(ctx, e.cli, func(broker *client.Client) (api.TaskChange, error) {
-				return broker.CancelTasks(ctx, e.id, strconv.Itoa(index))
-			})
-			return err
+			return e.cancelIndexes(ctx, index)
 		}
 	}
 	return nil
+}
+
+func (e *executor) cancelIndexes(ctx context.Context, indexes ...int) error {
+	if len(indexes) == 0 {
+		return nil
+	}
+	var names []string
+	for _, index := range indexes {
+		names = append(names, strconv.Itoa(index))
+	}
+	_, err := callWithRetry(ctx, e.cli, func(broker *client.Client) (api.TaskChange, error) { return broker.CancelTasks(ctx, e.id, names...) })
+	return err
 }

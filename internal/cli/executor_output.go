@@ -101,6 +101,9 @@ func (e *executor) passOnEnded(ctx context.Context) error {
 
 func (e *executor) readOutput(ctx context.Context, broker *client.Client, task api.Task) (*taskOutput, error) {
 	output := &taskOutput{End: &taskEnd{ExitCode: task.ExitCode, Reason: task.Reason}}
+	if task.State == api.TaskCancelled {
+		output.End.Reason = "its application was cancelled"
+	}
 	streams := map[string]*[]byte{"stdout": &output.Stdout, "stderr": &output.Stderr}
 	for _, file := range task.Files {
 		if stream := streams[file.Path]; stream != nil {

@@ -27,7 +27,9 @@ def test_kill(each_broker, home, program):
 
 @pytest.mark.parametrize("program", [RUN, SUBMIT + "future.result()"], ids=["run", "executor"])
 def test_ctrl_c(home, program):
-    with script(program, start_new_session=True) as python:
+    # Tests that run in the background inherit a deafness to it.
+    listen = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    with script(listen + program, start_new_session=True) as python:
         wait_for((home / "pid").exists)
         os.killpg(python.pid, signal.SIGINT)
         python.wait(PATIENCE)
@@ -44,7 +46,7 @@ def test_kill_beside_a_fork_that_keeps_the_pipe(home):
         assert_nothing_is_left(home)
 
 
-def test_kill_of_the_command_too(each_broker, home):
+def test_kill_of_the_command_too(shared, home):
     with script(SUBMIT + "future.result()", start_new_session=True) as python:
         wait_for((home / "pid").exists)
         os.killpg(python.pid, signal.SIGKILL)

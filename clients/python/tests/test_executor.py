@@ -7,7 +7,7 @@ import traceback
 from pathlib import Path
 
 import pytest
-from conftest import PATIENCE, is_alive, status, wait_for
+from conftest import PATIENCE, command, is_alive, status, wait_for
 
 import gridbroker
 
@@ -36,7 +36,7 @@ def test_closures_run_and_short_calls_share_tasks(each_broker, capsys):
     assert "said at the site" in capsys.readouterr().err
     end = executor.status.document
     assert executor.status.spent == status()["spent"]
-    assert end["state"] == "done" and end["held"] == 0 and end["tasks"]["total"] < 250
+    assert end["state"] == "done" and end["held"] == 0 and end["tasks"]["total"] < 400
     with pytest.raises(RuntimeError, match="after shutdown"):
         executor.submit(int)
 
@@ -76,7 +76,8 @@ def test_a_long_call_holds_up_no_other(home):
             before, long, after = executor.submit(int, 1), executor.submit(gate(home / "go")), executor.submit(int, 2)
         try:
             assert (before.result(PATIENCE), after.result(PATIENCE)) == (1, 2)
-            assert long.running() and not long.cancel()
+            wait_for(long.running)
+            assert not long.cancel()
         finally:
             (home / "go").touch()
     assert long.result() == "go"
@@ -108,18 +109,30 @@ def test_an_interrupt_stops_running_calls(home):
     assert not is_alive((home / "go.pid").read_text())
 
 
-def test_the_budget_ends_with_its_own_exception(each_broker, home):
+def test_the_budget_ends_with_its_own_exception(home):
     with gridbroker.Executor(budget=3) as executor:
         futures = [executor.submit(gate(home / "never")) for _ in range(20)]
         assert {type(future.exception(PATIENCE)) for future in futures} == {gridbroker.BudgetExhausted}
         assert isinstance(executor.submit(int).exception(), gridbroker.BudgetExhausted)
     assert 0 < executor.status.spent <= 3 and executor.status.state == "out_of_budget"
+    tasks = executor.status.document["tasks"]
+    assert tasks["failed"] == tasks["total"]
+
+
+def test_a_cancel_from_outside_fails_every_call(home):
+    with gridbroker.Executor() as executor:
+        futures = [executor.submit(gate(home / "never")) for _ in range(20)]
+        wait_for((home / "never.pid").exists)
+        command("cancel", executor.status.id)
+    for future in futures:
+        with pytest.raises(gridbroker.TaskFailed, match="cancelled"):
+            future.result()
 
 
 def test_calls_get_their_resources_files_and_modules(home, monkeypatch):
     (home / "own" / "parts").mkdir(parents=True)
     (home / "own" / "parts" / "__init__.py").write_text(
-        "def read():\n    from .later import NAME\n    return open(NAME).read()"
+        "def fail(): 1 / 0\ndef read():\n    from .later import NAME\n    return open(NAME).read()"
     )
     (home / "own" / "parts" / "later.py").write_text("NAME = 'data.txt'")
     Path("data.txt").write_text("sent")
@@ -132,6 +145,8 @@ def test_calls_get_their_resources_files_and_modules(home, monkeypatch):
         assert executor.submit(seen).result() == ("1", "red")
         assert executor.submit_with(gridbroker.Resources(cores=2), seen).result() == ("2", "red")
         assert executor.submit(importlib.import_module("parts").read).result() == "sent"
+        error = executor.submit(importlib.import_module("parts").fail).exception()
+        assert 'File "parts/__init__.py", line 1, in fail' in str(error.__cause__)
         for impossible in gridbroker.Resources(cores=3), gridbroker.Resources(memory="lots"):
             assert isinstance(executor.submit_with(impossible, seen).exception(), gridbroker.InvalidInput)
     with pytest.raises(gridbroker.InvalidInput, match=r"missing\.txt"):

@@ -55,6 +55,17 @@ def test_a_task_that_overruns_gives_back_what_it_has_not_started():
     assert packer.end(pack) == [] and sent(packer) == []
 
 
+def test_one_long_call_does_not_unpack_the_short_ones():
+    packer = packer_with(1 + 10 * MAX_PACK_CALLS)
+    time_first_call(packer, 0)
+    pack = packer.next_pack()
+    *short, long = pack.calls
+    reports = [report(word, number) for number in short for word in (_site.STARTED, _site.RETURNED)]
+    reports += [report(_site.STARTED, long), report(_site.OVERRAN), report(_site.RETURNED, long, 3600)]
+    packer.take_reports(pack, reports)
+    assert min(len(pack.calls) for pack in sent(packer)) > 20
+
+
 def test_a_task_that_starts_no_call_fails_them_all():
     packer = packer_with(3)
     time_first_call(packer, 0)

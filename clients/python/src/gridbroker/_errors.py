@@ -37,7 +37,7 @@ class RunFailed(Error):
 
 
 class TaskFailed(Error):
-    """The process of a call died, passed its walltime or was cancelled from outside."""
+    """The process of a call died, passed its walltime or was cancelled from outside; or the broker was lost."""
 
 
 class LoadError(Error):

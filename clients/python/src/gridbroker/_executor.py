@@ -273,7 +273,8 @@ class Executor(concurrent.futures.Executor):
 
     def _handle(self, event: Document) -> None:
         if "status" in event:
-            self.status = Status.from_document(event["status"])
+            known, self.status = self.status.document.get("notes", ()), Status.from_document(event["status"])
+            show("".join(f"gridbroker: {note}\n" for note in event["status"].get("notes", ()) if note not in known))
         with self._changed:
             for task in event.get("running", ()):
                 if pack := self._packer.packs.get(task["number"]):
@@ -313,7 +314,7 @@ class Executor(concurrent.futures.Executor):
     def _end(self, answer: Document) -> None:
         exit_code = self._command.wait()
         message = str(answer.get("error") or self._command.complaint())
-        kind: type[Error] = BudgetExhausted if exit_code == EXIT_LIMIT else Error
+        kind: type[Error] = BudgetExhausted if exit_code == EXIT_LIMIT else TaskFailed
         with self._changed:
             self._failure = lambda: kind(message)
             left, self._futures = self._futures, {}

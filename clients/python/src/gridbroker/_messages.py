@@ -9,14 +9,14 @@ from dataclasses import asdict
 from . import _bundle
 from ._documents import Document
 from ._packing import Call
-from ._site import VERSION
+from ._site import FILE_PREFIX, VERSION
 
 #: The most that travels with a task. More goes in a file, which is sent once however many tasks read it.
 _MAX_STDIN = 64 << 10
 _MAX_INLINE_PICKLE = _MAX_STDIN // 2
 
 # Its arguments are the task's program, the file of its pack or nothing, and the Pythons to try.
-_START = """program=$1 pack=$2; shift 2
+_START = b"""program=$1 pack=$2; shift 2
 for python; do command -v "$python" >/dev/null && exec "$python" "$program" $pack; done
 echo "there is no $python at the site $GRIDBROKER_SITE" >&2; exit 127"""
 EXIT_NO_PYTHON = 127
@@ -36,7 +36,7 @@ class TaskWriter:
 
         def file(content: bytes) -> str:
             if content not in names:
-                name = names[content] = ".gridbroker-" + hashlib.sha256(content).hexdigest()[:32]
+                name = names[content] = FILE_PREFIX + hashlib.sha256(content).hexdigest()[:32]
                 if name not in self._sent_files:
                     self._sent_files.add(name)
                     new_files[name] = base64.b64encode(content).decode()
@@ -58,7 +58,7 @@ class TaskWriter:
             stdin, pack_file = b"", file(stdin)
         task = {
             "number": number,
-            "command": ["sh", "-c", _START, "python", file(self._program), pack_file, *self._pythons],
+            "command": ["sh", file(_START), file(self._program), pack_file, *self._pythons],
             "stdin": base64.b64encode(stdin).decode(),
             "files": list(names.values()),
             "new_files": new_files,

@@ -39,6 +39,8 @@ class Call:
     pack: "Pack | None" = None
     #: It has its outcome, or was cancelled.
     over: bool = False
+    #: The most calls that its task may have.
+    limit: int = MAX_PACK_CALLS
 
 
 @dataclass(eq=False)
@@ -58,7 +60,7 @@ class Packer:
     def __init__(self, max_tasks: int) -> None:
         self._max_tasks = max_tasks
         self._waiting: deque[Call] = deque()
-        self._recent_seconds: deque[float] = deque(maxlen=32)
+        self._recent_seconds: deque[float] = deque(maxlen=MAX_PACK_CALLS)
         self._sent = 0
         #: The tasks that have not ended.
         self.packs: dict[int, Pack] = {}
@@ -70,7 +72,12 @@ class Packer:
         """Takes the calls of the next task, if one is to be sent now."""
         if len(self.packs) >= self._max_tasks:
             return None
+        while self._waiting and self._waiting[0].over:
+            self._waiting.popleft()
+        if not self._waiting:
+            return None
         size = self._pack_size()
+        size = size and min(size, self._waiting[0].limit)
         if len(self.packs) >= EAGER_TASKS and (size is None or len(self._waiting) < size):
             return None
         calls: list[Call] = []
@@ -82,8 +89,6 @@ class Packer:
             if not call.over:
                 calls.append(call)
                 total += len(call.arguments)
-        if not calls:
-            return None
         self._sent += 1
         pack = self.packs[self._sent] = Pack(self._sent, {call.number: call for call in calls}, len(calls) > 1)
         for call in calls:
@@ -109,12 +114,13 @@ class Packer:
             elif report.word == _site.OVERRAN:
                 if not pack.overran:
                     pack.overran = True
-                    self._recent_seconds.clear()
                     self._recent_seconds.append(_site.TIME_SLICE)
-                    self._give_back(pack)
+                    # As many calls as it has finished are known to fit in a task.
+                    self._give_back(pack, limit=max(1, len(pack.started - pack.calls.keys())))
             elif call := pack.calls.pop(report.call, None):
                 call.over = True
-                self._recent_seconds.append(report.seconds)
+                # One very long call must not send thousands of short ones out alone.
+                self._recent_seconds.append(min(report.seconds, _site.TIME_SLICE))
                 outcomes.append(report)
         return outcomes
 
@@ -123,16 +129,16 @@ class Packer:
         del self.packs[pack.number]
         # A call that kills its process does not fail those behind it. If none has started, the fault is not a call's.
         if not pack.started.isdisjoint(pack.calls):
-            self._give_back(pack)
+            self._give_back(pack, MAX_PACK_CALLS)
         for call in pack.calls.values():
             call.over = True
         return list(pack.calls.values())
 
-    def _give_back(self, pack: Pack) -> None:
+    def _give_back(self, pack: Pack, limit: int) -> None:
         for call in reversed(list(pack.calls.values())):
             if call.number not in pack.started:
                 del pack.calls[call.number]
-                call.pack = None
+                call.pack, call.limit = None, limit
                 self._waiting.appendleft(call)
 
     def is_running(self, call: Call) -> bool:

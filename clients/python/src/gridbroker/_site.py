@@ -17,6 +17,9 @@ VERSION = "{}.{}".format(*sys.version_info)
 #: After this many seconds a task starts no more calls, so that none waits long behind another.
 TIME_SLICE = 1.0
 
+#: The names of the files that the executor sends begin with this.
+FILE_PREFIX = ".gridbroker-"
+
 #: A line is MARK, one of the words below, the call's number, its seconds, and a value and a text in base64.
 MARK = "gridbroker-call"
 STARTED = "started"
@@ -61,7 +64,12 @@ def traceback_text(error: BaseException) -> str:
     import traceback
 
     own_frame = error.__traceback__
-    return "".join(traceback.format_exception(type(error), error, own_frame.tb_next if own_frame else None))
+    text = "".join(traceback.format_exception(type(error), error, own_frame.tb_next if own_frame else None))
+    # The user knows a module as model.py, and not by its path in a task's zip file.
+    for folder in sys.path:
+        if os.path.basename(folder).startswith(FILE_PREFIX):
+            text = text.replace(folder + os.sep, "")
+    return text
 
 
 def content(piece: "bytes | str") -> bytes:
