@@ -72,22 +72,24 @@ func TestARepeatedBatchAddsNothingAndEachTaskEndsOnce(t *testing.T) {
 	}
 }
 
-// BenchmarkAddedTask times one task, from its addition to its end, after few and after many others.
+// BenchmarkAddedTask times the broker's work to add one task, end it and report it, after few and after many others.
+// The tasks are cancelled, so that the pace of no agent counts.
 func BenchmarkAddedTask(b *testing.B) {
-	for _, before := range []int{1_000, 50_000} {
+	for _, before := range []int{1_000, 100_000} {
 		b.Run(fmt.Sprint("after-", before), func(b *testing.B) {
 			broker := start(b, "")
-			broker.startAgents(agents / 10)
 			ask[api.Status](broker, broker.admin, "POST /v1/applications", openSubmission)
-			run := func(key string, count int) {
+			addAndEnd := func(key string, count int) int {
 				added := ask[api.TaskRange](broker, broker.admin, "POST /v1/applications/1/tasks", batchOf(key, count))
-				broker.watchAll(broker.admin, added.First, added.Last)
+				ask[api.TaskChange](broker, broker.admin, "POST /v1/applications/1/tasks/cancel", api.TaskList{Tasks: []string{fmt.Sprint(added.First, "-", added.Last)}})
+				return added.Last
 			}
 			for batch := range before / api.MaxBatch {
-				run(fmt.Sprint("before-", batch), api.MaxBatch)
+				addAndEnd(fmt.Sprint("before-", batch), api.MaxBatch)
 			}
 			for i := 0; b.Loop(); i++ {
-				run(fmt.Sprint(i), 1)
+				task := addAndEnd(fmt.Sprint(i), 1)
+				broker.watchAll(broker.admin, task, task)
 			}
 		})
 	}
