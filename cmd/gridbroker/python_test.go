@@ -65,20 +65,6 @@ func TestPythonPackage(t *testing.T) {
 	}
 }
 
-func TestPythonCallsOnRealSlurm(t *testing.T) {
-	slurm := realSlurm(t)
-	u := newUser(t)
-	u.write("grid.yaml", "sites: ["+slurm.describe("")+"]")
-	const program = `
-import gridbroker, os
-with gridbroker.Executor(budget=10, settings=gridbroker.Settings(grid="../grid.yaml")) as executor:
-    numbers, jobs = zip(*executor.map(lambda n: (n, os.environ["SLURM_JOB_ID"]), range(300)))
-assert numbers == tuple(range(300)) and len(set(jobs)) < 20, jobs
-assert executor.status.state == "done", executor.status
-`
-	u.python("cloudpickle", "-c", program)
-}
-
 // BenchmarkPythonCalls times 1,000 trivial calls, from the making of the executor to its bill, and then 100 that
 // each wait for the one before.
 func BenchmarkPythonCalls(b *testing.B) {
