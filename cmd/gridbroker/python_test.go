@@ -35,7 +35,7 @@ func (u *user) python(modules string, args ...string) *command {
 	u.must(os.CopyFS(u.path("package"), os.DirFS("../../clients/python")))
 	c := u.prepare(python, args...)
 	c.Dir = u.path("package")
-	c.Env = append(c.Env, "PYTHONUSERBASE="+userBase, "PYTHONPATH="+u.path("package/src"), "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"))
+	c.Env = append(c.Env, "SLURM_CONF="+os.Getenv("SLURM_CONF"), "PYTHONUSERBASE="+userBase, "PYTHONPATH="+u.path("package/src"), "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"))
 	u.must(c.Start())
 	// It runs many commands, so it has more than the patience for one.
 	defer time.AfterFunc(3*patience, func() { c.Process.Signal(syscall.SIGABRT) }).Stop()
@@ -63,6 +63,21 @@ func TestPythonPackage(t *testing.T) {
 			u.python(modules, "-m", "pytest", "--exitfirst", "--tb=short", "--basetemp", u.path("tmp"), "tests/"+name)
 		})
 	}
+}
+
+func TestPythonCallsOnRealSlurm(t *testing.T) {
+	t.Parallel()
+	slurm := realSlurm(t)
+	u := newUser(t)
+	u.write("grid.yaml", "sites: ["+slurm.describe("")+"]")
+	const program = `
+import gridbroker, os
+with gridbroker.Executor(budget=10, settings=gridbroker.Settings(grid="../grid.yaml")) as executor:
+    numbers, jobs = zip(*executor.map(lambda n: (n, os.environ["SLURM_JOB_ID"]), range(300)))
+assert numbers == tuple(range(300)) and len(set(jobs)) < 20, jobs
+assert executor.status.state == "done", executor.status
+`
+	u.python("cloudpickle", "-c", program)
 }
 
 // BenchmarkPythonCalls times 1,000 trivial calls, from the making of the executor to its bill, and then 100 that
