@@ -67,7 +67,7 @@ func TestABatchScriptWithInputsIsSentAndReused(t *testing.T) {
 }
 
 func TestABatchScriptFailsAtItsTimeLimitOrWithItsLastLine(t *testing.T) {
-	u := newBatchUser(t, "#!/bin/bash\n#SBATCH -t 0:01\nexec sleep 600\n")
+	u := newBatchUser(t, "#!/bin/bash\n#OAR -l walltime=0:0:1\nexec sleep 600\n")
 	u.runScript(1).says("walltime")
 	u.write("job.sh", "#!/bin/bash\nsrun --multi-prog steps\n")
 	u.runScript(1).says("srun: --multi-prog works only under Slurm")

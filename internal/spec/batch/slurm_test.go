@@ -70,8 +70,8 @@ func TestEverySpellingOfAnOptionMeansTheSame(t *testing.T) {
 func TestATimeIsAWalltimeAndNoEstimate(t *testing.T) {
 	const day = 24 * time.Hour
 	for text, want := range map[string]time.Duration{
-		"90": 90 * time.Minute, "2:30": 150 * time.Second, "48:00:01": 2*day + time.Second, "1-2": day + 2*time.Hour,
-		"1-0:30": day + 30*time.Minute, "2-00:00:08": 2*day + 8*time.Second, "0": 0, "UNLIMITED": 0,
+		"90": 90 * time.Minute, "2:30": 3 * time.Minute, "48:00:01": 2*day + time.Minute, "1-2": day + 2*time.Hour,
+		"1-0:30": day + 30*time.Minute, "2-00:00:08": 2*day + time.Minute, "0": 0, "UNLIMITED": 0,
 	} {
 		if job := slurmJob(t, "-t "+text); job.Walltime.Duration() != want || job.Estimate != 0 {
 			t.Errorf("%s gives a walltime of %v and an estimate of %v", text, job.Walltime, job.Estimate)

@@ -19,7 +19,7 @@ var (
 	fromNow   = regexp.MustCompile(`^now(?:\+(\d{1,9}) ?(second|minute|hour|day|week)?s?)?$`)
 )
 
-// parseSlurmTime gives zero for no limit.
+// parseSlurmTime gives zero for no limit. Like Slurm, it rounds up to whole minutes.
 func parseSlurmTime(text string) (units.Seconds, error) {
 	if slices.Contains([]string{"unlimited", "infinite", "-1"}, strings.ToLower(text)) {
 		return 0, nil
@@ -32,7 +32,8 @@ func parseSlurmTime(text string) (units.Seconds, error) {
 	if match[1] == "" && len(parts) < 3 {
 		parts = slices.Insert(parts, 0, "0")
 	}
-	return sumOfParts(append([]string{cmp.Or(match[1], "0")}, parts...))
+	limit, err := sumOfParts(append([]string{cmp.Or(match[1], "0")}, parts...))
+	return units.Seconds((limit.Duration() + time.Minute - time.Second).Truncate(time.Minute)), err
 }
 
 // sumOfParts adds up days, hours, minutes and seconds, which are digits. The last ones may be missing.
