@@ -165,3 +165,56 @@ func TestHereOnRealManagers(t *testing.T) {
 		u.wantFile("where", u.home+"\n")
 	})
 }
+
+// twoStages has a stage that reads what another wrote, with one between them that does not run in place. Only the site "big" can run the last.
+const twoStages = `
+estimate: 1s
+optimize: cost
+stages:
+  - {name: write, workdir: %s, script: echo fresh > data, %s}
+  - {name: between, after: write, command: "true"}
+  - {name: read, workdir: %s, after: between, command: cat data, resources: {cores: 2}}`
+
+func TestStagesInPlaceStayInOneFolder(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write("grid.yaml", "sites: ["+builtinSite("cheap", 1, "")+", {name: big, clusters: [{name: c, nodes: 1, cores_per_node: 2, price: 100}]}]")
+	run := func(exitCode int, writeIn, keys, readIn string) *command {
+		u.write("a/data", "stale\n")
+		u.write("b/data", "stale\n")
+		u.write("app.yaml", fmt.Sprintf(twoStages, writeIn, keys, readIn))
+		return u.run(exitCode, "run", "app.yaml", "--grid", "grid.yaml", "--out", "out")
+	}
+	const apart, linked = "{cheap: ~/a, big: ~/b}", "{cheap: ~/link, big: ~/b}"
+	run(0, apart, "", apart)
+	u.wantFile("out/tasks/read/1/stdout", "fresh\n")
+	u.wantFile("a/data", "stale\n")
+
+	u.must(os.Symlink("b", u.path("link")))
+	run(0, linked, "sites: [cheap]", linked)
+	u.wantFile("out/tasks/read/1/stdout", "fresh\n")
+
+	run(2, apart, "sites: [cheap]", apart).says("the stages share their workdir at")
+	run(2, "{cheap: ~/a, big: ~/absent}", "", "{big: ~/b}").says("at big, for stage write, it has no folder")
+	run(0, "{cheap: ~/a}", "", "{big: ~/b}")
+}
+
+func TestStagesInPlaceGoToTheSiteThatSuitsTheObjective(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write("a/data", "")
+	u.write("b/data", "")
+	u.write("grid.yaml", "sites: ["+builtinSite("cheap", 1, "")+", {name: big, clusters: [{name: c, nodes: 1, cores_per_node: 8, price: 100}]}]")
+	for _, estimate := range []string{"", "estimate: 1h"} {
+		for objective, other := range map[string]string{"cost": "big", "time": "cheap"} {
+			u.write("app.yaml", estimate+"\noptimize: "+objective+`
+workdir: {cheap: ~/a, big: ~/b}
+command: "true"
+stages: [{name: one, sweep: {n: 1..8}}, {name: two, each: one}]`)
+			unusable := decode[api.Quote](u.run(0, "quote", "app.yaml", "--grid", "grid.yaml", "--json")).Unusable
+			if len(unusable) != 2 || unusable[0].Site != other || unusable[1].Site != other {
+				t.Errorf("for %s with %q it leaves out %+v", objective, estimate, unusable)
+			}
+		}
+	}
+}

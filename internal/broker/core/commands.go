@@ -34,6 +34,8 @@ type Submission struct {
 	Past     map[Program]*predict.History
 	// Priors has one entry for each stage, or is nil.
 	Priors []predict.Priors
+	// Placement is one of its Placements, if it has any.
+	Placement Placement
 	// Quote is the quote on which the application was admitted.
 	Quote api.Quote
 	// At is when it was submitted. A relative deadline counts from then.
@@ -49,6 +51,7 @@ func (s *Submission) record() Application {
 	for i, stage := range s.AllStages() {
 		app.Stages = append(app.Stages, Stage{
 			Name: stage.Name, Program: s.Programs[i], Offset: app.Total, Total: sweep.Len(stage.Sweep), Estimate: stage.Estimate.Duration(), Discard: stage.Discard,
+			FolderSites: s.Placement[i],
 		})
 		if stage.Open {
 			app.Stages[i].Total = 0

@@ -26,7 +26,7 @@ func (s *stage) exclusion(at *site) string {
 			return fmt.Sprintf("it lists no data set %s; its file can add one, as in data: {%[1]s: /path}", set)
 		}
 	}
-	return cmp.Or(s.excluded[at.id.Name], s.lackAt(at))
+	return cmp.Or(s.excluded[at.id.Name], s.lackAt(at), s.whyOtherFolder(at))
 }
 
 // exclusions gives, by site, the reasons why a stage will not run there.

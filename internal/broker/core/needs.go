@@ -29,6 +29,7 @@ type finding struct {
 	question, answer  int64
 	askedAt, wantedAt time.Time
 	lack              string
+	folder            api.FolderID
 }
 
 func (f *finding) pending() bool { return f.answer < f.question }
@@ -172,7 +173,7 @@ func (c *Core) applyAnswers(now time.Time, at *site, answers []wire.Answer) {
 		}
 		lack := truncate(answer.Lack)
 		changed := f.answer == 0 || lack != f.lack
-		f.answer, f.lack = answer.ID, lack
+		f.answer, f.lack, f.folder = answer.ID, lack, answer.Folder
 		for _, app := range slices.Clone(c.active) {
 			// The backlogs of an open application have needs of their own.
 			app.plan.stale = app.plan.stale || app.Open

@@ -74,3 +74,18 @@ func TestATaskInPlaceIsNotRunBesideItselfWhileItsSiteIsSilent(t *testing.T) {
 	}
 	h.finish(id, api.Done)
 }
+
+func TestStagesInPlaceKeepTheirSiteAfterARestart(t *testing.T) {
+	h := newHarness(t, newSite("cheap", 1, 1), newSite("dear", 1, 5))
+	stage := inPlace(8).Stage
+	app := api.Application{Stages: []api.NamedStage{{Name: "a", Stage: stage}, {Name: "b", After: []string{"a"}, Stage: stage}}}
+	id := h.submit(app, func(s *Submission) { s.Placement = Placement{0: {"dear"}, 1: {"dear"}} })
+	h.until(id, running)
+	h.restart()
+	h.finish(id, api.Done)
+	for _, l := range h.leases() {
+		if l.Site.Name != "dear" {
+			t.Errorf("a lease was bought at %s", l.Site.Name)
+		}
+	}
+}

@@ -148,6 +148,8 @@ type Stage struct {
 	// LeastRate is the price of its work at speed 1 on the cheapest cluster, when it was first planned.
 	LeastRate market.Rate `json:"least_rate,omitempty"`
 	Discard   bool        `json:"discard,omitempty"`
+	// FolderSites, unless empty, names the only sites that see the workdir which it shares with other stages.
+	FolderSites []string `json:"folder_sites,omitempty"`
 	// OwnCopies says that its tasks write to their inputs, and so cannot share them.
 	OwnCopies bool `json:"own_copies,omitempty"`
 	// ResultKeys has the keys of its tasks' results, sorted.

@@ -201,6 +201,9 @@ func (e *Engine) quote(ctx context.Context, s *core.Submission, price func(plann
 	if err := cmp.Or(checkSiteNames(s, snapshot.Sites), checkGPUTypes(s, snapshot.Sites)); err != nil {
 		return api.Quote{}, invalid(err)
 	}
+	if snapshot, err = e.place(ctx, s, snapshot); err != nil {
+		return api.Quote{}, err
+	}
 	if len(snapshot.Stages) == 0 {
 		price = planning.QuoteNothing
 	}

@@ -54,7 +54,7 @@ func Find(path string, here api.FolderID, allowed []string) (string, error) {
 		return "", fmt.Errorf("it cannot enter %s: %w", path, err)
 	}
 	if here != (api.FolderID{}) {
-		if found, err := Identify(path); err != nil || !same(here, found) {
+		if found, err := Identify(path); err != nil || !Same(here, found) {
 			return "", fmt.Errorf("its %s is another folder than the one of that name on %s", path, here.Host)
 		}
 	}

@@ -25,8 +25,8 @@ func Identify(path string) (api.FolderID, error) {
 	return id, err
 }
 
-// same reports whether two machines, or one at two times, saw one folder.
-func same(a, b api.FolderID) bool {
+// Same reports whether two machines, or one at two times, saw one folder.
+func Same(a, b api.FolderID) bool {
 	switch {
 	case a.Inode != b.Inode, a.Created != "" && b.Created != "" && a.Created != b.Created:
 		return false

@@ -30,7 +30,7 @@ func TestAFolderIsToldFromAnotherOfItsPath(t *testing.T) {
 		"another on the server":        {disk, with(mounted, func(id *api.FolderID) { id.Inode = "35" }), false},
 		"the root of another's server": {mounted, with(mounted, func(id *api.FolderID) { id.Host, id.Owner = "far", "52001" }), false},
 	} {
-		if same(test.a, test.b) != test.same || same(test.b, test.a) != test.same {
+		if Same(test.a, test.b) != test.same || Same(test.b, test.a) != test.same {
 			t.Errorf("%s: want %t", name, test.same)
 		}
 	}

@@ -41,4 +41,6 @@ type Answer struct {
 	Question
 	// Lack says in plain words what is missing. It is empty if nothing is.
 	Lack string `json:"lack,omitempty"`
+	// Folder is where the Workdir leads, if it was found.
+	Folder api.FolderID `json:"folder,omitzero"`
 }

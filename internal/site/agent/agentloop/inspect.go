@@ -3,6 +3,7 @@ package agentloop
 import (
 	"context"
 
+	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/site/agent/agentcore"
 	"github.com/gridbroker/gridbroker/internal/spec/workdir"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
@@ -11,20 +12,23 @@ import (
 // inspect answers a question of the broker from what the agent's own host has.
 func (s *shell) inspect(ctx context.Context, question wire.Question) agentcore.Event {
 	answer := wire.Answer{Question: question}
-	if err := s.findNeed(ctx, question.Need); err != nil {
+	var err error
+	if answer.Folder, err = s.findFolder(question.Need); err == nil && question.Need.Apptainer {
+		err = s.findContainer(ctx, question.Need.Image)
+	}
+	if err != nil {
 		answer.Lack = err.Error()
 	}
 	return agentcore.Inspected{Answer: answer}
 }
 
-func (s *shell) findNeed(ctx context.Context, need wire.Need) error {
-	if wanted := need.Workdir; wanted.Path != "" {
-		if _, err := workdir.Find(wanted.Path, wanted.Here, s.Site.WorkdirsOf(need.Account)); err != nil {
-			return err
-		}
+func (s *shell) findFolder(need wire.Need) (api.FolderID, error) {
+	if need.Workdir.Path == "" {
+		return api.FolderID{}, nil
 	}
-	if need.Apptainer {
-		return s.findContainer(ctx, need.Image)
+	path, err := workdir.Find(need.Workdir.Path, need.Workdir.Here, s.Site.WorkdirsOf(need.Account))
+	if err != nil {
+		return api.FolderID{}, err
 	}
-	return nil
+	return workdir.Identify(path)
 }
