@@ -101,10 +101,11 @@ func (c *Core) releaseReservationsBehind(now time.Time, ended *lease) {
 }
 
 // asCoAllocation restates the view of a lead as that of its whole co-allocation.
-func (l *lease) asCoAllocation(view planning.Lease) planning.Lease {
-	view.Site, view.Cluster, view.Ranks, view.Cores, view.Rate = planning.JointSite, planning.JointCluster, l.Ranks, 0, 0
+func (l *lease) asCoAllocation(now time.Time, view planning.Lease) planning.Lease {
+	view.Site, view.Cluster, view.Ranks = planning.JointSite, planning.JointCluster, l.Ranks
+	view.Cores, view.Rate, view.Held = 0, 0, 0
 	for _, m := range l.members() {
-		view.Cores, view.Rate = view.Cores+m.Cores, view.Rate+m.Rate
+		view.Cores, view.Rate, view.Held = view.Cores+m.Cores, view.Rate+m.Rate, view.Held+m.Rate.Cost(m.Paid-m.elapsed(now))
 	}
 	return view
 }

@@ -129,7 +129,7 @@ func (g *group) view(now time.Time, snap planning.StageSnapshot) planning.StageS
 	for _, l := range g.plannedLeases() {
 		view := l.view(now)
 		if l.Lead != 0 {
-			view = l.asCoAllocation(view)
+			view = l.asCoAllocation(now, view)
 		}
 		// Assignments at a site that is away cannot be recalled, so no plan can move them.
 		for _, assignment := range l.Assignments {

@@ -9,6 +9,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/broker/core"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/testbed/workload"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // wide is a task of twelve ranks, which takes ten minutes on them all.
@@ -71,4 +72,15 @@ func TestASiteThatStartsLatePaysItsPenalty(t *testing.T) {
 	status, leases := s.run(wide()), s.Broker.Leases()
 	l := leases[slices.IndexFunc(leases, func(l *core.Lease) bool { return l.Site.Name == "late" })]
 	s.expect(status.State == api.Done && within(l.Compensation, l.Rate.Cost(l.Elapsed).Float()/4, 0.001), status)
+}
+
+func TestAReservationThatHoldsMostOfTheBudgetIsKept(t *testing.T) {
+	s := newScenario(t, site("free", 2, 4, 0), site("paid", 2, 4, 3))
+	submission := s.rehearse(wide(), 1)
+	rehearsed := len(s.Broker.Leases())
+	s.Sites[1].AddLocalJobs("main", []workload.Job{{Cores: 8, Run: 3 * time.Hour}})
+	s.must(s.RunFor(time.Minute))
+	submission.Budget, submission.Deadline.After = new(units.Credit*5/2), units.Seconds(5*time.Hour)
+	status := s.run(submission)
+	s.expect(status.State == api.Done && len(s.Broker.Leases()) == rehearsed+2, status)
 }
