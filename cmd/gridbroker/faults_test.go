@@ -99,10 +99,12 @@ func TestTaskLongerThanEveryQueueIsExplained(t *testing.T) {
 func TestTypoStopsAfterAFewTasks(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
+	// On one core the tasks end in order, so the count below does not depend on which worker is the quickest.
+	u.write("grid.yaml", "sites: [{name: small, clusters: [{name: c, cores_per_node: 1}]}]")
 	run := u.runApp("command: ehco {{n}}\nsweep: {n: 1..5000}\n").exits(1)
 	status := decode[api.Status](run)
 	u.settled(status)
-	if status.Tasks.Failed > 50 || strings.Count(run.stderr.String(), "is not found") != 1 {
+	if status.Tasks.Failed > 20 || strings.Count(run.stderr.String(), "is not found") != 1 {
 		t.Errorf("%d tasks failed:\n%s", status.Tasks.Failed, run.stderr.String())
 	}
 }
