@@ -14,8 +14,11 @@ const fetchWait = 30 * time.Second
 // But when `status` says that a detached run has ended, that run may still be fetching, and then this one waits.
 func (c *cli) reserveFolder(ctx context.Context, to *destination) (err error) {
 	const pause = 100 * time.Millisecond
-	for deadline := time.Now().Add(fetchWait); ; time.Sleep(pause) {
+	for deadline := time.Now().Add(fetchWait); ; {
 		if to.reservation, err = results.Reserve(to.path); err == nil || time.Now().After(deadline) || !c.hasEndedInto(ctx, to.path) {
+			return err
+		}
+		if err := sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
