@@ -42,7 +42,9 @@ func (e *executor) takeMessage(ctx context.Context) error {
 		}
 		err := e.add(ctx, *message.Add)
 		if ExitCode(err) == exitUsage {
-			e.tell(executorEvent{Output: &taskOutput{Number: message.Add.Number, End: &taskEnd{Refused: true, Reason: err.Error()}}})
+			// If the application has ended meanwhile, the task fails as the others do. Nothing was wrong with it.
+			end := &taskEnd{Invalid: !isConflict(err), Reason: err.Error()}
+			e.tell(executorEvent{Output: &taskOutput{Number: message.Add.Number, End: end}})
 			return nil
 		}
 		return err

@@ -36,8 +36,8 @@ type taskOutput struct {
 }
 
 type taskEnd struct {
-	// Refused says that the broker did not take the task.
-	Refused  bool   `json:"refused,omitempty"`
+	// Invalid says that the broker refused the task for what it asks.
+	Invalid  bool   `json:"invalid,omitempty"`
 	ExitCode *int   `json:"exit_code,omitempty"`
 	Reason   string `json:"reason,omitempty"`
 }

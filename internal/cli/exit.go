@@ -62,3 +62,9 @@ func ExitCode(err error) int {
 func isCancellation(err error) bool {
 	return errors.Is(err, context.Canceled) || errors.Is(err, errInterrupted)
 }
+
+// isConflict reports whether a request was refused for the state that its application or task is in.
+func isConflict(err error) bool {
+	refusal, refused := errors.AsType[*api.Error](err)
+	return refused && refusal.Code == api.CodeConflict
+}

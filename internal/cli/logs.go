@@ -109,7 +109,7 @@ func (c *cli) readOneLog(ctx context.Context, broker *client.Client, query logQu
 	if err == nil && task.State == api.TaskRunning && !query.follow && !query.failed {
 		log := taskLog{task: task, columns: columns}
 		liveErr := c.readLiveLog(ctx, broker, query, &log)
-		if _, cutOff := errors.AsType[sessionError](liveErr); !cutOff && !isNotRunning(liveErr) {
+		if _, cutOff := errors.AsType[sessionError](liveErr); !cutOff && !isConflict(liveErr) {
 			return log, liveErr
 		}
 		log.close()

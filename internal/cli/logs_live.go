@@ -38,12 +38,6 @@ func receiveStreams(ctx context.Context, session *client.Session, write func(api
 	}
 }
 
-// isNotRunning reports whether a session was refused because its task cannot be reached now.
-func isNotRunning(err error) bool {
-	refusal, refused := errors.AsType[*api.Error](err)
-	return refused && refusal.Code == api.CodeConflict
-}
-
 // readLiveLog gives a running task's log what the task has printed so far.
 func (c *cli) readLiveLog(ctx context.Context, broker *client.Client, query logQuery, log *taskLog) error {
 	session, err := broker.OpenSession(ctx, query.id, query.last, api.SessionRequest{Output: &api.OutputRequest{}})
@@ -140,7 +134,7 @@ func (f *outputFollower) step(ctx context.Context, broker *client.Client) (over 
 		request := api.OutputRequest{After: api.Offsets{Stdout: f.stdout.size, Stderr: f.stderr.size}, OfEarlier: f.ofEarlier, Follow: true}
 		if session, refusal = broker.OpenSession(ctx, f.query.id, f.query.last, api.SessionRequest{Output: &request}); refusal == nil {
 			defer session.Close()
-		} else if !isNotRunning(refusal) {
+		} else if !isConflict(refusal) {
 			return false, refusal
 		}
 	}

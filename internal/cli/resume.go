@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -54,7 +53,7 @@ func resumeUnlessOver(ctx context.Context, broker *client.Client, status api.Sta
 		return status, nil
 	}
 	resumed, err := broker.Resume(ctx, status.ID, how)
-	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeConflict && status.State == api.Cancelled {
+	if isConflict(err) && status.State == api.Cancelled {
 		// A cancelled application cannot resume. But the request made the broker connect to the sites, so it can now
 		// settle the open leases.
 		return broker.Status(ctx, status.ID)

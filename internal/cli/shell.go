@@ -81,7 +81,7 @@ func (c *cli) shellInTask(ctx context.Context, id, name string, command []string
 	session, err := callWithRetry(ctx, c, func(broker *client.Client) (*client.Session, error) {
 		return broker.OpenSession(ctx, id, span.last, terminal.request(command))
 	})
-	if isNotRunning(err) {
+	if isConflict(err) {
 		if task, _, readErr := readOneTask(ctx, c.kept.Client(), logQuery{id: id, taskSpan: span}); readErr == nil && task.State != api.TaskRunning {
 			return usagef("task %s is not running: its state is %s. `%s` lists those that are", display.TaskID(task), task.State, c.commandLine("tasks", id, "--state=running"))
 		}

@@ -72,7 +72,7 @@ func (c *cli) awaitLease(ctx context.Context, id string, shell api.SessionReques
 	var reason string
 	for began := c.now(); ; {
 		session, err := callWithRetry(ctx, c, func(broker *client.Client) (*client.Session, error) { return broker.OpenSession(ctx, id, 1, shell) })
-		if err != nil && !isNotRunning(err) {
+		if err != nil && !isConflict(err) {
 			return nil, err
 		}
 		status, err := c.getStatus(ctx, id)

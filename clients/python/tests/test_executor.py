@@ -124,6 +124,7 @@ def test_a_cancel_from_outside_fails_every_call(home):
         futures = [executor.submit(gate(home / "never")) for _ in range(20)]
         wait_for((home / "never.pid").exists)
         command("cancel", executor.status.id)
+        futures.append(executor.submit(int))
     for future in futures:
         with pytest.raises(gridbroker.TaskFailed, match="cancelled"):
             future.result()

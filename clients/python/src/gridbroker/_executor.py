@@ -303,7 +303,7 @@ class Executor(concurrent.futures.Executor):
             self._changed.notify()
         last_lines = "\n".join(stderr.splitlines()[-10:])
         for future in failed:
-            if end.get("refused"):
+            if end.get("invalid"):
                 future.finish(None, InvalidInput(end["reason"]))
             elif end.get("exit_code") == EXIT_NO_PYTHON and not pack.started:
                 future.finish(None, LoadError(f"{last_lines}. {ADVICE}"))
