@@ -19,6 +19,9 @@ const (
 	unreachableTimeout = 5 * time.Second
 	// requestTimeout is how long an idle owner may take to give the folder up.
 	requestTimeout = 2 * time.Second
+	// leastRequests is how many requests an owner must have read before its staying counts as a refusal.
+	// One that has read fewer may only be waiting for a processor.
+	leastRequests = 5
 )
 
 // ErrOwned is a state folder that another process has, and does not share with this one.
@@ -51,14 +54,18 @@ type contender struct {
 }
 
 func (d Dir) acquireAs(ctx context.Context, c contender) (*Lock, Owner, error) {
-	began := time.Now()
+	began, requests := time.Now(), 0
+	hasInsisted := func() bool {
+		waited := time.Since(began)
+		return c.insist == 0 || waited >= c.insist && requests > leastRequests || waited >= c.insist+c.patience
+	}
 	for waitedSince := began; ; {
 		lock, owner, err := d.tryLock(c)
 		switch here := owner.Host == c.host; {
 		case err != nil, lock != nil:
 			return lock, owner, err
 		case here && owner.Answers():
-			if owner.Serving || time.Since(began) >= c.insist {
+			if owner.Serving || hasInsisted() {
 				return nil, owner, nil
 			}
 			waitedSince = time.Now()
@@ -67,7 +74,9 @@ func (d Dir) acquireAs(ctx context.Context, c contender) (*Lock, Owner, error) {
 		case time.Since(waitedSince) > c.patience:
 			return nil, owner, owner.unreachable(d)
 		}
-		_ = os.WriteFile(d.requestFile(), nil, 0o600) // This only asks an idle owner to release the folder sooner.
+		if d.requestRelease() {
+			requests++
+		}
 		select {
 		case <-ctx.Done():
 			return nil, owner, ctx.Err()
@@ -86,6 +95,13 @@ func (o Owner) unreachable(d Dir) error {
 }
 
 func (d Dir) requestFile() string { return filepath.Join(d.owner(), "knock") }
+
+// requestRelease asks an idle owner to release the folder sooner. It reports whether that is a new request, as the
+// owner has read the last.
+func (d Dir) requestRelease() bool {
+	file, err := os.OpenFile(d.requestFile(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	return err == nil && file.Close() == nil
+}
 
 // ReleaseRequested reports whether another process has waited for the folder since the last call.
 func (d Dir) ReleaseRequested() bool { return os.Remove(d.requestFile()) == nil }
