@@ -27,7 +27,7 @@ import (
 
 const (
 	// cleanupTimeout is how long Close waits for the agents to remove settled leases from their spools.
-	cleanupTimeout = time.Second
+	cleanupTimeout = 5 * time.Second
 	// stopTimeout is how long Close waits for the agents to stop. A hung file system can block them for ever.
 	stopTimeout = 10 * time.Second
 )
