@@ -170,9 +170,11 @@ func TestResultsBecomeColumns(t *testing.T) {
 func TestRetryChangesWalltimeMemoryAndInputs(t *testing.T) {
 	t.Parallel()
 	u := campaign(t, "{walltime: 1s, sweep: {n: [0, 1.5]}, inputs: [job], command: 'sh job {{n}}'}")
-	u.write("job", "sleep $1; [ $1 = 0 ]")
+	u.write("job", "[ $1 = 0 ] && exit; until [ -e ~/go ]; do sleep 0.05; done; sleep $1; exit 1")
 	u.runOnGrid(1).says("past its walltime")
-	u.run(1, "retry", "1", "--walltime", "1m", "--memory", "64M").says("exit code 1")
+	u.write("go", "")
+	// On a busy machine the first task may pass a walltime of 1s too. After this retry it is done either way.
+	before := u.settled(decode[api.Status](u.run(1, "retry", "1", "--walltime", "1m", "--memory", "64M", "--json").says("exit code 1")))
 	u.write("job", "echo mended")
 	u.run(1, "retry", "1")
 	u.run(2, "retry", "1", "--memory", "lots")
@@ -182,8 +184,8 @@ func TestRetryChangesWalltimeMemoryAndInputs(t *testing.T) {
 	u.write("app.yaml", app)
 	rows := u.settled(decode[api.Status](u.run(0, "retry", "1", "--refresh-inputs", "--json")))
 	u.holds("out/tasks/2/stdout", "mended\n")
-	if rows[0].Attempts != 1 {
-		t.Errorf("got %+v", rows)
+	if before[0].State != api.TaskDone || rows[0].Attempts != before[0].Attempts {
+		t.Errorf("%+v became %+v", before, rows)
 	}
 }
 

@@ -74,7 +74,7 @@ func TestATaskThreeTimesAsLongAsALeaseRunsOnSlurmAndThenOnOAR(t *testing.T) {
 	u.write("hold", "")
 	run := slurm.startHere(binary, "run", "app.yaml", "--grid", "slurm.yaml", "--out", "out", "--json")
 	// Slurm's leases follow each other faster, so it gets most of the work.
-	u.waitForRunningTasks()
+	run.waitUntilUnderWay()
 	follow := u.start("logs", "1", "1", "--follow")
 	u.waitFor("the third lease", func() bool { return strings.Contains(follow.stdout.String(), "\n44\n") })
 	u.must(run.Process.Signal(syscall.SIGINT))
@@ -93,7 +93,7 @@ func (u *user) stopCounter() {
 	u.writeCounter(12, "grace: 1m")
 	u.write("hold", "")
 	run := u.runApp(u.read("app.yaml"))
-	u.waitForRunningTasks()
+	run.waitUntilUnderWay()
 	follow := u.start("logs", "1", "1", "--follow")
 	u.waitFor("its first numbers", func() bool { return strings.Contains(follow.output(), "3\n") })
 	u.must(run.Process.Signal(syscall.SIGINT))

@@ -151,7 +151,7 @@ func TestAContainerCanBeEnteredAndAskedToSave(t *testing.T) {
 	u.write("saver", "[ ! -e state.ck ] || exec cat state.ck\ntrap 'echo saved >> state.ck; exit 0' USR1\necho ready; while :; do sleep 0.1; done")
 	u.write("app.yaml", "{container: image, inputs: [saver], script: 'sh saver; echo end', estimate: 1m, checkpoint: {files: [state.ck], signal: USR1, grace: 20s}}")
 	run := u.start("run", "app.yaml", "--grid", "grid.yaml", "--out", "out")
-	u.waitForRunningTasks()
+	run.waitUntilUnderWay()
 	u.poll("the task's start", func() bool { return strings.Contains(u.run(0, "logs", "1", "1").stdout.String(), "ready") })
 	u.onTerminal("shell", "1", "1").shows("[task 1 on ").types("cat /edition saver; exit 5\r").shows("inside[ ! -e").exits(5)
 	u.must(run.Process.Signal(syscall.SIGINT))

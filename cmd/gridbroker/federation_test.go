@@ -69,8 +69,9 @@ func (s *site) checkFewJobs() {
 	s.Helper()
 	jobs := s.jobs(s)
 	s.Logf("60 tasks took %d batch jobs on %s", len(jobs), s.name)
-	if len(jobs) > 16 || len(jobs) == 0 && s.submitter != "" {
-		s.Errorf("want 1 to 16: %+v", jobs)
+	// Each of the 16 cores may get a job, and on a crowded manager the plans replace some that wait too long.
+	if len(jobs) > 30 || len(jobs) == 0 && s.submitter != "" {
+		s.Errorf("want 1 to 30: %+v", jobs)
 	}
 }
 

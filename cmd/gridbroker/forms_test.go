@@ -41,12 +41,16 @@ sweep: jobs.csv
 resources: {cores: "{{cores}}", memory: "{{gb}}G", gpus: "{{gpus}}"}
 walltime: "{{limit}}"
 estimate: 5s
-script: echo $GRIDBROKER_CORES $CUDA_VISIBLE_DEVICES; if [ $GRIDBROKER_CORES = 1 ]; then sleep 3; fi`)
+script: |
+  echo $GRIDBROKER_CORES $CUDA_VISIBLE_DEVICES
+  if [ $GRIDBROKER_CORES = 1 ]; then sleep 2; fi
+  until [ $PARAM_limit = 10m -o -e ~/go ]; do sleep 0.05; done`)
 	status, results := u.runIntoOut(1, "app.yaml")
 	if status.Tasks.Done != 3 || results[1].State != api.TaskFailed || strings.HasPrefix(u.read("out/results.csv"), "stage") {
 		t.Errorf("only task 2 should pass its walltime: %s", u.read("out/results.csv"))
 	}
 	u.run(0, "tasks", "1", "--state", "failed").says("walltime of 1s")
+	u.write("go", "")
 	u.run(0, "retry", "1", "--walltime", "5m", "--grid", "grid.yaml")
 	u.printed("2", "1", "1", "4 0,1")
 

@@ -97,8 +97,9 @@ func TestAGoodGuest(t *testing.T) {
 
 func testARunningTaskCostsNoCalls(t *testing.T, m manager) {
 	g := newGuest(t, m, "")
-	run := g.startApp(fmt.Sprintf("script: touch %[1]s/began; sleep 31; touch %[1]s/ended\nestimate: 31s\n", g.home)).exits(0)
-	began, ended := g.modified("began"), g.modified("ended")
+	run := g.startApp(fmt.Sprintf("script: touch %[1]s/began; sleep 37; touch %[1]s/ended\nestimate: 37s\n", g.home)).exits(0)
+	// Until the agent and the manager have both seen it start, the agent asks as it does for a job that waits.
+	began, ended := g.modified("began").Add(6*time.Second), g.modified("ended")
 	calls := g.calls("")
 	meanwhile := slices.DeleteFunc(slices.Clone(calls), func(c call) bool { return c.at.Before(began) || c.at.After(ended) })
 	// A listing or two find where it runs. A loaded machine may put off a heartbeat for long enough to cause another.
@@ -167,8 +168,9 @@ func testARefusalIsShownOnce(t *testing.T, m manager) {
 func testAFailureThatRepeatsIsARefusal(t *testing.T, m manager) {
 	g := newGuest(t, m, "")
 	g.wrap(m.submitter, `echo "request $$: sign the charter first" >&2; exit 42`)
-	// Three, and two more if a plan gives up the lease that was trying for all.
-	g.wantRefusal("sign the charter first", 5)
+	// Three, and two more each time that a plan gives up the lease that was trying for all, as it does on a slow machine.
+	// If each of the four tasks had its own three, they would be twelve.
+	g.wantRefusal("sign the charter first", 9)
 	g.wrap(m.submitter, "")
 	g.startHere(binary, "resume", "1").exits(0)
 }

@@ -107,9 +107,9 @@ func TestFollowTakesWhatItMissedFromTheResult(t *testing.T) {
 func TestFollowRepeatsNothingAfterACheckpoint(t *testing.T) {
 	t.Parallel()
 	p := places["builtin"](t)
-	p.write("grid.yaml", "sites: [{name: s, limits: {walltime: 6s}, clusters: [{name: c, cores_per_node: 1}]}]")
+	p.write("grid.yaml", "sites: [{name: s, limits: {walltime: 12s}, clusters: [{name: c, cores_per_node: 1}]}]")
 	run := p.startRun(`
-checkpoint: {files: [state], signal: USR1, grace: 2s}
+checkpoint: {files: [state], signal: USR1, grace: 6s}
 script: |
   if [ -e state ]; then seq 5001 6000; sleep 1; seq 6001 7000; exit; fi
   trap 'echo saved >state; exit' USR1

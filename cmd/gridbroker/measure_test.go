@@ -78,12 +78,13 @@ func TestASharedBrokerSellsAFirmQuote(t *testing.T) {
 func TestAFirmQuoteBeyondTheBudgetIsKeptForResume(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	quote := decode[api.Quote](u.measure("command: sleep 0.5\nsweep: {n: 1..32}\nbudget: 12\nsample_budget: 100%\n").exits(3))
+	// The work costs over 1,000 credits, and its sample under ten. So the sample fits however slowly it goes.
+	quote := decode[api.Quote](u.measure("command: sleep 0.1\nsweep: {n: 1..10000}\nbudget: 200\nsample_budget: 100%\n").exits(3))
 	if quote.Feasible || quote.SampleFirst || quote.ID != "1" || !u.status().Paused {
 		t.Errorf("%+v", quote)
 	}
 	u.run(2, "resume", "1", "--budget", "0.001").says("already spent")
-	if status := u.status(); !status.Paused || status.Budget.String() != "12" {
+	if status := u.status(); !status.Paused || status.Budget.String() != "200" {
 		t.Errorf("a refused budget has changed it: %+v", status)
 	}
 }
@@ -92,8 +93,8 @@ func TestWhatCannotBeSampledIsRefusedUnspent(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	u.measure("command: date\n").exits(2).says("lone task")
-	u.measure(naps, "--sample-budget", "0").exits(2).says("sample_budget of 0")
-	u.measure(naps, "--sample-budget", "110%").exits(2).says("--sample-budget", "up to 100")
+	u.measure(gated, "--sample-budget", "0").exits(2).says("sample_budget of 0")
+	u.measure(gated, "--sample-budget", "110%").exits(2).says("--sample-budget", "up to 100")
 	if status := u.status(); status.ID != "" {
 		t.Errorf("something was submitted: %+v", status)
 	}
@@ -179,11 +180,13 @@ func TestTheFirmQuoteOfTheReadmeExampleHoldsItsCost(t *testing.T) {
 func TestRunExitsThreeWhenItsSampleRefusesIt(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	// The work costs 32 credits. That is far enough beyond the budget for a noisy sample to leave no doubt.
-	app := "command: sleep 1\nsweep: {n: 1..32}\nestimate: 1s\nbudget: 12\nsample_budget: 100%\n"
+	// The work costs 150 credits. That is far enough beyond the budget for a noisy sample to leave no doubt.
+	// The sample costs 16, so it fits even if the machine stalls.
+	app := "script: test -e ~/hurry || sleep 0.5\nsweep: {n: 1..300}\nestimate: 0.5s\nbudget: 60\nsample_budget: 100%\n"
 	status := decode[api.Status](u.runApp(app).exits(3).says("resume 1 --budget N"))
 	if u.settled(status); status.Admission != api.Refused || !status.Paused {
 		t.Fatalf("%+v", status)
 	}
+	u.write("hurry", "")
 	u.settled(decode[api.Status](u.run(0, "resume", "1", "--budget", "1000", "--json")))
 }

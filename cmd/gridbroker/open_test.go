@@ -108,7 +108,9 @@ func TestKillingExecCancelsItsTaskAndTheForgottenApplicationComesToRest(t *testi
 		p.open()
 		length := p.uniqueLength()
 		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-			exec := p.startExec("--", "sleep", length)
+			exec := p.startExec("--", "sh", "-c", "echo began; exec sleep "+length)
+			// It then knows which task is its own.
+			exec.waitToHear("began")
 			p.poll("the task", func() bool { return len(sleepers(length)) == 1 })
 			p.must(exec.Process.Signal(signal))
 			exec.end()

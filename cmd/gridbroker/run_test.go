@@ -47,12 +47,14 @@ func TestReadmeExampleCountsThePrimes(t *testing.T) {
 	}
 }
 
-const naps = "command: sleep 0.5\nsweep: {n: 1..40}\nestimate: 500ms\n"
+// halfMinutes is ten minutes of work for the cheap site alone, and two for both. Its tasks end much sooner than they
+// are said to, so the choice of sites does not depend on this machine's speed.
+const halfMinutes = "sweep: {n: 1..40}\nestimate: 30s\n"
 
 func TestLooseDeadlineBuysOnlyTheCheapSite(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	status := decode[api.Status](u.runApp(naps, "--deadline", "1h").exits(0))
+	status := decode[api.Status](u.runApp(halfMinutes+"command: sleep 0.1\n", "--deadline", "1h").exits(0))
 	u.settled(status)
 	if len(status.Sites) != 1 || status.Sites[0].Name != "cheap" || !*status.DeadlineMet {
 		t.Errorf("%+v", status)
@@ -62,7 +64,8 @@ func TestLooseDeadlineBuysOnlyTheCheapSite(t *testing.T) {
 func TestTightDeadlineAlsoBuysTheDearSite(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	status := decode[api.Status](u.runApp(naps, "--deadline", "8s").exits(0))
+	const meet = "script: cd; touch on-$GRIDBROKER_SITE; until [ -e on-cheap -a -e on-dear ]; do sleep 0.05; done\n"
+	status := decode[api.Status](u.runApp(halfMinutes+meet, "--deadline", "8m").exits(0))
 	u.settled(status)
 	if len(status.Sites) != 2 {
 		t.Errorf("%+v", status)
@@ -174,6 +177,14 @@ func (u *user) waitForRunningTasks() {
 	u.waitFor("a running task", func() bool { return u.status().Tasks.Running > 0 })
 }
 
+// waitUntilUnderWay waits for a running task, and for the run to have heard that its submission was taken.
+// Before that, an interrupt would find it with no application to name.
+func (c *command) waitUntilUnderWay() {
+	c.Helper()
+	c.waitToHear("Running application")
+	c.waitForRunningTasks()
+}
+
 func TestSecondTerminalLooksAndCancels(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
@@ -193,7 +204,7 @@ func TestInterruptStopsCleanlyAndNamesResume(t *testing.T) {
 			t.Parallel()
 			u := newUser(t)
 			run := u.runApp(gated)
-			u.waitForRunningTasks()
+			run.waitUntilUnderWay()
 			u.must(run.Process.Signal(signal))
 			u.settled(decode[api.Status](run.exits(1).says("resume 1")))
 			u.write("go", "")

@@ -54,6 +54,7 @@ func waitsForGo(name string) string {
 func (u *user) startWaiting(name string) *command {
 	u.Helper()
 	run := u.runNamed(name, "grid.yaml", waitsForGo(name))
+	run.waitToHear("Running application")
 	u.waitFor("the task of "+name, func() bool { return u.read(name+".began") != "" })
 	return run
 }

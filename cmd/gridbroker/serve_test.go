@@ -149,7 +149,7 @@ func TestRunRidesOutARestartAndCtrlCOnlyDetaches(t *testing.T) {
 	broker := newUser(t).serve()
 	ada := broker.member("lab-a")
 	run := ada.runShared(gateOf(ada))
-	ada.waitForRunningTasks()
+	run.waitUntilUnderWay()
 	ada.must(run.Process.Signal(os.Interrupt))
 	run.exits(1).says("detached", "gridbroker resume 1")
 	if status := ada.status(); status.State != api.Running || status.Paused {

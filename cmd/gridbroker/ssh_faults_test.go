@@ -38,6 +38,7 @@ sweep: {n: 1..6}
 script: echo $PARAM_n >>%[1]s/started; until [ -e %[1]s/go ]; do sleep 0.1; done; echo $PARAM_n
 `, f.far.home))
 	f.driver = u.start("run", "app.yaml", "--grid", "grid.yaml", "--out", "out", "--json")
+	f.driver.waitToHear("Running application")
 	u.waitFor("three tasks", func() bool { return len(strings.Fields(f.far.read("started"))) == 3 })
 	u.waitFor("a task at each site", func() bool { return u.status().Tasks.Running == 3 })
 	f.far.write("down-a", "")

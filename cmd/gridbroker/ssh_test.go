@@ -54,9 +54,10 @@ func TestTasksGoOnWhileTheLaptopIsAway(t *testing.T) {
 			u := newUser(t)
 			far := u.loginTo("")
 			u.write("grid.yaml", fmt.Sprintf("sites: [{name: far, ssh: cluster, manager: %s, spool: ~/spool, limits: {cores: 2}, clusters: [{name: c, cores_per_node: 2}]}]", name))
+			// The estimate covers the first task's wait for the second slot. Otherwise a plan could take the others back.
 			u.write("app.yaml", fmt.Sprintf(`
-budget: 1
-estimate: 1s
+budget: 5
+estimate: 1m
 sweep: {n: 1..%d}
 script: echo $PARAM_n >>%[2]s/started; until [ -e %[2]s/go ]; do sleep 0.1; done; echo $PARAM_n >>%[2]s/ran
 `, tasks, far.home))
@@ -89,13 +90,14 @@ func TestACutLinkIsMadeAgainAndCtrlCStillSettles(t *testing.T) {
 	u.write("grid.yaml", sshGrid)
 	u.write("app.yaml", fmt.Sprintf("{estimate: 1m, sweep: {n: 1..2}, script: 'touch %[1]s/began; until [ -e %[1]s/go-$PARAM_n ]; do sleep 0.1; done'}", far.home))
 	run := u.start("run", "app.yaml", "--grid", "grid.yaml", "--out", "out")
+	run.waitToHear("Running application")
 	u.waitFor("a task", func() bool { _, err := os.Stat(far.path("began")); return err == nil })
 	u.kill(process.isSSH)
 	far.write("go-1", "")
 	u.waitFor("a result over the new link", func() bool { return u.status().Tasks.Done == 1 })
 	// A terminal signals the whole group.
 	for _, p := range u.processes() {
-		u.must(syscall.Kill(p.pid, syscall.SIGINT))
+		_ = syscall.Kill(p.pid, syscall.SIGINT) // It may have ended of another's signal.
 	}
 	run.exits(1).says("resume")
 	u.settled(u.status())

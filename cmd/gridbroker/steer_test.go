@@ -31,8 +31,13 @@ script: |
   until test -e %s; do sleep 0.1; done
   kill $!
 `, length, p.path("go")))
-		running := p.tasks("--state", "running")[0]
-		if running.Site == "" || running.Job == "" || len(running.Nodes) != 1 {
+		// The task may start before its site has learned from the manager where.
+		var running listedTask
+		p.poll("a running task's job and node", func() bool {
+			running = p.tasks("--state", "running")[0]
+			return running.Job != "" && len(running.Nodes) > 0
+		})
+		if running.Site == "" || len(running.Nodes) != 1 {
 			t.Errorf("a running task is listed as %+v", running)
 		}
 		first, second, third := strconv.Itoa(running.Index), strconv.Itoa(running.Index%3+1), strconv.Itoa((running.Index+1)%3+1)

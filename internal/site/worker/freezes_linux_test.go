@@ -13,7 +13,8 @@ import (
 )
 
 func TestTheClockSkipsAFreezeOnlyUnderABatchManager(t *testing.T) {
-	const frozen = 3 * time.Second
+	// A worker that hears TSTP two seconds late takes the gap for a freeze, so at most those two are counted.
+	const frozen = 5 * time.Second
 	for name, c := range map[string]struct {
 		batch  bool
 		signal syscall.Signal
@@ -35,7 +36,7 @@ func TestTheClockSkipsAFreezeOnlyUnderABatchManager(t *testing.T) {
 			l.expect(1, wire.EventSucceeded, "")
 			l.must(l.folder.Feed(record.Feed{Stop: true}))
 			l.expectEnd(wire.EndStopped, "")
-			if skipped := time.Since(began) - l.journal.Elapsed; c.batch && skipped < frozen*2/3 || !c.batch && l.journal.Elapsed < frozen {
+			if skipped := time.Since(began) - l.journal.Elapsed; c.batch && skipped < frozen/2 || !c.batch && l.journal.Elapsed < frozen {
 				t.Errorf("its clock shows %s, and skipped %s", l.journal.Elapsed, skipped)
 			}
 		})

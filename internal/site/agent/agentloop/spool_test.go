@@ -44,8 +44,8 @@ func (d commandSpy) Submit(ctx context.Context, job agent.Job) error {
 	return d.Driver.Submit(ctx, job)
 }
 
+// It is not parallel: a fork while the copy is being written would make that unrunnable.
 func TestBatchNodesRunACopyThatStaysWhileJobsMayNeedIt(t *testing.T) {
-	t.Parallel()
 	s, programs := newSite(t), make(chan string, 10)
 	s.options.Site.Manager = sites.Slurm
 	s.wrap = func(d agent.Driver) agent.Driver { return commandSpy{d, programs} }
