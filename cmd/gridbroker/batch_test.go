@@ -75,6 +75,12 @@ func TestABatchScriptFailsAtItsTimeLimitOrWithItsLastLine(t *testing.T) {
 	u.runScript(2).says("job.sh:3: --dependency=afterok:81: ")
 }
 
+func TestABatchScriptMayLeaveAMonitorRunning(t *testing.T) {
+	u := newBatchUser(t, "#!/bin/bash\n#SBATCH -o log\nsleep 600 > load.txt &\necho done\n")
+	u.runScript(0)
+	u.wantFile("log", "done\n")
+}
+
 func TestSrunJoinsTheRanksOfAnMPIProgramOutsideSlurm(t *testing.T) {
 	u := newBatchUser(t, "#!/bin/bash -l\n#SBATCH -n 5 -c 2 -o log\necho $SLURM_TASKS_PER_NODE\nsrun --mpi=pmi2 ./ranks\nmpirun ./ranks\nsrun -n 2 sh -c 'exit $SLURM_PROCID' > /dev/null 2>&1 || echo failed\n")
 	source, err := filepath.Abs("testdata/batch/project/ranks.c")

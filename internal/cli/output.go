@@ -129,7 +129,8 @@ func (c *cli) nextSteps(status api.Status) string {
 		add("then go on; finished tasks are kept", "resume")
 	case status.State == api.Failed:
 		add("run again what did not succeed", "retry")
-		if status.Source.File != "" {
+		// A batch script without --inputs reads its folder as it is, and the script itself cannot be refreshed.
+		if source := status.Source; source.File != "" && (source.Batch == nil || len(source.Inputs) > 0) {
 			add("the same, if you have mended an input", "retry", "--refresh-inputs")
 		}
 		if status.StoppedEarly {

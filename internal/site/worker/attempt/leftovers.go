@@ -58,6 +58,9 @@ func (a *Attempt) awaitLeftovers(child *process.Child, streams *streams, ran tim
 		switch {
 		case busy && a.runner.clock()-exited < patience:
 		case period == startupTime && (unfinished != "" || !after.onlyDaemons()):
+		case !busy && a.runner.program.Batch != nil:
+			// Batch scripts leave monitors for their manager to kill, and those hold the job's output file open.
+			return after.names(), ""
 		default:
 			return after.names(), unfinished
 		}
