@@ -218,3 +218,26 @@ stages: [{name: one, sweep: {n: 1..8}}, {name: two, each: one}]`)
 		}
 	}
 }
+
+func TestATableThatATaskWroteInTheResultsFolderIsReportedAsKept(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write("project/data", "")
+	run := u.runIn("project", 0, "run", "--here", "--out", "out", "--", "sh", "-c", "mkdir -p out; echo mine > out/results.csv")
+	u.wantFile("project/out/aside/1/yours/results.csv", "mine\n")
+	if !strings.Contains(run.output(), "Kept aside") {
+		t.Errorf("it says %s", run.output())
+	}
+}
+
+func TestASweepOverFilesLeavesOutTheResultsOfEarlierRuns(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write("project/results-mine/a.txt", "")
+	for _, pattern := range []string{"**/*.txt", "**/*.txt", "results-1/**/*.txt"} {
+		u.write("project/app.yaml", "{sweep: {f: {files: '"+pattern+"'}}, command: touch made.txt, estimate: 1s}")
+		if status := decode[api.Status](u.runIn("project", 0, "run", "app.yaml", "--json")); status.Tasks.Total != 1 {
+			t.Errorf("%s gives %d tasks", pattern, status.Tasks.Total)
+		}
+	}
+}

@@ -34,7 +34,7 @@ func (c *cli) loadRequestInto(args applicationArgs, out string, submitting bool)
 		if len(args.rerun) > 0 {
 			return nil, usagef("--rerun needs --out, with the folder that holds the earlier results; without one every task runs")
 		}
-		return c.loadRequest(args, application.Options{})
+		return c.loadRequest(args, application.Options{Results: resultsIn("")})
 	}
 	path, err := filepath.Abs(out)
 	if err != nil {
@@ -60,7 +60,7 @@ func (c *cli) loadRequestInto(args applicationArgs, out string, submitting bool)
 }
 
 func resultsIn(folder string) application.OwnResults {
-	return application.OwnResults{Folder: folder, Names: results.Names()}
+	return application.OwnResults{Folder: folder, Names: results.Names(), IsEarlier: results.IsDefaultFolder}
 }
 
 // close lets go of the request's folder.

@@ -58,6 +58,9 @@ func (a fileAxis) add(c *collector, pattern, workdir string) error {
 		if info, err := os.Stat(local); (err == nil && info.IsDir()) != wantsFolders || path.Clean(name) == "." {
 			continue
 		}
+		if c.results.strayedIntoEarlier(c.folder, pattern, name) {
+			continue
+		}
 		value := sweptName(c, pattern, name)
 		if workdir != "" {
 			if value, err = nameInPlace(workdir, name, local); err != nil {
@@ -77,6 +80,8 @@ func (a fileAxis) add(c *collector, pattern, workdir string) error {
 		return errTooManyInputs
 	case matched:
 		return nil
+	case c.results.strayedIntoEarlier(c.folder, pattern, names[0]):
+		return fmt.Errorf("%q matches only the results of earlier runs, such as %s; to use those, start it with their folder", pattern, names[0])
 	case wantsFolders:
 		return fmt.Errorf("%q matches no folder; for files, leave out the last /", pattern)
 	}

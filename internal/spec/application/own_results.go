@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // OwnResults is where an application's results go. A folder or a pattern among its inputs does not take them in,
@@ -14,6 +15,23 @@ type OwnResults struct {
 	Folder string
 	// Names are the entries of the folder that hold results. Its other files are the user's.
 	Names []string
+	// IsEarlier, if set, reports whether a run without --out has made a folder.
+	IsEarlier func(folder string) bool
+}
+
+// strayedIntoEarlier reports whether a pattern's ** has led to a name in an earlier run's folder.
+// A sweep leaves those out, or each run's outputs would be tasks of the next.
+func (o OwnResults) strayedIntoEarlier(folder, pattern, name string) bool {
+	before, _, recursive := strings.Cut(path.Clean(pattern), "**")
+	if !recursive || o.IsEarlier == nil {
+		return false
+	}
+	for ; name != path.Dir(name) && strings.Count(name, "/") >= strings.Count(before, "/"); name = path.Dir(name) {
+		if o.IsEarlier(locate(folder, name)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (o OwnResults) isFolder(info fs.FileInfo) bool {

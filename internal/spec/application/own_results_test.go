@@ -29,7 +29,7 @@ func TestFoldersAndPatternsLeaveOutTheApplicationsOwnResults(t *testing.T) {
 		{"out", "out/tasks/*/b.csv", "out/tasks/1/b.csv"},
 		{"", "out", "out/mine.csv out/results.csv out/tasks/1/b.csv"},
 	} {
-		options := Options{Results: OwnResults{test.out, []string{"results.csv", "tasks"}}}
+		options := Options{Results: OwnResults{Folder: test.out, Names: []string{"results.csv", "tasks"}}}
 		loaded, err := FromCommand(api.Source{Command: []string{"true"}, Inputs: []string{test.pattern}}, options)
 		var got []string
 		for _, input := range loaded.Application.Inputs {

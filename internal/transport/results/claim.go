@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 )
@@ -88,10 +89,23 @@ func lockAndClaim(ctx context.Context, folder string, status api.Status) (*write
 	return w, nil
 }
 
+const defaultPrefix = "results-"
+
+// IsDefaultFolder reports whether folder holds results under a name that DefaultFolder gave.
+func IsDefaultFolder(folder string) bool {
+	rest, prefixed := strings.CutPrefix(filepath.Base(folder), defaultPrefix)
+	if !prefixed {
+		return false
+	}
+	marker, err := readMarker(folder)
+	id, _, _ := strings.Cut(rest, "-")
+	return err == nil && marker.ID != "" && id == marker.ID
+}
+
 // DefaultFolder gives results-ID in parent, or the first name like it that is
 // free or already the application's.
 func DefaultFolder(parent string, status api.Status) string {
-	first := filepath.Join(parent, "results-"+filepath.Base(status.ID))
+	first := filepath.Join(parent, defaultPrefix+filepath.Base(status.ID))
 	folder := first
 	for n := 2; ; n++ {
 		_, statErr := os.Lstat(folder)

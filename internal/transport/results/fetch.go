@@ -134,10 +134,12 @@ func (f *fetch) replaceTables(tables drafts) error {
 	maps.Copy(written, f.marker.Tables)
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
 		old, err := f.checksumOfTable(name)
+		// A folder that is not from before there were records had no table when it was claimed, so a task in place may have written this one.
+		recorded := written[name] != "" || f.marker.Folder != "" && f.aside.report.Results == 0
 		switch {
 		case err != nil:
 			err = unlessAbsent(err)
-		case old != written[name] && written[name] != "" && old != tables[name].checksum:
+		case old != written[name] && recorded && old != tables[name].checksum:
 			err = f.aside.keepYours(name)
 		case old != written[name], f.aside.report.Results > 0:
 			err = f.aside.keep(name, name)
