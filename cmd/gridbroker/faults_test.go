@@ -67,7 +67,8 @@ func TestCancelSettlesWhatAKilledRunLeft(t *testing.T) {
 	u.waitForRunningTasks()
 	u.must(run.Process.Kill())
 	run.end()
-	if status := u.status(); status.Held == 0 || !status.Paused {
+	u.waitFor("the broker to miss its run", func() bool { return u.status().Paused })
+	if status := u.status(); status.Held == 0 {
 		t.Errorf("workers still run, but the status is %+v", status)
 	}
 	u.run(0, "cancel", "1")
@@ -78,8 +79,9 @@ func TestCancelSettlesWhatAKilledRunLeft(t *testing.T) {
 func TestLeasesThatReachTheSitesWalltimeAreBoughtAgain(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	u.write("grid.yaml", "sites: [{name: brief, limits: {walltime: 2s}, clusters: [{name: c, cores_per_node: 2}]}]")
-	run := u.runApp("command: sleep 0.4\nsweep: {n: 1..24}\n").exits(0)
+	// A task that a whole lease cannot end fails, so a lease must outlast any stall. The work is more than two of them.
+	u.write("grid.yaml", "sites: [{name: brief, limits: {walltime: 6s}, clusters: [{name: c, cores_per_node: 1}]}]")
+	run := u.runApp("command: sleep 0.4\nsweep: {n: 1..32}\n").exits(0)
 	u.settled(decode[api.Status](run))
 	if leases := decode[api.Receipt](u.run(0, "receipt", "1", "--json")).Leases; len(leases) < 3 || strings.Contains(run.output(), "leases fail") {
 		t.Errorf("%d leases:\n%s", len(leases), run.output())
