@@ -13,19 +13,24 @@ func inPlace(count int) api.Application {
 	return api.Application{Stage: stage}
 }
 
+func (h *harness) wantOnlySiteAcrossRestart(id ApplicationID, site string) {
+	h.t.Helper()
+	h.until(id, running)
+	h.restart()
+	h.finish(id, api.Done)
+	for _, l := range h.leases() {
+		if l.Site.Name != site {
+			h.t.Errorf("a lease was bought at %s", l.Site.Name)
+		}
+	}
+}
+
 func TestOnlySitesThatSayTheyHaveTheWorkdirAreBoughtFrom(t *testing.T) {
 	bare, deaf, dear := newSite("bare", 1, 1), newSite("deaf", 1, 1), newSite("dear", 1, 5)
 	bare.lack, deaf.deaf = "it has no folder", true
 	h := newHarness(t, bare, deaf, dear)
 	id := h.submit(inPlace(16))
-	h.until(id, running)
-	h.restart()
-	h.finish(id, api.Done)
-	for _, l := range h.leases() {
-		if l.Site.Name != "dear" {
-			t.Errorf("a lease was bought at %s", l.Site.Name)
-		}
-	}
+	h.wantOnlySiteAcrossRestart(id, "dear")
 }
 
 func TestAnApplicationWhoseWorkdirIsNowhereFailsUntilItIsMended(t *testing.T) {
@@ -80,12 +85,5 @@ func TestStagesInPlaceKeepTheirSiteAfterARestart(t *testing.T) {
 	stage := inPlace(8).Stage
 	app := api.Application{Stages: []api.NamedStage{{Name: "a", Stage: stage}, {Name: "b", After: []string{"a"}, Stage: stage}}}
 	id := h.submit(app, func(s *Submission) { s.Placement = Placement{0: {"dear"}, 1: {"dear"}} })
-	h.until(id, running)
-	h.restart()
-	h.finish(id, api.Done)
-	for _, l := range h.leases() {
-		if l.Site.Name != "dear" {
-			t.Errorf("a lease was bought at %s", l.Site.Name)
-		}
-	}
+	h.wantOnlySiteAcrossRestart(id, "dear")
 }
