@@ -57,6 +57,8 @@ type TaskWatch struct {
 type EndedTasks struct {
 	// Tasks are done, failed or cancelled, and have their files. It is empty if the wait was in vain.
 	Tasks []Task `json:"tasks"`
+	// Running counts the watched tasks that run now.
+	Running int `json:"running,omitempty"`
 	// Status is OutOfBudget if the money cannot pay for any task that waits. They then run after an
 	// amendment, unless they are cancelled.
 	Status Status `json:"status"`

@@ -4,6 +4,7 @@ package main
 
 import (
 	"maps"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -35,6 +36,7 @@ func BenchmarkExec(b *testing.B) {
 }
 
 // BenchmarkSnakemake runs 200 short jobs on Slurm, through the profile and then with one sbatch for each.
+// The floor for both is the time of Snakemake's job scripts alone, on all the cores that the nodes share.
 func BenchmarkSnakemake(b *testing.B) {
 	const jobs = 200
 	p := places["slurm"](b)
@@ -51,9 +53,19 @@ func BenchmarkSnakemake(b *testing.B) {
 	ours := timed("ours", func() *command { return p.throughProfile() })
 	p.run(0, "close", "1")
 	theirs := timed("sbatch", func() *command { return p.snakemake("--cluster", "sbatch --partition=main", "--jobs", "200") })
+	p.must(os.Mkdir(p.path("scripts"), 0o755))
+	timed("bare", func() *command {
+		return p.snakemake("--cluster", "cp -t scripts", "--immediate-submit", "--notemp", "--jobs", "200", "--until", "square")
+	})
+	floor := timed("bare", func() *command {
+		xargs := p.prepare("/bin/sh", "-c", "ls scripts/* | xargs -n 1 -P $(nproc) sh")
+		p.must(xargs.Start())
+		return xargs
+	})
 	p.sameFiles("ours", "local")
 	b.ReportMetric(float64(len(decode[api.Receipt](p.run(0, "receipt", "1", "--json")).Leases)), "batch-jobs")
 	b.ReportMetric(ours.Seconds(), "profile-s")
 	b.ReportMetric(theirs.Seconds(), "sbatch-s")
+	b.ReportMetric(floor.Seconds(), "floor-s")
 	b.ReportMetric(float64(ours)/float64(theirs), "ratio")
 }

@@ -19,8 +19,6 @@ const attachedWord = "attached"
 // valuesFile stands for an application that the program sends as its first message.
 const valuesFile = "-"
 
-const parentPoll = 200 * time.Millisecond
-
 // parent is the program that a command is attached to.
 type parent struct {
 	// messages has the JSON values that it writes to stdin.

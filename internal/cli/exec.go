@@ -120,17 +120,6 @@ func (c *cli) exec(ctx context.Context, id string, command []string, flags execF
 	return c.awaitTask(ctx, id, api.TaskWatch{Watcher: batch.Watcher, Tasks: []api.TaskRange{added}})
 }
 
-// whileChildOf gives a context that also ends when this process's parent does.
-func whileChildOf(ctx context.Context, parent int) context.Context {
-	ctx, cancel := context.WithCancel(ctx)
-	go func() {
-		defer cancel()
-		for os.Getppid() == parent && sleep(ctx, parentPoll) == nil {
-		}
-	}()
-	return ctx
-}
-
 // taskError gives the result of an exec whose task has ended. Only what the task could not say itself is printed.
 func taskError(task api.Task) error {
 	switch {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 
 const (
 	// followAfter is how long a task runs before its output is passed on as it comes. A shorter one needs no session.
-	// While the task waits, looks grow as far apart as slowestFollow, since hundreds of execs may wait with it.
+	// Looks that bring no session grow as far apart as slowestFollow.
 	followAfter, slowestFollow = time.Second, 5 * time.Second
 	// stopTimeout is how long an exec that was stopped waits for its task's processes to end.
 	stopTimeout = 10 * time.Second
@@ -31,14 +32,14 @@ func (c *cli) awaitTask(ctx context.Context, id string, watch api.TaskWatch) err
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	var end api.EndedTasks
-	watched := make(chan error, 1)
+	watched, started := make(chan error, 1), make(chan struct{})
 	go func() {
 		defer stop()
 		var err error
-		end, err = c.watchTask(watching, id, watch)
+		end, err = c.watchTask(watching, id, watch, sync.OnceFunc(func() { close(started) }))
 		watched <- err
 	}()
-	printErr := output.followUntil(watching)
+	printErr := output.followUntil(watching, started)
 	stop()
 	if err := cmp.Or(printErr, <-watched); err != nil || len(end.Tasks) == 0 {
 		c.abandonTask(context.WithoutCancel(ctx), id, watch)
@@ -49,13 +50,16 @@ func (c *cli) awaitTask(ctx context.Context, id string, watch api.TaskWatch) err
 	return cmp.Or(err, taskError(task))
 }
 
-// watchTask returns when the task has ended, or its application cannot run it.
-func (c *cli) watchTask(ctx context.Context, id string, watch api.TaskWatch) (api.EndedTasks, error) {
+// watchTask returns when the task has ended, or its application cannot run it. It calls running whenever it sees the task run.
+func (c *cli) watchTask(ctx context.Context, id string, watch api.TaskWatch, running func()) (api.EndedTasks, error) {
 	for began, told := c.now(), ""; ; {
 		end, err := callWithRetry(ctx, c, func(broker *client.Client) (api.EndedTasks, error) { return broker.WatchTasks(ctx, id, watch) })
 		status := end.Status
 		if err != nil || len(end.Tasks) > 0 || !c.isActive(status) {
 			return end, err
+		}
+		if end.Running > 0 {
+			running()
 		}
 		// Only a person is told: a program takes stderr for the task's.
 		if status.State == api.Waiting && status.Reason != told && status.Reason != "" && c.now().Sub(began) > quietWait && isTerminal(c.Stderr) {
@@ -71,7 +75,7 @@ func (c *cli) abandonTask(ctx context.Context, id string, watch api.TaskWatch) {
 	defer stop()
 	change, err := c.kept.Client().CancelTasks(ctx, id, strconv.Itoa(watch.Tasks[0].First))
 	if err == nil && change.Stopping.Count > 0 {
-		_, _ = c.watchTask(ctx, id, watch)
+		_, _ = c.watchTask(ctx, id, watch, func() {})
 	}
 }
 
@@ -88,11 +92,16 @@ func (c *cli) whyStuck(status api.Status) error {
 }
 
 // followUntil prints a task's output as it comes, until ctx ends. It fails only if that cannot be written.
-func (f *outputFollower) followUntil(ctx context.Context) error {
+func (f *outputFollower) followUntil(ctx context.Context, started <-chan struct{}) error {
 	for pause := followAfter; !f.settings.json && sleep(ctx, pause) == nil; pause = min(pause+pause/4, slowestFollow) {
 		// What a session misses is in the stored result.
 		if _, err := f.step(ctx, f.kept.Client()); errors.Is(err, syscall.EPIPE) {
 			return err
+		}
+		// Hundreds of execs may wait at once, so one whose task has not started asks for nothing more.
+		select {
+		case <-started:
+		case <-ctx.Done():
 		}
 	}
 	<-ctx.Done()

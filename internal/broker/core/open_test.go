@@ -36,7 +36,7 @@ func (r openRun) add(count int, task api.NewTask) {
 func (r openRun) watchUntil(holds func(api.Status) bool) api.Status {
 	r.t.Helper()
 	return r.until(r.id, func(status api.Status) bool {
-		_, _, err := r.Watch(r.now, r.id, "w", taskset.Upto(sweep.MaxTasks))
+		_, err := r.Watch(r.now, r.id, "w", taskset.Upto(sweep.MaxTasks))
 		r.must(err)
 		return holds(status)
 	})
@@ -45,6 +45,24 @@ func (r openRun) watchUntil(holds func(api.Status) bool) api.Status {
 func allEnded(status api.Status) bool { return status.Tasks.Unfinished() == 0 }
 
 func noLease(status api.Status) bool { return status.OpenLeases == 0 }
+
+func TestAWatchHasNewsOnlyOfItsOwnTasksAndCountsThoseThatRun(t *testing.T) {
+	r := newOpenRun(t, api.Application{}, newSite("s", 1, 1))
+	r.tasksTake(time.Minute)
+	r.add(3, api.NewTask{Cores: 4})
+	r.watchUntil(func(status api.Status) bool { return status.Tasks.Done == 1 && status.Tasks.Running == 1 })
+	for i, want := range []struct {
+		news    bool
+		running int
+	}{{true, 0}, {false, 1}, {false, 0}} {
+		task := taskset.Range(i+1, i+1)
+		watched, err := r.Watch(r.now, r.id, "w", task)
+		r.must(err)
+		if news := r.HasNews(r.id, task); news != want.news || watched.Running != want.running {
+			t.Errorf("task %d: news is %t and %d run, want %+v", i+1, news, watched.Running, want)
+		}
+	}
+}
 
 func TestTasksThatComeOneByOneShareALeaseThatThenLeaves(t *testing.T) {
 	r := newOpenRun(t, api.Application{}, newSite("s", 2, 1))

@@ -32,18 +32,44 @@ func (in *intake) hear(now time.Time, name string, patience time.Duration) {
 	}
 }
 
-// Watch notes that a watcher is there, and gives those of some tasks that will not run any more.
-func (c *Core) Watch(now time.Time, id ApplicationID, name string, tasks taskset.Set) (ended taskset.Set, _ api.Status, _ error) {
+// Watched is what a watcher is told of its tasks.
+type Watched struct {
+	// Ended has those that will not run any more, and Running counts those that run.
+	Ended   taskset.Set
+	Running int
+	Status  api.Status
+}
+
+// Watch notes that a watcher is there, and tells how some tasks stand.
+func (c *Core) Watch(now time.Time, id ApplicationID, name string, tasks taskset.Set) (Watched, error) {
 	app, err := c.findOpen(id)
 	if err != nil {
-		return ended, api.Status{}, err
+		return Watched{}, err
 	}
-	ended = tasks.Intersect(taskset.Upto(app.Total))
 	if app.stages != nil {
 		app.stages[0].intake.hear(now, name, watcherTimeout)
-		ended = ended.Without(app.stages[0].unfinished)
 	}
-	return ended, c.status(now, app), nil
+	watched := Watched{Ended: app.endedAmong(tasks), Status: c.status(now, app)}
+	for task := range c.RunningTasks(now, id) {
+		if tasks.Has(task) {
+			watched.Running++
+		}
+	}
+	return watched, nil
+}
+
+// HasNews reports whether a watch of some tasks may have more to tell than that they go on.
+func (c *Core) HasNews(id ApplicationID, tasks taskset.Set) bool {
+	app, err := c.findOpen(id)
+	return err != nil || app.Outcome != "" || app.paused() || app.endedAmong(tasks).Len() > 0
+}
+
+func (a *application) endedAmong(tasks taskset.Set) taskset.Set {
+	ended := tasks.Intersect(taskset.Upto(a.Total))
+	if a.stages == nil {
+		return ended
+	}
+	return ended.Without(a.stages[0].unfinished)
 }
 
 // HangUp notes that a watcher has broken off a request.

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -112,8 +111,10 @@ func (m *committer) commit(ctx context.Context) {
 		} else {
 			m.removeCheckpoints(changes.Freed)
 		}
-		if slices.ContainsFunc(changes.Applications, func(app *core.Application) bool { return app.Open }) {
-			m.announceChange()
+		for _, app := range changes.Applications {
+			if app.Open {
+				m.watches.wake(m.core, app.ID)
+			}
 		}
 	}
 	for _, c := range m.batch {

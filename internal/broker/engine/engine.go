@@ -47,8 +47,7 @@ type Engine struct {
 	cleaning sync.RWMutex
 	// heartbeatFailed says that the leader's latest heartbeat could not be written to the store.
 	heartbeatFailed atomic.Bool
-	// applicationChanged is closed, and replaced, after each commit that changes an open application.
-	applicationChanged atomic.Pointer[chan struct{}]
+	watches         watchList
 	// attendants has those that run an application. Only the committer touches it.
 	attendants []*Attendant
 }
@@ -56,7 +55,6 @@ type Engine struct {
 // Start opens the core on the store, and starts the committer.
 func Start(ctx context.Context, options Options) (*Engine, error) {
 	e := &Engine{Options: options, calls: make(chan *call, maxBatch), reports: make(chan *call, maxBatch), stopped: make(chan struct{})}
-	e.announceChange()
 	opened, err := e.load(ctx)
 	if err != nil {
 		return nil, err

@@ -102,38 +102,40 @@ func (e *Engine) WatchTasks(ctx context.Context, id core.ApplicationID, watch ap
 			})
 		}
 	}()
-	for giveUp := time.After(watchWait); ; {
-		changed := *e.applicationChanged.Load()
-		ended, status, err := e.lookAtTasks(ctx, id, watch.Watcher, tasks)
+	news, stop := e.watches.add(id, tasks)
+	defer stop()
+	for giveUp, late := time.After(watchWait), false; ; {
+		seen, err := e.lookAtTasks(ctx, id, watch.Watcher, tasks)
 		if err != nil {
 			return answer, err
 		}
-		answer = api.EndedTasks{Tasks: []api.Task{}, Status: status}
-		if ended.Len() > 0 || status.State.Ended() && status.Tasks.Unfinished() > 0 {
-			answer.Tasks, err = e.endedTasks(ctx, id, ended, tasks, status)
+		status := seen.Status
+		answer = api.EndedTasks{Tasks: []api.Task{}, Running: seen.Running, Status: status}
+		if seen.Ended.Len() > 0 || status.State.Ended() && status.Tasks.Unfinished() > 0 {
+			answer.Tasks, err = e.endedTasks(ctx, id, seen.Ended, tasks, status)
 			return answer, err
 		}
-		select {
-		case <-changed:
-		case <-giveUp:
+		if late {
 			return answer, nil
+		}
+		select {
+		case <-news:
+		case <-giveUp:
+			late = true
 		case <-ctx.Done():
 			return answer, ctx.Err()
 		}
 	}
 }
 
-func (e *Engine) lookAtTasks(ctx context.Context, id core.ApplicationID, watcher string, tasks taskset.Set) (taskset.Set, api.Status, error) {
-	var status api.Status
-	ended, err := ask(context.WithoutCancel(ctx), e, func(c *core.Core, now time.Time) (ended taskset.Set, err error) {
+func (e *Engine) lookAtTasks(ctx context.Context, id core.ApplicationID, watcher string, tasks taskset.Set) (core.Watched, error) {
+	return ask(context.WithoutCancel(ctx), e, func(c *core.Core, now time.Time) (core.Watched, error) {
 		if before, _ := c.Status(now, id); before.Paused {
 			// The broker has been started again since the tasks were added.
 			e.attendRequest(ctx, c, id)
 		}
-		ended, status, err = c.Watch(now, id, watcher, tasks)
-		return ended, err
+		return c.Watch(now, id, watcher, tasks)
 	})
-	return ended, status, err
 }
 
 func watchedTasks(ranges []api.TaskRange) (tasks taskset.Set, _ error) {
@@ -197,11 +199,4 @@ func (e *Engine) CloseIntake(ctx context.Context, id core.ApplicationID) (api.St
 // Lingers reports whether an open application needs the broker although no command runs; see [core.Core.Lingers].
 func (e *Engine) Lingers(ctx context.Context) (bool, error) {
 	return ask(ctx, e, func(c *core.Core, _ time.Time) (bool, error) { return c.Lingers(), nil })
-}
-
-// announceChange wakes those who watch tasks.
-func (e *Engine) announceChange() {
-	if old := e.applicationChanged.Swap(new(make(chan struct{}))); old != nil {
-		close(*old)
-	}
 }

@@ -22,8 +22,9 @@ import (
 const (
 	// A session's file is read often while frames pass, and less as it stays quiet. A key must still echo promptly.
 	quickestRead, slowestShellRead, slowestOutputRead = 4 * time.Millisecond, 50 * time.Millisecond, 250 * time.Millisecond
-	// quietShare sets the pause between reads to this fraction of the time since the latest frame.
-	quietShare = 64
+	// The pause between reads is this fraction of the time since the latest frame. Output slows down sooner,
+	// as every task of an exec has such a session.
+	shellQuietShare, outputQuietShare = 64, 2
 	// maxMessageSize is more than the broker takes.
 	maxMessageSize = 2 << 20
 )
@@ -35,6 +36,7 @@ var errSessionGone = channel.Closed("the session has ended")
 type Session struct {
 	read, write string
 	slowestRead time.Duration
+	quietShare  int
 	// active is when a frame was last on its way, and wake cuts a pause short when one is.
 	active atomic.Pointer[time.Time]
 	wake   chan struct{}
@@ -45,9 +47,9 @@ func newSession(folder string, session wire.Session, read, write string) (*Sessi
 		return nil, fmt.Errorf("%.80q is not the name of a session", id)
 	}
 	stem := filepath.Join(folder, "session-"+string(session.ID))
-	s := &Session{read: stem + read, write: stem + write, slowestRead: slowestOutputRead, wake: make(chan struct{}, 1)}
+	s := &Session{read: stem + read, write: stem + write, slowestRead: slowestOutputRead, quietShare: outputQuietShare, wake: make(chan struct{}, 1)}
 	if session.Shell != nil {
-		s.slowestRead = slowestShellRead
+		s.slowestRead, s.quietShare = slowestShellRead, shellQuietShare
 	}
 	s.active.Store(new(time.Now()))
 	return s, nil
@@ -119,7 +121,7 @@ func (s *Session) Await(ctx context.Context, after int64) (api.SessionMessage, e
 		case <-ctx.Done():
 			return message, ctx.Err()
 		case <-s.wake:
-		case <-time.After(min(max(time.Since(*s.active.Load())/quietShare, quickestRead), s.slowestRead)):
+		case <-time.After(min(max(time.Since(*s.active.Load())/time.Duration(s.quietShare), quickestRead), s.slowestRead)):
 		}
 	}
 }

@@ -51,7 +51,7 @@ func (f *Family) sample(now time.Time) {
 	if len(due) == 0 {
 		return
 	}
-	tree := childrenByParent()
+	tree := ownTree()
 	for _, c := range due {
 		c.nextSample = now.Add(min(now.Sub(c.started)/8, longestPause))
 		// The kernel knows the peak of a lone process exactly.

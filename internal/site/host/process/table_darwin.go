@@ -43,6 +43,9 @@ func childrenByParent() map[int][]int {
 	return children
 }
 
+// ownTree has at least the processes below this one.
+func ownTree() map[int][]int { return childrenByParent() }
+
 // parentOf gives zero for a process that is gone.
 func parentOf(pid int) int {
 	entry, err := unix.SysctlKinfoProc("kern.proc.pid", pid)

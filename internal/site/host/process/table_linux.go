@@ -70,6 +70,36 @@ func childrenByParent() map[int][]int {
 	return children
 }
 
+// ownTree has at least the processes below this one. Its cost does not grow with the host's other processes,
+// but it may miss one whose sibling ends meanwhile. So it is for samples, and not for signals.
+func ownTree() map[int][]int {
+	self := os.Getpid()
+	if _, err := os.Stat(procPath(self, "task/"+strconv.Itoa(self)+"/children")); err != nil {
+		return childrenByParent()
+	}
+	tree := map[int][]int{}
+	for queue := []int{self}; len(queue) > 0; queue = queue[1:] {
+		pid := queue[0]
+		if _, seen := tree[pid]; !seen {
+			tree[pid] = childrenOf(pid)
+			queue = append(queue, tree[pid]...)
+		}
+	}
+	return tree
+}
+
+// childrenOf lists the children of all the threads of a process.
+func childrenOf(pid int) (children []int) {
+	threads, _ := os.ReadDir(procPath(pid, "task"))
+	for _, thread := range threads {
+		content, _ := os.ReadFile(procPath(pid, "task/"+thread.Name()+"/children"))
+		children = append(children, pidsAmong(strings.Fields(string(content)))...)
+	}
+	// The children of a thread that ends pass to another, and may be listed twice.
+	slices.Sort(children)
+	return slices.Compact(children)
+}
+
 // parentOf gives zero for a process that is gone.
 func parentOf(pid int) int { return statusOf(pid).parent }
 
