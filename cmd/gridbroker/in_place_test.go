@@ -141,7 +141,7 @@ func TestATaskInPlaceCanBeEnteredAndGoesOnFromItsOwnCheckpointFiles(t *testing.T
 	u.write("project/hold", "")
 	u.write("app.yaml", "{workdir: project, command: bash counter 4 ., estimate: 1m, checkpoint: {files: [state.ck], signal: USR1, grace: 20s}}")
 	run := u.start("run", "app.yaml", "--out", "out")
-	u.waitForRunningTasks()
+	run.waitUntilUnderWay()
 	u.poll("the third number", func() bool { return strings.Contains(u.run(0, "logs", "1", "1").stdout.String(), "3\n") })
 	u.run(0, "shell", "1", "1", "--", "pwd").prints(u.path("project") + "\n")
 	u.must(run.Process.Signal(syscall.SIGINT))

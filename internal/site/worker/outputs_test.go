@@ -118,7 +118,8 @@ func TestWhatComesBack(t *testing.T) {
 func TestATaskPastItsWalltimeGetsItsFilesBack(t *testing.T) {
 	t.Parallel()
 	program := script(`trap 'exit 0' TERM; printf o > out; printf step > checkpoint; sleep 600 & wait`, "out")
-	program.Walltime = 2 * time.Second
+	// It must have written its files by then, even on a crowded machine.
+	program.Walltime = 8 * time.Second
 	l := newLease(t, program)
 	if got := l.files(l.runOne(wire.EventTimedOut, "walltime")); got["checkpoint"] != "step" {
 		t.Errorf("got %q", got)

@@ -73,12 +73,13 @@ func post(t *testing.T, endpoint remote.Endpoint, repeatable bool) (string, erro
 }
 
 func TestEveryRequestFindsTheLeader(t *testing.T) {
+	t.Parallel()
 	for name, away := range map[string]http.HandlerFunc{"hanging": hang, "dying": die, "standby": standBy} {
 		for _, repeatable := range []bool{true, false} {
 			t.Run(fmt.Sprint(name, repeatable), func(t *testing.T) {
 				t.Parallel()
 				first, leader := serve(t, away, away), serve(t, echo, echo)
-				endpoint := connect(t, remote.Options{Quiet: time.Second}, first, leader)
+				endpoint := connect(t, remote.Options{}, first, leader)
 				for range 2 {
 					if got, err := post(t, endpoint, repeatable); got != "Bearer secret 7" {
 						t.Fatalf("got %q, %v", got, err)
@@ -122,13 +123,14 @@ func TestRedirectIsNotFollowed(t *testing.T) {
 }
 
 func TestSlowAnswerOfALivingBrokerIsAwaited(t *testing.T) {
+	t.Parallel()
 	probed := make(chan struct{}, 100)
 	slow := serve(t, func(http.ResponseWriter, *http.Request) { probed <- struct{}{} }, func(w http.ResponseWriter, r *http.Request) {
 		<-probed
 		<-probed
 		echo(w, r)
 	})
-	if _, err := post(t, connect(t, remote.Options{Quiet: time.Second}, slow), true); err != nil {
+	if _, err := post(t, connect(t, remote.Options{}, slow), true); err != nil {
 		t.Fatal(err)
 	}
 }
