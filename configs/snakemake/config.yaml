@@ -16,9 +16,8 @@ default-resources: [mem_mb=0, gpus=0, runtime=0]
 # A job that waits is a process on this machine, and no batch job.
 jobs: 200
 
-# These limits spare a batch manager, which gets no call for each job here.
+# The usual limit spares a batch manager, which gets no call for each job here.
 max-jobs-per-second: 100
-max-status-checks-per-second: 1000
 
 # A file that a node wrote may take a while to show here.
 latency-wait: 60
