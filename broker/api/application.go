@@ -182,6 +182,8 @@ type Input struct {
 type Sweep struct {
 	Columns []string   `json:"columns,omitempty"`
 	Rows    [][]string `json:"rows,omitempty"`
+	// Table takes the place of Rows, in a fraction of the memory. In JSON it is "rows" too.
+	Table *Table `json:"-"`
 	// Product lists its slowest-changing parameter first.
 	Product []Axis `json:"product,omitempty"`
 }
