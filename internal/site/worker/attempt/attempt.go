@@ -170,6 +170,10 @@ func (a *Attempt) placeInputs(ctx context.Context) error {
 	if err := a.workspace().open(ctx, a.runner.inputs, a.folder); err != nil {
 		return err
 	}
+	// The kernel tells only of the changes that are made on this node.
+	if len(a.runner.Hosts) <= 1 && len(a.task.Hosts) <= 1 {
+		a.workspace().watch()
+	}
 	var archives []string
 	if a.task.Archive != "" {
 		archives = []string{a.task.Archive}

@@ -44,7 +44,7 @@ func (a *Attempt) collect(ctx context.Context, root *os.Root, outcome *Outcome, 
 	if r.inPlace() {
 		return a.collectInPlace(ctx, root, outcome)
 	}
-	s := a.newSearch(ctx, root, a.untouched)
+	s := a.newSearchForChanges(ctx, root)
 	var unmatched string
 	if r.program.Outputs == nil {
 		s.findEverything()
@@ -55,7 +55,7 @@ func (a *Attempt) collect(ctx context.Context, root *os.Root, outcome *Outcome, 
 	s.fail(checkOutputLimits(outputs))
 	if r.program.Outputs != nil && (failed || unmatched != "" || s.failure != nil) {
 		failure := s.failure
-		s = a.newSearch(ctx, root, a.untouched)
+		s = a.newSearchForChanges(ctx, root)
 		s.fail(failure)
 		s.findEverything()
 		if failure == nil && unmatched != "" && (s.failure == nil || isTaskFailure(s.failure)) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"syscall"
 	"time"
@@ -26,7 +27,9 @@ type placement struct {
 	inputs
 	// versions has the version of each input, as it was placed.
 	versions []version
-	ended    time.Time
+	// entries counts the inputs that lie directly in each folder.
+	entries map[string]int
+	ended   time.Time
 	// clockTicked says that the clock had ticked between the placement and the start of the present task.
 	clockTicked bool
 }
@@ -44,8 +47,9 @@ func versionOf(path string) (version, error) {
 }
 
 func place(ctx context.Context, ins inputs, folder string) (placement, error) {
-	p := placement{inputs: ins, versions: make([]version, len(ins.all))}
+	p := placement{inputs: ins, versions: make([]version, len(ins.all)), entries: map[string]int{}}
 	for i, in := range ins.all {
+		p.entries[path.Dir(in.path)]++
 		target := filepath.Join(folder, in.path)
 		err := cmp.Or(ctx.Err(), in.place(ctx, target))
 		if err == nil {

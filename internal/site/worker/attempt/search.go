@@ -58,6 +58,13 @@ func (a *Attempt) newSearch(ctx context.Context, root *os.Root, untouched func(s
 	return &search{folder: &taskFolder{ctx: ctx, root: root, theirs: a.runner.inPlace()}, untouched: untouched, found: map[string]entry{}, returned: map[string]bool{}}
 }
 
+// newSearchForChanges gives a search that passes over the inputs which the task has not changed.
+func (a *Attempt) newSearchForChanges(ctx context.Context, root *os.Root) *search {
+	s := a.newSearch(ctx, root, a.untouched)
+	s.folder.changed = a.workspace().log.read()
+	return s
+}
+
 // findEverything takes all that the task made or changed.
 func (s *search) findEverything() {
 	s.everything, s.returned["."] = true, true
@@ -102,12 +109,13 @@ func (s *search) findMatches(patterns []pattern) (unmatched string) {
 }
 
 func (s *search) takeMatches(glob string) {
+	var folder fs.FS = s.folder
 	var options []doublestar.GlobOption
 	if strings.Contains(glob, "**") {
-		options = append(options, doublestar.WithNoFollow())
+		folder, options = changedParts{s.folder}, append(options, doublestar.WithNoFollow())
 	}
 	// A malformed pattern matches nothing, and the folder keeps its own errors.
-	names, _ := doublestar.Glob(s.folder, glob, options...)
+	names, _ := doublestar.Glob(folder, glob, options...)
 	s.fail(s.folder.err)
 	for _, name := range names {
 		name = path.Clean(name)
@@ -161,7 +169,11 @@ func (s *search) take(name, source string, how walk) (occupied bool) {
 }
 
 func (s *search) takeChildren(name, source string, how walk) (occupied bool) {
-	children, err := s.folder.list(source)
+	list := s.folder.listChanged
+	if how.withInputs {
+		list = s.folder.list
+	}
+	children, err := list(source)
 	s.lose(err)
 	how.nested = true
 	for _, child := range children {

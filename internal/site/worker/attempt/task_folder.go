@@ -24,7 +24,9 @@ type taskFolder struct {
 	root *os.Root
 	// theirs says that it is the user's workdir, where no permission may be changed.
 	theirs bool
-	listed int
+	// changed, if set, spares the listing of inputs that the task has not touched.
+	changed suspects
+	listed  int
 	// err is the first failure of ReadDir, which a search by pattern passes over.
 	err error
 }
@@ -71,6 +73,18 @@ func (f *taskFolder) list(name string) (names []string, err error) {
 	return names, nil
 }
 
+// listChanged is list, but may leave out inputs that are as they were placed.
+func (f *taskFolder) listChanged(name string) ([]string, error) {
+	if f.changed != nil {
+		if info, err := f.lstat(name); err == nil {
+			if names, known := f.changed(name, info); known {
+				return names, nil
+			}
+		}
+	}
+	return f.list(name)
+}
+
 // resolve follows all the links of a name. What it gives starts with ".." if that lies outside the folder.
 func (f *taskFolder) resolve(name string) (string, error) {
 	folder, err := filepath.EvalSymlinks(f.root.Name())
@@ -94,12 +108,21 @@ func (f *taskFolder) Stat(name string) (fs.FileInfo, error) {
 	return f.lstat(name)
 }
 
-func (f *taskFolder) ReadDir(name string) ([]fs.DirEntry, error) {
+func (f *taskFolder) ReadDir(name string) ([]fs.DirEntry, error) { return f.readDir(name, f.list) }
+
+// changedParts is a task's folder for a pattern that follows no links, and so finds nothing new among untouched inputs.
+type changedParts struct{ *taskFolder }
+
+func (c changedParts) ReadDir(name string) ([]fs.DirEntry, error) {
+	return c.readDir(name, c.listChanged)
+}
+
+func (f *taskFolder) readDir(name string, list func(string) ([]string, error)) ([]fs.DirEntry, error) {
 	name = strings.TrimSuffix(name, "/")
 	if info, err := f.Stat(name); err != nil || !info.IsDir() {
 		return nil, err
 	}
-	names, err := f.list(name)
+	names, err := list(name)
 	f.err = cmp.Or(f.err, err)
 	var entries []fs.DirEntry
 	for _, child := range names {

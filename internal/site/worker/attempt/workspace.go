@@ -22,12 +22,20 @@ type workspace struct {
 	common placement
 	// broken says that the inputs could not be put in place.
 	broken bool
+	// tasks counts those that have started since the inputs were placed, or since a log lost track of them.
+	tasks int
+	// log, if set, tells which inputs a task has touched.
+	log     *changeLog
+	watcher *changeWatcher
 }
 
+// manyInputs is how many make a watch cheaper than a check of each after every task.
+const manyInputs = 64
+
 func newWorkspaces(scratch string, slots int) []workspace {
-	workspaces := make([]workspace, slots)
+	workspaces, watcher := make([]workspace, slots), &changeWatcher{}
 	for i := range workspaces {
-		workspaces[i].parent = filepath.Join(scratch, "slot-"+strconv.Itoa(i+1))
+		workspaces[i].parent, workspaces[i].watcher = filepath.Join(scratch, "slot-"+strconv.Itoa(i+1)), watcher
 	}
 	return workspaces
 }
@@ -47,13 +55,31 @@ func (w *workspace) open(ctx context.Context, ins inputs, folder string) (err er
 	return err
 }
 
+// watch starts to log the changes to the inputs, if the workspace has many and is used a second time.
+func (w *workspace) watch() {
+	w.tasks++
+	if w.tasks == 2 && len(w.common.all) >= manyInputs {
+		w.log = watchInputs(w.watcher, &w.common, w.folder)
+	}
+}
+
+func (w *workspace) unwatch() {
+	w.log.close()
+	w.log, w.tasks = nil, 0
+}
+
 // close takes away what a task has left. If that is not simple, it takes away everything.
 func (w *workspace) close() {
 	if !w.broken && w.isAlone() {
-		if kept, tidied := w.tidy("."); tidied && kept == len(w.common.all) {
+		changed := w.log.take()
+		if w.tidy(".", changed) {
+			if changed == nil && w.log != nil {
+				w.unwatch()
+			}
 			return
 		}
 	}
+	w.unwatch()
 	// Moved aside first, as some files cannot go at once on NFS. They go with the lease.
 	spent := w.parent + "-" + filepath.Base(w.folder)
 	if os.Rename(w.parent, spent) != nil {
@@ -63,45 +89,60 @@ func (w *workspace) close() {
 	w.folder = ""
 }
 
-// tidy removes from a part of the task's folder all but the untouched inputs, and counts those.
-func (w *workspace) tidy(part string) (kept int, tidied bool) {
-	entries, err := readFolder(filepath.Join(w.folder, part))
+// tidy removes from a part of the task's folder all but the untouched inputs, and reports whether those are all there.
+func (w *workspace) tidy(part string, changed suspects) bool {
+	folder := filepath.Join(w.folder, part)
+	info, err := lstatFolder(folder)
 	if err != nil {
-		return 0, false
+		return false
 	}
-	for _, entry := range entries {
-		name := path.Join(part, entry.Name())
+	names, known := changed.in(part, info)
+	if !known {
+		if names, err = namesIn(folder); err != nil {
+			return false
+		}
+	}
+	kept := 0
+	for _, child := range names {
+		name := path.Join(part, child)
 		if _, isInput := w.common.byPath[name]; !isInput {
 			if spool.RemoveAll(filepath.Join(w.folder, name)) != nil {
-				return 0, false
+				return false
 			}
 			continue
 		}
-		if info, err := entry.Info(); err != nil || !w.common.untouched(w.folder, name, info) {
-			return 0, false
+		info, err := os.Lstat(filepath.Join(w.folder, name))
+		if err != nil || !w.common.untouched(w.folder, name, info) || info.IsDir() && !w.tidy(name, changed) {
+			return false
 		}
 		kept++
-		if entry.IsDir() {
-			inside, tidied := w.tidy(name)
-			if !tidied {
-				return 0, false
-			}
-			kept += inside
-		}
 	}
-	return kept, true
+	return known || kept == w.common.entries[part]
 }
 
 // isAlone reports whether the task's folder is all that there is in its parent.
 func (w *workspace) isAlone() bool {
-	entries, err := readFolder(w.parent)
-	return err == nil && len(entries) == 1
+	if _, err := lstatFolder(w.parent); err != nil {
+		return false
+	}
+	names, err := namesIn(w.parent)
+	return err == nil && len(names) == 1
 }
 
-// readFolder lists a folder that its owner can still use fully. It refuses a link that a task has put in the folder's place.
-func readFolder(name string) ([]fs.DirEntry, error) {
-	if info, err := os.Lstat(name); err != nil || !info.IsDir() || info.Mode()&0o700 != 0o700 {
+// lstatFolder describes a folder that its owner can still use fully. It refuses a link that a task has put in the folder's place.
+func lstatFolder(name string) (fs.FileInfo, error) {
+	info, err := os.Lstat(name)
+	if err != nil || !info.IsDir() || info.Mode()&0o700 != 0o700 {
 		return nil, cmp.Or(err, fs.ErrPermission)
 	}
-	return os.ReadDir(name)
+	return info, nil
+}
+
+func namesIn(name string) ([]string, error) {
+	folder, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	return folder.Readdirnames(0)
 }
