@@ -20,6 +20,12 @@ func Damage(err error) *Error {
 	return nil
 }
 
+// Unauthorized reports whether err is the refusal of a token.
+func Unauthorized(err error) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && (refusal.Code == CodeUnauthorized || refusal.Code == CodeTooManyLogins)
+}
+
 // ErrorCode is the kind of a refusal.
 type ErrorCode string
 
@@ -36,6 +42,12 @@ const (
 	// CodeInfeasible is a budget or a deadline that cannot be kept.
 	CodeInfeasible ErrorCode = "infeasible"
 	CodeTooLarge   ErrorCode = "too_large"
+	// CodeOverQuota is a request that the account's [Quota] has no room for.
+	CodeOverQuota ErrorCode = "over_quota"
+	// CodeRateLimited is a request that came too soon after the account's others. Nothing was done, and it may be repeated.
+	CodeRateLimited ErrorCode = "rate_limited"
+	// CodeTooManyLogins takes the place of CodeUnauthorized for a sender of many unknown tokens.
+	CodeTooManyLogins ErrorCode = "too_many_logins"
 	// CodeDamaged is a stored file that is damaged or missing. The message says what mends it.
 	CodeDamaged ErrorCode = "damaged"
 	// CodeUnavailable is a broker that cannot serve now, such as one whose disk is full.

@@ -49,3 +49,13 @@ func (c *Client) Statement(ctx context.Context, account string, pick StatementQu
 func (c *Client) Revenue(ctx context.Context, account string) ([]api.Revenue, error) {
 	return get[[]api.Revenue](ctx, c, "/accounts/"+segment(account)+"/revenue")
 }
+
+// Quota gives an account's quota, and its use of it.
+func (c *Client) Quota(ctx context.Context, account string) (api.QuotaUse, error) {
+	return get[api.QuotaUse](ctx, c, "/accounts/"+segment(account)+"/quota")
+}
+
+// SetQuota changes an account's quota. Only an admin may.
+func (c *Client) SetQuota(ctx context.Context, account string, change api.QuotaChange) (api.QuotaUse, error) {
+	return postRepeatable[api.QuotaUse](ctx, c, "/accounts/"+segment(account)+"/quota", change)
+}

@@ -48,7 +48,7 @@ func ExitCode(err error) int {
 	}
 	if refusal, ok := errors.AsType[*api.Error](err); ok {
 		switch refusal.Code {
-		case api.CodeInvalid, api.CodeNotFound, api.CodeConflict, api.CodeTooLarge, api.CodeUnauthorized, api.CodeForbidden:
+		case api.CodeInvalid, api.CodeNotFound, api.CodeConflict, api.CodeTooLarge, api.CodeUnauthorized, api.CodeTooManyLogins, api.CodeForbidden, api.CodeOverQuota:
 			return exitUsage
 		case api.CodeInfeasible:
 			return exitLimit

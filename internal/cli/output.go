@@ -61,7 +61,7 @@ func (c *cli) printError(err error) {
 		return
 	}
 	c.notef("gridbroker: %v", err)
-	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeUnauthorized {
+	if api.Unauthorized(err) {
 		c.notef("The broker's admin makes a token with `gridbroker token create`. It goes in --token-file or %s.", tokenVariable)
 	}
 	if !c.settings.json || c.answered {

@@ -46,15 +46,19 @@ type Request struct {
 
 // Call sends a request, and reads the document that answers it.
 func Call[Answer any](ctx context.Context, e Endpoint, r Request) (answer Answer, _ error) {
-	var body io.Reader
+	var encoded []byte
 	if r.Document != nil {
-		encoded, err := json.Marshal(r.Document)
-		if err != nil {
+		var err error
+		if encoded, err = json.Marshal(r.Document); err != nil {
 			return answer, err
 		}
-		body = bytes.NewReader(encoded)
 	}
-	content, err := e.send(ctx, r, "application/json", body)
+	content, err := withinRate(ctx, func() (io.ReadCloser, error) {
+		if encoded == nil {
+			return e.send(ctx, r, "", nil)
+		}
+		return e.send(ctx, r, "application/json", bytes.NewReader(encoded))
+	})
 	if err != nil {
 		return answer, err
 	}
@@ -69,7 +73,9 @@ func Call[Answer any](ctx context.Context, e Endpoint, r Request) (answer Answer
 
 // Download streams a file. The caller must close it.
 func (e Endpoint) Download(ctx context.Context, path string) (io.ReadCloser, error) {
-	return e.send(ctx, Request{Method: http.MethodGet, Path: path, Repeatable: true}, "", nil)
+	return withinRate(ctx, func() (io.ReadCloser, error) {
+		return e.send(ctx, Request{Method: http.MethodGet, Path: path, Repeatable: true}, "", nil)
+	})
 }
 
 // Upload streams a file to the broker.
@@ -96,7 +102,10 @@ func (e Endpoint) UploadFile(ctx context.Context, path string, file *os.File) er
 		received.Size = min(received.Size, size)
 	}
 	sendFrom := func(offset units.Bytes) error {
-		return e.Upload(ctx, From(path, offset), io.NewSectionReader(file, int64(offset), info.Size()-int64(offset)))
+		_, err := withinRate(ctx, func() (struct{}, error) {
+			return struct{}{}, e.Upload(ctx, From(path, offset), io.NewSectionReader(file, int64(offset), info.Size()-int64(offset)))
+		})
+		return err
 	}
 	err = sendFrom(received.Size)
 	if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeInvalid && received.Size > 0 {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/transport/channel"
 	"github.com/gridbroker/gridbroker/internal/transport/remote"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
@@ -90,7 +91,7 @@ func (l *link) logTrouble(err error) {
 	level, trouble := zerolog.WarnLevel, "the broker did not take the report; trying again"
 	if _, away := errors.AsType[*remote.Outage](err); away {
 		trouble = "the broker cannot be reached; running leases go on, and the agent keeps trying"
-	} else if refusesToken(err) {
+	} else if api.Unauthorized(err) {
 		level, trouble = zerolog.ErrorLevel, "the broker now refuses the token: "+tokenAdvice(l.site)+", and start the agent again"
 	}
 	if trouble != l.trouble || time.Since(l.loggedAt) > remindEvery {

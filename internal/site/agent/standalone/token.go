@@ -15,7 +15,7 @@ var ErrToken = errors.New("the token is refused")
 func verifyToken(ctx context.Context, broker remote.Endpoint, site string) error {
 	caller, err := remote.Get[api.Caller](ctx, broker, "/caller")
 	switch {
-	case refusesToken(err):
+	case api.Unauthorized(err):
 		return fmt.Errorf("%w: the broker does not know it, or has revoked it", ErrToken)
 	case err != nil:
 		return err
@@ -25,11 +25,6 @@ func verifyToken(ctx context.Context, broker remote.Endpoint, site string) error
 		return fmt.Errorf("%w: it is that of the %s %q, not of the site %q", ErrToken, caller.Role, caller.Name, site)
 	}
 	return nil
-}
-
-func refusesToken(err error) bool {
-	refusal, ok := errors.AsType[*api.Error](err)
-	return ok && refusal.Code == api.CodeUnauthorized
 }
 
 func tokenAdvice(site string) string {
