@@ -18,6 +18,8 @@ type Site struct {
 	// Health is "up", "failing" (see Problem) or "away" (its agent is silent).
 	Health  string `json:"health"`
 	Problem string `json:"problem,omitempty"`
+	// CannotConfine says why it cannot confine tasks, and so serves one account only.
+	CannotConfine string `json:"cannot_confine,omitempty"`
 	// Data names the data sets that it holds.
 	Data     []string  `json:"data,omitempty"`
 	Clusters []Cluster `json:"clusters"`

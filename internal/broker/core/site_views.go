@@ -28,7 +28,7 @@ func (c *Core) Sites(now time.Time, grid GridID) []api.Site {
 }
 
 func (s *site) describe(now time.Time) api.Site {
-	site := api.Site{Name: s.id.Name, Manager: s.catalogue.Manager, MaxCores: s.catalogue.MaxCores, Allocation: s.allocation, Data: s.catalogue.Data, Health: "up", Problem: s.problem, Clusters: []api.Cluster{}}
+	site := api.Site{Name: s.id.Name, Manager: s.catalogue.Manager, MaxCores: s.catalogue.MaxCores, Allocation: s.allocation, Data: s.catalogue.Data, CannotConfine: s.catalogue.CannotConfine, Health: "up", Problem: s.problem, Clusters: []api.Cluster{}}
 	for _, offer := range s.catalogue.Offers {
 		cluster := api.Cluster{
 			Name: offer.Cluster, Nodes: len(offer.Nodes), CoresPerNode: offer.NodeSize.Cores, Memory: offer.NodeSize.Memory,

@@ -30,6 +30,9 @@ func Sites(sites []api.Site, now time.Time) string {
 		if site.Allocation != nil && len(site.Clusters) > 0 && site.Clusters[0].AllocationLeft != nil {
 			notes += fmt.Sprintf("\n%s has %s left of its allocation of %s.", Text(site.Name), site.Clusters[0].AllocationLeft, Credits(*site.Allocation))
 		}
+		if site.CannotConfine != "" {
+			notes += fmt.Sprintf("\n%s serves one account only, as it cannot confine tasks: %s.", Text(site.Name), Text(site.CannotConfine))
+		}
 		if len(site.Data) > 0 {
 			notes += fmt.Sprintf("\n%s holds the data sets %s.", Text(site.Name), Line(strings.Join(site.Data, ", ")))
 		}

@@ -24,7 +24,12 @@ type Cache string
 func (s *Spool) Cache() Cache { return Cache(filepath.Join(s.root, inputsName)) }
 
 // Cache gives the folder of inputs of the claim's spool.
-func (c *Claim) Cache() Cache { return Cache(filepath.Join(c.folder, "..", "..", inputsName)) }
+func (c *Claim) Cache() Cache { return CacheOf(c.folder) }
+
+// CacheOf gives the folder of inputs of a lease's spool.
+func CacheOf(leaseFolder string) Cache {
+	return Cache(filepath.Join(leaseFolder, "..", "..", inputsName))
+}
 
 func (c Cache) partial() partial.Folder { return partial.Folder(filepath.Join(string(c), "partial")) }
 

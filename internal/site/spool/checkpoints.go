@@ -4,13 +4,11 @@ import (
 	"os"
 	"path/filepath"
 	"time"
-
-	"github.com/gridbroker/gridbroker/internal/site/spool/record"
 )
 
 // NoticeOf gives how long the tasks of a lease may take to save their work. It is zero if the lease cannot be read.
 func NoticeOf(leaseFolder string) time.Duration {
-	contract, _ := readSingleRecord[record.Contract](filepath.Join(leaseFolder, contractName))
+	contract, _ := ContractOf(leaseFolder)
 	return contract.Terms.Program.Checkpoint.Notice()
 }
 

@@ -63,7 +63,7 @@ func Take(leaseFolder string) (*Claim, error) {
 
 func (c *Claim) take() (err error) {
 	// Reading the contract first keeps a claim out of a folder that is no lease.
-	if c.contract, err = readSingleRecord[record.Contract](filepath.Join(c.folder, contractName)); err != nil {
+	if c.contract, err = ContractOf(c.folder); err != nil {
 		return err
 	}
 	// The sync keeps a job that is requeued after a crash from running again.
@@ -86,7 +86,15 @@ func (c *Claim) Contract() record.Contract { return c.contract }
 
 // Scratch is a folder for the worker's own use, which goes when the lease does.
 // The folder itself is the claim, and must stay.
-func (c *Claim) Scratch() string { return filepath.Join(c.folder, claimName) }
+func (c *Claim) Scratch() string { return ScratchOf(c.folder) }
+
+// ScratchOf gives the [Claim.Scratch] of a lease that need not be claimed yet.
+func ScratchOf(leaseFolder string) string { return filepath.Join(leaseFolder, claimName) }
+
+// ContractOf reads the contract of a lease that need not be claimed yet.
+func ContractOf(leaseFolder string) (record.Contract, error) {
+	return readSingleRecord[record.Contract](filepath.Join(leaseFolder, contractName))
+}
 
 // ReadFeed gives what is new in the feed, or [ErrGone].
 func (c *Claim) ReadFeed() (record.Feed, error) {

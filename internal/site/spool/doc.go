@@ -18,6 +18,7 @@
 //	          /cpus        the processors to which a built-in driver pins it
 //	          /nice        how far a built-in driver has it give way to the host's owner
 //	          /suspend     a built-in driver's order to stop the tasks; suspended, once obeyed
+//	          /outside-*   the /tmp of a confined worker or step, and what its srun needs; shm-HOST is the steps' /dev/shm
 //	          /end         the agent's record of how the lease ended, if its worker wrote none
 //
 // The agent uses a [Spool] and its [Lease] values; a worker uses a [Claim].

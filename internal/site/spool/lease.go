@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/gridbroker/gridbroker/internal/base/durable"
 	"github.com/gridbroker/gridbroker/internal/site/spool/record"
@@ -182,7 +183,8 @@ func (l *Lease) OpenFile(checksum string) (*os.File, error) {
 	if err := checkChecksum(checksum); err != nil {
 		return nil, err
 	}
-	return os.Open(filepath.Join(l.folder, filesName, checksum))
+	// A task may have put a link or a named pipe in the place of the output's draft.
+	return os.OpenFile(filepath.Join(l.folder, filesName, checksum), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 }
 
 // load learns what an earlier agent did.

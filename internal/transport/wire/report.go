@@ -34,6 +34,11 @@ type Report struct {
 	Leases []LeaseReport `json:"leases,omitempty"`
 }
 
+// ServesOneAccount tells other accounts why a site does not admit them, from its [Catalogue.CannotConfine].
+func ServesOneAccount(lack string) string {
+	return "it serves one account only, as it cannot confine tasks: " + lack
+}
+
 // Catalogue is what a site sells.
 type Catalogue struct {
 	Manager string `json:"manager"`
@@ -49,6 +54,8 @@ type Catalogue struct {
 	Detached bool `json:"detached,omitempty"`
 	// NoShells says that it opens no shell in a task, and sells no interactive lease.
 	NoShells bool `json:"no_shells,omitempty"`
+	// CannotConfine says why it cannot confine tasks. Allow then has one account at most.
+	CannotConfine string `json:"cannot_confine,omitempty"`
 	// Bandwidth is what inputs reach it at. Zero is not stated.
 	Bandwidth units.Bandwidth `json:"bandwidth,omitempty"`
 	// MaxCores caps the cores of all the site's leases together. Zero is no cap.

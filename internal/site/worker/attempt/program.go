@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gridbroker/gridbroker/internal/site/host/confine"
 	"github.com/gridbroker/gridbroker/internal/site/host/process"
 )
 
@@ -74,6 +75,10 @@ func (r *Runner) findProgram(name, folder string) (string, error) {
 
 func isExecutable(path string) bool {
 	info, err := os.Stat(path)
+	if errors.Is(err, syscall.ELOOP) {
+		path = confine.FollowLinks(path)
+		info, err = os.Stat(path)
+	}
 	return err == nil && info.Mode().IsRegular() && unix.Access(path, unix.X_OK) == nil
 }
 
