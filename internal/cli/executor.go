@@ -70,7 +70,7 @@ type executor struct {
 var errExecutorClosed = errors.New("closed")
 
 func (c *cli) runExecutor(ctx context.Context, args applicationArgs) error {
-	request, err := c.loadRequest(args, application.Options{})
+	request, err := c.loadRequest(ctx, args, application.Options{})
 	if err != nil {
 		return err
 	}

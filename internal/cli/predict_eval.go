@@ -42,9 +42,13 @@ type scoreDocument struct {
 }
 
 func (c *cli) predictEval(ctx context.Context, path string) error {
-	jobs, leftOut, err := workload.LoadLogged(path)
+	var leftOut map[string]int
+	jobs, err := readInput(ctx, func() (jobs []workload.LoggedJob, err error) {
+		jobs, leftOut, err = workload.LoadLogged(path)
+		return jobs, err
+	})
 	if err != nil {
-		return badInput(err)
+		return err
 	}
 	scores, err := unlessInterrupted(ctx, func() (accuracy.Scores, error) { return accuracy.Evaluate(jobs), nil })
 	if err != nil {

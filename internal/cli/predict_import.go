@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,8 +58,8 @@ func (c *cli) predictImport(ctx context.Context, path, site string, own []string
 	if err := sites.CheckName(site); err != nil {
 		return usagef("--site: %w", err)
 	}
-	dump, err := workload.ReadFinished(path)
-	if err := cmp.Or(badInput(err), ctx.Err()); err != nil {
+	dump, err := readInput(ctx, func() (workload.Finished, error) { return workload.ReadFinished(path) })
+	if err != nil {
 		return err
 	}
 	caller, err := c.getCaller(ctx)

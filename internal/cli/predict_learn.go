@@ -84,9 +84,9 @@ With --runs alone, learn from runs that were made before, or elsewhere.`,
 }
 
 func (c *cli) learn(ctx context.Context, args learnArgs) error {
-	loaded, err := application.Load(args.file, c.now())
+	loaded, err := readInput(ctx, func() (application.Loaded, error) { return application.Load(args.file, c.now()) })
 	if err != nil {
-		return badInput(err)
+		return err
 	}
 	stage, err := stageToLearn(loaded.Application, args.stage)
 	if err != nil {
@@ -105,9 +105,9 @@ func (c *cli) learn(ctx context.Context, args learnArgs) error {
 			return badInput(err)
 		}
 	}
-	learned, err := learnFromRuns(args, stage.Stage)
+	learned, err := readInput(ctx, func() (learnedDocument, error) { return learnFromRuns(args, stage.Stage) })
 	if err != nil {
-		return badInput(err)
+		return err
 	}
 	if !args.dryRun {
 		profile := api.Profile{Application: loaded.Application, Stage: stage.Name, Model: learned.Model}

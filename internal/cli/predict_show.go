@@ -33,7 +33,7 @@ func (c *cli) predictShow(ctx context.Context, args applicationArgs, task int) e
 	if task < 1 {
 		return usagef("--task: tasks count from 1")
 	}
-	request, err := c.loadRequest(args, application.Options{Results: resultsIn("")})
+	request, err := c.loadRequest(ctx, args, application.Options{Results: resultsIn("")})
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (c *cli) quote(ctx context.Context, args applicationArgs, flags quoteFlags)
 	if plotFile != "" && format != chart.SVG && format != chart.PNG {
 		return usagef("--plot: %q ends in neither .svg nor .png; those are the formats", plotFile)
 	}
-	request, err := c.loadRequestInto(args, flags.out, flags.measure)
+	request, err := c.loadRequestInto(ctx, args, flags.out, flags.measure)
 	if err != nil {
 		return err
 	}

@@ -98,7 +98,7 @@ type request struct {
 	to *destination
 }
 
-func (c *cli) loadRequest(args applicationArgs, options application.Options) (*request, error) {
+func (c *cli) loadRequest(ctx context.Context, args applicationArgs, options application.Options) (*request, error) {
 	if _, err := ga.ParseAlgorithm(c.settings.algorithm); err != nil {
 		return nil, usagef("--algorithm: %w", err)
 	}
@@ -109,18 +109,19 @@ func (c *cli) loadRequest(args applicationArgs, options application.Options) (*r
 	options.Here, options.Stdin = args.here, c.Stdin
 	// With only '' given, the list is empty but not nil.
 	outputs := slices.DeleteFunc(args.outputs, func(pattern string) bool { return pattern == "" })
-	var loaded application.Loaded
-	if c.parent != nil && c.parent.application != nil {
-		loaded, err = application.FromValues(*c.parent.application, c.now(), options)
-	} else if args.batch != nil {
-		loaded, err = application.FromBatchScript(api.Source{Batch: args.batch, Inputs: args.inputs, Outputs: outputs}, c.now(), options)
-	} else if args.command != nil || args.commands != "" {
-		loaded, err = application.FromCommand(api.Source{Command: args.command, Commands: args.commands, Sweep: args.sweep, Inputs: args.inputs, Outputs: outputs}, options)
-	} else {
-		loaded, err = application.LoadWith(args.file, c.now(), options)
-	}
+	loaded, err := readInput(ctx, func() (application.Loaded, error) {
+		switch {
+		case c.parent != nil && c.parent.application != nil:
+			return application.FromValues(*c.parent.application, c.now(), options)
+		case args.batch != nil:
+			return application.FromBatchScript(api.Source{Batch: args.batch, Inputs: args.inputs, Outputs: outputs}, c.now(), options)
+		case args.command != nil || args.commands != "":
+			return application.FromCommand(api.Source{Command: args.command, Commands: args.commands, Sweep: args.sweep, Inputs: args.inputs, Outputs: outputs}, options)
+		}
+		return application.LoadWith(args.file, c.now(), options)
+	})
 	if err != nil {
-		return nil, badInput(err)
+		return nil, err
 	}
 	if args.container != "" {
 		if err := loaded.UseContainer(args.container, options.Memo); err != nil {

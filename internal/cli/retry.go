@@ -102,9 +102,11 @@ func (c *cli) refreshInputs(ctx context.Context, broker *client.Client, status a
 	if status.Source.File+status.Source.Folder == "" {
 		return nil, usagef("application %s was not submitted from files of yours, so there are no inputs to read again", status.ID)
 	}
-	loaded, err := application.Reload(status.Source, c.now(), resultsIn(status.Out))
+	loaded, err := readInput(ctx, func() (application.Loaded, error) {
+		return application.Reload(status.Source, c.now(), resultsIn(status.Out))
+	})
 	if err != nil {
-		return nil, badInput(err)
+		return nil, err
 	}
 	return &loaded.Application, broker.Upload(ctx, loaded.Sources)
 }

@@ -29,19 +29,19 @@ type destination struct {
 }
 
 // loadRequestInto is loadRequest for an application whose results go to out, if that is set. The caller must close the request.
-func (c *cli) loadRequestInto(args applicationArgs, out string, submitting bool) (*request, error) {
+func (c *cli) loadRequestInto(ctx context.Context, args applicationArgs, out string, submitting bool) (*request, error) {
 	if out == "" {
 		if len(args.rerun) > 0 {
 			return nil, usagef("--rerun needs --out, with the folder that holds the earlier results; without one every task runs")
 		}
-		return c.loadRequest(args, application.Options{Results: resultsIn("")})
+		return c.loadRequest(ctx, args, application.Options{Results: resultsIn("")})
 	}
 	path, err := filepath.Abs(out)
 	if err != nil {
 		return nil, err
 	}
 	to := &destination{path: path, memo: results.ReadMemo(path)}
-	r, err := c.loadRequest(args, application.Options{Memo: to.memo, Results: resultsIn(path)})
+	r, err := c.loadRequest(ctx, args, application.Options{Memo: to.memo, Results: resultsIn(path)})
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,7 @@ func (c *cli) run(ctx context.Context, args applicationArgs, out string, detach 
 	if detach && os.Getenv(backgroundVariable) == "" {
 		return c.startInBackground(ctx)
 	}
-	request, err := c.loadRequestInto(args, out, true)
+	request, err := c.loadRequestInto(ctx, args, out, true)
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ const quietWait = 3 * time.Second
 
 // shellOnLease runs an interactive application.
 func (c *cli) shellOnLease(ctx context.Context, lease leaseFlags, command []string) error {
-	request, err := c.interactiveRequest(lease)
+	request, err := c.interactiveRequest(ctx, lease)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"github.com/spf13/pflag"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -30,12 +31,12 @@ func (l *leaseFlags) flagSet() *pflag.FlagSet {
 }
 
 // interactiveRequest gives the application for a shell on a new lease.
-func (c *cli) interactiveRequest(lease leaseFlags) (*request, error) {
+func (c *cli) interactiveRequest(ctx context.Context, lease leaseFlags) (*request, error) {
 	if lease.cores < 1 {
 		return nil, usagef("--cores must be at least 1")
 	}
 	// Inputs and outputs are read as those of any command are.
-	r, err := c.loadRequest(applicationArgs{command: []string{"sh"}, inputs: lease.inputs, outputs: lease.outputs}, application.Options{})
+	r, err := c.loadRequest(ctx, applicationArgs{command: []string{"sh"}, inputs: lease.inputs, outputs: lease.outputs}, application.Options{})
 	if err != nil {
 		return nil, err
 	}

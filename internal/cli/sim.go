@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -57,23 +56,4 @@ func atLeastOne(cmd *cobra.Command, flags ...string) error {
 		}
 	}
 	return nil
-}
-
-// unlessInterrupted stops waiting for work that cannot be cancelled, which then ends with the process.
-func unlessInterrupted[T any](ctx context.Context, work func() (T, error)) (result T, err error) {
-	type outcome struct {
-		result T
-		err    error
-	}
-	done := make(chan outcome, 1)
-	go func() {
-		result, err := work()
-		done <- outcome{result, err}
-	}()
-	select {
-	case o := <-done:
-		return o.result, o.err
-	case <-ctx.Done():
-		return result, ctx.Err()
-	}
 }

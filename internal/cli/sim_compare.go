@@ -58,23 +58,18 @@ those of "sim replay --jobs-csv", or Batsim's.`,
 	}
 	cmd.Flags().StringVar(&plotFile, "plot", "", "draw the CDF of relative performance in this `FILE`, .svg or .png")
 	_ = cmd.MarkFlagFilename("plot", "svg", "png")
-	cmd.RunE = c.action(func(_ context.Context, args []string) error { return c.simCompare(args[0], args[1], plotFile) })
+	cmd.RunE = c.action(func(ctx context.Context, args []string) error { return c.simCompare(ctx, args[0], args[1], plotFile) })
 	return cmd
 }
 
-func (c *cli) simCompare(pathA, pathB, plotFile string) error {
+func (c *cli) simCompare(ctx context.Context, pathA, pathB, plotFile string) error {
 	format := strings.TrimPrefix(strings.ToLower(filepath.Ext(plotFile)), ".")
 	if plotFile != "" && format != "svg" && format != "png" {
 		return usagef("--plot: %q ends in neither .svg nor .png; those are the formats", plotFile)
 	}
-	a, errA := jobtable.Read(pathA)
-	b, errB := jobtable.Read(pathB)
-	if err := cmp.Or(errA, errB, refuseOverwrite("--plot", plotFile, pathA, pathB)); err != nil {
-		return badInput(err)
-	}
-	comparison, err := metrics.Compare(a, b)
+	comparison, err := readInput(ctx, func() (metrics.Comparison, error) { return compareFiles(pathA, pathB, plotFile) })
 	if err != nil {
-		return usagef("%s and %s do not hold the same jobs: %w; compare two replays of one log on one machine", pathA, pathB, err)
+		return err
 	}
 	if comparison.Jobs() == 0 {
 		return usagef("%s and %s have no job, so there is nothing to compare", pathA, pathB)
@@ -93,6 +88,18 @@ func (c *cli) simCompare(pathA, pathB, plotFile string) error {
 		document.CDF = append(document.CDF, cdfPoint{ratio, 100 * comparison.ShareUpTo(ratio)})
 	}
 	return c.answer(document, document.text(pathA, pathB))
+}
+
+func compareFiles(pathA, pathB, plotFile string) (comparison metrics.Comparison, err error) {
+	a, errA := jobtable.Read(pathA)
+	b, errB := jobtable.Read(pathB)
+	if err := cmp.Or(errA, errB, refuseOverwrite("--plot", plotFile, pathA, pathB)); err != nil {
+		return comparison, err
+	}
+	if comparison, err = metrics.Compare(a, b); err != nil {
+		err = fmt.Errorf("%s and %s do not hold the same jobs: %w; compare two replays of one log on one machine", pathA, pathB, err)
+	}
+	return comparison, err
 }
 
 func tallyOf(class string, t metrics.Tally) tallyDocument {

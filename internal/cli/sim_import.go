@@ -60,8 +60,8 @@ func (c *cli) simImport(ctx context.Context, path, out string) error {
 	if err := refuseOverwrite("--out", out, path); err != nil {
 		return badInput(err)
 	}
-	history, err := workload.Import(path)
-	if err := cmp.Or(badInput(err), ctx.Err()); err != nil {
+	history, err := readInput(ctx, func() (workload.History, error) { return workload.Import(path) })
+	if err != nil {
 		return err
 	}
 	summary := importSummary{

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -25,8 +24,8 @@ func (c *cli) importGrid(ctx context.Context, folder, out string) error {
 	if strings.HasSuffix(out, ".gz") || strings.HasSuffix(out, ".json") {
 		return usagef("--out %s: a grid file is plain YAML; name it like grid.yaml", out)
 	}
-	testbed, err := grid5000.Import(folder)
-	if err := cmp.Or(badInput(err), ctx.Err()); err != nil {
+	testbed, err := readInput(ctx, func() (grid5000.Testbed, error) { return grid5000.Import(folder) })
+	if err != nil {
 		return err
 	}
 	summary := gridSummary{Format: "grid5000", Sites: len(testbed.Grid.Sites), Notes: append([]string{}, testbed.Notes...), Out: out}

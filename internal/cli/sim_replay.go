@@ -100,9 +100,9 @@ func (c *cli) simReplay(ctx context.Context, path string, f replayFlags) error {
 	if err != nil {
 		return usagef("--price: %w", err)
 	}
-	w, err := workload.Load(path, workload.Options{Cores: f.cores})
+	w, err := readInput(ctx, func() (workload.Workload, error) { return workload.Load(path, workload.Options{Cores: f.cores}) })
 	if err != nil {
-		return badInput(err)
+		return err
 	}
 	if w.CoresGuessed {
 		c.notef("The log does not give the size of its machine, so that of its widest job is taken, %d cores; --cores sets another.", w.Cores)

@@ -49,9 +49,9 @@ func (c *cli) simRunCommand() *cobra.Command {
 }
 
 func (c *cli) simRun(ctx context.Context, path, out string, options experiment.Options) error {
-	loaded, err := experiment.Load(path, options)
+	loaded, err := readInput(ctx, func() (*experiment.Experiment, error) { return experiment.Load(path, options) })
 	if err != nil {
-		return badInput(err)
+		return err
 	}
 	if err := os.MkdirAll(out, 0o777); err != nil {
 		return usagef("--out %w", textfile.PathError(out, err))

@@ -133,9 +133,9 @@ func (c *cli) solve(ctx context.Context, path string, f solveFlags) error {
 	if err := cmp.Or(algorithmErr, goalErr, checkTrace(f.trace, path)); err != nil {
 		return badInput(err)
 	}
-	problem, err := f.problem(path)
+	problem, err := readInput(ctx, func() (ga.Problem, error) { return f.problem(path) })
 	if err != nil {
-		return badInput(err)
+		return err
 	}
 	trace := []byte("seconds,effort,makespan,cost,feasible\n")
 	note := func(p ga.Progress) {

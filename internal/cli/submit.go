@@ -41,7 +41,7 @@ func (c *cli) submit(ctx context.Context, args applicationArgs, out, key string)
 	if marker, _ := results.ReadMarker(out); repeatable && out != "" && marker.Key == key {
 		into, args.rerun = "", nil
 	}
-	request, err := c.loadRequestInto(args, into, true)
+	request, err := c.loadRequestInto(ctx, args, into, true)
 	if err != nil {
 		return err
 	}

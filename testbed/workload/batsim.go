@@ -107,10 +107,11 @@ func (b *batsimWorkload) add(job batsimJob, w *Workload) error {
 	if !submitFits || !runFits || !requestFits {
 		return errors.New("its subtime, walltime or delay is above the limit of 100 years")
 	}
-	return w.add(Job{
+	w.add(Job{
 		ID: string(job.ID), Submit: submit, Run: run, Request: request, Cores: job.Resources,
 		Program: max(b.programs.of(string(job.Profile)), 0),
 	})
+	return nil
 }
 
 func (b *batsimWorkload) timeOf(name batsimName, depth int) (total plainTime, err error) {

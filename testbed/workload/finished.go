@@ -76,8 +76,6 @@ func readPastSWF(s source, h *History) (jobs []pastJob, _ error) {
 			h.LeftOut[noSubmitTime]++
 		case cores <= 0:
 			h.LeftOut[noCores]++
-		case len(jobs) == maxJobs:
-			return nil, s.errorf("%w", tooManyJobs())
 		default:
 			jobs = append(jobs, pastJob{
 				submit: int64(r.Submit / time.Second), run: r.Run, request: max(r.RequestedTime, 0), cores: cores,

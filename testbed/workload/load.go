@@ -69,10 +69,6 @@ func checkCores(cores int) error {
 	return nil
 }
 
-func tooManyJobs() error {
-	return fmt.Errorf("there are more jobs than the limit of %d; take a shorter period", maxJobs)
-}
-
 // dropReason is why no machine could replay a job, or empty.
 func (job Job) dropReason() string {
 	switch {
@@ -87,23 +83,19 @@ func (job Job) dropReason() string {
 }
 
 // add keeps a job or counts it as dropped. Its width is checked later, once the machine is known.
-func (w *Workload) add(job Job) error {
-	switch reason := job.dropReason(); {
-	case reason != "":
+func (w *Workload) add(job Job) {
+	if reason := job.dropReason(); reason != "" {
 		w.Dropped[reason]++
-	case len(w.Jobs) == maxJobs:
-		return tooManyJobs()
-	default:
-		if job.Request <= 0 {
-			job.Request = job.Run
-		}
-		if len(w.Jobs) == cap(w.Jobs) {
-			// Append alone grows a long slice by a quarter, and so copies it five times over.
-			w.Jobs = slices.Grow(w.Jobs, len(w.Jobs))
-		}
-		w.Jobs = append(w.Jobs, job)
+		return
 	}
-	return nil
+	if job.Request <= 0 {
+		job.Request = job.Run
+	}
+	if len(w.Jobs) == cap(w.Jobs) {
+		// Append alone grows a long slice by a quarter, and so copies it five times over.
+		w.Jobs = slices.Grow(w.Jobs, len(w.Jobs))
+	}
+	w.Jobs = append(w.Jobs, job)
 }
 
 // fitTo drops the jobs that are wider than the machine. With no cores, the widest job is the machine.
@@ -130,12 +122,10 @@ func readSWF(s source, w *Workload) error {
 			w.Cores = log.Cores()
 			return nil
 		}
-		if err == nil {
-			err = w.add(jobOf(record))
-		}
 		if err != nil {
 			return textfile.Errorf(s.path, log.Line(), "%w", err)
 		}
+		w.add(jobOf(record))
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/gridbroker/gridbroker/internal/base/textfile"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -24,7 +25,7 @@ const sec = time.Second
 
 // fromText reads text as if it were the file "f".
 func fromText[Result any](text string, read func(source) (Result, error)) (none Result, err error) {
-	s, err := newSource("f", strings.NewReader(text), units.Bytes(len(text)))
+	s, err := newSource(textfile.NewStream("f", strings.NewReader(text), units.Bytes(len(text))))
 	if err != nil {
 		return none, err
 	}
@@ -124,12 +125,17 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 }
 
 func TestAFilePastTheLimitIsRefused(t *testing.T) {
-	_, err := newSource("f", strings.NewReader(""), maxText+1)
+	_, err := newSource(textfile.NewStream("f", strings.NewReader(""), maxText+1))
 	wantError(t, err, "larger than the limit")
-	_, err = source{size: maxJSON + 1}.readJSON()
+	_, err = newSource(textfile.NewStream("f", strings.NewReader("{"), maxJSON+1))
 	wantError(t, err, "larger than the limit")
-	_, err = io.ReadAll(&limited{strings.NewReader("abc"), 2})
-	wantError(t, err, "larger than the limit")
+	// These would be malformed jobs, had any been read.
+	for _, text := range []string{
+		strings.Repeat("1\n", maxJobs+1), "a|b\n" + strings.Repeat("1\n", maxJobs+1), `{"jobs": [` + strings.Repeat("1,", maxJobs) + "1]}",
+	} {
+		_, err = loadText(text, 0)
+		wantError(t, err, "more jobs than the limit of 10000000")
+	}
 }
 
 const batsimText = `{"nb_res": 4, "jobs": [

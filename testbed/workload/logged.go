@@ -62,10 +62,7 @@ func readRecords(s source) (History, error) {
 		case err == io.EOF:
 			h.Cores = log.Cores()
 			return h, nil
-		case err == nil && len(h.records) == maxJobs:
-			err = tooManyJobs()
-		}
-		if err != nil {
+		case err != nil:
 			return History{}, textfile.Errorf(s.path, log.Line(), "%w", err)
 		}
 		h.records = append(h.records, record)

@@ -15,8 +15,6 @@ const (
 	sacctCommand = "SLURM_TIME_FORMAT=%s sacct --allusers --allocations --duplicates --parsable2 -S 2026-01-01 -E now" +
 		" -o JobIDRaw,User,Partition,Submit,Start,End,ElapsedRaw,TimelimitRaw,NNodes,NCPUS,ReqMem,State,JobName"
 	sacctAdvice = "make the dump with\n  " + sacctCommand
-
-	maxSacctLine = 1 << 20
 )
 
 // isSacctRemark reports whether a line among the rows is blank, or comes from sacct's stderr.
@@ -25,12 +23,12 @@ func isSacctRemark(line string) bool {
 }
 
 func (s source) isSacct() bool {
-	for line := range bytes.Lines(s.opening()) {
+	for line := range bytes.Lines(s.opening) {
 		if !isSacctRemark(string(line)) {
 			return line[0] != ';' && bytes.ContainsRune(line, '|')
 		}
 	}
-	return bytes.HasPrefix(s.opening(), []byte("sacct: "))
+	return bytes.HasPrefix(s.opening, []byte("sacct: "))
 }
 
 // sacctTable gathers the jobs of a dump, line by line.
@@ -51,7 +49,7 @@ type sacctRun struct {
 func readSacct(s source, h *History) ([]pastJob, error) {
 	table := sacctTable{leftOut: h.LeftOut, seen: map[sacctRun]bool{}}
 	lines := bufio.NewScanner(s.text)
-	lines.Buffer(nil, maxSacctLine)
+	lines.Buffer(make([]byte, 64<<10), int(maxLine)+1)
 	number := 1
 	for ; lines.Scan(); number++ {
 		if err := table.read(lines.Text()); err != nil {
@@ -62,8 +60,6 @@ func readSacct(s source, h *History) ([]pastJob, error) {
 		}
 	}
 	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return nil, textfile.Errorf(s.path, number, "the line is longer than the limit of %d MiB", maxSacctLine>>20)
 	case err != nil:
 		return nil, textfile.Errorf(s.path, number, "%w", err)
 	case table.header == "":
@@ -91,8 +87,6 @@ func (t *sacctTable) read(line string) (err error) {
 		t.leftOut[entry.leftOut]++
 	case t.seen[run]:
 		t.leftOut[repeated]++
-	case len(t.jobs) == maxJobs:
-		return tooManyJobs()
 	default:
 		t.seen[run] = true
 		t.jobs = append(t.jobs, entry.job)

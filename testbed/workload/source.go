@@ -1,14 +1,11 @@
 package workload
 
 import (
-	"bufio"
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
 	"github.com/gridbroker/gridbroker/units"
@@ -17,87 +14,46 @@ import (
 // The limits count bytes after decompression. JSON's is lower, as it is held whole.
 const (
 	maxText = 4 * units.GiB
+	maxLine = units.MiB
 	maxJSON = 512 * units.MiB
 )
 
-// source is the text of a file, which may be compressed or have a byte-order mark.
+// source is the text of a file, which is within the limits of its format.
 type source struct {
 	path string
-	text *bufio.Reader
-	// size is the file's size before decompression, if it is known.
+	text io.Reader
 	size units.Bytes
+	// opening is enough of the text to tell its format.
+	opening []byte
 }
 
 // readFile opens a file for one of the readers.
-func readFile[Result any](path string, read func(source) (Result, error)) (none Result, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return none, textfile.PathError(path, err)
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return none, textfile.PathError(path, err)
-	}
-	s, err := newSource(path, file, units.Bytes(info.Size()))
-	if err != nil {
-		return none, textfile.PathError(path, err)
-	}
-	return read(s)
-}
-
-func newSource(path string, file io.Reader, size units.Bytes) (source, error) {
-	if size > maxText {
-		return source{}, tooLarge(maxText)
-	}
-	stored := bufio.NewReaderSize(file, 64<<10)
-	magic, err := stored.Peek(2)
-	if err != nil && err != io.EOF {
-		return source{}, err
-	}
-	var content io.Reader = stored
-	if string(magic) == "\x1f\x8b" {
-		if content, err = gzip.NewReader(stored); err != nil {
-			return source{}, damaged(err)
+func readFile[Result any](path string, read func(source) (Result, error)) (Result, error) {
+	return textfile.ReadStream(path, func(stream textfile.Stream) (none Result, _ error) {
+		s, err := newSource(stream)
+		if err != nil {
+			return none, err
 		}
+		return read(s)
+	})
+}
+
+func newSource(stream textfile.Stream) (s source, err error) {
+	s = source{path: stream.Path, opening: bytes.TrimSpace(stream.Opening())}
+	limits := textfile.Limits{Size: maxText, Line: maxLine, Entries: maxJobs, EntryName: "jobs", Advice: "take a shorter period"}
+	switch {
+	case s.isJSON():
+		limits.Size, limits.JSON = maxJSON, true
+	case s.isSacct():
+		limits.Header = 1
+	default:
+		limits.Comment = ';'
 	}
-	text := textfile.NewReader(&limited{content, maxText})
-	return source{path, bufio.NewReaderSize(text, 64<<10), size}, nil
+	s.text, s.size, err = stream.Open(limits)
+	return s, err
 }
 
-func tooLarge(limit units.Bytes) error {
-	return fmt.Errorf("the text is larger than the limit of %s; take a shorter period", limit)
-}
-
-func damaged(err error) error {
-	return fmt.Errorf("the compressed file is damaged or cut short (%v); copy it again", err)
-}
-
-// limited is a reader that fails past its limit. io.LimitedReader would end as if all had been read.
-type limited struct {
-	content io.Reader
-	left    units.Bytes
-}
-
-func (l *limited) Read(buffer []byte) (int, error) {
-	n, err := l.content.Read(buffer)
-	l.left -= units.Bytes(n)
-	if l.left < 0 {
-		return n, tooLarge(maxText)
-	}
-	if err == io.ErrUnexpectedEOF {
-		err = damaged(err)
-	}
-	return n, err
-}
-
-// opening is enough of the text to tell its format.
-func (s source) opening() []byte {
-	opening, _ := s.text.Peek(4 << 10) // The reader meets any error again.
-	return bytes.TrimSpace(opening)
-}
-
-func (s source) isJSON() bool { return bytes.HasPrefix(s.opening(), []byte("{")) }
+func (s source) isJSON() bool { return bytes.HasPrefix(s.opening, []byte("{")) }
 
 func (s source) errorf(format string, args ...any) error {
 	return textfile.PathError(s.path, fmt.Errorf(format, args...))
@@ -110,17 +66,11 @@ type jsonText struct {
 }
 
 func (s source) readJSON() (jsonText, error) {
-	if s.size > maxJSON {
-		return jsonText{}, textfile.PathError(s.path, tooLarge(maxJSON))
-	}
-	content, err := io.ReadAll(io.LimitReader(s.text, int64(maxJSON)+1))
-	if units.Bytes(len(content)) > maxJSON {
-		err = tooLarge(maxJSON)
-	}
-	if err != nil {
+	content := bytes.NewBuffer(make([]byte, 0, s.size+bytes.MinRead))
+	if _, err := content.ReadFrom(s.text); err != nil {
 		return jsonText{}, textfile.PathError(s.path, err)
 	}
-	return jsonText{s.path, content}, nil
+	return jsonText{s.path, content.Bytes()}, nil
 }
 
 // decode adds the advice to an error about a document of another shape.

@@ -1,6 +1,8 @@
 package textfile
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -33,11 +35,10 @@ func Read(path string, limit units.Bytes) (string, error) {
 
 // ReadFrom is Read for a stream, such as stdin. path names it in errors.
 func ReadFrom(stream io.Reader, path string, limit units.Bytes) (string, error) {
-	content, err := readAtMost(stream, limit)
+	text, err := readAtMost(stream, limit)
 	if err != nil {
 		return "", PathError(path, err)
 	}
-	text := strings.ReplaceAll(string(content), "\r\n", "\n")
 	if strings.IndexByte(text, 0) >= 0 {
 		return "", Errorf(path, LineOf(text, strings.IndexByte(text, 0)), "this is not a text file, as it has a NUL byte; save it as UTF-8 text (a spreadsheet, as CSV UTF-8)")
 	}
@@ -47,12 +48,51 @@ func ReadFrom(stream io.Reader, path string, limit units.Bytes) (string, error) 
 	return text, nil
 }
 
-func readAtMost(stream io.Reader, limit units.Bytes) ([]byte, error) {
-	content, err := io.ReadAll(io.LimitReader(NewReader(stream), int64(limit)+1))
-	if units.Bytes(len(content)) > limit {
-		return nil, fmt.Errorf("the file is larger than the limit of %s; split it", limit)
+// readAtMost turns CRLF into LF as it reads, so that it holds the text only once.
+func readAtMost(stream io.Reader, limit units.Bytes) (string, error) {
+	var text strings.Builder
+	if file, isFile := stream.(*os.File); isFile {
+		if info, err := file.Stat(); err == nil {
+			text.Grow(int(min(info.Size(), int64(limit))))
+		}
 	}
-	return content, err
+	content := bufio.NewReader(&limited{NewReader(stream), limit, fmt.Errorf("the file is larger than the limit of %s; split it", limit)})
+	for {
+		piece, err := content.Peek(content.Size())
+		if err == nil {
+			piece = bytes.TrimSuffix(piece, []byte("\r")) // It may be half of a CRLF.
+		}
+		for rest, found := piece, true; found; {
+			var line []byte
+			line, rest, found = bytes.Cut(rest, []byte("\r\n"))
+			text.Write(line)
+			if found {
+				text.WriteByte('\n')
+			}
+		}
+		if err == io.EOF {
+			return text.String(), nil
+		} else if err != nil {
+			return "", err
+		}
+		_, _ = content.Discard(len(piece)) // It has been peeked at.
+	}
+}
+
+// limited is a reader that fails past its limit. io.LimitedReader would end as if all had been read.
+type limited struct {
+	content  io.Reader
+	left     units.Bytes
+	tooLarge error
+}
+
+func (l *limited) Read(buffer []byte) (int, error) {
+	count, err := l.content.Read(buffer)
+	l.left -= units.Bytes(count)
+	if l.left < 0 {
+		return 0, l.tooLarge
+	}
+	return count, err
 }
 
 // LineOf gives the number of the line that holds text[offset].

@@ -1,22 +1,23 @@
 package matrix
 
 import (
-	"compress/gzip"
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"strconv"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/ga"
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 const (
 	maxTasks    = 1_000_000
 	maxMachines = 10_000
 	maxTimes    = 20_000_000
+	// maxSize has room for that many times, with all their digits.
+	maxSize = 512 * units.MiB
 	// maxAmount is the largest time or price that the planner takes.
 	maxAmount = 1e30
 )
@@ -39,21 +40,15 @@ func (m Matrix) Problem(prices []float64) ga.Problem {
 	return problem
 }
 
-// ReadFile reads a matrix from a file, which is compressed if its name ends in .gz.
+// ReadFile reads a matrix from a file, plain or gzip.
 func ReadFile(path string) (Matrix, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, textfile.PathError(path, err)
-	}
-	defer file.Close()
-	if !strings.HasSuffix(path, ".gz") {
-		return read(path, file)
-	}
-	content, err := gzip.NewReader(file)
-	if err != nil {
-		return nil, textfile.PathError(path, err)
-	}
-	return read(path, content)
+	return textfile.ReadStream(path, func(stream textfile.Stream) (Matrix, error) {
+		text, _, err := stream.Open(textfile.Limits{Size: maxSize, Advice: "write fewer digits and spaces"})
+		if err != nil {
+			return nil, err
+		}
+		return read(path, text)
+	})
 }
 
 func read(path string, content io.Reader) (Matrix, error) {

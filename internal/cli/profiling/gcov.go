@@ -1,12 +1,9 @@
 package profiling
 
 import (
-	"compress/gzip"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
@@ -46,40 +43,34 @@ type coverage struct {
 func readCoverage(paths []string) (coverage, error) {
 	c := coverage{counts: map[hybrid.Block]uint64{}, functions: map[string]string{}}
 	for _, path := range paths {
-		if err := c.addFile(path); err != nil {
-			return c, textfile.PathError(path, err)
+		documents, err := textfile.ReadStream(path, readDocuments)
+		if err != nil {
+			return c, err
+		}
+		for _, document := range documents {
+			c.add(document)
 		}
 	}
 	return c, nil
 }
 
-// addFile reads one document, or the several that gcov --stdout writes.
-func (c *coverage) addFile(path string) error {
-	file, err := os.Open(path)
+// readDocuments reads one document, or the several that gcov --stdout writes.
+func readDocuments(stream textfile.Stream) (documents []gcovDocument, _ error) {
+	text, _, err := stream.Open(textfile.Limits{Size: maxCoverage, JSON: true, Advice: "count the lines of fewer source files"})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer file.Close()
-	var text io.Reader = file
-	if filepath.Ext(path) == ".gz" {
-		if text, err = gzip.NewReader(file); err != nil {
-			return fmt.Errorf("cannot be unpacked: %w", err)
-		}
-	}
-	limited := &io.LimitedReader{R: text, N: int64(maxCoverage)}
-	for decoder := json.NewDecoder(limited); ; {
+	for decoder := json.NewDecoder(text); ; {
 		var document gcovDocument
 		switch err := decoder.Decode(&document); {
-		case limited.N == 0:
-			return fmt.Errorf("holds more than %s", maxCoverage)
 		case err == io.EOF:
-			return nil
+			return documents, nil
 		case err != nil:
-			return fmt.Errorf("is not from gcov --json-format: %w", err)
+			return nil, fmt.Errorf("%s: is not from gcov --json-format: %w", stream.Path, err)
 		case document.Version == "":
-			return errors.New("is not from gcov --json-format: it has no format_version")
+			return nil, fmt.Errorf("%s: is not from gcov --json-format: it has no format_version", stream.Path)
 		}
-		c.add(document)
+		documents = append(documents, document)
 	}
 }
 

@@ -66,7 +66,7 @@ func TestASpoiltRunIsRefusedWithTheReason(t *testing.T) {
 		{"more.gcov.json", `{"format_version":"1","files":[{"file":"b.c","lines":[{"count":1}]}]}`, "run 004 is a profile of another build"},
 		{"more.gcov.json", `{"format_version":"1","fi`, "more.gcov.json: is not from gcov"},
 		{"more.gcov.json", `{}`, "no format_version"},
-		{"all.gcov.json.gz", "", "cannot be unpacked"},
+		{"all.gcov.json.gz", "\x1f\x8b", "damaged or cut short"},
 		{runFile, "parameters: {points: 1}", `has no "dimensions"`},
 	} {
 		folder := t.TempDir()

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/base/spelling"
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
 	"github.com/gridbroker/gridbroker/testbed/metrics"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // headSize is how much of a file is searched for the header.
@@ -27,13 +27,16 @@ func neededColumns() []string {
 }
 
 // Read gives the jobs of a table, also after a spreadsheet has saved it again.
-func Read(path string) ([]metrics.Outcome, error) {
-	file, err := os.Open(path)
+func Read(path string) ([]metrics.Outcome, error) { return textfile.ReadStream(path, readJobs) }
+
+func readJobs(stream textfile.Stream) ([]metrics.Outcome, error) {
+	content, _, err := stream.Open(textfile.Limits{
+		Size: 4 * units.GiB, Line: 64 * units.MiB, Entries: 10_000_000, EntryName: "jobs", Header: 1, Advice: "replay a shorter period",
+	})
 	if err != nil {
-		return nil, textfile.PathError(path, err)
+		return nil, err
 	}
-	defer file.Close()
-	text := bufio.NewReaderSize(textfile.NewReader(file), headSize)
+	path, text := stream.Path, bufio.NewReaderSize(content, headSize)
 	head, err := text.Peek(headSize)
 	if err != nil && err != io.EOF {
 		return nil, textfile.PathError(path, err)
