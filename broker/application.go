@@ -15,6 +15,12 @@ import (
 // LoadApplication reads an application file. The sources are its inputs, as the client's Upload takes them.
 func LoadApplication(path string) (app api.Application, sources map[string]string, err error) {
 	loaded, err := application.Load(path, time.Now())
+	// Programs read and change Rows.
+	unpack := func(s *api.Sweep) { s.Rows, s.Table = s.Table.Unpack(), nil }
+	unpack(&loaded.Application.Sweep)
+	for i := range loaded.Application.Stages {
+		unpack(&loaded.Application.Stages[i].Sweep)
+	}
 	return loaded.Application, loaded.Sources, err
 }
 

@@ -36,7 +36,7 @@ func TestRangesCoverTenMillionNumbersOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	covered := 0
-	for _, row := range loaded.Application.Sweep.Rows {
+	for _, row := range loaded.Application.Sweep.Table.Unpack() {
 		if row[0] != strconv.Itoa(covered+1) {
 			t.Fatalf("%v does not follow %d", row, covered)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
 	"github.com/gridbroker/gridbroker/internal/spec/commandlist"
+	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 )
 
 // A list of commands is a table with one column, and a script that runs its value. So a line is what
@@ -27,9 +28,11 @@ const (
 // ListedCommands gives the lines of a stage that is a list of commands, and nothing for any other.
 func ListedCommands(stage api.Stage) (lines []string) {
 	if stage.Script == listScript && slices.Equal(stage.Sweep.Columns, []string{listColumn}) {
-		return slices.Concat(stage.Sweep.Rows...)
+		for _, row := range sweep.Rows(stage.Sweep) {
+			lines = append(lines, row...)
+		}
 	}
-	return nil
+	return lines
 }
 
 // commandList is a list that has been read.
@@ -60,10 +63,12 @@ func readCommandList(source api.Source, stdin io.Reader) (list commandList, err 
 // describe gives an application its name, and a task for each command.
 func (l commandList) describe(app *api.Application) {
 	app.Name = nameAfter(strings.TrimSuffix(filepath.Base(l.name), filepath.Ext(l.name)))
-	app.Script, app.Sweep = listScript, api.Sweep{Columns: []string{listColumn}}
+	var rows api.TableBuilder
 	for _, command := range l.commands {
-		app.Sweep.Rows = append(app.Sweep.Rows, []string{command.Text})
+		rows.Add(command.Text)
+		rows.EndRow()
 	}
+	app.Script, app.Sweep = listScript, api.Sweep{Columns: []string{listColumn}, Table: rows.Table()}
 }
 
 // addPrograms gives each task the programs of this folder that its line starts, so that a new or changed

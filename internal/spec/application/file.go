@@ -26,6 +26,7 @@ type file struct {
 }
 
 func (f *file) load(memo checksum.Memo) (Loaded, error) {
+	f.top.totals = &totals{}
 	if err := f.decode(); err != nil {
 		return Loaded{}, err
 	}

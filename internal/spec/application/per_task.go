@@ -124,7 +124,7 @@ func checkRequests(stage api.Stage) (key string, err error) {
 // describe names a task as the user would find it in the sweep, with the values that a key takes from it.
 func (r *Requests) describe(index int, key string) string {
 	place := fmt.Sprintf("for task %d", index)
-	if len(r.stage.Sweep.Rows) > 0 {
+	if len(r.stage.Sweep.Columns) > 0 {
 		place = fmt.Sprintf("in row %d of the sweep", index)
 	}
 	var cells []string

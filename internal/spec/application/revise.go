@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 )
 
 // Revise gives an application as a retry is to run it. The memory and the walltime go to the stages at these places.
@@ -52,7 +53,7 @@ func refresh(stages, fresh []api.NamedStage) error {
 			same bool
 		}{
 			{"command", slices.Equal(old.Command, now.Command)}, {"script", old.Script == now.Script},
-			{"sweep", reflect.DeepEqual(old.Sweep, now.Sweep)}, {"outputs", reflect.DeepEqual(old.Outputs, now.Outputs)},
+			{"sweep", sweep.Equal(old.Sweep, now.Sweep)}, {"outputs", reflect.DeepEqual(old.Outputs, now.Outputs)},
 			{"env", maps.Equal(old.Env, now.Env)}, {"setup", maps.Equal(old.Setup, now.Setup)},
 		} {
 			if !key.same {

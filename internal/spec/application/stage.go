@@ -23,6 +23,8 @@ type stageFile struct {
 	// node holds the stage's own keys, and the defaults that it does not replace.
 	node *yamlfile.Node
 	scope
+	// totals is shared by the stages of a file.
+	totals   *totals
 	notes    []string
 	finished bool
 	// These are read last: the sweep with the help of the command, and max_failures as a share of the sweep.
@@ -166,6 +168,9 @@ func (f *stageFile) readSweep(n *yamlfile.Node) error {
 		return n.Wrap(err)
 	}
 	if table := locate(f.folder, name); exists(table) {
+		if err := f.totals.addFile(table); err != nil {
+			return n.Wrap(err)
+		}
 		f.notes, err = readTable(&f.Stage, table, f.usedNames())
 		return err
 	}

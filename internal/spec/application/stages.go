@@ -1,13 +1,13 @@
 package application
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/spec/command"
-	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 )
 
@@ -25,12 +25,10 @@ func (f *file) readStages() error {
 			return err
 		}
 	}
-	tasks := 0
-	for i := 0; i < len(items) && tasks <= sweep.MaxTasks; i++ { // so as to read no table past the limit
+	for i := range items {
 		if err := f.finishStage(i); err != nil {
 			return err
 		}
-		tasks += sweep.Len(f.stages[i].Sweep)
 	}
 	if fault := checkGraph(f.app.Stages); fault != nil {
 		return f.stages[fault.stage].node.Find(fault.key).Wrap(fault.err)
@@ -46,7 +44,7 @@ func (f *file) readStage(item *yamlfile.Node) error {
 	}
 	var named api.NamedStage
 	kept := true
-	stage := &stageFile{node: node, scope: f.top.scope}
+	stage := &stageFile{node: node, scope: f.top.scope, totals: f.top.totals}
 	readers := map[string]yamlfile.Reader{
 		"name":         yamlfile.Into(&named.Name, yamlfile.AsTyped),
 		"after":        func(n *yamlfile.Node) (err error) { named.After, err = n.Texts(); return err },
@@ -95,6 +93,9 @@ func (f *file) finishStage(i int) error {
 	if err := stage.finish(); err != nil {
 		return inStage(named.Name, err)
 	}
+	if err := stage.totals.addTasks(stage.Sweep); err != nil {
+		return stage.node.Find("sweep").Wrap(err)
+	}
 	named.Stage = stage.Stage
 	f.note(stage.notes...)
 	return nil
@@ -105,7 +106,7 @@ func (f *file) loadInputsOfStages(contents *checksumCache) error {
 		named := &f.app.Stages[i]
 		err := stage.loadInputs(contents)
 		if err == nil {
-			err = stage.node.Find("inputs").Wrap(checkRoomForOutputs(stage.Stage, named.Sources()))
+			err = stage.node.Find("inputs").Wrap(cmp.Or(stage.totals.addInputs(stage.Stage), checkRoomForOutputs(stage.Stage, named.Sources())))
 		}
 		if err != nil {
 			return inStage(named.Name, err)

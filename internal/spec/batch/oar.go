@@ -204,19 +204,20 @@ func (o *oarReader) readParameterFile(d directive) error {
 	if err != nil {
 		return err
 	}
-	tasks := api.Sweep{Columns: []string{api.ArrayIndex, api.ArrayArguments}}
+	var rows api.TableBuilder
 	for row := range strings.Lines(withLineFeeds(text)) {
 		row, _, _ = strings.Cut(row, "#")
 		if row = strings.TrimSpace(row); row == "" {
 			continue
 		}
-		if len(tasks.Rows) == maxCount {
+		if rows.Len() == maxCount {
 			return fmt.Errorf("it has more than the limit of %d lines", maxCount)
 		}
-		tasks.Rows = append(tasks.Rows, []string{strconv.Itoa(len(tasks.Rows) + 1), row})
+		rows.Add(strconv.Itoa(rows.Len()+1), row)
+		rows.EndRow()
 	}
-	if len(tasks.Rows) == 0 {
+	if rows.Len() == 0 {
 		return errors.New("the file has no line of parameters")
 	}
-	return o.makeArray("array-param-file", tasks)
+	return o.makeArray("array-param-file", api.Sweep{Columns: []string{api.ArrayIndex, api.ArrayArguments}, Table: rows.Table()})
 }

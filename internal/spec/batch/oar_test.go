@@ -68,8 +68,8 @@ func TestAParameterFileSavedOnWindows(t *testing.T) {
 		t.Fatal(err)
 	}
 	job := parsed(t, scriptOf(oarPrefix, "--array-param-file "+path))
-	if want := [][]string{{"1", "1 a"}, {"2", "2 'b c'"}}; !reflect.DeepEqual(job.Sweep.Rows, want) {
-		t.Errorf("got %q, want %q", job.Sweep.Rows, want)
+	if want := [][]string{{"1", "1 a"}, {"2", "2 'b c'"}}; !reflect.DeepEqual(job.Sweep.Table.Unpack(), want) {
+		t.Errorf("got %q, want %q", job.Sweep.Table.Unpack(), want)
 	}
 	expectRefusal(t, scriptOf(oarPrefix, "--array-param-file "+path+"\n--array 2"), "^job.sh:3: .*exclude each other")
 }

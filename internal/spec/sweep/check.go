@@ -18,30 +18,37 @@ const MaxTasks = 10_000_000
 const (
 	maxColumns    = 1000
 	maxNameLength = 200
-	// A task's values must fit in its arguments and its environment.
-	maxValueSize = 64 * units.KiB
-	maxRowSize   = 256 * units.KiB
+	maxValueSize  = 64 * units.KiB
+	// MaxRowSize bounds a task's values, which must fit in its arguments and its environment.
+	MaxRowSize = 256 * units.KiB
+	// MaxTableSize bounds a table as a CSV file, and MaxTablesSize those of an application together.
+	MaxTableSize, MaxTablesSize = 64 * units.MiB, 128 * units.MiB
 )
 
+// These are the refusals for the limits above.
 var (
-	errTooManyTasks = errors.New("the sweep has more than the limit of 10,000,000 tasks; split it, or give each task more of the work")
-	errRowTooLarge  = fmt.Errorf("the values of one task are above the limit of %s; pass large data as an input file", maxRowSize)
+	ErrTablesTooLarge = fmt.Errorf("the tables of the stages add up to more than the limit of %s; leave out columns, or let a stage follow the tasks of another with each", MaxTablesSize)
+	ErrTooManyTasks   = errors.New("the sweep has more than the limit of 10,000,000 tasks; split it, or give each task more of the work")
+	ErrRowTooLarge    = fmt.Errorf("the values of one task are above the limit of %s; pass large data as an input file", MaxRowSize)
 )
 
 // Check finds whatever is wrong with a sweep, wherever it came from.
 func Check(s api.Sweep) error {
-	isTable := len(s.Columns) > 0 || len(s.Rows) > 0
+	isTable := len(s.Columns) > 0 || tableLen(s) > 0
 	if isTable && len(s.Product) > 0 {
 		return errors.New("a sweep is a table or a product, not both")
 	}
+	if s.Table != nil && len(s.Rows) > 0 {
+		return errors.New("a sweep has Rows or a Table, not both")
+	}
 	if Len(s) > MaxTasks {
-		return errTooManyTasks
+		return ErrTooManyTasks
 	}
 	if err := checkColumns(Columns(s)); err != nil {
 		return err
 	}
 	if isTable {
-		return checkTable(s.Columns, s.Rows)
+		return checkTable(s)
 	}
 	return checkProduct(s.Product)
 }
@@ -71,11 +78,12 @@ func checkColumns(names []string) error {
 
 func isLongName(name string) bool { return utf8.RuneCountInString(name) > maxNameLength }
 
-func checkTable(columns []string, rows [][]string) error {
-	if len(columns) == 0 || len(rows) == 0 {
+func checkTable(s api.Sweep) error {
+	columns := s.Columns
+	if len(columns) == 0 || tableLen(s) == 0 {
 		return errors.New("a table needs at least one column and one row")
 	}
-	for i, row := range rows {
+	for i, row := range Rows(s) {
 		if len(row) != len(columns) {
 			return fmt.Errorf("row %d has %s for %s", i+1, plural(len(row), "value"), plural(len(columns), "column"))
 		}
@@ -94,8 +102,19 @@ func checkRow(values []string) error {
 		}
 		size += units.Bytes(len(value))
 	}
-	if size > maxRowSize {
-		return errRowTooLarge
+	if size > MaxRowSize {
+		return ErrRowTooLarge
+	}
+	return nil
+}
+
+// CheckRowSize refuses a row by the number and the size of its values so far, while it is being read.
+func CheckRowSize(values int, size units.Bytes) error {
+	switch {
+	case values > maxColumns:
+		return fmt.Errorf("it has more than the limit of %d values", maxColumns)
+	case size > MaxRowSize:
+		return ErrRowTooLarge
 	}
 	return nil
 }

@@ -13,12 +13,10 @@ import (
 	"github.com/gridbroker/gridbroker/internal/base/spelling"
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
 	"github.com/gridbroker/gridbroker/internal/spec/command"
-	"github.com/gridbroker/gridbroker/units"
 )
 
 const (
-	maxFileSize = 64 * units.MiB
-	// maxValues bounds the memory of a table whose cells are nearly all empty.
+	// maxValues bounds the time for a table whose cells are nearly all empty.
 	maxValues = 30_000_000
 	marks     = ",;\t|"
 )
@@ -30,7 +28,7 @@ var separatorLine = regexp.MustCompile(`^(?i:sep=([[:punct:]\t ])|"sep=([[:punct
 // one. The wanted names, those that the tasks use, point at the header and so
 // at the delimiter. Cells stay as typed. The notes say what may surprise.
 func ReadCSV(path string, wanted []string) (s api.Sweep, notes []string, err error) {
-	text, err := textfile.Read(path, maxFileSize)
+	text, err := textfile.Read(path, MaxTableSize)
 	if err != nil {
 		return api.Sweep{}, nil, err
 	}
@@ -73,15 +71,15 @@ func parseCSV(path, text string, wanted []string) (api.Sweep, []string, error) {
 		row, found = rows.next()
 	}
 	t.path, t.body, t.hashes = path, rows, countHashes(rows)
-	count, err := t.countRows()
+	all, err := t.readRows()
 	if err != nil {
 		return api.Sweep{}, nil, err
 	}
-	tasks, summaryNotes, err := t.withoutSummaries(t.collect(count))
+	tasks, summaryNotes, err := t.withoutSummaries(all)
 	if err != nil {
 		return api.Sweep{}, nil, err
 	}
-	return api.Sweep{Columns: t.names, Rows: tasks}, slices.Concat(sectionNotes, t.notes(), summaryNotes), nil
+	return api.Sweep{Columns: t.names, Table: tasks}, slices.Concat(sectionNotes, t.notes(), summaryNotes), nil
 }
 
 func findLayout(rows scanner, candidates string, wanted []string) (layout, bool) {
@@ -111,7 +109,7 @@ type table struct {
 	// body is the text under the header.
 	body   scanner
 	hashes hashCounts
-	// firstLine and lastLine are those of the rows, once they are counted.
+	// firstLine and lastLine are those of the rows, once they are read.
 	firstLine, lastLine int
 }
 
@@ -152,29 +150,34 @@ func (t *table) rows() iter.Seq[record] {
 	}
 }
 
-// countRows checks all the rows, before any memory is spent on them.
-func (t *table) countRows() (int, error) {
+// readRows checks the rows, and keeps their named cells.
+func (t *table) readRows() (*api.Table, error) {
+	var kept api.TableBuilder
 	count := 0
 	for row := range t.rows() {
 		t.firstLine, t.lastLine = cmp.Or(t.firstLine, row.line), row.line
 		err := t.checkRecord(row)
 		count++
 		if count > MaxTasks {
-			err = errTooManyTasks
+			err = ErrTooManyTasks
 		} else if count*len(t.names) > maxValues {
 			err = errors.New("the table has more than the limit of 30,000,000 cells; split it")
 		}
 		if err != nil {
-			return 0, textfile.Errorf(t.path, row.line, "%w", err)
+			return nil, textfile.Errorf(t.path, row.line, "%w", err)
 		}
+		for _, position := range t.positions {
+			kept.Add(row.cells[position])
+		}
+		kept.EndRow()
 	}
 	if count == 0 && t.hashes.comments > 0 {
-		return 0, textfile.Errorf(t.path, t.hashes.firstComment, "every row starts with #, as a comment does, so there would be no task; put a value that starts with # in quotes")
+		return nil, textfile.Errorf(t.path, t.hashes.firstComment, "every row starts with #, as a comment does, so there would be no task; put a value that starts with # in quotes")
 	}
 	if count == 0 {
-		return 0, textfile.Errorf(t.path, t.header().line, "there is no row under the header, so there would be no task")
+		return nil, textfile.Errorf(t.path, t.header().line, "there is no row under the header, so there would be no task")
 	}
-	return count, nil
+	return kept.Table(), nil
 }
 
 func (t *table) checkRecord(row record) error {
@@ -205,18 +208,6 @@ func (t *table) repeatsHeader(row record) bool {
 		}
 	}
 	return len(t.names) > 1 // a list of words may well hold its own name
-}
-
-func (t *table) collect(count int) [][]string {
-	collected := make([][]string, 0, count)
-	values := make([]string, 0, count*len(t.names))
-	for row := range t.rows() {
-		for _, position := range t.positions {
-			values = append(values, row.cells[position])
-		}
-		collected = append(collected, slices.Clip(values[len(values)-len(t.names):]))
-	}
-	return collected
 }
 
 func (t *table) notes() (notes []string) {

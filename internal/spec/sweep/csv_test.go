@@ -33,7 +33,7 @@ func wantTable(t *testing.T, content string, wanted []string, want ...[]string) 
 	for i, column := range s.Columns {
 		s.Columns[i] = spelling.Fold(column)
 	}
-	if got := append([][]string{s.Columns}, s.Rows...); !reflect.DeepEqual(got, want) || err != nil {
+	if got := append([][]string{s.Columns}, s.Table.Unpack()...); !reflect.DeepEqual(got, want) || err != nil {
 		t.Errorf("%q, with the names %q:\n got %q, %v\nwant %q", content, wanted, got, err, want)
 	}
 }
@@ -101,8 +101,8 @@ func TestTheFilesOfExcel(t *testing.T) {
 		"\ufeffsep=;\r\nRuns;;\r\n;;\r\nn;v;\r\n0,5;\"é\r\nb\";\r\n;;\r\n",
 		unicodeText,
 	} {
-		if got, _, err := read(t, content); !reflect.DeepEqual(got, want) || err != nil {
-			t.Errorf("%q: got %q and %q, %v", content, got.Columns, got.Rows, err)
+		if got, _, err := read(t, content); !Equal(got, want) || err != nil {
+			t.Errorf("%q: got %q and %q, %v", content, got.Columns, got.Table.Unpack(), err)
 		}
 	}
 }
@@ -199,7 +199,7 @@ func TestATablePastALimitIsRefused(t *testing.T) {
 		"s.csv:2: this line has more than the limit of 16384 cells":             "a,b\n1" + strings.Repeat(",", maxCells),
 		"is above the limit of 64 KiB":                                          "a\n" + full + "x",
 		"s.csv:2: the values of one task are above the limit of 256 KiB":        "a,b,c,d,e\n" + strings.Repeat(full+",", 5),
-		"s.csv: the file is larger than the limit of 64 MiB":                    strings.Repeat("\n", int(maxFileSize)+1),
+		"s.csv: the file is larger than the limit of 64 MiB":                    strings.Repeat("\n", int(MaxTableSize)+1),
 	} {
 		_, _, err := read(t, content, "a")
 		wantError(t, content, err, want)
@@ -217,7 +217,7 @@ func FuzzCSVGivesASoundSweepOrAPlace(f *testing.F) {
 		}
 		s, _, err := parseCSV("s.csv", text, strings.Fields(name))
 		if err != nil && !place.MatchString(err.Error()) || err == nil && Check(s) != nil {
-			t.Errorf("%q gives %q, %v", text, s.Rows, err)
+			t.Errorf("%q gives %q, %v", text, s.Table.Unpack(), err)
 		}
 	})
 }
@@ -227,7 +227,7 @@ func FuzzCSVReadsWhatEncodingCSVWrites(f *testing.F) {
 	f.Add("a", "0,5", " ", uint8(1))
 	f.Fuzz(func(t *testing.T, first, second, third string, mark uint8) {
 		rows := [][]string{{"1", first, second}, {"2", third, first}}
-		if checkTable([]string{"n", "a", "b"}, rows) != nil {
+		if checkTable(api.Sweep{Columns: []string{"n", "a", "b"}, Rows: rows}) != nil {
 			return
 		}
 		var text strings.Builder
@@ -236,8 +236,8 @@ func FuzzCSVReadsWhatEncodingCSVWrites(f *testing.F) {
 		if err := writer.WriteAll(slices.Insert(slices.Clone(rows), 0, []string{"n", "a", "b"})); err != nil {
 			t.Fatal(err)
 		}
-		if s, _, err := parseCSV("s.csv", text.String(), []string{"a", "b"}); !reflect.DeepEqual(s.Rows, rows) || err != nil {
-			t.Errorf("%q gives %q, %v", text.String(), s.Rows, err)
+		if s, _, err := parseCSV("s.csv", text.String(), []string{"a", "b"}); !reflect.DeepEqual(s.Table.Unpack(), rows) || err != nil {
+			t.Errorf("%q gives %q, %v", text.String(), s.Table.Unpack(), err)
 		}
 	})
 }

@@ -9,10 +9,10 @@ import (
 
 var loneNumber = regexp.MustCompile(`^` + numberPattern + `$`)
 
-// HasValue gives a test of whether a task has one of some values in a column. It writes out no task's values, so it is quick on millions.
+// HasValue gives a test of whether a task has one of some values in a column. It writes out no number of a range, so it is quick on millions.
 func HasValue(s api.Sweep, column int, values []string) func(index int) bool {
 	if len(s.Columns) > 0 {
-		return func(index int) bool { return slices.Contains(values, s.Rows[index-1][column]) }
+		return func(index int) bool { return slices.Contains(values, Values(s, index)[column]) }
 	}
 	axis, stride := s.Product[column], Len(api.Sweep{Product: s.Product[column+1:]})
 	length := axisLen(axis)

@@ -53,7 +53,7 @@ func ParseRange(text string) (api.Range, error) {
 	}
 	steps := new(big.Rat).Sub(to, from)
 	if steps.Quo(steps, step).Cmp(big.NewRat(MaxTasks, 1)) >= 0 {
-		return api.Range{}, fmt.Errorf("with %q, %w", text, errTooManyTasks)
+		return api.Range{}, fmt.Errorf("with %q, %w", text, ErrTooManyTasks)
 	}
 	r := api.Range{From: from.Num().Int64(), Step: step.Num().Int64(), Count: int(wholePart(steps).Int64()) + 1, Decimals: decimals}
 	r.Width = max(paddedWidth(match[1]), paddedWidth(match[2]))

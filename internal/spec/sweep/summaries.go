@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
 )
 
@@ -34,17 +35,17 @@ const (
 
 // withoutSummaries leaves out a first row of units and a last row of totals. It refuses a row that could be either
 // that or a task.
-func (t *table) withoutSummaries(rows [][]string) (tasks [][]string, notes []string, err error) {
+func (t *table) withoutSummaries(rows *api.Table) (tasks *api.Table, notes []string, err error) {
 	const advice = "this row could hold %s, or be a task; put # before it to leave it out, or move it %s to run it"
-	switch classifyLastRow(rows[len(rows)-1], rows[:len(rows)-1]) {
+	switch last := rows.Len() - 1; classifyLastRow(rows.Row(last), rows.Slice(0, last)) {
 	case isNoTask:
-		rows, notes = rows[:len(rows)-1], append(notes, fmt.Sprintf("%s:%d: this row holds totals, and is left out", t.path, t.lastLine))
+		rows, notes = rows.Slice(0, last), append(notes, fmt.Sprintf("%s:%d: this row holds totals, and is left out", t.path, t.lastLine))
 	case isUnclear:
 		return nil, nil, textfile.Errorf(t.path, t.lastLine, advice, "totals", "up")
 	}
-	switch classifyFirstRow(rows[0], rows[1:]) {
+	switch classifyFirstRow(rows.Row(0), rows.Slice(1, rows.Len())) {
 	case isNoTask:
-		rows, notes = rows[1:], append(notes, fmt.Sprintf("%s:%d: this row belongs to the header, and is left out", t.path, t.firstLine))
+		rows, notes = rows.Slice(1, rows.Len()), append(notes, fmt.Sprintf("%s:%d: this row belongs to the header, and is left out", t.path, t.firstLine))
 	case isUnclear:
 		return nil, nil, textfile.Errorf(t.path, t.firstLine, advice, "units", "down")
 	}
@@ -52,8 +53,8 @@ func (t *table) withoutSummaries(rows [][]string) (tasks [][]string, notes []str
 }
 
 // classifyFirstRow looks for words where the other rows have numbers.
-func classifyFirstRow(row []string, others [][]string) rowKind {
-	if len(others) == 0 || slices.ContainsFunc(row, number.MatchString) {
+func classifyFirstRow(row []string, others *api.Table) rowKind {
+	if others.Len() == 0 || slices.ContainsFunc(row, number.MatchString) {
 		return isTask
 	}
 	isDash := func(cell string) bool { return strings.TrimSpace(cell) == "-" }
@@ -87,10 +88,10 @@ func classifyFirstRow(row []string, others [][]string) rowKind {
 }
 
 // classifyLastRow looks for a label such as Total, and for numbers that are the sums of their columns.
-func classifyLastRow(row []string, others [][]string) rowKind {
+func classifyLastRow(row []string, others *api.Table) rowKind {
 	label := strings.TrimSpace(row[0])
 	isTotal := totalLabel.MatchString(label)
-	if len(others) == 0 || !isTotal && !statisticLabel.MatchString(label) {
+	if others.Len() == 0 || !isTotal && !statisticLabel.MatchString(label) {
 		return isTask
 	}
 	var sums, rest, gaps int
@@ -99,7 +100,7 @@ func classifyLastRow(row []string, others [][]string) rowKind {
 		case isBlank(row[column]) && !hasBlank(others, column):
 			gaps++
 		case isBlank(row[column]):
-		case len(others) > 1 && isSum(row[column], others, column):
+		case others.Len() > 1 && isSum(row[column], others, column):
 			sums++
 		default:
 			rest++
@@ -118,9 +119,9 @@ func classifyLastRow(row []string, others [][]string) rowKind {
 }
 
 // holdsNumbers reports whether the first rows of a column have numbers, and no words.
-func holdsNumbers(rows [][]string, column int) bool {
+func holdsNumbers(rows *api.Table, column int) bool {
 	found := false
-	for _, row := range rows[:min(len(rows), sampleSize)] {
+	for _, row := range rows.Slice(0, min(rows.Len(), sampleSize)).All() {
 		if number.MatchString(row[column]) {
 			found = true
 		} else if !noNumber.MatchString(strings.TrimSpace(row[column])) {
@@ -130,13 +131,18 @@ func holdsNumbers(rows [][]string, column int) bool {
 	return found
 }
 
-func hasBlank(rows [][]string, column int) bool {
-	return slices.ContainsFunc(rows, func(row []string) bool { return isBlank(row[column]) })
+func hasBlank(rows *api.Table, column int) bool {
+	for _, row := range rows.All() {
+		if isBlank(row[column]) {
+			return true
+		}
+	}
+	return false
 }
 
-func isSum(cell string, rows [][]string, column int) bool {
+func isSum(cell string, rows *api.Table, column int) bool {
 	sum := 0.0
-	for _, row := range rows {
+	for _, row := range rows.All() {
 		sum += amount(row[column])
 	}
 	return math.Abs(amount(cell)-sum) <= 1e-9*math.Abs(sum)

@@ -1,6 +1,8 @@
 package sweep
 
 import (
+	"iter"
+	"reflect"
 	"slices"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -9,7 +11,7 @@ import (
 // Len counts the tasks of a sweep. Past MaxTasks it gives MaxTasks + 1.
 func Len(s api.Sweep) int {
 	if len(s.Columns) > 0 {
-		return min(len(s.Rows), MaxTasks+1)
+		return min(tableLen(s), MaxTasks+1)
 	}
 	tasks := 1
 	for _, axis := range s.Product {
@@ -30,6 +32,9 @@ func Columns(s api.Sweep) []string {
 // Values gives the parameters of the task at index, from 1 to Len, in a sweep
 // that passes Check. The result may share memory with the sweep.
 func Values(s api.Sweep, index int) []string {
+	if s.Table != nil {
+		return s.Table.Row(index - 1)
+	}
 	if len(s.Columns) > 0 {
 		return slices.Clip(s.Rows[index-1])
 	}
@@ -40,6 +45,31 @@ func Values(s api.Sweep, index int) []string {
 		rest /= axisLen(axis)
 	}
 	return values
+}
+
+func tableLen(s api.Sweep) int { return len(s.Rows) + s.Table.Len() }
+
+// Rows yields the rows of a table in either form, with their positions from 0. A row's slice may be used again for the next.
+func Rows(s api.Sweep) iter.Seq2[int, []string] {
+	if s.Table != nil {
+		return s.Table.All()
+	}
+	return slices.All(s.Rows)
+}
+
+// Equal reports whether two sweeps are the same, whichever form their tables have.
+func Equal(a, b api.Sweep) bool {
+	if tableLen(a) != tableLen(b) || !slices.Equal(a.Columns, b.Columns) || !reflect.DeepEqual(a.Product, b.Product) {
+		return false
+	}
+	next, stop := iter.Pull2(Rows(b))
+	defer stop()
+	for _, row := range Rows(a) {
+		if _, other, _ := next(); !slices.Equal(row, other) {
+			return false
+		}
+	}
+	return true
 }
 
 func axisLen(axis api.Axis) int {
