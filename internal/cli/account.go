@@ -21,10 +21,22 @@ func accountOf(caller api.Caller) string {
 	return caller.Name
 }
 
+// namedAccount gives the account that a command names, or else the caller's own.
+func (c *cli) namedAccount(ctx context.Context, names []string) (string, error) {
+	if len(names) == 0 {
+		caller, err := c.getCaller(ctx)
+		return accountOf(caller), err
+	}
+	if names[0] == "" {
+		return "", usagef("the name is empty; leave it out for your own account")
+	}
+	return names[0], nil
+}
+
 func (c *cli) accountCommand() *cobra.Command {
 	return parentCommand(&cobra.Command{
 		Use:   "account",
-		Short: "Add accounts, grant them credits, and read their statements",
+		Short: "Add accounts, grant them credits, set their quotas, and read their statements",
 		Example: `  gridbroker account add lab-a
   gridbroker account grant lab-a 500`,
 	}, &cobra.Command{
@@ -45,7 +57,7 @@ func (c *cli) accountCommand() *cobra.Command {
 		Example: "  gridbroker account list",
 		Args:    takes(),
 		RunE:    c.action(func(ctx context.Context, _ []string) error { return c.listAccounts(ctx) }),
-	}, c.allowanceCommand(), c.statementCommand())
+	}, c.allowanceCommand(), c.quotaCommand(), c.statementCommand())
 }
 
 func (c *cli) allowanceCommand() *cobra.Command {
@@ -137,19 +149,14 @@ func (c *cli) statement(ctx context.Context, names []string, asCSV bool) error {
 	if asCSV && c.settings.json {
 		return usagef("give --csv or --json, not both")
 	}
-	if len(names) == 0 {
-		caller, err := c.getCaller(ctx)
-		if err != nil {
-			return err
-		}
-		names = []string{accountOf(caller)}
-	} else if names[0] == "" {
-		return usagef("the name is empty; leave it out for your own account")
+	name, err := c.namedAccount(ctx, names)
+	if err != nil {
+		return err
 	}
 	whole, err := callWithRetry(ctx, c, func(broker *client.Client) (api.StatementPage, error) {
 		whole := api.StatementPage{Entries: []api.Entry{}}
 		for pick := (client.StatementQuery{}); ; {
-			page, err := broker.Statement(ctx, names[0], pick)
+			page, err := broker.Statement(ctx, name, pick)
 			whole.Account, whole.Entries = page.Account, append(whole.Entries, page.Entries...)
 			pick.After = page.Next
 			if err != nil || page.Next == 0 {

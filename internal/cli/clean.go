@@ -20,6 +20,7 @@ func (c *cli) cleanCommand() *cobra.Command {
 		Short: "Free the space that ended applications take, here and at their sites",
 		Long: `Remove the inputs and the large outputs of applications that have ended, from the state folder
 and from the caches of their sites. Their rows and bills stay, and so do the folders of --out.
+The values of their env are erased. Uploads that no application uses go too, once they are a day old or past --older-than.
 A cleaned application cannot be retried, and its large outputs cannot be fetched again.`,
 		Example: `  gridbroker clean --dry-run
   gridbroker clean --older-than 7d

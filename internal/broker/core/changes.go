@@ -20,6 +20,7 @@ type Changes struct {
 	Histories  map[Program]*predict.History
 	Lessons    []Lesson
 	Allowances map[market.Account]api.Allowance
+	Quotas     map[market.Account]api.QuotaChange
 	Samples    []Sample
 	// Freed lists files to delete once the rest is stored.
 	Freed []FreedCheckpoint
@@ -27,7 +28,7 @@ type Changes struct {
 
 // Empty reports whether there is nothing to store.
 func (c Changes) Empty() bool {
-	return len(c.Applications)+len(c.Leases)+len(c.Attempts)+len(c.Balances)+len(c.Histories)+len(c.Lessons)+len(c.Allowances)+len(c.Samples) == 0
+	return len(c.Applications)+len(c.Leases)+len(c.Attempts)+len(c.Balances)+len(c.Histories)+len(c.Lessons)+len(c.Allowances)+len(c.Quotas)+len(c.Samples) == 0
 }
 
 // unsaved gathers what has changed since TakeChanges.
@@ -40,6 +41,7 @@ type unsaved struct {
 	histories    map[Program]*predict.History
 	lessons      []Lesson
 	allowances   map[market.Account]api.Allowance
+	quotas       map[market.Account]api.QuotaChange
 	samples      []Sample
 	freed        []FreedCheckpoint
 }
@@ -81,7 +83,7 @@ func (c *Core) UnsavedAttempts() int { return len(c.unsaved.attempts) }
 func (c *Core) TakeChanges() (Changes, error) {
 	changes := Changes{
 		Attempts: c.unsaved.attempts, Added: c.unsaved.added, Histories: c.unsaved.histories, Lessons: c.unsaved.lessons,
-		Allowances: c.unsaved.allowances, Samples: c.unsaved.samples, Freed: c.unsaved.freed, Transfers: c.ledger.TakeTransfers(),
+		Allowances: c.unsaved.allowances, Quotas: c.unsaved.quotas, Samples: c.unsaved.samples, Freed: c.unsaved.freed, Transfers: c.ledger.TakeTransfers(),
 	}
 	for _, app := range c.unsaved.applications {
 		app.unsaved, changes.Applications = false, append(changes.Applications, &app.Application)

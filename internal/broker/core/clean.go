@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -15,7 +16,9 @@ type Cleaning struct {
 	// IDs, if set, names them. Otherwise they are those that were done, failed or cancelled before a moment.
 	IDs    []ApplicationID
 	Before time.Time
-	DryRun bool
+	// UploadedBefore picks the uploads that no application names, whole or not.
+	UploadedBefore time.Time
+	DryRun         bool
 }
 
 // Clean marks applications as cleaned. It gives those that it picked, which may have been marked before, and all the others that have their files.
@@ -42,4 +45,53 @@ func (c *Core) Clean(pick Cleaning) (picked, kept []Application, _ error) {
 		}
 	}
 	return picked, kept, nil
+}
+
+// Definitions lists the checksums of the definitions that an application names. One may come twice.
+func (a *Application) Definitions() []string {
+	sums := []string{a.Definition}
+	if a.Original != "" {
+		sums = append(sums, a.Original)
+	}
+	for _, version := range a.Versions {
+		sums = append(sums, version.Definition)
+	}
+	return sums
+}
+
+// Erasure replaces the definitions of a cleaned application by copies with no env.
+type Erasure struct {
+	Application ApplicationID
+	// Definitions gives the checksum of each copy by that of its original.
+	Definitions map[string]string
+	EnvHashes   []string
+}
+
+// EraseEnv applies an erasure.
+func (c *Core) EraseEnv(erasure Erasure) error {
+	app, err := c.find(erasure.Application)
+	if err != nil {
+		return err
+	}
+	replace := func(sum *string) { *sum = cmp.Or(erasure.Definitions[*sum], *sum) }
+	app.Requested, app.EnvHashes = cmp.Or(app.Requested, app.Original, app.Definition), erasure.EnvHashes
+	replace(&app.Definition)
+	replace(&app.Original)
+	app.Versions = slices.Clone(app.Versions)
+	for i := range app.Versions {
+		replace(&app.Versions[i].Definition)
+	}
+	c.saveApplication(app)
+	return nil
+}
+
+// NamedDefinitions gives the checksums of the files among the definitions that any application names.
+func (c *Core) NamedDefinitions() map[string]bool {
+	named := map[string]bool{}
+	for _, app := range c.applications {
+		for _, sum := range append(app.Definitions(), app.ReusedLists...) {
+			named[sum] = true
+		}
+	}
+	return named
 }

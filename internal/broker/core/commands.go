@@ -59,6 +59,9 @@ func (s *Submission) record() Application {
 		app.Total += app.Stages[i].Total
 	}
 	s.countReused(&app)
+	for _, batch := range s.Reused {
+		app.ReusedLists = append(app.ReusedLists, batch.Checksum)
+	}
 	app.takeQuote(s.Quote)
 	return app
 }
@@ -94,6 +97,9 @@ func (c *Core) FindByKey(s *Submission) (ApplicationID, error) {
 func (c *Core) Submit(s *Submission) (ApplicationID, error) {
 	if id, err := c.FindByKey(s); id != 0 || err != nil {
 		return id, err
+	}
+	if err := c.CheckApplicationQuota(s.Account); err != nil {
+		return 0, err
 	}
 	app := &application{Application: s.record()}
 	app.ID = 1
@@ -170,6 +176,12 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 	if r.Revised != "" && (len(app.leases) > 0 || app.buying() || app.Definition != r.Revises) {
 		return refuse(api.CodeConflict, "application %s is still running or settling; wait for its end, or cancel it, and then retry", app.ID)
 	}
+	staysEnded := app.Outcome == api.Done && len(lost) == 0 || app.Outcome == api.Failed && !r.Retry && nothingLeft
+	if app.ended() && !staysEnded {
+		if err := c.CheckApplicationQuota(app.Account); err != nil {
+			return err
+		}
+	}
 	// This is the last step that can refuse, so a refusal changes nothing.
 	if !r.Amendment.Empty() {
 		if err := c.amend(now, app, r.Amendment, cmp.Or(r.Grid, app.Grid)); err != nil {
@@ -180,7 +192,7 @@ func (c *Core) Resume(now time.Time, r Resumption) error {
 		app.Out = r.Out
 		c.saveApplication(app)
 	}
-	if app.Outcome == api.Done && len(lost) == 0 || app.Outcome == api.Failed && !r.Retry && nothingLeft {
+	if staysEnded {
 		return nil
 	}
 	if record, needed := c.ToReplay(r); needed {

@@ -44,6 +44,7 @@ type Stored struct {
 	Progress   map[ApplicationID]*Progress
 	Balances   map[market.Account]units.Credits
 	Allowances map[market.Account]api.Allowance
+	Quotas     map[market.Account]api.QuotaChange
 	LastLease  market.LeaseID
 	// Now is when it was read.
 	Now time.Time
@@ -69,6 +70,9 @@ type Core struct {
 	policy     planning.Policy
 	ledger     *market.Ledger
 	allowances map[market.Account]api.Allowance
+	// quotas has what admins have changed from the defaults. storageFull is as SetStorageFull left it.
+	quotas      map[market.Account]api.QuotaChange
+	storageFull map[market.Account]string
 	// applications is in order of ID; active has those whose tasks are in memory.
 	applications []*application
 	active       []*application
@@ -96,6 +100,7 @@ func Open(options Options, stored Stored) (*Core, error) {
 	options.Silence = cmp.Or(options.Silence, usualSilence)
 	c := &Core{
 		Options: options, policy: planning.DefaultPolicy(), lastLease: stored.LastLease, allowances: map[market.Account]api.Allowance{},
+		quotas: map[market.Account]api.QuotaChange{}, storageFull: map[market.Account]string{},
 		byKey: map[submissionKey]*application{}, sites: map[SiteID]*site{}, grids: map[GridID][]*site{}, spentAt: map[string]units.Credits{},
 	}
 	for _, record := range stored.Applications {
@@ -104,6 +109,7 @@ func Open(options Options, stored Stored) (*Core, error) {
 		c.register(&application{Application: record, attended: options.Serving && record.Outcome == "" && record.Reason == ""})
 	}
 	maps.Copy(c.allowances, stored.Allowances)
+	maps.Copy(c.quotas, stored.Quotas)
 	var holds []market.Hold
 	for _, record := range stored.Leases {
 		app, err := c.find(record.Application)

@@ -51,8 +51,11 @@ type Application struct {
 	Definition string `json:"definition"`
 	// Original is the checksum of the submitted definition, if a retry has revised it since.
 	Original string `json:"original,omitempty"`
-	// Requested is the checksum of the submitted definition without its reused tasks, if it has any.
+	// Requested is what a repeat of its submission is known by, if that is not the checksum of a stored definition:
+	// its reused tasks are left out, and a cleaning replaces a definition that has an env.
 	Requested string `json:"requested,omitempty"`
+	// ReusedLists has the checksums of the files that list its reused results.
+	ReusedLists []string `json:"reused_lists,omitempty"`
 	// Versions has the definitions whose inputs a retry has replaced.
 	Versions []Version  `json:"versions,omitempty"`
 	Source   api.Source `json:"source,omitzero"`
@@ -97,6 +100,8 @@ type Application struct {
 	Failures []api.Failure `json:"failures,omitempty"`
 	// Cleaned says that its files have been removed, so that it cannot go on.
 	Cleaned bool `json:"cleaned,omitempty"`
+	// EnvHashes has, once a cleaning has erased its env, each stage's hash of that. Its tasks so keep their identities.
+	EnvHashes []string `json:"env_hashes,omitempty"`
 	// NeedsGrant says that it is out of budget because its account is empty.
 	NeedsGrant bool `json:"needs_grant,omitempty"`
 	// NeedsAllocation says that its sites' allocations were what last put it out of budget, or had it refused.

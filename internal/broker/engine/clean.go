@@ -16,9 +16,6 @@ import (
 	"github.com/gridbroker/gridbroker/market"
 )
 
-// orphanRetention is how long an input that no application names is kept. Its submission may still be on its way.
-const orphanRetention = 24 * time.Hour
-
 // Cleaned says what a cleaning removed at the broker, and what the sites need to clean their own caches.
 type Cleaned struct {
 	api.Cleaned
@@ -28,14 +25,22 @@ type Cleaned struct {
 	Kept []string
 }
 
-// Clean removes the large outputs of some applications, and the inputs that no other needs.
+// Clean removes the large outputs and the env of some applications, and the uploads that no other needs.
 func (e *Engine) Clean(ctx context.Context, pick core.Cleaning) (cleaned Cleaned, err error) {
 	e.cleaning.Lock()
 	defer e.cleaning.Unlock()
 	var picked, kept []core.Application
+	owners := []market.Account{pick.Account}
 	if err := e.do(ctx, func(c *core.Core, _ time.Time) (err error) {
 		picked, kept, err = c.Clean(pick)
 		cleaned.Busy = c.ActiveGrids()
+		if pick.Account == "" {
+			owners = []market.Account{core.Owner}
+			for _, account := range c.Accounts() {
+				owners = append(owners, market.Account(account.Name))
+			}
+			slices.Sort(owners)
+		}
 		return err
 	}); err != nil {
 		return cleaned, err
@@ -60,16 +65,18 @@ func (e *Engine) Clean(ctx context.Context, pick core.Cleaning) (cleaned Cleaned
 		}
 		remove(e.Files.Outputs(app.ID.String()), func(fs.FileInfo) bool { return true })
 	}
-	for account := range freed {
+	for _, account := range slices.Compact(owners) {
 		remove(e.Files.Inputs(string(account)), func(file fs.FileInfo) bool {
-			return !unknown[account] && !needed[account][file.Name()] && (freed[account][file.Name()] || time.Since(file.ModTime()) > orphanRetention)
+			return !unknown[account] && !needed[account][file.Name()] && (freed[account][file.Name()] || file.ModTime().Before(pick.UploadedBefore))
 		})
 	}
 	for _, checksums := range needed {
 		cleaned.Kept = slices.AppendSeq(cleaned.Kept, maps.Keys(checksums))
 	}
 	slices.Sort(cleaned.Kept)
-	return cleaned, err
+	erased, failure := e.eraseEnv(ctx, picked, pick.DryRun)
+	cleaned.Freed += erased
+	return cleaned, cmp.Or(err, failure, e.remeasure(ctx, pick.Account))
 }
 
 // inputsOf gives the checksums of the applications' inputs, by account. An account is in unknown

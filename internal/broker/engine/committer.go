@@ -112,6 +112,7 @@ func (m *committer) commit(ctx context.Context) {
 			m.removeCheckpoints(changes.Freed)
 		}
 		for _, app := range changes.Applications {
+			m.noteActivity(app.Account)
 			if app.Open {
 				m.watches.wake(m.core, app.ID)
 			}

@@ -56,7 +56,14 @@ func (e *Engine) prepareResumption(ctx context.Context, id core.ApplicationID, r
 		e.cleaning.RUnlock()
 		return r, nil, err
 	}
-	return r, e.cleaning.RUnlock, nil
+	return r, func() {
+		e.cleaning.RUnlock()
+		// The definition that was replaced, or this one if it was refused, counts for no quota, and so must not pile up.
+		if e.cleaning.TryLock() {
+			defer e.cleaning.Unlock()
+			_ = e.removeUnnamedDefinitions(context.WithoutCancel(ctx)) // The next cleaning tries again.
+		}
+	}, nil
 }
 
 // addProgress gives a resumption its Progress, if it needs one.
@@ -102,6 +109,9 @@ func (e *Engine) revise(ctx context.Context, revision api.Revision, named taskse
 		return invalid(err)
 	}
 	if err := e.checkUploaded(app.Account, &revised); err != nil && !app.Cleaned {
+		return err
+	}
+	if err := e.claimRecords(ctx, app.Account, revised); err != nil {
 		return err
 	}
 	r.Revises, r.InputsChanged = app.Definition, !application.SameInputs(*definition, revised)

@@ -50,6 +50,8 @@ type Engine struct {
 	watches         watchList
 	// attendants has those that run an application. Only the committer touches it.
 	attendants []*Attendant
+	// meters has a *meter for each account. active has those whose storage may have changed since it was measured.
+	meters, active sync.Map
 }
 
 // Start opens the core on the store, and starts the committer.
@@ -60,6 +62,10 @@ func Start(ctx context.Context, options Options) (*Engine, error) {
 		return nil, err
 	}
 	ctx, e.stop = context.WithCancel(context.WithoutCancel(ctx))
+	for _, account := range opened.ActiveAccounts() {
+		e.noteActivity(account)
+	}
+	go e.watchStorage(ctx)
 	go func() {
 		defer close(e.stopped)
 		(&committer{Engine: e, core: opened, completions: make(chan completion)}).run(ctx)

@@ -23,6 +23,9 @@ func (e *Engine) identities(app core.Application, stage int) func(api.Task) stri
 					spec.Outputs = []string{}
 				}
 				hashed = identity.OfStage(spec)
+				if app.EnvHashes != nil {
+					hashed.SetEnv(app.EnvHashes[stage])
+				}
 			}
 			byVersion[task.InputsVersion] = hashed
 		}

@@ -28,6 +28,9 @@ func (e *Engine) ImportJobs(ctx context.Context, account market.Account, request
 		}
 		jobs[i].SimilarJob = api.SimilarJob{Site: request.Site, PastJob: job}
 	}
+	if err := e.claimRecords(ctx, account, jobs); err != nil {
+		return api.Imported{}, err
+	}
 	defer e.predictors.forget(request.Site)
 	added, err := e.Store.AddJobs(ctx, jobs)
 	return api.Imported{Added: added, Known: len(jobs) - added}, err

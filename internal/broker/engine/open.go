@@ -42,6 +42,12 @@ func (e *Engine) AddTasks(ctx context.Context, app core.Application, batch api.T
 			return added, err
 		}
 	}
+	if refusal := e.claimRecords(ctx, app.Account, batch.Tasks); refusal != nil {
+		// A repeat takes no room, and must get the answer that was lost.
+		if earlier, err := e.Store.Batch(ctx, app.ID, batch.Key); err != nil || earlier.First == 0 {
+			return added, refusal
+		}
+	}
 	ctx = context.WithoutCancel(ctx)
 	err = e.send(ctx, e.calls, &call{readsStore: true, apply: func(c *core.Core, now time.Time) (err error) {
 		switch added, err = e.Store.Batch(ctx, app.ID, batch.Key); {

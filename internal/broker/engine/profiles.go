@@ -31,7 +31,10 @@ func (e *Engine) PutProfile(ctx context.Context, account market.Account, request
 	if err != nil {
 		return api.ProfileUse{}, invalid(err)
 	}
-	return api.ProfileUse{Stage: stages[at].Name, Parameters: model.Inputs()}, e.Store.PutProfile(ctx, s.Programs[at], model)
+	if err := e.claimRecords(ctx, account, model); err != nil {
+		return api.ProfileUse{}, err
+	}
+	return api.ProfileUse{Stage: stages[at].Name, Parameters: model.Inputs()}, e.Store.PutProfile(ctx, account, s.Programs[at], model)
 }
 
 func stageNamed(stages []api.NamedStage, name string) (int, error) {

@@ -20,6 +20,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/spec/application"
 	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // These limit the length of the text that a request can put in an application's record.
@@ -75,12 +76,18 @@ func (e *Engine) Submit(ctx context.Context, account market.Account, request api
 		text, _ := json.Marshal(requested) // The whole has just been encoded.
 		submission.Requested = checksum.Of(text)
 	}
-	earlier, err := ask(ctx, e, func(c *core.Core, _ time.Time) (core.ApplicationID, error) { return c.FindByKey(submission) })
-	if err == nil && earlier == 0 {
-		err = e.admit(ctx, submission)
+	earlier, err := ask(ctx, e, func(c *core.Core, _ time.Time) (core.Application, error) {
+		id, err := c.FindByKey(submission)
+		if id == 0 {
+			return core.Application{}, cmp.Or(err, c.CheckApplicationQuota(account))
+		}
+		return c.Record(id)
+	})
+	if err == nil && earlier.ID == 0 {
+		err = e.admit(ctx, submission, units.Bytes(len(definition)))
 	}
-	if err == nil {
-		// A repeated submission stores the definition again, which repairs a damaged file.
+	// A repeated submission stores the definition again, which repairs a damaged file, unless a cleaning has replaced that.
+	if err == nil && earlier.EnvHashes == nil {
 		err = e.Files.Definitions().Put(submission.Definition, bytes.NewReader(definition))
 		e.definitions.add(submission.Definition, &submission.Application)
 	}
@@ -217,8 +224,9 @@ func (e *Engine) quote(ctx context.Context, s *core.Submission, price func(plann
 	return quote, err
 }
 
-// admit refuses a submission whose budget or deadline cannot be kept, or whose inputs are missing. It puts the quote in s.
-func (e *Engine) admit(ctx context.Context, s *core.Submission) error {
+// admit refuses a submission whose budget or deadline cannot be kept, whose inputs are missing, or whose
+// definition, of some size, does not fit in its account's quota. It puts the quote in s.
+func (e *Engine) admit(ctx context.Context, s *core.Submission, size units.Bytes) error {
 	quote, err := e.quote(ctx, s, planning.Admit)
 	if err != nil {
 		return err
@@ -229,6 +237,9 @@ func (e *Engine) admit(ctx context.Context, s *core.Submission) error {
 	}
 	s.Quote = quote
 	if err := e.checkUploaded(s.Account, &s.Application); err != nil {
+		return err
+	}
+	if err := e.claimStorage(ctx, s.Account, size+recordSize); err != nil {
 		return err
 	}
 	return e.storeReused(s)

@@ -13,6 +13,8 @@ func (s *server) routeAccounts() {
 	handle(s, route{pattern: "POST /v1/accounts", id: "add-account", summary: "Open an account"}, s.addAccount)
 	handle(s, route{pattern: "POST /v1/accounts/{name}/grants", id: "grant", summary: "Issue credits to an account"}, s.grant)
 	handle(s, route{pattern: "POST /v1/accounts/{name}/allowance", id: "set-allowance", summary: "Have an account refilled"}, s.setAllowance)
+	handle(s, route{pattern: "POST /v1/accounts/{name}/quota", id: "set-quota", summary: "Change an account's quotas"}, s.setQuota)
+	handle(s, route{pattern: "GET /v1/accounts/{name}/quota", id: "quota", summary: "Show an account's quotas, and its use of them", audience: users}, s.quota)
 	handle(s, route{pattern: "GET /v1/accounts", id: "list-accounts", summary: "List accounts", audience: users}, s.listAccounts)
 	handle(s, route{pattern: "GET /v1/accounts/{name}/statement", id: "statement", summary: "List an account's ledger entries", audience: users}, s.statement)
 	handle(s, route{pattern: "GET /v1/accounts/{name}/revenue", id: "revenue", summary: "Add up what an account's sites have earned", audience: users}, s.revenue)
@@ -43,6 +45,22 @@ type allowanceRequest struct {
 
 func (s *server) setAllowance(ctx context.Context, request *allowanceRequest) (api.Account, error) {
 	return s.Engine.SetAllowance(ctx, request.Name, request.Body)
+}
+
+type quotaRequest struct {
+	AccountPath
+	Body api.QuotaChange
+}
+
+func (s *server) setQuota(ctx context.Context, request *quotaRequest) (api.QuotaUse, error) {
+	return s.Engine.SetQuota(ctx, request.Name, request.Body)
+}
+
+func (s *server) quota(ctx context.Context, request *AccountPath) (api.QuotaUse, error) {
+	if !maySee(ctx, request.Name) {
+		return api.QuotaUse{}, core.NoAccount(request.Name)
+	}
+	return s.Engine.QuotaUse(ctx, request.Name)
 }
 
 func (s *server) listAccounts(ctx context.Context, _ *struct{}) ([]api.Account, error) {

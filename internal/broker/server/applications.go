@@ -10,8 +10,8 @@ import (
 )
 
 func (s *server) routeApplications() {
-	handle(s, route{pattern: "POST /v1/quotes", id: "quote", summary: "Price an application, spending nothing", audience: users, maxBody: largeBody}, s.quote)
-	handle(s, route{pattern: "POST /v1/applications", id: "submit", summary: "Start an application", audience: users, maxBody: largeBody}, s.submit)
+	handle(s, route{pattern: "POST /v1/quotes", id: "quote", summary: "Price an application, spending nothing", audience: users, maxBody: largeBody, takesTurns: true}, s.quote)
+	handle(s, route{pattern: "POST /v1/applications", id: "submit", summary: "Start an application", audience: users, maxBody: largeBody, takesTurns: true}, s.submit)
 	handle(s, route{pattern: "GET /v1/applications", id: "list-applications", summary: "List applications, oldest first", audience: users}, s.listApplications)
 	handle(s, route{pattern: "GET /v1/applications/{id}", id: "status", summary: "Show progress and money", audience: users}, forApplication(s, s.status))
 	handle(s, route{pattern: "GET /v1/applications/{id}/explanation", id: "explain", summary: "Say what it waits for", audience: users}, forApplication(s, s.Engine.Explain))

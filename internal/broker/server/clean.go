@@ -8,8 +8,16 @@ import (
 	"github.com/gridbroker/gridbroker/internal/broker/core"
 )
 
+// unusedUploadRetention is how long an upload that no application names is kept, unless a cleaning asks for
+// younger things. Its submission may still be on its way.
+const unusedUploadRetention = 24 * time.Hour
+
 func (s *server) clean(ctx context.Context, request *body[api.Cleaning]) (api.Cleaned, error) {
 	pick := core.Cleaning{Before: time.Now().Add(-request.Body.OlderThan.Duration()), DryRun: request.Body.DryRun}
+	pick.UploadedBefore = time.Now().Add(-unusedUploadRetention)
+	if len(request.Body.IDs) == 0 && pick.Before.After(pick.UploadedBefore) {
+		pick.UploadedBefore = pick.Before
+	}
 	if !isAdmin(ctx) {
 		pick.Account = accountOf(ctx)
 	}

@@ -14,11 +14,11 @@ const contactTimeout = 10 * time.Second
 
 func (s *server) routeControl() {
 	handle(s, route{pattern: "POST /v1/applications/{id}/resume", id: "resume", summary: "Go on after a pause, or with a larger budget", audience: users}, s.resume(false))
-	handle(s, route{pattern: "POST /v1/applications/{id}/retry", id: "retry", summary: "Go on, and run the failed tasks again", audience: users, maxBody: largeBody}, s.resume(true))
+	handle(s, route{pattern: "POST /v1/applications/{id}/retry", id: "retry", summary: "Go on, and run the failed tasks again", audience: users, maxBody: largeBody, takesTurns: true}, s.resume(true))
 	handle(s, route{pattern: "POST /v1/applications/{id}/amend", id: "amend", summary: "Change the budget or the deadline", audience: users}, s.amend)
 	handle(s, route{pattern: "POST /v1/applications/{id}/cancel", id: "cancel", summary: "Stop an application", audience: users}, forApplication(s, s.cancel))
 	handle(s, route{pattern: "POST /v1/applications/{id}/tasks/cancel", id: "cancel-tasks", summary: "Stop some tasks, which then count as failed", audience: users}, s.cancelTasks)
-	handle(s, route{pattern: "POST /v1/applications/{id}/tasks/retry", id: "retry-tasks", summary: "Run some failed tasks again", audience: users, maxBody: largeBody}, s.retryTasks)
+	handle(s, route{pattern: "POST /v1/applications/{id}/tasks/retry", id: "retry-tasks", summary: "Run some failed tasks again", audience: users, maxBody: largeBody, takesTurns: true}, s.retryTasks)
 }
 
 // changeRequest is a request with a JSON body about one application.

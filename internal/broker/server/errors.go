@@ -29,6 +29,9 @@ func (r *refusal) write(w http.ResponseWriter) {
 	if r.Code == api.CodeUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
+	if r.GetStatus() == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "2")
+	}
 	w.WriteHeader(r.GetStatus())
 	_ = json.NewEncoder(w).Encode(r)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/server/access"
 	"github.com/gridbroker/gridbroker/internal/broker/store/files"
 	"github.com/gridbroker/gridbroker/internal/transport/partial"
 	"github.com/gridbroker/gridbroker/units"
@@ -22,13 +23,13 @@ const largestFile = 64 * units.GiB
 func (s *server) routeFiles() {
 	handle(s, route{pattern: "POST /v1/files/missing", id: "find-missing-files", summary: "Ask which inputs must still be sent", audience: users}, s.missingFiles)
 	handle(s, route{pattern: "POST /v1/files/reuse", id: "reuse-outputs", summary: "Have an application's outputs count as uploaded, and learn which are missing", audience: users}, s.reuseOutputs)
-	register(s, route{pattern: "PUT /v1/files/{checksum}", id: "upload-input", summary: "Send an input", audience: users, maxBody: largestFile}, s.uploadInput)
-	handle(s, route{pattern: "GET /v1/files/{checksum}/received", id: "input-received", summary: "Ask how much of an input has arrived", audience: users},
+	register(s, route{pattern: "PUT /v1/files/{checksum}", id: "upload-input", summary: "Send an input", audience: users, maxBody: largestFile, rate: access.Frequent}, s.uploadInput)
+	handle(s, route{pattern: "GET /v1/files/{checksum}/received", id: "input-received", summary: "Ask how much of an input has arrived", audience: users, rate: access.Frequent},
 		func(ctx context.Context, file *FilePath) (api.Received, error) {
 			return s.inputs(ctx).Received(file.Checksum), nil
 		})
 	handle(s, route{pattern: "POST /v1/clean", id: "clean", summary: "Remove the files of applications that have ended", audience: users}, s.clean)
-	register(s, route{pattern: "GET /v1/applications/{id}/files/{checksum}", id: "download-output", summary: "Fetch a file that a task left", audience: users}, s.downloadOutput)
+	register(s, route{pattern: "GET /v1/applications/{id}/files/{checksum}", id: "download-output", summary: "Fetch a file that a task left", audience: users, rate: access.Frequent}, s.downloadOutput)
 }
 
 func (s *server) inputs(ctx context.Context) files.Bucket {
@@ -72,13 +73,13 @@ type inputUpload struct {
 }
 
 func (s *server) uploadInput(ctx context.Context, request *inputUpload) (*struct{}, error) {
-	return nil, uploadError(s.inputs(ctx).Continue(request.Checksum, units.Bytes(request.From), request.reader))
+	return nil, uploadError(s.Engine.Upload(ctx, accountOf(ctx), request.Checksum, units.Bytes(request.From), request.reader))
 }
 
 // uploadError turns an upload's failure into an api.Error if the sender caused it.
 func uploadError(err error) error {
-	if _, exceeded := errors.AsType[*http.MaxBytesError](err); exceeded {
-		return tooLarge(largestFile)
+	if exceeded, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return tooLarge(units.Bytes(exceeded.Limit))
 	}
 	if errors.Is(err, partial.ErrGap) {
 		return refuse(api.CodeUnavailable, "%v", err)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/broker/server/access"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -12,8 +13,8 @@ import (
 const batchBody = 128 * units.MiB
 
 func (s *server) routeOpen() {
-	handle(s, route{pattern: "POST /v1/applications/{id}/tasks", id: "add-tasks", summary: "Add tasks to an open application", audience: users, maxBody: batchBody}, s.addTasks)
-	handle(s, route{pattern: "POST /v1/applications/{id}/tasks/watch", id: "watch-tasks", summary: "Wait until some added tasks have ended, and keep them from being cancelled", audience: users, maxBody: 16 * smallBody}, s.watchTasks)
+	handle(s, route{pattern: "POST /v1/applications/{id}/tasks", id: "add-tasks", summary: "Add tasks to an open application", audience: users, maxBody: batchBody, takesTurns: true}, s.addTasks)
+	handle(s, route{pattern: "POST /v1/applications/{id}/tasks/watch", id: "watch-tasks", summary: "Wait until some added tasks have ended, and keep them from being cancelled", audience: users, maxBody: 16 * smallBody, rate: access.Frequent}, s.watchTasks)
 	handle(s, route{pattern: "POST /v1/applications/{id}/close", id: "close", summary: "Add no more tasks to an open application", audience: users}, s.closeIntake)
 }
 

@@ -9,9 +9,9 @@ import (
 )
 
 func (s *server) routePredictions() {
-	handle(s, route{pattern: "POST /v1/predictions", id: "predict", summary: "Predict a task of each stage, with the runs behind it", audience: users, maxBody: largeBody}, s.predict)
-	handle(s, route{pattern: "POST /v1/profiles", id: "put-profile", summary: "Store a model of a stage's program", audience: users, maxBody: largeBody}, s.putProfile)
-	handle(s, route{pattern: "POST /v1/past-jobs", id: "import-jobs", summary: "Seed the history with a site's past jobs", audience: users, maxBody: 8 * units.MiB}, s.importJobs)
+	handle(s, route{pattern: "POST /v1/predictions", id: "predict", summary: "Predict a task of each stage, with the runs behind it", audience: users, maxBody: largeBody, takesTurns: true}, s.predict)
+	handle(s, route{pattern: "POST /v1/profiles", id: "put-profile", summary: "Store a model of a stage's program", audience: users, maxBody: largeBody, takesTurns: true}, s.putProfile)
+	handle(s, route{pattern: "POST /v1/past-jobs", id: "import-jobs", summary: "Seed the history with a site's past jobs", audience: users, maxBody: 8 * units.MiB, takesTurns: true}, s.importJobs)
 }
 
 func (s *server) predict(ctx context.Context, request *body[api.PredictionRequest]) (api.Predictions, error) {

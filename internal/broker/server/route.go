@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/server/access"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -27,6 +28,10 @@ type route struct {
 	audience audience
 	// maxBody is smallBody unless it is set.
 	maxBody units.Bytes
+	// rate says which of an account's rates it counts for.
+	rate access.Kind
+	// takesTurns marks a route whose documents may be large; see turns.
+	takesTurns bool
 }
 
 // body is a request or an answer that is only a JSON document.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"os"
 	"path"
 	"reflect"
 
@@ -46,12 +47,15 @@ type server struct {
 	api huma.API
 	// onlyLink is set on a server that serves one agent; see ForAgent.
 	onlyLink engine.AgentLink
+	rates    access.Rates
+	turns    *turns
 }
 
 // New gives the handler of the API. Its OpenAPI document is at /openapi.json.
 func New(options Options) http.Handler {
 	mux := http.NewServeMux()
 	s := &server{Options: options, api: humago.New(mux, config())}
+	s.turns = newTurns(func() (*os.File, error) { return s.Engine.Files.Temporary() })
 	s.routeGrids()
 	s.routeFiles()
 	s.routeApplications()

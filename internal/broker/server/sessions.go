@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/broker/server/access"
 	"github.com/gridbroker/gridbroker/internal/transport/channel"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
@@ -56,11 +57,11 @@ type awaitMessageRequest struct {
 // routeLine serves the line to one end of a session.
 func (s *server) routeLine(prefix, end string, from audience, line func(context.Context, wire.SessionID) channel.Line) {
 	path := prefix + "/{session}/message"
-	handle(s, route{pattern: "PUT " + path, id: "send-to-" + end, summary: "Send a message to the " + end + " of a session", audience: from},
+	handle(s, route{pattern: "PUT " + path, id: "send-to-" + end, summary: "Send a message to the " + end + " of a session", audience: from, rate: access.Frequent},
 		func(ctx context.Context, request *putMessageRequest) (struct{}, error) {
 			return struct{}{}, line(ctx, request.Session).Put(ctx, request.Body)
 		})
-	handle(s, route{pattern: "GET " + path, id: "receive-from-" + end, summary: "Wait for a message from the " + end + " of a session", audience: from},
+	handle(s, route{pattern: "GET " + path, id: "receive-from-" + end, summary: "Wait for a message from the " + end + " of a session", audience: from, rate: access.Frequent},
 		func(ctx context.Context, request *awaitMessageRequest) (api.SessionMessage, error) {
 			return line(ctx, request.Session).Await(ctx, request.After)
 		})

@@ -30,6 +30,7 @@ func (s *Store) Commit(ctx context.Context, now time.Time, changes core.Changes)
 			{lineagesTable(), writeLineages},
 			{pastJobsTable(), writePastJobs},
 			{allowancesTable(), writeAllowances},
+			{quotasTable(), writeQuotas},
 			{samplesTable(), writeSamples},
 		} {
 			w := s.rowWriter(ctx, tx, part.table)
@@ -42,11 +43,11 @@ func (s *Store) Commit(ctx context.Context, now time.Time, changes core.Changes)
 	})
 }
 
-// putRecord stores one record, new or changed.
-func (s *Store) putRecord(ctx context.Context, table Table, id string, record any) error {
+// putRecord stores one record, new or changed, with the values of any further columns.
+func (s *Store) putRecord(ctx context.Context, table Table, id string, record any, further ...any) error {
 	return s.write(ctx, func(tx *sql.Tx) error {
 		w := s.rowWriter(ctx, tx, table)
-		w.add(id, w.json(record))
+		w.add(append(Row{id, w.json(record)}, further...)...)
 		return w.flush()
 	})
 }

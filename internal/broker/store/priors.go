@@ -17,9 +17,9 @@ import (
 // jobsPerTransaction bounds how long a commit waits behind an import.
 const jobsPerTransaction = 250
 
-// PutProfile stores the model of a program, in place of any before it.
-func (s *Store) PutProfile(ctx context.Context, program core.Program, model *hybrid.Model) error {
-	return s.putRecord(ctx, profilesTable(), string(program), model)
+// PutProfile stores the model of an account's program, in place of any before it.
+func (s *Store) PutProfile(ctx context.Context, account market.Account, program core.Program, model *hybrid.Model) error {
+	return s.putRecord(ctx, profilesTable(), string(program), model, string(account))
 }
 
 // Profile gives the model of a program, or nil.

@@ -40,16 +40,10 @@ func (s *Store) load(ctx context.Context) (stored core.Stored, err error) {
 	if err = s.db.QueryRowContext(ctx, `SELECT COALESCE(MAX(id), 0) FROM leases`).Scan(&stored.LastLease); err != nil {
 		return stored, err
 	}
-	stored.Allowances = map[market.Account]api.Allowance{}
-	err = eachRow(ctx, s.db, `SELECT account, record FROM allowances`, nil, func(rows *sql.Rows) error {
-		var account market.Account
-		var record []byte
-		var allowance api.Allowance
-		err := cmp.Or(rows.Scan(&account, &record), json.Unmarshal(record, &allowance))
-		stored.Allowances[account] = allowance
-		return err
-	})
-	if err != nil {
+	if stored.Allowances, err = readByAccount[api.Allowance](ctx, s.db, allowancesTable()); err != nil {
+		return stored, err
+	}
+	if stored.Quotas, err = readByAccount[api.QuotaChange](ctx, s.db, quotasTable()); err != nil {
 		return stored, err
 	}
 	stored.Balances = map[market.Account]units.Credits{}
@@ -61,6 +55,19 @@ func (s *Store) load(ctx context.Context) (stored core.Stored, err error) {
 		return err
 	})
 	return stored, err
+}
+
+// readByAccount reads a table that has a record for each account.
+func readByAccount[Record any](ctx context.Context, db querier, table Table) (map[market.Account]Record, error) {
+	records := map[market.Account]Record{}
+	return records, eachRow(ctx, db, `SELECT account, record FROM `+table.Name, nil, func(rows *sql.Rows) error {
+		var account market.Account
+		var text []byte
+		var record Record
+		err := cmp.Or(rows.Scan(&account, &text), json.Unmarshal(text, &record))
+		records[account] = record
+		return err
+	})
 }
 
 // Leases gives all the leases of an application, in order.

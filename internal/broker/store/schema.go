@@ -36,7 +36,7 @@ func Tables() []Table {
 	return []Table{
 		gridsTable(), tokensTable(), applicationsTable(), leasesTable(),
 		attemptsTable(), transfersTable(), balancesTable(), historiesTable(),
-		profilesTable(), lineagesTable(), pastJobsTable(), allowancesTable(), samplesTable(), addedTasksTable(),
+		profilesTable(), lineagesTable(), pastJobsTable(), allowancesTable(), samplesTable(), addedTasksTable(), quotasTable(),
 	}
 }
 
@@ -48,9 +48,18 @@ func gridsTable() Table        { return recordTable("grids", text("id")) }
 func tokensTable() Table       { return recordTable("tokens", text("id")) }
 func applicationsTable() Table { return recordTable("applications", integer("id")) }
 func historiesTable() Table    { return recordTable("histories", text("program")) }
-func profilesTable() Table     { return recordTable("profiles", text("program")) }
 func lineagesTable() Table     { return recordTable("lineages", text("id")) }
 func allowancesTable() Table   { return recordTable("allowances", text("account")) }
+
+func profilesTable() Table {
+	return Table{Name: "profiles", key: 1, updatable: []string{"record", "account"}, Columns: []Column{text("program"), text("record"), added(2, text("account"))}}
+}
+
+func quotasTable() Table {
+	table := recordTable("quotas", text("account"))
+	table.Since = 2
+	return table
+}
 
 func samplesTable() Table {
 	return Table{Name: "samples", key: 4, updatable: []string{"micro_credits", "cores", "busy_cores"}, Columns: []Column{

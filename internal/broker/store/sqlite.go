@@ -18,7 +18,7 @@ func sqliteDialect() dialect {
 	return dialect{
 		goose: goose.DialectSQLite3, migrations: "migrations/sqlite", useIndex: "INDEXED BY %s", unsuccessfulIndex: "INDEXED BY attempts_unsuccessful",
 		onConflict: " ON CONFLICT DO UPDATE SET ", setColumn: "%[1]s = excluded.%[1]s",
-		rowsPerStatement: 16,
+		rowsPerStatement: 16, purge: "PRAGMA wal_checkpoint(TRUNCATE)",
 	}
 }
 
@@ -29,7 +29,8 @@ func OpenSQLite(ctx context.Context, path string) (*Store, error) {
 		return nil, err
 	}
 	// One connection writes, so its cache stays warm and writers queue instead of polling.
-	writer, err := sqlitePool(path, 1, "cache_size(-32768)")
+	// It overwrites what it frees, so that an erased env does not stay in a free page.
+	writer, err := sqlitePool(path, 1, "cache_size(-32768)", "secure_delete(ON)")
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}

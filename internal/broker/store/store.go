@@ -53,6 +53,8 @@ type dialect struct {
 	unsuccessfulIndex string
 	// onConflict and assignment make an INSERT change the row that it collides with.
 	onConflict, setColumn string
+	// purge empties the log of changes, if a client can.
+	purge string
 	// rowsPerStatement is how many rows the database takes quickest in one prepared INSERT.
 	rowsPerStatement int
 }

@@ -78,6 +78,8 @@ func TestEveryRouteWithEveryKindOfToken(t *testing.T) {
 		"GET /v1/accounts":                                     {nil, users},
 		"GET /v1/accounts/{name}/statement":                    {nil, owner},
 		"POST /v1/accounts/{name}/allowance":                   {api.Allowance{}, admins},
+		"POST /v1/accounts/{name}/quota":                       {api.QuotaChange{Applications: new(100)}, admins},
+		"GET /v1/accounts/{name}/quota":                        {nil, owner},
 		"GET /v1/sites/history":                                {nil, users},
 		"GET /v1/sites":                                        {nil, users},
 		"POST /v1/files/missing":                               {api.Checksums{}, users},

@@ -22,8 +22,8 @@ import (
 // running is a broker in the test's process.
 type running struct {
 	testing.TB
-	url, admin string
-	http       *http.Client
+	url, admin, state string
+	http              *http.Client
 }
 
 func start(t testing.TB, db string) *running {
@@ -32,7 +32,7 @@ func start(t testing.TB, db string) *running {
 	go func() {
 		ended <- Serve(ctx, Options{State: state, Listen: "127.0.0.1:0", DB: db, Notify: func(string) {}, Listening: func(url string) { urls <- url }})
 	}()
-	b := &running{TB: t, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 200}}}
+	b := &running{TB: t, state: state, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 200}}}
 	select {
 	case b.url = <-urls:
 	case err := <-ended:

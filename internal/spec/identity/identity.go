@@ -61,20 +61,39 @@ func OfStage(spec api.Stage) *Stage {
 		// An image file counts by its content, whatever its name.
 		s.shared[Program] = hashWords([]string{string(s.shared[Program][:]), cmp.Or(image.Checksum, image.Image), image.Version})
 	}
-	s.shared[Env], s.shared[Setup] = hashMap(spec.Env), hashMap(spec.Setup)
+	s.shared[Env], s.shared[Setup] = hashEnv(spec), hashMap(spec.Setup)
 	if spec.Batch != nil {
 		// Each submission has new job ids.
 		script := *spec.Batch
 		script.JobID, script.Environment = 0, nil
 		text, _ := json.Marshal(script) // It has only text and numbers.
-		submitters := hashMap(spec.Batch.Environment)
 		s.shared[Program] = hashWords([]string{string(s.shared[Program][:]), string(text)})
-		s.shared[Env] = hashWords([]string{string(s.shared[Env][:]), string(submitters[:])})
 	}
 	if spec.Outputs != nil {
 		s.shared[Outputs] = hashWords(slices.Sorted(slices.Values(spec.Outputs)))
 	}
 	return s
+}
+
+func hashEnv(spec api.Stage) [sha256.Size]byte {
+	own := hashMap(spec.Env)
+	if spec.Batch == nil {
+		return own
+	}
+	submitters := hashMap(spec.Batch.Environment)
+	return hashWords([]string{string(own[:]), string(submitters[:])})
+}
+
+// HashEnv gives all that identities need of a stage's variables, so that their values can be erased.
+func HashEnv(spec api.Stage) string {
+	sum := hashEnv(spec)
+	return hex.EncodeToString(sum[:])
+}
+
+// SetEnv puts what HashEnv gave in the place of the stage's variables.
+func (s *Stage) SetEnv(hash string) {
+	sum, _ := hex.DecodeString(hash) // A damaged hash gives other identities, which only prevents reuse.
+	copy(s.shared[Env][:], sum)
 }
 
 // Task gives the identity of the task at an index.

@@ -1,2 +1,2 @@
-// Package access issues tokens, and tells who holds one. Only their hashes are stored.
+// Package access issues tokens, tells who holds one, and limits how fast they may be used or guessed. Only their hashes are stored.
 package access

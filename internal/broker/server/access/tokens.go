@@ -83,6 +83,9 @@ func (t *Tokens) List() []api.Token {
 	return all
 }
 
+// ErrUnknown is a secret that no token has ever had.
+var ErrUnknown error = &api.Error{Code: api.CodeUnauthorized, Message: "this broker did not issue that token"}
+
 // Identify tells who holds a secret.
 func (t *Tokens) Identify(secret string) (api.Caller, error) {
 	t.mu.RLock()
@@ -93,7 +96,7 @@ func (t *Tokens) Identify(secret string) (api.Caller, error) {
 	case secret == "":
 		fault = "this needs a token; pass --token-file"
 	case !known:
-		fault = "this broker did not issue that token"
+		return api.Caller{}, ErrUnknown
 	case !token.Revoked.IsZero():
 		fault = fmt.Sprintf("token %s has been revoked", token.ID)
 	default:

@@ -64,7 +64,7 @@ func used(t *testing.T, database string) state {
 	_, err := s.AddGrid(t.Context(), sites.Local())
 	check(t, err)
 	check(t, s.PutToken(t.Context(), store.Token{Token: api.Token{ID: "t"}, Hash: "h"}))
-	check(t, s.PutProfile(t.Context(), "p", &hybrid.Model{}))
+	check(t, s.PutProfile(t.Context(), "lab", "p", &hybrid.Model{}))
 	check(t, s.submit(t.Context(), 1))
 	check(t, s.files.Inputs("lab/é").Put(checksum.Of([]byte("genome")), strings.NewReader("genome")))
 	check(t, s.files.Outputs("1").Put(checksum.Of(nil), strings.NewReader("")))
@@ -78,6 +78,7 @@ func (s state) submit(ctx context.Context, id core.ApplicationID) error {
 		return err
 	}
 	return s.Commit(ctx, time.Now(), core.Changes{
+		Quotas:       map[market.Account]api.QuotaChange{"lab": {Applications: new(3)}},
 		Applications: []*core.Application{{ID: id, Definition: checksum.Of(definition)}},
 		Leases:       []*core.Lease{{ID: market.LeaseID(id), Application: id}},
 		Attempts:     []core.Attempt{{Application: id, Task: 1, Final: true, ExitCode: -1, Runtime: 1<<62 + 1, Reason: "\x00\xff'\r\n🙂"}},

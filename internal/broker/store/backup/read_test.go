@@ -14,6 +14,7 @@ import (
 	"testing/iotest"
 
 	"github.com/gridbroker/gridbroker/internal/base/checksum"
+	"github.com/gridbroker/gridbroker/predict/hybrid"
 )
 
 type entry struct {
@@ -106,16 +107,20 @@ func TestBadArchiveIsRefusedAndLeavesNothing(t *testing.T) {
 
 func TestArchiveOfTheFirstFormatIsRestored(t *testing.T) {
 	source := used(t, "sqlite")
+	check(t, source.PutProfile(t.Context(), "", "p", &hybrid.Model{}))
 	entries, sum := unpack(t, source.archive(t)), sha256.New()
-	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.Name == "tables/added_tasks.jsonl" })
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return e.Name == "tables/added_tasks.jsonl" || e.Name == "tables/quotas.jsonl" })
 	want := source.contents(t)
 	delete(want, "added_tasks")
+	delete(want, "quotas")
 	for i := range entries {
 		switch e := &entries[i]; e.Name {
 		case manifestName:
 			e.content = fmt.Sprintf(`{"format": 1, "broker": %q}`, source.Broker)
 		case "tables/attempts.jsonl":
 			e.content = strings.Join(strings.Split(e.content, ",")[:13], ",") + "]\n"
+		case "tables/profiles.jsonl":
+			e.content = strings.TrimSuffix(e.content, `,""]`+"\n") + "]\n"
 		case checksumName:
 			e.content = hex.EncodeToString(sum.Sum(nil))
 		}

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -87,8 +88,6 @@ func (s Bucket) Received(checksum string) api.Received {
 	return api.Received{Size: s.store.partial().Size(s.partialName(checksum))}
 }
 
-func (s Bucket) partialName(sum string) string { return checksum.Of([]byte(s.path + sum)) }
-
 // Put streams in a file, which must have the given checksum.
 func (s Bucket) Put(checksum string, content io.Reader) error {
 	return s.Continue(checksum, 0, content)
@@ -135,18 +134,28 @@ func (s Bucket) moveIn(draft, checksum string) error {
 }
 
 // Remove deletes the files that picked selects, and returns the space that this frees. With dryRun it deletes nothing.
+// The start of a file is offered too, under a name that is no checksum, unless more of it is arriving.
 func (s Bucket) Remove(picked func(fs.FileInfo) bool, dryRun bool) (freed units.Bytes, err error) {
-	entries, _ := os.ReadDir(s.path) // A bucket is made with its first file.
-	for _, entry := range entries {
-		if info, statErr := entry.Info(); statErr == nil && picked(info) {
-			// A file that another bucket has taken still needs its space.
-			if stat, ok := info.Sys().(*syscall.Stat_t); !ok || stat.Nlink == 1 {
-				freed += units.Bytes(info.Size())
-			}
-			if !dryRun {
-				err = cmp.Or(err, os.Remove(filepath.Join(s.path, entry.Name())))
-			}
+	remove := func(path string, info fs.FileInfo) {
+		if !picked(info) {
+			return
+		}
+		// A file that another bucket has taken still needs its space.
+		if stat, ok := info.Sys().(*syscall.Stat_t); !ok || stat.Nlink == 1 {
+			freed += units.Bytes(info.Size())
+		}
+		if dryRun {
+			return
+		}
+		if failure := os.Remove(path); !errors.Is(failure, fs.ErrNotExist) {
+			err = cmp.Or(err, failure)
 		}
 	}
+	eachFile(s.path, "", remove)
+	eachFile(string(s.store.partial()), s.partialPrefix(), func(path string, info fs.FileInfo) {
+		if !strings.Contains(info.Name(), ".") {
+			remove(path, info)
+		}
+	})
 	return freed, err
 }

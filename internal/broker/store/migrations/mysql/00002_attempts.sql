@@ -21,3 +21,16 @@ CREATE TABLE IF NOT EXISTS added_tasks (
     PRIMARY KEY (application, task),
     INDEX of_batch (application, batch, task)
 ) ENGINE = InnoDB;
+
+CREATE TABLE IF NOT EXISTS quotas (
+    account VARBINARY(767) PRIMARY KEY,
+    record  LONGBLOB NOT NULL
+) ENGINE = InnoDB;
+
+SET @change = IF(
+    EXISTS (SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = 'profiles' AND column_name = 'account'),
+    'DO 0',
+    'ALTER TABLE profiles ADD COLUMN account VARBINARY(767) NOT NULL DEFAULT '''', ADD INDEX of_account (account)');
+PREPARE add_account FROM @change;
+EXECUTE add_account;
+DEALLOCATE PREPARE add_account;

@@ -15,3 +15,11 @@ CREATE TABLE added_tasks (
     PRIMARY KEY (application, task)
 );
 CREATE INDEX of_batch ON added_tasks (application, batch, task);
+
+CREATE TABLE quotas (
+    account TEXT PRIMARY KEY,
+    record  TEXT NOT NULL
+);
+
+ALTER TABLE profiles ADD COLUMN account TEXT NOT NULL DEFAULT '';
+CREATE INDEX of_account ON profiles (account);
