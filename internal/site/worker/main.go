@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 
+	"github.com/gridbroker/gridbroker/internal/site/host/cgroup"
 	"github.com/gridbroker/gridbroker/internal/site/host/process"
 )
 
@@ -41,7 +43,11 @@ func Main(ctx context.Context, args []string) error {
 	} else {
 		err = runKeeper(ctx, args[0])
 	}
-	return errors.Join(err, family.KillAll())
+	err = errors.Join(err, family.KillAll())
+	if subtree, found := cgroup.Delegated("/"); found {
+		subtree.Remove(filepath.Base(args[len(args)-1]))
+	}
+	return err
 }
 
 // catchSignals ends the context at a signal that ends jobs, with its name as the cause.

@@ -17,7 +17,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
 
-// upkeepInterval is the time between syncs of the journal, and between sweeps for orphans.
+// upkeepInterval is the time between syncs of the journal.
 const upkeepInterval = 200 * time.Millisecond
 
 // shell carries out the decisions of a [workercore.Worker]. Whichever goroutine
@@ -75,7 +75,7 @@ func work(ctx context.Context, family *process.Family, folder string) error {
 		s.clock.skipFreezes(watching)
 	}
 	s.clock.start()
-	go family.WatchMemory(s.tasks)
+	go family.Watch(s.tasks)
 
 	end := s.run(untilKeeperDies(ctx))
 	err = s.journal.close()
@@ -105,7 +105,6 @@ func (s *shell) run(ctx context.Context) wire.End {
 			if s.suspended {
 				s.pollWhileSuspended()
 			}
-			s.family.Sweep()
 			if err := s.journal.sync(); err != nil {
 				s.handle(workercore.Failed{Err: err})
 			}

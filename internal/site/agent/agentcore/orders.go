@@ -83,6 +83,7 @@ func (a *Agent) leaseFor(order wire.Order) *lease {
 		Terms:    *order.Terms,
 		StartBy:  a.now.Add(order.Terms.StartWithin),
 		Batch:    a.site.Manager != sites.Builtin,
+		Limits:   a.taskLimits(*order.Terms),
 		Patience: a.pace.WorkerPatience + order.Terms.Standby,
 	}
 	for _, set := range order.Terms.Program.Data {

@@ -15,6 +15,9 @@ func Usable() ([]CPU, error) {
 	return cpus, nil
 }
 
+// OfThread lists none, for unknown.
+func OfThread() []int { return nil }
+
 // CacheSize is zero, for unknown.
 func CacheSize([]CPU) units.Bytes { return 0 }
 

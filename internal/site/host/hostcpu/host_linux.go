@@ -14,17 +14,28 @@ const layoutFolder = "/sys/devices/system/cpu"
 // Usable lists the processors that this process may run on, by NUMA node, with
 // the hyperthreads of a core side by side.
 func Usable() ([]CPU, error) {
-	var allowed unix.CPUSet
-	if err := unix.SchedGetaffinity(os.Getpid(), &allowed); err != nil {
+	ids, err := allowedTo(os.Getpid())
+	if err != nil {
 		return nil, fmt.Errorf("cannot list the processors of this process: %w", err)
 	}
-	var ids []int
+	return layout{os.DirFS(layoutFolder)}.locate(ids), nil
+}
+
+// OfThread lists the processors that the calling thread may run on, and none if that is unknown.
+func OfThread() []int {
+	ids, _ := allowedTo(0)
+	return ids
+}
+
+func allowedTo(thread int) (ids []int, _ error) {
+	var allowed unix.CPUSet
+	err := unix.SchedGetaffinity(thread, &allowed)
 	for id, count := 0, allowed.Count(); len(ids) < count; id++ {
 		if allowed.IsSet(id) {
 			ids = append(ids, id)
 		}
 	}
-	return layout{os.DirFS(layoutFolder)}.locate(ids), nil
+	return ids, err
 }
 
 // CacheSize adds up the last-level caches of some processors. Zero is unknown.

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"os"
 	"runtime"
 	"sync"
 	"syscall"
@@ -26,6 +27,10 @@ type Command struct {
 	Launcher bool
 	// Terminal says that stdin is a terminal. The child gets a session of its own, which that terminal controls.
 	Terminal bool
+	// Watcher, if set, gets samples from [Family.Watch].
+	Watcher Watcher
+	// Cgroup, if set, is the folder of the cgroup to start it in. If the kernel refuses that, it starts outside.
+	Cgroup *os.File
 }
 
 // Child is a process that a [Family] started, with all that it forks.
@@ -41,8 +46,10 @@ type Child struct {
 	started  time.Time
 	// killsBefore is the count of kills for memory that was known at its start.
 	killsBefore int64
-	// nextSample belongs to [Family.WatchMemory].
+	watcher     Watcher
+	// These belong to [Family.Watch]. told is the processor time that the watcher has heard of.
 	nextSample time.Time
+	told       time.Duration
 
 	mu sync.Mutex
 	// exited is set before the pid is reaped, and so free to be used again.
@@ -67,21 +74,33 @@ func (f *Family) Start(command Command) (*Child, error) {
 	runtime.LockOSThread()
 	f.sweeping.RLock()
 	defer f.sweeping.RUnlock()
-	pid, err := syscall.ForkExec(command.Path, command.Args, &syscall.ProcAttr{
-		Dir: command.Folder, Env: command.Environment, Files: command.Files[:], Sys: childAttributes(command.Terminal),
-	})
+	pid, err := command.fork()
+	if err != nil && command.Cgroup != nil {
+		command.Cgroup = nil
+		pid, err = command.fork()
+	}
 	if err != nil {
 		runtime.UnlockOSThread()
 		return nil, err
 	}
 	now := time.Now()
-	child := &Child{family: f, pid: pid, folder: command.Folder, sharesFolder: command.SharesFolder, launcher: command.Launcher, started: now, killsBefore: f.kills.latest.Load(), nextSample: now.Add(watchInterval)}
+	child := &Child{family: f, pid: pid, folder: command.Folder, sharesFolder: command.SharesFolder, launcher: command.Launcher, started: now, killsBefore: f.kills.latest.Load(), nextSample: now.Add(firstPeakSample), watcher: command.Watcher}
 	child.owner, _ = ownerIn(command.Environment)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.startCount++
 	child.sequence, f.children[pid] = f.startCount, child
+	select {
+	case f.started <- struct{}{}:
+	default:
+	}
 	return child, nil
+}
+
+func (c Command) fork() (pid int, _ error) {
+	return syscall.ForkExec(c.Path, c.Args, &syscall.ProcAttr{
+		Dir: c.Folder, Env: c.Environment, Files: c.Files[:], Sys: intoCgroup(childAttributes(c.Terminal), c.Cgroup),
+	})
 }
 
 // Signal sends a signal to the child's group, and reports whether the child, or a leftover
@@ -106,6 +125,9 @@ func (c *Child) Signal(signal syscall.Signal) bool {
 
 // Exited reports whether Wait would find the child ended.
 func (c *Child) Exited() bool { return hasExited(c.pid) }
+
+// ExitSignal gives a descriptor that becomes readable when the child exits, if the system has such. The caller closes it.
+func (c *Child) ExitSignal() (descriptor int, _ error) { return exitSignal(c.pid) }
 
 // Wait waits for the child to exit, then kills whatever it leaves behind.
 func (c *Child) Wait() Exit {

@@ -22,6 +22,8 @@ type Family struct {
 	sweeping sync.RWMutex
 	adopted  map[int]*orphan
 	kills    *killCounter
+	// started has a value after a child has started.
+	started chan struct{}
 
 	mu         sync.Mutex
 	children   map[int]*Child
@@ -39,7 +41,7 @@ type orphan struct {
 
 // NewFamily makes this process the parent of its orphaned descendants.
 func NewFamily() (*Family, error) {
-	return &Family{adopted: map[int]*orphan{}, children: map[int]*Child{}, kills: newKillCounter(os.DirFS("/"))}, becomeSubreaper()
+	return &Family{adopted: map[int]*orphan{}, children: map[int]*Child{}, started: make(chan struct{}, 1), kills: newKillCounter(os.DirFS("/"))}, becomeSubreaper()
 }
 
 // Sweep reaps the orphans that have exited. Call it now and then, or a long

@@ -15,6 +15,7 @@ func TestPeakIsTheSumOverProcesses(t *testing.T) {
 	child, _ := start(t, family, "1", "("+hold+" &); "+hold)
 	await(t, "both buffers to be counted", func() bool {
 		child.nextSample = time.Time{}
+		family.Sweep()
 		family.sample(time.Now())
 		return child.sampled >= 100*units.MiB
 	})

@@ -25,6 +25,8 @@ type Contract struct {
 	Start time.Time `json:"start,omitzero"`
 	// Batch says that a batch manager runs the job, and may suspend it without telling the worker.
 	Batch bool `json:"batch,omitempty"`
+	// Limits is nil where the worker holds tasks to none.
+	Limits *Limits `json:"limits,omitempty"`
 	// Patience is how long a worker waits with nothing to run before it leaves.
 	Patience time.Duration `json:"patience"`
 }

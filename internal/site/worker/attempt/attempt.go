@@ -29,6 +29,8 @@ type Attempt struct {
 	// own are the inputs that only this task has.
 	own    placement
 	access access
+	// guard is set before any process starts, if the lease has limits.
+	guard *guard
 	// oldOutputs has the files of a workdir that the outputs matched before the task started.
 	oldOutputs map[string]checksum.Stamp
 
@@ -39,6 +41,8 @@ type Attempt struct {
 	// request is the latest to save its work, which was made when the clock showed requested.
 	request   SaveRequest
 	requested time.Duration
+	// nudge, if set, is the end of a pipe, and is closed to wake the saver.
+	nudge *os.File
 }
 
 // Outcome is how an attempt ended.
@@ -68,8 +72,9 @@ type Outcome struct {
 
 // taskFailure is an error that is the task's own doing, in words for its owner.
 type taskFailure struct {
-	exitCode int
-	reason   string
+	exitCode    int
+	reason      string
+	outOfMemory bool
 }
 
 func (f *taskFailure) Error() string { return f.reason }
@@ -92,6 +97,7 @@ func (a *Attempt) Signal(signal syscall.Signal) {
 	if a.child == nil || a.child.Signal(signal) {
 		a.halted = true
 	}
+	a.nudge.Close()
 	if a.child == nil {
 		a.access.close()
 	}
@@ -112,7 +118,7 @@ func (a *Attempt) Run(ctx context.Context) (Outcome, error) {
 	var outcome Outcome
 	err := a.run(ctx, &outcome)
 	a.access.close()
-	if _, ofTask := errors.AsType[*taskFailure](err); ofTask || err == nil && outcome.Failure != "" {
+	if _, ofTask := errors.AsType[*taskFailure](err); (ofTask || err == nil && outcome.Failure != "") && a.guard.stopped() == nil {
 		err = cmp.Or(a.blameDisk(outcome.Failure), err)
 	}
 	a.workspace().close()

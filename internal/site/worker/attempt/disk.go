@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/gridbroker/gridbroker/internal/base/room"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -57,9 +58,8 @@ func (a *Attempt) blameDisk(failure string) error {
 	if err := CheckRoom(scratch); err != nil {
 		return err
 	}
-	var disk syscall.Statfs_t
 	saysSo := strings.Contains(strings.ToLower(failure), syscall.ENOSPC.Error())
-	if saysSo && syscall.Statfs(scratch, &disk) == nil && units.Bytes(disk.Bavail)*units.Bytes(disk.Bsize) < littleRoom {
+	if disk, err := room.At(scratch); saysSo && err == nil && disk.Free < littleRoom {
 		return diskFull(syscall.ENOSPC)
 	}
 	return nil

@@ -1,7 +1,9 @@
 package attempt
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"syscall"
@@ -11,8 +13,10 @@ import (
 
 // execute runs the task's process, and keeps what it prints.
 func (a *Attempt) execute(ctx context.Context, root *os.Root, outcome *Outcome) error {
+	a.guard = a.newGuard()
+	defer a.guard.close()
 	if a.runner.program.Interactive {
-		return a.stayForUser()
+		return cmp.Or(a.stayForUser(), a.guard.stopped())
 	}
 	streams, err := openStreams(a.runner.claim.Scratch())
 	if err != nil {
@@ -35,6 +39,7 @@ func (a *Attempt) execute(ctx context.Context, root *os.Root, outcome *Outcome) 
 	if child == nil {
 		return err
 	}
+	streams.child = child
 	interrupted := saver.watch(child)
 	files.follow(streams, child.Exited)
 	streams.follow(child.Exited)
@@ -47,6 +52,7 @@ func (a *Attempt) execute(ctx context.Context, root *os.Root, outcome *Outcome) 
 	leftovers, unfinished := a.awaitLeftovers(child, streams, a.runner.clock()-started)
 	exit := child.Wait()
 	outcome.Memory, outcome.MemoryBound, outcome.CPU = exit.Memory, exit.MemoryBound, exit.CPU
+	remark, breach := a.guard.end(exit)
 	streams.drain()
 	files.copyNew(streams)
 	if err := saver.finish(child, exit.WaitStatus, outcome); err != nil || outcome.Checkpoint.Checksum != "" {
@@ -59,6 +65,9 @@ func (a *Attempt) execute(ctx context.Context, root *os.Root, outcome *Outcome) 
 	if leftovers != "" && !interrupted {
 		streams.note("killed what the task left running: " + leftovers)
 	}
+	if remark != "" {
+		streams.note(remark)
+	}
 	if outcome.Files, err = streams.finish(a.runner.claim); err != nil {
 		return err
 	}
@@ -69,6 +78,13 @@ func (a *Attempt) execute(ctx context.Context, root *os.Root, outcome *Outcome) 
 	if streams.stdout.isCut() {
 		// The kill was the worker's own: it is no sign of a lack of memory, or of the job's end.
 		outcome.ExitCode, outcome.Failure, outcome.OutOfMemory = 1, streams.stdout.tooLong(), false
+	}
+	if failure, ofTask := errors.AsType[*taskFailure](breach); ofTask && failure.outOfMemory {
+		outcome.ExitCode, outcome.Failure, outcome.OutOfMemory = cmp.Or(outcome.ExitCode, 1), failure.reason, true
+	} else if breach != nil {
+		// Its files are not collected: copies would take still more of the disk.
+		outcome.ExitCode, outcome.Failure, outcome.OutOfMemory = cmp.Or(outcome.ExitCode, 1), "", false
+		return breach
 	}
 	if outcome.Failure == "" && unfinished != "" {
 		outcome.Failure = fmt.Sprintf("its command ended while a background process (%s) was %s; wait for that process, or kill it, before the end", leftovers, unfinished)
@@ -109,7 +125,7 @@ func (a *Attempt) startProcess(command process.Command) (*process.Child, error) 
 	if r.container != nil {
 		command = a.contain(command)
 	}
-	child, err := r.family.Start(r.underLimits(command))
+	child, err := a.guard.start(r.underLimits(command), r.family.Start)
 	if err != nil {
 		return nil, explainStart(command, err)
 	}

@@ -30,7 +30,7 @@ func explainOutOfMemory(exit process.Exit, lastErrorLine string, requested units
 	if reached > 0 {
 		what += " at about " + reached.String()
 	}
-	enough := suggestedMemory(max(reached, exit.Memory, cmp.Or(requested, presumedRequest)))
+	enough := suggestedSize(max(reached, exit.Memory, cmp.Or(requested, presumedRequest)))
 	return fmt.Sprintf("%s; ask for more, as in resources: {memory: %s}", what, enough)
 }
 
@@ -56,8 +56,8 @@ func roughly(size units.Bytes) units.Bytes {
 	return units.Bytes(math.Round(float64(size)/float64(unit))) * unit
 }
 
-// suggestedMemory gives the first power of two that is half as large again as a size, as one would type it.
-func suggestedMemory(size units.Bytes) string {
+// suggestedSize gives the first power of two that is half as large again as a size, as one would type it.
+func suggestedSize(size units.Bytes) string {
 	ample := units.MiB
 	for ample < size+size/2 {
 		ample *= 2

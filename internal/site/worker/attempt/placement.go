@@ -16,6 +16,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/site/spool"
+	"github.com/gridbroker/gridbroker/internal/site/worker/allotment"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -27,6 +28,8 @@ type placement struct {
 	inputs
 	// versions has the version of each input, as it was placed.
 	versions []version
+	// size is the room that they count for.
+	size units.Bytes
 	// entries counts the inputs that lie directly in each folder.
 	entries map[string]int
 	ended   time.Time
@@ -50,6 +53,7 @@ func place(ctx context.Context, ins inputs, folder string) (placement, error) {
 	p := placement{inputs: ins, versions: make([]version, len(ins.all)), entries: map[string]int{}}
 	for i, in := range ins.all {
 		p.entries[path.Dir(in.path)]++
+		p.size += allotment.Rounded(in.size)
 		target := filepath.Join(folder, in.path)
 		err := cmp.Or(ctx.Err(), in.place(ctx, target))
 		if err == nil {

@@ -90,7 +90,7 @@ func within(folder, path string) string {
 }
 
 func cannotStart(exitCode int, format string, args ...any) error {
-	return &taskFailure{exitCode, fmt.Sprintf("exit code %d: ", exitCode) + fmt.Sprintf(format, args...)}
+	return &taskFailure{exitCode: exitCode, reason: fmt.Sprintf("exit code %d: ", exitCode) + fmt.Sprintf(format, args...)}
 }
 
 // explainStart tells a command that cannot run from a site that cannot run anything.

@@ -43,8 +43,9 @@ type Runner struct {
 	container *container
 	// batch is zero unless the tasks are those of a batch script.
 	batch batchjob.Lease
-	// workspaces has one for each slot.
+	// workspaces and guards have one for each slot.
 	workspaces []workspace
+	guards     []slotGuard
 	// programs remembers where a name was found on the search path.
 	programs sync.Map
 }
@@ -87,6 +88,8 @@ func NewRunner(claim *spool.Claim, family *process.Family, workerEnvironment []s
 	if err := r.prepareBatch(); err != nil {
 		return nil, err
 	}
+	r.limits += r.fileSizeCommand()
+	r.guards = make([]slotGuard, len(r.workspaces))
 	r.searchPath = searchPath(r.environment)
 	return r, nil
 }

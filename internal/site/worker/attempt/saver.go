@@ -46,6 +46,7 @@ func (a *Attempt) Save(request SaveRequest) {
 	defer a.mu.Unlock()
 	a.request, a.requested = request, a.runner.clock()
 	a.halted = a.halted || a.child == nil && request.Leaving
+	a.nudge.Close()
 }
 
 // saver restores the checkpoint of one attempt, and takes the next. It runs on the attempt's goroutine.
@@ -119,6 +120,7 @@ func (s *saver) watch(child *process.Child) (interrupted bool) {
 		return false
 	}
 	clock := s.attempt.runner.clock
+	s.awaitRequest(child)
 	for next, exitedAt := clock(), time.Duration(0); !s.streams.broken() && !s.attempt.isHalted(); s.streams.read(exitCheck) {
 		if clock() < next {
 			continue
@@ -143,6 +145,24 @@ func (s *saver) watch(child *process.Child) (interrupted bool) {
 		}
 	}
 	return s.asked
+}
+
+// awaitRequest reads the streams, at no cost while the task is silent, until there is something to watch for.
+func (s *saver) awaitRequest(child *process.Child) {
+	a := s.attempt
+	a.mu.Lock()
+	if a.request == (SaveRequest{}) && !a.halted {
+		if readEnd, writeEnd, err := newPipe(); err == nil {
+			s.streams.nudge, a.nudge = readEnd, os.NewFile(uintptr(writeEnd), "nudge")
+		}
+	}
+	a.mu.Unlock()
+	for s.streams.nudge != closed && !s.streams.broken() && !child.Exited() {
+		s.streams.await(indefinitely)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.nudge.Close()
 }
 
 // step looks at a task that has been asked to save, and reports whether to end it now.

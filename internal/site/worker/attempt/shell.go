@@ -53,6 +53,9 @@ func (a *Attempt) runShell(ctx context.Context, session wire.Session, user *chan
 	// The task's end waits for the shell's processes, but not for a user who is slow to read.
 	release()
 	finishOutput()
+	if breach := a.guard.stopped(); breach != nil {
+		return api.SessionEnd{ExitCode: exitSignalled + int(syscall.SIGKILL), Failure: breach.Error()}
+	}
 	if cutShort {
 		return taskEnded
 	}

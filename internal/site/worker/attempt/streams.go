@@ -9,12 +9,14 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/base/monitor"
+	"github.com/gridbroker/gridbroker/internal/site/host/process"
 	"github.com/gridbroker/gridbroker/internal/site/spool"
 )
 
 const (
 	// exitCheck is how late a task's exit is noticed when something that it forked holds its pipes open.
-	exitCheck = 50 * time.Millisecond
+	exitCheck    = 50 * time.Millisecond
+	indefinitely = time.Hour
 	// readSize is what a pipe holds by default.
 	readSize = 64 << 10
 	// maxLastReads empties the largest pipe, and stops short of following a writer that survives.
@@ -28,7 +30,10 @@ const (
 // goroutine, so that a short task costs no switch of threads.
 type streams struct {
 	stdout, stderr stream
-	buffer         []byte
+	// child, if set, is the process that writes them. exitSignal and nudge each end one wait for output, and are then closed.
+	child             *process.Child
+	exitSignal, nudge int
+	buffer            []byte
 	// err is the first failure to keep what was read.
 	err error
 	// monitor guards each change of the transcripts, and ended, against the sessions that read them.
@@ -43,6 +48,7 @@ type stream struct {
 
 func openStreams(scratch string) (*streams, error) {
 	s := &streams{
+		exitSignal: closed, nudge: closed,
 		stdout: stream{closed, closed, stdoutTranscript(scratch)},
 		stderr: stream{closed, closed, stderrTranscript(scratch)},
 	}
@@ -62,10 +68,23 @@ func (s *streams) both() [2]*stream { return [...]*stream{&s.stdout, &s.stderr} 
 // follow reads until both streams end, or the task has exited.
 func (s *streams) follow(exited func() bool) {
 	for s.open() {
-		s.read(exitCheck)
+		s.await(indefinitely)
 		if s.open() && exited() {
 			break
 		}
+	}
+}
+
+// await takes in what comes next. It returns soon after the child's exit or a nudge, and at the latest after some time.
+func (s *streams) await(longest time.Duration) {
+	if s.exitSignal != closed {
+		s.read(longest)
+	} else if silent := !s.read(min(longest, exitCheck)); silent && s.child != nil {
+		// A short task is spared this call, and a long one all further checks.
+		if descriptor, err := s.child.ExitSignal(); err == nil {
+			s.exitSignal = descriptor
+		}
+		s.child = nil
 	}
 }
 
@@ -78,19 +97,23 @@ func (s *streams) open() bool {
 
 // read takes in what comes within a time, and reports whether to expect more at once.
 func (s *streams) read(within time.Duration) bool {
-	polled := []unix.PollFd{{Fd: int32(s.stdout.readEnd), Events: unix.POLLIN}, {Fd: int32(s.stderr.readEnd), Events: unix.POLLIN}}
-	ready, err := unix.Poll(polled, int(within.Milliseconds()))
+	var polled [4]unix.PollFd
+	ends := [...]*int{&s.stdout.readEnd, &s.stderr.readEnd, &s.exitSignal, &s.nudge}
+	for i, end := range ends {
+		polled[i] = unix.PollFd{Fd: int32(*end), Events: unix.POLLIN}
+	}
+	ready, err := unix.Poll(polled[:], int(within.Milliseconds()))
 	if err == unix.EINTR {
 		return true
 	} else if err != nil {
 		s.err = fmt.Errorf("wait for output: %w", err)
 		return false
 	}
-	for i, each := range s.both() {
-		if polled[i].Revents&unix.POLLIN != 0 {
-			s.err = cmp.Or(s.err, s.readFrom(each))
+	for i, end := range ends {
+		if both := s.both(); i < len(both) && polled[i].Revents&unix.POLLIN != 0 {
+			s.err = cmp.Or(s.err, s.readFrom(both[i]))
 		} else if polled[i].Revents != 0 {
-			closeEnd(&each.readEnd)
+			closeEnd(end)
 		}
 	}
 	return ready > 0
@@ -152,6 +175,8 @@ func (s *streams) closeWriteEnds() {
 
 func (s *streams) close() {
 	s.closeWriteEnds()
+	closeEnd(&s.exitSignal)
+	closeEnd(&s.nudge)
 	for _, each := range s.both() {
 		closeEnd(&each.readEnd)
 		each.discard()

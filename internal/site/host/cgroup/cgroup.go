@@ -1,0 +1,106 @@
+package cgroup
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// serviceGroup is the name by which a process knows that the cgroup above its own is meant for tasks.
+const serviceGroup = "gridbroker"
+
+// Subtree is the folder of a delegated cgroup.
+type Subtree string
+
+// Delegated finds the subtree of this process, under the root of the file system.
+func Delegated(root string) (_ Subtree, found bool) {
+	groups, _ := os.ReadFile(filepath.Join(root, "proc/self/cgroup"))
+	for line := range strings.Lines(string(groups)) {
+		own, unified := strings.CutPrefix(strings.TrimSpace(line), "0::")
+		if !unified || filepath.Base(own) != serviceGroup || filepath.Dir(own) == "/" {
+			continue
+		}
+		folder := filepath.Join(root, "sys/fs/cgroup", filepath.Dir(own))
+		offered, _ := os.ReadFile(filepath.Join(folder, "cgroup.controllers"))
+		controllers := strings.Fields(string(offered))
+		return Subtree(folder), slices.Contains(controllers, "cpu") && slices.Contains(controllers, "memory")
+	}
+	return "", false
+}
+
+// Group is a cgroup for the tasks of one slot.
+type Group struct{ folder *os.File }
+
+// Make makes the group of a lease's slot.
+func (s Subtree) Make(lease string, slot int) (*Group, error) {
+	if err := write(string(s), "cgroup.subtree_control", "+cpu +memory"); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(string(s), lease+"."+strconv.Itoa(slot))
+	if err := os.Mkdir(path, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	folder, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Group{folder}, nil
+}
+
+// Remove removes the groups of a lease that has no process left.
+func (s Subtree) Remove(lease string) {
+	entries, _ := os.ReadDir(string(s))
+	for _, entry := range entries {
+		if entry.IsDir() && strings.HasPrefix(entry.Name(), lease+".") {
+			_ = os.Remove(filepath.Join(string(s), entry.Name())) // systemd removes what is left, with the service.
+		}
+	}
+}
+
+// Limit sets what the group's processes may use together. Zero is no limit.
+func (g *Group) Limit(cores int, memory units.Bytes) error {
+	const periodMicroseconds = 100_000
+	path, swap := g.folder.Name(), "max"
+	if memory > 0 {
+		swap = "0"
+	}
+	_ = write(path, "memory.swap.max", swap) // A kernel that counts no swap lacks this file.
+	return errors.Join(
+		write(path, "cpu.max", fmt.Sprint(orMax(int64(cores)*periodMicroseconds), " ", periodMicroseconds)),
+		write(path, "memory.max", orMax(int64(memory))),
+		// A task that has lost one of its processes must not go on to a wrong result.
+		write(path, "memory.oom.group", "1"),
+	)
+}
+
+func orMax(limit int64) string {
+	if limit == 0 {
+		return "max"
+	}
+	return strconv.FormatInt(limit, 10)
+}
+
+// Folder is where a process is started into the group.
+func (g *Group) Folder() *os.File { return g.folder }
+
+// MemoryKills counts the group's processes that the kernel has killed for memory.
+func (g *Group) MemoryKills() (kills int) {
+	events, _ := os.ReadFile(filepath.Join(g.folder.Name(), "memory.events"))
+	for line := range strings.Lines(string(events)) {
+		if count, found := strings.CutPrefix(strings.TrimSpace(line), "oom_kill "); found {
+			kills, _ = strconv.Atoi(count)
+		}
+	}
+	return kills
+}
+
+func write(folder, name, value string) error {
+	return os.WriteFile(filepath.Join(folder, name), []byte(value), 0o644)
+}
