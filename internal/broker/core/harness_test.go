@@ -28,6 +28,8 @@ type harness struct {
 	// used has the CPU and the Memory that each attempt reports.
 	used  wire.Event
 	store memoryStore
+	// stagesPlanned adds up the stages of all the snapshots that were planned.
+	stagesPlanned int
 }
 
 const clockStep = time.Second
@@ -118,6 +120,7 @@ func (h *harness) step() {
 		proposal, err := planning.Propose(request.Snapshot)
 		h.must(err)
 		h.ApplyPlan(h.now, request, proposal, nil)
+		h.stagesPlanned += len(request.Snapshot.Stages)
 	}
 	changes, err := h.TakeChanges()
 	h.must(errors.Join(err, h.Check()))

@@ -32,6 +32,7 @@ type plan struct {
 	verdicts []api.Verdict
 	// unsuppliedSince is when the application began to have no lease and no cluster to buy from. It is zero otherwise.
 	unsuppliedSince time.Time
+	sketches        sketches
 }
 
 // PlanRequest is a snapshot for the planner, with what ApplyPlan needs to check the answer.
@@ -46,8 +47,7 @@ type PlanRequest struct {
 	backlogs []*backlog
 	// purchases counts the leases bought at each site before the snapshot. It shows whether another plan has bought there since.
 	purchases map[*site]int
-	// measured says that enough tasks of the first stages have ended to predict the others.
-	measured bool
+	premises
 }
 
 // NextPlan gives a snapshot of the application that has waited longest for a
@@ -66,9 +66,9 @@ func (c *Core) NextPlan(now time.Time) *PlanRequest {
 		c.requestOpenPlan(now, request)
 		return request
 	}
-	request.groups = app.groupsLeft()
-	request.measured = app.measured()
-	request.Snapshot = c.snapshot(now, app, request.groups)
+	groups, later := app.groupsToPlan(now)
+	request.groups, request.premises, request.Snapshot = groups, app.premises(), c.snapshot(now, app, groups)
+	request.Snapshot.Later = later
 	for _, g := range request.groups {
 		request.leases = append(request.leases, g.plannedLeases())
 	}
@@ -97,7 +97,17 @@ func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.
 		app.plan.stale = true
 		return
 	}
-	app.plan.adopt(now, request, proposal)
+	switch {
+	case proposal.NeedsAllStages:
+		app.plan.sketches, app.plan.stale = sketches{}, true
+		return
+	case len(request.Snapshot.Later) > 0:
+		// The forecast stays that of the last plan of all the stages.
+		app.plan.reason, app.plan.verdicts, app.plan.due = proposal.Reason, proposal.Clusters, app.plan.sketches.until
+	default:
+		app.plan.adopt(now, request, proposal)
+		app.plan.keepSketches(request, proposal)
+	}
 	c.requote(request, proposal.Outlook)
 	if c.endSample(app, request.Snapshot, proposal) {
 		return

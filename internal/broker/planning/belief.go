@@ -92,12 +92,16 @@ func (s Snapshot) beliefsOfWholeStages() []*belief {
 func (s Snapshot) weighGuesses(all []*belief) {
 	const candidates = 3 * drawCount
 	var likelihood func(slack float64) float64
-	if s.Budget != 0 && !slices.ContainsFunc(all, func(b *belief) bool { return b.unknown }) {
+	beside, unknown := s.LeastSpent.Float(), false
+	for _, later := range s.Later {
+		beside, unknown = beside+later.cost, unknown || later.unknown
+	}
+	if s.Budget != 0 && !unknown && !slices.ContainsFunc(all, func(b *belief) bool { return b.unknown }) {
 		likelihood = s.Experience.slackLikelihood()
 	}
 	informed := likelihood != nil
 	random, logLevels := rand.New(rand.NewPCG(2, 2)), make([][]float64, len(all))
-	weights, costs := slices.Repeat([]float64{1}, candidates), slices.Repeat([]credits{s.LeastSpent.Float()}, candidates)
+	weights, costs := slices.Repeat([]float64{1}, candidates), slices.Repeat([]credits{beside}, candidates)
 	for i, b := range all {
 		stage := s.Stages[i]
 		task := b.predict(stage, 1).Expected

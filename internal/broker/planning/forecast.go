@@ -155,7 +155,7 @@ func (pl *plan) play(v view) *futures {
 	if pl.played[v] != nil {
 		return pl.played[v]
 	}
-	f, ends := &futures{}, make([]series, len(pl.stages))
+	f, ends, tails := &futures{cost: pl.of.rest.costs[v]}, make([]series, len(pl.stages)), pl.of.rest.drawnTails[v]
 	var left []purse
 	for pl.of.money != nil && len(left) < drawCount {
 		left = append(left, slices.Clone(pl.of.money))
@@ -170,7 +170,7 @@ func (pl *plan) play(v view) *futures {
 				ends[i][d] = max(ends[i][d], ends[before][d])
 			}
 			ends[i][d] += own.end[d]
-			f.cost[d], f.end[d], f.stranded[d] = f.cost[d]+own.cost[d], max(f.end[d], ends[i][d]), f.stranded[d] || own.stranded[d]
+			f.cost[d], f.end[d], f.stranded[d] = f.cost[d]+own.cost[d], max(f.end[d], ends[i][d]+tails[i][d]), f.stranded[d] || own.stranded[d]
 		}
 	}
 	setback := pl.of.meanSetback(pl.end())
@@ -193,14 +193,15 @@ func (g *graph) meanSetback(length seconds) seconds {
 		// It does not shrink as the deadline nears: the last leases can fail as the first can.
 		length = min(g.Deadline.Sub(g.Submitted), g.Deadline.Sub(g.NotBefore)).Seconds()
 	}
-	if !slices.ContainsFunc(g.Stages, func(s StageSnapshot) bool { return s.Unstarted.Len() > 0 }) {
+	if len(g.Later) == 0 && !slices.ContainsFunc(g.Stages, func(s StageSnapshot) bool { return s.Unstarted.Len() > 0 }) {
 		return 0
 	}
 	return g.upsets.Setback*min(max(length, 0), longestSpan.Seconds()) + g.reaction*float64(g.depth)/2
 }
 
 // cost is what is left to pay at the centre of the belief.
-func (pl *plan) cost() (cost credits) {
+func (pl *plan) cost() credits {
+	cost := pl.of.rest.cost
 	for _, stage := range pl.stages {
 		cost += stage.cost()
 	}
@@ -211,7 +212,11 @@ func (pl *plan) pastCap() bool { return slices.ContainsFunc(pl.stages, (*stagePl
 
 // end is when the application ends if every task takes its mean time.
 func (pl *plan) end() seconds {
-	return pl.of.wait + slices.Max(pl.of.longestChains(func(i int) seconds { return pl.stages[i].end() }))
+	ends := pl.of.longestChains(func(i int) seconds { return pl.stages[i].end() })
+	for i, tail := range pl.of.rest.tails {
+		ends[i] += tail
+	}
+	return pl.of.wait + slices.Max(ends)
 }
 
 // usualEnd adds what the last tasks usually overrun, where their scatter has been measured.

@@ -16,6 +16,7 @@ type graph struct {
 	wait   seconds
 	limits limits
 	money  purse
+	rest   *rest
 	// options has, for each stage, a planner for each number of ranks that its tasks could take.
 	options [][]*planner
 	// chain says that no stage runs beside another. depth counts the stages of the longest chain.
@@ -40,7 +41,7 @@ type graph struct {
 
 func newGraph(snapshot Snapshot, wait time.Duration) *graph {
 	g := &graph{
-		Snapshot: snapshot.after(wait), wait: wait.Seconds(), limits: snapshot.limits(), money: snapshot.purse(), chain: true, upsets: snapshot.Policy.Quiet,
+		Snapshot: snapshot.after(wait), wait: wait.Seconds(), limits: snapshot.limits(), money: snapshot.purse(), rest: snapshot.rest(), chain: true, upsets: snapshot.Policy.Quiet,
 		outlines: map[aim]stages.Plan{}, laterStages: map[*planner]*planner{}, tokenCost: 1e-12,
 	}
 	for i, stage := range g.Stages {
@@ -60,13 +61,13 @@ func newGraph(snapshot Snapshot, wait time.Duration) *graph {
 		}
 	}
 	g.limits.money = min(g.limits.money, g.reach())
-	g.depth = int(slices.Max(g.longestChains(func(int) float64 { return 1 })))
+	g.depth = g.rest.depth + int(slices.Max(g.longestChains(func(int) float64 { return 1 })))
 	return g
 }
 
 // guessed reports whether some stage has only an estimate, or nothing.
 func (g *graph) guessed() bool {
-	return slices.ContainsFunc(g.options, func(options []*planner) bool { return options[0].guessed() })
+	return g.rest.guessed || slices.ContainsFunc(g.options, func(options []*planner) bool { return options[0].guessed() })
 }
 
 // unknown gives the first stage of which nothing is known, or nil.
@@ -107,8 +108,9 @@ func (g *graph) plansFor(a aim) (plans []*plan, _ error) {
 	return plans, nil
 }
 
-// lessUpsets tightens an aim's limits by the wait for the start and, if it is cautious, by the delay and cost that the grid may add.
+// lessUpsets tightens an aim's limits by the wait for the start, by the Later stages and, if it is cautious, by the delay and cost that the grid may add.
 func (g *graph) lessUpsets(a aim) aim {
+	a = g.rest.leave(a)
 	a.time -= g.wait
 	if a.caution > 0.5 {
 		a.time -= g.meanSetback(0) * exponentialAt(a.caution)

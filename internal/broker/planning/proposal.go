@@ -19,6 +19,10 @@ type Proposal struct {
 	Resume time.Duration
 	// Displaces says that the leases which must give way should now make room for the queued ones of this application.
 	Displaces bool
+	// Sketches, if set, goes with the snapshot's Stages. They may serve as the Later of the next snapshots.
+	Sketches []*Sketch
+	// NeedsAllStages says that the snapshot's Later will not do. The rest of the proposal is then void.
+	NeedsAllStages bool
 	Verdict
 }
 
@@ -41,7 +45,7 @@ type Part struct {
 
 // Verdict is what a plan has to say of the work.
 type Verdict struct {
-	// Outlook is nil when nothing can be said of the end.
+	// Outlook is nil when nothing can be said of the end, and for a snapshot with Later stages.
 	Outlook *Outlook
 	// OutOfBudget says that the free money cannot buy one more task anywhere.
 	OutOfBudget bool

@@ -22,16 +22,24 @@ func Propose(snapshot Snapshot) (Proposal, error) {
 	if err != nil {
 		return Proposal{}, err
 	}
+	if g.outdatesSketches(chosen) {
+		return Proposal{NeedsAllStages: true}, nil
+	}
 	proposal, err := g.propose(chosen)
 	if err == nil {
 		err = snapshot.migrate(g, chosen, &proposal)
+	}
+	if proposal.OutOfBudget || proposal.NoCluster {
+		proposal.NeedsAllStages = len(g.Later) > 0
+	} else if len(g.Later) == 0 {
+		proposal.Sketches = g.sketches(chosen)
 	}
 	return proposal, err
 }
 
 func (g *graph) propose(chosen *plan) (proposal Proposal, err error) {
 	proposal.Parts, proposal.Displaces = make([]Part, len(g.Stages)), g.displaces
-	if g.unknown() == nil {
+	if g.unknown() == nil && len(g.Later) == 0 {
 		if proposal.Outlook, err = g.outlook(chosen); err != nil {
 			return proposal, err
 		}

@@ -51,6 +51,8 @@ type Snapshot struct {
 	Sites []Site
 	// Stages has the stages that have not ended, each after those that it waits for.
 	Stages []StageSnapshot
+	// Later, if set, has more such stages, in the same order. None of Stages waits for them.
+	Later []LaterStage
 }
 
 func (s Snapshot) promising() bool { return s.Shared && s.Class == market.Deadline }
