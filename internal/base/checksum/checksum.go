@@ -25,12 +25,17 @@ var buffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
 
 // Read reads content to its end, and gives the checksum and the size of what it has read.
 func Read(content io.Reader) (sum string, size int64, err error) {
+	h := New()
+	size, err = Copy(h, content)
+	return h.Checksum(), size, err
+}
+
+// Copy is io.Copy with a large buffer that is used again.
+func Copy(to io.Writer, content io.Reader) (int64, error) {
 	buffer := buffers.Get().(*[256 << 10]byte)
 	defer buffers.Put(buffer)
-	h := New()
 	// The wrapper hides a file's WriteTo, which would ignore the buffer.
-	size, err = io.CopyBuffer(h, struct{ io.Reader }{content}, buffer[:])
-	return h.Checksum(), size, err
+	return io.CopyBuffer(to, struct{ io.Reader }{content}, buffer[:])
 }
 
 // Hash is a writer that computes the checksum of a stream.

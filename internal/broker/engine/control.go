@@ -2,10 +2,8 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -115,8 +113,12 @@ func (e *Engine) revise(ctx context.Context, revision api.Revision, named taskse
 		return err
 	}
 	r.Revises, r.InputsChanged = app.Definition, !application.SameInputs(*definition, revised)
-	r.Revised, err = e.Files.Definitions().Make(func(w io.Writer) error { return json.NewEncoder(w).Encode(revised) })
-	return err
+	text, sum, err := encodeDefinition(revised)
+	if err != nil {
+		return err
+	}
+	r.Revised = sum
+	return e.Files.Definitions().Put(sum, text.Reader())
 }
 
 // Cancel ends an application.

@@ -1,11 +1,12 @@
 package engine
 
 import (
-	"encoding/json"
 	"slices"
 	"sync"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
+	"github.com/gridbroker/gridbroker/internal/transport/document"
 )
 
 // definitionCache holds the definitions that were used last, because each page of results needs its definition.
@@ -58,5 +59,13 @@ func (e *Engine) readDefinition(checksum string) (*api.Application, error) {
 	}
 	defer file.Close()
 	var app api.Application
-	return &app, json.NewDecoder(file).Decode(&app)
+	return &app, document.ReadStored(file, &app)
+}
+
+// encodeDefinition gives the text under which an application is stored, and its checksum.
+func encodeDefinition(app api.Application) (text document.Text, sum string, err error) {
+	if text, err = document.Encode(app); err == nil {
+		sum, _, err = checksum.Read(text.Reader())
+	}
+	return text, sum, err
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -65,16 +64,15 @@ func (e *Engine) Submit(ctx context.Context, account market.Account, request api
 	e.cleaning.RLock()
 	defer e.cleaning.RUnlock()
 	// The application is kept as a file, since a sweep may be too large for a row.
-	definition, err := json.Marshal(submission.Application)
+	definition, sum, err := encodeDefinition(submission.Application)
 	if err != nil {
 		return api.Status{}, err
 	}
-	submission.Definition = checksum.Of(definition)
+	submission.Definition = sum
 	if requested := submission.Application; len(requested.Reused) > 0 {
 		// A repeat finds the folder in another state, and so may reuse other tasks.
 		requested.Reused = nil
-		text, _ := json.Marshal(requested) // The whole has just been encoded.
-		submission.Requested = checksum.Of(text)
+		_, submission.Requested, _ = encodeDefinition(requested) // The whole has just been encoded.
 	}
 	earlier, err := ask(ctx, e, func(c *core.Core, _ time.Time) (core.Application, error) {
 		id, err := c.FindByKey(submission)
@@ -84,11 +82,11 @@ func (e *Engine) Submit(ctx context.Context, account market.Account, request api
 		return c.Record(id)
 	})
 	if err == nil && earlier.ID == 0 {
-		err = e.admit(ctx, submission, units.Bytes(len(definition)))
+		err = e.admit(ctx, submission, units.Bytes(definition.Len()))
 	}
 	// A repeated submission stores the definition again, which repairs a damaged file, unless a cleaning has replaced that.
 	if err == nil && earlier.EnvHashes == nil {
-		err = e.Files.Definitions().Put(submission.Definition, bytes.NewReader(definition))
+		err = e.Files.Definitions().Put(submission.Definition, definition.Reader())
 		e.definitions.add(submission.Definition, &submission.Application)
 	}
 	if err != nil {

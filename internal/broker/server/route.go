@@ -10,13 +10,14 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/server/access"
+	"github.com/gridbroker/gridbroker/internal/spec/application"
 	"github.com/gridbroker/gridbroker/units"
 )
 
 const (
 	smallBody = units.MiB
-	// largeBody has room for the largest sweep table, as JSON.
-	largeBody = 512 * units.MiB
+	// largeBody is for a body that may hold an application.
+	largeBody = application.MaxSize
 )
 
 // route is one operation of the API.
@@ -63,7 +64,11 @@ func register[Request, Response any](s *server, r route, respond func(context.Co
 	for _, role := range r.audience.roles() {
 		operation.Security = append(operation.Security, map[string][]string{"token": {string(role)}})
 	}
+	if r.maxBody == largeBody {
+		operation.Middlewares = append(operation.Middlewares, streamBody[Request](s, r))
+	}
 	huma.Register(s.api, operation, func(ctx context.Context, request *Request) (*Response, error) {
+		putStreamedBody(ctx, request)
 		response, err := respond(ctx, request)
 		if err != nil {
 			return nil, s.refusal(r, err)

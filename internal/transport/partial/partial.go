@@ -64,7 +64,7 @@ func continueFile(file *os.File, from int64, content io.Reader) (sum string, err
 	if err := file.Truncate(from); err != nil {
 		return "", err
 	}
-	if _, err := io.CopyBuffer(io.MultiWriter(file, hash), content, make([]byte, 256<<10)); err != nil {
+	if _, err := checksum.Copy(io.MultiWriter(file, hash), content); err != nil {
 		return "", err
 	}
 	return hash.Checksum(), file.Sync()

@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +10,7 @@ import (
 	"os"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/transport/document"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -46,18 +46,18 @@ type Request struct {
 
 // Call sends a request, and reads the document that answers it.
 func Call[Answer any](ctx context.Context, e Endpoint, r Request) (answer Answer, _ error) {
-	var encoded []byte
+	var encoded document.Text
 	if r.Document != nil {
 		var err error
-		if encoded, err = json.Marshal(r.Document); err != nil {
+		if encoded, err = document.Encode(r.Document); err != nil {
 			return answer, err
 		}
 	}
 	content, err := withinRate(ctx, func() (io.ReadCloser, error) {
-		if encoded == nil {
+		if r.Document == nil {
 			return e.send(ctx, r, "", nil)
 		}
-		return e.send(ctx, r, "application/json", bytes.NewReader(encoded))
+		return e.send(ctx, r, "application/json", documentBody{encoded.Reader(), encoded})
 	})
 	if err != nil {
 		return answer, err
@@ -69,6 +69,12 @@ func Call[Answer any](ctx context.Context, e Endpoint, r Request) (answer Answer
 	// A connection is used again only once its body has been read to the end.
 	_, _ = io.Copy(io.Discard, content)
 	return answer, nil
+}
+
+// documentBody is a body whose length is known, and that can be sent again.
+type documentBody struct {
+	io.Reader
+	text document.Text
 }
 
 // Download streams a file. The caller must close it.
@@ -131,6 +137,10 @@ func (e Endpoint) send(ctx context.Context, r Request, contentType string, body 
 	}
 	if body != nil {
 		request.Header.Set("Content-Type", contentType)
+	}
+	if body, isDocument := body.(documentBody); isDocument {
+		request.ContentLength = body.text.Len()
+		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(body.text.Reader()), nil }
 	}
 	if e.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+e.Token)
