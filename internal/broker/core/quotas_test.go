@@ -2,6 +2,7 @@ package core
 
 import (
 	"testing"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/units"
@@ -29,4 +30,24 @@ func TestTheQuotaCountsOnlyApplicationsThatHaveNotEnded(t *testing.T) {
 	h.finish(first, api.Done)
 	h.resume(Resumption{ID: second, Retry: true})
 	h.finish(second, api.Done)
+}
+
+func TestAFullAccountLosesNoTaskAndStartsNoOther(t *testing.T) {
+	h := newHarness(t, newSite("a", 1, 1))
+	h.openAccount("lab", 1000)
+	id := h.submit(api.Application{Stage: tasks(40)}, as("lab"))
+	started := h.until(id, allRunning(4))
+	h.SetStorageFull("lab", "it is full")
+	h.wait(time.Hour)
+	waiting := h.statusOf(id)
+	h.wantCounts(waiting, started.Tasks.Done+4, 0)
+	h.wantText(waiting.Reason, "it is full")
+	if waiting.OpenLeases > 0 {
+		t.Errorf("it pays for %d leases while it waits", waiting.OpenLeases)
+	}
+	h.finish(h.submit(api.Application{Stage: tasks(4)}), api.Done)
+
+	h.SetStorageFull("lab", "")
+	h.finish(id, api.Done)
+	h.wantAttempts(Succeeded, 44)
 }

@@ -68,6 +68,9 @@ func (c *Core) nextToPlan() (first *application) {
 }
 
 func (c *Core) replans(app *application) bool {
+	if c.storageFull[app.Account] != "" {
+		return false
+	}
 	if app.Open {
 		return app.stages[0].waiting.Len() > 0
 	}
