@@ -24,6 +24,8 @@ type spoolState struct {
 	problem   error
 	probing   bool
 	nextProbe time.Time
+	// allReadAt is the time of the last poll that took in every queued lease.
+	allReadAt time.Time
 }
 
 // folderState is what a lease's folder holds.
@@ -77,9 +79,9 @@ func (a *Agent) scheduleSpoolActions() {
 	}
 	if poll {
 		a.actions = slices.Grow(a.actions, len(a.leases))
+		a.markStale()
 	}
 	for _, l := range a.leases {
-		l.folder.stale = l.folder.stale || poll
 		if l.folder.busy {
 			continue
 		}

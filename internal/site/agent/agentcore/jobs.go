@@ -105,8 +105,13 @@ func (a *Agent) listed(statuses []agent.JobStatus) {
 			continue
 		}
 		before, jobs := l.job.status.State, len(l.job.live)
+		waited := l.onlyWaits()
 		l.bill.update(byTag[l.tag])
 		l.job.update(byTag[l.tag])
+		if waited && len(l.job.live) == 0 {
+			// Its worker may have come and gone. The journal is read before the next listing, and tells.
+			l.job.listingsLeft = max(l.job.listingsLeft, 1)
+		}
 		if l.job.status.State != before {
 			a.noteJobActivity()
 		}
