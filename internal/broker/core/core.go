@@ -82,6 +82,7 @@ type Core struct {
 	grids map[GridID][]*site
 	// spentAt adds up what the applications have spent at each site, by its name.
 	spentAt   map[string]units.Credits
+	use       recentUse
 	lastLease market.LeaseID
 	unsaved   unsaved
 	// listeningSince is the first tick since the broker started or woke.
@@ -102,6 +103,7 @@ func Open(options Options, stored Stored) (*Core, error) {
 		Options: options, policy: planning.DefaultPolicy(), lastLease: stored.LastLease, allowances: map[market.Account]api.Allowance{},
 		quotas: map[market.Account]api.QuotaChange{}, storageFull: map[market.Account]string{},
 		byKey: map[submissionKey]*application{}, sites: map[SiteID]*site{}, grids: map[GridID][]*site{}, spentAt: map[string]units.Credits{},
+		use: recentUse{parts: map[market.Account]float64{}},
 	}
 	for _, record := range stored.Applications {
 		// An application with a reason and no outcome was paused on purpose.

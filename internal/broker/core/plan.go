@@ -33,6 +33,8 @@ type plan struct {
 	// unsuppliedSince is when the application began to have no lease and no cluster to buy from. It is zero otherwise.
 	unsuppliedSince time.Time
 	sketches        sketches
+	// linedUp is when the plan put the application in line. It is zero if it did not.
+	linedUp time.Time
 }
 
 // PlanRequest is a snapshot for the planner, with what ApplyPlan needs to check the answer.
@@ -83,6 +85,7 @@ func (c *Core) NextPlan(now time.Time) *PlanRequest {
 func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.Proposal, failure error) {
 	app := request.app
 	app.plan.pending, app.plan.due = false, now.Add(minReplanInterval)
+	app.plan.linedUp = time.Time{}
 	switch {
 	case !app.buying():
 		return
@@ -118,6 +121,9 @@ func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.
 			c.drain(l)
 		}
 	}
+	if c.lineUp(now, app, proposal) {
+		return
+	}
 	unchanged := request.unchangedSites()
 	for i, part := range proposal.Parts {
 		g := request.groups[i]
@@ -133,7 +139,7 @@ func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.
 		}
 	}
 	if proposal.Displaces {
-		c.makeRoom(app)
+		c.makeRoom(now, app)
 	}
 	c.stopIfStuck(now, request, proposal.Verdict)
 }

@@ -24,7 +24,9 @@ type replanSchedule struct {
 	stale       bool
 	requestedAt time.Time
 	// pending says that a snapshot is with the planner.
-	pending    bool
+	pending bool
+	// parked says that the application waits far back in a line, where a new plan would change nothing.
+	parked     bool
 	taken, due time.Time
 	// offersDue, if set, is how long the next plan waits for new offers.
 	offersDue time.Time
@@ -44,6 +46,8 @@ func (p *replanSchedule) next() time.Time {
 		return p.offersDue
 	case p.stale:
 		return p.taken.Add(planGap)
+	case p.parked:
+		return p.taken.Add(maxReplanInterval)
 	case !p.requestedAt.IsZero():
 		return earlier(p.requestedAt, p.due)
 	}

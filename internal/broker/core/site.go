@@ -31,6 +31,8 @@ type site struct {
 	writtenOff []*lease
 	// purchases counts the leases bought, so that a plan can tell that capacity has gone since.
 	purchases int
+	// lines has, in order, the applications that wait for room in a cluster's queue.
+	lines map[lineID][]place
 
 	latest wire.Stamp
 	home   string
@@ -66,7 +68,7 @@ type backoff struct {
 func (c *Core) site(id SiteID) *site {
 	s, known := c.sites[id]
 	if !known {
-		s = &site{id: id, silenceLimit: c.Silence, backoffs: map[string]backoff{}, findings: map[wire.Need]*finding{}, auctions: map[string]auction{}, samples: map[string]api.Sample{}, queues: delays{}, startups: delays{}}
+		s = &site{id: id, silenceLimit: c.Silence, lines: map[lineID][]place{}, backoffs: map[string]backoff{}, findings: map[wire.Need]*finding{}, auctions: map[string]auction{}, samples: map[string]api.Sample{}, queues: delays{}, startups: delays{}}
 		c.sites[id] = s
 		c.grids[id.Grid] = append(c.grids[id.Grid], s)
 		slices.SortFunc(c.grids[id.Grid], func(a, b *site) int { return strings.Compare(a.id.Name, b.id.Name) })

@@ -12,7 +12,7 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// snapshotOfSites copies out an application's limits, and what its sites sell. stageNumber is as for appendTaken.
+// snapshotOfSites copies out an application's limits, and what its sites sell. stageNumber is as for viewSite.
 func (c *Core) snapshotOfSites(now time.Time, app *application, stageNumber func(*lease) int) planning.Snapshot {
 	money := c.fundsOf(app)
 	snapshot := planning.Snapshot{
@@ -22,8 +22,7 @@ func (c *Core) snapshotOfSites(now time.Time, app *application, stageNumber func
 		Spent: app.Spent + app.accrued(now), SampleMoney: app.sampleMoney(), Sampling: app.sampling(), SiteBudgets: app.SiteBudgets,
 	}
 	for _, site := range c.grids[app.Grid] {
-		view := site.view(now, app, stageNumber)
-		c.addOtherGrids(now, &view, site, app)
+		view := c.viewSite(now, site, app, stageNumber)
 		view.Budget, view.Allocation = c.siteCaps(now, app, site)
 		snapshot.Sites = append(snapshot.Sites, view)
 	}
@@ -167,61 +166,6 @@ func (l *lease) view(now time.Time) planning.Lease {
 		}
 	}
 	return view
-}
-
-// view gives what a site has on sale for an application.
-func (s *site) view(now time.Time, app *application, stageNumber func(*lease) int) planning.Site {
-	view := planning.Site{Name: s.id.Name, MaxCores: s.catalogue.MaxCores, Bandwidth: max(s.catalogue.Bandwidth, 0)}
-	view.Jobs, view.MaxJobs = len(s.leases), s.catalogue.MaxJobs
-	if view.Jobs > 0 {
-		view.JobEndsIn = max(s.leases[view.Jobs/2].expectedEnd.Sub(now), 0)
-	}
-	view.Exclusion = s.whyBarred(app)
-	if len(s.catalogue.Offers) == 0 {
-		view.Problem = s.problem
-	}
-	for _, offer := range s.catalogue.Offers {
-		cluster := planning.Cluster{
-			Offer: s.current(now, offer), Age: now.Sub(s.offered), Unavailable: s.whyUnavailable(now, offer),
-			Queue: s.queues.expect(now, offer.Cluster), Startup: s.startups.expect(now, offer.Cluster), Detached: s.catalogue.Detached,
-		}
-		for _, l := range s.leases {
-			if l.Cluster == offer.Cluster {
-				cluster.Taken = l.appendTaken(cluster.Taken, now, app, stageNumber(l))
-			}
-		}
-		view.Clusters = append(view.Clusters, cluster)
-	}
-	return view
-}
-
-// appendTaken adds an entry for each node of a lease: the resources that it uses there, and how long
-// the application seenBy would wait for them. stageNumber counts from 1 among the groups being planned, and is 0 for any other.
-func (l *lease) appendTaken(all []planning.Taken, now time.Time, seenBy *application, stageNumber int) []planning.Taken {
-	taken := planning.Taken{Stage: stageNumber, Use: market.Use{Resources: l.Shape.Resources.Times(l.Slots)}}
-	taken.Cores = l.Cores / l.Shape.Nodes
-	if !l.stopping() && !l.group.ended() {
-		taken.For = max(l.expectedEnd.Sub(now), 0)
-	}
-	if wait, givesWay := l.turnEndsIn(seenBy); givesWay {
-		taken.For = min(taken.For, wait)
-	}
-	// The local manager kills a best-effort job to make room for any other class, so there is no wait.
-	if l.Class == market.BestEffort && seenBy.class() != market.BestEffort {
-		taken.For = 0
-	}
-	taken.Yields = l.yieldsTo(seenBy)
-	if taken.Yields {
-		taken.YieldsIn = l.yieldsIn()
-	}
-	for i := range l.Shape.Nodes {
-		taken.Node = ""
-		if i < len(l.Nodes) {
-			taken.Node = l.Nodes[i]
-		}
-		all = append(all, taken)
-	}
-	return all
 }
 
 // accrued gives what an application's open leases have used of their holds.

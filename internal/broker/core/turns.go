@@ -1,17 +1,22 @@
 package core
 
 import (
+	"cmp"
+	"maps"
+	"math/bits"
 	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/broker/planning"
+	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// A lease on a user's own machine may last for all of its application, and no manager shares the cores out. So the
-// runs there give way to each other until their shares are even. Where the leases are too large for that, they take
-// turns. A stage that has not begun goes first, so a short run gets through at once.
+// A lease may last for all of its application, and a site's manager starts leases in the order of their purchase. So
+// the broker shares a busy cluster out itself. Queued leases step back, and running ones end with their running
+// tasks, until the parties' shares are even. Where the leases are too large for that, they take turns. A stage that
+// has not begun goes first, so a short run gets through at once. Plans and quotes foresee this by the same rules.
 
 const (
 	// A lease gives way to one that has waited for turnDelay. It does so after shortTurn for a stage that has not
@@ -21,109 +26,337 @@ const (
 	tasksInLongTurn = 10
 )
 
-// isOwnMachine reports whether a site is a built-in one of a grid that the user brought along.
-func (s *site) isOwnMachine() bool {
-	return s.id.Grid != SharedGrid && s.catalogue.Manager == string(sites.Builtin)
+// contest is the claim of one application to the cores of one cluster.
+type contest struct {
+	now   time.Time
+	use   recentUse
+	app   *application
+	site  *site
+	offer market.Offer
+	// leases has all that compete for those cores, in order.
+	leases []*lease
+	// ofParty and ofApp count the cores of the running leases that are not about to end.
+	ofParty map[party]int
+	ofApp   map[*application]int
+	// yielding remembers the answers of mayYield.
+	yielding map[*application]bool
 }
 
-// competesWith reports whether the cores of one lease on a user's own machine may be those that another waits for.
-func (l *lease) competesWith(other *lease) bool {
-	if l.site.id.Grid == other.site.id.Grid {
-		return l.sharesCluster(other)
+func (c *Core) newContest(now time.Time, app *application, s *site, offer market.Offer) *contest {
+	t := &contest{now: now, use: c.use, app: app, site: s, offer: offer, ofParty: map[party]int{}, ofApp: map[*application]int{}, yielding: map[*application]bool{}}
+	t.leases = c.leasesOfOtherGrids(s)
+	for _, l := range s.leases {
+		if l.Cluster == offer.Cluster {
+			t.leases = append(t.leases, l)
+		}
 	}
-	return other.site.isOwnMachine() && l.site.sharesHost(other.site)
-}
-
-// sharesHost reports whether the agents of two sites of a user's own grids run on one machine.
-func (s *site) sharesHost(other *site) bool {
-	if s.catalogue.Detached || other.catalogue.Detached {
-		return s.home == other.home && s.id.Name == other.id.Name
+	for _, l := range t.leases {
+		if l.started() && l.takesCores() {
+			t.count(l.app, l.Cores)
+		}
 	}
-	return true
+	return t
 }
 
-// takeTurns makes room on users' own machines for the applications that have less than their share.
-func (c *Core) takeTurns(now time.Time) {
-	for _, app := range c.active {
-		if app.Grid == SharedGrid || !app.buying() || len(c.active) == 1 {
+func (t *contest) count(app *application, cores int) {
+	t.ofParty[app.party()] += cores
+	t.ofApp[app] += cores
+}
+
+// shares gives the cores that count for the claimant and for another application: their parties', or within one party their own.
+func (t *contest) shares(other *application) (ours, theirs int) {
+	if other.party() == t.app.party() {
+		return t.ofApp[t.app], t.ofApp[other]
+	}
+	return t.ofParty[t.app.party()], t.ofParty[other.party()]
+}
+
+// evens reports whether another application would still have no less than the claimant, once it has given it some cores.
+func (t *contest) evens(other *application, cores int) bool {
+	ours, theirs := t.shares(other)
+	// A weight within a twentieth counts as equal, or a trace of use would decide who has the odd core.
+	return float64(theirs-cores)*t.use.weight(other)*1.05 >= float64(ours+cores)*t.use.weight(t.app)
+}
+
+// mayYield reports whether the claimant can have cores of another application at all. Classes come before shares, and so do promises.
+func (t *contest) mayYield(other *application) bool {
+	may, known := t.yielding[other]
+	if known {
+		return may
+	}
+	switch ours, theirs := classOrder(t.app.class()), classOrder(other.class()); {
+	case other == t.app, other.Interactive, t.offer.Auction > 0, theirs < ours:
+	case other.party() == t.app.party() && !t.app.standing().overtakes(other.standing()):
+	default:
+		may = other.canWaitFor(t.now, t.app)
+	}
+	t.yielding[other] = may
+	return may
+}
+
+// canWaitFor reports whether an application would keep its deadline with ease, if it stood still while another has its cores.
+// It can have them back when a task of the other ends, unless that has a deadline too.
+func (a *application) canWaitFor(now time.Time, other *application) bool {
+	var pause time.Duration
+	for _, s := range other.stages {
+		pause = max(pause, 2*s.taskTime())
+		if s.taskTime() == 0 && s.open() {
+			pause = max(pause, a.Deadline.Sub(now)/2)
+		}
+	}
+	if !other.Deadline.IsZero() {
+		pause = max(pause, other.Deadline.Sub(now))
+	}
+	return a.hasSlack(now.Add(pause))
+}
+
+// hasSlack reports whether an application could start the rest of its plan only at some time, take twice as long, and keep its deadline.
+func (a *application) hasSlack(from time.Time) bool {
+	return a.Deadline.IsZero() || !a.plan.expectedEnd.IsZero() && a.Deadline.Sub(from)/2 > a.plan.expectedEnd.Sub(a.plan.taken)
+}
+
+// stepsBack lists the queued leases that leave the queue for the claimant's lease next, or for a new one if that is nil.
+// A place in a queue may have been hard to get, so they do this only if they are well past their share.
+func (t *contest) stepsBack(next *lease) (leases []*lease) {
+	ahead := map[party]int{}
+	for _, l := range t.leases {
+		if !l.queued() || next != nil && l.ID >= next.ID {
 			continue
 		}
-		waiting := slices.DeleteFunc(slices.Clone(app.leases), func(l *lease) bool {
-			return l.started() || !l.site.isOwnMachine() || !l.takesCores() || l.Lead != 0 || now.Sub(l.Bought) < turnDelay
-		})
-		if len(waiting) > 0 {
-			first := waiting[0]
-			c.giveTurn(slices.DeleteFunc(waiting, func(l *lease) bool { return !l.sharesCluster(first) }))
+		ours, theirs := t.shares(l.app)
+		wellPast := l.app.party() == t.app.party() ||
+			float64(theirs+ahead[l.app.party()])*t.use.weight(l.app) > 2*float64(ours+ahead[t.app.party()])*t.use.weight(t.app)
+		// It would otherwise get the cores that its application's running leases give up.
+		retakes := t.ofApp[l.app] > 0 && t.evens(l.app, l.Cores)
+		// A lease that is about to start may have begun its tasks.
+		mayRun := len(l.Assignments) > 0 && l.aboutToStart(t.now)
+		if (wellPast || retakes) && l.Lead == 0 && !mayRun && t.mayYield(l.app) {
+			leases = append(leases, l)
+		} else {
+			ahead[l.app.party()] += l.Cores
+		}
+	}
+	return leases
+}
+
+// holders lists the running leases that may give way: first those that would do so much sooner, then those of the largest shares, then the narrowest.
+func (t *contest) holders() (leases []*lease) {
+	type key struct {
+		wait  int
+		share float64
+	}
+	keys := map[*lease]key{}
+	for _, l := range t.leases {
+		if l.started() && l.takesCores() && l.Lead == 0 && t.mayYield(l.app) && l.affordsTurn() && l.group.hasUnstarted() {
+			keys[l] = key{bits.Len64(uint64(l.tasksEndIn(t.now)/longTurn)) / 2, float64(t.ofParty[l.app.party()]) * t.use.weight(l.app)}
+			leases = append(leases, l)
+		}
+	}
+	slices.SortStableFunc(leases, func(a, b *lease) int {
+		return cmp.Or(cmp.Compare(keys[a].wait, keys[b].wait), cmp.Compare(keys[b].share, keys[a].share), cmp.Compare(a.Cores, b.Cores))
+	})
+	return leases
+}
+
+// affordsTurn keeps a turn from costing an application the last of its budget. The slots that it leaves idle cost
+// at most a task each. An open application has no forecast to keep to, and one that will run out anyway has nothing to keep.
+func (l *lease) affordsTurn() bool {
+	budget, expected := l.app.Budget, l.app.plan.expectedCost
+	return budget == nil || l.app.Open || expected != nil && (*expected > *budget || *expected+l.taskCost()*units.Credits(l.Slots) <= *budget)
+}
+
+// tasksEndIn is how long a lease's running tasks should still take. One that is past its time is taken to be two thirds done.
+func (l *lease) tasksEndIn(now time.Time) (longest time.Duration) {
+	usual := time.Duration(float64(l.stage.taskTime()) / l.learnedSpeed())
+	for _, ran := range l.runTimes(now) {
+		if ran > usual {
+			longest = max(longest, ran/2)
+		}
+		longest = max(longest, usual-ran)
+	}
+	return longest
+}
+
+// takeTurns makes room on every cluster for the applications that have less than their share of it.
+func (c *Core) takeTurns(now time.Time) {
+	c.noteUse(now)
+	for _, grid := range slices.Sorted(maps.Keys(c.grids)) {
+		for _, s := range c.grids[grid] {
+			for _, offer := range s.catalogue.Offers {
+				for _, waiting := range s.waitingLeases(now, offer.Cluster) {
+					c.giveTurn(c.newContest(now, waiting[0].app, s, offer), waiting)
+				}
+			}
+			s.advanceLines(now)
 		}
 	}
 }
 
-// giveTurn drains leases for those of one application that wait on a cluster. They end their running tasks, so no
-// work is lost.
-func (c *Core) giveTurn(waiting []*lease) {
-	app := waiting[0].app
-	// coming counts the cores that are about to be free.
-	coming, cores := 0, map[*application]int{}
-	var holders []*lease
-	for _, other := range c.active {
-		for _, l := range other.leases {
-			switch {
-			case !l.started() || !waiting[0].competesWith(l):
-			case !l.takesCores():
-				coming += l.Cores
-			default:
-				cores[other] += l.Cores
-				holders = append(holders, l)
-			}
+// waitingLeases gives the leases that wait on a cluster with work to do, by application and in order.
+func (s *site) waitingLeases(now time.Time, cluster string) (all [][]*lease) {
+	at := map[*application]int{}
+	for _, l := range s.leases {
+		hasWork := l.app.Open || l.hasQuota() || len(l.Assignments) > 0
+		if !l.queued() || l.Cluster != cluster || l.Lead != 0 || !hasWork || !l.app.buying() || now.Sub(l.Bought) < turnDelay || s.away(now) {
+			continue
+		}
+		if _, known := at[l.app]; !known {
+			at[l.app], all = len(all), append(all, nil)
+		}
+		all[at[l.app]] = append(all[at[l.app]], l)
+	}
+	return all
+}
+
+// giveTurn has leases give way to those of one application that wait on a cluster. They end their running tasks, so no work is lost.
+func (c *Core) giveTurn(t *contest, waiting []*lease) {
+	if t.coming(waiting[0]) < waiting[0].Cores {
+		for _, l := range t.stepsBack(waiting[0]) {
+			c.giveWay(l)
+		}
+	}
+	holders := t.holders()
+	if len(holders) == 0 {
+		return
+	}
+	for _, l := range t.leases {
+		if l.ID < waiting[0].ID && l.queued() && l.app.party() == t.app.party() {
+			t.count(l.app, l.Cores)
 		}
 	}
 	for _, next := range waiting {
+		short := next.Cores - t.coming(next)
+		var giving []*lease
 		for _, l := range holders {
-			evens := l.Elapsed >= shortTurn && cores[l.app]-l.Cores >= cores[app]+next.Cores
-			if coming < next.Cores && l.app != app && l.takesCores() && l.mayGiveWay(app) && (evens || cores[app] == 0 && l.hasHadTurn(next.stage)) {
-				coming, cores[l.app] = coming+l.Cores, cores[l.app]-l.Cores
-				c.drain(l)
-				l.app.plan.requestReplan(soon)
+			if short > 0 && l.takesCores() && t.turnIsOver(l, next) {
+				giving, short = append(giving, l), short-l.Cores
 			}
 		}
-		if coming < next.Cores {
+		var wait time.Duration
+		for _, l := range giving {
+			t.count(l.app, -l.Cores)
+			c.giveWay(l)
+			wait = max(wait, l.tasksEndIn(t.now))
+		}
+		if short > 0 {
 			return
 		}
-		coming, cores[app] = coming-next.Cores, cores[app]+next.Cores
+		if len(giving) > 0 {
+			next.expectedStart = earlier(next.expectedStart, t.now.Add(wait+t.offer.StartDelay))
+		}
+		t.count(t.app, next.Cores)
 	}
 }
 
-// hasHadTurn reports whether a lease has run long enough for a stage that waits.
-func (l *lease) hasHadTurn(waiting *stage) bool {
-	return l.Elapsed >= shortTurn && waiting.Done+waiting.Failed == 0 || l.Elapsed >= longTurn && l.Attempts >= tasksInLongTurn*l.Slots
+func (c *Core) giveWay(l *lease) {
+	c.drain(l)
+	l.app.plan.requestReplan(soon)
 }
 
-// turnEndsIn is how long a new application would wait for a lease's cores, if its tasks are so few that one turn runs them.
-func (l *lease) turnEndsIn(other *application) (_ time.Duration, givesWay bool) {
-	givesWay = l.site.isOwnMachine() && l.started() && l.app != other && other.Done+other.Failed == 0 &&
-		other.Total <= tasksInLongTurn*l.Slots && l.mayGiveWay(other)
-	return max(shortTurn-l.Elapsed, turnDelay) + l.yieldsIn(), givesWay
-}
-
-// mayGiveWay keeps a turn from costing an application its deadline, or the last of its budget.
-func (l *lease) mayGiveWay(other *application) bool {
-	app := l.app
-	// The slots that a turn leaves idle cost at most a task each. An open application has no forecast to keep to.
-	affords := app.Budget == nil || app.Open || app.plan.expectedCost != nil && *app.plan.expectedCost+l.taskCost()*units.Credits(l.Slots) <= *app.Budget
-	return l.Lead == 0 && l.group.hasUnstarted() && affords && (app.Deadline.IsZero() || l.yieldsTo(other))
-}
-
-// addOtherGrids adds to the view of a user's own machine the leases that other grids have there under the site's name.
-func (c *Core) addOtherGrids(now time.Time, view *planning.Site, s *site, seenBy *application) {
-	if !s.isOwnMachine() {
-		return
-	}
-	for _, app := range c.active {
-		for _, l := range app.leases {
-			at := slices.IndexFunc(view.Clusters, func(cluster planning.Cluster) bool { return cluster.Offer.Cluster == l.Cluster })
-			if at >= 0 && l.site != s && l.site.id.Name == s.id.Name && l.site.isOwnMachine() && s.sharesHost(l.site) {
-				view.Clusters[at].Taken = l.appendTaken(view.Clusters[at].Taken, now, seenBy, 0)
-			}
+// coming counts the cores that are idle or about to be, less those that the leases before a queued one will take.
+func (t *contest) coming(next *lease) int {
+	idle, ending, ahead := t.site.coresOnSale(t.offer), 0, 0
+	room := t.offer.NodeSize.Times(len(t.offer.Nodes)).Minus(next.resources())
+	for _, l := range t.leases {
+		switch preempted := l.Class == market.BestEffort && next.Class != market.BestEffort; {
+		case l.queued() && l.ID < next.ID && l.site == next.site && classOrder(l.Class) <= classOrder(next.Class):
+			ahead += l.Cores
+		case !l.started():
+		case preempted || !l.takesCores():
+			idle, ending = idle-l.Cores, ending+l.Cores
+		default:
+			idle, room = idle-l.Cores, room.Minus(l.resources())
 		}
 	}
+	// Idle cores are of no help to a lease that waits for something else: for memory or GPUs, for a site's limit, or for a
+	// machine that other grids use too. One that is overdue may need them on one node.
+	lacks := room.GPUs < 0 || room.Memory < 0 && t.offer.NodeSize.Memory > 0 || t.site.limitHolds(next)
+	overdue := next.lateness(t.now) > t.site.startMargin() && t.site.catalogue.Manager == string(sites.Builtin)
+	if lacks || overdue || slices.ContainsFunc(t.leases, func(l *lease) bool { return l.site != next.site }) {
+		idle = 0
+	}
+	return max(idle, 0) + ending - ahead
 }
+
+// resources gives what a lease's tasks ask for, on all its nodes.
+func (l *lease) resources() units.Resources { return l.Shape.Resources.Times(l.Slots * l.Shape.Nodes) }
+
+// limitHolds reports whether the leases before a queued one leave it no room under the site's limits on cores and jobs.
+func (s *site) limitHolds(next *lease) bool {
+	cores, jobs := 0, 0
+	for _, l := range s.leases {
+		if l.started() || l.ID <= next.ID && l.takesCores() {
+			cores, jobs = cores+l.Cores, jobs+1
+		}
+	}
+	return cores > cmp.Or(s.catalogue.MaxCores, cores) || jobs > cmp.Or(s.catalogue.MaxJobs, jobs)
+}
+
+// turnIsOver reports whether a running lease gives way to one of the claimant's now.
+func (t *contest) turnIsOver(l, next *lease) bool {
+	ours, _ := t.shares(l.app)
+	switch {
+	case l.Elapsed < shortTurn:
+		return false
+	case t.evens(l.app, next.Cores), ours == 0 && next.stage.Done+next.stage.Failed == 0:
+		return true
+	}
+	// The claimant would get more than its share. A party that has used more has shorter turns.
+	tasks := float64(tasksInLongTurn*l.Slots) * t.use.weight(t.app) / t.use.weight(l.app)
+	return (ours == 0 || t.evens(l.app, next.coresPerSlot())) && l.Elapsed >= longTurn && float64(l.Attempts) >= tasks
+}
+
+func (l *lease) coresPerSlot() int { return max(l.Cores/l.Slots, 1) }
+
+// foresee gives how many slots of each lease the claimant would get by buying more now.
+func (t *contest) foresee() map[*lease]int {
+	slots := map[*lease]int{}
+	// A lease that it has queued already keeps its lead over any new one.
+	if t.firstQueued() == nil {
+		for _, l := range t.stepsBack(nil) {
+			slots[l] = l.Slots
+		}
+	}
+	for _, l := range t.leases {
+		if l.queued() && slots[l] == 0 && l.app.party() == t.app.party() {
+			t.count(l.app, l.Cores)
+		}
+	}
+	// The first turn of a stage is a whole lease, or as many as one task needs. It is counted on if it can run all the tasks.
+	firstTurn := 0
+	for _, s := range t.app.stages {
+		if s.open() && s.Done+s.Failed == 0 {
+			firstTurn = max(firstTurn, planning.Cores(s.spec, s.spec.Spread.Ranks), 1)
+		}
+	}
+	holders := t.holders()
+	for _, l := range holders {
+		if ours, _ := t.shares(l.app); ours == 0 && firstTurn > 0 && t.app.Total-t.app.Done <= tasksInLongTurn*l.Slots {
+			slots[l], firstTurn = l.Slots, firstTurn-l.Cores
+		}
+	}
+	for _, l := range holders {
+		if slots[l] > 0 {
+			t.count(l.app, -l.Cores)
+			t.count(t.app, l.Cores)
+		}
+	}
+	for _, l := range holders {
+		for each := l.coresPerSlot(); slots[l] < l.Slots && t.evens(l.app, each); slots[l]++ {
+			t.count(l.app, -each)
+			t.count(t.app, each)
+		}
+	}
+	return slots
+}
+
+// firstQueued gives the claimant's first lease in the queue, or nil.
+func (t *contest) firstQueued() *lease {
+	if at := slices.IndexFunc(t.leases, func(l *lease) bool { return l.app == t.app && l.queued() }); at >= 0 {
+		return t.leases[at]
+	}
+	return nil
+}
+
+// queued reports whether a lease waits for its cores, and still wants them.
+func (l *lease) queued() bool { return !l.started() && l.takesCores() }

@@ -8,11 +8,13 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-// yieldsTo reports whether a lease must give way to an application whose deadline is in danger.
+// mustYield reports whether a lease must give way if the claimant's deadline is in danger.
 // It must if only that one has a promise, or had it first, or is small enough for the lease's own application to bear.
-func (l *lease) yieldsTo(app *application) bool {
+// It also must if its account has used more, and its application has the time.
+func (t *contest) mustYield(l *lease) bool {
+	app := t.app
 	promisedFirst := app.Admission == api.Admitted && (l.app.Admission != api.Admitted || l.app.ID > app.ID)
-	return l.app != app && l.Lead == 0 && (promisedFirst || app.costLeft() <= l.app.plan.bears)
+	return l.app != app && l.Lead == 0 && (promisedFirst || app.costLeft() <= l.app.plan.bears || t.use.of(l.app) > t.use.of(app) && t.mayYield(l.app))
 }
 
 // costLeft is what an application should still cost. Until it has a forecast, its budget stands for that.
@@ -41,34 +43,33 @@ func (l *lease) yieldsIn() (longest time.Duration) {
 }
 
 // makeRoom has other leases give way to those of an application that wait in a queue with work to do.
-func (c *Core) makeRoom(app *application) {
+func (c *Core) makeRoom(now time.Time, app *application) {
 	var served []*lease
 	for _, last := range slices.Backward(app.leases) {
 		waits := !last.started() && last.takesCores() && (last.hasQuota() || len(last.Assignments) > 0)
 		if waits && !slices.ContainsFunc(served, last.sharesCluster) {
 			served = append(served, last)
-			c.clearQueueBefore(last)
+			c.clearQueueBefore(now, last)
 		}
 	}
 }
 
 // clearQueueBefore drains as many leases as a queued one needs to start, the latest arrivals first.
 // They end or save their running tasks, so no work is lost.
-func (c *Core) clearQueueBefore(waiting *lease) {
+func (c *Core) clearQueueBefore(now time.Time, waiting *lease) {
 	offer, _ := waiting.site.offer(waiting.Cluster)
-	short := -waiting.site.freeCores(offer)
+	short, t := -waiting.site.freeCores(offer), c.newContest(now, waiting.app, waiting.site, offer)
 	for _, l := range slices.Backward(waiting.site.leases) {
 		switch {
 		case short <= 0 || !l.sharesCluster(waiting) || !l.takesCores():
 		case l.ID > waiting.ID && !l.started():
 			short -= l.Cores
-		case l.yieldsTo(waiting.app):
+		case t.mustYield(l):
 			short -= l.Cores
-			c.drain(l)
+			c.giveWay(l)
 			if l.stage.spec.Checkpoint != nil {
 				c.stop(l)
 			}
-			l.app.plan.requestReplan(soon)
 		}
 	}
 }
