@@ -113,12 +113,8 @@ func (e *Engine) revise(ctx context.Context, revision api.Revision, named taskse
 		return err
 	}
 	r.Revises, r.InputsChanged = app.Definition, !application.SameInputs(*definition, revised)
-	text, sum, err := encodeDefinition(revised)
-	if err != nil {
-		return err
-	}
-	r.Revised = sum
-	return e.Files.Definitions().Put(sum, text.Reader())
+	r.Revised, err = e.putDefinition(revised)
+	return err
 }
 
 // Cancel ends an application.

@@ -62,6 +62,15 @@ func (e *Engine) readDefinition(checksum string) (*api.Application, error) {
 	return &app, document.ReadStored(file, &app)
 }
 
+// putDefinition stores an application, and gives its checksum.
+func (e *Engine) putDefinition(app api.Application) (string, error) {
+	text, sum, err := encodeDefinition(app)
+	if err != nil {
+		return "", err
+	}
+	return sum, e.Files.Definitions().Put(sum, text.Reader())
+}
+
 // encodeDefinition gives the text under which an application is stored, and its checksum.
 func encodeDefinition(app api.Application) (text document.Text, sum string, err error) {
 	if text, err = document.Encode(app); err == nil {

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"io"
 	"io/fs"
 	"slices"
@@ -91,7 +90,7 @@ func (e *Engine) copyWithoutEnv(app core.Application) (core.Erasure, error) {
 		for i := range bare.Stages {
 			bare.Stages[i].Stage = withoutEnv(bare.Stages[i].Stage)
 		}
-		if erasure.Definitions[sum], err = e.Files.Definitions().Make(func(w io.Writer) error { return json.NewEncoder(w).Encode(bare) }); err != nil {
+		if erasure.Definitions[sum], err = e.putDefinition(bare); err != nil {
 			return erasure, err
 		}
 	}

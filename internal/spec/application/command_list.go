@@ -85,7 +85,7 @@ func (l commandList) addPrograms(own []*collector, common *collector) (_ []*coll
 		if !shared {
 			inputs = own[i]
 		}
-		for _, words := range command.Programs {
+		for _, words := range command.Programs() {
 			if words[0] == "cd" {
 				break // The paths after it count from another folder.
 			}

@@ -24,8 +24,49 @@ type Command struct {
 	Line int
 	// Text is as it was typed, but on one line.
 	Text string
-	// Programs has the words of each program that it starts, without the variables that are set before them.
-	Programs [][]string
+}
+
+// Programs gives the words of each program that it starts, without the variables that are set before them.
+// They are found anew, because they take many times the memory of the text.
+func (c Command) Programs() [][]string {
+	var s scanner
+	s.scan(c.Text)
+	return s.programs()
+}
+
+func (s *scanner) programs() (programs [][]string) {
+	isWord := func(word string) bool { return !strings.Contains(word, "=") || !assignment.MatchString(word) }
+	for _, words := range s.commands {
+		if start := slices.IndexFunc(words, isWord); start >= 0 {
+			programs = append(programs, words[start:])
+		}
+	}
+	return programs
+}
+
+// lines is a cursor over a text. The empty text after a last line end is a line too.
+type lines struct {
+	rest  string
+	taken int
+	ended bool
+}
+
+func (l *lines) next() (line string) {
+	line, rest, found := strings.Cut(l.rest, "\n")
+	l.rest, l.taken, l.ended = rest, l.taken+1, !found
+	return line
+}
+
+// surelyEnded counts the lines that end a command whatever their quotes are, which is much faster than reading them.
+func surelyEnded(text string) (count int) {
+	for line := range strings.Lines(text) {
+		line = strings.TrimSpace(strings.TrimLeft(line, "\ufeff"))
+		mayGoOn := line == "" || strings.IndexByte(`\|&`, line[len(line)-1]) >= 0 || strings.Contains(line, "#") && strings.ContainsAny(line, "|&")
+		if !mayGoOn && line[0] != '#' && line != "wait" {
+			count++
+		}
+	}
+	return count
 }
 
 var (
@@ -37,22 +78,25 @@ var (
 
 // Parse reads the text of a list. name is that of its file, for errors.
 func Parse(name, text string) (commands []Command, _ error) {
-	lines := strings.Split(strings.ReplaceAll(strings.TrimSuffix(text, "\x1a"), "\r", "\n"), "\n")
+	list := lines{rest: strings.ReplaceAll(strings.TrimSuffix(text, "\x1a"), "\r", "\n")}
+	tooMany := fmt.Errorf("%s has more than the limit of 1,000,000 commands; split it", name)
+	if surelyEnded(list.rest) > maxCommands {
+		return nil, tooMany
+	}
 	waitLine := 0
-	for next := 0; next < len(lines); {
-		command := Command{Line: next + 1}
-		taken, err := command.read(lines[next:])
-		next += taken
+	for !list.ended {
+		command := Command{Line: list.taken + 1}
+		taken, err := command.read(&list)
 		switch {
 		case err != nil:
-			return nil, textfile.Errorf(name, next, "%w", err)
+			return nil, textfile.Errorf(name, command.Line+taken-1, "%w", err)
 		case command.Text == "":
 		case command.Text == "wait":
 			waitLine = command.Line
 		case waitLine > 0:
 			return nil, textfile.Errorf(name, waitLine, "the lines run in any order, so none can wait for those above; remove it, or write an application with stages")
 		case len(commands) == maxCommands:
-			return nil, fmt.Errorf("%s has more than the limit of 1,000,000 commands; split it", name)
+			return nil, tooMany
 		default:
 			commands = append(commands, command)
 		}
@@ -64,17 +108,17 @@ func Parse(name, text string) (commands []Command, _ error) {
 }
 
 // read takes the first line, and those that continue it. It gives their number, or that of the one at fault.
-func (c *Command) read(lines []string) (taken int, _ error) {
+func (c *Command) read(list *lines) (taken int, _ error) {
 	var s scanner
-	for taken < len(lines) {
-		line := strings.TrimLeft(lines[taken], "\ufeff") // Files that were joined have one each.
+	for !list.ended {
+		line := strings.TrimLeft(list.next(), "\ufeff") // Files that were joined have one each.
 		trimmed := strings.Trim(line, " \t")
 		taken++
 		if !s.inWord {
 			line = strings.TrimLeft(line, " \t")
 		}
 		switch isEmpty := strings.TrimSpace(line) == "" || trimmed[0] == '#'; {
-		case directive.MatchString(trimmed):
+		case isEmpty && directive.MatchString(trimmed):
 			return taken, errors.New("this is a batch script, not a list of commands; run it without --commands")
 		case isEmpty && taken == 1:
 			return taken, nil
@@ -108,15 +152,10 @@ func (c *Command) read(lines []string) (taken int, _ error) {
 
 var errGoesOn = errors.New(`the command goes on, but not in the next line; finish it there, or remove the last \, | or &&`)
 
-// check refuses a command that makes sense only with other lines, and notes its programs.
+// check refuses a command that makes sense only with other lines.
 func (c *Command) check(s *scanner) error {
 	const alone = "each line runs alone, in a shell of its own"
-	for _, words := range s.commands {
-		if start := slices.IndexFunc(words, func(word string) bool { return !assignment.MatchString(word) }); start >= 0 {
-			c.Programs = append(c.Programs, words[start:])
-		}
-	}
-	switch {
+	switch programs := s.programs(); {
 	case s.foreign != 0:
 		return fmt.Errorf("it has the character %#U, as word processors write; the shell needs a plain quote or space", s.foreign)
 	case s.hereDocument:
@@ -125,7 +164,7 @@ func (c *Command) check(s *scanner) error {
 		return nil
 	case slices.Contains([]string{"do", "done", "then", "else", "elif", "fi", "esac", "}"}, s.commands[0][0]):
 		return fmt.Errorf("%s, so %q cannot belong to the lines above; write a loop or a condition on one line, or have the loop print the commands", alone, s.commands[0][0])
-	case !s.joined && (len(c.Programs) == 0 || setsUp.MatchString(strings.Join(c.Programs[0], " "))):
+	case !s.joined && (len(programs) == 0 || setsUp.MatchString(strings.Join(programs[0], " "))):
 		return fmt.Errorf("%s, so %.40q would do nothing for the others; put it before each command, with &&", alone, c.Text)
 	}
 	return nil

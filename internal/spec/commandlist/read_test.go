@@ -52,6 +52,7 @@ func TestWhatWouldRunWrongIsRefusedWithItsLine(t *testing.T) {
 		"source venv/bin/activate\na":        "would do nothing",
 		"a &\nwait\nb":                       "list:2: the lines run in any order",
 		"#!/bin/sh\n#SBATCH -n 1\na":         "list:2: this is a batch script",
+		strings.Repeat("a\n", maxCommands+1): "1,000,000 commands",
 		"a “x y”":                            "U+201D",
 		"a\u00a01":                           "U+00A0",
 		strings.Repeat("long \\\n", 100_000): "longer than the limit of 64 KiB",
@@ -62,9 +63,16 @@ func TestWhatWouldRunWrongIsRefusedWithItsLine(t *testing.T) {
 	}
 }
 
+func TestTheQuickCountNeverPassesTheTrueOne(t *testing.T) {
+	const text = "a \\\n b\n\n# c\nd | # e\nf &&\ng # h\ni &\nwait\n"
+	if commands, err := Parse("list", text); err != nil || len(commands) != 3 || surelyEnded(text) != 2 {
+		t.Errorf("%d of %v, %v", surelyEnded(text), commands, err)
+	}
+}
+
 func TestTheProgramsOfACommandAreFound(t *testing.T) {
 	commands, err := Parse("list", "\nN=1 './my sim' -n 2 >out | python3 fit.py && ./b")
-	if got, want := fmt.Sprintf("%q", commands[0].Programs), `[["./my sim" "-n" "2"] ["python3" "fit.py"] ["./b"]]`; got != want || err != nil || commands[0].Line != 2 {
+	if got, want := fmt.Sprintf("%q", commands[0].Programs()), `[["./my sim" "-n" "2"] ["python3" "fit.py"] ["./b"]]`; got != want || err != nil || commands[0].Line != 2 {
 		t.Errorf("got %s, %v", got, err)
 	}
 }

@@ -18,7 +18,12 @@ func startsWithHash(text string) bool { return strings.HasPrefix(strings.TrimLef
 
 // isComment looks at the first line of text. The fence of a table copied from Markdown counts as a comment.
 func isComment(text string) bool {
-	return startsWithHash(text) && !hashValue.MatchString(text) || strings.HasPrefix(text, "```")
+	rest, hashed := strings.CutPrefix(strings.TrimLeft(text, " "), "#")
+	if !hashed {
+		return strings.HasPrefix(text, "```")
+	}
+	// The pattern is slow, and most comments need none.
+	return rest == "" || rest[0] <= '#' || !hashValue.MatchString(text)
 }
 
 // mayBeHeader leaves out the ## lines, of which a VCF file has hundreds above its header.

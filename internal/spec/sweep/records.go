@@ -75,6 +75,10 @@ type scanner struct {
 // next gives the next record that is not empty. Its cells last until the next call.
 func (s *scanner) next() (record, bool) {
 	for afterGap := false; s.rest != ""; afterGap = true {
+		if rest := strings.TrimLeft(s.rest, "\n"); len(rest) < len(s.rest) {
+			s.rest, s.line = rest, s.line+len(s.rest)-len(rest)
+			continue
+		}
 		row := record{line: s.line, afterGap: afterGap, comment: isComment(s.rest)}
 		row.hashed = !row.comment && startsWithHash(s.rest)
 		start, filled := s.rest, true

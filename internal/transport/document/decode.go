@@ -16,7 +16,10 @@ import (
 )
 
 // maxRest bounds the text outside the tables, which encoding/json holds whole.
-const maxRest = 128 * units.MiB
+const maxRest = 100 * units.MiB
+
+// longestKey is above the length of any key that matters here.
+const longestKey = 100
 
 var errRestTooLarge = fmt.Errorf("apart from its tables, the request is larger than the limit of %s; list fewer inputs, or pack them in an archive", maxRest)
 
@@ -50,8 +53,9 @@ type splitter struct {
 	// rows and size are those of the tables so far. A table that repeats another adds no size.
 	rows int
 	size units.Bytes
-	// quoted is the latest string, with its quotes.
-	quoted []byte
+	// quoted is the latest string with its quotes, or the last piece of a long one. inString says that it has not ended.
+	quoted            []byte
+	inString, escaped bool
 }
 
 // A container is an object or a list.
@@ -91,8 +95,17 @@ func (s *splitter) Read(buffer []byte) (int, error) {
 	return count, nil
 }
 
-// step passes on one string, one table or one other byte. Whether they make valid JSON is for encoding/json to say.
+// step passes on a piece of a string, one table or one other byte. Whether they make valid JSON is for encoding/json to say.
 func (s *splitter) step() error {
+	if s.inString {
+		piece, err := s.readPiece()
+		if len(s.quoted) > longestKey {
+			s.quoted = s.quoted[:0]
+		}
+		s.quoted = append(s.quoted, piece...)
+		s.rest.Write(piece)
+		return err
+	}
 	c, err := s.text.ReadByte()
 	if err != nil {
 		return err
@@ -103,9 +116,7 @@ func (s *splitter) step() error {
 	}
 	switch c {
 	case '"':
-		err = s.readString(maxRest, errRestTooLarge)
-		s.rest.Write(s.quoted)
-		return err
+		s.inString, s.quoted = true, append(s.quoted[:0], c)
 	case ':':
 		inside.key = s.asKey()
 	case '[', '{':
@@ -130,29 +141,16 @@ func (s *splitter) asKey() string {
 	return string(bytes.ToLower(key))
 }
 
-// readString reads what follows an opening quote into s.quoted. It gives up past a length.
-func (s *splitter) readString(longest units.Bytes, tooLong error) error {
-	s.quoted = append(s.quoted[:0], '"')
-	for {
-		piece, err := s.text.ReadSlice('"')
-		s.quoted = append(s.quoted, piece...)
-		switch {
-		case s.limited && units.Bytes(len(s.quoted)) > longest:
-			return tooLong
-		case err == bufio.ErrBufferFull:
-		case err != nil:
-			return cutShort(err)
-		case !endsInEscape(s.quoted[:len(s.quoted)-1]):
-			return nil
-		}
+// readPiece reads a string up to its next quote, or as far as the buffer goes.
+func (s *splitter) readPiece() ([]byte, error) {
+	piece, err := s.text.ReadSlice('"')
+	for _, c := range piece {
+		s.inString, s.escaped = s.escaped || c != '"', !s.escaped && c == '\\'
 	}
-}
-
-func endsInEscape(text []byte) (odd bool) {
-	for i := len(text) - 1; text[i] == '\\'; i-- {
-		odd = !odd
+	if err == bufio.ErrBufferFull {
+		return piece, nil
 	}
-	return odd
+	return piece, cutShort(err)
 }
 
 func cutShort(err error) error {

@@ -89,7 +89,7 @@ func (t *tableReader) readCell() error {
 	case err != nil:
 		return err
 	case c == '"':
-		if err := t.readString(longestEscape*sweep.MaxRowSize, sweep.ErrRowTooLarge); err != nil {
+		if err := t.readString(); err != nil {
 			return err
 		}
 		if cell, err = unquote(t.quoted); err != nil {
@@ -103,6 +103,21 @@ func (t *tableReader) readCell() error {
 	}
 	t.builder.AddBytes(cell)
 	t.size += units.Bytes(len(cell) + 1)
+	return nil
+}
+
+// readString reads what follows an opening quote into t.quoted.
+func (t *tableReader) readString() error {
+	for t.inString, t.quoted = true, append(t.quoted[:0], '"'); t.inString; {
+		piece, err := t.readPiece()
+		t.quoted = append(t.quoted, piece...)
+		if err != nil {
+			return err
+		}
+		if t.limited && units.Bytes(len(t.quoted)) > longestEscape*sweep.MaxRowSize {
+			return sweep.ErrRowTooLarge
+		}
+	}
 	return nil
 }
 
