@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -108,7 +109,7 @@ func (c *cli) attachGridAndSend(ctx context.Context, request *request) (api.Stat
 
 func (c *cli) send(ctx context.Context, request *request) (api.Status, error) {
 	sent := false
-	status, err := callWithRetry(ctx, c, func(broker *client.Client) (api.Status, error) {
+	uploadAndSubmit := func(broker *client.Client) (api.Status, error) {
 		if err := request.upload(ctx, broker); err != nil {
 			return api.Status{}, err
 		}
@@ -118,7 +119,12 @@ func (c *cli) send(ctx context.Context, request *request) (api.Status, error) {
 		// Once it is sent, wait for the id: without it the user could not resume.
 		sent = true
 		return broker.Submit(context.WithoutCancel(ctx), request.submission)
-	})
+	}
+	status, err := callWithRetry(ctx, c, uploadAndSubmit)
+	if refusal, refused := errors.AsType[*api.Error](err); sent && refused && refusal.Code == api.CodeInvalid {
+		// A cleaning may have taken the inputs for unused uploads.
+		status, err = callWithRetry(ctx, c, uploadAndSubmit)
+	}
 	if sent && c.shared && (isUnavailable(err) || isCancellation(err)) {
 		c.notef("The application may have been submitted. To submit it at most once, use `gridbroker submit --key %s`.", request.submission.Key)
 	}
