@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/market"
@@ -115,6 +116,7 @@ func (c *Core) SetStorageFull(name market.Account, reason string) {
 			app.plan.stale = true
 			continue
 		}
+		app.plan.expectedEnd, app.plan.verdicts = time.Time{}, nil
 		c.withdrawBids(app)
 		for _, l := range app.leases {
 			if !l.stopping() && !l.draining() && !app.Interactive {
