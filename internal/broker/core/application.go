@@ -19,6 +19,8 @@ type application struct {
 	unsaved bool
 	// attended says that somebody has asked this process to buy leases for it.
 	attended bool
+	// asleep says that it is active, but not among the core's awake ones.
+	asleep bool
 	// leases has the open leases, in order of ID.
 	leases []*lease
 	// held adds up their holds.
@@ -27,7 +29,9 @@ type application struct {
 	rate market.Rate
 	// stages is nil once the application has an outcome and no open lease.
 	stages []*stage
-	plan   plan
+	// heldHistories has the programs of those stages when they were loaded. A retry may change them before it loads new ones.
+	heldHistories []Program
+	plan          plan
 	// settlingSince is the first tick at which the application had ended but still had open leases.
 	settlingSince time.Time
 	// awaitedAt is when a user last asked for a shell in it.
@@ -114,7 +118,7 @@ func (c *Core) unload(app *application) {
 			s.Checkpointed = app.checkpointed(i)
 			c.freeCheckpoints(s)
 		}
-		app.stages, app.plan, app.settlingSince = nil, plan{}, time.Time{}
-		c.active = slices.DeleteFunc(c.active, func(other *application) bool { return other == app })
+		app.plan, app.settlingSince = plan{}, time.Time{}
+		c.deactivate(app)
 	}
 }

@@ -59,13 +59,16 @@ type Gathering struct {
 // hasInputs reports whether a stage has all its inputs.
 func (s *stage) hasInputs() bool { return len(s.after) == 0 || s.carrying.done }
 
+// awaitsGathering reports whether a stage could run more tasks once the outputs of earlier ones are gathered.
+func (s *stage) awaitsGathering() bool { return (!s.hasInputs() || s.each.due.Len() > 0) && s.open() }
+
 // NextGathering gives a request for a stage that only waits for the outputs of earlier stages, or nil.
 // Call it with all changes stored. Each request must come back through Gathered.
 func (c *Core) NextGathering(now time.Time) *Gathering {
-	for _, app := range c.active {
+	for _, app := range c.awake {
 		for _, s := range app.stages {
 			switch {
-			case !app.buying() || s.hasInputs() && s.each.due.Len() == 0 || !s.open():
+			case !app.buying() || !s.awaitsGathering():
 			case !s.hasInputs() && s.carrying.free(now):
 				s.carrying.request = &Gathering{Application: app.ID, Definition: app.Definition, stage: s}
 				for _, before := range s.after {

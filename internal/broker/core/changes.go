@@ -47,6 +47,7 @@ type unsaved struct {
 }
 
 func (c *Core) saveApplication(app *application) {
+	c.wake(app)
 	if !app.unsaved {
 		app.unsaved, c.unsaved.applications = true, append(c.unsaved.applications, app)
 	}

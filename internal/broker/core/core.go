@@ -76,8 +76,11 @@ type Core struct {
 	// applications is in order of ID; active has those whose tasks are in memory.
 	applications []*application
 	active       []*application
-	byKey        map[submissionKey]*application
-	sites        map[SiteID]*site
+	// awake has the active ones but those that only wait in line.
+	awake     []*application
+	histories map[Program]sharedHistory
+	byKey     map[submissionKey]*application
+	sites     map[SiteID]*site
 	// grids lists the sites of each grid, in order of name.
 	grids map[GridID][]*site
 	// spentAt adds up what the applications have spent at each site, by its name.
@@ -102,7 +105,8 @@ func Open(options Options, stored Stored) (*Core, error) {
 	c := &Core{
 		Options: options, policy: planning.DefaultPolicy(), lastLease: stored.LastLease, allowances: map[market.Account]api.Allowance{},
 		quotas: map[market.Account]api.QuotaChange{}, storageFull: map[market.Account]string{},
-		byKey: map[submissionKey]*application{}, sites: map[SiteID]*site{}, grids: map[GridID][]*site{}, spentAt: map[string]units.Credits{},
+		histories: map[Program]sharedHistory{},
+		byKey:     map[submissionKey]*application{}, sites: map[SiteID]*site{}, grids: map[GridID][]*site{}, spentAt: map[string]units.Credits{},
 		use: recentUse{parts: map[market.Account]float64{}},
 	}
 	for _, record := range stored.Applications {

@@ -141,6 +141,9 @@ func (c *Core) ApplyPlan(now time.Time, request *PlanRequest, proposal planning.
 	if proposal.Displaces {
 		c.makeRoom(now, app)
 	}
+	if (proposal.NoCluster || proposal.OutOfBudget) && len(app.leases) == 0 && c.onSharedGrid(app) {
+		c.spaceOutRetries(now, app)
+	}
 	c.stopIfStuck(now, request, proposal.Verdict)
 }
 

@@ -44,8 +44,9 @@ func Replay(record Application, source StageSource) (*Progress, error) {
 
 // activate makes stages the tasks that an application has in memory, in place of any others.
 func (c *Core) activate(app *application, stages []*stage) {
-	c.active = slices.DeleteFunc(c.active, func(other *application) bool { return other == app })
+	c.deactivate(app)
 	c.shareHistories(stages)
+	c.holdHistories(app, stages)
 	for i, s := range stages {
 		s.app, s.Stage, s.waiting = app, &app.Stages[i], s.unfinished.Clone()
 	}
@@ -59,25 +60,18 @@ func (c *Core) activate(app *application, stages []*stage) {
 			}
 		}
 	}
-	app.stages, c.active = stages, append(c.active, app)
+	app.stages, c.active, c.awake = stages, append(c.active, app), append(c.awake, app)
 	// A state that was stored in the middle of a retry, by a version that kept dependent results, has some to outdate.
 	c.outdateDependents(app)
 }
 
-// shareHistories gives all the stages in memory that run one program the same history.
-func (c *Core) shareHistories(stages []*stage) {
-	histories := map[Program]*stage{}
-	for _, app := range c.active {
-		for _, s := range app.stages {
-			if !s.undefined {
-				histories[s.Program] = s
-			}
-		}
+// deactivate drops the tasks that an application has in memory, if any.
+func (c *Core) deactivate(app *application) {
+	if app.stages == nil {
+		return
 	}
-	for _, s := range stages {
-		if other, found := histories[s.Program]; found && !s.undefined {
-			s.history = other.history
-		}
-		s.past, histories[s.Program] = s.history.Clone(), s
-	}
+	same := func(other *application) bool { return other == app }
+	c.releaseHistories(app)
+	c.active, c.awake = slices.DeleteFunc(c.active, same), slices.DeleteFunc(c.awake, same)
+	app.stages, app.asleep = nil, false
 }

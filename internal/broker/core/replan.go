@@ -26,7 +26,9 @@ type replanSchedule struct {
 	// pending says that a snapshot is with the planner.
 	pending bool
 	// parked says that the application waits far back in a line, where a new plan would change nothing.
-	parked     bool
+	parked bool
+	// stuck says that the latest plan found no cluster or no money, and left the application with no lease.
+	stuck      bool
 	taken, due time.Time
 	// offersDue, if set, is how long the next plan waits for new offers.
 	offersDue time.Time
@@ -63,7 +65,7 @@ func (c *Core) NextPlanAt() (at time.Time, some bool) {
 }
 
 func (c *Core) nextToPlan() (first *application) {
-	for _, app := range c.active {
+	for _, app := range c.awake {
 		if app.buying() && !app.plan.pending && (first == nil || app.plan.next().Before(first.plan.next())) && c.replans(app) {
 			first = app
 		}
@@ -83,7 +85,7 @@ func (c *Core) replans(app *application) bool {
 
 // requestReplans asks for new plans for some applications of a grid.
 func (c *Core) requestReplans(grid GridID, concerned func(*application) bool) {
-	for _, app := range c.active {
+	for _, app := range c.awake {
 		if app.Grid == grid && concerned(app) {
 			app.plan.requestReplan(soon)
 		}

@@ -37,6 +37,7 @@ func (c *Core) Tick(now time.Time) {
 		}
 	}
 	c.takeTurns(now)
+	c.sortSleepers(now)
 	for _, grid := range slices.Sorted(maps.Keys(c.grids)) {
 		for _, s := range c.grids[grid] {
 			s.missing = len(s.leases) > 0 && c.silence(now, s) > c.Silence
