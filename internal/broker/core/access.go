@@ -50,15 +50,14 @@ func (c *Core) FindInput(from SiteID, tag wire.Tag, checksum string) (InputSourc
 		return InputSource{}, err
 	}
 	s, source := l.stage, InputSource{Application: l.app.ID, Account: l.app.Account}
-	found := source.find(checksum, s.spec.Inputs, s.carrying.Carried) || source.find(checksum, s.spec.Container.Files(), Carried{})
-	for i := 0; !found && s.hasOwnInputs() && i < len(l.Assignments); i++ {
-		var own []api.Input
-		task := l.Assignments[i].Task
-		if len(s.spec.TaskInputs) > 0 {
-			own = s.spec.TaskInputs[task-1]
-		}
-		supply := s.each.inputs[task]
-		found = source.find(checksum, own, Carried{Files: supply.files, Archives: []string{supply.archive}, gathering: supply.gathering})
+	var found bool
+	if source.Path, found = l.findUpload(checksum); found {
+		return source, nil
+	}
+	found = source.find(checksum, nil, s.carrying.Carried)
+	for i := 0; !found && s.each.source != nil && i < len(l.Assignments); i++ {
+		supply := s.each.inputs[l.Assignments[i].Task]
+		found = source.find(checksum, nil, Carried{Files: supply.files, Archives: []string{supply.archive}, gathering: supply.gathering})
 	}
 	for i := 0; !found && l.app.Open && i < len(l.Assignments); i++ {
 		if added := s.intake.tasks[l.Assignments[i].Task]; added != nil {

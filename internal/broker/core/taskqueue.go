@@ -20,6 +20,8 @@ type taskQueue struct {
 	spec *api.Stage
 	// requests is nil unless its tasks have requests of their own.
 	requests *specs.Requests
+	// uploads indexes its inputs by checksum. It is nil until a site asks for one.
+	uploads map[string]uploadUse
 	// data names the data sets that it asks for.
 	data []string
 	// unfinished has the tasks with no result, waiting or not.

@@ -3,6 +3,7 @@ package application
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -134,7 +135,7 @@ func (c *collector) walk(local, destination string, around []fs.FileInfo) error 
 	case slices.ContainsFunc(around, func(folder fs.FileInfo) bool { return os.SameFile(folder, info) }):
 		return fmt.Errorf("%s is a link to a folder that holds it, so it never ends; remove it", local)
 	}
-	entries, err := os.ReadDir(local)
+	entries, err := listFolder(local)
 	if err != nil {
 		return textfile.PathError(local, err)
 	}
@@ -142,11 +143,26 @@ func (c *collector) walk(local, destination string, around []fs.FileInfo) error 
 		err = c.take(destination, source{path: local, info: info, empty: len(entries) == 0 && !c.results.isFolder(info)})
 	}
 	for i := 0; err == nil && i < len(entries); i++ {
-		if name := entries[i].Name(); !c.results.includes(local, name) {
+		if name := entries[i]; !c.results.includes(local, name) {
 			err = c.walk(filepath.Join(local, name), path.Join(destination, name), append(around, info))
 		}
 	}
 	return err
+}
+
+// listFolder gives the sorted names in a folder. It stops well past the limit on inputs, which then refuses the folder.
+func listFolder(local string) ([]string, error) {
+	folder, err := os.Open(local)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	names, err := folder.Readdirnames(2 * maxInputs)
+	if err == io.EOF {
+		err = nil
+	}
+	slices.Sort(names)
+	return names, err
 }
 
 func (c *collector) take(destination string, s source) error {
