@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
 	"github.com/gridbroker/gridbroker/internal/broker/store/files"
+	"github.com/gridbroker/gridbroker/internal/transport/document"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -36,8 +36,9 @@ type meter struct {
 	used, quota units.Bytes
 	// spare is what the disk has free, beyond its reserve.
 	spare units.Bytes
-	// trustedUntil is when the next measure is due.
+	// trustedUntil is when the next measure is due, and took is how long the last one took.
 	trustedUntil time.Time
+	took         time.Duration
 }
 
 func (e *Engine) meterOf(account market.Account) *meter {
@@ -86,7 +87,9 @@ func (e *Engine) measure(ctx context.Context, account market.Account, m *meter) 
 		return use, err
 	}
 	m.used, m.quota, m.spare = use.Storage.Total(), held.Quota.Storage, free-min(disk/20, largestReserve)
-	m.trustedUntil = time.Now().Add(max(measureLifetime*time.Since(began), time.Second))
+	// The quicker of two measures counts, so that one stall does not put off the next for minutes.
+	took := time.Since(began)
+	m.trustedUntil, m.took = time.Now().Add(max(measureLifetime*min(took, m.took), time.Second)), took
 	var reason string
 	if m.used > m.quota {
 		reason = fmt.Sprintf("the account %s is past its storage quota of %s, so no more of its tasks start. %s", account, m.quota, storageAdvice(account))
@@ -153,11 +156,11 @@ func (e *Engine) claimRecords(ctx context.Context, account market.Account, recor
 	if account == core.Owner {
 		return nil
 	}
-	text, err := json.Marshal(records)
+	text, err := document.Encode(records)
 	if err != nil {
 		return err
 	}
-	return e.claimStorage(ctx, account, units.Bytes(len(text)))
+	return e.claimStorage(ctx, account, units.Bytes(text.Len()))
 }
 
 // returnStorage undoes a claim for what was not stored after all.
