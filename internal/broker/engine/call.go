@@ -13,8 +13,10 @@ type call struct {
 	apply func(c *core.Core, now time.Time) error
 	// readsStore says that the function reads the store, so all earlier changes must be committed first.
 	readsStore bool
-	err        error
-	done       chan struct{}
+	// from is set for a site's report.
+	from core.SiteID
+	err  error
+	done chan struct{}
 }
 
 var errClosed = &api.Error{Code: api.CodeUnavailable, Message: "the broker is shutting down"}

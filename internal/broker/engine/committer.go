@@ -27,7 +27,9 @@ type committer struct {
 	failure      error
 	batch        []*call
 	planUnderWay bool
-	completions  chan completion
+	// planned says that a plan was applied since the last commit. It may change orders without changing what is stored.
+	planned     bool
+	completions chan completion
 	// freed lists the checkpoints whose files have yet to be deleted.
 	freed []core.FreedCheckpoint
 }
@@ -110,6 +112,8 @@ func (m *committer) commit(ctx context.Context) {
 				Message: "the state cannot be stored: " + err.Error() + "; what was stored before is whole"}
 		} else {
 			m.removeCheckpoints(changes.Freed)
+			m.postNews(!changes.Empty() || m.planned)
+			m.planned = false
 		}
 		for _, app := range changes.Applications {
 			m.noteActivity(app.Account)
@@ -164,7 +168,7 @@ func (m *committer) startPlan(ctx context.Context) {
 		proposal, err := planning.Propose(request.Snapshot)
 		m.Log.Debug().Err(err).Dur("took", time.Since(began)).Int("stages", len(proposal.Parts)).Msg("planned")
 		return func() {
-			m.planUnderWay = false
+			m.planUnderWay, m.planned = false, true
 			requester.ApplyPlan(now(), request, proposal, err)
 		}
 	})

@@ -48,6 +48,7 @@ type Engine struct {
 	// heartbeatFailed says that the leader's latest heartbeat could not be written to the store.
 	heartbeatFailed atomic.Bool
 	watches         watchList
+	news            newsBoard
 	// attendants has those that run an application. Only the committer touches it.
 	attendants []*Attendant
 	// meters has a *meter for each account. active has those whose storage may have changed since it was measured.

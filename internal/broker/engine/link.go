@@ -25,8 +25,9 @@ func (e *Engine) Link(site core.SiteID) Link { return Link{e, site} }
 // Exchange answers an agent's report with orders, once the changes that the report caused are stored.
 func (l Link) Exchange(ctx context.Context, report wire.Report) (wire.Orders, error) {
 	orders := new(wire.Orders)
-	if err := l.engine.send(ctx, l.engine.reports, &call{apply: func(c *core.Core, now time.Time) (err error) {
+	if err := l.engine.send(ctx, l.engine.reports, &call{from: l.site, apply: func(c *core.Core, now time.Time) (err error) {
 		*orders, err = c.Reconcile(now, l.site, report)
+		orders.News = l.engine.news.latest(l.site)
 		return err
 	}}); err != nil {
 		return wire.Orders{}, err
@@ -53,7 +54,7 @@ func (l Link) Download(ctx context.Context, tag wire.Tag, checksum string, from 
 
 // AgentLink is a [Link], or a wrapper around one.
 type AgentLink interface {
-	wire.Link
+	wire.NewsLink
 	Outputs(ctx context.Context, tag wire.Tag) (files.Bucket, error)
 }
 

@@ -23,6 +23,7 @@ func (e *Engine) OpenSession(ctx context.Context, account market.Account, id cor
 	if err != nil {
 		return api.Session{}, err
 	}
+	defer e.news.post(func(site core.SiteID) bool { return site == target.Site })
 	return e.Sessions.Open(account, target, request)
 }
 

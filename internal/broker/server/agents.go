@@ -19,6 +19,7 @@ import (
 func (s *server) routeAgents() {
 	const leaseFile = "/v1/agent/leases/{tag}/files/{checksum}"
 	handle(s, route{pattern: "POST /v1/agent/reports", id: "report", summary: "Say what a site has, and learn what it should have", audience: agents, maxBody: 32 * units.MiB}, s.report)
+	handle(s, route{pattern: "GET /v1/agent/news", id: "await-news", summary: "Wait until a site's orders may have changed", audience: agents}, s.awaitNews)
 	register(s, route{pattern: "GET " + leaseFile, id: "download-input", summary: "Fetch an input of a lease", audience: agents}, s.downloadInput)
 	handle(s, route{pattern: "GET " + leaseFile + "/received", id: "output-received", summary: "Ask how much of an output has arrived", audience: agents}, s.outputReceived)
 	register(s, route{pattern: "PUT " + leaseFile, id: "upload-output", summary: "Send an output of a lease", audience: agents, maxBody: largestFile}, s.uploadOutput)
@@ -45,6 +46,15 @@ func (s *server) report(ctx context.Context, request *body[wire.Report]) (wire.O
 		return wire.Orders{}, refuse(api.CodeConflict, "the broker runs a site named %s itself; give this one another name", name)
 	}
 	return s.link(ctx).Exchange(ctx, request.Body)
+}
+
+type newsRequest struct {
+	After int64 `query:"after"`
+}
+
+func (s *server) awaitNews(ctx context.Context, request *newsRequest) (wire.News, error) {
+	latest, err := s.link(ctx).AwaitNews(ctx, request.After)
+	return wire.News{Latest: latest}, err
 }
 
 // LeaseFilePath names a file of a lease in a route.

@@ -117,6 +117,7 @@ func TestEveryRouteWithEveryKindOfToken(t *testing.T) {
 		"DELETE /v1/sessions/{session}":                        {nil, users},
 		"PUT /v1/agent/sessions/{session}/message":             {api.SessionMessage{}, answers{forbidden, forbidden, unknown, unknown, forbidden}},
 		"GET /v1/agent/sessions/{session}/message":             {nil, answers{forbidden, forbidden, unknown, unknown, forbidden}},
+		"GET /v1/agent/news":                                   {nil, answers{forbidden, forbidden, ok, ok, forbidden}},
 		"POST /v1/agent/reports":                               {wire.Report{}, answers{forbidden, forbidden, ok, ok, forbidden}},
 		"GET /v1/agent/leases/{tag}/files/{checksum}":          {nil, answers{forbidden, forbidden, ok, unknown, forbidden}},
 		"PUT /v1/agent/leases/{tag}/files/{checksum}":          {f.content, answers{forbidden, forbidden, empty, unknown, forbidden}},

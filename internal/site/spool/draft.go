@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/gridbroker/gridbroker/internal/base/checksum"
+	"github.com/gridbroker/gridbroker/internal/base/room"
 )
 
 // Draft is a file of a lease that is still being written. It is hashed as it
@@ -14,6 +15,8 @@ import (
 type Draft struct {
 	file *os.File
 	hash *checksum.Hash
+	// both writes to the file and to the hash.
+	both io.Writer
 }
 
 // NewDraft starts a file in a claim's scratch folder.
@@ -22,11 +25,12 @@ func NewDraft(scratch string) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Draft{file: file, hash: checksum.New()}, nil
+	hash := checksum.New()
+	return &Draft{file: file, hash: hash, both: io.MultiWriter(&room.Writer{File: file}, hash)}, nil
 }
 
 func (d *Draft) Write(content []byte) (int, error) {
-	return io.MultiWriter(d.file, d.hash).Write(content)
+	return d.both.Write(content)
 }
 
 // ReadAt reads what has been written so far.

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/gridbroker/gridbroker/internal/base/durable"
+	"github.com/gridbroker/gridbroker/internal/site/spool/bell"
 	"github.com/gridbroker/gridbroker/internal/site/spool/record"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
@@ -63,6 +64,9 @@ func (l *Lease) Feed(feed record.Feed) error {
 	}
 	if err := l.appendNews(feed); err != nil {
 		return fmt.Errorf("feed lease %s: %w", l.tag, err)
+	}
+	if l.Contract().Bell != "" {
+		bell.For(string(l.tag)).Ring()
 	}
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync/atomic"
+	"slices"
 
 	"github.com/gridbroker/gridbroker/internal/site/spool"
 	"github.com/gridbroker/gridbroker/internal/site/spool/record"
@@ -16,8 +16,11 @@ const reserveSize = 64 << 10
 
 // journal writes a claim's journal, and holds back disk space with which to say that the disk is full.
 type journal struct {
-	claim    *spool.Claim
-	unsynced atomic.Bool
+	claim *spool.Claim
+	// unsynced has a value while something is written that is not synced.
+	unsynced chan struct{}
+	// begun says that the agent has been told of some entry.
+	begun bool
 }
 
 func (j *journal) reservePath() string { return filepath.Join(j.claim.Scratch(), "reserve") }
@@ -30,17 +33,23 @@ func (j *journal) reserve() error {
 
 func (j *journal) append(entries []record.Entry) error {
 	err := j.claim.Append(entries...)
-	j.unsynced.Store(true)
+	j.noteUnsynced()
+	if !j.begun || slices.ContainsFunc(entries, func(e record.Entry) bool { return e.Event != nil || e.Hosts != nil || e.End != nil }) {
+		j.begun = true
+		j.claim.Contract().Bell.Ring()
+	}
 	return j.check(err)
 }
 
-// sync may run during an append.
-func (j *journal) sync() error {
-	if !j.unsynced.Swap(false) {
-		return nil
+func (j *journal) noteUnsynced() {
+	select {
+	case j.unsynced <- struct{}{}:
+	default:
 	}
-	return j.check(j.claim.Sync())
 }
+
+// sync may run during an append.
+func (j *journal) sync() error { return j.check(j.claim.Sync()) }
 
 func (j *journal) close() error { return j.check(j.claim.Close()) }
 

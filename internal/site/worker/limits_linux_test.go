@@ -1,13 +1,17 @@
 package worker_test
 
 import (
+	"bytes"
 	"crypto/rand"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"testing/iotest"
 
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/site/spool/record"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/units"
@@ -90,12 +94,9 @@ func TestInputsHolesAndLinksTakeNoneOfATasksDisk(t *testing.T) {
 
 func TestATaskThatWouldFillTheDiskFailsAlone(t *testing.T) {
 	t.Parallel()
-	disk := smallDisk(t)
+	disk := diskOf20M(t)
 	if disk == "" {
 		return
-	}
-	if err := syscall.Mount("none", disk, "tmpfs", syscall.MS_REMOUNT, "size=20m"); err != nil {
-		t.Fatal(err)
 	}
 	// However fast it writes, the disk never fills.
 	event := besideANeighbour(t, disk, record.Limits{Disk: units.MiB, Shared: true}, "cat /dev/zero >big", "more than the 1 MiB of disk")
@@ -108,4 +109,27 @@ func TestATaskThatWouldFillTheDiskFailsAlone(t *testing.T) {
 	if event := newLeaseIn(t, disk, script(intoTheReserve)).limit(record.Limits{}).runOne(wire.EventInterrupted, "is full"); !event.DiskFull {
 		t.Errorf("got %+v", event)
 	}
+}
+
+func TestNoCopyOfAnOutputOrAnInputTakesTheLastOfTheDisk(t *testing.T) {
+	t.Parallel()
+	disk := diskOf20M(t)
+	if disk == "" {
+		return
+	}
+	// The file and its copy would just fit.
+	l := newLeaseIn(t, disk, script("head -c 9950K /dev/zero >big", "big"))
+	if err := l.spool.PutInput(checksum.Of(make([]byte, 19900<<10)), 0, iotest.HalfReader(bytes.NewReader(make([]byte, 19900<<10)))); !errors.Is(err, syscall.ENOSPC) {
+		t.Errorf("an input that would just fit gives %v", err)
+	}
+	l.runOne(wire.EventInterrupted, "no space left")
+}
+
+func diskOf20M(t *testing.T) (folder string) {
+	if folder = smallDisk(t); folder != "" {
+		if err := syscall.Mount("none", folder, "tmpfs", syscall.MS_REMOUNT, "size=20m"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return folder
 }

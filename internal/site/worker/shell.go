@@ -12,13 +12,18 @@ import (
 
 	"github.com/gridbroker/gridbroker/internal/site/host/process"
 	"github.com/gridbroker/gridbroker/internal/site/spool"
+	"github.com/gridbroker/gridbroker/internal/site/spool/bell"
 	"github.com/gridbroker/gridbroker/internal/site/worker/attempt"
 	"github.com/gridbroker/gridbroker/internal/site/worker/workercore"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
 
-// upkeepInterval is the time between syncs of the journal.
-const upkeepInterval = 200 * time.Millisecond
+const (
+	// upkeepInterval is the least time between syncs of the journal, and the time between polls of a suspended lease.
+	upkeepInterval = 200 * time.Millisecond
+	// ringPause is the least time between two reads of the feed for its bell.
+	ringPause = 2 * time.Millisecond
+)
 
 // shell carries out the decisions of a [workercore.Worker]. Whichever goroutine
 // has an event also takes the step, so a slot goes from one task to the next
@@ -63,7 +68,7 @@ func work(ctx context.Context, family *process.Family, folder string) error {
 	} else if err != nil {
 		return err
 	}
-	s := &shell{claim: claim, journal: &journal{claim: claim}, family: family, suspension: spool.Suspension(folder), left: make(chan wire.End, 1)}
+	s := &shell{claim: claim, journal: &journal{claim: claim, unsynced: make(chan struct{}, 1)}, family: family, suspension: spool.Suspension(folder), left: make(chan wire.End, 1)}
 	s.cpus, s.sessions = spool.CPUs(folder), map[wire.SessionID]bool{}
 	s.core = workercore.New(claim.Contract(), time.Now())
 	s.slots = make([]slot, claim.Contract().Terms.Slots)
@@ -90,9 +95,14 @@ func (s *shell) run(ctx context.Context) wire.End {
 	signal.Notify(continues, syscall.SIGCONT)
 	defer signal.Stop(continues)
 	s.applySuspension()
-	s.handle()
+	s.handle(s.listen()...)
 	defer context.AfterFunc(ctx, func() { s.handle(workercore.Dismissed{Reason: context.Cause(ctx).Error()}) })()
-	for upkeep, ending := time.Tick(upkeepInterval), s.tasks.Done(); ; {
+	var synced time.Time
+	var syncDue, pollDue <-chan time.Time
+	for ending, unsynced := s.tasks.Done(), s.journal.unsynced; ; {
+		if s.suspended && pollDue == nil {
+			pollDue = time.After(upkeepInterval)
+		}
 		select {
 		case end := <-s.left:
 			return end
@@ -101,15 +111,27 @@ func (s *shell) run(ctx context.Context) wire.End {
 		case <-ending:
 			ending = nil
 			s.applySuspension()
-		case <-upkeep:
-			if s.suspended {
+		case <-pollDue:
+			if pollDue = nil; s.suspended {
 				s.pollWhileSuspended()
 			}
+		case <-unsynced:
+			unsynced, syncDue = nil, time.After(upkeepInterval-time.Since(synced))
+		case <-syncDue:
+			unsynced, synced = s.journal.unsynced, time.Now()
 			if err := s.journal.sync(); err != nil {
 				s.handle(workercore.Failed{Err: err})
 			}
 		}
 	}
+}
+
+// listen has the lease's bell ring the core, if the agent rings it. It gives the event by which the core learns of that.
+func (s *shell) listen() []workercore.Event {
+	if s.claim.Contract().Bell == "" || bell.For(string(s.claim.Tag())).Listen(s.tasks, ringPause, func() { s.handle(workercore.Rung{}) }) != nil {
+		return nil
+	}
+	return []workercore.Event{workercore.Rung{}}
 }
 
 func (s *shell) handle(events ...workercore.Event) {

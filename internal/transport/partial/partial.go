@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/base/checksum"
+	"github.com/gridbroker/gridbroker/internal/base/room"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -64,7 +65,7 @@ func continueFile(file *os.File, from int64, content io.Reader) (sum string, err
 	if err := file.Truncate(from); err != nil {
 		return "", err
 	}
-	if _, err := checksum.Copy(io.MultiWriter(file, hash), content); err != nil {
+	if _, err := checksum.Copy(io.MultiWriter(&room.Writer{File: file}, hash), content); err != nil {
 		return "", err
 	}
 	return hash.Checksum(), file.Sync()

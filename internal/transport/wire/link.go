@@ -22,3 +22,15 @@ type Link interface {
 	// Session gives the line to the user of a session that the orders list.
 	Session(id SessionID) channel.Line
 }
+
+// NewsLink is a link on which an agent with nothing to say need not keep asking for orders.
+type NewsLink interface {
+	Link
+	// AwaitNews gives the site's latest [Orders.News], once that is other than after, or a few seconds have passed.
+	AwaitNews(ctx context.Context, after int64) (int64, error)
+}
+
+// News is how the answer of AwaitNews travels.
+type News struct {
+	Latest int64 `json:"latest"`
+}

@@ -29,6 +29,8 @@ type Orders struct {
 	WantsOffers bool `json:"wants_offers,omitempty"`
 	// Questions lists those that the site has yet to answer.
 	Questions []Question `json:"questions,omitempty"`
+	// News changes when the site's orders may have. A broker that leaves it zero must be asked for orders to learn that.
+	News int64 `json:"news,omitempty"`
 }
 
 // Order is the state that one lease should be in.

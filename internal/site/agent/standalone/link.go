@@ -80,6 +80,11 @@ func (l *link) exchange(ctx context.Context, report wire.Report) (wire.Orders, e
 	return remote.Call[wire.Orders](ctx, l.broker, remote.Request{Method: http.MethodPost, Path: "/agent/reports", Document: report, Repeatable: true})
 }
 
+func (l *link) AwaitNews(ctx context.Context, after int64) (int64, error) {
+	news, err := remote.Get[wire.News](ctx, l.broker, fmt.Sprint("/agent/news?after=", after))
+	return news.Latest, err
+}
+
 func (l *link) logSuccess() {
 	if !l.connected {
 		l.log.Info().Msg("connected to the broker")

@@ -16,8 +16,8 @@ import (
 // serviceGroup is the name by which a process knows that the cgroup above its own is meant for tasks.
 const serviceGroup = "gridbroker"
 
-// Subtree is the folder of a delegated cgroup.
-type Subtree string
+// Subtree is a delegated cgroup. It is held open, so it stays in reach of a worker that has confined itself.
+type Subtree struct{ root *os.Root }
 
 // Delegated finds the subtree of this process, under the root of the file system.
 func Delegated(root string) (_ Subtree, found bool) {
@@ -30,36 +30,43 @@ func Delegated(root string) (_ Subtree, found bool) {
 		folder := filepath.Join(root, "sys/fs/cgroup", filepath.Dir(own))
 		offered, _ := os.ReadFile(filepath.Join(folder, "cgroup.controllers"))
 		controllers := strings.Fields(string(offered))
-		return Subtree(folder), slices.Contains(controllers, "cpu") && slices.Contains(controllers, "memory")
+		if slices.Contains(controllers, "cpu") && slices.Contains(controllers, "memory") {
+			opened, err := os.OpenRoot(folder)
+			return Subtree{opened}, err == nil
+		}
 	}
-	return "", false
+	return Subtree{}, false
 }
 
 // Group is a cgroup for the tasks of one slot.
-type Group struct{ folder *os.File }
+type Group struct {
+	Subtree
+	name   string
+	folder *os.File
+}
 
 // Make makes the group of a lease's slot.
 func (s Subtree) Make(lease string, slot int) (*Group, error) {
-	if err := write(string(s), "cgroup.subtree_control", "+cpu +memory"); err != nil {
+	if err := s.write(".", "cgroup.subtree_control", "+cpu +memory"); err != nil {
 		return nil, err
 	}
-	path := filepath.Join(string(s), lease+"."+strconv.Itoa(slot))
-	if err := os.Mkdir(path, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+	name := lease + "." + strconv.Itoa(slot)
+	if err := s.root.Mkdir(name, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	folder, err := os.Open(path)
+	folder, err := s.root.Open(name)
 	if err != nil {
 		return nil, err
 	}
-	return &Group{folder}, nil
+	return &Group{s, name, folder}, nil
 }
 
 // Remove removes the groups of a lease that has no process left.
 func (s Subtree) Remove(lease string) {
-	entries, _ := os.ReadDir(string(s))
+	entries, _ := fs.ReadDir(s.root.FS(), ".")
 	for _, entry := range entries {
 		if entry.IsDir() && strings.HasPrefix(entry.Name(), lease+".") {
-			_ = os.Remove(filepath.Join(string(s), entry.Name())) // systemd removes what is left, with the service.
+			_ = s.root.Remove(entry.Name()) // systemd removes what is left, with the service.
 		}
 	}
 }
@@ -67,16 +74,16 @@ func (s Subtree) Remove(lease string) {
 // Limit sets what the group's processes may use together. Zero is no limit.
 func (g *Group) Limit(cores int, memory units.Bytes) error {
 	const periodMicroseconds = 100_000
-	path, swap := g.folder.Name(), "max"
+	swap := "max"
 	if memory > 0 {
 		swap = "0"
 	}
-	_ = write(path, "memory.swap.max", swap) // A kernel that counts no swap lacks this file.
+	_ = g.write(g.name, "memory.swap.max", swap) // A kernel that counts no swap lacks this file.
 	return errors.Join(
-		write(path, "cpu.max", fmt.Sprint(orMax(int64(cores)*periodMicroseconds), " ", periodMicroseconds)),
-		write(path, "memory.max", orMax(int64(memory))),
+		g.write(g.name, "cpu.max", fmt.Sprint(orMax(int64(cores)*periodMicroseconds), " ", periodMicroseconds)),
+		g.write(g.name, "memory.max", orMax(int64(memory))),
 		// A task that has lost one of its processes must not go on to a wrong result.
-		write(path, "memory.oom.group", "1"),
+		g.write(g.name, "memory.oom.group", "1"),
 	)
 }
 
@@ -92,7 +99,7 @@ func (g *Group) Folder() *os.File { return g.folder }
 
 // MemoryKills counts the group's processes that the kernel has killed for memory.
 func (g *Group) MemoryKills() (kills int) {
-	events, _ := os.ReadFile(filepath.Join(g.folder.Name(), "memory.events"))
+	events, _ := g.root.ReadFile(filepath.Join(g.name, "memory.events"))
 	for line := range strings.Lines(string(events)) {
 		if count, found := strings.CutPrefix(strings.TrimSpace(line), "oom_kill "); found {
 			kills, _ = strconv.Atoi(count)
@@ -101,6 +108,6 @@ func (g *Group) MemoryKills() (kills int) {
 	return kills
 }
 
-func write(folder, name, value string) error {
-	return os.WriteFile(filepath.Join(folder, name), []byte(value), 0o644)
+func (s Subtree) write(folder, name, value string) error {
+	return s.root.WriteFile(filepath.Join(folder, name), []byte(value), 0o644)
 }

@@ -31,7 +31,7 @@ func TestNoCgroupIsTouchedUnlessItIsDelegated(t *testing.T) {
 		"0::/a.service/gridbroker":       "cpuset memory pids",
 	} {
 		if subtree, found := Delegated(machine(t, own, controllers)); found {
-			t.Errorf("%s with %s gives %s", own, controllers, subtree)
+			t.Errorf("%s with %s gives %s", own, controllers, subtree.root.Name())
 		}
 	}
 }
@@ -50,27 +50,27 @@ func TestASlotGetsAGroupWithItsLimits(t *testing.T) {
 			t.Fatal(err)
 		}
 		for name, want := range files {
-			if got, _ := os.ReadFile(filepath.Join(string(subtree), "lease.3", name)); string(got) != want {
+			if got, _ := os.ReadFile(filepath.Join(subtree.root.Name(), "lease.3", name)); string(got) != want {
 				t.Errorf("%s has %q, want %q", name, got, want)
 			}
 		}
 	}
 	expect(2, units.MiB, map[string]string{"../cgroup.subtree_control": "+cpu +memory", "cpu.max": "200000 100000", "memory.max": "1048576", "memory.swap.max": "0"})
 	expect(1, 0, map[string]string{"cpu.max": "100000 100000", "memory.max": "max", "memory.swap.max": "max"})
-	if err := write(group.Folder().Name(), "memory.events", "max 9\noom 1\noom_kill 2\noom_group_kill 1\n"); err != nil || group.MemoryKills() != 2 {
+	if err := group.write(group.name, "memory.events", "max 9\noom 1\noom_kill 2\noom_group_kill 1\n"); err != nil || group.MemoryKills() != 2 {
 		t.Errorf("%d kills, %v", group.MemoryKills(), err)
 	}
 }
 
 func TestALeaseRemovesOnlyItsOwnGroups(t *testing.T) {
-	subtree := Subtree(t.TempDir())
+	subtree, _ := Delegated(machine(t, "0::/a.service/gridbroker", "cpu memory"))
 	for _, lease := range []string{"a-1", "a-12"} {
 		if _, err := subtree.Make(lease, 0); err != nil {
 			t.Fatal(err)
 		}
 	}
 	subtree.Remove("a-1")
-	if left, _ := filepath.Glob(string(subtree) + "/a-*"); len(left) != 1 || filepath.Base(left[0]) != "a-12.0" {
+	if left, _ := filepath.Glob(subtree.root.Name() + "/a-*"); len(left) != 1 || filepath.Base(left[0]) != "a-12.0" {
 		t.Errorf("%v are left", left)
 	}
 }

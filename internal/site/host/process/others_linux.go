@@ -24,13 +24,15 @@ type Meter struct {
 	CPUs []int
 	// last is nil while the host is idle.
 	last *reading
+	// memory is what others held when so much was available.
+	memory, available units.Bytes
 }
 
 // reading is the processor time that had been used at one moment.
 type reading struct {
 	at time.Time
 	// byProcess covers the processes that can be seen.
-	byProcess map[int]status
+	byProcess map[int]time.Duration
 	// notNice is the time in user mode at a nice value of zero or less, less the caller's. It has no part of a
 	// lease that gives way, and it covers the processes that are hidden, or too short to be seen.
 	notNice time.Duration
@@ -39,7 +41,7 @@ type reading struct {
 // Measure gives the memory in use now, and the cores since the last call. On an idle
 // host it returns at once. On one that has just been found busy, it watches for a moment.
 func (m *Meter) Measure(ctx context.Context) Others {
-	others := Others{Memory: othersMemory()}
+	others := Others{Memory: m.othersMemory()}
 	if !othersRun() {
 		m.last = nil
 		return others
@@ -59,8 +61,8 @@ func (m *Meter) Measure(ctx context.Context) Others {
 
 func (m *Meter) coresBetween(first, last *reading) float64 {
 	var seen time.Duration
-	for pid, process := range last.byProcess {
-		if used := process.ownCPU - first.byProcess[pid].ownCPU; used > 0 && slices.Contains(m.CPUs, process.processor) && !ofLease(pid) {
+	for pid, cpu := range last.byProcess {
+		if used := cpu - first.byProcess[pid]; used > tick/2 && m.ranHere(pid) && !ofLease(pid) {
 			seen += used
 		}
 	}
@@ -68,8 +70,13 @@ func (m *Meter) coresBetween(first, last *reading) float64 {
 	return float64(max(seen, last.notNice-first.notNice)) / float64(last.at.Sub(first.at))
 }
 
+func (m *Meter) ranHere(pid int) bool {
+	status := statusOf(pid)
+	return status.alive && slices.Contains(m.CPUs, status.processor)
+}
+
 func (m *Meter) read() *reading {
-	r := &reading{at: time.Now(), byProcess: map[int]status{}}
+	r := &reading{at: time.Now(), byProcess: map[int]time.Duration{}}
 	content, _ := os.ReadFile("/proc/stat")
 	for line := range strings.Lines(string(content)) {
 		name, times, _ := strings.Cut(line, " ")
@@ -85,7 +92,7 @@ func (m *Meter) read() *reading {
 	pids, _ := allProcesses()
 	for _, pid := range pids {
 		if pid != os.Getpid() {
-			r.byProcess[pid] = statusOf(pid)
+			r.byProcess[pid] = clocksOf([]int{pid})
 		}
 	}
 	return r
@@ -113,14 +120,25 @@ func othersRun() bool {
 }
 
 // othersMemory leaves out the caches that the kernel can free.
-func othersMemory() units.Bytes {
+func (m *Meter) othersMemory() units.Bytes {
 	content, _ := os.ReadFile("/proc/meminfo")
 	total, _ := numberAfter("MemTotal:", content)
 	available, _ := numberAfter("MemAvailable:", content)
 	// The system itself takes some of every machine, and that is not worth a look at each process.
 	if available == 0 || available > total*3/4 {
+		m.available = 0
 		return 0
 	}
+	// Nor is a small change.
+	const smallShare = 50
+	if now := units.Bytes(available) * units.KiB; max(now-m.available, m.available-now) > units.Bytes(total/smallShare)*units.KiB || m.available == 0 {
+		m.memory, m.available = memoryOutsideLeases(total, available), now
+	}
+	return m.memory
+}
+
+// memoryOutsideLeases takes the host's figures in KiB.
+func memoryOutsideLeases(total, available int64) units.Bytes {
 	used := units.Bytes(total-available) * units.KiB
 	pids, _ := ownProcesses()
 	for _, pid := range append(slices.DeleteFunc(pids, func(pid int) bool { return !ofLease(pid) }), os.Getpid()) {

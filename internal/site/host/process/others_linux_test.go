@@ -20,9 +20,9 @@ func TestLeasesAreNotAmongTheOthers(t *testing.T) {
 			t.Fatal(err)
 		}
 		pid, first := spinner.Process.Pid, &reading{at: time.Now()}
-		poll.Until(t, "it to use a processor", 10*time.Millisecond, func() bool { return statusOf(pid).ownCPU > 0 })
+		poll.Until(t, "it to use a processor", 10*time.Millisecond, func() bool { return statusOf(pid).cpu > 0 })
 		// Other tests run beside this one, so only this process is looked at.
-		last := &reading{at: time.Now(), byProcess: map[int]status{pid: meter.read().byProcess[pid]}}
+		last := &reading{at: time.Now(), byProcess: map[int]time.Duration{pid: meter.read().byProcess[pid]}}
 		if cores := meter.coresBetween(first, last); cores > 0 != counts {
 			t.Errorf("with %s it counts for %v cores", variable, cores)
 		}

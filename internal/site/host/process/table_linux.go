@@ -136,9 +136,9 @@ type status struct {
 	// running says that it has a processor, or waits for one. processor is the last that it had.
 	running   bool
 	processor int
-	// cpu includes the time of the children that it has waited for, and ownCPU does not.
-	cpu, ownCPU time.Duration
-	resident    units.Bytes
+	// cpu includes the time of the children that it has waited for.
+	cpu      time.Duration
+	resident units.Bytes
 	// loading says that it has memory but no code yet: an exec is under way.
 	loading bool
 }
@@ -167,7 +167,6 @@ func statusAt(path string) status {
 		session:   field(session),
 		alive:     fields[0] != "Z" && fields[0] != "X",
 		cpu:       tick * time.Duration(field(firstTime)+field(firstTime+1)+field(firstTime+2)+field(firstTime+3)),
-		ownCPU:    tick * time.Duration(field(firstTime)+field(firstTime+1)),
 		running:   fields[0] == "R",
 		processor: field(processor),
 		resident:  units.Bytes(field(pages)) * units.Bytes(os.Getpagesize()),

@@ -3,6 +3,7 @@ package record
 import (
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/site/spool/bell"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
 
@@ -27,6 +28,8 @@ type Contract struct {
 	Batch bool `json:"batch,omitempty"`
 	// Limits is nil where the worker holds tasks to none.
 	Limits *Limits `json:"limits,omitempty"`
+	// Bell, if set, is the agent's, which is on the worker's host. That agent rings the lease's own bell at each change of the feed.
+	Bell bell.Name `json:"bell,omitempty"`
 	// Patience is how long a worker waits with nothing to run before it leaves.
 	Patience time.Duration `json:"patience"`
 }

@@ -52,6 +52,8 @@ type (
 	Failed struct{ Err error }
 	// Vanished says that the lease's folder is gone.
 	Vanished struct{}
+	// Rung says that the feed has changed. After the first, the worker counts on hearing of each change.
+	Rung struct{}
 )
 
 func (Prepared) event()  {}
@@ -59,4 +61,5 @@ func (FeedRead) event()  {}
 func (Ended) event()     {}
 func (Dismissed) event() {}
 func (Failed) event()    {}
+func (Rung) event()      {}
 func (Vanished) event()  {}

@@ -21,6 +21,8 @@ const (
 	// A dead worker is settled at its last heartbeat, so a new worker writes heartbeats more often.
 	firstBeat   = 50 * time.Millisecond
 	slowestBeat = time.Second
+	// While nothing happens, a worker with a bell lets the pause grow to restingBeat. A batch site's agent needs more: it takes silence for a sign of trouble.
+	restingBeat = 4 * time.Second
 )
 
 // pace is when a worker looks at its feed and shows that it lives.
@@ -33,6 +35,7 @@ type pace struct {
 	reading         bool
 	nextBeat        time.Duration
 	pollingDisabled bool
+	hasBell         bool
 }
 
 // DisablePolling turns off polls and heartbeats. It is for a simulator, which
@@ -53,6 +56,10 @@ func (w *Worker) nextRead() time.Duration {
 		return w.idleDeadline()
 	case w.pace.pollingDisabled:
 		return never
+	case w.pace.hasBell && w.idle():
+		return min(w.nextSpareRead(), w.idleDeadline())
+	case w.pace.hasBell:
+		return w.nextSpareRead()
 	}
 	interval := fullQueuePoll
 	if len(w.queue) < len(w.slots) {
@@ -70,6 +77,11 @@ func (w *Worker) nextRead() time.Duration {
 	return next
 }
 
+// nextSpareRead is when to look in case a ring was lost. It goes with a heartbeat if it can, so that the worker wakes once for both.
+func (w *Worker) nextSpareRead() time.Duration {
+	return min(max(w.pace.nextBeat, w.pace.lastRead+slowestPoll), w.pace.lastRead+restingBeat)
+}
+
 func (w *Worker) idleDeadline() time.Duration { return w.pace.lastWork + w.contract.Patience }
 
 // heartbeat writes a heartbeat when nothing else has been written for a while.
@@ -80,4 +92,10 @@ func (w *Worker) heartbeat() {
 	}
 }
 
-func beatInterval(age time.Duration) time.Duration { return min(max(age/2, firstBeat), slowestBeat) }
+func (w *Worker) beatInterval() time.Duration {
+	interval := min(max(w.now/2, firstBeat), slowestBeat)
+	if w.pace.hasBell {
+		return max(interval, min((w.now-w.pace.lastWork)/2, restingBeat))
+	}
+	return interval
+}

@@ -123,6 +123,8 @@ func (w *Worker) applyEvent(event Event) {
 		w.endAfterSaves(wire.EndDied, event.Reason, Preempted)
 	case Failed:
 		w.fail(event.Err)
+	case Rung:
+		w.pace.hasBell, w.pace.hasAsked = true, false
 	case Vanished:
 		w.end(wire.EndStopped, "its folder was removed")
 	}
@@ -131,7 +133,7 @@ func (w *Worker) applyEvent(event Event) {
 func (w *Worker) do(action Action) { w.actions = append(w.actions, action) }
 
 func (w *Worker) write(entry record.Entry) {
-	entry.At, w.pace.nextBeat = w.now, w.now+beatInterval(w.now)
+	entry.At, w.pace.nextBeat = w.now, w.now+w.beatInterval()
 	w.entries = append(w.entries, entry)
 }
 
