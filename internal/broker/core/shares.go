@@ -40,6 +40,8 @@ func (a *application) party() party {
 type recentUse struct {
 	parts map[market.Account]float64
 	at    time.Time
+	// gaveWay is when a lease of an account last gave way on a cluster.
+	gaveWay map[queueID]time.Time
 }
 
 // noteUse moves the averages on to now.
@@ -105,8 +107,7 @@ func classOrder(class market.Class) int {
 func (a *application) standing() standing {
 	var work float64
 	for _, s := range a.stages {
-		cores := max(planning.Cores(s.spec, s.spec.Spread.Ranks), 1)
-		work += float64(s.unfinished.Len()*cores) * cmp.Or(s.taskTime(), unknownTaskTime).Seconds()
+		work += float64(s.unfinished.Len()*s.taskCores()) * cmp.Or(s.taskTime(), unknownTaskTime).Seconds()
 	}
 	return standing{classOrder(a.class()), bits.Len64(uint64(min(work, math.MaxInt64/2)))}
 }
@@ -119,6 +120,8 @@ func (s standing) compare(other standing) int {
 func (s standing) overtakes(other standing) bool {
 	return standing{s.class, s.size + 1}.compare(other) < 0
 }
+
+func (s *stage) taskCores() int { return max(planning.Cores(s.spec, s.spec.Spread.Ranks), 1) }
 
 // taskTime is the usual time of a stage's tasks at speed 1, or zero if that is not known.
 func (s *stage) taskTime() time.Duration {

@@ -44,7 +44,7 @@ func (c *Core) viewSite(now time.Time, s *site, app *application, stageNumber fu
 		if first := t.firstQueued(); first != nil && slices.ContainsFunc(t.leases, func(l *lease) bool { return l.started() && t.mayYield(l.app) }) {
 			cluster.Queue = max(cluster.Queue, first.expectedStart.Sub(now))
 		}
-		cluster.Queue = max(cluster.Queue, s.waitInLine(now, app, offer))
+		cluster.Queue = max(cluster.Queue, c.waitInLine(now, s, app, offer))
 		view.Clusters = append(view.Clusters, cluster)
 	}
 	// An application with no lease may have one wait at the agent, so that a job that ends does not go to whoever is planned next.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/broker/planning"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/units"
@@ -52,8 +51,11 @@ func (c *Core) newContest(now time.Time, app *application, s *site, offer market
 	}
 	for _, l := range t.leases {
 		if l.started() && l.takesCores() {
-			t.count(l.app, l.Cores)
+			t.ofApp[l.app] += l.Cores
 		}
+	}
+	for other, cores := range t.ofApp {
+		t.ofParty[other.party()] += cores
 	}
 	return t
 }
@@ -139,23 +141,60 @@ func (t *contest) stepsBack(next *lease) (leases []*lease) {
 	return leases
 }
 
-// holders lists the running leases that may give way: first those that would do so much sooner, then those of the largest shares, then the narrowest.
+// holders lists the running leases that may give way. Tasks of one core get those that would do so much sooner, then those of the
+// largest shares, then the narrowest. Wider tasks need their cores together, and get the leases of the nodes that can be emptied most.
 func (t *contest) holders() (leases []*lease) {
+	for _, l := range t.leases {
+		if l.started() && l.takesCores() && l.Lead == 0 && t.mayYield(l.app) && l.affordsTurn() && l.group.hasUnstarted() {
+			leases = append(leases, l)
+		}
+	}
+	if len(leases) == 0 {
+		return nil
+	}
 	type key struct {
 		wait  int
 		share float64
 	}
-	keys := map[*lease]key{}
-	for _, l := range t.leases {
-		if l.started() && l.takesCores() && l.Lead == 0 && t.mayYield(l.app) && l.affordsTurn() && l.group.hasUnstarted() {
-			keys[l] = key{bits.Len64(uint64(l.tasksEndIn(t.now)/longTurn)) / 2, float64(t.ofParty[l.app.party()]) * t.use.weight(l.app)}
-			leases = append(leases, l)
-		}
+	keys, free, clearsIn := map[*lease]key{}, t.freeByNode(), map[string]time.Duration{}
+	for _, l := range leases {
+		wait := l.tasksEndIn(t.now)
+		keys[l] = key{bits.Len64(uint64(wait/longTurn)) / 2, float64(t.ofParty[l.app.party()]) * t.use.weight(l.app)}
+		free[l.firstNode()] += l.Cores / l.Shape.Nodes
+		clearsIn[l.firstNode()] = max(clearsIn[l.firstNode()], wait)
 	}
+	wide := slices.ContainsFunc(t.app.stages, func(s *stage) bool { return s.open() && s.taskCores() > 1 })
 	slices.SortStableFunc(leases, func(a, b *lease) int {
+		if x, y := a.firstNode(), b.firstNode(); wide && x != y {
+			return cmp.Or(cmp.Compare(free[y], free[x]), cmp.Compare(clearsIn[x], clearsIn[y]), cmp.Compare(x, y))
+		}
 		return cmp.Or(cmp.Compare(keys[a].wait, keys[b].wait), cmp.Compare(keys[b].share, keys[a].share), cmp.Compare(a.Cores, b.Cores))
 	})
 	return leases
+}
+
+// firstNode is empty until the lease's site has said where it runs.
+func (l *lease) firstNode() string {
+	if nodes := l.nodeNames(); len(nodes) > 0 {
+		return nodes[0]
+	}
+	return ""
+}
+
+// freeByNode counts the cores of each node that are idle or about to be, as far as it is known where the leases run.
+func (t *contest) freeByNode() map[string]int {
+	free := make(map[string]int, len(t.offer.Nodes))
+	for _, node := range t.offer.Nodes {
+		free[node.Name] = t.offer.NodeSize.Cores - node.BusyCores(t.offer.NodeSize)
+	}
+	for _, l := range t.leases {
+		if l.started() && l.takesCores() && (l.Class != market.BestEffort || t.app.class() == market.BestEffort) {
+			for _, node := range l.nodeNames() {
+				free[node] -= l.Cores / l.Shape.Nodes
+			}
+		}
+	}
+	return free
 }
 
 // affordsTurn keeps a turn from costing an application the last of its budget. The slots that it leaves idle cost
@@ -210,6 +249,9 @@ func (s *site) waitingLeases(now time.Time, cluster string) (all [][]*lease) {
 
 // giveTurn has leases give way to those of one application that wait on a cluster. They end their running tasks, so no work is lost.
 func (c *Core) giveTurn(t *contest, waiting []*lease) {
+	if !slices.ContainsFunc(t.leases, func(l *lease) bool { return t.mayYield(l.app) }) {
+		return
+	}
 	if t.coming(waiting[0]) < waiting[0].Cores {
 		for _, l := range t.stepsBack(waiting[0]) {
 			c.giveWay(l)
@@ -250,6 +292,10 @@ func (c *Core) giveTurn(t *contest, waiting []*lease) {
 
 func (c *Core) giveWay(l *lease) {
 	c.drain(l)
+	if c.use.gaveWay == nil {
+		c.use.gaveWay = map[queueID]time.Time{}
+	}
+	c.use.gaveWay[queueID{l.site, lineID{l.Cluster, l.app.Account}}] = c.use.at
 	l.app.plan.requestReplan(soon)
 }
 
@@ -269,13 +315,21 @@ func (t *contest) coming(next *lease) int {
 		}
 	}
 	// Idle cores are of no help to a lease that waits for something else: for memory or GPUs, for a site's limit, or for a
-	// machine that other grids use too. One that is overdue may need them on one node.
+	// machine that other grids use too. One that is overdue waits for what the broker cannot see.
 	lacks := room.GPUs < 0 || room.Memory < 0 && t.offer.NodeSize.Memory > 0 || t.site.limitHolds(next)
 	overdue := next.lateness(t.now) > t.site.startMargin() && t.site.catalogue.Manager == string(sites.Builtin)
 	if lacks || overdue || slices.ContainsFunc(t.leases, func(l *lease) bool { return l.site != next.site }) {
 		idle = 0
 	}
-	return max(idle, 0) + ending - ahead
+	free := max(idle, 0) + ending
+	if perNode := next.Cores / next.Shape.Nodes; perNode > 1 && free-ahead >= next.Cores {
+		together := 0
+		for _, cores := range t.freeByNode() {
+			together += max(cores, 0) / perNode * perNode
+		}
+		free = min(free, together+ahead)
+	}
+	return free - ahead
 }
 
 // resources gives what a lease's tasks ask for, on all its nodes.
@@ -326,7 +380,7 @@ func (t *contest) foresee() map[*lease]int {
 	firstTurn := 0
 	for _, s := range t.app.stages {
 		if s.open() && s.Done+s.Failed == 0 {
-			firstTurn = max(firstTurn, planning.Cores(s.spec, s.spec.Spread.Ranks), 1)
+			firstTurn = max(firstTurn, s.taskCores())
 		}
 	}
 	holders := t.holders()
@@ -360,3 +414,13 @@ func (t *contest) firstQueued() *lease {
 
 // queued reports whether a lease waits for its cores, and still wants them.
 func (l *lease) queued() bool { return !l.started() && l.takesCores() }
+
+// slotsDue counts the slots of running leases that the claimant would get by buying more now.
+func (t *contest) slotsDue() (due int) {
+	for l, slots := range t.foresee() {
+		if l.started() {
+			due += slots
+		}
+	}
+	return due
+}

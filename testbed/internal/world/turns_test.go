@@ -188,3 +188,20 @@ func TestATurnBreaksNoPromise(t *testing.T) {
 		s.expect(s.Broker.Status(id).Admission == api.Admitted && inTime(s.Broker.Status(id)), s.Broker.Status(id))
 	}
 }
+
+func TestAWideTaskGetsItsCoresOnOneNode(t *testing.T) {
+	t.Parallel()
+	s := newScenario(t, site("only", 4, 4, 1))
+	// Campaigns that keep to a few tasks at once leave small leases on every node.
+	for range 16 {
+		campaign := s.of("lab", 100, time.Minute)
+		campaign.MaxRunning = 1
+		s.submit(campaign)
+		s.must(s.RunFor(time.Second))
+	}
+	s.must(s.RunFor(150 * time.Second))
+	wide := s.of("other", 1, time.Second)
+	wide.Resources.Cores = 4
+	s.endsWithin(wide, 90*time.Second)
+	s.wantNoLostWork()
+}
