@@ -20,13 +20,14 @@ const (
 	hurriedStudy     question = "hurried"
 	capsStudy        question = "caps"
 	checkpointsStudy question = "checkpoints"
+	greedyStudy      question = "greedy"
 )
 
 func parseQuestion(text string) (question, error) {
-	if q := question(text); slices.Contains([]question{algorithmsStudy, pricingStudy, estimatesStudy, replanningStudy, hardStudy, hurriedStudy, capsStudy, checkpointsStudy}, q) {
+	if q := question(text); slices.Contains([]question{algorithmsStudy, pricingStudy, estimatesStudy, replanningStudy, hardStudy, hurriedStudy, capsStudy, checkpointsStudy, greedyStudy}, q) {
 		return q, nil
 	}
-	return "", fmt.Errorf("%q is no study; use algorithms, pricing, estimates, replanning, hard, hurried, caps or checkpoints", text)
+	return "", fmt.Errorf("%q is no study; use algorithms, pricing, estimates, replanning, hard, hurried, caps, checkpoints or greedy", text)
 }
 
 type pricing string
@@ -75,6 +76,8 @@ type configuration struct {
 	replanning, failures, checkpoints bool
 	// jobLimit caps the leases of each site. Zero leaves the grid as it is.
 	jobLimit int
+	// greedy adds an account that would take the whole grid.
+	greedy bool
 }
 
 func usual(algorithm ga.Algorithm, load float64) configuration {
@@ -119,6 +122,10 @@ func (d *Design) configurations(q question) (all []configuration) {
 		for _, c.checkpoints = range []bool{true, false} {
 			all = append(all, c)
 		}
+	case greedyStudy:
+		for _, c.greedy = range []bool{false, true} {
+			all = append(all, c)
+		}
 	}
 	return all
 }
@@ -133,7 +140,7 @@ func (c configuration) settings(q question) []study.Setting {
 		{Key: "study", Value: string(q)}, {Key: "algorithm", Value: string(c.algorithm)}, {Key: "load", Value: c.load},
 		{Key: "pricing", Value: string(c.pricing)}, {Key: "estimates", Value: string(c.estimates)},
 		{Key: "caps", Value: study.OnOrOff(c.mix == cappedMix)}, {Key: "checkpoints", Value: study.OnOrOff(c.checkpoints)},
-		{Key: "replanning", Value: study.OnOrOff(c.replanning)}, {Key: "failures", Value: study.OnOrOff(c.failures)},
+		{Key: "replanning", Value: study.OnOrOff(c.replanning)}, {Key: "failures", Value: study.OnOrOff(c.failures)}, {Key: "greedy", Value: study.OnOrOff(c.greedy)},
 	}
 }
 
@@ -146,6 +153,8 @@ func (c configuration) name(q question) string {
 		return string(c.mix)
 	case checkpointsStudy:
 		return fmt.Sprint("checkpoints ", study.OnOrOff(c.checkpoints))
+	case greedyStudy:
+		return fmt.Sprint("greedy account ", study.OnOrOff(c.greedy))
 	case estimatesStudy:
 		return string(c.estimates)
 	case replanningStudy:

@@ -57,6 +57,8 @@ func (f findings) sections() (all []study.Section) {
 			section.Title, section.Text = "Caps by site", "Each application can use three sites. It has a cap for each, or one budget for all three."
 		case checkpointsStudy:
 			section.Title, section.Text = "Checkpoints", "Tasks of hours run on best-effort cores, which the sites' own users take back with no notice. Sites fail too."
+		case greedyStudy:
+			section.Title, section.Text = "A greedy account", "One more account comes first, with enough work and money to fill the grid. The figures are those of the others."
 		case hurriedStudy:
 			section.Title, section.Text = "Hurried applications", "Each wants the earliest end within its budget, and each stage has its own speed on each cluster."
 		}
@@ -83,6 +85,8 @@ func (q question) columns() []string {
 		return []string{"feasible_in_time_share", "admitted_in_time_share", "feasible_refused_share", "chance_error", "useful_share"}
 	case checkpointsStudy:
 		return []string{"wasted_core_hours", "waste_against_plain", "useful_share", "submitted_in_time_share"}
+	case greedyStudy:
+		return []string{"submitted_in_time_share", "in_time_lost", "admitted_in_time_share", "admitted_share", "greedy_share"}
 	case hurriedStudy:
 		return []string{"end_against_dbc", "out_of_budget", "feasible_in_time_share", "spent_share", "useful_share"}
 	}

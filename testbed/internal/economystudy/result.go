@@ -15,6 +15,8 @@ type result struct {
 	leases   int
 	// usefulHours is the core time that went into results, and billedHours that of the leases.
 	usefulHours, billedHours float64
+	// greedyHours is that of the greedy account's leases, which the other two leave out.
+	greedyHours float64
 	// periods start at the end of the warm-up.
 	periods []period
 }

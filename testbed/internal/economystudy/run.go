@@ -32,7 +32,10 @@ type simulation struct {
 	// ids has the ID of each application, or zero if it was refused.
 	ids    []core.ApplicationID
 	opened time.Time
-	failed error
+	// campaigns are the greedy account's applications, and campaignIDs has those that were accepted.
+	campaigns   []application
+	campaignIDs []core.ApplicationID
+	failed      error
 }
 
 func (d *Design) run(c configuration, seed uint64) (*result, error) {
@@ -56,6 +59,10 @@ func (d *Design) run(c configuration, seed uint64) (*result, error) {
 		return nil, err
 	}
 	t.scheduleEvents()
+	if c.greedy {
+		t.campaigns = generator{Design: d, mix: usualMix, random: t.stream(greedStream)}.campaigns(t.cores())
+		t.submitCampaigns()
+	}
 	for elapsed := time.Duration(0); elapsed < d.arrivals || elapsed < t.length && !t.over(); elapsed += periodLength {
 		if err := t.runPeriod(elapsed < d.arrivals); err != nil {
 			return nil, err
@@ -166,12 +173,16 @@ func (sim *simulation) watch(i int) {
 	}
 }
 
-func (sim *simulation) runPeriod(sampled bool) error {
-	var p period
-	cores := 0
-	for _, cluster := range clustersOf(sim.grid) {
+func (s scenario) cores() (cores int) {
+	for _, cluster := range clustersOf(s.grid) {
 		cores += coresOf(cluster.Cluster)
 	}
+	return cores
+}
+
+func (sim *simulation) runPeriod(sampled bool) error {
+	var p period
+	cores := sim.cores()
 	for range samplesPerPeriod {
 		if err := sim.RunFor(periodLength / samplesPerPeriod); err != nil {
 			return err
@@ -206,7 +217,11 @@ func (sim *simulation) collect() {
 	earned := map[string]units.Credits{}
 	for _, l := range sim.Broker.Leases() {
 		sim.leases++
-		sim.billedHours += l.BilledCores * l.Elapsed.Hours()
+		if hours := l.BilledCores * l.Elapsed.Hours(); sim.isGreedy(l) {
+			sim.greedyHours += hours
+		} else {
+			sim.billedHours += hours
+		}
 		earned[l.Site.Name] += l.Charge
 		p := &sim.periods[min(int(l.Bought.Sub(sim.opened)/periodLength), len(sim.periods)-1)]
 		p.credits, p.coreHours = p.credits+l.Charge.Float(), p.coreHours+l.BilledCores*l.Elapsed.Hours()

@@ -18,6 +18,7 @@ const (
 	affinityStream
 	hardshipStream
 	capStream
+	greedStream
 )
 
 const (

@@ -1,6 +1,7 @@
 package economystudy
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/gridbroker/gridbroker/ga"
@@ -44,10 +45,14 @@ func (all runs) figures(c configuration, run int) (metrics.Summary, error) {
 			}
 		}
 	}
-	var plain *result
+	var plain, alone *result
 	if c.checkpoints {
 		c.checkpoints = false
 		plain, err = all[c][run]()
 	}
-	return append(ours.figures(baselines[ga.MCT], baselines[ga.DBC]), ours.wasteFigures(plain)...), err
+	if c.greedy {
+		c.greedy = false
+		alone, err = all[c][run]()
+	}
+	return slices.Concat(ours.figures(baselines[ga.MCT], baselines[ga.DBC]), ours.wasteFigures(plain), ours.greedFigures(alone)), err
 }
