@@ -90,8 +90,8 @@ func BenchmarkGrowthOfAQueue(b *testing.B) {
 			q.run(0, "cancel", q.blocker)
 			for _, id := range ids {
 				for status := q.statusOf(id); status.State != api.Done; status = q.statusOf(id) {
-					if !status.Ended.IsZero() {
-						b.Fatalf("application %s ended as %s: %s", id, status.State, status.Reason)
+					if status.Tasks.Failed > 0 || status.Paused {
+						b.Fatalf("application %s has stopped: %+v", id, status)
 					}
 					time.Sleep(time.Second)
 				}
