@@ -18,7 +18,7 @@ const lyonSite = "name: lyon\nallow: [lab-a]\nclusters: [{name: c, cores_per_nod
 func federation(t *testing.T) (broker *served, member, keeper *user) {
 	broker = newUser(t).serve("--local=false")
 	member, keeper = broker.member("lab-a"), broker.guest("--site", "lyon")
-	keeper.write("site.yaml", lyonSite)
+	keeper.write("site.yaml", lyonSite+keeper.openHomes())
 	return broker, member, keeper
 }
 
@@ -115,7 +115,7 @@ func (c *command) checked(exitCode int) map[string]standalone.Finding {
 }
 
 func (u *user) startCheck(keys string, flags ...string) *command {
-	u.write("site.yaml", lyonSite+keys)
+	u.write("site.yaml", lyonSite+strings.ReplaceAll(keys, "$HOME", u.home)+u.openHomes())
 	return u.start(append([]string{"agent", "check", "--site", "site.yaml", "--json"}, flags...)...)
 }
 

@@ -75,7 +75,7 @@ func TestTwoApplicationsKeepTheirThresholdOnABuiltinNode(t *testing.T) {
 	t.Parallel()
 	for _, selection := range []string{"less-consume", "consumable"} {
 		host := newUser(t)
-		host.write("grid.yaml", fmt.Sprintf("sites: [{name: s, selection: %s, penalty: true, clusters: [{name: c, cores_per_node: 4, mem_bandwidth: 10GB/s}]}]", selection))
+		host.write("grid.yaml", fmt.Sprintf("sites: [{name: s, selection: %s, penalty: true, %s, clusters: [{name: c, cores_per_node: 4, mem_bandwidth: 10GB/s}]}]", selection, host.openHomes()))
 		broker, app := host.serve("--grid", "grid.yaml"), fmt.Sprintf(twoToANode, host.path("notes"))
 		ada, bob := broker.member("lab-a"), broker.member("lab-b")
 		first, second := ada.runShared(app), bob.runShared(app)

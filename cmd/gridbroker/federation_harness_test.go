@@ -38,7 +38,7 @@ func federate(t *testing.T, dsn string, managers ...manager) *federated {
 	for _, m := range managers {
 		both.run(0, "account", "add", "lab-"+m.name)
 		s := newSite(both.guest("--site", m.name), m)
-		s.write("site.yaml", m.describe(fmt.Sprintf("allow: [lab-a], owner: lab-%s, limits: {cores: 2}", m.name)))
+		s.write("site.yaml", m.describe(fmt.Sprintf("allow: [lab-a], owner: lab-%s, limits: {cores: 2}, %s", m.name, s.openHomes())))
 		s.link = newLink(t, f.leader.url, f.standby.url)
 		s.startAgent()
 		f.sites = append(f.sites, s)

@@ -42,7 +42,7 @@ var places = map[string]func(testing.TB) place{
 	"shared": func(t testing.TB) place {
 		broker := newUser(t).serve("--local=false")
 		member := broker.member("lab-a")
-		broker.agentFor("s", "")
+		broker.agentFor("s", broker.openHomes())
 		return place{user: member}
 	},
 	"slurm": func(t testing.TB) place {

@@ -69,7 +69,7 @@ func TestResumeBuysARowOfAFirmQuote(t *testing.T) {
 func TestASharedBrokerSellsAFirmQuote(t *testing.T) {
 	t.Parallel()
 	admin := newUser(t)
-	admin.write("grid.yaml", "sites: [{name: one, clusters: [{name: all, cores_per_node: 4, price: 1}]}]")
+	admin.write("grid.yaml", "sites: [{name: one, "+admin.openHomes()+", clusters: [{name: all, cores_per_node: 4, price: 1}]}]")
 	u := admin.serve("--grid", "grid.yaml").member("lab")
 	u.write("app.yaml", counted(u))
 	u.buyCheapest(decode[api.Quote](u.run(0, "quote", "app.yaml", "--measure", "--out", "out", "--json")))

@@ -145,7 +145,9 @@ func TestExecRidesOutTheDeathOfItsBroker(t *testing.T) {
 
 func TestATaskWhoseFolderNoSiteSeesFailsAlone(t *testing.T) {
 	t.Parallel()
-	p := places["shared"](t)
+	broker := newUser(t).serve("--local=false")
+	p := place{user: broker.member("lab-a")}
+	broker.agentFor("s", "")
 	p.open()
 	p.startExec("--here", "--", "true").exits(1).says("no cluster can take the task: at s,")
 	if got := p.startExec("--", "seq", "100000").exits(0).stdout.String(); strings.Count(got, "\n") != 100_000 {

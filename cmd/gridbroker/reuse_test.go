@@ -107,7 +107,9 @@ func TestTheFolderIsEnoughAtASharedBroker(t *testing.T) {
 	r := newResearcher(t)
 	r.gathers(true, "1", "2")
 	r.runs("1 2 sum")
-	broker := newUser(t).serve()
+	host := newUser(t)
+	host.write("grid.yaml", "sites: ["+builtinSite("s", 1, "setup: export HOME="+host.home+", "+host.openHomes())+"]")
+	broker := host.serve("--grid", "grid.yaml")
 	ada := researcher{broker.member("lab")}
 	broker.write("ran", "")
 	ada.must(os.CopyFS(ada.path("out"), os.DirFS(r.path("out"))))

@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"fmt"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -25,7 +26,13 @@ type served struct {
 
 func (u *user) serve(flags ...string) *served {
 	u.Helper()
-	s := &served{command: u.start(append([]string{"serve", "--json", "--listen", "127.0.0.1:0"}, flags...)...)}
+	return u.start(append([]string{"serve", "--json", "--listen", "127.0.0.1:0"}, flags...)...).listening()
+}
+
+// listening waits for a `serve --json` to tell its address.
+func (c *command) listening() *served {
+	c.Helper()
+	s, u := &served{command: c}, c.user
 	var listening struct{ URL string }
 	u.waitFor("the broker's address", func() bool { return json.Unmarshal([]byte(s.stdout.String()), &listening) == nil })
 	s.url = listening.URL
@@ -75,6 +82,9 @@ func (u *user) runShared(app string) *command {
 	u.write("app.yaml", app)
 	return u.start("run", "app.yaml", "--out", "out", "--json")
 }
+
+// openHomes is the key by which a site lets confined tasks use the homes of all the test's users.
+func (u *user) openHomes() string { return fmt.Sprintf("workdirs: [%q]", filepath.Dir(u.home)) }
 
 // gateOf is an application whose tasks wait for the file "go" in a user's home.
 func gateOf(u *user) string { return strings.Replace(gated, "$HOME", u.home, 1) }
@@ -146,7 +156,9 @@ func TestSubmitWithAKeyIsHarmlessToRepeat(t *testing.T) {
 }
 
 func TestRunRidesOutARestartAndCtrlCOnlyDetaches(t *testing.T) {
-	broker := newUser(t).serve()
+	host := newUser(t)
+	host.write("grid.yaml", "sites: ["+builtinSite("s", 1, host.openHomes())+"]")
+	broker := host.serve("--grid", "grid.yaml")
 	ada := broker.member("lab-a")
 	run := ada.runShared(gateOf(ada))
 	run.waitUntilUnderWay()
@@ -161,7 +173,7 @@ func TestRunRidesOutARestartAndCtrlCOnlyDetaches(t *testing.T) {
 	ada.must(broker.Process.Kill())
 	broker.end()
 	run.waitToHear("Waiting for the broker")
-	broker.again()
+	broker.again("--grid", "grid.yaml")
 	ada.write("go", "")
 	ada.settled(decode[api.Status](run.exits(0)))
 }

@@ -48,7 +48,7 @@ func (c *cli) agentOptions() (options standalone.Options, err error) {
 	if options.Spools, err = filepath.Abs(filepath.Join(c.settings.state, "agents")); err != nil {
 		return options, err
 	}
-	options.Log = c.log
+	options.Log, options.Secrets = c.log, append([]string{c.settings.state}, c.settings.secrets...)
 	options.Executable, err = os.Executable()
 	return options, err
 }

@@ -66,7 +66,7 @@ func (c *cli) serve(ctx context.Context) error {
 	s := c.settings.serve
 	err = daemon.Serve(ctx, daemon.Options{
 		State: c.settings.state, Listen: s.listen, DB: s.db, TLSCert: s.tlsCert, TLSKey: s.tlsKey, Insecure: s.insecure,
-		Grid: grid, Log: c.log,
+		Grid: grid, Secrets: c.settings.secrets, Log: c.log,
 		Notify: func(line string) { c.notef("%s", line) },
 		Listening: func(url string) {
 			c.notef("Listening on %s", url)
@@ -79,8 +79,8 @@ func (c *cli) serve(ctx context.Context) error {
 	return err
 }
 
-// servedGrid gives the sites that run in serve's own process. Their tasks can read the state folder, so accounts
-// other than the admin's may use them only if --grid or --local was given.
+// servedGrid gives the sites that run in serve's own process. Accounts other than the admin's
+// may use them only if --grid or --local was given.
 func (c *cli) servedGrid() (sites.Grid, error) {
 	admitted := sites.Everyone
 	if c.settings.grid == "" && !c.settings.local {

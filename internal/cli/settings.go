@@ -35,6 +35,8 @@ type settings struct {
 	serve  serveSettings
 	// site is the path of an agent's site file.
 	site string
+	// secrets are the files that may hold a token, a key or a database's password.
+	secrets []string
 }
 
 func addSettingFlags(root *cobra.Command) {
@@ -105,6 +107,10 @@ func (s *settings) load(cmd *cobra.Command) error {
 		class:        source.GetString("class"),
 	}
 	s.notify = source.GetString("notify")
+	s.secrets = []string{source.GetString("config"), source.GetString("token-file"), source.GetString("tls-key")}
+	if folder, err := userFolder("XDG_CONFIG_HOME", ".config"); err == nil {
+		s.secrets = append(s.secrets, folder)
+	}
 	s.state = source.GetString("state")
 	if s.state != "" {
 		return nil

@@ -97,6 +97,9 @@ func (s *site) sellsFreely(cluster string) bool {
 
 // whyBarred says why an application may not use the site at all, or nothing if it may.
 func (s *site) whyBarred(app *application) string {
+	if lack := s.catalogue.CannotConfine; lack != "" && !s.admits(app.Account) {
+		return wire.ServesOneAccount(lack)
+	}
 	if !s.admits(app.Account) {
 		return fmt.Sprintf("the account %s is not on the site's allow list", app.Account)
 	}

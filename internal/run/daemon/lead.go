@@ -71,7 +71,7 @@ func (d *daemon) resign() {
 }
 
 func (d *daemon) serve(ctx context.Context, started chan<- *instance.Instance) error {
-	broker, err := instance.Start(ctx, instance.Options{Dir: d.dir, Store: d.store, Serving: true, Log: d.Log})
+	broker, err := instance.Start(ctx, instance.Options{Dir: d.dir, Store: d.store, Serving: true, Secrets: d.Secrets, Log: d.Log})
 	if errors.Is(err, fs.ErrNotExist) {
 		return badSettings(fmt.Errorf("%s lacks files that the database names; is it the right --state? %w", d.dir, err))
 	}

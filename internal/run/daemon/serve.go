@@ -26,6 +26,8 @@ type Options struct {
 	TLSCert, TLSKey string
 	// Insecure allows plain HTTP beyond loopback.
 	Insecure bool
+	// Secrets lists the files and folders that no confined task may see, wherever they lie.
+	Secrets []string
 	// Grid has the sites that run in the broker's own process. It may be empty.
 	Grid sites.Grid
 	Log  zerolog.Logger

@@ -27,6 +27,8 @@ type Options struct {
 	Store *store.Store
 	// Serving marks a daemon, as in [engine.Options].
 	Serving bool
+	// Secrets lists the files and folders that no confined task may see, wherever they lie.
+	Secrets []string
 	// Executable is the program that runs workers. Empty is this one.
 	Executable string
 	Log        zerolog.Logger
@@ -65,6 +67,7 @@ func Start(ctx context.Context, options Options) (i *Instance, err error) {
 	}
 	i.Agents = localagents.New(localagents.Options{
 		Engine: i.Engine, Spools: options.Dir.Spools(), Executable: options.Executable, Handler: server.ForAgent, Log: options.Log,
+		Secrets: append([]string{string(options.Dir)}, options.Secrets...),
 	})
 	i.API = meters.Count(server.New(server.Options{
 		Engine: i.Engine, Agents: i.Agents, Tokens: i.Tokens, Metrics: meters.Handler(i.Engine.Totals), Log: options.Log,

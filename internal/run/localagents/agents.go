@@ -44,6 +44,8 @@ type Options struct {
 	Spools string
 	// Executable is the program that runs as a worker.
 	Executable string
+	// Secrets lists the files and folders that no confined task may see, wherever they lie.
+	Secrets []string
 	// Handler serves a link to an agent that runs over ssh.
 	Handler func(engine.AgentLink) http.Handler
 	Log     zerolog.Logger
@@ -202,10 +204,15 @@ func (a *Agents) run(id core.SiteID, site sites.Site, hostCores int, started *si
 		site.Allow = []string{sites.Everyone}
 	}
 	site.Allow = append(slices.Clone(site.Allow), string(core.Owner))
+	// A grid that came with an application is theirs alone.
+	if id.Grid != core.SharedGrid {
+		site.Allow = []string{string(core.Owner)}
+	}
 	// They may also work in any folder. Other accounts may only where the site says so.
 	workdirs := map[string][]string{}
 	maps.Copy(workdirs, site.Workdirs)
 	site.Workdirs, workdirs[string(core.Owner)] = workdirs, []string{"/"}
+	secrets := append([]string{site.Spool}, a.Secrets...)
 	var cache string
 	site.Spool, cache = a.folders(id.Grid, site)
 	if site.SSH != "" {
@@ -221,6 +228,7 @@ func (a *Agents) run(id core.SiteID, site sites.Site, hostCores int, started *si
 		Site: site, Spool: site.Spool, Cache: cache, Driver: a.shareDriver(driver, started), Link: started.link,
 		Environment: func() environ.List { return environ.From(runDriver{agents: a, site: started}.forSite(a.ctx)) },
 		Executable:  a.Executable, Pace: agentloop.PaceFor(site.Manager, false), Log: a.Log,
+		Trusted: string(core.Owner), Secrets: secrets,
 	})
 }
 

@@ -40,6 +40,15 @@ func runKeeper(ctx context.Context, folder string) error {
 	if _, err := worker.StdinPipe(); err != nil {
 		return err
 	}
+	contract, _ := spool.ContractOf(folder) // The worker tells what is wrong with the lease.
+	if contract.Confinement != nil {
+		// A task that saves its work at the job's end may still need its steps.
+		serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+		defer stop()
+		if err := confineWorker(serving, worker, folder); err != nil {
+			return cannotConfine(err)
+		}
+	}
 	process.Mark(filepath.Base(folder))
 	pinThread(spool.CPUs(folder))
 	nice := spool.NiceOf(folder)
@@ -49,6 +58,8 @@ func runKeeper(ctx context.Context, folder string) error {
 			go process.NiceSession(worker.Process.Pid, nice.Session)
 		}
 		err = worker.Wait()
+	} else if contract.Confinement != nil {
+		err = cannotConfine(err)
 	}
 	if err != nil {
 		return fmt.Errorf("lease %s: %w", filepath.Base(folder), err)

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/site/host/confine"
 	"github.com/gridbroker/gridbroker/internal/site/host/process"
 	"github.com/gridbroker/gridbroker/internal/site/spool"
 	"github.com/gridbroker/gridbroker/internal/site/spool/bell"
@@ -33,6 +34,8 @@ type shell struct {
 	journal *journal
 	family  *process.Family
 	clock   clock
+	// enclosure is nil for a lease that is not confined.
+	enclosure *confine.Enclosure
 	// cpus is empty for a lease that is not pinned.
 	cpus []int
 	// tasks is the context of all attempts. abandon cancels it, which kills them.
@@ -62,13 +65,17 @@ type slot struct {
 
 // work claims a lease and runs it to its end.
 func work(ctx context.Context, family *process.Family, folder string) error {
+	enclosure, err := enterView(folder)
+	if err != nil {
+		return err
+	}
 	claim, err := spool.Take(folder)
 	if errors.Is(err, spool.ErrTaken) || errors.Is(err, spool.ErrGone) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	s := &shell{claim: claim, journal: &journal{claim: claim, unsynced: make(chan struct{}, 1)}, family: family, suspension: spool.Suspension(folder), left: make(chan wire.End, 1)}
+	s := &shell{claim: claim, journal: &journal{claim: claim, unsynced: make(chan struct{}, 1)}, family: family, enclosure: enclosure, suspension: spool.Suspension(folder), left: make(chan wire.End, 1)}
 	s.cpus, s.sessions = spool.CPUs(folder), map[wire.SessionID]bool{}
 	s.core = workercore.New(claim.Contract(), time.Now())
 	s.slots = make([]slot, claim.Contract().Terms.Slots)
@@ -211,7 +218,7 @@ func (s *shell) prepare() {
 	// Check for room before any task starts. A task that then keeps finding the disk full must be helping to fill it.
 	err := cmp.Or(s.journal.reserve(), attempt.CheckRoom(s.claim.Scratch()))
 	if err == nil {
-		s.runner, err = attempt.NewRunner(s.claim, s.family, os.Environ(), s.clock.now)
+		s.runner, err = attempt.NewRunner(s.claim, s.family, s.enclosure, os.Environ(), s.clock.now)
 	}
 	if err != nil {
 		s.handle(workercore.Failed{Err: err})

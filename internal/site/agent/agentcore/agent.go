@@ -15,16 +15,18 @@ type Options struct {
 	Incarnation string
 	Pace        Pace
 	// Arrays says that the driver takes [SubmitArray].
-	Arrays bool
+	Arrays      bool
+	Confinement Confinement
 	// Found holds the leases in the spool.
 	Found []Found
 }
 
 // Agent is the state of one incarnation of a site's agent. It is not safe for concurrent use.
 type Agent struct {
-	site   sites.Site
-	pace   Pace
-	arrays bool
+	site        sites.Site
+	pace        Pace
+	arrays      bool
+	confinement Confinement
 	// leases is in order of arrival.
 	leases []*lease
 	byTag  map[wire.Tag]*lease
@@ -52,18 +54,22 @@ type Agent struct {
 // New returns an agent that starts now. Its first actions come from [Agent.Handle].
 func New(now time.Time, options Options) *Agent {
 	a := &Agent{
-		site:     options.Site,
-		pace:     options.Pace.within(options.Site.Poll.Duration()),
-		arrays:   options.Arrays,
-		byTag:    map[wire.Tag]*lease{},
-		billing:  map[string]billingHistory{},
-		holds:    map[string]hold{},
-		strikes:  map[jobKind]strikes{},
-		fetching: map[string]bool{},
-		prices:   map[string]*prices{},
-		link:     linkState{stamp: wire.Stamp{Incarnation: options.Incarnation}, startedAt: now},
-		manager:  managerState{activityAt: now},
-		now:      now,
+		site:        options.Site,
+		pace:        options.Pace.within(options.Site.Poll.Duration()),
+		arrays:      options.Arrays,
+		confinement: options.Confinement,
+		byTag:       map[wire.Tag]*lease{},
+		billing:     map[string]billingHistory{},
+		holds:       map[string]hold{},
+		strikes:     map[jobKind]strikes{},
+		fetching:    map[string]bool{},
+		prices:      map[string]*prices{},
+		link:        linkState{stamp: wire.Stamp{Incarnation: options.Incarnation}, startedAt: now},
+		manager:     managerState{activityAt: now},
+		now:         now,
+	}
+	if a.confinement.Lack != "" {
+		a.site.Allow = a.confinement.SoleAccount(a.site)
 	}
 	for _, found := range options.Found {
 		if found.Err != nil {
@@ -192,6 +198,9 @@ func (a *Agent) due(moment time.Time) bool {
 func (a *Agent) add(l *lease, fresh bool) {
 	l.leastPrice = a.leastPrice(l.contract.Terms, fresh)
 	l.arrivedIn = a.link.applied
+	if fresh {
+		l.contract.Confinement = a.confinementOf(l.contract.Terms.Account)
+	}
 	a.leases = append(a.leases, l)
 	a.byTag[l.tag] = l
 }

@@ -85,17 +85,18 @@ func (a *Agent) catalogueToSend() *wire.Catalogue {
 	}
 	c.mustSend, c.sentAt = false, a.now
 	catalogue := &wire.Catalogue{
-		Manager:    string(a.site.Manager),
-		Allow:      a.site.Allow,
-		Owner:      a.site.Owner,
-		Allocation: a.site.Allocation,
-		Data:       slices.Sorted(maps.Keys(a.site.Data)),
-		Detached:   a.site.SSH != "",
-		NoShells:   a.site.NoShells,
-		Bandwidth:  a.site.Bandwidth,
-		MaxCores:   a.site.Limits.Cores,
-		MaxJobs:    a.maxJobs(),
-		MaxQueued:  a.site.Limits.QueuedLeases,
+		Manager:       string(a.site.Manager),
+		Allow:         a.site.Allow,
+		Owner:         a.site.Owner,
+		Allocation:    a.site.Allocation,
+		Data:          slices.Sorted(maps.Keys(a.site.Data)),
+		Detached:      a.site.SSH != "",
+		CannotConfine: a.confinement.Lack,
+		NoShells:      a.site.NoShells,
+		Bandwidth:     a.site.Bandwidth,
+		MaxCores:      a.site.Limits.Cores,
+		MaxJobs:       a.maxJobs(),
+		MaxQueued:     a.site.Limits.QueuedLeases,
 	}
 	for _, name := range c.names {
 		if cluster, known := a.cluster(name); known {

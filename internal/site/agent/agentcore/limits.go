@@ -15,6 +15,8 @@ func (a *Agent) refusal(terms wire.Terms, leastPrice units.Credits) string {
 	cluster, known := a.cluster(terms.Cluster)
 	shape, limits := terms.Program.Shape, a.site.Limits
 	switch {
+	case !a.site.Admits(terms.Account) && a.confinement.Lack != "":
+		return wire.ServesOneAccount(a.confinement.Lack)
 	case !a.site.Admits(terms.Account):
 		return fmt.Sprintf("the account %.80q is not on the site's allow list", terms.Account)
 	case terms.Program.Interactive && a.site.NoShells:

@@ -54,6 +54,7 @@ func newSite(t testing.TB) *site {
 		Spool: filepath.Join(t.TempDir(), "spool"), Link: s.broker, Executable: executable,
 		Pace: agentloop.PaceFor(sites.Builtin, false), Log: zerolog.New(zerolog.NewTestWriter(t)).Level(zerolog.WarnLevel),
 	}
+	s.options.Site.Workdirs = map[string][]string{sites.Everyone: {s.shared}}
 	s.options.Pace.WorkerPatience = time.Hour
 	t.Cleanup(func() {
 		for _, l := range s.leases {

@@ -24,6 +24,10 @@ type Options struct {
 	Pace       Pace
 	// Environment, if set, gives that from which the site's jobs start, in place of this process's.
 	Environment func() environ.List
+	// Trusted is the account whose tasks run unconfined, as its holder has started this agent. It may be empty.
+	Trusted string
+	// Secrets lists the files and folders that no confined task may see, wherever they lie.
+	Secrets []string
 	// Remote says that the broker outlives the agent, and must be told when that stops.
 	Remote bool
 	Log    zerolog.Logger

@@ -64,7 +64,7 @@ func run(ctx context.Context, options Options) error {
 	host, _ := os.Hostname()
 	s := &shell{Options: options, home: host + ":" + root, folders: folders, events: make(chan agentcore.Event)}
 	_, arrays := s.Driver.(agent.ArrayDriver)
-	s.drive(ctx, agentcore.New(time.Now(), agentcore.Options{Site: s.Site, Incarnation: rand.Text(), Pace: s.Pace, Arrays: arrays, Found: found}))
+	s.drive(ctx, agentcore.New(time.Now(), agentcore.Options{Site: s.Site, Incarnation: rand.Text(), Pace: s.Pace, Arrays: arrays, Confinement: s.findConfinement(ctx, root), Found: found}))
 	if s.Remote {
 		s.reportStop()
 	}

@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -78,5 +79,7 @@ func (a Agent) run(ctx context.Context, replaced context.CancelFunc, host *drive
 	}
 	defer driver.Close()
 	options.Driver, options.Cache = driver, homedir.Expand(a.Cache)
+	// The site's folder for spools holds those of other grids too.
+	options.Secrets = []string{filepath.Dir(filepath.Dir(site.Spool))}
 	return standalone.RunForOwner(ctx, site, options)
 }

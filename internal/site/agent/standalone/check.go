@@ -8,8 +8,11 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/site/agent/agentcore"
 	"github.com/gridbroker/gridbroker/internal/site/drivers"
+	"github.com/gridbroker/gridbroker/internal/site/worker"
 	"github.com/gridbroker/gridbroker/internal/transport/remote"
+	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
 	"github.com/gridbroker/gridbroker/units"
@@ -65,6 +68,7 @@ func Check(ctx context.Context, options CheckOptions) {
 			c.Tell(Finding{"spool", Warning, err.Error(), "remove " + scratch.path + " yourself"})
 		}
 	}()
+	c.checkConfinement(ctx)
 	usable := c.checkQueues(ctx)
 	c.checkBroker(ctx)
 	switch {
@@ -87,6 +91,16 @@ func (c checker) fileFinding() Finding {
 		return Finding{"file", Warning, admitsNobody, allowAdvice}
 	}
 	return Finding{"file", Passed, fmt.Sprintf("site %s, on %s, admits %s", c.site.Name, c.site.Manager, strings.Join(c.site.Allow, ", ")), ""}
+}
+
+// checkConfinement tells nothing unless the site must confine tasks and cannot.
+func (c checker) checkConfinement(ctx context.Context) {
+	if !(agentcore.Confinement{}).Needed(c.site) {
+		return
+	}
+	if err := worker.TryConfinement(ctx, c.Executable); err != nil {
+		c.Tell(Finding{"confinement", Warning, wire.ServesOneAccount(err.Error()), "have user namespaces allowed, or give each account a site and a Unix account of its own"})
+	}
 }
 
 // checkQueues gives the first cluster that can take a job. It asks about each

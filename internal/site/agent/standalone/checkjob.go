@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/site/agent/agentcore"
 	"github.com/gridbroker/gridbroker/internal/site/agent/agentloop"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/sites"
@@ -18,6 +19,10 @@ const cancelTimeout = 90 * time.Second
 
 func (c checker) checkJob(ctx context.Context, cluster sites.Cluster, spool string) {
 	site := only(c.site, cluster)
+	// Its job is confined if the accounts' jobs are, which tries the nodes.
+	if !(agentcore.Confinement{}).Needed(site) {
+		c.trusted = checkAccount
+	}
 	site.Spool, site.Allow = spool, []string{checkAccount}
 	// A person is waiting, and the check is short, so polls do not slow down.
 	pace := agentloop.PaceFor(site.Manager, false)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/base/environ"
 	"github.com/gridbroker/gridbroker/internal/site/agent/agentloop"
 	"github.com/gridbroker/gridbroker/internal/site/drivers"
@@ -26,9 +27,13 @@ type Options struct {
 	Broker remote.Endpoint
 	// Executable is the absolute path of the program that runs workers.
 	Executable string
+	// Secrets lists the files and folders that no confined task may see, wherever they lie.
+	Secrets []string
 	// Driver, if set, is used in place of gridbroker's own driver for the site's manager.
 	Driver agent.Driver
 	Log    zerolog.Logger
+	// trusted is as in [agentloop.Options].
+	trusted string
 }
 
 // spoolOf keeps apart the sites that name the same folder.
@@ -41,6 +46,7 @@ func (o Options) spoolOf(site sites.Site) string {
 // site's: that error wraps ErrToken.
 func Run(ctx context.Context, site sites.Site, options Options) error {
 	log := options.Log.With().Str("site", site.Name).Logger()
+	options.Secrets = append([]string{site.Spool}, options.Secrets...)
 	site.Spool = options.spoolOf(site)
 	log.Info().Str("manager", string(site.Manager)).Str("spool", site.Spool).Msg("the agent starts")
 	if len(site.Allow) == 0 {
@@ -62,6 +68,7 @@ func Run(ctx context.Context, site sites.Site, options Options) error {
 // RunForOwner is Run for the broker that has started this process, and chosen the site's spool. It needs no token.
 func RunForOwner(ctx context.Context, site sites.Site, options Options) error {
 	link := &link{broker: options.Broker, site: site.Name, log: options.Log, verified: true}
+	options.trusted = api.AdminAccount
 	return options.runAgent(ctx, site, link, agentloop.PaceFor(site.Manager, true))
 }
 
@@ -83,5 +90,6 @@ func (o Options) runAgent(ctx context.Context, site sites.Site, to wire.Link, pa
 	_, overHTTP := to.(*link)
 	return agentloop.Run(ctx, agentloop.Options{
 		Site: site, Cache: o.Cache, Driver: driver, Link: to, Executable: o.Executable, Pace: pace, Remote: overHTTP && site.SSH == "", Log: o.Log,
+		Trusted: o.trusted, Secrets: o.Secrets,
 	})
 }

@@ -20,7 +20,7 @@ func verifyToken(ctx context.Context, broker remote.Endpoint, site string) error
 	case err != nil:
 		return err
 	case caller.Role == api.RoleAdmin:
-		return fmt.Errorf("%w: it is an admin's, and tasks can read an agent's token", ErrToken)
+		return fmt.Errorf("%w: it is an admin's, and unconfined tasks can read an agent's token", ErrToken)
 	case caller != api.Caller{Role: api.RoleSite, Name: site}:
 		return fmt.Errorf("%w: it is that of the %s %q, not of the site %q", ErrToken, caller.Role, caller.Name, site)
 	}

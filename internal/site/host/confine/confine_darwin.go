@@ -7,11 +7,8 @@ import (
 
 var errNeedsLinux = errors.New("macOS has none")
 
-// Enclosure and Room exist only on Linux.
-type (
-	Enclosure struct{}
-	Room      struct{}
-)
+// Room exists only on Linux.
+type Room struct{}
 
 func Isolate(*syscall.SysProcAttr) error       { return errNeedsLinux }
 func Enter(View) (*Enclosure, error)           { return nil, errNeedsLinux }

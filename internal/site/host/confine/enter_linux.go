@@ -26,13 +26,6 @@ func Isolate(attributes *syscall.SysProcAttr) error {
 	return nil
 }
 
-// Enclosure is the view that this process has entered.
-type Enclosure struct {
-	mounts []mount
-	// scratch has the places of the view's Scratch.
-	scratch []string
-}
-
 // Enter replaces the file system of a process that was started with [Isolate].
 //
 // Where tasks can write, the process can follow no symbolic link from then on. So no task can lead it to a file of its own.
@@ -41,7 +34,7 @@ func Enter(view View) (*Enclosure, error) {
 		return nil, errors.New("the process has no namespaces of its own")
 	}
 	l := view.layout()
-	e := &Enclosure{mounts: l.mounts}
+	e := &Enclosure{Tmp: view.Tmp, mounts: l.mounts}
 	parent, _ := filepath.EvalSymlinks(filepath.Dir(view.Scratch))
 	trees := make([]int, len(l.mounts))
 	for i, m := range l.mounts {
@@ -85,9 +78,11 @@ func changeRoot() error {
 	err := cmp.Or(mountNew("proc", stage+"/proc", unix.MS_NODEV|unix.MS_NOEXEC, ""),
 		mountNew("devpts", stage+"/dev/pts", unix.MS_NOEXEC, "newinstance,ptmxmode=666"),
 		mountNew("tmpfs", stage+"/dev/shm", unix.MS_NODEV|unix.MS_NOSYMFOLLOW, "mode=1777"))
-	// Root's tasks would own the kernel's settings.
-	for _, path := range matches([]string{stage + "/proc/sys", stage + "/proc/sysrq-trigger", stage + "/proc/irq", stage + "/proc/bus"}) {
-		err = cmp.Or(err, bindOnItself(path), change(path, 0, unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}))
+	// Root's tasks would own the kernel's settings. For others /proc stays whole, or no container could mount its own.
+	if os.Getuid() == nobody {
+		for _, path := range matches([]string{stage + "/proc/sys", stage + "/proc/sysrq-trigger", stage + "/proc/irq", stage + "/proc/bus"}) {
+			err = cmp.Or(err, bindOnItself(path), change(path, 0, unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}))
+		}
 	}
 	if err = cmp.Or(err, os.Chdir(stage)); err == nil {
 		err = unix.PivotRoot(".", ".")

@@ -81,8 +81,8 @@ func (v View) layout() layout {
 	l.add("/sys", "/sys", native)
 	l.addListed(v.Readable, readable)
 	l.addListed(v.Writable, writable)
-	l.addListed(v.Private, private)
 	l.hide(v.Hidden)
+	l.addListed(v.Private, private)
 	listed := l.mounts
 	l.mounts = nil
 	l.add("/tmp", v.Tmp, writable)
@@ -131,7 +131,7 @@ func (l *layout) addListed(paths []string, kind kind) {
 		}
 		l.add(real, real, kind)
 		path = filepath.Clean(path)
-		linked := slices.ContainsFunc(l.mounts, func(m mount) bool { return m.kind != private && Within(path, m.at) })
+		linked := slices.ContainsFunc(l.mounts, func(m mount) bool { return Within(path, m.at) })
 		if path != real && (kind == private || !linked) {
 			l.add(path, real, kind)
 		}

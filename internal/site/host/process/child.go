@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/site/host/confine"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -27,6 +28,8 @@ type Command struct {
 	Launcher bool
 	// Terminal says that stdin is a terminal. The child gets a session of its own, which that terminal controls.
 	Terminal bool
+	// Room, if set, confines the child.
+	Room *confine.Room
 	// Watcher, if set, gets samples from [Family.Watch].
 	Watcher Watcher
 	// Cgroup, if set, is the folder of the cgroup to start it in. If the kernel refuses that, it starts outside.
@@ -97,10 +100,17 @@ func (f *Family) Start(command Command) (*Child, error) {
 	return child, nil
 }
 
-func (c Command) fork() (pid int, _ error) {
-	return syscall.ForkExec(c.Path, c.Args, &syscall.ProcAttr{
-		Dir: c.Folder, Env: c.Environment, Files: c.Files[:], Sys: intoCgroup(childAttributes(c.Terminal), c.Cgroup),
+func (c Command) fork() (pid int, err error) {
+	attributes := &syscall.ProcAttr{Env: c.Environment, Files: c.Files[:], Sys: intoCgroup(childAttributes(c.Terminal), c.Cgroup)}
+	if c.Room == nil {
+		attributes.Dir = c.Folder
+		return syscall.ForkExec(c.Path, c.Args, attributes)
+	}
+	err = c.Room.Start(c.Folder, func() (err error) {
+		pid, err = syscall.ForkExec(c.Path, c.Args, attributes)
+		return err
 	})
+	return pid, err
 }
 
 // Signal sends a signal to the child's group, and reports whether the child, or a leftover

@@ -20,6 +20,8 @@ type Contract struct {
 	Workdirs []string `json:"workdirs,omitempty"`
 	// Apptainer is the site's name for that program, if it states one.
 	Apptainer string `json:"apptainer,omitempty"`
+	// Confinement is nil for tasks that may do whatever the site's Unix account can.
+	Confinement *Confinement `json:"confinement,omitempty"`
 	// StartBy is the last moment, on the site's clock, at which a worker may start.
 	StartBy time.Time `json:"start_by"`
 	// Start is the moment of its reservation, if it has one.

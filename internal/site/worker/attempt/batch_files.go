@@ -36,10 +36,16 @@ func (a *Attempt) openBatchFiles(streams *streams) (_ *batchFiles, err error) {
 		return nil, nil
 	}
 	task, f := a.batchTask(), &batchFiles{}
-	pathOf := func(pattern string) string { return within(task.Folder, task.FileName(pattern)) }
+	pathOf := func(pattern string) string {
+		path, refused := a.runner.reachable(within(task.Folder, task.FileName(pattern)))
+		err = cmp.Or(err, refused)
+		return path
+	}
 	stdout, stderr := pathOf(task.Stdout), pathOf(cmp.Or(task.Stderr, task.Stdout))
 	if task.Stdin != "" {
-		f.stdin, err = openUnblocked(pathOf(task.Stdin), os.O_RDONLY)
+		if stdin := pathOf(task.Stdin); err == nil {
+			f.stdin, err = openUnblocked(stdin, os.O_RDONLY)
+		}
 	}
 	if err == nil {
 		f.stdout, err = f.openLog(stdout, task.Append, &streams.stdout)

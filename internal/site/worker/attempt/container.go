@@ -63,7 +63,7 @@ func (r *Runner) openContainer(original environ.List) (*container, error) {
 // sentImage gives the verified file of an image that came with the application, if one did and it is not unpacked yet.
 func (r *Runner) sentImage() (string, error) {
 	sum := r.program.Container.Checksum
-	if _, unpacked := (apptainer.Images{Cache: r.claim.Cache()}).Unpacked(sum); sum == "" || unpacked {
+	if _, unpacked := (apptainer.Images{Cache: r.imageCache()}).Unpacked(sum); sum == "" || unpacked {
 		return "", nil
 	}
 	path, err := r.claim.Input(sum)
@@ -79,20 +79,23 @@ func (r *Runner) sentImage() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return path, spool.Verify(path, sum, found)
+	if err := spool.Verify(path, sum, found); err != nil {
+		return "", err
+	}
+	return r.showImage(path)
 }
 
 // chooseImage runs an image file as it is where the node can mount it. Elsewhere it has the file unpacked, once for the site.
 func (r *Runner) chooseImage(c *container, file string) (err error) {
 	wanted, key := r.program.Container, r.program.Container.Checksum
-	images := apptainer.Images{Program: c.program, Cache: r.claim.Cache(), Run: func(words ...string) error {
+	images := apptainer.Images{Program: c.program, Cache: r.imageCache(), Run: func(words ...string) error {
 		_, err := r.runApptainer(c, words)
 		return err
 	}}
 	switch {
 	case wanted.IsAddress():
 		key = wire.AddressKey(wanted)
-		if file, err = images.Pull(context.Background(), wanted); err != nil {
+		if file, err = r.pull(images); err != nil {
 			return fmt.Errorf("%s cannot be fetched: %w", wanted.Image, err)
 		}
 	case wanted.IsPath():
@@ -120,6 +123,19 @@ func (r *Runner) chooseImage(c *container, file string) (err error) {
 	}
 	_, err = r.probe(c, folder)
 	return err
+}
+
+// pull gives the file of the lease's address. The agent has fetched it, if its host could.
+func (r *Runner) pull(images apptainer.Images) (string, error) {
+	ofSite := apptainer.Images{Cache: r.claim.Cache()}
+	if !ofSite.HasPulled(r.program.Container) {
+		return images.Pull(context.Background(), r.program.Container)
+	}
+	file, err := ofSite.Pull(context.Background(), r.program.Container)
+	if err != nil {
+		return "", err
+	}
+	return r.showImage(file)
 }
 
 // probe gives a container its image, and starts it to learn what shell that has.

@@ -120,8 +120,11 @@ func (a *Attempt) start(streams *streams, files *batchFiles) (*process.Child, er
 }
 
 // startProcess starts one of the user's: a task's command, or a shell in a task.
-func (a *Attempt) startProcess(command process.Command) (*process.Child, error) {
+func (a *Attempt) startProcess(command process.Command) (_ *process.Child, err error) {
 	r := a.runner
+	if command.Room, err = r.rooms.ofSlot(a.slot); err != nil {
+		return nil, err
+	}
 	if r.container != nil {
 		command = a.contain(command)
 	}

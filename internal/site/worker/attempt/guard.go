@@ -31,7 +31,7 @@ type guard struct {
 	// limits is for one node. All of a built-in site's nodes are this host, so the task has that many times as much.
 	limits record.Limits
 	nodes  int
-	// inputs is the room that the inputs take, which does not count against the limit.
+	// inputs is the room that the inputs and earlier tasks' files in /tmp take, which does not count against the limit.
 	inputs units.Bytes
 
 	mu   sync.Mutex
@@ -56,6 +56,9 @@ func (a *Attempt) newGuard() *guard {
 	cores := max(limits.Cores, 1)
 	g := &guard{attempt: a, limits: *limits, nodes: max(r.program.Nodes, (wire.Ranks(a.task.Hosts)+cores-1)/cores, 1), slot: &r.guards[a.slot]}
 	g.inputs = a.workspace().common.size + a.own.size
+	if limits.Disk > 0 {
+		g.inputs += r.tmpShare()
+	}
 	if !g.slot.prepared {
 		g.slot.prepared, g.slot.cores.Home = true, hostcpu.OfThread()
 		if subtree, found := cgroup.Delegated("/"); found {

@@ -41,7 +41,7 @@ func (g *guard) watchDisk(sample process.Sample) {
 	go func() {
 		began := time.Now()
 		folder, _ := filepath.EvalSymlinks(a.workspace().parent)
-		used := max(allotment.DiskUse(folder, sample.RemovedFiles(folder))-g.inputs, 0)
+		used := max(allotment.DiskUse(folder, sample.RemovedFiles(folder))+a.runner.tmpShare()-g.inputs, 0)
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		breach := g.checkDisk(used)
@@ -60,7 +60,7 @@ func (g *guard) checkDiskAtEnd(exit process.Exit) error {
 		return nil
 	}
 	g.disk.used = 0
-	return g.checkDisk(max(allotment.DiskUse(g.attempt.workspace().parent, nil)-g.inputs, 0))
+	return g.checkDisk(max(allotment.DiskUse(g.attempt.workspace().parent, nil)+g.attempt.runner.tmpShare()-g.inputs, 0))
 }
 
 // checkDisk judges what a task has added to its folder.

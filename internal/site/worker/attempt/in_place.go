@@ -3,10 +3,12 @@ package attempt
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io/fs"
 	"os"
 
 	"github.com/gridbroker/gridbroker/internal/base/checksum"
+	"github.com/gridbroker/gridbroker/internal/site/host/confine"
 	"github.com/gridbroker/gridbroker/internal/spec/workdir"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
@@ -20,6 +22,10 @@ func (r *Runner) findWorkdir() (string, error) {
 		return "", nil
 	}
 	path, err := workdir.Find(wanted.Path, wanted.Here, r.claim.Contract().Workdirs)
+	// The worker looks there for outputs and checkpoints, and would find files that the task cannot see.
+	if err == nil && r.confined() && r.enclosure.HoldsPrivate(confine.FollowLinks(path)) {
+		err = fmt.Errorf("%s holds the site's spool; choose a folder below it, or beside it", path)
+	}
 	if err != nil {
 		return "", &wire.End{Cause: wire.EndNoWorkdir, Detail: "on the node " + r.Hosts[0].Name + ", " + err.Error()}
 	}

@@ -56,7 +56,8 @@ func (r *Runner) findInputs(files []api.Input, archives []string, prefix string)
 	room := copyAllowance
 	for _, file := range slices.SortedStableFunc(slices.Values(files), func(a, b api.Input) int { return cmp.Compare(a.Size, b.Size) }) {
 		room -= file.Size
-		in, err := r.findInput(file, file.Size > smallInput && room < 0 && !r.program.OwnCopies)
+		// Through a hard link, a confined task could change the file for other accounts.
+		in, err := r.findInput(file, file.Size > smallInput && room < 0 && !r.program.OwnCopies && !r.confined())
 		if err == nil {
 			err = found.add(in)
 		}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/site/host/confine"
 	"github.com/gridbroker/gridbroker/internal/site/host/process"
 	"github.com/gridbroker/gridbroker/internal/site/spool"
 	"github.com/gridbroker/gridbroker/internal/site/spool/record"
@@ -46,13 +47,16 @@ type Runner struct {
 	// workspaces and guards have one for each slot.
 	workspaces []workspace
 	guards     []slotGuard
+	// These two are nil unless the lease is confined.
+	rooms     rooms
+	enclosure *confine.Enclosure
 	// programs remembers where a name was found on the search path.
 	programs sync.Map
 }
 
 // NewRunner prepares for the tasks of a lease, which takes long if it has large inputs or a slow setup.
 // Of the worker's own environment, tasks get only what is the site's or the batch job's.
-func NewRunner(claim *spool.Claim, family *process.Family, workerEnvironment []string, clock func() time.Duration) (_ *Runner, err error) {
+func NewRunner(claim *spool.Claim, family *process.Family, enclosure *confine.Enclosure, workerEnvironment []string, clock func() time.Duration) (_ *Runner, err error) {
 	program := claim.Contract().Terms.Program
 	r := &Runner{claim: claim, family: family, clock: clock, program: program}
 	if err := r.compile(); err != nil {
@@ -62,6 +66,9 @@ func NewRunner(claim *spool.Claim, family *process.Family, workerEnvironment []s
 		return nil, err
 	}
 	if r.environment, err = r.leaseEnvironment(workerEnvironment); err != nil {
+		return nil, err
+	}
+	if err := r.confine(enclosure); err != nil {
 		return nil, err
 	}
 	r.shared, r.workspaces = newSharedFiles(), newWorkspaces(claim.Scratch(), claim.Contract().Terms.Slots)

@@ -104,7 +104,10 @@ func (r *Runner) runSetup(path string) error {
 }
 
 // runAside runs a command that prepares for the tasks. It gives the end of what that printed, which an error quotes too.
-func (r *Runner) runAside(command process.Command, timeout time.Duration) (printed string, _ error) {
+func (r *Runner) runAside(command process.Command, timeout time.Duration) (printed string, err error) {
+	if command.Room, err = r.rooms.ofSetup(); err != nil {
+		return "", err
+	}
 	streams, err := openStreams(r.claim.Scratch())
 	if err != nil {
 		return "", err
