@@ -40,6 +40,8 @@ func Main(ctx context.Context, args []string) error {
 		}
 		os.Exit(exitCode)
 	}
+	// Before a confined worker loses sight of it.
+	subtree, delegated := cgroup.Delegated()
 	kept := len(args) == 2 && args[0] == keptFlag
 	if !kept && (len(args) != 1 || strings.HasPrefix(args[0], "-")) {
 		return errors.New("the usage is: gridbroker worker LEASE-FOLDER; a site's agent runs it, as the command of a job")
@@ -56,7 +58,7 @@ func Main(ctx context.Context, args []string) error {
 		err = runKeeper(ctx, args[0])
 	}
 	err = errors.Join(err, family.KillAll())
-	if subtree, found := cgroup.Delegated("/"); found {
+	if delegated {
 		subtree.Remove(filepath.Base(args[len(args)-1]))
 	}
 	return err

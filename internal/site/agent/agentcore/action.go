@@ -87,6 +87,8 @@ type (
 	// Exchange sends a report. It comes back as [Answered], and fails if the
 	// answer is lost. One is under way at most.
 	Exchange struct{ Report wire.Report }
+	// AwaitNews waits a while for news other than After. It comes back as [Heard].
+	AwaitNews struct{ After int64 }
 	// Fetch downloads those inputs that are not in the site's cache. Fetches
 	// that are under way together have no input in common.
 	Fetch struct {
@@ -119,5 +121,6 @@ func (SubmitArray) action()   {}
 func (List) action()          {}
 func (Cancel) action()        {}
 func (Exchange) action()      {}
+func (AwaitNews) action()     {}
 func (Fetch) action()         {}
 func (Upload) action()        {}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/site/spool/bell"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/sites"
 )
@@ -17,6 +18,8 @@ type Options struct {
 	// Arrays says that the driver takes [SubmitArray].
 	Arrays      bool
 	Confinement Confinement
+	// Bell is set if the shell listens at it, and gives [Rung].
+	Bell bell.Name
 	// Found holds the leases in the spool.
 	Found []Found
 }
@@ -27,6 +30,7 @@ type Agent struct {
 	pace        Pace
 	arrays      bool
 	confinement Confinement
+	bell        bell.Name
 	// leases is in order of arrival.
 	leases []*lease
 	byTag  map[wire.Tag]*lease
@@ -36,6 +40,7 @@ type Agent struct {
 	catalogue catalogueState
 	link      linkState
 	inquiry   inquiryState
+	rest      restState
 	// prices is by cluster.
 	prices map[string]*prices
 	// billing and holds are by cluster too.
@@ -58,6 +63,7 @@ func New(now time.Time, options Options) *Agent {
 		pace:        options.Pace.within(options.Site.Poll.Duration()),
 		arrays:      options.Arrays,
 		confinement: options.Confinement,
+		bell:        options.Bell,
 		byTag:       map[wire.Tag]*lease{},
 		billing:     map[string]billingHistory{},
 		holds:       map[string]hold{},
@@ -85,6 +91,7 @@ func (a *Agent) Handle(now time.Time, events ...Event) []Action {
 	a.now, a.actions = now, nil
 	for _, event := range events {
 		a.applyEvent(event)
+		a.noteEvent(event)
 	}
 	// A pass over all the leases after each of a run of calls would take quadratic time. It waits for the last.
 	if len(events) == 1 && onlyFreesManager(events[0]) && now.Before(a.wake) {
@@ -100,9 +107,11 @@ func (a *Agent) Handle(now time.Time, events ...Event) []Action {
 		l.findMissingInputs()
 	}
 	a.admit()
+	a.decideRest()
 	a.scheduleTransfers()
 	a.scheduleSpoolActions()
 	a.callManager()
+	a.listen()
 	a.report()
 	return a.actions
 }
@@ -139,6 +148,8 @@ func (a *Agent) applyEvent(event Event) {
 		a.listed(event.Jobs)
 	case Inspected:
 		a.inspected(event.Answer)
+	case Heard:
+		a.heard(event.News)
 	case Answered:
 		a.answered(event.Orders)
 	}
@@ -175,6 +186,8 @@ func (a *Agent) finish(action Action, err error) {
 		a.cancelled(a.byTag[wire.Tag(action.Job.Tag)], err)
 	case Exchange:
 		a.exchangeFailed(action.Report.Stamp)
+	case AwaitNews:
+		a.listeningFailed()
 	case Fetch:
 		a.fetched(action, err)
 	case Upload:

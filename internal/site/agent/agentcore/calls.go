@@ -87,7 +87,11 @@ func (a *Agent) nextList(l *lease) time.Time {
 			pause = min(pause, leaveBy.Sub(listedAt))
 		}
 	}
-	return listedAt.Add(max(a.pace.ManagerPoll, min(pause, a.pace.QuietPoll)))
+	next := listedAt.Add(max(a.pace.ManagerPoll, min(pause, a.pace.QuietPoll)))
+	if a.rest.resting && a.pace.QuietPoll < a.pace.Rest {
+		return a.endOfRest(next)
+	}
+	return next
 }
 
 // expectsChange reports whether a lease's job is about to appear, start or go, or has done so unlisted.

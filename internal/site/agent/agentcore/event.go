@@ -50,6 +50,10 @@ type (
 	Inspected struct{ Answer wire.Answer }
 	// Answered is an answer of the broker. It may also come unasked: late, or twice.
 	Answered struct{ Orders wire.Orders }
+	// Heard is the broker's latest news.
+	Heard struct{ News int64 }
+	// Rung comes unasked, when a worker has written more than a heartbeat.
+	Rung struct{}
 )
 
 func (Done) event()           {}
@@ -60,6 +64,8 @@ func (Described) event()      {}
 func (ArraySubmitted) event() {}
 func (Listed) event()         {}
 func (Inspected) event()      {}
+func (Heard) event()          {}
+func (Rung) event()           {}
 func (Answered) event()       {}
 
 // Found is a lease that an earlier agent left in the spool.

@@ -19,7 +19,7 @@ const (
 
 // spoolState is what concerns the spool as a whole.
 type spoolState struct {
-	nextPoll time.Time
+	polledAt time.Time
 	// problem is the latest error. It stands until a probe succeeds.
 	problem   error
 	probing   bool
@@ -72,10 +72,10 @@ func (a *Agent) scheduleSpoolActions() {
 		}
 	}
 	interval = a.hurried(interval, standbySpoolPoll)
-	poll := watched && a.due(a.spool.nextPoll)
+	poll := watched && a.due(a.nextPollAfter(a.spool.polledAt, interval))
 	if poll {
-		a.spool.nextPoll = a.now.Add(interval)
-		a.due(a.spool.nextPoll)
+		a.spool.polledAt = a.now
+		a.due(a.nextPollAfter(a.now, interval))
 	}
 	if poll {
 		a.actions = slices.Grow(a.actions, len(a.leases))

@@ -20,6 +20,7 @@ func (a *Agent) answered(orders wire.Orders) {
 	if answers == link.stamp {
 		link.busy, link.retry = false, retry{}
 	}
+	a.rest.news = orders.News
 	a.catalogue.wanted = orders.WantsOffers
 	a.asked(orders.Questions)
 	if orders.WantsCatalogue {
@@ -83,6 +84,7 @@ func (a *Agent) leaseFor(order wire.Order) *lease {
 		Terms:    *order.Terms,
 		StartBy:  a.now.Add(order.Terms.StartWithin),
 		Batch:    a.site.Manager != sites.Builtin,
+		Bell:     a.bell,
 		Limits:   a.taskLimits(*order.Terms),
 		Patience: a.pace.WorkerPatience + order.Terms.Standby,
 	}

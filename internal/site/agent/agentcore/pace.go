@@ -27,6 +27,8 @@ type Pace struct {
 	IdleReport time.Duration
 	// ReportGap, which may be zero, is the least time between two reports.
 	ReportGap time.Duration
+	// Rest, which may be zero, takes the place of shorter intervals while nothing happens.
+	Rest time.Duration
 	// WorkerPatience is how long a worker waits with nothing to run before it leaves.
 	WorkerPatience time.Duration
 	// Linger is how long a job may outlast its stop, or its worker's end record,

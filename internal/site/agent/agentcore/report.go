@@ -81,6 +81,8 @@ func (a *Agent) reportDue() bool {
 		return false
 	case link.reportNow || a.problem() != link.problem || slices.ContainsFunc(a.leases, changed):
 		return true
+	case a.rest.resting && a.rest.listening && a.rest.news != 0:
+		return a.due(a.endOfRest(link.sentAt))
 	case len(a.leases) > 0:
 		return a.due(link.sentAt.Add(a.hurried(a.pace.OpenReport, a.pace.OpenReport/5)))
 	}

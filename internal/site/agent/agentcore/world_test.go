@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/site/spool/bell"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/units"
@@ -28,6 +29,9 @@ type world struct {
 	pace   Pace
 	// arraySize is the most jobs that the driver tries at once. With zero it takes no arrays.
 	arraySize int
+	bell      bell.Name
+	// news is the broker's. With zero it has none to give.
+	news int64
 
 	agent *Agent
 	lives int
@@ -135,7 +139,7 @@ func (w *world) restart() {
 		found = append(found, w.folders[tag].reopen(tag))
 	}
 	w.lives++
-	w.agent = New(w.now, Options{Site: w.site, Incarnation: fmt.Sprint(w.lives), Pace: w.pace, Arrays: w.arraySize > 0, Found: found})
+	w.agent = New(w.now, Options{Site: w.site, Incarnation: fmt.Sprint(w.lives), Pace: w.pace, Arrays: w.arraySize > 0, Bell: w.bell, Found: found})
 	w.handle()
 }
 
@@ -220,7 +224,11 @@ func (w *world) perform(action Action) (Event, error) {
 	case Describe, Submit, SubmitArray, List, Cancel:
 		return w.manage(action), nil
 	case Exchange:
-		return Answered{Orders: w.reconcile(action.Report)}, nil
+		orders := w.reconcile(action.Report)
+		orders.News = w.news
+		return Answered{Orders: orders}, nil
+	case AwaitNews:
+		return Heard{News: w.news}, nil
 	case Fetch:
 		for _, checksum := range action.Checksums {
 			if !w.cache[checksum] {

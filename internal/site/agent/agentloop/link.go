@@ -33,6 +33,17 @@ func (s *shell) exchange(ctx context.Context, report wire.Report) (agentcore.Eve
 	return agentcore.Answered{Orders: orders}, err
 }
 
+func (s *shell) awaitNews(ctx context.Context, after int64) (agentcore.Event, error) {
+	link, can := s.Link.(wire.NewsLink)
+	if !can {
+		return nil, errors.ErrUnsupported
+	}
+	ctx, stop := context.WithTimeout(ctx, exchangeTimeout)
+	defer stop()
+	news, err := link.AwaitNews(ctx, after)
+	return agentcore.Heard{News: news}, err
+}
+
 func (s *shell) fetch(fetch agentcore.Fetch) error {
 	folder := s.folders.of(fetch.Tag)
 	if folder == nil {

@@ -20,6 +20,7 @@ func PaceFor(manager sites.Manager, remote bool) Pace {
 		Describe:       10 * time.Second,
 		OpenReport:     100 * time.Millisecond,
 		IdleReport:     100 * time.Millisecond,
+		Rest:           2 * time.Second,
 		WorkerPatience: 3 * time.Second,
 		Linger:         15 * time.Second,
 	}

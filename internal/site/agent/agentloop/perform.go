@@ -40,6 +40,8 @@ func (s *shell) perform(ctx context.Context, action agentcore.Action) (agentcore
 		return nil, s.cancel(ctx, action.Job)
 	case agentcore.Exchange:
 		return s.exchange(ctx, action.Report)
+	case agentcore.AwaitNews:
+		return s.awaitNews(ctx, action.After)
 	case agentcore.Fetch:
 		return nil, s.fetch(action)
 	case agentcore.Upload:

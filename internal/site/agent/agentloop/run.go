@@ -11,6 +11,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/internal/site/agent/agentcore"
 	"github.com/gridbroker/gridbroker/internal/site/spool"
+	"github.com/gridbroker/gridbroker/internal/site/spool/bell"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
 )
@@ -64,11 +65,26 @@ func run(ctx context.Context, options Options) error {
 	host, _ := os.Hostname()
 	s := &shell{Options: options, home: host + ":" + root, folders: folders, events: make(chan agentcore.Event)}
 	_, arrays := s.Driver.(agent.ArrayDriver)
-	s.drive(ctx, agentcore.New(time.Now(), agentcore.Options{Site: s.Site, Incarnation: rand.Text(), Pace: s.Pace, Arrays: arrays, Confinement: s.findConfinement(ctx, root), Found: found}))
+	s.drive(ctx, agentcore.New(time.Now(), agentcore.Options{Site: s.Site, Incarnation: rand.Text(), Pace: s.Pace, Arrays: arrays, Confinement: s.findConfinement(ctx, root), Bell: s.listen(ctx, root), Found: found}))
 	if s.Remote {
 		s.reportStop()
 	}
 	return nil
+}
+
+// listen gives the bell that the site's workers can ring. There is none if they run on other hosts.
+func (s *shell) listen(ctx context.Context, root string) bell.Name {
+	name := bell.For(root)
+	// After a ring the agent polls for a while, so it need not hear the next few.
+	if s.Site.Manager != sites.Builtin || name.Listen(ctx, agentcore.RestAfter/2, func() {
+		select {
+		case s.events <- agentcore.Rung{}:
+		case <-ctx.Done():
+		}
+	}) != nil {
+		return ""
+	}
+	return name
 }
 
 func (s *shell) drive(ctx context.Context, core *agentcore.Agent) {
@@ -128,7 +144,8 @@ func (s *shell) logFailures(events []agentcore.Event) {
 		if array, is := event.(agentcore.ArraySubmitted); is {
 			failed = agentcore.Failed{Action: agentcore.SubmitArray{}, Err: array.Err}
 		}
-		if failed.Err != nil && failed.Err.Error() != s.lastFailure {
+		// The next report meets the same trouble as a wait for news, and tells it better.
+		if _, waited := failed.Action.(agentcore.AwaitNews); !waited && failed.Err != nil && failed.Err.Error() != s.lastFailure {
 			s.lastFailure = failed.Err.Error()
 			s.Log.Warn().Err(failed.Err).Type("action", failed.Action).Msg("an action of the agent failed")
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -19,8 +20,10 @@ const serviceGroup = "gridbroker"
 // Subtree is a delegated cgroup. It is held open, so it stays in reach of a worker that has confined itself.
 type Subtree struct{ root *os.Root }
 
-// Delegated finds the subtree of this process, under the root of the file system.
-func Delegated(root string) (_ Subtree, found bool) {
+// Delegated gives the subtree of this process, as it was at the first call.
+var Delegated = sync.OnceValues(func() (_ Subtree, found bool) { return delegatedUnder("/") })
+
+func delegatedUnder(root string) (_ Subtree, found bool) {
 	groups, _ := os.ReadFile(filepath.Join(root, "proc/self/cgroup"))
 	for line := range strings.Lines(string(groups)) {
 		own, unified := strings.CutPrefix(strings.TrimSpace(line), "0::")

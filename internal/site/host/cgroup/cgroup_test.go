@@ -30,14 +30,14 @@ func TestNoCgroupIsTouchedUnlessItIsDelegated(t *testing.T) {
 		"4:memory:/a.service/gridbroker": "cpu memory",
 		"0::/a.service/gridbroker":       "cpuset memory pids",
 	} {
-		if subtree, found := Delegated(machine(t, own, controllers)); found {
+		if subtree, found := delegatedUnder(machine(t, own, controllers)); found {
 			t.Errorf("%s with %s gives %s", own, controllers, subtree.root.Name())
 		}
 	}
 }
 
 func TestASlotGetsAGroupWithItsLimits(t *testing.T) {
-	subtree, found := Delegated(machine(t, "0::/a.service/gridbroker", "cpu io memory"))
+	subtree, found := delegatedUnder(machine(t, "0::/a.service/gridbroker", "cpu io memory"))
 	if !found {
 		t.Fatal("the subtree is not found")
 	}
@@ -63,7 +63,7 @@ func TestASlotGetsAGroupWithItsLimits(t *testing.T) {
 }
 
 func TestALeaseRemovesOnlyItsOwnGroups(t *testing.T) {
-	subtree, _ := Delegated(machine(t, "0::/a.service/gridbroker", "cpu memory"))
+	subtree, _ := delegatedUnder(machine(t, "0::/a.service/gridbroker", "cpu memory"))
 	for _, lease := range []string{"a-1", "a-12"} {
 		if _, err := subtree.Make(lease, 0); err != nil {
 			t.Fatal(err)

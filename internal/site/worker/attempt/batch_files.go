@@ -102,9 +102,13 @@ func (f *batchFiles) giveTo(command *process.Command) {
 
 // follow copies what the script writes, until it has exited.
 func (f *batchFiles) follow(streams *streams, exited func() bool) {
-	for pause := time.Millisecond; f != nil && !streams.broken() && !exited(); pause = min(2*pause, 2*exitCheck) {
+	for pause := time.Millisecond; f != nil && !streams.broken() && !exited(); pause = min(pause+pause/4, time.Second) {
+		copied := streams.stdout.size + streams.stderr.size
 		f.copyNew(streams)
-		time.Sleep(pause)
+		if streams.stdout.size+streams.stderr.size > copied {
+			pause = min(pause, exitCheck)
+		}
+		streams.await(pause)
 	}
 }
 

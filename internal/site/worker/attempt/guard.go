@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/base/room"
 	"github.com/gridbroker/gridbroker/internal/site/host/cgroup"
 	"github.com/gridbroker/gridbroker/internal/site/host/hostcpu"
 	"github.com/gridbroker/gridbroker/internal/site/host/process"
@@ -33,6 +34,8 @@ type guard struct {
 	nodes  int
 	// inputs is the room that the inputs and earlier tasks' files in /tmp take, which does not count against the limit.
 	inputs units.Bytes
+	// sharedBefore is what earlier tasks have left in /dev/shm.
+	sharedBefore units.Bytes
 
 	mu   sync.Mutex
 	slot *slotGuard
@@ -59,9 +62,10 @@ func (a *Attempt) newGuard() *guard {
 	if limits.Disk > 0 {
 		g.inputs += r.tmpShare()
 	}
+	g.sharedBefore = r.sharedMemoryShare()
 	if !g.slot.prepared {
 		g.slot.prepared, g.slot.cores.Home = true, hostcpu.OfThread()
-		if subtree, found := cgroup.Delegated("/"); found {
+		if subtree, found := cgroup.Delegated(); found {
 			g.slot.group, _ = subtree.Make(string(r.claim.Tag()), a.slot) // Watching does without.
 		}
 	}
@@ -76,6 +80,15 @@ func (a *Attempt) newGuard() *guard {
 }
 
 func (g *guard) onAllNodes(size units.Bytes) units.Bytes { return size * units.Bytes(g.nodes) }
+
+// sharedMemoryShare is one slot's part of the files in the /dev/shm of a confined lease, which has that to itself.
+func (r *Runner) sharedMemoryShare() units.Bytes {
+	if !r.confined() {
+		return 0
+	}
+	disk, _ := room.At("/dev/shm") // Without one, nothing is used.
+	return (disk.Size - disk.Free) / units.Bytes(len(r.workspaces))
+}
 
 // start starts a command under the guard.
 func (g *guard) start(command process.Command, start func(process.Command) (*process.Child, error)) (*process.Child, error) {
@@ -100,6 +113,10 @@ func (g *guard) Notice(sample process.Sample) {
 	var memory units.Bytes
 	if g.limits.Memory > 0 {
 		memory = sample.MemoryOver(g.onAllNodes(g.limits.Memory))
+		// The two are not added up, since such files are in the processes' memory too while they are mapped.
+		if files := g.attempt.runner.sharedMemoryShare() - g.sharedBefore; files > g.onAllNodes(g.limits.Memory) {
+			memory = max(memory, files)
+		}
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
