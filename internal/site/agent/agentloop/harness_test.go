@@ -33,6 +33,9 @@ func TestMain(m *testing.M) {
 	}
 }
 
+// account is whose the leases are.
+const account = "lab"
+
 // site is a built-in site of one node with two cores, and its broker.
 type site struct {
 	*broker
@@ -90,6 +93,7 @@ func (s *site) startAgent() *site {
 // buy orders a lease of the whole node, whose tasks run a script in which $S is the shared folder.
 func (s *site) buy(tasks int, script string, changes ...func(*wire.Terms)) *lease {
 	l := &lease{tag: wire.Tag("test-" + strings.ToLower(rand.Text())), tasks: tasks, terms: wire.Terms{
+		Account: account,
 		Cluster: "c", Slots: 2, Paid: time.Hour, StartWithin: time.Hour,
 		Program: wire.Program{Script: fmt.Sprintf("S='%s'\n%s", s.shared, script), Shape: wire.Shape{Resources: units.Resources{Cores: 1}}},
 	}}

@@ -22,7 +22,9 @@ echo ready > "$S/ran"; until [ -e "$S/gate" ]; do sleep 0.02; done
 		for _, away := range []bool{false, true} {
 			t.Run(fmt.Sprint(name, ", agent away ", away), func(t *testing.T) {
 				t.Parallel()
-				s := newSite(t).startAgent()
+				s := newSite(t)
+				s.options.Trusted = account // A confined task could kill neither.
+				s.startAgent()
 				l := s.buy(1, script+kill+"\nsleep 600")
 				s.until("the task is ready", func() bool { return len(s.words("ran")) > 0 && l.events > 0 })
 				if away {
