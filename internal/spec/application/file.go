@@ -74,6 +74,9 @@ func (f *file) loadStages(contents *checksumCache) error {
 	if err := f.top.finish(); err != nil {
 		return err
 	}
+	if err := f.top.listInputs(); err != nil {
+		return err
+	}
 	err := f.top.loadInputs(contents)
 	f.app.Stage, f.notes = f.top.Stage, f.top.notes
 	return err

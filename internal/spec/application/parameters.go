@@ -22,7 +22,7 @@ func usedNames(stage api.Stage, folder string, inputs []string) []string {
 func (f *stageFile) usedNames() []string {
 	var patterns []string
 	for _, item := range f.inputs {
-		// loadInputs reports an item that is no text.
+		// listInputs reports an item that is no text.
 		if pattern, err := item.Text(); err == nil {
 			patterns = append(patterns, pattern)
 		}

@@ -14,12 +14,12 @@ const (
 	// MaxSize bounds an application as JSON.
 	MaxSize = 512 * units.MiB
 	// maxInputsOfStages bounds the inputs of all stages together.
-	maxInputsOfStages = 500_000
+	maxInputsOfStages = 300_000
 )
 
 var (
 	errTooLarge              = fmt.Errorf("each stage is sent with its table, and these add up to more than the limit of %s; leave out columns, or join stages", MaxSize)
-	errTooManyInputsOfStages = errors.New("the stages together have more than the limit of 500,000 inputs; give each stage only those that it reads, or pack them in an archive")
+	errTooManyInputsOfStages = errors.New("the stages together have more than the limit of 300,000 inputs; give each stage only those that it reads, or pack them in an archive")
 )
 
 // totals adds up the stages of a file as they are read, so that reading ends at the first stage that passes a limit.
@@ -51,10 +51,9 @@ func (t *totals) addTasks(tasks api.Sweep) error {
 	return nil
 }
 
-func (t *totals) addInputs(stage api.Stage) error {
-	t.inputs += len(stage.Inputs)
-	for _, own := range stage.TaskInputs {
-		t.inputs += len(own)
+func (t *totals) addInputs(lists []*collector) error {
+	for _, list := range lists {
+		t.inputs += len(list.found)
 	}
 	if t.inputs > maxInputsOfStages {
 		return errTooManyInputsOfStages

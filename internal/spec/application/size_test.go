@@ -3,11 +3,11 @@ package application
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/gridbroker/gridbroker/broker/api"
 )
 
 func TestReadingEndsAtTheStageThatPassesALimit(t *testing.T) {
@@ -42,7 +42,11 @@ func TestReadingEndsAtTheStageThatPassesALimit(t *testing.T) {
 
 func TestTheInputsOfAllStagesHaveALimit(t *testing.T) {
 	var sum totals
-	stage := api.Stage{Inputs: make([]api.Input, maxInputsOfStages/4), TaskInputs: [][]api.Input{make([]api.Input, maxInputsOfStages/4)}}
+	list := scope{}.newCollector()
+	for i := range 1000 {
+		list.found[strconv.Itoa(i)] = source{}
+	}
+	stage := slices.Repeat([]*collector{list}, maxInputsOfStages/2000)
 	for i, want := range []error{nil, nil, errTooManyInputsOfStages} {
 		if err := sum.addInputs(stage); err != want {
 			t.Errorf("stage %d: got %v, want %v", i+1, err, want)

@@ -32,6 +32,9 @@ type stageFile struct {
 	container          *yamlfile.Node
 	inputs             []*yamlfile.Node
 	fileAxes           []fileAxis
+	// common has the inputs of all its tasks, and own those of each, once they are listed.
+	common *collector
+	own    []*collector
 }
 
 // keys gives the readers for the keys that describe tasks, which both the top level and a stage have, plus those
@@ -92,12 +95,10 @@ func (f *stageFile) finish() error {
 	return nil
 }
 
-func (f *stageFile) loadInputs(contents *checksumCache) error {
-	if err := f.loadContainer(contents); err != nil {
-		return err
-	}
+// listInputs finds the inputs, and reads none of them.
+func (f *stageFile) listInputs() error {
 	if f.InPlace() {
-		return f.leaveInputs()
+		return nil
 	}
 	var patterns []inputPattern
 	for _, item := range f.inputs {
@@ -118,7 +119,19 @@ func (f *stageFile) loadInputs(contents *checksumCache) error {
 	if err := checkProgram(f.Command, common); err != nil {
 		return f.node.Find("command").Wrap(err)
 	}
-	return f.node.Find("inputs").Wrap(freezeInputs(&f.Stage, common, own, contents))
+	f.common, f.own = common, own
+	return f.node.Find("inputs").Wrap(f.totals.addInputs(append(own, common)))
+}
+
+// loadInputs reads the container, and the inputs that listInputs has found.
+func (f *stageFile) loadInputs(contents *checksumCache) error {
+	if err := f.loadContainer(contents); err != nil {
+		return err
+	}
+	if f.InPlace() {
+		return f.leaveInputs()
+	}
+	return f.node.Find("inputs").Wrap(freezeInputs(&f.Stage, f.common, f.own, contents))
 }
 
 // keep gives a Reader that leaves a value for later.

@@ -1,7 +1,6 @@
 package application
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -103,10 +102,15 @@ func (f *file) finishStage(i int) error {
 
 func (f *file) loadInputsOfStages(contents *checksumCache) error {
 	for i, stage := range f.stages {
+		if err := stage.listInputs(); err != nil {
+			return inStage(f.app.Stages[i].Name, err)
+		}
+	}
+	for i, stage := range f.stages {
 		named := &f.app.Stages[i]
 		err := stage.loadInputs(contents)
 		if err == nil {
-			err = stage.node.Find("inputs").Wrap(cmp.Or(stage.totals.addInputs(stage.Stage), checkRoomForOutputs(stage.Stage, named.Sources())))
+			err = stage.node.Find("inputs").Wrap(checkRoomForOutputs(stage.Stage, named.Sources()))
 		}
 		if err != nil {
 			return inStage(named.Name, err)
