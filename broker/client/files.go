@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/parallel"
 )
 
 const checksumsPerQuestion = 1000
@@ -21,7 +22,7 @@ func (c *Client) Upload(ctx context.Context, sources map[string]string) error {
 		if err != nil {
 			return err
 		}
-		for _, checksum := range missing.Checksums {
+		err = parallel.Transfer(ctx, missing.Checksums, func(ctx context.Context, checksum string) error {
 			path, offered := sources[checksum]
 			if !offered {
 				return fmt.Errorf("the broker asked for the file %q, which is not an input", checksum)
@@ -29,6 +30,10 @@ func (c *Client) Upload(ctx context.Context, sources map[string]string) error {
 			if err := c.uploadFile(ctx, checksum, path); err != nil {
 				return fmt.Errorf("sending %s: %w", path, err)
 			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil

@@ -1,2 +1,2 @@
-// Package parallel spreads the steps of a loop over the cores.
+// Package parallel runs several steps of a loop at once.
 package parallel

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/base/parallel"
 	"github.com/gridbroker/gridbroker/internal/site/agent/agentcore"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
@@ -49,19 +50,15 @@ func (s *shell) fetch(fetch agentcore.Fetch) error {
 	if folder == nil {
 		return errRemoved
 	}
-	for _, checksum := range fetch.Checksums {
-		if checksum == wire.AddressKey(fetch.Image) {
+	return parallel.Transfer(folder.transfers, fetch.Checksums, func(ctx context.Context, checksum string) error {
+		switch {
+		case checksum == wire.AddressKey(fetch.Image):
 			s.pull(folder.transfers, fetch.Image)
-			continue
+		case !s.folders.spool.HasInput(checksum):
+			return s.download(ctx, fetch.Tag, checksum)
 		}
-		if s.folders.spool.HasInput(checksum) {
-			continue
-		}
-		if err := s.download(folder.transfers, fetch.Tag, checksum); err != nil {
-			return err
-		}
-	}
-	return nil
+		return nil
+	})
 }
 
 func (s *shell) download(ctx context.Context, tag wire.Tag, checksum string) error {
