@@ -19,8 +19,8 @@ import (
 
 const oneSmallSite = "sites: [{name: here, clusters: [{name: c, cores_per_node: 2}]}]"
 
-// BenchmarkInputFiles runs one task with many small inputs, from the command line to its result.
-func BenchmarkInputFiles(b *testing.B) {
+// BenchmarkGrowthOfInputFiles runs one task with many small inputs, from the command line to its result.
+func BenchmarkGrowthOfInputFiles(b *testing.B) {
 	benchmarkGrowth(b, 3000, func(u *user, files int) usage {
 		for i := range files {
 			u.write(fmt.Sprint("data/", i), fmt.Sprintln(i))
@@ -35,9 +35,9 @@ func BenchmarkInputFiles(b *testing.B) {
 	})
 }
 
-// BenchmarkTableRows runs a table of short rows on a shared broker, until its first task is done.
+// BenchmarkGrowthOfATable runs a table of short rows on a shared broker, until its first task is done.
 // Memory counts above what the same steps take with a hundred rows.
-func BenchmarkTableRows(b *testing.B) {
+func BenchmarkGrowthOfATable(b *testing.B) {
 	benchmarkGrowth(b, 1_000_000, func(u *user, rows int) usage {
 		idle, _ := newUser(b).startTable(100)
 		used, size := u.startTable(rows)
