@@ -107,7 +107,7 @@ func Open(options Options, stored Stored) (*Core, error) {
 		quotas: map[market.Account]api.QuotaChange{}, storageFull: map[market.Account]string{},
 		histories: map[Program]sharedHistory{},
 		byKey:     map[submissionKey]*application{}, sites: map[SiteID]*site{}, grids: map[GridID][]*site{}, spentAt: map[string]units.Credits{},
-		use: recentUse{parts: map[market.Account]float64{}},
+		use: recentUse{parts: map[market.Account]float64{}, gaveWay: map[queueID]time.Time{}},
 	}
 	for _, record := range stored.Applications {
 		// An application with a reason and no outcome was paused on purpose.

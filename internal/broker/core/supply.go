@@ -97,3 +97,55 @@ func (l *lease) appendSlots(all []planning.Taken, taken planning.Taken, slots in
 	}
 	return all
 }
+
+// foresee gives how many slots of each lease the claimant would get by buying more now.
+func (t *contest) foresee() map[*lease]int {
+	slots := map[*lease]int{}
+	// A lease that it has queued already keeps its lead over any new one.
+	if t.firstQueued() == nil {
+		for _, l := range t.stepsBack(nil) {
+			slots[l] = l.Slots
+		}
+	}
+	for _, l := range t.leases {
+		if l.queued() && slots[l] == 0 && l.app.party() == t.app.party() {
+			t.count(l.app, l.Cores)
+		}
+	}
+	// The first turn of a stage is a whole lease, or as many as one task needs. It is counted on if it can run all the tasks.
+	firstTurn := 0
+	for _, s := range t.app.stages {
+		if s.open() && s.Done+s.Failed == 0 {
+			firstTurn = max(firstTurn, s.taskCores())
+		}
+	}
+	holders := t.holders()
+	for _, l := range holders {
+		if ours, _ := t.shares(l.app); ours == 0 && firstTurn > 0 && t.app.Total-t.app.Done <= tasksInLongTurn*l.Slots {
+			slots[l], firstTurn = l.Slots, firstTurn-l.Cores
+		}
+	}
+	for _, l := range holders {
+		if slots[l] > 0 {
+			t.count(l.app, -l.Cores)
+			t.count(t.app, l.Cores)
+		}
+	}
+	for _, l := range holders {
+		for each := l.coresPerSlot(); slots[l] < l.Slots && t.evens(l.app, each); slots[l]++ {
+			t.count(l.app, -each)
+			t.count(t.app, each)
+		}
+	}
+	return slots
+}
+
+// slotsDue counts the slots of running leases that the claimant would get by buying more now.
+func (t *contest) slotsDue() (due int) {
+	for l, slots := range t.foresee() {
+		if l.started() {
+			due += slots
+		}
+	}
+	return due
+}

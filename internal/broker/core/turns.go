@@ -25,98 +25,6 @@ const (
 	tasksInLongTurn = 10
 )
 
-// contest is the claim of one application to the cores of one cluster.
-type contest struct {
-	now   time.Time
-	use   recentUse
-	app   *application
-	site  *site
-	offer market.Offer
-	// leases has all that compete for those cores, in order.
-	leases []*lease
-	// ofParty and ofApp count the cores of the running leases that are not about to end.
-	ofParty map[party]int
-	ofApp   map[*application]int
-	// yielding remembers the answers of mayYield.
-	yielding map[*application]bool
-}
-
-func (c *Core) newContest(now time.Time, app *application, s *site, offer market.Offer) *contest {
-	t := &contest{now: now, use: c.use, app: app, site: s, offer: offer, ofParty: map[party]int{}, ofApp: map[*application]int{}, yielding: map[*application]bool{}}
-	t.leases = c.leasesOfOtherGrids(s)
-	for _, l := range s.leases {
-		if l.Cluster == offer.Cluster {
-			t.leases = append(t.leases, l)
-		}
-	}
-	for _, l := range t.leases {
-		if l.started() && l.takesCores() {
-			t.ofApp[l.app] += l.Cores
-		}
-	}
-	for other, cores := range t.ofApp {
-		t.ofParty[other.party()] += cores
-	}
-	return t
-}
-
-func (t *contest) count(app *application, cores int) {
-	t.ofParty[app.party()] += cores
-	t.ofApp[app] += cores
-}
-
-// shares gives the cores that count for the claimant and for another application: their parties', or within one party their own.
-func (t *contest) shares(other *application) (ours, theirs int) {
-	if other.party() == t.app.party() {
-		return t.ofApp[t.app], t.ofApp[other]
-	}
-	return t.ofParty[t.app.party()], t.ofParty[other.party()]
-}
-
-// evens reports whether another application would still have no less than the claimant, once it has given it some cores.
-func (t *contest) evens(other *application, cores int) bool {
-	ours, theirs := t.shares(other)
-	// A weight within a twentieth counts as equal, or a trace of use would decide who has the odd core.
-	return float64(theirs-cores)*t.use.weight(other)*1.05 >= float64(ours+cores)*t.use.weight(t.app)
-}
-
-// mayYield reports whether the claimant can have cores of another application at all. Classes come before shares, and so do promises.
-func (t *contest) mayYield(other *application) bool {
-	may, known := t.yielding[other]
-	if known {
-		return may
-	}
-	switch ours, theirs := classOrder(t.app.class()), classOrder(other.class()); {
-	case other == t.app, other.Interactive, t.offer.Auction > 0, theirs < ours:
-	case other.party() == t.app.party() && !t.app.standing().overtakes(other.standing()):
-	default:
-		may = other.canWaitFor(t.now, t.app)
-	}
-	t.yielding[other] = may
-	return may
-}
-
-// canWaitFor reports whether an application would keep its deadline with ease, if it stood still while another has its cores.
-// It can have them back when a task of the other ends, unless that has a deadline too.
-func (a *application) canWaitFor(now time.Time, other *application) bool {
-	var pause time.Duration
-	for _, s := range other.stages {
-		pause = max(pause, 2*s.taskTime())
-		if s.taskTime() == 0 && s.open() {
-			pause = max(pause, a.Deadline.Sub(now)/2)
-		}
-	}
-	if !other.Deadline.IsZero() {
-		pause = max(pause, other.Deadline.Sub(now))
-	}
-	return a.hasSlack(now.Add(pause))
-}
-
-// hasSlack reports whether an application could start the rest of its plan only at some time, take twice as long, and keep its deadline.
-func (a *application) hasSlack(from time.Time) bool {
-	return a.Deadline.IsZero() || !a.plan.expectedEnd.IsZero() && a.Deadline.Sub(from)/2 > a.plan.expectedEnd.Sub(a.plan.taken)
-}
-
 // stepsBack lists the queued leases that leave the queue for the claimant's lease next, or for a new one if that is nil.
 // A place in a queue may have been hard to get, so they do this only if they are well past their share.
 func (t *contest) stepsBack(next *lease) (leases []*lease) {
@@ -179,22 +87,6 @@ func (l *lease) firstNode() string {
 		return nodes[0]
 	}
 	return ""
-}
-
-// freeByNode counts the cores of each node that are idle or about to be, as far as it is known where the leases run.
-func (t *contest) freeByNode() map[string]int {
-	free := make(map[string]int, len(t.offer.Nodes))
-	for _, node := range t.offer.Nodes {
-		free[node.Name] = t.offer.NodeSize.Cores - node.BusyCores(t.offer.NodeSize)
-	}
-	for _, l := range t.leases {
-		if l.started() && l.takesCores() && (l.Class != market.BestEffort || t.app.class() == market.BestEffort) {
-			for _, node := range l.nodeNames() {
-				free[node] -= l.Cores / l.Shape.Nodes
-			}
-		}
-	}
-	return free
 }
 
 // affordsTurn keeps a turn from costing an application the last of its budget. The slots that it leaves idle cost
@@ -292,9 +184,6 @@ func (c *Core) giveTurn(t *contest, waiting []*lease) {
 
 func (c *Core) giveWay(l *lease) {
 	c.drain(l)
-	if c.use.gaveWay == nil {
-		c.use.gaveWay = map[queueID]time.Time{}
-	}
 	c.use.gaveWay[queueID{l.site, lineID{l.Cluster, l.app.Account}}] = c.use.at
 	l.app.plan.requestReplan(soon)
 }
@@ -362,65 +251,5 @@ func (t *contest) turnIsOver(l, next *lease) bool {
 
 func (l *lease) coresPerSlot() int { return max(l.Cores/l.Slots, 1) }
 
-// foresee gives how many slots of each lease the claimant would get by buying more now.
-func (t *contest) foresee() map[*lease]int {
-	slots := map[*lease]int{}
-	// A lease that it has queued already keeps its lead over any new one.
-	if t.firstQueued() == nil {
-		for _, l := range t.stepsBack(nil) {
-			slots[l] = l.Slots
-		}
-	}
-	for _, l := range t.leases {
-		if l.queued() && slots[l] == 0 && l.app.party() == t.app.party() {
-			t.count(l.app, l.Cores)
-		}
-	}
-	// The first turn of a stage is a whole lease, or as many as one task needs. It is counted on if it can run all the tasks.
-	firstTurn := 0
-	for _, s := range t.app.stages {
-		if s.open() && s.Done+s.Failed == 0 {
-			firstTurn = max(firstTurn, s.taskCores())
-		}
-	}
-	holders := t.holders()
-	for _, l := range holders {
-		if ours, _ := t.shares(l.app); ours == 0 && firstTurn > 0 && t.app.Total-t.app.Done <= tasksInLongTurn*l.Slots {
-			slots[l], firstTurn = l.Slots, firstTurn-l.Cores
-		}
-	}
-	for _, l := range holders {
-		if slots[l] > 0 {
-			t.count(l.app, -l.Cores)
-			t.count(t.app, l.Cores)
-		}
-	}
-	for _, l := range holders {
-		for each := l.coresPerSlot(); slots[l] < l.Slots && t.evens(l.app, each); slots[l]++ {
-			t.count(l.app, -each)
-			t.count(t.app, each)
-		}
-	}
-	return slots
-}
-
-// firstQueued gives the claimant's first lease in the queue, or nil.
-func (t *contest) firstQueued() *lease {
-	if at := slices.IndexFunc(t.leases, func(l *lease) bool { return l.app == t.app && l.queued() }); at >= 0 {
-		return t.leases[at]
-	}
-	return nil
-}
-
 // queued reports whether a lease waits for its cores, and still wants them.
 func (l *lease) queued() bool { return !l.started() && l.takesCores() }
-
-// slotsDue counts the slots of running leases that the claimant would get by buying more now.
-func (t *contest) slotsDue() (due int) {
-	for l, slots := range t.foresee() {
-		if l.started() {
-			due += slots
-		}
-	}
-	return due
-}

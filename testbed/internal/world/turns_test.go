@@ -108,6 +108,11 @@ func TestASmallApplicationGetsTheNextCore(t *testing.T) {
 			campaign.Deadline.After, campaign.Optimize = units.Seconds(100*time.Hour), api.OptimizeTime
 			s.submit(campaign)
 		},
+		"a campaign with little slack": func(s scenario) {
+			campaign := s.of("lab", 2000, time.Minute)
+			campaign.Deadline.After, campaign.Optimize = units.Seconds(14*time.Hour), api.OptimizeTime
+			s.submit(campaign)
+		},
 		"many applications": func(s scenario) { s.flood("lab", 36, time.Minute) },
 		"many campaigns": func(s scenario) {
 			for range 12 {
