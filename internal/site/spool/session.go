@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/site/spool/bell"
+	"github.com/gridbroker/gridbroker/internal/site/spool/record"
 	"github.com/gridbroker/gridbroker/internal/transport/channel"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
 )
@@ -25,6 +27,8 @@ const (
 	// The pause between reads is this fraction of the time since the latest frame. Output slows down sooner,
 	// as every task of an exec has such a session.
 	shellQuietShare, outputQuietShare = 64, 2
+	// restingRead is the pause of a side that listens at its bell.
+	restingRead = 4 * time.Second
 	// maxMessageSize is more than the broker takes.
 	maxMessageSize = 2 << 20
 )
@@ -35,19 +39,24 @@ var errSessionGone = channel.Closed("the session has ended")
 // the latest message as one record. Each is rewritten in place: NFS may take a minute to show a new name.
 type Session struct {
 	read, write string
-	slowestRead time.Duration
-	quietShare  int
+	// ownBell and otherBell are set if both sides are on one host.
+	ownBell, otherBell bell.Name
+	slowestRead        time.Duration
+	quietShare         int
 	// active is when a frame was last on its way, and wake cuts a pause short when one is.
 	active atomic.Pointer[time.Time]
 	wake   chan struct{}
 }
 
-func newSession(folder string, session wire.Session, read, write string) (*Session, error) {
+func newSession(folder string, contract record.Contract, session wire.Session, read, write string) (*Session, error) {
 	if id := string(session.ID); id == "" || strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
 		return nil, fmt.Errorf("%.80q is not the name of a session", id)
 	}
 	stem := filepath.Join(folder, "session-"+string(session.ID))
 	s := &Session{read: stem + read, write: stem + write, slowestRead: slowestOutputRead, quietShare: outputQuietShare, wake: make(chan struct{}, 1)}
+	if contract.Bell != "" {
+		s.ownBell, s.otherBell = bell.For(string(session.ID)+read), bell.For(string(session.ID)+write)
+	}
 	if session.Shell != nil {
 		s.slowestRead, s.quietShare = slowestShellRead, shellQuietShare
 	}
@@ -57,7 +66,7 @@ func newSession(folder string, session wire.Session, read, write string) (*Sessi
 
 // OpenSession gives the agent its line to the worker, and makes the files unless an earlier agent has. It is safe for concurrent use.
 func (l *Lease) OpenSession(session wire.Session) (*Session, error) {
-	s, err := newSession(l.folder, session, ".out", ".in")
+	s, err := newSession(l.folder, l.Contract(), session, ".out", ".in")
 	if err != nil {
 		return nil, err
 	}
@@ -73,11 +82,14 @@ func (l *Lease) OpenSession(session wire.Session) (*Session, error) {
 
 // OpenSession gives the worker its line to the agent.
 func (c *Claim) OpenSession(session wire.Session) (*Session, error) {
-	return newSession(c.folder, session, ".in", ".out")
+	return newSession(c.folder, c.contract, session, ".in", ".out")
 }
 
 // Remove closes the session for both sides. What cannot go now goes with the lease.
-func (s *Session) Remove() { _ = cmp.Or(os.Remove(s.write), os.Remove(s.read)) }
+func (s *Session) Remove() {
+	_ = cmp.Or(os.Remove(s.write), os.Remove(s.read))
+	s.otherBell.Ring()
+}
 
 // Put writes a message over the one before. Closing the file shows it to other hosts.
 func (s *Session) Put(_ context.Context, message api.SessionMessage) error {
@@ -94,22 +106,29 @@ func (s *Session) Put(_ context.Context, message api.SessionMessage) error {
 	_, err = file.Write(line)
 	err = cmp.Or(err, file.Truncate(int64(len(line))), file.Close())
 	s.noteFrames(message)
+	s.otherBell.Ring()
 	return err
 }
 
 func (s *Session) noteFrames(message api.SessionMessage) {
 	if len(message.Frames) > 0 {
 		s.active.Store(new(time.Now()))
-		select {
-		case s.wake <- struct{}{}:
-		default:
-		}
+		s.cutPause()
+	}
+}
+
+func (s *Session) cutPause() {
+	select {
+	case s.wake <- struct{}{}:
+	default:
 	}
 }
 
 // Await reads the other side's file until it holds a whole message that is later than a version.
 func (s *Session) Await(ctx context.Context, after int64) (api.SessionMessage, error) {
-	for {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	for listening := false; ; {
 		message, err := s.readAfter(after)
 		if gone(err) {
 			return message, errSessionGone
@@ -117,11 +136,18 @@ func (s *Session) Await(ctx context.Context, after int64) (api.SessionMessage, e
 			s.noteFrames(message)
 			return message, err
 		}
+		pause := min(max(time.Since(*s.active.Load())/time.Duration(s.quietShare), quickestRead), s.slowestRead)
+		if listening {
+			pause = restingRead
+		} else if pause == s.slowestRead && s.ownBell != "" && s.ownBell.Listen(ctx, quickestRead, s.cutPause) == nil {
+			// A message may have come just before.
+			listening, pause = true, 0
+		}
 		select {
 		case <-ctx.Done():
 			return message, ctx.Err()
 		case <-s.wake:
-		case <-time.After(min(max(time.Since(*s.active.Load())/time.Duration(s.quietShare), quickestRead), s.slowestRead)):
+		case <-time.After(pause):
 		}
 	}
 }
