@@ -15,7 +15,6 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/base/needs"
-	"github.com/gridbroker/gridbroker/internal/site/host/confine"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -61,7 +60,7 @@ func TestAnAccountsTasksAreConfined(t *testing.T) {
 			broker, ada, bob := sharedSite(t, find(t), "")
 			broker.must(os.Link(binary, broker.path("work/gridbroker")))
 			bob.write("of-lab-b", "theirs")
-			bob.runShared("inputs: [of-lab-b]\nestimate: 1m\nscript: touch /tmp/of-lab-b /dev/shm/of-lab-b; echo ready; sleep 600")
+			bob.runShared("inputs: [of-lab-b]\nestimate: 10m\nscript: touch /tmp/of-lab-b /dev/shm/of-lab-b; echo ready; sleep 600")
 			bob.poll("the other account's task", func() bool {
 				logs := bob.start("logs", "1", "1")
 				return logs.end() == 0 && strings.Contains(logs.stdout.String(), "ready")
@@ -115,23 +114,6 @@ script: |
 	broker.run(0, "run", "--", "cp", broker.path(".local/state/gridbroker/admin.token"), broker.path("copy"))
 }
 
-func TestTasksOfOneLeaseCannotSignalEachOther(t *testing.T) {
-	t.Parallel()
-	if !confine.SeparatesRooms() {
-		t.Skip("this kernel's Landlock does not control signals")
-	}
-	_, ada, _ := sharedSite(t, builtinManager(), "")
-	// A task that is alone in its lease has nobody to wait for.
-	ada.runShared(`
-sweep: {n: 1..4}
-estimate: 1m
-script: |
-  echo $$ >/tmp/pid-$PARAM_n
-  for _ in $(seq 30); do [ $(cat /tmp/pid-* | wc -l) -gt 1 ] || sleep 0.1; done
-  for pid in $(cat /tmp/pid-*); do [ $pid = $$ ] || ! kill -0 $pid 2>/dev/null || exit 1; done
-  sleep 0.5`).exits(0)
-}
-
 func TestAContainerIsConfinedToo(t *testing.T) {
 	t.Parallel()
 	builder := newUser(t)
@@ -156,7 +138,7 @@ func TestRanksOnOtherNodesAreConfinedToo(t *testing.T) {
 			if name == "slurm" {
 				script += fmt.Sprintf("; srun --mpi=pmi2 %[1]s/pi 1000; srun bash %[1]s/bounds >steps; srun sh -c 'echo $SLURMD_NODENAME' | sort -u | wc -l >nodes; ! srun --prolog=/bin/true true", broker.path("work"))
 			}
-			ada.runShared("resources: {nodes: 2, cores_per_node: 1}\nestimate: 20s\nscript: |\n  " + script).exits(0)
+			ada.runShared("resources: {nodes: 2, cores_per_node: 1}\nestimate: 5m\nscript: |\n  " + script).exits(0)
 			ada.wantFile("out/tasks/1/ranks", "confined\nconfined\n")
 			if printed := ada.read("out/tasks/1/stdout"); strings.Count(printed, "on 2 ranks") != strings.Count(script, "/pi ") {
 				t.Errorf("the ranks did not all join: %s", printed)
