@@ -65,8 +65,8 @@ func viewOf(leaseFolder string, contract record.Contract) confine.View {
 		}
 		view.Readable = append(view.Readable, homedir.Expand(contract.Apptainer))
 	}
-	// Without it, scontrol cannot even expand a list of hosts.
-	view.Readable = append(view.Readable, os.Getenv("SLURM_CONF"))
+	// scontrol needs the first to expand a list of hosts. The worker and oarprint read the second.
+	view.Readable = append(view.Readable, os.Getenv("SLURM_CONF"), os.Getenv("OAR_RESOURCE_PROPERTIES_FILE"))
 	return view
 }
 
