@@ -104,6 +104,13 @@ script: |
   contract=${GRIDBROKER_NODEFILE%/*/*}/contract
   if [ $PARAM_way = result ]; then touch made; ln -s $contract $GRIDBROKER_RESULT; else ln -s $contract made; fi`)
 	ada.run(1, "run", "app.yaml", "--out", "out").says(`"$GRIDBROKER_RESULT" cannot be read`, `the output "made" is a link`)
+	ada.write("app.yaml", `script: echo '{"loss":7}' >own.json; ln -s $PWD/own.json $GRIDBROKER_RESULT`)
+	ada.run(0, "run", "app.yaml", "--out", "own")
+	if table := ada.read("own/results.csv"); !strings.Contains(table, "result.loss") {
+		t.Errorf("a link to the task's own file gave %s", table)
+	}
+	ada.write("app.yaml", "command: no-such-program")
+	ada.run(1, "run", "app.yaml", "--out", "unseen").says("a confined task sees only")
 	ada.write("job.sh", "#!/bin/sh\n#SBATCH --time=1 --output=../../../journal\necho forged\n")
 	ada.run(1, "run", "job.sh", "--inputs", "app.yaml", "--out", "batch").says("outside the folders of a confined task")
 

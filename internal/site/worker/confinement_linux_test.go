@@ -6,6 +6,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/site/host/confine"
 	"github.com/gridbroker/gridbroker/internal/site/spool/record"
 	"github.com/gridbroker/gridbroker/internal/transport/wire"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 func TestTasksOfOneConfinedLeaseCannotSignalEachOther(t *testing.T) {
@@ -22,4 +23,33 @@ test -d /proc/$(cat /tmp/pid); kill -0 $$; ! kill -0 $(cat /tmp/pid)`))
 	l.start()
 	l.expect(2, wire.EventSucceeded, "")
 	l.expect(1, wire.EventSucceeded, "")
+}
+
+// The first task is at its limit. It ends once the third has run, in the slot of the second.
+func TestAConfinedTaskIsNotBlamedForItsNeighboursTemporaryFiles(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		writes string
+		kind   wire.EventKind
+		reason string
+	}{
+		"within its limit, in /tmp":  {"head -c 2M /dev/urandom >/tmp/big", wire.EventSucceeded, ""},
+		"past its limit, in $TMPDIR": {"head -c 8M /dev/urandom >$(mktemp)", wire.EventFailed, "more than the 2 MiB of disk"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			l := newLease(t, script(`await() { until [ -e $1 ]; do sleep 0.02; done; }
+case $GRIDBROKER_TASK in
+1) head -c 2M /dev/urandom >own; touch /tmp/begun; await /tmp/over;;
+2) await /tmp/begun; touch $TMPDIR/left; `+c.writes+`;;
+3) trap 'touch /tmp/over' EXIT; test -d $TMPDIR; test -z "$(ls -A $TMPDIR)";;
+esac`)).limit(record.Limits{Disk: 2 * units.MiB})
+			l.contract.Terms.Slots, l.contract.Confinement = 2, &record.Confinement{}
+			l.feedTasks(3)
+			l.start()
+			l.expect(2, c.kind, c.reason)
+			l.expect(3, wire.EventSucceeded, "")
+			l.expect(1, wire.EventSucceeded, "")
+		})
+	}
 }

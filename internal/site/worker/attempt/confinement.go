@@ -14,8 +14,6 @@ import (
 	"github.com/gridbroker/gridbroker/internal/site/host/confine"
 	"github.com/gridbroker/gridbroker/internal/site/host/process"
 	"github.com/gridbroker/gridbroker/internal/site/spool"
-	"github.com/gridbroker/gridbroker/internal/site/worker/allotment"
-	"github.com/gridbroker/gridbroker/units"
 )
 
 // HomeName is the folder in a confined lease's /tmp that is its tasks' home.
@@ -37,20 +35,12 @@ func (r *Runner) confine(enclosure *confine.Enclosure) error {
 		r.rooms = append(r.rooms, sync.OnceValues(enclosure.NewRoom))
 	}
 	r.enclosure = enclosure
-	r.environment = overlay(r.environment, []string{"HOME=/tmp/" + HomeName, "TMPDIR=/tmp"})
+	r.environment = overlay(r.environment, []string{"HOME=/tmp/" + HomeName, "TMPDIR=" + leaseTmp})
 	if _, inOAR := process.Lookup(r.environment, "OAR_JOB_ID"); inOAR {
 		// Only the first node has an oarsh that works.
 		r.environment = overlay(r.environment, []string{"OMPI_MCA_plm_rsh_no_tree_spawn=1", "PRTE_MCA_plm_ssh_no_tree_spawn=1"})
 	}
 	return nil
-}
-
-// tmpShare is one slot's part of the disk that the lease's own /tmp takes. Nothing tells which task wrote a file there.
-func (r *Runner) tmpShare() units.Bytes {
-	if !r.confined() {
-		return 0
-	}
-	return allotment.DiskUse(r.enclosure.Tmp, nil) / units.Bytes(len(r.workspaces))
 }
 
 // ofSlot gives nil for a lease that is not confined.
@@ -71,12 +61,20 @@ func (r *Runner) reachable(path string) (string, error) {
 	}
 	path = confine.FollowLinks(filepath.Clean(path))
 	c := r.claim.Contract().Confinement
-	for _, folder := range slices.Concat([]string{r.claim.Scratch(), os.DevNull, "/tmp"}, c.Readable, c.Writable) {
+	for _, folder := range slices.Concat([]string{r.claim.Scratch(), os.DevNull, leaseTmp}, c.Readable, c.Writable) {
 		if folder = confine.FollowLinks(homedir.Expand(folder)); confine.Within(path, folder) && !r.enclosure.IsPrivate(path) {
 			return path, nil
 		}
 	}
 	return "", fmt.Errorf("%s is outside the folders of a confined task", path)
+}
+
+// outOfView is added to the news that a program is missing. Its user may well see it on the machine.
+func (r *Runner) outOfView() string {
+	if !r.confined() {
+		return ""
+	}
+	return "; a confined task sees only the system, its inputs, and what the site's owner lists under data or workdirs"
 }
 
 // imageCache is where the lease keeps the images that it makes. What a confined Apptainer has made is not to be trusted by other leases.

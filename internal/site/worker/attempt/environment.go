@@ -88,6 +88,10 @@ type variable struct {
 	varies bool
 }
 
+func (r *Runner) setsVariable(name string) bool {
+	return slices.ContainsFunc(r.variables, func(v variable) bool { return v.name == name })
+}
+
 // commonVariables gives the application's variables that are the same for all tasks.
 func (r *Runner) commonVariables() (common []string) {
 	values := r.values(make([]string, len(r.program.Parameters)))
@@ -111,6 +115,10 @@ func (a *Attempt) environment() (_ []string, err error) {
 		own = append(own, "GRIDBROKER_INPUTS="+filepath.Join(a.folder, "inputs"))
 	}
 	own = append(own, r.gpus[a.slot]...)
+	// One that the application or a setup has chosen stays.
+	if folder, has := a.ownTmp(); has && slices.Contains(r.environment, "TMPDIR="+leaseTmp) && !r.setsVariable("TMPDIR") {
+		own = append(own, "TMPDIR="+folder)
+	}
 	for _, v := range r.variables {
 		if v.varies {
 			own = append(own, v.name+"="+v.value.Expand(task.Index, r.values(task.Values))[0])

@@ -13,6 +13,8 @@ import (
 
 // execute runs the task's process, and keeps what it prints.
 func (a *Attempt) execute(ctx context.Context, root *os.Root, outcome *Outcome) error {
+	a.makeOwnTmp()
+	defer a.emptyOwnTmp()
 	a.guard = a.newGuard()
 	defer a.guard.close()
 	if a.runner.program.Interactive {
@@ -130,7 +132,7 @@ func (a *Attempt) startProcess(command process.Command) (_ *process.Child, err e
 	}
 	child, err := a.guard.start(r.underLimits(command), r.family.Start)
 	if err != nil {
-		return nil, explainStart(command, err)
+		return nil, r.explainStart(command, err)
 	}
 	return child, nil
 }

@@ -32,8 +32,8 @@ type guard struct {
 	// limits is for one node. All of a built-in site's nodes are this host, so the task has that many times as much.
 	limits record.Limits
 	nodes  int
-	// inputs is the room that the inputs and earlier tasks' files in /tmp take, which does not count against the limit.
-	inputs units.Bytes
+	// inputs is the room that the inputs take, and tmpBefore that of earlier files in /tmp. Neither counts against the limit.
+	inputs, tmpBefore units.Bytes
 	// sharedBefore is what earlier tasks have left in /dev/shm.
 	sharedBefore units.Bytes
 
@@ -60,7 +60,7 @@ func (a *Attempt) newGuard() *guard {
 	g := &guard{attempt: a, limits: *limits, nodes: max(r.program.Nodes, (wire.Ranks(a.task.Hosts)+cores-1)/cores, 1), slot: &r.guards[a.slot]}
 	g.inputs = a.workspace().common.size + a.own.size
 	if limits.Disk > 0 {
-		g.inputs += r.tmpShare()
+		g.tmpBefore = a.tmpShare()
 	}
 	g.sharedBefore = r.sharedMemoryShare()
 	if !g.slot.prepared {

@@ -3,6 +3,7 @@ package attempt
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"syscall"
 	"time"
@@ -41,7 +42,7 @@ func (g *guard) watchDisk(sample process.Sample) {
 	go func() {
 		began := time.Now()
 		folder, _ := filepath.EvalSymlinks(a.workspace().parent)
-		used := max(allotment.DiskUse(folder, sample.RemovedFiles(folder))+a.runner.tmpShare()-g.inputs, 0)
+		used := g.diskUse(folder, sample.RemovedFiles(folder))
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		breach := g.checkDisk(used)
@@ -53,6 +54,18 @@ func (g *guard) watchDisk(sample process.Sample) {
 	}()
 }
 
+// diskUse gives what a task has added to the disk, given its slot's folder and the removed files that it holds open.
+func (g *guard) diskUse(folder string, removed []fs.FileInfo) units.Bytes {
+	a := g.attempt
+	own := max(allotment.DiskUse(folder, removed)-g.inputs, 0) + a.ownTmpUse()
+	share := max(a.tmpShare()-g.tmpBefore, 0)
+	if len(a.runner.workspaces) == 1 {
+		return own + share
+	}
+	// The share may all be a neighbour's, who keeps to its own limit.
+	return max(own, share)
+}
+
 // checkDiskAtEnd catches a task that was too quick for the looks, before its files are copied anywhere.
 func (g *guard) checkDiskAtEnd(exit process.Exit) error {
 	// With no limit of its own, a task that has ended well is no danger any more.
@@ -60,7 +73,7 @@ func (g *guard) checkDiskAtEnd(exit process.Exit) error {
 		return nil
 	}
 	g.disk.used = 0
-	return g.checkDisk(max(allotment.DiskUse(g.attempt.workspace().parent, nil)+g.attempt.runner.tmpShare()-g.inputs, 0))
+	return g.checkDisk(g.diskUse(g.attempt.workspace().parent, nil))
 }
 
 // checkDisk judges what a task has added to its folder.

@@ -70,7 +70,7 @@ func (r *Runner) findProgram(name, folder string) (string, error) {
 	if _, isInput := r.inputs.byPath[name]; isInput {
 		return "", cannotStart(exitNotFound, "%q is not found on the site's PATH; to run the input of that name, write ./%s", name, name)
 	}
-	return "", cannotStart(exitNotFound, "%q is not found on the site's PATH", name)
+	return "", cannotStart(exitNotFound, "%q is not found on the site's PATH%s", name, r.outOfView())
 }
 
 func isExecutable(path string) bool {
@@ -94,7 +94,7 @@ func cannotStart(exitCode int, format string, args ...any) error {
 }
 
 // explainStart tells a command that cannot run from a site that cannot run anything.
-func explainStart(command process.Command, err error) error {
+func (r *Runner) explainStart(command process.Command, err error) error {
 	name, path := command.Args[0], within(command.Folder, command.Path)
 	info, missing := os.Stat(path)
 	switch errno, _ := errors.AsType[syscall.Errno](err); {
@@ -109,9 +109,9 @@ func explainStart(command process.Command, err error) error {
 	case errno == syscall.EACCES && missing == nil && info.Mode()&0o100 == 0:
 		return cannotStart(exitCannotRun, "%q is not executable; run chmod +x on it", name)
 	case errno == syscall.ENOENT && missing == nil:
-		return missingInterpreter(name, path)
+		return r.missingInterpreter(name, path)
 	case (errno == syscall.ENOENT || errno == syscall.ENOTDIR) && filepath.IsAbs(name):
-		return cannotStart(exitNotFound, "%q is not found on the site", name)
+		return cannotStart(exitNotFound, "%q is not found on the site%s", name, r.outOfView())
 	case (errno == syscall.ENOENT || errno == syscall.ENOTDIR) && command.SharesFolder:
 		return cannotStart(exitNotFound, "%q is not found in %s", name, command.Folder)
 	case errno == syscall.ENOENT, errno == syscall.ENOTDIR:
@@ -123,7 +123,7 @@ func explainStart(command process.Command, err error) error {
 }
 
 // missingInterpreter explains "no such file" for a program that is there.
-func missingInterpreter(name, path string) error {
+func (r *Runner) missingInterpreter(name, path string) error {
 	head := make([]byte, 256) // As much as Linux reads.
 	if file, err := os.Open(path); err == nil {
 		length, _ := file.Read(head)
@@ -137,7 +137,7 @@ func missingInterpreter(name, path string) error {
 	case bytes.HasSuffix(interpreter, []byte("\r")):
 		return cannotStart(exitCannotRun, "%q has Windows line ends; save it with Unix ones (LF)", name)
 	default:
-		return cannotStart(exitCannotRun, "%q asks for the interpreter %q, which the site lacks", name, bytes.TrimSpace(interpreter))
+		return cannotStart(exitCannotRun, "%q asks for the interpreter %q, which the site lacks%s", name, bytes.TrimSpace(interpreter), r.outOfView())
 	}
 }
 

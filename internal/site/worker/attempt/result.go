@@ -39,7 +39,15 @@ func (a *Attempt) takeResult() (api.Result, error) {
 
 // readResult gives nil if the task has made no such file.
 func (a *Attempt) readResult() (text []byte, _ error) {
-	file, err := os.OpenFile(a.resultPath(), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	const flags = os.O_RDONLY | syscall.O_NONBLOCK
+	file, err := os.OpenFile(a.resultPath(), flags, 0)
+	if errors.Is(err, syscall.ELOOP) {
+		// The kernel follows no link for a confined worker.
+		var target string
+		if target, err = a.runner.reachable(a.resultPath()); err == nil {
+			file, err = os.OpenFile(target, flags, 0)
+		}
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
