@@ -72,7 +72,7 @@ func (c *Core) Account(name market.Account) (api.Account, error) {
 
 // NoAccount is the answer for an account that does not exist.
 func NoAccount(name market.Account) error {
-	return refuse(api.CodeNotFound, "there is no account %.64q; `gridbroker account add` makes one", name)
+	return refuse(api.CodeNotFound, "there is no account %.64q; an admin makes one with `gridbroker account add`", name)
 }
 
 // Accounts lists every account, in order of name.
