@@ -11,13 +11,15 @@ import (
 
 func TestTasksOfOneConfinedLeaseCannotSignalEachOther(t *testing.T) {
 	t.Parallel()
-	if !confine.SeparatesRooms() {
-		t.Skip("this kernel's Landlock does not control signals")
+	// Before Linux 6.12 they can, as the manual says.
+	signal := "kill -0 $(cat /tmp/pid)"
+	if confine.SeparatesRooms() {
+		signal = "! " + signal
 	}
 	l := newLease(t, script(`await() { until [ -s $1 ]; do sleep 0.02; done; }
 if [ $GRIDBROKER_TASK = 1 ]; then echo $$ >/tmp/pid; await /tmp/tried; exit; fi
 await /tmp/pid; trap 'echo >/tmp/tried' EXIT
-test -d /proc/$(cat /tmp/pid); kill -0 $$; ! kill -0 $(cat /tmp/pid)`))
+test -d /proc/$(cat /tmp/pid); kill -0 $$; `+signal))
 	l.contract.Terms.Slots, l.contract.Confinement = 2, &record.Confinement{}
 	l.feedTasks(2)
 	l.start()

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gridbroker/gridbroker/internal/base/needs"
 	"github.com/gridbroker/gridbroker/internal/site/host/hostcpu"
 	"github.com/gridbroker/gridbroker/internal/site/host/process"
 	"github.com/gridbroker/gridbroker/internal/site/spool/record"
@@ -31,7 +32,7 @@ func (s firstSample) Notice(sample process.Sample) {
 func TestATaskIsPinnedWhileItOutrunsItsCoresAndFailsIfItKeepsEscaping(t *testing.T) {
 	home := hostcpu.OfThread()
 	if len(home) < 2 {
-		t.Skip("there is only one processor")
+		needs.Missing(t, "there is only one processor")
 	}
 	family, err := process.NewFamily()
 	if err != nil {
