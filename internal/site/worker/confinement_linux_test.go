@@ -27,6 +27,15 @@ test -d /proc/$(cat /tmp/pid); kill -0 $$; `+signal))
 	l.expect(1, wire.EventSucceeded, "")
 }
 
+func TestFilesUnderTheNameOfNoSlotCountAsDisk(t *testing.T) {
+	t.Parallel()
+	l := newLease(t, script("head -c 8M /dev/urandom >/tmp/slot-9")).limit(record.Limits{Disk: 2 * units.MiB})
+	l.contract.Terms.Slots, l.contract.Confinement = 1, &record.Confinement{}
+	l.feedTasks(1)
+	l.start()
+	l.expect(1, wire.EventFailed, "more than the 2 MiB of disk")
+}
+
 // The first task is at its limit. It ends once the third has run, in the slot of the second.
 func TestAConfinedTaskIsNotBlamedForItsNeighboursTemporaryFiles(t *testing.T) {
 	t.Parallel()

@@ -28,6 +28,12 @@ func (a *Attempt) ownTmp() (folder string, has bool) {
 	return filepath.Join(leaseTmp, slotTmpPrefix+strconv.Itoa(a.slot+1)), true
 }
 
+// isSlotTmp reports whether a name in the lease's /tmp is that of a slot's folder.
+func (r *Runner) isSlotTmp(name string) bool {
+	slot, err := strconv.Atoi(strings.TrimPrefix(name, slotTmpPrefix))
+	return err == nil && name == slotTmpPrefix+strconv.Itoa(slot) && slot >= 1 && slot <= len(r.workspaces)
+}
+
 func (a *Attempt) makeOwnTmp() {
 	if folder, has := a.ownTmp(); has {
 		_ = os.Mkdir(folder, folderMode) // Tasks can spoil /tmp, which must not pass for a fault of the site.
@@ -62,7 +68,7 @@ func (a *Attempt) tmpShare() (total units.Bytes) {
 	_, slotsHaveOwn := a.ownTmp()
 	names, _ := namesIn(r.enclosure.Tmp) // Tasks may change it meanwhile.
 	for _, name := range names {
-		if !slotsHaveOwn || !strings.HasPrefix(name, slotTmpPrefix) {
+		if !slotsHaveOwn || !r.isSlotTmp(name) {
 			total += allotment.DiskUse(filepath.Join(r.enclosure.Tmp, name), nil)
 		}
 	}
