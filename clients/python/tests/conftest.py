@@ -68,7 +68,12 @@ def script(text, **options):
 def shared(home, monkeypatch):
     """Starts a broker, and points the variables at it with the token of an account."""
     own = ["--state", str(home / "broker")]
-    with started("gridbroker", "serve", *own, "--listen", "127.0.0.1:0", "--json", stdout=subprocess.PIPE) as serve:
+    # An account's tasks are confined, so the site lists this Python and the test's folder.
+    cluster = {"name": "c", "cores_per_node": 2, "price": 3600}
+    site = {"name": "lab", "data": {"python": sys.prefix}, "workdirs": [str(home)], "clusters": [cluster]}
+    (home / "shared.yaml").write_text(json.dumps({"sites": [site]}))
+    flags = ["--grid", str(home / "shared.yaml"), "--listen", "127.0.0.1:0", "--json"]
+    with started("gridbroker", "serve", *own, *flags, stdout=subprocess.PIPE) as serve:
         answer = ""
         while "}" not in answer:
             line = serve.stdout.readline()
