@@ -32,11 +32,12 @@ type fixture struct {
 
 func (f fixture) file(name string) string { return filepath.Join(f.folder, name) }
 
-func (f fixture) serve() *served {
+func (f fixture) serve(siteKeys string) *served {
+	f.write("local.yaml", "sites: ["+builtinSite("local", 2, siteKeys)+"]")
 	if f.dsn == "" {
-		return f.user.serve("--local")
+		return f.user.serve("--grid", "local.yaml")
 	}
-	return f.user.serve("--local", "--db", f.dsn)
+	return f.user.serve("--grid", "local.yaml", "--db", f.dsn)
 }
 
 // questions have answers that must stay, but for keys that are added.
@@ -67,7 +68,7 @@ func (f fixture) mariadb(program string, flags ...string) *exec.Cmd {
 }
 
 func (f fixture) record() {
-	broker := f.serve()
+	broker := f.serve("")
 	member := broker.member("lab")
 	member.write("greeting", "kept input\n")
 	member.runShared(`
@@ -159,7 +160,8 @@ func TestEveryStoredFormatOpensWholeAndItsAPIHolds(t *testing.T) {
 				}
 				f := open()
 				f.unpack()
-				broker := f.serve()
+				// The stored task that failed looks for this file.
+				broker := f.serve("setup: touch ~/mended")
 				var described any
 				f.must(json.Unmarshal([]byte((&visitor{user: f.user, url: broker.url}).get("/openapi.json", 200)), &described))
 				for _, place := range slices.Concat(
@@ -168,7 +170,6 @@ func TestEveryStoredFormatOpensWholeAndItsAPIHolds(t *testing.T) {
 				) {
 					t.Error(place)
 				}
-				f.write("mended", "")
 				f.run(0, "retry", "2", "--out", "retried")
 				if got := f.read("retried/tasks/2/stdout"); got != "kept input\n" {
 					t.Errorf("the retried task printed %q", got)
