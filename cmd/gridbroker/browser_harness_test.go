@@ -100,22 +100,22 @@ func (b *browser) sees(phrases ...string) *browser {
 // It leaves pictures in the folder that GRIDBROKER_SCREENSHOTS names.
 func (b *browser) inspect(name string) *browser {
 	b.Helper()
-	if b.holds(`document.querySelector("main img, main script, main i")`) {
+	if b.holds(`document.querySelector("main img:not([src^='/']), main script, main i")`) {
 		b.Errorf("%s has an element that a user wrote", name)
 	}
 	for _, look := range []struct {
 		device, theme string
 		width         int64
-	}{{"phone", "dark", 380}, {"desk", "light", 1200}} {
+	}{{"phone", "dark", 390}, {"phone", "light", 390}, {"desk", "dark", 1440}, {"desk", "light", 1440}} {
 		theme := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look.theme}}}
 		_, err := chromedp.Call(b.tab, emulation.SetEmulatedMedia, theme)
-		b.do(chromedp.EmulateViewport(look.width, 500)).must(err)
+		b.do(chromedp.EmulateViewport(look.width, 800)).must(err)
 		if b.holds("document.documentElement.scrollWidth > innerWidth") {
 			b.Errorf("%s is wider than a %s", name, look.device)
 		}
 		if folder := os.Getenv("GRIDBROKER_SCREENSHOTS"); folder != "" {
 			picture, err := chromedp.Run(b.tab, chromedp.FullScreenshot(100))
-			b.must(cmp.Or(err, os.WriteFile(filepath.Join(folder, name+"-"+look.device+".png"), picture, 0o644)))
+			b.must(cmp.Or(err, os.WriteFile(filepath.Join(folder, name+"-"+look.device+"-"+look.theme+".png"), picture, 0o644)))
 		}
 	}
 	return b

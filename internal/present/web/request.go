@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path"
 	"strconv"
 	"strings"
 
@@ -107,11 +108,23 @@ type frame struct {
 	Caller         api.Caller
 	// Proof is the CSRF token, which each form sends back.
 	Proof string
-	Page  any
+	// Address is where a page that answers a form can be read again.
+	Address string
+	Page    any
 }
 
 func (v *pageRequest) show(name, section, title string, page any) error {
-	return v.dashboard.render(v.w, http.StatusOK, name, frame{title, section, v.caller, v.session.csrfToken, page})
+	return v.showAs(http.StatusOK, name, section, title, page)
+}
+
+// showAs shows a page with a status of its own, as when a form is shown again with its problem.
+func (v *pageRequest) showAs(status int, name, section, title string, page any) error {
+	f := frame{Title: title, Section: section, Caller: v.caller, Proof: v.session.csrfToken, Page: page}
+	if v.Method == http.MethodPost {
+		// The address of an action is that of its page and a verb.
+		f.Address = path.Dir(v.URL.EscapedPath())
+	}
+	return v.dashboard.render(v.w, status, name, f)
 }
 
 // render fills a template into a buffer first, so that an error never leaves half a page.
@@ -155,5 +168,5 @@ func (v *pageRequest) fail(err error) {
 		back = "/quote"
 	}
 	page := struct{ Message, Back string }{err.Error(), back}
-	_ = v.dashboard.render(v.w, status, "error", frame{http.StatusText(status), "", v.caller, v.session.csrfToken, page})
+	_ = v.showAs(status, "error", "", http.StatusText(status), page)
 }

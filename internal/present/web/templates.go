@@ -27,7 +27,7 @@ func parsePages() map[string]*template.Template {
 		"short":    shortened, "sentence": sentence, "path": pathOf, "join": strings.Join,
 		"used":       func(s api.Status) units.Credits { return s.Spent + s.Accrued },
 		"tasksMeter": tasksMeter, "moneyMeter": moneyMeter, "timeMeter": timeMeter,
-	}).ParseFS(content, "templates/layout.html"))
+	}).ParseFS(content, "templates/layout.html", "templates/parts/*.html"))
 	pages := map[string]*template.Template{}
 	files, _ := fs.Glob(content, "templates/*.html")
 	for _, file := range files {

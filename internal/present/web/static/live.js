@@ -1,94 +1,66 @@
-// Every page works without this script. It adds the theme, keys and live updates.
-"use strict";
+// Keeps each element with an id and data-live up to date, and says so when it cannot.
+import { patch } from "./patch.js";
 
-const root = document.documentElement;
-if (localStorage.theme) root.dataset.theme = localStorage.theme;
+const refreshEvery = 2000;
+// An answer that takes longer than this makes the figures old.
+const patience = 5000;
+// A request that was lost must not stop the updates for good.
+const giveUpAfter = 60000;
 
-function offerTheme() {
-  const button = document.getElementById("theme");
-  const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches);
-  const label = () => (button.textContent = isDark() ? "Light theme" : "Dark theme");
-  button.addEventListener("click", () => {
-    root.dataset.theme = localStorage.theme = isDark() ? "light" : "dark";
-    label();
-  });
-  label();
-  button.hidden = false;
-}
+const regions = () => document.querySelectorAll("[data-live]");
+let shownAt = new Date();
+let lastAsked = 0;
+let lastShown = 0;
 
-// The link that `gridbroker ui` prints has the token after a #, which reaches no log.
-function logInFromLink() {
-  const form = document.getElementById("login");
-  if (!form || !location.hash.startsWith("#gb_")) return;
-  form.token.value = location.hash.slice(1);
-  history.replaceState(null, "", location.pathname + location.search);
-  form.submit();
-}
-
-function followKeys(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, pre")) return;
-  [...document.querySelectorAll("[data-key]")].find((link) => link.dataset.key === event.key)?.click();
-}
-
-// Going back through the history keeps what was typed into a form.
-function goBack(event) {
-  if (event.target.closest("[data-back]") && document.referrer.startsWith(location.origin)) {
-    event.preventDefault();
-    history.back();
+// markOld shows the banner of one reason, "silent" or "login", and dims the figures. With no reason it takes both back.
+function markOld(reason) {
+  document.documentElement.toggleAttribute("data-old", Boolean(reason));
+  for (const banner of document.querySelectorAll("[data-reason]")) {
+    banner.querySelector("time").textContent = shownAt.toLocaleTimeString();
+    banner.hidden = banner.dataset.reason !== reason;
   }
 }
 
-function linkPlansToFront() {
-  const form = document.getElementById("plans");
-  if (!form) return;
-  const points = form.querySelectorAll("[data-plan]");
-  const mark = () => points.forEach((point) => point.classList.toggle("picked", point.dataset.plan === new FormData(form).get("plan")));
-  points.forEach((point) => point.addEventListener("click", () => form.querySelector(`[name=plan][value="${point.dataset.plan}"]`).click()));
-  form.addEventListener("change", mark);
-  mark();
+async function fetchPage() {
+  const answer = await fetch(location.href, { redirect: "manual", signal: AbortSignal.timeout(giveUpAfter) });
+  if (answer.type === "opaqueredirect") return { reason: "login" };
+  if (!answer.ok) return { reason: answer.status === 404 ? "gone" : "silent" };
+  return { page: new DOMParser().parseFromString(await answer.text(), "text/html") };
 }
 
-// replace swaps a region for its new state, unless the user is typing or selecting in it.
-function replace(region, fresh) {
-  const focused = region.contains(document.activeElement) ? document.activeElement : null;
-  const selection = getSelection();
-  if (focused?.matches("input") || (!selection.isCollapsed && region.contains(selection.anchorNode))) return false;
-  const scrolled = [...region.querySelectorAll(".scroll")].map((table) => table.scrollLeft);
-  const open = region.querySelector("details[open]")?.id;
-  region.replaceWith(fresh);
-  fresh.querySelectorAll(".scroll").forEach((table, i) => (table.scrollLeft = scrolled[i] ?? 0));
-  if (open) document.getElementById(open)?.setAttribute("open", "");
-  if (focused) {
-    const same = (other) => other.textContent === focused.textContent && other.href === focused.href;
-    [...fresh.querySelectorAll(focused.localName)].find(same)?.focus({ preventScroll: true });
+async function refresh() {
+  const asked = ++lastAsked;
+  const address = location.href;
+  const late = setTimeout(() => asked > lastShown && markOld("silent"), patience);
+  const { page, reason } = await fetchPage().catch(() => ({ reason: "silent" }));
+  clearTimeout(late);
+  if (asked < lastShown || address !== location.href) return;
+  lastShown = asked;
+  markOld(reason);
+  if (!page) return;
+  shownAt = new Date();
+  for (const region of regions()) {
+    const fresh = page.getElementById(region.id);
+    if (fresh) patch(region, fresh);
   }
-  return true;
+  document.dispatchEvent(new Event("refreshed"));
+}
+
+// show moves to another address of the same page, with no reload.
+export function show(address) {
+  history.replaceState(null, "", address);
+  return refresh();
 }
 
 async function keepLive() {
-  const regions = () => document.querySelectorAll("[data-live]");
-  const shown = new Map([...regions()].map((region) => [region.id, region.outerHTML]));
+  // A page that answers a form has the form's address, which cannot be read again.
+  const page = document.body.dataset.address;
+  if (page && regions().length > 0) history.replaceState(null, "", page);
+  document.addEventListener("visibilitychange", () => document.hidden || regions().length === 0 || refresh());
   while (regions().length > 0) {
-    await new Promise((resolve) => setTimeout(resolve, 2000));
-    if (document.hidden) continue;
-    const answer = await fetch(location.href).catch(() => null);
-    if (answer?.redirected) return location.assign(answer.url);
-    const text = answer?.ok ? await answer.text().catch(() => "") : "";
-    document.getElementById("offline").hidden = text !== "";
-    const page = new DOMParser().parseFromString(text, "text/html");
-    for (const region of regions()) {
-      const fresh = page.getElementById(region.id);
-      const markup = fresh?.outerHTML;
-      if (fresh && markup !== shown.get(region.id) && replace(region, fresh)) shown.set(region.id, markup);
-    }
+    await new Promise((resolve) => setTimeout(resolve, refreshEvery));
+    if (!document.hidden) await refresh();
   }
 }
 
-addEventListener("DOMContentLoaded", () => {
-  offerTheme();
-  logInFromLink();
-  linkPlansToFront();
-  addEventListener("keydown", followKeys);
-  addEventListener("click", goBack);
-  keepLive();
-});
+keepLive();
