@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -28,8 +27,7 @@ const (
 type session struct {
 	id, token, csrfToken string
 	began                time.Time
-	// draft is the application that was uploaded last.
-	draft atomic.Pointer[draft]
+	sessionDrafts
 }
 
 func (s *session) checkCSRFToken(proof string) error {
