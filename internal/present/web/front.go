@@ -10,6 +10,8 @@ import (
 // front is the chart of plans, by time and cost. Both axes start at zero.
 type front struct {
 	Points []point
+	// Chosen is the plan that a run would start with, or nil.
+	Chosen *point
 	// Across has the ticks of time, and Up those of cost, from the top.
 	Across, Up []tick
 }
@@ -35,6 +37,9 @@ func drawFront(plans []api.Plan) (f front) {
 			p.BeforeX, p.BeforeY = f.Points[i-1].X, f.Points[i-1].Y
 		}
 		f.Points = append(f.Points, p)
+		if plan.Chosen {
+			f.Chosen = &p
+		}
 	}
 	timeStep, costStep := roundTime(time.Duration(longest/4)), roundCredits(units.Credits(highestCost/5))
 	for at := time.Duration(0); float64(at) < longest; at += timeStep {

@@ -3,10 +3,8 @@ package web
 import (
 	"crypto/rand"
 	"os"
-	"strconv"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/units"
 )
 
 // draft is an application that has been quoted, and whose inputs the broker has.
@@ -57,8 +55,8 @@ func showQuote(v *pageRequest) error {
 	}
 	return v.show("quote", "quote", "Quote for "+d.Application.Name, struct {
 		*draft
-		Front front
-	}{d, drawFront(d.Quote.Plans)})
+		Plans plans
+	}{d, drawPlans(d.Quote)})
 }
 
 // submit starts the draft as it was written, or with the limits that buy one of its plans.
@@ -68,15 +66,14 @@ func submit(v *pageRequest) error {
 		return err
 	}
 	submission := d.Submission
-	if choice := v.PostFormValue("plan"); choice != "written" {
-		number, err := strconv.Atoi(choice)
-		if err != nil || number < 0 || number >= len(d.Quote.Plans) {
-			return invalid("pick a plan")
-		}
-		plan, app := d.Quote.Plans[number], &submission.Application
-		app.Budget, app.Deadline = &plan.Budget, units.Deadline{After: plan.Deadline}
-		if plan.SiteBudgets != nil {
-			app.SiteBudgets = plan.SiteBudgets
+	limits, err := v.pickedLimits()
+	if err != nil {
+		return err
+	}
+	if app := &submission.Application; !limits.Empty() {
+		app.Budget, app.Deadline = limits.Budget, limits.Deadline
+		if limits.SiteBudgets != nil {
+			app.SiteBudgets = limits.SiteBudgets
 		}
 	}
 	if err := v.connect(true); err != nil {

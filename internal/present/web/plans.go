@@ -1,0 +1,44 @@
+package web
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/spec/application"
+	"github.com/gridbroker/gridbroker/units"
+)
+
+// presentLimits is the choice that buys an application with the limits that it has.
+const presentLimits = "written"
+
+// plans is what the template "plans" draws: the front and the rows of a quote, as choices of the form around it.
+// The page loads plans.css and plans.js, and reads the choice with pickedLimits.
+type plans struct {
+	api.Quote
+	Front front
+}
+
+func drawPlans(quote api.Quote) plans { return plans{quote, drawFront(quote.Plans)} }
+
+// Choice is the value that a form sends for a plan. It holds the limits themselves, so that what is bought is
+// what was shown. Its deadline is a duration, which counts from the press of the button.
+func (p point) Choice() string {
+	return p.Deadline.Duration().String() + " " + cmp.Or(p.SiteBudgets.String(), p.Budget.String())
+}
+
+// pickedLimits gives the limits that buy the plan that was picked. They are empty for the present limits.
+func (v *pageRequest) pickedLimits() (limits api.Amendment, err error) {
+	choice := v.PostFormValue("plan")
+	if choice == presentLimits {
+		return limits, nil
+	}
+	deadline, budget, _ := strings.Cut(choice, " ")
+	within, badDeadline := time.ParseDuration(deadline)
+	limits.Deadline.After = units.Seconds(within)
+	if limits.Budget, limits.SiteBudgets, err = application.ParseBudget(budget); cmp.Or(badDeadline, err) != nil {
+		return api.Amendment{}, invalid("pick a plan")
+	}
+	return limits, nil
+}
