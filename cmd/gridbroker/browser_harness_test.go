@@ -3,88 +3,147 @@
 package main
 
 import (
-	"cmp"
-	"context"
+	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
-	"sync"
-
-	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/chromedp"
-	"github.com/gridbroker/gridbroker/internal/base/needs"
+	"testing"
 )
 
-// browser is a tab of Chromium. A script's error fails the test, and so does a breach of the page's policy, which forbids other hosts.
-type browser struct {
-	*user
-	tab context.Context
-	url string
+// driver is what a test can do in a tab of either browser.
+type driver interface {
+	navigate(url string) error
+	goBack() error
+	evaluate(expression string) (json.RawMessage, error)
+	// typeInto sends keys to an element. With no selector they go to the one that has the focus.
+	typeInto(selector, keys string) error
+	chooseFiles(selector string, paths []string) error
+	openTab() (driver, error)
 }
 
-func (u *user) browse(url string) *browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(needs.Program(u, "chromium")), chromedp.NoSandbox, chromedp.WSURLReadTimeout(patience))
-	chromium, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	tab, closeTab := chromedp.NewContext(chromium)
-	console := chromedp.Console(tab)
-	var listening sync.WaitGroup
-	listening.Go(func() {
-		for message, err := range console {
-			if err == nil && message.Type != "debug" && !strings.Contains(message.Text, "responded with a status of 4") {
-				u.Errorf("in the browser's console: %s", message.Text)
-			}
-		}
-	})
-	b := &browser{u, tab, url}
+// browser is a tab that shows the dashboard at url.
+type browser struct {
+	*user
+	driver
+	url string
+	// chromiumTab is nil in Firefox.
+	*chromiumTab
+}
+
+// inEachBrowser runs a test in Chromium and in Firefox.
+func inEachBrowser(t *testing.T, test func(t *testing.T, browse func(u *user, url string) *browser)) {
+	for name, browse := range map[string]func(*user, string) *browser{"chromium": (*user).browse, "firefox": (*user).browseInFirefox} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, browse)
+		})
+	}
+}
+
+func (u *user) newBrowser(tab driver, url string) *browser {
+	b := &browser{user: u, driver: tab, url: url}
+	b.chromiumTab, _ = tab.(*chromiumTab)
 	u.Cleanup(func() {
 		if u.Failed() {
 			u.Logf("the page says:\n%s", b.text())
 		}
-		closeTab()
-		stop()
-		listening.Wait()
 	})
 	return b
 }
 
-func (b *browser) do(actions ...chromedp.Action[chromedp.Void]) *browser {
+func (b *browser) did(err error) *browser {
 	b.Helper()
-	ctx, cancel := context.WithTimeout(b.tab, patience)
-	defer cancel()
-	if err := chromedp.Do(ctx, actions...); err != nil {
-		b.Fatal(err)
-	}
+	b.must(err)
 	return b
 }
 
-func (b *browser) open(path string) *browser  { return b.do(chromedp.Navigate(b.url + path)) }
-func (b *browser) press(keys string) *browser { return b.do(chromedp.KeyEvent(keys)) }
+func (b *browser) open(path string) *browser {
+	b.Helper()
+	return b.did(b.driver.navigate(b.url + path))
+}
 
+// back presses the browser's Back button. Follow it with sees, as it may not wait for the page.
+func (b *browser) back() *browser {
+	b.Helper()
+	return b.did(b.driver.goBack())
+}
+
+// newTab opens another tab, with the same login.
+func (b *browser) newTab() *browser {
+	b.Helper()
+	tab, err := b.driver.openTab()
+	b.must(err)
+	return b.newBrowser(tab, b.url)
+}
+
+func (b *browser) press(keys string) *browser { return b.fill("", keys) }
+
+// fill types at the end of a field.
 func (b *browser) fill(selector, text string) *browser {
-	return b.do(chromedp.SendKeys(chromedp.CSS(selector), text))
+	b.Helper()
+	return b.did(b.driver.typeInto(selector, text))
+}
+
+// retype empties a field first.
+func (b *browser) retype(selector, text string) *browser {
+	b.Helper()
+	return b.script(fmt.Sprintf(`document.querySelector(%q).value = ""`, selector)).fill(selector, text)
 }
 
 func (b *browser) attach(field string, files ...string) *browser {
-	return b.do(chromedp.SetUploadFiles(chromedp.CSS("[name="+field+"]"), files))
+	b.Helper()
+	return b.did(b.driver.chooseFiles("[name="+field+"]", files))
+}
+
+// script evaluates an expression for its effect.
+func (b *browser) script(expression string) *browser {
+	b.Helper()
+	_, err := b.driver.evaluate("void (" + expression + ")")
+	return b.did(err)
 }
 
 // click finds and clicks in one step, since a live update may replace the element.
 func (b *browser) click(selector string) *browser {
-	return b.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf("document.querySelector(%q).dispatchEvent(new MouseEvent('click', {bubbles: true, cancelable: true}))", selector)))
+	b.Helper()
+	return b.script(fmt.Sprintf("document.querySelector(%q).dispatchEvent(new MouseEvent('click', {bubbles: true, cancelable: true}))", selector))
+}
+
+func valueIn[Value any](b *browser, expression string) (value Value, err error) {
+	encoded, err := b.driver.evaluate(expression)
+	if err != nil {
+		return value, err
+	}
+	return value, json.Unmarshal(encoded, &value)
 }
 
 // text is empty between two pages.
 func (b *browser) text() string {
-	text, _ := chromedp.Run(b.tab, chromedp.Evaluate[string](`document.readyState === "complete" ? document.body.innerText : ""`))
+	text, _ := valueIn[string](b, `document.readyState === "complete" ? document.body.innerText : ""`)
+	return text
+}
+
+// typed gives what a field holds.
+func (b *browser) typed(selector string) string {
+	b.Helper()
+	text, err := valueIn[string](b, fmt.Sprintf("document.querySelector(%q).value", selector))
+	b.must(err)
 	return text
 }
 
 func (b *browser) holds(condition string) bool {
 	b.Helper()
-	yes, err := chromedp.Run(b.tab, chromedp.Evaluate[bool]("Boolean("+condition+")"))
+	yes, err := valueIn[bool](b, "Boolean("+condition+")")
 	b.must(err)
 	return yes
+}
+
+// until waits for a condition on the page, also across a change of page.
+func (b *browser) until(condition string) *browser {
+	b.Helper()
+	b.waitFor(condition, func() bool {
+		yes, _ := valueIn[bool](b, `document.readyState === "complete" && Boolean(`+condition+")")
+		return yes
+	})
+	return b
 }
 
 // sees waits for each phrase, and reloads nothing.
@@ -96,27 +155,8 @@ func (b *browser) sees(phrases ...string) *browser {
 	return b
 }
 
-// inspect checks that no markup of a user's became an element, and that the page fits a phone.
-// It leaves pictures in the folder that GRIDBROKER_SCREENSHOTS names.
-func (b *browser) inspect(name string) *browser {
+// logInAs logs in with the token in the user's home.
+func (b *browser) logInAs(member *user) *browser {
 	b.Helper()
-	if b.holds(`document.querySelector("main img:not([src^='/']), main script, main i")`) {
-		b.Errorf("%s has an element that a user wrote", name)
-	}
-	for _, look := range []struct {
-		device, theme string
-		width         int64
-	}{{"phone", "dark", 390}, {"phone", "light", 390}, {"desk", "dark", 1440}, {"desk", "light", 1440}} {
-		theme := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look.theme}}}
-		_, err := chromedp.Call(b.tab, emulation.SetEmulatedMedia, theme)
-		b.do(chromedp.EmulateViewport(look.width, 800)).must(err)
-		if b.holds("document.documentElement.scrollWidth > innerWidth") {
-			b.Errorf("%s is wider than a %s", name, look.device)
-		}
-		if folder := os.Getenv("GRIDBROKER_SCREENSHOTS"); folder != "" {
-			picture, err := chromedp.Run(b.tab, chromedp.FullScreenshot(100))
-			b.must(cmp.Or(err, os.WriteFile(filepath.Join(folder, name+"-"+look.device+"-"+look.theme+".png"), picture, 0o644)))
-		}
-	}
-	return b
+	return b.open("/login").fill("[name=token]", strings.TrimSpace(member.read("token"))).click("#login button").sees("Log out")
 }
