@@ -2,17 +2,12 @@ package web
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"net/http"
-	"net/url"
 	"path"
 	"strconv"
-	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
-	"github.com/gridbroker/gridbroker/internal/transport/remote"
 )
 
 // pageRequest is one request from a user who has logged in.
@@ -32,30 +27,20 @@ func (d *dashboard) requireLogin(handle func(*pageRequest) error) http.HandlerFu
 		v := &pageRequest{Request: r, w: w, dashboard: d, session: d.sessions.of(r), done: func() {}}
 		defer func() { v.done() }()
 		if v.session == nil {
-			v.askToLogIn()
+			v.askToLogIn(whyNoSession(r))
 			return
 		}
-		err := v.checkForm()
-		if err == nil {
-			err = v.connect(false)
-		}
-		if err == nil {
+		err := v.connect(false)
+		if err == nil && v.Method == http.MethodPost && v.session.checkCSRFToken(v.proof()) != nil {
+			err = v.confirmUnsentForm()
+		} else if err == nil {
 			err = handle(v)
 		}
 		if err != nil {
 			v.fail(err)
 		}
+		v.session.returning.Store(nil)
 	}
-}
-
-// checkForm checks the CSRF token of a POST. It skips an upload, whose token is checked as the first part, before
-// any file is read.
-func (v *pageRequest) checkForm() error {
-	if v.Method != http.MethodPost || v.URL.Path == "/quote" {
-		return nil
-	}
-	v.Body = http.MaxBytesReader(v.w, v.Body, maxFormSize)
-	return v.session.checkCSRFToken(v.PostFormValue("proof"))
 }
 
 // connect gets a new client of the broker, which can start work if buy is set. It fails if the token has been
@@ -81,14 +66,6 @@ func (v *pageRequest) grid() (string, error) {
 		return "", nil
 	}
 	return v.dashboard.Grid(v.Context(), v.broker)
-}
-
-func (v *pageRequest) askToLogIn() {
-	target := "/login"
-	if v.Method == http.MethodGet && v.URL.Path != "/" {
-		target += "?next=" + url.QueryEscape(v.URL.RequestURI())
-	}
-	http.Redirect(v.w, v.Request, target, http.StatusSeeOther)
 }
 
 func (v *pageRequest) redirect(path string) error {
@@ -137,36 +114,4 @@ func (d *dashboard) render(w http.ResponseWriter, status int, name string, f fra
 	w.WriteHeader(status)
 	_, _ = text.WriteTo(w) // The visitor may have left.
 	return nil
-}
-
-func invalid(format string, args ...any) error {
-	return &api.Error{Code: api.CodeInvalid, Message: fmt.Sprintf(format, args...)}
-}
-
-func notFound(what string) error {
-	return &api.Error{Code: api.CodeNotFound, Message: "there is no such " + what}
-}
-
-func statusOf(err error) int {
-	if refusal, known := errors.AsType[*api.Error](err); known {
-		return remote.StatusOf(refusal.Code)
-	}
-	return http.StatusInternalServerError
-}
-
-func (v *pageRequest) fail(err error) {
-	status := statusOf(err)
-	if status == http.StatusUnauthorized {
-		v.dashboard.sessions.end(v.session)
-		v.askToLogIn()
-		return
-	}
-	back := "/"
-	if id := v.PathValue("id"); id != "" && status != http.StatusNotFound {
-		back = applicationPath(id)
-	} else if strings.HasPrefix(v.URL.Path, "/quote") {
-		back = "/quote"
-	}
-	page := struct{ Message, Back string }{err.Error(), back}
-	_ = v.showAs(status, "error", "", http.StatusText(status), page)
 }

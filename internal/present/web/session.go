@@ -1,15 +1,13 @@
 package web
 
 import (
-	"cmp"
 	"crypto/rand"
 	"crypto/subtle"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -19,7 +17,8 @@ const (
 	sessionLifetime = 12 * time.Hour
 	// sessionsPerToken bounds the memory that one user can take. The oldest goes first.
 	sessionsPerToken = 10
-	maxFormSize      = 64 << 10
+	// cookieLifetime is longer than a session's, so that we can tell a visitor that their login has ended.
+	cookieLifetime = 30 * 24 * time.Hour
 )
 
 // session is a login. Its cookie holds a random id and not the token, so a stolen cookie is useless once the
@@ -27,6 +26,8 @@ const (
 type session struct {
 	id, token, csrfToken string
 	began                time.Time
+	// returning is the page that the visitor was on before they logged in, until it has been asked for.
+	returning atomic.Pointer[string]
 	sessionDrafts
 }
 
@@ -83,37 +84,4 @@ func setCookie(w http.ResponseWriter, r *http.Request, value string, lifetime ti
 		Name: cookieName(r), Value: value, Path: "/", MaxAge: int(lifetime.Seconds()), HttpOnly: true, SameSite: http.SameSiteStrictMode,
 		Secure: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https",
 	})
-}
-
-// ownPath matches a path of the dashboard, and nothing that a browser takes for another host.
-var ownPath = regexp.MustCompile(`^/[a-z][\w/.%?=&@:+-]*$`)
-
-func (d *dashboard) showLogin(w http.ResponseWriter, r *http.Request, status int, problem string) {
-	page := struct{ Next, Problem string }{r.FormValue("next"), problem}
-	_ = d.render(w, status, "login", frame{Title: "Log in", Page: page})
-}
-
-func (d *dashboard) logIn(w http.ResponseWriter, r *http.Request) {
-	r.Body = http.MaxBytesReader(w, r.Body, maxFormSize)
-	v := &pageRequest{Request: r, dashboard: d, session: &session{token: strings.TrimSpace(r.PostFormValue("token"))}, done: func() {}}
-	err := invalid("paste a token")
-	if v.session.token != "" {
-		err = v.connect(false)
-	}
-	v.done()
-	if err == nil && v.caller.Role == api.RoleSite {
-		err = &api.Error{Code: api.CodeForbidden, Message: "that is the token of a site's agent; log in with that of an account, such as the site's owner"}
-	}
-	if err != nil {
-		d.showLogin(w, r, statusOf(err), err.Error())
-		return
-	}
-	setCookie(w, r, d.sessions.begin(v.session.token).id, sessionLifetime)
-	http.Redirect(w, r, cmp.Or(ownPath.FindString(r.FormValue("next")), "/"), http.StatusSeeOther)
-}
-
-func (d *dashboard) logOut(v *pageRequest) error {
-	d.sessions.end(v.session)
-	setCookie(v.w, v.Request, "", -time.Second)
-	return v.redirect("/login")
 }

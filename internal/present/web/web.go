@@ -32,8 +32,9 @@ func New(options Options) http.Handler {
 	d := &dashboard{Options: options, pages: parsePages()}
 	mux := http.NewServeMux()
 	mux.Handle("GET /static/{file}", http.FileServerFS(content))
-	mux.HandleFunc("GET /login", func(w http.ResponseWriter, r *http.Request) { d.showLogin(w, r, http.StatusOK, "") })
+	mux.HandleFunc("GET /login", d.showLogin)
 	mux.HandleFunc("POST /login", d.logIn)
+	mux.HandleFunc("/", d.requireLogin(showNoSuchPage))
 	for pattern, handle := range map[string]func(*pageRequest) error{
 		"POST /logout":                                        d.logOut,
 		"GET /{$}":                                            showApplications,

@@ -8,6 +8,8 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strings"
+	"unicode"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/transport/document"
@@ -141,6 +143,9 @@ func (e Endpoint) send(ctx context.Context, r Request, contentType string, body 
 	if body, isDocument := body.(documentBody); isDocument {
 		request.ContentLength = body.text.Len()
 		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(body.text.Reader()), nil }
+	}
+	if strings.ContainsFunc(e.Token, unicode.IsControl) {
+		return nil, &api.Error{Code: api.CodeUnauthorized, Message: "the token has a line break or another control character in it; copy it again"}
 	}
 	if e.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+e.Token)
