@@ -36,7 +36,9 @@ type Forecast struct {
 // Each remedy works alone, and is left out if it would not.
 type Warning struct {
 	// Message says it all in plain words.
-	Message     string         `json:"message"`
+	Message string `json:"message"`
+	// Problem is the Message without its commands. The Advice of the Status has those.
+	Problem     string         `json:"problem,omitempty"`
 	Budget      *units.Credits `json:"budget,omitempty"`
 	SiteBudgets SiteBudgets    `json:"site_budgets,omitempty"`
 	Deadline    time.Time      `json:"deadline,omitzero"`

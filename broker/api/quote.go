@@ -48,6 +48,9 @@ type Quote struct {
 
 	// Reason says which limit cannot be kept, and what to pass instead.
 	Reason string `json:"reason,omitempty"`
+	// Problem and Advice are the same in two parts: which limit cannot be kept, in words that name no flag, and the limits that would work.
+	Problem string   `json:"problem,omitempty"`
+	Advice  []Advice `json:"advice,omitempty"`
 	// NearestBudget and NearestDeadline are given when the quote is not feasible.
 	// The two together always work; Reason says when one alone does.
 	NearestBudget   *units.Credits `json:"nearest_budget,omitempty"`

@@ -54,6 +54,8 @@ type Status struct {
 	Class market.Class `json:"class,omitempty"`
 	// Admission is empty for other classes than the deadline's, and on a broker that is not shared.
 	Admission Admission `json:"admission,omitempty"`
+	// Forecast is that of the latest plan, with the ranges around ExpectedCost and ExpectedEnd. It is nil when they are not set.
+	Forecast *Forecast `json:"forecast,omitempty"`
 	// Quoted is the forecast at submission. If it was based on no past runs, it is made again once the first tasks have been measured.
 	Quoted *Forecast `json:"quoted,omitempty"`
 
@@ -81,6 +83,8 @@ type Status struct {
 	StoppedEarly bool `json:"stopped_early,omitempty"`
 	// Reason says in plain words why it waits, or why it ended short of done.
 	Reason string `json:"reason,omitempty"`
+	// Advice says what its user can do about it. It is empty when nothing needs doing.
+	Advice []Advice `json:"advice,omitempty"`
 
 	// InputsVersion is 1 for the inputs that were submitted, and one more for each retry that changed them.
 	InputsVersion int `json:"inputs_version,omitempty"`

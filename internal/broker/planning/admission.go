@@ -1,9 +1,7 @@
 package planning
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -108,64 +106,13 @@ func (s Snapshot) admitKnownStages(quote *api.Quote, g *graph) error {
 	if quote.Admission != "" {
 		quote.Admission = api.OnTrial
 	}
-	if !quote.Feasible && !s.oneStage() {
-		quote.Reason += fmt.Sprintf(", if stage %s, of which nothing is known, took no time", g.unknown().Name)
-	} else if !quote.Feasible {
-		quote.Reason += ", if the tasks, of which nothing is known, took no time"
+	if !quote.Feasible {
+		unknown := "the tasks"
+		if !s.oneStage() {
+			unknown = "stage " + g.unknown().Name
+		}
+		quote.Reason += fmt.Sprintf(", if %s, of which nothing is known, took no time", unknown)
+		quote.Problem += fmt.Sprintf(". The advice leaves no time for %s, of which nothing is known", unknown)
 	}
 	return err
-}
-
-// advise names the nearest budget and deadline that would work, for a quote that is refused.
-func (g *graph) advise(quote *api.Quote) error {
-	if err := g.consider(aim{ga.Cost, noLimits(), 0.5, false}); err != nil {
-		return err
-	}
-	needs := g.needs()
-	moneyHelps, timeHelps := !math.IsInf(needs.money, 1), !math.IsInf(needs.time, 1)
-	if !moneyHelps && g.capsBind() {
-		return g.adviseOnCaps(quote, needs.time)
-	}
-	// With no time to spare the quickest plan will run, and with no money to spare the cheapest.
-	budget, deadline := g.flags(slices.MinFunc(g.considered, func(a, b *plan) int {
-		if timeHelps {
-			return cmp.Compare(a.end(), b.end())
-		}
-		return cmp.Compare(a.cost(), b.cost())
-	}))
-	if timeHelps {
-		budget, deadline = min(budget, g.Spent+fromCredits(g.limits.money)), roundUpTime(needs.time)
-	}
-	if moneyHelps {
-		budget = g.budgetFor(needs.money)
-	}
-	if moneyHelps && !timeHelps && !g.Deadline.IsZero() {
-		deadline = roundUpTime(g.limits.time)
-	}
-	money := "a budget of " + (g.Spent + g.Free).String()
-	if g.ByBalance {
-		money = "the account's balance of " + g.Free.String()
-	}
-	within := units.FormatDuration(deadline)
-	switch {
-	case deadline > units.MaxDuration && !moneyHelps:
-		quote.Reason = "the work would take more than ten years on this grid; cut it down, or add sites"
-		return nil
-	case moneyHelps && timeHelps:
-		quote.Reason = fmt.Sprintf("%s cannot meet the deadline. It would work with --budget %s, or with --deadline %s", money, budget, within)
-	case moneyHelps:
-		quote.Reason = fmt.Sprintf("%s cannot pay for the work, whatever the deadline. It would work with --budget %s, and end within %s", money, budget, within)
-	case timeHelps:
-		quote.Reason = fmt.Sprintf("no plan ends by the deadline, whatever the budget. It would work with --deadline %s, on a budget of %s", within, budget)
-	default:
-		quote.Reason = fmt.Sprintf("no plan keeps the budget, and none ends by the deadline. It would work with --budget %s and --deadline %s", budget, within)
-	}
-	if g.ByBalance && budget > g.Free {
-		quote.Reason += fmt.Sprintf(". The account has only %s credits free, so a larger budget needs a grant", g.Free)
-	}
-	if quote.Basis == api.BasisHistory || quote.Basis == api.BasisProfile {
-		quote.Reason += ". This rests on " + quote.Note + "; if these tasks differ, pass --estimate"
-	}
-	quote.NearestBudget, quote.NearestDeadline = &budget, units.Seconds(deadline)
-	return nil
 }

@@ -2,6 +2,7 @@ package planning
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -51,6 +52,33 @@ func TestARefusalNamesLimitsThatWork(t *testing.T) {
 		wantText(t, quote.Reason, reason)
 		advised := s.withBudget(quote.NearestBudget.Float()).withDeadline(quote.NearestDeadline.Duration())
 		wantBetween(t, "the chance after "+quote.Reason, *quoteOf(t, advised).Chance, 0.8, 1)
+		if len(quote.Advice) == 0 || strings.Contains(quote.Problem, "--") {
+			t.Errorf("%s: the problem is %q, and the advice %v", reason, quote.Problem, quote.Advice)
+		}
+		for _, advice := range quote.Advice {
+			if after := quoteOf(t, refused.taking(advice)); !after.Feasible {
+				t.Errorf("%s: with %v alone it is refused: %s", reason, advice.Flags(), after.Reason)
+			}
+		}
+	}
+}
+
+func (s Snapshot) taking(advice api.Advice) Snapshot {
+	if advice.Budget != nil {
+		s = s.withBudget(advice.Budget.Float())
+	}
+	if advice.Deadline.After != 0 {
+		s = s.withDeadline(advice.Deadline.After.Duration())
+	}
+	return s
+}
+
+func TestAnAdvisedDeadlineStillWorksAMinuteLater(t *testing.T) {
+	s := application(measuredTasks(200, 10*time.Second, 0.05), plainSite(4))
+	s.SampleMoney = 0
+	advice := quoteOf(t, s.withDeadline(5*time.Second)).Advice[0]
+	if later := quoteOf(t, s.withDeadline(advice.Deadline.After.Duration()-time.Minute)); !later.Feasible || *later.Chance < 0.9 {
+		t.Errorf("a minute after the advice %v: %s", advice.Flags(), later.Reason)
 	}
 }
 

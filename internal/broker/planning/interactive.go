@@ -117,6 +117,7 @@ func (s Snapshot) quoteInteractive() (api.Quote, error) {
 		}}
 	case c.lacking > 0:
 		quote.Reason, quote.NearestBudget = c.whyNone(), new(roundUpCredits(c.lacking))
+		quote.Problem, quote.Advice = quote.Reason, []api.Advice{submitWith(quote.NearestBudget, nil, 0)}
 	case len(c.pools)+len(c.failing) == 0 && len(c.unusable) > 0:
 		return api.Quote{}, &api.Error{Code: api.CodeInvalid, Message: c.whyNone()}
 	default:

@@ -4,10 +4,8 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/units"
 )
 
 // capsBind reports whether a site's cap has shaped any plan.
@@ -84,28 +82,4 @@ func (g *graph) capsToBuy(pl *plan, deadline seconds) (_ api.SiteBudgets, chance
 	}
 	chance, _ = bought.chances(limits{deadline, math.Inf(1)})
 	return raised, chance
-}
-
-// adviseOnCaps says what would work, for a quote that is refused because of the sites' caps. time is what would do under them, or +Inf.
-func (g *graph) adviseOnCaps(quote *api.Quote, time seconds) error {
-	raised, end, err := g.raisedCaps()
-	var remedies []string
-	if raised != nil {
-		quote.NearestSiteBudgets, quote.NearestBudget, quote.NearestDeadline = raised, new(raised.Total()), units.Seconds(roundUpTime(end))
-		remedies = append(remedies, "--budget "+raised.String())
-		if end > g.limits.time {
-			remedies[0] += " and --deadline " + units.FormatDuration(roundUpTime(end))
-		}
-	}
-	if !math.IsInf(time, 1) {
-		quote.NearestDeadline = max(quote.NearestDeadline, units.Seconds(roundUpTime(time)))
-		remedies = append(remedies, "--deadline "+units.FormatDuration(roundUpTime(time)))
-	}
-	quote.Reason = "no plan keeps its limits on what is left at the sites: " + g.DescribeCaps()
-	if remedies == nil {
-		quote.Reason += ". Raise an allocation, add a site, or cut the work down"
-	} else {
-		quote.Reason += ". It would work with " + strings.Join(remedies, ", or with ")
-	}
-	return err
 }

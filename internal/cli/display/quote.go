@@ -1,7 +1,6 @@
 package display
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/present/wording"
 	"github.com/gridbroker/gridbroker/market"
-	"github.com/gridbroker/gridbroker/units"
 )
 
 // Quote shows the limits of an application and the plans for it, above a Plot of them, which may be empty.
@@ -99,11 +97,7 @@ func plans(quote api.Quote) string {
 // FlagsToBuy gives the flags that select a plan. It rounds nothing, because a slightly different limit may select
 // another plan.
 func FlagsToBuy(plan api.Plan) []string {
-	deadline := seconds(plan.Deadline)
-	if read, _ := units.ParseDuration(deadline); read != plan.Deadline.Duration() {
-		deadline = plan.Deadline.Duration().String()
-	}
-	return []string{"--budget", cmp.Or(plan.SiteBudgets.String(), plan.Budget.String()), "--deadline", deadline}
+	return api.Advice{Amendment: plan.Limits()}.Flags()
 }
 
 // gap says how close the chosen plan is proved to be to the best possible one. It rounds up, so as not to
