@@ -2,12 +2,13 @@ package hybrid
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // A Function tells people the cost of one function, without that of the functions that it calls.
@@ -54,9 +55,9 @@ func (f formula) powers(inputs []input, at point) map[string]float64 {
 
 // secondsText keeps three digits, also of less than a nanosecond.
 func secondsText(seconds float64) string {
-	units := []string{"s", "ms", "µs", "ns"}
-	for len(units) > 1 && seconds < 0.9995 {
-		seconds, units = seconds*1000, units[1:]
+	suffixes := []string{"s", "ms", "µs", "ns"}
+	for len(suffixes) > 1 && seconds < 0.9995 {
+		seconds, suffixes = seconds*1000, suffixes[1:]
 	}
-	return fmt.Sprintf("%.3g%s", seconds, units[0])
+	return units.FormatDecimal(seconds, 3) + suffixes[0]
 }

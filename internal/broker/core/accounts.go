@@ -116,7 +116,7 @@ func ExplainTransfer(kind market.TransferKind, l *Lease) string {
 	if billed == 1 {
 		plural = ""
 	}
-	rate := fmt.Sprintf("%.4g %s%s of %s at %s a %s-hour", billed, unit, plural, l.Cluster, l.Price, strings.ReplaceAll(unit, " ", "-"))
+	rate := fmt.Sprintf("%s %s%s of %s at %s a %s-hour", units.FormatDecimal(billed, 4), unit, plural, l.Cluster, l.Price, strings.ReplaceAll(unit, " ", "-"))
 	if l.Class != "" {
 		rate += ", class " + string(l.Class)
 	}

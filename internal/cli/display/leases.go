@@ -8,6 +8,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/present/wording"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // Receipt shows the bill of an application, by site and then by lease.
@@ -42,8 +43,8 @@ func differences(leases []api.Lease) string {
 			continue
 		}
 		differs = true
-		t.add(lease.ID, fmt.Sprintf("%.6g", lease.BilledCores), seconds(lease.Elapsed), fixedCredits(m.OwnCost),
-			fmt.Sprintf("%.6g", m.Billed), seconds(m.Elapsed), fixedCredits(m.Cost))
+		t.add(lease.ID, units.FormatDecimal(lease.BilledCores, 6), seconds(lease.Elapsed), fixedCredits(m.OwnCost),
+			units.FormatDecimal(m.Billed, 6), seconds(m.Elapsed), fixedCredits(m.Cost))
 	}
 	if !differs {
 		return ""
@@ -58,7 +59,7 @@ func showsUnits(lease api.Lease) bool {
 
 func cores(lease api.Lease) string {
 	if showsUnits(lease) {
-		return fmt.Sprintf("%d (units: %.6g)", lease.Cores, lease.BilledCores)
+		return fmt.Sprintf("%d (units: %s)", lease.Cores, units.FormatDecimal(lease.BilledCores, 6))
 	}
 	if lease.BilledCores > float64(lease.Cores) {
 		return fmt.Sprintf("%d (billed %.2f)", lease.Cores, lease.BilledCores)

@@ -29,7 +29,7 @@ func DescribeAccount(a batch.Account) string {
 	}
 	for _, q := range a.QOS {
 		if q.UsageFactor != 1 {
-			q.Name += fmt.Sprintf(" (billed x %.6g)", q.UsageFactor)
+			q.Name += fmt.Sprintf(" (billed x %s)", units.FormatDecimal(q.UsageFactor, 6))
 		}
 		qos = append(qos, q.Name)
 	}

@@ -20,7 +20,7 @@ func parsePages() map[string]*template.Template {
 	layout := template.Must(template.New("layout.html").Funcs(template.FuncMap{
 		"count": wording.Count, "number": wording.Number, "rough": wording.Rough, "state": wording.State, "taskCounts": wording.TaskCounts,
 		"chance": wording.Chance, "standing": wording.ClassAndAdmission, "expectsEnd": wording.ExpectsEnd, "deadlineVerdict": wording.DeadlineVerdict,
-		"percent": wording.Percent, "costRange": wording.CostRange, "timeRange": wording.TimeRange,
+		"percent": wording.Percent, "decimal": units.FormatDecimal, "costRange": wording.CostRange, "timeRange": wording.TimeRange,
 		"moment":   func(at time.Time) string { return wording.Moment(at, time.Now()) },
 		"stamp":    func(at time.Time) string { return at.Local().Format("2006-01-02 15:04:05") },
 		"duration": func(s units.Seconds) string { return units.FormatDuration(s.Duration()) },

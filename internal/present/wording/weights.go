@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 // Weights says how a manager counts billing units, as in "2 a core + 0.25 a GiB".
 func Weights(w market.Weights) string {
 	list := func(each string, weight float64, terms ...string) []string {
 		if weight > 0 {
-			return append(terms, fmt.Sprintf("%.6g a %s", weight, each))
+			return append(terms, units.FormatDecimal(weight, 6)+" a "+each)
 		}
 		return terms
 	}
@@ -30,7 +31,7 @@ func Weights(w market.Weights) string {
 	case text == "" || w.Factor == 0:
 		return "nothing"
 	case w.Factor != 1:
-		return fmt.Sprintf("%s, all times %.6g", text, w.Factor)
+		return fmt.Sprintf("%s, all times %s", text, units.FormatDecimal(w.Factor, 6))
 	default:
 		return text
 	}
