@@ -3,13 +3,14 @@ package core
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/market"
 )
 
-// BoardQuery picks a cluster and a period. Bookings are given for some of its nodes, and for leases that have none yet.
+// BoardQuery picks a cluster and a period. Bookings are given for some of its nodes, and for leases that have no node of it.
 type BoardQuery struct {
 	Site                 SiteID
 	Cluster              string
@@ -19,21 +20,29 @@ type BoardQuery struct {
 	Viewer market.Account
 }
 
-// mostUnplaced bounds the bookings that have no nodes yet.
-const mostUnplaced = 200
+// mostUnplaced bounds the bookings that are on none of the cluster's nodes.
+const mostUnplaced = 2000
 
 // Board gives a cluster's nodes and bookings. The caller supplies the settled leases, which the core does not keep.
+// If the site's offers are old, it is asked for new ones, which a later board shows.
 func (c *Core) Board(now time.Time, q BoardQuery, settled []Lease) (api.Board, error) {
 	s := cmp.Or(c.sites[q.Site], &site{})
 	offer, offered := s.offer(q.Cluster)
 	if !offered {
 		return api.Board{}, refuse(api.CodeNotFound, "no cluster %.64q of a site %.64q is on offer", q.Cluster, q.Site.Name)
 	}
-	board := api.Board{NodeSize: offer.NodeSize, Nodes: make([]api.NodeUse, len(offer.Nodes)), Bookings: []api.Booking{}}
+	c.requestOffers(now, q.Site.Grid, ToGoOn, func(other *site) bool { return other == s })
 	places := make(map[string]int, len(offer.Nodes))
+	for i, node := range offer.Nodes {
+		places[node.Name] = i
+	}
+	board := api.Board{NodeSize: offer.NodeSize, Nodes: s.nodeUses(offer, places), Bookings: []api.Booking{}, Away: s.away(now), Heard: s.heard}
+	if s.catalogue.Refresh > 0 {
+		board.LocalAsOf = s.offered.Add(-s.catalogue.Age)
+	}
+	known := func(node string) bool { _, known := places[node]; return known }
 	asked := func(node string) bool {
-		at, known := places[node]
-		return known && at >= q.FirstNode && at-q.FirstNode < q.NodeCount
+		return known(node) && places[node] >= q.FirstNode && places[node]-q.FirstNode < q.NodeCount
 	}
 	unplaced := 0
 	book := func(b api.Booking) {
@@ -41,27 +50,18 @@ func (c *Core) Board(now time.Time, q BoardQuery, settled []Lease) (api.Board, e
 		case b.End.Before(q.From) || !b.Start.Before(q.To):
 		case slices.ContainsFunc(b.Nodes, asked):
 			board.Bookings = append(board.Bookings, b)
-		case len(b.Nodes) == 0 && unplaced < mostUnplaced:
+		case slices.ContainsFunc(b.Nodes, known):
+		case unplaced < mostUnplaced:
 			board.Bookings, unplaced = append(board.Bookings, b), unplaced+1
-		case len(b.Nodes) == 0:
+		default:
 			board.Partial = true
 		}
 	}
-	for i, node := range offer.Nodes {
-		local := node.BusyCores(offer.NodeSize)
-		places[node.Name], board.Nodes[i] = i, api.NodeUse{Name: node.Name, Cores: local, LocalCores: local}
+	for _, node := range offer.Nodes {
 		for _, use := range node.Busy {
-			if use.After == 0 {
-				board.Nodes[i].Bandwidth += use.Bandwidth
-			}
 			if use.Cores > 0 {
-				book(api.Booking{State: "local", Nodes: []string{node.Name}, Cores: use.Cores, Start: s.offered.Add(use.After), End: s.offered.Add(use.For)})
+				book(api.Booking{State: "local", NodeCount: 1, Nodes: []string{node.Name}, Cores: use.Cores, Start: s.offered.Add(use.After), End: s.offered.Add(use.For)})
 			}
-		}
-	}
-	for i := range settled {
-		if len(settled[i].Nodes) > 0 {
-			book(c.booking(&settled[i], q.Viewer, settled[i].Started, settled[i].Ended()))
 		}
 	}
 	for _, l := range s.leases {
@@ -69,15 +69,53 @@ func (c *Core) Board(now time.Time, q BoardQuery, settled []Lease) (api.Board, e
 			continue
 		}
 		start, end := l.span(now)
-		book(c.booking(&l.Lease, q.Viewer, start, end))
-		for _, node := range l.Nodes {
-			if at, known := places[node]; known && l.started() {
-				board.Nodes[at].Cores += l.Cores / l.Shape.Nodes
-				board.Nodes[at].Bandwidth += l.Shape.Resources.Times(l.Slots).Bandwidth
+		booking := c.booking(&l.Lease, q.Viewer, start, end)
+		booking.Suspended = l.suspended
+		book(booking)
+		if !l.started() && len(booking.Nodes) == 0 {
+			board.Queued++
+		}
+	}
+	for i := range settled {
+		book(c.booking(&settled[i], q.Viewer, settled[i].Started, settled[i].Ended()))
+	}
+	return board, nil
+}
+
+// nodeUses gives what is taken of each node. places has the index of each node's name.
+func (s *site) nodeUses(offer market.Offer, places map[string]int) []api.NodeUse {
+	uses := make([]api.NodeUse, len(offer.Nodes))
+	for _, l := range s.leases {
+		if l.Cluster != offer.Cluster || !l.started() {
+			continue
+		}
+		for _, node := range l.nodeNames() {
+			at, known := places[node]
+			if !known {
+				continue
+			}
+			// The end of one turn and the start of the next may be reported apart.
+			if use, cores := &uses[at], l.Cores/l.Shape.Nodes; l.suspended || l.TakesTurns && use.Cores+cores > offer.NodeSize.Cores {
+				use.SuspendedCores += cores
+			} else {
+				use.Cores += cores
+				use.Bandwidth += l.Shape.Resources.Times(l.Slots).Bandwidth
 			}
 		}
 	}
-	return board, nil
+	for i, node := range offer.Nodes {
+		use := &uses[i]
+		// What is known of the leases is newer than the offer, so the site's own users can only have the rest.
+		leased := min(use.Cores, offer.NodeSize.Cores)
+		use.Name, use.LocalCores = node.Name, min(node.BusyCores(offer.NodeSize), offer.NodeSize.Cores-leased)
+		use.Cores = leased + use.LocalCores
+		for _, local := range node.Busy {
+			if local.After == 0 {
+				use.Bandwidth += local.Bandwidth
+			}
+		}
+	}
+	return uses
 }
 
 // Ended is when a settled lease left its nodes. It is zero for one that is open, or never started.
@@ -95,16 +133,23 @@ func (l *lease) span(now time.Time) (start, end time.Time) {
 		start = now.Add(max(cmp.Or(l.Reserved, l.expectedStart).Sub(now), 0))
 	}
 	end = start.Add(l.limit())
+	if l.TakesTurns {
+		end = now.Add(l.limit() - l.elapsed(now))
+	}
 	if l.expectedEnd.After(now) && l.expectedEnd.After(start) {
 		end = earlier(end, l.expectedEnd)
 	}
-	return start, end
+	// It has its nodes until its site says otherwise.
+	return start, now.Add(max(end.Sub(now), 0))
 }
 
 func (c *Core) booking(l *Lease, viewer market.Account, start, end time.Time) api.Booking {
-	booking := api.Booking{State: l.shownState(), Nodes: l.Nodes, Cores: l.Cores / max(l.Shape.Nodes, 1), Start: start, End: end}
+	nodes := max(l.Shape.Nodes, 1)
+	booking := api.Booking{
+		State: l.shownState(), Lease: strconv.FormatInt(int64(l.ID), 10), NodeCount: nodes, Nodes: l.nodeNames(), Cores: l.Cores / nodes, Start: start, End: end,
+	}
 	if app, err := c.find(l.Application); err == nil && (viewer == "" || viewer == app.Account) {
-		booking.Application, booking.Name = app.ID.String(), app.Name
+		booking.Application, booking.Name, booking.Job = app.ID.String(), app.Name, l.Job
 	}
 	return booking
 }

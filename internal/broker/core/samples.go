@@ -45,5 +45,6 @@ func (s *site) busyCores(offer market.Offer) (busy int) {
 			busy += l.Cores
 		}
 	}
-	return busy
+	// Leases that take turns have the same cores.
+	return min(busy, len(offer.Nodes)*offer.NodeSize.Cores)
 }
