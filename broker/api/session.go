@@ -29,6 +29,8 @@ type OutputRequest struct {
 	OfEarlier bool    `json:"of_earlier,omitempty"`
 	// Follow goes on until the attempt ends.
 	Follow bool `json:"follow,omitempty"`
+	// Last, if set, asks only for the end of each stream: whatever lies further back than this is skipped, also when the reader falls behind.
+	Last units.Bytes `json:"last,omitempty"`
 }
 
 // ShellRequest asks for a process in the task's folder, with the task's environment.

@@ -54,6 +54,8 @@ func TestEachMethodTakesItsRoute(t *testing.T) {
 		errorOf(c.Tasks(ctx, "7", client.TaskQuery{After: 3, Limit: 9, State: api.TaskFailed})))
 	check("GET /v1/applications/7/tasks?brief=true&tasks=3%2C5&where=a%3D1&where=b%3D2",
 		errorOf(c.Tasks(ctx, "7", client.TaskQuery{Names: []string{"3,5"}, Where: []string{"a=1", "b=2"}, Brief: true})))
+	check("GET /v1/applications/7/tasks/3/attempts", errorOf(c.Attempts(ctx, "7", 3)))
+	check("GET /v1/applications/7/values?after=2&column=index&column=result.a", errorOf(c.Values(ctx, "7", 2, api.IndexColumn, api.ResultColumn("a"))))
 	check("POST /v1/applications/7/tasks/cancel", errorOf(c.CancelTasks(ctx, "7", "3")))
 	check("POST /v1/applications/7/tasks/retry", errorOf(c.RetryTasks(ctx, "7", api.TaskRetry{})))
 	check("POST /v1/applications/7/tasks", errorOf(c.AddTasks(ctx, "7", api.TaskBatch{})))

@@ -10,6 +10,8 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/base/parallel"
+	"github.com/gridbroker/gridbroker/internal/transport/remote"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 const checksumsPerQuestion = 1000
@@ -50,7 +52,12 @@ func (c *Client) uploadFile(ctx context.Context, checksum, path string) error {
 
 // Download streams a file that a task of an application left. The caller must close it.
 func (c *Client) Download(ctx context.Context, id, checksum string) (io.ReadCloser, error) {
-	return c.endpoint.Download(ctx, applicationPath(id)+"/files/"+segment(checksum))
+	return c.DownloadFrom(ctx, id, checksum, 0)
+}
+
+// DownloadFrom is Download without the bytes before an offset. Only a whole file is checked against its checksum.
+func (c *Client) DownloadFrom(ctx context.Context, id, checksum string, offset units.Bytes) (io.ReadCloser, error) {
+	return c.endpoint.Download(ctx, remote.From(applicationPath(id)+"/files/"+segment(checksum), offset))
 }
 
 // Clean removes the files of applications that have ended.

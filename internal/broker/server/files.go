@@ -93,6 +93,7 @@ func uploadError(err error) error {
 type outputRequest struct {
 	ApplicationPath
 	FilePath
+	Offset
 }
 
 func (s *server) downloadOutput(ctx context.Context, request *outputRequest) (*huma.StreamResponse, error) {
@@ -103,6 +104,9 @@ func (s *server) downloadOutput(ctx context.Context, request *outputRequest) (*h
 	file, err := s.Engine.Output(app, request.Checksum)
 	if err != nil {
 		return nil, err
+	}
+	if err := file.StartAt(units.Bytes(request.From)); err != nil {
+		return nil, errors.Join(err, file.Close())
 	}
 	return streamFile(file), nil
 }

@@ -59,6 +59,7 @@ func New(options Options) http.Handler {
 	s.routeGrids()
 	s.routeFiles()
 	s.routeApplications()
+	s.routeResults()
 	s.routeControl()
 	s.routeOpen()
 	s.routeSessions()

@@ -93,6 +93,8 @@ func TestEveryRouteWithEveryKindOfToken(t *testing.T) {
 		"GET /v1/applications/{id}/quote":                      {nil, answers{conflict, unknown, forbidden, forbidden, conflict}},
 		"GET /v1/applications/{id}/receipt":                    {nil, owner},
 		"GET /v1/applications/{id}/tasks":                      {nil, owner},
+		"GET /v1/applications/{id}/tasks/{task}/attempts":      {nil, owner},
+		"GET /v1/applications/{id}/values":                     {nil, owner},
 		"GET /v1/applications/{id}/files/{checksum}":           {nil, owner},
 		"POST /v1/applications/{id}/amend":                     {api.Amendment{Budget: new(1000 * units.Credit)}, owner},
 		"POST /v1/applications/{id}/cancel":                    {nil, owner},

@@ -37,7 +37,7 @@ func CheckSession(request api.SessionRequest) error {
 	switch output, shell := request.Output, request.Shell; {
 	case (output == nil) == (shell == nil):
 		return errors.New("a session is for output or for a shell; give one of the two")
-	case output != nil && min(output.After.Stdout, output.After.Stderr) < 0:
+	case output != nil && min(output.After.Stdout, output.After.Stderr, output.Last) < 0:
 		return errors.New("output: a count of bytes is below zero")
 	case output != nil:
 		return nil

@@ -34,7 +34,12 @@ func (a *Attempt) sendOutput(ctx context.Context, request api.OutputRequest, use
 			for i, each := range s.both() {
 				if behind(i) && err == nil {
 					var frame api.Frame
-					frame, err = each.frameAt(a.runner.claim, sent[i], buffer[i*channel.FrameSize:][:channel.FrameSize])
+					from := sent[i]
+					if request.Last > 0 {
+						from = max(from, each.size-request.Last)
+					}
+					frame, err = each.frameAt(a.runner.claim, from, buffer[i*channel.FrameSize:][:channel.FrameSize])
+					frame.Skipped += from - sent[i]
 					frames, sent[i] = append(frames, frame), sent[i]+frame.Skipped+units.Bytes(len(frame.Data))
 				}
 			}
