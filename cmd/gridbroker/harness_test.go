@@ -66,6 +66,8 @@ type user struct {
 	home string
 	// workstation lets built-in sites heed the machine's load. That is off by default, since other tests run beside this one.
 	workstation bool
+	// noLocalFlag leaves --local unset, so that `serve` does not sell this machine to the accounts.
+	noLocalFlag bool
 }
 
 func newUser(t testing.TB) *user {
@@ -136,7 +138,10 @@ func (u *user) startProgram(program string, args ...string) *command {
 func (u *user) prepare(program string, args ...string) *command {
 	c := &command{user: u, Cmd: exec.Command(program, args...)}
 	c.Dir, c.Stdout, c.Stderr = u.home, &c.stdout, &c.stderr
-	c.Env = []string{"HOME=" + u.home, "PATH=" + u.path("bin") + ":" + os.Getenv("PATH"), "GRIDBROKER_LOCAL=true", "SECRET=of the submitter"}
+	c.Env = []string{"HOME=" + u.home, "PATH=" + u.path("bin") + ":" + os.Getenv("PATH"), "SECRET=of the submitter"}
+	if !u.noLocalFlag {
+		c.Env = append(c.Env, "GRIDBROKER_LOCAL=true")
+	}
 	if !u.workstation {
 		c.Env = append(c.Env, "GRIDBROKER_DEDICATED=true")
 	}
