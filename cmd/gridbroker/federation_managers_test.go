@@ -67,7 +67,7 @@ func oarJobs(s *site) (jobs []batchJob) {
 func slurmJobs(s *site) (jobs []batchJob) {
 	squeue := s.startHere("squeue", "--noheader", "--states=all", "--format=%i|%T|%S|%e|%Z").exits(0)
 	for line := range strings.Lines(squeue.stdout.String()) {
-		if fields := strings.SplitN(line, "|", 5); len(fields) == 5 && strings.HasPrefix(fields[4], s.home+"/") {
+		if fields := strings.SplitN(line, "|", 5); len(fields) == 5 && strings.HasPrefix(strings.TrimSpace(fields[4])+"/", s.home+"/") {
 			ended := slices.Contains([]string{"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT"}, fields[1])
 			jobs = append(jobs, batchJob{fields[0], ended, secondsBetween(fields[2], fields[3])})
 		}

@@ -6,6 +6,12 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
+// tick is a labelled place on an axis.
+type tick struct {
+	X     percent
+	Label string
+}
+
 // roundTime gives the least round step from this one on.
 func roundTime(least time.Duration) time.Duration {
 	const day = 24 * time.Hour

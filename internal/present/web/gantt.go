@@ -2,155 +2,164 @@ package web
 
 import (
 	"fmt"
-	"math"
+	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/present/wording"
-	"github.com/gridbroker/gridbroker/units"
 )
 
-// The heights of a Gantt chart, in pixels.
-const axisHeight, rowHeight, rowGap, queueLane = 24, 32, 4, 8
-
 const (
-	maxBars, maxQueued = 2000, 16
-	// colours is how many the style sheet has for applications.
-	colours = 8
+	// nodeHeight is the pixels that stand for all the cores of a node. A row grows if its bars need more.
+	nodeHeight = 32
+	// The bars of a long queue get thinner, to keep it within queueHeight pixels for as long as they can be seen.
+	queueHeight = 320
+	// More short leases than this, which have ended at one place of a row, become one bar that leads to a closer view.
+	mostStacked  = 4
+	mostInLegend = 16
 )
 
 type gantt struct {
-	Height int
-	Rows   []ganttRow
-	Ticks  []tick
-	Bars   []bar
-	// Legend has a bar for each of the first few applications.
-	Legend []bar
-	// Now is the position of the present, or zero if that is outside the chart.
-	Now percent
-	// Unshown counts the bookings that there was no room for.
-	Unshown int
+	Labels []timeLabel
+	// Now is the place of the present, or zero if that is outside the chart.
+	Now  percent
+	Rows []ganttRow
+	// FirstNode and LastNode count from 1.
+	FirstNode, LastNode int
+	// Legend has a booking of each of the first few applications.
+	Legend []booking
+	Picked *booking
+	Empty  bool
 }
 
 type ganttRow struct {
-	Name      string
-	Y, Height int
+	ID, Name, Note string
+	Height         int
+	Bars           []bar
 }
 
-type tick struct {
-	X     percent
-	Label string
-}
-
+// bar is a booking on one node, or a crowd of short ones.
 type bar struct {
-	X, Width                  percent
-	Y, Height                 float64
-	Class, Title, Application string
+	box
+	ID, Class, Title string
+	// Link leads to the booking's details, or to a closer view of the crowd.
+	Link  string
+	Crowd bool
 }
 
-// drawGantt gives a row to each node, under one for the leases that have no node yet.
-func drawGantt(board api.Board, nodes []api.NodeUse, from time.Time, span time.Duration, now time.Time) gantt {
-	g := gantt{Height: axisHeight, Ticks: timeTicks(from, span)}
-	if passed := now.Sub(from); passed < span {
-		g.Now = share(passed, span)
+// drawGantt gives a row to each node of the window, and then rows for the leases that are on no node of the cluster.
+func drawGantt(board api.Board, w window) gantt {
+	first := min(w.FirstNode, len(board.Nodes))
+	nodes := board.Nodes[first:min(first+nodesPerGantt, len(board.Nodes))]
+	g := gantt{Labels: w.timeLabels(), FirstNode: first + 1, LastNode: first + len(nodes), Empty: len(board.Bookings) == 0}
+	if w.Now.Before(w.end()) {
+		g.Now = w.place(w.Now)
 	}
-	var queued []api.Booking
-	onNode := map[string][]api.Booking{}
-	for _, booking := range slices.SortedStableFunc(slices.Values(board.Bookings), func(a, b api.Booking) int { return a.Start.Compare(b.Start) }) {
-		if len(booking.Nodes) == 0 {
-			queued = append(queued, booking)
-		}
-		for _, node := range booking.Nodes {
-			onNode[node] = append(onNode[node], booking)
-		}
-	}
-	draw := func(booking api.Booking, y, height float64) {
-		if len(g.Bars) == maxBars {
-			g.Unshown++
-			return
-		}
-		x := share(booking.Start.Sub(from), span)
-		g.Bars = append(g.Bars, newBar(booking, x, max(share(booking.End.Sub(from), span)-x, 0.15), float64(g.Height)+y, height))
-		listed := func(b bar) bool { return b.Application == booking.Application }
-		if booking.Application != "" && len(g.Legend) < 2*colours && !slices.ContainsFunc(g.Legend, listed) {
-			title, class := identify(booking)
-			g.Legend = append(g.Legend, bar{Class: class, Title: title, Application: booking.Application})
-		}
-	}
-	if lanes := min(len(queued), maxQueued); lanes > 0 {
-		for lane, booking := range queued[:lanes] {
-			draw(booking, float64(lane*queueLane+1), queueLane-2)
-		}
-		g.Unshown += len(queued) - lanes
-		g.addRow("to come", max(lanes*queueLane, rowHeight))
-	}
-	core := float64(rowHeight) / float64(board.NodeSize.Cores)
+	onNode := map[string][]booking{}
 	for _, node := range nodes {
-		freeAt := make([]time.Time, board.NodeSize.Cores)
-		for _, booking := range onNode[node.Name] {
-			cores := min(booking.Cores, len(freeAt))
-			draw(booking, core*float64(assignCores(freeAt, cores, booking)), core*float64(cores))
+		onNode[node.Name] = nil
+	}
+	var queued, elsewhere []booking
+	for _, b := range bookingsOf(board) {
+		placed := false
+		for _, node := range b.Nodes {
+			if others, shown := onNode[node]; shown {
+				onNode[node], placed = append(others, b), true
+			}
 		}
-		g.addRow(node.Name, rowHeight)
+		if !placed && b.State == "queued" {
+			queued = append(queued, b)
+		} else if !placed {
+			elsewhere = append(elsewhere, b)
+		}
+		g.note(b, w)
+	}
+	perCore := float64(nodeHeight) / float64(board.NodeSize.Cores)
+	for i, node := range nodes {
+		row := ganttRow{ID: fmt.Sprint("node-", first+i), Name: node.Name, Note: coresInUse(board, node)}
+		g.add(row, onNode[node.Name], w, func(b booking) float64 { return perCore * float64(b.Cores) })
+	}
+	if len(elsewhere) > 0 {
+		row := ganttRow{ID: "elsewhere", Name: "On other nodes", Note: "not named by the site, or no longer on offer"}
+		g.add(row, elsewhere, w, heightsWithin(queueHeight, elsewhere, perCore))
+	}
+	if len(queued) > 0 || board.Queued > 0 {
+		row := ganttRow{ID: "queue", Name: "Queue", Note: wording.Count(len(queued), "lease")}
+		if outside := board.Queued - len(queued); outside > 0 {
+			row.Note += fmt.Sprintf(" here, and %s more", wording.Number(outside))
+		}
+		g.add(row, queued, w, heightsWithin(queueHeight, queued, perCore))
 	}
 	return g
 }
 
-func (g *gantt) addRow(name string, height int) {
-	g.Rows, g.Height = append(g.Rows, ganttRow{name, g.Height, height}), g.Height+height+rowGap
+// note keeps what the legend and the details need of a booking.
+func (g *gantt) note(b booking, w window) {
+	listed := func(other booking) bool { return other.Application == b.Application }
+	if b.Application != "" && len(g.Legend) < mostInLegend && !slices.ContainsFunc(g.Legend, listed) {
+		g.Legend = append(g.Legend, b)
+	}
+	if b.Key == w.Pick {
+		g.Picked = &b
+	}
 }
 
-// assignCores gives a booking the first run of cores that is free at its start, or else the one that is free
-// soonest. Local managers do not say which cores a job has, so this is only for the picture.
-func assignCores(freeAt []time.Time, cores int, booking api.Booking) (first int) {
-	var least time.Duration = math.MaxInt64
-	for at := 0; at+cores <= len(freeAt) && cores > 0 && least > 0; at++ {
-		if latest := slices.MaxFunc(freeAt[at:at+cores], time.Time.Compare); max(latest.Sub(booking.Start), 0) < least {
-			first, least = at, max(latest.Sub(booking.Start), 0)
+// heightsWithin gives each booking the height of its cores on all its nodes, scaled down if together they exceed most.
+func heightsWithin(most float64, bookings []booking, perCore float64) func(booking) float64 {
+	cores := 0
+	for _, b := range bookings {
+		cores += b.allCores()
+	}
+	perCore = min(perCore, most/float64(max(cores, 1)))
+	return func(b booking) float64 { return perCore * float64(b.allCores()) }
+}
+
+func (g *gantt) add(row ganttRow, bookings []booking, w window, height func(booking) float64) {
+	alone, crowds := splitCrowds(bookings, w)
+	for _, b := range alone {
+		class := b.Class()
+		if b.Key == w.Pick {
+			class += " picked"
+		}
+		row.Bars = append(row.Bars, bar{box: w.boxOf(b.Start, b.End, height(b)), ID: row.ID + "-" + b.Key, Class: class, Title: b.title(), Link: w.Picking(b.Key).Link()})
+	}
+	for _, crowd := range crowds {
+		row.Bars = append(row.Bars, crowdBar(row, crowd, w))
+	}
+	row.Height = max(stack(row.Bars), nodeHeight)
+	g.Rows = append(g.Rows, row)
+}
+
+// splitCrowds takes out the leases that have ended, are too short for their bars, and would pile up at one place.
+// The closest view has no crowds, so zooming in always ends at single leases.
+func splitCrowds(bookings []booking, w window) (alone []booking, crowds [][]booking) {
+	columns := map[hundredths][]booking{}
+	for _, b := range bookings {
+		if at := w.boxOf(b.Start, b.End, 0); b.State == "settled" && at.Width == leastWidth && w.Span > shortestSpan {
+			columns[at.X/leastWidth] = append(columns[at.X/leastWidth], b)
+		} else {
+			alone = append(alone, b)
 		}
 	}
-	for i := range cores {
-		freeAt[first+i] = booking.End
+	for _, column := range slices.Sorted(maps.Keys(columns)) {
+		if short := columns[column]; len(short) > mostStacked {
+			crowds = append(crowds, short)
+		} else {
+			alone = append(alone, short...)
+		}
 	}
-	return first
+	return alone, crowds
 }
 
-// identify says whose a booking is, and gives its colour.
-func identify(booking api.Booking) (who, class string) {
-	if id, err := strconv.Atoi(booking.Application); err == nil {
-		return fmt.Sprintf("%.40s (%d)", booking.Name, id), fmt.Sprint("c", id%colours)
-	} else if booking.State == "local" {
-		return "the site's own users", ""
-	}
-	return "a lease of another account", "other"
-}
-
-func newBar(booking api.Booking, x, width percent, y, height float64) bar {
-	who, class := identify(booking)
-	return bar{
-		X: x, Width: width, Y: math.Round(y*10) / 10, Height: math.Round(height*10) / 10, Class: class + " " + booking.State, Application: booking.Application,
-		Title: fmt.Sprintf("%s: %s from %s for %s", who, wording.Count(booking.Cores, "core"), booking.Start.Local().Format(time.TimeOnly), units.FormatDuration(booking.End.Sub(booking.Start))),
-	}
-}
-
-// timeTicks gives a few round moments, by the local clock.
-func timeTicks(from time.Time, span time.Duration) (ticks []tick) {
-	const day = 24 * time.Hour
-	step, layout := roundTime(span/6), "15:04"
-	switch {
-	case step < time.Minute:
-		layout = time.TimeOnly
-	case step >= day:
-		layout = "2 Jan"
-	case step >= 3*time.Hour || time.Since(from).Abs() > day/2:
-		layout = "Mon 15:04"
-	}
-	_, seconds := from.Local().Zone()
-	offset := time.Duration(seconds) * time.Second
-	for at := from.Add(offset).Truncate(step).Add(step - offset); at.Sub(from) < span; at = at.Add(step) {
-		ticks = append(ticks, tick{share(at.Sub(from), span), at.Local().Format(layout)})
-	}
-	return ticks
+// crowdBar takes bookings in order of their start.
+func crowdBar(row ganttRow, crowd []booking, w window) bar {
+	start, end := crowd[0].Start, slices.MaxFunc(crowd, func(a, b booking) int { return a.End.Compare(b.End) }).End
+	// Of a lease that began before the window, only the part inside it counts.
+	start, end = slices.MaxFunc([]time.Time{start, w.start()}, time.Time.Compare), slices.MinFunc([]time.Time{end, w.end()}, time.Time.Compare)
+	closer := w.spanning(end.Sub(start) * 3 / 2)
+	closer = closer.movedTo(start.Add(end.Sub(start)/2 - closer.Span/6))
+	place := w.boxOf(start, start, nodeHeight/2)
+	place.X -= place.X % leastWidth
+	return bar{box: place, ID: row.ID + "-crowd-" + crowd[0].Key, Class: "crowd", Title: wording.Count(len(crowd), "short lease") + ": zoom in", Link: closer.Link(), Crowd: true}
 }

@@ -3,10 +3,33 @@ package web
 import (
 	"fmt"
 	"math"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 )
+
+const (
+	// A cluster of up to maxTiledNodes gets a named tile for each node, and a larger one a square.
+	maxTiledNodes = 48
+	// Beyond maxNumberedNodes, squares have no numbers, which would make the page slow.
+	maxNumberedNodes = 1024
+	// squaresPerLine keeps a square about 20 pixels wide on a phone.
+	squaresPerLine = 16
+)
+
+// coresInUse says how busy a node is, or was when its site was last heard.
+func coresInUse(board api.Board, node api.NodeUse) string {
+	text := fmt.Sprintf("%d of %d cores", node.Cores, board.NodeSize.Cores)
+	if node.SuspendedCores > 0 {
+		text += fmt.Sprintf(", %d more taking turns", node.SuspendedCores)
+	}
+	if board.Away {
+		return "was " + text
+	}
+	return text
+}
 
 // tile is one node of a small cluster.
 type tile struct {
@@ -17,7 +40,7 @@ type tile struct {
 func tilesOf(board api.Board) (tiles []tile) {
 	size := board.NodeSize
 	for _, node := range board.Nodes {
-		t := tile{Name: node.Name, Cores: meter{Label: fmt.Sprintf("%d of %d cores", node.Cores, size.Cores)}}
+		t := tile{Name: node.Name, Cores: meter{Label: coresInUse(board, node)}}
 		t.Cores = t.Cores.with("local", share(node.LocalCores, size.Cores)).with("busy", share(node.Cores-node.LocalCores, size.Cores))
 		if class := "warm"; size.Bandwidth > 0 {
 			if node.Bandwidth > size.Bandwidth {
@@ -30,43 +53,65 @@ func tilesOf(board api.Board) (tiles []tile) {
 	return tiles
 }
 
-// nodeMap shows a large cluster, a square for each node, shaded by its use of one resource.
-type nodeMap struct {
-	Name, Class string
-	Rows        int
-	// Shades has a path for each level, from idle to full.
-	Shades [5]string
-	// Blocks lead to the Gantt chart of their nodes.
-	Blocks []block
-}
-
+// block is the nodes of a large cluster that one Gantt chart shows, and leads to that chart.
 type block struct {
-	X, Y        int
 	Title, Link string
 	Shown       bool
+	Lines       int
+	Maps        []nodeMap
+	Numbers     []nodeNumber
 }
 
-func mapsOf(board api.Board, w window) []nodeMap {
-	const columns = 4 * nodesPerGantt
-	nodes := board.Nodes[:min(len(board.Nodes), maxMappedNodes)]
-	draw := func(name, class string, use func(api.NodeUse) percent) nodeMap {
-		m := nodeMap{Name: name, Class: class, Rows: (len(nodes) + columns - 1) / columns}
-		var shades [len(m.Shades)]strings.Builder
+// nodeMap has a square for each node, shaded by its use of one resource.
+type nodeMap struct {
+	Label, Class string
+	// Shades has a path for each level, from idle to full.
+	Shades [5]string
+}
+
+type nodeNumber struct {
+	X, Y int
+	Text string
+}
+
+// numberInName finds the number that ends a host's name, before any domain.
+var numberInName = regexp.MustCompile(`^[^.]*?(\d{1,4})(\.|$)`)
+
+func blocksOf(board api.Board, w window) (blocks []block) {
+	size := board.NodeSize
+	for nodes := range slices.Chunk(board.Nodes, nodesPerGantt) {
+		first, busy := len(blocks)*nodesPerGantt, 0
+		b := block{Title: nodes[0].Name, Link: w.fromNode(first).Link(), Shown: first == w.FirstNode, Lines: (len(nodes) + squaresPerLine - 1) / squaresPerLine}
+		if len(nodes) > 1 {
+			b.Title += " to " + nodes[len(nodes)-1].Name
+		}
 		for i, node := range nodes {
-			fmt.Fprintf(&shades[int(math.Ceil(float64(use(node))/25))], "M%d %dh.8v.8h-.8z", i%columns, i/columns)
-			if i%nodesPerGantt == 0 {
-				title := node.Name + " to " + nodes[min(i+nodesPerGantt, len(nodes))-1].Name
-				m.Blocks = append(m.Blocks, block{i % columns, i / columns, title, window{w.span, w.shift, i, w.of}.Link(), i == w.firstNode})
+			busy += node.Cores
+			if len(board.Nodes) > maxNumberedNodes {
+				continue
+			}
+			if found := numberInName.FindStringSubmatch(node.Name); found != nil {
+				b.Numbers = append(b.Numbers, nodeNumber{i % squaresPerLine, i / squaresPerLine, found[1]})
 			}
 		}
-		for level := range shades {
-			m.Shades[level] = shades[level].String()
+		label := fmt.Sprintf("%d of %d cores", busy, len(nodes)*size.Cores)
+		b.Maps = []nodeMap{shade(label, "busy", nodes, func(node api.NodeUse) percent { return share(node.Cores, size.Cores) })}
+		if size.Bandwidth > 0 {
+			b.Maps = append(b.Maps, shade("memory bandwidth", "warm", nodes, func(node api.NodeUse) percent { return share(node.Bandwidth, size.Bandwidth) }))
 		}
-		return m
+		blocks = append(blocks, b)
 	}
-	maps := []nodeMap{draw("Cores", "busy", func(node api.NodeUse) percent { return share(node.Cores, board.NodeSize.Cores) })}
-	if whole := board.NodeSize.Bandwidth; whole > 0 {
-		maps = append(maps, draw("Memory bandwidth", "warm", func(node api.NodeUse) percent { return share(node.Bandwidth, whole) }))
+	return blocks
+}
+
+func shade(label, class string, nodes []api.NodeUse, use func(api.NodeUse) percent) nodeMap {
+	m := nodeMap{Label: label, Class: class}
+	var shades [len(m.Shades)]strings.Builder
+	for i, node := range nodes {
+		fmt.Fprintf(&shades[int(math.Ceil(float64(use(node))/25))], "M%d %dh.9v.9h-.9z", i%squaresPerLine, i/squaresPerLine)
 	}
-	return maps
+	for level := range shades {
+		m.Shades[level] = shades[level].String()
+	}
+	return m
 }
