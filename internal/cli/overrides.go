@@ -56,12 +56,7 @@ func (o overrides) apply(app *api.Application, now time.Time) error {
 		if estimate <= 0 {
 			return usagef("--estimate must be above zero; leave it out to have a few tasks measured first")
 		}
-		if len(app.Stages) == 0 {
-			application.SetEstimate(&app.Stage, units.Seconds(estimate))
-		}
-		for i := range app.Stages {
-			application.SetEstimate(&app.Stages[i].Stage, units.Seconds(estimate))
-		}
+		application.SetEstimates(app, units.Seconds(estimate))
 	}
 	if o.class != "" {
 		if app.Class, err = application.ParseClass(o.class); err != nil {

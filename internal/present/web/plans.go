@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"strings"
-	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/spec/application"
@@ -22,11 +21,11 @@ type plans struct {
 
 func drawPlans(quote api.Quote) plans { return plans{quote, drawFront(quote.Plans)} }
 
-// Choice is the value that a form sends for a plan. It holds the limits themselves, so that what is bought is
-// what was shown. Its deadline is a duration, which counts from the press of the button.
-func (p point) Choice() string {
-	return p.Deadline.Duration().String() + " " + cmp.Or(p.SiteBudgets.String(), p.Budget.String())
-}
+// choiceOf is the value that a form sends for some limits. It holds the limits themselves, so that what is bought is
+// what was shown. The deadline of a plan or of advice is a duration, which counts from the press of the button.
+func choiceOf(limits api.Amendment) string { return limits.DeadlineText() + " " + limits.BudgetText() }
+
+func (p point) Choice() string { return choiceOf(p.Limits()) }
 
 // pickedLimits gives the limits that buy the plan that was picked. They are empty for the present limits.
 func (v *pageRequest) pickedLimits() (limits api.Amendment, err error) {
@@ -35,7 +34,7 @@ func (v *pageRequest) pickedLimits() (limits api.Amendment, err error) {
 		return limits, nil
 	}
 	deadline, budget, _ := strings.Cut(choice, " ")
-	within, badDeadline := time.ParseDuration(deadline)
+	within, badDeadline := units.ParseDuration(deadline)
 	limits.Deadline.After = units.Seconds(within)
 	if limits.Budget, limits.SiteBudgets, err = application.ParseBudget(budget); cmp.Or(badDeadline, err) != nil {
 		return api.Amendment{}, invalid("pick a plan")

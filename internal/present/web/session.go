@@ -28,7 +28,6 @@ type session struct {
 	began                time.Time
 	// returning is the page that the visitor was on before they logged in, until it has been asked for.
 	returning atomic.Pointer[string]
-	sessionDrafts
 }
 
 func (s *session) checkCSRFToken(proof string) error {

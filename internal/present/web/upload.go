@@ -1,13 +1,9 @@
 package web
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"mime"
 	"mime/multipart"
 	"net/http"
@@ -15,115 +11,114 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/spec/application"
 	"github.com/gridbroker/gridbroker/units"
 )
 
 const (
 	maxUploadSize    = 256 * units.MiB
 	maxUploadedFiles = 2000
-	// typedName is the file that an application typed into the form becomes.
-	typedName = "app.yaml"
+	// maxTypedSize bounds all that is typed into the form. It is above the limit of an application's file, so that
+	// a text which is too long for that comes back whole.
+	maxTypedSize = 2 * units.MiB
 )
 
 var errUploadTooLarge = &api.Error{Code: api.CodeTooLarge, Message: fmt.Sprintf(
-	"a page takes at most %s in %d files; for more, use `gridbroker submit`", maxUploadSize, maxUploadedFiles)}
+	"a page takes at most %s in %d files; choose fewer, or use `gridbroker submit`", maxUploadSize, maxUploadedFiles)}
 
-// receiver writes the files of a form into an empty folder.
-type receiver struct {
-	root  *os.Root
-	files int
-	// application is the name of the application's file.
-	application string
+// upload is what the form sends. Its files are in staged, in a folder for each field.
+type upload struct {
+	draftForm
+	// from is the id of the draft that was edited, and removed has the files of it that are to go.
+	from    string
+	removed []string
+	// pick is the answer to which file is the application.
+	pick string
+	// advice is the choiceOf the limits on the button that was pressed.
+	advice string
+
+	staged *os.Root
+	// application, files and folder have the paths of the files that came in those fields.
+	application, files, folder []string
+	typed                      units.Bytes
 }
 
-// receive reads an application from a form. Its inputs stay in folder.
-func (v *pageRequest) receive(folder string) (application.Loaded, error) {
-	if units.Bytes(v.ContentLength) > maxUploadSize {
-		return application.Loaded{}, errUploadTooLarge
-	}
+// receive reads the form. After an error it still gives what came before: the text comes ahead of the files.
+func (v *pageRequest) receive(staged *os.Root) (*upload, error) {
+	u := &upload{staged: staged}
 	v.Body = http.MaxBytesReader(v.w, v.Body, int64(maxUploadSize))
-	root, err := os.OpenRoot(folder)
-	if err != nil {
-		return application.Loaded{}, err
-	}
-	defer root.Close()
-	r := receiver{root: root}
-	if err := r.takeAll(v); err != nil {
-		return application.Loaded{}, err
-	}
-	if r.application == "" {
-		return application.Loaded{}, invalid("choose an application file, or type one")
-	}
-	loaded, err := application.LoadUploaded(filepath.Join(folder, r.application), time.Now())
-	if err != nil {
-		return loaded, invalid("%s", strings.ReplaceAll(err.Error(), folder+"/", ""))
-	}
-	return loaded, nil
-}
-
-func (r *receiver) takeAll(v *pageRequest) error {
 	parts, err := v.MultipartReader()
-	for proved := false; err == nil; proved = true {
+	for err == nil {
 		var part *multipart.Part
-		if part, err = parts.NextPart(); err == io.EOF && proved {
-			return nil
-		} else if err == nil && proved {
-			err = r.take(part)
-		} else if err == nil {
-			proof, _ := io.ReadAll(io.LimitReader(part, 100))
-			err = v.session.checkCSRFToken(string(proof))
+		if part, err = parts.NextPart(); err == io.EOF {
+			return u, nil
+		} else if err != nil {
+			break
+		}
+		// FileName would drop the folders of a path.
+		_, disposition, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
+		if name := disposition["filename"]; name == "" {
+			err = u.takeText(part)
+		} else if units.Bytes(v.ContentLength) > maxUploadSize {
+			err = errUploadTooLarge
+		} else {
+			err = u.takeFile(part, name)
 		}
 	}
 	if _, refused := errors.AsType[*api.Error](err); refused {
-		return err
+		return u, err
 	} else if _, exceeded := errors.AsType[*http.MaxBytesError](err); exceeded {
-		return errUploadTooLarge
+		return u, errUploadTooLarge
 	}
-	return invalid("the upload cannot be read: %v", err)
+	return u, invalid("the upload cannot be read: %v", err)
 }
 
-func (r *receiver) take(part *multipart.Part) error {
-	// FileName would drop the folders of a path.
-	_, disposition, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
-	name, content := disposition["filename"], bufio.NewReader(part)
-	head, _ := content.Peek(4)
-	switch field := part.FormName(); {
-	case field == "text" && len(bytes.TrimSpace(head)) == 0 && len(head) < 4, field != "text" && name == "":
-		return nil
-	case (field == "text" || field == "application") && r.application != "":
-		return invalid("there is both an application file and a typed one; keep one")
-	case field == "text":
-		name, r.application = typedName, typedName
-	case field == "application":
-		name, r.application = path.Base(name), path.Base(name)
-	case field == "folder":
-		_, name, _ = strings.Cut(name, "/")
+func (u *upload) takeText(part *multipart.Part) error {
+	sent, err := io.ReadAll(io.LimitReader(part, int64(maxTypedSize-u.typed)+1))
+	if u.typed += units.Bytes(len(sent)) + 1; u.typed > maxTypedSize {
+		return invalid("the text is longer than the limit of %s; go back, and move its sweep to a CSV file", maxTypedSize)
 	}
-	r.files++
-	if r.files > maxUploadedFiles {
+	switch text := string(sent); part.FormName() {
+	case "text":
+		u.Text = withLineFeeds(text)
+	case "budget":
+		u.Budget = strings.TrimSpace(text)
+	case "deadline":
+		u.Deadline = strings.TrimSpace(text)
+	case "estimate":
+		u.Estimate = strings.TrimSpace(text)
+	case "advice":
+		u.advice = text
+	case "file":
+		u.File = text
+	case "from":
+		u.from = text
+	case "pick":
+		u.pick = text
+	case "remove":
+		u.removed = append(u.removed, text)
+	}
+	return err
+}
+
+// withLineFeeds undoes a browser's line ends, which would break a script.
+func withLineFeeds(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
+func (u *upload) takeFile(part *multipart.Part, name string) error {
+	if !filepath.IsLocal(name) {
+		return invalid("%.80q is not a path inside the upload", name)
+	}
+	field, list := "files", &u.files
+	switch part.FormName() {
+	case "application":
+		field, list = "application", &u.application
+	case "folder":
+		field, list = "folder", &u.folder
+	}
+	*list = append(*list, path.Clean(name))
+	if len(u.application)+len(u.files)+len(u.folder) > maxUploadedFiles {
 		return errUploadTooLarge
 	}
-	// Browsers send no modes, so a program is known by how it starts.
-	mode := fs.FileMode(0o644)
-	if bytes.HasPrefix(head, []byte("#!")) || string(head) == "\x7fELF" {
-		mode = 0o755
-	}
-	if err := r.root.MkdirAll(path.Dir(name), 0o755); err != nil {
-		return err
-	}
-	file, err := r.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	switch exists := errors.Is(err, fs.ErrExist); {
-	case exists && part.FormName() == "text":
-		return invalid("there is both a file %s and a typed application; keep one", typedName)
-	case exists:
-		return nil // A file was picked twice, as the application's and with its folder.
-	case err != nil:
-		return err
-	}
-	_, err = io.Copy(file, content)
-	return cmp.Or(err, file.Close())
+	return writeFile(u.staged, path.Join(field, name), part)
 }

@@ -25,6 +25,7 @@ type dashboard struct {
 	Options
 	pages    map[string]*template.Template
 	sessions sessions
+	drafts   drafts
 }
 
 // New gives the handler of all pages.
@@ -51,7 +52,7 @@ func New(options Options) http.Handler {
 		"GET /grid":                                           showGrid,
 		"GET /grid/{site}/{cluster}":                          showCluster,
 		"GET /quote":                                          showUpload,
-		"POST /quote":                                         upload,
+		"POST /quote":                                         quoteUpload,
 		"GET /quote/{draft}":                                  showQuote,
 		"POST /quote/{draft}":                                 submit,
 		"GET /accounts":                                       showAccounts,

@@ -49,21 +49,13 @@ func FromBatchScript(line api.Source, now time.Time, options Options) (_ Loaded,
 
 // fromBatchScript reads the script by a path that suits messages.
 func fromBatchScript(line api.Source, path string, now time.Time, options Options) (Loaded, error) {
-	text, err := textfile.Read(path, maxProgramSize)
-	if err != nil {
-		return Loaded{}, err
-	}
-	job, err := batch.Parse(path, text, batch.Submitter{Folder: line.Folder, Environment: os.Environ(), Now: now})
+	job, err := readBatchScript(path, batch.Submitter{Folder: line.Folder, Environment: os.Environ(), Now: now})
 	if err != nil {
 		return Loaded{}, err
 	}
 	line.File = locate(line.Folder, line.Batch[0])
 	loaded := Loaded{Application: job.Application, Source: line, Notes: job.Notes}
 	app := &loaded.Application
-	if app.Name == "" || app.Name == filepath.Base(path) {
-		app.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-	}
-	app.Name = nameAfter(app.Name)
 	app.Batch.JobID, app.Batch.Arguments = firstJobID+rand.Int64N(jobIDs), line.Batch[1:]
 	if app.Outputs, err = parseOutputFlags(line.Outputs); err != nil {
 		return Loaded{}, err
@@ -86,6 +78,20 @@ func fromBatchScript(line api.Source, path string, now time.Time, options Option
 		return Loaded{}, textfile.PathError(path, err)
 	}
 	return loaded, nil
+}
+
+// readBatchScript names the job after its file, unless it has a name.
+func readBatchScript(path string, by batch.Submitter) (batch.Job, error) {
+	text, err := textfile.Read(path, maxProgramSize)
+	if err != nil {
+		return batch.Job{}, err
+	}
+	job, err := batch.Parse(path, text, by)
+	if job.Name == "" || job.Name == filepath.Base(path) {
+		job.Name = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	}
+	job.Name = nameAfter(job.Name)
+	return job, err
 }
 
 func (l *Loaded) addBatchInputs(options Options) error {

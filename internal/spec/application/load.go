@@ -53,11 +53,6 @@ func LoadWith(path string, now time.Time, options Options) (Loaded, error) {
 	return loadFile(path, now, options, false)
 }
 
-// LoadUploaded is Load for a file of somebody else's: it may name nothing outside its folder, which must hold no link.
-func LoadUploaded(path string, now time.Time) (Loaded, error) {
-	return loadFile(path, now, Options{}, true)
-}
-
 func loadFile(path string, now time.Time, options Options, confined bool) (Loaded, error) {
 	root, err := yamlfile.Read(path)
 	if err != nil {

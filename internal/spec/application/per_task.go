@@ -143,3 +143,13 @@ func SetEstimate(stage *api.Stage, estimate units.Seconds) {
 	stage.Estimate, stage.PerTask = estimate, maps.Clone(stage.PerTask)
 	delete(stage.PerTask, "estimate")
 }
+
+// SetEstimates is SetEstimate for all stages.
+func SetEstimates(app *api.Application, estimate units.Seconds) {
+	if len(app.Stages) == 0 {
+		SetEstimate(&app.Stage, estimate)
+	}
+	for i := range app.Stages {
+		SetEstimate(&app.Stages[i].Stage, estimate)
+	}
+}

@@ -20,6 +20,8 @@ type Submitter struct {
 	Folder      string
 	Environment []string
 	Now         time.Time
+	// Confined is for a script of somebody else's, whose directives may read no file outside Folder.
+	Confined bool
 }
 
 // Job is what a script asks for. Its application has no inputs, no workdir and no job id yet.
@@ -47,7 +49,12 @@ func IsScript(path, text string) bool {
 		return false
 	}
 	text = withLineFeeds(text)
-	return strings.HasPrefix(strings.TrimSpace(text), "#!") || slurmLine.MatchString(text) || oarLine.MatchString(text) || leadingDirective.MatchString(text)
+	return strings.HasPrefix(strings.TrimSpace(text), "#!") || HasDirectives(text)
+}
+
+// HasDirectives tells a script that was written for a batch manager from any other.
+func HasDirectives(text string) bool {
+	return slurmLine.MatchString(text) || oarLine.MatchString(text) || leadingDirective.MatchString(text)
 }
 
 // withLineFeeds mends a text whose lines all end in CR. In any other, a CR may be data.

@@ -197,6 +197,9 @@ func (o *oarReader) readArray(d directive) error {
 // readParameterFile makes a task of each line. As in OAR, a # starts a comment even in quotes.
 func (o *oarReader) readParameterFile(d directive) error {
 	path := homedir.Expand(d.value)
+	if o.by.Confined && !filepath.IsLocal(path) {
+		return fmt.Errorf("%.80q is not among the files that were uploaded; give a path inside their folder", d.value)
+	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(o.by.Folder, path)
 	}
