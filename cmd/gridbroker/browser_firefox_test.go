@@ -48,7 +48,7 @@ func (m *marionette) call(command string, given arguments, result any) error {
 	}
 	message, err := m.receive()
 	var failure struct{ Error, Message string }
-	if err = cmp.Or(err, json.Unmarshal(message, &[]any{nil, nil, &failure, result})); err != nil {
+	if err = cmp.Or(err, json.Unmarshal(message, &[4]any{nil, nil, &failure, result})); err != nil {
 		return err
 	}
 	if failure.Error != "" {
@@ -83,7 +83,7 @@ func (u *user) browseInFirefox(url string) *browser {
 	m.answers = bufio.NewReader(m)
 	_, err := m.receive()
 	u.must(err)
-	u.must(m.call("NewSession", arguments{"acceptInsecureCerts": true, "timeouts": arguments{"implicit": patience.Milliseconds() / 2, "script": nil}}, nil))
+	u.must(m.call("NewSession", arguments{"acceptInsecureCerts": true, "timeouts": arguments{"implicit": patience.Milliseconds() / 2, "script": patience.Milliseconds()}}, nil))
 	var window struct{ Value string }
 	u.must(m.call("GetWindowHandle", arguments{}, &window))
 	return u.newBrowser(&firefoxTab{m, window.Value}, url)

@@ -52,7 +52,10 @@ func TestOldFiguresLookOldAndASelectionStopsNoUpdate(t *testing.T) {
 	t.Parallel()
 	broker := newUser(t).serve()
 	member := broker.member("lab")
-	submit := func(name string) { member.run(0, "submit", "--name", name, "--", "true") }
+	submit := func(name string) {
+		member.write(name+".yaml", "name: "+name+"\ncommand: echo\n")
+		member.run(0, "submit", name+".yaml")
+	}
 	submit("first-one")
 	b := member.browse(broker.url).logInAs(member).sees("first-one", "done")
 
