@@ -1,6 +1,7 @@
 package gridbroker_test
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -30,7 +31,7 @@ func textFiles(t *testing.T, tree fs.FS) map[string]string {
 	texts := map[string]string{}
 	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
-			return err
+			return unlessGone(err)
 		}
 		hidden := strings.HasPrefix(entry.Name(), ".") && name != "." && name != ".ci"
 		if entry.IsDir() && (hidden || entry.Name() == "testdata" || name == "dist") {
@@ -43,12 +44,20 @@ func textFiles(t *testing.T, tree fs.FS) map[string]string {
 		if !slices.Contains(content, 0) {
 			texts[name] = string(content)
 		}
-		return err
+		return unlessGone(err)
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return texts
+}
+
+// unlessGone forgives a file that went during the walk, as the caches of other tests' tools may.
+func unlessGone(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 // anchors lists the anchors that GitHub gives a page's headings. A repeated heading gets a number.
