@@ -66,6 +66,21 @@ func (t *Table) All() iter.Seq2[int, []string] {
 	}
 }
 
+// Cells gives a function that reads one cell. It is quickest on rows in order, and not safe for concurrent use.
+func (t *Table) Cells() func(position, column int) string {
+	// text starts at the row next, unless it is empty.
+	row, text, next := make([]string, t.width), "", 0
+	return func(position, column int) string {
+		if text == "" || position < next || (t.first+position)/rowsPerBlock != (t.first+next)/rowsPerBlock {
+			text, next = t.textFrom(position), position
+		}
+		for ; next <= position; next++ {
+			text = cutRow(text, row)
+		}
+		return row[column]
+	}
+}
+
 // Slice gives the rows from one position up to another. It copies nothing.
 func (t *Table) Slice(from, to int) *Table {
 	return &Table{blocks: t.blocks, first: t.first + from, rows: to - from, width: t.width}

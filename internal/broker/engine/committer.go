@@ -70,6 +70,7 @@ func (m *committer) drain(ctx context.Context, queue <-chan *call) {
 }
 
 func (m *committer) tick(ctx context.Context) {
+	m.indexes.dropIdle(now())
 	if m.core != nil {
 		m.core.Tick(now())
 		return
@@ -102,6 +103,7 @@ func (m *committer) commit(ctx context.Context) {
 		if err == nil && !changes.Empty() {
 			began := time.Now()
 			err = m.Store.Commit(context.WithoutCancel(ctx), now(), changes)
+			m.indexes.noteAttempts(changes.Attempts)
 			if m.Committed != nil {
 				m.Committed(time.Since(began), len(changes.Attempts), err)
 			}

@@ -42,6 +42,9 @@ type Engine struct {
 	definitions    definitionCache
 	batches        batchCache
 	predictors     sitePredictors
+	indexes        taskIndexes
+	// searchTurns has an entry for each step of a search that is under way.
+	searchTurns chan struct{}
 	// cleaning is held for reading from the check that inputs exist until their application is stored,
 	// so that Clean cannot remove them in between.
 	cleaning sync.RWMutex
@@ -58,6 +61,7 @@ type Engine struct {
 // Start opens the core on the store, and starts the committer.
 func Start(ctx context.Context, options Options) (*Engine, error) {
 	e := &Engine{Options: options, calls: make(chan *call, maxBatch), reports: make(chan *call, maxBatch), stopped: make(chan struct{})}
+	e.searchTurns = make(chan struct{}, searchesAtOnce)
 	opened, err := e.load(ctx)
 	if err != nil {
 		return nil, err

@@ -25,11 +25,17 @@ const (
 // taskListing makes one page of tasks. It counts them through all the stages.
 type taskListing struct {
 	api.TaskQuery
+	engine  *Engine
 	store   *store.Store
 	app     core.Application
 	running map[int]core.RunningTask
-	// unfinished is set for a query of waiting tasks, unless the application has ended.
+	// unfinished is set if it was asked for, unless the application has ended.
 	unfinished *taskset.Set
+	// If damage is set, definition is nil and specs has only zero values.
+	definition *api.Application
+	specs      []api.NamedStage
+	damage     *api.Error
+	where      selection.Where
 	// stage is that of the page, and parameters its sweep.
 	stage      core.Stage
 	parameters api.Sweep
@@ -50,50 +56,65 @@ func (e *Engine) Tasks(ctx context.Context, id core.ApplicationID, q api.TaskQue
 
 // listTasks is Tasks. If among is set, it keeps only those.
 func (e *Engine) listTasks(ctx context.Context, id core.ApplicationID, q api.TaskQuery, among *taskset.Set) (api.TaskPage, error) {
-	l := &taskListing{TaskQuery: q, store: e.Store}
-	if err := e.do(ctx, func(c *core.Core, now time.Time) (err error) {
-		l.app, err = c.Record(id)
-		l.running = c.RunningTasks(now, id)
-		if q.State == api.TaskWaiting {
-			l.unfinished = c.UnfinishedTasks(id)
-		}
-		return err
-	}); err != nil {
+	l, err := e.startListing(ctx, id, q, q.State == api.TaskWaiting)
+	if err != nil {
 		return api.TaskPage{}, err
-	}
-	definition, err := e.definition(l.app.Definition)
-	damage := api.Damage(err)
-	if err != nil && (damage == nil || len(q.Where) > 0) {
-		return api.TaskPage{}, err
-	}
-	l.After = min(l.After, l.app.Total)
-	number := l.app.StageOf(l.After + 1)
-	var where selection.Where
-	if damage != nil {
-		l.page.Damage = damage.Message
-	} else {
-		spec := definition.AllStages()[number]
-		l.parameters, l.page.After, l.page.Each = spec.Sweep, spec.After, spec.Each
-		if where, err = selection.ParseWhere(definition.AllStages(), q.Where...); err != nil {
-			return api.TaskPage{}, invalid(err)
-		}
-	}
-	l.stage, l.matches, l.named = l.app.Stages[number], where.In(l.parameters), taskset.Upto(l.app.Total)
-	l.reuse, l.identityOf = e.listReused(&l.app, definition, l.stage), e.identities(l.app, number)
-	if len(q.Names) > 0 {
-		if l.named, err = namedTasks(l.app, q.Names); err != nil {
-			return api.TaskPage{}, err
-		}
 	}
 	if among != nil {
 		l.named = l.named.Intersect(*among)
 	}
-	l.page.Columns, l.page.ResultKeys, l.page.Tasks = append([]string{}, sweep.Columns(l.parameters)...), l.stage.ResultKeys, []api.Task{}
+	l.After = min(l.After, l.app.Total)
+	l.startPage(l.app.StageOf(l.After + 1))
+	err = l.fill(ctx)
+	return l.page, err
+}
+
+// startListing takes from the core what a listing needs. All else is done on the caller's goroutine.
+func (e *Engine) startListing(ctx context.Context, id core.ApplicationID, q api.TaskQuery, withUnfinished bool) (*taskListing, error) {
+	l := &taskListing{TaskQuery: q, engine: e, store: e.Store}
+	err := e.do(ctx, func(c *core.Core, now time.Time) (err error) {
+		l.app, err = c.Record(id)
+		l.running = c.RunningTasks(now, id)
+		if withUnfinished {
+			l.unfinished = c.UnfinishedTasks(id)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	l.definition, err = e.definition(l.app.Definition)
+	if l.damage = api.Damage(err); err != nil && (l.damage == nil || len(q.Where) > 0) {
+		return nil, err
+	}
+	l.specs = make([]api.NamedStage, len(l.app.Stages))
+	if l.damage == nil {
+		l.specs = l.definition.AllStages()
+	}
+	if l.where, err = selection.ParseWhere(l.specs, q.Where...); err != nil {
+		return nil, invalid(err)
+	}
+	l.named = taskset.Upto(l.app.Total)
+	if len(q.Names) > 0 {
+		l.named, err = namedTasks(l.app, q.Names)
+	}
+	return l, err
+}
+
+// startPage begins an empty page of a stage's tasks.
+func (l *taskListing) startPage(stage int) {
+	spec := l.specs[stage]
+	l.stage, l.parameters, l.matches = l.app.Stages[stage], spec.Sweep, l.where.In(spec.Sweep)
+	l.reuse, l.identityOf = l.engine.listReused(&l.app, l.definition, l.stage), l.engine.identities(l.app, stage)
+	l.page = api.TaskPage{
+		Columns: append([]string{}, sweep.Columns(l.parameters)...), ResultKeys: l.stage.ResultKeys, Tasks: []api.Task{}, After: spec.After, Each: spec.Each,
+	}
+	if l.damage != nil {
+		l.page.Damage = l.damage.Message
+	}
 	if l.app.Open {
 		l.page.Columns = []string{commandColumn}
 	}
-	err = l.fill(ctx)
-	return l.page, err
 }
 
 // namedTasks reads the names that a user gave some tasks of an application.

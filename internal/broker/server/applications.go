@@ -18,6 +18,8 @@ func (s *server) routeApplications() {
 	handle(s, route{pattern: "GET /v1/applications/{id}/quote", id: "requote", summary: "Price what is left of it, as after a sample", audience: users}, s.requote)
 	handle(s, route{pattern: "GET /v1/applications/{id}/receipt", id: "receipt", summary: "Show the bill, lease by lease", audience: users}, forApplication(s, s.Engine.Receipt))
 	handle(s, route{pattern: "GET /v1/applications/{id}/tasks", id: "list-tasks", summary: "List tasks with their results", audience: users}, s.listTasks)
+	handle(s, route{pattern: "GET /v1/applications/{id}/tasks/search", id: "search-tasks", summary: "Find, count and sort tasks", audience: users}, s.searchTasks)
+	handle(s, route{pattern: "GET /v1/applications/search", id: "search-applications", summary: "Find, count and sort applications", audience: users}, s.searchApplications)
 }
 
 // ApplicationPath names an application in a route.

@@ -110,6 +110,8 @@ type AttemptQuery struct {
 	Among []int
 	// WithFiles also reads the files and the result of each attempt.
 	WithFiles bool
+	// WithResult reads the result, even without the files.
+	WithResult bool
 }
 
 // where gives the condition for a table whose key starts with the application and the task.
@@ -128,7 +130,7 @@ func (q AttemptQuery) where() (condition string, args []any) {
 func (s *Store) Attempts(ctx context.Context, q AttemptQuery) iter.Seq2[core.Attempt, error] {
 	columns := attemptsTable().Columns
 	for i, column := range columns {
-		if !q.WithFiles && (column.Name == "files" || column.Name == "result") {
+		if !q.WithFiles && (column.Name == "files" || column.Name == "result" && !q.WithResult) {
 			columns[i].Name = `''`
 		}
 	}

@@ -176,6 +176,16 @@ func (s Set) All() iter.Seq[int] {
 	}
 }
 
+// Filter gives the tasks that pass a test, which it puts to them in order.
+func (s Set) Filter(passes func(index int) bool) (kept Set) {
+	for index := range s.All() {
+		if passes(index) {
+			kept.append(span{index, index + 1})
+		}
+	}
+	return kept
+}
+
 // Nth gives the task that has n smaller ones in the set. n must be below Len.
 func (s Set) Nth(n int) int {
 	at := 0

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -84,18 +85,22 @@ func shifted(number string, places int) *big.Rat {
 
 func wholePart(value *big.Rat) *big.Int { return new(big.Int).Quo(value.Num(), value.Denom()) }
 
-// formatInRange writes out the number at a position of a range.
+// formatInRange writes out the number at a position of a range. A search does that for millions, so it does without fmt.
 func formatInRange(r *api.Range, position int) string {
-	value := r.From + r.Step*int64(position)
-	if r.Decimals == 0 {
-		return fmt.Sprintf("%0*d", r.Width, value)
+	var digitsSpace, textSpace [maxWidth + maxDecimals + 2]byte
+	digits, text := strconv.AppendInt(digitsSpace[:0], r.From+r.Step*int64(position), 10), textSpace[:0]
+	if digits[0] == '-' {
+		digits, text = digits[1:], append(text, '-')
 	}
-	least := 1 // a digit before the point
-	if value < 0 {
-		least++
+	// There is always a digit before the point.
+	for range max(r.Width-len(text), 1) + r.Decimals - len(digits) {
+		text = append(text, '0')
 	}
-	digits := fmt.Sprintf("%0*d", max(r.Width, least)+r.Decimals, value)
-	return digits[:len(digits)-r.Decimals] + "." + digits[len(digits)-r.Decimals:]
+	text = append(text, digits...)
+	if r.Decimals > 0 {
+		text = slices.Insert(text, len(text)-r.Decimals, '.')
+	}
+	return string(text)
 }
 
 // paddedWidth gives the length, up to its point, of a number that has leading zeros, and else 0.
