@@ -22,6 +22,9 @@ func wantEqual(t *testing.T, got, want string) {
 
 func TestEscapes(t *testing.T) {
 	wantEqual(t, Line("é 語 'a'\n\x1b[0m\u202e"), `é 語 'a'\n\x1b[0m\u202e`)
+	// An emoji with a joiner, a Persian word with a non-joiner, and the flag of Wales.
+	const joined = "👩\u200d🔬 می\u200cرود 🏴\U000e0067\U000e0062\U000e0077\U000e006c\U000e0073\U000e007f"
+	wantEqual(t, Line(joined), joined)
 	wantEqual(t, Text("a\n\tb\r"), "a\n\tb\\r")
 }
 

@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
+	"github.com/gridbroker/gridbroker/internal/base/spelling"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -18,7 +18,7 @@ func Text(text string) string { return escape(text, "\n\t") }
 func escape(text, keep string) string {
 	var safe strings.Builder
 	for _, r := range text {
-		if unicode.IsGraphic(r) || strings.ContainsRune(keep, r) {
+		if !spelling.IsUnsafe(r) || strings.ContainsRune(keep, r) {
 			safe.WriteRune(r)
 		} else {
 			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -173,8 +172,7 @@ func checkName(name string) error {
 
 // checkPrintable refuses what could change the look of a terminal or a log.
 func checkPrintable(text string) error {
-	isUnsafe := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) }
-	if !utf8.ValidString(text) || strings.ContainsFunc(text, isUnsafe) {
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, spelling.IsUnsafe) {
 		return fmt.Errorf("%q has a character that cannot be printed; remove it", text)
 	}
 	return nil
