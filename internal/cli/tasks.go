@@ -20,24 +20,36 @@ import (
 func (c *cli) tasksCommand() *cobra.Command {
 	query := client.TaskQuery{Limit: tasksPerPage, Brief: true}
 	var state stateFlag
+	var search api.TaskSearch
 	cmd := &cobra.Command{
-		Use:   "tasks ID [TASK...] [--state STATE] [--where NAME=VALUE]",
+		Use:   "tasks ID [TASK...] [--state STATE] [--where NAME=VALUE] [--search TEXT] [--sort COLUMN]",
 		Short: "List the tasks of an application",
 		Long: `List tasks with their parameters, their state, where they run or ran, what they used, and why they failed.
 A TASK is an index, a range or a list, such as 3,7-9. Where there are stages, it is STAGE/3,7-9 or a whole STAGE.
 --where may be repeated: a task must match every name, with any of the values given for that name.`,
 		Example: `  gridbroker tasks 7 --state running
   gridbroker tasks 7 --state failed --where model=large
+  gridbroker tasks 7 --search liver --site lyon
+  gridbroker tasks 7 --sort -result.score | head
   gridbroker tasks 8 align/1-20`,
 		Args:              takesID(anyNumber),
 		ValidArgsFunction: c.completeTasks(),
 		RunE: c.action(func(ctx context.Context, args []string) error {
 			query.Names, query.State = args[1:], state.tasks
-			return ignoreBrokenPipe(c.listTasks(ctx, args[0], query))
+			pages := c.taskPages(ctx, args[0], query)
+			if search.Text+search.Site+search.Cause+search.Sort != "" {
+				search.Names, search.State, search.Where = query.Names, query.State, query.Where
+				pages = c.foundTaskPages(ctx, args[0], search)
+			}
+			return ignoreBrokenPipe(c.listTasks(args[0], pages))
 		}),
 	}
 	cmd.Flags().Var(&state, "state", "list only the tasks in this `STATE`: waiting, running, done, failed or cancelled; a path names the state folder, as for other commands")
 	cmd.Flags().StringArrayVar(&query.Where, "where", nil, "list only the tasks whose parameter has this value, as `NAME=VALUE`")
+	cmd.Flags().StringVar(&search.Text, "search", "", "list only the tasks that have each word of this `TEXT` in a parameter's value, or as their index")
+	cmd.Flags().StringVar(&search.Site, "site", "", "list only the tasks that run or ran at this `SITE`")
+	cmd.Flags().StringVar(&search.Cause, "cause", "", "list only the tasks that failed for exactly this `REASON`")
+	cmd.Flags().StringVar(&search.Sort, "sort", "", "sort each stage by this `COLUMN`: state, site, runtime, attempts, a parameter or result.KEY; -COLUMN is the largest first")
 	// Either fails only for a flag that does not exist.
 	_ = cmd.RegisterFlagCompletionFunc("state", cobra.FixedCompletions(taskStates(), cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.RegisterFlagCompletionFunc("where", c.completeWhere)
@@ -67,6 +79,27 @@ func (c *cli) taskPages(ctx context.Context, id string, query client.TaskQuery) 
 	}
 }
 
+// foundTaskPages yields all that a search finds, stage by stage. It stops after an error.
+func (c *cli) foundTaskPages(ctx context.Context, id string, search api.TaskSearch) iter.Seq2[api.TaskPage, error] {
+	// The broker searches again for each page, so they are as large as it allows.
+	search.Limit, search.Brief = 10_000, true
+	return func(yield func(api.TaskPage, error) bool) {
+		for more := true; more; more = search.After != 0 {
+			found, err := callWithRetry(ctx, c, func(broker *client.Client) (api.TaskMatches, error) { return broker.SearchTasks(ctx, id, search) })
+			if err != nil {
+				yield(api.TaskPage{}, err)
+				return
+			}
+			for _, page := range found.Stages {
+				if !yield(page, nil) {
+					return
+				}
+			}
+			search.After = found.Next
+		}
+	}
+}
+
 // splitNames puts the names of tasks in order, in parts that each fit in a URL.
 func (c *cli) splitNames(ctx context.Context, id string, names []string) (parts [][]string, _ error) {
 	const spansPerPart = 300
@@ -86,10 +119,10 @@ func (c *cli) splitNames(ctx context.Context, id string, names []string) (parts 
 }
 
 // listTasks prints page by page, as there may be millions, and only between calls to the broker, as a pager may block.
-func (c *cli) listTasks(ctx context.Context, id string, query client.TaskQuery) error {
+func (c *cli) listTasks(id string, pages iter.Seq2[api.TaskPage, error]) error {
 	var table display.TaskTable
 	listed := 0
-	for page, err := range c.taskPages(ctx, id, query) {
+	for page, err := range pages {
 		if err != nil {
 			return errors.Join(err, c.endTaskList())
 		}

@@ -27,6 +27,8 @@ type Word struct {
 // A value may have spaces, so it lasts until the next condition.
 func ParseText(text string, names []string) (words []Word, conditions []string, _ error) {
 	text = strings.TrimSpace(text)
+	// gap is the spaces before the next word.
+	var gap string
 	for count := 0; text != ""; count++ {
 		if count == mostWords {
 			return nil, nil, fmt.Errorf("the search has more than the limit of %d words", mostWords)
@@ -38,11 +40,12 @@ func ParseText(text string, names []string) (words []Word, conditions []string, 
 			word, rest, _ = strings.Cut(strings.TrimLeft(value, " "), " ")
 			conditions = append(conditions, name+"="+word)
 		case len(conditions) > 0:
-			conditions[len(conditions)-1] += " " + word
-		case word != "":
+			conditions[len(conditions)-1] += gap + word
+		default:
 			words = append(words, wordOf(word))
 		}
-		text = rest
+		text = strings.TrimLeft(rest, " ")
+		gap = strings.Repeat(" ", 1+len(rest)-len(text))
 	}
 	return words, conditions, nil
 }

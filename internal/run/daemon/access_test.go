@@ -92,6 +92,8 @@ func TestEveryRouteWithEveryKindOfToken(t *testing.T) {
 		"GET /v1/applications/{id}/explanation":                {nil, owner},
 		"GET /v1/applications/{id}/quote":                      {nil, answers{conflict, unknown, forbidden, forbidden, conflict}},
 		"GET /v1/applications/{id}/receipt":                    {nil, owner},
+		"GET /v1/applications/search":                          {nil, users},
+		"GET /v1/applications/{id}/tasks/search":               {nil, owner},
 		"GET /v1/applications/{id}/tasks":                      {nil, owner},
 		"GET /v1/applications/{id}/tasks/{task}/attempts":      {nil, owner},
 		"GET /v1/applications/{id}/values":                     {nil, owner},

@@ -33,14 +33,16 @@ type instantAgent struct {
 	leases map[wire.Tag]*instantLease
 	// pace, if set, lets tasks take time. It is asked once for each lease in each report, and gives how many of them end.
 	pace func() int
+	// end, if set, gives the event that ends a task. Otherwise all succeed.
+	end func(wire.Task) wire.Event
 }
 
 type instantLease struct {
 	wire.LeaseReport
 	started time.Time
 	slots   int
-	// stock has the tickets that have not ended. The first of them run.
-	stock   []wire.Ticket
+	// stock has the tasks that have not ended. The first of them run.
+	stock   []wire.Task
 	running int
 }
 
@@ -66,13 +68,13 @@ func (a *instantAgent) exchange() error {
 		if a.pace != nil {
 			ending = a.pace()
 		}
-		kept[order.Tag].obey(order, ending)
+		kept[order.Tag].obey(order, ending, a.end)
 	}
 	a.leases, a.report.Catalogue = kept, nil
 	return nil
 }
 
-func (l *instantLease) obey(order wire.Order, ending int) {
+func (l *instantLease) obey(order wire.Order, ending int, end func(wire.Task) wire.Event) {
 	const runtime = time.Millisecond
 	l.Events, l.After = l.Events[order.Stored-l.After:], order.Stored
 	// A worker's clock is known from its records: those of tasks, and a heartbeat.
@@ -80,16 +82,21 @@ func (l *instantLease) obey(order wire.Order, ending int) {
 		l.Elapsed = clock
 	}
 	for _, task := range order.Tasks {
-		l.Fed, l.stock = task.Ticket, append(l.stock, task.Ticket)
+		l.Fed, l.stock = task.Ticket, append(l.stock, task)
 	}
 	for ; len(l.stock) > 0; ending-- {
 		for ; l.running < min(l.slots, len(l.stock)); l.running++ {
-			l.Events = append(l.Events, wire.Event{Kind: wire.EventStarted, Ticket: l.stock[l.running], At: l.Elapsed - runtime})
+			l.Events = append(l.Events, wire.Event{Kind: wire.EventStarted, Ticket: l.stock[l.running].Ticket, At: l.Elapsed - runtime})
 		}
 		if ending == 0 {
 			break
 		}
-		l.Events = append(l.Events, wire.Event{Kind: wire.EventSucceeded, Ticket: l.stock[0], At: l.Elapsed})
+		event := wire.Event{Kind: wire.EventSucceeded}
+		if end != nil {
+			event = end(l.stock[0])
+		}
+		event.Ticket, event.At = l.stock[0].Ticket, l.Elapsed
+		l.Events = append(l.Events, event)
 		l.stock, l.running = l.stock[1:], l.running-1
 	}
 	if order.Stop {
@@ -97,9 +104,11 @@ func (l *instantLease) obey(order wire.Order, ending int) {
 	}
 }
 
-func (b *running) startAgents(count int) {
+func (b *running) startAgents(count int) { b.startAgentsThatEnd(count, nil) }
+
+func (b *running) startAgentsThatEnd(count int, end func(wire.Task) wire.Event) {
 	for i := range count {
-		a := &instantAgent{running: b, token: b.token(api.RoleSite, fmt.Sprint("site-", i)).Secret}
+		a := &instantAgent{running: b, token: b.token(api.RoleSite, fmt.Sprint("site-", i)).Secret, end: end}
 		a.report = wire.Report{Stamp: wire.Stamp{Incarnation: "1"}, Catalogue: catalogue(coresEach)}
 		b.startAgent(a, reportGap*time.Duration(i)/time.Duration(count))
 	}

@@ -39,8 +39,8 @@ func (b *running) startLargeSite(nodes int, taskTime time.Duration) {
 	b.startAgent(agent, 0)
 }
 
-// loadPages logs in, loads every page of application 1 once a second for a period, and reports times and weights.
-func (b *running) loadPages(report *testing.B, token string, period time.Duration) {
+// logInToPages gives a function that loads a page of the dashboard, and gives its size.
+func (b *running) logInToPages(token string) (load func(page string) int64) {
 	jar, _ := cookiejar.New(nil)
 	browser := &http.Client{Jar: jar}
 	weigh := func(answer *http.Response, err error) int64 {
@@ -54,6 +54,12 @@ func (b *running) loadPages(report *testing.B, token string, period time.Duratio
 		return size
 	}
 	weigh(browser.PostForm(b.url+"/login", url.Values{"token": {token}}))
+	return func(page string) int64 { return weigh(browser.Get(b.url + page)) }
+}
+
+// loadPages logs in, loads every page of application 1 once a second for a period, and reports times and weights.
+func (b *running) loadPages(report *testing.B, token string, period time.Duration) {
+	load := b.logInToPages(token)
 	var times []time.Duration
 	var heaviest int64
 	for end := time.Now().Add(period); time.Now().Before(end) && !b.Failed(); time.Sleep(time.Second) {
@@ -62,7 +68,7 @@ func (b *running) loadPages(report *testing.B, token string, period time.Duratio
 			"/grid", "/grid?period=30d", "/grid/large/main", "/accounts/lab", "/quote",
 		} {
 			began := time.Now()
-			heaviest = max(heaviest, weigh(browser.Get(b.url+page)))
+			heaviest = max(heaviest, load(page))
 			times = append(times, time.Since(began))
 		}
 	}
