@@ -5,49 +5,40 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"net/http"
+	"path"
 	"slices"
 	"strconv"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
-	"github.com/gridbroker/gridbroker/internal/base/tail"
 	"github.com/gridbroker/gridbroker/internal/transport/results"
 )
 
-const (
-	// streamTailSize is how much of the end of a task's stdout or stderr a page shows.
-	streamTailSize = 64 << 10
-	maxFiles       = 200
-)
-
-// task gives the task that the URL names, and the names of its parameters.
-func (v *pageRequest) task() (api.Task, []string, error) {
-	number, err := strconv.Atoi(v.PathValue("task"))
-	if err != nil || number < 1 || number > math.MaxInt32 {
-		return api.Task{}, nil, notFound("task")
-	}
-	page, err := v.broker.Tasks(v.Context(), v.PathValue("id"), client.TaskQuery{After: number - 1, Limit: 1})
-	if err != nil || len(page.Tasks) == 0 {
-		return api.Task{}, nil, cmp.Or(err, notFound("task"))
-	}
-	return page.Tasks[0], page.Columns, nil
-}
+const maxFiles = 200
 
 type taskPage struct {
 	api.Task
 	Application api.Status
 	Path        string
-	Facts       [][2]string
-	Streams     []stream
-	MoreFiles   int
+	// Previous and Next are the numbers of the tasks beside it, or zero.
+	Previous, Next int
+	// Problem says why a button did not work.
+	Problem             string
+	Parameters, Results []namedValue
+	History             []api.Attempt
+	// Live is set while the task runs.
+	Live      *liveOutput
+	Logs      []taskLog
+	Previews  previews
+	MoreFiles int
 }
 
-type stream struct {
-	Name, Text string
-	Cut        bool
-}
+type namedValue struct{ Name, Value string }
 
-func showTask(v *pageRequest) error {
+func showTask(v *pageRequest) error { return v.showTask(http.StatusOK, "") }
+
+func (v *pageRequest) showTask(httpStatus int, problem string) error {
 	status, err := v.broker.Status(v.Context(), v.PathValue("id"))
 	if err != nil {
 		return err
@@ -56,26 +47,84 @@ func showTask(v *pageRequest) error {
 	if err != nil {
 		return err
 	}
-	page := taskPage{Task: task, Application: status, Path: v.URL.EscapedPath(), MoreFiles: max(len(task.Files)-maxFiles, 0)}
+	number := v.taskNumber()
+	page := taskPage{Task: task, Application: status, Path: fmt.Sprint(applicationPath(status.ID), "/tasks/", number), Previous: number - 1, Problem: problem}
+	if number < status.Tasks.Total {
+		page.Next = number + 1
+	}
 	for i, column := range columns {
-		page.Facts = append(page.Facts, [2]string{column, task.Values[i]})
+		page.Parameters = append(page.Parameters, namedValue{column, task.Values[i]})
 	}
-	for _, key := range slices.Sorted(maps.Keys(task.Result)) {
-		page.Facts = append(page.Facts, [2]string{"result." + key, results.Text(task.Result[key])})
+	if page.History, err = v.broker.Attempts(v.Context(), status.ID, number); err != nil {
+		return err
 	}
-	if task.ReusedFrom != nil {
-		page.Facts = append(page.Facts, [2]string{"reused from", "application " + task.ReusedFrom.Application})
+	if task.State == api.TaskRunning {
+		// What an earlier attempt left would pass for this one's.
+		page.Files, page.Result = nil, nil
+		page.Live = new(v.dashboard.liveLogs.read(v.Context(), v.dashboard.Options, followedAttempt{v.session.token, status.ID, number, task.Attempts + 1}))
+		page.Logs = page.Live.Logs
+	} else {
+		page.Logs = v.storedLogs(task)
 	}
-	for _, file := range task.Files {
-		if !results.IsStream(file) {
-			continue
-		}
-		end := tail.Buffer{Size: streamTailSize}
-		if err := results.Copy(v.Context(), &end, v.broker, status.ID, file); err != nil {
-			fmt.Fprintf(&end, "[%v]", err)
-		}
-		page.Streams = append(page.Streams, stream{file.Path, end.String(), file.Size > streamTailSize})
+	for _, key := range slices.Sorted(maps.Keys(page.Result)) {
+		page.Results = append(page.Results, namedValue{key, results.Text(task.Result[key])})
 	}
-	page.Files = task.Files[:len(task.Files)-page.MoreFiles]
-	return v.show("task", "applications", fmt.Sprint("Task ", task.Index, " of ", status.Name), page)
+	page.Previews = choosePreviews(page.Files, func(file api.File) ([]byte, error) { return v.readEnd(file, file.Size) })
+	page.MoreFiles = max(len(page.Files)-maxFiles, 0)
+	page.Files = page.Files[:len(page.Files)-page.MoreFiles]
+	return v.showAs(httpStatus, "task", "applications", "Task "+taskName(task)+" of "+status.Name, page)
+}
+
+// taskNumber gives the number in the URL, which counts through all the stages. It is zero if there is none.
+func (v *pageRequest) taskNumber() int {
+	number, err := strconv.Atoi(v.PathValue("task"))
+	if err != nil || number < 1 || number > math.MaxInt32 {
+		return 0
+	}
+	return number
+}
+
+// task gives the task that the URL names, and the names of its parameters.
+func (v *pageRequest) task() (api.Task, []string, error) {
+	if v.taskNumber() == 0 {
+		return api.Task{}, nil, notFound("task")
+	}
+	page, err := v.broker.Tasks(v.Context(), v.PathValue("id"), client.TaskQuery{After: v.taskNumber() - 1, Limit: 1})
+	if err != nil || len(page.Tasks) == 0 {
+		return api.Task{}, nil, cmp.Or(err, notFound("task"))
+	}
+	return page.Tasks[0], page.Columns, nil
+}
+
+// taskName gives "3", or "STAGE/3".
+func taskName(task api.Task) string { return path.Join(task.Stage, strconv.Itoa(task.Index)) }
+
+// Badge is the state as users think of it: a task that was cancelled alone counts as failed only in the totals.
+func (p taskPage) Badge() string {
+	switch {
+	case p.Cancelled && p.State == api.TaskRunning:
+		return "stopping"
+	case p.Cancelled:
+		return string(api.TaskCancelled)
+	}
+	return string(p.State)
+}
+
+// stoppedShort reports whether the application failed with tasks left that could have run.
+func (p taskPage) stoppedShort() bool {
+	return p.Application.State == api.Failed && p.Application.StoppedEarly
+}
+
+func (p taskPage) CanCancel() bool {
+	return !p.Cancelled && (p.State == api.TaskRunning || p.State == api.TaskWaiting && !p.stoppedShort())
+}
+
+func (p taskPage) CanRetry() bool {
+	unfinished := p.State == api.TaskFailed || p.State == api.TaskCancelled || p.State == api.TaskWaiting && p.stoppedShort()
+	return unfinished && !p.Application.Cleaned && p.Application.Interactive == nil
+}
+
+// Stalled reports whether the task waits in an application for which nothing is being bought.
+func (p taskPage) Stalled() bool {
+	return p.State == api.TaskWaiting && (p.Application.Paused || p.Application.State.Ended())
 }

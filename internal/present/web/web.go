@@ -23,9 +23,11 @@ type Options struct {
 
 type dashboard struct {
 	Options
-	pages    map[string]*template.Template
-	sessions sessions
-	drafts   drafts
+	pages     map[string]*template.Template
+	sessions  sessions
+	liveLogs  liveLogs
+	plotScans plotScans
+	drafts    drafts
 }
 
 // New gives the handler of all pages.
@@ -37,26 +39,30 @@ func New(options Options) http.Handler {
 	mux.HandleFunc("POST /login", d.logIn)
 	mux.HandleFunc("/", d.requireLogin(showNoSuchPage))
 	for pattern, handle := range map[string]func(*pageRequest) error{
-		"POST /logout":                                        d.logOut,
-		"GET /{$}":                                            showApplications,
-		"GET /applications/{id}":                              showApplication,
-		"POST /applications/{id}/cancel":                      cancel,
-		"POST /applications/{id}/amend":                       amend,
-		"POST /applications/{id}/resume":                      resume,
-		"POST /applications/{id}/retry":                       retry,
-		"GET /applications/{id}/tasks":                        showTasks,
-		"GET /applications/{id}/tasks/{task}":                 showTask,
-		"GET /applications/{id}/tasks/{task}/files/{path...}": sendFile,
-		"GET /applications/{id}/results.csv":                  sendResults,
-		"GET /applications/{id}/results.jsonl":                sendResults,
-		"GET /grid":                                           showGrid,
-		"GET /grid/{site}/{cluster}":                          showCluster,
-		"GET /quote":                                          showUpload,
-		"POST /quote":                                         quoteUpload,
-		"GET /quote/{draft}":                                  showQuote,
-		"POST /quote/{draft}":                                 submit,
-		"GET /accounts":                                       showAccounts,
-		"GET /accounts/{name}":                                showAccount,
+		"POST /logout":                                         d.logOut,
+		"GET /{$}":                                             showApplications,
+		"GET /applications/{id}":                               showApplication,
+		"POST /applications/{id}/cancel":                       cancel,
+		"POST /applications/{id}/amend":                        amend,
+		"POST /applications/{id}/resume":                       resume,
+		"POST /applications/{id}/retry":                        retry,
+		"GET /applications/{id}/tasks":                         showTasks,
+		"GET /applications/{id}/tasks/{task}":                  showTask,
+		"GET /applications/{id}/tasks/{task}/files/{path...}":  sendFile,
+		"GET /applications/{id}/tasks/{task}/images/{path...}": sendImage,
+		"POST /applications/{id}/tasks/{task}/cancel":          cancelTask,
+		"POST /applications/{id}/tasks/{task}/retry":           retryTask,
+		"GET /applications/{id}/plot":                          showPlot,
+		"GET /applications/{id}/results.csv":                   sendResults,
+		"GET /applications/{id}/results.jsonl":                 sendResults,
+		"GET /grid":                                            showGrid,
+		"GET /grid/{site}/{cluster}":                           showCluster,
+		"GET /quote":                                           showUpload,
+		"POST /quote":                                          quoteUpload,
+		"GET /quote/{draft}":                                   showQuote,
+		"POST /quote/{draft}":                                  submit,
+		"GET /accounts":                                        showAccounts,
+		"GET /accounts/{name}":                                 showAccount,
 	} {
 		mux.HandleFunc(pattern, d.requireLogin(handle))
 	}
