@@ -10,7 +10,7 @@ import (
 const (
 	// maxColumns is how many parameters, and how many results, a table of tasks shows.
 	maxColumns = 8
-	// otherCauses is the "cause" of the failed tasks that the table of failures leaves out. No task's reason starts with a bracket.
+	// otherCauses is the "cause" of the failed tasks that the table of failures leaves out.
 	otherCauses = "(other)"
 )
 
