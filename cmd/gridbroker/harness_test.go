@@ -123,6 +123,8 @@ type command struct {
 	*user
 	*exec.Cmd
 	stdout, stderr lockedBuffer
+	// extraPatience is for a script of many commands.
+	extraPatience time.Duration
 }
 
 func (u *user) start(args ...string) *command { return u.startProgram(binary, args...) }
@@ -153,7 +155,7 @@ const patience = 3 * time.Minute
 
 // end waits for the command, and gives its exit code.
 func (c *command) end() int {
-	timeout := time.AfterFunc(patience, func() { c.Process.Signal(syscall.SIGQUIT) })
+	timeout := time.AfterFunc(patience+c.extraPatience, func() { c.Process.Signal(syscall.SIGQUIT) })
 	defer timeout.Stop()
 	_ = c.Wait()
 	return c.ProcessState.ExitCode()

@@ -4,26 +4,38 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/gridbroker/gridbroker/internal/base/needs"
 )
 
-var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
-
 // follow runs the commands of a page of the manual, in a copy of the examples.
 func (u *user) follow(page string) *command {
 	u.Helper()
 	text, err := os.ReadFile("../../" + page)
 	u.must(cmp.Or(err, os.CopyFS(u.path("configs"), os.DirFS("../../configs")), os.MkdirAll(u.path("bin"), 0o755), os.Symlink(binary, u.path("bin/gridbroker"))))
-	script := ""
-	for _, block := range shellBlock.FindAllStringSubmatch(string(text), -1) {
-		script += block[1]
+	c := u.startProgram("bash", "-e", "-c", scriptOf(string(text)))
+	c.extraPatience = patience
+	return c.exits(0)
+}
+
+func TestFirstClusterTutorial(t *testing.T) {
+	t.Parallel()
+	realOAR(t)
+	realSlurm(t)
+	u := newUser(t)
+	// The login sees only the partition main, so that the sweep keeps off the nodes that other tests need.
+	far := u.loginTo("export PATH=$HOME/bin:$PATH")
+	far.write("bin/scontrol", fmt.Sprintf("#!/bin/sh\ncase $* in *'show partition') set -- \"$@\" main;; esac\nexec %s \"$@\"\n", needs.Program(t, "scontrol")))
+	u.must(os.Chmod(far.path("bin/scontrol"), 0o755))
+	u.follow("docs/tutorial-first-cluster.md").says("TO BUY IT", "Application 1 is paused", "16 of 16 done", "ends at ", "CHARGE",
+		"4 tasks to run, 16 reused", "20 of 20 done (16 reused)", "seed,state,cost\n1,done,0\n", "\n16,done,0\n17,done,0.")
+	if grid := u.read("walks/grid.yaml"); strings.Count(grid, "queue: ") != 1 {
+		t.Errorf("the sweep could use other partitions than main:\n%s", grid)
 	}
-	return u.startProgram("bash", "-e", "-c", script).exits(0)
 }
 
 func TestGenomicsTutorial(t *testing.T) {
@@ -58,5 +70,6 @@ func TestMPIScalingTutorial(t *testing.T) {
 
 func TestREADME(t *testing.T) {
 	t.Parallel()
-	newUser(t).follow("README.md").says("6006: 2 3 7 11 13", "cheapest", "100 of 100 done", "width,height,index")
+	newUser(t).follow("README.md").says("Application 1 (primes): done", "100 of 100 done", "6006: 2 3 7 11 13",
+		"TO BUY IT", "Application 3 is paused", "Application 3 (areas): done", "width,height,index")
 }
