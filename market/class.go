@@ -25,7 +25,7 @@ const (
 // Check reports a class that does not exist.
 func (c Class) Check() error {
 	if !slices.Contains([]Class{"", Deadline, Priority, BestEffort}, c) {
-		return fmt.Errorf("%.40q is no class; use %s, %s or %s", string(c), Deadline, Priority, BestEffort)
+		return fmt.Errorf("%.40q is not a class; use %s, %s or %s", string(c), Deadline, Priority, BestEffort)
 	}
 	return nil
 }

@@ -71,7 +71,7 @@ func (t Tariff) Check() error {
 func LoadZone(name string) (*time.Location, error) {
 	zone, err := time.LoadLocation(name)
 	if err != nil || name == "" || name == "Local" {
-		return nil, fmt.Errorf("%.64q is no time zone; write it like Europe/Paris or UTC", name)
+		return nil, fmt.Errorf("%.64q is not a time zone; write it like Europe/Paris or UTC", name)
 	}
 	return zone, nil
 }

@@ -86,7 +86,7 @@ func readDays(n *yamlfile.Node) (days []time.Weekday, err error) {
 		first, known := units.ParseWeekday(from)
 		last, knownLast := units.ParseWeekday(cmp.Or(to, from))
 		if !known || !knownLast {
-			return nil, n.Errorf("%.40q is no day or range of days; write it like mon-fri or [sat, sun]", strings.TrimSpace(part))
+			return nil, n.Errorf("%.40q is not a day or a range of days; write it like mon-fri or [sat, sun]", strings.TrimSpace(part))
 		}
 		for day := first; day != last; day = (day + 1) % 7 {
 			days = append(days, day)
@@ -103,7 +103,7 @@ func parseClock(text string) (minutes int, err error) {
 	}
 	clock, err := time.Parse("15:04", text)
 	if err != nil {
-		return 0, fmt.Errorf("%.40q is no time of day; write it like 08:00 or 22:30", text)
+		return 0, fmt.Errorf("%.40q is not a time of day; write it like 08:00 or 22:30", text)
 	}
 	return 60*clock.Hour() + clock.Minute(), nil
 }
@@ -131,7 +131,7 @@ func (s *Site) readPremiums(n *yamlfile.Node) error {
 func parseFactor(text string) (float64, error) {
 	factor, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	if err != nil {
-		return 0, fmt.Errorf("%.40q is no factor; write it like 0.5 or 2, with a decimal point", text)
+		return 0, fmt.Errorf("%.40q is not a factor; write it like 0.5 or 2, with a decimal point", text)
 	}
 	return factor, checkRange("a factor", factor, 0.001, 100)
 }
@@ -143,7 +143,7 @@ func parseShare(text string) (float64, error) {
 		share /= 100
 	}
 	if err != nil || checkRange("", share, 0, 1) != nil {
-		return 0, fmt.Errorf("%.40q is no share from 0 to 100%%; write it like 25%% or 0.25", text)
+		return 0, fmt.Errorf("%.40q is not a share from 0 to 100%%; write it like 25%% or 0.25", text)
 	}
 	return share, nil
 }

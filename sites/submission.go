@@ -70,7 +70,7 @@ func checkSubmitArgs(args []string) error {
 		isOption := strings.HasPrefix(arg, "-")
 		// The manager would take a stray word for the job's command.
 		if !isOption && !takesValue {
-			return fmt.Errorf(`%.64q is no option; write a list like [-A, abc, "--exclude=n1,n2"], with quotes around an item that has a comma`, arg)
+			return fmt.Errorf(`%.64q is not an option; write a list like [-A, abc, "--exclude=n1,n2"], with quotes around an item that has a comma`, arg)
 		}
 		takesValue = isOption && !strings.Contains(arg, "=")
 		if joinedWords.MatchString(arg) {

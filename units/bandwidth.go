@@ -48,7 +48,7 @@ func ParseBandwidth(text string) (Bandwidth, error) {
 	case !ok:
 		return 0, fmt.Errorf("%q is above the limit of %s", text, MaxBandwidth)
 	case bytes == 0:
-		return 0, fmt.Errorf("%q is no rate at all; give more, or remove the line", text)
+		return 0, fmt.Errorf("%q is not a rate at all; give more, or remove the line", text)
 	}
 	return Bandwidth(bytes), nil
 }

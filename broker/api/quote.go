@@ -99,6 +99,8 @@ type Plan struct {
 	Ranks int `json:"ranks,omitempty"`
 	// PastCap says that the money at the sites, by their budgets and allocations, should not be enough for it.
 	PastCap bool `json:"past_cap,omitempty"`
+	// PastDeadline says that the plan should end after the application's deadline.
+	PastDeadline bool `json:"past_deadline,omitempty"`
 	// WithinLimits says that the plan keeps both the budget and the deadline.
 	WithinLimits bool `json:"within_limits"`
 	// Chosen marks the plan that a run would start with.

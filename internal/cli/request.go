@@ -73,7 +73,7 @@ func (a *applicationArgs) parse(cmd *cobra.Command, args []string) error {
 		}
 		a.batch = args
 	case dash > 0 && len(a.inputs)+len(a.outputs) > 0:
-		return fmt.Errorf("%q is no part of a flag or of the command; --inputs and --outputs take one pattern each, so put it in quotes", args[0])
+		return fmt.Errorf("%q belongs neither to a flag nor to the command; --inputs and --outputs take one pattern each, so put it in quotes", args[0])
 	case dash > 0 && dash < len(args):
 		return errors.New("give an application file or a command after --, not both")
 	case len(args) > 1:

@@ -56,14 +56,14 @@ A task that is done or running is left as it is.`,
 func (f retryFlags) parse() (revision api.Revision, err error) {
 	if f.memory != "" {
 		if revision.Memory, err = units.ParseBytes(f.memory); err != nil || revision.Memory == 0 {
-			return revision, usagef("--memory: %w", cmp.Or(err, errors.New("give more than none")))
+			return revision, usagef("--memory: %w", cmp.Or(err, errors.New("give an amount above zero")))
 		}
 	}
 	if f.walltime != "" {
 		walltime, err := units.ParseDuration(f.walltime)
 		revision.Walltime = units.Seconds(walltime)
 		if err != nil || walltime == 0 {
-			return revision, usagef("--walltime: %w", cmp.Or(err, errors.New("give more than none")))
+			return revision, usagef("--walltime: %w", cmp.Or(err, errors.New("give an amount above zero")))
 		}
 	}
 	return revision, nil

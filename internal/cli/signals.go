@@ -35,7 +35,7 @@ func catchSignals(ctx context.Context, stderr io.Writer) (_ context.Context, sto
 			if received != syscall.SIGHUP && time.Since(first) > repeatWindow {
 				// Writing may block, if nobody reads stderr.
 				time.AfterFunc(time.Second, func() { os.Exit(exitFailure) })
-				fmt.Fprintln(stderr, "\ngridbroker: left at once; after a run, `gridbroker resume` settles what was open")
+				fmt.Fprintln(stderr, "\ngridbroker: quit without waiting. If a run was stopping, `gridbroker resume` settles its open leases")
 				os.Exit(exitFailure)
 			}
 		}

@@ -47,7 +47,7 @@ func (u *uiBroker) shutDown(started bool) (err error) {
 		return nil
 	}
 	if started && !u.opened.Shared() {
-		u.cli.notef("Stopping and settling the leases; `%s` goes on. Ctrl-C again leaves at once.", u.cli.commandLine("resume", "ID"))
+		u.cli.notef("Stopping and settling the leases; `%s` goes on. Press Ctrl-C again to quit without waiting.", u.cli.commandLine("resume", "ID"))
 		err = u.opened.Pause(context.Background())
 	}
 	return errors.Join(err, u.opened.Close())

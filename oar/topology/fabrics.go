@@ -18,7 +18,7 @@ func (g *Graph) setFabrics(fabrics [][]string, vertex map[string]int) error {
 		for _, name := range names {
 			node, known := vertex[name]
 			if !known || node >= g.nodes {
-				return fmt.Errorf("a fabric has %.40q, which is no node", name)
+				return fmt.Errorf("a fabric has %.40q, which is not a node", name)
 			}
 			nodes, placed[node] = append(nodes, node), true
 		}

@@ -71,5 +71,5 @@ func parseKind(text string) (string, error) {
 	if kind := spelling.Fold(text); kinds()[kind] != nil {
 		return kind, nil
 	}
-	return "", fmt.Errorf("%q is no kind of experiment; use one of %s", text, strings.Join(kindNames(), ", "))
+	return "", fmt.Errorf("%q is not a kind of experiment; use one of %s", text, strings.Join(kindNames(), ", "))
 }

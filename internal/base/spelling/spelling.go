@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	// maxListed is how many known names a suggestion shows.
-	maxListed = 16
+	// maxListed is how many known names a suggestion shows. Every list of keys fits; one of a user's nodes may not.
+	maxListed = 64
+	fewListed = 8
 	// maxTypos is the largest edit distance at which a name is still suggested.
 	maxTypos = 3
 )
@@ -53,7 +54,7 @@ func Suggest(name string, known []string, format string) string {
 		shown = append(shown, fmt.Sprintf(format, candidate))
 	}
 	if len(known) > maxListed {
-		shown = append(shown, "...")
+		return fmt.Sprintf("there are %d to choose from, of which the first are %s", len(known), strings.Join(shown[:fewListed], ", "))
 	}
 	return "choose from " + strings.Join(shown, ", ")
 }

@@ -1,6 +1,7 @@
 package spelling
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -30,9 +31,12 @@ func TestSuggestOffersOnlyWhatIsNear(t *testing.T) {
 	}
 }
 
-func TestSuggestCutsALongList(t *testing.T) {
-	got := Suggest("unknown", strings.Split("abcdefghijklmnopqrstuvwxyz", ""), "%s")
-	if !strings.HasSuffix(got, "o, p, ...") {
+func TestSuggestListsEveryChoiceOrSaysHowManyThereAre(t *testing.T) {
+	letters := strings.Split("abcdefghijklmnopqrstuvwxyz", "")
+	if got := Suggest("unknown", letters, "%s"); !strings.HasSuffix(got, "x, y, z") {
+		t.Errorf("got %q", got)
+	}
+	if got := Suggest("unknown", slices.Repeat(letters, 4), "%s"); got != "there are 104 to choose from, of which the first are a, b, c, d, e, f, g, h" {
 		t.Errorf("got %q", got)
 	}
 }

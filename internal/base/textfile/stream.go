@@ -39,7 +39,7 @@ func ReadStream[Result any](path string, read func(Stream) (Result, error)) (non
 	// A pipe can be read only once, so what it has given is kept on disk.
 	kept, err := os.CreateTemp("", "gridbroker-")
 	if err != nil {
-		return none, fmt.Errorf("%s: it is no plain file, and no copy of it can be kept: %w", path, err)
+		return none, fmt.Errorf("%s: it is not a plain file, and no copy of it can be kept: %w", path, err)
 	}
 	defer kept.Close()
 	_ = os.Remove(kept.Name()) // It lasts until it is closed.

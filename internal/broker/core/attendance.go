@@ -29,7 +29,7 @@ func (c *Core) Abandon(now time.Time, id ApplicationID) (stopped bool) {
 	c.Unattend(id)
 	app, err := c.find(id)
 	if err == nil && app.Interactive && app.Outcome == "" {
-		c.end(now, app, api.Cancelled, "its command is gone")
+		c.end(now, app, api.Cancelled, "the command that ran it has ended")
 		return true
 	}
 	if err != nil || app.accepting() || !c.Buying() {

@@ -29,7 +29,7 @@ func (c *Core) Board(now time.Time, q BoardQuery, settled []Lease) (api.Board, e
 	s := cmp.Or(c.sites[q.Site], &site{})
 	offer, offered := s.offer(q.Cluster)
 	if !offered {
-		return api.Board{}, refuse(api.CodeNotFound, "no cluster %.64q of a site %.64q is on offer", q.Cluster, q.Site.Name)
+		return api.Board{}, refuse(api.CodeNotFound, "there is no cluster %.64q at a site %.64q; `gridbroker sites` lists them", q.Cluster, q.Site.Name)
 	}
 	c.requestOffers(now, q.Site.Grid, ToGoOn, func(other *site) bool { return other == s })
 	places := make(map[string]int, len(offer.Nodes))

@@ -163,7 +163,7 @@ func (c *Core) lineUp(now time.Time, app *application, proposal planning.Proposa
 	}
 	app.plan.parked = len(work) > 0 && leases == 0
 	if app.plan.parked {
-		app.plan.reason = fmt.Sprintf("it waits its turn behind other applications of account %s, which fill the queue", app.Account)
+		app.plan.reason = fmt.Sprintf("it waits for its turn behind other applications of account %s, which fill the queue", app.Account)
 	}
 	return app.plan.parked
 }

@@ -63,7 +63,7 @@ func readModel(text json.RawMessage, tasks api.Sweep) (*hybrid.Model, error) {
 	columns := sweep.Columns(tasks)
 	for _, input := range model.Inputs() {
 		if !slices.Contains(columns, input) {
-			return nil, fmt.Errorf("the model's input %.64q is no parameter of the sweep, which has %.64q; give them the same names", input, columns)
+			return nil, fmt.Errorf("the model's input %.64q is not a parameter of the sweep, which has %.64q; give them the same names", input, columns)
 		}
 	}
 	return &model, nil

@@ -134,6 +134,7 @@ func (g *graph) row(pl *plan) api.Plan {
 		Duration: seconds(o.End), DurationLower: seconds(o.EndLower), DurationUpper: seconds(o.EndUpper),
 		Budget: budget, Deadline: units.Seconds(deadline), Gap: pl.gap, GapIn: api.OptimizeCost,
 		WithinLimits: pl.cost() <= g.limits.money && pl.usualEnd() <= g.limits.time && !pl.pastCap(), PastCap: pl.pastCap(),
+		PastDeadline: pl.usualEnd() > g.limits.time,
 	}
 	row.Chance, _ = pl.play(full).chances(limits{deadline.Seconds(), (budget - g.Spent).Float()})
 	if raised, chance := g.capsToBuy(pl, deadline.Seconds()); chance > row.Chance {

@@ -19,7 +19,7 @@ type heartbeat struct {
 	holder       string
 }
 
-var errHeartbeatChanged = errors.New("the heartbeat has moved")
+var errHeartbeatChanged = errors.New("the leading broker is still alive")
 
 // Lead blocks until this process leads: at once on SQLite or if nobody leads, and otherwise when
 // the leader's heartbeat has not changed for ten seconds. While the database is unreachable, Lead keeps trying.
@@ -61,7 +61,7 @@ func (s *Store) heartbeat(ctx context.Context) (seen heartbeat, err error) {
 	return seen, err
 }
 
-// takeOver starts an epoch, unless the heartbeat has moved since it was seen.
+// takeOver starts an epoch, unless the leading broker is still alive since it was seen.
 func (s *Store) takeOver(ctx context.Context, holder string, seen heartbeat) error {
 	var mine int64
 	var broker string

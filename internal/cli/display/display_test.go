@@ -40,13 +40,17 @@ func TestColumnsLineUpWithWideLetters(t *testing.T) {
 	wantEqual(t, table.String(), "  SITE   N\n  東京  10\n")
 }
 
+func TestAPlanThatTheAccountCannotPayIsNotCalledLate(t *testing.T) {
+	wantEqual(t, planRemark(api.Plan{Cost: 20 * units.Credit}, api.Quote{}), "costs too much")
+}
+
 func TestQuote(t *testing.T) {
 	minute := units.Seconds(time.Minute)
 	quote := api.Quote{
 		Feasible: true, Tasks: 1200, Budget: new(5 * units.Credit), Deadline: testNow().Add(10 * time.Minute).UTC(),
 		Optimize: api.OptimizeCost, Basis: api.BasisEstimate, Note: "your estimate",
 		Plans: []api.Plan{
-			{Cost: 400_000, CostLower: 300_000, DurationLower: 9 * minute, Chance: 0.918, CostUpper: 800_000, Duration: 12 * minute, DurationUpper: 24 * minute, Budget: 410_000, Deadline: 13 * minute,
+			{Cost: 400_000, CostLower: 300_000, DurationLower: 9 * minute, Chance: 0.918, CostUpper: 800_000, Duration: 12 * minute, DurationUpper: 24 * minute, Budget: 410_000, Deadline: 13 * minute, PastDeadline: true,
 				Clusters: []api.PlanShare{{Site: "lyon", Tasks: 1000}, {Site: "lyon", Tasks: 200}}},
 			{Cost: 1_234_567, CostLower: 1_000_000, DurationLower: 2 * minute, Chance: 1, CostUpper: 2_500_000, Duration: 3 * minute, DurationUpper: 6 * minute, WithinLimits: true, Chosen: true,
 				Budget: 1_250_000, Deadline: 3*minute + units.Seconds(1500*time.Millisecond), Gap: 0.01101, GapIn: api.OptimizeCost,
@@ -59,7 +63,7 @@ func TestQuote(t *testing.T) {
   optimize  cost
 
   PLAN      CREDITS  RANGE       TIME  RANGE      TO BUY IT                        CHANCE  TASKS BY SITE
-  cheapest      0.4  0.3 to 0.8   12m  9m to 24m  --budget 0.41 --deadline 13m        91%  lyon 1200            too late
+  cheapest      0.4  0.3 to 0.8   12m  9m to 24m  --budget 0.41 --deadline 13m        91%  lyon 1200            past the deadline
   fastest      1.23  1 to 2.5      3m  2m to 6m   --budget 1.25 --deadline 3m1.5s     99%  lyon 300, nancy 900  <- chosen
 
      1.23 |*

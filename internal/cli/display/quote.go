@@ -145,8 +145,10 @@ func planRemark(plan api.Plan, quote api.Quote) string {
 		return "over budget"
 	case plan.PastCap:
 		return "over a site's cap"
+	case plan.PastDeadline:
+		return "past the deadline"
 	}
-	return "too late"
+	return "costs too much"
 }
 
 func tasksBySite(plan api.Plan) string {

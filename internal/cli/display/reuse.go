@@ -21,12 +21,17 @@ func notReused(groups []api.NotReused) string {
 		for _, index := range group.Examples {
 			indexes = append(indexes, strconv.Itoa(index))
 		}
-		if group.Tasks > len(indexes) {
-			indexes = append(indexes, "...")
-		}
-		t.add(wording.Number(group.Tasks), group.Reason, strings.TrimPrefix(group.Stage+"/", "/")+strings.Join(indexes, ","))
+		t.add(wording.Number(group.Tasks), group.Reason, strings.TrimPrefix(group.Stage+"/", "/")+strings.Join(indexes, ",")+andMore(group.Tasks-len(indexes)))
 	}
 	return t.String()
+}
+
+// andMore ends a list of examples.
+func andMore(count int) string {
+	if count <= 0 {
+		return ""
+	}
+	return " and " + wording.Number(count) + " more"
 }
 
 // Aside says what a fetch into a folder has kept aside, in a line. It is empty for nil.
@@ -39,10 +44,7 @@ func Aside(folder string, aside *api.Aside) string {
 		kept = append(kept, wording.Count(aside.Results, "earlier result")+" of tasks that are gone, changed or ran again")
 	}
 	if aside.Files > 0 {
-		names := strings.Join(aside.Examples, ", ")
-		if aside.Files > len(aside.Examples) {
-			names += ", ..."
-		}
+		names := strings.Join(aside.Examples, ", ") + andMore(aside.Files-len(aside.Examples))
 		kept = append(kept, fmt.Sprintf("%s that you edited or added (%s)", wording.Count(aside.Files, "file"), names))
 	}
 	return Line(fmt.Sprintf("Kept aside in %s: %s.", path.Join(folder, aside.Folder), strings.Join(kept, "; "))) + "\n"

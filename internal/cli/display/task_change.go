@@ -42,10 +42,10 @@ func Cancellation(change api.TaskChange, awaited []api.Task) string {
 		lines = append(lines, fmt.Sprintf("Cancelled %s.", taskNames(change.Changed)))
 	}
 	if len(late) > 0 {
-		lines = append(lines, fmt.Sprintf("Too late for %s: done before the order arrived.", taskNames(api.TaskGroup{Count: len(late), Names: strings.Join(late, ",")})))
+		lines = append(lines, fmt.Sprintf("Not cancelled: %s had finished already.", taskNames(api.TaskGroup{Count: len(late), Names: strings.Join(late, ",")})))
 	}
 	if stopping > 0 {
-		lines = append(lines, fmt.Sprintf("The end of %s is not confirmed yet. The order stands until its site has carried it out.", wording.Count(stopping, "task")))
+		lines = append(lines, fmt.Sprintf("The end of %s is not confirmed yet. The site will stop it as soon as it gets the request.", wording.Count(stopping, "task")))
 	}
 	return strings.Join(append(lines, unchanged(change, "Did not cancel", map[api.TaskState]string{
 		api.TaskDone: "done already", api.TaskFailed: "failed already", api.TaskCancelled: "cancelled already, with the whole application",

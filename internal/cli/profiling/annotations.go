@@ -115,7 +115,7 @@ func parsePower(text string) (float64, error) {
 	}
 	power, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	if err != nil || !(power >= 0) {
-		return 0, errors.New(strconv.Quote(text) + " is no power; write a number such as 2 or 1.5, or any")
+		return 0, errors.New(strconv.Quote(text) + " is not a power; write a number such as 2 or 1.5, or any")
 	}
 	return power, nil
 }

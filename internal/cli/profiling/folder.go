@@ -47,7 +47,7 @@ func Read(folder string, parameters []string) (Profiles, error) {
 		}
 	}
 	if len(profiles.Runs) == 0 {
-		return Profiles{}, fmt.Errorf("%s: is empty of runs; each is a folder with %s, %s and *%s.gz", folder, runFile, gprofFile, gcovSuffix)
+		return Profiles{}, fmt.Errorf("%s: has no runs; each is a folder with %s, %s and *%s.gz", folder, runFile, gprofFile, gcovSuffix)
 	}
 	return profiles, nil
 }

@@ -64,8 +64,8 @@ func ClassAndAdmission(class market.Class, admission api.Admission) string {
 		return string(class)
 	}
 	return map[api.Admission]string{
-		api.Admitted:   "deadline, admitted: later arrivals give way to it",
-		api.OnTrial:    "deadline, on trial: the broker promises once tasks have been measured",
+		api.Admitted:   "deadline, promised: applications that come later give way to it",
+		api.OnTrial:    "deadline, not promised yet: the broker decides once some tasks have been measured",
 		api.Unpromised: "deadline, with no promise: it runs as well as it can",
 		api.Refused:    "deadline, refused after a sample",
 	}[admission]

@@ -130,7 +130,7 @@ func (s *session) StartSSH(args []string, streams overssh.Streams) (overssh.Proc
 	started := &remoteSSH{session: s, id: s.lastSSH, ended: make(chan struct{})}
 	if !s.Present() || !s.post(outgoing{fromBroker: fromBroker{StartSSH: &sshStart{started.id, args}}, files: streams[:]}) {
 		streams.Close()
-		return nil, errors.New("the command that was to log in has stopped")
+		return nil, errors.New("the command that was logging in to the site has stopped")
 	}
 	s.ssh[started.id] = started
 	return started, nil

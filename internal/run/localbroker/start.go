@@ -150,5 +150,5 @@ func connOf(file *os.File) (*net.UnixConn, error) {
 	if unixConn, isUnix := conn.(*net.UnixConn); isUnix {
 		return unixConn, nil
 	}
-	return nil, errors.Join(errors.New("it is no Unix socket"), err)
+	return nil, errors.Join(errors.New("it is not a Unix socket"), err)
 }

@@ -51,7 +51,7 @@ func initFolder(root string) error {
 	leases := filepath.Join(root, leasesName)
 	for _, name := range []string{lockName, probeName, inputsName, stagingName, workersName} {
 		if exists(filepath.Join(root, name)) && !exists(leases) {
-			return fmt.Errorf("%s is no spool, and already has a %q; name a new folder", root, name)
+			return fmt.Errorf("%s is not a spool, and already has a %q; name a new folder", root, name)
 		}
 	}
 	if err := os.MkdirAll(leases, folderMode); err != nil {

@@ -90,7 +90,7 @@ func catchSignals(ctx context.Context) (_ context.Context, stop func()) {
 	go func() {
 		select {
 		case received := <-signals:
-			cancel(fmt.Errorf("its worker was told to leave (signal: %v)", received))
+			cancel(fmt.Errorf("its worker was told to stop (signal: %v)", received))
 		case <-ctx.Done():
 		}
 	}()

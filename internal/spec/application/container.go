@@ -67,7 +67,7 @@ func (s scope) findImage(image string, contents *checksumCache) (api.Container, 
 	case info.IsDir() && !s.confined:
 		return folderImage(local)
 	case !info.Mode().IsRegular() || info.Size() == 0:
-		return container, fmt.Errorf("%.80q is no image file; apptainer build makes one", image)
+		return container, fmt.Errorf("%.80q is not an image file; apptainer build makes one", image)
 	}
 	file, err := contents.measure(local)
 	return api.Container{Image: filepath.Base(local), Checksum: file.Checksum, Size: file.Size}, err
@@ -100,7 +100,7 @@ func checkContainer(container api.Container) error {
 	case len(container.Version) > maxNameLength:
 		return fmt.Errorf("a version has at most %d bytes", maxNameLength)
 	case container.IsAddress() && (!slices.Contains(imageSchemes, scheme) || rest == "" || strings.ContainsFunc(rest, unicode.IsSpace)):
-		return fmt.Errorf("%.80q is no address of an image; write it like docker://alpine:3, or start it with oras:// or library://", container.Image)
+		return fmt.Errorf("%.80q is not the address of an image; write it like docker://alpine:3, or start it with oras:// or library://", container.Image)
 	case !container.IsAddress() && !isSitePath(container.Image) && checkPlainPath(container.Image) == nil:
 		return fmt.Errorf("%.80q is a path of the sites, so start it with / or ~/", container.Image)
 	}

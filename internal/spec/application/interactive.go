@@ -13,7 +13,7 @@ import (
 func checkInteractive(app api.Application) error {
 	for _, stage := range app.Stages {
 		if stage.Interactive {
-			return errors.New("a stage cannot be; only a whole application can")
+			return errors.New("this key is for a whole application, not for a stage; move it to the top level")
 		}
 	}
 	switch {

@@ -16,7 +16,7 @@ import (
 // checkOpen refuses what makes no sense for an application whose tasks come one by one.
 func checkOpen(app api.Application) error {
 	if slices.ContainsFunc(app.Stages, func(s api.NamedStage) bool { return s.Open }) {
-		return errors.New("a stage cannot be; only a whole application can")
+		return errors.New("this key is for a whole application, not for a stage; move it to the top level")
 	}
 	switch {
 	case !app.Open:

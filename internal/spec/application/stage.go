@@ -237,7 +237,7 @@ func (f *stageFile) readAxis(name string, n *yamlfile.Node) (api.Axis, error) {
 func parseTaskTime(text string) (units.Seconds, error) {
 	duration, err := units.ParseDuration(text)
 	if err == nil && duration == 0 {
-		err = fmt.Errorf("%q is no time; give a longer one, or remove the line", text)
+		err = fmt.Errorf("%q is zero; give a longer time, or remove the line", text)
 	}
 	return units.Seconds(duration), err
 }

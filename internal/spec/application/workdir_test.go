@@ -43,7 +43,7 @@ func TestWhatCannotBeRightInPlaceOrInAContainerIsRefused(t *testing.T) {
 		"workdir: /a, outputs: ['*.txt']":          "files of them all",
 		"workdir: /a, checkpoint: {files: [s.ck]}": "files of them all",
 		"container: alpine":                        "docker://alpine:3",
-		"container: fit.py":                        "is no image file",
+		"container: fit.py":                        "is not an image file",
 		"container: 'ftp://a/b'":                   "no address",
 		"container: 'docker://'":                   "no address",
 		"container: $HOME/a.sif":                   "no shell reads",

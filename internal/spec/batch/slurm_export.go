@@ -26,7 +26,7 @@ func parseExport(text string) (e export, _ error) {
 			e.all = true
 		case upper == "NONE" || upper == "NIL":
 		case !exported.MatchString(item):
-			return e, fmt.Errorf("%.80q is no variable; write ALL, NONE, NAME or NAME=VALUE, with commas between", item)
+			return e, fmt.Errorf("%.80q is not a variable; write ALL, NONE, NAME or NAME=VALUE, with commas between", item)
 		default:
 			e.listed = append(e.listed, item)
 		}

@@ -216,7 +216,7 @@ func (t *table) notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("%s: the header is on line %d; what is above it is left out", path, t.header().line))
 	}
 	if t.matches == 0 && t.namedNumbers() == 0 {
-		notes = append(notes, fmt.Sprintf("%s:%d: this line is taken as the header, so it is no task", path, t.header().line))
+		notes = append(notes, fmt.Sprintf("%s:%d: this line is taken as the header, and not as a task", path, t.header().line))
 	}
 	if t.hashes.comments > 0 {
 		notes = append(notes, fmt.Sprintf("%s:%d: this line is a comment, and is left out (%s in all)", path, t.hashes.firstComment, plural(t.hashes.comments, "such line")))

@@ -81,7 +81,7 @@ func readLinks(list *yamlfile.Node, names []string) (links []topology.Link, err 
 		}
 		for _, end := range []string{link.From, link.To} {
 			if !known[end] {
-				return nil, item.Errorf(`%.64q is no node of the cluster, and is not listed under "switches"; %s`, end, spelling.Suggest(end, names, "%q"))
+				return nil, item.Errorf(`%.64q is not a node of the cluster, and is not listed under "switches"; %s`, end, spelling.Suggest(end, names, "%q"))
 			}
 		}
 		links = append(links, link)

@@ -61,7 +61,7 @@ func TestABadTopologyNamesLineAndCause(t *testing.T) {
 		"\n  kind: star\n  rate: 125":        `f.yaml:3: rate: "125" has no unit`,
 		"{links: [node-1, node-2]}":          "f.yaml:1: links: a link is its two ends",
 		links:                                "f.yaml:1: topology: the network is disconnected: no path leads from node-1 to node-2",
-		links + "  - [nod-2, s]":             `f.yaml:5: links: "nod-2" is no node of the cluster, and is not listed under "switches"; did you mean "node-2"?`,
+		links + "  - [nod-2, s]":             `f.yaml:5: links: "nod-2" is not a node of the cluster, and is not listed under "switches"; did you mean "node-2"?`,
 		links + "  - [node-2, s, 10]":        `f.yaml:5: links: "10" has no unit`,
 		links + "  - [s, s]":                 `f.yaml:5: links: "s" is linked to itself`,
 		"{slurm: none.conf}":                 "f.yaml:1: slurm: none.conf: no such file",

@@ -29,7 +29,7 @@ func Check(files []api.File) error {
 	for _, file := range files {
 		for parent := path.Dir(file.Path); parent != "."; parent = path.Dir(parent) {
 			if folder, listed := isFolder[parent]; listed && !folder {
-				return fmt.Errorf("the path %q lies in %q, which is no folder", file.Path, parent)
+				return fmt.Errorf("the path %q lies in %q, which is not a folder", file.Path, parent)
 			}
 		}
 	}

@@ -27,7 +27,7 @@ func parseQuestion(text string) (question, error) {
 	if q := question(text); slices.Contains([]question{algorithmsStudy, pricingStudy, estimatesStudy, replanningStudy, hardStudy, hurriedStudy, capsStudy, checkpointsStudy, greedyStudy}, q) {
 		return q, nil
 	}
-	return "", fmt.Errorf("%q is no study; use algorithms, pricing, estimates, replanning, hard, hurried, caps, checkpoints or greedy", text)
+	return "", fmt.Errorf("%q is not a study; use algorithms, pricing, estimates, replanning, hard, hurried, caps, checkpoints or greedy", text)
 }
 
 type pricing string

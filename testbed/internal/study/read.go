@@ -44,7 +44,7 @@ func ParseName(text string) (string, error) {
 	if name := spelling.Tidy(text); name != "" && !strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsGraphic(r) }) {
 		return name, nil
 	}
-	return "", fmt.Errorf("%q is no name; give one that can be printed", text)
+	return "", fmt.Errorf("%q is not a name; give one that can be printed", text)
 }
 
 // ParseLoad reads the share of a machine that a workload asks for.

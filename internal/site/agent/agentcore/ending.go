@@ -52,9 +52,9 @@ func (l *lease) inferEnd() *wire.End {
 	case status.State == agent.JobLost:
 		return &wire.End{Cause: wire.EndSiteFault, Detail: explain("the site lost its job", status.Reason)}
 	case l.stop && l.job.cancelled:
-		return &wire.End{Cause: wire.EndStopped, Detail: "its worker did not leave, so its job was cancelled"}
+		return &wire.End{Cause: wire.EndStopped, Detail: "its worker did not stop, so its job was cancelled"}
 	}
-	detail := explain("its worker vanished without a last word", status.Reason)
+	detail := explain("its worker disappeared, and did not report why", status.Reason)
 	return &wire.End{Cause: wire.EndDied, Detail: withOutput(detail, l.job.output)}
 }
 

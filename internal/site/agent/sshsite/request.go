@@ -68,7 +68,7 @@ func Main(ctx context.Context) error {
 	line, err := bufio.NewReader(conn).ReadBytes('\n')
 	var request Request
 	if err = cmp.Or(err, json.Unmarshal(line, &request)); err != nil {
-		return fmt.Errorf("read the errand: %w", err)
+		return fmt.Errorf("read the broker's request: %w", err)
 	}
 	switch {
 	case request.Serve:

@@ -73,7 +73,7 @@ func Check(ctx context.Context, options CheckOptions) {
 	c.checkBroker(ctx)
 	switch {
 	case ctx.Err() != nil:
-		c.Tell(Finding{"job", Failed, "the check was stopped before it", "check again, with a longer --timeout"})
+		c.Tell(Finding{"job", Failed, "the check was stopped before this step", "check again, with a longer --timeout"})
 	case finding.Verdict == Failed || usable == nil:
 		c.Tell(Finding{"job", Skipped, "it needs a spool and a queue that work", ""})
 	default:

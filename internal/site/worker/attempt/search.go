@@ -90,7 +90,7 @@ func (s *search) findMatches(patterns []pattern) (unmatched string) {
 	for _, p := range patterns {
 		name := path.Clean(p.name)
 		if !fs.ValidPath(name) || name == "." {
-			s.fail(failf("with its values, the output %q is no path inside its folder", p.written))
+			s.fail(failf("with its values, the output %q is not a path inside its folder", p.written))
 			continue
 		}
 		s.matched = false
