@@ -47,7 +47,7 @@ type Site struct {
 	LatePenalty float64 `json:"late_penalty,omitempty"`
 	// Setup is text for a shell, run before each lease's tasks. They get the environment that it leaves.
 	Setup string `json:"setup,omitempty"`
-	// Bandwidth is the rate at which inputs reach the site. Zero is unknown: plans then allow no time for transfers.
+	// Bandwidth is the rate at which inputs reach the site. Zero is unknown: plans then assume 100 MB/s.
 	Bandwidth units.Bandwidth `json:"bandwidth,omitempty"`
 	// SSH is the host on which the broker starts the site's agent, and SSHArgs are options for ssh. Empty is this machine.
 	SSH     string   `json:"ssh,omitempty"`

@@ -59,6 +59,12 @@ type Entry struct {
 	Application string `json:"application,omitempty"`
 	// Explanation says in plain words what the amount is made of.
 	Explanation string `json:"explanation"`
+	// Balance is what the account could spend after this entry.
+	Balance units.Credits `json:"balance"`
+	// Charge is what the account paid for the lease, on the entry that settles it. It comes out of the hold, so it is
+	// not part of Amount. A lease that uses its whole hold has a "release" of zero.
+	Charge            units.Credits `json:"charge,omitempty"`
+	ChargeExplanation string        `json:"charge_explanation,omitempty"`
 }
 
 // Revenue is what an account has earned from one cluster.

@@ -22,6 +22,8 @@ type QuotaUse struct {
 	Quota        *Quota     `json:"quota,omitempty"`
 	Storage      StorageUse `json:"storage"`
 	Applications int        `json:"applications"`
+	// Waiting lists the applications that start no tasks, because the account is past its storage quota.
+	Waiting []string `json:"waiting,omitempty"`
 }
 
 // StorageUse is the space that an account takes at the broker.

@@ -18,6 +18,10 @@ type Site struct {
 	// Health is "up", "failing" (see Problem) or "away" (its agent is silent).
 	Health  string `json:"health"`
 	Problem string `json:"problem,omitempty"`
+	// Silence is how long the agent of a site that is away has not reported. It is zero if the broker has not heard it since it started.
+	Silence units.Seconds `json:"silence_s,omitempty"`
+	// Barred says why the site sells nothing to the account that the list was made for.
+	Barred string `json:"barred,omitempty"`
 	// CannotConfine says why it cannot confine tasks, and so serves one account only.
 	CannotConfine string `json:"cannot_confine,omitempty"`
 	// Data names the data sets that it holds.
@@ -50,12 +54,18 @@ type Cluster struct {
 	// WholeNodes says that a lease pays for all of each node that it is on.
 	WholeNodes bool     `json:"whole_nodes,omitempty"`
 	Labels     []string `json:"labels,omitempty"`
+	// BilledPerCore times Price is the price of a core-hour on a full node. It is 1 unless the manager bills otherwise than by cores.
+	BilledPerCore float64 `json:"billed_per_core"`
+	// SmallestLease is the hourly price of a lease for one task of one core, with all that the lease must take.
+	SmallestLease units.Credits `json:"smallest_lease"`
 	// NextPrice is the next change that its tariff schedules.
 	NextPrice *PriceChange `json:"next_price,omitempty"`
 	// Classes has the price of each class that it sells.
 	Classes map[market.Class]units.Credits `json:"classes"`
 	// Auction, if set, is how often it sells to the highest bidders.
 	Auction units.Seconds `json:"auction_s,omitempty"`
+	// ReservePrice is the least that an auction sells for. Price is above it while the last auction's price stands.
+	ReservePrice units.Credits `json:"reserve_price,omitempty"`
 	// Reserves says that it can take part in a co-allocation.
 	Reserves bool `json:"reserves,omitempty"`
 	// BusyCores counts the cores in use, by leases or by the site's own users.
@@ -64,6 +74,10 @@ type Cluster struct {
 	Load float64 `json:"forecast_load"`
 	// Wait forecasts how much later than its offer shows a lease will start.
 	Wait units.Seconds `json:"forecast_wait_s"`
+	// QueuedLeases counts the broker's leases that have yet to start there.
+	QueuedLeases int `json:"queued_leases,omitempty"`
+	// StartsIn estimates the whole wait of a lease for one core that is bought now: for a free core, in the queue, and for its job to start.
+	StartsIn units.Seconds `json:"starts_in_s"`
 	// MaxLease is the longest lease that it sells. Zero is no limit.
 	MaxLease units.Seconds `json:"max_lease_s,omitempty"`
 }

@@ -17,8 +17,14 @@ func (c *Client) AddGrid(ctx context.Context, grid sites.Grid) (string, error) {
 
 // Sites lists the sites of a grid. An empty id is the broker's own sites.
 func (c *Client) Sites(ctx context.Context, grid string) ([]api.Site, error) {
+	return c.SitesFor(ctx, grid, "")
+}
+
+// SitesFor is Sites as an account sees them. Only an admin may name another's. An empty name is the caller's own.
+func (c *Client) SitesFor(ctx context.Context, grid, account string) ([]api.Site, error) {
 	query := url.Values{}
 	setText(query, "grid", grid)
+	setText(query, "account", account)
 	return get[[]api.Site](ctx, c, withQuery("/sites", query))
 }
 

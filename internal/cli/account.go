@@ -36,7 +36,7 @@ func (c *cli) namedAccount(ctx context.Context, names []string) (string, error) 
 func (c *cli) accountCommand() *cobra.Command {
 	return parentCommand(&cobra.Command{
 		Use:   "account",
-		Short: "Add accounts, grant them credits, set their quotas, and read their statements",
+		Short: "Add accounts, grant them credits, set their quotas, and see what they spend",
 		Example: `  gridbroker account add lab-a
   gridbroker account grant lab-a 500`,
 	}, &cobra.Command{
@@ -57,7 +57,7 @@ func (c *cli) accountCommand() *cobra.Command {
 		Example: "  gridbroker account list",
 		Args:    takes(),
 		RunE:    c.action(func(ctx context.Context, _ []string) error { return c.listAccounts(ctx) }),
-	}, c.allowanceCommand(), c.quotaCommand(), c.statementCommand())
+	}, c.allowanceCommand(), c.quotaCommand(), c.statementCommand(), c.spendingCommand())
 }
 
 func (c *cli) allowanceCommand() *cobra.Command {
@@ -91,20 +91,6 @@ func (c *cli) setAllowance(ctx context.Context, name, level, every string) (err 
 		return err
 	}
 	return c.answer(account, display.Accounts([]api.Account{account}))
-}
-
-func (c *cli) statementCommand() *cobra.Command {
-	var asCSV bool
-	cmd := &cobra.Command{
-		Use:   "statement [NAME]",
-		Short: "Explain every movement of an account's money; by default, of your own",
-		Example: `  gridbroker account statement lab-a
-  gridbroker account statement lab-a --csv > lab-a.csv`,
-		Args: takesAtMost(1),
-		RunE: c.action(func(ctx context.Context, names []string) error { return c.statement(ctx, names, asCSV) }),
-	}
-	cmd.Flags().BoolVar(&asCSV, "csv", false, "print it for a spreadsheet")
-	return cmd
 }
 
 func (c *cli) addAccount(ctx context.Context, name string) error {
@@ -143,32 +129,4 @@ func (c *cli) listAccounts(ctx context.Context) error {
 		return c.answer(accounts, "There are no accounts yet. `gridbroker account add NAME` opens one.\n")
 	}
 	return c.answer(accounts, display.Accounts(accounts))
-}
-
-func (c *cli) statement(ctx context.Context, names []string, asCSV bool) error {
-	if asCSV && c.settings.json {
-		return usagef("give --csv or --json, not both")
-	}
-	name, err := c.namedAccount(ctx, names)
-	if err != nil {
-		return err
-	}
-	whole, err := callWithRetry(ctx, c, func(broker *client.Client) (api.StatementPage, error) {
-		whole := api.StatementPage{Entries: []api.Entry{}}
-		for pick := (client.StatementQuery{}); ; {
-			page, err := broker.Statement(ctx, name, pick)
-			whole.Account, whole.Entries = page.Account, append(whole.Entries, page.Entries...)
-			pick.After = page.Next
-			if err != nil || page.Next == 0 {
-				return whole, err
-			}
-		}
-	})
-	if err != nil {
-		return err
-	}
-	if asCSV {
-		return c.answer(whole, display.StatementCSV(whole))
-	}
-	return c.answer(whole, display.Statement(whole, c.now()))
 }

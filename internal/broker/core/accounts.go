@@ -1,9 +1,11 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/market"
@@ -105,11 +107,32 @@ func ExplainTransfer(kind market.TransferKind, l *Lease) string {
 		return "refilled by the account's allowance"
 	case l == nil:
 		return "granted"
+	case kind == market.TransferHold:
+		return "set aside for " + l.explainRate(l.BilledCores)
+	case kind == market.TransferCharge:
+		return fmt.Sprintf("earned %s for %s", l.Charge, ExplainCharge(l))
 	}
-	billed, unit, plural := l.BilledCores, "core", "s"
-	if l.Record != nil && kind != market.TransferHold && (!l.heldToOffer() || l.Record.Billed < billed) {
+	return fmt.Sprintf("left of a hold of %s, which paid %s for %s", l.Hold, l.Charge, ExplainCharge(l))
+}
+
+// ExplainCharge says what a settled lease was charged for.
+func ExplainCharge(l *Lease) string {
+	billed := l.BilledCores
+	if l.Record != nil && (!l.heldToOffer() || l.Record.Billed < billed) {
 		billed = l.Record.Billed
 	}
+	charge := units.FormatDuration(l.billedTime()) + " on " + l.explainRate(billed)
+	if l.Refund > 0 {
+		charge += fmt.Sprintf(", after a refund of %s for a fault", l.Refund)
+	}
+	if l.Compensation > 0 {
+		charge += fmt.Sprintf(", after a penalty of %s for a late start", l.Compensation)
+	}
+	return charge
+}
+
+func (l *Lease) explainRate(billed float64) string {
+	unit, plural := "core", "s"
 	if l.InBillingUnits {
 		unit = "billing unit"
 	}
@@ -117,21 +140,13 @@ func ExplainTransfer(kind market.TransferKind, l *Lease) string {
 		plural = ""
 	}
 	rate := fmt.Sprintf("%s %s%s of %s at %s a %s-hour", units.FormatDecimal(billed, 4), unit, plural, l.Cluster, l.Price, strings.ReplaceAll(unit, " ", "-"))
+	// The price of its GPUs is not stored. It is the rest of its rate, if that is more than rounding.
+	offered := cmp.Or(l.Record, &ManagerRecord{OfferedRate: l.Rate}).OfferedRate
+	if gpus := offered - market.RateOf(l.Price, l.BilledCores); gpus > market.Rate(max(l.Shape.Nodes, 1)) {
+		rate += fmt.Sprintf(", plus %s an hour for GPUs", gpus.Cost(time.Hour))
+	}
 	if l.Class != "" {
 		rate += ", class " + string(l.Class)
 	}
-	if kind == market.TransferHold {
-		return "set aside for " + rate
-	}
-	charge := fmt.Sprintf("%s for %s on %s", l.Charge, units.FormatDuration(l.billedTime()), rate)
-	if l.Refund > 0 {
-		charge += fmt.Sprintf(", after a refund of %s for a fault", l.Refund)
-	}
-	if l.Compensation > 0 {
-		charge += fmt.Sprintf(", after a penalty of %s for a late start", l.Compensation)
-	}
-	if kind == market.TransferCharge {
-		return "earned " + charge
-	}
-	return fmt.Sprintf("left of a hold of %s, which paid %s", l.Hold, charge)
+	return rate
 }

@@ -126,6 +126,16 @@ func (c *Core) SetStorageFull(name market.Account, reason string) {
 	}
 }
 
+// WaitingForStorage lists the applications that an account's storage quota holds up.
+func (c *Core) WaitingForStorage(name market.Account) (ids []string) {
+	for _, app := range c.active {
+		if app.Account == name && c.storageFull[name] != "" && app.buying() {
+			ids = append(ids, app.ID.String())
+		}
+	}
+	return ids
+}
+
 // ActiveAccounts lists the accounts that have an application in progress.
 func (c *Core) ActiveAccounts() (names []market.Account) {
 	for _, app := range c.active {

@@ -42,6 +42,9 @@ func TestAFullAccountLosesNoTaskAndStartsNoOther(t *testing.T) {
 	waiting := h.statusOf(id)
 	h.wantCounts(waiting, started.Tasks.Done+4, 0)
 	h.wantText(waiting.Reason, "it is full")
+	if ids := h.WaitingForStorage("lab"); len(ids) != 1 || ids[0] != waiting.ID || h.WaitingForStorage(Owner) != nil {
+		t.Errorf("%q wait for storage", ids)
+	}
 	if waiting.OpenLeases > 0 {
 		t.Errorf("it pays for %d leases while it waits", waiting.OpenLeases)
 	}

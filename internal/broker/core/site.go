@@ -95,13 +95,21 @@ func (s *site) sellsFreely(cluster string) bool {
 	return !offer.Contested()
 }
 
+// whyNotAdmitted says why the site sells nothing to an account, or nothing if it does.
+func (s *site) whyNotAdmitted(account market.Account) string {
+	switch {
+	case s.admits(account):
+		return ""
+	case s.catalogue.CannotConfine != "":
+		return wire.ServesOneAccount(s.catalogue.CannotConfine)
+	}
+	return fmt.Sprintf("the account %s is not on the site's allow list", account)
+}
+
 // whyBarred says why an application may not use the site at all, or nothing if it may.
 func (s *site) whyBarred(app *application) string {
-	if lack := s.catalogue.CannotConfine; lack != "" && !s.admits(app.Account) {
-		return wire.ServesOneAccount(lack)
-	}
-	if !s.admits(app.Account) {
-		return fmt.Sprintf("the account %s is not on the site's allow list", app.Account)
+	if reason := s.whyNotAdmitted(app.Account); reason != "" {
+		return reason
 	}
 	if _, capped := app.SiteBudgets[s.id.Name]; len(app.SiteBudgets) > 0 && !capped {
 		return "the budget has no cap for this site"

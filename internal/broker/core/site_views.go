@@ -2,6 +2,8 @@ package core
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -27,6 +29,18 @@ func (c *Core) Sites(now time.Time, grid GridID) []api.Site {
 	return described
 }
 
+// SitesFor is Sites, and says which of them do not admit an account.
+func (c *Core) SitesFor(now time.Time, grid GridID, account market.Account) []api.Site {
+	described := c.Sites(now, grid)
+	for i, site := range described {
+		// A site that has made no offer has not said whom it admits.
+		if s := c.sites[SiteID{grid, site.Name}]; !s.offered.IsZero() {
+			described[i].Barred = s.whyNotAdmitted(account)
+		}
+	}
+	return described
+}
+
 func (s *site) describe(now time.Time) api.Site {
 	site := api.Site{Name: s.id.Name, Manager: s.catalogue.Manager, MaxCores: s.catalogue.MaxCores, Allocation: s.allocation, Data: s.catalogue.Data, CannotConfine: s.catalogue.CannotConfine, Health: "up", Problem: s.problem, Clusters: []api.Cluster{}}
 	for _, offer := range s.catalogue.Offers {
@@ -38,6 +52,7 @@ func (s *site) describe(now time.Time) api.Site {
 			WholeNodes: offer.WholeNodes, Weights: offer.Weights, Labels: offer.Labels,
 			Load: offer.Load, Wait: units.Seconds(s.queues.expect(now, offer.Cluster)),
 		}
+		s.describeTerms(now, offer, &cluster)
 		for _, change := range offer.Later {
 			if at := s.offered.Add(change.In); at.After(now) {
 				cluster.NextPrice = &api.PriceChange{At: at.Round(time.Second), Price: change.Price}
@@ -51,8 +66,60 @@ func (s *site) describe(now time.Time) api.Site {
 	}
 	if s.away(now) {
 		site.Health = "away"
+		if !s.heard.IsZero() {
+			site.Silence = units.Seconds(now.Sub(s.heard))
+		}
 	} else if site.Problem != "" {
 		site.Health = "failing"
 	}
 	return site
+}
+
+// describeTerms adds what makes clusters comparable: what a core is billed as, and how long it takes to get one.
+func (s *site) describeTerms(now time.Time, offer market.Offer, cluster *api.Cluster) {
+	cores := offer.NodeSize.Cores
+	least := offer.Takes(units.Resources{Cores: 1}, 0)
+	cluster.BilledPerCore = offer.Billed(offer.Takes(units.Resources{Cores: cores}, 0), 1) / float64(cores)
+	cluster.SmallestLease = s.current(now, offer).Rate(least).Cost(time.Hour)
+	if offer.Auction > 0 {
+		cluster.ReservePrice = offer.PriceIn(now.Sub(s.offered))
+	}
+	for _, l := range s.leases {
+		if l.Cluster == offer.Cluster && !l.started() && l.takesCores() {
+			cluster.QueuedLeases++
+		}
+	}
+	cluster.StartsIn = cluster.Wait + units.Seconds(max(s.freeIn(now, offer, least.Cores), offer.Auction)+offer.StartDelay)
+}
+
+// freeIn estimates when so many of a cluster's cores are next free, on any of its nodes.
+func (s *site) freeIn(now time.Time, offer market.Offer, cores int) (wait time.Duration) {
+	changes := map[time.Duration]int{0: len(offer.Nodes) * offer.NodeSize.Cores}
+	take := func(cores int, from, until time.Time) {
+		changes[max(from.Sub(now), 0)] -= cores
+		changes[max(until.Sub(now), from.Sub(now), 0)] += cores
+	}
+	for _, node := range offer.Nodes {
+		for _, use := range node.Busy {
+			take(use.Cores, s.offered.Add(use.After), s.offered.Add(use.For))
+		}
+	}
+	for _, l := range s.leases {
+		if l.Cluster != offer.Cluster || !l.takesCores() {
+			continue
+		}
+		start, end := cmp.Or(l.Started, l.expectedStart), l.expectedEnd
+		if !end.After(now) {
+			end = now.Add(l.Paid - l.elapsed(now))
+		}
+		take(l.Cores, start, end)
+	}
+	free := 0
+	for _, wait = range slices.Sorted(maps.Keys(changes)) {
+		free += changes[wait]
+		if free >= cores {
+			break
+		}
+	}
+	return wait
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/broker/store"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -45,11 +46,13 @@ func (e *Engine) Accounts(ctx context.Context) ([]api.Account, error) {
 }
 
 // Statement gives a page of an account's ledger entries.
-func (e *Engine) Statement(ctx context.Context, name market.Account, after int64, limit int, newestFirst bool) (page api.StatementPage, err error) {
-	if page.Account, err = e.Account(ctx, name); err != nil {
+func (e *Engine) Statement(ctx context.Context, q store.StatementQuery) (page api.StatementPage, err error) {
+	if err := q.Days.Check(); err != nil {
 		return page, err
 	}
-	entries, next, err := e.Store.Statement(ctx, name, after, limit, newestFirst)
-	page.Entries, page.Next = append([]api.Entry{}, entries...), next
+	if page.Account, err = e.Account(ctx, q.Account); err != nil {
+		return page, err
+	}
+	page.Entries, page.Next, err = e.Store.Statement(ctx, q, time.Local)
 	return page, err
 }

@@ -33,10 +33,10 @@ func (e *Engine) Explain(ctx context.Context, id core.ApplicationID) (api.Explan
 }
 
 // Sites describes the sites of a grid.
-func (e *Engine) Sites(ctx context.Context, grid core.GridID) ([]api.Site, error) {
+func (e *Engine) Sites(ctx context.Context, grid core.GridID, account market.Account) ([]api.Site, error) {
 	return ask(ctx, e, func(c *core.Core, now time.Time) ([]api.Site, error) {
 		c.RequestOffers(now, grid, core.ToGoOn)
-		return c.Sites(now, grid), nil
+		return c.SitesFor(now, grid, account), nil
 	})
 }
 

@@ -27,6 +27,8 @@ const (
 	recordSize = units.KiB
 	// A measure is trusted for this many times as long as it took, so measuring takes little of the broker's time.
 	measureLifetime = 50
+	// A list shows a measure for at least this long, so that a page of many accounts can ask often.
+	listedLifetime = 5 * time.Second
 )
 
 // meter follows one account's storage. What the account sends is added as it comes. Outputs, which are never
@@ -39,6 +41,9 @@ type meter struct {
 	// trustedUntil is when the next measure is due, and took is how long the last one took.
 	trustedUntil time.Time
 	took         time.Duration
+	// latest is the last measure, which lists show until shownUntil.
+	latest     api.QuotaUse
+	shownUntil time.Time
 }
 
 func (e *Engine) meterOf(account market.Account) *meter {
@@ -65,6 +70,24 @@ func (e *Engine) QuotaUse(ctx context.Context, account market.Account) (api.Quot
 	return e.measure(ctx, account, m)
 }
 
+// RecentQuotaUse gives the use of one account, or with no name of all. It measures only those that have no recent measure.
+func (e *Engine) RecentQuotaUse(ctx context.Context, only market.Account) ([]api.QuotaUse, error) {
+	accounts, err := e.Accounts(ctx)
+	all := []api.QuotaUse{}
+	for _, account := range accounts {
+		if name := market.Account(account.Name); err == nil && (only == "" || name == only) {
+			m := e.meterOf(name)
+			m.Lock()
+			if !time.Now().Before(m.shownUntil) {
+				_, err = e.measure(ctx, name, m)
+			}
+			all = append(all, m.latest)
+			m.Unlock()
+		}
+	}
+	return all, err
+}
+
 // measure brings a locked meter up to date, and tells the core whether the account's applications must wait.
 func (e *Engine) measure(ctx context.Context, account market.Account, m *meter) (use api.QuotaUse, _ error) {
 	disk, free, err := e.Files.Capacity()
@@ -83,21 +106,26 @@ func (e *Engine) measure(ctx context.Context, account market.Account, m *meter) 
 	}
 	began := time.Now()
 	use = api.QuotaUse{Account: string(account), Quota: held.Quota, Applications: held.Unended}
-	if use.Storage, err = e.storageOf(ctx, account, held); err != nil || held.Quota == nil {
+	if use.Storage, err = e.storageOf(ctx, account, held); err != nil {
 		return use, err
 	}
-	m.used, m.quota, m.spare = use.Storage.Total(), held.Quota.Storage, free-min(disk/20, largestReserve)
 	// The quicker of two measures counts, so that one stall does not put off the next for minutes.
 	took := time.Since(began)
 	m.trustedUntil, m.took = time.Now().Add(max(measureLifetime*min(took, m.took), time.Second)), took
+	m.latest, m.shownUntil = use, m.trustedUntil.Add(listedLifetime)
+	if held.Quota == nil {
+		return use, nil
+	}
+	m.used, m.quota, m.spare = use.Storage.Total(), held.Quota.Storage, free-min(disk/20, largestReserve)
 	var reason string
 	if m.used > m.quota {
 		reason = fmt.Sprintf("the account %s is past its storage quota of %s, so no more of its tasks start. %s", account, m.quota, storageAdvice(account))
 	}
-	return use, e.do(ctx, func(c *core.Core, _ time.Time) error {
+	m.latest.Waiting, err = ask(ctx, e, func(c *core.Core, _ time.Time) ([]string, error) {
 		c.SetStorageFull(account, reason)
-		return nil
+		return c.WaitingForStorage(account), nil
 	})
+	return m.latest, err
 }
 
 func (e *Engine) storageOf(ctx context.Context, account market.Account, held core.Holdings) (use api.StorageUse, err error) {

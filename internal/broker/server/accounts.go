@@ -1,11 +1,15 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strconv"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/internal/broker/store"
 	"github.com/gridbroker/gridbroker/market"
 )
 
@@ -18,6 +22,8 @@ func (s *server) routeAccounts() {
 	handle(s, route{pattern: "GET /v1/accounts", id: "list-accounts", summary: "List accounts", audience: users}, s.listAccounts)
 	handle(s, route{pattern: "GET /v1/accounts/{name}/statement", id: "statement", summary: "List an account's ledger entries", audience: users}, s.statement)
 	handle(s, route{pattern: "GET /v1/accounts/{name}/revenue", id: "revenue", summary: "Add up what an account's sites have earned", audience: users}, s.revenue)
+	handle(s, route{pattern: "GET /v1/spending", id: "spending", summary: "Add up charges by account and period", audience: users}, s.spending)
+	handle(s, route{pattern: "GET /v1/quotas", id: "list-quotas", summary: "List the accounts' quotas, and their use as last measured", audience: users}, s.listQuotas)
 }
 
 // AccountPath names an account in a route.
@@ -68,17 +74,32 @@ func (s *server) listAccounts(ctx context.Context, _ *struct{}) ([]api.Account, 
 	return slices.DeleteFunc(accounts, func(account api.Account) bool { return !maySee(ctx, market.Account(account.Name)) }), err
 }
 
+// DayRange keeps what happened on some days.
+type DayRange struct {
+	From api.Date `query:"from" doc:"The first day, as 2027-01-31, in the broker's time zone."`
+	To   api.Date `query:"to" doc:"The last day."`
+}
+
 type statementRequest struct {
 	AccountPath
 	Page
 	Order
+	DayRange
+	Application string `query:"application" doc:"Keep only the entries of this application."`
 }
 
 func (s *server) statement(ctx context.Context, request *statementRequest) (api.StatementPage, error) {
 	if !maySee(ctx, request.Name) {
 		return api.StatementPage{}, core.NoAccount(request.Name)
 	}
-	return s.Engine.Statement(ctx, request.Name, request.After, request.Limit, request.NewestFirst)
+	application, err := strconv.ParseInt(request.Application, 10, 64)
+	if request.Application != "" && (err != nil || application < 1) {
+		return api.StatementPage{}, refuse(api.CodeInvalid, "%.40q is not the ID of an application; an ID is a number, such as 7", request.Application)
+	}
+	return s.Engine.Statement(ctx, store.StatementQuery{
+		Account: request.Name, After: request.After, Limit: request.Limit, NewestFirst: request.NewestFirst,
+		Application: core.ApplicationID(application), Days: api.Days(request.DayRange),
+	})
 }
 
 func (s *server) revenue(ctx context.Context, request *AccountPath) ([]api.Revenue, error) {
@@ -86,4 +107,48 @@ func (s *server) revenue(ctx context.Context, request *AccountPath) ([]api.Reven
 		return nil, core.NoAccount(request.Name)
 	}
 	return s.Engine.Store.Revenue(ctx, request.Name)
+}
+
+// AccountFilter keeps one account's part of an answer.
+type AccountFilter struct {
+	Account market.Account `query:"account" doc:"For an admin: keep only this account."`
+}
+
+// chosenAccount checks the account that a query names. With none, it gives the caller's own, or none for an admin.
+func (s *server) chosenAccount(ctx context.Context, name market.Account) (market.Account, error) {
+	switch {
+	case name == "" && isAdmin(ctx):
+		return "", nil
+	case name == "" || name == accountOf(ctx):
+		return accountOf(ctx), nil
+	case !isAdmin(ctx):
+		return "", core.NoAccount(name)
+	}
+	_, err := s.Engine.Account(ctx, name)
+	return name, err
+}
+
+type spendingRequest struct {
+	AccountFilter
+	DayRange
+	Per    api.Interval      `query:"per" doc:"day, week or month. Without it, the whole range is one period."`
+	BySite bool              `query:"by_site" doc:"Give each site a row of its own."`
+	Sort   api.SpendingOrder `query:"sort" doc:"period (the latest first), account or credits (the most first)."`
+}
+
+func (s *server) spending(ctx context.Context, r *spendingRequest) (api.Spending, error) {
+	account, err := s.chosenAccount(ctx, r.Account)
+	query := api.SpendingQuery{Account: string(account), Days: api.Days(r.DayRange), Per: r.Per, BySite: r.BySite, Sort: r.Sort}
+	if err := cmp.Or(err, query.Check()); err != nil {
+		return api.Spending{}, err
+	}
+	return s.Engine.Store.Spending(ctx, query, time.Local)
+}
+
+func (s *server) listQuotas(ctx context.Context, request *AccountFilter) ([]api.QuotaUse, error) {
+	account, err := s.chosenAccount(ctx, request.Account)
+	if err != nil {
+		return nil, err
+	}
+	return s.Engine.RecentQuotaUse(ctx, account)
 }

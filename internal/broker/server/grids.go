@@ -1,11 +1,13 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -26,14 +28,18 @@ func (s *server) addGrid(ctx context.Context, request *body[sites.Grid]) (api.Gr
 }
 
 type sitesRequest struct {
-	Grid core.GridID `query:"grid" doc:"The id of a stored grid. Without it, the broker's own sites."`
+	Grid    core.GridID    `query:"grid" doc:"The id of a stored grid. Without it, the broker's own sites."`
+	Account market.Account `query:"account" doc:"For an admin: say which sites bar this account, not their own."`
 }
 
 func (s *server) listSites(ctx context.Context, request *sitesRequest) ([]api.Site, error) {
 	if err := s.startGrid(ctx, request.Grid); err != nil {
 		return nil, err
 	}
-	return s.Engine.Sites(ctx, request.Grid)
+	if _, err := s.chosenAccount(ctx, request.Account); err != nil {
+		return nil, err
+	}
+	return s.Engine.Sites(ctx, request.Grid, cmp.Or(request.Account, accountOf(ctx)))
 }
 
 type historyRequest struct {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"slices"
@@ -23,9 +24,9 @@ func writeSamples(w *rowWriter, now time.Time, changes core.Changes) {
 }
 
 // Samples gives the past prices and loads of a grid, oldest first. If the ID has a name, it gives only that site's.
-// It keeps the last sample of each cluster in each step.
+// Of a cluster's samples in each step, it keeps those with the highest price and the highest load, and the last.
 func (s *Store) Samples(ctx context.Context, of core.SiteID, since time.Time, step time.Duration) ([]api.Sample, error) {
-	samples, latest := []api.Sample{}, map[[2]string]int{}
+	samples, steps := []api.Sample{}, map[[2]string]peaks{}
 	where, args := `grid = ? AND at_s >= ?`, []any{string(of.Grid), since.Unix()}
 	if of.Name != "" {
 		where, args = where+` AND site = ?`, append(args, of.Name)
@@ -37,13 +38,30 @@ func (s *Store) Samples(ctx context.Context, of core.SiteID, since time.Time, st
 		err := rows.Scan(&at, &sample.Site, &sample.Cluster, (*int64)(&sample.Price), &sample.Cores, &sample.BusyCores)
 		sample.At = time.Unix(at, 0).UTC()
 		cluster := [2]string{sample.Site, sample.Cluster}
-		if last, seen := latest[cluster]; seen && samples[last].At.Truncate(step).Equal(sample.At.Truncate(step)) {
-			samples[last] = sample
-		} else {
-			latest[cluster], samples = len(samples), append(samples, sample)
+		kept, seen := steps[cluster]
+		if seen && !kept.last.At.Truncate(step).Equal(sample.At.Truncate(step)) {
+			samples, seen = append(samples, kept.samples()...), false
 		}
+		if !seen || sample.Price >= kept.price.Price {
+			kept.price = sample
+		}
+		if !seen || sample.BusyCores*kept.load.Cores >= kept.load.BusyCores*sample.Cores {
+			kept.load = sample
+		}
+		kept.last = sample
+		steps[cluster] = kept
 		return err
 	})
-	slices.SortStableFunc(samples, func(a, b api.Sample) int { return a.At.Compare(b.At) })
-	return samples, err
+	for _, kept := range steps {
+		samples = append(samples, kept.samples()...)
+	}
+	slices.SortFunc(samples, func(a, b api.Sample) int {
+		return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Site, b.Site), cmp.Compare(a.Cluster, b.Cluster))
+	})
+	return slices.Compact(samples), err
 }
+
+// peaks are the samples that stand for one step of a cluster's history. They may be the same one.
+type peaks struct{ price, load, last api.Sample }
+
+func (p peaks) samples() []api.Sample { return slices.Compact([]api.Sample{p.price, p.load, p.last}) }

@@ -15,38 +15,47 @@ import (
 	"github.com/gridbroker/gridbroker/market"
 )
 
-// statementQuery reads at most a page from each side's index, however long the ledger is.
-// Unless it is told the index, MariaDB starts at the account's first entry.
-const statementQuery = `
-	SELECT t.id, t.at_ns, t.kind, t.debited, t.micro_credits, l.record, a.record
-	FROM (
-		SELECT id FROM (SELECT id FROM transfers %[1]s WHERE debited = ? AND id %[3]s ? ORDER BY id %[4]s LIMIT ?) AS debits
-		UNION
-		SELECT id FROM (SELECT id FROM transfers %[2]s WHERE credited = ? AND id %[3]s ? ORDER BY id %[4]s LIMIT ?) AS credits
-		ORDER BY id %[4]s LIMIT ?
-	) AS page
-	JOIN transfers AS t ON t.id = page.id
-	LEFT JOIN leases AS l ON l.id = t.lease
-	LEFT JOIN applications AS a ON a.id = l.application
-	ORDER BY page.id %[4]s`
+// StatementQuery picks a page of an account's entries.
+type StatementQuery struct {
+	Account market.Account
+	// After is the ID of the entry that the page starts past.
+	After       int64
+	Limit       int
+	NewestFirst bool
+	// Application, unless it is zero, keeps only that one's entries.
+	Application core.ApplicationID
+	api.Days
+}
 
-// Statement gives up to limit entries of an account's ledger, starting past the entry whose ID is after.
-// Pass next as after to get the following page. On the last page, next is zero.
-func (s *Store) Statement(ctx context.Context, account market.Account, after int64, limit int, newestFirst bool) (entries []api.Entry, next int64, err error) {
-	limit = max(limit, 1)
-	entries = []api.Entry{}
-	beyond, order := ">", "ASC"
-	if newestFirst {
-		beyond, order, after = "<", "DESC", cmp.Or(after, math.MaxInt64)
+// Statement gives a page of entries, and the After of the following page, or zero on the last. Days are those of a zone.
+func (s *Store) Statement(ctx context.Context, q StatementQuery, zone *time.Location) (entries []api.Entry, next int64, _ error) {
+	if err := s.updateEntries(ctx); err != nil {
+		return nil, 0, err
 	}
-	query := fmt.Sprintf(statementQuery, fmt.Sprintf(s.dialect.useIndex, "debits"), fmt.Sprintf(s.dialect.useIndex, "credits"), beyond, order)
-	args := []any{string(account), after, limit + 1, string(account), after, limit + 1, limit + 1}
-	err = eachRow(ctx, s.db, query, args, func(rows *sql.Rows) error {
-		entry, err := scanEntry(rows, account)
+	limit, beyond, order := max(q.Limit, 1), ">", "ASC"
+	if q.NewestFirst {
+		beyond, order, q.After = "<", "DESC", cmp.Or(q.After, math.MaxInt64)
+	}
+	from, until := boundsOf(q.Days, zone)
+	index, where, args := "", "", []any{string(q.Account), q.After, from, until}
+	if q.Application != 0 {
+		index, where, args = fmt.Sprintf(s.dialect.useIndex, "entries_by_application"), "AND application = ?", append(args, int64(q.Application))
+	}
+	query := fmt.Sprintf(`
+		SELECT t.id, t.at_ns, t.kind, t.debited, t.credited, t.micro_credits, e.application, e.charge, e.balance, l.record
+		FROM (
+			SELECT transfer, application, charge, balance FROM entries %[1]s
+			WHERE account = ? AND transfer %[2]s ? AND at_ns >= ? AND at_ns < ? %[3]s ORDER BY transfer %[4]s LIMIT ?
+		) AS e
+		JOIN transfers AS t ON t.id = e.transfer
+		LEFT JOIN leases AS l ON l.id = t.lease
+		ORDER BY e.transfer %[4]s`, index, beyond, where, order)
+	entries = []api.Entry{}
+	if err := eachRow(ctx, s.db, query, append(args, limit+1), func(rows *sql.Rows) error {
+		entry, err := scanEntry(rows, q.Account)
 		entries = append(entries, entry)
 		return err
-	})
-	if err != nil {
+	}); err != nil {
 		return nil, 0, err
 	}
 	if len(entries) > limit {
@@ -57,17 +66,23 @@ func (s *Store) Statement(ctx context.Context, account market.Account, after int
 
 func scanEntry(rows *sql.Rows, account market.Account) (entry api.Entry, err error) {
 	var at int64
-	var debited market.Account
-	var leaseRecord, appRecord []byte
-	if err := rows.Scan(&entry.ID, &at, &entry.Kind, &debited, (*int64)(&entry.Amount), &leaseRecord, &appRecord); err != nil {
+	var t market.Transfer
+	var application core.ApplicationID
+	var leaseRecord []byte
+	if err := rows.Scan(&entry.ID, &at, &t.Kind, &t.From, &t.To, (*int64)(&t.Amount), &application, (*int64)(&entry.Charge), (*int64)(&entry.Balance), &leaseRecord); err != nil {
 		return entry, err
 	}
-	entry.At = time.Unix(0, at).UTC()
-	if debited == account {
-		entry.Amount = -entry.Amount
+	switch account {
+	case t.To:
+	case t.From:
+		t.Amount = -t.Amount
+	default:
+		// The account paid this charge with its whole hold.
+		t.Kind, t.Amount = market.TransferRelease, 0
 	}
+	entry.At, entry.Kind, entry.Amount = time.Unix(0, at).UTC(), string(t.Kind), t.Amount
 	if leaseRecord == nil {
-		entry.Explanation = core.ExplainTransfer(market.TransferKind(entry.Kind), nil)
+		entry.Explanation = core.ExplainTransfer(t.Kind, nil)
 		return entry, nil
 	}
 	var lease core.Lease
@@ -75,13 +90,12 @@ func scanEntry(rows *sql.Rows, account market.Account) (entry api.Entry, err err
 		return entry, err
 	}
 	entry.Lease, entry.Site = strconv.FormatInt(int64(lease.ID), 10), lease.Site.Name
-	entry.Explanation = core.ExplainTransfer(market.TransferKind(entry.Kind), &lease)
-	var app core.Application
-	if err := json.Unmarshal(appRecord, &app); err != nil {
-		return entry, err
+	entry.Explanation = core.ExplainTransfer(t.Kind, &lease)
+	if entry.Charge > 0 {
+		entry.ChargeExplanation = core.ExplainCharge(&lease)
 	}
-	if app.Account == account {
-		entry.Application = app.ID.String()
+	if application != 0 {
+		entry.Application = application.String()
 	}
 	return entry, nil
 }

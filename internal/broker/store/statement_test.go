@@ -32,6 +32,8 @@ func TestStatementShowsEachAccountItsOwnSide(t *testing.T) {
 		release := api.Entry{ID: 5, At: at, Kind: "release", Amount: 10, Lease: "4", Site: "lyon", Application: "7"}
 		hold.Explanation, charge.Explanation = "set aside for "+rate, "earned 0.00002 for 1h on "+rate
 		release.Explanation = "left of a hold of 0.00003, which paid 0.00002 for 1h on " + rate
+		issue.Balance, hold.Balance, charge.Balance, release.Balance = 100, 70, 20, 80
+		release.Charge, release.ChargeExplanation = 20, "1h on "+rate
 		for _, page := range []struct {
 			account     market.Account
 			after, next int64
@@ -44,7 +46,7 @@ func TestStatementShowsEachAccountItsOwnSide(t *testing.T) {
 			{account: "seller", limit: 9, entries: []api.Entry{charge}},
 			{account: "nobody", limit: 9, entries: []api.Entry{}},
 		} {
-			entries, next, err := s.Statement(t.Context(), page.account, page.after, page.limit, false)
+			entries, next, err := s.Statement(t.Context(), StatementQuery{Account: page.account, After: page.after, Limit: page.limit}, time.UTC)
 			check(t, err)
 			same(t, "entries", entries, page.entries)
 			same(t, "next", next, page.next)

@@ -1,15 +1,12 @@
 package display
 
 import (
-	"encoding/csv"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/base/cell"
-	"github.com/gridbroker/gridbroker/units"
+	"github.com/gridbroker/gridbroker/internal/present/wording"
 )
 
 // Accounts lists accounts with their money.
@@ -29,26 +26,29 @@ func Statement(statement api.StatementPage, now time.Time) string {
 	account := statement.Account
 	heading := fmt.Sprintf("Account %s: %s to spend, %s held\n", Line(account.Name), Credits(account.Balance), Credits(account.Held))
 	if len(statement.Entries) == 0 {
-		return heading
+		return paragraphs(heading, "The statement has no lines.")
 	}
-	t, balance := newTable("llrrrlll", "WHEN", "KIND", "CREDITS", "BALANCE", "APPLICATION", "SITE", "LEASE", "WHY"), units.Credits(0)
-	for _, entry := range statement.Entries {
-		balance += entry.Amount
-		t.add(timestamp(entry.At, now), entry.Kind, fixedCredits(entry.Amount), fixedCredits(balance), entry.Application, entry.Site, entry.Lease, entry.Explanation)
+	t := newTable("llrrrlll", "WHEN", "KIND", "CREDITS", "BALANCE", "APPLICATION", "SITE", "LEASE", "WHY")
+	for _, line := range wording.StatementLines(statement.Entries) {
+		t.add(timestamp(line.At, now), line.Kind, fixedCredits(line.Amount), fixedCredits(line.Balance), line.Application, line.Site, line.Lease, line.Explanation)
 	}
 	return paragraphs(heading, t.String())
 }
 
-// StatementCSV is Statement for a spreadsheet.
-func StatementCSV(statement api.StatementPage) string {
-	rows, balance := [][]string{{"time", "kind", "credits", "balance", "application", "site", "lease", "explanation"}}, units.Credits(0)
-	for _, e := range statement.Entries {
-		balance += e.Amount
-		rows = append(rows, []string{e.At.Format(time.RFC3339), e.Kind, e.Amount.String(), balance.String(), e.Application, cell.Text(e.Site), e.Lease, cell.Text(e.Explanation)})
+// Spending lists what accounts have been charged.
+func Spending(spending api.Spending, query api.SpendingQuery) string {
+	if len(spending.Rows) == 0 {
+		return fmt.Sprintf("Nothing was charged (%s).\n", wording.Days(query.Days))
 	}
-	var text strings.Builder
-	_ = csv.NewWriter(&text).WriteAll(rows) // A Builder cannot fail.
-	return text.String()
+	t := newTable("lllrr", "PERIOD", "ACCOUNT", "SITE", "LEASES", "CREDITS")
+	for _, row := range spending.Rows {
+		t.add(wording.Days(row.Period), row.Account, row.Site, wording.Number(row.Leases), fixedCredits(row.Amount))
+	}
+	t.add("Total", "", "", "", fixedCredits(spending.Total))
+	if !query.BySite {
+		t.dropColumn(2)
+	}
+	return paragraphs(t.String(), "A lease counts on the day that it was charged. What is held for open leases is left out.")
 }
 
 func allowance(a api.Allowance) string {

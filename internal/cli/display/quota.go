@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/present/wording"
 )
 
 // Quota shows an account's quotas beside its use of them.
@@ -15,6 +16,9 @@ func Quota(use api.QuotaUse) string {
 		if use.Storage.Total() > quota.Storage {
 			note = "It is past its storage quota, so no more of its tasks start. `gridbroker clean` frees space, and an admin can raise the quota."
 		}
+	}
+	if len(use.Waiting) > 0 {
+		note += fmt.Sprintf("\nWaiting for space: %s, such as %s.", wording.Count(len(use.Waiting), "application"), Line(use.Waiting[0]))
 	}
 	t := newTable("lrr", "", "USED", "QUOTA")
 	t.add("Applications that have not ended", strconv.Itoa(use.Applications), applications)

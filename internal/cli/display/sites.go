@@ -3,14 +3,12 @@ package display
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/present/wording"
-	"github.com/gridbroker/gridbroker/market"
 )
 
 // Sites lists clusters with their prices, load and health.
@@ -30,14 +28,16 @@ func Sites(sites []api.Site, now time.Time) string {
 		if site.Allocation != nil && len(site.Clusters) > 0 && site.Clusters[0].AllocationLeft != nil {
 			notes += fmt.Sprintf("\n%s has %s left of its allocation of %s.", Text(site.Name), site.Clusters[0].AllocationLeft, Credits(*site.Allocation))
 		}
-		if site.CannotConfine != "" {
+		if site.Barred != "" {
+			notes += fmt.Sprintf("\n%s sells you nothing: %s.", Text(site.Name), Text(site.Barred))
+		} else if site.CannotConfine != "" {
 			notes += fmt.Sprintf("\n%s serves one account only, as it cannot confine tasks: %s.", Text(site.Name), Text(site.CannotConfine))
 		}
 		if len(site.Data) > 0 {
 			notes += fmt.Sprintf("\n%s holds the data sets %s.", Text(site.Name), Line(strings.Join(site.Data, ", ")))
 		}
 		for _, cluster := range site.Clusters {
-			if terms := priceTerms(cluster, now); terms != "" {
+			if terms := Line(wording.Terms(cluster, now)); terms != "" {
 				notes += fmt.Sprintf("\n%s/%s: %s.", Text(site.Name), Text(cluster.Name), terms)
 			}
 			if cluster.MemBandwidth > 0 {
@@ -45,6 +45,9 @@ func Sites(sites []api.Site, now time.Time) string {
 			}
 		}
 		health := site.Health
+		if site.Silence > 0 {
+			health += " for " + seconds(site.Silence)
+		}
 		if site.Problem != "" {
 			health += ": " + site.Problem
 		}
@@ -71,45 +74,6 @@ func clusterFigures(cluster api.Cluster) []string {
 	}
 	return []string{wording.Number(cluster.Nodes), wording.Number(cluster.Nodes * cluster.CoresPerNode), wording.Number(cluster.BusyCores),
 		fmt.Sprintf("%.0f%%", 100*cluster.Load), wait, memory, fmt.Sprintf("%.2f", cluster.Speed), cluster.Price.String(), maxLease}
-}
-
-// priceTerms lists a cluster's terms beyond its base price, such as GPUs, classes and auctions.
-func priceTerms(cluster api.Cluster, now time.Time) string {
-	var terms []string
-	if cluster.GPUs > 0 {
-		gpus := wording.Count(cluster.GPUs, "GPU")
-		if cluster.GPUType != "" {
-			gpus += " of type " + Line(string(cluster.GPUType))
-		}
-		if cluster.Weights == nil || cluster.GPUPrice > 0 {
-			gpus += fmt.Sprintf(", at %s each per hour", cluster.GPUPrice)
-		}
-		terms = append(terms, "a node has "+gpus)
-	}
-	if cluster.KeptForGPUs {
-		terms = append(terms, "it is kept for tasks that need GPUs")
-	}
-	if cluster.Weights != nil {
-		terms = append(terms, "the price is for an hour of the site's billing unit: "+wording.Weights(*cluster.Weights))
-	}
-	if cluster.WholeNodes {
-		terms = append(terms, "it bills whole nodes")
-	}
-	if len(cluster.Labels) > 0 {
-		terms = append(terms, "it is labelled "+Line(strings.Join(cluster.Labels, ", ")))
-	}
-	for _, class := range slices.Sorted(maps.Keys(cluster.Classes)) {
-		if price := cluster.Classes[class]; class != market.Deadline || price != cluster.Price {
-			terms = append(terms, fmt.Sprintf("%s costs %s", Line(string(class)), price))
-		}
-	}
-	if next := cluster.NextPrice; next != nil {
-		terms = append(terms, fmt.Sprintf("the price is %s from %s", next.Price, wording.Moment(next.At, now)))
-	}
-	if cluster.Auction > 0 {
-		terms = append(terms, "it is auctioned every "+seconds(cluster.Auction))
-	}
-	return strings.Join(terms, "; ")
 }
 
 // History lists each change of a price, cluster by cluster, with the load at that time.

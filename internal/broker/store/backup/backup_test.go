@@ -151,7 +151,7 @@ func TestBrokerMovesFromEachDatabaseToEach(t *testing.T) {
 
 			check(t, target.Lead(t.Context(), "target", nil))
 			check(t, target.submit(t.Context(), 2))
-			entries, _, err := target.Statement(t.Context(), "lab", 1, 10, false)
+			entries, _, err := target.Statement(t.Context(), store.StatementQuery{Account: "lab", After: 1, Limit: 10}, time.UTC)
 			if err != nil || len(entries) != 1 {
 				t.Errorf("the ledger goes on with %v, %v", entries, err)
 			}

@@ -34,3 +34,18 @@ SET @change = IF(
 PREPARE add_account FROM @change;
 EXECUTE add_account;
 DEALLOCATE PREPARE add_account;
+
+-- Each account's side of the transfers, from which it is derived.
+CREATE TABLE IF NOT EXISTS entries (
+    account     VARBINARY(767) NOT NULL,
+    transfer    BIGINT         NOT NULL,
+    at_ns       BIGINT         NOT NULL,
+    application BIGINT         NOT NULL,
+    site        VARBINARY(64)  NOT NULL,
+    charge      BIGINT         NOT NULL,
+    balance     BIGINT         NOT NULL,
+    PRIMARY KEY (account, transfer),
+    INDEX entries_by_transfer (transfer),
+    INDEX entries_by_application (account, application, transfer),
+    INDEX entries_by_time (at_ns, charge, site)
+) ENGINE = InnoDB;

@@ -23,3 +23,18 @@ CREATE TABLE quotas (
 
 ALTER TABLE profiles ADD COLUMN account TEXT NOT NULL DEFAULT '';
 CREATE INDEX of_account ON profiles (account);
+
+-- Each account's side of the transfers, from which it is derived.
+CREATE TABLE entries (
+    account     TEXT    NOT NULL,
+    transfer    INTEGER NOT NULL,
+    at_ns       INTEGER NOT NULL,
+    application INTEGER NOT NULL,
+    site        TEXT    NOT NULL,
+    charge      INTEGER NOT NULL,
+    balance     INTEGER NOT NULL,
+    PRIMARY KEY (account, transfer)
+) WITHOUT ROWID;
+CREATE INDEX entries_by_transfer ON entries (transfer);
+CREATE INDEX entries_by_application ON entries (account, application, transfer);
+CREATE INDEX entries_by_time ON entries (at_ns, charge, site);
