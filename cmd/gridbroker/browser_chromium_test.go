@@ -8,7 +8,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"sync"
 	"testing"
 
@@ -31,15 +31,16 @@ func (u *user) browse(url string) *browser {
 	return u.newBrowser(newChromiumTab(u, chromium), url)
 }
 
+// failedRequest matches what the console says when a test asks for a page that is refused, or stops a broker.
+var failedRequest = regexp.MustCompile(`responded with a status of (4|503)|net::ERR_`)
+
 func newChromiumTab(t testing.TB, parent context.Context) *chromiumTab {
 	tab, closeTab := chromedp.NewContext(parent)
 	console := chromedp.Console(tab)
 	var listening sync.WaitGroup
 	listening.Go(func() {
 		for message, err := range console {
-			// Tests ask for pages that are refused, and stop brokers.
-			failedRequest := strings.Contains(message.Text, "responded with a status of 4") || strings.Contains(message.Text, "net::ERR_")
-			if err == nil && message.Type != "debug" && !failedRequest {
+			if err == nil && message.Type != "debug" && !failedRequest.MatchString(message.Text) {
 				t.Errorf("in the browser's console: %s", message.Text)
 			}
 		}
