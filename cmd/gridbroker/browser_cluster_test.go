@@ -29,7 +29,7 @@ const clustersOfEverySize = `sites:
   - name: turns
     manager: builtin
     policy: gang
-    quantum: 1h
+    quantum: 2s
     clusters:
       - {name: one, nodes: 1, cores_per_node: 2, price: 0.01}
 `
@@ -55,12 +55,13 @@ func TestAClustersPageShowsEveryLeaseAndMovesInPlace(t *testing.T) {
 	b.open("/grid/alps/chartreuse-gpu").sees("1 of 48 cores", "chartreuse-gpu-40").inspect("cluster-40-nodes").fitsAPhone(1)
 	b.open("/grid/alps/chartreuse-gpu?span=604800").fitsAPhone(1)
 	b.open("/grid/plain/many").sees("4 of 64 cores", "many-193 to many-200").inspect("cluster-200-nodes").fitsAPhone(2)
-	if !b.holds(`[...document.querySelectorAll(".map")].every((map) => map.clientWidth / 16 >= 18) && document.querySelectorAll(".map text").length === 200`) {
-		t.Error("the squares are too small to read, or lack their numbers")
+	if !b.holds(`[...document.querySelectorAll(".map")].every((map) => map.clientWidth / 8 >= 30) && document.querySelectorAll(".map text").length === 200`) {
+		t.Error("the cells are too small to read, or lack their numbers")
 	}
 	b.open("/grid/turns/one").sees("2 of 2 cores")
 	member.occupy("second", "sites: [turns]\nestimate: 10m\nresources: {cores: 2}")
-	b.open("/grid/turns/one?span=86400").until(`document.querySelectorAll(".row rect").length >= 2`).inspect("cluster-gang").fitsAPhone(2).sees("2 of 2 cores")
+	b.open("/grid/turns/one").sees("2 of 2 cores, 2 more taking turns").inspect("cluster-gang").fitsAPhone(2)
+	b.until(`document.querySelectorAll("#node-0 .running").length === 2 && new Set([...document.querySelectorAll("#node-0 .running")].map((bar) => bar.getAttribute("y"))).size === 2`)
 
 	b.open("/grid/plain/many").do(chromedp.EmulateViewport(1000, 600))
 	b.showsDetailsByKeyboard()
@@ -147,13 +148,14 @@ func (b *browser) movesByKeysAndMouse() {
 		input.DispatchMouseEventParams{Type: "mouseMoved", X: x + width/2, Y: y, Button: "left"},
 		input.DispatchMouseEventParams{Type: "mouseReleased", X: x + width/2, Y: y, Button: "left", ClickCount: 1})
 	b.arrivesAt(240, 480)
+	// Chromium wants both deltas of the wheel, and the library leaves out a zero.
+	const ctrl, none = 2, 0.001
 	// The moment under the pointer stays there.
-	const ctrl = 2
-	b.mouse(input.DispatchMouseEventParams{Type: "mouseWheel", X: x + width/2, Y: y, DeltaY: -240, Modifiers: ctrl})
+	b.mouse(input.DispatchMouseEventParams{Type: "mouseWheel", X: x + width/2, Y: y, DeltaX: none, DeltaY: -240, Modifiers: ctrl})
 	b.arrivesAt(360, 240)
-	b.mouse(input.DispatchMouseEventParams{Type: "mouseWheel", X: x, Y: y, DeltaX: width / 2})
+	b.mouse(input.DispatchMouseEventParams{Type: "mouseWheel", X: x, Y: y, DeltaX: width / 2, DeltaY: none})
 	b.arrivesAt(480, 240)
-	b.mouse(input.DispatchMouseEventParams{Type: "mouseWheel", X: x, Y: y, DeltaY: 200})
+	b.mouse(input.DispatchMouseEventParams{Type: "mouseWheel", X: x, Y: y, DeltaX: none, DeltaY: 200})
 	b.until(`scrollY > scrolledTo + 100`)
 	b.press("n").until(`!location.search.includes("at=") && document.querySelector(".now")`)
 }

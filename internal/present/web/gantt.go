@@ -29,8 +29,9 @@ type gantt struct {
 	FirstNode, LastNode int
 	// Legend has a booking of each of the first few applications.
 	Legend []booking
+	// Has tells the legend which classes of bar are drawn.
+	Has    map[string]bool
 	Picked *booking
-	Empty  bool
 }
 
 type ganttRow struct {
@@ -52,7 +53,7 @@ type bar struct {
 func drawGantt(board api.Board, w window) gantt {
 	first := min(w.FirstNode, len(board.Nodes))
 	nodes := board.Nodes[first:min(first+nodesPerGantt, len(board.Nodes))]
-	g := gantt{Labels: w.timeLabels(), FirstNode: first + 1, LastNode: first + len(nodes), Empty: len(board.Bookings) == 0}
+	g := gantt{Labels: w.timeLabels(), FirstNode: first + 1, LastNode: first + len(nodes), Has: map[string]bool{}}
 	if w.Now.Before(w.end()) {
 		g.Now = w.place(w.Now)
 	}
@@ -100,6 +101,7 @@ func (g *gantt) note(b booking, w window) {
 	if b.Application != "" && len(g.Legend) < mostInLegend && !slices.ContainsFunc(g.Legend, listed) {
 		g.Legend = append(g.Legend, b)
 	}
+	g.Has[b.Colour()], g.Has[b.State] = true, true
 	if b.Key == w.Pick {
 		g.Picked = &b
 	}
@@ -126,6 +128,7 @@ func (g *gantt) add(row ganttRow, bookings []booking, w window, height func(book
 	}
 	for _, crowd := range crowds {
 		row.Bars = append(row.Bars, crowdBar(row, crowd, w))
+		g.Has["crowd"] = true
 	}
 	row.Height = max(stack(row.Bars), nodeHeight)
 	g.Rows = append(g.Rows, row)

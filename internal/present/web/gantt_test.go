@@ -174,9 +174,9 @@ func TestAnyAddressGivesAChartWithTimeLabels(t *testing.T) {
 	}
 }
 
-func TestASquareShowsTheNumberInItsNodesName(t *testing.T) {
+func TestACellShowsTheNumberInItsNodesName(t *testing.T) {
 	board := api.Board{Nodes: []api.NodeUse{{Name: "chartreuse2-17.grenoble.grid5000.fr"}, {Name: "login"}, {Name: "nid001234"}, {Name: "n007"}}}
-	want := []nodeNumber{{0, 0, "17"}, {2, 0, "1234"}, {3, 0, "007"}}
+	want := []nodeNumber{{0, 0, "17"}, {4, 0, "1234"}, {6, 0, "007"}}
 	if got := blocksOf(board, window{})[0].Numbers; !slices.Equal(got, want) {
 		t.Errorf("the numbers are %v", got)
 	}

@@ -11,12 +11,12 @@ import (
 )
 
 const (
-	// A cluster of up to maxTiledNodes gets a named tile for each node, and a larger one a square.
+	// A cluster of up to maxTiledNodes gets a named tile for each node, and a larger one a cell.
 	maxTiledNodes = 48
-	// Beyond maxNumberedNodes, squares have no numbers, which would make the page slow.
+	// Beyond maxNumberedNodes, cells have no numbers, which would make the page slow.
 	maxNumberedNodes = 1024
-	// squaresPerLine keeps a square about 20 pixels wide on a phone.
-	squaresPerLine = 16
+	// cellsPerLine leaves room for four digits in a cell on a phone. A cell is 2 units wide and 1 high.
+	cellsPerLine = 8
 )
 
 // coresInUse says how busy a node is, or was when its site was last heard.
@@ -62,7 +62,7 @@ type block struct {
 	Numbers     []nodeNumber
 }
 
-// nodeMap has a square for each node, shaded by its use of one resource.
+// nodeMap has a cell for each node, shaded by its use of one resource.
 type nodeMap struct {
 	Label, Class string
 	// Shades has a path for each level, from idle to full.
@@ -81,7 +81,7 @@ func blocksOf(board api.Board, w window) (blocks []block) {
 	size := board.NodeSize
 	for nodes := range slices.Chunk(board.Nodes, nodesPerGantt) {
 		first, busy := len(blocks)*nodesPerGantt, 0
-		b := block{Title: nodes[0].Name, Link: w.fromNode(first).Link(), Shown: first == w.FirstNode, Lines: (len(nodes) + squaresPerLine - 1) / squaresPerLine}
+		b := block{Title: nodes[0].Name, Link: w.fromNode(first).Link(), Shown: first == w.FirstNode, Lines: (len(nodes) + cellsPerLine - 1) / cellsPerLine}
 		if len(nodes) > 1 {
 			b.Title += " to " + nodes[len(nodes)-1].Name
 		}
@@ -91,7 +91,7 @@ func blocksOf(board api.Board, w window) (blocks []block) {
 				continue
 			}
 			if found := numberInName.FindStringSubmatch(node.Name); found != nil {
-				b.Numbers = append(b.Numbers, nodeNumber{i % squaresPerLine, i / squaresPerLine, found[1]})
+				b.Numbers = append(b.Numbers, nodeNumber{i % cellsPerLine * 2, i / cellsPerLine, found[1]})
 			}
 		}
 		label := fmt.Sprintf("%d of %d cores", busy, len(nodes)*size.Cores)
@@ -108,7 +108,7 @@ func shade(label, class string, nodes []api.NodeUse, use func(api.NodeUse) perce
 	m := nodeMap{Label: label, Class: class}
 	var shades [len(m.Shades)]strings.Builder
 	for i, node := range nodes {
-		fmt.Fprintf(&shades[int(math.Ceil(float64(use(node))/25))], "M%d %dh.9v.9h-.9z", i%squaresPerLine, i/squaresPerLine)
+		fmt.Fprintf(&shades[int(math.Ceil(float64(use(node))/25))], "M%d %dh1.9v.9h-1.9z", i%cellsPerLine*2, i/cellsPerLine)
 	}
 	for level := range shades {
 		m.Shades[level] = shades[level].String()
