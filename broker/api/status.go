@@ -74,6 +74,8 @@ type Status struct {
 	SilentLeases int `json:"silent_leases,omitempty"`
 	// Paused says that no process is buying leases for it: it needs a resume.
 	Paused bool `json:"paused,omitempty"`
+	// Sampled says that it was paused after the sample for a measured quote. The rest is yet to be bought.
+	Sampled bool `json:"sampled,omitempty"`
 	// NeedsGrant says that it is out of budget because its account is empty.
 	NeedsGrant bool `json:"needs_grant,omitempty"`
 	// NeedsAllocation says that it is out of budget, or was refused after a sample, because of its sites' allocations.
@@ -204,6 +206,14 @@ type Explanation struct {
 	Planned []Planned `json:"planned,omitempty"`
 	// Failures groups the failed tasks by their first few causes.
 	Failures []Failure `json:"failures,omitempty"`
+	// Spending traces the credits used so far, in a few dozen points at most. They grow about evenly between two points.
+	Spending []SpendPoint `json:"spending,omitempty"`
+}
+
+// SpendPoint is what an application had used, some time after its submission.
+type SpendPoint struct {
+	After units.Seconds `json:"after_s"`
+	Used  units.Credits `json:"used"`
 }
 
 // Planned is how many tasks of a stage a plan gives one cluster.

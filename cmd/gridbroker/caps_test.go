@@ -11,7 +11,7 @@ import (
 func TestCapsBySiteStopARunUntilOneIsRaised(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	stopped := decode[api.Status](u.runApp("command: sleep 0.5\nsweep: {n: 1..24}\nestimate: 10ms\nbudget: {cheap: 3, dear: 6}\noptimize: cost\n").exits(3).says("--budget SITE=N", "raise a site's cap"))
+	stopped := decode[api.Status](u.runApp("command: sleep 0.5\nsweep: {n: 1..24}\nestimate: 10ms\nbudget: {cheap: 3, dear: 6}\noptimize: cost\n").exits(3).says("resume 1 --budget cheap="))
 	u.settled(stopped)
 	for _, site := range stopped.Sites {
 		if site.Budget == nil || site.Spent > *site.Budget || *stopped.Budget != 9*units.Credit {

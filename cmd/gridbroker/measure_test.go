@@ -183,7 +183,7 @@ func TestRunExitsThreeWhenItsSampleRefusesIt(t *testing.T) {
 	// The work costs 150 credits. That is far enough beyond the budget for a noisy sample to leave no doubt.
 	// The sample costs 16, so it fits even if the machine stalls.
 	app := "script: test -e ~/hurry || sleep 0.5\nsweep: {n: 1..300}\nestimate: 0.5s\nbudget: 60\nsample_budget: 100%\n"
-	status := decode[api.Status](u.runApp(app).exits(3).says("resume 1 --budget N"))
+	status := decode[api.Status](u.runApp(app).exits(3).says("resume 1 --budget "))
 	if u.settled(status); status.Admission != api.Refused || !status.Paused {
 		t.Fatalf("%+v", status)
 	}

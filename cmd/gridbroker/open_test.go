@@ -91,7 +91,7 @@ func TestExecExits3WhenTheBudgetEndsAndGoesOnAfterAmend(t *testing.T) {
 	p := places["builtin"](t)
 	// That pays for about two seconds.
 	p.open("--budget", "0.0006")
-	p.startExec("--estimate", "1h", "--", "true").exits(3).says("out of budget", "gridbroker amend 1 --budget N")
+	p.startExec("--estimate", "1h", "--", "true").exits(3).says("out of budget", "gridbroker amend 1 --budget ")
 	p.startExec("--", "sleep", "600").exits(3).says("out of budget")
 	if status := p.status(); status.State != api.OutOfBudget || status.Spent == 0 || status.Spent > *status.Budget || status.Tasks.Unfinished() > 0 {
 		t.Errorf("out of money: %+v", status)

@@ -188,7 +188,7 @@ func (c *cli) runError(status api.Status) error {
 		if status.NeedsGrant {
 			return &exitError{exitLimit, fmt.Errorf("account %s is out of credits; resume application %s after a grant", status.Account, status.ID)}
 		}
-		return &exitError{exitLimit, fmt.Errorf("application %[1]s is out of budget; go on with: gridbroker resume %[1]s --budget %s", status.ID, budgetForm(status))}
+		return &exitError{exitLimit, fmt.Errorf("application %[1]s is out of budget; go on with: gridbroker resume %[1]s %s", status.ID, strings.Join(flagsToGoOn(status), " "))}
 	case api.Failed:
 		return fmt.Errorf("application %s failed", status.ID)
 	case api.Cancelled:

@@ -88,7 +88,7 @@ func (c *cli) whyStuck(status api.Status) error {
 		return &exitError{exitLimit, fmt.Errorf("application %s is out of budget, so the task is cancelled: %s", status.ID, status.Reason)}
 	}
 	return &exitError{exitLimit, fmt.Errorf("application %s is out of budget, so the task is cancelled: %s\nRaise the budget, and run this again: %s",
-		status.ID, status.Reason, c.commandLine("amend", status.ID, "--budget", budgetForm(status)))}
+		status.ID, status.Reason, c.commandLine(append([]string{"amend", status.ID}, flagsToGoOn(status)...)...))}
 }
 
 // followUntil prints a task's output as it comes, until ctx ends. It fails only if that cannot be written.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"syscall"
 
 	"al.essio.dev/pkg/shellescape"
@@ -101,6 +102,7 @@ func (c *cli) nextSteps(status api.Status) string {
 		line := c.commandLine(append([]string{command, status.ID}, flags...)...)
 		steps = append(steps, display.Step{Command: line, Purpose: purpose})
 	}
+	advice := firstAdvice(status)
 	if status.Tasks.Failed > 0 && status.Interactive == nil {
 		add("see what the failed tasks printed", "logs", "--failed")
 	}
@@ -108,12 +110,14 @@ func (c *cli) nextSteps(status api.Status) string {
 	case status.Cleaned, status.Interactive != nil:
 	case status.Open && status.State == api.OutOfBudget:
 		if !status.NeedsGrant && !status.NeedsAllocation {
-			add("raise the budget, so that more tasks can run", "amend", "--budget", budgetForm(status))
+			add("raise the budget, so that more tasks can run", "amend", flagsToGoOn(status)...)
 		}
 		add("or end it", "close")
 	case status.Open && status.Tasks.Unfinished() == 0:
 		steps = append(steps, display.Step{Command: c.commandLine("exec", status.ID) + " -- COMMAND", Purpose: "run a task"})
 		add("end it", "close")
+	case status.NeedsGrant && advice.Credits > 0:
+		add(fmt.Sprintf("go on, once an admin has granted the account the %s credits that the rest should need", advice.Credits), "resume")
 	case status.NeedsGrant:
 		add("go on, once an admin has granted the account more credits", "resume")
 	case status.NeedsAllocation && status.Grid == "":
@@ -122,22 +126,35 @@ func (c *cli) nextSteps(status api.Status) string {
 		add("go on, once you have raised an allocation in that file; finished tasks are kept", "resume", "--grid", "FILE")
 	case status.State == api.OutOfBudget:
 		purpose := "unless you have done so, raise the budget to N credits in all"
-		if status.HasCaps() {
+		if !advice.Empty() {
+			purpose = "raise the limits to what the rest should need"
+		} else if status.HasCaps() {
 			purpose = "unless you have done so, raise a site's cap to N credits"
 		}
-		add(purpose, "amend", "--budget", budgetForm(status))
+		add(purpose, "amend", flagsToGoOn(status)...)
 		add("then go on; finished tasks are kept", "resume")
 	case status.State == api.Failed:
-		add("run again what did not succeed", "retry")
+		if flags := advice.Flags(); flags != nil {
+			add("run again what did not succeed, with more than it ran out of", "retry", flags...)
+		} else {
+			add("run again what did not succeed", "retry")
+		}
 		// A batch script without --inputs reads its folder as it is, and the script itself cannot be refreshed.
 		if source := status.Source; source.File != "" && (source.Batch == nil || len(source.Inputs) > 0) {
-			add("the same, if you have mended an input", "retry", "--refresh-inputs")
+			add("the same, if you have mended an input", "retry", append(advice.Flags(), "--refresh-inputs")...)
 		}
 		if status.StoppedEarly {
 			add("or run only the tasks that have not run", "resume")
 		}
 	case isRefused(status):
-		add("go on under limits that it can keep; finished tasks are kept", "resume", "--budget", budgetForm(status), "--deadline", "WHEN")
+		if !slices.ContainsFunc(status.Advice, func(a api.Advice) bool { return !a.Empty() }) {
+			add("go on under limits that it can keep; finished tasks are kept", "resume", append(flagsToGoOn(status), "--deadline", "WHEN")...)
+		}
+		for _, other := range status.Advice {
+			if !other.Empty() {
+				add("go on under limits that it can keep; finished tasks are kept", "resume", other.Flags()...)
+			}
+		}
 		add("or go as far as the present budget pays", "resume")
 	case status.Paused && !status.State.Ended():
 		add("go on; finished tasks are kept", "resume")
@@ -152,10 +169,20 @@ func (c *cli) nextSteps(status api.Status) string {
 	return "\nNext:\n" + display.Steps(steps...)
 }
 
-// budgetForm shows how to give an application a larger budget.
-func budgetForm(status api.Status) string {
-	if status.HasCaps() {
-		return "SITE=N"
+func firstAdvice(status api.Status) api.Advice {
+	if len(status.Advice) == 0 {
+		return api.Advice{}
 	}
-	return "N"
+	return status.Advice[0]
+}
+
+// flagsToGoOn gives the limits that an application is advised or, if there are none, shows how to write a budget.
+func flagsToGoOn(status api.Status) []string {
+	switch advice := firstAdvice(status); {
+	case !advice.Empty():
+		return advice.Flags()
+	case status.HasCaps():
+		return []string{"--budget", "SITE=N"}
+	}
+	return []string{"--budget", "N"}
 }

@@ -83,6 +83,20 @@ func TestOutOfBudgetNamesAmendAndResume(t *testing.T) {
 	}
 }
 
+func TestNextStepsHaveTheAdvisedAmounts(t *testing.T) {
+	b := newBroker(t)
+	b.status.State = api.OutOfBudget
+	b.status.Advice = []api.Advice{{Action: api.ActionResume, Amendment: api.Amendment{Budget: new(62 * units.Credit), Deadline: units.Deadline{After: units.Seconds(time.Hour)}}}}
+	got := b.run(t, exitLimit, "run app.yaml")
+	wantText(t, got.stdout, "gridbroker amend 7 --budget 62 --deadline 1h")
+	wantText(t, got.stderr, "gridbroker resume 7 --budget 62 --deadline 1h")
+
+	b = newBroker(t)
+	b.failBoth()
+	b.status.Advice = []api.Advice{{Action: api.ActionRetry, Memory: 2 * units.GiB}}
+	wantText(t, b.run(t, exitFailure, "run app.yaml").stdout, "gridbroker retry 7 --memory 2GiB")
+}
+
 func TestLateRunSucceedsAndSaysSo(t *testing.T) {
 	b := newBroker(t)
 	b.status.Deadline, b.status.Ended, b.status.DeadlineMet = testNow().Add(-time.Minute), testNow(), new(false)

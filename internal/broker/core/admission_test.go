@@ -43,7 +43,6 @@ func TestASampleThatConfirmsTheEstimateRefusesCheaply(t *testing.T) {
 	id := h.submit(api.Application{Stage: tasks(100), Budget: budget(50), Deadline: within(time.Hour)})
 	status := h.until(id, paused)
 	h.wantText(status.Reason, "refused after a sample")
-	h.wantText(status.Reason, "--budget")
 	h.wantCredits("the sample", status.Spent, 1, 5)
 	h.resume(Resumption{ID: id})
 	if status := h.finish(id, api.OutOfBudget); status.Admission != api.Unpromised {

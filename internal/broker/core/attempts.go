@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math/bits"
@@ -98,6 +99,7 @@ func (c *Core) attemptOf(l *lease, assignment Assignment, event wire.Event) Atte
 	default:
 		attempt.Outcome, attempt.Reason = Lost, "its lease was stopped"
 	}
+	attempt.outgrown = outgrownBy(event, cmp.Or(l.group.spec().Walltime.Duration(), attempt.Runtime))
 	if s.spec.Checkpoint != nil {
 		c.judgeSave(l, assignment, event, &attempt)
 	}
@@ -173,6 +175,7 @@ func (c *Core) record(now time.Time, l *lease, attempt Attempt) {
 		// The first results change them most.
 		app.plan.stale = app.plan.stale || slices.Contains([]int{1, 4, 16, planning.SampleSize(s.toRun())}, s.ran())
 	} else {
+		s.noteOutgrown(attempt.outgrown)
 		app.Failed, s.Failed = app.Failed+1, s.Failed+1
 		app.noteFailures(s.Name, attempt.Reason, stored.Task, 1)
 		if slices.Contains(s.firstTasks, attempt.Task) {

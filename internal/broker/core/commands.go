@@ -115,6 +115,7 @@ func (c *Core) Submit(s *Submission) (ApplicationID, error) {
 
 func (c *Core) startBuying(app *application) {
 	app.attended, app.Outcome, app.Ended, app.Reason = true, "", time.Time{}, ""
+	app.Advice, app.RestCost = nil, 0
 	app.plan.stale, app.plan.unsuppliedSince = true, time.Time{}
 	c.saveApplication(app)
 }

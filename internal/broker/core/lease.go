@@ -175,6 +175,7 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End, final LeaseState) {
 		app.Unshared += l.Charge
 	}
 	c.detach(l)
+	app.noteSpending(now)
 	c.freeCheckpoints(l.stage)
 	c.saveApplication(app)
 	if l.Attempts > 0 {

@@ -25,9 +25,12 @@ type plan struct {
 	// expectedAt has the part of that for each site, if any site has a cap.
 	expectedAt map[string]units.Credits
 	// bears is the cost of the largest application that this one's leases give way to.
-	bears    units.Credits
-	chance   *float64
-	warning  *api.Warning
+	bears   units.Credits
+	chance  *float64
+	warning *api.Warning
+	// remedies goes with warning, and forecast with expectedEnd.
+	remedies []api.Advice
+	forecast *api.Forecast
 	reason   string
 	verdicts []api.Verdict
 	// unsuppliedSince is when the application began to have no lease and no cluster to buy from. It is zero otherwise.
@@ -160,14 +163,14 @@ func (r *PlanRequest) unchangedSites() map[*site]bool {
 func (c *Core) stopIfStuck(now time.Time, request *PlanRequest, verdict planning.Verdict) {
 	app := request.app
 	if verdict.OutOfBudget && !app.sampling() && !app.plan.stale && app.plan.requestedAt.IsZero() && len(app.leases) == 0 {
-		c.runOutOfMoney(now, app, request.Snapshot)
+		c.runOutOfMoney(now, app, request.Snapshot, verdict)
 		return
 	}
 	c.pauseIfNoCluster(now, app, verdict.NoCluster)
 }
 
 // runOutOfMoney ends an application that can buy nothing, unless money may yet return to its account or to an allocation.
-func (c *Core) runOutOfMoney(now time.Time, app *application, snapshot planning.Snapshot) {
+func (c *Core) runOutOfMoney(now time.Time, app *application, snapshot planning.Snapshot, verdict planning.Verdict) {
 	const tooLittle = "cannot buy a lease long enough for one more task"
 	money, caps := c.fundsOf(app), snapshot.DescribeCaps()
 	app.NeedsAllocation = boundByAllocations(snapshot)
@@ -191,6 +194,9 @@ func (c *Core) runOutOfMoney(now time.Time, app *application, snapshot planning.
 	default:
 		app.plan.reason = "the account's other applications hold its credits; it goes on as their holds return"
 	}
+	if app.Outcome == api.OutOfBudget {
+		app.Advice, app.RestCost = verdict.Advice, restCost(snapshot, verdict.Outlook)
+	}
 }
 
 // adopt keeps a proposal's forecast and warning, and sets when to plan next.
@@ -202,6 +208,7 @@ func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Prop
 	p.replanInterval = min(now.Sub(app.Submitted)/4, max(app.Deadline.Sub(now)/16, time.Minute))
 	if outlook := proposal.Outlook; outlook != nil {
 		p.expectedEnd, p.expectedCost = from.Add(outlook.End), new(request.Snapshot.Spent+outlook.Cost)
+		p.forecast = forecastOf(request.Snapshot, outlook)
 		p.bears, p.expectedAt = outlook.Bears, outlook.CostBySite
 		for site := range p.expectedAt {
 			p.expectedAt[site] += app.usedAt(from, site)
@@ -213,6 +220,7 @@ func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Prop
 		}
 		if outlook.Remedy != nil {
 			p.warning = warn(app, request.Snapshot, outlook)
+			p.remedies = remediesOf(p.warning, proposal.Advice)
 		}
 	}
 	p.replanInterval = min(p.replanInterval, maxReplanInterval)

@@ -62,16 +62,22 @@ func (c *Core) requote(request *PlanRequest, outlook *planning.Outlook) {
 	}
 	firm := app.Quoted != nil && (app.Quoted.Basis == api.BasisMeasured || app.Quoted.Basis == api.BasisHistory)
 	if request.measured && (!firm || admission != app.Admission) {
-		used := request.Snapshot.Spent
-		app.Quoted = &api.Forecast{
-			Made: from, Basis: api.BasisMeasured, Cost: used + outlook.Cost, CostLower: used + outlook.CostLower, CostUpper: used + outlook.CostUpper,
-			End: from.Add(outlook.End), EndLower: from.Add(outlook.EndLower), EndUpper: from.Add(outlook.EndUpper),
-		}
+		app.Quoted = forecastOf(request.Snapshot, outlook)
+		app.Quoted.Basis = api.BasisMeasured
 		c.saveApplication(app)
 	}
 	if admission != app.Admission {
 		app.Admission = admission
 		c.saveApplication(app)
+	}
+}
+
+// forecastOf gives an outlook as figures for the whole application.
+func forecastOf(snapshot planning.Snapshot, outlook *planning.Outlook) *api.Forecast {
+	used, from := snapshot.Spent, snapshot.Now
+	return &api.Forecast{
+		Made: from, Basis: outlook.Basis, Cost: used + outlook.Cost, CostLower: used + outlook.CostLower, CostUpper: used + outlook.CostUpper,
+		End: from.Add(outlook.End), EndLower: from.Add(outlook.EndLower), EndUpper: from.Add(outlook.EndUpper),
 	}
 }
 
@@ -81,12 +87,14 @@ func warn(app *application, snapshot planning.Snapshot, outlook *planning.Outloo
 	if app.Deadline.IsZero() {
 		w.Message = fmt.Sprintf("the chance of ending within the budget is %.0f%%", 100*outlook.Chance)
 	}
+	w.Problem = w.Message
 	remedy, joint := outlook.Remedy, ". It would be restored by"
 	if remedy == nil {
 		return w
 	}
 	if remedy.Caps != "" {
 		w.Message += ". What is left: " + remedy.Caps
+		w.Problem = w.Message
 	}
 	if remedy.SiteBudgets != nil {
 		w.Budget, w.SiteBudgets = new(remedy.SiteBudgets.Total()), remedy.SiteBudgets
@@ -96,6 +104,7 @@ func warn(app *application, snapshot planning.Snapshot, outlook *planning.Outloo
 		w.Message, joint = w.Message+fmt.Sprintf("%s %s more credits: gridbroker amend %s --budget %s", joint, remedy.Money, app.ID, *w.Budget), "; or by"
 	} else if remedy.Money > 0 {
 		w.Message, joint = w.Message+fmt.Sprintf("%s a grant of %s credits", joint, remedy.Money), "; or by"
+		w.Problem = w.Message
 	}
 	if remedy.Time > 0 {
 		step := time.Second
@@ -109,8 +118,10 @@ func warn(app *application, snapshot planning.Snapshot, outlook *planning.Outloo
 	case remedy.Time > 0 || remedy.Money > 0 || remedy.SiteBudgets != nil:
 	case remedy.Caps != "" && boundByAllocations(snapshot):
 		w.Message += ". A larger budget would not restore it: raise an allocation, or add a site"
+		w.Problem = w.Message
 	default:
 		w.Message += ". Neither more money nor more time would restore it alone"
+		w.Problem = w.Message
 	}
 	return w
 }

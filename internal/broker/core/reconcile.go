@@ -85,6 +85,8 @@ func (c *Core) applyReport(now time.Time, l *lease, state *wire.LeaseReport, lat
 		l.hosts = state.Hosts[:min(len(state.Hosts), l.Shape.Nodes)]
 	}
 	if state.Started && !l.started() {
+		l.app.noteSpending(now)
+		c.saveApplication(l.app)
 		l.Started, l.elapsedAt, l.Reason = now.Add(-min(max(state.Elapsed, 0), now.Sub(l.Bought))), now, ""
 		if l.State == LeaseQueued {
 			c.move(l, LeaseRunning)

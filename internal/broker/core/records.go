@@ -106,6 +106,10 @@ type Application struct {
 	NeedsGrant bool `json:"needs_grant,omitempty"`
 	// NeedsAllocation says that its sites' allocations were what last put it out of budget, or had it refused.
 	NeedsAllocation bool `json:"needs_allocation,omitempty"`
+	// Advice has the limits that would have let it end, as of when it ran out of budget or was refused after a sample.
+	Advice []api.Advice `json:"advice,omitempty"`
+	// RestCost is the most that the rest of it should cost, as of when its account ran out of credits.
+	RestCost units.Credits `json:"rest_cost,omitempty"`
 	// StoppedEarly says that it got its outcome while some of its tasks could still run.
 	StoppedEarly bool `json:"stopped_early,omitempty"`
 	// Round counts the retry commands. Failures of earlier rounds no longer count.
@@ -124,6 +128,8 @@ type Application struct {
 	// Unshared is the part of Spent that paid for leases with no attempts. All tasks share that cost evenly.
 	Unshared units.Credits   `json:"unshared,omitempty"`
 	Sites    []api.SiteShare `json:"sites,omitempty"`
+	// Spending is replaced, never changed, as copies of the record share it.
+	Spending []api.SpendPoint `json:"spending,omitempty"`
 }
 
 // Version is a definition, by its checksum, with the number of its version of the inputs.
@@ -167,11 +173,19 @@ type Stage struct {
 	Cancelled taskset.Set `json:"cancelled,omitzero"`
 	// Withdrawals has the latest reasons for which the broker has cancelled tasks unasked. It too is replaced, never changed.
 	Withdrawals []Withdrawal `json:"withdrawals,omitempty"`
+	// Outgrown has the limits to try next, if some of its failed tasks ran out of memory or of time.
+	Outgrown TaskLimits `json:"outgrown,omitzero"`
 	// Requeued lists the failed tasks that were retried by name in this round. No task is in two entries.
 	Requeued []Requeued `json:"requeued,omitempty"`
 	Review
 	// Reviews takes the place of Review if its tasks have resources of their own. It is replaced, never changed, as copies of the record share it.
 	Reviews []RequestReview `json:"reviews,omitempty"`
+}
+
+// TaskLimits is the memory and the time that a task may use. Zero leaves one as it is.
+type TaskLimits struct {
+	Memory   units.Bytes   `json:"memory,omitempty"`
+	Walltime units.Seconds `json:"walltime_s,omitempty"`
 }
 
 // Review sums up what some tasks used. Oversized is the advice drawn from that when the application last came to rest.
@@ -372,6 +386,8 @@ type Attempt struct {
 	Saving
 	// goesOn says that its task has started again in the same slot. It is not stored.
 	goesOn bool
+	// outgrown is set if it ran out of memory or of time. It is stored only with its stage.
+	outgrown TaskLimits
 }
 
 // Saving is an attempt's place among those of a task that saves its work.

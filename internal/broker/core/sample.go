@@ -71,7 +71,8 @@ func (c *Core) endSample(app *application, snapshot planning.Snapshot, proposal 
 		return false
 	case over && outlook != nil && outlook.Chance < c.policy.FairChance:
 		app.Admission, app.NeedsAllocation = api.Refused, boundByAllocations(snapshot)
-		c.pause(app, "refused after a sample: "+warn(app, snapshot, outlook).Message)
+		app.Advice = proposal.Advice
+		c.pause(app, "refused after a sample: "+warn(app, snapshot, outlook).Problem)
 	case over, outlook != nil && app.ran() > 0 && outlook.Chance >= c.policy.WarningChance:
 		app.Doubted, app.plan.stale = false, true
 		c.saveApplication(app)

@@ -78,7 +78,7 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 		Class: app.class(), Admission: app.Admission, Quoted: app.Quoted, InputsVersion: app.inputsVersion(), Retried: app.Retried,
 		Origin: fmt.Sprintf("%s-%s-%d", c.Broker, app.ID, app.Submitted.Unix()),
 	}
-	status.Oversized = app.oversized()
+	status.Oversized, status.Sampled = app.oversized(), app.Measuring && status.Paused
 	status.NeedsAllocation = app.NeedsAllocation && (app.Outcome == api.OutOfBudget || app.Outcome == "" && status.Paused && app.Admission == api.Refused)
 	status.Grace = units.Seconds(app.grace())
 	for i, s := range app.Stages {
@@ -103,7 +103,11 @@ func (c *Core) status(now time.Time, app *application) api.Status {
 	if app.buying() && !app.dependsOnSilentSite(now) && !app.lacksHeldMoney(now) {
 		status.ExpectedEnd, status.ExpectedCost = app.plan.expectedEnd, app.plan.expectedCost
 		status.Chance, status.Warning = app.plan.chance, app.plan.warning
+		if !status.ExpectedEnd.IsZero() {
+			status.Forecast = app.plan.forecast
+		}
 	}
+	status.Advice = c.advise(now, app, status)
 	switch {
 	case app.Deadline.IsZero():
 	case app.Outcome != "" && app.Outcome != api.OutOfBudget:
@@ -176,6 +180,7 @@ func (c *Core) Explain(now time.Time, id ApplicationID) (api.Explanation, error)
 	explanation := api.Explanation{
 		ID: id.String(), State: app.state(now), Reason: cmp.Or(app.reason(now), usual[app.state(now)]),
 		Leases: []api.Lease{}, Clusters: append([]api.Verdict{}, app.plan.verdicts...), Planned: app.planned(), Failures: app.Failures, Paused: app.paused(),
+		Spending: app.Spending,
 	}
 	for _, s := range app.unfinishedStages() {
 		if before := s.blockedBy(); before != nil && app.Outcome == "" {

@@ -13,11 +13,14 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
+// LeastSlack is the time that an advised deadline has to spare, at least.
+const LeastSlack = time.Minute
+
 // withSlack gives the deadline to advise for work that needs some time. Advice is taken a while after it is given,
 // when queues and offers have moved, so the nearest deadline that works now would often be refused then.
 func withSlack(needed seconds) time.Duration {
-	const share, least = 0.05, 60
-	return (roundUpTime(needed+max(share*needed, least)) + time.Minute - 1).Truncate(time.Minute)
+	const share = 0.05
+	return (roundUpTime(needed+max(share*needed, LeastSlack.Seconds())) + time.Minute - 1).Truncate(time.Minute)
 }
 
 func submitWith(budget *units.Credits, caps api.SiteBudgets, deadline time.Duration) api.Advice {

@@ -14,6 +14,7 @@ type Outlook struct {
 	End, EndLower, EndUpper    time.Duration
 	// CostBySite shares out Cost, if any site has a cap.
 	CostBySite map[string]units.Credits
+	Basis      api.Basis
 	// Chance is that of keeping both limits.
 	Chance float64
 	// Bears is the cost of the largest application that this one can make room for.
@@ -30,6 +31,8 @@ type Remedy struct {
 	Caps        string
 	SiteBudgets api.SiteBudgets
 }
+
+func (r *Remedy) none() bool { return r.Money == 0 && r.Time == 0 && r.SiteBudgets == nil }
 
 // outlookOf gives the centre of a plan, within the ranges of some futures.
 func outlookOf(pl *plan, f *futures) *Outlook {
@@ -74,6 +77,7 @@ func (g *graph) outlook(chosen *plan) (*Outlook, error) {
 	// A hundred draws cannot tell that something is certain.
 	o.Chance = min(o.Chance, 1-1.0/drawCount)
 	o.Bears = g.bearable(o)
+	o.Basis, _ = g.basis()
 	if g.money != nil {
 		o.CostBySite = chosen.costBySite()
 	}
@@ -87,7 +91,7 @@ func (g *graph) outlook(chosen *plan) (*Outlook, error) {
 func (g *graph) remedy() (*Remedy, error) {
 	r, needs := &Remedy{}, g.needs()
 	if !math.IsInf(needs.time, 1) && needs.time > g.limits.time {
-		r.Time = fromSeconds(needs.time - g.limits.time)
+		r.Time = withSlack(needs.time) - fromSeconds(g.limits.time)
 	}
 	switch {
 	case !math.IsInf(needs.money, 1) && needs.money > g.limits.money:

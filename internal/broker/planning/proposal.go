@@ -49,6 +49,9 @@ type Verdict struct {
 	Outlook *Outlook
 	// OutOfBudget says that the free money cannot buy one more task anywhere.
 	OutOfBudget bool
+	// Advice has limits under which the work would end. It is set if the user's own budget is out and no lease
+	// is open, if a sample has shown the chance to be low, and if it is low and no one limit would restore it.
+	Advice []api.Advice
 	// NoCluster says that no cluster will take the tasks now.
 	NoCluster bool
 	// Reason says why work is held back. It is empty when none is.

@@ -5,12 +5,22 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/predict"
 	"github.com/gridbroker/gridbroker/units"
 )
 
 // Propose plans the rest of an application, and buys for the stages that can start.
 func Propose(snapshot Snapshot) (Proposal, error) {
+	proposal, err := proposeWithin(snapshot)
+	if err == nil && proposal.OutOfBudget && !proposal.NeedsAllStages && snapshot.stopsOnItsBudget() {
+		proposal.Advice, err = snapshot.adviseOnBudget()
+	}
+	return proposal, err
+}
+
+// proposeWithin is Propose, but for the advice on a budget that is out.
+func proposeWithin(snapshot Snapshot) (Proposal, error) {
 	if snapshot.open() {
 		return snapshot.proposeOpen(), nil
 	}
@@ -33,6 +43,11 @@ func Propose(snapshot Snapshot) (Proposal, error) {
 		proposal.NeedsAllStages = len(g.Later) > 0
 	} else if len(g.Later) == 0 {
 		proposal.Sketches = g.sketches(chosen)
+	}
+	if o := proposal.Outlook; err == nil && o != nil && o.Remedy != nil && (g.Sampling || !proposal.OutOfBudget && o.Remedy.none()) {
+		var refused api.Quote
+		err = g.advise(&refused)
+		proposal.Advice = refused.Advice
 	}
 	return proposal, err
 }

@@ -21,11 +21,8 @@ func (g *graph) raisedCaps() (api.SiteBudgets, seconds, error) {
 	if len(g.SiteBudgets) == 0 {
 		return nil, 0, nil
 	}
-	s := g.after(0)
-	s.Capped, s.Optimize = false, api.OptimizeCost
-	for i := range s.Sites {
-		s.Sites[i].Budget = nil
-	}
+	s := g.withoutBudget()
+	s.Optimize = api.OptimizeCost
 	lifted := newGraph(s, 0)
 	chosen, err := lifted.choose()
 	if err != nil {

@@ -255,7 +255,7 @@ func (s *shell) serve(slot int, attempts <-chan *attempt.Attempt) {
 		outcome, err := next.Run(s.tasks)
 		s.handle(workercore.Ended{
 			Slot: slot, ExitCode: outcome.ExitCode, Failure: outcome.Failure, Files: outcome.Files, Halted: outcome.Halted, Err: err,
-			Result: outcome.Result, Memory: outcome.Memory, MemoryBound: outcome.MemoryBound, CPU: outcome.CPU, OutOfMemory: outcome.OutOfMemory, DiskFull: attempt.IsDiskFull(err),
+			Result: outcome.Result, Memory: outcome.Memory, MemoryBound: outcome.MemoryBound, CPU: outcome.CPU, EnoughMemory: outcome.EnoughMemory, DiskFull: attempt.IsDiskFull(err),
 			Checkpoint: outcome.Checkpoint, SaveTime: outcome.SaveTime, Unsaved: outcome.Unsaved,
 		})
 	}

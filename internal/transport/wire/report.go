@@ -124,6 +124,8 @@ type Event struct {
 	Memory units.Bytes `json:"m,omitempty"`
 	// MemoryBound is set in place of Memory for an attempt that was too small to measure. It used no more.
 	MemoryBound units.Bytes `json:"mb,omitempty"`
+	// EnoughMemory is set if it failed for lack of memory. It is the request to try next.
+	EnoughMemory units.Bytes `json:"me,omitempty"`
 	// CPU is the processor time of all its processes on that node.
 	CPU time.Duration `json:"cpu,omitempty"`
 	// Files holds stdout, stderr and the outputs. The agent sends those with a

@@ -56,8 +56,8 @@ type Outcome struct {
 	MemoryBound units.Bytes
 	// CPU is the processor time of all its processes on this node.
 	CPU time.Duration
-	// OutOfMemory says that it failed for lack of memory.
-	OutOfMemory bool
+	// EnoughMemory is set if it failed for lack of memory. It is the request to try next.
+	EnoughMemory units.Bytes
 	// Files holds stdout and stderr, unless empty, and then the outputs.
 	Files  []api.File
 	Result api.Result
@@ -72,9 +72,9 @@ type Outcome struct {
 
 // taskFailure is an error that is the task's own doing, in words for its owner.
 type taskFailure struct {
-	exitCode    int
-	reason      string
-	outOfMemory bool
+	exitCode     int
+	reason       string
+	enoughMemory units.Bytes
 }
 
 func (f *taskFailure) Error() string { return f.reason }

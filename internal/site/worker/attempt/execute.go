@@ -74,18 +74,18 @@ func (a *Attempt) execute(ctx context.Context, root *os.Root, outcome *Outcome) 
 		return err
 	}
 	outcome.ExitCode, outcome.Failure = describeExit(exit.WaitStatus, lastErrorLine)
-	if shortage := explainOutOfMemory(exit, lastErrorLine, a.runner.program.Resources.Memory); shortage != "" {
-		outcome.Failure, outcome.OutOfMemory = shortage, true
+	if shortage, enough := explainOutOfMemory(exit, lastErrorLine, a.runner.program.Resources.Memory); shortage != "" {
+		outcome.Failure, outcome.EnoughMemory = shortage, enough
 	}
 	if streams.stdout.isCut() {
 		// The kill was the worker's own: it is no sign of a lack of memory, or of the job's end.
-		outcome.ExitCode, outcome.Failure, outcome.OutOfMemory = 1, streams.stdout.tooLong(), false
+		outcome.ExitCode, outcome.Failure, outcome.EnoughMemory = 1, streams.stdout.tooLong(), 0
 	}
-	if failure, ofTask := errors.AsType[*taskFailure](breach); ofTask && failure.outOfMemory {
-		outcome.ExitCode, outcome.Failure, outcome.OutOfMemory = cmp.Or(outcome.ExitCode, 1), failure.reason, true
+	if failure, ofTask := errors.AsType[*taskFailure](breach); ofTask && failure.enoughMemory > 0 {
+		outcome.ExitCode, outcome.Failure, outcome.EnoughMemory = cmp.Or(outcome.ExitCode, 1), failure.reason, failure.enoughMemory
 	} else if breach != nil {
 		// Its files are not collected: copies would take still more of the disk.
-		outcome.ExitCode, outcome.Failure, outcome.OutOfMemory = cmp.Or(outcome.ExitCode, 1), "", false
+		outcome.ExitCode, outcome.Failure, outcome.EnoughMemory = cmp.Or(outcome.ExitCode, 1), "", 0
 		return breach
 	}
 	if outcome.Failure == "" && unfinished != "" {

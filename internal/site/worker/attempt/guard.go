@@ -161,8 +161,9 @@ func (g *guard) tooMuchMemory(held units.Bytes) error {
 	if g.attempt.runner.program.Resources.Memory == 0 {
 		whose = "that goes with its cores"
 	}
-	return &taskFailure{outOfMemory: true, reason: fmt.Sprintf("it was killed for memory: it took more than the %v %s; ask for more, as in resources: {memory: %s}",
-		g.limits.Memory, whose, suggestedSize(max(held/units.Bytes(g.nodes), g.limits.Memory)))}
+	enough := ampleSize(max(held/units.Bytes(g.nodes), g.limits.Memory))
+	return &taskFailure{enoughMemory: enough, reason: fmt.Sprintf("it was killed for memory: it took more than the %v %s; ask for more, as in resources: {memory: %s}",
+		g.limits.Memory, whose, typedSize(enough))}
 }
 
 // stopped gives the reason for which the guard, or the kernel for it, has killed the task. It is nil if neither has.

@@ -78,7 +78,7 @@ func (g *guard) checkDiskAtEnd(exit process.Exit) error {
 
 // checkDisk judges what a task has added to its folder.
 func (g *guard) checkDisk(used units.Bytes) error {
-	advice := "resources: {disk: " + suggestedSize(used/units.Bytes(g.nodes)) + "}"
+	advice := "resources: {disk: " + typedSize(ampleSize(used/units.Bytes(g.nodes))) + "}"
 	if g.limits.Disk > 0 {
 		if used <= g.onAllNodes(g.limits.Disk)+ownFiles {
 			return nil

@@ -14,9 +14,9 @@ import (
 // presumedRequest stands in for the request of a task that made none.
 const presumedRequest = 512 * units.MiB
 
-// explainOutOfMemory gives the reason of a failure for lack of memory, and nothing for any other.
+// explainOutOfMemory gives the reason of a failure for lack of memory and the request to try next, and nothing for any other.
 // Its figures are coarse, so that the tasks of a sweep fail in the same words.
-func explainOutOfMemory(exit process.Exit, lastErrorLine string, requested units.Bytes) string {
+func explainOutOfMemory(exit process.Exit, lastErrorLine string, requested units.Bytes) (reason string, enough units.Bytes) {
 	var what string
 	switch {
 	case exit.KilledForMemory:
@@ -24,14 +24,14 @@ func explainOutOfMemory(exit process.Exit, lastErrorLine string, requested units
 	case exit.ExitStatus() != 0 && tellsOfFailedAllocation(lastErrorLine):
 		what = "it could not allocate memory"
 	default:
-		return ""
+		return "", 0
 	}
 	reached := roughly(exit.Memory)
 	if reached > 0 {
 		what += " at about " + reached.String()
 	}
-	enough := suggestedSize(max(reached, exit.Memory, cmp.Or(requested, presumedRequest)))
-	return fmt.Sprintf("%s; ask for more, as in resources: {memory: %s}", what, enough)
+	enough = ampleSize(max(reached, exit.Memory, cmp.Or(requested, presumedRequest)))
+	return fmt.Sprintf("%s; ask for more, as in resources: {memory: %s}", what, typedSize(enough)), enough
 }
 
 // tellsOfFailedAllocation recognises the error lines of the usual languages and tools.
@@ -56,11 +56,15 @@ func roughly(size units.Bytes) units.Bytes {
 	return units.Bytes(math.Round(float64(size)/float64(unit))) * unit
 }
 
-// suggestedSize gives the first power of two that is half as large again as a size, as one would type it.
-func suggestedSize(size units.Bytes) string {
+// ampleSize gives the first power of two that is half as large again as a size.
+func ampleSize(size units.Bytes) units.Bytes {
 	ample := units.MiB
 	for ample < size+size/2 {
 		ample *= 2
 	}
-	return strings.NewReplacer(" ", "", "iB", "").Replace(ample.String())
+	return ample
+}
+
+func typedSize(size units.Bytes) string {
+	return strings.NewReplacer(" ", "", "iB", "").Replace(size.String())
 }

@@ -28,7 +28,7 @@ func TestShortageIsExplained(t *testing.T) {
 		{failed, "no such file", 0, ""},
 		{process.Exit{}, "recovered from a MemoryError", 0, ""},
 	} {
-		if got := explainOutOfMemory(test.exit, test.line, test.requested); got != test.want {
+		if got, _ := explainOutOfMemory(test.exit, test.line, test.requested); got != test.want {
 			t.Errorf("%+v: got %q", test, got)
 		}
 	}

@@ -31,8 +31,8 @@ type (
 		// MemoryBound and CPU are as in [wire.Event].
 		MemoryBound units.Bytes
 		CPU         time.Duration
-		// OutOfMemory says that it failed for lack of memory.
-		OutOfMemory bool
+		// EnoughMemory is set if it failed for lack of memory. It is the request to try next.
+		EnoughMemory units.Bytes
 		// Checkpoint is set if it answered a [Save] with new work, which took SaveTime from the signal on.
 		// Otherwise Unsaved says why not, in plain words.
 		Checkpoint wire.Checkpoint

@@ -91,7 +91,7 @@ func (w *Worker) checkSlot(i int) {
 func (w *Worker) ended(ended Ended) {
 	if ended.Err != nil {
 		w.fail(ended.Err)
-	} else if !ended.Halted && !ended.OutOfMemory && isJobEndSignal(ended.ExitCode) {
+	} else if !ended.Halted && ended.EnoughMemory == 0 && isJobEndSignal(ended.ExitCode) {
 		s := &w.slots[ended.Slot]
 		s.signalled, s.alarm = new(ended), w.now+signalWindow
 		return
@@ -110,7 +110,7 @@ func (w *Worker) finishTask(ended Ended) {
 	event.MemoryBound, event.CPU = ended.MemoryBound, ended.CPU
 	switch event.Kind {
 	case wire.EventFailed:
-		event.Reason = ended.Failure
+		event.Reason, event.EnoughMemory = ended.Failure, ended.EnoughMemory
 	case wire.EventTimedOut:
 		event.Reason = "it ran past its walltime of " + units.FormatDuration(w.walltimeOf(s.task))
 	case wire.EventInterrupted:
@@ -135,7 +135,7 @@ func (w *Worker) outcomeKind(s *slot, ended Ended) wire.EventKind {
 		return wire.EventInterrupted
 	case !ended.Halted && ended.Failure == "":
 		return wire.EventSucceeded
-	case !ended.Halted && !ended.OutOfMemory && w.ending.end.Cause == wire.EndDied:
+	case !ended.Halted && ended.EnoughMemory == 0 && w.ending.end.Cause == wire.EndDied:
 		// The signal that ends the worker may have reached the task too.
 		return wire.EventInterrupted
 	case !ended.Halted:

@@ -68,7 +68,7 @@ func TestDecisions(t *testing.T) {
 	stop, full := FeedRead{record.Feed{Stop: true}}, errors.New("disk full")
 	last := FeedRead{record.Feed{Last: true}}
 	halted := Ended{Halted: true, ExitCode: 137, Failure: "killed"}
-	starved := Ended{ExitCode: 137, Failure: "killed for memory", OutOfMemory: true}
+	starved := Ended{ExitCode: 137, Failure: "killed for memory", EnoughMemory: 1 << 30}
 	signalled := Ended{ExitCode: 143, Failure: "terminated"}
 
 	for name, test := range map[string]struct {
