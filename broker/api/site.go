@@ -74,6 +74,8 @@ type Cluster struct {
 	Load float64 `json:"forecast_load"`
 	// Wait forecasts how much later than its offer shows a lease will start.
 	Wait units.Seconds `json:"forecast_wait_s"`
+	// Unavailable says why nothing can be bought there now.
+	Unavailable string `json:"unavailable,omitempty"`
 	// QueuedLeases counts the broker's leases that have yet to start there.
 	QueuedLeases int `json:"queued_leases,omitempty"`
 	// StartsIn estimates the whole wait of a lease for one core that is bought now: for a free core, in the queue, and for its job to start.

@@ -50,7 +50,7 @@ func (s *site) describe(now time.Time) api.Site {
 			BusyCores: s.busyCores(offer), Classes: map[market.Class]units.Credits{}, Auction: units.Seconds(offer.Auction), Reserves: offer.Reserves,
 			GPUs: offer.NodeSize.GPUs, GPUPrice: offer.GPUPrice, GPUType: offer.GPUType, KeptForGPUs: offer.KeptForGPUs,
 			WholeNodes: offer.WholeNodes, Weights: offer.Weights, Labels: offer.Labels,
-			Load: offer.Load, Wait: units.Seconds(s.queues.expect(now, offer.Cluster)),
+			Load: offer.Load, Wait: units.Seconds(s.queues.expect(now, offer.Cluster)), Unavailable: s.whyUnavailable(now, offer),
 		}
 		s.describeTerms(now, offer, &cluster)
 		for _, change := range offer.Later {
@@ -62,7 +62,7 @@ func (s *site) describe(now time.Time) api.Site {
 		for _, class := range append([]market.Class{market.Deadline}, offer.Classes...) {
 			cluster.Classes[class] = s.current(now, offer).For(class, false).Price
 		}
-		site.Clusters, site.Problem = append(site.Clusters, cluster), cmp.Or(site.Problem, s.whyUnavailable(now, offer))
+		site.Clusters, site.Problem = append(site.Clusters, cluster), cmp.Or(site.Problem, cluster.Unavailable)
 	}
 	if s.away(now) {
 		site.Health = "away"

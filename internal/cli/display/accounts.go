@@ -13,7 +13,7 @@ import (
 func Accounts(accounts []api.Account) string {
 	t := newTable("lrrl", "ACCOUNT", "BALANCE", "HELD", "ALLOWANCE")
 	for _, account := range accounts {
-		t.add(account.Name, fixedCredits(account.Balance), fixedCredits(account.Held), allowance(account.Allowance))
+		t.add(account.Name, wording.Fixed(account.Balance), wording.Fixed(account.Held), allowance(account.Allowance))
 	}
 	if !slices.ContainsFunc(accounts, func(account api.Account) bool { return account.Allowance.Level > 0 }) {
 		t.dropColumn(3)
@@ -30,7 +30,7 @@ func Statement(statement api.StatementPage, now time.Time) string {
 	}
 	t := newTable("llrrrlll", "WHEN", "KIND", "CREDITS", "BALANCE", "APPLICATION", "SITE", "LEASE", "WHY")
 	for _, line := range wording.StatementLines(statement.Entries) {
-		t.add(timestamp(line.At, now), line.Kind, fixedCredits(line.Amount), fixedCredits(line.Balance), line.Application, line.Site, line.Lease, line.Explanation)
+		t.add(timestamp(line.At, now), line.Kind, wording.Fixed(line.Amount), wording.Fixed(line.Balance), line.Application, line.Site, line.Lease, line.Explanation)
 	}
 	return paragraphs(heading, t.String())
 }
@@ -42,9 +42,9 @@ func Spending(spending api.Spending, query api.SpendingQuery) string {
 	}
 	t := newTable("lllrr", "PERIOD", "ACCOUNT", "SITE", "LEASES", "CREDITS")
 	for _, row := range spending.Rows {
-		t.add(wording.Days(row.Period), row.Account, row.Site, wording.Number(row.Leases), fixedCredits(row.Amount))
+		t.add(wording.Days(row.Period), row.Account, row.Site, wording.Number(row.Leases), wording.Fixed(row.Amount))
 	}
-	t.add("Total", "", "", "", fixedCredits(spending.Total))
+	t.add("Total", "", "", "", wording.Fixed(spending.Total))
 	if !query.BySite {
 		t.dropColumn(2)
 	}

@@ -19,7 +19,7 @@ func Receipt(receipt api.Receipt, now time.Time) string {
 	t := newTable("lllrrrrrrl", "LEASE", "STAGE", "CLUSTER", "CORES", "PRICE", "TIME", "ATTEMPTS", "HOLD", "CHARGE", "NOTE")
 	for _, lease := range receipt.Leases {
 		t.add(lease.ID, lease.Stage, lease.Site+"/"+lease.Cluster, cores(lease), lease.Price.String(), seconds(lease.Elapsed),
-			wording.Number(lease.Attempts), fixedCredits(lease.Hold), charge(lease), leaseNote(lease))
+			wording.Number(lease.Attempts), wording.Fixed(lease.Hold), charge(lease), leaseNote(lease))
 	}
 	if receipt.Leases[0].Stage == "" {
 		t.dropColumn(1)
@@ -43,8 +43,8 @@ func differences(leases []api.Lease) string {
 			continue
 		}
 		differs = true
-		t.add(lease.ID, units.FormatDecimal(lease.BilledCores, 6), seconds(lease.Elapsed), fixedCredits(m.OwnCost),
-			units.FormatDecimal(m.Billed, 6), seconds(m.Elapsed), fixedCredits(m.Cost))
+		t.add(lease.ID, units.FormatDecimal(lease.BilledCores, 6), seconds(lease.Elapsed), wording.Fixed(m.OwnCost),
+			units.FormatDecimal(m.Billed, 6), seconds(m.Elapsed), wording.Fixed(m.Cost))
 	}
 	if !differs {
 		return ""
@@ -71,7 +71,7 @@ func charge(lease api.Lease) string {
 	if lease.State != "settled" {
 		return lease.State
 	}
-	return fixedCredits(lease.Charge)
+	return wording.Fixed(lease.Charge)
 }
 
 func leaseNote(lease api.Lease) string {

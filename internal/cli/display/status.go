@@ -85,11 +85,11 @@ func siteShares(status api.Status) string {
 	t := newTable("lrrr", "SITE", "TASKS", "CREDITS", "BUDGET")
 	tasks := 0
 	for _, site := range status.Sites {
-		t.add(site.Name, wording.Number(site.Tasks), fixedCredits(site.Spent), cmp.Or(site.Budget, new(units.Credits)).String())
+		t.add(site.Name, wording.Number(site.Tasks), wording.Fixed(site.Spent), cmp.Or(site.Budget, new(units.Credits)).String())
 		tasks += site.Tasks
 	}
 	if len(status.Sites) > 1 {
-		t.add("total", wording.Number(tasks), fixedCredits(status.Spent), cmp.Or(status.Budget, new(units.Credits)).String())
+		t.add("total", wording.Number(tasks), wording.Fixed(status.Spent), cmp.Or(status.Budget, new(units.Credits)).String())
 	}
 	if !status.HasCaps() {
 		t.dropColumn(3)
@@ -107,7 +107,7 @@ func Statuses(list []api.Status, now time.Time) string {
 		}
 		t.add(status.ID, status.Account, status.Name, wording.State(status),
 			wording.Number(status.Tasks.Total), wording.Number(status.Tasks.Done), wording.Number(status.Tasks.Failed),
-			fixedCredits(status.Spent+status.Accrued), limit, timestamp(status.Submitted, now))
+			wording.Fixed(status.Spent+status.Accrued), limit, timestamp(status.Submitted, now))
 	}
 	if !slices.ContainsFunc(list, func(status api.Status) bool { return status.Account != list[0].Account }) {
 		t.dropColumn(1)

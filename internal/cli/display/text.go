@@ -35,12 +35,6 @@ func Credits(amount units.Credits) string {
 	return amount.String() + " credits"
 }
 
-// fixedCredits gives an exact amount with all its decimals, so that a column lines up.
-func fixedCredits(amount units.Credits) string {
-	whole, decimals, _ := strings.Cut(amount.String(), ".")
-	return whole + "." + decimals + strings.Repeat("0", 6-len(decimals))
-}
-
 func seconds(s units.Seconds) string { return units.FormatDuration(s.Duration()) }
 
 // timestamp formats a time for a column, in the time zone of now.

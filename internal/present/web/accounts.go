@@ -1,10 +1,46 @@
 package web
 
 import (
+	"strings"
+
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/broker/client"
-	"github.com/gridbroker/gridbroker/units"
 )
+
+type accountsPage struct {
+	*list
+	Accounts []accountRow
+	Total    int
+}
+
+// accountRow is an account with its use of its quotas.
+type accountRow struct {
+	api.Account
+	Use api.QuotaUse
+}
+
+// StorageMeter and ApplicationsMeter need a quota.
+func (a accountRow) StorageMeter() meter {
+	return quotaMeter("storage used", a.Use.Storage.Total(), a.Use.Quota.Storage)
+}
+
+func (a accountRow) ApplicationsMeter() meter {
+	return quotaMeter("applications that have not ended", a.Use.Applications, a.Use.Quota.Applications)
+}
+
+func quotaMeter[N ~int | ~int64](label string, used, quota N) meter {
+	if used >= quota {
+		return meter{Label: label}.with("bad", 100)
+	}
+	return meter{Label: label}.with("busy", share(used, quota))
+}
+
+var accountColumns = []column[accountRow]{
+	columnOf("name", "Account", func(a accountRow) string { return strings.ToLower(a.Name) }),
+	columnOf("balance", "Balance", func(a accountRow) int64 { return int64(a.Balance) }),
+	columnOf("held", "Held", func(a accountRow) int64 { return int64(a.Held) }),
+	columnOf("storage", "Storage", func(a accountRow) int64 { return int64(a.Use.Storage.Total()) }),
+	columnOf("applications", "Applications", func(a accountRow) int { return a.Use.Applications }),
+}
 
 func showAccounts(v *pageRequest) error {
 	if v.caller.Role != api.RoleAdmin {
@@ -14,64 +50,38 @@ func showAccounts(v *pageRequest) error {
 	if err != nil {
 		return err
 	}
-	shown, pages := pageOf(v, accounts, 4*rowsPerPage)
-	return v.show("accounts", "accounts", "Accounts", struct {
-		Accounts []api.Account
-		Pages    pager
-	}{shown, pages})
-}
-
-// pager has the starts of the pages before and after one, or -1.
-type pager struct{ Previous, Next int }
-
-// pageOf gives the part of a list that the query's "from" picks.
-func pageOf[T any](v *pageRequest, all []T, size int) ([]T, pager) {
-	from := v.number("from", 0, max(len(all)-1, 0))
-	pages := pager{-1, -1}
-	if from > 0 {
-		pages.Previous = max(from-size, 0)
-	}
-	if from+size < len(all) {
-		pages.Next = from + size
-	}
-	return all[from:min(from+size, len(all))], pages
-}
-
-type accountPage struct {
-	api.StatementPage
-	Holders []api.Status
-	Revenue []api.Revenue
-	Earned  units.Credits
-}
-
-func showAccount(v *pageRequest) (err error) {
-	var page accountPage
-	name, pick := v.PathValue("name"), client.StatementQuery{After: int64(v.number("after", 0, 1<<53-1)), Limit: rowsPerPage, NewestFirst: true}
-	if page.StatementPage, err = v.broker.Statement(v.Context(), name, pick); err != nil {
+	quotas, err := v.broker.Quotas(v.Context(), "")
+	if err != nil {
 		return err
 	}
-	if page.Revenue, err = v.broker.Revenue(v.Context(), name); err != nil {
-		return err
+	uses := map[string]api.QuotaUse{}
+	for _, use := range quotas {
+		uses[use.Account] = use
 	}
-	for _, cluster := range page.Revenue {
-		page.Earned += cluster.Amount
-	}
-	// Applications that hold credits are nearly always among the newest, so the search ends early.
-	query := client.ApplicationQuery{Account: name, NewestFirst: true}
-	for left := page.Account.Held; left > 0 && len(page.Holders) < rowsPerPage; {
-		listed, err := v.broker.ApplicationPage(v.Context(), query)
-		if err != nil {
-			return err
-		}
-		for _, status := range listed.Applications {
-			if status.Held > 0 {
-				page.Holders, left = append(page.Holders, status), left-status.Held
-			}
-		}
-		query.After = listed.Next
-		if listed.Next == "" {
-			break
+	page := accountsPage{list: &list{address: v.URL, usualSort: "name", Hint: "Part of a name"}, Total: len(accounts)}
+	for _, account := range accounts {
+		if page.matches(account.Name) {
+			page.Accounts = append(page.Accounts, accountRow{account, uses[account.Name]})
 		}
 	}
-	return v.show("account", "accounts", name, page)
+	page.count(len(page.Accounts), page.Total, "account")
+	sortRows(page.list, page.Accounts, accountColumns)
+	page.Accounts, page.Paging = pageOf(v, page.Accounts, rowsPerPage)
+	return v.show("accounts", "accounts", "Accounts", page)
+}
+
+// addAccountMenu lets an admin pick an account.
+func (l *list) addAccountMenu(v *pageRequest, label, none string) error {
+	if v.caller.Role != api.RoleAdmin {
+		return nil
+	}
+	accounts, err := v.broker.Accounts(v.Context())
+	var names []string
+	for _, account := range accounts {
+		if account.Name != none {
+			names = append(names, account.Name)
+		}
+	}
+	l.addFilter("account", label, none, optionsOf(names))
+	return err
 }

@@ -106,12 +106,17 @@ func (l *list) fetchPage(v *pageRequest, fetch func(after int) (matches int, err
 		after = lastPage(matches)
 		matches, err = fetch(after)
 	}
-	if refusal, known := errors.AsType[*api.Error](err); known && refusal.Code == api.CodeInvalid {
-		l.Problem = sentence(refusal.Message)
-		return statusOf(err), nil
-	}
 	l.Paging = pagingAt(l.address, after, matches)
-	return http.StatusOK, err
+	status, l.Problem, err = filterProblem(err)
+	return status, err
+}
+
+// filterProblem parts a refusal of a form's values, which is shown beside the form, from other errors.
+func filterProblem(err error) (status int, problem string, other error) {
+	if refusal, known := errors.AsType[*api.Error](err); known && refusal.Code == api.CodeInvalid {
+		return statusOf(err), sentence(refusal.Message), nil
+	}
+	return http.StatusOK, "", err
 }
 
 // count says how many rows of a kind the list has, as in "3 of 2,000 tasks".

@@ -18,7 +18,12 @@ type paging struct {
 }
 
 // pagingAt gives the links of the page that skips some rows of a list. The query's "after" counts the rows to skip.
-func pagingAt(address *url.URL, after, rows int) (p paging) {
+func pagingAt(address *url.URL, after, rows int) paging {
+	return pagingBy(rowsPerPage, address, after, rows)
+}
+
+// pagingBy is pagingAt for pages of any size.
+func pagingBy(size int, address *url.URL, after, rows int) (p paging) {
 	link := func(after int) string {
 		if after <= 0 {
 			return withQuery(address, "after", "")
@@ -26,12 +31,12 @@ func pagingAt(address *url.URL, after, rows int) (p paging) {
 		return withQuery(address, "after", strconv.Itoa(after))
 	}
 	if after > 0 {
-		p.First, p.Previous = link(0), link(after-rowsPerPage)
+		p.First, p.Previous = link(0), link(after-size)
 	}
-	if after+rowsPerPage < rows {
-		p.Next, p.Last = link(after+rowsPerPage), link(lastPage(rows))
+	if after+size < rows {
+		p.Next, p.Last = link(after+size), link((rows-1)/size*size)
 	}
-	p.Place = fmt.Sprintf("%s to %s of %s", wording.Number(after+1), wording.Number(min(after+rowsPerPage, rows)), wording.Number(rows))
+	p.Place = fmt.Sprintf("%s to %s of %s", wording.Number(after+1), wording.Number(min(after+size, rows)), wording.Number(rows))
 	return p
 }
 

@@ -18,7 +18,7 @@ import (
 
 func parsePages() map[string]*template.Template {
 	layout := template.Must(template.New("layout.html").Funcs(template.FuncMap{
-		"count": wording.Count, "number": wording.Number, "rough": wording.Rough, "state": wording.State, "taskCounts": wording.TaskCounts,
+		"count": wording.Count, "number": wording.Number, "rough": wording.Rough, "fixed": wording.Fixed, "state": wording.State, "taskCounts": wording.TaskCounts,
 		"chance": wording.Chance, "standing": wording.ClassAndAdmission, "expectsEnd": wording.ExpectsEnd, "deadlineVerdict": wording.DeadlineVerdict,
 		"percent": wording.Percent, "decimal": units.FormatDecimal, "costRange": wording.CostRange, "timeRange": wording.TimeRange,
 		"moment":   func(at time.Time) string { return wording.Moment(at, time.Now()) },

@@ -62,6 +62,9 @@ func New(options Options) http.Handler {
 		"GET /quote/{draft}":                                   showQuote,
 		"POST /quote/{draft}":                                  submit,
 		"GET /accounts":                                        showAccounts,
+		"GET /accounts/{name}/statement.csv":                   sendStatement,
+		"GET /spending":                                        showSpending,
+		"GET /spending.csv":                                    sendSpending,
 		"GET /accounts/{name}":                                 showAccount,
 	} {
 		mux.HandleFunc(pattern, d.requireLogin(handle))

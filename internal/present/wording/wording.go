@@ -35,6 +35,12 @@ func Rough(amount units.Credits) string {
 	return ((amount + step/2) / step * step).String()
 }
 
+// Fixed gives an amount with all six decimals, so that those in a column line up.
+func Fixed(amount units.Credits) string {
+	whole, decimals, _ := strings.Cut(amount.String(), ".")
+	return whole + "." + decimals + strings.Repeat("0", 6-len(decimals))
+}
+
 // CostRange gives the two ends of a forecast of credits.
 func CostRange(lower, upper units.Credits) string { return Rough(lower) + " to " + Rough(upper) }
 

@@ -81,6 +81,8 @@ func TestEveryRouteWithEveryKindOfToken(t *testing.T) {
 		"POST /v1/accounts/{name}/quota":                       {api.QuotaChange{Applications: new(100)}, admins},
 		"GET /v1/accounts/{name}/quota":                        {nil, owner},
 		"GET /v1/sites/history":                                {nil, users},
+		"GET /v1/spending":                                     {nil, users},
+		"GET /v1/quotas":                                       {nil, users},
 		"GET /v1/sites":                                        {nil, users},
 		"POST /v1/files/missing":                               {api.Checksums{}, users},
 		"POST /v1/files/reuse":                                 {api.OutputsToReuse{Application: "1"}, users},
