@@ -104,7 +104,7 @@ func (c *Core) failCancelled(now time.Time, s *stage, tasks taskset.Set) {
 	s.each.blocked, s.each.due = s.each.blocked.Without(tasks), s.each.due.Without(tasks)
 	s.firstTasks = slices.DeleteFunc(s.firstTasks, tasks.Has)
 	app.Failed, s.Failed, app.LastResult = app.Failed+tasks.Len(), s.Failed+tasks.Len(), now
-	app.noteFailures(s.Name, s.whyCancelled(tasks.Nth(0)), s.Offset+tasks.Nth(0), tasks.Len())
+	s.noteCancelled(tasks)
 	if s.each.skipped.Intersect(tasks).Len() > 0 {
 		// Their followers were skipped with them, but may run after a failure.
 		c.outdateDependents(app)
@@ -115,6 +115,19 @@ func (c *Core) failCancelled(now time.Time, s *stage, tasks taskset.Set) {
 	}
 	s.model, app.plan.stale = nil, true
 	c.saveApplication(app)
+}
+
+// noteCancelled counts cancelled tasks among the failures, each under the reason that whyCancelled gives.
+func (s *stage) noteCancelled(tasks taskset.Set) {
+	for tasks.Len() > 0 {
+		reason := s.whyCancelled(tasks.Nth(0))
+		alike := tasks
+		if len(s.Withdrawals) > 0 {
+			alike = tasks.Filter(func(task int) bool { return s.whyCancelled(task) == reason })
+		}
+		s.app.noteFailures(s.Name, reason, s.Offset+alike.Nth(0), alike.Len())
+		tasks = tasks.Without(alike)
+	}
 }
 
 // uncancel has cancelled tasks wait again.

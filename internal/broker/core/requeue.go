@@ -112,8 +112,6 @@ func (a *application) recountFailures() {
 		for task := range s.failedTasks().Without(s.Cancelled).All() {
 			a.noteFailures(s.Name, s.tried[task].reason, s.Offset+task, 1)
 		}
-		if s.Cancelled.Len() > 0 {
-			a.noteFailures(s.Name, cancelledReason, s.Offset+s.Cancelled.Nth(0), s.Cancelled.Len())
-		}
+		s.noteCancelled(s.Cancelled)
 	}
 }

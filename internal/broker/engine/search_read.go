@@ -10,6 +10,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/broker/store"
 	"github.com/gridbroker/gridbroker/internal/broker/taskset"
 	"github.com/gridbroker/gridbroker/market"
+	"github.com/gridbroker/gridbroker/units"
 )
 
 const (
@@ -34,7 +35,7 @@ func (e *Engine) inTurn(ctx context.Context, step func() error) error {
 func (s *taskSearch) read(ctx context.Context, tasks taskset.Set, column *resultColumn) error {
 	var unknown []int
 	for task := range tasks.All() {
-		if !s.index.summaries[task].known || column != nil && !column.known[task] {
+		if !s.knows(task, column) {
 			unknown = append(unknown, task)
 		}
 	}
@@ -46,31 +47,75 @@ func (s *taskSearch) read(ctx context.Context, tasks taskset.Set, column *result
 	return nil
 }
 
+func (s *taskSearch) knows(task int, column *resultColumn) bool {
+	return s.index.summaries[task].known && (column == nil || column.known[task])
+}
+
+// readStep reads some tasks. Most have succeeded at once, and those take a fraction of the time of the others.
 func (s *taskSearch) readStep(ctx context.Context, tasks []int, column *resultColumn) error {
+	successes, err := s.store.FirstSuccesses(ctx, s.attemptsOf(tasks, column))
+	if err != nil {
+		return err
+	}
+	if err := learnSites(ctx, s, successes, func(success store.FirstSuccess) market.LeaseID { return success.Lease }); err != nil {
+		return err
+	}
+	var task api.Task
+	for _, success := range successes {
+		if !s.stage.Outdated(success.Task-s.stage.Offset, success.Lease) {
+			task.State, task.Attempts, task.Site = api.TaskDone, 1, s.sites[success.Lease].Name
+			task.Runtime, task.Result = units.Seconds(success.Runtime), success.Result
+			s.index.remember(success.Task, &task, column)
+		}
+	}
+	if tasks = slices.DeleteFunc(tasks, func(task int) bool { return s.knows(task, column) }); len(tasks) == 0 {
+		return nil
+	}
+	return s.readAttempts(ctx, tasks, column)
+}
+
+func (s *taskSearch) attemptsOf(tasks []int, column *resultColumn) store.AttemptQuery {
 	query := store.AttemptQuery{Application: s.app.ID, After: tasks[0] - 1, Last: tasks[len(tasks)-1], WithResult: column != nil}
 	// To skip a few rows is quicker than to name all the others.
 	if query.Last-query.After > 2*len(tasks) {
 		query.Among = tasks
 	}
-	attempts, missing := s.attempts[:0], map[market.LeaseID]bool{}
-	for attempt, err := range s.store.Attempts(ctx, query) {
+	return query
+}
+
+// learnSites looks up the sites of the leases that some rows name.
+func learnSites[Row any](ctx context.Context, s *taskSearch, rows []Row, leaseOf func(Row) market.LeaseID) error {
+	missing := map[market.LeaseID]bool{}
+	for _, row := range rows {
+		if _, known := s.sites[leaseOf(row)]; !known {
+			missing[leaseOf(row)] = true
+		}
+	}
+	leases, err := s.store.LeasesAmong(ctx, slices.Collect(maps.Keys(missing)))
+	for _, lease := range leases {
+		s.sites[lease.ID] = lease.Site
+	}
+	return err
+}
+
+// readAttempts describes some tasks from all their attempts, as a page of tasks does.
+func (s *taskSearch) readAttempts(ctx context.Context, tasks []int, column *resultColumn) error {
+	var attempts []core.Attempt
+	for attempt, err := range s.store.Attempts(ctx, s.attemptsOf(tasks, column)) {
 		if err != nil {
 			return err
 		}
 		attempts = append(attempts, attempt)
-		if _, known := s.leases[attempt.Lease]; !known {
-			missing[attempt.Lease] = true
-		}
 	}
-	s.attempts = attempts
-	leases, err := s.store.LeasesAmong(ctx, slices.Collect(maps.Keys(missing)))
-	if err != nil {
+	if err := learnSites(ctx, s, attempts, func(attempt core.Attempt) market.LeaseID { return attempt.Lease }); err != nil {
 		return err
 	}
-	for _, lease := range leases {
-		// Costs are not searched, and take time to work out.
-		s.leases[lease.ID] = core.Lease{Site: lease.Site}
+	// Costs are not searched, so a lease needs only its site.
+	leases := map[market.LeaseID]core.Lease{}
+	for _, attempt := range attempts {
+		leases[attempt.Lease] = core.Lease{Site: s.sites[attempt.Lease]}
 	}
+	untried := api.Task{State: api.TaskWaiting}
 	for _, number := range tasks {
 		for len(attempts) > 0 && attempts[0].Task < number {
 			attempts = attempts[1:]
@@ -79,8 +124,8 @@ func (s *taskSearch) readStep(ctx context.Context, tasks []int, column *resultCo
 		for own < len(attempts) && attempts[own].Task == number {
 			own++
 		}
-		if own == 0 && column == nil && !s.reuse.tasks.Has(number) && !s.stage.Cancelled.Has(number-s.stage.Offset) {
-			s.index.summaries[number] = taskSummary{state: rankWaiting, known: true}
+		if own == 0 && !s.reuse.tasks.Has(number) && !s.stage.Cancelled.Has(number-s.stage.Offset) {
+			s.index.remember(number, &untried, column)
 			continue
 		}
 		task, reused, err := s.reuse.describe(number, false)
@@ -88,7 +133,7 @@ func (s *taskSearch) readStep(ctx context.Context, tasks []int, column *resultCo
 			return err
 		}
 		if !reused {
-			task = s.app.DescribeTask(number, 0, attempts[:own], s.leases, false)
+			task = s.app.DescribeTask(number, 0, attempts[:own], leases, false)
 		}
 		s.index.remember(number, &task, column)
 	}

@@ -30,10 +30,8 @@ type taskSearch struct {
 	conditions selection.Where
 	order      search.Order
 	// index is nil if the definition can answer alone.
-	index  *taskIndex
-	leases map[market.LeaseID]core.Lease
-	// attempts is space that each step uses again.
-	attempts []core.Attempt
+	index *taskIndex
+	sites map[market.LeaseID]core.SiteID
 }
 
 // SearchTasks counts the tasks that match a search, and gives a page of them. The committer only copies the application's record for it.
@@ -41,7 +39,7 @@ func (e *Engine) SearchTasks(ctx context.Context, app core.Application, q api.Ta
 	if q.Limit > mostWholeTasks && !q.Brief {
 		return api.TaskMatches{}, invalid(fmt.Errorf("a limit above %d needs brief", mostWholeTasks))
 	}
-	s := &taskSearch{query: q, order: search.ParseOrder(cmp.Or(q.Sort, "task")), leases: map[market.LeaseID]core.Lease{}}
+	s := &taskSearch{query: q, order: search.ParseOrder(cmp.Or(q.Sort, "task")), sites: map[market.LeaseID]core.SiteID{}}
 	var kept *keptIndex
 	if s.needsIndex(app) {
 		kept = e.indexes.of(app.ID, app.Total)
@@ -180,25 +178,17 @@ func (s *taskSearch) withParameters(ctx context.Context, tasks taskset.Set) (tas
 		return tasks, err
 	}
 	offset := s.stage.Offset
-	for _, word := range s.words {
-		if tasks.Len() == 0 {
-			break
-		}
-		if err := s.engine.inTurn(ctx, func() error {
-			hits := word.Hits(parameters, s.stage.Total)
+	err = s.engine.inTurn(ctx, func() error {
+		if len(s.words) > 0 {
+			hits := search.Hits(s.words, parameters, s.stage.Total)
 			tasks = tasks.Filter(func(task int) bool { return hits[task-offset-1] })
-			return nil
-		}); err != nil {
-			return tasks, err
 		}
-	}
-	if len(s.conditions) > 0 {
-		err = s.engine.inTurn(ctx, func() error {
+		if len(s.conditions) > 0 {
 			passes := s.conditions.In(parameters)
 			tasks = tasks.Filter(func(task int) bool { return passes(task - offset) })
-			return nil
-		})
-	}
+		}
+		return nil
+	})
 	return tasks, err
 }
 

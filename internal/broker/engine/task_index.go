@@ -73,8 +73,11 @@ type textPool struct {
 }
 
 func (p *textPool) id(text string) textID {
+	if text == "" {
+		return 0
+	}
 	if p.ids == nil {
-		p.ids, p.texts = map[string]textID{"": 0}, []string{""}
+		p.ids, p.texts = map[string]textID{}, []string{""}
 	}
 	id, known := p.ids[text]
 	if !known {

@@ -34,13 +34,22 @@ func Text(text string) Key {
 	if text == "" {
 		return Key{}
 	}
-	// ParseFloat is slow to refuse.
-	if strings.Trim(text, "0123456789+-.eE") == "" {
+	if looksNumeric(text) {
 		if number, err := strconv.ParseFloat(text, 64); err == nil {
 			return Number(number)
 		}
 	}
 	return Key{text: text, kind: isText}
+}
+
+// looksNumeric keeps most text from ParseFloat, which is slow to refuse it, and which would take "NaN" for a number.
+func looksNumeric(text string) bool {
+	for _, c := range []byte(text) {
+		if (c < '0' || c > '9') && c != '.' && c != '-' && c != '+' && c != 'e' && c != 'E' {
+			return false
+		}
+	}
+	return true
 }
 
 // Order is a column, and the way to sort by it.

@@ -45,9 +45,11 @@ func TestAWordHitsValuesInAnyCaseAndItsOwnIndex(t *testing.T) {
 	for _, parameters := range []api.Sweep{grid, {Columns: []string{"place", "x"}, Table: rows.Table()}} {
 		for word, want := range map[string][]int{
 			"éVR": {1, 2}, "lyon": {3, 4, 5, 6}, "-0.05": {1, 3, 5}, "3": {2, 3, 4, 6}, "#3": {3}, "#7": nil, "lyons": nil, "lyon0": nil,
+			"lyon .30": {4, 6}, "#5 LYON": {5}, "#1 lyon": nil,
 		} {
 			var got []int
-			for position, hit := range wordOf(word).Hits(parameters, 6) {
+			words, _, _ := ParseText(word, nil)
+			for position, hit := range Hits(words, parameters, 6) {
 				if hit {
 					got = append(got, position+1)
 				}

@@ -10,7 +10,7 @@ import (
 	"github.com/gridbroker/gridbroker/internal/base/spelling"
 )
 
-// mostWords bounds the work of a search, as each word takes a pass over the rows.
+// mostWords bounds the work of a search. A wordSet has room for as many.
 const mostWords = 16
 
 // Word is one word of a search.
@@ -60,14 +60,19 @@ func wordOf(text string) Word {
 }
 
 // In reports whether the word is part of a text, in any case.
-func (w Word) In(text string) bool {
+func (w *Word) In(text string) bool {
 	if w.OnlyNumber {
 		return false
 	}
 	// Most text is ASCII, which is compared here with no copy in lower case.
+	const caseBit = 'a' - 'A'
+	first := w.folded[0] | caseBit
 	for start := range len(text) {
 		if text[start] >= utf8.RuneSelf {
 			return strings.Contains(strings.ToLower(text), w.folded)
+		}
+		if text[start]|caseBit != first {
+			continue
 		}
 		length := 0
 		for start+length < len(text) && lower(text[start+length]) == w.folded[length] {

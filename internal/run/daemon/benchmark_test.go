@@ -106,15 +106,16 @@ func (l *instantLease) obey(order wire.Order, ending int, end func(wire.Task) wi
 
 func (b *running) startAgents(count int) { b.startAgentsThatEnd(count, nil) }
 
-func (b *running) startAgentsThatEnd(count int, end func(wire.Task) wire.Event) {
+func (b *running) startAgentsThatEnd(count int, end func(wire.Task) wire.Event) (stops []func()) {
 	for i := range count {
 		a := &instantAgent{running: b, token: b.token(api.RoleSite, fmt.Sprint("site-", i)).Secret, end: end}
 		a.report = wire.Report{Stamp: wire.Stamp{Incarnation: "1"}, Catalogue: catalogue(coresEach)}
-		b.startAgent(a, reportGap*time.Duration(i)/time.Duration(count))
+		stops = append(stops, b.startAgent(a, reportGap*time.Duration(i)/time.Duration(count)))
 	}
+	return stops
 }
 
-func (b *running) startAgent(a *instantAgent, after time.Duration) {
+func (b *running) startAgent(a *instantAgent, after time.Duration) (stop func()) {
 	ctx, stop := context.WithCancel(context.Background())
 	var reporting sync.WaitGroup
 	b.Cleanup(func() { stop(); reporting.Wait() })
@@ -128,6 +129,7 @@ func (b *running) startAgent(a *instantAgent, after time.Duration) {
 			}
 		}
 	})
+	return stop
 }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }

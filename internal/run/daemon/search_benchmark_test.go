@@ -3,7 +3,7 @@ package daemon
 import (
 	"flag"
 	"fmt"
-	"slices"
+	"syscall"
 	"testing"
 	"time"
 
@@ -34,11 +34,20 @@ func BenchmarkSearch(b *testing.B) {
 	b.Run("mysql/table", func(b *testing.B) { measureSearches(b, mysqltest.Database(b), table) })
 }
 
+// cpuTime is that of the whole process. Unlike the clock, it says little of what else the machine does.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 func measureSearches(b *testing.B, db string, parameters api.Sweep) {
 	tasks := *searchedTasks
 	broker := start(b, db)
 	user, other := broker.member("lab"), broker.member("other")
-	broker.startAgentsThatEnd(agents, func(task wire.Task) wire.Event {
+	stops := broker.startAgentsThatEnd(agents, func(task wire.Task) wire.Event {
 		if task.Index%(tasks/3) == 0 {
 			return wire.Event{Kind: wire.EventFailed, ExitCode: 1, Reason: "exit code 1"}
 		}
@@ -50,6 +59,9 @@ func measureSearches(b *testing.B, db string, parameters api.Sweep) {
 	ask[api.Status](broker, other, "POST /v1/applications", sweepOf(1))
 	for !ask[api.Status](broker, user, "GET /v1/applications/1", nil).AtRest() {
 		time.Sleep(100 * time.Millisecond)
+	}
+	for _, stop := range stops {
+		stop()
 	}
 	load := broker.logInToPages(user)
 	timePage := func(query string) time.Duration {
@@ -63,24 +75,28 @@ func measureSearches(b *testing.B, db string, parameters api.Sweep) {
 		{"by-parameter", "sort=-alpha"}, {"site", "site=site-7"}, {"by-runtime", "sort=-runtime"}, {"by-result", "sort=result.score"},
 		{"by-result-middle", fmt.Sprint("sort=result.score&after=", tasks/2)},
 	} {
-		var first, longestWait time.Duration
+		var longestWait time.Duration
+		before := cpuTime(b)
 		timed := make(chan time.Duration, 1)
 		go func() { timed <- timePage(c[1]) }()
-		poll.Until(b, "the first search", 5*time.Millisecond, func() bool {
+		poll.Until(b, "the first search", 50*time.Millisecond, func() bool {
 			_, wait := broker.timeStatus(other, "2")
 			longestWait = max(longestWait, wait)
 			return len(timed) > 0
 		})
-		first = <-timed
+		first, firstCPU := <-timed, cpuTime(b)-before
 		b.Run(c[0], func(b *testing.B) {
-			var times, unfiltered []time.Duration
+			var times, cpu, unfiltered []time.Duration
 			for b.Loop() {
-				times, unfiltered = append(times, timePage(c[1])), append(unfiltered, timePage(""))
+				before := cpuTime(b)
+				times = append(times, timePage(c[1]))
+				cpu, unfiltered = append(cpu, cpuTime(b)-before), append(unfiltered, timePage(""))
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(milliseconds(first), "first-ms")
 			b.ReportMetric(milliseconds(median(times)), "median-ms")
-			b.ReportMetric(milliseconds(slices.Max(times)), "slowest-ms")
+			b.ReportMetric(milliseconds(firstCPU), "first-cpu-ms")
+			b.ReportMetric(milliseconds(median(cpu)), "median-cpu-ms")
 			b.ReportMetric(float64(median(times))/float64(median(unfiltered)), "x-unfiltered")
 			b.ReportMetric(milliseconds(longestWait), "other-user-ms")
 		})
