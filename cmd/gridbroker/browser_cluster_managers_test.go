@@ -31,20 +31,20 @@ type watchedManager struct {
 	manager
 	// view gives the site's jobs that wait or run, by id.
 	view func(*site) map[string]jobView
-	// twoCores are the arguments for a job of the site's own, and after those that make a job wait for another.
-	twoCores []string
-	after    string
+	// twoCores are the arguments for a job of the site's own. The options inFolder and after are followed by a folder and a job's id.
+	twoCores        []string
+	inFolder, after string
 }
 
 func TestTheNodeMapAndTheGanttAgreeWithTheManager(t *testing.T) {
 	t.Parallel()
 	t.Run("oar", func(t *testing.T) {
 		t.Parallel()
-		comparePageWith(t, watchedManager{realOAR(t), viewOfOAR, []string{"-l", "/nodes=1/core=2,walltime=0:05:00"}, "--anterior="})
+		comparePageWith(t, watchedManager{realOAR(t), viewOfOAR, []string{"-l", "/network_address=1/resource_id=2,walltime=0:05:00"}, "--directory=", "--anterior="})
 	})
 	t.Run("slurm", func(t *testing.T) {
 		t.Parallel()
-		comparePageWith(t, watchedManager{realSlurm(t), viewOfSlurm, []string{"--cpus-per-task=2", "--mem=100", "--time=5"}, "--dependency=afterany:"})
+		comparePageWith(t, watchedManager{realSlurm(t), viewOfSlurm, []string{"--cpus-per-task=2", "--mem=100", "--time=5"}, "--chdir=", "--dependency=afterany:"})
 	})
 }
 
@@ -70,7 +70,7 @@ func comparePageWith(t *testing.T, m watchedManager) {
 	}
 
 	s.writeProgram("own", gated("own-ends"))
-	s.startHere(m.submitter, append(m.twoCores, s.path("own"))...).exits(0)
+	s.startHere(m.submitter, append(m.twoCores, m.inFolder+s.home, s.path("own"))...).exits(0)
 	_, own := runningJob()
 	submitter, err := exec.LookPath(m.submitter)
 	s.must(err)
@@ -97,8 +97,9 @@ func comparePageWith(t *testing.T, m watchedManager) {
 		jobs, shown := m.view(s), b.readCluster()
 		drawn, leased := b.jobsOnGantt(shown), map[string]int{}
 		for _, job := range jobs {
-			for nodes := strings.Fields(job.nodes); len(nodes) > 0; nodes = nodes[1:] {
-				leased[nodes[0]] += job.cores / len(strings.Fields(job.nodes))
+			nodes := strings.Fields(job.nodes)
+			for _, node := range nodes {
+				leased[node] += job.cores / len(nodes)
 			}
 		}
 		if state := fmt.Sprintf("%s has %+v; the Gantt has %+v, and the map %v", m.name, jobs, drawn, shown.LeasedCores); state != last {
@@ -133,7 +134,7 @@ func (b *browser) readCluster() shownCluster {
 		const cores = (kind) => Object.fromEntries(all(".tiles " + kind).map((part) => [name(part), parseFloat(part.getAttribute("width")) / 25]));
 		return {
 			leasedCores: cores(".busy"), localCores: cores(".local"), localRows: all(".row .local").map(name),
-			bars: all(".row a:has(.running, .queued)").map((bar) => ({row: name(bar), link: bar.href, title: bar.textContent})),
+			bars: all(".row a:has(.running, .queued)").map((bar) => ({row: name(bar), link: bar.getAttribute("href"), title: bar.textContent})),
 		};
 	})()`)
 	b.must(err)
@@ -176,7 +177,7 @@ func viewOfOAR(s *site) map[string]jobView {
 		}](s.startHere("oarstat", "-J", "-f", "-j", listed.id).exits(0))[listed.id]
 		view := jobView{job.State == "Running", len(job.Resources), nodeList(job.Nodes)}
 		if view.cores == 0 {
-			view.cores, _ = strconv.Atoi(firstGroup(`(?:core|resource_id)=(\d+)`, job.Wanted))
+			view.cores, _ = strconv.Atoi(firstGroup(`resource_id=(\d+)`, job.Wanted))
 		}
 		jobs[listed.id] = view
 	}
