@@ -66,6 +66,16 @@ stages:
 	if listed := member.run(0, "tasks", "1", "--search", "kid", "--sort", "-result.score").stdout.String(); !strings.HasPrefix(strings.Split(listed, "\n")[1], "  measure/60") {
 		t.Errorf("the command lists:\n%s", listed)
 	}
+
+	member.waitFor("the end of the retry", func() bool { return strings.Contains(member.run(0, "status", "1").stdout.String(), "(screen): failed") })
+	member.run(1, "run", "app.yaml", "--out", "out")
+	b.open("/applications/2/tasks?q=sample=9+sample=1&state=done&sort=-result.score").listsRows(18, 1, 2).sees("reused").inspect("tasks-reused")
+
+	member.write("slow.yaml", "name: slow\nsweep: {n: 1..2}\ncommand: sleep 600\n")
+	member.run(0, "run", "slow.yaml", "--detach", "--out", "slow")
+	b.open("/applications/3/tasks?q=%232").click("#cancel-2").sees("1 of 2 tasks", "cancelled on request")
+	b.open("/applications/3/tasks").inspect("tasks-busy")
+	member.run(0, "cancel", "3")
 }
 
 func TestApplicationsAreSearchedAndPagedBothWays(t *testing.T) {

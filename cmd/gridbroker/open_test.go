@@ -200,7 +200,7 @@ func TestAProgramAddsTasksWithTheirOwnStdinAndEnvAndTheDashboardShowsThem(t *tes
 	if files := ended.Tasks[0].Files; len(files) != 1 || string(files[0].Content) != "in\x00{{word}}\n" {
 		t.Errorf("it ends as %+v", ended.Tasks[0])
 	}
-	for _, path := range []string{"/applications/1/tasks", "/applications/1/tasks/1"} {
+	for _, path := range []string{"/applications/1/tasks", "/applications/1/tasks?q=%3Cb%3E&sort=command", "/applications/1/tasks/1"} {
 		if page := visitor.get(path, 200); !strings.Contains(page, "# &lt;b&gt;") {
 			t.Errorf("%s lacks the command:\n%s", path, page)
 		}

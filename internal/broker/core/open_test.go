@@ -206,6 +206,12 @@ func TestATaskThatNoClusterTakesFailsAloneWithTheCause(t *testing.T) {
 		t.Errorf("it stands at %+v", status)
 	}
 	r.wantText(r.applications[0].DescribeTask(1, 0, nil, nil, false).Reason, "one core a job")
+
+	app := r.applications[0]
+	app.recountFailures()
+	if reason := app.DescribeTask(1, 0, nil, nil, false).Reason; len(app.Failures) != 1 || app.Failures[0].Reason != reason {
+		t.Errorf("counted again, its failures are %+v, and not %q", app.Failures, reason)
+	}
 }
 
 func TestATaskThatIsStuckInAQueueGoesToAnotherSite(t *testing.T) {

@@ -140,14 +140,11 @@ func taskTableOf(app api.Status, stage api.TaskPage) taskTable {
 }
 
 func taskAction(app api.Status, task api.Task) string {
-	over := app.State == api.Failed || app.State == api.Cancelled
-	switch {
-	case app.Cleaned, task.State == api.TaskDone, task.State == api.TaskRunning && task.Cancelled:
-		return ""
-	case task.State == api.TaskFailed, task.State == api.TaskCancelled, app.StoppedEarly:
+	switch page := (taskPage{Task: task, Application: app}); {
+	case page.CanRetry():
 		return "retry"
-	case over:
-		return ""
+	case page.CanCancel():
+		return "cancel"
 	}
-	return "cancel"
+	return ""
 }
