@@ -17,7 +17,7 @@ const atLogEnd = `((log) => log.scrollHeight > log.clientHeight &&
 
 func TestATasksPageFollowsItsLogAndUpdatesInEveryState(t *testing.T) {
 	t.Parallel()
-	broker := newUser(t).serve("--grid", demoGrid(t))
+	broker := serveOpenSite(t)
 	member := broker.member("lab")
 	member.write("work", `#!/bin/sh
 await() { until test -e "`+member.path("")+`/$1"; do sleep 0.1; done; }
@@ -62,7 +62,7 @@ await fourth; printf '\033[1;31mError: the matrix is singular\033[0m\n' >&2; exi
 
 func TestATasksOutputIsShownAndNeverRuns(t *testing.T) {
 	t.Parallel()
-	broker := newUser(t).serve("--grid", demoGrid(t))
+	broker := serveOpenSite(t)
 	member := broker.member("lab")
 	const script = `<script>localStorage.ran = location.pathname</script>`
 	const drawing = `<svg xmlns="http://www.w3.org/2000/svg" width="320" height="200" onload="localStorage.ran = 1">` + script +
@@ -105,7 +105,7 @@ func TestATasksOutputIsShownAndNeverRuns(t *testing.T) {
 
 func TestResultsArePlottedWhileTheyCome(t *testing.T) {
 	t.Parallel()
-	broker := newUser(t).serve("--grid", demoGrid(t))
+	broker := serveOpenSite(t)
 	member := broker.member("lab")
 	member.write("work", `case "$1 $2" in "0.1 sgd") echo '{"loss": "diverged"}';; "1 sgd") echo '{"loss": 0}';;
   "1 adam") until test -e "`+member.path("go")+`"; do sleep 0.1; done; echo '{"loss": 900}';;
@@ -113,7 +113,7 @@ func TestResultsArePlottedWhileTheyCome(t *testing.T) {
 	member.write("app.yaml", "name: tuning\nsweep: {rate: [0.001, 0.01, 0.1, 1], method: [sgd, '"+markup+"', adam]}\ninputs: [work]\ncommand: sh work {{rate}} {{method}}\n")
 	member.run(0, "submit", "app.yaml")
 	b := member.browse(broker.url).logInAs(member).open("/applications/1/plot")
-	b.sees("10 of 12 tasks are plotted", "1 task had no number for result.loss.", "1 task is not done")
+	b.sees("10 of 12 tasks are plotted", "1 task had no number for result.loss.", "1 task failed or is not done yet")
 	pick := func(name, value string) *browser {
 		return b.script(fmt.Sprintf(`choices.%s.value = %q, choices.dispatchEvent(new Event("change"))`, name, value))
 	}

@@ -28,17 +28,26 @@ func (e *Engine) Values(ctx context.Context, app core.Application, after int, co
 	after = min(after, app.Total)
 	number := app.StageOf(after + 1)
 	stage, page := app.Stages[number], api.ValuePage{Tasks: []int{}}
+	last := min(after+tasksPerValuePage, stage.Offset+stage.Total)
+	if last < app.Total {
+		page.Next = last
+	}
+	query, parameters := store.AttemptQuery{Application: app.ID, After: after, Last: last}, definition.AllStages()[number].Sweep
+	names, valuesOf := sweep.Columns(parameters), func(index int) []string { return sweep.Values(parameters, index) }
+	if app.Open {
+		commands, err := (&taskListing{store: e.Store}).commandsOf(ctx, query)
+		if err != nil {
+			return api.ValuePage{}, err
+		}
+		names, valuesOf = []string{commandColumn}, func(index int) []string { return []string{commands[index]} }
+	}
 	var readers []func(*api.Task) string
 	for _, column := range columns {
-		read, err := columnReader(column, definition.AllStages()[number].Sweep)
+		read, err := columnReader(column, names, valuesOf)
 		if err != nil {
 			return api.ValuePage{}, invalid(err)
 		}
 		readers, page.Values = append(readers, read), append(page.Values, []string{})
-	}
-	last := min(after+tasksPerValuePage, stage.Offset+stage.Total)
-	if last < app.Total {
-		page.Next = last
 	}
 	add := func(task *api.Task) {
 		page.Tasks = append(page.Tasks, stage.Offset+task.Index)
@@ -56,7 +65,7 @@ func (e *Engine) Values(ctx context.Context, app core.Application, after int, co
 		add(&task)
 	}
 	var task api.Task
-	for attempt, err := range e.Store.Successes(ctx, store.AttemptQuery{Application: app.ID, After: after, Last: last}) {
+	for attempt, err := range e.Store.Successes(ctx, query) {
 		if err != nil {
 			return api.ValuePage{}, err
 		}
@@ -69,9 +78,9 @@ func (e *Engine) Values(ctx context.Context, app core.Application, after int, co
 }
 
 // columnReader gives the function that reads a column from a task's Index, Runtime and Result.
-func columnReader(column api.Column, parameters api.Sweep) (func(*api.Task) string, error) {
+func columnReader(column api.Column, parameters []string, valuesOf func(index int) []string) (func(*api.Task) string, error) {
 	known := []string{string(api.IndexColumn), string(api.RuntimeColumn)}
-	for _, name := range sweep.Columns(parameters) {
+	for _, name := range parameters {
 		known = append(known, string(api.ParameterColumn(name)))
 	}
 	key, isResult := strings.CutPrefix(string(column), string(api.ResultColumn("")))
@@ -83,7 +92,7 @@ func columnReader(column api.Column, parameters api.Sweep) (func(*api.Task) stri
 	case column == api.RuntimeColumn:
 		return func(task *api.Task) string { return strconv.FormatFloat(task.Runtime.Duration().Seconds(), 'f', 6, 64) }, nil
 	case at >= 0:
-		return func(task *api.Task) string { return sweep.Values(parameters, task.Index)[at-2] }, nil
+		return func(task *api.Task) string { return valuesOf(task.Index)[at-2] }, nil
 	}
 	return nil, fmt.Errorf("these tasks have no column %q; choose from %s and result.KEY", column, strings.Join(known, ", "))
 }

@@ -3,7 +3,7 @@ package web
 import (
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -28,8 +28,9 @@ const (
 // liveLogs follows the running tasks whose pages are open. Reaching a worker can take longer than a page may
 // wait, so each follower keeps its session between the refreshes.
 type liveLogs struct {
-	mutex     sync.Mutex
-	followers map[followedAttempt]*follower
+	mutex sync.Mutex
+	// recent has the one that was used last at its end.
+	recent []*follower
 }
 
 type followedAttempt struct {
@@ -38,8 +39,12 @@ type followedAttempt struct {
 }
 
 type follower struct {
-	began time.Time
-	idle  *time.Timer
+	attempt followedAttempt
+	began   time.Time
+	// ctx ends when the follower is no longer wanted.
+	ctx  context.Context
+	stop context.CancelFunc
+	idle *time.Timer
 
 	monitor monitor.Monitor
 	// streams is nil until the worker has answered.
@@ -64,10 +69,7 @@ type liveOutput struct {
 
 // read gives the output of an attempt, and starts to follow it if need be.
 func (l *liveLogs) read(ctx context.Context, options Options, attempt followedAttempt) (output liveOutput) {
-	f, err := l.follower(options, attempt)
-	if err != nil {
-		return liveOutput{Problem: err.Error()}
-	}
+	f := l.follower(options, attempt)
 	ctx, stop := context.WithDeadline(ctx, f.began.Add(firstOutputWait))
 	defer stop()
 	_ = f.monitor.When(ctx, func() bool { return len(f.streams) > 0 || f.problem != nil }, func() {})
@@ -85,58 +87,45 @@ func (l *liveLogs) read(ctx context.Context, options Options, attempt followedAt
 	return output
 }
 
-func (l *liveLogs) follower(options Options, attempt followedAttempt) (*follower, error) {
+// follower gives that of an attempt. A new one takes the place of the token's least recently used, if it has too many.
+func (l *liveLogs) follower(options Options, attempt followedAttempt) *follower {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if f := l.followers[attempt]; f != nil {
+	l.recent = slices.DeleteFunc(l.recent, func(f *follower) bool { return f.ctx.Err() != nil })
+	if at := slices.IndexFunc(l.recent, func(f *follower) bool { return f.attempt == attempt }); at >= 0 {
+		f := l.recent[at]
 		f.idle.Reset(followerIdleTime)
-		return f, nil
+		l.recent = append(slices.Delete(l.recent, at, at+1), f)
+		return f
 	}
-	own := 0
-	for other := range l.followers {
-		if other.token == attempt.token {
-			own++
-		}
+	if own := slices.DeleteFunc(slices.Clone(l.recent), func(f *follower) bool { return f.attempt.token != attempt.token }); len(own) >= followersPerToken {
+		own[0].stop()
 	}
-	if own >= followersPerToken {
-		return nil, fmt.Errorf("you follow %d tasks already, which is the limit; this one starts soon after you leave the page of another", own)
-	}
-	ctx, stop := context.WithCancel(context.Background())
-	f := &follower{began: time.Now()}
-	f.idle = time.AfterFunc(followerIdleTime, func() {
-		stop()
-		l.mutex.Lock()
-		defer l.mutex.Unlock()
-		if l.followers[attempt] == f {
-			delete(l.followers, attempt)
-		}
-	})
-	if l.followers == nil {
-		l.followers = map[followedAttempt]*follower{}
-	}
-	l.followers[attempt] = f
-	go f.run(ctx, options, attempt)
-	return f, nil
+	f := &follower{attempt: attempt, began: time.Now()}
+	f.ctx, f.stop = context.WithCancel(context.Background())
+	f.idle, l.recent = time.AfterFunc(followerIdleTime, f.stop), append(l.recent, f)
+	go f.run(options)
+	return f
 }
 
 // run follows the attempt to its end, over as many sessions as that takes.
-func (f *follower) run(ctx context.Context, options Options, attempt followedAttempt) {
+func (f *follower) run(options Options) {
 	for {
-		err := f.follow(ctx, options, attempt)
+		err := f.follow(f.ctx, options)
 		f.monitor.Change(func() { f.problem = err })
-		if err == nil || !pause(ctx, reopenPause) {
+		if err == nil || !pause(f.ctx, reopenPause) {
 			return
 		}
 	}
 }
 
-func (f *follower) follow(ctx context.Context, options Options, attempt followedAttempt) error {
-	broker, done, err := options.Connect(ctx, attempt.token, false)
+func (f *follower) follow(ctx context.Context, options Options) error {
+	broker, done, err := options.Connect(ctx, f.attempt.token, false)
 	if err != nil {
 		return err
 	}
 	defer done()
-	session, err := broker.OpenSession(ctx, attempt.application, attempt.task, api.SessionRequest{Output: &api.OutputRequest{Follow: true, Last: logTailSize}})
+	session, err := broker.OpenSession(ctx, f.attempt.application, f.attempt.task, api.SessionRequest{Output: &api.OutputRequest{Follow: true, Last: logTailSize}})
 	if err != nil {
 		return err
 	}

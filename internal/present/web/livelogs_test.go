@@ -3,7 +3,6 @@ package web
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -21,22 +20,27 @@ func TestFollowersAreLimitedAndEndWhenNobodyLooks(t *testing.T) {
 			tries.Add(1)
 			return nil, nil, errors.New("away")
 		}}
-		problem := func(token string, task int) string {
-			return logs.read(t.Context(), options, followedAttempt{token: token, task: task}).Problem
+		// Each follower tries again once in this time.
+		following := func() int64 {
+			synctest.Wait()
+			before := tries.Load()
+			time.Sleep(reopenPause)
+			synctest.Wait()
+			return tries.Load() - before
 		}
-		for task := range followersPerToken {
-			problem("ours", task)
+		for task := range 3 * followersPerToken {
+			logs.read(t.Context(), options, followedAttempt{token: "ours", task: task / 2})
 		}
-		if known, extra, other := problem("ours", 0), problem("ours", 99), problem("theirs", 0); known != "away" || !strings.Contains(extra, "limit") || other != "away" {
-			t.Errorf("a followed task says %q, one more %q, and another user's %q", known, extra, other)
+		if problem := logs.read(t.Context(), options, followedAttempt{token: "theirs"}).Problem; problem != "away" {
+			t.Errorf("the page is told %q", problem)
 		}
-		time.Sleep(followerIdleTime + time.Second)
-		before := tries.Load()
-		time.Sleep(time.Minute)
-		if tries.Load() != before || before <= followersPerToken+1 || problem("ours", 99) != "away" {
-			t.Errorf("they tried %d times while watched, and %d in all", before, tries.Load())
+		if count := following(); count != followersPerToken+1 {
+			t.Errorf("two users have %d followers", count)
 		}
 		time.Sleep(followerIdleTime)
+		if count := following(); count != 0 {
+			t.Errorf("%d followers go on with no page open", count)
+		}
 	})
 }
 

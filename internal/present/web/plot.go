@@ -90,9 +90,6 @@ func (p *plotPage) chooseStage(name string) api.StageStatus {
 
 func (p *plotPage) offerColumns(first api.TaskPage) {
 	var parameters []plotChoice
-	if p.Open {
-		first.Columns = nil // Its one column is the command, which is no parameter.
-	}
 	for _, name := range first.Columns {
 		parameters = append(parameters, plotChoice{api.ParameterColumn(name), name})
 	}

@@ -128,3 +128,20 @@ func (p taskPage) CanRetry() bool {
 func (p taskPage) Stalled() bool {
 	return p.State == api.TaskWaiting && (p.Application.Paused || p.Application.State.Ended())
 }
+
+// MoreBudget is the advice without which the task would not run, or nil.
+func (p taskPage) MoreBudget() *api.Advice {
+	if advice := p.Application.Advice; len(advice) > 0 && advice[0].Action == api.ActionResume && advice[0].BudgetText() != "" &&
+		p.Application.State == api.OutOfBudget && (p.CanRetry() || p.Stalled()) {
+		return &advice[0]
+	}
+	return nil
+}
+
+// MoreRoom is the advice for tasks that ran out of memory or time, or nil.
+func (p taskPage) MoreRoom() *api.Advice {
+	if advice := p.Application.Advice; len(advice) > 0 && (advice[0].Memory > 0 || advice[0].Walltime > 0) && p.Application.AtRest() && !p.Cancelled {
+		return &advice[0]
+	}
+	return nil
+}

@@ -4,39 +4,58 @@ import (
 	"cmp"
 	"net/http"
 	"path"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/spec/application"
+	"github.com/gridbroker/gridbroker/units"
 )
 
+// taskVerb completes "The task was not".
+type taskVerb string
+
+const taskCancelled, taskRetried taskVerb = "cancelled", "retried"
+
 func cancelTask(v *pageRequest) error {
-	return v.changeTask("cancelled", func(name string) (api.TaskChange, error) {
+	return v.changeTask(taskCancelled, func(name string) (api.TaskChange, error) {
 		return v.broker.CancelTasks(v.Context(), v.PathValue("id"), name)
 	})
 }
 
-// retryTask runs one task again. With a budget, it also gets an application going that had run out.
+// retryTask runs one task again, with the limits that its button carries. A budget also gets an application going
+// that has run out, for a task that only waits too.
 func retryTask(v *pageRequest) error {
-	return v.changeTask("retried", func(name string) (api.TaskChange, error) {
-		limits, badBudget := field(v, "budget", func(text string) (limits api.Amendment, err error) {
-			limits.Budget, limits.SiteBudgets, err = application.ParseBudget(text)
-			return limits, err
-		})
-		if err := cmp.Or(badBudget, v.connect(true)); err != nil {
+	return v.changeTask(taskRetried, func(name string) (api.TaskChange, error) {
+		how, err := v.taskLimits()
+		if err = cmp.Or(err, v.connect(true)); err != nil {
 			return api.TaskChange{}, err
 		}
-		retry := api.TaskRetry{TaskList: api.TaskList{Tasks: []string{name}}, Resumption: api.Resumption{Amendment: limits}}
-		change, err := v.broker.RetryTasks(v.Context(), v.PathValue("id"), retry)
-		if err == nil && change.Changed.Count > 0 && !limits.Empty() && change.Status.State == api.OutOfBudget {
-			_, err = v.broker.Resume(v.Context(), v.PathValue("id"), api.Resumption{})
+		change, err := v.broker.RetryTasks(v.Context(), v.PathValue("id"), api.TaskRetry{TaskList: api.TaskList{Tasks: []string{name}}, Resumption: how})
+		if err == nil && !how.Amendment.Empty() && change.Status.State == api.OutOfBudget {
+			delete(change.Unchanged, api.TaskWaiting)
+			if len(change.Unchanged) == 0 {
+				change.Status, err = v.broker.Resume(v.Context(), v.PathValue("id"), api.Resumption{Amendment: how.Amendment})
+			}
 		}
 		return change, err
 	})
 }
 
+func (v *pageRequest) taskLimits() (api.Resumption, error) {
+	limits, badBudget := field(v, "budget", func(text string) (limits api.Amendment, err error) {
+		limits.Budget, limits.SiteBudgets, err = application.ParseBudget(text)
+		return limits, err
+	})
+	deadline, badDeadline := field(v, "deadline", func(text string) (units.Deadline, error) { return units.ParseDeadline(text, time.Now()) })
+	memory, badMemory := field(v, "memory", units.ParseBytes)
+	walltime, badWalltime := field(v, "walltime", units.ParseDuration)
+	limits.Deadline = deadline
+	return api.Resumption{Amendment: limits, Revision: api.Revision{Memory: memory, Walltime: units.Seconds(walltime)}}, cmp.Or(badBudget, badDeadline, badMemory, badWalltime)
+}
+
 // changeTask applies a change to the task that the URL names, and goes back to the page that asked for it.
 // A refusal is shown on the task's page.
-func (v *pageRequest) changeTask(verb string, apply func(name string) (api.TaskChange, error)) error {
+func (v *pageRequest) changeTask(verb taskVerb, apply func(name string) (api.TaskChange, error)) error {
 	task, _, err := v.task()
 	if err != nil {
 		return err
@@ -46,9 +65,14 @@ func (v *pageRequest) changeTask(verb string, apply func(name string) (api.TaskC
 		err = &api.Error{Code: api.CodeConflict, Message: "its state is " + string(state)}
 	}
 	if status := statusOf(err); err != nil && status != http.StatusUnauthorized {
-		return v.showTask(status, "The task was not "+verb+": "+err.Error()+".")
+		return v.showTask(status, "The task was not "+string(verb)+": "+err.Error()+".")
 	} else if err != nil {
 		return err
 	}
-	return v.redirect(cmp.Or(ownPath.FindString(v.PostFormValue("back")), path.Dir(v.URL.EscapedPath())))
+	back := ownPath.FindString(v.PostFormValue("back"))
+	// Only the task's page says what a retried task still waits for.
+	if stalled := change.Status.Paused || change.Status.State == api.OutOfBudget; back == "" || stalled && verb == taskRetried {
+		back = path.Dir(v.URL.EscapedPath())
+	}
+	return v.redirect(back)
 }
