@@ -36,7 +36,7 @@ func TestAMemberQuotesSubmitsFollowsAndCancelsInABrowser(t *testing.T) {
 		t.Errorf("the plan that was picked did not set the budget: %+v", status)
 	}
 
-	b.click("#amend summary").fill("[name=budget]", "8").fill("[name=deadline]", "3h").inspect("amend").press(kb.Enter).sees("of 8")
+	b.click("#amend summary").fill("#amend [name=budget]", "8").fill("#amend [name=deadline]", "3h").inspect("amend").press(kb.Enter).sees("of 8")
 	b.sees("1 of 24 done", "Failures", "exit code 1").inspect("application")
 	b.open("/applications/1/tasks").sees(markup).inspect("tasks")
 	b.open("/applications/1/tasks/1").sees("said " + markup).inspect("task")
@@ -73,7 +73,7 @@ func TestUIShowsARunBesideItAndRetriesOne(t *testing.T) {
 	u.run(1, "run", "app.yaml", "--grid", demoGrid(t), "--out", "out")
 	b.sees("picky", "3 of 4").open("/applications/1").sees("1 failed").inspect("application-failed")
 	u.write("mended", "")
-	b.click("#retry summary").click("#retry button").sees("4 of 4 done", "Nothing is held").inspect("application-done")
+	b.click("#advice .primary").sees("4 of 4 done", "Nothing is held").inspect("application-done")
 	b.open("/accounts").sees("admin").inspect("accounts")
 	b.open("/accounts/@site:lyon").sees("Balance").inspect("account-of-a-site")
 	b.open("/applications/7").sees("That did not work").inspect("missing")

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"maps"
+	"net/http"
 	"slices"
 	"time"
 
@@ -15,16 +16,20 @@ type applicationPage struct {
 	Why    api.Explanation
 	Shares []siteShare
 	// OtherFailures counts the failed tasks that Why leaves out.
-	OtherFailures                  int
-	CanCancel, CanResume, CanRetry bool
+	OtherFailures int
+	Actions       actions
+	Chart         *forecastChart
 }
 
 // Reserved is the part of the holds that has not been used.
 func (p applicationPage) Reserved() units.Credits { return p.Held - p.Accrued }
 
 func (p applicationPage) Took() units.Seconds { return units.Seconds(p.Ended.Sub(p.Submitted)) }
-func (p applicationPage) Left() units.Seconds {
-	return units.Seconds(max(time.Until(p.ExpectedEnd), 0))
+func (p applicationPage) Left() units.Seconds { return timeUntil(p.ExpectedEnd) }
+
+// NeedsSpace says that its account is past its storage quota.
+func (p applicationPage) NeedsSpace() bool {
+	return slices.ContainsFunc(p.Advice, func(a api.Advice) bool { return a.Action == api.ActionClean })
 }
 
 // siteShare is what a site has done for an application, and is to do.
@@ -33,7 +38,15 @@ type siteShare struct {
 	Planned, Cores int
 }
 
-func showApplication(v *pageRequest) (err error) {
+// CapMeter shows how much of its cap at the site an application has been billed, and holds.
+func (s siteShare) CapMeter() meter {
+	return meter{Label: "credits billed and held, of the cap"}.with("busy", share(s.Spent, *s.Budget)).with("held", share(s.Held, *s.Budget))
+}
+
+func showApplication(v *pageRequest) error { return v.showApplication(nil) }
+
+// showApplication shows the page, with the form that has failed, if any.
+func (v *pageRequest) showApplication(failed *failedAction) (err error) {
 	var page applicationPage
 	if page.Status, err = v.broker.Status(v.Context(), v.PathValue("id")); err != nil {
 		return err
@@ -47,10 +60,19 @@ func showApplication(v *pageRequest) (err error) {
 	for _, failure := range why.Failures {
 		page.OtherFailures -= failure.Tasks
 	}
-	page.CanCancel = !page.State.Ended() || page.State == api.OutOfBudget
-	page.CanResume = !page.Cleaned && (page.Paused || page.State == api.OutOfBudget || page.StoppedEarly)
-	page.CanRetry = !page.Cleaned && (page.State == api.Failed || page.State == api.Cancelled)
-	return v.show("application", "applications", page.Name, page)
+	var quota api.QuotaUse
+	if page.NeedsSpace() {
+		if quota, err = v.broker.Quota(v.Context(), page.Account); err != nil {
+			return err
+		}
+	}
+	page.Actions, page.Chart = actionsFor(page.Status, v.caller, quota.Storage.Total()), drawForecast(page.Status, why.Spending, time.Now())
+	code := http.StatusOK
+	if failed != nil {
+		code = statusOf(failed.err)
+		page.Actions.restore(failed)
+	}
+	return v.showAs(code, "application", "applications", page.Name, page)
 }
 
 func sharesOf(status api.Status, why api.Explanation) []siteShare {

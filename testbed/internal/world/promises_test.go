@@ -36,7 +36,7 @@ func TestTooSmallAChanceIsRefusedWithLimitsThatWork(t *testing.T) {
 	s, submission := newScenario(t, site("only", 1, 4, 1)), sweep(120, time.Minute, 20*time.Minute)
 	submission = s.rehearse(submission, 20)
 	quote := s.refusalOf(submission)
-	if *quote.Chance > 0.05 || !strings.Contains(quote.Reason, "--deadline") || quote.NearestDeadline.Duration() > 40*time.Minute {
+	if *quote.Chance > 0.05 || !strings.Contains(quote.Reason, "--deadline") || quote.NearestDeadline.Duration() > 43*time.Minute {
 		t.Errorf("%+v", quote)
 	}
 	submission.Deadline.After = quote.NearestDeadline

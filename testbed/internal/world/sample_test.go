@@ -57,7 +57,7 @@ func TestASampleRefusesWithinItsBudget(t *testing.T) {
 		s, submission := eightCores(t), misjudged(1, 240)
 		submission.SampleBudget = limit
 		status := s.run(submission)
-		s.expect(status.Admission == api.Refused && status.Paused && status.Tasks.Done > 0 && status.Spent <= most*units.Credit && strings.Contains(status.Reason, "--budget"), status)
+		s.expect(status.Admission == api.Refused && status.Paused && status.Tasks.Done > 0 && status.Spent <= most*units.Credit && status.Advice[0].Budget != nil, status)
 	}
 }
 
