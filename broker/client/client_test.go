@@ -71,6 +71,8 @@ func TestEachMethodTakesItsRoute(t *testing.T) {
 	check("GET /v1/accounts", errorOf(c.Accounts(ctx)))
 	check("POST /v1/accounts/lab/grants", errorOf(c.Grant(ctx, "lab", api.Grant{})))
 	check("GET /v1/accounts/lab/statement?after=3&limit=9", errorOf(c.Statement(ctx, "lab", client.StatementQuery{After: 3, Limit: 9})))
+	check("GET /v1/spending?by_site=true&from=2027-01-01&per=week", errorOf(c.Spending(ctx, api.SpendingQuery{Days: api.Days{From: "2027-01-01"}, Per: api.Weekly, BySite: true})))
+	check("GET /v1/quotas?account=lab", errorOf(c.Quotas(ctx, "lab")))
 	check("POST /v1/tokens", errorOf(c.CreateToken(ctx, api.Caller{})))
 	check("GET /v1/tokens", errorOf(c.Tokens(ctx)))
 	check("DELETE /v1/tokens/t1", errorOf(c.RevokeToken(ctx, "t1")))

@@ -44,14 +44,16 @@ func TestEachChargeIsALineAndAnAdminSeesWhoSpendsWhat(t *testing.T) {
 	b := admin.browse(broker.url).logInAs(admin)
 	b.open("/spending").sees("Nothing was charged").inspect("spending-empty")
 	ada.runShared("command: sleep 1\nsweep: {n: 1..2}\n").exits(0)
-	bob.runShared("command: sleep 0.2\n").exits(0)
+	// This task outlasts its budget, so its lease uses its whole hold.
+	bob.runShared("command: sleep 600\nbudget: 0.001\n").end()
+	b.open("/accounts/lab-b").until(`document.querySelector("tr.charge [data-label=Lease]").innerText`)
 
 	b.open("/accounts/lab-a").sees("charge", "its hold comes back", "Storage").inspect("statement")
 	b.fill("[name=application]", "seven").click("#statement button").sees("is not the ID of an application").inspect("statement-refused")
 	b.retype("[name=application]", "2").click(".filters button").sees("No line matches")
 	b.open("/spending?per=day&by_site=true").sees("lab-a", "lab-b", "Total").inspect("spending")
 
-	admin.run(0, "account", "quota", "lab-b", "--storage", "0", "--applications", "0")
+	admin.run(0, "account", "quota", "lab-b", "--storage", "0M", "--applications", "0")
 	b.open("/accounts?q=LAB&sort=-name").seesInOrder(".accounts td a", "lab-b", "lab-a").open("/accounts").inspect("accounts-quotas")
 	b.open("/accounts/lab-b").sees("past its storage quota", "at its quota of applications").inspect("account-full")
 }

@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/go-sql-driver/mysql"
+	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/base/needs"
 	"github.com/gridbroker/gridbroker/internal/broker/store"
 	"github.com/gridbroker/gridbroker/internal/broker/store/mysqltest"
@@ -169,6 +170,10 @@ func TestEveryStoredFormatOpensWholeAndItsAPIHolds(t *testing.T) {
 					lost("openapi", f.readJSON(f.file("../openapi.json")), described, "parameters", "enum", "required"),
 				) {
 					t.Error(place)
+				}
+				spent := decode[api.Receipt](f.run(0, "receipt", "1", "--json")).Spent + decode[api.Receipt](f.run(0, "receipt", "2", "--json")).Spent
+				if spending := decode[api.Spending](f.run(0, "account", "spending", "lab", "--json")); spending.Total != spent {
+					t.Errorf("%s were spent, but the charges are %+v", spent, spending)
 				}
 				f.run(0, "retry", "2", "--out", "retried")
 				if got := f.read("retried/tasks/2/stdout"); got != "kept input\n" {

@@ -22,7 +22,8 @@ type accountPage struct {
 	Revenue []api.Revenue
 	Earned  units.Credits
 
-	Pick client.StatementQuery
+	HasEntries bool
+	Pick       client.StatementQuery
 	// Problem says why the broker refused Pick.
 	Problem string
 	// Lines has the newest first.
@@ -53,7 +54,7 @@ func showAccount(v *pageRequest) (err error) {
 	if err != nil {
 		return err
 	}
-	page.Account = unfiltered.Account
+	page.Account, page.HasEntries = unfiltered.Account, len(unfiltered.Entries) > 0
 	var status int
 	if status, page.Problem, err = filterProblem(page.readStatement(v)); err != nil {
 		return err

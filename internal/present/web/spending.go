@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/url"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/present/wording"
@@ -13,6 +14,7 @@ type spendingPage struct {
 	Query api.SpendingQuery
 	Rows  []spendingRow
 	Total units.Credits
+	At    time.Time
 	// Range names the days of the query.
 	Range, CSV string
 }
@@ -35,7 +37,7 @@ func spendingQueryIn(query url.Values) api.SpendingQuery {
 
 func showSpending(v *pageRequest) error {
 	query := spendingQueryIn(v.URL.Query())
-	page := spendingPage{list: &list{address: v.URL}, Query: query, Range: wording.Days(query.Days)}
+	page := spendingPage{list: &list{address: v.URL}, Query: query, At: time.Now(), Range: wording.Days(query.Days)}
 	page.CSV = withQuery(&url.URL{Path: "/spending.csv", RawQuery: v.URL.RawQuery}, "after", "")
 	if err := page.addAccountMenu(v, "Account", "All accounts"); err != nil {
 		return err

@@ -39,7 +39,7 @@ func Terms(cluster api.Cluster, now time.Time) string {
 	}
 	for _, class := range slices.Sorted(maps.Keys(cluster.Classes)) {
 		if price := cluster.Classes[class]; class != market.Deadline || price != cluster.Price {
-			terms = append(terms, fmt.Sprintf("%s costs %s", class, price))
+			terms = append(terms, fmt.Sprintf("the class %s costs %s", class, price))
 		}
 	}
 	if next := cluster.NextPrice; next != nil {
