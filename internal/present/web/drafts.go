@@ -37,6 +37,8 @@ type draft struct {
 	Refusal string
 
 	grid string
+	// within is the application's deadline, if that counts from its submission.
+	within units.Seconds
 	// quoted is the moment that a deadline such as "fri 09:00" counts from.
 	quoted time.Time
 	// token is its owner's. A draft belongs to no session, so it outlives a login.

@@ -17,9 +17,16 @@ const presentLimits = "written"
 type plans struct {
 	api.Quote
 	Front front
+	// Within is the present deadline, if that is a duration which has yet to start.
+	Within units.Seconds
 }
 
-func drawPlans(quote api.Quote) plans { return plans{quote, drawFront(quote.Plans)} }
+func drawPlans(quote api.Quote) plans { return plans{Quote: quote, Front: drawFront(quote.Plans)} }
+
+// Runtimes is the quote's note, with the name of our button in place of the command.
+func (p plans) Runtimes() string {
+	return strings.ReplaceAll(p.Note, "quote --measure", "“Measure first”")
+}
 
 // choiceOf is the value that a form sends for some limits. It holds the limits themselves, so that what is bought is
 // what was shown. The deadline of a plan or of advice is a duration, which counts from the press of the button.

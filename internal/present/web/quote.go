@@ -59,6 +59,7 @@ func (v *pageRequest) showDraft(page quotePage) error {
 	}
 	if page.Quote != nil {
 		page.Plans, title = drawPlans(*page.Quote), "Quote for "+page.Title
+		page.Plans.Within = page.within
 	}
 	// Under no-store, Firefox forgets on Back what was typed into a page.
 	v.w.Header().Set("Cache-Control", "private, no-cache")
@@ -155,7 +156,7 @@ func (v *pageRequest) quoteDraft(d *draft, root *os.Root) *formProblem {
 		return &formProblem{Field: "text", Message: err.Error(), status: statusOf(err)}
 	}
 	d.Quote, d.Title, d.Notes = &quote, loaded.Application.Name, append(d.Notes, loaded.Notes...)
-	d.Measurable = application.CheckMeasurable(loaded.Application) == nil
+	d.Measurable, d.within = application.CheckMeasurable(loaded.Application) == nil, loaded.Application.Deadline.After
 	if !quote.Feasible {
 		return d.problemWithLimits(quote)
 	}
