@@ -107,22 +107,24 @@ func TestResultsArePlottedWhileTheyCome(t *testing.T) {
 	t.Parallel()
 	broker := serveOpenSite(t)
 	member := broker.member("lab")
-	member.write("work", `case "$1 $2" in "0.1 sgd") echo '{"loss": "diverged"}';; "1 sgd") echo '{"loss": 0}';;
-  "1 adam") until test -e "`+member.path("go")+`"; do sleep 0.1; done; echo '{"loss": 900}';;
+	member.write("work", `until test -e "`+member.path("go")+`"; do sleep 0.1; done
+case "$1 $2" in "0.1 sgd") echo '{"loss": "diverged"}';; "1 sgd") echo '{"loss": 0}';;
+  "1 adam") echo '{"loss": 900}';;
   *) echo "{\"loss\": $(awk "BEGIN { print $1 * 3 + ${#2} }")}";; esac > "$GRIDBROKER_RESULT"`)
 	member.write("app.yaml", "name: tuning\nsweep: {rate: [0.001, 0.01, 0.1, 1], method: [sgd, '"+markup+"', adam]}\ninputs: [work]\ncommand: sh work {{rate}} {{method}}\n")
 	member.run(0, "submit", "app.yaml")
 	b := member.browse(broker.url).logInAs(member).open("/applications/1/plot")
-	b.sees("10 of 12 tasks are plotted", "1 task had no number for result.loss.", "1 task failed or is not done yet")
+	b.sees("0 of 12 tasks are plotted", "12 tasks failed or are not done yet").inspect("plot-empty")
+	member.write("go", "")
+	b.sees("11 of 12 tasks are plotted", "1 task had no number for result.loss.", "Highest: 900, task 12")
 	pick := func(name, value string) *browser {
 		return b.script(fmt.Sprintf(`choices.%s.value = %q, choices.dispatchEvent(new Event("change"))`, name, value))
 	}
 	b.click("[name=logx]")
 	pick("color", "parameter.method").until(`document.querySelectorAll("#legend rect").length === 3`).sees("0.001").inspect("plot")
-	member.write("go", "")
-	b.sees("11 of 12 tasks", "Highest: 900, task 12").click("[name=logy]").sees("1 task had zero or less")
+	b.click("[name=logy]").sees("1 task had zero or less")
 	pick("x", "parameter.method")
 	pick("color", "parameter.rate").until(`document.querySelectorAll("#legend rect").length === 4 && document.querySelectorAll(".rows text").length === 3`).inspect("plot-words")
 	b.script(`document.querySelector("#t12").focus()`).sees("Task 12: method = adam, result.loss = 900, rate = 1").press("\r").sees("loss\n900")
-	b.open("/applications/1/plot?y=result.nothing&stage=x").sees("have no result.nothing", "11 of 12 tasks").inspect("plot-mistaken")
+	b.open("/applications/1/plot?y=result.nothing&stage=x").sees("have no result.nothing", "11 of 12 tasks")
 }
