@@ -60,13 +60,15 @@ func (v *pageRequest) showApplication(failed *failedAction) (err error) {
 	for _, failure := range why.Failures {
 		page.OtherFailures -= failure.Tasks
 	}
-	var quota api.QuotaUse
+	var storage units.Bytes
 	if page.NeedsSpace() {
-		if quota, err = v.broker.Quota(v.Context(), page.Account); err != nil {
+		quotas, err := v.broker.Quotas(v.Context(), page.Account)
+		if err != nil {
 			return err
 		}
+		storage = quotas[0].Storage.Total()
 	}
-	page.Actions, page.Chart = actionsFor(page.Status, v.caller, quota.Storage.Total()), drawForecast(page.Status, why.Spending, time.Now())
+	page.Actions, page.Chart = actionsFor(page.Status, v.caller, storage), drawForecast(page.Status, why.Spending, time.Now())
 	code := http.StatusOK
 	if failed != nil {
 		code = statusOf(failed.err)
