@@ -61,6 +61,14 @@ func (v *pageRequest) typedLimits() (api.Amendment, error) {
 	return change, cmp.Or(badBudget, badDeadline)
 }
 
+// typedResumption also reads those for the memory and the walltime of a task.
+func (v *pageRequest) typedResumption() (api.Resumption, error) {
+	limits, badLimits := v.typedLimits()
+	memory, badMemory := field(v, "memory", units.ParseBytes)
+	walltime, badWalltime := field(v, "walltime", units.ParseDuration)
+	return api.Resumption{Amendment: limits, Revision: api.Revision{Memory: memory, Walltime: units.Seconds(walltime)}}, cmp.Or(badLimits, badMemory, badWalltime)
+}
+
 func cancel(v *pageRequest, id string) error {
 	_, err := v.broker.Cancel(v.Context(), id)
 	return err
@@ -88,11 +96,9 @@ func resume(v *pageRequest, id string) error {
 }
 
 func retry(v *pageRequest, id string) error {
-	memory, badMemory := field(v, "memory", units.ParseBytes)
-	walltime, badWalltime := field(v, "walltime", units.ParseDuration)
-	err := cmp.Or(badMemory, badWalltime)
+	how, err := v.typedResumption()
 	if err == nil {
-		_, err = v.broker.Retry(v.Context(), id, api.Resumption{Revision: api.Revision{Memory: memory, Walltime: units.Seconds(walltime)}})
+		_, err = v.broker.Retry(v.Context(), id, how)
 	}
 	return err
 }

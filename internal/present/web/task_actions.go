@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"net/http"
 	"path"
-	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/spec/application"
-	"github.com/gridbroker/gridbroker/units"
 )
 
 // taskVerb completes "The task was not".
@@ -26,7 +23,7 @@ func cancelTask(v *pageRequest) error {
 // that has run out, for a task that only waits too.
 func retryTask(v *pageRequest) error {
 	return v.changeTask(taskRetried, func(name string) (api.TaskChange, error) {
-		how, err := v.taskLimits()
+		how, err := v.typedResumption()
 		if err = cmp.Or(err, v.connect(true)); err != nil {
 			return api.TaskChange{}, err
 		}
@@ -39,18 +36,6 @@ func retryTask(v *pageRequest) error {
 		}
 		return change, err
 	})
-}
-
-func (v *pageRequest) taskLimits() (api.Resumption, error) {
-	limits, badBudget := field(v, "budget", func(text string) (limits api.Amendment, err error) {
-		limits.Budget, limits.SiteBudgets, err = application.ParseBudget(text)
-		return limits, err
-	})
-	deadline, badDeadline := field(v, "deadline", func(text string) (units.Deadline, error) { return units.ParseDeadline(text, time.Now()) })
-	memory, badMemory := field(v, "memory", units.ParseBytes)
-	walltime, badWalltime := field(v, "walltime", units.ParseDuration)
-	limits.Deadline = deadline
-	return api.Resumption{Amendment: limits, Revision: api.Revision{Memory: memory, Walltime: units.Seconds(walltime)}}, cmp.Or(badBudget, badDeadline, badMemory, badWalltime)
 }
 
 // changeTask applies a change to the task that the URL names, and goes back to the page that asked for it.
