@@ -44,17 +44,22 @@ await fourth; printf '\033[1;31mError: the matrix is singular\033[0m\n' >&2; exi
 	}
 	b.click("#stderr .follow").sees("the third part").until(atLogEnd)
 
-	b.click("#cancel-task summary").click("#cancel-task button").sees("Retry this task", "cancelled").inspect("task-cancelled")
+	b.click("#cancel-task summary").click("#cancel-task button").sees("Retry this task", "cancelled")
 	member.write("fourth", "")
 	b.click("#retry-task button").sees("Error: the matrix is singular", "Exit code\n3", "Retry this task")
 	b.open("/applications/1/tasks/1").until(atLogEnd).inspect("task-failed")
-	if log := `document.querySelector("#stderr").innerText`; !b.holds(log + `.includes("\nError: the matrix") && !` + log + `.includes("31m")`) {
-		t.Error("the stored log lacks its end, or shows colour codes")
+	if !b.holds(`document.querySelector("#stderr").innerText.includes("\nError: the matrix")`) {
+		t.Error("the stored log lacks its end")
+	}
+	for _, page := range []string{"/applications/1", "/applications/1/tasks", "/applications/1/tasks/1"} {
+		if strings.Contains(b.open(page).sees("the matrix is singular").text(), "[1;31m") {
+			t.Errorf("%s shows colour codes", page)
+		}
 	}
 
 	member.write("mended", "")
 	member.run(0, "retry", "1", "1", "--out", "out")
-	b.sees("all is well", "loss\n0.25", "succeeded").inspect("task-done")
+	b.sees("all is well", "loss\n0.25", "succeeded")
 	if b.holds(`document.querySelector("#retry-task, #cancel-task, #stderr")`) {
 		t.Error("a task that is done still has a button, or the log of an earlier attempt")
 	}

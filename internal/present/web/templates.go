@@ -24,7 +24,7 @@ func parsePages() map[string]*template.Template {
 		"moment":   func(at time.Time) string { return wording.Moment(at, time.Now()) },
 		"stamp":    func(at time.Time) string { return at.Local().Format("2006-01-02 15:04:05") },
 		"duration": func(s units.Seconds) string { return units.FormatDuration(s.Duration()) },
-		"short":    shortened, "sentence": sentence, "path": pathOf, "join": strings.Join,
+		"short":    shortened, "sentence": sentence, "plain": plainText, "path": pathOf, "join": strings.Join,
 		"used":       func(s api.Status) units.Credits { return s.Spent + s.Accrued },
 		"tasksMeter": tasksMeter, "moneyMeter": moneyMeter, "timeMeter": timeMeter,
 	}).ParseFS(content, "templates/layout.html", "templates/parts/*.html"))
@@ -45,7 +45,9 @@ func shortened(text string) string {
 	return text
 }
 
+// sentence makes a message ready to read. It may quote a task's stderr, colour codes and all.
 func sentence(text string) string {
+	text = plainText(text)
 	first, size := utf8.DecodeRuneInString(text)
 	if text == "" {
 		return ""
