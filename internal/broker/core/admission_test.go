@@ -150,3 +150,15 @@ func TestASiteSellsOnlyToTheAccountsThatItAllows(t *testing.T) {
 		t.Errorf("it used %+v", used)
 	}
 }
+
+func TestMeasuringGivesNoWarningOnAGuess(t *testing.T) {
+	h := newHarness(t, newSite("a", 2, 1))
+	h.tasksTake(10 * time.Second)
+	id := h.submit(api.Application{Stage: tasks(60), Budget: budget(22)}, func(s *Submission) { s.Measure = true })
+	h.until(id, func(status api.Status) bool {
+		if status.Warning != nil && status.Tasks.Done == 0 {
+			t.Fatal(status.Warning.Message)
+		}
+		return paused(status)
+	})
+}

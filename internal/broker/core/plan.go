@@ -218,7 +218,8 @@ func (p *plan) adopt(now time.Time, request *PlanRequest, proposal planning.Prop
 		if !app.Deadline.IsZero() {
 			p.chance = &outlook.Chance
 		}
-		if outlook.Remedy != nil {
+		// Whoever measures first has only the sample's money at risk, and should not raise a limit on a guess.
+		if outlook.Remedy != nil && (!app.Measuring || request.measured) {
 			p.warning = warn(app, request.Snapshot, outlook)
 			p.remedies = remediesOf(p.warning, proposal.Advice)
 		}

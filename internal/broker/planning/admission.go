@@ -19,6 +19,11 @@ func (g *graph) admit(quote *api.Quote, chosen *plan) error {
 	if !g.Deadline.IsZero() {
 		quote.Chance = &outlook.Chance
 	}
+	// The rows show an estimate as experience has corrected it, but it is judged as it was given.
+	misses := "at the expected times it would miss its limits"
+	if quote.Basis == api.BasisEstimate {
+		misses = "if your estimate is right, it would miss its limits"
+	}
 	fits, err := g.fitsAsEstimated(chosen)
 	switch {
 	case err != nil:
@@ -26,9 +31,9 @@ func (g *graph) admit(quote *api.Quote, chosen *plan) error {
 	case fits || outlook.Chance >= g.Policy.TargetChance:
 	case g.canSample() && outlook.Chance >= g.Policy.SampleChance:
 		quote.SampleFirst = true
-		quote.Warnings = append(quote.Warnings, "at the expected times it would miss its limits. A run tries a few tasks first"+g.sampleLimit()+", and stops if they confirm that")
+		quote.Warnings = append(quote.Warnings, misses+". A run tries a few tasks first"+g.sampleLimit()+", and stops if they confirm that")
 	case g.SampleMoney > 0 && outlook.Chance >= g.Policy.FairChance:
-		quote.Warnings = append(quote.Warnings, fmt.Sprintf("at the expected times it would miss its limits, and it has too few tasks to try some first. "+
+		quote.Warnings = append(quote.Warnings, misses+fmt.Sprintf(", and it has too few tasks to try some first. "+
 			"It has a chance of %.0f%%; if it fails, %s", 100*outlook.Chance, g.atRisk()))
 	default:
 		quote.Feasible = false

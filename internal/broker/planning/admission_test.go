@@ -2,6 +2,7 @@ package planning
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -85,7 +86,37 @@ func TestAnAdvisedDeadlineStillWorksAMinuteLater(t *testing.T) {
 func TestAnEmptyAccountIsToldToGetAGrant(t *testing.T) {
 	s := application(measuredTasks(200, time.Hour, 0.2), plainSite(4)).withBudget(50)
 	s.Budget, s.ByBalance = 0, true
-	wantText(t, quoteOf(t, s).Reason, "needs a grant")
+	reason := quoteOf(t, s).Reason
+	wantText(t, reason, "needs a grant")
+	if strings.Contains(reason, "--budget") {
+		t.Errorf("it advises a budget, which would not help: %s", reason)
+	}
+}
+
+func TestAQuoteHasNoSlowerRowOfTheSameCost(t *testing.T) {
+	s := application(guessedTasks(16, 20*time.Minute), idleSite("a", 1, 1, 1), idleSite("b", 1, 1, 1))
+	s.Optimize = api.OptimizeTime
+	if rows := quoteOf(t, s).Plans; len(rows) != 1 || !rows[0].Chosen {
+		t.Errorf("%+v", rows)
+	}
+}
+
+func TestASlowerRowStaysIfItIsChosenOrAloneWithinTheLimits(t *testing.T) {
+	front := []api.Plan{{Cost: 500}, {Cost: 996}, {Cost: 997}, {Cost: 998, WithinLimits: true}, {Cost: 999}, {Cost: 1000}}
+	kept, at := worthTheWait(front, 2)
+	var costs []units.Credits
+	for _, row := range kept {
+		costs = append(costs, row.Cost)
+	}
+	if !slices.Equal(costs, []units.Credits{500, 997, 998, 1000}) || at != 1 {
+		t.Errorf("kept %d, with the chosen one at %d", costs, at)
+	}
+}
+
+func TestAQuoteSaysThatAnEstimateHidesPastRuns(t *testing.T) {
+	stage := guessedTasks(16, 20*time.Minute)
+	stage.Evidence.Past = measuredTasks(16, 2*time.Second, 0.05).Evidence.Own
+	wantText(t, quoteOf(t, application(stage, plainSite(2))).Note, "leave the estimate out")
 }
 
 func TestTheChanceGrowsWithTheBudget(t *testing.T) {

@@ -88,7 +88,11 @@ func (g *graph) advise(quote *api.Quote) error {
 	}
 	if g.ByBalance && budget > g.Free {
 		note := fmt.Sprintf(". The account has only %s credits free, so a larger budget needs a grant", g.Free)
-		quote.Problem, quote.Reason = quote.Problem+note, quote.Reason+note
+		quote.Reason += note
+		if moneyHelps && !timeHelps {
+			quote.Reason = fmt.Sprintf("%s. It needs a grant from the broker's admin, so that it can spend %s credits", quote.Problem, budget)
+		}
+		quote.Problem += note
 		// No budget helps until the account has the credits.
 		quote.Advice = slices.DeleteFunc(quote.Advice, func(a api.Advice) bool { return a.Budget != nil })
 		quote.Advice = append(quote.Advice, api.Advice{Action: api.ActionGrant, Credits: budget - g.Spent - g.Free})

@@ -46,6 +46,9 @@ func (p *planner) basis() (api.Basis, string) {
 		if SampleSize(p.unfinishedOfStage(p.Name)) > 0 {
 			note += "; quote --measure runs a few tasks and gives a firm quote"
 		}
+		if p.Evidence.Past.Len() > 0 {
+			note += ". This program has run before: leave the estimate out to go by those runs"
+		}
 		return api.BasisEstimate, note
 	case predict.FromSimilar:
 		if p.model.Runs() > 0 {

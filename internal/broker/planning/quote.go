@@ -14,6 +14,9 @@ import (
 // mostRows is how many plans a quote shows, besides the chosen one.
 const mostRows = 7
 
+// leastSaving is the share of the cost that a slower plan must save to get a row.
+const leastSaving = 0.01
+
 // Quote prices what is left of an application. One that no cluster can take gives an *api.Error that says why.
 func Quote(snapshot Snapshot) (api.Quote, error) {
 	quote, err := price(snapshot.withoutSimilar(), true)
@@ -103,11 +106,30 @@ func (g *graph) rows(chosen *plan, others []*plan, feasible bool) []api.Plan {
 	}
 	// If a row beats the chosen plan, it is the same plan but for a margin, and stands for it.
 	at := slices.IndexFunc(front, func(row api.Plan) bool { return row.Cost <= mine.Cost && row.Duration <= mine.Duration })
+	front, at = worthTheWait(front, at)
 	mine = front[at]
 	mine.Chosen = feasible
 	front = spaced(slices.Delete(front, at, at+1), mostRows)
 	at, _ = slices.BinarySearchFunc(front, mine, func(a, b api.Plan) int { return cmp.Compare(a.Cost, b.Cost) })
 	return slices.Insert(front, at, mine)
+}
+
+// worthTheWait drops the rows that are slower than another for next to no saving, as at equal prices, where only the
+// leases' start-up costs differ. The chosen row stays, and it gives that row's new index.
+func worthTheWait(front []api.Plan, chosen int) (kept []api.Plan, at int) {
+	for i, row := range slices.Backward(front) {
+		if len(kept) > 0 && i != chosen {
+			faster := kept[0]
+			if row.Cost.Float() > (1-leastSaving)*faster.Cost.Float() && (faster.WithinLimits || !row.WithinLimits) {
+				continue
+			}
+		}
+		kept = slices.Insert(kept, 0, row)
+		if i < chosen {
+			at++
+		}
+	}
+	return kept, at
 }
 
 // flags gives the limits that buy a plan, with what has been spent, as they are printed.

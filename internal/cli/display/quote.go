@@ -136,12 +136,15 @@ func planName(i, count int) string {
 }
 
 func planRemark(plan api.Plan, quote api.Quote) string {
+	overBudget := quote.Budget != nil && plan.Cost > *quote.Budget
 	switch {
+	case plan.Chosen && quote.Feasible && overBudget:
+		return "<- chosen, but over budget"
 	case plan.Chosen && quote.Feasible:
 		return "<- chosen"
 	case plan.WithinLimits:
 		return ""
-	case quote.Budget != nil && plan.Cost > *quote.Budget:
+	case overBudget:
 		return "over budget"
 	case plan.PastCap:
 		return "over a site's cap"
