@@ -13,7 +13,11 @@ import (
 func Accounts(accounts []api.Account) string {
 	t := newTable("lrrl", "ACCOUNT", "BALANCE", "HELD", "ALLOWANCE")
 	for _, account := range accounts {
-		t.add(account.Name, wording.Fixed(account.Balance), wording.Fixed(account.Held), allowance(account.Allowance))
+		balance := wording.Fixed(account.Balance)
+		if account.Name == api.AdminAccount {
+			balance = "no limit"
+		}
+		t.add(account.Name, balance, wording.Fixed(account.Held), allowance(account.Allowance))
 	}
 	if !slices.ContainsFunc(accounts, func(account api.Account) bool { return account.Allowance.Level > 0 }) {
 		t.dropColumn(3)
@@ -25,6 +29,9 @@ func Accounts(accounts []api.Account) string {
 func Statement(statement api.StatementPage, now time.Time) string {
 	account := statement.Account
 	heading := fmt.Sprintf("Account %s: %s to spend, %s held\n", Line(account.Name), Credits(account.Balance), Credits(account.Held))
+	if account.Name == api.AdminAccount {
+		heading = fmt.Sprintf("Account %s: no limit, %s held\nIt is granted whatever its holds need, so its balance is only what they have left over.\n", account.Name, Credits(account.Held))
+	}
 	if len(statement.Entries) == 0 {
 		return paragraphs(heading, "The statement has no lines.")
 	}

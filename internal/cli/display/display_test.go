@@ -44,6 +44,20 @@ func TestAPlanThatTheAccountCannotPayIsNotCalledLate(t *testing.T) {
 	wantEqual(t, planRemark(api.Plan{Cost: 20 * units.Credit}, api.Quote{}), "costs too much")
 }
 
+func TestAChosenPlanSaysThatItIsOverBudget(t *testing.T) {
+	quote := api.Quote{Feasible: true, Budget: new(2 * units.Credit)}
+	wantEqual(t, planRemark(api.Plan{Cost: 5 * units.Credit, Chosen: true}, quote), "<- chosen, but over budget")
+}
+
+func TestWhatTheAdminsHoldsLeftIsNotShownAsALimit(t *testing.T) {
+	admin := api.Account{Name: api.AdminAccount, Balance: 12 * units.Credit}
+	for _, text := range []string{Accounts([]api.Account{admin}), Statement(api.StatementPage{Account: admin}, testNow())} {
+		if !strings.Contains(text, "no limit") || strings.Contains(text, "12") {
+			t.Error(text)
+		}
+	}
+}
+
 func TestQuote(t *testing.T) {
 	minute := units.Seconds(time.Minute)
 	quote := api.Quote{
