@@ -40,7 +40,7 @@ type filterOption struct{ Value, Label string }
 
 func optionsOf[Value ~string](values []Value) (options []filterOption) {
 	for _, value := range values {
-		options = append(options, filterOption{string(value), string(value)})
+		options = append(options, filterOption{string(value), plainText(string(value))})
 	}
 	return options
 }
