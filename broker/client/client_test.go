@@ -47,6 +47,8 @@ func TestEachMethodTakesItsRoute(t *testing.T) {
 	check("GET /v1/applications/7", errorOf(c.Status(ctx, "7")))
 	check("GET /v1/applications/%2E%2E%2Fsites%3F", errorOf(c.Status(ctx, "../sites?")))
 	check("GET /v1/applications/7/explanation", errorOf(c.Explain(ctx, "7")))
+	check("GET /v1/applications/search?q=a+b&sort=-name", errorOf(c.SearchApplications(ctx, api.ApplicationSearch{Text: "a b", Sort: "-name"})))
+	check("GET /v1/applications/7/tasks/search?other_causes=true&where=a%3D1", errorOf(c.SearchTasks(ctx, "7", api.TaskSearch{OtherCauses: true, Where: []string{"a=1"}})))
 	check("GET /v1/applications/7/quote", errorOf(c.Requote(ctx, "7")))
 	check("GET /v1/applications/7/receipt", errorOf(c.Receipt(ctx, "7")))
 	check("GET /v1/applications/7/tasks", errorOf(c.Tasks(ctx, "7", client.TaskQuery{})))

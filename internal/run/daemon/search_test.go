@@ -75,7 +75,10 @@ func (b *running) searchesAgree(token, when string) {
 	for _, state := range api.TaskStates() {
 		checks["state="+string(state)] = check{keeps: func(t api.Task) bool { return t.State == state || state == api.TaskCancelled && t.Cancelled }}
 	}
-	failures := ask[api.Explanation](b, token, "GET /v1/applications/1/explanation", nil).Failures
+	listFailures := func() []api.Failure {
+		return ask[api.Explanation](b, token, "GET /v1/applications/1/explanation", nil).Failures
+	}
+	failures := listFailures()
 	checks["other_causes=true"] = check{keeps: func(t api.Task) bool {
 		return t.State == api.TaskFailed && !slices.ContainsFunc(failures, func(f api.Failure) bool { return f.Stage == t.Stage && f.Reason == t.Reason })
 	}}
@@ -84,6 +87,7 @@ func (b *running) searchesAgree(token, when string) {
 	}
 	for query, c := range checks {
 		poll.Until(b, fmt.Sprintf("%s, the right tasks for %q", when, query), 50*time.Millisecond, func() bool {
+			failures = listFailures()
 			tasks := slices.DeleteFunc(b.allTasks(token), func(t api.Task) bool { return c.keeps != nil && !c.keeps(t) })
 			if c.key != nil {
 				slices.SortStableFunc(tasks, func(a, b api.Task) int { return cmp.Or(cmp.Compare(a.Stage, b.Stage), c.key(a)-c.key(b)) })
