@@ -179,11 +179,20 @@ func (b *browser) swipe(fingers ...[4]float64) {
 }
 
 func (b *browser) movesByTouch() {
+	// On a slow machine a finger may rest for long enough to open a menu, or to select text.
+	const noLongPress = `["contextmenu", "selectstart"].forEach((name) => addEventListener(name, (event) => event.preventDefault()))`
 	b.do(chromedp.EmulateViewport(390, 600))
 	_, err := chromedp.Call(b.tab, emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: true})
 	b.must(err)
+	b.open("/grid/plain/many").script(noLongPress)
+	b.poll("the details of a bar that is tapped", func() bool {
+		bar, err := valueIn[struct{ X, Y float64 }](b, `((bar) => (bar.scrollIntoView({block: "center"}), bar.getBoundingClientRect()))(document.querySelector(".row .running"))`)
+		b.must(err)
+		b.swipe([4]float64{bar.X + 10, bar.Y + 10, bar.X + 10, bar.Y + 10})
+		return b.holds(`document.querySelector("#details .card")`)
+	})
 	x, y, width := b.openChart()
-	b.swipe([4]float64{x - 40, y, x - 80, y}, [4]float64{x + 40, y, x + 80, y})
+	b.script(noLongPress).swipe([4]float64{x - 40, y, x - 80, y}, [4]float64{x + 40, y, x + 80, y})
 	b.arrivesAt(0, 960)
 	b.swipe([4]float64{x + width/2, y, x, y})
 	b.arrivesAt(480, 960)
