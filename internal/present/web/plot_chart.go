@@ -113,10 +113,11 @@ func (c *plotChart) label(acrossAxis, upAxis valueAxis, up *dimension) {
 // markRadius is in pixels. It is smaller in a crowd, and grows with each digit of a point's count.
 func markRadius(count, points int) int {
 	const crowd = 300
+	radius := 4 + min(int(math.Ceil(math.Log10(float64(count)))), 3)
 	if points > crowd {
-		return 2 + min(int(math.Ceil(math.Log10(float64(count)))), 4)
+		radius--
 	}
-	return 4 + min(int(math.Ceil(math.Log10(float64(count)))), 4)
+	return radius
 }
 
 // colorBands gives each word a colour. Numbers get shades in their order, and share them if there are too many.
