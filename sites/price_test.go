@@ -39,10 +39,10 @@ func TestATariffGivesEachHourItsPrice(t *testing.T) {
 func TestABadTariffIsRefusedAtItsLine(t *testing.T) {
 	for tariff, want := range map[string][2]string{
 		"zone: UTC\n          hours:\n          - {from: 22:00, to: 06:00, price: 1}\n          - {days: tue, from: 05:00, to: 09:00, price: 2}": {"grid.yaml:10", "overlap those of period 1, on Tuesday at 05:00"},
-		"base: 1\n          zone: Europe/Lyon":          {"grid.yaml:8", "no time zone"},
+		"base: 1\n          zone: Europe/Lyon":          {"grid.yaml:8", "not a time zone"},
 		"ceiling: 1\n          floor: 2":                {"grid.yaml:8", "the floor of 2 is above the ceiling of 1"},
 		"hours: [{from: 22:00, to: 6:00, price: 1}]":    {"grid.yaml:7", "need a time zone"},
-		"{zone: UTC, hours: [{from: 25:00, price: 1}]}": {"grid.yaml:7", "no time of day"},
+		"{zone: UTC, hours: [{from: 25:00, price: 1}]}": {"grid.yaml:7", "not a time of day"},
 		"{zone: UTC, hours: [{days: lundi, price: 1}]}": {"grid.yaml:7", "no day"},
 		"demand: {target: 70}":                          {"grid.yaml:7", "like 25%"},
 		"auction: 5":                                    {"grid.yaml:7", "unit"},

@@ -16,7 +16,7 @@ func TestParseBandwidth(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"1500": "no unit", "1500MB": "not a rate", "10Gb/s": "bits", "100Mbps": "bits", "1,5GB/s": "not a rate", "-1MB/s": "not a rate", "0MB/s": "no rate", "9999TB/s": "limit",
+		"1500": "no unit", "1500MB": "not a rate", "10Gb/s": "bits", "100Mbps": "bits", "1,5GB/s": "not a rate", "-1MB/s": "not a rate", "0MB/s": "not a rate", "9999TB/s": "limit",
 	} {
 		if _, err := ParseBandwidth(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v", text, err)

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/chromedp/chromedp/kb"
@@ -64,9 +65,14 @@ user_pref("dom.ipc.processPrelaunch.enabled", false);
 user_pref("fission.autostart", false);
 `
 
+// oneFirefox lets one run at a time, since it takes a small machine's whole CPU to start.
+var oneFirefox sync.Mutex
+
 func (u *user) browseInFirefox(url string) *browser {
 	u.Helper()
 	program := needs.Program(u, "firefox-esr")
+	oneFirefox.Lock()
+	u.Cleanup(oneFirefox.Unlock)
 	// The end of a user ends their processes.
 	owner := newUser(u.TB)
 	owner.write("profile/user.js", firefoxSettings)

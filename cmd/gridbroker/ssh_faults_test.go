@@ -104,7 +104,7 @@ func TestAnSSHSiteFreezes(t *testing.T) {
 	part("a second TERM ends it at once", func(f frozenSite) {
 		f.waitFor("the run to leave", func() bool {
 			_ = f.driver.Process.Signal(syscall.SIGTERM) // It may have left.
-			return strings.Contains(f.driver.output(), "left at once")
+			return strings.Contains(f.driver.output(), "quit without waiting")
 		})
 		f.driver.exits(1)
 		f.far.write("go", "")

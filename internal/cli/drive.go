@@ -66,7 +66,7 @@ func (c *cli) pauseAfter(uncancelled context.Context, followErr error) error {
 	case followErr == nil:
 		return nil
 	case isCancellation(followErr):
-		c.notef("Stopping and settling the leases. Ctrl-C again leaves at once.\n")
+		c.notef("Stopping and settling the leases. Press Ctrl-C again to quit without waiting.\n")
 		return c.kept.Pause(uncancelled)
 	}
 	return errors.Join(followErr, c.kept.Pause(uncancelled))

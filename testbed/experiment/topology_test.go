@@ -75,7 +75,7 @@ func TestALoneNodeGivesACleanReport(t *testing.T) {
 func TestATopologyFileIsToldWhereItIsWrong(t *testing.T) {
 	for _, c := range []struct{ sound, faulty, line, cause string }{
 		{"        - [odd, even, 10MB/s]\n", "", ":7:", "disconnected"},
-		{"node-4", "node-5", ":13:", `"node-5" is no node`},
+		{"node-4", "node-5", ":13:", `"node-5" is not a node`},
 		{"10MB/s", "10", ":14:", "has no unit"},
 		{"sdm", "mc1x1", ":6:", "torus"},
 		{"sdm", "smd", ":6:", "unknown node selector"},

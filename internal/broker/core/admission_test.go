@@ -42,7 +42,7 @@ func TestASampleThatConfirmsTheEstimateRefusesCheaply(t *testing.T) {
 	h := newHarness(t, newSite("a", 2, 1))
 	id := h.submit(api.Application{Stage: tasks(100), Budget: budget(50), Deadline: within(time.Hour)})
 	status := h.until(id, paused)
-	h.wantText(status.Reason, "refused after a sample")
+	h.wantText(status.Reason, "refused after its first tasks were measured")
 	h.wantCredits("the sample", status.Spent, 1, 5)
 	h.resume(Resumption{ID: id})
 	if status := h.finish(id, api.OutOfBudget); status.Admission != api.Unpromised {

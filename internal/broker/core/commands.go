@@ -300,7 +300,7 @@ func (c *Core) amend(now time.Time, app *application, change api.Amendment, grid
 		return refuse(api.CodeInvalid, "the deadline %s has passed, or is more than ten years away", deadline.Format(time.RFC3339))
 	}
 	if budget != app.Budget && app.Outcome == api.OutOfBudget {
-		app.Reason = "it ran out of budget, and has been amended since"
+		app.Reason = "it ran out of budget, and its limits have been changed since; resume it"
 	}
 	app.Budget, app.SiteBudgets, app.CapsWorth = budget, siteBudgets, 0
 	if !deadline.IsZero() {

@@ -225,10 +225,10 @@ func (c *Core) avoidIfFailing(now time.Time, l *lease, end wire.End) {
 func describeEnd(end wire.End) string {
 	text := cmp.Or(map[wire.Cause]string{
 		wire.EndStopped:          "released",
-		wire.EndIdle:             "its worker left, as no work came",
+		wire.EndIdle:             "its worker stopped, as it was given no more tasks",
 		wire.EndPaidTime:         "its paid time ran out",
 		wire.EndExpired:          "it did not start in time",
-		wire.EndHeartbeatTimeout: "its worker left, as it had no word from the broker",
+		wire.EndHeartbeatTimeout: "its worker stopped, as it had not heard from the broker for too long",
 		wire.EndRefused:          "the site did not start it",
 		wire.EndSetupFailed:      "the setup failed",
 		wire.EndNoData:           "a data set is missing",
@@ -237,7 +237,7 @@ func describeEnd(end wire.End) string {
 		wire.EndInputChanged:     "it was ended early",
 		wire.EndDied:             "its worker died",
 		wire.EndSiteFault:        "the site lost it",
-		endWrittenOff:            "written off, as its site has not reported its end",
+		endWrittenOff:            "closed without its site, which never reported its end",
 	}[end.Cause], "it ended")
 	if end.Detail != "" && end.Cause != wire.EndStopped {
 		text += ": " + truncate(end.Detail)

@@ -66,13 +66,13 @@ func (c *Core) endSample(app *application, snapshot planning.Snapshot, proposal 
 	over := proposal.OutOfBudget && len(app.leases) == 0 || !slices.ContainsFunc(app.stages, func(s *stage) bool { return s.open() && s.sampleLeft() > 0 })
 	switch {
 	case app.Measuring && over:
-		c.pause(app, "its sample has ended; resume buys the rest")
+		c.pause(app, "its sample has been measured; resume it to run the rest")
 	case !app.Doubted:
 		return false
 	case over && outlook != nil && outlook.Chance < c.policy.FairChance:
 		app.Admission, app.NeedsAllocation = api.Refused, boundByAllocations(snapshot)
 		app.Advice = proposal.Advice
-		c.pause(app, "refused after a sample: "+warn(app, snapshot, outlook).Problem)
+		c.pause(app, "refused after its first tasks were measured: "+warn(app, snapshot, outlook).Problem)
 	case over, outlook != nil && app.ran() > 0 && outlook.Chance >= c.policy.WarningChance:
 		app.Doubted, app.plan.stale = false, true
 		c.saveApplication(app)

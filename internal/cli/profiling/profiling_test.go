@@ -119,7 +119,7 @@ func TestAnnotations(t *testing.T) {
 	if !reflect.DeepEqual(got, hybrid.Annotations{"int ns::f<int, 2>(int)": f, "ns::f()": f, "main": {}, "*": {"k": math.Inf(1)}}) {
 		t.Errorf("read %v", got)
 	}
-	for text, reason := range map[string]string{"mian: [n]": `did you mean "main"`, "main: [size]": `no parameter "size"`, "main: {n: NaN}": "is no power"} {
+	for text, reason := range map[string]string{"mian: [n]": `did you mean "main"`, "main: [size]": `no parameter "size"`, "main: {n: NaN}": "is not a power"} {
 		_, err := read(text)
 		wantError(t, err, reason)
 	}

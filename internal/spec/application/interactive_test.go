@@ -13,7 +13,7 @@ func TestAnInteractiveApplicationIsOneTaskWithNoCommand(t *testing.T) {
 		"no sweep":          func(app *api.Application) { app.Retries = 1 },
 		"no estimate":       func(app *api.Application) { app.Estimate = 1 },
 		"no range of ranks": func(app *api.Application) { app.Spread.MaxRanks = 2 },
-		"a stage cannot": func(app *api.Application) {
+		"not for a stage": func(app *api.Application) {
 			app.Stages, app.Stage = []api.NamedStage{{Name: "a", Stage: app.Stage}}, api.Stage{}
 		},
 	} {

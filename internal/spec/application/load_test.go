@@ -166,7 +166,7 @@ func TestABadKeyNamesLineCauseAndCure(t *testing.T) {
 		"optimize: money":                 `optimize: "money" is not an objective; choose from "cost", "time", "balanced"`,
 		"script: echo":                    "script: there is a command as well",
 		"estimate: 30":                    `estimate: "30" has no unit`,
-		"walltime: 0s":                    `walltime: "0s" is no time`,
+		"walltime: 0s":                    `walltime: "0s" is zero`,
 		"retries: 1.9":                    `retries: "1.9" is not a whole number`,
 		"retries: 101":                    "retries: 101 is out of range",
 		"max_failures: 101%":              `max_failures: "101%" is neither`,

@@ -44,8 +44,8 @@ func TestWhatCannotBeRightInPlaceOrInAContainerIsRefused(t *testing.T) {
 		"workdir: /a, checkpoint: {files: [s.ck]}": "files of them all",
 		"container: alpine":                        "docker://alpine:3",
 		"container: fit.py":                        "is not an image file",
-		"container: 'ftp://a/b'":                   "no address",
-		"container: 'docker://'":                   "no address",
+		"container: 'ftp://a/b'":                   "not the address",
+		"container: 'docker://'":                   "not the address",
 		"container: $HOME/a.sif":                   "no shell reads",
 	} {
 		_, err := load(t, "{command: a, sweep: {n: 1..2}, "+keys+"}")

@@ -168,7 +168,7 @@ func TestABadDirectiveIsRefusedWithItsLineAndCause(t *testing.T) {
 		"--mem=1.5G": "whole number", "--mem=1G --mem-per-cpu=1G": "exclude each other", "-n 0": "from 1 to", "-N 4-2": "a range such as", "-N 1 -n 9 --ntasks-per-node=2": "do not fit",
 		"-a 5-1": "lower end", "-a 1-9:0": "step", "-a 1-$N": "no variable is expanded", "-a 1-99999999999": "above the limit", "-a 1-9%x": "after %", "--requeue=1": "takes no value",
 		"-d afterok:12": "cannot wait", "-w n1": "sites choose", "--gres=fpga:1": "only GPUs", "--gres=gpu:-1": "from 1 to", "-C a|b": "no choices", "hetjob": "unlike parts",
-		"-o ~/log": "no shell", "-D $HOME": "no shell", "--cpus-per-gpu=2": "no GPU", "--deadline=2020-01-01": "past", "--export=A-B": "no variable",
+		"-o ~/log": "no shell", "-D $HOME": "no shell", "--cpus-per-gpu=2": "no GPU", "--deadline=2020-01-01": "past", "--export=A-B": "not a variable",
 	} {
 		expectRefusal(t, scriptOf(slurmPrefix, lines), "^job.sh:2: .*"+regexp.QuoteMeta(want))
 	}

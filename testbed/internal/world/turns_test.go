@@ -86,7 +86,7 @@ func TestATaskDoesNotWaitForTwoThousandApplicationsOfAnotherAccount(t *testing.T
 		t.Errorf("%d leases were bought for 4 cores", leases)
 	}
 	last := s.Broker.Status(ids[len(ids)-1])
-	s.expect(strings.Contains(last.Reason, "waits its turn") && last.Held == 0, last)
+	s.expect(strings.Contains(last.Reason, "waits for its turn") && last.Held == 0, last)
 	// The account's own quotes count all that is before them.
 	s.expect(last.ExpectedEnd.Sub(s.now) > 70*time.Hour && last.ExpectedEnd.Sub(s.now) < 150*time.Hour, last)
 	s.endsWithin(s.of("other", 1, time.Second), 10*time.Minute)
