@@ -190,7 +190,7 @@ func TestSecondTerminalLooksAndCancels(t *testing.T) {
 	u := newUser(t)
 	run := u.runApp(gated)
 	u.waitForRunningTasks()
-	u.run(0, "why", "1").says("slots are busy")
+	u.run(0, "why", "1").says("busy slots")
 	u.run(0, "sites", "--grid", "grid.yaml").says("cheap", "dear")
 	u.run(0, "cancel", "1")
 	if status := decode[api.Status](run.exits(1)); status.State != api.Cancelled || len(u.settled(status)) != 6 {

@@ -202,7 +202,7 @@ func (c *Core) Explain(now time.Time, id ApplicationID) (api.Explanation, error)
 		} else if l.suspended {
 			described.Reason = "suspended, at no charge, while other leases have their turn"
 		} else if l.started() {
-			described.Reason = fmt.Sprintf("%d of its %d slots are busy", l.running(), l.Slots)
+			described.Reason = fmt.Sprintf("busy slots: %d of %d", l.running(), l.Slots)
 		}
 		explanation.Leases = append(explanation.Leases, described)
 	}
