@@ -47,6 +47,24 @@ func TestTheAdvisedBudgetPaysForTheRest(t *testing.T) {
 	}
 }
 
+func TestALateApplicationFinishesOnABudgetThatIsEnough(t *testing.T) {
+	// The work costs 120 credits at the cheap site.
+	var took []time.Duration
+	for _, credits := range []units.Credits{126, 132, 143, 200} {
+		h := newHarness(t, newSite("a", 1, 1), newSite("b", 1, 2))
+		h.tasksTake(3 * time.Minute)
+		id := h.submit(api.Application{Stage: tasks(40), Budget: budget(50), Deadline: within(30 * time.Minute)})
+		h.finish(id, api.OutOfBudget)
+		h.wait(30 * time.Minute)
+		resumed := h.now
+		h.resume(Resumption{ID: id, Amendment: api.Amendment{Budget: budget(credits)}})
+		took = append(took, h.finish(id, api.Done).Ended.Sub(resumed))
+	}
+	if took[3] > took[0]*2/3 {
+		t.Errorf("money to spare bought no speed: %v", took)
+	}
+}
+
 func TestAdviceStaysUntilTheBudgetIsRaisedFarEnough(t *testing.T) {
 	h := newHarness(t, newSite("a", 1, 1))
 	h.tasksTake(3 * time.Minute)

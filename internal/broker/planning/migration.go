@@ -100,6 +100,9 @@ func (g *graph) gainsBy(chosen *plan, moved *graph, other *plan) bool {
 	if !g.safe(chosen) {
 		margin *= unsafeScale
 	}
+	if g.late(chosen) && moved.late(other) {
+		return moved.wait == 0 && moved.lateRank(other) < g.lateRank(chosen)-margin
+	}
 	return moved.wait == 0 && moved.rank(other) < g.rank(chosen)-margin
 }
 

@@ -40,6 +40,31 @@ func TestAHurriedPlanGoesAsFastAsItsBudgetAllows(t *testing.T) {
 	}
 }
 
+func TestALatePlanHurriesOnlyWithMoneyToSpare(t *testing.T) {
+	// The work costs 40 credits in 5 hours, or 56 in 3. The prices' unit must not matter.
+	for _, unit := range []credits{0.001, 1, 10000} {
+		for _, deadline := range []time.Duration{-time.Hour, time.Hour} {
+			s := application(measuredTasks(40, time.Hour, 0.1), idleSite("cheap", 1, unit, 1), idleSite("dear", 1, 2*unit, 1)).withDeadline(deadline)
+			for _, c := range []struct{ budget, mostCost, mostHours float64 }{{41, 40.5, 6}, {45, 40.5, 6}, {60, 51, 4.9}, {100, 65, 3.9}} {
+				o := proposalOf(t, s.withBudget(c.budget*unit)).Outlook
+				if o.Cost.Float() > c.mostCost*unit || o.End.Hours() > c.mostHours {
+					t.Errorf("with %v credits and a deadline in %v, it plans %s credits and %v", c.budget*unit, deadline, o.Cost, o.End)
+				}
+			}
+		}
+	}
+}
+
+func TestAHurriedPlanIsNotSlowedForATriflingSaving(t *testing.T) {
+	// All at once, the tasks take 20 s. The guess is so doubtful that each of these budgets has some risk, in any plan.
+	s := application(guessedTasks(40, 20*time.Second), idleSite("a", 1, 180, 1), idleSite("b", 4, 180, 1)).hurried()
+	for budget := 80.0; budget < 400; budget += 40 {
+		if row := chosenRow(t, s.withBudget(budget)); row.Duration.Duration() > 30*time.Second {
+			t.Errorf("with %v credits it takes %v, for %s", budget, row.Duration, row.Cost)
+		}
+	}
+}
+
 func TestAFreeClusterDoesNotWinHoweverSlowItIs(t *testing.T) {
 	s := application(measuredTasks(64, time.Hour, 0.1), idleSite("free", 1, 0, 0.001), plainSite(8))
 	s.Optimize = api.OptimizeBalanced
@@ -51,13 +76,14 @@ func TestTheSearchBeatsItsSeeds(t *testing.T) {
 	for budget := 260.0; budget < 560; budget += 30 {
 		s := application(measuredTasks(150, time.Hour, 0.4), idleSite("a", 1, 1, 1), idleSite("b", 2, 1, 0.4), idleSite("c", 2, 6, 2), idleSite("d", 4, 5, 1))
 		g := newGraph(s.withBudget(budget).hurried(), 0)
-		bred, err := g.choose()
+		_, err := g.choose()
 		if err != nil {
 			t.Fatal(err)
 		}
 		// The search adds its plan after the seeds.
+		bred := g.best(g.rank)
 		g.considered = g.considered[:len(g.considered)-1]
-		seed := g.best()
+		seed := g.best(g.rank)
 		if g.rank(bred) > g.rank(seed) {
 			t.Errorf("with %v credits the search lost its best seed", budget)
 		}

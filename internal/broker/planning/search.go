@@ -14,15 +14,16 @@ import (
 // The search makes population x generations plans, in about a millisecond.
 const population, generations = 8, 12
 
-// improve breeds from the considered plans, with the pacing rule as the fitness. The algorithms of package ga
+// improve breeds from the considered plans, with a ranking as the fitness. The algorithms of package ga
 // know only mean times, so this is where idle slots, late last tasks and doubt get their say.
 // It changes the first stage only, and only where no other stage runs beside that.
-func (g *graph) improve(best *plan) (*plan, error) {
+func (g *graph) improve(rank ranking) (*plan, error) {
+	best := g.best(rank)
 	if cmp.Or(g.Algorithm, ga.GA) != ga.GA || !g.chain || len(best.stages[0].loads) == 0 || !g.leavesRoom(best) {
 		return best, nil
 	}
 	seeds := slices.DeleteFunc(slices.Clone(g.considered), func(pl *plan) bool { return pl.stages[0].by != best.stages[0].by })
-	slices.SortStableFunc(seeds, g.byRank)
+	slices.SortStableFunc(seeds, rank.compare)
 	search, err := eaopt.GAConfig{
 		NPops: 1, PopSize: population, NGenerations: generations, HofSize: 1, RNG: rand.New(rand.NewSource(1)),
 		Model: eaopt.ModDownToSize{NOffsprings: population, SelectorA: eaopt.SelTournament{NContestants: 2}, SelectorB: eaopt.SelElitism{}, MutRate: 1},
@@ -33,7 +34,7 @@ func (g *graph) improve(best *plan) (*plan, error) {
 	made := 0
 	err = search.Minimize(func(*rand.Rand) eaopt.Genome {
 		made++
-		return &genome{seeds[(made-1)%len(seeds)]}
+		return &genome{seeds[(made-1)%len(seeds)], rank}
 	})
 	if err != nil {
 		return nil, err
@@ -62,11 +63,14 @@ func (g *graph) leavesRoom(pl *plan) bool {
 
 // genome is a plan. Its genes are the first stage's counts, the width of the leases on each pool, and its horizon.
 // The operators make a new plan and never change one, so clones can share it.
-type genome struct{ *plan }
+type genome struct {
+	*plan
+	fitness ranking
+}
 
-func (g *genome) Evaluate() (float64, error) { return g.of.rank(g.plan), nil }
+func (g *genome) Evaluate() (float64, error) { return g.fitness(g.plan), nil }
 
-func (g *genome) Clone() eaopt.Genome { return &genome{g.plan} }
+func (g *genome) Clone() eaopt.Genome { return new(*g) }
 
 // edit gives the genome its own copy of the first stage, to change.
 func (g *genome) edit() *stagePlan {
