@@ -116,6 +116,11 @@ func (c *Client) Retry(ctx context.Context, id string, resumption api.Resumption
 	return post[api.Status](ctx, c, applicationPath(id)+"/retry", resumption)
 }
 
+// Changes compares an application, as its files are now, with what a retry would run. Its inputs need not be uploaded.
+func (c *Client) Changes(ctx context.Context, id string, now api.Application) (api.Changes, error) {
+	return postRepeatable[api.Changes](ctx, c, applicationPath(id)+"/changes", now)
+}
+
 // Amend changes the budget or the deadline of an application.
 func (c *Client) Amend(ctx context.Context, id string, amendment api.Amendment) (api.Status, error) {
 	return post[api.Status](ctx, c, applicationPath(id)+"/amend", amendment)

@@ -65,6 +65,7 @@ func TestEachMethodTakesItsRoute(t *testing.T) {
 	check("POST /v1/applications/7/close", errorOf(c.Close(ctx, "7")))
 	check("POST /v1/applications/7/resume", errorOf(c.Resume(ctx, "7", api.Resumption{})))
 	check("POST /v1/applications/7/retry", errorOf(c.Retry(ctx, "7", api.Resumption{})))
+	check("POST /v1/applications/7/changes", errorOf(c.Changes(ctx, "7", api.Application{})))
 	check("POST /v1/applications/7/amend", errorOf(c.Amend(ctx, "7", api.Amendment{})))
 	check("POST /v1/applications/7/cancel", errorOf(c.Cancel(ctx, "7")))
 	check("GET /v1/health", errorOf(c.Health(ctx)))

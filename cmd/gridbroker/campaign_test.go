@@ -176,10 +176,16 @@ func TestRetryChangesWalltimeMemoryAndInputs(t *testing.T) {
 	// On a busy machine the first task may pass a walltime of 1s too. After this retry it is done either way.
 	before := u.settled(decode[api.Status](u.run(1, "retry", "1", "--walltime", "1m", "--memory", "64M", "--json").says("exit code 1")))
 	u.write("job", "echo mended")
-	u.run(1, "retry", "1")
+	u.run(2, "retry", "1", "--memory", "80M").says("nothing was retried", `"job"`, "retry 1 --memory 80M --refresh-inputs", "--keep-inputs")
+	u.run(2, "retry", "1", "2").says(`"job"`, "retry 1 2 --keep-inputs")
+	u.run(2, "retry", "1", "--keep-inputs", "--refresh-inputs").says("not both")
+	if rows := u.settled(decode[api.Status](u.run(1, "retry", "1", "--keep-inputs", "--json"))); rows[1].Attempts != before[1].Attempts+1 {
+		t.Errorf("after three refusals and one retry, %+v became %+v", before[1], rows[1])
+	}
 	u.run(2, "retry", "1", "--memory", "lots")
 	app := u.read("app.yaml")
 	u.write("app.yaml", strings.Replace(app, "1.5", "2", 1))
+	u.run(2, "retry", "1").says(`"sweep" has changed`, "same --out", "--keep-inputs")
 	u.run(2, "retry", "1", "--refresh-inputs").says(`"sweep" has changed`)
 	u.write("app.yaml", app)
 	rows := u.settled(decode[api.Status](u.run(0, "retry", "1", "--refresh-inputs", "--json")))

@@ -103,6 +103,8 @@ func (b *fakeBroker) documentFor(request string, r *http.Request) any {
 		return api.Status{ID: "7", Origin: b.status.Origin, State: api.Waiting, Out: submission.Out}
 	case "GET 7", "POST 7/resume", "POST 7/retry", "POST 7/amend", "POST 7/cancel", "GET 7/receipt", "GET 7/explanation":
 		return b.status
+	case "POST 7/changes":
+		return api.Changes{}
 	case "GET 7/tasks":
 		return b.page(r)
 	}

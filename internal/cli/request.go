@@ -128,6 +128,7 @@ func (c *cli) loadRequest(ctx context.Context, args applicationArgs, options app
 			return nil, usagef("--container: %w", err)
 		}
 	}
+	cacheChecksums(loaded.Source, options.Memo, loaded.Sources)
 	for _, note := range loaded.Notes {
 		c.notef("%s", note)
 	}

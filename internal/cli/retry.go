@@ -8,15 +8,14 @@ import (
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/broker/client"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
-	"github.com/gridbroker/gridbroker/internal/spec/application"
 	"github.com/gridbroker/gridbroker/units"
 	"github.com/spf13/cobra"
 )
 
 // retryFlags are the changes that a retry is told to make.
 type retryFlags struct {
-	memory, walltime string
-	refreshInputs    bool
+	memory, walltime          string
+	refreshInputs, keepInputs bool
 }
 
 func (c *cli) retryCommand() *cobra.Command {
@@ -29,8 +28,9 @@ func (c *cli) retryCommand() *cobra.Command {
 stages that went on without the failed ones run again too. So does a task whose stored output is
 damaged or missing. All other tasks that are done stay so.
 --memory and --walltime are for the stages that have failed tasks. The inputs are those of the
-submission, unless --refresh-inputs reads them again. The column inputs_version of the results
-says which version made each row.
+submission, unless --refresh-inputs reads them again. If your files have changed since, it runs
+nothing until you choose --refresh-inputs or --keep-inputs. The column inputs_version of the
+results says which version made each row.
 Given TASKs, such as 3,7-9 or STAGE/3, run only those again, also while the application runs.
 A task that is done or running is left as it is.`,
 		Example: `  gridbroker retry 7 --memory 8G
@@ -50,10 +50,25 @@ A task that is done or running is left as it is.`,
 	cmd.Flags().StringVar(&flags.memory, "memory", "", "give each task this `SIZE` of memory, such as 8G")
 	cmd.Flags().StringVar(&flags.walltime, "walltime", "", "let each task run for this `DURATION`")
 	cmd.Flags().BoolVar(&flags.refreshInputs, "refresh-inputs", false, "send the input files as they are now")
+	cmd.Flags().BoolVar(&flags.keepInputs, "keep-inputs", false, "use the files that were sent before, though yours have changed")
 	return cmd
 }
 
+// limits gives the flags that change the tasks' limits, as they were typed.
+func (f retryFlags) limits() (words []string) {
+	if f.memory != "" {
+		words = append(words, "--memory", f.memory)
+	}
+	if f.walltime != "" {
+		words = append(words, "--walltime", f.walltime)
+	}
+	return words
+}
+
 func (f retryFlags) parse() (revision api.Revision, err error) {
+	if f.refreshInputs && f.keepInputs {
+		return revision, usagef("give --refresh-inputs for your files as they are now, or --keep-inputs for those sent before, but not both")
+	}
 	if f.memory != "" {
 		if revision.Memory, err = units.ParseBytes(f.memory); err != nil || revision.Memory == 0 {
 			return revision, usagef("--memory: %w", cmp.Or(err, errors.New("give an amount above zero")))
@@ -76,15 +91,13 @@ func (c *cli) retry(ctx context.Context, id, out string, flags retryFlags) error
 	}
 	return c.continueRun(ctx, id, out, func(uncancelled context.Context, broker *client.Client, status api.Status, how api.Resumption) (api.Status, error) {
 		allDone := status.Tasks.Done == status.Tasks.Total
-		if allDone && flags != (retryFlags{}) {
+		if allDone && (flags.refreshInputs || flags.limits() != nil) {
 			c.notef("%s", display.NothingToRetry(status, true))
 			return resumeUnlessOver(uncancelled, broker, status, how)
 		}
 		how.Revision = revision
-		if flags.refreshInputs {
-			if how.Refreshed, err = c.refreshInputs(ctx, broker, status); err != nil {
-				return status, err
-			}
+		if how.Refreshed, err = c.inputsToRetry(ctx, broker, status, nil, flags); err != nil {
+			return status, err
 		}
 		retried, err := broker.Retry(uncancelled, status.ID, how)
 		// The last tasks may have succeeded meanwhile, and then this retry has run nothing.
@@ -95,18 +108,4 @@ func (c *cli) retry(ctx context.Context, id, out string, flags retryFlags) error
 		}
 		return retried, err
 	})
-}
-
-// refreshInputs reads an application again from where it came, and uploads its inputs.
-func (c *cli) refreshInputs(ctx context.Context, broker *client.Client, status api.Status) (*api.Application, error) {
-	if status.Source.File+status.Source.Folder == "" {
-		return nil, usagef("application %s was not submitted from files of yours, so there are no inputs to read again", status.ID)
-	}
-	loaded, err := readInput(ctx, func() (application.Loaded, error) {
-		return application.Reload(status.Source, c.now(), resultsIn(status.Out))
-	})
-	if err != nil {
-		return nil, err
-	}
-	return &loaded.Application, broker.Upload(ctx, loaded.Sources)
 }

@@ -21,10 +21,8 @@ func (c *cli) retryTasks(ctx context.Context, id string, names []string, out str
 	var change api.TaskChange
 	err = c.continueRun(ctx, id, out, func(uncancelled context.Context, broker *client.Client, status api.Status, how api.Resumption) (_ api.Status, err error) {
 		how.Revision = revision
-		if flags.refreshInputs {
-			if how.Refreshed, err = c.refreshInputs(ctx, broker, status); err != nil {
-				return status, err
-			}
+		if how.Refreshed, err = c.inputsToRetry(ctx, broker, status, names, flags); err != nil {
+			return status, err
 		}
 		if change, err = broker.RetryTasks(uncancelled, status.ID, api.TaskRetry{TaskList: api.TaskList{Tasks: names}, Resumption: how}); err != nil {
 			return status, err

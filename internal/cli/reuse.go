@@ -34,7 +34,7 @@ func (c *cli) loadRequestInto(ctx context.Context, args applicationArgs, out str
 		if len(args.rerun) > 0 {
 			return nil, usagef("--rerun needs --out, with the folder that holds the earlier results; without one every task runs")
 		}
-		return c.loadRequest(ctx, args, application.Options{Results: resultsIn("")})
+		return c.loadRequest(ctx, args, application.Options{Memo: checksum.Memo{}, Results: resultsIn("")})
 	}
 	path, err := filepath.Abs(out)
 	if err != nil {

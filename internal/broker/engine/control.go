@@ -117,6 +117,15 @@ func (e *Engine) revise(ctx context.Context, revision api.Revision, named taskse
 	return err
 }
 
+// Changes compares an application, as its user's files are now, with what a retry would run.
+func (e *Engine) Changes(app core.Application, now api.Application) (api.Changes, error) {
+	definition, err := e.definition(app.Definition)
+	if err != nil {
+		return api.Changes{}, err
+	}
+	return application.Compare(*definition, now), nil
+}
+
 // Cancel ends an application.
 func (e *Engine) Cancel(ctx context.Context, id core.ApplicationID) (api.Status, error) {
 	return e.change(ctx, id, &call{apply: func(c *core.Core, now time.Time) error { return c.Cancel(now, id) }})

@@ -15,6 +15,7 @@ const contactTimeout = 10 * time.Second
 func (s *server) routeControl() {
 	handle(s, route{pattern: "POST /v1/applications/{id}/resume", id: "resume", summary: "Go on after a pause, or with a larger budget", audience: users}, s.resume(false))
 	handle(s, route{pattern: "POST /v1/applications/{id}/retry", id: "retry", summary: "Go on, and run the failed tasks again", audience: users, maxBody: largeBody, takesTurns: true}, s.resume(true))
+	handle(s, route{pattern: "POST /v1/applications/{id}/changes", id: "changes", summary: "Compare an application's files with those that a retry would run", audience: users, maxBody: largeBody, takesTurns: true}, s.changes)
 	handle(s, route{pattern: "POST /v1/applications/{id}/amend", id: "amend", summary: "Change the budget or the deadline", audience: users}, s.amend)
 	handle(s, route{pattern: "POST /v1/applications/{id}/cancel", id: "cancel", summary: "Stop an application", audience: users}, forApplication(s, s.cancel))
 	handle(s, route{pattern: "POST /v1/applications/{id}/tasks/cancel", id: "cancel-tasks", summary: "Stop some tasks, which then count as failed", audience: users}, s.cancelTasks)
@@ -76,6 +77,14 @@ func (s *server) cancelTasks(ctx context.Context, request *changeRequest[api.Tas
 		return api.TaskChange{}, err
 	}
 	return s.Engine.CancelTasks(ctx, app.ID, request.Body)
+}
+
+func (s *server) changes(ctx context.Context, request *changeRequest[api.Application]) (api.Changes, error) {
+	app, err := s.find(ctx, request.ApplicationPath)
+	if err != nil {
+		return api.Changes{}, err
+	}
+	return s.Engine.Changes(app, request.Body)
 }
 
 func (s *server) amend(ctx context.Context, request *changeRequest[api.Amendment]) (api.Status, error) {

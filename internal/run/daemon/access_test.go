@@ -108,6 +108,7 @@ func TestEveryRouteWithEveryKindOfToken(t *testing.T) {
 		"POST /v1/applications/{id}/tasks/watch":               {api.TaskWatch{Watcher: "w"}, notOpen},
 		"POST /v1/applications/{id}/close":                     {nil, notOpen},
 		"POST /v1/applications/{id}/retry":                     {api.Resumption{}, owner},
+		"POST /v1/applications/{id}/changes":                   {f.submission.Application, owner},
 		"POST /v1/applications/{id}/resume":                    {api.Resumption{}, owner},
 		"POST /v1/predictions":                                 {api.PredictionRequest{Application: f.submission.Application}, users},
 		"POST /v1/profiles":                                    {api.Profile{Application: f.submission.Application}, answers{invalid, invalid, forbidden, forbidden, invalid}},

@@ -109,15 +109,16 @@ func FromCommand(line api.Source, options Options) (Loaded, error) {
 }
 
 // Reload reads an application again, for its inputs as they are now.
-func Reload(source api.Source, now time.Time, results OwnResults) (Loaded, error) {
+func Reload(source api.Source, now time.Time, options Options) (Loaded, error) {
 	if source.Batch != nil {
-		return fromBatchScript(source, source.File, now, Options{Results: results})
+		return fromBatchScript(source, source.File, now, options)
 	}
 	if source.File != "" {
 		// Its own deadline may have passed.
-		return LoadWith(source.File, now, Options{Deadline: units.Deadline{After: units.Seconds(units.MaxDuration)}, Results: results})
+		options.Deadline = units.Deadline{After: units.Seconds(units.MaxDuration)}
+		return LoadWith(source.File, now, options)
 	}
-	return fromCommand(source, Options{Results: results})
+	return fromCommand(source, options)
 }
 
 func fromCommand(line api.Source, options Options) (Loaded, error) {

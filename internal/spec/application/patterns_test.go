@@ -48,7 +48,7 @@ func TestAValueInAnInputPatternMatchesOnlyItself(t *testing.T) {
 				t.Errorf("with %s, %s gives %v", value, pattern, own)
 			}
 		}
-		again, err := Reload(loaded.Source, time.Now(), OwnResults{})
+		again, err := Reload(loaded.Source, time.Now(), Options{})
 		if err != nil || !reflect.DeepEqual(again.Application, loaded.Application) {
 			t.Errorf("%s reloads as %+v, %v", pattern, again.Application, err)
 		}

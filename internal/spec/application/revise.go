@@ -2,14 +2,10 @@ package application
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/gridbroker/gridbroker/broker/api"
-	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 )
 
 // Revise gives an application as a retry is to run it. The memory and the walltime go to the stages at these places.
@@ -20,9 +16,12 @@ func Revise(app api.Application, revision api.Revision, places []int) (api.Appli
 		stages[i].Walltime = cmp.Or(revision.Walltime, stages[i].Walltime)
 	}
 	if revision.Refreshed != nil {
-		if err := refresh(stages, revision.Refreshed.AllStages()); err != nil {
-			return app, err
+		// With any other change, the finished tasks would no longer match the rest.
+		fresh := revision.Refreshed.AllStages()
+		if key := changedKey(stages, fresh); key != "" {
+			return app, fmt.Errorf("%q has changed, and only inputs can be refreshed; undo that, or run the application anew", key)
 		}
+		stages = withInputsOf(stages, fresh)
 	}
 	if len(app.Stages) == 0 {
 		app.Stage = stages[0].Stage
@@ -39,32 +38,16 @@ func SameInputs(a, b api.Application) bool {
 	})
 }
 
-// refresh replaces the inputs of stages with those of fresh. It refuses any other change, because the finished
-// tasks would no longer match the rest.
-func refresh(stages, fresh []api.NamedStage) error {
-	const advice = "and only inputs can be refreshed; undo that, or run the application anew"
-	if !slices.EqualFunc(stages, fresh, func(a, b api.NamedStage) bool { return a.Name == b.Name }) {
-		return errors.New("the stages have changed, " + advice)
-	}
+// withInputsOf gives stages with the inputs of fresh, in which no other key has changed.
+func withInputsOf(stages, fresh []api.NamedStage) []api.NamedStage {
+	stages = slices.Clone(stages)
 	for i := range stages {
 		old, now := &stages[i], fresh[i]
-		for _, key := range []struct {
-			name string
-			same bool
-		}{
-			{"command", slices.Equal(old.Command, now.Command)}, {"script", old.Script == now.Script},
-			{"sweep", sweep.Equal(old.Sweep, now.Sweep)}, {"outputs", reflect.DeepEqual(old.Outputs, now.Outputs)},
-			{"env", maps.Equal(old.Env, now.Env)}, {"setup", maps.Equal(old.Setup, now.Setup)},
-		} {
-			if !key.same {
-				return fmt.Errorf("%q has changed, %s", key.name, advice)
-			}
-		}
 		// The file says nothing of a --here or a --container that came with it.
 		if !old.InPlace() {
 			old.Inputs, old.TaskInputs = now.Inputs, now.TaskInputs
 		}
 		old.Container = cmp.Or(now.Container, old.Container)
 	}
-	return nil
+	return stages
 }
