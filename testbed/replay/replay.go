@@ -8,6 +8,7 @@ import (
 
 	"github.com/gridbroker/gridbroker/oar"
 	"github.com/gridbroker/gridbroker/testbed/internal/elastic"
+	"github.com/gridbroker/gridbroker/testbed/timeline"
 	"github.com/gridbroker/gridbroker/testbed/workload"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -84,20 +85,38 @@ type Span = elastic.Span
 // Run replays a workload, and gives the results in the order of its jobs. A job
 // that the machine cannot hold is an error that wraps [oar.ErrNeverFits].
 func Run(w workload.Workload, options Options) ([]Result, error) {
+	played, err := play(w, options, false)
+	if err != nil {
+		return nil, err
+	}
+	return played.Results, nil
+}
+
+// Record is like [Run], but also keeps when each job was stopped and continued.
+func Record(w workload.Workload, options Options) (*timeline.Timeline, error) {
+	return play(w, options, true)
+}
+
+func play(w workload.Workload, options Options, recordStops bool) (*timeline.Timeline, error) {
 	options.CoresPerNode = cmp.Or(options.CoresPerNode, w.Cores)
 	options.Quantum = cmp.Or(options.Quantum, defaultQuantum)
 	options.Order = cmp.Or(options.Order, DefaultOrder(options.Policy, options.Estimates))
 	if err := check(w, options); err != nil {
 		return nil, err
 	}
+	played := &timeline.Timeline{}
 	var nodes []oar.Node
 	for left := w.Cores; left > 0; left -= options.CoresPerNode {
 		size := units.Resources{Cores: min(left, options.CoresPerNode)}
 		nodes = append(nodes, oar.Node{Name: strconv.Itoa(len(nodes)), Size: size})
+		played.Nodes = append(played.Nodes, size.Cores)
 	}
 	rules := elastic.Options{
 		Cluster: oar.Options{Nodes: nodes, Policy: options.Policy, Order: options.Order, Selector: options.Selector, Quantum: options.Quantum},
 		Kill:    true,
+	}
+	if recordStops {
+		rules.PaceChanged = played.SetPace
 	}
 	switch options.Estimates {
 	case Predicted:
@@ -109,7 +128,8 @@ func Run(w workload.Workload, options Options) ([]Result, error) {
 		}
 	}
 	schedule, err := elastic.Run(w.Jobs, rules)
-	return schedule.Results, err
+	played.Results = schedule.Results
+	return played, err
 }
 
 func check(w workload.Workload, options Options) error {

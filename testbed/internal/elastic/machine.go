@@ -46,6 +46,9 @@ func newMachine(jobs []workload.Job, options Options) (*machine, error) {
 	if m.Ask == nil {
 		m.Ask = func(job int) oar.Job { return oar.Job{Cores: jobs[job].Cores, Walltime: jobs[job].Request} }
 	}
+	if m.PaceChanged == nil {
+		m.PaceChanged = func(time.Duration, int, float64) {}
+	}
 	return m, nil
 }
 
@@ -182,6 +185,7 @@ func (m *machine) applySignal(signal oar.Signal) {
 	} else {
 		m.resume(p)
 	}
+	m.PaceChanged(m.now, p.job, p.pace)
 }
 
 // resume sets a job's pace, which holds until the model gives another.
@@ -206,6 +210,7 @@ func (m *machine) askPaces() {
 		if p := &m.processes[i]; p.pace > 0 {
 			if pace := m.Model.Pace(p.job); pace != p.pace {
 				p.setPace(m.now, pace)
+				m.PaceChanged(m.now, p.job, pace)
 			}
 		}
 	}

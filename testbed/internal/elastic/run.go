@@ -44,6 +44,9 @@ type Options struct {
 	Grace time.Duration
 	// Estimator may be nil. Walltimes are then never extended.
 	Estimator Estimator
+	// PaceChanged, if set, hears of each change in a job's pace between its start, at a pace of 1, and its end.
+	// A stopped job has a pace of zero.
+	PaceChanged func(now time.Duration, job int, pace float64)
 }
 
 // Result is what became of a job. Its times count from the start of the log.
