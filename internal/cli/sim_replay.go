@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -14,19 +13,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gridbroker/gridbroker/internal/base/spelling"
-	"github.com/gridbroker/gridbroker/internal/base/textfile"
 	"github.com/gridbroker/gridbroker/internal/present/wording"
 	"github.com/gridbroker/gridbroker/oar"
 	"github.com/gridbroker/gridbroker/testbed/metrics"
-	"github.com/gridbroker/gridbroker/testbed/metrics/jobtable"
 	"github.com/gridbroker/gridbroker/testbed/replay"
+	"github.com/gridbroker/gridbroker/testbed/timeline"
 	"github.com/gridbroker/gridbroker/testbed/workload"
 	"github.com/gridbroker/gridbroker/units"
 )
 
 type replayFlags struct {
-	policy, estimates, order, selection, quantum, price, jobsCSV string
-	cores, coresPerNode                                          int
+	policy, estimates, order, selection, quantum, price string
+	cores, coresPerNode                                 int
+	replayOutputs
 }
 
 func (c *cli) simReplayCommand() *cobra.Command {
@@ -39,7 +38,8 @@ func (c *cli) simReplayCommand() *cobra.Command {
 TRACE is in the Standard Workload Format, or a Batsim workload; plain or gzip.`,
 		Example: `  gridbroker sim replay kth.swf.gz --policy conservative
   gridbroker sim replay kth.swf.gz --estimates predicted
-  gridbroker sim replay kth.swf.gz --policy easy --estimates exact --jobs-csv easy.csv --json`,
+  gridbroker sim replay kth.swf.gz --policy easy --estimates exact --jobs-csv easy.csv --json
+  gridbroker sim replay kth.swf.gz --policy gang --cores-per-node 4 --paraver gang.prv`,
 		Args: takes("TRACE"),
 	}
 	flags := cmd.Flags()
@@ -52,8 +52,9 @@ TRACE is in the Standard Workload Format, or a Batsim workload; plain or gzip.`,
 	flags.StringVar(&f.selection, "selection", "", "choose among those nodes by this `NAME`, such as best-fit, random or sdm (default first-fit)")
 	flags.StringVar(&f.price, "price", "1", "count revenue at these `CREDITS` a core-hour")
 	flags.StringVar(&f.jobsCSV, "jobs-csv", "", "write each job's times and cores to this `FILE`, with Batsim's columns")
+	flags.StringVar(&f.paraver, "paraver", "", "write a trace for the viewer Paraver to this `FILE.prv`, with FILE.pcf and FILE.row beside it")
 	cmd.RunE = c.action(func(ctx context.Context, args []string) error {
-		if err := cmp.Or(atLeastOne(cmd, "cores", "cores-per-node"), refuseOverwrite("--jobs-csv", f.jobsCSV, args[0])); err != nil {
+		if err := cmp.Or(atLeastOne(cmd, "cores", "cores-per-node"), f.replayOutputs.check(args[0])); err != nil {
 			return badInput(err)
 		}
 		return c.simReplay(ctx, args[0], f)
@@ -107,28 +108,21 @@ func (c *cli) simReplay(ctx context.Context, path string, f replayFlags) error {
 	if w.CoresGuessed {
 		c.notef("The log does not give the size of its machine, so that of its widest job is taken, %d cores; --cores sets another.", w.Cores)
 	}
-	results, err := unlessInterrupted(ctx, func() ([]replay.Result, error) {
+	played, err := unlessInterrupted(ctx, func() (*timeline.Timeline, error) {
+		if f.paraver != "" {
+			return replay.Record(w, options)
+		}
 		results, err := replay.Run(w, options)
-		return results, badInput(err)
+		return &timeline.Timeline{Results: results}, err
 	})
 	if err != nil {
+		return cmp.Or(ctx.Err(), badInput(err))
+	}
+	if err := c.writeReplay(ctx, f.replayOutputs, filepath.Base(path), played); err != nil {
 		return err
 	}
-	if f.jobsCSV != "" {
-		if err := writeJobs(f.jobsCSV, filepath.Base(path), results); err != nil {
-			return err
-		}
-	}
-	summary := metrics.Measure(w, results, metrics.Options{CoresPerNode: f.coresPerNode, Price: &price})
+	summary := metrics.Measure(w, played.Results, metrics.Options{CoresPerNode: f.coresPerNode, Price: &price})
 	return c.answer(replayDocument(w, options, summary), replayText(w, options, summary))
-}
-
-func writeJobs(path, workloadName string, results []replay.Result) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return usagef("--jobs-csv %w", textfile.PathError(path, err))
-	}
-	return cmp.Or(jobtable.Write(file, workloadName, results), file.Close())
 }
 
 func replayDocument(w workload.Workload, options replay.Options, summary metrics.Summary) map[string]any {
