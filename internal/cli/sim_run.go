@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 	"github.com/vbauerster/mpb/v8"
@@ -59,7 +60,7 @@ func (c *cli) simRun(ctx context.Context, path, out string, options experiment.O
 	// Simulations make much short-lived garbage, so collecting less often saves much time for little memory.
 	defer debug.SetGCPercent(debug.SetGCPercent(300))
 	progress, hide := c.showRuns()
-	result, err := unlessInterrupted(ctx, func() (experiment.Result, error) { return loaded.Run(ctx, out, progress) })
+	result, err := unlessInterrupted(ctx, func() (experiment.Result, error) { return loaded.Follow(ctx, out, progress) })
 	hide()
 	if err != nil {
 		return err
@@ -77,19 +78,27 @@ func headlineText(lines [][]string) string {
 }
 
 // showRuns draws a bar on a terminal, and elsewhere prints a line for each tenth.
-func (c *cli) showRuns() (progress func(done, total int), hide func()) {
+func (c *cli) showRuns() (progress func(experiment.Progress), hide func()) {
 	if !isTerminal(c.Stderr) || os.Getenv("TERM") == "dumb" {
-		return func(done, total int) {
-			if 10*done/total > 10*(done-1)/total {
-				c.notef("%d of %s", done, wording.Count(total, "run"))
+		tenths := -1
+		return func(p experiment.Progress) {
+			if p.Percent/10 > tenths {
+				tenths = p.Percent / 10
+				c.notef("%d%%, %d of %s", p.Percent, p.Done, wording.Count(p.Total, "run"))
 			}
 		}, func() {}
 	}
 	container := mpb.New(mpb.WithOutput(c.Stderr), mpb.WithWidth(40))
-	bar := container.AddBar(0, mpb.AppendDecorators(decor.CountersNoUnit("%d of %d runs")))
-	progress = func(done, total int) {
-		bar.SetTotal(int64(total), false)
-		bar.SetCurrent(int64(done))
+	var done, total atomic.Int64
+	runs := decor.Any(func(s decor.Statistics) string {
+		return fmt.Sprintf("%d%%, %d of %d runs", s.Current, done.Load(), total.Load())
+	})
+	bar := container.AddBar(0, mpb.AppendDecorators(runs))
+	bar.SetTotal(100, false)
+	progress = func(p experiment.Progress) {
+		done.Store(int64(p.Done))
+		total.Store(int64(p.Total))
+		bar.SetCurrent(int64(p.Percent))
 	}
 	return progress, func() {
 		bar.Abort(true)

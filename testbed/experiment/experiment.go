@@ -89,13 +89,29 @@ type Result struct {
 // Run simulates in parallel, and writes the report in dir, over any earlier
 // one. It calls progress, which may be nil, at the start and as each run ends.
 func (e *Experiment) Run(ctx context.Context, dir string, progress func(done, total int)) (Result, error) {
+	reported := -1
+	return e.Follow(ctx, dir, func(p Progress) {
+		if progress != nil && p.Done > reported {
+			reported = p.Done
+			progress(p.Done, p.Total)
+		}
+	})
+}
+
+// Progress says how far an experiment has come.
+type Progress struct {
+	// Done runs have ended, of Total.
+	Done, Total int
+	// Percent also counts the finished part of each run of the packet model that is under way.
+	Percent int
+}
+
+// Follow is Run for those who want progress within long runs too. It calls progress at the start and at each change.
+func (e *Experiment) Follow(ctx context.Context, dir string, progress func(Progress)) (Result, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return Result{}, textfile.PathError(dir, err)
 	}
-	if progress == nil {
-		progress = func(int, int) {}
-	}
-	rows, err := e.study.Run(ctx, progress)
+	rows, err := e.study.Run(ctx, func(p study.Progress) { progress(Progress(p)) })
 	if err != nil {
 		return Result{}, err
 	}

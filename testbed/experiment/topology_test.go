@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/gridbroker/gridbroker/testbed/internal/study"
 )
 
 const readyTopology = "../../configs/experiments/topology.yaml"
@@ -110,7 +112,7 @@ func BenchmarkTopology(b *testing.B) {
 		b.Fatal(err)
 	}
 	for b.Loop() {
-		if _, err := e.study.Run(b.Context(), func(int, int) {}); err != nil {
+		if _, err := e.study.Run(b.Context(), func(study.Progress) {}); err != nil {
 			b.Fatal(err)
 		}
 	}

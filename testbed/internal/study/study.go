@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -35,6 +34,15 @@ type Configuration struct {
 	Seeds Seeds
 	// Run depends on its seed alone, and is called from many goroutines at once.
 	Run func(seed uint64) (metrics.Summary, error)
+	// LongRun, if set, takes the place of Run. It tells how many percent of it are done, and returns when the context ends.
+	LongRun func(ctx context.Context, seed uint64, advance func(percent int)) (metrics.Summary, error)
+}
+
+func (c Configuration) run(ctx context.Context, seed uint64, advance func(percent int)) (metrics.Summary, error) {
+	if c.LongRun != nil {
+		return c.LongRun(ctx, seed, advance)
+	}
+	return c.Run(seed)
 }
 
 // Seeds are Count numbers in a row, from First up.
@@ -95,15 +103,15 @@ type Row struct {
 }
 
 // Run runs every configuration with each of its seeds, on all the threads of
-// the process. It calls progress, one call at a time, as runs end.
-func (s Study) Run(ctx context.Context, progress func(done, total int)) ([]Row, error) {
-	rows, done, total := make([]Row, len(s.Configurations)), 0, 0
+// the process. It calls progress, one call at a time, at the start and at each change.
+func (s Study) Run(ctx context.Context, progress func(Progress)) ([]Row, error) {
+	rows, total := make([]Row, len(s.Configurations)), 0
 	for i, c := range s.Configurations {
 		rows[i] = Row{Settings: c.Settings, Seeds: c.Seeds, Runs: make([]metrics.Summary, c.Seeds.Count)}
 		total += c.Seeds.Count
 	}
-	progress(done, total)
-	var reporting sync.Mutex
+	tracked := tracker{report: progress, latest: Progress{Total: total}}
+	progress(tracked.latest)
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, c := range s.Configurations {
@@ -112,13 +120,11 @@ func (s Study) Run(ctx context.Context, progress func(done, total int)) ([]Row, 
 				if err := running.Err(); err != nil {
 					return err
 				}
-				if rows[i].Runs[run], err = c.Run(c.Seeds.At(run)); err != nil {
+				advance, end := tracked.follow()
+				if rows[i].Runs[run], err = c.run(running, c.Seeds.At(run), advance); err != nil {
 					return fmt.Errorf("%s, seed %d: %w", describe(c.Settings), c.Seeds.At(run), err)
 				}
-				reporting.Lock()
-				defer reporting.Unlock()
-				done++
-				progress(done, total)
+				end()
 				return nil
 			})
 		}

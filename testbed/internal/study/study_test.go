@@ -18,7 +18,7 @@ func studyOf(seeds int, err error) Study {
 
 func TestMeansHaveStudentsInterval(t *testing.T) {
 	reports := 0
-	rows, err := studyOf(5, nil).Run(t.Context(), func(int, int) { reports++ })
+	rows, err := studyOf(5, nil).Run(t.Context(), func(Progress) { reports++ })
 	if err != nil || reports != 6 {
 		t.Fatalf("%d reports, %v", reports, err)
 	}
@@ -32,11 +32,11 @@ func TestMeansHaveStudentsInterval(t *testing.T) {
 }
 
 func TestRunStopsOnAFailureOrACancellation(t *testing.T) {
-	if _, err := studyOf(1, errors.New("no luck")).Run(t.Context(), func(int, int) {}); err == nil || err.Error() != "policy easy, seed 1: no luck" {
+	if _, err := studyOf(1, errors.New("no luck")).Run(t.Context(), func(Progress) {}); err == nil || err.Error() != "policy easy, seed 1: no luck" {
 		t.Errorf("got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	if _, err := studyOf(3, nil).Run(ctx, func(int, int) { cancel() }); !errors.Is(err, context.Canceled) {
+	if _, err := studyOf(3, nil).Run(ctx, func(Progress) { cancel() }); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

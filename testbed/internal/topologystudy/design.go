@@ -27,11 +27,15 @@ type Design struct {
 	loads     []float64
 	platforms []*platform
 	round     traffic.Round
+	model     networkModel
+	packets   traffic.Packets
+	// modelEntry is where the file names the model.
+	modelEntry *yamlfile.Node
 }
 
 // Readers fill the design from the keys of a file that lies in dir.
 func (d *Design) Readers(dir string) map[string]yamlfile.Reader {
-	d.dir = dir
+	d.dir, d.packets = dir, traffic.Packets{Size: defaultPacketSize, Rounds: defaultSampleRounds}
 	return map[string]yamlfile.Reader{
 		"clusters":  study.List(&d.clusters, readCluster, func(c cluster) string { return c.name }),
 		"networks":  study.List(&d.networks, readNetwork, func(n network) string { return n.name }),
@@ -42,6 +46,11 @@ func (d *Design) Readers(dir string) map[string]yamlfile.Reader {
 		"compute":   yamlfile.Into(&d.round.Compute, parseCompute),
 		"message":   yamlfile.Into(&d.round.Message, units.ParseBytes),
 		"hop_delay": yamlfile.Into(&d.round.HopDelay, units.ParseDuration),
+
+		"network_model": yamlfile.Into(&d.model, parseNetworkModel),
+		"packet_size":   yamlfile.Into(&d.packets.Size, parsePacketSize),
+		"router_delay":  yamlfile.Into(&d.packets.RouterDelay, units.ParseDuration),
+		"sample_rounds": yamlfile.Into(&d.packets.Rounds, yamlfile.Between(1, maxSampleRounds)),
 	}
 }
 
@@ -52,6 +61,10 @@ func (d *Design) Complete(file *yamlfile.Node) error {
 			return file.Errorf("%q is missing; add it", key)
 		}
 	}
+	if err := checkPacketKeys(file); err != nil {
+		return err
+	}
+	d.modelEntry = file.Find("network_model")
 	slices.Sort(d.loads)
 	configurations := 0
 	for _, n := range d.networks {

@@ -15,13 +15,15 @@ const turnaround = "mean_turnaround"
 type findings struct {
 	*Design
 	rows map[configuration]study.Row
+	// shown is the model of the sections that show only one.
+	shown networkModel
 }
 
 // curve is what to draw of each configuration.
 type curve func(configuration) study.Mean
 
 func newFindings(d *Design, configurations []configuration, rows []study.Row) findings {
-	f := findings{d, map[configuration]study.Row{}}
+	f := findings{Design: d, rows: map[configuration]study.Row{}}
 	for i, t := range configurations {
 		f.rows[t] = rows[i]
 	}
@@ -29,13 +31,29 @@ func newFindings(d *Design, configurations []configuration, rows []study.Row) fi
 }
 
 func (f findings) sections() (all []study.Section) {
+	if f.model == packets {
+		all = f.rankings()
+	}
 	for _, p := range f.platforms {
-		all = append(all, f.overview(p))
-		for _, policy := range f.policies {
-			all = append(all, f.underPolicy(p, policy))
+		if f.model == packets {
+			all = append(all, f.sideBySide(p))
+		}
+		for _, f.shown = range f.models() {
+			all = append(all, f.overview(p))
+			for _, policy := range f.policies {
+				all = append(all, f.underPolicy(p, policy))
+			}
 		}
 	}
 	return all
+}
+
+// title names the model too, if there are two.
+func (f findings) title(p *platform) string {
+	if f.model == packets {
+		return fmt.Sprintf("%s, with %s", p.title(), f.shown)
+	}
+	return p.title()
 }
 
 func (f findings) overview(p *platform) study.Section {
@@ -45,7 +63,7 @@ func (f findings) overview(p *platform) study.Section {
 		policies = append(policies, f.trend(string(policy), configuration{platform: p, policy: policy, selector: base}, f.mean(turnaround)))
 	}
 	return study.Section{
-		Title: p.title(),
+		Title: f.title(p),
 		Text: fmt.Sprintf("The table has the mean turnaround under %s, and how each other selector changes it on the same streams of jobs. "+
 			"Below zero is better. Margins and bars are 95%% confidence intervals; lines are set a little apart sideways, so that none hides another.", base),
 		Pictures: []study.Picture{{Kind: "policies", Plot: plots.Trends("Queue policies, with "+string(base), "load", "mean turnaround, hours", policies)}},
@@ -67,7 +85,7 @@ func (f findings) table(p *platform) [][]string {
 				if i == 0 {
 					shown = f.mean(turnaround)
 				}
-				lines[1+i] = append(lines[1+i], shown(configuration{p, policy, selector, load}).WithMargin())
+				lines[1+i] = append(lines[1+i], shown(configuration{p, policy, selector, load, f.shown}).WithMargin())
 			}
 		}
 	}
@@ -75,7 +93,7 @@ func (f findings) table(p *platform) [][]string {
 }
 
 func (f findings) underPolicy(p *platform, policy oar.Policy) study.Section {
-	section := study.Section{Title: fmt.Sprintf("%s: the selectors under %s", p.title(), policy), Folded: true}
+	section := study.Section{Title: fmt.Sprintf("%s: the selectors under %s", f.title(p), policy), Folded: true}
 	draw := func(kind, title, axis string, c curve) {
 		var trends []plots.Trend
 		for _, selector := range p.selectors {
@@ -105,6 +123,7 @@ func (f findings) change(t configuration) study.Mean {
 // trend follows one configuration through the loads.
 func (f findings) trend(name string, t configuration, c curve) plots.Trend {
 	trend := plots.Trend{Name: name}
+	t.model = f.shown
 	for _, t.load = range f.loads {
 		trend.Points = append(trend.Points, c(t).At(t.load)...)
 	}

@@ -10,6 +10,7 @@ import (
 
 // job is a running job.
 type job struct {
+	index int
 	// The job has cores[i] cores of nodes[i]. slowest is the speed of its slowest node.
 	nodes, cores []int
 	slowest      float64

@@ -9,7 +9,9 @@ import (
 // meter measures what jobs do to the nodes and the links. Its sums are in seconds.
 type meter struct {
 	network *Network
+	// started is by job, and starts counts those that are true.
 	started []bool
+	starts  int
 	// spread sums the mean pairwise hops of the jobs that have more than one core.
 	spread, parallelJobs float64
 	// load has, by node, the time that its cores were busy, over their number.
@@ -28,12 +30,19 @@ func newMeter(network *Network, jobs int) meter {
 
 // placed counts a job once, however often it is stopped.
 func (m *meter) placed(index int, j *job) {
-	if !m.started[index] && len(j.placeOf) > 1 {
+	if m.started[index] {
+		return
+	}
+	m.started[index] = true
+	m.starts++
+	if len(j.placeOf) > 1 {
 		m.spread += m.network.graph.MeanHops(j.nodes, j.cores)
 		m.parallelJobs++
 	}
-	m.started[index] = true
 }
+
+// Started is the number of jobs that have started so far.
+func (m *meter) Started() int { return m.starts }
 
 // count takes a change of +1 for a job that starts, and of -1 for one that stops.
 func (m *meter) count(now time.Duration, j *job, change int) {

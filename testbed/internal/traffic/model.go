@@ -27,16 +27,20 @@ type Model struct {
 	// running is indexed by job, and nil for a job that does not run. Jobs that send messages are also in sending.
 	running, sending []*job
 	// stale says that a job that sends has come or gone since the links were shared.
-	stale   bool
-	sharing sharing
+	stale bool
+	// timeRounds sets the lastArrival of every job that sends.
+	timeRounds func()
+	sharing    sharing
 	// spare has ended jobs, whose memory can be reused. contending is scratch space for shareLinks.
 	spare      []*job
 	contending []flow
 }
 
-// NewModel gives the model of a run of this many jobs. The seed draws the peers of [Random].
+// NewModel gives the flow model of a run of this many jobs. The seed draws the peers of [Random].
 func NewModel(network *Network, round Round, jobs int, seed uint64) *Model {
-	return &Model{meter: newMeter(network, jobs), round: round, seed: seed, running: make([]*job, jobs), sharing: newSharing(network.rates, network.routes)}
+	m := &Model{meter: newMeter(network, jobs), round: round, seed: seed, running: make([]*job, jobs), sharing: newSharing(network.rates, network.routes)}
+	m.timeRounds = m.shareLinks
+	return m
 }
 
 // Start lays a job's flows on the network.
@@ -47,6 +51,7 @@ func (m *Model) Start(now time.Duration, index int, on []elastic.Share) {
 	j := m.spare[len(m.spare)-1]
 	m.running[index], m.spare = j, m.spare[:len(m.spare)-1]
 	j.place(m.network, on, m.round.Pattern, rand.New(rand.NewPCG(m.seed, uint64(index)+1)))
+	j.index = index
 	m.placed(index, j)
 	m.count(now, j, +1)
 	if len(j.flows) > 0 {
@@ -67,7 +72,8 @@ func (m *Model) Stop(now time.Duration, index int) {
 // Pace is the time that a round would compute at speed 1, over the time that it takes.
 func (m *Model) Pace(index int) float64 {
 	if m.stale {
-		m.shareLinks()
+		m.timeRounds()
+		m.stale = false
 	}
 	j, compute := m.running[index], m.round.Compute.Seconds()
 	return compute / (compute/j.slowest + j.lastArrival)
@@ -90,7 +96,6 @@ func (m *Model) shareLinks() {
 			j.lastArrival, rated = m.lastArrival(rated[:len(j.flows)]), rated[len(j.flows):]
 		}
 	}
-	m.stale = false
 }
 
 func (m *Model) lastArrival(flows []flow) (seconds float64) {

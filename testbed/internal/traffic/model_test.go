@@ -16,7 +16,7 @@ import (
 )
 
 // network has nodes of two cores, named from 0, and by default links that carry one message in 0.1 s.
-func network(t *testing.T, spec topology.Spec, speeds ...float64) *Network {
+func network(t testing.TB, spec topology.Spec, speeds ...float64) *Network {
 	t.Helper()
 	var names []string
 	var nodes []oar.Node

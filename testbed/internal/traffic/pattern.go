@@ -30,6 +30,21 @@ func ParsePattern(name string) (Pattern, error) {
 	return "", fmt.Errorf("unknown pattern %q: use %s, %s, %s, %s or %s", name, Random, Pairs, Ring, OneToAll, AllToAll)
 }
 
+// Messages is the number of messages in a round among this many ranks.
+func (p Pattern) Messages(ranks int) int {
+	switch p {
+	case Random:
+		return ranks * min(2, ranks-1)
+	case Pairs:
+		return ranks - ranks%2
+	case Ring:
+		return ranks * min(1, ranks-1)
+	case OneToAll:
+		return ranks - 1
+	}
+	return ranks * (ranks - 1)
+}
+
 // messages calls send for each message of a round among two ranks or more.
 func (p Pattern) messages(ranks int, random *rand.Rand, send func(from, to int)) {
 	for from := range ranks {
