@@ -3,7 +3,7 @@ package configs
 
 import "embed"
 
-// Schemas has the JSON Schemas of an application file and of a grid file, under schemas/.
+// Schemas has the JSON Schemas of an application file, a grid file and a topology experiment, under schemas/.
 //
 //go:embed schemas
 var Schemas embed.FS

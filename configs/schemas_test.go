@@ -32,13 +32,14 @@ func keysOf(schema any) (keys []string) {
 
 func TestSchemasHaveTheKeysThatAreRead(t *testing.T) {
 	reader := regexp.MustCompile(`(?m)(?:^\s+|Reader\{)"(\w+)": +[a-zA-Z]`)
-	for name, folder := range map[string]string{"application": "../internal/spec/application", "grid": "../sites"} {
+	for name, folder := range map[string]string{"application": "../internal/spec/application", "grid": "../sites", "topology": "../testbed/internal/topologystudy"} {
 		var schema any
 		text, err := Schemas.ReadFile("schemas/" + name + ".schema.json")
 		if err = cmp.Or(err, json.Unmarshal(text, &schema)); err != nil {
 			t.Fatal(err)
 		}
-		var read []string
+		// Every kind of experiment has these keys, so they are read elsewhere.
+		read := map[string][]string{"topology": {"kind", "name", "description", "seeds"}}[name]
 		paths, _ := filepath.Glob(folder + "/*.go")
 		for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
 			source, _ := os.ReadFile(path)

@@ -4,10 +4,17 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math"
+	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/gridbroker/gridbroker/testbed/internal/study"
 )
+
+const readyPackets = "../../configs/experiments/topology-packets.yaml"
 
 const packetIslands = twoIslands + "network_model: packets\npacket_size: 128K\n"
 
@@ -34,6 +41,28 @@ func TestPacketsRunBesideFlowsOnTheSameJobs(t *testing.T) {
 	for _, want := range []string{"rank the selectors differently", "islands, c: flows and packets side by side", "islands, c, with flows", "islands, c, with packets"} {
 		if !strings.Contains(files["report.html"], want) || strings.Contains(alone["report.html"], want) {
 			t.Errorf("%q must be in the report of packets, and only there", want)
+		}
+	}
+}
+
+func TestPacketsWorkWithEveryTopologyPatternAndSelector(t *testing.T) {
+	ready, err := os.ReadFile(readyPackets)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, pattern := range []string{"random", "pairs", "ring", "one-to-all", "all-to-all"} {
+		e, err := load(t, strings.NewReplacer("jobs: 500", "jobs: 12", "64KiB", "1MiB", "all-to-all", pattern).Replace(string(ready)), Options{Seeds: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		rows, err := e.study.Run(t.Context(), func(study.Progress) {})
+		if err != nil || len(rows) != 2*48 {
+			t.Fatalf("%s gave %d rows, %v", pattern, len(rows), err)
+		}
+		for pair := range slices.Chunk(rows, 2) {
+			if change := *pair[1].Change("dilation", pair[0]).Value; !(math.Abs(change) < 0.5) {
+				t.Errorf("%v: packets change the dilation by %v", pair[1].Settings, change)
+			}
 		}
 	}
 }
@@ -94,7 +123,7 @@ func TestBadPacketsAreRefusedOnLoading(t *testing.T) {
 }
 
 func TestTheReadyPacketExperimentLoads(t *testing.T) {
-	if e, err := Load("../../configs/experiments/topology-packets.yaml", Options{}); err != nil || len(e.study.Configurations) != 2*48 {
+	if e, err := Load(readyPackets, Options{}); err != nil || e.study.Configurations[0].Seeds.Count != 20 {
 		t.Errorf("got %+v, %v", e, err)
 	}
 }

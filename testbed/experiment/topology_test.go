@@ -86,7 +86,7 @@ func TestATopologyFileIsToldWhereItIsWrong(t *testing.T) {
 		{"pattern: random", "pattern: mesh", ":18:", "unknown pattern"},
 		{"compute: 1s", "compute: 0s", ":19:", "more than zero"},
 		{"message: 1M", "", ":1:", `"message" is missing`},
-		{"kind: topology", "kind: network", ":1:", "no kind of experiment"},
+		{"kind: topology", "kind: network", ":1:", "not a kind of experiment"},
 		{"kind: topology\n", "", ":1:", `add "kind: topology"`},
 	} {
 		_, err := load(t, strings.Replace(twoIslands, c.sound, c.faulty, 1), Options{})
