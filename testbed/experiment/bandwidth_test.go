@@ -26,7 +26,10 @@ func TestBandwidthGivesTheSameBytesOnOneAndSixteenThreads(t *testing.T) {
 	if !maps.Equal(alone, run(t, smallBandwidth, t.TempDir())) {
 		t.Error("the files differ")
 	}
-	for _, name := range []string{"mix-1-consumable.swf", "mix-1-less-consume-1.2-penalty.swf", "section-03-states.svg", "section-04-cores.svg"} {
+	for _, name := range []string{
+		"mix-1-consumable.swf", "mix-1-less-consume-1.2-penalty.swf", "mix-1-consumable.prv", "mix-1-consumable.pcf", "mix-1-less-consume-1.2-penalty.row",
+		"section-03-jobs.svg", "section-03-nodes.svg", "section-04-cores.svg",
+	} {
 		if alone[name] == "" {
 			t.Errorf("there is no %s", name)
 		}

@@ -119,5 +119,5 @@ func (e *Experiment) Follow(ctx context.Context, dir string, progress func(Progr
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{files[report.SummaryFile], filepath.Join(dir, report.PageFile), report.Headline(e.study, rows)}, files.Save(dir)
+	return Result{files[report.SummaryFile], filepath.Join(dir, report.PageFile), report.Headline(e.study, rows)}, files.Save(ctx, dir, e.study)
 }

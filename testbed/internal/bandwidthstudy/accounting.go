@@ -12,12 +12,13 @@ import (
 	"github.com/gridbroker/gridbroker/units"
 )
 
-func (r rule) fileName() string {
-	name := string(r.selector)
-	if r.threshold > 0 {
-		name += fmt.Sprint("-", r.threshold)
+// fileStem starts the names of the simulation's files. Mixes count from 1.
+func (sim *simulation) fileStem(mix int) string {
+	name := fmt.Sprintf("mix-%d-%s", mix, sim.rule.selector)
+	if sim.rule.threshold > 0 {
+		name += fmt.Sprint("-", sim.rule.threshold)
 	}
-	if r.penalty {
+	if sim.rule.penalty {
 		name += "-penalty"
 	}
 	return name
@@ -32,10 +33,7 @@ func (sim *simulation) accounting(m mix) []byte {
 			Record: swf.Blank(), Bandwidth: float64(j.bandwidth) / float64(units.MBps), Threshold: cmp.Or(float64(sim.rule.threshold), swf.Unknown),
 			WorstPenalty: swf.Unknown, OriginalRequest: j.Request, Used: make([]bool, sim.cores()),
 		}
-		r.Number, r.Submit, r.RequestedCores, r.RequestedTime, r.Status = i+1, j.Submit, j.Cores, j.Request, swf.Cancelled
-		if sim.reqTime {
-			r.RequestedTime = sim.rule.threshold.Of(j.Request).Round(time.Millisecond)
-		}
+		r.Number, r.Submit, r.RequestedCores, r.RequestedTime, r.Status = i+1, j.Submit, j.Cores, sim.walltime(j).Round(time.Millisecond), swf.Cancelled
 		if played < len(sim.played) && sim.played[played].ID == j.ID {
 			sim.recordRun(r, played)
 			played++

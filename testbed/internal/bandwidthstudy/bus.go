@@ -1,7 +1,6 @@
 package bandwidthstudy
 
 import (
-	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/testbed/internal/elastic"
@@ -17,13 +16,6 @@ type buses struct {
 	jobs   []job
 	shares [][]elastic.Share
 	worst  []units.Slowdown
-	// history has the demand after each instant at which a job started or stopped.
-	history []reading
-}
-
-type reading struct {
-	at     time.Duration
-	demand []units.Bandwidth
 }
 
 func newBuses(nodes int, bandwidth units.Bandwidth, jobs []job) *buses {
@@ -33,12 +25,12 @@ func newBuses(nodes int, bandwidth units.Bandwidth, jobs []job) *buses {
 	}
 }
 
-func (b *buses) Start(now time.Duration, job int, on []elastic.Share) {
+func (b *buses) Start(_ time.Duration, job int, on []elastic.Share) {
 	b.shares[job] = on
-	b.add(now, on, b.jobs[job].bandwidth)
+	b.add(on, b.jobs[job].bandwidth)
 }
 
-func (b *buses) Stop(now time.Duration, job int) { b.add(now, b.shares[job], -b.jobs[job].bandwidth) }
+func (b *buses) Stop(_ time.Duration, job int) { b.add(b.shares[job], -b.jobs[job].bandwidth) }
 
 func (b *buses) Pace(job int) float64 {
 	penalty := units.Slowdown(1)
@@ -49,12 +41,8 @@ func (b *buses) Pace(job int) float64 {
 	return 1 / float64(penalty)
 }
 
-func (b *buses) add(now time.Duration, on []elastic.Share, perCore units.Bandwidth) {
+func (b *buses) add(on []elastic.Share, perCore units.Bandwidth) {
 	for _, share := range on {
 		b.demand[share.Node] += perCore * units.Bandwidth(share.Cores)
 	}
-	if last := len(b.history) - 1; last >= 0 && b.history[last].at == now {
-		b.history = b.history[:last]
-	}
-	b.history = append(b.history, reading{now, slices.Clone(b.demand)})
 }

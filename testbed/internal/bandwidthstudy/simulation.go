@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/gridbroker/gridbroker/oar"
 	"github.com/gridbroker/gridbroker/testbed/internal/elastic"
 	"github.com/gridbroker/gridbroker/testbed/metrics"
+	"github.com/gridbroker/gridbroker/testbed/timeline"
 	"github.com/gridbroker/gridbroker/testbed/workload"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -64,6 +66,8 @@ type simulation struct {
 	played  []job
 	results []elastic.Result
 	buses   *buses
+	// timeline is what the traces and the plots are made from.
+	timeline *timeline.Timeline
 }
 
 // play leaves out the jobs that any rule refuses: a rule must not look quick by doing less.
@@ -80,16 +84,27 @@ func (d *Design) play(m mix, r rule, seed uint64) (*simulation, error) {
 	if t.played, _, err = d.filterRunnable(strictest, drawn); err != nil {
 		return nil, err
 	}
+	t.timeline = &timeline.Timeline{Nodes: slices.Repeat([]int{d.node.Cores}, d.nodes)}
 	jobs := make([]workload.Job, len(t.played))
 	for i, j := range t.played {
-		jobs[i] = j.Job
+		jobs[i], t.timeline.Bandwidth = j.Job, append(t.timeline.Bandwidth, j.bandwidth)
+		jobs[i].Request = t.walltime(j)
 	}
 	t.buses = newBuses(d.nodes, d.node.Bandwidth, t.played)
 	schedule, err := elastic.Run(jobs, elastic.Options{
 		Cluster: d.cluster(r), Ask: func(i int) oar.Job { return r.ask(t.played[i]) }, Model: t.buses, Kill: true, Grace: d.grace,
+		PaceChanged: t.timeline.SetPace,
 	})
-	t.results = schedule.Results
+	t.results, t.timeline.Results = schedule.Results, schedule.Results
 	return t, err
+}
+
+// walltime is a job's request, as the manager lengthens it.
+func (sim *simulation) walltime(j job) time.Duration {
+	if sim.reqTime {
+		return sim.rule.threshold.Of(j.Request)
+	}
+	return j.Request
 }
 
 // filterRunnable asks the local manager which jobs can ever run under a rule.

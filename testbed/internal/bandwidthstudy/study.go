@@ -1,10 +1,10 @@
 package bandwidthstudy
 
 import (
-	"fmt"
-
+	"github.com/gridbroker/gridbroker/internal/base/outfile"
 	"github.com/gridbroker/gridbroker/testbed/internal/study"
 	"github.com/gridbroker/gridbroker/testbed/metrics"
+	"github.com/gridbroker/gridbroker/testbed/paraver"
 )
 
 // Study gives every mix under every rule.
@@ -17,18 +17,19 @@ func (d *Design) Study(seeds study.Seeds) (study.Study, error) {
 		Trends:   d.comparisons,
 		Sections: func() (all []study.Section) {
 			for i, m := range d.mixes {
-				all = append(all, detailSections(m, firsts[i])...)
+				all = append(all, detailSections(i+1, m, firsts[i])...)
 			}
 			return all
 		},
-		Files: func() map[string][]byte {
-			logs := map[string][]byte{}
+		Files: func() (files []outfile.File) {
 			for i, m := range d.mixes {
 				for _, t := range firsts[i] {
-					logs[fmt.Sprintf("mix-%d-%s.swf", i+1, t.rule.fileName())] = t.accounting(m)
+					stem := t.fileStem(i + 1)
+					files = append(files, outfile.Bytes(stem+".swf", t.accounting(m)))
+					files = append(files, paraver.New(t.timeline).Files(stem)...)
 				}
 			}
-			return logs
+			return files
 		},
 	}
 	for i, m := range d.mixes {

@@ -19,6 +19,8 @@ const (
 	Light   Tone = 5
 	Plain   Tone = 0
 	Good    Tone = 2
+	Pending Tone = 6
+	Paused  Tone = 4
 	Warning Tone = 1
 	Bad     Tone = 3
 )
@@ -60,16 +62,21 @@ type Bar struct {
 	Key        int
 }
 
-// Lanes draws what each of a number of nodes or cores does over time. Gaps set the bars apart.
-func Lanes(title, y string, keys []Key, all []Bar, length time.Duration, lanes int) Plot {
+// Lanes draws what each of the named jobs, nodes or cores does over time. Gaps set the bars apart.
+func Lanes(title, y string, keys []Key, all []Bar, length time.Duration, names []string) Plot {
+	const mostFlatLanes = 32
+	lanes, height := len(names), flat
+	if lanes > mostFlatLanes {
+		height = tall
+	}
 	p, unit := newTimePlot(title, y, keys, length)
 	p.Add(bars{all, keys, unit})
 	var ticks plot.ConstantTicks
 	for lane := 0; lane < lanes; lane += (lanes + 7) / 8 {
-		ticks = append(ticks, plot.Tick{Value: float64(lane) + 0.5, Label: strconv.Itoa(lane)})
+		ticks = append(ticks, plot.Tick{Value: float64(lane) + 0.5, Label: names[lane]})
 	}
 	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = 0, float64(lanes), ticks
-	return Plot{p, flat}
+	return Plot{p, height}
 }
 
 // newTimePlot leaves room for the legend after the end of the time.
@@ -110,8 +117,8 @@ type bars struct {
 }
 
 func (b bars) Plot(canvas draw.Canvas, p *plot.Plot) {
-	const gap = 0.25
 	x, y := p.Transforms(&canvas)
+	gap := min(0.25, (y(1)-y(0))/8)
 	for _, bar := range b.all {
 		area := vg.Rectangle{
 			Min: vg.Point{X: x(float64(bar.Start) / b.unit), Y: y(float64(bar.From)) + gap},

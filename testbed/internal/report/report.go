@@ -1,6 +1,7 @@
 package report
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -9,7 +10,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/gridbroker/gridbroker/internal/base/textfile"
+	"github.com/gridbroker/gridbroker/internal/base/outfile"
 	"github.com/gridbroker/gridbroker/testbed/internal/study"
 )
 
@@ -31,9 +32,6 @@ var sectionFile = regexp.MustCompile(`^section-\d+-([a-z]+\.svg|table\.csv)$`)
 func New(s study.Study, rows []study.Row) (Report, error) {
 	r := Report{meansFile: meansTable(rows), runsFile: runsTable(rows)}
 	p := newPage(s, rows)
-	if s.Files != nil {
-		maps.Copy(r, s.Files())
-	}
 	for i, section := range sections(s, rows) {
 		shown := pageSection{Section: section}
 		for _, picture := range section.Pictures {
@@ -83,13 +81,20 @@ func summary(rows []study.Row) ([]byte, error) {
 	return append(document, '\n'), err
 }
 
-// Save writes the report in a folder that exists, in place of any earlier one. Other files stay.
-func (r Report) Save(dir string) error {
+// Save writes the report and a study's own files in a folder that exists, in place of any earlier ones. Other files stay.
+func (r Report) Save(ctx context.Context, dir string, s study.Study) error {
+	var files []outfile.File
+	if s.Files != nil {
+		files = s.Files()
+	}
 	for _, name := range slices.Sorted(maps.Keys(r)) {
-		path := filepath.Join(dir, name)
-		if err := os.WriteFile(path, r[name], 0o666); err != nil {
-			return textfile.PathError(path, err)
-		}
+		files = append(files, outfile.Bytes(name, r[name]))
+	}
+	for i := range files {
+		files[i].Path = filepath.Join(dir, files[i].Path)
+	}
+	if err := outfile.Write(ctx, files...); err != nil {
+		return err
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {

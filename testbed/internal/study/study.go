@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gridbroker/gridbroker/internal/base/outfile"
 	"github.com/gridbroker/gridbroker/testbed/internal/plots"
 	"github.com/gridbroker/gridbroker/testbed/metrics"
 )
@@ -23,8 +24,8 @@ type Study struct {
 	Sections func() []Section
 	// Trends, if set, draws the means themselves. Its sections come first.
 	Trends func(rows []Row) []Section
-	// Files, if set, is called after all the runs, for more files to write beside the report, by name.
-	Files func() map[string][]byte
+	// Files, if set, is called after all the runs, for more files to write beside the report. Their paths are plain names.
+	Files func() []outfile.File
 }
 
 // Configuration is one row of the summary.
