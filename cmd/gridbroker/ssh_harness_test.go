@@ -66,7 +66,11 @@ Host *
   UserKnownHostsFile %[3]s/known_hosts
 `, unusedPort(u), c.port, u.home))
 	u.write("bin/ssh", fmt.Sprintf("#!/bin/sh\nexec %s -F %s \"$@\"\n", needs.Program(u, "ssh"), u.path("ssh_config")))
-	u.must(os.Chmod(u.path("bin/ssh"), 0o755))
+	// To save time, the program is compressed once for all tests, and not with xz.
+	u.write("bin/xz", "#!/bin/sh\nexit 1\n")
+	shared := filepath.Join(filepath.Dir(binary), "cache")
+	u.must(cmp.Or(os.Chmod(u.path("bin/ssh"), 0o755), os.Chmod(u.path("bin/xz"), 0o755), os.MkdirAll(shared, 0o755), os.MkdirAll(u.path(".cache"), 0o755)))
+	_ = os.Symlink(shared, u.path(".cache/gridbroker")) // A user may log in to several hosts.
 	return c
 }
 

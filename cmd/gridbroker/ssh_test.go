@@ -8,10 +8,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 )
@@ -172,52 +170,4 @@ func TestWhatKeepsSSHFromWorkingIsNamed(t *testing.T) {
 	if status := decode[api.Status](u.run(0, "status", "3", "--json")); status.Spent != 0 {
 		t.Errorf("got %+v", status)
 	}
-}
-
-// BenchmarkInputAgainstScp sends 2 GB to a site for 1,000 tasks.
-func BenchmarkInputAgainstScp(b *testing.B) {
-	for b.Loop() {
-		u := newUser(b)
-		far := u.loginTo("")
-		u.startProgram("sh", "-c", "head -c 2000000000 /dev/urandom >big && sync").exits(0)
-		began := time.Now()
-		u.startProgram("scp", "-O", "-F", u.path("ssh_config"), "big", "cluster:"+far.path("copy")).exits(0)
-		scp := time.Since(began)
-		u.must(os.Remove(far.path("copy")))
-
-		u.write("grid.yaml", sshGrid)
-		u.write("app.yaml", "{estimate: 0.01s, sweep: {n: 1..1000}, inputs: [big], command: test -s big}")
-		var ended atomic.Bool
-		began = time.Now()
-		run := u.start("run", "app.yaml", "--grid", "grid.yaml", "--out", "out")
-		go func() { run.end(); ended.Store(true) }()
-		var first, arrived time.Time
-		var here, there float64
-		for ; !ended.Load(); time.Sleep(100 * time.Millisecond) {
-			if partial, _ := filepath.Glob(far.path(sshSpools) + "/*-inputs/*/partial/*"); len(partial) > 0 && first.IsZero() {
-				first = time.Now()
-			} else if len(far.cached(sshSpools)) > 0 && arrived.IsZero() {
-				arrived = time.Now()
-			}
-			here, there = max(here, u.peakMegabytes()), max(there, far.peakMegabytes())
-		}
-		b.ReportMetric(scp.Seconds()/time.Since(began).Seconds(), "whole-run/scp-speed")
-		u.settled(u.status())
-		b.ReportMetric(scp.Seconds(), "scp-s")
-		b.ReportMetric(scp.Seconds()/arrived.Sub(first).Seconds(), "transfer/scp-speed")
-		b.ReportMetric(here, "MB-here")
-		b.ReportMetric(there, "MB-there")
-	}
-}
-
-// peakMegabytes is the most memory that one of the user's processes has had.
-func (u *user) peakMegabytes() (peak float64) {
-	for _, p := range u.processes() {
-		status, _ := os.ReadFile(fmt.Sprint("/proc/", p.pid, "/status"))
-		_, rest, _ := strings.Cut(string(status), "VmHWM:")
-		var kilobytes float64
-		fmt.Sscan(rest, &kilobytes)
-		peak = max(peak, kilobytes/1000)
-	}
-	return peak
 }

@@ -3,6 +3,7 @@ package overssh
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -19,18 +20,21 @@ const marker = "gridbroker-says "
 const Flag = "--errand"
 
 // bootstrap tells the system, learns the program's name and size, asks for it unless it is there, and runs it.
+// When it asks, it lists its tools for unpacking, and learns how many bytes will come, and the command for them.
 // The account's shell, which may be csh or fish, reads it first: so it is one line, with no quote, backslash or "!".
 const bootstrap = `echo; echo "` + marker + `system $(uname -sm)"; read name size || exit; ` +
 	`folder="${XDG_CACHE_HOME:-$HOME/.cache}/gridbroker"; file="$folder/$name"; ` +
-	`if [ -x "$file" ]; then touch "$file"; else mkdir -p "$folder" || exit; echo "` + marker + `send"; ` +
-	`head -c "$size" >"$file.$$" && [ $(wc -c <"$file.$$") -eq "$size" ] && chmod 500 "$file.$$" && mv -f "$file.$$" "$file" || ` +
+	`if [ -x "$file" ]; then touch "$file"; else mkdir -p "$folder" || exit; ` +
+	`tools=; for tool in xz gzip; do command -v $tool >/dev/null && tools="$tools $tool"; done; ` +
+	`echo "` + marker + `send$tools"; read packed unpack || exit; ` +
+	`head -c "$packed" | $unpack >"$file.$$" && [ $(wc -c <"$file.$$") -eq "$size" ] && chmod 500 "$file.$$" && mv -f "$file.$$" "$file" || ` +
 	`{ rm -f "$file.$$"; echo "the program could not be copied to $folder" >&2; exit 1; }; fi; exec "$file" worker ` + Flag
 
 // maxLoginOutput bounds what a login may print before the script does.
 const maxLoginOutput = 1 << 20
 
 // handshake returns once the program runs at the other end.
-func (s *Session) handshake(executable string) error {
+func (s *Session) handshake(ctx context.Context, executable string) error {
 	system, err := s.nextMessage()
 	if err != nil {
 		return err
@@ -39,30 +43,34 @@ func (s *Session) handshake(executable string) error {
 	if err != nil {
 		return &localError{err}
 	}
-	name, size, err := identify(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return &localError{err}
+	}
+	defer file.Close()
+	program, err := imageOf(file)
 	if err != nil {
 		return &localError{err}
 	}
 	s.answered()
-	if _, err := fmt.Fprintln(s, name, size); err != nil {
+	if _, err := fmt.Fprintln(s, program.name, program.size); err != nil {
 		return err
 	}
-	word, err := s.nextMessage()
-	if err == nil && word == "send" {
-		if err = s.send(path, size); err == nil {
+	message, err := s.nextMessage()
+	if tools, asked := strings.CutPrefix(message, "send"); asked {
+		if err = s.send(program.pack(ctx, strings.Fields(tools))); err == nil {
 			_, err = s.nextMessage()
 		}
 	}
 	return err
 }
 
-func (s *Session) send(path string, size int64) error {
-	program, err := os.Open(path)
-	if err != nil {
-		return &localError{err}
-	}
+func (s *Session) send(program packed) error {
 	defer program.Close()
-	_, err = io.CopyN(s, program, size)
+	if _, err := fmt.Fprintln(s, program.size, program.unpack); err != nil {
+		return err
+	}
+	_, err := io.CopyN(s, program, program.size)
 	return err
 }
 
@@ -89,7 +97,7 @@ func Accept() (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if name, _, err := identify(self); err != nil || name != filepath.Base(self) {
+	if name, err := identify(self); err != nil || name != filepath.Base(self) {
 		return nil, errors.Join(fmt.Errorf("%s was damaged, and has been removed; try again", self), err, os.Remove(self))
 	}
 	removeOldPrograms(filepath.Dir(self))

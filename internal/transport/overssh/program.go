@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
-
-	"github.com/gridbroker/gridbroker/internal/base/checksum"
 )
 
 const (
@@ -43,15 +41,14 @@ func programFor(uname, executable string) (string, error) {
 
 var platformForm = regexp.MustCompile(`^(linux|darwin)-[a-z0-9]+$`)
 
-// identify names a program by its checksum.
-func identify(path string) (name string, size int64, err error) {
+// identify gives the name that a copy should have.
+func identify(path string) (string, error) {
 	program, err := os.Open(path)
 	if err != nil {
-		return "", 0, err
+		return "", err
 	}
 	defer program.Close()
-	sum, size, err := checksum.Read(program)
-	return programPrefix + sum[:32], size, err
+	return nameOf(program)
 }
 
 func removeOldPrograms(folder string) {

@@ -77,7 +77,7 @@ func Start(ctx context.Context, host Host, executable string) (*Session, error) 
 		case <-ctx.Done():
 		}
 	}()
-	if err := s.handshake(executable); err != nil {
+	if err := s.handshake(ctx, executable); err != nil {
 		return nil, s.Explain(cmp.Or(context.Cause(ctx), err))
 	}
 	s.ssh.Keep()
