@@ -70,13 +70,28 @@ func Lanes(title, y string, keys []Key, all []Bar, length time.Duration, names [
 		height = tall
 	}
 	p, unit := newTimePlot(title, y, keys, length)
-	p.Add(bars{all, keys, unit})
+	p.Add(bars{visible(all, length), keys, unit})
 	var ticks plot.ConstantTicks
 	for lane := 0; lane < lanes; lane += (lanes + 7) / 8 {
 		ticks = append(ticks, plot.Tick{Value: float64(lane) + 0.5, Label: names[lane]})
 	}
 	p.Y.Min, p.Y.Max, p.Y.Tick.Marker = 0, float64(lanes), ticks
 	return Plot{p, height}
+}
+
+// visible keeps a picture small when jobs take many short turns. Of many bars, it keeps those that cross the middle
+// of a column about a dot wide, and stretches them to whole columns.
+func visible(all []Bar, length time.Duration) (kept []Bar) {
+	const few, columns = 5000, 1000
+	if len(all) <= few {
+		return all
+	}
+	for _, bar := range all {
+		if bar.Start, bar.End = bar.Start.Round(length/columns), bar.End.Round(length/columns); bar.Start < bar.End {
+			kept = append(kept, bar)
+		}
+	}
+	return kept
 }
 
 // newTimePlot leaves room for the legend after the end of the time.
