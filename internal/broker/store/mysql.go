@@ -30,7 +30,7 @@ func mysqlDialect() dialect {
 	return dialect{
 		goose: goose.DialectMySQL, migrations: "migrations/mysql", shared: true,
 		forUpdate: " FOR UPDATE", useIndex: "FORCE INDEX (%s)",
-		onConflict: " ON DUPLICATE KEY UPDATE ", setColumn: "%[1]s = VALUES(%[1]s)",
+		insert: "INSERT", onConflict: " ON DUPLICATE KEY UPDATE ", setColumn: "%[1]s = VALUES(%[1]s)",
 		rowsPerStatement: 250,
 	}
 }

@@ -17,7 +17,8 @@ import (
 func sqliteDialect() dialect {
 	return dialect{
 		goose: goose.DialectSQLite3, migrations: "migrations/sqlite", useIndex: "INDEXED BY %s", unsuccessfulIndex: "INDEXED BY attempts_unsuccessful",
-		onConflict: " ON CONFLICT DO UPDATE SET ", setColumn: "%[1]s = excluded.%[1]s",
+		// With OR FAIL, SQLite need not copy each page that a statement changes, to be able to undo that statement alone.
+		insert: "INSERT OR FAIL", onConflict: " ON CONFLICT DO UPDATE SET ", setColumn: "%[1]s = excluded.%[1]s",
 		rowsPerStatement: 16, purge: "PRAGMA wal_checkpoint(TRUNCATE)",
 	}
 }

@@ -51,6 +51,8 @@ type dialect struct {
 	useIndex string
 	// unsuccessfulIndex makes a SELECT use the index of the attempts that did not succeed, if the database can have one.
 	unsuccessfulIndex string
+	// insert begins a statement whose failure is followed by a rollback of the whole transaction.
+	insert string
 	// onConflict and assignment make an INSERT change the row that it collides with.
 	onConflict, setColumn string
 	// purge empties the log of changes, if a client can.

@@ -79,7 +79,7 @@ func placeholders(count int) string { return "(?" + strings.Repeat(",?", count-1
 
 func (w *rowWriter) query() string {
 	row := placeholders(len(w.table.Columns))
-	query := "INSERT INTO " + w.table.Name + " (" + columnList(w.table.Columns) + ") VALUES " + row + strings.Repeat(","+row, w.rows-1)
+	query := w.dialect.insert + " INTO " + w.table.Name + " (" + columnList(w.table.Columns) + ") VALUES " + row + strings.Repeat(","+row, w.rows-1)
 	separator := w.dialect.onConflict
 	for _, column := range w.table.updatable {
 		query, separator = query+separator+fmt.Sprintf(w.dialect.setColumn, column), ", "
