@@ -252,7 +252,7 @@ func (a *Agents) Close() {
 	giveUp := time.Now().Add(cleanupTimeout)
 	for _, agent := range agents {
 		for agent.link.cleaningUp.Load() && time.Now().Before(giveUp) {
-			time.Sleep(5 * time.Millisecond)
+			time.Sleep(time.Millisecond)
 		}
 	}
 	a.stop()

@@ -87,7 +87,11 @@ func (a *Agent) nextList(l *lease) time.Time {
 			pause = min(pause, leaveBy.Sub(listedAt))
 		}
 	}
-	next := listedAt.Add(max(a.pace.ManagerPoll, min(pause, a.pace.QuietPoll)))
+	pause = max(a.pace.ManagerPoll, min(pause, a.pace.QuietPoll))
+	if l.workerEnd != nil {
+		pause = a.eager(pause, listedAt)
+	}
+	next := listedAt.Add(pause)
 	if a.rest.resting && a.pace.QuietPoll < a.pace.Rest {
 		return a.endOfRest(next)
 	}

@@ -71,7 +71,7 @@ func (a *Agent) scheduleSpoolActions() {
 			interval = a.pace.SpoolPoll
 		}
 	}
-	interval = a.hurried(interval, standbySpoolPoll)
+	interval = a.eager(a.hurried(interval, standbySpoolPoll), a.spool.polledAt)
 	poll := watched && a.due(a.nextPollAfter(a.spool.polledAt, interval))
 	if poll {
 		a.spool.polledAt = a.now

@@ -27,6 +27,8 @@ type Pace struct {
 	IdleReport time.Duration
 	// ReportGap, which may be zero, is the least time between two reports.
 	ReportGap time.Duration
+	// Eager, if set, is the shortest interval just after the agent or a job has started or ended.
+	Eager time.Duration
 	// Rest, which may be zero, takes the place of shorter intervals while nothing happens.
 	Rest time.Duration
 	// WorkerPatience is how long a worker waits with nothing to run before it leaves.
@@ -61,6 +63,16 @@ func (a *Agent) hurried(interval, shortest time.Duration) time.Duration {
 		return interval
 	}
 	return min(interval, max(shortest, perLease*time.Duration(len(a.leases))))
+}
+
+// eager shortens an interval just after the agent or a job has started or ended, since the next step of a short run
+// follows within milliseconds. It does so less as time passes, and the more leases there are.
+func (a *Agent) eager(interval time.Duration, last time.Time) time.Duration {
+	const share = 8
+	if a.pace.Eager == 0 {
+		return interval
+	}
+	return min(interval, max(a.pace.Eager*time.Duration(max(len(a.leases), 1)), last.Sub(a.manager.activityAt)/share))
 }
 
 // retry spaces out the tries of something that keeps failing.

@@ -29,3 +29,31 @@ func TestAQuietManagerIsLeftAloneUntilALeaseEnds(t *testing.T) {
 		t.Error("a lease that has ended waits for the next slow listing")
 	}
 }
+
+func TestAnEagerAgentHurriesOnlyAroundStartsAndEnds(t *testing.T) {
+	measure := func(eager time.Duration) (shortLease time.Duration, quietActions int) {
+		w := newWorld(t, 1, sites.Limits{})
+		w.pace.SpoolPoll, w.pace.ManagerPoll, w.pace.QuietPoll, w.pace.IdleReport = 5*time.Second, 5*time.Second, 5*time.Second, 5*time.Second
+		w.pace.Eager = eager
+		w.restart()
+		w.pass(time.Second)
+		began := w.now
+		w.running().stop = true
+		w.finish()
+		shortLease = w.now.Sub(began)
+		w.running()
+		w.pass(time.Minute)
+		actions := func() int { return asked[ReadJournal](w) + asked[List](w) + asked[Exchange](w) }
+		before := actions()
+		w.pass(time.Minute)
+		return shortLease, actions() - before
+	}
+	usualTime, usualActions := measure(0)
+	eagerTime, eagerActions := measure(tick)
+	if eagerTime > usualTime/2 {
+		t.Errorf("a short lease takes %s, against %s at the usual pace", eagerTime, usualTime)
+	}
+	if eagerActions > usualActions+3 {
+		t.Errorf("%d actions in a quiet minute, against %d at the usual pace", eagerActions, usualActions)
+	}
+}

@@ -48,6 +48,8 @@ func storm(t *testing.T, seed uint64) *world {
 	w.arraySize = int(seed % 7)
 	if seed%11 < 4 {
 		w.pace, w.site.Poll = sparingPace(), units.Seconds(time.Duration(seed%2)*time.Second)
+	} else if seed%11 < 6 {
+		w.pace.Eager = tick
 	}
 	w.restart()
 	oneIn := func(n int) bool { return w.random.IntN(n) == 0 }

@@ -86,7 +86,7 @@ func (a *Agent) reportDue() bool {
 	case len(a.leases) > 0:
 		return a.due(link.sentAt.Add(a.hurried(a.pace.OpenReport, a.pace.OpenReport/5)))
 	}
-	return a.due(link.sentAt.Add(a.pace.IdleReport))
+	return a.due(link.sentAt.Add(a.eager(a.pace.IdleReport, link.sentAt)))
 }
 
 func (a *Agent) summarize(l *lease) leaseSummary {

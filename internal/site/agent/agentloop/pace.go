@@ -28,6 +28,9 @@ func PaceFor(manager sites.Manager, remote bool) Pace {
 		pace.OpenReport, pace.IdleReport = 500*time.Millisecond, time.Second
 		pace.WorkerPatience = 10 * time.Second
 	}
+	if manager == sites.Builtin && !remote {
+		pace.Eager = time.Millisecond
+	}
 	if manager != sites.Builtin {
 		// The manager and the file server are shared with all the site's users.
 		pace.SpoolPoll = 250 * time.Millisecond
