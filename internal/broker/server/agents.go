@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/rs/zerolog"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -28,9 +27,9 @@ func (s *server) routeAgents() {
 
 // ForAgent serves one agent that the broker has started itself, and so needs no token.
 func ForAgent(link engine.AgentLink) http.Handler {
-	mux := http.NewServeMux()
-	(&server{Options: Options{Log: zerolog.Nop()}, api: humago.New(mux, config()), onlyLink: link}).routeAgents()
-	return As(api.Caller{Role: api.RoleSite}, mux)
+	s := &server{Options: Options{Log: zerolog.Nop()}, onlyLink: link}
+	s.routeAgents()
+	return As(api.Caller{Role: api.RoleSite}, &s.router)
 }
 
 // link gives the link of the caller's site. The site comes from the token, so a request cannot name another.

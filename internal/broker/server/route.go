@@ -47,9 +47,13 @@ func handle[Request, Answer any](s *server, r route, answer func(context.Context
 }
 
 func register[Request, Response any](s *server, r route, respond func(context.Context, *Request) (*Response, error)) {
+	s.router.add(r.pattern, func(to huma.API) { registerWith(to, s, r, respond) })
+}
+
+func registerWith[Request, Response any](to huma.API, s *server, r route, respond func(context.Context, *Request) (*Response, error)) {
 	method, path, _ := strings.Cut(r.pattern, " ")
 	r.maxBody = cmp.Or(r.maxBody, smallBody)
-	refusal := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[api.Error](), true, "")
+	refusal := to.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[api.Error](), true, "")
 	operation := huma.Operation{
 		OperationID: r.id, Method: method, Path: path, Summary: r.summary,
 		Middlewares: huma.Middlewares{s.guard(r)}, MaxBodyBytes: int64(r.maxBody),
@@ -67,7 +71,7 @@ func register[Request, Response any](s *server, r route, respond func(context.Co
 	if r.maxBody == largeBody {
 		operation.Middlewares = append(operation.Middlewares, streamBody[Request](s, r))
 	}
-	huma.Register(s.api, operation, func(ctx context.Context, request *Request) (*Response, error) {
+	huma.Register(to, operation, func(ctx context.Context, request *Request) (*Response, error) {
 		putStreamedBody(ctx, request)
 		response, err := respond(ctx, request)
 		if err != nil {

@@ -10,7 +10,6 @@ import (
 	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/rs/zerolog"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -44,7 +43,7 @@ type LocalAgents interface {
 
 type server struct {
 	Options
-	api huma.API
+	router router
 	// onlyLink is set on a server that serves one agent; see ForAgent.
 	onlyLink engine.AgentLink
 	rates    access.Rates
@@ -53,8 +52,7 @@ type server struct {
 
 // New gives the handler of the API. Its OpenAPI document is at /openapi.json.
 func New(options Options) http.Handler {
-	mux := http.NewServeMux()
-	s := &server{Options: options, api: humago.New(mux, config())}
+	s := &server{Options: options}
 	s.turns = newTurns(func() (*os.File, error) { return s.Engine.Files.Temporary() })
 	s.routeGrids()
 	s.routeFiles()
@@ -68,7 +66,8 @@ func New(options Options) http.Handler {
 	s.routeTokens()
 	s.routeAgents()
 	s.routeOperations()
-	return mux
+	s.router.addDocument()
+	return &s.router
 }
 
 func config() huma.Config {
