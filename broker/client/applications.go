@@ -4,6 +4,8 @@ import (
 	"context"
 	"iter"
 	"net/url"
+	"strconv"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 )
@@ -74,6 +76,30 @@ func (c *Client) ApplicationPage(ctx context.Context, pick ApplicationQuery) (ap
 // Status gives the progress and the money of an application.
 func (c *Client) Status(ctx context.Context, id string) (api.Status, error) {
 	return get[api.Status](ctx, c, applicationPath(id))
+}
+
+// StatusAfter gives an application's status after a pause, or as soon as it is at rest, if that is sooner.
+// The broker watches for that during the last two seconds of the pause.
+func (c *Client) StatusAfter(ctx context.Context, id string, pause time.Duration) (api.Status, error) {
+	const longestWait = 2 * time.Second
+	due, wait := time.Now().Add(pause), min(max(pause, 0), longestWait)
+	if err := sleepUntil(ctx, due.Add(-wait)); err != nil {
+		return api.Status{}, err
+	}
+	status, err := get[api.Status](ctx, c, applicationPath(id)+"?wait_ms="+strconv.FormatInt(wait.Milliseconds(), 10))
+	if err == nil && !status.AtRest() {
+		err = sleepUntil(ctx, due) // A broker of an earlier version answers at once.
+	}
+	return status, err
+}
+
+func sleepUntil(ctx context.Context, moment time.Time) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(time.Until(moment)):
+		return nil
+	}
 }
 
 // Explain says what an application is waiting for.

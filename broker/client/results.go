@@ -18,8 +18,8 @@ const (
 // the end of ctx, the status is the last one that Wait saw.
 func (c *Client) Wait(ctx context.Context, id string) (api.Status, error) {
 	var last api.Status
-	for began := time.Now(); ; {
-		status, err := c.Status(ctx, id)
+	for began, pause := time.Now(), time.Duration(0); ; {
+		status, err := c.StatusAfter(ctx, id, pause)
 		if err != nil {
 			return last, err
 		}
@@ -27,13 +27,8 @@ func (c *Client) Wait(ctx context.Context, id string) (api.Status, error) {
 			return status, nil
 		}
 		last = status
-		// Ask often at first, so that a short run ends promptly.
-		pause := min(max(time.Since(began)/100, shortestPoll), longestPoll)
-		select {
-		case <-ctx.Done():
-			return last, ctx.Err()
-		case <-time.After(pause):
-		}
+		// Ask often at first, because a broker of an earlier version does not tell of the end by itself.
+		pause = min(max(time.Since(began)/100, shortestPoll), longestPoll)
 	}
 }
 

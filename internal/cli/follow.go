@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/broker/client"
 	"github.com/gridbroker/gridbroker/internal/cli/display"
 	"github.com/gridbroker/gridbroker/internal/present/wording"
 )
@@ -52,10 +53,13 @@ func (c *cli) showProgress(ctx context.Context, status api.Status, quickest time
 		if warnings.isNew(ctx, status) {
 			progress.Warn(status.Warning.Message, c.now())
 		}
-		if err := sleep(ctx, max(min(c.now().Sub(began)/100, slowestPoll), quickest)); err != nil {
+		// A local broker does not give its folder up while it holds a request, so it holds this one only briefly.
+		if err := sleep(ctx, max(min(c.now().Sub(began)/100, slowestPoll), quickest)-quickestPoll); err != nil {
 			return status, err
 		}
-		latest, err := c.getStatus(ctx, status.ID)
+		latest, err := callWithRetry(ctx, c, func(broker *client.Client) (api.Status, error) {
+			return broker.StatusAfter(ctx, status.ID, quickestPoll)
+		})
 		if err != nil {
 			return status, err
 		}

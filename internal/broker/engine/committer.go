@@ -124,6 +124,7 @@ func (m *committer) commit(ctx context.Context) {
 			}
 		}
 	}
+	m.restWaits.wake(m.core, now())
 	for _, c := range m.batch {
 		if m.failure != nil {
 			c.err = m.failure

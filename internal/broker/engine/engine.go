@@ -51,6 +51,7 @@ type Engine struct {
 	// heartbeatFailed says that the leader's latest heartbeat could not be written to the store.
 	heartbeatFailed atomic.Bool
 	watches         watchList
+	restWaits       restWaits
 	news            newsBoard
 	// attendants has those that run an application. Only the committer touches it.
 	attendants []*Attendant
@@ -61,7 +62,7 @@ type Engine struct {
 // Start opens the core on the store, and starts the committer.
 func Start(ctx context.Context, options Options) (*Engine, error) {
 	e := &Engine{Options: options, calls: make(chan *call, maxBatch), reports: make(chan *call, maxBatch), stopped: make(chan struct{})}
-	e.searchTurns = make(chan struct{}, searchesAtOnce)
+	e.searchTurns, e.restWaits = make(chan struct{}, searchesAtOnce), restWaits{}
 	opened, err := e.load(ctx)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"strconv"
+	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/broker/core"
@@ -13,7 +14,7 @@ func (s *server) routeApplications() {
 	handle(s, route{pattern: "POST /v1/quotes", id: "quote", summary: "Price an application, spending nothing", audience: users, maxBody: largeBody, takesTurns: true}, s.quote)
 	handle(s, route{pattern: "POST /v1/applications", id: "submit", summary: "Start an application", audience: users, maxBody: largeBody, takesTurns: true}, s.submit)
 	handle(s, route{pattern: "GET /v1/applications", id: "list-applications", summary: "List applications, oldest first", audience: users}, s.listApplications)
-	handle(s, route{pattern: "GET /v1/applications/{id}", id: "status", summary: "Show progress and money", audience: users}, forApplication(s, s.status))
+	handle(s, route{pattern: "GET /v1/applications/{id}", id: "status", summary: "Show progress and money", audience: users}, s.status)
 	handle(s, route{pattern: "GET /v1/applications/{id}/explanation", id: "explain", summary: "Say what it waits for", audience: users}, forApplication(s, s.Engine.Explain))
 	handle(s, route{pattern: "GET /v1/applications/{id}/quote", id: "requote", summary: "Price what is left of it, as after a sample", audience: users}, s.requote)
 	handle(s, route{pattern: "GET /v1/applications/{id}/receipt", id: "receipt", summary: "Show the bill, lease by lease", audience: users}, forApplication(s, s.Engine.Receipt))
@@ -77,8 +78,20 @@ func (s *server) submit(ctx context.Context, request *body[api.Submission]) (api
 	return s.Engine.Submit(ctx, accountOf(ctx), request.Body)
 }
 
-func (s *server) status(ctx context.Context, id core.ApplicationID) (api.Status, error) {
-	status, err := s.Engine.Status(ctx, id)
+type statusRequest struct {
+	ApplicationPath
+	Wait int `query:"wait_ms" minimum:"0" maximum:"2000" doc:"Hold the answer back for up to this many milliseconds, until the application has ended or is paused, and has no open lease."`
+}
+
+func (s *server) status(ctx context.Context, request *statusRequest) (api.Status, error) {
+	app, err := s.find(ctx, request.ApplicationPath)
+	if err == nil && request.Wait > 0 {
+		err = s.Engine.AwaitRest(ctx, app.ID, time.Duration(request.Wait)*time.Millisecond)
+	}
+	if err != nil {
+		return api.Status{}, err
+	}
+	status, err := s.Engine.Status(ctx, app.ID)
 	return asSeenBy(ctx, status), err
 }
 
