@@ -79,7 +79,7 @@ func TestASpoiltRunIsRefusedWithTheReason(t *testing.T) {
 		wantError(t, err, c.reason)
 	}
 	_, err := readExample(t.TempDir())
-	wantError(t, err, "empty of runs")
+	wantError(t, err, "has no runs")
 }
 
 func TestSymbolsClonesAndInlinedLinesOfCPlusPlusFindTheirFunctions(t *testing.T) {

@@ -32,7 +32,7 @@ func TestEndsOfStartedLeases(t *testing.T) {
 		{"stopped", func(_ *world, d *deal) { d.stop = true }, wire.EndStopped, ""},
 		{"deaf to a stop", func(w *world, d *deal) { w.deaf, d.stop = true, true }, wire.EndStopped, "was cancelled"},
 		{"killed", func(w *world, _ *deal) { w.jobs = nil }, wire.EndDied, "output ends with: last line"},
-		{"killed while the agent is away", func(w *world, _ *deal) { w.jobs = nil; w.restart() }, wire.EndDied, "vanished"},
+		{"killed while the agent is away", func(w *world, _ *deal) { w.jobs = nil; w.restart() }, wire.EndDied, "disappeared"},
 		{"node lost", func(w *world, _ *deal) { w.jobs[0].state = agent.JobLost }, wire.EndSiteFault, "lost its job"},
 		{"preempted, with time for a last word", func(w *world, d *deal) {
 			f := w.folders[d.tag]
@@ -41,7 +41,7 @@ func TestEndsOfStartedLeases(t *testing.T) {
 		}, wire.EndSiteFault, "lost its job"},
 		{"requeued for a day", func(w *world, _ *deal) {
 			w.jobs[0].state, w.jobs[0].start = agent.JobQueued, w.now.Add(24*time.Hour)
-		}, wire.EndDied, "vanished"},
+		}, wire.EndDied, "disappeared"},
 		{"in an unknown state", func(w *world, _ *deal) { w.jobs[0].state = agent.JobUnknown }, wire.EndPaidTime, ""},
 		{"spool wiped", func(w *world, _ *deal) { clear(w.folders); w.restart() }, wire.EndDied, "no record"},
 		{"journal unreadable", func(w *world, _ *deal) { fail[ReadJournal](w, always, fault{err: errInjected}) }, wire.EndSiteFault, "injected"},
