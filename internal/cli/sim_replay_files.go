@@ -74,7 +74,7 @@ func (c *cli) writeReplay(ctx context.Context, o replayOutputs, workloadName str
 		if trace.Rows() > paraver.MaxRows {
 			c.notef("The trace has %d rows. Paraver shows more than %d only if it was built with --enable-extended-objects.", trace.Rows(), paraver.MaxRows)
 		} else if trace.SharesRows() {
-			c.notef("Paraver shows at most %d rows, so jobs follow each other in one row of the trace. The event Job tells them apart.", paraver.MaxRows)
+			c.notef("Paraver shows at most %d rows, so jobs share rows in this trace. The event Job tells them apart.", paraver.MaxRows)
 		}
 		files = append(files, trace.Files(o.traceStem())...)
 	}

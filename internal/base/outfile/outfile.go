@@ -42,7 +42,7 @@ func Check(path string) error {
 }
 
 // Write writes every file under a hidden name, and only then renames them, in order. So if a write fails or ctx ends,
-// the files that were there stay as they were. A pipe or a device is written directly.
+// the files that were there stay as they were. A pipe, a device or stdout is written directly.
 func Write(ctx context.Context, files ...File) error {
 	drafts := make([]draft, len(files))
 	for i, file := range files {
@@ -80,7 +80,7 @@ func newDraft(path string) (draft, error) {
 		return draft{}, err
 	case info.IsDir():
 		return draft{}, syscall.EISDIR
-	case !info.Mode().IsRegular():
+	case !info.Mode().IsRegular() || isStdout(info):
 		return draft{target: path}, nil
 	default:
 		// A rename would replace a file that is protected from writing, and a link instead of its target.
@@ -96,8 +96,14 @@ func newDraft(path string) (draft, error) {
 	return draft{path, filepath.Join(filepath.Dir(path), ".gridbroker-partial-"+rand.Text()), info}, nil
 }
 
+// isStdout finds a path such as /dev/stdout, when the shell has sent that to a file.
+func isStdout(info fs.FileInfo) bool {
+	stdout, err := os.Stdout.Stat()
+	return err == nil && os.SameFile(info, stdout)
+}
+
 func (d draft) write(ctx context.Context, content File) error {
-	file, err := os.OpenFile(cmp.Or(d.hidden, d.target), os.O_WRONLY|os.O_CREATE, 0o666)
+	file, err := os.OpenFile(cmp.Or(d.hidden, d.target), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return textfile.PathError(content.Path, err)
 	}

@@ -57,6 +57,23 @@ func TestLinksPermissionsAndDevicesStay(t *testing.T) {
 	}
 }
 
+func TestTheFileOfStdoutIsNotReplaced(t *testing.T) {
+	t.Chdir(t.TempDir())
+	file, err := os.OpenFile("out", os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	stdout := os.Stdout
+	os.Stdout = file
+	err = Write(t.Context(), Bytes("out", []byte("table")))
+	os.Stdout = stdout
+	if err = errors.Join(err, Bytes("", []byte(",summary")).Write(file)); err != nil {
+		t.Fatal(err)
+	}
+	wantFolder(t, "out=table,summary")
+}
+
 func TestCheckLeavesNothing(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for path, ok := range map[string]bool{"a": true, ".": false, "missing/a": false} {
