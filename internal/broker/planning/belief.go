@@ -78,7 +78,7 @@ func (s Snapshot) beliefsOfWholeStages() []*belief {
 		if b.guessed() && stage.toRun() > 1 {
 			b.scatter = s.Policy.UsualScatter
 		}
-		b.levels = draw(freeStream(i), logNormal(0, b.doubt))
+		b.levels = drawLogNormal(freeStream(i), 0, b.doubt)
 		all[i] = b
 	}
 	if slices.ContainsFunc(all, (*belief).guessed) {

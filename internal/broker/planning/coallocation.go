@@ -59,7 +59,7 @@ func (p *planner) reservableNodes() (nodes []reservable) {
 			pl.Offer = pl.For(p.Class, p.Stage.Spread.Exclusive)
 			pl.speed, pl.packedRate = cluster.Speed*float64(pl.shape.Ranks), pl.rate(1)
 			// A reservation has no end that is known yet, so it must follow all that is booked.
-			for _, n := range p.occupy(pl, units.MaxDuration) {
+			for _, n := range p.occupy(pl, units.MaxDuration, newNodeRoom()) {
 				var ready time.Duration
 				for _, use := range n.ending {
 					ready = max(ready, coarse(use.For))

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+	"sync"
 )
 
 // The quick model counts in plain numbers, as package ga does.
@@ -56,6 +57,33 @@ func draw(stream int, quantile func(float64) float64) (drawn series) {
 // logNormal gives the quantiles of a factor whose logarithm has this mean and deviation.
 func logNormal(mean, deviation float64) func(float64) float64 {
 	return func(u float64) float64 { return math.Exp(mean + deviation*normalAt(u)) }
+}
+
+// drawLogNormal is draw of logNormal.
+func drawLogNormal(stream int, mean, deviation float64) series {
+	return drawLongest(stream, 1, mean, deviation)
+}
+
+// highestNormals has, for each power of two, the quantiles of the highest of so many standard normal numbers.
+// They are those at the streams' numbers, in rising order. Most of the time of a draw would go on them.
+var highestNormals [bits.UintSize]struct {
+	once      sync.Once
+	quantiles *series
+}
+
+// drawLongest gives the draws of the longest of some log-normal times. Their count is a power of two.
+func drawLongest(stream, count int, mean, deviation float64) (drawn series) {
+	table := &highestNormals[bits.TrailingZeros(uint(count))]
+	table.once.Do(func() {
+		table.quantiles = new(series)
+		for place := range drawCount {
+			table.quantiles[place] = normalAt(math.Pow((float64(place)+0.5)/drawCount, 1/float64(count)))
+		}
+	})
+	for d, u := range &uniforms[stream] {
+		drawn[d] = math.Exp(mean + deviation*table.quantiles[int(u*drawCount)])
+	}
+	return drawn
 }
 
 // longestOf gives the quantiles of the longest of so many tasks, over their mean.

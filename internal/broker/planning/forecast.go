@@ -3,6 +3,7 @@ package planning
 import (
 	"math"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -13,6 +14,19 @@ type futures struct {
 	stranded [drawCount]bool
 	// bySite has a stage's cost at each site of its purse, if it has one.
 	bySite []series
+}
+
+// spareFutures has those of the plans that a search has tried. It tries a hundred for each that it keeps.
+var spareFutures = sync.Pool{New: func() any { return new(futures) }}
+
+// release gives up futures that nothing else points to. They are played again if they are needed.
+func release(played *[2]*futures) {
+	for v, f := range played {
+		if f != nil {
+			spareFutures.Put(f)
+			played[v] = nil
+		}
+	}
 }
 
 // pays reports whether some money does for a draw.
@@ -34,7 +48,7 @@ type upsetDraws struct {
 }
 
 func drawUpsets(u Upsets) *upsetDraws {
-	return &upsetDraws{u, draw(waitStream, logNormal(0, u.Wait)), draw(costStream, logNormal(u.Cost, u.CostDoubt))}
+	return &upsetDraws{u, drawLogNormal(waitStream, 0, u.Wait), drawLogNormal(costStream, u.Cost, u.CostDoubt)}
 }
 
 // exposure is the part of the belief's doubt that a plan must bear, if it starts so many tasks at once.
@@ -52,7 +66,7 @@ func (p *planner) exposure(firstTasks int) float64 {
 func (p *planner) longestDraws(tasks int) *series {
 	tasks = nearestPower(tasks)
 	if p.longest[tasks] == nil {
-		p.longest[tasks] = new(draw(freeStream(p.number+streamCount/2), longestOf(tasks, p.scatter)))
+		p.longest[tasks] = new(drawLongest(freeStream(p.number+streamCount/2), tasks, -p.scatter*p.scatter/2, p.scatter))
 	}
 	return p.longest[tasks]
 }
@@ -62,7 +76,8 @@ func (plan *stagePlan) play(v view) *futures {
 	if plan.played[v] != nil {
 		return plan.played[v]
 	}
-	p, f := plan.by, new(*plan.by.playRunning())
+	p, f := plan.by, spareFutures.Get().(*futures)
+	*f = *p.playRunning()
 	levels, exposure := p.levels, 1.0
 	if v == paced {
 		slots := 0
@@ -92,16 +107,20 @@ func (plan *stagePlan) play(v view) *futures {
 			// On a guess, the doubt about the estimate covers this.
 			speedDoubt = p.speedDoubt(p.pools[l.pool], 0) * exposure
 		}
-		for d, level := range levels {
-			// Pools meet their luck in different draws.
-			own := (d + 37*l.pool) % drawCount
+		// Pools meet their luck in different draws.
+		own, startups := 37*l.pool%drawCount, &uniforms[startupStream]
+		for d, level := range &levels {
 			level *= 1 + speedDoubt*speedDraws[own]
-			cost := (level*l.running + 1.6*uniforms[startupStream][d]*l.startups) * upsets.cost[d]
+			cost := (level*l.running + 1.6*startups[d]*l.startups) * upsets.cost[d]
 			f.cost[d] += cost
 			if f.bySite != nil {
 				f.bySite[p.pools[l.pool].siteIndex][d] += cost
 			}
 			f.end[d] = max(f.end[d], l.wait*upsets.wait[own]+level*max(lastStart+l.task*last[own], longestStart+l.longest*longest[own]))
+			own++
+			if own == drawCount {
+				own = 0
+			}
 		}
 	}
 	plan.played[v] = f
@@ -155,7 +174,10 @@ func (pl *plan) play(v view) *futures {
 	if pl.played[v] != nil {
 		return pl.played[v]
 	}
-	f, ends, tails := &futures{cost: pl.of.rest.costs[v]}, make([]series, len(pl.stages)), pl.of.rest.drawnTails[v]
+	f, tails := spareFutures.Get().(*futures), pl.of.rest.drawnTails[v]
+	*f = futures{cost: pl.of.rest.costs[v]}
+	// Few stages need no memory from the heap.
+	ends := slices.Grow(make([]series, 0, 4), len(pl.stages))[:len(pl.stages)]
 	var left []purse
 	for pl.of.money != nil && len(left) < drawCount {
 		left = append(left, slices.Clone(pl.of.money))
@@ -165,12 +187,15 @@ func (pl *plan) play(v view) *futures {
 		if left != nil {
 			own = stage.spill(own, left)
 		}
-		for d := range drawCount {
-			for _, before := range pl.of.Stages[i].After {
-				ends[i][d] = max(ends[i][d], ends[before][d])
+		end, tail := &ends[i], &tails[i]
+		for _, before := range pl.of.Stages[i].After {
+			for d, earlier := range &ends[before] {
+				end[d] = max(end[d], earlier)
 			}
-			ends[i][d] += own.end[d]
-			f.cost[d], f.end[d], f.stranded[d] = f.cost[d]+own.cost[d], max(f.end[d], ends[i][d]+tails[i][d]), f.stranded[d] || own.stranded[d]
+		}
+		for d := range drawCount {
+			end[d] += own.end[d]
+			f.cost[d], f.end[d], f.stranded[d] = f.cost[d]+own.cost[d], max(f.end[d], end[d]+tail[d]), f.stranded[d] || own.stranded[d]
 		}
 	}
 	setback := pl.of.meanSetback(pl.end())

@@ -11,9 +11,7 @@ import (
 // The sites' own users are taken to be as busy as now, since new jobs follow those that end.
 func (s Snapshot) after(wait time.Duration) Snapshot {
 	s.Now, s.Sites = s.Now.Add(wait), slices.Clone(s.Sites)
-	if s.quiet == nil {
-		s.quiet, s.busy = drawUpsets(s.Policy.Quiet), drawUpsets(s.Policy.Busy)
-	}
+	s = s.withUpsets()
 	for i := range s.Sites {
 		s.Sites[i].Clusters = slices.Clone(s.Sites[i].Clusters)
 	}
@@ -54,4 +52,12 @@ func (s *Snapshot) take(purchase Purchase, until time.Duration) {
 	for range purchase.Shape.Nodes {
 		cluster.Taken = append(cluster.Taken, Taken{Use: market.Use{Resources: LeaseUse(purchase.Offer, purchase.Shape, purchase.Slots), For: until}})
 	}
+}
+
+// withUpsets gives the snapshot with the draws that its pools need.
+func (s Snapshot) withUpsets() Snapshot {
+	if s.quiet == nil {
+		s.quiet, s.busy = drawUpsets(s.Policy.Quiet), drawUpsets(s.Policy.Busy)
+	}
+	return s
 }

@@ -41,8 +41,11 @@ type graph struct {
 
 func newGraph(snapshot Snapshot, wait time.Duration) *graph {
 	g := &graph{
-		Snapshot: snapshot.after(wait), wait: wait.Seconds(), limits: snapshot.limits(), money: snapshot.purse(), rest: snapshot.rest(), chain: true, upsets: snapshot.Policy.Quiet,
+		Snapshot: snapshot.withUpsets(), wait: wait.Seconds(), limits: snapshot.limits(), money: snapshot.purse(), rest: snapshot.rest(), chain: true, upsets: snapshot.Policy.Quiet,
 		outlines: map[aim]stages.Plan{}, laterStages: map[*planner]*planner{}, tokenCost: 1e-12,
+	}
+	if wait > 0 {
+		g.Snapshot = g.after(wait)
 	}
 	for i, stage := range g.Stages {
 		g.chain = g.chain && (i == 0 || slices.Contains(stage.After, i-1))
@@ -126,7 +129,10 @@ func (g *graph) planStages(a aim) (*plan, error) {
 		return nil, err
 	}
 	pl := &plan{of: g, stages: make([]*stagePlan, len(g.Stages)), aim: a, gap: outline.Gap}
-	future, ends := g.after(0), make([]seconds, len(g.Stages))
+	future, ends := g.Snapshot, make([]seconds, len(g.Stages))
+	if !g.chain {
+		future = g.after(0) // It is changed below.
+	}
 	for _, i := range inOrder(outline) {
 		var start seconds
 		for _, before := range g.Stages[i].After {

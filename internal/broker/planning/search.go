@@ -34,7 +34,7 @@ func (g *graph) improve(rank ranking) (*plan, error) {
 	made := 0
 	err = search.Minimize(func(*rand.Rand) eaopt.Genome {
 		made++
-		return &genome{seeds[(made-1)%len(seeds)], rank}
+		return &genome{seeds[(made-1)%len(seeds)], rank, false}
 	})
 	if err != nil {
 		return nil, err
@@ -66,17 +66,28 @@ func (g *graph) leavesRoom(pl *plan) bool {
 type genome struct {
 	*plan
 	fitness ranking
+	// edited says that it has made its plan since it was last evaluated, so that no other has that.
+	edited bool
 }
 
-func (g *genome) Evaluate() (float64, error) { return g.fitness(g.plan), nil }
+func (g *genome) Evaluate() (float64, error) {
+	fitness := g.fitness(g.plan)
+	if g.edited {
+		release(&g.played)
+		release(&g.stages[0].played)
+		g.edited = false
+	}
+	return fitness, nil
+}
 
-func (g *genome) Clone() eaopt.Genome { return new(*g) }
+func (g *genome) Clone() eaopt.Genome { return &genome{g.plan, g.fitness, false} }
 
 // edit gives the genome its own copy of the first stage, to change.
 func (g *genome) edit() *stagePlan {
 	stage := new(*g.stages[0])
 	stage.loads, stage.played = slices.Clone(stage.loads), [2]*futures{}
 	g.plan = &plan{of: g.of, stages: append([]*stagePlan{stage}, g.stages[1:]...), aim: g.aim, gap: g.gap}
+	g.edited = true
 	return stage
 }
 

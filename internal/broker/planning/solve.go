@@ -79,8 +79,9 @@ func (p *planner) frameFor(a aim) *frame {
 	f := &frame{aim: a, stretch: p.stretchFor(a)}
 	f.Kinds = p.timedKinds(f.stretch)
 	overrun := p.overrun(a.caution) * f.stretch
+	f.Pools = make([]ga.Pool, 0, len(p.pools))
 	for i, pl := range p.pools {
-		pool, queue := ga.Pool{Price: perSecond(pl.packedRate)}, 1.0
+		pool, queue := ga.Pool{Price: perSecond(pl.packedRate), Slots: make([]ga.Slots, 0, len(pl.groups))}, 1.0
 		if p.Algorithm == ga.MemoryQoS || p.Stage.Resources.Memory > 0 {
 			pool.Memory, pool.MemoryUsed = pl.memory()
 		}
@@ -108,8 +109,9 @@ func (p *planner) timedKinds(stretch float64) []ga.Kind {
 		if p.supplied(k) {
 			kinds[k].Tasks = p.kinds[k].unstarted
 		}
+		kinds[k].Times = make([]float64, len(p.pools))
 		for i := range p.pools {
-			kinds[k].Times = append(kinds[k].Times, p.slotTime(k, i)*stretch)
+			kinds[k].Times[i] = p.slotTime(k, i) * stretch
 		}
 	}
 	return kinds

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 	"sort"
+	"sync"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
@@ -148,6 +149,20 @@ func (pl *pool) tooShortFor(task time.Duration) string {
 
 // add puts slots in their group, which it makes if need be.
 func (pl *pool) add(state slotState, ready time.Duration, s seat) {
+	g := pl.groupFor(state, ready)
+	g.slots, g.seats = g.slots+s.slots, append(g.seats, s)
+}
+
+// addVacant adds vacancies of one moment.
+func (pl *pool) addVacant(ready time.Duration, vacancies []vacancy) {
+	g := pl.groupFor(vacant, ready)
+	g.seats = slices.Grow(g.seats, len(vacancies))
+	for _, v := range vacancies {
+		g.slots, g.seats = g.slots+v.slots, append(g.seats, v.seat)
+	}
+}
+
+func (pl *pool) groupFor(state slotState, ready time.Duration) *group {
 	like := group{state: state, ready: ready, start: ready.Seconds()}
 	if state != started {
 		like.start += pl.startup().Seconds()
@@ -156,14 +171,40 @@ func (pl *pool) add(state slotState, ready time.Duration, s seat) {
 	if !found {
 		pl.groups = slices.Insert(pl.groups, at, like)
 	}
-	g := &pl.groups[at]
-	g.slots, g.seats = g.slots+s.slots, append(g.seats, s)
+	return &pl.groups[at]
+}
+
+var spareVacancies = sync.Pool{New: func() any { return new([]vacancy) }}
+
+// addVacancies gives the pools of a site their vacancies.
+func addVacancies(site Site, vacancies []vacancy) {
+	// Each vacancy takes a job. They are counted by cluster, as it is not known yet which clusters the plan will want.
+	jobs := map[*pool]int{}
+	for len(vacancies) > 0 {
+		first, alike := vacancies[0], 1
+		for alike < len(vacancies) && vacancies[alike].pool == first.pool && vacancies[alike].ready == first.ready {
+			alike++
+		}
+		pl, now, later := first.pool, alike, alike
+		if site.MaxJobs > 0 {
+			now, later = min(max(site.MaxJobs-site.Jobs-jobs[pl], 0), alike), min(max(site.MaxJobs-jobs[pl], 0), alike)
+		}
+		ready := first.ready + pl.StartDelay - pl.usualStartup()
+		if now > 0 {
+			pl.addVacant(ready, vacancies[:now])
+		}
+		for _, v := range vacancies[now:max(now, later)] {
+			pl.add(withheld, max(ready, rough(site.JobEndsIn)), v.seat)
+		}
+		jobs[pl], vacancies = jobs[pl]+alike, vacancies[alike:]
+	}
 }
 
 // findSupply makes a pool of each cluster that the tasks fit.
 func (p *planner) findSupply() {
 	p.tails = make([]time.Duration, len(p.Leases))
-	var vacancies []vacancy
+	spare := spareVacancies.Get().(*[]vacancy)
+	vacancies := *spare
 	for i, site := range p.Sites {
 		vacancies = vacancies[:0]
 		if site.Problem != "" && (len(p.Stage.Sites) == 0 || slices.Contains(p.Stage.Sites, site.Name)) {
@@ -193,18 +234,10 @@ func (p *planner) findSupply() {
 				vacancies = p.appendVacancies(vacancies, pl)
 			}
 		}
-		// Each vacancy takes a job. They are counted by cluster, as it is not known yet which clusters the plan will want.
-		jobs := map[*pool]int{}
-		for _, v := range p.withinCoreLimit(site, vacancies) {
-			jobs[v.pool]++
-			switch ready := v.ready + v.pool.StartDelay - v.pool.usualStartup(); {
-			case site.MaxJobs == 0 || jobs[v.pool] <= site.MaxJobs-site.Jobs:
-				v.pool.add(vacant, ready, v.seat)
-			case jobs[v.pool] <= site.MaxJobs:
-				v.pool.add(withheld, max(ready, rough(site.JobEndsIn)), v.seat)
-			}
-		}
+		addVacancies(site, p.withinCoreLimit(site, vacancies))
 	}
+	*spare = vacancies
+	spareVacancies.Put(spare)
 	slices.SortFunc(p.running, func(a, b runningTask) int { return cmp.Compare(a.ran/a.expected, b.ran/b.expected) })
 	if len(p.pools) == 0 && p.Stage.CoAllocate && p.jointPool() == nil {
 		p.unusable = append(p.unusable, api.Verdict{Site: JointSite, Cluster: JointCluster, Reason: "the clusters that take reservations have too few cores on sale together"})

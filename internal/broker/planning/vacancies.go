@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/gridbroker/gridbroker/market"
@@ -24,6 +25,44 @@ type node struct {
 	until  time.Duration
 }
 
+// part is slots of a node that are ready together. moment is the place of that time among those of all the parts.
+type part struct {
+	ready  time.Duration
+	moment int
+	seat
+}
+
+// nodeRoom is the memory in which the nodes of a pool are laid out. Each plan does that for every cluster, so it is used again.
+type nodeRoom struct {
+	nodes []node
+	parts []part
+	// indexes is by the name of a pool.
+	indexes map[string]nodeIndex
+}
+
+// nodeIndex has the place of each name among the names of a cluster's nodes.
+type nodeIndex struct {
+	names  []string
+	places map[string]int
+}
+
+var nodeRooms = sync.Pool{New: func() any { return newNodeRoom() }}
+
+func newNodeRoom() *nodeRoom { return &nodeRoom{indexes: map[string]nodeIndex{}} }
+
+// places gives that of each node of a pool, by its name. The names seldom change from one offer to the next.
+func (r *nodeRoom) places(pl *pool) map[string]int {
+	index := r.indexes[pl.name]
+	if !slices.EqualFunc(index.names, pl.Nodes, func(name string, n market.Node) bool { return name == n.Name }) {
+		index = nodeIndex{places: make(map[string]int, len(pl.Nodes))}
+		for i, n := range pl.Nodes {
+			index.names, index.places[n.Name] = append(index.names, n.Name), i
+		}
+		r.indexes[pl.name] = index
+	}
+	return index.places
+}
+
 // usefulGap is the shortest time before a job that a site has booked in which leases are planned.
 func (p *planner) usefulGap() time.Duration {
 	gap := time.Hour
@@ -42,19 +81,17 @@ func (p *planner) appendVacancies(found []vacancy, pl *pool) []vacancy {
 	if p.outlining && len(pl.Nodes) >= pl.shape.Nodes {
 		return append(found, vacancy{pl, pl.Queue, seat{slots: 1}})
 	}
-	type part struct {
-		ready time.Duration
-		seat
-	}
-	parts := make([]part, 0, len(pl.Nodes))
-	for i, n := range p.occupy(pl, p.usefulGap()) {
+	room := nodeRooms.Get().(*nodeRoom)
+	defer nodeRooms.Put(room)
+	parts := room.parts[:0]
+	for i, n := range p.occupy(pl, p.usefulGap(), room) {
 		if len(n.ending) > 1 {
 			slices.SortStableFunc(n.ending, func(a, b market.Use) int { return cmp.Compare(a.For, b.For) })
 		}
 		var from time.Duration
 		for counted, ending := 0, n.ending; ; ending = ending[1:] {
 			if slots := pl.slotsIn(n.free); slots > counted {
-				parts = append(parts, part{max(rough(from), pl.Queue), seat{i, slots - counted, n.until}})
+				parts = append(parts, part{ready: max(rough(from), pl.Queue), seat: seat{i, slots - counted, n.until}})
 				counted = slots
 			}
 			if len(ending) == 0 {
@@ -63,6 +100,7 @@ func (p *planner) appendVacancies(found []vacancy, pl *pool) []vacancy {
 			n.free, from = n.free.Plus(ending[0].Resources), ending[0].For
 		}
 	}
+	room.parts = parts
 	// There are few moments, and many nodes, which are in order already.
 	var moments []time.Duration
 	for _, part := range parts {
@@ -71,14 +109,26 @@ func (p *planner) appendVacancies(found []vacancy, pl *pool) []vacancy {
 		}
 	}
 	first, wanted := len(found), p.Unfinished.Len()*pl.shape.Nodes*pl.packed
-	for _, moment := range moments {
-		for _, part := range parts {
-			if part.ready == moment {
-				found, wanted = append(found, vacancy{pl, moment, part.seat}), wanted-part.slots
-			}
-		}
+	counts, slots := make([]int, len(moments)), make([]int, len(moments))
+	for i := range parts {
+		part := &parts[i]
+		part.moment, _ = slices.BinarySearch(moments, part.ready)
+		counts[part.moment]++
+		slots[part.moment] += part.slots
+	}
+	// next has the place of the next vacancy of each moment that is wanted.
+	next, end := counts[:0], first
+	for moment, count := range counts {
+		next, end, wanted = append(next, end), end+count, wanted-slots[moment]
 		if wanted <= 0 {
 			break
+		}
+	}
+	found = slices.Grow(found, end-first)[:end]
+	for _, part := range parts {
+		if part.moment < len(next) {
+			found[next[part.moment]] = vacancy{pl, part.ready, part.seat}
+			next[part.moment]++
 		}
 	}
 	if pl.shape.Nodes > 1 {
@@ -92,7 +142,11 @@ func (p *planner) appendVacancies(found []vacancy, pl *pool) []vacancy {
 // The nth part of each node is in layer n, so a gang from one layer has no node twice.
 func gangs(parts []vacancy, nodes int) (joined []vacancy) {
 	var layers [][]vacancy
-	taken := map[int]int{}
+	last := 0
+	for _, part := range parts {
+		last = max(last, part.node)
+	}
+	taken := make([]int, last+1)
 	for _, part := range parts {
 		for range part.slots {
 			if taken[part.node] == len(layers) {
@@ -117,16 +171,14 @@ func (p *planner) owns(taken Taken) bool { return taken.Stage == p.number+1 }
 
 // occupy lays the site's own users and the broker's leases on a pool's nodes.
 // A use that begins later counts from now, unless it leaves a gap of at least this length.
-func (p *planner) occupy(pl *pool, gap time.Duration) []node {
-	nodes, byName := make([]node, len(pl.Nodes)), make(map[string]int, min(len(pl.Taken), 1)*len(pl.Nodes))
-	// Most nodes have one use or two, which so need no memory of their own.
-	room := make([]market.Use, 2*len(nodes))
+// The nodes are good until the room is next used.
+func (p *planner) occupy(pl *pool, gap time.Duration, room *nodeRoom) []node {
+	for len(room.nodes) < len(pl.Nodes) {
+		room.nodes = append(room.nodes, node{})
+	}
+	nodes := room.nodes[:len(pl.Nodes)]
 	for i, offered := range pl.Nodes {
-		nodes[i].ending = room[2*i : 2*i : 2*i+2]
-		nodes[i].free = pl.NodeSize
-		if len(pl.Taken) > 0 {
-			byName[offered.Name] = i
-		}
+		nodes[i].free, nodes[i].ending, nodes[i].until = pl.NodeSize, nodes[i].ending[:0], 0
 		var freeFrom time.Duration
 		for _, use := range offered.Busy {
 			if use.After == 0 {
@@ -142,8 +194,8 @@ func (p *planner) occupy(pl *pool, gap time.Duration) []node {
 			nodes[i].free, nodes[i].ending = nodes[i].free.Minus(use.Resources), append(nodes[i].ending, use)
 		}
 	}
-	if len(nodes) == 0 {
-		return nil
+	if len(nodes) == 0 || len(pl.Taken) == 0 {
+		return nodes
 	}
 	lay := func(at int, lease *Taken) {
 		nodes[at].free = nodes[at].free.Minus(lease.Resources)
@@ -153,28 +205,35 @@ func (p *planner) occupy(pl *pool, gap time.Duration) []node {
 	}
 	// Those whose node is known go first; the others go where a manager would put them.
 	var unplaced []*Taken
+	places := room.places(pl)
 	for i := range pl.Taken {
-		if at, known := byName[pl.Taken[i].Node]; known {
+		if at, known := places[pl.Taken[i].Node]; known {
 			lay(at, &pl.Taken[i])
 		} else {
 			unplaced = append(unplaced, &pl.Taken[i])
 		}
 	}
-	for _, lease := range unplaced {
-		lay(likelyNode(nodes, lease.Resources), lease)
+	full := 0
+	for i, lease := range unplaced {
+		// Nodes only fill up, so those that had no room for a lease have none for the next of its size.
+		if i == 0 || lease.Resources != unplaced[i-1].Resources {
+			full = 0
+		}
+		for full < len(nodes) && !nodes[full].free.Holds(lease.Resources) {
+			full++
+		}
+		if full < len(nodes) {
+			lay(full, lease)
+		} else {
+			lay(leastOverbooked(nodes), lease)
+		}
 	}
 	return nodes
 }
 
-// likelyNode gives the first node with room, or else the one with the least overbooking.
-func likelyNode(nodes []node, use units.Resources) int {
-	best := 0
+func leastOverbooked(nodes []node) (best int) {
 	for i := range nodes {
-		n := &nodes[i]
-		if n.free.Holds(use) {
-			return i
-		}
-		if n.free.Cores > nodes[best].free.Cores {
+		if nodes[i].free.Cores > nodes[best].free.Cores {
 			best = i
 		}
 	}
