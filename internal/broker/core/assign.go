@@ -193,13 +193,22 @@ func (l *lease) takeQuotaFromOthers(now time.Time, count int) {
 	// Prices or speeds within 2% count as equal.
 	const alike = 1.02
 	price := func(l *lease) float64 { return float64(l.Rate) / float64(l.Slots) / l.learnedSpeed() }
-	left := l.limit() - l.elapsed(now)
 	if l.hasQuota() {
 		return
 	}
+	left, ownPrice := l.limit()-l.elapsed(now), price(l)
+	// Leases that were bought together are alike, so one answer does for a run of them.
+	var cheaper *lease
 	full := slices.Contains(l.group.fullSites, l.site.id.Name)
 	for _, other := range slices.Backward(l.app.leases) {
-		if other.group != l.group || full && other.site != l.site || !other.hasQuota() || other.Shape.Ranks != l.Shape.Ranks || price(l) > alike*price(other) {
+		if count == 0 {
+			return
+		}
+		if !other.hasQuota() || other.group != l.group || full && other.site != l.site || other.Shape.Ranks != l.Shape.Ranks {
+			continue
+		}
+		if cheaper != nil && other.pricedAs(cheaper) || ownPrice > alike*price(other) {
+			cheaper = other
 			continue
 		}
 		for k, quota := range other.quotas {
@@ -216,6 +225,11 @@ func (l *lease) takeQuotaFromOthers(now time.Time, count int) {
 			l.quotas[k] = planning.Quota{Tasks: l.quotas[k].Tasks + quota.Tasks, Needs: quota.Needs}
 		}
 	}
+}
+
+// pricedAs reports whether two leases of a stage are sure to have the same price for its work.
+func (l *lease) pricedAs(other *lease) bool {
+	return l.site == other.site && l.Rate == other.Rate && l.Slots == other.Slots && l.Speed == other.Speed && l.Cluster == other.Cluster
 }
 
 // learnedSpeed is that of the lease's cluster for its stage's program.

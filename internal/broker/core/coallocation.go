@@ -36,6 +36,7 @@ func (c *Core) buyCoAllocation(now time.Time, group *group, purchase planning.Pu
 		l := c.buy(now, group, part)
 		l.Lead, l.Members, l.Ranks, l.Speed, l.HeartbeatTimeout = lead, len(purchase.Members), purchase.Shape.Ranks, purchase.Offer.Speed, 0
 		l.Reserved, l.LatePenalty = l.expectedStart, m.Offer.LatePenalty
+		l.site.hadReservation = true
 		l.StartBy, l.Unproved = l.Reserved.Add(coAllocationTimeout), true
 	}
 	return true
@@ -93,6 +94,9 @@ func (c *Core) settleCoAllocation(l *lease) {
 // releaseReservationsBehind stops the reservations that were placed after a lease which has
 // ended far sooner than planned. The next plan can reserve an earlier time.
 func (c *Core) releaseReservationsBehind(now time.Time, ended *lease) {
+	if !ended.site.hadReservation {
+		return
+	}
 	for _, l := range ended.site.leases {
 		if wait := l.Reserved.Sub(now); l.Cluster == ended.Cluster && l.ID > ended.ID && wait > coAllocationTimeout && ended.expectedEnd.Sub(now) > wait/2 {
 			c.stop(l)

@@ -26,15 +26,21 @@ type contest struct {
 
 func (c *Core) newContest(now time.Time, app *application, s *site, offer market.Offer) *contest {
 	t := &contest{now: now, use: c.use, app: app, site: s, offer: offer, ofParty: map[party]int{}, ofApp: map[*application]int{}, yielding: map[*application]bool{}}
-	t.leases = c.leasesOfOtherGrids(s)
+	t.leases = slices.Grow(c.leasesOfOtherGrids(s), len(s.leases))
 	for _, l := range s.leases {
 		if l.Cluster == offer.Cluster {
 			t.leases = append(t.leases, l)
 		}
 	}
-	for _, l := range t.leases {
-		if l.started() && l.takesCores() {
-			t.ofApp[l.app] += l.Cores
+	for other, leases := range byApplication(t.leases) {
+		cores := 0
+		for _, l := range leases {
+			if l.started() && l.takesCores() {
+				cores += l.Cores
+			}
+		}
+		if cores > 0 {
+			t.ofApp[other] += cores
 		}
 	}
 	for other, cores := range t.ofApp {

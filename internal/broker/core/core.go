@@ -88,6 +88,8 @@ type Core struct {
 	use       recentUse
 	lastLease market.LeaseID
 	unsaved   unsaved
+	// spenders wait for a point on their spending curves.
+	spenders []*application
 	// listeningSince is the first tick since the broker started or woke.
 	listeningSince, lastTick time.Time
 	// broken is the first rule that the core has tried to break.

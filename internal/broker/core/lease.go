@@ -18,10 +18,12 @@ const queueTimeout = 2 * time.Hour
 type lease struct {
 	Lease
 	unsaved bool
-	app     *application
-	stage   *stage
-	group   *group
-	site    *site
+	// reported is its part of the report that is being taken in, if any.
+	reported *wire.LeaseReport
+	app      *application
+	stage    *stage
+	group    *group
+	site     *site
 	// elapsedAt is when Elapsed last advanced, or was last known to stand still.
 	elapsedAt time.Time
 	suspended bool
@@ -94,13 +96,19 @@ func (l *lease) runningTasks(yield func(task int) bool) {
 // attach adds an open lease to its application and its site.
 func (c *Core) attach(l *lease) {
 	l.site = c.site(l.Lease.Site)
+	l.site.hadReservation = l.site.hadReservation || !l.Reserved.IsZero()
 	l.site.leases, l.app.leases = append(l.site.leases, l), append(l.app.leases, l)
 	l.app.held, l.app.rate = l.app.held+l.Hold, l.app.rate+l.Rate
 }
 
 func (c *Core) detach(l *lease) {
-	same := func(other *lease) bool { return other == l }
-	l.site.leases, l.app.leases = slices.DeleteFunc(l.site.leases, same), slices.DeleteFunc(l.app.leases, same)
+	without := func(leases []*lease) []*lease {
+		if at := slices.Index(leases, l); at >= 0 {
+			return slices.Delete(leases, at, at+1)
+		}
+		return leases
+	}
+	l.site.leases, l.app.leases = without(l.site.leases), without(l.app.leases)
 	l.app.held, l.app.rate = l.app.held-l.Hold, l.app.rate-l.Rate
 }
 
@@ -175,7 +183,7 @@ func (c *Core) settle(now time.Time, l *lease, end wire.End, final LeaseState) {
 		app.Unshared += l.Charge
 	}
 	c.detach(l)
-	app.noteSpending(now)
+	c.noteSpending(app)
 	c.freeCheckpoints(l.stage)
 	c.saveApplication(app)
 	if l.Attempts > 0 {

@@ -34,12 +34,11 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 	if reopened {
 		c.requestReplans(from.Grid, func(*application) bool { return true })
 	}
-	reported := make(map[wire.Tag]*wire.LeaseReport, len(report.Leases))
-	for i := range report.Leases {
-		reported[report.Leases[i].Tag] = &report.Leases[i]
-	}
-	for _, l := range slices.Clone(s.leases) {
-		state := reported[l.Tag]
+	open := slices.Clone(s.leases)
+	others := matchReports(open, report.Leases)
+	defer forgetReports(open)
+	for _, l := range open {
+		state := l.reported
 		// A failed SSH login also makes a report, with a Problem and no leases. That one does not end the silence.
 		if l.Silent && latest && (state != nil || report.Problem == "") {
 			c.endSilence(l)
@@ -49,12 +48,13 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 			c.stopCopies(now, l)
 		}
 	}
+	c.addSpendPoints(now)
 	c.holdAuctions(now, s)
 	c.sample(now, s)
 	orders := wire.Orders{Answers: report.Stamp, WantsCatalogue: s.offered.IsZero(), WantsOffers: s.offersRequested(now), Leases: slices.Grow([]wire.Order(nil), len(s.leases))}
 	orders.Questions = s.questions(now)
 	s.writtenOff = slices.DeleteFunc(s.writtenOff, func(l *lease) bool {
-		state := reported[l.Tag]
+		state := others[l.Tag]
 		if state == nil || !c.applyLateReport(now, l, state) {
 			return true
 		}
@@ -68,11 +68,34 @@ func (c *Core) Reconcile(now time.Time, from SiteID, report wire.Report) (wire.O
 			c.stopIfUnpaid(now, l)
 		}
 		// After a restart, a lease's terms are complete only once its stage's inputs have been gathered again.
-		if state := reported[l.Tag]; state != nil || l.started() || l.stopping() || l.stage.hasInputs() {
+		if state := l.reported; state != nil || l.started() || l.stopping() || l.stage.hasInputs() {
 			orders.Leases = append(orders.Leases, l.order(now, state))
 		}
 	}
 	return orders, nil
+}
+
+// matchReports gives each open lease its part of a report, and returns the parts that did not come in the leases' own order.
+// Those include all that are about no open lease.
+func matchReports(open []*lease, reports []wire.LeaseReport) map[wire.Tag]*wire.LeaseReport {
+	others := map[wire.Tag]*wire.LeaseReport{}
+	for i := range reports {
+		if len(open) > 0 && open[0].Tag == reports[i].Tag {
+			open[0].reported, open = &reports[i], open[1:]
+		} else {
+			others[reports[i].Tag] = &reports[i]
+		}
+	}
+	for _, l := range open {
+		l.reported = others[l.Tag]
+	}
+	return others
+}
+
+func forgetReports(leases []*lease) {
+	for _, l := range leases {
+		l.reported = nil
+	}
 }
 
 // applyReport moves a lease forward to what its site reports.
@@ -85,7 +108,7 @@ func (c *Core) applyReport(now time.Time, l *lease, state *wire.LeaseReport, lat
 		l.hosts = state.Hosts[:min(len(state.Hosts), l.Shape.Nodes)]
 	}
 	if state.Started && !l.started() {
-		l.app.noteSpending(now)
+		c.noteSpending(l.app)
 		c.saveApplication(l.app)
 		l.Started, l.elapsedAt, l.Reason = now.Add(-min(max(state.Elapsed, 0), now.Sub(l.Bought))), now, ""
 		if l.State == LeaseQueued {

@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"math/bits"
 	"time"
@@ -60,9 +61,15 @@ func (c *Core) noteUse(now time.Time) {
 		}
 	}
 	for _, s := range c.grids[SharedGrid] {
-		for _, l := range s.leases {
-			if l.started() {
-				c.use.parts[l.app.Account] += (1 - kept) * float64(l.Cores) / float64(max(cores, l.Cores))
+		for app, leases := range byApplication(s.leases) {
+			part, known := c.use.parts[app.Account]
+			for _, l := range leases {
+				if l.started() {
+					part, known = part+(1-kept)*float64(l.Cores)/float64(max(cores, l.Cores)), true
+				}
+			}
+			if known {
+				c.use.parts[app.Account] = part
 			}
 		}
 	}
@@ -79,11 +86,23 @@ func (u recentUse) of(app *application) float64 {
 // weight is what each core of an application counts for against its party's share.
 func (u recentUse) weight(app *application) float64 { return 1 + useWeight*u.of(app) }
 
-// coresOnSale counts the cores of a cluster that leases could have now.
-func (s *site) coresOnSale(offer market.Offer) (cores int) {
-	for _, node := range offer.Nodes {
-		cores += offer.NodeSize.Cores - node.BusyCores(offer.NodeSize)
+// byApplication cuts leases into stretches of one application. They are bought many at a time, so the stretches are few.
+func byApplication(leases []*lease) iter.Seq2[*application, []*lease] {
+	return func(yield func(*application, []*lease) bool) {
+		for start, end := 0, 0; start < len(leases); start = end {
+			for end < len(leases) && leases[end].app == leases[start].app {
+				end++
+			}
+			if !yield(leases[start].app, leases[start:end]) {
+				return
+			}
+		}
 	}
+}
+
+// coresOnSale counts the cores of a cluster that leases could have now.
+func (s *site) coresOnSale(offer market.Offer) int {
+	cores := len(offer.Nodes)*offer.NodeSize.Cores - s.localCores[offer.Cluster]
 	return min(cores, cmp.Or(s.catalogue.MaxCores, cores))
 }
 

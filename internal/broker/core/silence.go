@@ -35,12 +35,13 @@ func (c *Core) noteSilence(now time.Time, s *site) {
 			l.Silent = true
 			c.saveLease(l)
 		}
-		if l.Silent {
-			c.stopAwaitingCancels(now, l)
+		if !l.Silent {
+			continue
 		}
+		c.stopAwaitingCancels(now, l)
 		// A copy of a task that runs in place would write the same files. It waits for the lease to be written off.
 		movable := !l.app.Interactive && !l.stage.spec.InPlace()
-		if l.Silent && !l.tasksMoved && l.app.buying() && movable && (l.stopping() || silence > l.moveDelay()) {
+		if !l.tasksMoved && l.app.buying() && movable && (l.stopping() || silence > l.moveDelay()) {
 			c.moveTasks(l)
 		}
 	}

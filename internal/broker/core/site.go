@@ -31,6 +31,8 @@ type site struct {
 	writtenOff []*lease
 	// purchases counts the leases bought, so that a plan can tell that capacity has gone since.
 	purchases int
+	// hadReservation says that one of its leases has been a reservation.
+	hadReservation bool
 	// lines has, in order, the applications that wait for room in a cluster's queue.
 	lines map[lineID][]place
 
@@ -44,6 +46,8 @@ type site struct {
 	problem   string
 	catalogue wire.Catalogue
 	offered   time.Time
+	// localCores has the cores that its own users take of each cluster, by the catalogue.
+	localCores map[string]int
 	// allocation is nil if it has none.
 	allocation *units.Credits
 	backoffs   map[string]backoff
@@ -152,6 +156,14 @@ func (s *site) applyReport(now time.Time, report wire.Report) (reopened, latest 
 	s.latest, s.home, s.heard, s.problem = report.Stamp, truncate(report.Home), now, report.Problem
 	if report.Catalogue != nil {
 		s.catalogue, s.offered, s.allocation = *report.Catalogue, now, report.Catalogue.Allocation
+		s.localCores = map[string]int{}
+		for _, offer := range s.catalogue.Offers {
+			cores := 0
+			for _, node := range offer.Nodes {
+				cores += node.BusyCores(offer.NodeSize)
+			}
+			s.localCores[offer.Cluster] = cores
+		}
 	}
 	return reopened, true
 }

@@ -12,10 +12,20 @@ import (
 // mostSpendPoints keeps an application's record small, as it is stored again with every result.
 const mostSpendPoints = 24
 
-// noteSpending adds a point to the curve of the credits used. That bends only where a lease starts or is settled.
-func (a *application) noteSpending(now time.Time) {
-	point := api.SpendPoint{After: units.Seconds(now.Sub(a.Submitted).Round(time.Millisecond)), Used: a.Spent + a.accrued(now)}
-	a.Spending = withPoint(a.Spending, point)
+// noteSpending asks for a point on the curve of the credits used. That bends only where a lease starts or is settled.
+func (c *Core) noteSpending(app *application) {
+	if !slices.Contains(c.spenders, app) {
+		c.spenders = append(c.spenders, app)
+	}
+}
+
+// addSpendPoints adds the points that were asked for. Each takes a pass over the application's leases, so it is made once for all that a report starts or ends.
+func (c *Core) addSpendPoints(now time.Time) {
+	for _, a := range c.spenders {
+		point := api.SpendPoint{After: units.Seconds(now.Sub(a.Submitted).Round(time.Millisecond)), Used: a.Spent + a.accrued(now)}
+		a.Spending = withPoint(a.Spending, point)
+	}
+	c.spenders = nil
 }
 
 // withPoint gives a new curve that ends in a point. If that is too long, it drops the point at which it bends least.

@@ -27,6 +27,7 @@ func (c *Core) viewSite(now time.Time, s *site, app *application, stageNumber fu
 		}
 		t := c.newContest(now, app, s, offer)
 		turns := t.foresee()
+		cluster.Taken = slices.Grow(cluster.Taken, len(t.leases))
 		for _, l := range t.leases {
 			if turns[l] > 0 && !offer.Contested() {
 				// The leases before it waited for each other, which it will not.

@@ -125,10 +125,16 @@ func (c *Core) takeTurns(now time.Time) {
 
 // waitingLeases gives the leases that wait on a cluster with work to do, by application and in order.
 func (s *site) waitingLeases(now time.Time, cluster string) (all [][]*lease) {
-	at := map[*application]int{}
+	if s.away(now) {
+		return nil
+	}
+	at, boughtBy := map[*application]int{}, now.Add(-turnDelay)
 	for _, l := range s.leases {
+		if !l.queued() || l.Cluster != cluster || l.Lead != 0 {
+			continue
+		}
 		hasWork := l.app.Open || l.hasQuota() || len(l.Assignments) > 0
-		if !l.queued() || l.Cluster != cluster || l.Lead != 0 || !hasWork || !l.app.buying() || now.Sub(l.Bought) < turnDelay || s.away(now) {
+		if !hasWork || !l.app.buying() || l.Bought.After(boughtBy) {
 			continue
 		}
 		if _, known := at[l.app]; !known {

@@ -52,10 +52,12 @@ func (c *Core) writeOffOverdue(now time.Time, s *site) {
 		s.aloneAt = now
 	}
 	listened := min(now.Sub(c.listeningSince), now.Sub(s.aloneAt))
+	silence, away := c.silence(now, s), s.away(now)
 	overdue := func(l *lease) bool {
-		mustHaveEnded := now.After(l.lastStart(now).Add(l.Paid + writeOffGrace))
+		// No start is before StartBy unless the site is silent, and this is much quicker to see.
+		mustHaveEnded := (l.Silent || away || now.After(l.StartBy)) && now.After(l.lastStart(now).Add(l.Paid+writeOffGrace))
 		if s.id.Grid == SharedGrid {
-			return l.heartbeatExpired(c.silence(now, s)) || mustHaveEnded && listened >= writeOffGrace
+			return l.heartbeatExpired(silence) || mustHaveEnded && listened >= writeOffGrace
 		}
 		// The bill of an application that is over is closed by a later process, if that cannot log in either.
 		givenUp := l.app.Outcome != "" && s.offered.IsZero() && !s.heard.IsZero()
@@ -114,6 +116,7 @@ func (l *lease) lastStart(now time.Time) time.Time {
 func (c *Core) writeOff(now time.Time, l *lease) {
 	assignments := slices.Clone(l.Assignments)
 	c.settle(now, l, wire.End{Cause: endWrittenOff}, LeaseWrittenOff)
+	c.addSpendPoints(now)
 	l.site.writtenOff = append(l.site.writtenOff, &lease{Lease: l.Lease, app: l.app, stage: l.stage, group: l.group, site: l.site})
 	l.site.writtenOff[len(l.site.writtenOff)-1].Assignments = assignments
 }
