@@ -1,9 +1,12 @@
 package economystudy
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/broker/core"
+	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/testbed/metrics"
 )
 
@@ -28,14 +31,15 @@ func (g generator) longWork(arrival time.Duration) application {
 
 // usefulCoreHours is the core time that went into an application's results. For a task that ran in parts
 // those are the attempts from whose checkpoints it went on, less the time that they took to save and to load.
-func (sim *simulation) usefulCoreHours(id core.ApplicationID) (sum float64) {
+func (sim *simulation) usefulCoreHours(id core.ApplicationID, leases []*core.Lease) (sum float64) {
 	savedBy := map[string]core.Attempt{}
 	for _, attempt := range sim.Broker.Attempts(id) {
 		if attempt.Checkpoint.Checksum != "" {
 			savedBy[attempt.Checkpoint.Checksum] = attempt
 		}
 		for part, counts := attempt, attempt.Outcome == core.Succeeded; counts; part, counts = savedBy[part.From.Checksum] {
-			l, worked := sim.Broker.Leases()[part.Lease-1], part.Runtime
+			at, _ := slices.BinarySearchFunc(leases, part.Lease, func(l *core.Lease, id market.LeaseID) int { return cmp.Compare(l.ID, id) })
+			l, worked := leases[at], part.Runtime
 			for _, checksum := range []string{part.From.Checksum, part.Checkpoint.Checksum} {
 				if checksum != "" {
 					worked -= saveTime

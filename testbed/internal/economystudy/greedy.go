@@ -3,10 +3,8 @@ package economystudy
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
-	"github.com/gridbroker/gridbroker/internal/broker/core"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/testbed/internal/world"
 	"github.com/gridbroker/gridbroker/testbed/metrics"
@@ -48,10 +46,6 @@ func (sim *simulation) submitCampaigns() {
 			}
 		})
 	}
-}
-
-func (sim *simulation) isGreedy(l *core.Lease) bool {
-	return slices.Contains(sim.campaignIDs, l.Application)
 }
 
 // greedFigures gives what a greedy account got, and what that cost the others. alone is the same run without it, or nil.

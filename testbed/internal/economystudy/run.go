@@ -208,25 +208,32 @@ func (sim *simulation) over() bool {
 
 // collect reads the outcome of the run from the broker's records.
 func (sim *simulation) collect() {
+	earned := map[string]units.Credits{}
 	for i, id := range sim.ids {
 		if id != 0 {
+			leases := sim.Broker.LeasesOf(id)
 			sim.outcomes[i].status = sim.Broker.Status(id)
-			sim.usefulHours += sim.usefulCoreHours(id)
+			sim.usefulHours += sim.usefulCoreHours(id, leases)
+			sim.billedHours += sim.countLeases(leases, earned)
 		}
 	}
-	earned := map[string]units.Credits{}
-	for _, l := range sim.Broker.Leases() {
-		sim.leases++
-		if hours := l.BilledCores * l.Elapsed.Hours(); sim.isGreedy(l) {
-			sim.greedyHours += hours
-		} else {
-			sim.billedHours += hours
-		}
-		earned[l.Site.Name] += l.Charge
-		p := &sim.periods[min(int(l.Bought.Sub(sim.opened)/periodLength), len(sim.periods)-1)]
-		p.credits, p.coreHours = p.credits+l.Charge.Float(), p.coreHours+l.BilledCores*l.Elapsed.Hours()
+	for _, id := range sim.campaignIDs {
+		sim.greedyHours += sim.countLeases(sim.Broker.LeasesOf(id), earned)
 	}
 	for _, site := range sim.Sites {
 		sim.revenues = append(sim.revenues, revenue{site.Name, earned[site.Name]})
 	}
+}
+
+// countLeases adds leases to their periods and to what their sites have earned, and gives their core time.
+func (sim *simulation) countLeases(leases []*core.Lease, earned map[string]units.Credits) (coreHours float64) {
+	sim.leases += len(leases)
+	for _, l := range leases {
+		hours := l.BilledCores * l.Elapsed.Hours()
+		coreHours += hours
+		earned[l.Site.Name] += l.Charge
+		p := &sim.periods[min(int(l.Bought.Sub(sim.opened)/periodLength), len(sim.periods)-1)]
+		p.credits, p.coreHours = p.credits+l.Charge.Float(), p.coreHours+hours
+	}
+	return coreHours
 }

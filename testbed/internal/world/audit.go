@@ -23,26 +23,29 @@ type auditor struct {
 	world    *World
 	store    *store
 	balances map[market.Account]units.Credits
-	// escrowed has what each lease has put in escrow and not taken out.
-	escrowed map[market.LeaseID]units.Credits
-	settled  map[market.LeaseID]bool
-	tasks    map[taskKey]taskRecord
-	workers  map[wire.Tag]*worker
+	leases   table[leaseRecord]
+	tasks    taskTable[taskRecord]
+	// tried counts the tasks that have had an attempt.
+	tried   int
+	workers map[wire.Tag]*worker
 	// retired keeps only the count of successes of a settled lease's worker: a long run cannot keep every worker.
 	retired map[wire.Tag]int
-	// successes counts the stored successful attempts of each lease.
-	successes map[market.LeaseID]int
-	order     order
+	order   order
 	// copied has the tasks of each stage that have run twice at once.
 	copied map[stageKey]map[int]bool
 	// used has what each application had spent or held at the last check.
 	used map[core.ApplicationID]units.Credits
 }
 
-type taskKey struct {
-	application core.ApplicationID
-	task        int
+type leaseRecord struct {
+	// escrowed is what the lease has put in escrow and not taken out.
+	escrowed units.Credits
+	// successes counts its stored successful attempts.
+	successes int32
+	settled   bool
 }
+
+func (a *auditor) lease(id market.LeaseID) *leaseRecord { return a.leases.at(int(id)) }
 
 type stageKey struct {
 	application core.ApplicationID
@@ -50,16 +53,15 @@ type stageKey struct {
 }
 
 type taskRecord struct {
-	attempts int
+	attempts int32
 	// endedIn is one more than the round in which the task last got a result. Zero means no result yet.
-	endedIn   int
+	endedIn   int32
 	succeeded bool
 }
 
 func newAuditor(w *World) *auditor {
 	return &auditor{
-		world: w, store: w.Broker.store, balances: map[market.Account]units.Credits{}, escrowed: map[market.LeaseID]units.Credits{},
-		settled: map[market.LeaseID]bool{}, tasks: map[taskKey]taskRecord{}, successes: map[market.LeaseID]int{},
+		world: w, store: w.Broker.store, balances: map[market.Account]units.Credits{},
 		workers: map[wire.Tag]*worker{}, retired: map[wire.Tag]int{}, order: newOrder(), copied: map[stageKey]map[int]bool{},
 		used: map[core.ApplicationID]units.Credits{},
 	}
@@ -117,14 +119,15 @@ func (a *auditor) noteCopies(lease *core.Lease) {
 func (a *auditor) post(t market.Transfer) error {
 	a.balances[t.From] -= t.Amount
 	a.balances[t.To] += t.Amount
+	lease := a.lease(t.Lease)
 	if t.To == market.Escrow {
-		a.escrowed[t.Lease] += t.Amount
+		lease.escrowed += t.Amount
 	}
 	if t.From == market.Escrow {
-		a.escrowed[t.Lease] -= t.Amount
+		lease.escrowed -= t.Amount
 	}
 	switch {
-	case a.settled[t.Lease] || a.escrowed[t.Lease] < 0:
+	case lease.settled || lease.escrowed < 0:
 		return fmt.Errorf("lease %d is settled twice", t.Lease)
 	case t.Amount <= 0 || t.From != market.Mint && a.balances[t.From] < 0:
 		return fmt.Errorf("%+v overdraws an account", t)
@@ -145,10 +148,11 @@ func (a *auditor) settle(lease *core.Lease) error {
 			delete(a.workers, lease.Tag)
 		}
 	}
-	a.settled[lease.ID] = true
+	record := a.lease(lease.ID)
+	record.settled = true
 	switch price := lease.Price.Float() * lease.BilledCores * ran.Hours(); {
-	case a.escrowed[lease.ID] != 0:
-		return fmt.Errorf("lease %d is settled, but still holds %s", lease.ID, a.escrowed[lease.ID])
+	case record.escrowed != 0:
+		return fmt.Errorf("lease %d is settled, but still holds %s", lease.ID, record.escrowed)
 	case lease.Charge > lease.Hold || lease.Charge.Float() > price+1e-6:
 		return fmt.Errorf("lease %d is charged %s, on a hold of %s, for %s that are worth %f", lease.ID, lease.Charge, lease.Hold, ran, price)
 	}
@@ -157,23 +161,25 @@ func (a *auditor) settle(lease *core.Lease) error {
 
 func (a *auditor) record(attempt core.Attempt) error {
 	key := taskKey{attempt.Application, attempt.Task}
-	record := a.tasks[key]
+	record, round := a.tasks.at(key), int32(attempt.Round+1)
+	if record.attempts == 0 {
+		a.tried++
+	}
 	record.attempts++
-	if attempt.Number != record.attempts {
+	if attempt.Number != int(record.attempts) {
 		return fmt.Errorf("attempt %d at task %v is numbered %d", record.attempts, key, attempt.Number)
 	}
-	if record.endedIn == attempt.Round+1 && !a.wasRequeued(key, attempt.Number-1) || record.succeeded && !a.readsOthers(key) {
+	if record.endedIn == round && !a.wasRequeued(key, attempt.Number-1) || record.succeeded && !a.readsOthers(key) {
 		return fmt.Errorf("task %v has a result, and another attempt after it", key)
 	}
-	if record.endedIn == attempt.Round+1 {
+	if record.endedIn == round {
 		record.endedIn = 0
 	}
 	if attempt.Final {
-		record.succeeded, record.endedIn = attempt.Outcome == core.Succeeded, attempt.Round+1
+		record.succeeded, record.endedIn = attempt.Outcome == core.Succeeded, round
 	}
-	a.tasks[key] = record
 	if attempt.Outcome == core.Succeeded {
-		a.successes[attempt.Lease]++
+		a.lease(attempt.Lease).successes++
 	}
 	return nil
 }
@@ -198,13 +204,13 @@ func (a *auditor) check() error {
 	for _, site := range a.world.Sites {
 		bought -= len(site.manager.lost) // Those had to be bought again.
 	}
-	if bought > spareLeases+(len(a.tasks)+len(a.world.checkpoints))*maxLeasesPerTask {
-		return fmt.Errorf("leases are bought without end; the latest were:\n%s", describeLeases(a.store.leases[len(a.store.leases)-12:]))
+	if bought > spareLeases+(a.tried+len(a.world.checkpoints))*maxLeasesPerTask {
+		return fmt.Errorf("leases are bought without end; the latest were:\n%s", describeLeases(a.store.allLeases()[len(a.store.leases)-12:]))
 	}
 	spent, held := make([]units.Credits, len(a.store.applications)), make([]units.Credits, len(a.store.applications))
-	for _, lease := range a.store.leases {
-		spent[lease.Application-1] += lease.Charge
-		held[lease.Application-1] += a.escrowed[lease.ID]
+	for c := range a.store.charges() {
+		spent[c.application-1] += c.amount
+		held[c.application-1] += a.lease(c.lease).escrowed
 	}
 	for i, app := range a.store.applications {
 		if app.Spent != spent[i] || app.Budget != nil && spent[i]+held[i] > *app.Budget {
@@ -240,26 +246,41 @@ func (a *auditor) checkEnd() error {
 	if escrow := a.balances[market.Escrow]; escrow != 0 {
 		return fmt.Errorf("%s credits are still held", escrow)
 	}
-	for _, lease := range a.store.leases {
-		// Of two copies of a task that both succeed, only one is stored.
-		successes, ran := a.workerSuccesses(lease.Tag)
-		if dropped := successes - a.successes[lease.ID]; ran && lease.State != core.LeaseWrittenOff && (dropped < 0 || dropped > len(a.copied[stageKey{lease.Application, lease.Stage}])) {
-			return fmt.Errorf("lease %d had %d successes, and %d are stored", lease.ID, successes, a.successes[lease.ID])
-		}
-	}
 	for _, app := range a.store.applications {
-		if err := a.checkRows(app); err != nil {
+		leases := a.store.leasesOf(app.ID)
+		for _, id := range a.store.bought[app.ID] {
+			if err := a.checkSuccesses(leases[id]); err != nil {
+				return err
+			}
+		}
+		if err := a.checkRows(app, leases); err != nil {
 			return fmt.Errorf("application %s: %w", app.ID, err)
 		}
 	}
 	return nil
 }
 
+// checkSuccesses compares the stored successes of a lease with what its worker has counted.
+func (a *auditor) checkSuccesses(lease core.Lease) error {
+	// Of two copies of a task that both succeed, only one is stored.
+	successes, ran := a.workerSuccesses(lease.Tag)
+	stored := int(a.lease(lease.ID).successes)
+	if dropped := successes - stored; ran && lease.State != core.LeaseWrittenOff && (dropped < 0 || dropped > len(a.copied[stageKey{lease.Application, lease.Stage}])) {
+		return fmt.Errorf("lease %d had %d successes, and %d are stored", lease.ID, successes, stored)
+	}
+	return nil
+}
+
 // checkRows compares an application's results, as a user gets them, with its totals.
-func (a *auditor) checkRows(app core.Application) error {
-	attempts, leases := map[int][]core.Attempt{}, a.store.leasesOf(app.ID)
-	for _, attempt := range a.store.attempts[app.ID] {
-		attempts[attempt.Task] = append(attempts[attempt.Task], attempt)
+func (a *auditor) checkRows(app core.Application, leases map[market.LeaseID]core.Lease) error {
+	attempts := make([][]core.Attempt, app.Total+1)
+	all := a.store.attempts[app.ID].all(app.ID)
+	for i, attempt := range all {
+		if own := &attempts[attempt.Task]; *own == nil {
+			*own = all[i : i+1 : i+1]
+		} else {
+			*own = append(*own, attempt)
+		}
 	}
 	var cost units.Credits
 	counts, cancelled := map[api.TaskState]int{}, 0

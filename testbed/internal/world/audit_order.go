@@ -14,9 +14,9 @@ import (
 // a task could have read the latest results of its sources, whatever the core believes.
 type order struct {
 	commit int
-	leases map[market.LeaseID]*leaseOrder
+	leases table[*leaseOrder]
 	// results has the latest result of each task.
-	results map[taskKey]resultOrder
+	results taskTable[resultOrder]
 	// latest has the task of each stage that last got a result.
 	latest map[stageKey]int
 }
@@ -25,8 +25,21 @@ type leaseOrder struct {
 	stage      int
 	bought     int
 	lastTicket wire.Ticket
-	// assigned has the commit that last assigned each task. Tasks are numbered within their stage.
-	assigned map[int]int
+	// assigned is in order of ticket.
+	assigned []assignmentOrder
+}
+
+// assignmentOrder has the commit that assigned a task, which is numbered within its stage.
+type assignmentOrder struct{ task, commit int }
+
+// lastAssigned gives the commit that last assigned a task, or zero.
+func (l *leaseOrder) lastAssigned(task int) int {
+	for _, assignment := range slices.Backward(l.assigned) {
+		if assignment.task == task {
+			return assignment.commit
+		}
+	}
+	return 0
 }
 
 type resultOrder struct {
@@ -35,7 +48,7 @@ type resultOrder struct {
 }
 
 func newOrder() order {
-	return order{leases: map[market.LeaseID]*leaseOrder{}, results: map[taskKey]resultOrder{}, latest: map[stageKey]int{}}
+	return order{latest: map[stageKey]int{}}
 }
 
 func (o *order) note(changes core.Changes) {
@@ -44,19 +57,20 @@ func (o *order) note(changes core.Changes) {
 		if lease.StageName == "" {
 			continue
 		}
-		if o.leases[lease.ID] == nil {
-			o.leases[lease.ID] = &leaseOrder{stage: lease.Stage, bought: o.commit, assigned: map[int]int{}}
+		seen := *o.leases.at(int(lease.ID))
+		if seen == nil {
+			seen = &leaseOrder{stage: lease.Stage, bought: o.commit}
+			o.leases[lease.ID] = seen
 		}
-		seen := o.leases[lease.ID]
 		for _, assignment := range lease.Assignments {
 			if assignment.Ticket > seen.lastTicket {
-				seen.lastTicket, seen.assigned[assignment.Task] = assignment.Ticket, o.commit
+				seen.lastTicket, seen.assigned = assignment.Ticket, append(seen.assigned, assignmentOrder{assignment.Task, o.commit})
 			}
 		}
 	}
 	for _, attempt := range changes.Attempts {
-		if attempt.Final && o.leases[attempt.Lease] != nil {
-			o.results[taskKey{attempt.Application, attempt.Task}] = resultOrder{o.commit, attempt.Lease}
+		if attempt.Final && *o.leases.at(int(attempt.Lease)) != nil {
+			*o.results.at(taskKey{attempt.Application, attempt.Task}) = resultOrder{o.commit, attempt.Lease}
 			o.latest[stageKey{attempt.Application, o.leases[attempt.Lease].stage}] = attempt.Task
 		}
 	}
@@ -74,18 +88,21 @@ func (a *auditor) readsOthers(key taskKey) bool {
 // Inputs from the stages in "after" come with the lease. Inputs from "each" come with the assignment.
 func (a *auditor) checkOrder(app core.Application, task int) error {
 	stage, index := a.definitionOf(app, task), task-app.Stages[app.StageOf(task)].Offset
-	lease := a.order.leases[a.order.results[taskKey{app.ID, task}].lease]
+	if len(stage.After) == 0 && stage.Each == "" {
+		return nil
+	}
+	lease := a.order.leases[a.order.results.at(taskKey{app.ID, task}).lease]
 	for i, source := range app.Stages {
 		var read, got int
 		switch {
 		case slices.Contains(stage.After, source.Name):
 			read, got = a.order.latest[stageKey{app.ID, i}], lease.bought
 		case stage.Each != "" && stage.Each == source.Name:
-			read, got = source.Offset+index, lease.assigned[index]
+			read, got = source.Offset+index, lease.lastAssigned(index)
 		default:
 			continue
 		}
-		if a.order.results[taskKey{app.ID, read}].commit > got {
+		if a.order.results.at(taskKey{app.ID, read}).commit > got {
 			return fmt.Errorf("the result of %s/%d is older than that of %s/%d, which it reads", stage.Name, index, source.Name, read-source.Offset)
 		}
 	}

@@ -121,6 +121,9 @@ func (b *Broker) commit(changes core.Changes) {
 	if !b.world.options.Large || b.commits%commitsPerAudit == 0 {
 		b.audit()
 	}
+	if b.world.options.Large && b.commits%commitsPerAudit == 0 {
+		b.world.fail(b.store.archiveEnded())
+	}
 	if b.crashInCommit {
 		b.Crash()
 	}

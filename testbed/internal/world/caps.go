@@ -78,15 +78,16 @@ func (a *auditor) checkCaps() error {
 		site        string
 	}
 	used, allUsed := map[place]units.Credits{}, map[string]units.Credits{}
-	for _, lease := range a.store.leases {
-		if app := &a.store.applications[lease.Application-1]; len(app.SiteBudgets) > 0 {
-			at := place{app.ID, lease.Site.Name}
-			used[at] += lease.Charge + a.escrowed[lease.ID]
+	for c := range a.store.charges() {
+		amount := c.amount + a.lease(c.lease).escrowed
+		if app := &a.store.applications[c.application-1]; len(app.SiteBudgets) > 0 {
+			at := place{app.ID, c.site}
+			used[at] += amount
 			if used[at] > app.SiteBudgets[at.site] {
 				return fmt.Errorf("application %s has spent or holds %s at %s, past its caps %s", app.ID, used[at], at.site, app.SiteBudgets)
 			}
 		}
-		allUsed[lease.Site.Name] += lease.Charge + a.escrowed[lease.ID]
+		allUsed[c.site] += amount
 	}
 	for _, site := range a.world.Sites {
 		if site.Allocation != nil && allUsed[site.Name] > *site.Allocation {

@@ -82,6 +82,9 @@ func (w *worker) save(slot int) {
 // checkCheckpoints checks that no checkpoint is freed while a lease may still fetch it, and that none takes a task back.
 func (a *auditor) checkCheckpoints(changes core.Changes) error {
 	all := a.world.checkpoints
+	if len(all)+len(changes.Freed) == 0 {
+		return nil
+	}
 	for _, freed := range changes.Freed {
 		all[freed.Checksum].freed = true
 	}

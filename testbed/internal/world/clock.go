@@ -1,9 +1,6 @@
 package world
 
-import (
-	"container/heap"
-	"time"
-)
+import "time"
 
 // clock is virtual time, with the queue of future events.
 type clock struct {
@@ -19,18 +16,37 @@ type event struct {
 	happen func()
 }
 
+func (e event) before(other event) bool {
+	return e.at < other.at || e.at == other.at && e.number < other.number
+}
+
+// eventQueue is a binary heap. It does without container/heap, which would allocate twice for each event.
 type eventQueue []event
 
-func (a eventQueue) Len() int      { return len(a) }
-func (a eventQueue) Swap(i, j int) { a[i], a[j] = a[j], a[i] }
-func (a eventQueue) Less(i, j int) bool {
-	return a[i].at < a[j].at || a[i].at == a[j].at && a[i].number < a[j].number
+func (q *eventQueue) push(e event) {
+	*q = append(*q, e)
+	events, i := *q, len(*q)-1
+	for ; i > 0 && e.before(events[(i-1)/2]); i = (i - 1) / 2 {
+		events[i] = events[(i-1)/2]
+	}
+	events[i] = e
 }
-func (a *eventQueue) Push(item any) { *a = append(*a, item.(event)) }
-func (a *eventQueue) Pop() any {
-	last := (*a)[len(*a)-1]
-	*a = (*a)[:len(*a)-1]
-	return last
+
+func (q *eventQueue) pop() event {
+	events, size := *q, len(*q)-1
+	first, last, i := events[0], events[size], 0
+	for child := 1; child < size; i, child = child, 2*child+1 {
+		if child+1 < size && events[child+1].before(events[child]) {
+			child++
+		}
+		if !events[child].before(last) {
+			break
+		}
+		events[i] = events[child]
+	}
+	events[i] = last
+	events[size], *q = event{}, events[:size]
+	return first
 }
 
 // Now gives the virtual time.
@@ -39,7 +55,7 @@ func (c *clock) Now() time.Time { return c.now }
 // After schedules a function to run after a delay.
 func (c *clock) After(delay time.Duration, happen func()) {
 	c.scheduled++
-	heap.Push(&c.events, event{c.now.Add(max(delay, 0)).UnixNano(), c.scheduled, happen})
+	c.events.push(event{c.now.UnixNano() + int64(max(delay, 0)), c.scheduled, happen})
 }
 
 // step lets the next event happen, and reports false if there is none.
@@ -47,7 +63,7 @@ func (c *clock) step() bool {
 	if len(c.events) == 0 {
 		return false
 	}
-	next := heap.Pop(&c.events).(event)
+	next := c.events.pop()
 	c.now = time.Unix(0, next.at).UTC()
 	next.happen()
 	return true
@@ -59,6 +75,9 @@ type timer struct {
 	fire  func()
 	at    time.Time
 }
+
+// stop lets go of the function for good, so that the events which are still queued keep nothing else in memory.
+func (a *timer) stop() { a.fire = func() {} }
 
 func (a *timer) set(delay time.Duration) {
 	at := a.clock.now.Add(max(delay, 0))

@@ -103,7 +103,7 @@ func TestBrokerRestoredFromABackupFinishesTheWork(t *testing.T) {
 	s.must(s.RunFor(10 * time.Minute))
 	status := s.Broker.Status(id)
 	s.expect(status.State == api.Done && status.Held == 0, status)
-	s.must(s.auditor.checkRows(s.Broker.store.applications[0]))
+	s.must(s.auditor.checkRows(s.Broker.store.applications[0], s.Broker.store.leasesOf(1)))
 }
 
 func TestSiteThatDoesNotReturnAfterARestartIsShownAway(t *testing.T) {

@@ -184,7 +184,9 @@ func (m *manager) remove(j *job) {
 	if len(m.byTag[j.lease]) == 0 {
 		delete(m.byTag, j.lease)
 	}
-	m.jobs = slices.DeleteFunc(m.jobs, same)
+	if at := slices.Index(m.jobs, j); at >= 0 {
+		m.jobs = slices.Delete(m.jobs, at, at+1)
+	}
 	delete(m.byID, j.Tag)
 	m.schedule.End(j.Tag, "")
 	m.schedule.Forget(j.Tag)

@@ -25,6 +25,8 @@ type folder struct {
 	journal []record.Entry
 	// read counts the entries that the present agent has read.
 	read int
+	// lastRead is the last of those.
+	lastRead record.Entry
 	// successes counts the successful attempts in the journal.
 	successes int
 }
@@ -89,10 +91,11 @@ func (a *agent) useSpool(action agentcore.Action) (agentcore.Event, error) {
 func (a *agent) readJournal(f *folder, limit int) record.Journal {
 	journal, next := record.Journal{Claimed: f.worker != nil}, f.read
 	if next > 0 {
-		journal.Elapsed, journal.End = f.journal[next-1].At, f.journal[next-1].End
+		journal.Elapsed, journal.End = f.lastRead.At, f.lastRead.End
 	}
 	for ; next < len(f.journal) && len(journal.Events) < limit; next++ {
-		journal.Add(f.journal[next])
+		f.lastRead = f.journal[next]
+		journal.Add(f.lastRead)
 	}
 	f.read, journal.More = next, next < len(f.journal)
 	if a.site.world.options.Large && journal.Claimed && !journal.More {

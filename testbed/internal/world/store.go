@@ -14,11 +14,12 @@ import (
 
 // store is what outlives a broker. It shares no memory with a core.
 type store struct {
-	// applications and leases are indexed by ID, less one.
+	// applications and leases are indexed by ID, less one. A lease is nil while it is in archives.
 	applications []core.Application
 	leases       []*core.Lease
 	bought       map[core.ApplicationID][]market.LeaseID
-	attempts     map[core.ApplicationID][]core.Attempt
+	archives     map[core.ApplicationID]*archive
+	attempts     map[core.ApplicationID]*attemptLog
 	balances     map[market.Account]units.Credits
 	allowances   map[market.Account]api.Allowance
 	histories    map[core.Program]*predict.History
@@ -28,7 +29,7 @@ type store struct {
 func newStore() *store {
 	return &store{
 		allowances: map[market.Account]api.Allowance{}, bought: map[core.ApplicationID][]market.LeaseID{},
-		attempts: map[core.ApplicationID][]core.Attempt{}, balances: map[market.Account]units.Credits{},
+		archives: map[core.ApplicationID]*archive{}, attempts: map[core.ApplicationID]*attemptLog{}, balances: map[market.Account]units.Credits{},
 		histories: map[core.Program]*predict.History{}, definitions: map[string]*api.Application{},
 	}
 }
@@ -51,7 +52,11 @@ func (s *store) commit(changes core.Changes) {
 		s.applications[app.ID-1] = copyApplication(*app)
 	}
 	for _, lease := range changes.Leases {
-		if int(lease.ID) > len(s.leases) {
+		isNew := int(lease.ID) > len(s.leases)
+		if isNew || s.leases[lease.ID-1] == nil {
+			s.reopen(lease.Application)
+		}
+		if isNew {
 			s.bought[lease.Application] = append(s.bought[lease.Application], lease.ID)
 			s.leases = append(s.leases, new(copyLease(*lease)))
 			continue
@@ -65,7 +70,10 @@ func (s *store) commit(changes core.Changes) {
 		}
 	}
 	for _, attempt := range changes.Attempts {
-		s.attempts[attempt.Application] = append(s.attempts[attempt.Application], attempt)
+		if s.attempts[attempt.Application] == nil {
+			s.attempts[attempt.Application] = &attemptLog{}
+		}
+		s.attempts[attempt.Application].add(attempt)
 	}
 	maps.Copy(s.balances, changes.Balances)
 	maps.Copy(s.allowances, changes.Allowances)
@@ -80,7 +88,7 @@ func (s *store) load() (core.Stored, error) {
 		stored.Applications = append(stored.Applications, copyApplication(app))
 	}
 	for _, lease := range s.leases {
-		if !lease.Settled() {
+		if lease != nil && !lease.Settled() {
 			stored.Leases = append(stored.Leases, copyLease(*lease))
 		}
 	}
@@ -105,14 +113,15 @@ func (s *store) addHistory(past map[core.Program]*predict.History, program core.
 
 func (s *store) leasesOf(id core.ApplicationID) map[market.LeaseID]core.Lease {
 	leases := make(map[market.LeaseID]core.Lease, len(s.bought[id]))
-	for _, lease := range s.bought[id] {
-		leases[lease] = *s.leases[lease-1]
+	for _, lease := range s.boughtBy(id) {
+		leases[lease.ID] = *lease
 	}
 	return leases
 }
 
 func (s *store) stageSource(app core.Application) (core.StageSource, error) {
-	attempts := slices.SortedFunc(slices.Values(s.attempts[app.ID]), func(a, b core.Attempt) int {
+	attempts := s.attempts[app.ID].all(app.ID)
+	slices.SortFunc(attempts, func(a, b core.Attempt) int {
 		return cmp.Or(a.Task-b.Task, a.Number-b.Number)
 	})
 	past := map[core.Program]*predict.History{}

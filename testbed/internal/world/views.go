@@ -13,11 +13,14 @@ func (b *Broker) Status(id core.ApplicationID) (status api.Status) {
 	return status
 }
 
-// Leases gives the stored leases, in order.
-func (b *Broker) Leases() []*core.Lease { return b.store.leases }
+// Leases gives the stored leases, in order. In a large world, LeasesOf takes much less memory.
+func (b *Broker) Leases() []*core.Lease { return b.store.allLeases() }
+
+// LeasesOf gives the stored leases of an application, in order.
+func (b *Broker) LeasesOf(id core.ApplicationID) []*core.Lease { return b.store.boughtBy(id) }
 
 // Attempts gives the stored attempts of an application, in the order that they ended.
-func (b *Broker) Attempts(id core.ApplicationID) []core.Attempt { return b.store.attempts[id] }
+func (b *Broker) Attempts(id core.ApplicationID) []core.Attempt { return b.store.attempts[id].all(id) }
 
 // Use counts the cores that jobs hold.
 type Use struct{ Local, Leased int }

@@ -29,7 +29,7 @@ type worker struct {
 	ending bool
 	// onResume has the events that came due while the worker was suspended.
 	onResume []func()
-	wake     timer
+	wake     *timer
 	exit     func()
 	// running has the ticket in each slot, or zero.
 	running []wire.Ticket
@@ -52,7 +52,7 @@ func (s *Site) startWorker(tag wire.Tag, exit func()) *worker {
 	if s.world.options.Large {
 		w.core.DisablePolling()
 	}
-	w.wake = timer{clock: &s.world.clock, fire: w.onTimer}
+	w.wake = &timer{clock: &s.world.clock, fire: w.onTimer}
 	s.world.fail(s.world.auditor.started(tag, w))
 	w.wake.set(0)
 	return w
@@ -61,6 +61,7 @@ func (s *Site) startWorker(tag wire.Tag, exit func()) *worker {
 func (w *worker) die() {
 	if w.left.IsZero() {
 		w.left = w.site.world.now
+		w.wake.stop()
 	}
 }
 
