@@ -1,6 +1,8 @@
 package core
 
 import (
+	"slices"
+
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/predict"
@@ -89,6 +91,7 @@ func (c *Core) TakeChanges() (Changes, error) {
 	for _, app := range c.unsaved.applications {
 		app.unsaved, changes.Applications = false, append(changes.Applications, &app.Application)
 	}
+	changes.Leases = slices.Grow(changes.Leases, len(c.unsaved.leases))
 	for _, l := range c.unsaved.leases {
 		l.unsaved, changes.Leases = false, append(changes.Leases, &l.Lease)
 	}
@@ -99,6 +102,7 @@ func (c *Core) TakeChanges() (Changes, error) {
 	for _, account := range c.unsaved.accounts {
 		changes.Balances[account] = c.ledger.Balance(account)
 	}
-	c.unsaved = unsaved{}
+	clear(c.unsaved.leases)
+	c.unsaved = unsaved{leases: c.unsaved.leases[:0]}
 	return changes, c.broken
 }

@@ -22,6 +22,9 @@ type contest struct {
 	ofApp   map[*application]int
 	// yielding remembers the answers of mayYield.
 	yielding map[*application]bool
+	// lastMust is the answer of mustMakeRoom for lastAsked.
+	lastAsked *application
+	lastMust  bool
 }
 
 func (c *Core) newContest(now time.Time, app *application, s *site, offer market.Offer) *contest {

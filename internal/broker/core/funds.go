@@ -66,9 +66,12 @@ func (c *Core) topUp(now time.Time, l *lease) {
 		c.extendInteractive(l)
 		return
 	}
+	if l.Paid >= l.Longest || len(l.Assignments) == 0 {
+		return
+	}
 	// Tasks that can save are asked to, and leave, a grace before the paid time ends.
 	notice, left := 3*l.site.prefetchTime(), l.Paid-l.elapsed(now)-l.stage.spec.Checkpoint.Notice()
-	if l.Paid >= l.Longest || len(l.Assignments) == 0 || left > max(l.topUpStep/2, notice) || !l.app.buying() {
+	if left > max(l.topUpStep/2, notice) || !l.app.buying() {
 		return
 	}
 	// The steps shrink with the free money under each cap, so that every lease can get some.

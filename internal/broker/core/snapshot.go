@@ -125,7 +125,9 @@ func (g *group) view(now time.Time, snap planning.StageSnapshot) planning.StageS
 		// The group is not ready while all its tasks wait for their inputs, which decide where they should run.
 		snap.Ready = snap.Ready && later.Len() < snap.Unfinished.Len()
 	}
-	for _, l := range g.plannedLeases() {
+	leases := g.plannedLeases()
+	snap.Leases = slices.Grow(snap.Leases, len(leases))
+	for _, l := range leases {
 		view := l.view(now)
 		if l.Lead != 0 {
 			view = l.asCoAllocation(now, view)

@@ -12,9 +12,19 @@ import (
 // It must if only that one has a promise, or had it first, or is small enough for the lease's own application to bear.
 // It also must if its account has used more, and its application has the time.
 func (t *contest) mustYield(l *lease) bool {
+	return l.Lead == 0 && t.mustMakeRoom(l.app)
+}
+
+// mustMakeRoom reports the same of an application's leases. They come many in a row, so it keeps its last answer.
+func (t *contest) mustMakeRoom(other *application) bool {
+	if t.lastAsked == other {
+		return t.lastMust
+	}
 	app := t.app
-	promisedFirst := app.Admission == api.Admitted && (l.app.Admission != api.Admitted || l.app.ID > app.ID)
-	return l.app != app && l.Lead == 0 && (promisedFirst || app.costLeft() <= l.app.plan.bears || t.use.of(l.app) > t.use.of(app) && t.mayYield(l.app))
+	promisedFirst := app.Admission == api.Admitted && (other.Admission != api.Admitted || other.ID > app.ID)
+	t.lastAsked = other
+	t.lastMust = other != app && (promisedFirst || app.costLeft() <= other.plan.bears || t.use.of(other) > t.use.of(app) && t.mayYield(other))
+	return t.lastMust
 }
 
 // costLeft is what an application should still cost. Until it has a forecast, its budget stands for that.

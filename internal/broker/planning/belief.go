@@ -22,6 +22,8 @@ type belief struct {
 	centre float64
 	// levels has, for each draw, the mean time of the unfinished tasks over that at the centre.
 	levels series
+	// risingLevels has them in order, once level has needed that.
+	risingLevels *series
 	// doubt is the deviation of the levels, and scatter that of one task about the mean.
 	doubt, scatter float64
 	// claimDoubt is the deviation of a cluster's speed about its claim, before any task has run there.
@@ -30,6 +32,15 @@ type belief struct {
 
 // guessed reports whether no run of the program has ended.
 func (b *belief) guessed() bool { return b.model.Basis() == predict.FromEstimate }
+
+// level gives a quantile of the levels, which must be final.
+func (b *belief) level(share float64) float64 {
+	if b.risingLevels == nil {
+		b.risingLevels = new(b.levels)
+		slices.Sort(b.risingLevels[:])
+	}
+	return b.risingLevels[placeOf(share)]
+}
 
 // taskDoubt is the deviation of one task's time.
 func (b *belief) taskDoubt() float64 { return math.Hypot(b.doubt, b.scatter) }

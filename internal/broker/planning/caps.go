@@ -127,7 +127,7 @@ func (g *graph) fundsFor(stage int, planned []*stagePlan) funds {
 				money[site] -= planned[i].costAt(site)
 			}
 		case len(sites) == 1:
-			kept[sites[0]] += p.work() * p.leastWorkPrice * p.levels.quantile(g.Policy.TargetChance)
+			kept[sites[0]] += p.work() * p.leastWorkPrice * p.level(g.Policy.TargetChance)
 		default:
 			for _, site := range sites {
 				laterWork[site] += p.work()

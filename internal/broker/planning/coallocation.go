@@ -85,7 +85,7 @@ func (p *planner) cheapestOf(nodes []reservable, ranks int, money purse) (member
 			continue
 		}
 		if money.caps(pl.siteIndex) {
-			money[pl.siteIndex] -= perSecond(pl.packedRate) * p.predict(p.Unfinished.Nth(0)).Expected.Seconds() * p.levels.quantile(p.Policy.TargetChance) / pl.Speed
+			money[pl.siteIndex] -= perSecond(pl.packedRate) * p.predict(p.Unfinished.Nth(0)).Expected.Seconds() * p.level(p.Policy.TargetChance) / pl.Speed
 			if money[pl.siteIndex] < 0 {
 				continue
 			}

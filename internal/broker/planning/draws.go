@@ -104,8 +104,11 @@ func normalAbove(z float64) float64 { return math.Erfc(z/math.Sqrt2) / 2 }
 // quantile gives the least number that so large a share of the series does not exceed.
 func (s series) quantile(share float64) float64 {
 	slices.Sort(s[:])
-	return s[min(max(int(math.Ceil(share*drawCount))-1, 0), drawCount-1)]
+	return s[placeOf(share)]
 }
+
+// placeOf gives that of a quantile in a sorted series.
+func placeOf(share float64) int { return min(max(int(math.Ceil(share*drawCount))-1, 0), drawCount-1) }
 
 func (s *series) mean() (mean float64) {
 	for _, value := range s {

@@ -117,7 +117,7 @@ func (p *planner) freeFor(pl *pool) units.Credits {
 // fund buys the drafts in order, as far as the free money goes. Half of spare may lengthen their holds.
 func (p *planner) fund(wanted []draft, free units.Credits, spare credits) (purchases []Purchase, short bool) {
 	var orders []order
-	ends, worst := make([]time.Duration, len(p.pools)), min(p.levels.quantile(0.9), 2)
+	ends, worst := make([]time.Duration, len(p.pools)), min(p.level(0.9), 2)
 	for _, d := range wanted {
 		ends[d.pool] = max(ends[d.pool], d.end)
 	}

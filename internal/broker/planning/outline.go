@@ -72,10 +72,13 @@ func (g *graph) stagesProblem() (problem stages.Graph) {
 // cores gives a cluster's cores by when they fall free. The application's own are free when their tasks end.
 func (g *graph) cores(site Site, cluster Cluster) []stages.Cores {
 	busy, gap := map[time.Duration]int{}, g.options[0][0].usefulGap()
+	var sorted []market.Use
 	for _, node := range cluster.Nodes {
 		room, uses := cluster.NodeSize.Cores, node.Busy
 		if len(uses) > 1 {
-			uses = slices.SortedFunc(slices.Values(uses), func(a, b market.Use) int { return cmp.Compare(b.For, a.For) })
+			sorted = append(sorted[:0], uses...)
+			slices.SortFunc(sorted, func(a, b market.Use) int { return cmp.Compare(b.For, a.For) })
+			uses = sorted
 		}
 		// Uses that follow each other on a node take its cores once, until the last has ended.
 		for _, use := range uses {

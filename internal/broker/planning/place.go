@@ -172,7 +172,7 @@ func (plan *stagePlan) withinCaps(drafts []draft) (kept []draft) {
 	}
 	// The tasks that start at once must end even if they are much longer than believed.
 	p, left, atOnce, used := plan.by, slices.Clone(plan.money), slices.Clone(plan.money), make([]bool, len(plan.money))
-	worst := p.levels.quantile(p.Policy.TargetChance)
+	worst := p.level(p.Policy.TargetChance)
 	for _, pl := range p.pools {
 		atOnce[pl.siteIndex] -= (worst - 1) * pl.runningCost
 		used[pl.siteIndex] = used[pl.siteIndex] || pl.running > 0

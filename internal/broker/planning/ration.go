@@ -50,7 +50,7 @@ func (g *graph) rationOf(plan *stagePlan, money credits) ration {
 	}
 	cost := plan.cost() - p.runningCost
 	if p.guessed() {
-		cost *= p.levels.quantile(g.Policy.FairChance)
+		cost *= p.level(g.Policy.FairChance)
 	}
 	if left := money - p.runningCost; !p.unknown && cost > left*(1+min(p.doubt, g.Policy.LastingDoubt)) {
 		r.tasks = min(r.tasks, max(int(float64(unstarted)*left/cost), 0))
@@ -88,9 +88,9 @@ func (p *planner) unknownWidth() int {
 // riskFactor is the part of its expected cost that a task may lose by being longer. On a guess, all that it costs may be lost.
 func (p *planner) riskFactor() float64 {
 	if p.guessed() {
-		return p.levels.quantile(0.97)
+		return p.level(0.97)
 	}
-	return p.levels.quantile(0.97) - 1
+	return p.level(0.97) - 1
 }
 
 // apply keeps as many of the drafts as a ration allows: those that run first, and then the cheapest that can start soon.

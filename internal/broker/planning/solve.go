@@ -60,9 +60,9 @@ func (p *planner) stretchFor(a aim) float64 {
 		return 1 / p.centre
 	}
 	if a.paced {
-		return 1 + (p.levels.quantile(a.caution)-1)*p.exposure(0)
+		return 1 + (p.level(a.caution)-1)*p.exposure(0)
 	}
-	return p.levels.quantile(a.caution)
+	return p.level(a.caution)
 }
 
 // overrun is how much longer than their mean the last tasks on a pool may take, as a part of it.

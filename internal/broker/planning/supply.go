@@ -297,11 +297,15 @@ func (l Lease) in(pl *pool) bool { return l.Site == pl.site && l.Cluster == pl.O
 
 // addLeases adds the slots of the stage's open leases, each ready when its task should end. Their seats have the lease's number for a node.
 func (p *planner) addLeases(pl *pool) {
+	var ready []time.Duration
 	for i, lease := range p.Leases {
 		if !lease.in(pl) {
 			continue
 		}
-		ready := slices.Repeat([]time.Duration{lease.StartsIn}, max(lease.Slots-len(lease.Running), 0))
+		ready = ready[:0]
+		for range lease.Slots - len(lease.Running) {
+			ready = append(ready, lease.StartsIn)
+		}
 		pl.running += len(lease.Running)
 		for _, task := range lease.Running {
 			r := runningTask{p.predict(task.Index).Expected.Seconds() / pl.speed, task.For.Seconds(), perSecond(lease.Rate) / float64(lease.Slots)}
