@@ -2,6 +2,10 @@ package traffic
 
 import "time"
 
+// maxKeptRoom is the most room, in packets, that a link keeps between samples.
+// Otherwise every link would come to hold the memory of its longest queue.
+const maxKeptRoom = 1 << 16
+
 // packet is a piece of a message. With no more than four fields, the compiler keeps it in registers.
 type packet struct {
 	// at is when it reaches the next router, in seconds. Once it is delivered, it is when its core got it.
@@ -52,6 +56,9 @@ func (f *fabric) reset() {
 	clear(f.routerFree)
 	for i := range f.links {
 		f.links[i] = link{packets: f.links[i].packets[:0]}
+		if cap(f.links[i].packets) > maxKeptRoom {
+			f.links[i].packets = nil
+		}
 	}
 	f.arrivals = f.arrivals[:0]
 }
