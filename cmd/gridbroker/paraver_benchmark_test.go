@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// BenchmarkParaverMillion replays a million jobs with a trace and without. It needs 10 GB of disk.
+// BenchmarkParaverMillion replays a million jobs with a trace and without. It needs 6 GB of disk.
 func BenchmarkParaverMillion(b *testing.B) {
 	for _, policy := range []string{"easy", "gang"} {
 		b.Run(policy, func(b *testing.B) {
@@ -17,7 +17,9 @@ func BenchmarkParaverMillion(b *testing.B) {
 			log, trace := filepath.Join(b.TempDir(), "log.swf"), filepath.Join(b.TempDir(), "t.prv")
 			u.run(0, "sim", "generate", "--cores", "64", "--jobs", "1000000", "--out", log)
 			replay := func(flags ...string) (peakMiB, cpuSeconds float64) {
-				ended := u.run(0, append([]string{"sim", "replay", log, "--policy", policy}, flags...)...).ProcessState
+				c := u.start(append([]string{"sim", "replay", log, "--policy", policy}, flags...)...)
+				c.extraPatience = 3 * patience
+				ended := c.exits(0).ProcessState
 				return float64(ended.SysUsage().(*syscall.Rusage).Maxrss) / 1024, (ended.UserTime() + ended.SystemTime()).Seconds()
 			}
 			for b.Loop() {

@@ -1,7 +1,6 @@
 package timeline
 
 import (
-	"encoding/binary"
 	"math"
 	"time"
 
@@ -48,24 +47,6 @@ type Timeline struct {
 	Bandwidth []units.Bandwidth
 	// histories ends with the last job that ever changed its pace.
 	histories []history
-}
-
-// history is a job's changes of state. Gang scheduling makes many, so each is packed: the time since the one before
-// as a varint, and then the state.
-type history struct {
-	packed []byte
-	// at is the time from which the next change to be written, or read, counts.
-	at time.Duration
-}
-
-func (h *history) add(at time.Duration, state State) {
-	h.packed, h.at = append(binary.AppendUvarint(h.packed, uint64(at-h.at)), byte(state)), at
-}
-
-func (h *history) take() (at time.Duration, state State) {
-	since, size := binary.Uvarint(h.packed)
-	h.at, state, h.packed = h.at+time.Duration(since), State(h.packed[size]), h.packed[size+1:]
-	return h.at, state
 }
 
 // SetPace records that a job which has started goes on at another share of its full speed. Zero is stopped.
