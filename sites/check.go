@@ -3,10 +3,10 @@ package sites
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -28,7 +28,7 @@ const (
 )
 
 // safeName is safe as the name of a folder, and as an argument.
-var safeName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+var safeName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
 // Check finds whatever is wrong with a grid, wherever it came from.
 // It fills in no default.
@@ -156,7 +156,7 @@ func checkManager(manager Manager, known []Manager) error {
 
 // CheckName reports what cannot be the name of a site, a cluster or an account.
 func CheckName(name string) error {
-	if !safeName.MatchString(name) {
+	if !safeName().MatchString(name) {
 		return fmt.Errorf("%.64q cannot be a name; use 1 to 64 of the characters A-Z a-z 0-9 . _ -, starting with a letter or a digit", name)
 	}
 	return nil

@@ -4,16 +4,17 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 )
 
 // hostPattern matches an ssh destination that neither ssh nor a ProxyCommand could read as an option or as shell code.
-var hostPattern = regexp.MustCompile(`^\w[\w.@:/+-]{0,254}$`)
+var hostPattern = lazy.Regexp(`^\w[\w.@:/+-]{0,254}$`)
 
 // CheckHost reports what is wrong with the host in a site's ssh key.
 func CheckHost(host string) error {
-	if !hostPattern.MatchString(host) || strings.Contains(host, "@-") || strings.Contains(host, "/-") {
+	if !hostPattern().MatchString(host) || strings.Contains(host, "@-") || strings.Contains(host, "/-") {
 		return fmt.Errorf("%.64q is not a host; write it like login.example.org, ada@login, or a Host of ~/.ssh/config, and put options in ssh_args", host)
 	}
 	return nil
@@ -39,7 +40,7 @@ func CheckSSHArgs(args []string) error {
 			letters, isValue = letters[:at+1], at == len(letters)-1
 		}
 		switch {
-		case !isOption || letters == "" || letters[0] == '-' || joinedWords.MatchString(arg):
+		case !isOption || letters == "" || letters[0] == '-' || joinedWords().MatchString(arg):
 			return fmt.Errorf("%.64q is not one option of ssh; write a list with an item for each word, like [-p, 2222, -o, ProxyJump=gate]", arg)
 		case strings.ContainsAny(letters, unusable):
 			return fmt.Errorf("with %.64q, ssh would not carry the agent's messages; remove it", arg)

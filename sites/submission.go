@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 )
 
 const (
@@ -20,7 +21,7 @@ var (
 	errNeedsBatch = errors.New(`it is for the managers oar and slurm, and this site's is builtin; remove it, or set "manager"`)
 
 	// A manager would take all of "-A abc" or "--qos=long --account=abc" for one option.
-	joinedWords = regexp.MustCompile(`^-[^\s=]*\s|^-\S*\s+--?[A-Za-z]`)
+	joinedWords = lazy.Regexp(`^-[^\s=]*\s|^-\S*\s+--?[A-Za-z]`)
 )
 
 func (s Site) checkSubmission() error {
@@ -73,7 +74,7 @@ func checkSubmitArgs(args []string) error {
 			return fmt.Errorf(`%.64q is not an option; write a list like [-A, abc, "--exclude=n1,n2"], with quotes around an item that has a comma`, arg)
 		}
 		takesValue = isOption && !strings.Contains(arg, "=")
-		if joinedWords.MatchString(arg) {
+		if joinedWords().MatchString(arg) {
 			return fmt.Errorf("%.64q would be passed as one argument; write a list with an item for each, like [-A, abc, --qos=long]", arg)
 		}
 		if err := checkWord(arg); err != nil {

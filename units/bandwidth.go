@@ -3,7 +3,6 @@ package units
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -19,19 +18,19 @@ const (
 )
 
 var (
-	rateInBits   = regexp.MustCompile(`([kKMGT]i?b|(?i:bits?))\s*/\s*s(ec)?$|bps$`)
-	rateWithUnit = regexp.MustCompile(`^` + unsigned + `\s*(?:b|([kmgt])(i?)b?)\s*/\s*s(?:ec)?$`)
+	rateInBits   = lazyRegexp(`([kKMGT]i?b|(?i:bits?))\s*/\s*s(ec)?$|bps$`)
+	rateWithUnit = lazyRegexp(`^` + unsigned + `\s*(?:b|([kmgt])(i?)b?)\s*/\s*s(?:ec)?$`)
 )
 
 // ParseBandwidth reads a rate above zero, such as "1500MB/s". As STREAM and data
 // sheets do, it counts in powers of 1000; MiB/s and GiB/s count in powers of 1024.
 func ParseBandwidth(text string) (Bandwidth, error) {
 	rate := strings.TrimSpace(text)
-	match := rateWithUnit.FindStringSubmatch(strings.ToLower(rate))
+	match := rateWithUnit().FindStringSubmatch(strings.ToLower(rate))
 	switch {
-	case bareNumber.MatchString(rate):
+	case bareNumber().MatchString(rate):
 		return 0, fmt.Errorf("%q has no unit; write it like %sMB/s or %sGB/s", text, rate, rate)
-	case rateInBits.MatchString(rate):
+	case rateInBits().MatchString(rate):
 		return 0, fmt.Errorf("%.40q looks like bits; divide by 8, and write it like 100MB/s", text)
 	case match == nil:
 		return 0, fmt.Errorf("%.40q is not a rate; write it like 100MB/s or 1.5GB/s", text)

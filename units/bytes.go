@@ -3,7 +3,6 @@ package units
 import (
 	"fmt"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -25,18 +24,18 @@ const MaxBytes = 1024 * TiB
 const unsigned = `(\d{1,30}(?:\.\d{1,30})?|\.\d{1,30})`
 
 var (
-	bareNumber   = regexp.MustCompile(`^` + unsigned + `$`)
-	sizeWithUnit = regexp.MustCompile(`^` + unsigned + `\s*(?:b|([kmgtp])i?b?)$`)
+	bareNumber   = lazyRegexp(`^` + unsigned + `$`)
+	sizeWithUnit = lazyRegexp(`^` + unsigned + `\s*(?:b|([kmgtp])i?b?)$`)
 )
 
 // ParseBytes reads a size such as "512M" or "1.5 GiB". As batch managers do,
 // it counts in powers of 1024: 2G, 2GB and 2GiB are the same size.
 func ParseBytes(text string) (Bytes, error) {
 	size := strings.ToLower(strings.TrimSpace(text))
-	if bareNumber.MatchString(size) {
+	if bareNumber().MatchString(size) {
 		return 0, fmt.Errorf("%q has no unit; write it like %sM or %sG", text, size, size)
 	}
-	match := sizeWithUnit.FindStringSubmatch(size)
+	match := sizeWithUnit().FindStringSubmatch(size)
 	if match == nil {
 		return 0, fmt.Errorf("%q is not a size; write it like 512M, 2G or 1.5T", text)
 	}

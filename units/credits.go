@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
-	"regexp"
 	"strings"
 )
 
@@ -20,7 +19,7 @@ const (
 	MaxCredits = 1_000_000_000 * Credit
 )
 
-var decimalNumber = regexp.MustCompile(`^[+-]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})([eE][+-]?\d{1,2})?$`)
+var decimalNumber = lazyRegexp(`^[+-]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})([eE][+-]?\d{1,2})?$`)
 
 // ParseCredits reads an amount such as "12.5", from zero to MaxCredits.
 func ParseCredits(text string) (Credits, error) {
@@ -37,7 +36,7 @@ func ParseCredits(text string) (Credits, error) {
 }
 
 func parseSignedCredits(text string) (Credits, error) {
-	if !decimalNumber.MatchString(text) {
+	if !decimalNumber().MatchString(text) {
 		return 0, fmt.Errorf("%q is not a number of credits; write it like 1200 or 0.5, with a decimal point", text)
 	}
 	micro, _ := new(big.Rat).SetString(text)

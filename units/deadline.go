@@ -4,17 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 )
 
 var (
 	// dayTimeZone splits "fri 9am", "15 Jan 2027 09:00" or "2027-01-15T09:00:00+01:00".
-	dayTimeZone = regexp.MustCompile(`(?i)^(\d{4}[-/]\d\d?[-/]\d\d?|(?:\d\d? [a-z]+|[a-z]+ \d\d?,?) \d{4}|[a-z]+)` +
+	dayTimeZone = lazyRegexp(`(?i)^(\d{4}[-/]\d\d?[-/]\d\d?|(?:\d\d? [a-z]+|[a-z]+ \d\d?,?) \d{4}|[a-z]+)` +
 		`(?:(?:t|,? (?:at )?)(\d\d?(?::\d\d){0,2}(?:\.\d+)?(?: ?[ap]m)?))?` +
 		`(?: ?(z|[+-]\d\d(?::?\d\d)?)| ([a-z][\w/+-]*))?$`)
-	dayOrMonthFirst = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d{2,4}\b`)
+	dayOrMonthFirst = lazyRegexp(`^\d\d?[-/.]\d\d?[-/.]\d{2,4}\b`)
 
 	errNotDeadline = errors.New(`is not a deadline; write it like 2h, 3d, "fri 09:00", "tomorrow 09:00" or "2027-01-15 09:00"`)
 )
@@ -28,7 +27,7 @@ var ErrPast = errors.New("in the past")
 // means its last second.
 func ParseDeadline(text string, now time.Time) (Deadline, error) {
 	spelt := strings.Join(strings.Fields(text), " ")
-	if duration := strings.TrimPrefix(strings.ToLower(spelt), "in "); durationTerms(duration) != nil || bareNumber.MatchString(duration) {
+	if duration := strings.TrimPrefix(strings.ToLower(spelt), "in "); durationTerms(duration) != nil || bareNumber().MatchString(duration) {
 		return deadlineAfter(duration)
 	}
 	at, err := parseMoment(spelt, now)
@@ -53,13 +52,13 @@ func deadlineAfter(duration string) (Deadline, error) {
 
 // parseMoment's errors continue a sentence that starts with the text.
 func parseMoment(text string, now time.Time) (time.Time, error) {
-	if match := shortClock.FindStringSubmatch(text); match != nil {
+	if match := shortClock().FindStringSubmatch(text); match != nil {
 		return time.Time{}, fmt.Errorf(`is ambiguous; write "today %[1]s" or "tomorrow %[1]s" for a time of day, or %[2]sh%[3]sm for a duration`, text, match[1], match[2])
 	}
-	if dayOrMonthFirst.MatchString(text) {
+	if dayOrMonthFirst().MatchString(text) {
 		return time.Time{}, errors.New(`has day and month in an order that differs between countries; write the date as year-month-day, like "2027-01-15 09:00"`)
 	}
-	match := dayTimeZone.FindStringSubmatch(text)
+	match := dayTimeZone().FindStringSubmatch(text)
 	if match == nil {
 		return time.Time{}, errNotDeadline
 	}

@@ -3,7 +3,6 @@ package units
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -12,23 +11,23 @@ import (
 const day = 24 * time.Hour
 
 var (
-	durationTerm = regexp.MustCompile(`^` + unsigned + `\s*(\pL+)\s*`)
+	durationTerm = lazyRegexp(`^` + unsigned + `\s*(\pL+)\s*`)
 	// The two forms of batch managers: hours:minutes:seconds, and Slurm's
 	// days-hours:minutes with optional seconds.
-	hoursClock = regexp.MustCompile(`^(\d{1,30}):([0-5]?\d):([0-5]?\d)$`)
-	daysClock  = regexp.MustCompile(`^(\d{1,30})-(\d\d?):([0-5]\d)(?::([0-5]\d))?$`)
+	hoursClock = lazyRegexp(`^(\d{1,30}):([0-5]?\d):([0-5]?\d)$`)
+	daysClock  = lazyRegexp(`^(\d{1,30})-(\d\d?):([0-5]\d)(?::([0-5]\d))?$`)
 	// shortClock is hours and minutes to OAR, but minutes and seconds to Slurm.
-	shortClock = regexp.MustCompile(`^(\d+):(\d\d)$`)
+	shortClock = lazyRegexp(`^(\d+):(\d\d)$`)
 )
 
 // ParseDuration reads a duration from zero to MaxDuration, such as "10m",
 // "1h30m", "2 days", "02:30:00" or "1-12:00:00". A day is 24 hours.
 func ParseDuration(text string) (time.Duration, error) {
 	spelt := strings.ToLower(strings.TrimSpace(text))
-	if bareNumber.MatchString(spelt) {
+	if bareNumber().MatchString(spelt) {
 		return 0, fmt.Errorf("%q has no unit; write it like %[2]ss, %[2]sm or %[2]sh", text, spelt)
 	}
-	if match := shortClock.FindStringSubmatch(spelt); match != nil {
+	if match := shortClock().FindStringSubmatch(spelt); match != nil {
 		return 0, fmt.Errorf("%q is ambiguous; write %[2]sh%[3]sm or %[2]sm%[3]ss", text, match[1], match[2])
 	}
 	if strings.HasPrefix(spelt, "-") {
@@ -57,15 +56,15 @@ type term struct {
 
 // durationTerms gives nil for what is not spelt as a duration.
 func durationTerms(text string) []term {
-	if match := hoursClock.FindStringSubmatch(text); match != nil {
+	if match := hoursClock().FindStringSubmatch(text); match != nil {
 		return []term{{match[1], time.Hour}, {match[2], time.Minute}, {match[3], time.Second}}
 	}
-	if match := daysClock.FindStringSubmatch(text); match != nil {
+	if match := daysClock().FindStringSubmatch(text); match != nil {
 		return []term{{match[1], day}, {match[2], time.Hour}, {match[3], time.Minute}, {"0" + match[4], time.Second}}
 	}
 	var terms []term
 	for previous := MaxDuration; text != ""; {
-		match := durationTerm.FindStringSubmatch(text)
+		match := durationTerm().FindStringSubmatch(text)
 		if match == nil {
 			return nil
 		}

@@ -14,7 +14,7 @@ const maxThreshold Slowdown = 1000
 
 // ParseThreshold reads the slowdown that a job accepts, such as "1.2".
 func ParseThreshold(text string) (Slowdown, error) {
-	if !bareNumber.MatchString(strings.TrimSpace(text)) {
+	if !bareNumber().MatchString(strings.TrimSpace(text)) {
 		return 0, fmt.Errorf("%.40q is not a factor from 1 up; write 1.2, with a decimal point, to accept running 20%% longer", text)
 	}
 	factor, _ := strconv.ParseFloat(strings.TrimSpace(text), 64)

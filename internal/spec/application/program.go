@@ -6,12 +6,13 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 )
 
-var interpreter = regexp.MustCompile(`^((ba|da|k|z)?sh|python[\d.]*|Rscript|julia|perl|ruby|node|octave|lua)$`)
+var interpreter = lazy.Regexp(`^((ba|da|k|z)?sh|python[\d.]*|Rscript|julia|perl|ruby|node|octave|lua)$`)
 
 // localPrograms gives the positions of the words that run a file of folder: the
 // program, or the script of an interpreter. Tasks start in a fresh folder, so
@@ -29,7 +30,7 @@ func localPrograms(words []string, folder string) []int {
 
 // scriptPosition gives the position of the word that names an interpreter's script, or zero.
 func scriptPosition(words []string) int {
-	if len(words) < 2 || !interpreter.MatchString(path.Base(words[0])) {
+	if len(words) < 2 || !interpreter().MatchString(path.Base(words[0])) {
 		return 0
 	}
 	script := 1 + slices.IndexFunc(words[1:], func(word string) bool { return !strings.HasPrefix(word, "-") })

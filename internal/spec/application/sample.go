@@ -12,7 +12,7 @@ import (
 
 // ParseSampleBudget reads a share of the budget, such as 10%, or an amount of credits.
 func ParseSampleBudget(text string) (*api.SampleBudget, error) {
-	if match := percentage.FindStringSubmatch(text); match != nil {
+	if match := percentage().FindStringSubmatch(text); match != nil {
 		if percent, _ := strconv.ParseFloat(match[1], 64); percent <= 100 {
 			return &api.SampleBudget{Share: percent / 100}, nil
 		}

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/spec/command"
 	"github.com/gridbroker/gridbroker/internal/spec/yamlfile"
 	"github.com/gridbroker/gridbroker/sites"
@@ -17,8 +17,8 @@ import (
 const maxVariables, maxSites = 1000, 1000
 
 var (
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	shellValue   = regexp.MustCompile(`^~/|\$\{?[A-Za-z_]`)
+	variableName = lazy.Regexp(`^[A-Za-z_]\w*$`)
+	shellValue   = lazy.Regexp(`^~/|\$\{?[A-Za-z_]`)
 )
 
 func (f *stageFile) readEnv(n *yamlfile.Node) error {
@@ -71,7 +71,7 @@ func parseSite(text string) (string, error) {
 
 func checkVariable(name string) error {
 	switch {
-	case !variableName.MatchString(name):
+	case !variableName().MatchString(name):
 		return fmt.Errorf("%.64q cannot name a variable; use letters, digits and _, with no digit first", name)
 	case strings.HasPrefix(name, "GRIDBROKER_"), strings.HasPrefix(name, "PARAM_"), name == "CUDA_VISIBLE_DEVICES":
 		return fmt.Errorf("%s is set for each task, and cannot be replaced; remove it", name)
@@ -114,7 +114,7 @@ func checkSites(names []string) (err error) {
 // envNotes warns of the values that seem to expect a shell.
 func envNotes(env map[string]string) (notes []string) {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		if shellValue.MatchString(env[name]) {
+		if shellValue().MatchString(env[name]) {
 			notes = append(notes, fmt.Sprintf("no shell reads env, so %s is set to %q as it stands; to have it expanded, export it in setup", name, env[name]))
 		}
 	}

@@ -5,11 +5,11 @@ import (
 	"maps"
 	"math/big"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/spec/command"
 	"github.com/gridbroker/gridbroker/internal/spec/sweep"
 	"github.com/gridbroker/gridbroker/internal/spec/workdir"
@@ -250,10 +250,10 @@ func parseOutput(pattern string) (string, error) {
 	return pattern, checkOutput(pattern)
 }
 
-var percentage = regexp.MustCompile(`^\s*(\d{1,3}(?:\.\d{1,9})?)\s*%\s*$`)
+var percentage = lazy.Regexp(`^\s*(\d{1,3}(?:\.\d{1,9})?)\s*%\s*$`)
 
 func (f *stageFile) parseMaxFailures(text string) (*int, error) {
-	if match := percentage.FindStringSubmatch(text); match != nil {
+	if match := percentage().FindStringSubmatch(text); match != nil {
 		if share, _ := new(big.Rat).SetString(match[1]); share.Cmp(big.NewRat(100, 1)) <= 0 {
 			share.Mul(share, big.NewRat(int64(sweep.Len(f.Sweep)), 100))
 			return new(int(share.Num().Int64() / share.Denom().Int64())), nil

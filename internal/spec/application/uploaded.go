@@ -3,11 +3,11 @@ package application
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
 	"github.com/gridbroker/gridbroker/internal/spec/batch"
 )
@@ -57,7 +57,7 @@ func loadUploadedScript(path string, now time.Time) (Loaded, error) {
 }
 
 // programKey finds a key that an application file has, and a grid's or another tool's file has not.
-var programKey = regexp.MustCompile(`(?m)(^|[{,]\s*|^\s+")"?(command|script|stages)"?\s*:`)
+var programKey = lazy.Regexp(`(?m)(^|[{,]\s*|^\s+")"?(command|script|stages)"?\s*:`)
 
 // Candidates gives the files of a folder that may be its application: those that look like an application file or
 // have a manager's directives. If none does, a mistake may hide it, so it gives the YAML files, or else the scripts.
@@ -69,7 +69,7 @@ func Candidates(folder string, names []string) []string {
 		document := extension == ".yaml" || extension == ".yml"
 		switch script := batch.IsScript(name, text); {
 		case err != nil || slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return strings.HasPrefix(part, ".") }):
-		case script && batch.HasDirectives(text) && !strings.EqualFold(extension, ".md"), (document || extension == ".json") && programKey.MatchString(text):
+		case script && batch.HasDirectives(text) && !strings.EqualFold(extension, ".md"), (document || extension == ".json") && programKey().MatchString(text):
 			likely = append(likely, name)
 		case document:
 			documents = append(documents, name)

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
 	"github.com/gridbroker/gridbroker/sites"
 )
@@ -36,11 +36,11 @@ type Job struct {
 }
 
 var (
-	slurmLine = regexp.MustCompile(`(?m)^#SBATCH`)
-	oarLine   = regexp.MustCompile(`(?m)^#OAR\s`)
+	slurmLine = lazy.Regexp(`(?m)^#SBATCH`)
+	oarLine   = lazy.Regexp(`(?m)^#OAR\s`)
 	// leadingDirective also finds one that is mistyped, or for another manager, if only comments come before it.
-	leadingDirective = regexp.MustCompile(`^(?:\s*#.*\n)*\s*#\s*(?i:SBATCH|OAR|PBS|BSUB)\s+-`)
-	submits          = regexp.MustCompile(`(?m)^[^#\n]*\b(sbatch|oarsub)\s`)
+	leadingDirective = lazy.Regexp(`^(?:\s*#.*\n)*\s*#\s*(?i:SBATCH|OAR|PBS|BSUB)\s+-`)
+	submits          = lazy.Regexp(`(?m)^[^#\n]*\b(sbatch|oarsub)\s`)
 )
 
 // IsScript tells a batch script from an application file. As for sbatch, a script needs no directive.
@@ -54,7 +54,7 @@ func IsScript(path, text string) bool {
 
 // HasDirectives tells a script that was written for a batch manager from any other.
 func HasDirectives(text string) bool {
-	return slurmLine.MatchString(text) || oarLine.MatchString(text) || leadingDirective.MatchString(text)
+	return slurmLine().MatchString(text) || oarLine().MatchString(text) || leadingDirective().MatchString(text)
 }
 
 // withLineFeeds mends a text whose lines all end in CR. In any other, a CR may be data.
@@ -71,13 +71,13 @@ func Parse(path, text string, by Submitter) (Job, error) {
 	r := &reader{path: path, by: by, lines: strings.Split(text, "\n")}
 	r.Script, r.Batch = text, &api.BatchScript{Variables: map[string]string{}}
 	read := r.readSlurm
-	if oarLine.MatchString(text) && !slurmLine.MatchString(text) {
+	if oarLine().MatchString(text) && !slurmLine().MatchString(text) {
 		read = r.readOAR
 	}
 	if err := read(); err != nil {
 		return Job{}, err
 	}
-	if found := submits.FindStringSubmatchIndex(text); found != nil {
+	if found := submits().FindStringSubmatchIndex(text); found != nil {
 		r.note(textfile.LineOf(text, found[2]), "jobs that the script submits with %s are outside the quote and the budget", text[found[2]:found[3]])
 	}
 	r.Name = r.Batch.JobName
@@ -119,11 +119,11 @@ func (r *reader) errorf(line int, format string, args ...any) error {
 	return textfile.Errorf(r.path, line, format, args...)
 }
 
-var nearDirective = regexp.MustCompile(`^[\s\x{a0}]*#[\s\x{a0}!]*(?i:(SBATCH|SBTACH|SBACTH|SBATH|SABTCH|BATCH|OAR))[\s\x{a0}:]*[-–—]`)
+var nearDirective = lazy.Regexp(`^[\s\x{a0}]*#[\s\x{a0}!]*(?i:(SBATCH|SBTACH|SBACTH|SBATH|SABTCH|BATCH|OAR))[\s\x{a0}:]*[-–—]`)
 
 // noteIfNearDirective tells of a comment that may be meant as a directive. With ##, it is surely switched off.
 func (r *reader) noteIfNearDirective(line int, prefix string) {
-	if text := r.lines[line-1]; nearDirective.MatchString(text) {
+	if text := r.lines[line-1]; nearDirective().MatchString(text) {
 		r.note(line, "%.80q has no effect: only a line that starts with exactly %s is a directive", strings.TrimSpace(text), prefix)
 	}
 }

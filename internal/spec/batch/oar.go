@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
 	"github.com/gridbroker/gridbroker/internal/base/homedir"
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
 	"github.com/gridbroker/gridbroker/internal/spec/command"
 	"github.com/gridbroker/gridbroker/market"
@@ -38,7 +38,7 @@ func (r *reader) readOAR() error {
 	script.Variables["OAR_PROJECT_NAME"] = "default"
 	table := o.options()
 	for i, text := range r.lines {
-		if !oarLine.MatchString(text) {
+		if !oarLine().MatchString(text) {
 			r.noteIfNearDirective(i+1, oarPrefix)
 			continue
 		}
@@ -158,15 +158,15 @@ func (o *oarReader) readType(d directive) error {
 }
 
 var (
-	conjunction = regexp.MustCompile(`(?i)\s+and\s+`)
-	equality    = regexp.MustCompile(`^\(?\s*([\w.-]+)\s*(?:=\s*['"]?([\w.-]+)['"]?)?\s*\)?$`)
+	conjunction = lazy.Regexp(`(?i)\s+and\s+`)
+	equality    = lazy.Regexp(`^\(?\s*([\w.-]+)\s*(?:=\s*['"]?([\w.-]+)['"]?)?\s*\)?$`)
 )
 
 // readProperty makes the label grisou of cluster='grisou', and gpu of gpu='YES'.
 func (o *oarReader) readProperty(d directive) error {
 	var labels []string
-	for _, term := range conjunction.Split(d.value, -1) {
-		switch match := equality.FindStringSubmatch(term); {
+	for _, term := range conjunction().Split(d.value, -1) {
+		switch match := equality().FindStringSubmatch(term); {
 		case match == nil || strings.EqualFold(match[2], "NO"):
 			return errors.New("properties become labels that a cluster must all have, so only terms like cluster='grisou' can be read, with AND between; give the clusters that will do one label, and name that")
 		case match[2] == "" || strings.EqualFold(match[2], "YES"):

@@ -4,23 +4,23 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/units"
 )
 
 var (
-	oarTime     = regexp.MustCompile(`^\d{1,9}(:\d{1,9}){0,2}$`)
-	oarWalltime = regexp.MustCompile(`(?:^|,)\s*walltime\s*=\s*([^,]*)`)
-	oarProperty = regexp.MustCompile(`^\s*\{(.*)\}`)
+	oarTime     = lazy.Regexp(`^\d{1,9}(:\d{1,9}){0,2}$`)
+	oarWalltime = lazy.Regexp(`(?:^|,)\s*walltime\s*=\s*([^,]*)`)
+	oarProperty = lazy.Regexp(`^\s*\{(.*)\}`)
 )
 
 // readResources reads a request such as {cluster='a'}/nodes=2/core=4,walltime=1:30.
 // To OAR several of them are alternatives. The first counts, and takes the walltime of a later one if it has none.
 func (o *oarReader) readResources(d directive) (err error) {
 	hierarchy := d.value
-	if found := oarWalltime.FindStringSubmatchIndex(hierarchy); found != nil {
+	if found := oarWalltime().FindStringSubmatchIndex(hierarchy); found != nil {
 		walltime, err := parseOARTime(strings.TrimSpace(hierarchy[found[2]:found[3]]))
 		if err != nil {
 			return err
@@ -40,7 +40,7 @@ func (o *oarReader) readResources(d directive) (err error) {
 		return errors.New("a job's nodes are all alike, so it can have no parts joined by +; keep one")
 	}
 	o.resourcesLine = d.line
-	if match := oarProperty.FindStringSubmatch(hierarchy); match != nil {
+	if match := oarProperty().FindStringSubmatch(hierarchy); match != nil {
 		if err := o.readProperty(directive{d.name, match[1], d.line}); err != nil {
 			return err
 		}
@@ -51,7 +51,7 @@ func (o *oarReader) readResources(d directive) (err error) {
 
 // parseOARTime reads H, H:MM or H:MM:SS.
 func parseOARTime(text string) (units.Seconds, error) {
-	if !oarTime.MatchString(text) {
+	if !oarTime().MatchString(text) {
 		return 0, errors.New("write the walltime as hours, H:MM or H:MM:SS")
 	}
 	return sumOfParts(append([]string{"0"}, strings.Split(text, ":")...))

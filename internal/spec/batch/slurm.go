@@ -3,11 +3,11 @@ package batch
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/spec/command"
 )
 
@@ -22,7 +22,7 @@ type slurmReader struct {
 }
 
 // foreignDirective matches those that sbatch translates, and Grid Engine's.
-var foreignDirective = regexp.MustCompile(`^#(PBS|BSUB|\$)\s+-`)
+var foreignDirective = lazy.Regexp(`^#(PBS|BSUB|\$)\s+-`)
 
 func (r *reader) readSlurm() error {
 	s := &slurmReader{reader: r, export: export{all: true}}
@@ -40,7 +40,7 @@ func (r *reader) readSlurm() error {
 	if err := r.applyAll(s.options(), words); err != nil {
 		return err
 	}
-	if at := slices.IndexFunc(r.lines, foreignDirective.MatchString); at >= 0 && !s.ignoresPBS {
+	if at := slices.IndexFunc(r.lines, foreignDirective().MatchString); at >= 0 && !s.ignoresPBS {
 		return r.errorf(at+1, "only #SBATCH and #OAR lines are read; rewrite this one, or add #SBATCH --ignore-pbs to run without it")
 	}
 	if err := s.request.applyTo(&r.Stage); err != nil {
@@ -68,7 +68,7 @@ func (s *slurmReader) directiveWords() (words []word, _ error) {
 				return nil, s.errorf(line, "%w", err)
 			}
 			words = append(words, more...)
-		case oarLine.MatchString(text):
+		case oarLine().MatchString(text):
 			s.note(line, "%.80q has no effect: the script's #SBATCH lines are read instead", trimmed)
 		case strings.HasPrefix(trimmed, "#"):
 			s.noteIfNearDirective(line, slurmPrefix)

@@ -4,18 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 )
 
 // maxArrayIndex is the most that Slurm can be set up to allow.
 const maxArrayIndex = 4_000_000
 
-var arrayPart = regexp.MustCompile(`^(\d{1,18})(?:-(\d{1,18})(?::(\d{1,18}))?)?$`)
+var arrayPart = lazy.Regexp(`^(\d{1,18})(?:-(\d{1,18})(?::(\d{1,18}))?)?$`)
 
 // readArray reads indexes such as 0-15:4 or 1,3,8-10, and a limit such as %4.
 func (s *slurmReader) readArray(d directive) (err error) {
@@ -45,7 +45,7 @@ func (s *slurmReader) readArray(d directive) (err error) {
 }
 
 func parseArrayPart(part string) (api.Range, error) {
-	match := arrayPart.FindStringSubmatch(part)
+	match := arrayPart().FindStringSubmatch(part)
 	if match == nil {
 		return api.Range{}, errors.New("write indexes like 1-100, 0-15:4 or 1,3,8-10, and %4 after them to run at most 4 at once; no variable is expanded")
 	}

@@ -2,12 +2,12 @@ package batch
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/gridbroker/gridbroker/internal/base/environ"
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 )
 
 // export is what --export passes on of the submitter's environment.
@@ -17,7 +17,7 @@ type export struct {
 	listed []string
 }
 
-var exported = regexp.MustCompile(`^[A-Za-z_]\w*(=|$)`)
+var exported = lazy.Regexp(`^[A-Za-z_]\w*(=|$)`)
 
 func parseExport(text string) (e export, _ error) {
 	for item := range strings.SplitSeq(text, ",") {
@@ -25,7 +25,7 @@ func parseExport(text string) (e export, _ error) {
 		case upper == "ALL":
 			e.all = true
 		case upper == "NONE" || upper == "NIL":
-		case !exported.MatchString(item):
+		case !exported().MatchString(item):
 			return e, fmt.Errorf("%.80q is not a variable; write ALL, NONE, NAME or NAME=VALUE, with commas between", item)
 		default:
 			e.listed = append(e.listed, item)
@@ -35,7 +35,7 @@ func parseExport(text string) (e export, _ error) {
 }
 
 // ofSession matches the variables that describe the submitter's login, machine or own job, and so would be wrong in another job.
-var ofSession = regexp.MustCompile(`^((GRIDBROKER|SLURM|SLURMD|SBATCH|SRUN|OAR|PMI|PMIX|SSH|TMUX|XDG_SESSION|DBUS|VSCODE|TERM)_.*|` +
+var ofSession = lazy.Regexp(`^((GRIDBROKER|SLURM|SLURMD|SBATCH|SRUN|OAR|PMI|PMIX|SSH|TMUX|XDG_SESSION|DBUS|VSCODE|TERM)_.*|` +
 	`_|PWD|OLDPWD|SHLVL|HOSTNAME|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|TMUX|STY|WINDOWID|GPG_TTY|COLUMNS|LINES|XDG_RUNTIME_DIR|KRB5CCNAME|` +
 	`(CUDA|ROCR|HIP)_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|ZE_AFFINITY_MASK)$`)
 
@@ -48,7 +48,7 @@ func (s *slurmReader) exportEnvironment() {
 		switch name, value, _ := strings.Cut(variable, "="); {
 		case strings.HasPrefix(name, "SBATCH_"):
 			overrides = append(overrides, name)
-		case name == "" || ofSession.MatchString(name) || !s.export.all && !slices.Contains(s.export.listed, name):
+		case name == "" || ofSession().MatchString(name) || !s.export.all && !slices.Contains(s.export.listed, name):
 		case !utf8.ValidString(variable):
 			garbled = append(garbled, printable(name))
 		case environ.IsSecret(name) && !strings.Contains(s.Script, name):

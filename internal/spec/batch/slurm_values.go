@@ -4,19 +4,19 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/units"
 )
 
 var (
-	slurmTime = regexp.MustCompile(`^(?:(\d{1,9})-)?(\d{1,9}(?::\d{1,9}){0,2})$`)
-	slurmSize = regexp.MustCompile(`(?i)^\d+([KMGT]B?)?$`)
-	fromNow   = regexp.MustCompile(`^now(?:\+(\d{1,9}) ?(second|minute|hour|day|week)?s?)?$`)
+	slurmTime = lazy.Regexp(`^(?:(\d{1,9})-)?(\d{1,9}(?::\d{1,9}){0,2})$`)
+	slurmSize = lazy.Regexp(`(?i)^\d+([KMGT]B?)?$`)
+	fromNow   = lazy.Regexp(`^now(?:\+(\d{1,9}) ?(second|minute|hour|day|week)?s?)?$`)
 )
 
 // parseSlurmTime gives zero for no limit. Like Slurm, it rounds up to whole minutes.
@@ -24,7 +24,7 @@ func parseSlurmTime(text string) (units.Seconds, error) {
 	if slices.Contains([]string{"unlimited", "infinite", "-1"}, strings.ToLower(text)) {
 		return 0, nil
 	}
-	match := slurmTime.FindStringSubmatch(text)
+	match := slurmTime().FindStringSubmatch(text)
 	if match == nil {
 		return 0, errors.New("write minutes, MM:SS, HH:MM:SS, D-HH, D-HH:MM or D-HH:MM:SS")
 	}
@@ -51,7 +51,7 @@ func sumOfParts(parts []string) (units.Seconds, error) {
 
 // parseSlurmSize takes a bare number for mebibytes.
 func parseSlurmSize(text string) (units.Bytes, error) {
-	match := slurmSize.FindStringSubmatch(text)
+	match := slurmSize().FindStringSubmatch(text)
 	if match == nil {
 		return 0, errors.New("write a whole number of megabytes, or one with K, M, G or T, as in 1500M")
 	}
@@ -73,7 +73,7 @@ func (s *slurmReader) parseBegin(text string) (units.Deadline, error) {
 // parseDeadline reads a moment as Slurm does: a day alone is its start, and a time alone the next to come.
 func (s *slurmReader) parseDeadline(text string) (units.Deadline, error) {
 	now, lower := s.by.Now, strings.ToLower(text)
-	if match := fromNow.FindStringSubmatch(lower); match != nil {
+	if match := fromNow().FindStringSubmatch(lower); match != nil {
 		after, err := units.ParseDuration(cmp.Or(match[1], "0") + cmp.Or(match[2], "s")[:1])
 		return units.Deadline{After: units.Seconds(after)}, err
 	}

@@ -3,12 +3,12 @@ package batch
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 )
 
 // Task is one task of a batch script, as the job that the script takes it for.
@@ -54,7 +54,7 @@ func (t Task) Identity() []string {
 // noArrayIndex is what Slurm puts for %a in a job that is no array.
 const noArrayIndex = "4294967294"
 
-var slurmSymbol = regexp.MustCompile(`%(\d*)([%AaJjNnstux])`)
+var slurmSymbol = lazy.Regexp(`%(\d*)([%AaJjNnstux])`)
 
 // FileName replaces the manager's patterns in the name of a job's file.
 func (t Task) FileName(pattern string) string {
@@ -67,9 +67,9 @@ func (t Task) FileName(pattern string) string {
 	host, _, _ := strings.Cut(t.Host, ".")
 	words := map[string]string{"%": "%", "N": host, "s": "batch", "u": t.User, "x": t.JobName}
 	numbers := map[string]string{"A": strconv.FormatInt(t.JobID, 10), "a": cmp.Or(t.ArrayIndex, noArrayIndex), "J": t.ID(), "j": t.ID(), "n": "0", "t": "0"}
-	return slurmSymbol.ReplaceAllStringFunc(pattern, func(symbol string) string {
+	return slurmSymbol().ReplaceAllStringFunc(pattern, func(symbol string) string {
 		const widest = 10
-		match := slurmSymbol.FindStringSubmatch(symbol)
+		match := slurmSymbol().FindStringSubmatch(symbol)
 		number, isNumber := numbers[match[2]]
 		if !isNumber {
 			return words[match[2]]

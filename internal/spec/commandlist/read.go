@@ -3,10 +3,10 @@ package commandlist
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -35,7 +35,7 @@ func (c Command) Programs() [][]string {
 }
 
 func (s *scanner) programs() (programs [][]string) {
-	isWord := func(word string) bool { return !strings.Contains(word, "=") || !assignment.MatchString(word) }
+	isWord := func(word string) bool { return !strings.Contains(word, "=") || !assignment().MatchString(word) }
 	for _, words := range s.commands {
 		if start := slices.IndexFunc(words, isWord); start >= 0 {
 			programs = append(programs, words[start:])
@@ -70,10 +70,10 @@ func surelyEnded(text string) (count int) {
 }
 
 var (
-	directive  = regexp.MustCompile(`^#(SBATCH|OAR)\s+-`)
-	assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+	directive  = lazy.Regexp(`^#(SBATCH|OAR)\s+-`)
+	assignment = lazy.Regexp(`^[A-Za-z_]\w*=`)
 	// setsUp matches the commands that only change their own shell.
-	setsUp = regexp.MustCompile(`^((cd|pushd|export|unset|set|ulimit|umask|alias|ml)( |$)|module (load|add|purge|use)\b|(conda|mamba|micromamba|spack) (activate|load)\b|(source|\.) \S*(activate|rc|profile|env\S*)( |$))`)
+	setsUp = lazy.Regexp(`^((cd|pushd|export|unset|set|ulimit|umask|alias|ml)( |$)|module (load|add|purge|use)\b|(conda|mamba|micromamba|spack) (activate|load)\b|(source|\.) \S*(activate|rc|profile|env\S*)( |$))`)
 )
 
 // Parse reads the text of a list. name is that of its file, for errors.
@@ -118,7 +118,7 @@ func (c *Command) read(list *lines) (taken int, _ error) {
 			line = strings.TrimLeft(line, " \t")
 		}
 		switch isEmpty := strings.TrimSpace(line) == "" || trimmed[0] == '#'; {
-		case isEmpty && directive.MatchString(trimmed):
+		case isEmpty && directive().MatchString(trimmed):
 			return taken, errors.New("this is a batch script, not a list of commands; run it without --commands")
 		case isEmpty && taken == 1:
 			return taken, nil
@@ -164,7 +164,7 @@ func (c *Command) check(s *scanner) error {
 		return nil
 	case slices.Contains([]string{"do", "done", "then", "else", "elif", "fi", "esac", "}"}, s.commands[0][0]):
 		return fmt.Errorf("%s, so %q cannot belong to the lines above; write a loop or a condition on one line, or have the loop print the commands", alone, s.commands[0][0])
-	case !s.joined && (len(programs) == 0 || setsUp.MatchString(strings.Join(programs[0], " "))):
+	case !s.joined && (len(programs) == 0 || setsUp().MatchString(strings.Join(programs[0], " "))):
 		return fmt.Errorf("%s, so %.40q would do nothing for the others; put it before each command, with &&", alone, c.Text)
 	}
 	return nil

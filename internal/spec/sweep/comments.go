@@ -2,16 +2,17 @@ package sweep
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 )
 
 var (
 	// hashValue matches the start of a line that may be a value: a colour, or a spreadsheet's error.
-	hashValue = regexp.MustCompile(`^ *#(?:[[:xdigit:]]{3,4}|[[:xdigit:]]{6}|[[:xdigit:]]{8}|N/A|NAME\?|[A-Z/0]+!) *(?:[,;\t|\r\n]|$)`)
+	hashValue = lazy.Regexp(`^ *#(?:[[:xdigit:]]{3,4}|[[:xdigit:]]{6}|[[:xdigit:]]{8}|N/A|NAME\?|[A-Z/0]+!) *(?:[,;\t|\r\n]|$)`)
 	// hashNumber matches a cell such as #100, which could be a colour or a number that was commented out.
-	hashNumber = regexp.MustCompile(`^ *#\d+ *$`)
+	hashNumber = lazy.Regexp(`^ *#\d+ *$`)
 )
 
 func startsWithHash(text string) bool { return strings.HasPrefix(strings.TrimLeft(text, " "), "#") }
@@ -23,7 +24,7 @@ func isComment(text string) bool {
 		return strings.HasPrefix(text, "```")
 	}
 	// The pattern is slow, and most comments need none.
-	return rest == "" || rest[0] <= '#' || !hashValue.MatchString(text)
+	return rest == "" || rest[0] <= '#' || !hashValue().MatchString(text)
 }
 
 // mayBeHeader leaves out the ## lines, of which a VCF file has hundreds above its header.
@@ -79,11 +80,11 @@ func countHashes(body scanner) (h hashCounts) {
 		}
 		switch {
 		case h.isComment(row) && !row.hashed:
-		case row.hashed && hashNumber.MatchString(row.cells[0]):
+		case row.hashed && hashNumber().MatchString(row.cells[0]):
 		case row.hashed:
 			h.hashedWords++
 		case startsWithHash(row.cells[0]): // It is in quotes, so it tells nothing of the others.
-		case number.MatchString(row.cells[0]):
+		case number().MatchString(row.cells[0]):
 			h.numbers++
 		default:
 			h.words++
@@ -104,7 +105,7 @@ func countHashes(body scanner) (h hashCounts) {
 // comment that a spreadsheet has quoted and padded with empty cells.
 func (h hashCounts) isComment(row record) bool {
 	if row.hashed {
-		return h.numbers > 0 && h.words == 0 && hashNumber.MatchString(row.cells[0])
+		return h.numbers > 0 && h.words == 0 && hashNumber().MatchString(row.cells[0])
 	}
 	return row.comment || len(row.cells) > 1 && strings.HasPrefix(row.cells[0], "# ") && row.filled() == 1
 }

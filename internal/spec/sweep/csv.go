@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/base/spelling"
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
 	"github.com/gridbroker/gridbroker/internal/spec/command"
@@ -22,7 +22,7 @@ const (
 )
 
 // separatorLine is how Excel is told the delimiter.
-var separatorLine = regexp.MustCompile(`^(?i:sep=([[:punct:]\t ])|"sep=([[:punct:]\t ])")[,;\t ]*[\r\n]`)
+var separatorLine = lazy.Regexp(`^(?i:sep=([[:punct:]\t ])|"sep=([[:punct:]\t ])")[,;\t ]*[\r\n]`)
 
 // ReadCSV reads a table with a task per row, as people and spreadsheets save
 // one. The wanted names, those that the tasks use, point at the header and so
@@ -51,7 +51,7 @@ func knowsNone(columns, wanted []string) bool {
 
 func parseCSV(path, text string, wanted []string) (api.Sweep, []string, error) {
 	rows, candidates := scanner{rest: text, line: 1}, marks+string(rune(noMark))
-	if match := separatorLine.FindStringSubmatch(text); match != nil {
+	if match := separatorLine().FindStringSubmatch(text); match != nil {
 		rows, candidates = scanner{rest: text[len(match[0]):], line: 2}, match[1]+match[2]
 	}
 	rows, sectionNotes, err := chooseSection(path, rows, candidates, wanted)

@@ -3,10 +3,10 @@ package sweep
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/base/spelling"
 	"github.com/gridbroker/gridbroker/internal/spec/command"
 )
@@ -16,7 +16,7 @@ const sampleSize = 100
 
 // number matches a numeric cell. It allows trailing semicolons, which stay attached when the wrong delimiter is
 // tried.
-var number = regexp.MustCompile(`^\s*[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?[\s;]*$`)
+var number = lazy.Regexp(`^\s*[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?[\s;]*$`)
 
 // A layout is one way to read the top of a file: a delimiter, and a row as the header.
 type layout struct {
@@ -75,15 +75,15 @@ func (l layout) namedNumbers() int {
 	}
 	columns := 0
 	for column := range l.header().width() {
-		if !slices.ContainsFunc(l.below(), func(row record) bool { return !number.MatchString(row.cells[column]) }) {
+		if !slices.ContainsFunc(l.below(), func(row record) bool { return !number().MatchString(row.cells[column]) }) {
 			columns++
 		}
 	}
 	return columns
 }
 
-func hasNumber(row record) bool    { return row.count(number.MatchString) > 0 }
-func isAllNumbers(row record) bool { return row.count(number.MatchString) == row.filled() }
+func hasNumber(row record) bool    { return row.count(number().MatchString) > 0 }
+func isAllNumbers(row record) bool { return row.count(number().MatchString) == row.filled() }
 
 // findByNames takes as the header the row that has most of the wanted names.
 // If no row has any, the result has no matches.
@@ -152,13 +152,13 @@ func (l layout) isBetterThan(other layout) bool {
 }
 
 var (
-	letters = regexp.MustCompile(`\pL+`)
-	digits  = regexp.MustCompile(`\d+`)
+	letters = lazy.Regexp(`\pL+`)
+	digits  = lazy.Regexp(`\d+`)
 )
 
 // shape gives the same text for RUN01 and ERR7, and for a/b.fq and c/d.fq.
 func shape(cell string) string {
-	return digits.ReplaceAllString(letters.ReplaceAllString(strings.TrimSpace(cell), "a"), "0")
+	return digits().ReplaceAllString(letters().ReplaceAllString(strings.TrimSpace(cell), "a"), "0")
 }
 
 // headerLooksLikeValues reports whether a cell of the header is a number, a code or a path like one under it.

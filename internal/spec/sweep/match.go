@@ -1,13 +1,13 @@
 package sweep
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 )
 
-var loneNumber = regexp.MustCompile(`^` + numberPattern + `$`)
+var loneNumber = lazy.Regexp(`^` + numberPattern + `$`)
 
 // HasValue gives a test of whether a task has one of some values in a column. It writes out no number of a range, so it is quick on millions.
 func HasValue(s api.Sweep, column int, values []string) func(index int) bool {
@@ -19,7 +19,7 @@ func HasValue(s api.Sweep, column int, values []string) func(index int) bool {
 	// A range may be padded with zeros at either end, which nobody should have to type.
 	var numbers []int64
 	for _, value := range values {
-		if !loneNumber.MatchString(value) {
+		if !loneNumber().MatchString(value) {
 			continue
 		}
 		if number := shifted(value, axis.Range.Decimals); number != nil && number.IsInt() {

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 )
 
 const (
@@ -21,17 +21,17 @@ const (
 )
 
 var (
-	wholeRange = regexp.MustCompile(`^\s*` + numberPattern + `\s*\.\.\s*` + numberPattern + `(?:(?:\s*\.\.\s*|\s+step\s+)` + numberPattern + `)?\s*$`)
-	rangeStart = regexp.MustCompile(`^\s*[+-]?\.?\d[\d.,_eE+-]*\s*\.\.`)
+	wholeRange = lazy.Regexp(`^\s*` + numberPattern + `\s*\.\.\s*` + numberPattern + `(?:(?:\s*\.\.\s*|\s+step\s+)` + numberPattern + `)?\s*$`)
+	rangeStart = lazy.Regexp(`^\s*[+-]?\.?\d[\d.,_eE+-]*\s*\.\.`)
 )
 
 // IsRange reports whether text is meant as a range, well written or not.
-func IsRange(text string) bool { return rangeStart.MatchString(text) }
+func IsRange(text string) bool { return rangeStart().MatchString(text) }
 
 // ParseRange reads numbers from one end to the other, both included: "1..100", "5..-5", "001..100" with its zeros,
 // and "0..100..5" or "0.1..0.5 step 0.1" with a step. Each has as many decimals as the start or the step.
 func ParseRange(text string) (api.Range, error) {
-	match := wholeRange.FindStringSubmatch(text)
+	match := wholeRange().FindStringSubmatch(text)
 	switch {
 	case match == nil || strings.Contains(text, "..."):
 		return api.Range{}, fmt.Errorf("%.80q is not a range; write it like 1..100, 0..100 step 5 or 0.1..0.5 step 0.1, with decimal points", text)

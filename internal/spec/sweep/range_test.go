@@ -94,7 +94,7 @@ func FuzzParseRange(f *testing.F) {
 		if err := Check(s); err != nil || !IsRange(text) {
 			t.Fatalf("%q gives %+v, %v", text, r, err)
 		}
-		ends := wholeRange.FindStringSubmatch(text)
+		ends := wholeRange().FindStringSubmatch(text)
 		from, _ := new(big.Rat).SetString(ends[1])
 		to, _ := new(big.Rat).SetString(ends[2])
 		first, _ := new(big.Rat).SetString(Values(s, 1)[0])

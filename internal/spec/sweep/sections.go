@@ -2,17 +2,17 @@ package sweep
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
 )
 
 const maxSections = 100
 
 // sectionLine matches a line such as [Data], which a spreadsheet may have quoted and padded.
-var sectionLine = regexp.MustCompile(`^"?(\[\pL[\pL\d_ -]*\])"?[,;\t| ]*(?:[\r\n]|$)`)
+var sectionLine = lazy.Regexp(`^"?(\[\pL[\pL\d_ -]*\])"?[,;\t| ]*(?:[\r\n]|$)`)
 
 // A section is the text under a line such as [Data], as in a sequencer's sample sheet.
 type section struct {
@@ -35,7 +35,7 @@ func cutSections(file scanner) (sections []section) {
 		lines.rest = lines.rest[min(1, len(lines.rest)):]
 		var match []string
 		if strings.HasSuffix(strings.TrimRight(line, marks+`" `), "]") {
-			match = sectionLine.FindStringSubmatch(line)
+			match = sectionLine().FindStringSubmatch(line)
 		}
 		if match != nil {
 			if len(sections) > 0 {

@@ -3,25 +3,25 @@ package sweep
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/base/textfile"
 )
 
 var (
 	// rule is a cell of the line that Markdown and database shells draw under a header.
-	rule = regexp.MustCompile(`^[-=:][-=+:]{2,}$`)
+	rule = lazy.Regexp(`^[-=:][-=+:]{2,}$`)
 	// unit is a text in brackets, or common units and their quotients.
-	unit = regexp.MustCompile(`^(?:\([^,]*\)|\[[^,]*\]|(?:(?:^|[/·*])(?:[pnuµμmckMGT]?(?:s|m|g|l|L|M|V|A|W|J|N|K|Hz|Pa|eV|mol|bp|b|i?B)|%|°[CF]?|Å|h|sec|deg|rad|ppm|rpm|(?:second|minute|hour|day|year)s|[Uu]nits?)(?:\^?[23²³])?)+)$`)
+	unit = lazy.Regexp(`^(?:\([^,]*\)|\[[^,]*\]|(?:(?:^|[/·*])(?:[pnuµμmckMGT]?(?:s|m|g|l|L|M|V|A|W|J|N|K|Hz|Pa|eV|mol|bp|b|i?B)|%|°[CF]?|Å|h|sec|deg|rad|ppm|rpm|(?:second|minute|hour|day|year)s|[Uu]nits?)(?:\^?[23²³])?)+)$`)
 	// noNumber is what people write for a number that is left open.
-	noNumber   = regexp.MustCompile(`^(?i:|-|none|null|nil|n/?a|nan|[+-]?inf|auto|default|all|max|off)$`)
-	totalLabel = regexp.MustCompile(`^(?i:(?:grand |sub-?)?totals?|totaux|totale|gesamt|summe)\s*:?$`)
+	noNumber   = lazy.Regexp(`^(?i:|-|none|null|nil|n/?a|nan|[+-]?inf|auto|default|all|max|off)$`)
+	totalLabel = lazy.Regexp(`^(?i:(?:grand |sub-?)?totals?|totaux|totale|gesamt|summe)\s*:?$`)
 	// statisticLabel is as often a value, such as the name of an operation.
-	statisticLabel = regexp.MustCompile(`^(?i:|sum|mean|average|avg|median)\s*:?$`)
+	statisticLabel = lazy.Regexp(`^(?i:|sum|mean|average|avg|median)\s*:?$`)
 )
 
 // A rowKind says whether the first or last row of a table is a task.
@@ -54,7 +54,7 @@ func (t *table) withoutSummaries(rows *api.Table) (tasks *api.Table, notes []str
 
 // classifyFirstRow looks for words where the other rows have numbers.
 func classifyFirstRow(row []string, others *api.Table) rowKind {
-	if others.Len() == 0 || slices.ContainsFunc(row, number.MatchString) {
+	if others.Len() == 0 || slices.ContainsFunc(row, number().MatchString) {
 		return isTask
 	}
 	isDash := func(cell string) bool { return strings.TrimSpace(cell) == "-" }
@@ -65,14 +65,14 @@ func classifyFirstRow(row []string, others *api.Table) rowKind {
 	for column, cell := range row {
 		cell = strings.TrimSpace(cell)
 		switch {
-		case rule.MatchString(cell):
+		case rule().MatchString(cell):
 			rules++
-		case noNumber.MatchString(cell):
+		case noNumber().MatchString(cell):
 		case !holdsNumbers(others, column):
-			if !unit.MatchString(cell) {
+			if !unit().MatchString(cell) {
 				labels++
 			}
-		case unit.MatchString(cell):
+		case unit().MatchString(cell):
 			units++
 		default:
 			words++
@@ -90,8 +90,8 @@ func classifyFirstRow(row []string, others *api.Table) rowKind {
 // classifyLastRow looks for a label such as Total, and for numbers that are the sums of their columns.
 func classifyLastRow(row []string, others *api.Table) rowKind {
 	label := strings.TrimSpace(row[0])
-	isTotal := totalLabel.MatchString(label)
-	if others.Len() == 0 || !isTotal && !statisticLabel.MatchString(label) {
+	isTotal := totalLabel().MatchString(label)
+	if others.Len() == 0 || !isTotal && !statisticLabel().MatchString(label) {
 		return isTask
 	}
 	var sums, rest, gaps int
@@ -122,9 +122,9 @@ func classifyLastRow(row []string, others *api.Table) rowKind {
 func holdsNumbers(rows *api.Table, column int) bool {
 	found := false
 	for _, row := range rows.Slice(0, min(rows.Len(), sampleSize)).All() {
-		if number.MatchString(row[column]) {
+		if number().MatchString(row[column]) {
 			found = true
-		} else if !noNumber.MatchString(strings.TrimSpace(row[column])) {
+		} else if !noNumber().MatchString(strings.TrimSpace(row[column])) {
 			return false
 		}
 	}

@@ -3,11 +3,11 @@ package batch
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/sites/agent"
 )
 
@@ -21,8 +21,8 @@ const (
 
 var (
 	// numberedTag leaves room for the suffix in OAR's 100 characters.
-	numberedTag = regexp.MustCompile(`^([a-z0-9][a-z0-9-]{0,73}-)(0|[1-9][0-9]{0,17})$`)
-	arrayName   = regexp.MustCompile(`^(.+-)([0-9]{1,18})\.array$`)
+	numberedTag = lazy.Regexp(`^([a-z0-9][a-z0-9-]{0,73}-)(0|[1-9][0-9]{0,17})$`)
+	arrayName   = lazy.Regexp(`^(.+-)([0-9]{1,18})\.array$`)
 )
 
 // Element is a job's place in a job array. The jobs of an array share one name, so the tag is split between
@@ -34,7 +34,7 @@ type Element struct {
 
 // ElementOf gives the place that a tag has in any array. One that ends in no number has none.
 func ElementOf(tag string) (Element, bool) {
-	parts := numberedTag.FindStringSubmatch(tag)
+	parts := numberedTag().FindStringSubmatch(tag)
 	if parts == nil {
 		return Element{}, false
 	}
@@ -45,7 +45,7 @@ func ElementOf(tag string) (Element, bool) {
 
 // Tag is the inverse of ElementOf. It is empty for an element that is not ours.
 func (e Element) Tag() string {
-	parts := arrayName.FindStringSubmatch(e.Array)
+	parts := arrayName().FindStringSubmatch(e.Array)
 	if parts == nil {
 		return ""
 	}

@@ -12,7 +12,7 @@ func FuzzElement(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, tag string) {
 		element, numbered := ElementOf(tag)
-		if numbered && (element.Tag() != tag || len(element.Array) > 100 || tagForm.MatchString(element.Array)) {
+		if numbered && (element.Tag() != tag || len(element.Array) > 100 || tagForm().MatchString(element.Array)) {
 			t.Errorf("%q has the place %+v, whose tag is %q", tag, element, element.Tag())
 		}
 	})

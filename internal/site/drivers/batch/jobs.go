@@ -4,17 +4,17 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/sites/agent"
 )
 
 var (
 	// tagForm is safe in SQL, in a list with commas, and as either manager's job name.
-	tagForm = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,99}$`)
+	tagForm = lazy.Regexp(`^[a-z0-9][a-z0-9-]{0,99}$`)
 	// idForm has a second part for an element of a Slurm array.
-	idForm = regexp.MustCompile(`^[0-9]+(_[0-9]+)?$`)
+	idForm = lazy.Regexp(`^[0-9]+(_[0-9]+)?$`)
 )
 
 // Jobs remembers which of the manager's jobs are ours. Each listing renews it, so
@@ -32,7 +32,7 @@ func Refuse(reason error) error { return fmt.Errorf("%w: %w", agent.ErrRefused, 
 // Submit runs a submit command, from whose stdout readIDs takes the ids of these jobs, in order. Any before them come from a banner.
 func (j *Jobs) Submit(ctx context.Context, jobs []agent.Job, command Command, readIDs func(stdout string) []string) error {
 	for _, job := range jobs {
-		if !tagForm.MatchString(job.Tag) {
+		if !tagForm().MatchString(job.Tag) {
 			return Refuse(fmt.Errorf("%q cannot be the name of a job", job.Tag))
 		}
 	}
@@ -69,7 +69,7 @@ func (j *Jobs) Submit(ctx context.Context, jobs []agent.Job, command Command, re
 func (j *Jobs) List(jobs []agent.Job, query func(tags []string) ([]agent.JobStatus, error)) ([]agent.JobStatus, error) {
 	var tags []string
 	for _, job := range jobs {
-		if tagForm.MatchString(job.Tag) {
+		if tagForm().MatchString(job.Tag) {
 			tags = append(tags, job.Tag)
 		}
 	}
@@ -118,5 +118,5 @@ func (j *Jobs) Knows(tag string) bool {
 
 // Named reports whether a status has a tag and an id that the manager could know.
 func Named(job agent.JobStatus) bool {
-	return tagForm.MatchString(job.Tag) && idForm.MatchString(job.ID)
+	return tagForm().MatchString(job.Tag) && idForm().MatchString(job.ID)
 }

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
@@ -59,9 +59,9 @@ func (f Finding) HasGPUs() bool {
 	return f.Size.GPUs > 0 || slices.ContainsFunc(f.Others, func(k Kind) bool { return k.Size.GPUs > 0 })
 }
 
-var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
+var unsafeInName = lazy.Regexp(`[^A-Za-z0-9._-]+`)
 
 // NameAfter makes the name of a site or a cluster of any text.
 func NameAfter(text string) string {
-	return cmp.Or(fmt.Sprintf("%.50s", strings.TrimLeft(unsafeInName.ReplaceAllString(text, "-"), "._-")), "main")
+	return cmp.Or(fmt.Sprintf("%.50s", strings.TrimLeft(unsafeInName().ReplaceAllString(text, "-"), "._-")), "main")
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/sites/agent"
 )
 
@@ -15,13 +15,13 @@ const someJobs = `((waiting|queued|pending|running|submitted|active|concurrent|s
 
 var (
 	// complaint tells a line about the failure from one of a site's banner.
-	complaint = regexp.MustCompile(`(?i)error|fail|sbatch:|oarsub|admission rule`)
+	complaint = lazy.Regexp(`(?i)error|fail|sbatch:|oarsub|admission rule`)
 	// fullLimit is Slurm's name for a limit on the number of jobs, or the words of a site's own
 	// submit filter or admission rule for one.
-	fullLimit = regexp.MustCompile(`(?i)(Max|Grp)SubmitJob|` +
+	fullLimit = lazy.Regexp(`(?i)(Max|Grp)SubmitJob|` +
 		`(too many|(more than|at most|limit of|limited to|maximum of|already have) \d+|(max\.?|maximum|maximal|limit on the) number of) ` + someJobs)
 	// outage is what the commands say while their server, its database or a queue is away.
-	outage = regexp.MustCompile(`(?i)` + strings.Join([]string{
+	outage = lazy.Regexp(`(?i)` + strings.Join([]string{
 		`(unable to|cannot|can't|could not|couldn't|failed to) (contact|connect)`,
 		`connection (refused|reset|failure)`, `timed out`, `zero bytes were transmitted`, `standby mode`,
 		`protocol authentication error`, `munge (encode|decode) failed`, `unexpected (missing socket|message received)`,
@@ -51,9 +51,9 @@ func markIfTemporary(err error) error {
 	}
 	said := failure.complaints()
 	switch {
-	case fullLimit.MatchString(said):
+	case fullLimit().MatchString(said):
 		return temporary(fmt.Errorf("the account has as many jobs as the site allows: %w", err))
-	case outage.MatchString(said):
+	case outage().MatchString(said):
 		return temporary(err)
 	}
 	return err
@@ -64,7 +64,7 @@ func (f *Failure) complaints() string {
 	last := strings.TrimSpace(cmp.Or(f.Stderr, f.Stdout))
 	lines := []string{last[strings.LastIndexByte(last, '\n')+1:]}
 	for line := range strings.Lines(f.Stdout + "\n" + f.Stderr) {
-		if complaint.MatchString(line) {
+		if complaint().MatchString(line) {
 			lines = append(lines, line)
 		}
 	}

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
 	"github.com/gridbroker/gridbroker/sites/agent"
 )
@@ -18,7 +18,7 @@ import (
 // indexMark puts an element's index in its command, as the shell's $0. OAR's own indexes can have no gaps.
 const indexMark = "index="
 
-var indexPattern = regexp.MustCompile(` ` + indexMark + `([0-9]+) `)
+var indexPattern = lazy.Regexp(` ` + indexMark + `([0-9]+) `)
 
 // SubmitArray queues jobs with one oarsub --array-param-file. On OAR 3, which has never been tried, each goes alone.
 func (d *Driver) SubmitArray(ctx context.Context, jobs []agent.Job) (int, error) {
@@ -62,7 +62,7 @@ func inArrays(tags []string) (conditions []string) {
 
 // tag gives the tag of a plain job or of an element.
 func (j job) tag() string {
-	mark := indexPattern.FindStringSubmatch(j.Command)
+	mark := indexPattern().FindStringSubmatch(j.Command)
 	if mark == nil {
 		return j.Name
 	}

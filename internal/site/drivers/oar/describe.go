@@ -103,7 +103,7 @@ func offer(part batch.Part, resources []resource) (agent.Capacity, error) {
 func onlyHostsOf(part batch.Part) string {
 	var names []string
 	for _, node := range part.Nodes {
-		if nameForm.MatchString(node.Name) {
+		if nameForm().MatchString(node.Name) {
 			names = append(names, node.Name)
 		}
 	}

@@ -3,18 +3,18 @@ package oar
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
 	"github.com/gridbroker/gridbroker/sites"
 )
 
 var (
 	// nameForm is a name of a queue or an account that is safe between quotes in SQL.
-	nameForm    = regexp.MustCompile(`^[\w.@-]+$`)
-	versionForm = regexp.MustCompile(`OAR version ?: *([0-9]+)\.`)
+	nameForm    = lazy.Regexp(`^[\w.@-]+$`)
+	versionForm = lazy.Regexp(`OAR version ?: *([0-9]+)\.`)
 )
 
 // Driver is the agent's way to OAR.
@@ -46,7 +46,7 @@ func New(site sites.Site) (*Driver, error) {
 		types = slices.Concat(ofSite, types)
 		switch queue := cluster.Queue; {
 		case err != nil || queue == "":
-		case !nameForm.MatchString(queue):
+		case !nameForm().MatchString(queue):
 			err = fmt.Errorf("%q cannot be the name of a queue", queue)
 		case queue != bestEffortQueue && slices.Contains(types, bestEffortQueue):
 			err = fmt.Errorf("the type besteffort in submit_args would move its jobs out of the queue %s; keep one of the two", queue)
@@ -71,7 +71,7 @@ func (d *Driver) identify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	version := versionForm.FindStringSubmatch(output)
+	version := versionForm().FindStringSubmatch(output)
 	if version == nil {
 		return fmt.Errorf("oarstat -V printed no version, but %.80q", output)
 	}
@@ -80,7 +80,7 @@ func (d *Driver) identify(ctx context.Context) error {
 		return err
 	}
 	user := strings.TrimSpace(output)
-	if !nameForm.MatchString(user) {
+	if !nameForm().MatchString(user) {
 		return fmt.Errorf("OAR takes no jobs from an account named %q", user)
 	}
 	d.user, d.oar3 = user, version[1] != "2"

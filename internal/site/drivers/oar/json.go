@@ -5,10 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 )
 
 // number is a JSON number, or one in a string, as some of Perl's database drivers give it.
@@ -84,11 +85,11 @@ type event struct {
 	Description string `json:"description"`
 }
 
-var documentStart = regexp.MustCompile(`(?m)^(\{|\[\s*[{\]])`)
+var documentStart = lazy.Regexp(`(?m)^(\{|\[\s*[{\]])`)
 
 // document gives the JSON in a command's output, and what follows it. OAR prints none for no result.
 func document(output string) string {
-	if at := documentStart.FindStringIndex(output); at != nil {
+	if at := documentStart().FindStringIndex(output); at != nil {
 		return output[at[0]:]
 	}
 	return ""

@@ -5,23 +5,23 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
 	"github.com/gridbroker/gridbroker/market"
 	"github.com/gridbroker/gridbroker/sites/agent"
 )
 
 var (
-	jobIDPattern = regexp.MustCompile(`(?m)^OAR_JOB_ID=([1-9][0-9]*)\s*$`)
+	jobIDPattern = lazy.Regexp(`(?m)^OAR_JOB_ID=([1-9][0-9]*)\s*$`)
 	// refusal is what oarsub says when it has stored no job. It also says "Job is
 	// killed" when its server is down, and yet that job runs later. OAR 3 prints a number and a text, as (-8, 'queue x does not exist').
-	refusal = regexp.MustCompile(`(?m)^OAR_JOB_ID=(0|-[0-9]+)\s*$|\[ADMISSION RULE\] (?i:error)|The queue \S+ does not exist|^\(-?[1-9][0-9]*, ['"]|` +
+	refusal = lazy.Regexp(`(?m)^OAR_JOB_ID=(0|-[0-9]+)\s*$|\[ADMISSION RULE\] (?i:error)|The queue \S+ does not exist|^\(-?[1-9][0-9]*, ['"]|` +
 		`Unknown option|No such option|^Usage: |(?i:not enough resources|admission rule .*failed)`)
 )
 
@@ -59,14 +59,14 @@ func (d *Driver) submit(ctx context.Context, jobs []agent.Job) error {
 	failure := batch.AsFailure(err)
 	said := failure.Stdout + "\n" + failure.Stderr
 	// A reservation that is refused has an id, but its job has ended.
-	if strings.Contains(said, "Reservation not valid") || !jobIDPattern.MatchString(said) && (refusal.MatchString(said) || failure.Status == byRule || failure.Status == unknownQueue) {
+	if strings.Contains(said, "Reservation not valid") || !jobIDPattern().MatchString(said) && (refusal().MatchString(said) || failure.Status == byRule || failure.Status == unknownQueue) {
 		return batch.Refuse(err)
 	}
 	return err
 }
 
 func readIDs(stdout string) (ids []string) {
-	for _, match := range jobIDPattern.FindAllStringSubmatch(stdout, -1) {
+	for _, match := range jobIDPattern().FindAllStringSubmatch(stdout, -1) {
 		ids = append(ids, match[1])
 	}
 	return ids

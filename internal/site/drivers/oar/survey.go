@@ -54,7 +54,7 @@ func groupsOf(resources []resource) []group {
 	for _, r := range resources {
 		cluster := sites.Cluster{Name: "main"}
 		switch {
-		case nameForm.MatchString(string(r.Cluster)):
+		case nameForm().MatchString(string(r.Cluster)):
 			cluster = sites.Cluster{Name: string(r.Cluster), Properties: fmt.Sprintf("cluster = '%s'", r.Cluster)}
 		case withNames && r.Cluster == "":
 			cluster.Properties = "cluster IS NULL OR cluster = ''"

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -93,7 +93,7 @@ func withoutID(text string) string {
 }
 
 // limitAndUse is such as "6000(25)". "N(25)" is no limit.
-var limitAndUse = regexp.MustCompile(`^([0-9]{1,12})\(([0-9]{1,12})\)$`)
+var limitAndUse = lazy.Regexp(`^([0-9]{1,12})\(([0-9]{1,12})\)$`)
 
 // hoursLeft gives the least that any record's GrpTRESMins leaves of each resource.
 func hoursLeft(binding []record) map[string]units.Credits {
@@ -101,7 +101,7 @@ func hoursLeft(binding []record) map[string]units.Credits {
 	left := map[string]units.Credits{}
 	for _, r := range binding {
 		for resource, text := range tresAmounts(r["GrpTRESMins"]) {
-			parts := limitAndUse.FindStringSubmatch(text)
+			parts := limitAndUse().FindStringSubmatch(text)
 			if parts == nil {
 				continue
 			}

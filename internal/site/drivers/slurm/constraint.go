@@ -2,13 +2,14 @@ package slurm
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
+
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 )
 
 var (
-	constraintToken = regexp.MustCompile(`[\w.=:+-]+|(?s:.)`)
-	featureForm     = regexp.MustCompile(`^[\w.=:+-]+$`)
+	constraintToken = lazy.Regexp(`[\w.=:+-]+|(?s:.)`)
+	featureForm     = lazy.Regexp(`^[\w.=:+-]+$`)
 )
 
 // satisfies reports whether a node with these features meets a constraint. As
@@ -18,7 +19,7 @@ func satisfies(features []string, constraint string) (bool, error) {
 	if constraint == "" {
 		return true, nil
 	}
-	e := evaluation{features: features, tokens: constraintToken.FindAllString(constraint, -1)}
+	e := evaluation{features: features, tokens: constraintToken().FindAllString(constraint, -1)}
 	met := e.expression()
 	if e.broken || len(e.tokens) > 0 {
 		return false, fmt.Errorf("the properties %q must be features joined by & or |, with parentheses if need be, and no spaces", constraint)
@@ -50,7 +51,7 @@ func (e *evaluation) operand() bool {
 		e.broken = !e.skip(")") || e.broken
 		return met
 	}
-	if len(e.tokens) == 0 || !featureForm.MatchString(e.tokens[0]) {
+	if len(e.tokens) == 0 || !featureForm().MatchString(e.tokens[0]) {
 		e.broken = true
 		return false
 	}

@@ -1,10 +1,10 @@
 package slurm
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/market"
 )
 
@@ -19,14 +19,14 @@ type gresList []gres
 
 var (
 	// gresRemark is such as "(S:0,1)", "(IDX:0-3)" or "(null)".
-	gresRemark = regexp.MustCompile(`\([^)]*\)`)
-	gresAmount = regexp.MustCompile(`^([0-9]+)[kKmMgGtT]?$`)
+	gresRemark = lazy.Regexp(`\([^)]*\)`)
+	gresAmount = lazy.Regexp(`^([0-9]+)[kKmMgGtT]?$`)
 )
 
 // readGres reads every spelling of a list: "gpu:a100:2(S:0,1),nic", "gres:gpu:2" or "cpu=4,gres/gpu:a100=2".
 // An amount's suffix is dropped, as no count of devices has one.
 func readGres(text string) (list gresList) {
-	for item := range strings.SplitSeq(gresRemark.ReplaceAllString(text, ""), ",") {
+	for item := range strings.SplitSeq(gresRemark().ReplaceAllString(text, ""), ",") {
 		item = strings.TrimPrefix(strings.TrimPrefix(item, "gres:"), "gres/")
 		fields := slices.DeleteFunc(strings.FieldsFunc(item, func(r rune) bool { return r == ':' || r == '=' }), func(f string) bool { return f == "no_consume" })
 		if len(fields) == 0 {
@@ -34,7 +34,7 @@ func readGres(text string) (list gresList) {
 		}
 		g, rest := gres{name: fields[0], count: 1}, fields[1:]
 		if len(rest) > 0 {
-			if amount := gresAmount.FindStringSubmatch(rest[len(rest)-1]); amount != nil {
+			if amount := gresAmount().FindStringSubmatch(rest[len(rest)-1]); amount != nil {
 				g.count, rest = count(amount[1]), rest[:len(rest)-1]
 			}
 		}

@@ -3,9 +3,9 @@ package slurm
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
 	"github.com/gridbroker/gridbroker/sites/agent"
 	"github.com/gridbroker/gridbroker/units"
@@ -65,15 +65,15 @@ func (d *Driver) memoryForms(q queue, job agent.Job) []memoryForm {
 
 var (
 	// ofFilter is a complaint that another form may answer: one about memory, or from a filter that need not say why.
-	ofFilter = regexp.MustCompile(`(?i)\bmem|cli_filter|job_submit|Unspecified error`)
+	ofFilter = lazy.Regexp(`(?i)\bmem|cli_filter|job_submit|Unspecified error`)
 	// ofShortage is Slurm's own complaint about the amount, which is no smaller in another form.
-	ofShortage = regexp.MustCompile(`(?i)Job violates accounting|Requested node configuration is not available`)
+	ofShortage = lazy.Regexp(`(?i)Job violates accounting|Requested node configuration is not available`)
 )
 
 // mayForbidForm reports whether a failed sbatch may have failed for the form in which it asked for memory.
 func mayForbidForm(failure batch.Failure) bool {
 	said := failure.Stdout + failure.Stderr
-	return failure.Status > 0 && !jobIDPattern.MatchString(failure.Stdout) && ofFilter.MatchString(said) && !ofShortage.MatchString(said)
+	return failure.Status > 0 && !jobIDPattern().MatchString(failure.Stdout) && ofFilter().MatchString(said) && !ofShortage().MatchString(said)
 }
 
 // memoryFor gives the memory to ask of each node, or zero for the site's default.

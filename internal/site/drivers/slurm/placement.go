@@ -3,10 +3,10 @@ package slurm
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
 	"github.com/gridbroker/gridbroker/sites"
 	"github.com/gridbroker/gridbroker/sites/agent"
@@ -146,14 +146,14 @@ func (at placement) options(job agent.Job) (options []string) {
 	return options
 }
 
-var numberedHost = regexp.MustCompile(`^(.*?)([0-9]{1,9})$`)
+var numberedHost = lazy.Regexp(`^(.*?)([0-9]{1,9})$`)
 
 // hostlist writes names so that thousands fit in one argument: each run of three or more becomes a range.
 func hostlist(names []string) string {
 	var items []string
 	for len(names) > 0 {
 		item, run := names[0], 1
-		if first := numberedHost.FindStringSubmatch(item); first != nil {
+		if first := numberedHost().FindStringSubmatch(item); first != nil {
 			number := func(i int) string { return fmt.Sprintf("%0*d", len(first[2]), count(first[2])+i) }
 			length := 1
 			for length < len(names) && names[length] == first[1]+number(length) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/internal/site/drivers/batch"
 	"github.com/gridbroker/gridbroker/sites/agent"
 	"github.com/gridbroker/gridbroker/units"
@@ -25,10 +25,10 @@ const switchWaitMinutes = 2
 
 var (
 	// jobIDPattern is "id" or "id;cluster", or what sbatch prints if a wrapper drops --parsable.
-	jobIDPattern = regexp.MustCompile(`(?m)^(?:Submitted batch job )?([0-9]+)(?:;\S+| on cluster \S+)?\s*$`)
+	jobIDPattern = lazy.Regexp(`(?m)^(?:Submitted batch job )?([0-9]+)(?:;\S+| on cluster \S+)?\s*$`)
 	// refusal is an answer of the controller, or a complaint about the options. After
 	// any other failure, such as a time-out, the job may still run.
-	refusal = regexp.MustCompile(`(?i)Batch job submission failed: (Invalid|Requested|Required|Job violates|Access/permission|User's group|` +
+	refusal = lazy.Regexp(`(?i)Batch job submission failed: (Invalid|Requested|Required|Job violates|Access/permission|User's group|` +
 		`More processors|Node count|Memory|Unspecified error)|sbatch: (unrecognized|invalid) option|sbatch: error: Invalid --|cli_filter plugin terminated`)
 )
 
@@ -75,7 +75,7 @@ func (d *Driver) submit(ctx context.Context, jobs []agent.Job) error {
 
 // markRefusal marks the error of an sbatch that has certainly queued nothing.
 func markRefusal(err error) error {
-	if failure := batch.AsFailure(err); refusal.MatchString(failure.Stderr) && !jobIDPattern.MatchString(failure.Stdout) {
+	if failure := batch.AsFailure(err); refusal().MatchString(failure.Stderr) && !jobIDPattern().MatchString(failure.Stdout) {
 		return batch.Refuse(err)
 	}
 	return err
@@ -83,7 +83,7 @@ func markRefusal(err error) error {
 
 // readIDs gives the ids that squeue will show for the jobs of one sbatch.
 func readIDs(stdout string, jobs []agent.Job) (ids []string) {
-	matches := jobIDPattern.FindAllStringSubmatch(stdout, -1)
+	matches := jobIDPattern().FindAllStringSubmatch(stdout, -1)
 	if matches == nil {
 		return nil
 	}

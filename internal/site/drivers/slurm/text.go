@@ -3,11 +3,11 @@ package slurm
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/gridbroker/gridbroker/internal/base/lazy"
 	"github.com/gridbroker/gridbroker/oar/topology"
 	"github.com/gridbroker/gridbroker/units"
 )
@@ -67,11 +67,11 @@ func table(output string, columns int) ([][]string, error) {
 	return rows, nil
 }
 
-var durationForm = regexp.MustCompile(`^(?:(?:(\d{1,4})-)?(\d{1,2}):)?(\d{1,2}):(\d\d)$`)
+var durationForm = lazy.Regexp(`^(?:(?:(\d{1,4})-)?(\d{1,2}):)?(\d{1,2}):(\d\d)$`)
 
 // duration reads [[D-]H:]M:SS, and no placeholder.
 func duration(text string) (time.Duration, bool) {
-	parts := durationForm.FindStringSubmatch(text)
+	parts := durationForm().FindStringSubmatch(text)
 	if parts == nil {
 		return 0, false
 	}
