@@ -34,6 +34,10 @@ type Agent struct {
 	// leases is in order of arrival.
 	leases []*lease
 	byTag  map[wire.Tag]*lease
+	// unsteady has those that the latest pass had to look after, in the same order.
+	unsteady []*lease
+	// hadStandby says that some lease has had a time to stand by.
+	hadStandby bool
 
 	spool     spoolState
 	manager   managerState
@@ -101,7 +105,8 @@ func (a *Agent) Handle(now time.Time, events ...Event) []Action {
 		}
 	}
 	a.wake = time.Time{}
-	for _, l := range a.leases {
+	a.findUnsteady()
+	for _, l := range a.unsteady {
 		a.checkEnd(l)
 		a.learnBilling(l)
 		l.findMissingInputs()
@@ -137,9 +142,9 @@ func (a *Agent) applyEvent(event Event) {
 	case Failed:
 		a.finish(event.Action, event.Err)
 	case JournalRead:
-		a.journalRead(a.byTag[event.Tag], event)
+		a.journalRead(a.changing(event.Tag), event)
 	case Revoked:
-		a.revoked(a.byTag[event.Tag], event)
+		a.revoked(a.changing(event.Tag), event)
 	case Described:
 		a.described(event.Capacities, nil)
 	case ArraySubmitted:
@@ -159,31 +164,31 @@ func (a *Agent) applyEvent(event Event) {
 func (a *Agent) finish(action Action, err error) {
 	switch action := action.(type) {
 	case Create:
-		a.created(a.byTag[action.Tag], err)
+		a.created(a.changing(action.Tag), err)
 	case MarkAttempted:
-		a.marked(a.byTag[action.Tag], err)
+		a.marked(a.changing(action.Tag), err)
 	case Feed:
-		a.fed(a.byTag[action.Tag], action.Feed, err)
+		a.fed(a.changing(action.Tag), action.Feed, err)
 	case ReadJournal:
-		a.readFailed(a.byTag[action.Tag], err)
+		a.readFailed(a.changing(action.Tag), err)
 	case Revoke:
-		a.revokeFailed(a.byTag[action.Tag], err)
+		a.revokeFailed(a.changing(action.Tag), err)
 	case SetEnd:
-		a.endRecorded(a.byTag[action.Tag], err)
+		a.endRecorded(a.changing(action.Tag), err)
 	case Remove:
-		a.removed(a.byTag[action.Tag], err)
+		a.removed(a.changing(action.Tag), err)
 	case Probe:
 		a.probed(err)
 	case Describe:
 		a.described(nil, err)
 	case Submit:
-		a.submitted(a.byTag[action.Job.Tag], err)
+		a.submitted(a.changing(action.Job.Tag), err)
 	case SubmitArray:
 		a.arraySubmitted(action.Jobs, len(action.Jobs), err)
 	case List:
 		a.listingEnded(err)
 	case Cancel:
-		a.cancelled(a.byTag[wire.Tag(action.Job.Tag)], err)
+		a.cancelled(a.changing(wire.Tag(action.Job.Tag)), err)
 	case Exchange:
 		a.exchangeFailed(action.Report.Stamp)
 	case AwaitNews:
@@ -215,11 +220,14 @@ func (a *Agent) add(l *lease, fresh bool) {
 		l.contract.Confinement = a.confinementOf(l.contract.Terms.Account)
 	}
 	a.leases = append(a.leases, l)
+	a.hadStandby = a.hadStandby || l.contract.Terms.Standby > 0
 	a.byTag[l.tag] = l
 }
 
 func (a *Agent) forget(l *lease) {
-	a.leases = slices.DeleteFunc(a.leases, func(other *lease) bool { return other == l })
+	if at := slices.Index(a.leases, l); at >= 0 {
+		a.leases = slices.Delete(a.leases, at, at+1)
+	}
 	delete(a.byTag, l.tag)
 	a.link.reportNow = true
 }

@@ -1,7 +1,6 @@
 package agentcore
 
 import (
-	"slices"
 	"time"
 
 	"github.com/gridbroker/gridbroker/sites/agent"
@@ -39,10 +38,10 @@ func (a *Agent) nextCall() Action {
 	if a.due(a.nextDescribe()) {
 		return Describe{}
 	}
-	if slices.ContainsFunc(a.leases, func(l *lease) bool { return l.job.mayExist() && a.due(a.nextList(l)) }) {
+	if a.listingDue() {
 		return a.listing()
 	}
-	for _, l := range a.leases {
+	for _, l := range a.unsteady {
 		if job := &l.job; len(job.toCancel) > 0 {
 			cancel := Cancel{Job: job.toCancel[0]}
 			job.toCancel, job.cancelled = job.toCancel[1:], true
@@ -50,6 +49,19 @@ func (a *Agent) nextCall() Action {
 		}
 	}
 	return a.nextSubmission()
+}
+
+func (a *Agent) listingDue() bool {
+	for _, l := range a.leases {
+		switch {
+		case !l.job.mayExist():
+		case a.due(a.nextList(l)):
+			return true
+		case a.pace.WorkerSilence == 0 && a.pace.Eager == 0:
+			return false // The time is then the same for every lease.
+		}
+	}
+	return false
 }
 
 // nextDescribe is when to describe the clusters again.

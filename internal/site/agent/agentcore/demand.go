@@ -55,8 +55,8 @@ func (a *Agent) sampleLoad(capacity agent.Capacity) {
 		wanted += node.BusyCores(capacity.NodeSize)
 	}
 	for _, l := range a.leases {
-		if terms := l.contract.Terms; terms.Cluster == capacity.Cluster && (l.wanted() || l.claim == claimedByWorker && !l.over()) {
-			wanted += a.cores(terms)
+		if terms := &l.contract.Terms; terms.Cluster == capacity.Cluster && (l.wanted() || l.claim == claimedByWorker && !l.over()) {
+			wanted += a.cores(*terms)
 		}
 	}
 	d := a.catalogue.demands[capacity.Cluster]

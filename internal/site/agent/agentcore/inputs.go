@@ -130,7 +130,7 @@ func (a *Agent) fetched(fetch Fetch, err error) {
 	if err == nil {
 		a.cached(fetch.Checksums)
 	}
-	l := a.byTag[fetch.Tag]
+	l := a.changing(fetch.Tag)
 	if l == nil || !l.inputs.fetching {
 		return
 	}

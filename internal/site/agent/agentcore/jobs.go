@@ -93,11 +93,12 @@ func (a *Agent) cancelled(l *lease, err error) {
 
 func (a *Agent) listed(statuses []agent.JobStatus) {
 	byTag := make(map[wire.Tag][]agent.JobStatus, len(statuses))
-	for i, status := range statuses {
-		if tag := wire.Tag(status.Tag); byTag[tag] == nil {
+	for i := range statuses {
+		tag := wire.Tag(statuses[i].Tag)
+		if earlier := byTag[tag]; earlier == nil {
 			byTag[tag] = statuses[i : i+1 : i+1]
 		} else {
-			byTag[tag] = append(byTag[tag], status)
+			byTag[tag] = append(earlier, statuses[i])
 		}
 	}
 	for _, l := range a.leases {
@@ -105,9 +106,9 @@ func (a *Agent) listed(statuses []agent.JobStatus) {
 			continue
 		}
 		before, jobs := l.job.status.State, len(l.job.live)
-		waited := l.onlyWaits()
-		l.bill.update(byTag[l.tag])
-		l.job.update(byTag[l.tag])
+		waited, own := l.onlyWaits(), byTag[l.tag]
+		l.bill.update(own)
+		l.job.update(own)
 		if waited && len(l.job.live) == 0 {
 			// Its worker may have come and gone. The journal is read before the next listing, and tells.
 			l.job.listingsLeft = max(l.job.listingsLeft, 1)
@@ -125,6 +126,7 @@ func (a *Agent) listed(statuses []agent.JobStatus) {
 		if a.overstays(l) && !a.now.Before(l.job.nextCancel) {
 			l.job.toCancel = l.job.live
 		}
+		l.steady = l.isSteady()
 	}
 	a.listingEnded(nil)
 }

@@ -14,7 +14,7 @@ func TestLastIsFedAfterEveryTaskOfItsOrder(t *testing.T) {
 	fed := &w.folders[d.tag].fed
 	tasks := []wire.Task{{Ticket: 1}, {Ticket: 2, Inputs: []api.Input{{Path: "in", Checksum: "sum"}}}}
 	order := func(tasks ...wire.Task) {
-		w.agent.apply(w.agent.byTag[d.tag], wire.Order{Tag: d.tag, Tasks: tasks, Last: true})
+		w.agent.apply(w.agent.byTag[d.tag], &wire.Order{Tag: d.tag, Tasks: tasks, Last: true})
 		w.handle()
 		w.pass(10 * tick)
 	}

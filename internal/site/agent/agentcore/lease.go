@@ -22,9 +22,11 @@ const (
 
 // lease is all that the agent knows of one lease.
 type lease struct {
-	tag      wire.Tag
+	tag   wire.Tag
+	claim claim
+	// steady says that isSteady held when it was last asked, and that nothing has changed since.
+	steady   bool
 	contract record.Contract
-	claim    claim
 	// leastPrice is the lowest price that the site accepted when the lease arrived.
 	leastPrice units.Credits
 

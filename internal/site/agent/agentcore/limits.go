@@ -92,14 +92,14 @@ func (a *Agent) cores(terms wire.Terms) int {
 // admit lets leases through to the local manager, oldest first, as far as the
 // site's limits have room.
 func (a *Agent) admit() {
-	var taken load
-	for _, l := range a.leases {
+	for _, l := range a.unsteady {
 		l.admitted = l.admitted && l.wanted()
-		if l.admitted || l.job.mayExist() {
-			a.count(&taken, l)
-		}
 	}
-	for _, l := range a.leases {
+	var taken load
+	if slices.ContainsFunc(a.unsteady, a.ready) {
+		taken = a.takenNow()
+	}
+	for _, l := range a.unsteady {
 		// The broker planned them in this order, which a race of writes must not undo.
 		if l.wanted() && !l.folder.created && len(l.inputs.missing) == 0 {
 			return
@@ -157,6 +157,15 @@ func (a *Agent) maxJobs() (most int) {
 // load is what counts against the site's limits.
 type load struct{ cores, jobs, queued int }
 
+func (a *Agent) takenNow() (taken load) {
+	for _, l := range a.leases {
+		if l.admitted || l.job.mayExist() {
+			a.count(&taken, l)
+		}
+	}
+	return taken
+}
+
 func (a *Agent) count(taken *load, l *lease) {
 	taken.jobs++
 	if a.site.Limits.Cores > 0 {
@@ -170,7 +179,7 @@ func (a *Agent) count(taken *load, l *lease) {
 
 // waitReason says in plain words why a lease has not started, or cannot end.
 func (a *Agent) waitReason(l *lease) string {
-	switch held := a.holds[l.contract.Terms.Cluster].reason; {
+	switch {
 	case l.over() && l.job.mayExist() && a.manager.listError != "" && a.hasRules():
 		return "the manager has not confirmed that its job has ended: " + a.manager.listError
 	case !l.wanted():
@@ -179,6 +188,8 @@ func (a *Agent) waitReason(l *lease) string {
 		return l.blockedBy
 	case len(l.job.live) > 0:
 		return jobWaitReason(l.job.status)
+	}
+	switch held := a.holds[l.contract.Terms.Cluster].reason; {
 	case held != "" && (l.admitted || l.job.submitting || l.job.listingsLeft > 0 && l.job.tries == l.job.excused):
 		return "the site takes no new job for now: " + held
 	case l.job.mayExist() && a.manager.listError != "":

@@ -28,13 +28,24 @@ func (a *Agent) answered(orders wire.Orders) {
 		a.catalogue.mustSend = true
 		link.reportNow = link.reportNow || a.offersLeft() > 0
 	}
-	for _, order := range orders.Leases {
-		l := a.byTag[order.Tag]
+	next := 0
+	for i := range orders.Leases {
+		order := &orders.Leases[i]
+		// Orders mostly come in the order of the leases, which saves looking them up.
+		for next < len(a.leases) && a.leases[next].tag != order.Tag && a.leases[next].over() {
+			next++
+		}
+		var l *lease
+		if next < len(a.leases) && a.leases[next].tag == order.Tag {
+			l, next = a.leases[next], next+1
+		} else {
+			l = a.byTag[order.Tag]
+		}
 		if l == nil {
 			if !isSafeTag(order.Tag) {
 				continue
 			}
-			l = a.leaseFor(order)
+			l = a.leaseFor(*order)
 			a.add(l, true)
 		}
 		l.lastOrder = answers.Sequence
@@ -42,6 +53,7 @@ func (a *Agent) answered(orders wire.Orders) {
 		if answers == link.stamp {
 			a.renewHeartbeat(l)
 		}
+		l.steady = l.isSteady()
 	}
 	for _, l := range a.leases {
 		if reported := l.firstReport > 0 && l.firstReport <= answers.Sequence; reported && l.lastOrder != answers.Sequence {
@@ -56,7 +68,7 @@ func isSafeTag(tag wire.Tag) bool {
 	return tag != "" && len(tag) <= maxTagLength && tag[0] != '-' && strings.Trim(string(tag), letters) == ""
 }
 
-func (a *Agent) apply(l *lease, order wire.Order) {
+func (a *Agent) apply(l *lease, order *wire.Order) {
 	if l.settled {
 		return
 	}
@@ -108,7 +120,7 @@ func (l *lease) settle() {
 	if l.settled {
 		return
 	}
-	l.settled, l.stop = true, true
+	l.settled, l.stop, l.steady = true, true, false
 	l.unfed = l.folder.fed.News(record.Feed{Stop: true})
 	l.backlog = backlog{after: l.backlog.after, stored: l.backlog.after}
 }

@@ -59,7 +59,7 @@ func (p Pace) within(poll time.Duration) Pace {
 // leases there are the less it does, so that the load on the spool and on the broker stays bounded.
 func (a *Agent) hurried(interval, shortest time.Duration) time.Duration {
 	const perLease = 2 * time.Millisecond
-	if !slices.ContainsFunc(a.leases, func(l *lease) bool { return l.contract.Terms.Standby > 0 && l.claim == claimedByWorker }) {
+	if !a.hadStandby || !slices.ContainsFunc(a.leases, func(l *lease) bool { return l.claim == claimedByWorker && l.contract.Terms.Standby > 0 }) {
 		return interval
 	}
 	return min(interval, max(shortest, perLease*time.Duration(len(a.leases))))

@@ -31,7 +31,7 @@ func (a *Agent) markStale() {
 				continue
 			}
 		}
-		l.folder.stale = true
+		l.folder.stale, l.steady = true, false
 	}
 }
 

@@ -4,11 +4,11 @@ import "slices"
 
 // nextSubmission gives the call that submits the oldest admitted lease, with all that are like it if the driver takes arrays.
 func (a *Agent) nextSubmission() Action {
-	at := slices.IndexFunc(a.leases, func(l *lease) bool { return l.admitted && !a.held(l) })
-	if at < 0 || !a.leases[at].folder.attempted {
+	at := slices.IndexFunc(a.unsteady, func(l *lease) bool { return l.admitted && !a.held(l) })
+	if at < 0 || !a.unsteady[at].folder.attempted {
 		return nil
 	}
-	first, later := a.leases[at], a.leases[at+1:]
+	first, later := a.unsteady[at], a.unsteady[at+1:]
 	if !a.arrays {
 		return Submit{Job: a.beginSubmission(first)}
 	}
@@ -48,7 +48,7 @@ func (a *Agent) beginSubmission(l *lease) Job {
 // arraySubmitted ends the submission of the jobs that the driver tried. The others keep their turn.
 func (a *Agent) arraySubmitted(jobs []Job, tried int, err error) {
 	for i, job := range jobs {
-		l := a.byTag[job.Tag]
+		l := a.changing(job.Tag)
 		if i < max(tried, 1) {
 			a.submitted(l, err)
 			continue

@@ -29,7 +29,7 @@ type upload struct {
 }
 
 func (a *Agent) scheduleTransfers() {
-	for _, l := range a.leases {
+	for _, l := range a.unsteady {
 		l.releaseEvents()
 		// Until the broker has sent an order for a lease, it may have its files already.
 		if l.ordered && !l.settled && a.link.retry.failures == 0 {
@@ -124,7 +124,7 @@ func (l *lease) forgetOldUploads() {
 }
 
 func (a *Agent) uploaded(action Upload, err error) {
-	l := a.byTag[action.Tag]
+	l := a.changing(action.Tag)
 	if l == nil || l.uploads[action.Checksum] == nil {
 		return
 	}

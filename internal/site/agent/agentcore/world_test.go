@@ -153,6 +153,11 @@ func (w *world) handle(events ...Event) {
 		w.asked[fmt.Sprintf("%T", action)]++
 		w.calls = append(w.calls, &call{action: action, at: w.now.Add(w.delay(action))})
 	}
+	for _, l := range w.agent.leases {
+		if l.steady && !l.isSteady() {
+			w.t.Fatalf("lease %s has changed, and is still passed over: %+v", l.tag, l)
+		}
+	}
 	if wake := w.agent.Wake(); !wake.IsZero() && !wake.After(w.now) {
 		w.t.Fatalf("the agent spins: it asks to be woken %v ago", w.now.Sub(wake))
 	}
