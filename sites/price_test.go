@@ -43,7 +43,7 @@ func TestABadTariffIsRefusedAtItsLine(t *testing.T) {
 		"ceiling: 1\n          floor: 2":                {"grid.yaml:8", "the floor of 2 is above the ceiling of 1"},
 		"hours: [{from: 22:00, to: 6:00, price: 1}]":    {"grid.yaml:7", "need a time zone"},
 		"{zone: UTC, hours: [{from: 25:00, price: 1}]}": {"grid.yaml:7", "not a time of day"},
-		"{zone: UTC, hours: [{days: lundi, price: 1}]}": {"grid.yaml:7", "no day"},
+		"{zone: UTC, hours: [{days: lundi, price: 1}]}": {"grid.yaml:7", "not a day"},
 		"demand: {target: 70}":                          {"grid.yaml:7", "like 25%"},
 		"auction: 5":                                    {"grid.yaml:7", "unit"},
 	} {

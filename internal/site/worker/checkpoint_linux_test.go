@@ -229,7 +229,7 @@ func TestAPreemptedProgramSavesThoughItsShellDies(t *testing.T) {
 	// The worker's own news is sent first, since a busy machine could keep it past the time that an exit waits for it.
 	l.must(l.job.Process.Signal(syscall.SIGTERM))
 	l.must(syscall.Kill(-group, syscall.SIGTERM))
-	l.expectEnd(wire.EndDied, "told to leave")
+	l.expectEnd(wire.EndDied, "told to stop")
 	if got := l.stateIn(l.expect(1, wire.EventInterrupted, "").Checkpoint, "a"); got != "whole" {
 		t.Errorf("the checkpoint holds %q", got)
 	}
