@@ -48,27 +48,31 @@ type folderState struct {
 	reads, writes retry
 }
 
-// Each poll that finds events costs the broker a commit. While every worker has
-// many tasks queued for each slot, polls are relaxedPoll times as far apart.
-const manyTasksPerSlot, relaxedPoll = 256, 4
+// Each poll that finds events costs the broker a commit. So the time between polls is multiplied by how often
+// every slot has tasksPerPoll tasks queued, up to mostRelaxed. No worker gets through those in less than a poll.
+const tasksPerPoll, mostRelaxed = 96, 8
 
 // standbySpoolPoll is the time between polls while a lease stands by.
 const standbySpoolPoll = 20 * time.Millisecond
 
-func (l *lease) hasManyQueued() bool {
+// pollsInStock gives the number of polls that the worker's queued tasks are sure to last, and at least one.
+func (l *lease) pollsInStock() int {
 	const eventsPerTask = 2
+	if l.stop {
+		return 1
+	}
 	begun := (l.backlog.after + len(l.backlog.events)) / eventsPerTask
-	return !l.stop && int(l.folder.fed.Ticket)-begun > manyTasksPerSlot*l.contract.Terms.Slots
+	return max((int(l.folder.fed.Ticket)-begun)/max(l.contract.Terms.Slots, 1)/tasksPerPoll, 1)
 }
 
 // scheduleSpoolActions gives each lease's folder its next action.
 func (a *Agent) scheduleSpoolActions() {
-	buffered, watched, interval := 0, false, relaxedPoll*a.pace.SpoolPoll
+	buffered, watched, interval := 0, false, mostRelaxed*a.pace.SpoolPoll
 	for _, l := range a.leases {
 		buffered += l.backlog.bytes
 		watched = watched || l.watched()
-		if l.watched() && !l.hasManyQueued() {
-			interval = a.pace.SpoolPoll
+		if l.watched() {
+			interval = min(interval, time.Duration(l.pollsInStock())*a.pace.SpoolPoll)
 		}
 	}
 	interval = a.eager(a.hurried(interval, standbySpoolPoll), a.spool.polledAt)

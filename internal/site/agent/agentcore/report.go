@@ -74,12 +74,16 @@ func (a *Agent) readyForFirstReport() bool {
 func (a *Agent) reportDue() bool {
 	link := &a.link
 	changed := func(l *lease) bool { return l.firstReport == 0 || a.summarize(l) != l.reported }
+	// A long journal is read in parts. Its worker is in no hurry, so one report, and one commit, can carry them all.
+	hasMoreToTell := func(l *lease) bool { return l.folder.busy && l.pollsInStock() > 1 }
 	switch {
 	case link.retry.failures > 0:
 		return a.due(link.retry.at)
 	case link.stamp.Sequence > 0 && !a.due(link.sentAt.Add(a.pace.ReportGap)):
 		return false
-	case link.reportNow || a.problem() != link.problem || slices.ContainsFunc(a.leases, changed):
+	case link.reportNow || a.problem() != link.problem:
+		return true
+	case slices.ContainsFunc(a.leases, changed) && !slices.ContainsFunc(a.leases, hasMoreToTell):
 		return true
 	case a.rest.resting && a.rest.listening && a.rest.news != 0:
 		return a.due(a.endOfRest(link.sentAt))
