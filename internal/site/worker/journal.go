@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/gridbroker/gridbroker/internal/site/spool"
 	"github.com/gridbroker/gridbroker/internal/site/spool/record"
@@ -14,13 +15,16 @@ import (
 // reserveSize is room for the final records of a lease with hundreds of slots.
 const reserveSize = 64 << 10
 
+// ringGap is the least time between two rings for events. After a ring, the agent polls for several times as long.
+const ringGap = 100 * time.Millisecond
+
 // journal writes a claim's journal, and holds back disk space with which to say that the disk is full.
 type journal struct {
 	claim *spool.Claim
 	// unsynced has a value while something is written that is not synced.
 	unsynced chan struct{}
-	// begun says that the agent has been told of some entry.
-	begun bool
+	// rung is when the agent was last told of an entry.
+	rung time.Time
 }
 
 func (j *journal) reservePath() string { return filepath.Join(j.claim.Scratch(), "reserve") }
@@ -34,8 +38,10 @@ func (j *journal) reserve() error {
 func (j *journal) append(entries []record.Entry) error {
 	err := j.claim.Append(entries...)
 	j.noteUnsynced()
-	if !j.begun || slices.ContainsFunc(entries, func(e record.Entry) bool { return e.Event != nil || e.Hosts != nil || e.End != nil }) {
-		j.begun = true
+	isNews := func(e record.Entry) bool { return e.Event != nil || e.Hosts != nil }
+	isEnd := func(e record.Entry) bool { return e.End != nil }
+	if j.rung.IsZero() || slices.ContainsFunc(entries, isEnd) || slices.ContainsFunc(entries, isNews) && time.Since(j.rung) >= ringGap {
+		j.rung = time.Now()
 		j.claim.Contract().Bell.Ring()
 	}
 	return j.check(err)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -48,15 +49,32 @@ func ownProcesses() ([]int, error) {
 	}), err
 }
 
+// firstThreadsChildren gives the path of the file that lists the children of the caller's first thread.
+func firstThreadsChildren() string {
+	self := os.Getpid()
+	return procPath(self, "task/"+strconv.Itoa(self)+"/children")
+}
+
+// openedChildren keeps that file open. It is read after every task, and to find it in /proc costs many times as much as to read it.
+var openedChildren = sync.OnceValues(func() (int, error) {
+	return unix.Open(firstThreadsChildren(), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+})
+
 // orphans lists the processes that the caller has adopted, and maybe some of its
 // own children. The kernel gives orphans to the first thread.
 func orphans() []int {
-	self := os.Getpid()
-	if content, err := os.ReadFile(procPath(self, "task/"+strconv.Itoa(self)+"/children")); err == nil {
+	if descriptor, err := openedChildren(); err == nil {
+		// Only a list that fits in one read is taken from here, as other goroutines move the kernel's place in the file.
+		var buffer [256]byte
+		if length, err := unix.Pread(descriptor, buffer[:], 0); err == nil && length < len(buffer) {
+			return pidsAmong(strings.Fields(string(buffer[:length])))
+		}
+	}
+	if content, err := os.ReadFile(firstThreadsChildren()); err == nil {
 		return pidsAmong(strings.Fields(string(content)))
 	}
 	// A kernel may be built without that file.
-	return childrenByParent()[self]
+	return childrenByParent()[os.Getpid()]
 }
 
 // childrenByParent gives the host's tree of processes.
@@ -74,7 +92,7 @@ func childrenByParent() map[int][]int {
 // but it may miss one whose sibling ends meanwhile. So it is for samples, and not for signals.
 func ownTree() map[int][]int {
 	self := os.Getpid()
-	if _, err := os.Stat(procPath(self, "task/"+strconv.Itoa(self)+"/children")); err != nil {
+	if _, err := os.Stat(firstThreadsChildren()); err != nil {
 		return childrenByParent()
 	}
 	tree := map[int][]int{}

@@ -164,7 +164,12 @@ func (a *Attempt) run(ctx context.Context, outcome *Outcome) error {
 		return os.RemoveAll(a.resultPath())
 	}
 	var unreadable error
-	outcome.Result, unreadable = a.takeResult()
+	// The parent must be listed anyway. To ask for a result that is not there would leave an entry for each task in the kernel's cache of names.
+	w := a.workspace()
+	w.alone = w.isAlone()
+	if !w.alone {
+		outcome.Result, unreadable = a.takeResult()
+	}
 	uncollected := a.collect(ctx, root, outcome, outcome.Failure != "" || unreadable != nil || a.isHalted())
 	return cmp.Or(uncollected, unreadable)
 }

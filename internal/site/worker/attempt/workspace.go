@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/gridbroker/gridbroker/internal/site/spool"
@@ -22,6 +23,8 @@ type workspace struct {
 	common placement
 	// broken says that the inputs could not be put in place.
 	broken bool
+	// alone says that the task has ended, and was seen to have left nothing beside its folder.
+	alone bool
 	// tasks counts those that have started since the inputs were placed, or since a log lost track of them.
 	tasks int
 	// log, if set, tells which inputs a task has touched.
@@ -51,7 +54,7 @@ func (w *workspace) open(ctx context.Context, ins inputs, folder string) (err er
 	} else if err = cmp.Or(os.MkdirAll(w.parent, folderMode), os.Mkdir(folder, folderMode)); err == nil {
 		w.common, err = place(ctx, ins, folder)
 	}
-	w.folder, w.broken = folder, err != nil
+	w.folder, w.broken, w.alone = folder, err != nil, false
 	return err
 }
 
@@ -70,7 +73,7 @@ func (w *workspace) unwatch() {
 
 // close takes away what a task has left. If that is not simple, it takes away everything.
 func (w *workspace) close() {
-	if !w.broken && w.isAlone() {
+	if !w.broken && (w.alone || w.isAlone()) {
 		changed := w.log.take()
 		if w.tidy(".", changed) {
 			if changed == nil && w.log != nil {
@@ -126,7 +129,7 @@ func (w *workspace) isAlone() bool {
 		return false
 	}
 	names, err := namesIn(w.parent)
-	return err == nil && len(names) == 1
+	return err == nil && len(names) == 1 && names[0] == filepath.Base(w.folder)
 }
 
 // lstatFolder describes a folder that its owner can still use fully. It refuses a link that a task has put in the folder's place.
@@ -139,7 +142,8 @@ func lstatFolder(name string) (fs.FileInfo, error) {
 }
 
 func namesIn(name string) ([]string, error) {
-	folder, err := os.Open(name)
+	// Without O_NONBLOCK, Go spends four more calls on finding out that it cannot poll a folder.
+	folder, err := os.OpenFile(name, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
