@@ -55,9 +55,9 @@ func (c *Core) manageAssignments(now time.Time, l *lease) {
 		}
 		return
 	}
-	if idle := l.Slots - len(l.Assignments); idle > 0 && group.waiting() > 0 && !c.KeepsPlans {
-		l.takeQuotaFromOthers(now, idle)
-		c.assign(now, l, idle)
+	if lacking := l.Slots + l.lookaheadBeyondPlan() - len(l.Assignments); lacking > 0 && group.waiting() > 0 && !c.KeepsPlans {
+		l.takeQuotaFromOthers(now, lacking)
+		c.assign(now, l, lacking)
 	}
 	// The worker then leaves with its last task, and does not wait at the user's cost to be told.
 	l.last = l.last || group.waiting() == 0 && len(l.Assignments) > 0 && stage.each.source == nil && stage.spec.Retries == 0
@@ -137,6 +137,15 @@ func (l *lease) lookahead() int {
 		count = min(count, max(*limit-s.ownFailures()+s.Overlooked, 0)*(s.ran()+s.ownFailures())/s.ownFailures())
 	}
 	return count
+}
+
+// lookaheadBeyondPlan is the lookahead of a lease that has used up its quota. Only tasks that are shorter than the
+// prefetch time get one: without it, each would wait for a round of messages that takes longer than it does.
+func (l *lease) lookaheadBeyondPlan() int {
+	if l.Attempts == 0 || l.Worked/time.Duration(l.Attempts) >= l.site.prefetchTime() {
+		return 0
+	}
+	return min(l.lookahead(), l.group.waiting()/len(l.app.leases))
 }
 
 // isFirstInSlot reports whether a ticket is the first task of its slot, and so has all the lease's paid time ahead of it.
