@@ -181,6 +181,23 @@ func TestADamagedInputStopsItsApplicationUntilItIsSentAgain(t *testing.T) {
 	}
 }
 
+// The broker leaves the first check of a large input to the site.
+func TestDamageInALargeInputIsFoundAndNamed(t *testing.T) {
+	t.Parallel()
+	v := newVictim(t, 0)
+	data := strings.Repeat("0123456789abcdef", 5<<20/16)
+	v.write("app.yaml", "script: test -e $HOME/go && touch $HOME/ran\ninputs: [data]\n")
+	v.write("data", data)
+	v.run(1, "run", "app.yaml", "--out", "out")
+	v.write("go", "")
+	v.harm(storedAs("inputs/admin", data))
+	v.emptyCaches()
+	v.run(1, "retry", "1").says(`the input "data"`, "--refresh-inputs")
+	if _, err := os.Stat(v.path("ran")); err == nil {
+		t.Error("a task ran on the damaged input")
+	}
+}
+
 func TestWhatAStageHandsOnIsMadeAgainWhenDamaged(t *testing.T) {
 	t.Parallel()
 	for seed, link := range []string{"after", "each", "after"} {

@@ -69,13 +69,17 @@ func BenchmarkInputAgainstScp(b *testing.B) {
 		go func() { run.end(); ended.Store(true) }()
 		var first, arrived time.Time
 		var here, there float64
-		for ; !ended.Load(); time.Sleep(100 * time.Millisecond) {
+		for tick := 0; !ended.Load(); tick++ {
+			time.Sleep(20 * time.Millisecond)
 			if partial, _ := filepath.Glob(far.path(sshSpools) + "/*-inputs/*/partial/*"); len(partial) > 0 && first.IsZero() {
 				first = time.Now()
 			} else if len(far.cached(sshSpools)) > 0 && arrived.IsZero() {
 				arrived = time.Now()
 			}
-			here, there = max(here, u.peakMegabytes()), max(there, far.peakMegabytes())
+			// A look at all processes takes enough CPU time to slow the run.
+			if tick%50 == 0 {
+				here, there = max(here, u.peakMegabytes()), max(there, far.peakMegabytes())
+			}
 		}
 		b.ReportMetric(scp.Seconds()/time.Since(began).Seconds(), "whole-run/scp-speed")
 		b.ReportMetric(first.Sub(began).Seconds(), "before-s")

@@ -20,19 +20,21 @@ func Of(content []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
+const bufferSize = 256 << 10
+
 // buffers keeps thousands of small files from making a buffer each.
-var buffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
+var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 // Read reads content to its end, and gives the checksum and the size of what it has read.
 func Read(content io.Reader) (sum string, size int64, err error) {
 	h := New()
-	size, err = Copy(h, content)
+	size, err = h.Tee(io.Discard, content)
 	return h.Checksum(), size, err
 }
 
 // Copy is io.Copy with a large buffer that is used again.
 func Copy(to io.Writer, content io.Reader) (int64, error) {
-	buffer := buffers.Get().(*[256 << 10]byte)
+	buffer := buffers.Get().(*[bufferSize]byte)
 	defer buffers.Put(buffer)
 	// The wrapper hides a file's WriteTo, which would ignore the buffer.
 	return io.CopyBuffer(to, struct{ io.Reader }{content}, buffer[:])

@@ -1,8 +1,11 @@
 package checksum
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -35,5 +38,29 @@ func TestOnly64LowerCaseHexDigitsAreValid(t *testing.T) {
 		if Valid(text) {
 			t.Errorf("%q is accepted", text)
 		}
+	}
+}
+
+func TestTeeWritesAndHashesAllThatWasReadAtAnySize(t *testing.T) {
+	all := make([]byte, overlapFrom+3*buffersAhead*bufferSize+1)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(all)
+	for _, size := range []int{0, overlapFrom - 1, overlapFrom, overlapFrom + 1, len(all)} {
+		for _, end := range []error{nil, io.ErrUnexpectedEOF} {
+			content := io.MultiReader(iotest.HalfReader(bytes.NewReader(all[:size])), iotest.ErrReader(cmp.Or(end, io.EOF)))
+			var written bytes.Buffer
+			hash := New()
+			count, err := hash.Tee(&written, content)
+			if err != end || count != int64(size) || !bytes.Equal(written.Bytes(), all[:size]) || hash.Checksum() != Of(all[:size]) {
+				t.Errorf("of %d bytes that end with %v, %d were counted and %d written: %v", size, end, count, written.Len(), err)
+			}
+		}
+	}
+	reader, full := io.Pipe()
+	go func() {
+		_, _ = io.CopyN(io.Discard, reader, overlapFrom+1)
+		reader.CloseWithError(io.ErrShortWrite)
+	}()
+	if _, err := New().Tee(full, bytes.NewReader(all)); err != io.ErrShortWrite {
+		t.Errorf("a write that fails gives %v", err)
 	}
 }

@@ -29,9 +29,12 @@ func explainLoss(err error, what, remedy string) error {
 
 // openInput opens a file that a lease needs. If an archive of a stage's results is lost, it is built again.
 // A task whose checkpoint is lost starts anew. If any other file is lost, the application is stopped.
-func (e *Engine) openInput(ctx context.Context, source core.InputSource, checksum string) (*files.File, error) {
+func (e *Engine) openInput(ctx context.Context, site core.SiteID, source core.InputSource, checksum string) (*files.File, error) {
 	id := source.Application
-	open, remedy := e.Files.Inputs(string(source.Account)).Open, fmt.Sprintf("`gridbroker retry %s --refresh-inputs` sends it again", id)
+	open := func(checksum string) (*files.File, error) {
+		return e.firstSends.open(send{site, e.Files.Inputs(string(source.Account)), checksum})
+	}
+	remedy := fmt.Sprintf("`gridbroker retry %s --refresh-inputs` sends it again", id)
 	if source.Carried {
 		open = func(checksum string) (*files.File, error) { return e.openOutput(id, source.Account, checksum) }
 		remedy = fmt.Sprintf("`gridbroker retry %s` makes it again", id)

@@ -53,6 +53,7 @@ type Engine struct {
 	watches         watchList
 	restWaits       restWaits
 	news            newsBoard
+	firstSends      firstSends
 	// attendants has those that run an application. Only the committer touches it.
 	attendants []*Attendant
 	// meters has a *meter for each account. active has those whose storage may have changed since it was measured.

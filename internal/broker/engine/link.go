@@ -42,7 +42,7 @@ func (l Link) Download(ctx context.Context, tag wire.Tag, checksum string, from 
 	if err != nil {
 		return nil, err
 	}
-	file, err := l.engine.openInput(ctx, source, checksum)
+	file, err := l.engine.openInput(ctx, l.site, source, checksum)
 	if err != nil {
 		return nil, err
 	}

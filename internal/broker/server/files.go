@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/gridbroker/gridbroker/broker/api"
+	"github.com/gridbroker/gridbroker/internal/base/checksum"
 	"github.com/gridbroker/gridbroker/internal/broker/server/access"
 	"github.com/gridbroker/gridbroker/internal/broker/store/files"
 	"github.com/gridbroker/gridbroker/internal/transport/partial"
@@ -39,9 +40,9 @@ func (s *server) inputs(ctx context.Context) files.Bucket {
 func (s *server) missingFiles(ctx context.Context, request *body[api.Checksums]) (api.Checksums, error) {
 	bucket, missing := s.inputs(ctx), []string{}
 	until := time.Now().Add(files.CheckTime)
-	for _, checksum := range request.Body.Checksums {
-		if _, err := bucket.Check(checksum, until); err != nil {
-			missing = append(missing, checksum)
+	for _, sum := range request.Body.Checksums {
+		if _, err := bucket.Check(sum, until); err != nil {
+			missing = append(missing, sum)
 		}
 	}
 	return api.Checksums{Checksums: missing}, nil
@@ -116,7 +117,7 @@ func streamFile(content io.ReadCloser) *huma.StreamResponse {
 		defer content.Close()
 		ctx.SetHeader("Content-Type", "application/octet-stream")
 		ctx.SetHeader("X-Content-Type-Options", "nosniff")
-		if _, err := io.Copy(ctx.BodyWriter(), content); err != nil {
+		if _, err := checksum.Copy(ctx.BodyWriter(), content); err != nil {
 			// Break the connection, so the client does not take what it has for the whole file.
 			panic(http.ErrAbortHandler)
 		}

@@ -59,16 +59,17 @@ func (f Folder) Receive(name string, from units.Bytes, content io.Reader) (path,
 
 func continueFile(file *os.File, from int64, content io.Reader) (sum string, err error) {
 	hash := checksum.New()
-	if _, err := io.CopyN(hash, file, from); err != nil {
+	if size, err := hash.Tee(io.Discard, io.LimitReader(file, from)); err != nil || size < from {
 		return "", ErrGap
 	}
 	if err := file.Truncate(from); err != nil {
 		return "", err
 	}
-	if _, err := checksum.Copy(io.MultiWriter(&room.Writer{File: file}, hash), content); err != nil {
-		return "", err
+	writer := &flusher{Writer: &room.Writer{File: file}, sync: file.Sync}
+	if _, err := hash.Tee(writer, content); err != nil {
+		return "", cmp.Or(writer.wait(), err)
 	}
-	return hash.Checksum(), file.Sync()
+	return hash.Checksum(), writer.finish()
 }
 
 // source remembers whether reading failed, to tell a broken transfer from a disk error.

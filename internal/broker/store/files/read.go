@@ -31,13 +31,22 @@ type File struct {
 	file *os.File
 	info fs.FileInfo
 	left int64
-	// hash covers the bytes read so far. It is nil once the file has been verified, or if its start was skipped.
+	// hash covers the bytes read so far. It is nil once the file has been verified, or if that is left to the receiver.
 	hash *checksum.Hash
 }
 
 // Open opens a file, after verifying it for up to CheckTime.
 func (s Bucket) Open(checksum string) (*File, error) {
 	return s.open(checksum, time.Now().Add(CheckTime))
+}
+
+// OpenUnchecked opens a file for a receiver that verifies it.
+func (s Bucket) OpenUnchecked(checksum string) (*File, error) {
+	file, err := s.open(checksum, time.Time{})
+	if err == nil {
+		file.hash = nil
+	}
+	return file, err
 }
 
 // Check verifies a file and returns its size. It stops reading at until, so it may miss damage in a large file.
