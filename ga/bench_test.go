@@ -25,6 +25,21 @@ func rangeBased(rng *rand.Rand, tasks, machines int, consistent bool) (problem g
 	return problem
 }
 
+// brokerLike makes a problem whose slots have start-ups and fall free at different times, and a goal that can be kept.
+func (s shape) brokerLike(t testing.TB, seed int) (ga.Problem, ga.Goal) {
+	s.groups, s.startups, s.unrelated = 5, true, seed%2 == 0
+	problem := s.drawFull(seeded(seed))
+	for p := range problem.Pools {
+		problem.Pools[p].Price++
+	}
+	mct, _ := solve(t, problem, unlimited(ga.Cost), ga.Options{Algorithm: ga.MCT})
+	return problem, ga.Goal{Objective: []ga.Objective{ga.Cost, ga.Time, ga.Balanced}[seed%3], Deadline: 1.5 * mct.Makespan, Budget: mct.Cost}
+}
+
+func (s shape) name() string {
+	return fmt.Sprintf("%dkinds/%dtasks/%dpools", s.kinds, s.tasks, s.pools)
+}
+
 // BenchmarkCounts solves problems like the broker's, at the default effort, under goals that can be kept.
 func BenchmarkCounts(b *testing.B) {
 	for _, size := range []shape{
@@ -36,18 +51,11 @@ func BenchmarkCounts(b *testing.B) {
 		{kinds: 20, tasks: 200, pools: 100, slots: 30},
 		{kinds: 20, tasks: 1e6, pools: 100, slots: 300},
 	} {
-		size.groups, size.startups = 5, true
 		problems, goals := make([]ga.Problem, 30), make([]ga.Goal, 30)
 		for i := range problems {
-			size.unrelated = i%2 == 0
-			problems[i] = size.drawFull(seeded(i))
-			for p := range problems[i].Pools {
-				problems[i].Pools[p].Price++
-			}
-			mct, _ := solve(b, problems[i], unlimited(ga.Cost), ga.Options{Algorithm: ga.MCT})
-			goals[i] = ga.Goal{Objective: []ga.Objective{ga.Cost, ga.Time, ga.Balanced}[i%3], Deadline: 1.5 * mct.Makespan, Budget: mct.Cost}
+			problems[i], goals[i] = size.brokerLike(b, i)
 		}
-		b.Run(fmt.Sprintf("%dkinds/%dtasks/%dpools", size.kinds, size.tasks, size.pools), func(b *testing.B) {
+		b.Run(size.name(), func(b *testing.B) {
 			var gaps []float64
 			for i := 0; b.Loop(); i = (i + 1) % len(problems) {
 				plan, err := ga.Solve(problems[i], goals[i], ga.Options{})

@@ -72,6 +72,7 @@ func TestTheGAAgainstEnumeration(t *testing.T) {
 		{"one kind", shape{kinds: 1, tasks: 9, pools: 3, groups: 2, slots: 2}, 1000},
 		{"one kind with start-ups", shape{kinds: 1, tasks: 9, pools: 3, groups: 2, slots: 2, startups: true}, 990},
 		{"several kinds", shape{kinds: 3, tasks: 3, pools: 3, groups: 1, slots: 2, startups: true}, 990},
+		{"several tasks on a slot", shape{kinds: 3, tasks: 5, pools: 2, groups: 2, slots: 1, startups: true, unrelated: true}, 990},
 		{"unrelated times", shape{kinds: 6, tasks: 1, pools: 4, groups: 1, slots: 2, unrelated: true}, 990},
 		{"time matrices", shape{kinds: 9, tasks: 1, pools: 3, groups: 1, slots: 1, unrelated: true}, 990},
 	} {
@@ -83,6 +84,7 @@ func TestTheGAAgainstEnumeration(t *testing.T) {
 				mct := mctOf(t, problem)
 				goal := drawGoal(rng, mct)
 				plan, got := solve(t, problem, goal, ga.Options{})
+				hasty, hastily := solve(t, problem, goal, ga.Options{Hasty: true})
 				best := got
 				heuristic := heuristics()[seed%len(heuristics())]
 				rough, roughly := solve(t, problem, goal, ga.Options{Algorithm: heuristic})
@@ -90,6 +92,9 @@ func TestTheGAAgainstEnumeration(t *testing.T) {
 					if covered(goal, got, r) && !atMost(plan.Bound, minimised(goal, r)) ||
 						covered(goal, roughly, r) && !atMost(rough.Bound, minimised(goal, r)) {
 						t.Fatalf("seed %d, %+v: %+v is below the bound %g, or %s's %g", seed, goal, r, plan.Bound, heuristic, rough.Bound)
+					}
+					if covered(goal, hastily, r) && !atMost(hasty.Bound, minimised(goal, r)) {
+						t.Fatalf("seed %d, %+v: %+v is below the hasty plan's bound %g", seed, goal, r, hasty.Bound)
 					}
 					if beats(goal, r, best, mct) {
 						best = r
