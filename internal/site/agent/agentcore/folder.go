@@ -68,11 +68,16 @@ func (l *lease) pollsInStock() int {
 // scheduleSpoolActions gives each lease's folder its next action.
 func (a *Agent) scheduleSpoolActions() {
 	buffered, watched, interval := 0, false, mostRelaxed*a.pace.SpoolPoll
-	for _, l := range a.leases {
+	for _, l := range a.unsteady {
 		buffered += l.backlog.bytes
+	}
+	for _, l := range a.leases {
 		watched = watched || l.watched()
 		if l.watched() {
 			interval = min(interval, time.Duration(l.pollsInStock())*a.pace.SpoolPoll)
+		}
+		if watched && interval == a.pace.SpoolPoll {
+			break
 		}
 	}
 	interval = a.eager(a.hurried(interval, standbySpoolPoll), a.spool.polledAt)
@@ -84,8 +89,9 @@ func (a *Agent) scheduleSpoolActions() {
 	if poll {
 		a.actions = slices.Grow(a.actions, len(a.leases))
 		a.markStale()
+		a.findUnsteady()
 	}
-	for _, l := range a.leases {
+	for _, l := range a.unsteady {
 		if l.folder.busy {
 			continue
 		}
@@ -126,7 +132,7 @@ func (a *Agent) nextWrite(l *lease) Action {
 		return SetEnd{Tag: l.tag, End: *l.agentEnd}
 	case l.admitted && !l.folder.attempted:
 		return MarkAttempted{Tag: l.tag}
-	case !l.feedable().Empty() && !l.over() && l.fault == nil:
+	case !l.unfed.Empty() && !l.feedable().Empty() && !l.over() && l.fault == nil:
 		return Feed{Tag: l.tag, Feed: l.feedable()}
 	}
 	return nil

@@ -42,7 +42,7 @@ type leaseSummary struct {
 func (a *Agent) report() {
 	link := &a.link
 	// Where reports are few, one waits for the journals that are being read.
-	reading := a.pace.ReportGap > 0 && slices.ContainsFunc(a.leases, func(l *lease) bool { return l.folder.busy })
+	reading := a.pace.ReportGap > 0 && slices.ContainsFunc(a.unsteady, func(l *lease) bool { return l.folder.busy })
 	if link.busy || reading || !a.readyForFirstReport() || !a.reportDue() {
 		return
 	}
@@ -83,7 +83,7 @@ func (a *Agent) reportDue() bool {
 		return false
 	case link.reportNow || a.problem() != link.problem:
 		return true
-	case slices.ContainsFunc(a.leases, changed) && !slices.ContainsFunc(a.leases, hasMoreToTell):
+	case slices.ContainsFunc(a.leases, changed) && !slices.ContainsFunc(a.unsteady, hasMoreToTell):
 		return true
 	case a.rest.resting && a.rest.listening && a.rest.news != 0:
 		return a.due(a.endOfRest(link.sentAt))
