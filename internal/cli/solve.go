@@ -55,7 +55,7 @@ With --deadline the cost is minimised, and otherwise the makespan.`,
 	flags.StringVar(&f.prices, "prices", "", "the `LIST` of the machines' prices for a unit of time, with commas (default 1 each)")
 	flags.StringVar(&f.deadline, "deadline", "", "end by this `TIME`, in the matrix's unit, at the least cost")
 	flags.StringVar(&f.budget, "budget", "", "end as early as this `COST` allows")
-	flags.DurationVar(&f.timeLimit, "time-limit", time.Second, "let ga answer within this `DURATION`, reading included")
+	flags.DurationVar(&f.timeLimit, "time-limit", 0, "let ga answer within this `DURATION`, reading included (default 1s, and more for a huge matrix)")
 	flags.IntVar(&f.effort, "effort", 0, "bound ga by `N` units of work instead, for the same plan on every run")
 	flags.Uint64Var(&f.seed, "seed", 0, "seed ga's random choices with `N`")
 	flags.StringVar(&f.trace, "trace", "", "write each better plan of ga to this CSV `FILE`")
@@ -76,7 +76,7 @@ func (f solveFlags) check(given func(flag string) bool) error {
 		return errors.New("give --time-limit or --effort, not both")
 	case given("effort") && f.effort < 1:
 		return fmt.Errorf("--effort is %d; give 1 or more", f.effort)
-	case f.timeLimit <= 0:
+	case given("time-limit") && f.timeLimit <= 0:
 		return fmt.Errorf("--time-limit is %s; give a positive one, such as 200ms", f.timeLimit)
 	}
 	return nil
@@ -119,11 +119,15 @@ func (f solveFlags) problem(path string) (ga.Problem, error) {
 }
 
 // stop gives the function that ends the search. It keeps back time for the program's start, and for computing the
-// bound and printing the plan, which take longer for a larger matrix.
+// bound and printing the plan, which take longer for a larger matrix. Without --time-limit, even a matrix that took
+// long to read gets time for a good plan.
 func (f solveFlags) stop(ctx context.Context, began time.Time, problem ga.Problem) func() bool {
-	const perTime = 25 * time.Nanosecond
-	reserve := min(f.timeLimit/8, 30*time.Millisecond) + perTime*time.Duration(len(problem.Kinds)*len(problem.Pools))
-	return func() bool { return ctx.Err() != nil || f.effort == 0 && time.Since(began) >= f.timeLimit-reserve }
+	// These are for each time in the matrix, with room for a slow machine.
+	const toPlan, toFinish = 60 * time.Nanosecond, 10 * time.Nanosecond
+	times := time.Duration(len(problem.Kinds) * len(problem.Pools))
+	limit := cmp.Or(f.timeLimit, max(time.Second, time.Since(began)+toPlan*times))
+	reserve := min(limit/8, 30*time.Millisecond) + toFinish*times
+	return func() bool { return ctx.Err() != nil || f.effort == 0 && time.Since(began) >= limit-reserve }
 }
 
 func (c *cli) solve(ctx context.Context, path string, f solveFlags) error {

@@ -15,9 +15,9 @@ import (
 const (
 	maxTasks    = 1_000_000
 	maxMachines = 10_000
-	maxTimes    = 20_000_000
+	maxTimes    = 100_000_000
 	// maxSize has room for that many times, with all their digits.
-	maxSize = 512 * units.MiB
+	maxSize = 2 * units.GiB
 	// maxAmount is the largest time or price that the planner takes.
 	maxAmount = 1e30
 )
@@ -57,15 +57,22 @@ func read(path string, content io.Reader) (Matrix, error) {
 	if err != nil {
 		return nil, err
 	}
-	var m Matrix
+	m := make(Matrix, 0, tasks)
+	var block []float64
 	for task := range tasks {
-		times := make([]float64, machines)
+		// Rows share blocks, since the allocator would round each up by as much as an eighth.
+		const timesPerBlock = 1 << 17
+		if len(block) == 0 {
+			block = make([]float64, min(tasks-task, timesPerBlock/machines)*machines)
+		}
+		times := block[:machines:machines]
+		block = block[machines:]
 		for machine := range times {
 			if !w.more {
 				return nil, w.errorf("the file ends after %d of its %d x %d times, before that of task %d on machine %d (both from 0)",
 					task*machines+machine, tasks, machines, task, machine)
 			}
-			if times[machine], err = ParseAmount(string(w.Bytes())); err != nil {
+			if times[machine], err = parseTime(w.Bytes()); err != nil {
 				return nil, w.errorf("the time of task %d on machine %d (both from 0): %w", task, machine, err)
 			}
 			w.next()
@@ -101,6 +108,27 @@ func readHeader(w *words) (tasks, machines int, err error) {
 			header[0], header[1], maxTasks, maxMachines, maxTimes)
 	}
 	return tasks, machines, err
+}
+
+// parseTime is ParseAmount, but several times as quick for a plain decimal of up to 15 digits. Its
+// digits and its power of ten are then exact as floats, so their quotient is rounded correctly.
+func parseTime(word []byte) (float64, error) {
+	const exactDigits = 15
+	number, digits, point := 0, 0, -1
+	for i, b := range word {
+		switch {
+		case b-'0' <= 9 && digits < exactDigits:
+			number, digits = 10*number+int(b-'0'), digits+1
+		case b == '.' && point < 0 && len(word) > 1:
+			point = i
+		default:
+			return ParseAmount(string(word))
+		}
+	}
+	if point < 0 {
+		return float64(number), nil
+	}
+	return float64(number) / math.Pow10(digits-point), nil
 }
 
 // ParseAmount reads a time or a price.

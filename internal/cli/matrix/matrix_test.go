@@ -3,9 +3,12 @@ package matrix
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -41,13 +44,46 @@ func TestErrorsSayWhere(t *testing.T) {
 		"1 1\n1e999\n":            `"1e999" is not a number`,
 		"1 1\n1,5\n":              "write decimals with a point",
 		"1 1\n1\n\n2\n":           "m:4: there are more than the 1 x 1 times",
-		"1000000 100\n":           "m:1: 1000000 x 100 is past the limit",
+		"1000000 100\n":           "m:1: the file ends after 0 of its 1000000 x 100 times",
+		"1000000 101\n":           "m:1: 1000000 x 101 is past the limit",
 		"99999999999999999999 2 ": "past the limit",
 
 		"1 1\n" + strings.Repeat("1", 1<<17): "m:2: this is not a matrix",
 	} {
 		if _, err := read("m", strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30q gave %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestTimesAreReadAsTheStandardLibraryReadsThem(t *testing.T) {
+	const letters = "01234567890123456789012345678901234567899999..e-/:"
+	rng := rand.New(rand.NewPCG(1, 0))
+	for range 100_000 {
+		word := make([]byte, 1+rng.IntN(18))
+		for i := range word {
+			word[i] = letters[rng.IntN(len(letters))]
+		}
+		want, wantErr := ParseAmount(string(word))
+		if got, err := parseTime(word); got != want || (err == nil) != (wantErr == nil) {
+			t.Fatalf("%s gave %v, %v; want %v, %v", word, got, err, want, wantErr)
+		}
+	}
+}
+
+func TestRowsOfManyBlocksKeepTheirOwnTimes(t *testing.T) {
+	const tasks, machines = 30, maxMachines
+	text := fmt.Sprintln(tasks, machines)
+	for task := range tasks {
+		text += strings.Repeat(fmt.Sprint(task, " "), machines)
+	}
+	m, err := read("m", strings.NewReader(text))
+	if err != nil || len(m) != tasks {
+		t.Fatalf("got %d tasks, %v", len(m), err)
+	}
+	for task, times := range m {
+		if !slices.Equal(times, slices.Repeat([]float64{float64(task)}, machines)) {
+			t.Errorf("task %d has the wrong times", task)
 		}
 	}
 }
