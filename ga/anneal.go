@@ -22,6 +22,9 @@ func (p *planner) canAnneal() bool {
 // is.
 func (g *genome) anneal(rng *rand.Rand) {
 	p, known := g.planner, g.prices
+	if known.stop() {
+		return
+	}
 	aim, t := p.aim(g.parent.outcome, known, rng)
 	b := p.toSlotState(g.placed)
 	b.Stuck = g.stuck

@@ -61,7 +61,6 @@ func (p *planner) leastCost(deadline, found float64, known *pricings) float64 {
 func (p *planner) leastEnd(budget, found float64, known *pricings) float64 {
 	budget *= 1 + ranking.Rounding
 	limited := !math.IsInf(budget, 1) && !known.ampleBudget
-	plain := p.plainPricing(p.pricesWithStartups(found))
 	var costAware *pricing
 	bound := 0.0
 	if len(p.wanted) > 1 {
@@ -81,6 +80,7 @@ func (p *planner) leastEnd(budget, found float64, known *pricings) float64 {
 	if len(p.wanted) > fewKinds {
 		return p.longestTask(bound)
 	}
+	plain := p.plainPricing(p.pricesWithStartups(found))
 	tooEarly := func(horizon float64) bool {
 		return known.earliest != nil && p.integerCost(known.earliest, horizon) > 0 ||
 			costAware != nil && p.integerCost(costAware, horizon) > budget ||

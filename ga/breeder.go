@@ -13,10 +13,14 @@ import (
 type genetics struct {
 	population  int
 	crossover   float64 // the share of children that have two parents
+	rebuilds    float64 // the share of the others that are made anew by beam search; with 0, crossover does without it too
 	breedsFront bool    // Front breeds from its first plans
 }
 
-func defaultGenetics() genetics { return genetics{population: 6, crossover: 0.4, breedsFront: true} }
+// defaultGenetics has a small population, because a search seldom lasts for more than some dozens of children.
+func defaultGenetics() genetics {
+	return genetics{population: 6, crossover: 0.4, rebuilds: 0.3, breedsFront: true}
+}
 
 // A breeder makes generations of children, within an effort. What it does
 // depends on the seed and the effort spent, and never on the threads.
@@ -24,6 +28,7 @@ type breeder struct {
 	*workerPool
 	genetics
 	limit, spent int
+	rebuilder    *rebuilder // nil unless the problem suits beam search
 }
 
 // size gives the number of children in the next generation, and the effort for each. Both grow with
@@ -31,8 +36,11 @@ type breeder struct {
 // searches and can keep more threads busy.
 func (b *breeder) size() (children, effort int) {
 	p := b.planners[0]
+	// With less than the least effort, most of a child's time would go into setting up its search.
 	least, most := 16, 256
-	if len(p.wanted) > fewKinds {
+	if b.rebuilder != nil {
+		least, most = len(p.wanted)/6, len(p.wanted)
+	} else if len(p.wanted) > fewKinds {
 		least, most = len(p.wanted)/16, len(p.wanted)
 	}
 	effort = min(max(b.spent/8, least), most)
@@ -49,11 +57,19 @@ func (b *breeder) breed(rng *rand.Rand, choose func() (parent, mate *genome), pr
 	// child.
 	kinds := len(b.planners[0].wanted)
 	repairable := kinds <= fewKinds || effort >= kinds/4
+	if b.rebuilder != nil {
+		repairable = b.spent > 0 // beam search repairs any child, but the seeds share nothing worth keeping
+	}
 	for i := range children {
 		parent, mate := choose()
-		children[i].Genome, seeds[i] = parent.Clone(), rng.Uint64()
+		child := parent.Clone().(*genome)
+		child.rebuilder, child.rebuilds = b.rebuilder, false
+		children[i].Genome, seeds[i] = child, rng.Uint64()
 		if repairable && mate != parent && rng.Float64() < b.crossover {
 			mates[i].Genome = mate
+		} else if b.rebuilder != nil {
+			// No seed is as good a start as a beam search.
+			child.rebuilds = b.spent == 0 || rng.Float64() < b.rebuilds
 		}
 	}
 	const heavyEffort = 32

@@ -4,9 +4,14 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/MaxHalford/eaopt"
 )
+
+// lateSeedEffort is the effort, for each kind, after which the late seeds are made even if the search
+// goes on. They then add about a twentieth to its time.
+const lateSeedEffort = 16
 
 // evolve returns the best placement that the GA finds, and the pricings that it used.
 func (c *workerPool) evolve(options Options, genes genetics) (*placement, *pricings, error) {
@@ -18,22 +23,29 @@ func (c *workerPool) evolve(options Options, genes genetics) (*placement, *prici
 	model := &elitist{breeder: breeder{workerPool: c, genetics: genes, limit: p.effort(options)}, report: options.Progress}
 	best := p.fittest(seeds...)
 	model.recordBest(best)
-	if p.isOptimal(best) || options.Hasty || c.stop() || options.isQuick() && p.closeEnough(best, known) {
+	if p.isOptimal(best) || options.Hasty || c.stop() || p.acceptsSeed(options) && p.closeEnough(best, known) {
 		return best, known, nil
+	}
+	if genes.rebuilds > 0 {
+		model.rebuilder = p.newRebuilder(known)
 	}
 	genomes := make([]*genome, len(seeds))
 	for i, seed := range seeds {
 		genomes[i] = &genome{planner: p, prices: known, placed: seed}
 	}
 	stallLimit := p.stallLimit(options)
+	lateSeeds := sync.OnceValue(c.lateSeeds)
 	last, err := run(genomes, model, options.Seed, func(individuals eaopt.Individuals) bool {
 		model.recordBest(individuals[0].Genome.(*genome).placed)
+		if model.spent >= lateSeedEffort*len(p.wanted) {
+			lateSeeds()
+		}
 		return model.exhausted() || model.spent-model.gainedAt >= stallLimit
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	best = last[0].Genome.(*genome).placed
+	best = p.fittest(append([]*placement{last[0].Genome.(*genome).placed}, lateSeeds()...)...)
 	best = p.fittest(best, p.reduceStartups(best))
 	model.recordBest(best)
 	return best, known, nil
@@ -50,9 +62,14 @@ func (p *planner) effort(options Options) int {
 	return p.defaultEffort()
 }
 
+// defaultEffort is at least a few milliseconds' worth, since the broker plans thousands of times in
+// a simulated day. It grows with the kinds so that annealing can try each a few dozen times, up to
+// what takes about as long as the seeds of so large a problem.
 func (p *planner) defaultEffort() int { return min(max(400, len(p.wanted)), 4000) }
 
-// stallLimit is how much effort the search may spend without an improvement before it ends.
+// stallLimit is how much effort the search may spend without an improvement before it ends. A quick
+// search gives up after half of its least effort. One that was given an effort or a time ends early
+// only if the problem is tiny: after it could have tried every pair of tasks on every pool many times.
 func (p *planner) stallLimit(options Options) int {
 	if options.isQuick() {
 		return max(200, len(p.wanted))
@@ -74,6 +91,13 @@ func (p *planner) isOptimal(best *placement) bool {
 		return best.cost == best.running || math.IsInf(p.goal.Budget, 1) && !p.canAnneal()
 	}
 	return best.cost == best.running || p.goal.inBudget(best.outcome)
+}
+
+// acceptsSeed says that a seed will do if it is close enough. With very many times, that holds even
+// under Options.Stop: a child would take seconds that cannot be cut short, and hundreds of megabytes.
+func (p *planner) acceptsSeed(options Options) bool {
+	const mostTimesToBreed = 20_000_000
+	return options.isQuick() || options.Effort == 0 && len(p.wanted)*len(p.Pools) > mostTimesToBreed
 }
 
 // closeEnough reports whether a very large problem's best seed is so near the bound that the

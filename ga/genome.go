@@ -15,6 +15,9 @@ type genome struct {
 	parent  *placement // what a mutation has to beat
 	effort  int        // that a mutation may spend
 	stuck   bool       // the last generation gained nothing
+	// rebuilder is nil unless the problem suits beam search.
+	rebuilder *rebuilder
+	rebuilds  bool // the mutation starts with a beam search
 }
 
 func (g *genome) Evaluate() (float64, error) { return g.planner.fitness(g.placed), nil }
@@ -25,9 +28,14 @@ func (g *genome) Clone() eaopt.Genome {
 	return &clone
 }
 
-// Crossover takes from the mate the whole placement of some kinds. It leaves
-// the mate alone, because eaopt would not evaluate it again.
+// Crossover keeps what the parents share and solves the rest anew, if the problem suits that.
+// Otherwise it takes from the mate the whole placement of some kinds. It leaves the mate alone,
+// because eaopt would not evaluate it again.
 func (g *genome) Crossover(mate eaopt.Genome, rng *rand.Rand) {
+	if g.rebuilder != nil {
+		g.rebuild(mate.(*genome).placed, rng)
+		return
+	}
 	p := g.planner
 	fromMate := make([]bool, len(p.Kinds))
 	for _, kind := range p.wanted {
@@ -52,6 +60,9 @@ func (g *genome) Crossover(mate eaopt.Genome, rng *rand.Rand) {
 // task when they have few. A small problem gets both.
 func (g *genome) Mutate(rng *rand.Rand) {
 	p := g.planner
+	if g.rebuilds {
+		g.rebuild(nil, rng)
+	}
 	if !p.canAnneal() || len(p.wanted) <= fewKinds && rng.Intn(2) == 0 {
 		g.placed = p.hillClimb(g.placed, g.effort, rng, g.prices.stop)
 	} else {

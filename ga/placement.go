@@ -45,8 +45,12 @@ func (p *planner) begin() {
 }
 
 func (p *planner) place(kind, pool, tasks int) {
+	p.placeWithTime(kind, pool, tasks, p.time(kind, pool))
+}
+
+func (p *planner) placeWithTime(kind, pool, tasks int, time float64) {
 	if tasks > 0 {
-		p.timelines[pool].spread(kind, tasks, p.time(kind, pool))
+		p.timelines[pool].spread(kind, tasks, time)
 		p.free[pool] = p.timelines[pool].free()
 		p.steps = append(p.steps, step{pool, Batch{kind, tasks}})
 	}
@@ -138,8 +142,15 @@ func (p *planner) lanesOf(pool int, l load) []Lane {
 	if l.lanes != nil {
 		return l.lanes
 	}
+	r := &p.timelines[pool]
+	if r.hasOneSlot() && len(l.batches) > 0 {
+		return []Lane{{Group: int(r.idle[0].group), Slots: 1, Batches: l.batches, End: l.end}}
+	}
+	p.links, r.links = p.links[:0], &p.links
 	p.layOut(pool, l)
-	return p.timelines[pool].usedLanes()
+	lanes := r.usedLanes()
+	r.links = nil
+	return lanes
 }
 
 // count is the load's number of tasks of one kind.

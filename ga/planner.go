@@ -9,6 +9,9 @@ import (
 const (
 	// fewKinds is the most kinds for which work that sorts every kind's pools is worth its time.
 	fewKinds = 64
+	// hugeKinds is the number of kinds past which their times are far too many for the processor's
+	// caches, so that every pass over them counts.
+	hugeKinds = 50_000
 	// heavyCells is the number of times, kinds x pools, from which one placement is slow to make.
 	heavyCells = 1000
 )
@@ -24,10 +27,11 @@ type planner struct {
 	timelines []timeline // by pool
 	free      []float64  // by pool, when its first slot is free; +Inf if it has none
 	steps     []step     // since begin
+	links     []link     // of the timeline whose lanes are being listed
 }
 
 func newPlanner(problem Problem, goal Goal) *planner {
-	p := &planner{Problem: problem, goal: goal}
+	p := &planner{Problem: problem, goal: goal, wanted: make([]int, 0, len(problem.Kinds))}
 	for i, kind := range p.Kinds {
 		if kind.Tasks > 0 {
 			p.wanted = append(p.wanted, i)
@@ -46,6 +50,8 @@ func (p *planner) fork() *planner {
 	}
 	return forked
 }
+
+func (p *planner) isHuge() bool { return len(p.wanted) > hugeKinds }
 
 func (p *planner) time(kind, pool int) float64 { return p.Kinds[kind].Times[pool] }
 
@@ -74,7 +80,7 @@ func (p *planner) quickest(kind int) []int {
 
 // leastBy is the first pool with the least time x weight for the kind, and that product.
 func (p *planner) leastBy(kind int, weights []float64) (pool int, least float64) {
-	least = math.Inf(1)
+	least, weights = math.Inf(1), weights[:len(p.Kinds[kind].Times)]
 	for i, time := range p.Kinds[kind].Times {
 		// Where a kind cannot run the product is +Inf or NaN, and never less.
 		if weighed := time * weights[i]; weighed < least {

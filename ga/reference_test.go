@@ -141,6 +141,8 @@ func BenchmarkGaps(b *testing.B) {
 		table string
 		limit time.Duration
 	}{
+		{"reference.csv", 10 * time.Millisecond},
+		{"reference.csv", 20 * time.Millisecond},
 		{"reference.csv", 200 * time.Millisecond},
 		{"reference.csv", time.Second},
 		{"limits.csv", time.Second},
@@ -160,22 +162,35 @@ func BenchmarkGaps(b *testing.B) {
 	}
 }
 
-// BenchmarkGenetics gives the same effort to the GA and to what is left when parts of it are taken away.
-func BenchmarkGenetics(b *testing.B) {
-	type variant struct {
-		name  string
-		genes ga.Genetics
+// BenchmarkOperators gives the same effort to the GA and to what is left when parts of it are taken away.
+func BenchmarkOperators(b *testing.B) {
+	for _, effort := range []int{1500, 10_000} {
+		for _, v := range []variant{
+			{"annealing, one parent", ga.NewGenetics(1, 0, 0, false)},
+			{"annealing, uniform crossover", ga.DefaultGenetics().WithoutBeam()},
+			{"beam, one parent", ga.NewGenetics(1, 0, 0.5, false)},
+			{"beam, no crossover", ga.NewGenetics(6, 0, 0.5, false)},
+			{"whole", ga.DefaultGenetics()},
+		} {
+			b.Run(fmt.Sprint(effort, "/", v.name), func(b *testing.B) {
+				measure(b, benchmarks(b, "reference.csv"), v.genes, func() ga.Options { return ga.Options{Effort: effort} })
+			})
+		}
 	}
+}
+
+type variant struct {
+	name  string
+	genes ga.Genetics
+}
+
+// BenchmarkFrontBreeding does the same for the front.
+func BenchmarkFrontBreeding(b *testing.B) {
 	variants := []variant{
-		{"one parent", ga.NewGenetics(1, 0, false)}, {"no crossover", ga.NewGenetics(6, 0, true)}, {"whole", ga.DefaultGenetics()},
+		{"one parent", ga.NewGenetics(1, 0, 0.5, false)}, {"no crossover", ga.NewGenetics(6, 0, 0.5, true)}, {"whole", ga.DefaultGenetics()},
 	}
 	for _, v := range variants {
-		b.Run("makespan/"+v.name, func(b *testing.B) {
-			measure(b, benchmarks(b, "reference.csv"), v.genes, func() ga.Options { return ga.Options{Effort: 10_000} })
-		})
-	}
-	for _, v := range variants {
-		b.Run("front/"+v.name, func(b *testing.B) {
+		b.Run(v.name, func(b *testing.B) {
 			all, options, gaps := benchmarks(b, "reference.csv"), ga.Options{Effort: 500}, []float64{}
 			if v.name == "one parent" {
 				options.Effort *= 2 // what the others spend on breeding the front

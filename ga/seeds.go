@@ -33,8 +33,8 @@ func (p *planner) heuristic(algorithm Algorithm, stop func() bool) *placement {
 	return p.mct()
 }
 
-// seedHeuristics lists the heuristics that seed the GA besides MCT. Up to exactTasks, it has every
-// heuristic whose plan may differ from MCT's.
+// seedHeuristics lists the heuristics that seed the GA besides MCT. Up to exactTasks, it and
+// lateSeeds have every heuristic whose plan may differ from MCT's.
 func (p *planner) seedHeuristics() []Algorithm {
 	switch {
 	case p.tasks > exactTasks && len(p.wanted) <= fewKinds:
@@ -49,15 +49,41 @@ func (p *planner) seedHeuristics() []Algorithm {
 		heuristics = append(heuristics, MemoryQoS)
 	}
 	if len(p.wanted) > 1 {
-		heuristics = append(heuristics, HEFT, MinMin, MaxMin, Sufferage)
+		heuristics = append(heuristics, HEFT)
+	}
+	if len(p.wanted) > 1 && !p.isFullMatrix() {
+		heuristics = append(heuristics, quadraticHeuristics()...)
 	}
 	return heuristics
+}
+
+func quadraticHeuristics() []Algorithm { return []Algorithm{MinMin, MaxMin, Sufferage} }
+
+// lateSeeds gives the plans of the quadratic heuristics, where seedHeuristics leaves them out. There
+// they take as long as a good search and hardly ever beat it, so the search goes first.
+func (c *workerPool) lateSeeds() []*placement {
+	if !c.planners[0].isFullMatrix() {
+		return nil
+	}
+	heuristics := quadraticHeuristics()
+	made := make([]*placement, len(heuristics))
+	c.each(len(made), true, func(p *planner, job int) { made[job] = p.heuristic(heuristics[job], c.stop) })
+	return slices.DeleteFunc(made, func(placed *placement) bool { return placed == nil })
 }
 
 // seedPopulation makes the plans that the GA starts from. It stores in known the pricings that it
 // computes.
 func (c *workerPool) seedPopulation(options Options, known *pricings) []*placement {
 	p := c.planners[0]
+	// The heuristics would take several times as long as the rounded plans, which are nearly always
+	// better. Only Balanced needs the MCT plan to compare any.
+	var rounded []*placement
+	if p.isHuge() && p.goal.Objective != Balanced && options.Start == nil {
+		rounded = p.addFillAndRoundedSeeds(nil, known)
+		if len(rounded) > 0 && p.closeEnough(p.fittest(rounded...), known) {
+			return rounded
+		}
+	}
 	first := []*placement{p.mct()}
 	p.overhead = ranking.BalancedOverhead * first[0].running
 	if options.Start != nil {
@@ -75,7 +101,9 @@ func (c *workerPool) seedPopulation(options Options, known *pricings) []*placeme
 	heuristics := p.seedHeuristics()
 	made := make([][]*placement, 1+len(heuristics))
 	c.each(len(made), len(p.wanted)*len(p.Pools) >= heavyCells, func(p *planner, job int) {
-		if job == 0 {
+		if job == 0 && rounded != nil {
+			made[job] = append(first, rounded...)
+		} else if job == 0 {
 			made[job] = p.addFillAndRoundedSeeds(first, known)
 		} else if algorithm := heuristics[job-1]; len(p.wanted) <= exactTasks || algorithm == MET || algorithm == DBC || !c.stop() {
 			// However late it is, MET gives a quick plan and DBC one within the limit.

@@ -137,7 +137,7 @@ func (c *workerPool) search(options Options, genes genetics) (*placement, *prici
 	if algorithm == Random {
 		return p.randomPlacement(options.Seed), &pricings{stop: neverStop}, nil
 	}
-	if slices.Contains([]Algorithm{MinMin, MaxMin, Sufferage}, algorithm) && len(p.wanted) > maxRoundKinds {
+	if slices.Contains(quadraticHeuristics(), algorithm) && len(p.wanted) > maxRoundKinds {
 		return nil, nil, fmt.Errorf("%s takes at most %d kinds of task, and there are %d; use ga or mct",
 			algorithm, maxRoundKinds, len(p.wanted))
 	}

@@ -11,8 +11,8 @@ import (
 type timeline struct {
 	pool  Pool
 	idle  []lane
-	lanes []lane // in order of end
-	links []link
+	lanes []lane  // in order of end
+	links *[]link // nil unless the caller wants to know each lane's tasks
 	busy  float64 // the summed time of all tasks
 }
 
@@ -50,9 +50,10 @@ func byEnd(a, b lane) int {
 	return 0
 }
 
+func (r *timeline) hasOneSlot() bool { return len(r.idle) == 1 && r.idle[0].slots == 1 }
+
 func (r *timeline) clear() {
 	r.lanes = append(r.lanes[:0], r.idle...)
-	r.links = r.links[:0]
 	r.busy = 0
 }
 
@@ -81,6 +82,15 @@ func (r *timeline) room(time, horizon float64, most int) int {
 	return byEndOf(time).tally(r.lanes, horizon, most).tasks
 }
 
+// link gives a lane's newest link after a batch. Without links, it only marks the lane as used.
+func (r *timeline) link(b Batch, previous int32) int32 {
+	if r.links == nil {
+		return 1
+	}
+	*r.links = append(*r.links, link{b, previous})
+	return int32(len(*r.links))
+}
+
 // give adds each tasks to so many slots of lane i, and splits off the rest of
 // the lane at the end of the list. It returns the number of tasks given.
 func (r *timeline) give(i, slots, kind, each int, time float64) int {
@@ -92,8 +102,7 @@ func (r *timeline) give(i, slots, kind, each int, time float64) int {
 		r.lanes = append(r.lanes, rest)
 	}
 	l := &r.lanes[i]
-	r.links = append(r.links, link{Batch{kind, each}, l.last})
-	l.slots, l.last = slots, int32(len(r.links))
+	l.slots, l.last = slots, r.link(Batch{kind, each}, l.last)
 	l.end += float64(each) * time
 	r.busy += float64(slots*each) * time
 	return slots * each
@@ -131,9 +140,8 @@ func (r *timeline) spread(kind, tasks int, time float64) {
 // giveOneEach is spread for tasks that fit side by side on the first lane. It is quick however many lanes there are.
 func (r *timeline) giveOneEach(kind, tasks int, time float64) {
 	taken := r.lanes[0]
-	r.links = append(r.links, link{Batch{kind, 1}, taken.last})
 	r.busy += float64(tasks) * time
-	taken.end, taken.slots, taken.last = taken.end+time, tasks, int32(len(r.links))
+	taken.end, taken.slots, taken.last = taken.end+time, tasks, r.link(Batch{kind, 1}, taken.last)
 	at := sort.Search(len(r.lanes), func(i int) bool { return r.lanes[i].end > taken.end })
 	r.lanes[0].slots -= tasks
 	if r.lanes[0].slots > 0 {
@@ -187,16 +195,18 @@ func (r *timeline) outcome() outcome {
 	return outcome{end: end, running: r.pool.Price * r.busy, cost: r.pool.Price * (r.busy + startups)}
 }
 
-// usedLanes lists the lanes that have tasks.
+// usedLanes lists the lanes that have tasks. It needs the links.
 func (r *timeline) usedLanes() []Lane {
 	var lanes []Lane
+	links := *r.links
+	all := make([]Batch, 0, len(links))
 	for _, l := range r.lanes {
-		var batches []Batch
-		for at := l.last; at != 0; at = r.links[at-1].previous {
-			batches = append(batches, r.links[at-1].Batch)
+		first := len(all)
+		for at := l.last; at != 0; at = links[at-1].previous {
+			all = append(all, links[at-1].Batch)
 		}
-		if batches != nil {
-			lanes = append(lanes, Lane{Group: int(l.group), Slots: l.slots, Batches: batches, End: l.end})
+		if len(all) > first {
+			lanes = append(lanes, Lane{Group: int(l.group), Slots: l.slots, Batches: slices.Clip(all[first:]), End: l.end})
 		}
 	}
 	return lanes

@@ -53,7 +53,7 @@ func (b *State) Search(goal Goal, steps int, seed uint64, stop func() bool) (fou
 	}
 	w.chooseOptions()
 	period := max(2*len(w.slots), 16)
-	const stepsPerPoll = 2048
+	const stepsPerPoll = 256 // about 0.1 ms
 	for step, polled := 0, 0; step < steps && len(w.movable) > 0; step += period {
 		if step >= polled+stepsPerPoll {
 			polled = step
