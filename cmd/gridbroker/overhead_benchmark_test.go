@@ -72,10 +72,10 @@ const (
 stages:
   - name: square
     sweep: {n: 1..%[1]d}
-    script: echo $((n * n)) > square.txt
+    script: echo $((PARAM_n * PARAM_n)) > square.txt
   - name: sum
     each: square
-    script: cksum < inputs/square/$n/square.txt > sum.txt
+    script: cksum < inputs/square/$PARAM_n/square.txt > sum.txt
   - name: gather
     after: [sum]
     script: cat inputs/sum/{1..%[1]d}/sum.txt > all.txt
