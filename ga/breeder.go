@@ -39,7 +39,7 @@ func (b *breeder) size() (children, effort int) {
 	// With less than the least effort, most of a child's time would go into setting up its search.
 	least, most := 16, 256
 	if b.rebuilder != nil {
-		least, most = len(p.wanted)/6, len(p.wanted)
+		least, most = len(p.wanted)/5, len(p.wanted)
 	} else if len(p.wanted) > fewKinds {
 		least, most = len(p.wanted)/16, len(p.wanted)
 	}

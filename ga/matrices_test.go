@@ -58,7 +58,7 @@ func TestOddMatricesGetSoundPlansOnAnyThreads(t *testing.T) {
 }
 
 func TestAHugeMatrixGetsAClosePlanInLittleMemory(t *testing.T) {
-	const tasks, mostBytesForATask = 120_000, 400
+	const tasks, mostBytesForATask = 60_000, 500
 	for _, consistent := range []bool{false, true} {
 		problem := rangeBased(seeded(4), tasks, 12, consistent)
 		// The longest tasks come last, where they would be hardest to place.

@@ -68,8 +68,9 @@ func (r *rebuilder) temperature(rng *rand.Rand) float64 {
 // With a mate, the long tasks on which both agree stay where they are. The short ones never do,
 // because it takes them to level the loads.
 func (g *genome) rebuild(mate *placement, rng *rand.Rand) {
-	// scoresPerEffort makes a unit of effort take about as long here as in annealing.
-	const share, scoresPerEffort = 0.6, 250
+	// scoresPerEffort makes a unit of effort take about as long here as in annealing, so that
+	// the threads of a generation end together.
+	const share, scoresPerEffort = 0.6, 180
 	p, r := g.planner, g.rebuilder
 	problem := beam.Problem{Tasks: make([]beam.Task, len(p.wanted)), Machines: r.machines, Temperature: r.temperature(rng)}
 	for i, kind := range p.wanted {

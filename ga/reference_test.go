@@ -93,8 +93,8 @@ func TestPlansAndBoundsAreNearTheLinearProgram(t *testing.T) {
 }
 
 // generated are matrices that nothing was tuned on. Their gaps are to the planner's own bound, which is a little below the LP's.
-func generated(tasks, machines int) (all []benchmark) {
-	for seed := range 6 {
+func generated(count, tasks, machines int) (all []benchmark) {
+	for seed := range count {
 		problem := rangeBased(seeded(seed), tasks, machines, seed%3 == 0)
 		for k := 0; seed%3 == 2 && k < tasks; k += 2 {
 			sortEvenMachines(problem.Kinds[k].Times)
@@ -150,7 +150,7 @@ func BenchmarkGaps(b *testing.B) {
 		{"reference-large.csv", 5 * time.Second},
 	} {
 		b.Run(fmt.Sprint(c.table, "/", c.limit), func(b *testing.B) {
-			all := generated(1024, 32)
+			all := generated(6, 1024, 32)
 			if c.table != "generated" {
 				all = benchmarks(b, c.table)
 			}
@@ -172,9 +172,9 @@ func BenchmarkOperators(b *testing.B) {
 			{"beam, no crossover", ga.NewGenetics(6, 0, 0.5, false)},
 			{"whole", ga.DefaultGenetics()},
 		} {
-			b.Run(fmt.Sprint(effort, "/", v.name), func(b *testing.B) {
-				measure(b, benchmarks(b, "reference.csv"), v.genes, func() ga.Options { return ga.Options{Effort: effort} })
-			})
+			options := func() ga.Options { return ga.Options{Effort: effort} }
+			b.Run(fmt.Sprint(effort, "/published/", v.name), func(b *testing.B) { measure(b, benchmarks(b, "reference.csv"), v.genes, options) })
+			b.Run(fmt.Sprint(effort, "/generated/", v.name), func(b *testing.B) { measure(b, generated(24, 512, 16), v.genes, options) })
 		}
 	}
 }

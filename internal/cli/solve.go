@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -140,6 +141,11 @@ func (c *cli) solve(ctx context.Context, path string, f solveFlags) error {
 	problem, err := readInput(ctx, func() (ga.Problem, error) { return f.problem(path) })
 	if err != nil {
 		return err
+	}
+	// With a heap this small, the collector would otherwise run every few milliseconds of the search.
+	const fewTimes = 100_000
+	if len(problem.Kinds)*len(problem.Pools) <= fewTimes {
+		defer debug.SetGCPercent(debug.SetGCPercent(400))
 	}
 	trace := []byte("seconds,effort,makespan,cost,feasible\n")
 	note := func(p ga.Progress) {

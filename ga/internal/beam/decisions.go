@@ -62,21 +62,14 @@ type future struct {
 
 // prepend puts a task's decisions before the others.
 func (f *future) prepend(c *choice) {
-	const (
-		// An option that is less likely than this is not worth the time of a decision.
-		rare = 0.01
-		// Whole tasks cannot make up for as much as a normal distribution of their variance could.
-		trust = 0.7
-	)
+	// Whole tasks cannot make up for as much as a normal distribution of their variance could.
+	const trust = 0.7
 	// own is the expected change in the loads from this task's later decisions, if they are reached.
 	own, swing, machines := f.own, f.swing, len(f.own)
 	clear(own)
 	from := c.options[0]
 	reached := from.chance
 	for _, to := range c.options[1:] {
-		if to.chance < rare {
-			break
-		}
 		d := decision{task: c.task, from: from, to: to, direction: f.directions[len(f.decisions)*machines:][:machines]}
 		reached += to.chance
 		chance := to.chance / reached

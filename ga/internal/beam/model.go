@@ -48,6 +48,7 @@ func newModel(p Problem) *model {
 		load, weight = load+m.excess[i], weight+m.weights[i]
 	}
 	all := make([]option, 0, 2*len(p.Tasks))
+	m.choices = make([]choice, 0, len(p.Tasks))
 	for i := range p.Tasks {
 		t, first := &p.Tasks[i], len(all)
 		if !t.Fixed {
@@ -116,7 +117,8 @@ func (m *model) offCentre(machine int) float64 {
 }
 
 // level tilts the weights by Newton's method until the expected loads are level, which is where
-// the normal distribution describes them best. It leaves each choice's likeliest option first.
+// the normal distribution describes them best. It leaves each choice with its likely options, the
+// likeliest first.
 func (m *model) level() {
 	machines := len(m.weights)
 	covariance, off := newSquare(machines), make([]float64, machines)
@@ -154,8 +156,10 @@ func (m *model) level() {
 		}
 	}
 	m.setChances()
-	for _, c := range m.choices {
+	const rare = 0.01 // an option that is less likely is not worth the time of a decision
+	for i, c := range m.choices {
 		slices.SortFunc(c.options, func(a, b option) int { return cmp.Compare(b.chance, a.chance) })
+		m.choices[i].options = slices.DeleteFunc(c.options, func(o option) bool { return o.chance < rare })
 	}
 }
 

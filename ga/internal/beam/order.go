@@ -19,11 +19,14 @@ type candidates []candidate
 // count on them. The seed varies the weights, so that each search takes another way.
 func (m *model) candidates(seed uint64) candidates {
 	const variation = 0.5
-	all, rng := make(candidates, len(m.choices)), rand.New(rand.NewPCG(seed, 0))
+	all, rng := make(candidates, 0, len(m.choices)), rand.New(rand.NewPCG(seed, 0))
 	for i, c := range m.choices {
+		if len(c.options) == 1 {
+			continue
+		}
 		a, b := c.options[0], c.options[1]
 		w := math.Exp(variation*rng.NormFloat64()) / math.Sqrt(b.chance)
-		all[i] = candidate{&m.choices[i], a.machine, b.machine, w * a.size * a.size, w * b.size * b.size, w * a.size * b.size}
+		all = append(all, candidate{&m.choices[i], a.machine, b.machine, w * a.size * a.size, w * b.size * b.size, w * a.size * b.size})
 	}
 	return all
 }

@@ -30,13 +30,13 @@ func (b *beam) loadsOf(row int32) []float64 { return b.loads[int(row)*b.machines
 func (m *model) search(decisions []decision, width int, stop func() bool) (moves []*decision, ok bool) {
 	b := &beam{
 		plans: append(make([]partial, 0, width), partial{task: -1}), children: make([]partial, 0, width),
-		machines: len(m.weights), loads: make([]float64, 2*width*len(m.weights)), moves: make([]move, 1, 16*width),
+		machines: len(m.weights), loads: make([]float64, 2*width*len(m.weights)), moves: make([]move, 1, 1+len(decisions)*width/3),
 	}
 	copy(b.loads, m.loads())
 	for row := 2*width - 1; row > 0; row-- {
 		b.freeRows = append(b.freeRows, int32(row))
 	}
-	const scoresPerPoll = 4096
+	const scoresPerPoll = 2048
 	unpolled := 0
 	for i := range decisions {
 		if unpolled += len(b.plans); unpolled >= scoresPerPoll {
