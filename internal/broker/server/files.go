@@ -117,7 +117,7 @@ func streamFile(content io.ReadCloser) *huma.StreamResponse {
 		defer content.Close()
 		ctx.SetHeader("Content-Type", "application/octet-stream")
 		ctx.SetHeader("X-Content-Type-Options", "nosniff")
-		if _, err := checksum.Copy(ctx.BodyWriter(), content); err != nil {
+		if _, err := checksum.Copy(&chunkedWriter{to: ctx.BodyWriter()}, content); err != nil {
 			// Break the connection, so the client does not take what it has for the whole file.
 			panic(http.ErrAbortHandler)
 		}

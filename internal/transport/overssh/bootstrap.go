@@ -101,6 +101,7 @@ func Accept() (net.Conn, error) {
 		return nil, errors.Join(fmt.Errorf("%s was damaged, and has been removed; try again", self), err, os.Remove(self))
 	}
 	removeOldPrograms(filepath.Dir(self))
+	widenStdin()
 	_, err = fmt.Println(marker + "ready")
 	return pipes{os.Stdin, os.Stdout}, err
 }

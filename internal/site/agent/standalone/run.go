@@ -69,7 +69,10 @@ func Run(ctx context.Context, site sites.Site, options Options) error {
 func RunForOwner(ctx context.Context, site sites.Site, options Options) error {
 	link := &link{broker: options.Broker, site: site.Name, log: options.Log, verified: true}
 	options.trusted = api.AdminAccount
-	return options.runAgent(ctx, site, link, agentloop.PaceFor(site.Manager, true))
+	pace := agentloop.PaceFor(site.Manager, true)
+	// Its user waits for the first lease, and its broker has few sites. It still rests while nothing happens.
+	pace.IdleReport = agentloop.PaceFor(site.Manager, false).IdleReport
+	return options.runAgent(ctx, site, link, pace)
 }
 
 const (

@@ -1,0 +1,4 @@
+package overssh
+
+// widenStdin does nothing, since macOS sizes its pipes itself.
+func widenStdin() {}
