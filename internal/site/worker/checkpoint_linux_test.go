@@ -169,7 +169,7 @@ func TestATaskGoesOnInItsSlotAfterRoutineSaves(t *testing.T) {
 	t.Parallel()
 	for name, text := range map[string]string{
 		"it saves at the signal": `[ "$(cat a)" != 2 ] || exit 0; trap 'echo $GRIDBROKER_ATTEMPT > a; exit 0' USR1; ` + spin,
-		"it saves by itself":     `[ "$(cat a)" != 2 ] || exit 0; while :; do echo $GRIDBROKER_ATTEMPT > a; sleep 0.2; done`,
+		"it saves by itself":     `[ "$(cat a)" != 2 ] || exit 0; while :; do echo $GRIDBROKER_ATTEMPT > new; mv new a; sleep 0.2; done`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
