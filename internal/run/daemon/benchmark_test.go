@@ -76,14 +76,16 @@ func (a *instantAgent) exchange() error {
 
 func (l *instantLease) obey(order wire.Order, ending int, end func(wire.Task) wire.Event) {
 	const runtime = time.Millisecond
-	l.Events, l.After = l.Events[order.Stored-l.After:], order.Stored
+	// The buffers are used again, since these agents take their time from the broker's cores.
+	l.Events, l.After = slices.Delete(l.Events, 0, order.Stored-l.After), order.Stored
 	// A worker's clock is known from its records: those of tasks, and a heartbeat.
 	if clock := time.Since(l.started) + 2*runtime; ending > 0 || len(order.Tasks) > 0 || clock > l.Elapsed+heartbeat {
 		l.Elapsed = clock
 	}
-	for _, task := range order.Tasks {
-		l.Fed, l.stock = task.Ticket, append(l.stock, task)
+	if len(order.Tasks) > 0 {
+		l.Fed, l.stock = order.Tasks[len(order.Tasks)-1].Ticket, append(l.stock, order.Tasks...)
 	}
+	l.Events = slices.Grow(l.Events, 2*min(len(l.stock), ending))
 	for ; len(l.stock) > 0; ending-- {
 		for ; l.running < min(l.slots, len(l.stock)); l.running++ {
 			l.Events = append(l.Events, wire.Event{Kind: wire.EventStarted, Ticket: l.stock[l.running].Ticket, At: l.Elapsed - runtime})
