@@ -124,10 +124,14 @@ func (b *running) startAgent(a *instantAgent, after time.Duration) (stop func())
 	b.must(a.exchange())
 	reporting.Go(func() {
 		time.Sleep(after)
-		for ticks := time.Tick(reportGap); ctx.Err() == nil; <-ticks {
+		for ticks := time.Tick(reportGap); ctx.Err() == nil; {
 			if err := a.exchange(); err != nil {
 				b.Error(err)
 				return
+			}
+			select {
+			case <-ticks:
+			case <-ctx.Done():
 			}
 		}
 	})
