@@ -20,7 +20,12 @@ const sweepInterval = 200 * time.Millisecond
 // end its tasks and write its end record.
 func (d *Driver) reap(tag string, r *run, command *exec.Cmd) {
 	exit := command.Wait()
-	alive, err := process.Alive([]string{tag})
+	// A keeper exits with success only after its worker, which saves a look at every process of the host.
+	var alive map[string]bool
+	var err error
+	if exit != nil {
+		alive, err = process.Alive([]string{tag})
+	}
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	if d.running[tag] != r {
@@ -48,7 +53,7 @@ func (d *Driver) sweep(now time.Time, asked []agent.Job) error {
 		return nil
 	}
 	for tag, r := range d.running {
-		if r.orphan {
+		if r.orphan && !r.killed {
 			tags = append(tags, tag)
 		}
 	}
