@@ -125,6 +125,15 @@ func TestOnlyAWholeCheckpointIsTaken(t *testing.T) {
 	running.Wait()
 }
 
+// A task that is held up inside open has emptied its file, and does not have it open yet.
+func TestAFileThatWasJustEmptiedIsNoCheckpoint(t *testing.T) {
+	t.Parallel()
+	l := newLease(t, saving(`echo whole > a; : > a; `+ready+`sleep 600`, time.Second, "a"))
+	if saved := l.stopWhenReady(wire.Checkpoint{}).Checkpoint; saved.Checksum != "" {
+		t.Errorf("the empty file was taken: %+v", saved)
+	}
+}
+
 func TestATaskInPartsKeepsAllThatItPrintedAndMade(t *testing.T) {
 	t.Parallel()
 	program := saving(`
@@ -169,7 +178,7 @@ func TestATaskGoesOnInItsSlotAfterRoutineSaves(t *testing.T) {
 	t.Parallel()
 	for name, text := range map[string]string{
 		"it saves at the signal": `[ "$(cat a)" != 2 ] || exit 0; trap 'echo $GRIDBROKER_ATTEMPT > a; exit 0' USR1; ` + spin,
-		"it saves by itself":     `[ "$(cat a)" != 2 ] || exit 0; while :; do echo $GRIDBROKER_ATTEMPT > new; mv new a; sleep 0.2; done`,
+		"it saves by itself":     `[ "$(cat a)" != 2 ] || exit 0; while :; do echo $GRIDBROKER_ATTEMPT > a; sleep 0.2; done`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -63,6 +63,18 @@ func (f stateFiles) openAmong(writing []string, folder string) bool {
 	})
 }
 
+// awaitsContent reports whether a file has been emptied in order to be written. Its writer may be held up inside open,
+// where the file does not show as open yet. An empty file among others may be a marker, unless it had content before.
+func (f stateFiles) awaitsContent(before stateFiles) bool {
+	for name, found := range f.found {
+		earlier, existed := before.found[name]
+		if found.info.Mode().IsRegular() && found.size() == 0 && (len(f.found) == 1 || existed && earlier.size() > 0) {
+			return true
+		}
+	}
+	return false
+}
+
 // rested reports whether a task that started at some moment seems to be between two saves. Both times are the file system's.
 //
 // The files of one save are written closer together than two saves are. So they must have rested

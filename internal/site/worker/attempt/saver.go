@@ -239,7 +239,8 @@ func (s *saver) hasEnded(look process.Look, request SaveRequest) bool {
 // steady reports whether the files are closed, and have rested. Writers on other nodes cannot be seen.
 func (s *saver) steady(look process.Look, rest time.Duration) bool {
 	a := s.attempt
-	return a.runner.program.Nodes <= 1 && a.task.Hosts == nil && !s.latest.openAmong(look.Writing, a.workingFolder()) && s.latest.rested(s.started, s.fileTime(), rest)
+	beingWritten := s.latest.openAmong(look.Writing, a.workingFolder()) || s.latest.awaitsContent(s.atStart)
+	return a.runner.program.Nodes <= 1 && a.task.Hosts == nil && !beingWritten && s.latest.rested(s.started, s.fileTime(), rest)
 }
 
 // take packs the files of a task that still runs, and keeps them if they stood still meanwhile. It reports whether they did.
