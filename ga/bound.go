@@ -48,6 +48,11 @@ func (p *planner) leastCost(deadline, found float64, known *pricings) float64 {
 	if len(p.wanted) == 1 || reached(found, bound) {
 		return bound
 	}
+	byPatterns := p.patternCost(deadline, known)
+	bound = max(bound, byPatterns)
+	if found <= nearlyBest*byPatterns {
+		return bound
+	}
 	const closeEnough = 0.002
 	t := known.costAware
 	if t == nil || !(math.Abs(known.deadline/deadline-1) < closeEnough) {
@@ -62,12 +67,12 @@ func (p *planner) leastEnd(budget, found float64, known *pricings) float64 {
 	budget *= 1 + ranking.Rounding
 	limited := !math.IsInf(budget, 1) && !known.ampleBudget
 	var costAware *pricing
-	bound := 0.0
+	bound := known.proven.earliestEnd(budget)
 	if len(p.wanted) > 1 {
 		if known.earliest == nil {
 			known.earliest = p.earliestPricing(known.stop)
 		}
-		bound = p.relaxedEnd(known.earliest, 0)
+		bound = max(bound, p.relaxedEnd(known.earliest, 0))
 		// A pricing spreads start-ups over its own deadline, so it says nothing of later plans.
 		costAware = known.costAware
 		if limited && (costAware == nil || known.deadline < found) {
@@ -98,7 +103,7 @@ func (p *planner) leastEnd(budget, found float64, known *pricings) float64 {
 			break
 		}
 	}
-	return p.packedEnd(bound, found, known.earliest)
+	return p.patternEnd(budget, bound, found, known)
 }
 
 // relaxedEnd bounds the end within the budget, for tasks that may be cut anywhere.

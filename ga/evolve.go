@@ -29,6 +29,17 @@ func (c *workerPool) evolve(options Options, genes genetics) (*placement, *prici
 	if genes.rebuilds > 0 {
 		model.rebuilder = p.newRebuilder(known)
 	}
+	// Patterns suit one end, and for Balanced it is breeding that finds the end. But a search that runs
+	// until it is stopped has no time afterwards.
+	patternsLast := p.goal.Objective == Balanced && options.Stop == nil
+	if !patternsLast {
+		seeds = append(seeds, p.patternSeeds(best, known)...)
+		best = p.fittest(seeds...)
+		model.recordBest(best)
+	}
+	if options.isQuick() && p.isNearProof(best, known) {
+		model.limit = tieEffort
+	}
 	genomes := make([]*genome, len(seeds))
 	for i, seed := range seeds {
 		genomes[i] = &genome{planner: p, prices: known, placed: seed}
@@ -46,6 +57,9 @@ func (c *workerPool) evolve(options Options, genes genetics) (*placement, *prici
 		return nil, nil, err
 	}
 	best = p.fittest(append([]*placement{last[0].Genome.(*genome).placed}, lateSeeds()...)...)
+	if patternsLast {
+		best = p.fittest(append([]*placement{best}, p.patternSeeds(best, known)...)...)
+	}
 	best = p.fittest(best, p.reduceStartups(best))
 	model.recordBest(best)
 	return best, known, nil

@@ -28,6 +28,7 @@ type pricings struct {
 	costAware   *pricing // of the least cost by the deadline, or the earliest end within the budget
 	ampleBudget bool     // the budget is too large to matter
 	deadline    float64  // the deadline that costAware was computed for; with a budget, the latest end that it covers
+	proven      proof
 }
 
 // relaxed is the problem with tasks that may be cut anywhere.
