@@ -77,12 +77,17 @@ func (v *visitor) post(path string, form url.Values, want int) string {
 
 func (v *visitor) quote(proof, text string, want int) string {
 	v.Helper()
+	return v.postInParts("/quote", proof, text, want)
+}
+
+func (v *visitor) postInParts(path, proof, text string, want int) string {
+	v.Helper()
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
 	v.must(form.WriteField("proof", proof))
 	v.must(form.WriteField("text", text))
 	v.must(form.Close())
-	return v.send("POST", "/quote", http.Header{"Content-Type": {form.FormDataContentType()}}, &body, want)
+	return v.send("POST", path, http.Header{"Content-Type": {form.FormDataContentType()}}, &body, want)
 }
 
 func TestTheDashboardObeysRolesAndRefusesForeignForms(t *testing.T) {
@@ -111,6 +116,7 @@ func TestTheDashboardObeysRolesAndRefusesForeignForms(t *testing.T) {
 	ours.post("/applications/1/cancel", url.Values{"proof": {theirs.proof}}, 403)
 	foreign := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Sec-Fetch-Site": {"same-site"}}
 	ours.send("POST", "/applications/1/cancel", foreign, strings.NewReader("proof="+ours.proof), 403)
+	ours.postInParts("/applications/1/cancel", ours.proof, strings.Repeat("too large ", 8000), 403)
 	ours.quote(theirs.proof, "command: echo", 403)
 	ours.get("/v1/applications/1", 401)
 	if status := owner.status(); status.State.Ended() {

@@ -31,7 +31,7 @@ func (d *dashboard) requireLogin(handle func(*pageRequest) error) http.HandlerFu
 			return
 		}
 		err := v.connect(false)
-		if err == nil && v.Method == http.MethodPost && v.session.checkCSRFToken(v.proof()) != nil {
+		if err == nil && v.Method == http.MethodPost && !v.session.issued(v.proof()) {
 			err = v.confirmUnsentForm()
 		} else if err == nil {
 			err = handle(v)

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/gridbroker/gridbroker/broker/api"
 )
 
 const (
@@ -30,11 +28,9 @@ type session struct {
 	returning atomic.Pointer[string]
 }
 
-func (s *session) checkCSRFToken(proof string) error {
-	if subtle.ConstantTimeCompare([]byte(proof), []byte(s.csrfToken)) != 1 {
-		return &api.Error{Code: api.CodeForbidden, Message: "this form is not from the page that you have open; load the page again"}
-	}
-	return nil
+// issued reports whether a form's CSRF token is this login's.
+func (s *session) issued(proof string) bool {
+	return subtle.ConstantTimeCompare([]byte(proof), []byte(s.csrfToken)) == 1
 }
 
 type sessions struct {

@@ -41,7 +41,8 @@ func boundaryOf(r *http.Request) string {
 // proof gives the CSRF token of a POST, and leaves the form for its handler to read.
 func (v *pageRequest) proof() string {
 	boundary := boundaryOf(v.Request)
-	if boundary == "" {
+	// Only an upload may be large, and it has bounds of its own.
+	if boundary == "" || v.URL.Path != "/quote" {
 		v.Body = http.MaxBytesReader(v.w, v.Body, maxFormSize)
 		return v.PostFormValue("proof")
 	}

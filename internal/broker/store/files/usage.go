@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/gridbroker/gridbroker/internal/base/checksum"
+	"github.com/gridbroker/gridbroker/internal/base/room"
 	"github.com/gridbroker/gridbroker/units"
 )
 
@@ -84,11 +85,11 @@ func (s Bucket) DropPartial(sum string) {
 
 // Capacity gives the size of the store's file system, and how much of it is free.
 func (s Store) Capacity() (size, free units.Bytes, err error) {
-	var stat syscall.Statfs_t
-	if err = syscall.Statfs(string(s), &stat); errors.Is(err, fs.ErrNotExist) {
-		err = syscall.Statfs(filepath.Dir(string(s)), &stat)
+	disk, err := room.At(string(s))
+	if errors.Is(err, fs.ErrNotExist) {
+		disk, err = room.At(filepath.Dir(string(s)))
 	}
-	return units.Bytes(stat.Blocks) * units.Bytes(stat.Bsize), units.Bytes(stat.Bavail) * units.Bytes(stat.Bsize), err
+	return disk.Size, disk.Free, err
 }
 
 // Temporary makes a file with no name, which is gone once it is closed.
