@@ -61,10 +61,13 @@ func (b *browser) open(path string) *browser {
 	return b.did(b.driver.navigate(b.url + path))
 }
 
-// back presses the browser's Back button. Follow it with sees, as it may not wait for the page.
+// back presses the browser's Back button, and waits for the page: its loading would cut off the next step.
 func (b *browser) back() *browser {
 	b.Helper()
-	return b.did(b.driver.goBack())
+	const pageID = "String(performance.timeOrigin)"
+	left, err := valueIn[string](b, pageID)
+	b.must(err)
+	return b.did(b.driver.goBack()).until(fmt.Sprintf("%s !== %q", pageID, left))
 }
 
 // newTab opens another tab, with the same login.
